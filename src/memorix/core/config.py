@@ -14,6 +14,7 @@ CONFIG_NAME = "memorix.toml"
 
 # (table, key) in memorix.toml -> the Settings field, its type, and how to say that type.
 _KEYS: dict[tuple[str, str], tuple[str, type, str]] = {
+    ("project", "enabled"): ("enabled", bool, "true or false"),
     ("codegraph", "exclude_patterns"): ("exclude_patterns", tuple, 'a list of globs, like ["legacy/**"]'),
     ("codegraph", "max_file_bytes"): ("max_file_bytes", int, "a positive whole number"),
     ("codegraph", "max_files"): ("max_files", int, "a positive whole number"),
@@ -26,6 +27,7 @@ _SWITCH_WORDS = {"true": True, "on": True, "auto": True, "false": False, "off": 
 @dataclass(frozen=True)
 class Settings:
     data_dir: Path
+    enabled: bool = True  # false silences the hooks and the tools; commands still work
     exclude_patterns: tuple[str, ...] = ()
     max_file_bytes: int = 1_000_000
     max_files: int = 200_000

@@ -9,7 +9,19 @@ from pathlib import Path
 import click
 
 from memorix import __version__
-from memorix.surfaces.cli import claims, evaluation, knowledge, serving, worksets
+from memorix.surfaces.cli import (
+    agents,
+    backups,
+    claims,
+    dashboard,
+    evaluation,
+    health,
+    hooks,
+    knowledge,
+    serving,
+    tui,
+    worksets,
+)
 from memorix.surfaces.cli.options import folder_option
 from memorix.surfaces.failures import describe
 
@@ -20,7 +32,13 @@ from memorix.surfaces.failures import describe
         *claims.COMMANDS,
         knowledge.knowledge_group,
         *evaluation.COMMANDS,
-        serving.serve,
+        *serving.COMMANDS,
+        *agents.COMMANDS,
+        *hooks.COMMANDS,
+        *dashboard.COMMANDS,
+        *tui.COMMANDS,
+        *health.COMMANDS,
+        *backups.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from memorix.surfaces.cli import capture
 from memorix.surfaces.cli.jobs import jobs
 from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
 from memorix.surfaces.cli.review import apply, claims, review
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         review,
         share,
         workflow,
+        *capture.COMMANDS,
     ],
 )
 def knowledge_group() -> None:

@@ -31,3 +31,6 @@ def _profile(*named: str | None) -> str | None:
         choices = ", ".join(_PROFILES)
         click.echo(f"memorix: skipping the profile {one_line(name, 40)!r}. Name one of {choices}.", err=True)
     return None
+
+
+COMMANDS: list[click.Command] = [serve]

@@ -1,0 +1,5 @@
+"""Commands for the ledger's backups."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The `dashboard` command."""
+
+import click
+
+COMMANDS: list[click.Command] = []

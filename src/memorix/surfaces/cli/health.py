@@ -1,0 +1,5 @@
+"""The `doctor` and `status` commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The `hook` command."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The `tui` command."""
+
+import click
+
+COMMANDS: list[click.Command] = []
