@@ -36,6 +36,10 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data[:8000] and not data.startswith(tuple(mark for mark, _ in _MARKS))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def one_line(text: str, limit: int | None = None) -> str:
     """`text` with nothing that could start a new line or drive a terminal, cut to `limit` characters."""
     line = " ".join(_UNPRINTABLE.sub("", text).split())

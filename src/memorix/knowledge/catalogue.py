@@ -144,6 +144,18 @@ class Catalogue:
         query = f"{_SELECT} WHERE live ORDER BY row DESC LIMIT ?"
         return [_claim(found) for found in self.db.execute(query, (limit,))]
 
+    def unsettled(self) -> list[Claim]:
+        """The live claims that are drafts or disputed, found without decoding the rest."""
+        query = (
+            f"{_SELECT} WHERE live AND (row IN (SELECT row FROM conflicts)"
+            " OR json_extract(state, '$.review') != 'approved' OR json_array_length(state, '$.disputes'))"
+        )
+        return [_claim(found) for found in self.db.execute(f"{query} ORDER BY row")]
+
+    def newest_anchored(self, limit: int) -> list[Claim]:
+        query = f"{_SELECT} WHERE live AND json_array_length(state, '$.anchors') ORDER BY row DESC LIMIT ?"
+        return [_claim(found) for found in self.db.execute(query, (limit,))]
+
     def terms(self, row: int) -> dict[str, int]:
         found = self.db.execute("SELECT terms FROM claims WHERE row = ?", (row,)).fetchone()
         return json.loads(found[0]) if found else {}

@@ -240,6 +240,11 @@ class Memory:
         return (claim for catalogue in self._catalogues() for claim in catalogue.each())
 
     @_mending
+    def unsettled(self) -> list[Claim]:
+        """The live claims that are drafts or disputed."""
+        return [claim for catalogue in self._catalogues() for claim in catalogue.unsettled()]
+
+    @_mending
     def every(self, live: bool = True) -> list[Claim]:
         return [claim for catalogue in self._catalogues() for claim in catalogue.each(live)]
 

@@ -30,7 +30,7 @@ def queue(memory: Memory) -> list[Item]:
     """By kind, then oldest first. A kind from a newer release is left for that release."""
     stored = [_stored(memory, one) for one in proposals.pending(memory.shelf("project").ledger)]
     items = {item.id: item for item in stored if item.kind in KINDS and not is_moot(item)}
-    for claim in memory.live():
+    for claim in memory.unsettled():
         if claim.review in _DRAFTS:
             items[claim.id] = _draft(claim)
         for other, why in memory.conflicts(claim, _ALL_RIVALS):

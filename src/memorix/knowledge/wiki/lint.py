@@ -50,9 +50,7 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
 
     memory.refresh()
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
-    # The log tells of the past, so its links may well be dead.
-    names = [name for name in workspace.files() if name != LOG and not name.startswith(_NOT_OURS)]
-    files = [read_page(workspace, name) for name in names]
+    files = _files(workspace)
     pages = [page for page in files if page.name.startswith("pages/")]
     due = {patch.path: patch.reason for patch in patches(workspace, statements, pages)}
     again = "Run `memorix knowledge compile`" + (", and accept its proposal." if workspace.versioned else ".")
@@ -82,6 +80,17 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
         fix = "Restore the file from git, or remove it."
         findings.append(_finding(_Problem("malformed-event", path, 1, why, fix), path))
     return sorted(findings, key=lambda finding: (finding["path"], finding["line"]))
+
+
+def count_broken_links(workspace: Workspace) -> int:
+    """The one rule that needs neither the claims nor the code."""
+    return sum(problem.rule == "broken-link" for problem in _links(workspace, _files(workspace), {}, ""))
+
+
+def _files(workspace: Workspace) -> list[Page]:
+    # The log tells of the past, so its links may well be dead.
+    names = [name for name in workspace.files() if name != LOG and not name.startswith(_NOT_OURS)]
+    return [read_page(workspace, name) for name in names]
 
 
 def _finding(problem: _Problem, path: str) -> Finding:

@@ -1,0 +1,133 @@
+"""What a health check says, and the summary of what needs attention that every view shares."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from memorix.api.claims import judged
+from memorix.api.jobs import list_jobs
+from memorix.api.project import Project
+from memorix.codegraph.anchors import worst
+from memorix.codegraph.snapshot import Snapshot
+from memorix.core.text import counted, one_line
+from memorix.knowledge.workspace import UnusableWorkspace, Workspace
+
+_MOST_JUDGED = 2000  # so that the summary stays quick, however many claims there are
+
+
+@dataclass(frozen=True)
+class Check:
+    """One finding of `doctor`. One that is not ok says how to fix it."""
+
+    name: str
+    ok: bool
+    message: str
+    fix: str | None = None  # a sentence, with any command in backticks
+    repair: Callable[[], object] | None = None  # applies the fix, and only where that can lose nothing
+
+
+class Badge(TypedDict):
+    name: str  # snapshot, scan, stale, review, conflicts, links or jobs
+    ok: bool
+    count: int  # of what needs attention
+    message: str
+    command: str  # where to go on from here
+
+
+class WorkspaceSummary(TypedDict):
+    mode: str  # private or versioned
+    path: str
+    pages: int
+    workflows: int
+
+
+class Attention(TypedDict):
+    root: str
+    enabled: bool
+    snapshot: dict[str, Any]
+    claims: int  # live ones, the user's included
+    freshness: dict[str, int]  # of the anchored claims that were judged
+    all_judged: bool  # False: there are more anchored claims, and only the newest were judged
+    review: dict[str, int]  # the queue, by kind
+    workspace: WorkspaceSummary | None
+    badges: list[Badge]  # always all seven, in the same order
+
+
+def attention(project: Project) -> Attention:
+    """The project at a glance. It never waits for a scan."""
+    from memorix.knowledge.review.items import queue
+
+    memory, checkout = project.memory, project.checkout()
+    memory.refresh(checkout=checkout)
+    anchored = [
+        claim for shelf in memory.shelves() for claim in shelf.catalogue.newest_anchored(_MOST_JUDGED + 1)
+    ]
+    all_judged = len(anchored) <= _MOST_JUDGED
+    freshness = Counter(map(worst, judged(project, anchored[:_MOST_JUDGED])[0]))
+    review = Counter(item.kind for item in queue(memory))
+    workspace, links = _workspace(project)
+    among = "" if all_judged else f" among the newest {_MOST_JUDGED:,} anchored"
+    failed = sum(job["state"] == "failed" for job in list_jobs(project)["jobs"])
+    return {
+        "root": str(project.root),
+        "enabled": project.settings.enabled,
+        "snapshot": checkout.snapshot.to_json(),
+        "claims": memory.count,
+        "freshness": dict(freshness),
+        "all_judged": all_judged,
+        "review": dict(review),
+        "workspace": workspace,
+        "badges": [
+            *_of_snapshot(checkout.snapshot),
+            _badge("stale", freshness["changed"] + freshness["gone"], "stale claim", "memorix check", among),
+            _badge("review", review.total(), "item", "memorix knowledge review", " awaiting review"),
+            _badge("conflicts", review["conflict"], "conflict", "memorix knowledge review --kind conflict"),
+            links,
+            _badge("jobs", failed, "failed job", "memorix knowledge jobs"),
+        ],
+    }
+
+
+def _badge(name: str, count: int, noun: str, command: str, more: str = "") -> Badge:
+    message = (counted(count, noun) if count else f"No {noun}s") + more
+    return {"name": name, "ok": not count, "count": count, "message": message, "command": command}
+
+
+def _of_snapshot(snapshot: Snapshot) -> list[Badge]:
+    seen = snapshot.completeness
+    fresh = _badge("snapshot", seen.pending, "file", "memorix index", " not indexed yet")
+    missed = seen.skipped.get("over max_files", 0) + seen.skipped.get("unreadable", 0)
+    whole = _badge("scan", missed, "file", "memorix index --skipped", " missed by the scan")
+    if fresh["ok"]:
+        fresh["message"] = "The index matches the worktree"
+    if snapshot.complete:
+        whole["message"] = "The scan is complete"
+    elif not missed:
+        whole |= {"ok": False, "message": "The scan is incomplete", "command": "memorix index"}
+    return [fresh, whole]
+
+
+def _workspace(project: Project) -> tuple[WorkspaceSummary | None, Badge]:
+    try:
+        workspace = project.workspace()
+    except UnusableWorkspace as error:
+        unusable = _badge("links", 1, "broken link", "memorix doctor")
+        return None, unusable | {"message": one_line(str(error))}
+    links = _badge("links", _broken_links(workspace), "broken link", "memorix knowledge lint")
+    if workspace is None:
+        return None, links
+    return {
+        "mode": "versioned" if workspace.versioned else "private",
+        "path": workspace.shown(),
+        "pages": len(workspace.files("pages")),
+        "workflows": len(workspace.files("workflows")),
+    }, links
+
+
+def _broken_links(workspace: Workspace | None) -> int:
+    if workspace is None:
+        return 0
+    from memorix.knowledge.wiki.lint import count_broken_links
+
+    return count_broken_links(workspace)
