@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from memorix.core.terms import terms
+from memorix.knowledge import facets
 from memorix.knowledge.claims import Claim, digest, fingerprint
+from memorix.knowledge.facets import Facets, storable
 from memorix.knowledge.fold import State
 
 # A claim's row is the lowest number among its twins. `keys` holds search terms, and under a `name:` prefix
 # everything else that a claim is looked up by.
-SCHEMA = """
+SCHEMA = f"""{facets.SCHEMA}
 CREATE TABLE IF NOT EXISTS claims (
     row INTEGER PRIMARY KEY, identity TEXT UNIQUE, live INTEGER, terms TEXT, state TEXT);
 CREATE TABLE IF NOT EXISTS members (id TEXT PRIMARY KEY, number INTEGER UNIQUE, row INTEGER) WITHOUT ROWID;
@@ -57,6 +59,7 @@ class Statistics(NamedTuple):
 class Catalogue:
     def __init__(self, db: sqlite3.Connection, personal: bool) -> None:
         self.db = db
+        self.facets = Facets(db)
         self.personal = personal  # of the user's ledger
 
     def add(self, identity: str, state: State, numbers: Mapping[str, int]) -> Claim:
@@ -70,6 +73,7 @@ class Catalogue:
         self.db.executemany("INSERT INTO members VALUES (?, ?, ?)", members)
         self.db.executemany("INSERT INTO keys VALUES (?, ?, ?)", _key_rows(claim, counts))
         self._count(claim, counts, 1)
+        self.facets.add(claim)
         return claim
 
     def remove(self, claim: Claim) -> None:
@@ -84,11 +88,12 @@ class Catalogue:
             [pair for other in self.rivals(claim.number) for pair in _both_ways(claim.number, other)],
         )
         self._count(claim, counts, -1)
+        self.facets.remove(claim)
         self.db.executemany("DELETE FROM counts WHERE key = ? AND count = 0", [(term,) for term in counts])
 
     def add_conflict(self, row: int, other: int, why: str) -> None:
         """One direction of it: `why` speaks from the side of `row`."""
-        self.db.execute("INSERT OR REPLACE INTO conflicts VALUES (?, ?, ?)", (row, other, _storable(why)))
+        self.db.execute("INSERT OR REPLACE INTO conflicts VALUES (?, ?, ?)", (row, other, storable(why)))
 
     def rivals(self, row: int, limit: int = -1) -> dict[int, str]:
         """The rows in conflict with this one, and why."""
@@ -111,7 +116,7 @@ class Catalogue:
 
     def by_prefix(self, prefix: str, limit: int) -> list[Claim]:
         query = "SELECT DISTINCT row FROM members WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2"
-        return self.claims([row for (row,) in self.db.execute(query, (_storable(prefix), limit))])
+        return self.claims([row for (row,) in self.db.execute(query, (storable(prefix), limit))])
 
     def ids_beside(self, id_: str) -> list[str]:
         """The ids that sort just before and after this one."""
@@ -123,14 +128,14 @@ class Catalogue:
     def rows(self, key: str, limit: int = -1, live: bool = True) -> list[int]:
         """Newest first."""
         query = "SELECT row FROM keys WHERE key = ? AND live = ? ORDER BY row DESC LIMIT ?"
-        return [row for (row,) in self.db.execute(query, (_storable(key), live, limit))]
+        return [row for (row,) in self.db.execute(query, (storable(key), live, limit))]
 
     def keyed(self, key: str, limit: int = -1, live: bool = True) -> list[Claim]:
         return self.claims(self.rows(key, limit, live))
 
     def keys_from(self, prefix: str, limit: int) -> list[str]:
         query = "SELECT DISTINCT key FROM keys WHERE key >= ?1 AND key < ?1 || '~' LIMIT ?2"
-        return [key for (key,) in self.db.execute(query, (_storable(prefix), limit))]
+        return [key for (key,) in self.db.execute(query, (storable(prefix), limit))]
 
     def each(self, live: bool = True) -> Iterator[Claim]:
         """Oldest first, a page at a time."""
@@ -146,10 +151,7 @@ class Catalogue:
 
     def unsettled(self) -> list[Claim]:
         """The live claims that are drafts or disputed, found without decoding the rest."""
-        query = (
-            f"{_SELECT} WHERE live AND (row IN (SELECT row FROM conflicts)"
-            " OR json_extract(state, '$.review') != 'approved' OR json_array_length(state, '$.disputes'))"
-        )
+        query = f"{_SELECT} WHERE row IN (SELECT row FROM facets WHERE live AND (draft OR {facets.DISPUTED}))"
         return [_claim(found) for found in self.db.execute(f"{query} ORDER BY row")]
 
     def newest_anchored(self, limit: int) -> list[Claim]:
@@ -242,7 +244,7 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
         *(["unshared:"] if claim.unshared or (claim.scope == "team" and not claim.shared) else []),
     }
     live = claim.live
-    return [(key, live, claim.number) for key in (*counts, *set(map(_storable, keys)))]
+    return [(key, live, claim.number) for key in (*counts, *set(map(storable, keys)))]
 
 
 def _claim(found: tuple[Any, ...]) -> Claim:
@@ -254,8 +256,3 @@ def _claim(found: tuple[Any, ...]) -> Claim:
 
 def _both_ways(row: int, other: int) -> tuple[tuple[int, int], ...]:
     return (row, other), (other, row)
-
-
-def _storable(text: str) -> str:
-    """SQLite refuses the lone surrogates that stand for a file name's stray bytes."""
-    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()

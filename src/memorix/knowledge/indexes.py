@@ -12,7 +12,7 @@ from memorix.knowledge.sharing import cache
 from memorix.store.sqlite import connect, discard, open_disposable
 
 # Raise the number when the tables, the fold, the terms or the comparison change: the files are then rebuilt.
-_STEM = "index-claims-v2"
+_STEM = "index-claims-v3"
 
 
 def index_path(folder: Path, worktree: Path | None) -> Path:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
-from memorix.knowledge import indexes
+from memorix.knowledge import facets, indexes
 from memorix.knowledge.catalogue import SCHEMA, Catalogue
 from memorix.knowledge.claims import Claim, digest
 from memorix.knowledge.conflicts import neighbours, note_conflicts
@@ -145,7 +145,16 @@ class Shelf:
         """
         reached = self.progress()
         if not self._is_of_ledger(reached):  # a backup took the ledger's place
-            for table in ("claims", "members", "keys", "counts", "conflicts", "progress", *TABLES):
+            for table in (
+                "claims",
+                "members",
+                "keys",
+                "counts",
+                "conflicts",
+                "progress",
+                *facets.TABLES,
+                *TABLES,
+            ):
                 self.catalogue.db.execute(f"DELETE FROM {table}")
             reached = (0, "")
         while records := self.ledger.since(reached[0] + 1, _STEP):

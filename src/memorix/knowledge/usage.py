@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS used_days (day TEXT PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE IF NOT EXISTS claim_use (claim TEXT PRIMARY KEY, day TEXT, served_at TEXT) WITHOUT ROWID",
-    "CREATE TABLE IF NOT EXISTS served (id INTEGER PRIMARY KEY, at TEXT, task TEXT, claims TEXT)",
+    "CREATE TABLE IF NOT EXISTS served (id INTEGER PRIMARY KEY, at TEXT, task TEXT, claims TEXT, shape TEXT)",
 )
 _LOG_ENTRIES = 1000
 _TASK_CHARACTERS = 200
@@ -33,6 +33,15 @@ class Serving(TypedDict):
     claims: dict[str, str]  # why each was served, by its id
 
 
+class Shape(TypedDict):
+    """What a Workset held beside claims. It quotes none, so a purge need not reach it."""
+
+    tokens: int
+    budget: int
+    start: list[str]
+    cautions: list[str]  # their kinds
+
+
 class Usage:
     def __init__(self, db: sqlite3.Connection, clock: Clock) -> None:
         self.db = db
@@ -43,7 +52,11 @@ class Usage:
         self._days = None
 
     def note(
-        self, claims: Iterable[str] = (), task: str | None = None, why: Mapping[str, str] | None = None
+        self,
+        claims: Iterable[str] = (),
+        task: str | None = None,
+        why: Mapping[str, str] | None = None,
+        shape: Shape | None = None,
     ) -> None:
         """Counts today as a day of use for the project and these claims; with a `task`, they were served."""
         now = timestamp(self._clock())
@@ -56,11 +69,14 @@ class Usage:
                     " ON CONFLICT (claim) DO UPDATE SET day = ?2, served_at = coalesce(?3, served_at)",
                     rows,
                 )
-                if task is not None and why:
+                if task is not None and (why or shape):
                     # Redacted with room to spare, since a cut through a secret would hide it from the rules.
                     start = one_line(redact(task[: _TASK_CHARACTERS * 10]), _TASK_CHARACTERS)
-                    reasons = json.dumps({id_: redact(reason) for id_, reason in why.items()})
-                    last = self.db.execute("INSERT INTO served VALUES (NULL, ?, ?, ?)", (now, start, reasons))
+                    reasons = json.dumps({id_: redact(reason) for id_, reason in (why or {}).items()})
+                    last = self.db.execute(
+                        "INSERT INTO served VALUES (NULL, ?, ?, ?, ?)",
+                        (now, start, reasons, shape and json.dumps(shape)),
+                    )
                     self.db.execute(
                         "DELETE FROM served WHERE id <= ?", ((last.lastrowid or 0) - _LOG_ENTRIES,)
                     )
@@ -80,9 +96,18 @@ class Usage:
         return any(served_at and served_at >= since for _, served_at in self._use(claim))
 
     def log(self, limit: int = _LOG_ENTRIES) -> list[Serving]:
-        """Newest first."""
-        rows = self._read("SELECT at, task, claims FROM served ORDER BY id DESC LIMIT ?", limit)
+        """What showed a claim, newest first."""
+        query = "SELECT at, task, claims FROM served WHERE claims != '{}' ORDER BY id DESC LIMIT ?"
+        rows = self._read(query, limit)
         return [{"at": at, "task": task, "claims": json.loads(claims)} for at, task, claims in rows]
+
+    def worksets(self, limit: int) -> list[tuple[Serving, Shape]]:
+        """Those that had something to say, newest first."""
+        query = "SELECT at, task, claims, shape FROM served WHERE shape NOT NULL ORDER BY id DESC LIMIT ?"
+        return [
+            ({"at": at, "task": task, "claims": json.loads(claims)}, json.loads(shape))
+            for at, task, claims, shape in self._read(query, limit)
+        ]
 
     def erase(self, ids: Sequence[str]) -> None:
         """For a purge. Every task goes, since any of them may have quoted the text."""

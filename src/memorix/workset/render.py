@@ -13,7 +13,7 @@ from memorix.workset.workflows import NextStep
 
 Section = Literal["start", "claims", "cautions", "pages", "workflows", "verify"]
 
-_HEADINGS: dict[Section, str] = {
+HEADINGS: dict[Section, str] = {
     "start": "Start",
     "claims": "Known",
     "cautions": "Careful",
@@ -98,7 +98,7 @@ def _names_tests(verify: Verify) -> bool:
 
 def prompt(lines: Sequence[Line]) -> str:
     rows = []
-    for section, heading in _HEADINGS.items():
+    for section, heading in HEADINGS.items():
         if own := [f"- {line.text}" for line in lines if line.section == section]:
             rows += [heading, *own]
     return "\n".join(rows)
@@ -106,7 +106,7 @@ def prompt(lines: Sequence[Line]) -> str:
 
 def summary(workset: Workset) -> str:
     """The paths, and how much else there is. It states no claim, so it needs none of their cautions."""
-    if not any(workset[section] for section in _HEADINGS):
+    if not any(workset[section] for section in HEADINGS):
         return workset["prompt"]
     paths = ", ".join(one_line(start["path"]) for start in workset["start"])
     kinds = ", ".join(dict.fromkeys(caution["kind"] for caution in workset["cautions"]))

@@ -8,7 +8,7 @@ from memorix.codegraph.search.engine import Ranking
 
 MOST_STARTS = 5
 # A line costs some twenty tokens and a look at the file, which a smaller chance than this doesn't repay.
-_LEAST_PROBABILITY = 0.004
+LEAST_PROBABILITY = 0.004
 _LIFT = 0.35  # the probability that a claim which matches the task fully adds to its file
 
 
@@ -25,25 +25,31 @@ def ranked_starts(ranking: Ranking) -> list[Start]:
         Start(
             path,
             chance,
-            ranking.symbols(path) if place < MOST_STARTS and chance >= _LEAST_PROBABILITY else (),
+            ranking.symbols(path) if place < MOST_STARTS and chance >= LEAST_PROBABILITY else (),
         )
         for place, (path, chance) in enumerate(ranking.files)
     ]
 
 
-def choose_starts(ranking: Ranking, lifts: Mapping[str, float]) -> list[Start]:
+def lifted(ranking: Ranking, lifts: Mapping[str, float]) -> dict[str, float]:
+    """Each file's probability with what memory adds, best first."""
     own = dict(ranking.files)
     gains = {path: _LIFT * lift / len(lifts) for path, lift in sorted(lifts.items())}
     chances = {path: own.get(path, 0) + gains.get(path, 0) for path in (*own, *gains)}
+    return {path: chances[path] for path in sorted(chances, key=lambda path: -chances[path])}
+
+
+def choose_starts(ranking: Ranking, lifts: Mapping[str, float]) -> list[Start]:
+    own = dict(ranking.files)
     return [
         Start(
             path,
-            chances[path],
+            chance,
             ranking.symbols(path),
-            ranking.reason(path) if own.get(path, 0) > gains.get(path, 0) else "a known claim is about it",
+            ranking.reason(path) if own.get(path, 0) > chance / 2 else "a known claim is about it",
         )
-        for path in sorted(chances, key=lambda path: -chances[path])[:MOST_STARTS]
-        if chances[path] >= _LEAST_PROBABILITY
+        for path, chance in [*lifted(ranking, lifts).items()][:MOST_STARTS]
+        if chance >= LEAST_PROBABILITY
     ]
 
 

@@ -17,7 +17,7 @@ from memorix.codegraph.search.model import Models, load_models
 from memorix.codegraph.search.query import Query
 from memorix.codegraph.search.reasons import reason_for
 from memorix.codegraph.search.relevance import is_about_project
-from memorix.codegraph.search.scores import top
+from memorix.codegraph.search.scores import scaled, top
 from memorix.codegraph.search.space import Space
 
 LANES = (*lanes.LANES, "changes")
@@ -31,6 +31,17 @@ _LEAST_SHARE = 0.03  # of the best symbol's chance
 # Set by judgement: the fitted cases mostly name a path in passing, and seldom as the place to work.
 _POINTED_ODDS = 30
 _INLINE_TESTS = b"\n#[cfg(test)]\nmod tests {"  # Rust ends a file with its tests, which are no place to start
+# For people: the signals that stand for each lane. The model weighs these and many more.
+_SPEAKING_FOR = {
+    "words": ("words.dense", "words.title"),
+    "phrases": ("phrases.share",),
+    "symbols": ("symbols.best",),
+    "paths": ("paths.title", "paths.stem_title"),
+    "mentions": ("mentions.path", "mentions.module", "mentions.frame", "mentions.best_whole"),
+    "graph": ("graph.used", "graph.used_by_named"),
+    "tests": ("tests.used",),
+    "history": ("history.sum_title", "history.sum_body"),
+}
 
 
 class Found(NamedTuple):
@@ -69,6 +80,17 @@ class Ranking:
                 self._found, path, self.symbols(path), self.checkout, self._changes
             )
         return self._reasons[path]
+
+    def strengths(self, path: str) -> dict[str, float]:
+        """Each lane's evidence for a file, where 1 is the most that it has for any of `files`."""
+        numbers = self.checkout.corpus.number_of_path
+        if self._found is None or path not in numbers:
+            return {}
+        compared = [numbers[path], *(numbers[one.path] for one in self.files)]
+        return {
+            lane: max(float(scaled(self._found.of_files(name)[compared])[0]) for name in names)
+            for lane, names in _SPEAKING_FOR.items()
+        }
 
     def symbols(self, path: str) -> tuple[Symbol, ...]:
         if path not in self._symbols:
