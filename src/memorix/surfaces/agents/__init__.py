@@ -1,0 +1,1 @@
+"""Connects coding agents to Memorix by editing their settings, and undoes it."""

@@ -1,0 +1,67 @@
+"""A settings file's text, read and edited by key whether it is JSON or TOML."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+from memorix.surfaces.agents import json_text, toml_text
+from memorix.surfaces.agents.json_text import Keys
+
+_T = TypeVar("_T", dict[str, Any], list[Any])
+
+
+class Document:
+    """Its methods raise `ValueError` for text that doesn't parse, or has a value of the wrong shape."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self.text = text
+        self._syntax = toml_text if path.suffix == ".toml" else json_text
+        self._loaded: tuple[str, dict[str, Any]] | None = None
+
+    def get(self, keys: Keys) -> Any:
+        if self._loaded is None or self._loaded[0] != self.text:
+            self._loaded = self.text, self._syntax.load(self.text)
+        value: Any = self._loaded[1]
+        for depth, key in enumerate(keys):
+            if isinstance(key, str):
+                value = _shaped(value, dict, keys[:depth]).get(key)
+            else:
+                value = next(iter(_shaped(value, list, keys[:depth])[key:]), None)
+        return value
+
+    def table(self, keys: Keys) -> dict[str, Any]:
+        return _shaped(self.get(keys), dict, keys)
+
+    def items(self, keys: Keys) -> list[Any]:
+        return _shaped(self.get(keys), list, keys)
+
+    def put(self, keys: Keys, value: object) -> None:
+        if self.get(keys) == value:
+            return
+        if len(keys) > 1 and self.get(keys[:-1]) is None and self._has(keys[:-1]):  # an explicit null
+            return self.put(keys[:-1], {keys[-1]: value} if isinstance(keys[-1], str) else [value])
+        self.text = self._syntax.put(self.text, keys, value)
+        if self.get(keys) != value:
+            raise ValueError(f"{_named(keys)} is written in a way that cannot be edited safely")
+
+    def remove(self, keys: Keys) -> None:
+        """Removes a value if it is there, and then each table or list that this leaves empty."""
+        if self._has(keys):
+            self.text = self._syntax.remove(self.text, keys)
+            if len(keys) > 1 and not self.get(keys[:-1]):
+                self.remove(keys[:-1])
+
+    def _has(self, keys: Keys) -> bool:
+        last = keys[-1]
+        return last in self.table(keys[:-1]) if isinstance(last, str) else last < len(self.items(keys[:-1]))
+
+
+def _shaped(value: object, shape: type[_T], keys: Keys) -> _T:
+    if value is None:
+        return shape()
+    if not isinstance(value, shape):
+        raise ValueError(f"{_named(keys)} should be {'a list' if shape is list else 'a table of names'}")
+    return value
+
+
+def _named(keys: Keys) -> str:
+    return "`" + ".".join(map(str, keys)) + "`"
