@@ -1,0 +1,54 @@
+"""Save and list checkpoints: where conversations left their work."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+
+from memorix.api.project import Project
+from memorix.core.clock import timestamp
+from memorix.core.errors import MemorixError
+from memorix.core.ids import new_id
+from memorix.knowledge.checkpoints import Checkpoint, checkpoint_record, checkpoints, read_checkpoint
+from memorix.store.ledger import Ledger, redacted
+
+
+def save_checkpoint(
+    project: Project,
+    conversation: str,
+    *,
+    agent: str = "",
+    task: str = "",
+    summary: str = "",
+    files: Sequence[str] = (),
+    failing: Sequence[Mapping[str, str]] = (),
+    ended: bool = False,
+) -> Checkpoint:
+    """It takes the place of the conversation's earlier ones. Saying the same again adds nothing."""
+    if not conversation.strip():
+        raise MemorixError("A checkpoint needs the id of its conversation.")
+    record = checkpoint_record(
+        new_id(),
+        conversation,
+        timestamp(project.clock()),
+        agent=agent,
+        worktree=str(project.root),
+        task=task,
+        summary=summary,
+        files=files,
+        failing=failing,
+        ended=ended,
+    )
+    new = read_checkpoint(redacted(record))
+    with closing(Ledger(project.home, project.clock)) as ledger, ledger.writing():
+        for old in checkpoints(ledger, new["conversation"]):
+            if {**old, "id": new["id"], "at": new["at"]} == new:
+                return old
+        ledger.append(record)
+    return new
+
+
+def list_checkpoints(project: Project, limit: int = 10) -> list[Checkpoint]:
+    """The last checkpoint of each conversation, newest first, from all of the project's worktrees."""
+    if limit < 1:
+        raise MemorixError(f"The limit is {limit}. Make it 1 or more.")
+    with closing(Ledger(project.home, project.clock)) as ledger:
+        return checkpoints(ledger)[:limit]

@@ -1,0 +1,99 @@
+"""Checkpoints in the ledger: where a conversation left its work, so that another can go on with it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+from memorix.store.ledger import Ledger, Record
+
+_MOST_FILES = 40
+_MOST_FAILING = 5
+_LONGEST_TASK = 600
+_LONGEST_SUMMARY = 20_000
+
+
+class Failing(TypedDict):
+    command: str
+    detail: str
+    snapshot: str  # of the code that it failed on
+
+
+class Checkpoint(TypedDict):
+    id: str
+    conversation: str
+    agent: str
+    at: str
+    worktree: str  # empty if it is not known, and then it counts for all
+    task: str
+    summary: str  # in the agent's words, if it gave any
+    files: list[str]  # that it edited, latest first
+    failing: list[Failing]
+    ended: bool
+
+
+def checkpoint_record(
+    id: str,
+    conversation: str,
+    at: str,
+    *,
+    agent: str = "",
+    worktree: str = "",
+    task: str = "",
+    summary: str = "",
+    files: Sequence[str] = (),
+    failing: Sequence[Mapping[str, str]] = (),
+    ended: bool = False,
+) -> Record:
+    return {
+        "type": "checkpoint",
+        "id": id,
+        "key": one_line(conversation, 200),
+        "at": at,
+        "agent": one_line(agent, 40),
+        "worktree": worktree,
+        "task": one_line(redact(task), _LONGEST_TASK),
+        "summary": redact(summary).strip()[:_LONGEST_SUMMARY],
+        "files": list(files[:_MOST_FILES]),
+        "failing": [_failing(one) for one in failing[:_MOST_FAILING]],
+        "ended": ended,
+    }
+
+
+def checkpoints(ledger: Ledger, conversation: str | None = None) -> list[Checkpoint]:
+    """The last one of each conversation in each worktree, newest first."""
+    every = sorted(map(read_checkpoint, ledger.records("checkpoint", conversation)), key=lambda one: one["at"])
+    latest: dict[tuple[str, str], Checkpoint] = {}
+    for one in reversed(every):
+        latest.setdefault((one["conversation"], one["worktree"]), one)
+    return list(latest.values())
+
+
+def read_checkpoint(record: Record) -> Checkpoint:
+    """An import may have brought a record of any shape."""
+    return Checkpoint(
+        id=_text(record, "id"),
+        conversation=_text(record, "key"),
+        agent=_text(record, "agent"),
+        at=_text(record, "at"),
+        worktree=_text(record, "worktree"),
+        task=_text(record, "task"),
+        summary=_text(record, "summary"),
+        files=_items(record, "files", str),
+        failing=[_failing(one) for one in _items(record, "failing", dict)],
+        ended=record.get("ended") is True,
+    )
+
+
+def _failing(said: Mapping[str, Any]) -> Failing:
+    command, detail, snapshot = (_text(said, name) for name in ("command", "detail", "snapshot"))
+    return Failing(command=command, detail=detail, snapshot=snapshot)
+
+
+def _text(record: Mapping[str, Any], name: str) -> str:
+    return value if isinstance(value := record.get(name), str) else ""
+
+
+def _items(record: Record, name: str, kind: type) -> list[Any]:
+    value = record.get(name)
+    return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []

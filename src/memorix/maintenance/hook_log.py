@@ -1,0 +1,51 @@
+"""The latest failures of hooks. A plain file, since a database is often the thing that failed."""
+
+import json
+from pathlib import Path
+from typing import TypedDict
+
+from memorix.core.files import make_folder, write_whole
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+
+NAME = "hook-failures.jsonl"
+_KEPT = 50
+
+
+class HookFailure(TypedDict):
+    at: str
+    agent: str
+    event: str
+    folder: str  # where the agent was working
+    error: str
+
+
+def note_failure(data_dir: Path, failure: HookFailure) -> None:
+    entry = {name: one_line(redact(str(value)[:5000]), 400) for name, value in failure.items()}
+    kept = [entry, *hook_failures(data_dir)][:_KEPT]
+    make_folder(data_dir, private=True)
+    write_whole(data_dir / NAME, "".join(f"{json.dumps(one)}\n" for one in kept).encode(), private=True)
+
+
+def hook_failures(data_dir: Path, root: Path | None = None, since: str = "") -> list[HookFailure]:
+    """Newest first: all of them, or those in the project at `root`, from the timestamp `since` on."""
+    try:
+        lines = (data_dir / NAME).read_text(encoding="utf-8", errors="replace").splitlines()
+    except OSError:
+        return []
+    found = []
+    for line in lines:
+        try:
+            said = json.loads(line)
+            failure = HookFailure(
+                at=str(said["at"]),
+                agent=str(said["agent"]),
+                event=str(said["event"]),
+                folder=str(said["folder"]),
+                error=str(said["error"]),
+            )
+        except (ValueError, KeyError, TypeError):
+            continue
+        if failure["at"] >= since and (root is None or Path(failure["folder"]).is_relative_to(root)):
+            found.append(failure)
+    return found

@@ -1,0 +1,1 @@
+"""`memorix hook`: one event from an agent in, and at most a few lines of context out."""
