@@ -89,6 +89,8 @@ def cancel_jobs(project: Project, kind: str | None = None) -> Jobs:
 def _wanted(project: Project, what: Signal) -> list[str]:
     if what == "unscanned":
         return ["snapshot-refresh"]
+    if what == "unread":
+        return []
     has_workspace = project.settings.workspace is not None or project.workspace() is not None
     # A claim that was never used has been idle for as long as the project has been in use.
     old_enough = project.memory.usage.idle_days(Claim("")) >= ARCHIVED_AFTER

@@ -18,18 +18,25 @@ DEFAULT_BUDGET = 400
 _MOST_SEGMENTS = 8  # each one slows a search a little, so past this a worker merges them
 
 
-def context(project: Project, task: str, budget: int = DEFAULT_BUDGET) -> Workset:
-    """The Workset for `task`, in at most `budget` tokens. It never waits for a scan."""
-    return context_by_lanes(project, task, budget, LANES)
+def context(
+    project: Project, task: str, budget: int = DEFAULT_BUDGET, *, agent: str | None = None
+) -> Workset:
+    """The Workset for `task`, in at most `budget` tokens. It never waits for a scan.
+
+    `agent` names the client, which is then not told what its own instruction files say.
+    """
+    return context_by_lanes(project, task, budget, LANES, agent)
 
 
-def context_by_lanes(project: Project, text: str, budget: int, lanes: Collection[str]) -> Workset:
+def context_by_lanes(
+    project: Project, text: str, budget: int, lanes: Collection[str], agent: str | None = None
+) -> Workset:
     """`context` with only some lanes, for measuring what each is worth."""
     if budget < 1:
         raise MemorixError(
             f"The budget is {budget}. Give a positive number of tokens, such as {DEFAULT_BUDGET}."
         )
-    task = read_task(text)
+    task = read_task(text, agent)
     lens = lens_of(task.text)
     ranking = None if lens.name == "small_talk" else _rank(project, task.text, lanes)
     checkout = ranking.checkout if ranking else project.checkout()

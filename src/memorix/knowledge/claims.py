@@ -103,6 +103,13 @@ class Claim:
     def verified(self) -> bool:
         return any(evidence.relation == "verifies" for evidence in self.evidence)
 
+    @property
+    def derived(self) -> str | None:
+        """`commit` or `document`, if an ingest read it there and nobody has vouched for it since."""
+        if self.pinned or any(item.relation != "derives" for item in self.evidence):
+            return None
+        return next((kind for kind in ("document", "commit") for e in self.evidence if e.kind == kind), None)
+
     def valid_at(self, moment: str) -> bool:
         return (self.valid_from or "") <= moment and not (self.valid_to and self.valid_to <= moment)
 

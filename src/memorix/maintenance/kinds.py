@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 Lane = Literal["quick", "slow"]  # each has a worker of its own, so a scan never holds up a lint
-Signal = Literal["unscanned", "snapshot", "claim", "run"]
+Signal = Literal["unscanned", "unread", "snapshot", "claim", "run"]
 
 LANES: tuple[Lane, ...] = ("quick", "slow")
 

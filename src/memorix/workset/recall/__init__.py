@@ -9,6 +9,7 @@ from memorix.knowledge.memory import Memory
 from memorix.knowledge.report import ClaimJson, claim_json
 from memorix.workset.lens import Lens
 from memorix.workset.recall.cautions import Caution, Doubts
+from memorix.workset.recall.derived import Derived
 from memorix.workset.recall.excerpt import excerpt
 from memorix.workset.recall.lanes import LANES, Candidate, Gathering
 from memorix.workset.recall.phrasing import provenance, reason
@@ -64,6 +65,10 @@ def recall(
     for id_, candidate in list(gathering.candidates.items()):
         if is_off_topic(candidate.claim.text) and not candidate.claim.pinned:
             del gathering.candidates[id_]
+    derived = Derived(task.agent, checkout)
+    gathering.candidates = {
+        id_: candidate for id_, candidate in gathering.candidates.items() if derived.may_tell(candidate.claim)
+    }
     ranked = rank(gathering)
     doubts = Doubts(memory, checkout, gathering.query)
     cautions: list[Caution] = []
@@ -74,10 +79,12 @@ def recall(
         if any(claim.id in caution.claims for caution in cautions):
             continue
         if raised := doubts.about(claim, reason(candidate)):
-            cautions += raised if len(cautions) < _MOST_DOUBTED else []
-        elif len(found.known) < _MOST_KNOWN:
+            if len(cautions) < _MOST_DOUBTED and derived.has_room(claim):
+                cautions += raised
+        elif len(found.known) < _MOST_KNOWN and not derived.is_loaded(claim) and derived.has_room(claim):
             found.known.append(_known(candidate, gathering))
-            _lift(candidate, checkout, found.lifts)
+            if not claim.derived:  # the code ranker reads history and documents for itself
+                _lift(candidate, checkout, found.lifts)
     found.cautions[:0] = cautions
     if gathering.failure:
         found.cautions.append(Caution("provider", gathering.failure))
