@@ -38,8 +38,9 @@ class Document:
         if self.get(keys) == value:
             return
         if len(keys) > 1 and self.get(keys[:-1]) is None and self._has(keys[:-1]):  # an explicit null
-            return self.put(keys[:-1], {keys[-1]: value} if isinstance(keys[-1], str) else [value])
-        self.text = self._syntax.put(self.text, keys, value)
+            self.put(keys[:-1], {keys[-1]: value} if isinstance(keys[-1], str) else [value])
+        else:
+            self.text = self._syntax.put(self.text, keys, value)
         if self.get(keys) != value:
             raise ValueError(f"{_named(keys)} is written in a way that cannot be edited safely")
 
