@@ -1,79 +1,23 @@
-"""The Python API: one typed function per operation, each on an open `Project`."""
+"""The Python API: one typed function per operation, each on an open `Project`.
 
-from memorix.api.archiving import archive, archive_status
-from memorix.api.claim_details import show
-from memorix.api.claims import check, remember, search, served
-from memorix.api.curation import confirm, dispute, forget, pin, remove_source, resolve, restore, revise
-from memorix.api.documents import check_documents
-from memorix.api.jobs import cancel_jobs, list_jobs, run_jobs
-from memorix.api.project import Project
-from memorix.api.review import accept, list_claims, reflect, reject, review_item, review_queue
-from memorix.api.runs import workflow_run, workflow_runs
-from memorix.api.sharing import check_branch, share
-from memorix.api.transfer import export_ledger, import_file, import_text
-from memorix.api.wiki import compile_wiki, init_workspace, lint_wiki, query_wiki, show_page, workspace_status
-from memorix.api.workflows import (
-    promote,
-    workflow_apply,
-    workflow_import,
-    workflow_list,
-    workflow_new,
-    workflow_preview,
-    workflow_select,
-    workflow_show,
-)
-from memorix.api.worksets import context, index
-from memorix.core.errors import MemorixError
+The names are listed in `public`, and imported on first use: a hook needs one small module of this package,
+and can't wait for NumPy and all the others.
+"""
 
-__all__ = [
-    "MemorixError",
-    "Project",
-    "accept",
-    "archive",
-    "archive_status",
-    "cancel_jobs",
-    "check",
-    "check_branch",
-    "check_documents",
-    "compile_wiki",
-    "confirm",
-    "context",
-    "dispute",
-    "export_ledger",
-    "forget",
-    "import_file",
-    "import_text",
-    "index",
-    "init_workspace",
-    "lint_wiki",
-    "list_claims",
-    "list_jobs",
-    "pin",
-    "promote",
-    "query_wiki",
-    "reflect",
-    "reject",
-    "remember",
-    "remove_source",
-    "resolve",
-    "restore",
-    "review_item",
-    "review_queue",
-    "revise",
-    "run_jobs",
-    "search",
-    "served",
-    "share",
-    "show",
-    "show_page",
-    "workflow_apply",
-    "workflow_import",
-    "workflow_list",
-    "workflow_new",
-    "workflow_preview",
-    "workflow_run",
-    "workflow_runs",
-    "workflow_select",
-    "workflow_show",
-    "workspace_status",
-]
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from memorix.api.public import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        # `from memorix.api import jobs` asks here before it looks for a module.
+        is_module = name.isidentifier() and find_spec(f"{__name__}.{name}")
+        if not is_module and name in (*(public := import_module(f"{__name__}.public")).__all__, "__all__"):
+            return getattr(public, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *import_module(f"{__name__}.public").__all__})

@@ -62,7 +62,9 @@ def checkpoint_record(
 
 def checkpoints(ledger: Ledger, conversation: str | None = None) -> list[Checkpoint]:
     """The last one of each conversation in each worktree, newest first."""
-    every = sorted(map(read_checkpoint, ledger.records("checkpoint", conversation)), key=lambda one: one["at"])
+    every = sorted(
+        map(read_checkpoint, ledger.records("checkpoint", conversation)), key=lambda one: one["at"]
+    )
     latest: dict[tuple[str, str], Checkpoint] = {}
     for one in reversed(every):
         latest.setdefault((one["conversation"], one["worktree"]), one)

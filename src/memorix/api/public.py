@@ -1,0 +1,82 @@
+"""Every public name, imported. `memorix.api` loads this when it is first asked for one."""
+
+from memorix.api.archiving import archive, archive_status
+from memorix.api.checkpoints import list_checkpoints, save_checkpoint
+from memorix.api.claim_details import show
+from memorix.api.claims import check, remember, search, served
+from memorix.api.curation import confirm, dispute, forget, pin, remove_source, resolve, restore, revise
+from memorix.api.documents import check_documents
+from memorix.api.jobs import cancel_jobs, list_jobs, run_jobs
+from memorix.api.project import Project
+from memorix.api.review import accept, list_claims, reflect, reject, review_item, review_queue
+from memorix.api.runs import workflow_run, workflow_runs
+from memorix.api.sharing import check_branch, share
+from memorix.api.transfer import export_ledger, import_file, import_text
+from memorix.api.wiki import compile_wiki, init_workspace, lint_wiki, query_wiki, show_page, workspace_status
+from memorix.api.workflows import (
+    promote,
+    workflow_apply,
+    workflow_import,
+    workflow_list,
+    workflow_new,
+    workflow_preview,
+    workflow_select,
+    workflow_show,
+)
+from memorix.api.worksets import context, index
+from memorix.core.errors import MemorixError
+
+__all__ = [
+    "MemorixError",
+    "Project",
+    "accept",
+    "archive",
+    "archive_status",
+    "cancel_jobs",
+    "check",
+    "check_branch",
+    "check_documents",
+    "compile_wiki",
+    "confirm",
+    "context",
+    "dispute",
+    "export_ledger",
+    "forget",
+    "import_file",
+    "import_text",
+    "index",
+    "init_workspace",
+    "lint_wiki",
+    "list_checkpoints",
+    "list_claims",
+    "list_jobs",
+    "pin",
+    "promote",
+    "query_wiki",
+    "reflect",
+    "reject",
+    "remember",
+    "remove_source",
+    "resolve",
+    "restore",
+    "review_item",
+    "review_queue",
+    "revise",
+    "run_jobs",
+    "save_checkpoint",
+    "search",
+    "served",
+    "share",
+    "show",
+    "show_page",
+    "workflow_apply",
+    "workflow_import",
+    "workflow_list",
+    "workflow_new",
+    "workflow_preview",
+    "workflow_run",
+    "workflow_runs",
+    "workflow_select",
+    "workflow_show",
+    "workspace_status",
+]
