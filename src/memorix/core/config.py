@@ -2,25 +2,69 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memorix.core.errors import MemorixError
-from memorix.core.text import decode
+from memorix.core.text import decode, one_line
 
 CONFIG_NAME = "memorix.toml"
 
-# (table, key) in memorix.toml -> the Settings field, its type, and how to say that type.
-_KEYS: dict[tuple[str, str], tuple[str, type, str]] = {
-    ("project", "enabled"): ("enabled", bool, "true or false"),
-    ("codegraph", "exclude_patterns"): ("exclude_patterns", tuple, 'a list of globs, like ["legacy/**"]'),
-    ("codegraph", "max_file_bytes"): ("max_file_bytes", int, "a positive whole number"),
-    ("codegraph", "max_files"): ("max_files", int, "a positive whole number"),
-    ("codegraph", "external_context"): ("external_context", bool, "true or false"),
-    ("knowledge", "path"): ("workspace", str, 'a folder of the project, like "docs/knowledge"'),
+
+class Key(NamedTuple):
+    table: str
+    name: str
+    field: str  # of Settings
+    kind: type
+    wanted: str  # how to say that type
+    meaning: str
+
+
+# docs/config.md is generated from this table and the next two.
+KEYS = (
+    Key(
+        *("project", "enabled", "enabled", bool, "true or false"),
+        "`false` silences the hooks and the MCP tools here, and no job runs. Commands still work.",
+    ),
+    Key(
+        *("codegraph", "exclude_patterns", "exclude_patterns", tuple, 'a list of globs, like ["legacy/**"]'),
+        "Files to leave out of the index, written as in `.gitignore`.",
+    ),
+    Key(
+        *("codegraph", "max_file_bytes", "max_file_bytes", int, "a positive whole number"),
+        "Larger files are left out of the index.",
+    ),
+    Key(
+        *("codegraph", "max_files", "max_files", int, "a positive whole number"),
+        "The most files to index. Past it the scan is incomplete, and each Workset says so.",
+    ),
+    Key(
+        *("codegraph", "external_context", "external_context", bool, "true or false"),
+        "Read symbols from the project's CodeGraph index, where it has one.",
+    ),
+    Key(
+        *("knowledge", "path", "workspace", str, 'a folder of the project, like "docs/knowledge"'),
+        "The versioned workspace. `memorix knowledge init --path DIR` sets it. Without it, the workspace is"
+        " private.",
+    ),
+)
+VARIABLES = {
+    "MEMORIX_DATA_DIR": "Where all private data goes. The default is the system's folder for user data.",
+    "MEMORIX_PROJECT_ROOT": "The project, where `--project` is not given.",
+    "MEMORIX_MODE": "The server's profile, where `--mode` is not given.",
+    "MEMORIX_WORKER": "`off` starts no background worker.",
+    "MEMORIX_EMBEDDING_MODEL": "Switches on embeddings: a model's folder, or its name on the hub.",
+    "MEMORIX_DEBUG": "Any value prints tracebacks and more logs.",
+    "NO_COLOR": "Any value turns colour off.",
+    "FORCE_COLOR": "Any value keeps colour on in a pipe.",
 }
+# The TypeScript Memorix's tables and keys that have no use here.
+UNUSED = (
+    *("memory", "embedding", "rerank", "agent", "git", "server"),
+    *("codegraph.external_command", "codegraph.external_timeout_ms"),
+)
 _SWITCH_WORDS = {"true": True, "on": True, "auto": True, "false": False, "off": False}
 
 
@@ -38,13 +82,58 @@ class Settings:
     worker: bool = True  # whether jobs may start a background process
 
 
-def load_settings(root: Path, environ: Mapping[str, str] = os.environ) -> Settings:
+class Notice(NamedTuple):
+    text: str
+    is_mistake: bool
+
+
+def load_settings(root: Path | None, environ: Mapping[str, str] = os.environ) -> Settings:
+    """With no root, the file's settings keep their defaults."""
     return Settings(
         data_dir=_data_dir(environ),
         embedding_model=environ.get("MEMORIX_EMBEDDING_MODEL") or None,
         worker=environ.get("MEMORIX_WORKER", "").strip().lower() not in ("off", "0", "false"),
-        **_read_file(root / CONFIG_NAME),
+        **(_read_file(root / CONFIG_NAME) if root else {}),
     )
+
+
+def config_notices(root: Path) -> list[Notice]:
+    """What the file says to no effect. It names keys and never their values, which may be secrets."""
+    notices, unused = [], []
+    for table, key in _unknown(_tables(root / CONFIG_NAME)):
+        name = one_line(f"[{table}] {key}" if table and key else key or f"[{table}]", 80)
+        if table.lower() in UNUSED or f"{table}.{key}".lower() in UNUSED:
+            unused.append(name)
+        else:
+            notices.append(Notice(f"{name} is not a setting, and is ignored. {_meant(table, key)}", True))
+    if unused:
+        notices.append(Notice(f"Ignoring the TypeScript Memorix's settings: {', '.join(unused)}.", False))
+    return notices
+
+
+def _unknown(tables: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """The table and key of each: a whole table has no key, and a key above the first table has no table."""
+    for table, keys in tables.items():
+        known = [key.name for key in KEYS if key.table == table.lower()]
+        if not isinstance(keys, dict):
+            yield "", table
+        elif known:
+            yield from ((table, key) for key in keys if key.lower() not in known)
+        else:
+            yield table, ""
+
+
+def _meant(table: str, key: str) -> str:
+    from difflib import get_close_matches
+
+    tables = {one.table: f"[{one.table}]" for one in KEYS}
+    keys = {one.name: f"[{one.table}] {one.name}" for one in KEYS}
+    choices = tables if not key else keys if table else keys | tables
+    word = (key or table).lower()
+    if close := get_close_matches(word, choices, 1) or [name for name in choices if name.startswith(word)]:
+        return f"Did you mean {choices[close[0]]}?"
+    own = [one.name for one in KEYS if key and one.table == table.lower()]
+    return f"Its keys are {', '.join(own)}." if own else f"The tables are {', '.join(tables.values())}."
 
 
 def _data_dir(environ: Mapping[str, str]) -> Path:
@@ -55,21 +144,24 @@ def _data_dir(environ: Mapping[str, str]) -> Path:
     return user_data_path("memorix", appauthor=False)
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def _tables(path: Path) -> dict[str, Any]:
     try:
-        tables = tomllib.loads(decode(path.read_bytes()))
+        return tomllib.loads(decode(path.read_bytes()))
     except FileNotFoundError:
         return {}
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise MemorixError(f"Cannot read {path}: {error}. Correct the file or remove it.") from error
+
+
+def _read_file(path: Path) -> dict[str, Any]:
     given = {
         (table.lower(), key.lower()): value
-        for table, keys in tables.items()
+        for table, keys in _tables(path).items()
         if isinstance(keys, dict)
         for key, value in keys.items()
     }
     found = {}
-    for (table, key), (field, kind, wanted) in _KEYS.items():
+    for table, key, field, kind, wanted, _ in KEYS:
         if (table, key) in given:
             found[field] = _coerce(given[table, key], kind)
             if found[field] is None:

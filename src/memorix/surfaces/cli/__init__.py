@@ -9,39 +9,11 @@ from pathlib import Path
 import click
 
 from memorix import __version__
-from memorix.surfaces.cli import (
-    agents,
-    backups,
-    claims,
-    dashboard,
-    evaluation,
-    health,
-    hooks,
-    knowledge,
-    serving,
-    tui,
-    worksets,
-)
+from memorix.surfaces.cli.groups import RootGroup
 from memorix.surfaces.cli.options import folder_option
-from memorix.surfaces.failures import describe
 
 
-@click.group(
-    commands=[
-        *worksets.COMMANDS,
-        *claims.COMMANDS,
-        knowledge.knowledge_group,
-        *evaluation.COMMANDS,
-        *serving.COMMANDS,
-        *agents.COMMANDS,
-        *hooks.COMMANDS,
-        *dashboard.COMMANDS,
-        *tui.COMMANDS,
-        *health.COMMANDS,
-        *backups.COMMANDS,
-    ],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group("memorix", cls=RootGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="memorix %(version)s")
 @folder_option
 def cli(folder: Path | None) -> None:
@@ -63,4 +35,6 @@ def main() -> None:
     except Exception as error:
         if debug:
             raise
+        from memorix.surfaces.failures import describe
+
         sys.exit(f"memorix: {describe(error)}")

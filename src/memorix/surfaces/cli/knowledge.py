@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from memorix.surfaces.cli import capture
+from memorix.surfaces.cli.colour import painted_findings
+from memorix.surfaces.cli.groups import SectionedGroup
 from memorix.surfaces.cli.jobs import jobs
 from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
 from memorix.surfaces.cli.review import apply, claims, review
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 @click.group(
     "knowledge",
+    cls=SectionedGroup,
     commands=[
         # Those that other modules define.
         apply,
@@ -78,7 +81,7 @@ def lint(project: "Project", as_json: bool) -> None:
     from memorix.api import wiki
 
     linted = wiki.lint_wiki(project)
-    _print(linted, as_json)
+    _print({**linted, "message": painted_findings(linted["message"])}, as_json)
     click.get_current_context().exit(1 if linted["errors"] else 0)
 
 
@@ -110,3 +113,6 @@ def _print(result: Mapping[str, object], as_json: bool) -> None:
         print_json({key: value for key, value in result.items() if key != "message"})
     else:
         click.echo(result["message"])
+
+
+COMMANDS = [knowledge_group]

@@ -36,8 +36,11 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_project(folder: Path | None, **arguments: Any) -> None:
         from memorix.api.project import Project
+        from memorix.core.config import CONFIG_NAME, config_notices
 
         with Project(project_folder(folder)) as project:
+            for notice in config_notices(project.root):
+                click.echo(f"memorix: {CONFIG_NAME}: {notice.text}", err=True)
             command(project=project, **arguments)
 
     return with_project

@@ -1,0 +1,127 @@
+"""Groups that list their commands under headings, load them on demand, and suggest what a typo meant."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+import click
+
+from memorix.surfaces.cli.colour import colour_choice
+from memorix.surfaces.cli.completion import complete_ids
+from memorix.surfaces.cli.examples import EXAMPLES
+from memorix.surfaces.cli.layout import MODULES, OTHER_NAMES, SECTIONS
+
+_WHOLE_SENTENCE = 200
+_MOST_SUGGESTED = 3
+
+
+class _Formatter(click.HelpFormatter):
+    def write_heading(self, heading: str) -> None:
+        super().write_heading(click.style(heading, bold=True))
+
+
+class _Context(click.Context):
+    formatter_class = _Formatter
+
+
+class SectionedGroup(click.Group):
+    def sections(self, ctx: click.Context) -> dict[str, list[click.Command]]:
+        """The visible commands, by heading."""
+        left = {name: command for name, command in children(self, ctx) if not command.hidden}
+        listed = {
+            heading: [left.pop(name) for name in names.split() if name in left]
+            for heading, names in SECTIONS[str(self.name)].items()
+        }
+        return {heading: own for heading, own in {**listed, "Other": [*left.values()]}.items() if own}
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = self.sections(ctx)
+        width = max(len(str(command.name)) for commands in sections.values() for command in commands)
+        for heading, commands in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    (click.style(f"{one.name:{width}}", fg="cyan"), one.get_short_help_str(_WHOLE_SENTENCE))
+                    for one in commands
+                )
+
+
+class RootGroup(SectionedGroup):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._loaded: set[str] = set()
+        _dress(self, "")
+
+    def make_context(self, *args: Any, **extra: Any) -> click.Context:
+        if (chosen := colour_choice()) is not None:
+            extra["color"] = chosen
+        return super().make_context(*args, **extra)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        for module in MODULES:
+            self._load(module)
+        return super().list_commands(ctx)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in [module for module, names in MODULES.items() if cmd_name in names.split()] or MODULES:
+            self._load(module)
+        return super().get_command(ctx, cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.NoSuchCommand as error:
+            where = (error.ctx or ctx).command_path.partition(" ")[2]
+            meant = _meant(error.command_name.lower(), where, [path for path, _ in walk(self, ctx)])
+            hint = f" Did you mean {' or '.join(f'`memorix {path}`' for path in meant)}?" if meant else ""
+            raise click.UsageError(error.message + hint, error.ctx) from None
+
+    def _load(self, module: str) -> None:
+        if module not in self._loaded:
+            for command in import_module(f"{__package__}.{module}").COMMANDS:
+                self.add_command(command)
+                _dress(command, command.name)
+            self._loaded.add(module)
+
+
+def children(command: click.Command, ctx: click.Context) -> list[tuple[str, click.Command]]:
+    if not isinstance(command, click.Group):
+        return []
+    return [(name, child) for name in command.list_commands(ctx) if (child := command.get_command(ctx, name))]
+
+
+def walk(command: click.Command, ctx: click.Context, path: str = "") -> Iterator[tuple[str, click.Command]]:
+    """Every visible command below this one, with its words after `memorix`."""
+    for name, child in children(command, ctx):
+        if not child.hidden:
+            yield (own := f"{path} {name}".strip()), child
+            yield from walk(child, ctx, own)
+
+
+def _dress(command: click.Command, path: str) -> None:
+    """Adds what is kept in one place for all commands: examples, the help's style, and ids to complete."""
+    command.context_class = _Context
+    complete_ids(command, path)
+    if examples := EXAMPLES.get(path):
+        lines = [click.style("Examples", bold=True) + ":", *(f"  memorix {line}" for line in examples)]
+        command.format_epilog = lambda ctx, formatter: formatter.write(  # type: ignore[method-assign]
+            "".join(f"\n{line}" for line in lines) + "\n"
+        )
+    if isinstance(command, click.Group):
+        for name, child in command.commands.items():
+            _dress(child, f"{path} {name}")
+
+
+def _meant(word: str, where: str, paths: list[str]) -> list[str]:
+    """The right word in the wrong group, else the nearest word, first among those of this group."""
+    from difflib import get_close_matches
+
+    if not where and word in OTHER_NAMES:
+        return [OTHER_NAMES[word]]
+    names = {path: path.rpartition(" ")[2] for path in sorted(paths, key=lambda path: path.count(" "))}
+    beside = {path: name for path, name in names.items() if path.rpartition(" ")[0] == where}
+    for among, cutoff in ((beside, 0.8), (names, 0.8), (beside, 0.6)):
+        close = get_close_matches(word, among.values(), 1, cutoff)
+        close = close or [name for name in among.values() if len(word) > 2 and name.startswith(word)]
+        if close:
+            return [path for path, name in among.items() if name in close][:_MOST_SUGGESTED]
+    return []
