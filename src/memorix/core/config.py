@@ -45,17 +45,23 @@ KEYS = (
         "Read symbols from the project's CodeGraph index, where it has one.",
     ),
     Key(
+        *("hooks", "budget", "hook_budget", int, "a positive whole number"),
+        "The most tokens that hooks add to one conversation between compactions.",
+    ),
+    Key(
         *("knowledge", "path", "workspace", str, 'a folder of the project, like "docs/knowledge"'),
         "The versioned workspace. `memorix knowledge init --path DIR` sets it. Without it, the workspace is"
         " private.",
     ),
 )
 VARIABLES = {
-    "MEMORIX_DATA_DIR": "Where all private data goes. The default is the system's folder for user data.",
+    "MEMORIX_DATA_DIR": "Where all private data goes. The default is the system's folder for user data."
+    " A relative path starts from the home folder.",
     "MEMORIX_PROJECT_ROOT": "The project, where `--project` is not given.",
     "MEMORIX_MODE": "The server's profile, where `--mode` is not given.",
     "MEMORIX_WORKER": "`off` starts no background worker.",
     "MEMORIX_EMBEDDING_MODEL": "Switches on embeddings: a model's folder, or its name on the hub.",
+    "MEMORIX_HOOK_SECONDS": "How long a hook may take before it gives up. The default is 5.",
     "MEMORIX_DEBUG": "Any value prints tracebacks and more logs.",
     "NO_COLOR": "Any value turns colour off.",
     "FORCE_COLOR": "Any value keeps colour on in a pipe.",
@@ -76,6 +82,7 @@ class Settings:
     max_file_bytes: int = 1_000_000
     max_files: int = 200_000
     external_context: bool = False
+    hook_budget: int = 4000
     workspace: str | None = None  # the versioned one; `knowledge.workspace` checks and resolves it
     # From the environment alone: a repository's file may not start a download or name a folder outside it.
     embedding_model: str | None = None
@@ -138,7 +145,8 @@ def _meant(table: str, key: str) -> str:
 
 def _data_dir(environ: Mapping[str, str]) -> Path:
     if named := environ.get("MEMORIX_DATA_DIR"):
-        return Path(named).expanduser().resolve()
+        # From the home folder: from each process's own, a relative path would split the memory.
+        return (Path.home() / Path(named).expanduser()).resolve()
     from platformdirs import user_data_path
 
     return user_data_path("memorix", appauthor=False)

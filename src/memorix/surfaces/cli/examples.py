@@ -72,7 +72,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     "hook": ("hook --agent claude < event.json",),
     "dashboard": ("dashboard", "dashboard --port 8123 --no-open"),
     "tui": ("tui",),
-    "backups": ("backups",),
+    "backup": ("backup", "backup list"),
     "eval": ("eval", "eval python --json"),
     "completion": ("completion zsh",),
 }

@@ -11,7 +11,7 @@ MODULES = {
     "health": "status doctor",
     "dashboard": "dashboard",
     "tui": "tui",
-    "backups": "backups",
+    "backups": "backup merge",
     "evaluation": "eval",
     "completion": "completion",
 }
@@ -21,7 +21,7 @@ SECTIONS = {
         "Get started": "setup status doctor",
         "Every day": "context remember search check forget",
         "Look and correct": "dashboard tui claim knowledge",
-        "Your data": "index export import backups",
+        "Your data": "index export import backup merge",
         "Run by agents": "serve serve-http hook",
         "More": "completion eval uninstall",
     },
