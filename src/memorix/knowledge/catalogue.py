@@ -145,9 +145,9 @@ class Catalogue:
             yield from map(_claim, page)
             after = page[-1][0]
 
-    def newest(self, limit: int) -> list[Claim]:
-        query = f"{_SELECT} WHERE live ORDER BY row DESC LIMIT ?"
-        return [_claim(found) for found in self.db.execute(query, (limit,))]
+    def newest(self, limit: int, before: int = 2**62) -> list[Claim]:
+        query = f"{_SELECT} WHERE live AND row < ? ORDER BY row DESC LIMIT ?"
+        return [_claim(found) for found in self.db.execute(query, (before, limit))]
 
     def unsettled(self) -> list[Claim]:
         """The live claims that are drafts or disputed, found without decoding the rest."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memorix.core.cancellation import begin_writing
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.text import decode, is_binary, one_line
@@ -183,6 +184,7 @@ def write(path: Path, text: str) -> bool:
 
     False if it already held that text.
     """
+    begin_writing()
     temporary = path.with_name(f".memorix-{new_id()}.tmp")
     try:
         old = path.read_bytes() if path.exists() else None

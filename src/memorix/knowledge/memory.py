@@ -11,6 +11,7 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from memorix.core.cancellation import begin_writing
 from memorix.core.clock import Clock, timestamp
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
@@ -137,6 +138,7 @@ class Memory:
             self._look()
         shelf = self.shelf(scope)
         with shelf.writing():
+            begin_writing()
             result = change(shelf)
         self._stocked = None
         self.usage.note()

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from memorix.core.cancellation import interrupted_by
 from memorix.core.errors import MemorixError
 
 _OPTIONS = (
@@ -64,7 +65,8 @@ def git(
         try:
             if meanwhile:
                 meanwhile()
-            output, errors = process.communicate(feed, timeout)
+            with interrupted_by(process.terminate):
+                output, errors = process.communicate(feed, timeout)
         except subprocess.TimeoutExpired as error:
             raise GitError(f"git took more than {timeout:g} s in {root}.", error.stdout or b"") from error
         finally:

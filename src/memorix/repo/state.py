@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from memorix.core.ids import new_id
 from memorix.repo.git import GitError, fields, git
 
 _STATUS = (
@@ -103,7 +104,7 @@ class GitWorktree:
                     with suppress(OSError):  # in use on Windows; the next copy removes it
                         old.unlink()
             # Git tells same-second edits by the index's own time, so the copy keeps it.
-            shutil.copy2(self._index_path(), draft := copy.with_suffix(f".{os.getpid()}"))
+            shutil.copy2(self._index_path(), draft := copy.with_suffix(f".{new_id()}"))
             draft.replace(copy)
         except OSError as error:
             logging.getLogger(__name__).info("Reading git's index in place: %s", error)

@@ -16,6 +16,7 @@ from memorix.codegraph.files import Skipped, as_source, is_generated, read_bytes
 from memorix.codegraph.index.builder import Builder
 from memorix.codegraph.index.shelf import save
 from memorix.codegraph.worktree import is_content_id
+from memorix.core.cancellation import stop_if_cancelled
 from memorix.core.errors import MemorixError
 from memorix.repo.git import GitError, read_objects
 from memorix.repo.state import blob_id
@@ -35,6 +36,7 @@ class Wanted(NamedTuple):
 
 def parse_into(builder: Builder, root: Path, file: Wanted, limit: int) -> None:
     """Adds the file, or the reason to leave it out. One that can't be read now is left for later."""
+    stop_if_cancelled()
     try:
         source = as_source(_content(root, file, limit))
         if is_generated(source):
@@ -81,6 +83,7 @@ def parse_in_parallel(
         with suppress(queue.Empty):
             while running:
                 n, report = events.get(timeout=_STUCK_SECONDS)
+                stop_if_cancelled()
                 if report.startswith(b"!"):
                     cause = report[1:].decode(errors="replace").strip()
                     raise MemorixError(f"Cannot write the index in {folder}: {cause}. Make room or allow it.")

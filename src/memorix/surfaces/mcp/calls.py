@@ -14,6 +14,7 @@ from memorix.api.wiki import has_page
 from memorix.api.workflows import names_workflow
 from memorix.api.worksets import DEFAULT_BUDGET
 from memorix.core.text import one_line
+from memorix.core.tokens import count_tokens
 from memorix.knowledge.notes import listed
 from memorix.surfaces.mcp.store_arguments import translated
 from memorix.workset.render import summary
@@ -30,12 +31,19 @@ _Id = Annotated[str, BeforeValidator(lambda value: str(value).strip().strip("[]"
 class Call(NamedTuple):
     project: Project
     arguments: dict[str, Any]
-    client: str  # the name that it gives itself
-    elsewhere: bool  # the call named its project
+    client: str  # `claude`, `codex`, or the name that another gives itself
+    elsewhere: bool  # the project may not be the one that the caller takes for granted
+    conversation: str = ""
 
     @property
     def by(self) -> str:
-        return f"agent:{one_line(self.client, 40).replace('#', '')}" if self.client else "agent"
+        who = f"agent:{self.client}" if self.client else "agent"
+        return f"{who}#{self.conversation}" if self.conversation else who
+
+    @property
+    def place(self) -> str:
+        """What an answer ends with, to name the project where that is in doubt."""
+        return f"\n(Project: {one_line(str(self.project.root))})" if self.elsewhere else ""
 
 
 class _Arguments(BaseModel):
@@ -73,10 +81,15 @@ def context(call: Call) -> str:
         return _opened(project, asked.id, asked.format == "json")
     if asked.task is None:
         raise MemorixError("Give `task`, a sentence on what you are about to do, or an `id` to open.")
-    workset = api.context(project, asked.task, asked.budget)
     if asked.format == "json":
-        return json.dumps(workset, ensure_ascii=False)
-    return workset["prompt"] if asked.format == "prompt" else summary(workset)
+        workset = api.context(project, asked.task, asked.budget, agent=call.client)
+        named = {"project": str(project.root)} if call.elsewhere else {}
+        return json.dumps({**workset, **named}, ensure_ascii=False)
+    # The project's name counts against the budget, and gives way to a very small one.
+    cost = count_tokens(call.place) + 1 if call.place else 0
+    place, cost = (call.place, cost) if 2 * cost < asked.budget else ("", 0)
+    workset = api.context(project, asked.task, asked.budget - cost, agent=call.client)
+    return ((workset["prompt"] if asked.format == "prompt" else summary(workset)) + place).lstrip("\n")
 
 
 def _opened(project: Project, id_: str, as_json: bool) -> str:
@@ -108,8 +121,7 @@ def store(call: Call) -> str:
     asked = _parse(_Store, translated(call.arguments, call.project.root))
     answer = _write(call.project, asked, call.by)
     settle = [_TO_SETTLE] if answer["conflicts"] else []
-    place = [f"(Project: {one_line(str(call.project.root))})"] if call.elsewhere else []
-    return " ".join([answer["message"], *settle, *place])
+    return " ".join([answer["message"], *settle]) + call.place
 
 
 def _write(project: Project, asked: _Store, by: str) -> Answer:

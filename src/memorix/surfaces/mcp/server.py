@@ -1,115 +1,217 @@
-"""Serves the tools. Nothing of the product is imported or opened until the first call."""
+"""Answers the protocol's requests. Nothing of the product is imported or opened until one needs it."""
 
 import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import anyio
-import anyio.to_thread
+import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-from mcp_types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent
+from mcp.shared.exceptions import MCPError
+from pydantic import ValidationError
 
 from memorix import __version__
+from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
+from memorix.core.text import one_line
 from memorix.surfaces.failures import describe
-from memorix.surfaces.mcp import tools
+from memorix.surfaces.mcp import prompts, resources, tools
+from memorix.surfaces.mcp.arguments import coerced, lacking
+from memorix.surfaces.mcp.callers import Caller, Callers, folder_of
+from memorix.surfaces.mcp.lanes import Lanes
+from memorix.surfaces.mcp.locating import Start, from_root, locate
 from memorix.surfaces.mcp.profiles import tools_of
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.api.project import Project
 
-_MOST_OPEN_PROJECTS = 4
+_log = logging.getLogger(__name__)
+
+_T = TypeVar("_T")
+_Request = ServerRequestContext[None]
+
+# These may scan the code or read a whole ledger. Every other tool is in the lane "memory".
+_LANES = {
+    **dict.fromkeys(("memorix_project_context", "memorix_context_pack", "memorix_codegraph_status"), "code"),
+    **dict.fromkeys(("memorix_knowledge", "memorix_retention", "memorix_transfer"), "upkeep"),
+    **dict.fromkeys(("memorix_deduplicate", "memorix_consolidate"), "upkeep"),
+}
+_ROOTS_SECONDS = 30
 
 
-class _Projects:
-    """The projects that calls have named, kept open so that the next call is warm."""
+class _NoProject(MemorixError):
+    """None was found, or Memorix is switched off for it."""
 
-    def __init__(self, default: Path) -> None:
-        self._default = default
-        self._open: dict[Path, Project] = {}
 
-    def call(self, name: str, arguments: dict[str, Any], client: str) -> str:
-        from memorix.api import Project
+class Handlers:
+    def __init__(self, start: Start, profile: str | None, environ: Mapping[str, str]) -> None:
+        self.lanes = Lanes()
+        self._start = start
+        self._profile = profile
+        self._tools = {tool.name: tools.titled(tool) for tool in tools_of(profile)}
+        self._callers = Callers(environ)
+
+    def server(self) -> Server[None]:
+        server = Server(
+            "memorix",
+            title="Memorix",
+            version=__version__,
+            instructions=tools.INSTRUCTIONS,
+            lifespan=self._lifespan,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_list_resource_templates=self._list_templates,
+            on_read_resource=self._read_resource,
+            on_list_prompts=self._list_prompts,
+            on_get_prompt=self._get_prompt,
+            on_completion=self._complete,
+        )
+        for method in ("notifications/initialized", "notifications/roots/list_changed"):
+            server.add_notification_handler(method, types.NotificationParams, self._learn_roots)
+        return server
+
+    @asynccontextmanager
+    async def _lifespan(self, _: Server[None]) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            self.lanes.close()
+
+    async def _learn_roots(self, request: _Request, _: object) -> None:
+        """Runs beside the calls, which use the answer if it has come."""
+        able = request.session.client_capabilities
+        if self._start.pinned or not able or able.roots is None:
+            return
+        connection = self._callers.of(request).connection
+        try:
+            answer = await request.session.send_request(
+                types.ListRootsRequest(), types.ListRootsResult, _ROOTS_SECONDS
+            )
+        except (MCPError, ValidationError) as error:
+            _log.info("The client gave no roots: %s", error)
+        else:
+            connection.roots = tuple(filter(None, (folder_of(str(root.uri)) for root in answer.roots)))
+
+    async def _list_tools(self, *_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=list(self._tools.values()))
+
+    async def _call_tool(self, request: _Request, call: types.CallToolRequestParams) -> types.CallToolResult:
+        caller = self._callers.of(request)
+        try:
+            if not (tool := self._tools.get(call.name)):
+                raise MemorixError(
+                    f"There is no tool {one_line(call.name, 60)!r}. The tools are {', '.join(self._tools)}."
+                )
+            arguments = coerced(tool, call.arguments or {})
+            # Opening a claim by its id is a memory call, though the Workset's tool does it.
+            lane = "memory" if "id" in arguments else _LANES.get(tool.name, "memory")
+            text, failed = await self.lanes.run(lane, lambda: self._answer(tool, arguments, caller)), False
+        except Exception as error:  # noqa: BLE001 (the model is told, whatever it is)
+            _log.info("A tool failed.", exc_info=True)
+            text, failed = describe(error), True
+        return types.CallToolResult(content=[types.TextContent(text=tools.sendable(text))], is_error=failed)
+
+    def _answer(self, tool: types.Tool, arguments: dict[str, Any], caller: Caller) -> str:
         from memorix.surfaces.mcp.calls import CALLS, Call
         from memorix.surfaces.mcp.knowledge_calls import knowledge
         from memorix.surfaces.mcp.profile_calls import PROFILE_CALLS
 
-        # Some models fill in every argument, with nothing where they have nothing to say.
-        arguments = {key: value for key, value in arguments.items() if value not in (None, "", [])}
-        named = str(arguments.pop("project", None) or "")
-        found = Project(self._default / Path(named).expanduser())
-        project = self._open[found.root] = self._open.pop(found.root, found)
-        if len(self._open) > _MOST_OPEN_PROJECTS:
-            self._open.pop(next(iter(self._open))).close()
-        answer = {**CALLS, **PROFILE_CALLS, "memorix_knowledge": knowledge}[name]
+        answer = {**CALLS, **PROFILE_CALLS, "memorix_knowledge": knowledge}[tool.name]
+        binding = arguments.get("projectRoot") if tool.name == "memorix_session_start" else None
+        named = arguments.pop("project", None) or binding
+        with self._project(caller, named, arguments) as (project, obvious):
+            given = from_root(project.root, self._start, caller, arguments)
+            try:
+                text = answer(Call(project, given, caller.agent, not obvious, caller.conversation))
+            except MemorixError as error:
+                if tool.name == "memorix_knowledge" or not (advice := lacking(tool, arguments)):
+                    raise
+                raise MemorixError(f"{error}{advice}") from error
+        if binding and not caller.connection.lasting:
+            return f"{text}\nThis connection keeps no state, so pass `project` with each call."
+        if binding:
+            caller.connection.bound = project.root
+        return text
+
+    @contextmanager
+    def _project(
+        self, caller: Caller, named: str | None, arguments: Mapping[str, Any]
+    ) -> Iterator[tuple["Project", bool]]:
         try:
-            return answer(Call(project, arguments, client, elsewhere=bool(named)))
+            place = locate(self._start, caller, named, arguments)
+        except MemorixError as error:
+            raise _NoProject(str(error)) from error
+        with self.lanes.project(place.root) as project:
+            if not project.settings.enabled:
+                raise _NoProject(
+                    f"Memorix is switched off for {one_line(str(project.root))} (enabled = false in"
+                    f" {CONFIG_NAME}), so nothing was read or stored. Carry on without it."
+                )
+            yield project, place.obvious
+
+    async def _read(
+        self,
+        request: _Request,
+        read: Callable[["Project"], _T],
+        *,
+        otherwise: _T | None = None,
+    ) -> _T:
+        """For resources and prompts. A client lists them unasked, so a list has an `otherwise`."""
+        caller = self._callers.of(request)
+
+        def work() -> _T:
+            with self._project(caller, None, {}) as (project, _):
+                return read(project)
+
+        try:
+            return await self.lanes.run("library", work)
         except Exception as error:
-            if not isinstance(error, MemorixError):
-                project.close()  # whatever state it is in, the next call opens everything afresh
-            raise
+            if otherwise is not None and isinstance(error, _NoProject):
+                return otherwise
+            _log.info("%s failed.", request.method, exc_info=True)
+            code = types.INVALID_PARAMS if isinstance(error, MemorixError) else types.INTERNAL_ERROR
+            raise MCPError(code, tools.sendable(describe(error))) from error
 
-    def close(self) -> None:
-        while self._open:
-            self._open.popitem()[1].close()
+    async def _list_resources(
+        self, request: _Request, page: types.PaginatedRequestParams | None
+    ) -> types.ListResourcesResult:
+        cursor, none = page.cursor if page else None, types.ListResourcesResult(resources=[])
+        return await self._read(request, lambda project: resources.listed(project, cursor), otherwise=none)
 
+    async def _list_templates(self, *_: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=resources.TEMPLATES)
 
-def build_server(folder: Path, profile: str | None = None) -> Server[None]:
-    projects = _Projects(folder.absolute())
-    listed = tools_of(profile)
-    names = [tool.name for tool in listed]
-    one_at_a_time = anyio.CapacityLimiter(1)
+    async def _read_resource(
+        self, request: _Request, asked: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        return await self._read(request, lambda project: resources.read(project, asked.uri))
 
-    @asynccontextmanager
-    async def lifespan(_: Server[None]) -> AsyncIterator[None]:
-        try:
-            yield
-        finally:
-            projects.close()
+    async def _list_prompts(self, request: _Request, _: object) -> types.ListPromptsResult:
+        return await self._read(request, prompts.listed, otherwise=types.ListPromptsResult(prompts=[]))
 
-    async def list_tools(*_: object) -> ListToolsResult:
-        return ListToolsResult(tools=listed)
+    async def _get_prompt(
+        self, request: _Request, asked: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        task = (asked.arguments or {}).get("task")
+        return await self._read(request, lambda project: prompts.filled(project, asked.name, task))
 
-    async def call_tool(request: ServerRequestContext[None], call: CallToolRequestParams) -> CallToolResult:
-        if call.name not in names:
-            return _result(
-                f"There is no tool {call.name!r}. The tools are {', '.join(names)}.", is_error=True
-            )
-        hello = request.session.client_params
-        asked = (call.name, dict(call.arguments or {}), hello.client_info.name if hello else "")
-        try:
-            text = await anyio.to_thread.run_sync(projects.call, *asked, limiter=one_at_a_time)
-        except Exception as error:
-            logging.getLogger(__name__).info("%s failed", call.name, exc_info=True)
-            return _result(describe(error), is_error=True)
-        return _result(text, is_error=False)
-
-    return Server(
-        "memorix",
-        version=__version__,
-        instructions=tools.INSTRUCTIONS,
-        lifespan=lifespan,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
+    async def _complete(self, request: _Request, asked: types.CompleteRequestParams) -> types.CompleteResult:
+        template = asked.ref.uri if isinstance(asked.ref, types.ResourceTemplateReference) else ""
+        found: list[str] = await self._read(
+            request, lambda project: resources.ids(project, template, asked.argument.value), otherwise=[]
+        )
+        return types.CompleteResult(completion=types.Completion(values=found))
 
 
-def _result(text: str, *, is_error: bool) -> CallToolResult:
-    # A file name that is not UTF-8 would otherwise break the connection.
-    sendable = text.encode("utf-8", "backslashreplace").decode()
-    return CallToolResult(content=[TextContent(type="text", text=sendable)], is_error=is_error)
-
-
-def serve_stdio(folder: Path, profile: str | None = None) -> None:
-    """Returns when the client closes stdin."""
-
-    async def run() -> None:
-        server = build_server(folder, profile)
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    anyio.run(run)
+def build_server(
+    folder: Path,
+    profile: str | None = None,
+    *,
+    pinned: bool = False,
+    environ: Mapping[str, str] | None = None,
+) -> Server[None]:
+    """`pinned` says that the user named `folder`. `environ` is what the client started us with."""
+    return Handlers(Start(folder.absolute(), pinned), profile, environ or {}).server()

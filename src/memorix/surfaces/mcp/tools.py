@@ -28,6 +28,7 @@ PROJECT = _text("Project folder, if not the current one.")
 
 CONTEXT = Tool(
     name="memorix_project_context",
+    title="Workset for a task",
     description=(
         "Call first on a coding task. Returns where to start, what is known, what is stale or disputed, and"
         " commands that verify."
@@ -47,6 +48,7 @@ CONTEXT = Tool(
 
 STORE = Tool(
     name="memorix_store",
+    title="Store a claim",
     description=(
         "Save one lasting fact: a decision, gotcha, root cause or convention. With id, act on a claim;"
         " resolve makes it win its conflict."
@@ -68,3 +70,15 @@ STORE = Tool(
     },
     annotations=ToolAnnotations(destructive_hint=False, open_world_hint=False),
 )
+
+
+def titled(tool: Tool) -> Tool:
+    """A tool with no title of its own gets its name, in words."""
+    return tool.model_copy(
+        update={"title": tool.title or tool.name.removeprefix("memorix_").replace("_", " ").capitalize()}
+    )
+
+
+def sendable(text: str) -> str:
+    """A file name that is not UTF-8 would otherwise break the connection."""
+    return text.encode("utf-8", "backslashreplace").decode()

@@ -1,0 +1,92 @@
+"""Who is calling and from where, as far as the client says."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from mcp.server.context import ServerRequestContext
+
+from memorix.core.text import one_line
+
+# The agents whose hooks and transcripts we read too, by the names that their MCP clients give.
+_AGENTS = {"claude-code": "claude", "codex-mcp-client": "codex"}
+_MOST_CONNECTIONS = 10_000
+_LOCAL = (("file", ""), ("file", "localhost"))
+
+
+@dataclass
+class Connection:
+    """What outlasts a request."""
+
+    lasting: bool = True  # stateless HTTP has nothing to tell a client's next request by
+    bound: Path | None = None
+    roots: tuple[Path, ...] = ()
+    names_projects: bool = False
+
+
+@dataclass(frozen=True)
+class Caller:
+    connection: Connection
+    agent: str = ""
+    conversation: str = ""
+    pinned: Path | None = None  # by `?project=` in the server's address
+    folders: tuple[Path, ...] = ()  # where the client says that it works
+    shares_server: bool = False  # so the server's own folder says little about the caller's
+
+
+class Callers:
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        """`environ` is the client's, if it started this process."""
+        self._environ = environ
+        self._connections: dict[str, Connection] = {}
+
+    def of(self, request: ServerRequestContext[Any]) -> Caller:
+        hello, http = request.session.client_params, request.request
+        client = _word(hello.client_info.name if hello else "", 40)
+        agent = _AGENTS.get(client, client)
+        meta: Mapping[str, Any] = request.meta or {}
+        turn = _mapping(meta.get("x-codex-turn-metadata"))
+        conversation = _word(
+            meta.get("sessionId")
+            or turn.get("session_id")
+            or meta.get("threadId")
+            # Whatever Claude Code runs inherits this, other agents included.
+            or (self._environ.get("CLAUDE_CODE_SESSION_ID") if agent == "claude" else ""),
+            80,
+        )
+        connection = self._connection(http.headers.get("mcp-session-id", conversation) if http else "stdio")
+        named = [*_mapping(turn.get("workspaces"))] or [self._environ.get("CLAUDE_PROJECT_DIR", "")]
+        folders = tuple(path for path in map(Path, named) if path.is_absolute()) or connection.roots
+        pinned = http.query_params.get("project") if http else None
+        return Caller(connection, agent, conversation, Path(pinned) if pinned else None, folders, bool(http))
+
+    def _connection(self, key: str) -> Connection:
+        if not key:
+            return Connection(lasting=False)
+        connection = self._connections[key] = self._connections.pop(key, Connection())
+        if len(self._connections) > _MOST_CONNECTIONS:
+            del self._connections[next(iter(self._connections))]
+        return connection
+
+
+def folder_of(uri: str) -> Path | None:
+    """The folder that a root names, if it is on this machine."""
+    from urllib.request import url2pathname
+
+    parts = urlsplit(uri)
+    return Path(url2pathname(parts.path)) if (parts.scheme, parts.netloc) in _LOCAL else None
+
+
+def _word(value: object, most: int) -> str:
+    return one_line(value, most).replace("#", "") if isinstance(value, str) else ""
+
+
+def _mapping(value: object) -> Mapping[str, Any]:
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    return value if isinstance(value, Mapping) else {}

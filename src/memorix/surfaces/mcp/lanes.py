@@ -1,0 +1,119 @@
+"""Runs calls in threads, on projects that are kept open between them."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import anyio
+import anyio.to_thread
+
+from memorix.core.cancellation import Cancellation, Cancelled
+from memorix.core.errors import MemorixError
+
+if TYPE_CHECKING:
+    from memorix.api.project import Project
+
+_T = TypeVar("_T")
+
+_MOST_OPEN_PROJECTS = 4
+_MOST_THREADS = 16  # the lanes', and those of cancelled calls that have yet to stop
+_IDLE_SECONDS = 120.0
+_PARTING_SECONDS = 3.0
+
+
+class Lanes:
+    """The calls of one lane run in the order that they came. No lane waits for another."""
+
+    def __init__(self) -> None:
+        self._turns: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
+        self._threads = anyio.CapacityLimiter(_MOST_THREADS)
+        self._change = threading.Condition()
+        self._running: set[Cancellation] = set()
+        self._free: dict[Path, Project] = {}
+        self._closer: threading.Thread | None = None
+
+    async def run(self, lane: str, work: Callable[[], _T]) -> _T:
+        """A cancelled call gives up its turn at once, and stops unless it has begun to write."""
+        cancellation = Cancellation()
+        async with self._turns[lane]:
+            try:
+                done = await anyio.to_thread.run_sync(
+                    self._run, work, cancellation, abandon_on_cancel=True, limiter=self._threads
+                )
+            except anyio.get_cancelled_exc_class():
+                cancellation.cancel()
+                raise
+        if not done:
+            raise MemorixError("The server is stopping, and the call changed nothing.")
+        return done[0]
+
+    def _run(self, work: Callable[[], _T], cancellation: Cancellation) -> tuple[_T] | None:
+        with self._change:
+            self._running.add(cancellation)
+        try:
+            with cancellation.applied():
+                return (work(),)
+        except Cancelled:
+            return None
+        finally:
+            with self._change:
+                self._running.remove(cancellation)
+                self._change.notify_all()
+
+    @contextmanager
+    def project(self, root: Path) -> Iterator["Project"]:
+        """For this thread alone. A second is opened only while another call has the first."""
+        from memorix.api.project import Project
+
+        with self._change:
+            project = self._free.pop(root, None) or Project(root)
+        sound = False
+        try:
+            yield project
+            sound = True
+        except MemorixError:
+            sound = True
+            raise
+        finally:
+            if sound:
+                self._keep(project)
+            else:
+                project.close()  # whatever state it is in, the next call opens everything afresh
+
+    def _keep(self, project: "Project") -> None:
+        with self._change:
+            if twin := self._free.pop(project.root, None):
+                twin.close()
+            self._free[project.root] = project
+            if len(self._free) > _MOST_OPEN_PROJECTS:
+                self._free.pop(next(iter(self._free))).close()
+            if not self._closer:
+                self._closer = threading.Thread(target=self._close_when_idle, daemon=True)
+                self._closer.start()
+
+    def _close_when_idle(self) -> None:
+        with self._change:
+            while self._free and self._change.wait(_IDLE_SECONDS):
+                pass
+            self._close_projects()
+            self._closer = None
+
+    def close(self) -> None:
+        """Cancels what is running, and gives a write a moment to finish."""
+        with self._change:
+            for cancellation in self._running:
+                cancellation.cancel()
+            self._change.wait_for(lambda: not self._running, _PARTING_SECONDS)
+            self._close_projects()
+            self._change.notify_all()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def _close_projects(self) -> None:
+        while self._free:
+            self._free.popitem()[1].close()

@@ -1,0 +1,151 @@
+"""Decides which project a call is about, or asks. A guess would file a claim under the wrong one."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memorix.core.config import CONFIG_NAME
+from memorix.core.errors import MemorixError
+from memorix.core.text import one_line
+from memorix.repo.root import find_root
+from memorix.surfaces.mcp.callers import Caller
+
+_FILE_LISTS = ("anchors", "filesModified")
+_PROSE = ("task", "text", "query", "narrative")
+_PATH = re.compile(r"(?:[A-Za-z]:)?[\w.~@+/\\-]+")
+_MOST_PATHS = 50
+_MOST_ENTRIES = 300  # of a folder, in the look for repositories below it
+_NAMED = 5
+
+
+class Start(NamedTuple):
+    """Where the server was started."""
+
+    folder: Path
+    pinned: bool  # named by `--project` or MEMORIX_PROJECT_ROOT
+
+
+class Place(NamedTuple):
+    root: Path
+    obvious: bool  # it is the repository that the client works in, so no answer need name it
+
+
+def locate(start: Start, caller: Caller, named: str | None, arguments: Mapping[str, Any]) -> Place:
+    folders, chosen = _folders(start, caller)
+    if named:
+        caller.connection.names_projects = True
+        return Place(_root(folders[0] / Path(named).expanduser()), obvious=False)
+    if chosen:
+        return Place(_root(folders[0]), obvious=not caller.shares_server or folders[0] != start.folder)
+    roots = _roots(folders)
+    if len(roots) == 1 and _is_marked(roots[0]):
+        return Place(roots[0], obvious=not caller.shares_server or bool(caller.folders))
+    if len(touched := _touched(folders, arguments)) == 1:
+        return Place(touched[0], obvious=False)
+    choices = touched or (roots if len(roots) > 1 else [*islice(_repositories(roots), _NAMED)])
+    # A plain folder is a project too, unless the client has shown that its projects are elsewhere.
+    if roots and not (choices or caller.connection.names_projects or _is_common(roots[0])):
+        return Place(roots[0], obvious=False)
+    why = (
+        f"It could be {' or '.join(one_line(str(root)) for root in choices[:_NAMED])}."
+        if choices
+        else f"{one_line(str(folders[0]))} is not a project."
+    )
+    raise MemorixError(f"Which project? {why} Call again with its folder as the `project` argument.")
+
+
+def from_root(root: Path, start: Start, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """`arguments`, with the files that were named from the client's folder named from the project's."""
+    folders, _ = _folders(start, caller)
+
+    def relative(anchor: Any) -> Any:
+        path, mark, symbol = str(anchor).partition("::")
+        if os.path.isabs(path) or not os.path.lexists(root / path):  # noqa: PTH117
+            for file in _existing(folders, [path]):
+                if file != root and file.is_relative_to(root):
+                    return f"{file.relative_to(root).as_posix()}{mark}{symbol}"
+        return anchor
+
+    lists = {name: arguments[name] for name in _FILE_LISTS if isinstance(arguments.get(name), list)}
+    return {**arguments, **{name: list(map(relative, anchors)) for name, anchors in lists.items()}}
+
+
+def _folders(start: Start, caller: Caller) -> tuple[Sequence[Path], bool]:
+    """The folders that the client works in, and whether somebody chose the one as the project."""
+    if chosen := caller.connection.bound or caller.pinned:
+        return [start.folder / chosen.expanduser()], True
+    if start.pinned:
+        return [start.folder], True
+    # The client's own word outranks our folder, which a launcher such as `uv --directory` changes,
+    # unless ours is a repository within it.
+    within = [
+        root
+        for root in ([] if caller.shares_server else _roots([start.folder]))
+        if _is_marked(root) and any(root.is_relative_to(os.path.realpath(one)) for one in caller.folders)
+    ]
+    return [start.folder] if within or not caller.folders else caller.folders, False
+
+
+def _root(folder: Path) -> Path:
+    try:
+        return find_root(folder)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise MemorixError(f"{one_line(str(folder), 200)!r} cannot be a project's folder.") from error
+
+
+def _roots(folders: Iterable[Path]) -> list[Path]:
+    found = {}
+    for folder in folders:
+        try:
+            found[_root(folder)] = True
+        except MemorixError:
+            continue  # a home directory, or one that is gone
+    return list(found)
+
+
+def _is_marked(root: Path) -> bool:
+    return any(os.path.lexists(root / marker) for marker in (".git", CONFIG_NAME))
+
+
+def _is_common(folder: Path) -> bool:
+    return Path.home().resolve().is_relative_to(folder) or folder == Path(tempfile.gettempdir()).resolve()
+
+
+def _touched(folders: Sequence[Path], arguments: Mapping[str, Any]) -> list[Path]:
+    """The repositories of the files that a call lists, or else of those that its text names."""
+    lists = (arguments.get(name) for name in _FILE_LISTS)
+    listed = [str(item).partition("::")[0] for items in lists if isinstance(items, list) for item in items]
+    words = _PATH.findall(" ".join(str(arguments.get(name, "")) for name in _PROSE))
+    named = dict.fromkeys(word.rstrip(".") for word in words if re.search(r"\w[/\\]", word))
+    # A traceback also names the files of libraries, which may be in repositories of their own.
+    below = (
+        file
+        for file in _existing(folders, named)
+        if any(file.is_relative_to(os.path.realpath(one)) for one in folders if one != one.parent)
+    )
+    return [root for root in _roots(_existing(folders, listed) if listed else below) if _is_marked(root)]
+
+
+def _existing(folders: Sequence[Path], paths: Iterable[str]) -> Iterator[Path]:
+    for path in islice(paths, _MOST_PATHS):
+        files = (folder / path for folder in folders)
+        yield from (file.parent.resolve() / file.name for file in files if os.path.lexists(file))
+
+
+def _repositories(folders: Iterable[Path], depth: int = 2) -> Iterator[Path]:
+    for folder in folders:
+        try:
+            with os.scandir(folder) as entries:
+                seen = islice(entries, _MOST_ENTRIES)
+                below = sorted(Path(one) for one in seen if one.is_dir() and not one.name.startswith("."))
+        except OSError:
+            continue
+        for child in below:
+            if _is_marked(child):
+                yield child
+            elif depth > 1:
+                yield from _repositories([child], depth - 1)
