@@ -1,17 +1,20 @@
 """What a health check says, and the summary of what needs attention that every view shares."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from memorix.api.claims import judged
-from memorix.api.jobs import list_jobs
+from memorix.api.jobs import Jobs, list_jobs
 from memorix.api.project import Project
 from memorix.codegraph.anchors import worst
 from memorix.codegraph.snapshot import Snapshot
+from memorix.core.errors import MemorixError
 from memorix.core.text import counted, one_line
 from memorix.knowledge.workspace import UnusableWorkspace, Workspace
+from memorix.maintenance.queue import JobJson
 
 _MOST_JUDGED = 2000  # so that the summary stays quick, however many claims there are
 
@@ -68,7 +71,7 @@ def attention(project: Project) -> Attention:
     review = Counter(item.kind for item in queue(memory))
     workspace, links = _workspace(project)
     among = "" if all_judged else f" among the newest {_MOST_JUDGED:,} anchored"
-    failed = sum(job["state"] == "failed" for job in list_jobs(project)["jobs"])
+    failing = len(failing_jobs(list_jobs(project)))
     return {
         "root": str(project.root),
         "enabled": project.settings.enabled,
@@ -84,9 +87,24 @@ def attention(project: Project) -> Attention:
             _badge("review", review.total(), "item", "memorix knowledge review", " awaiting review"),
             _badge("conflicts", review["conflict"], "conflict", "memorix knowledge review --kind conflict"),
             links,
-            _badge("jobs", failed, "failed job", "memorix knowledge jobs"),
+            _badge("jobs", failing, "failed job", "memorix knowledge jobs"),
         ],
     }
+
+
+def failed(name: str, error: Exception) -> Check:
+    """The check that an error stands for. One of ours gives its cause in a sentence, and then its fix."""
+    if isinstance(error, MemorixError):
+        cause, *fix = re.split(r"(?<=\.) (?=[A-Z`])", str(error), maxsplit=1)
+        return Check(name, False, cause, fix[0] if fix else "Mend that, and run `memorix doctor` again.")
+    if isinstance(error, OSError):
+        return Check(name, False, f"{error}.", "Check the free space and permissions there.")
+    return Check(name, False, f"Unexpected {type(error).__name__}: {error}.", "Report this as a bug.")
+
+
+def failing_jobs(report: Jobs) -> list[JobJson]:
+    """Those whose last attempt failed, whether or not another is due."""
+    return [job for job in report["jobs"] if job["state"] in ("failed", "queued") and job["attempts"]]
 
 
 def _badge(name: str, count: int, noun: str, command: str, more: str = "") -> Badge:

@@ -1,5 +1,120 @@
 """The `doctor` and `status` commands."""
 
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
-COMMANDS: list[click.Command] = []
+from memorix.core.text import counted, one_line
+from memorix.surfaces.cli.colour import painted_commands
+from memorix.surfaces.cli.options import (
+    folder_option,
+    json_option,
+    print_json,
+    project_folder,
+    project_option,
+)
+
+if TYPE_CHECKING:
+    from memorix.api import Project
+    from memorix.api.checks import CheckJson, Diagnosis
+    from memorix.api.health import Attention
+
+_MARK = len("fixed ")
+_LABEL = len("Workspace  ")
+_NARROWEST = 30
+
+
+@click.command()
+@click.option("--fix", is_flag=True, help="Apply the fixes that can lose nothing, and check again.")
+@json_option
+@folder_option
+def doctor(fix: bool, as_json: bool, folder: Path | None) -> None:
+    """Check the data, the project and each agent's setup.
+
+    Each finding says how to fix it. Exits with 1 if one is left.
+    """
+    from memorix.api.checks import diagnose
+
+    diagnosis = diagnose(project_folder(folder), fix=fix)
+    if as_json:
+        print_json(diagnosis)
+    else:
+        width = max(len(check["name"]) for check in diagnosis["checks"]) + 2
+        lines = [line for check in diagnosis["checks"] for line in _check_lines(check, width)]
+        click.echo(painted_commands("\n".join([*lines, "", _verdict(diagnosis)])))
+    sys.exit(0 if diagnosis["ok"] else 1)
+
+
+@click.command()
+@json_option
+@project_option
+def status(project: "Project", as_json: bool) -> None:
+    """Say what is known here, and what needs attention."""
+    from memorix.api.health import attention
+
+    summary, agents = attention(project), list[str]()
+    if as_json:
+        print_json({**summary, "agents": agents})
+        return
+    facts = {**describe(summary), "Agents": ", ".join(agents) or "none; `memorix setup` connects one"}
+    for label, fact in facts.items():
+        click.echo(click.style(f"{label:{_LABEL}}", bold=True) + painted_commands(fact))
+    due = [badge for badge in summary["badges"] if not badge["ok"]]
+    click.secho("\nNeeds attention" if due else "\nNothing needs attention.", fg="yellow" if due else "green")
+    width = min(max((len(badge["message"]) for badge in due), default=0), 50)
+    for badge in due:
+        click.echo(f"  {badge['message']:{width}}  {click.style(badge['command'], fg='cyan')}")
+
+
+def describe(summary: "Attention") -> dict[str, str]:
+    """The summary's facts in words, by label."""
+    snapshot, workspace = summary["snapshot"], summary["workspace"]
+    state = {"clean": "clean", "dirty": f"{snapshot['changed_paths']} changed", "unavailable": "no git"}
+    judged = ", ".join(f"{count:,} {word}" for word, count in summary["freshness"].items())
+    which = "anchored" if summary["all_judged"] else "the newest anchored"
+    facts = {
+        "Project": summary["root"] + ("" if summary["enabled"] else " (switched off in memorix.toml)"),
+        "Code": f"{counted(snapshot['completeness']['indexed'], 'file')} indexed by {snapshot['provider']};"
+        f" {(snapshot['revision'] or 'no commit')[:9]}, {state[snapshot['worktree']]}",
+        "Claims": f"{summary['claims']:,} in use" + f"; {which}: {judged}" * bool(judged),
+        "Workspace": f"{counted(workspace['pages'], 'page')}, {counted(workspace['workflows'], 'workflow')};"
+        f" {workspace['mode']}, in {workspace['path']}"
+        if workspace
+        else "none",
+    }
+    return {label: one_line(fact) for label, fact in facts.items()}
+
+
+def _check_lines(check: "CheckJson", width: int) -> list[str]:
+    word = "fixed" if check["fixed"] else "ok" if check["ok"] else "FAIL"
+    mark = click.style(f"{word:{_MARK}}", fg="green" if check["ok"] else "red", bold=word != "ok")
+    said = _wrapped(check["message"], _MARK + width)
+    if check["fix"] and not check["ok"]:
+        said.append(f"Fix: {check['fix']}")  # whole, so that its command can be copied
+    return [f"{mark}{check['name']:{width}}{said[0]}", *(" " * (_MARK + width) + line for line in said[1:])]
+
+
+def _wrapped(text: str, indent: int) -> list[str]:
+    if not sys.stdout.isatty():
+        return [text]
+    room = max(shutil.get_terminal_size().columns - indent, _NARROWEST)
+    return textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False) or [""]
+
+
+def _verdict(diagnosis: "Diagnosis") -> str:
+    checks = diagnosis["checks"]
+    fixed, fixable = sum(check["fixed"] for check in checks), sum(check["fixable"] for check in checks)
+    left = sum(not check["ok"] for check in checks)
+    verdict = f"{left} of {len(checks)} checks failed." if left else f"All {len(checks)} checks passed."
+    return (
+        f"Fixed {fixed}. " * bool(fixed)
+        + verdict
+        + f" `memorix doctor --fix` mends {fixable}." * bool(fixable)
+    )
+
+
+COMMANDS: list[click.Command] = [status, doctor]

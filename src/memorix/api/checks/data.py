@@ -1,0 +1,96 @@
+"""Checks of the private data: its folder, the project's place in it, the ledgers and their search tables."""
+
+import os
+import stat
+from pathlib import Path
+
+from memorix.api.health import Check, failed
+from memorix.api.project import Project
+from memorix.core.errors import MemorixError
+from memorix.core.files import DRAFTS, make_folder, remedy, write_whole
+from memorix.core.ids import new_id
+from memorix.core.text import counted
+from memorix.knowledge.drift import drift, rebuild
+from memorix.maintenance import hook_log
+from memorix.repo.identity import aliases
+from memorix.store.health import ledger_fault, write_fault
+from memorix.store.ledger import LEDGER_NAME
+
+_OTHERS = stat.S_IRWXG | stat.S_IRWXO
+# The folder may be shared with another program, whose files are none of our business.
+_OURS = ("projects", "user", "projects.db", hook_log.NAME)
+
+
+def directory(folder: Path) -> Check:
+    probe = folder / DRAFTS.replace("*", new_id())
+    try:
+        make_folder(folder, private=True)
+        write_whole(probe, b"probe\n", private=True)
+        probe.unlink()
+    except OSError as error:
+        fix = f"{remedy(error)} Or set MEMORIX_DATA_DIR to a folder that you can write to."
+        return Check("data-directory", False, f"Cannot write to {folder}: {error.strerror}.", fix)
+    return Check("data-directory", True, f"{folder} is writable.")
+
+
+def permissions(folder: Path) -> Check | None:
+    if os.name != "posix":  # access lists decide there, and a user's data folder is private by default
+        return None
+    held = [folder / name for name in _OURS if (folder / name).exists() and folder.stat().st_mode & _OTHERS]
+    if not (exposed := [path for path in held if path.stat().st_mode & _OTHERS]):
+        return Check("permissions", True, "Only you can read the data.")
+
+    def close() -> None:
+        for path in exposed:
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_OTHERS)
+
+    message = f"Other users can reach {', '.join(map(str, exposed))}."
+    return Check("permissions", False, message, "Take their access away with `chmod go-rwx`.", close)
+
+
+def identity(project: Project) -> Check:
+    known = aliases(project.root)
+    by = f"its origin {known.origin}" if known.origin else "its first commit" if known.head else "its path"
+    return Check("project", True, f"{project.root} is known by {by}, and has the id {project.home.name}.")
+
+
+def ledger(project: Project) -> Check:
+    if fault := next(filter(None, map(ledger_fault, _ledger_folders(project))), None):
+        return failed("ledger", MemorixError(fault))
+    file = project.home / LEDGER_NAME
+    return Check("ledger", True, f"{file} is sound." if file.exists() else "Nothing is stored yet.")
+
+
+def ledger_writes(project: Project) -> Check:
+    # A probe would make the file, and only a project with no ledger may join another by its origin.
+    if not (project.home / LEDGER_NAME).exists() and not (place := directory(project.home)).ok:
+        return Check("ledger-writes", False, place.message, place.fix)
+    for folder in _ledger_folders(project):
+        if fault := write_fault(folder):
+            if ledger_fault(folder):
+                raise MemorixError(fault)
+            fix = "Wait for the process that holds it, or check its permissions and the free space."
+            return Check("ledger-writes", False, fault, fix)
+    return Check("ledger-writes", True, "A test write succeeded.")
+
+
+def search_tables(project: Project) -> Check:
+    memory = project.memory
+    memory.refresh()
+    drifted = {shelf: why for shelf in memory.shelves() if (why := drift(shelf))}
+    if not drifted:
+        return Check(
+            "search-tables", True, f"They match the ledger: {counted(memory.count, 'claim')} in use."
+        )
+    return Check(
+        "search-tables",
+        False,
+        f"They have drifted from the ledger: {'; '.join(drifted.values())}.",
+        "`memorix doctor --fix` builds them again from the ledger, and loses nothing.",
+        lambda: list(map(rebuild, drifted)),
+    )
+
+
+def _ledger_folders(project: Project) -> list[Path]:
+    folders = (project.home, project.settings.data_dir / "user")
+    return [folder for folder in folders if (folder / LEDGER_NAME).exists()]
