@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memorix.api.project import Project
-from memorix.api.workflows import as_list, find
+from memorix.api.workflows import as_list, find, names_workflow
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 
@@ -107,12 +107,10 @@ def _workflow(project: Project, id: str, past: History) -> Workflow:
     """One whose file is gone still has its runs, and their failed gates must be able to pass."""
     from memorix.knowledge.workflows.model import Workflow
 
-    try:
-        return find(project, id)[1]
-    except MemorixError:
-        if not (last := past.last_run(id, project.root)):
-            raise
+    # Its whole id must not be taken for the start of another's.
+    if (last := past.last_run(id, project.root)) and not names_workflow(project, id):
         return Workflow("", id, id, version=last.version, final_gates=tuple(last.gates))
+    return find(project, id)[1]
 
 
 def _report(run: Run, code: Code) -> dict[str, Any]:

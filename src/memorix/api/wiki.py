@@ -7,7 +7,8 @@ from memorix.api.claims import search
 from memorix.api.project import Project
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
-from memorix.core.text import one_line
+from memorix.core.prefixes import by_prefix
+from memorix.core.text import counted, one_line
 from memorix.knowledge.report import ClaimJson, doubts
 from memorix.knowledge.workspace import UnusableWorkspace, Workspace, versioned_workspace
 
@@ -57,6 +58,16 @@ class Found(TypedDict):
     pages: "list[PageHit]"
     claims: list[ClaimJson]
     message: str
+
+
+class ListedPage(TypedDict):
+    id: str
+    title: str
+    path: str
+
+
+class Pages(TypedDict):
+    pages: list[ListedPage]
 
 
 class Opened(TypedDict):
@@ -131,7 +142,7 @@ def compile_wiki(project: Project, *, by: str = "api") -> Compiled:
     lines += [f"Proposed [{id_[:8]}] {one_line(name)}" for name, id_ in done["proposed"].items()]
     lines += [f"Skipped {one_line(name)}: {why}" for name, why in done["skipped"].items()]
     outcome = "`memorix knowledge review` shows the changes." if done["proposed"] else ""
-    lines.append(f"Compiled {_counted(done['claims'], 'claim')} for {workspace.shown()}. {outcome}".rstrip())
+    lines.append(f"Compiled {counted(done['claims'], 'claim')} for {workspace.shown()}. {outcome}".rstrip())
     if not (done["written"] or done["proposed"]):
         lines[-1] += " Nothing changed."
     private = (
@@ -140,7 +151,7 @@ def compile_wiki(project: Project, *, by: str = "api") -> Compiled:
         else 0
     )
     if private:
-        lines.append(f"Left out {_counted(private, 'private claim')}. `memorix knowledge share ID` adds one.")
+        lines.append(f"Left out {counted(private, 'private claim')}. `memorix knowledge share ID` adds one.")
     return {
         "written": [workspace.shown(name) for name in done["written"]],
         "proposed": {workspace.shown(name): id_ for name, id_ in done["proposed"].items()},
@@ -158,7 +169,7 @@ def lint_wiki(project: Project) -> Linted:
     findings = lint(project.memory, project.checkout(finish_scan=True), workspace)
     lines = ["{path}:{line}: {severity}: {message} [{rule}]\n    {fix}".format_map(one) for one in findings]
     counts = Counter(finding["severity"] for finding in findings)
-    lines.append(f"{_counted(counts['error'], 'error')}, {_counted(counts['warning'], 'warning')}.")
+    lines.append(f"{counted(counts['error'], 'error')}, {counted(counts['warning'], 'warning')}.")
     return {"findings": findings, "errors": counts["error"], "message": "\n".join(lines)}
 
 
@@ -181,12 +192,24 @@ def query_wiki(project: Project, query: str, limit: int = 5) -> Found:
     return {"pages": pages, "claims": claims, "message": "\n".join(lines) or "No page or claim matches."}
 
 
+def list_pages(project: Project) -> Pages:
+    """Every page, by title. Its `path` opens it, whether or not it has an id."""
+    from memorix.knowledge.wiki.cards import cards
+
+    if (workspace := project.workspace()) is None:
+        return {"pages": []}
+    ordered = sorted(cards(workspace), key=lambda card: card.title.casefold())
+    return {
+        "pages": [{"id": one.id, "title": one.title, "path": workspace.shown(one.name)} for one in ordered]
+    }
+
+
 def show_page(project: Project, page: str) -> Opened:
-    """The page with this id or path, its statements judged against the worktree as it is now."""
+    """The page with this id, start of an id or path, its statements judged against the worktree now."""
     from memorix.knowledge.wiki.reading import opened
 
     workspace = project.workspace()
-    if not workspace or not (found := _find(workspace, page)):
+    if not workspace or not (found := _find(workspace, page, prefix=True)):
         raise MemorixError(
             f"No page has the id or path {one_line(page, 80)!r}. `memorix knowledge query` finds pages."
         )
@@ -203,7 +226,7 @@ def show_page(project: Project, page: str) -> Opened:
 
 
 def has_page(project: Project, page: str) -> bool:
-    """Whether `show_page` would find it."""
+    """Whether it is the whole id or the path of a page."""
     try:
         workspace = project.workspace()
     except UnusableWorkspace:
@@ -211,7 +234,7 @@ def has_page(project: Project, page: str) -> bool:
     return bool(workspace and _find(workspace, page))
 
 
-def _find(workspace: Workspace, reference: str) -> "Page | None":
+def _find(workspace: Workspace, reference: str, prefix: bool = False) -> "Page | None":
     from memorix.knowledge.wiki.cards import cards
     from memorix.knowledge.wiki.pages import read_page
 
@@ -220,6 +243,9 @@ def _find(workspace: Workspace, reference: str) -> "Page | None":
     names = [card.name for card in cards(workspace) if wanted and card.id in (wanted, f"page:{wanted}")]
     if not names and path.lower().endswith(".md"):
         names = [name for name in workspace.files() if path in (name, workspace.shown(name))]
+    if not names and prefix:
+        name = by_prefix(wanted, {card.id: card.name for card in cards(workspace)}, "pages", "page:")
+        names = [name] if name else []
     return read_page(workspace, names[0]) if names else None
 
 
@@ -228,10 +254,6 @@ def _known(project: Project) -> "Statements":
     from memorix.knowledge.wiki.statements import Statements
 
     return Statements(project.memory, project.checkout(), shared_only=False)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _leaving(project: Project, new: Workspace) -> str:

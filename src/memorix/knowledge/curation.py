@@ -74,9 +74,10 @@ def resolve(recorder: Recorder, claim: Claim, only: Sequence[Claim], both: bool,
 
 def citing(catalogue: Catalogue, name: str) -> list[tuple[Claim, set[str]]]:
     """The claims that cite a source, named by its locator or the start of its id, and the ids that match."""
-    by_id = catalogue.keys_from(f"source:{name.lower()}", 2) if len(name) >= 4 else []
+    by_id = catalogue.keys_from(f"source:{name.lower()}", 5) if len(name) >= 4 else []
     if len(by_id) > 1:
-        raise MemorixError(f"Several sources' ids start with {name!r}. Give more of it.")
+        choices = ", ".join(key.removeprefix("source:") for key in by_id)
+        raise MemorixError(f"Several sources' ids start with {name!r}, such as {choices}. Give more of it.")
     key = by_id[0] if by_id else f"cites:{name.partition('#')[0]}"
 
     def matches(item: Evidence) -> bool:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from memorix.core.errors import MemorixError
+from memorix.core.prefixes import by_prefix
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim, digest
 from memorix.knowledge.memory import Memory
@@ -46,18 +47,14 @@ def queue(memory: Memory) -> list[Item]:
 def find(memory: Memory, reference: str) -> Item:
     """By an id or its start. A proposal that was settled is found too, and any claim as a draft."""
     name = one_line(reference).strip("[]# ").lower()
-    found = []
     if name[:1].isalpha():  # a number is a claim's
-        found = [item for item in queue(memory) if item.id.startswith(name)] or [
-            _stored(memory, one)
-            for one in memory.shelf("project").ledger.records("proposal")
-            if one["id"].startswith(name)
-        ]
-    if len(found) > 1:
-        choices = ", ".join(item.id for item in found[:3])
-        raise MemorixError(f"Several items' ids start with {name!r}, such as {choices}. Give more of it.")
+        if item := by_prefix(name, {item.id: item for item in queue(memory)}, "items"):
+            return item
+        records = memory.shelf("project").ledger.records("proposal")
+        if record := by_prefix(name, {one["id"]: one for one in records}, "items"):
+            return _stored(memory, record)
     try:
-        return found[0] if found else _draft(memory.find(name))
+        return _draft(memory.find(name))
     except MemorixError:
         raise MemorixError(
             f"Nothing in review has the id {one_line(reference, 40)!r}. `memorix knowledge review` lists ids."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
+from memorix.core.prefixes import by_prefix
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
 from memorix.knowledge.memory import Memory
@@ -27,6 +28,7 @@ class Library(NamedTuple):
         return next(exact, None) or next(loose, None)
 
     def find(self, reference: str) -> Workflow:
+        """As `get`, or by the start of an id."""
         if workflow := self.get(reference):
             return workflow
         wanted = one_line(reference, 100)
@@ -35,6 +37,8 @@ class Library(NamedTuple):
                 raise MemorixError(
                     f"{one_line(problem.name)}:{problem.line}: {problem.message} {problem.fix}"
                 )
+        if workflow := by_prefix(wanted, {one.id: one for one in self.workflows}, "workflows", "workflow:"):
+            return workflow
         close = get_close_matches(wanted, [workflow.id for workflow in self.workflows], 1)
         hint = f"Did you mean {close[0]!r}?" if close else "`memorix knowledge workflow list` shows them."
         raise MemorixError(f"No workflow has the id {wanted!r}. {hint}")

@@ -10,6 +10,7 @@ from typing import Any
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
+from memorix.core.prefixes import by_prefix
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims import digest
@@ -126,15 +127,14 @@ def _run_meant(past: History, workflow: Workflow, said: Progress, root: Path) ->
         task = _line(said.task, 1000)
         going = (run for run in own if run.outcome == OPEN and is_here(run.worktree, root))
         return next((run for run in going if task in ("", run.task)), None)
-    named = [run for run in own if run.id.startswith(name)]
-    if len(named) != 1:
+    if not (named := by_prefix(name, {run.id: run for run in own}, "runs")):
         raise MemorixError(
             f"{name!r} is not one run of {workflow.id}. `memorix knowledge workflow runs` lists them."
         )
-    if named[0].outcome != OPEN or not is_here(named[0].worktree, root):
-        where = f"has {named[0].outcome}" if named[0].outcome != OPEN else "belongs to another worktree"
+    if named.outcome != OPEN or not is_here(named.worktree, root):
+        where = f"has {named.outcome}" if named.outcome != OPEN else "belongs to another worktree"
         raise MemorixError(f"The run {name} {where}. Leave the run out to start a new one.")
-    return named[0]
+    return named
 
 
 def _in_full(said: Progress, workflow: Workflow, failing: Sequence[Result]) -> Progress:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from memorix.surfaces.cli.colour import painted_diff
 from memorix.surfaces.cli.options import json_option, print_json, project_option
 
 if TYPE_CHECKING:
@@ -57,7 +58,11 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     """Open an item, with its diff and evidence."""
     from memorix.api.review import review_item
 
-    _print(review_item(project, id), as_json)
+    item = review_item(project, id)
+    if item["diff"] and not as_json:
+        diff = item["diff"].strip()
+        item["message"] = item["message"].replace(diff, painted_diff(diff))
+    _print(item, as_json)
 
 
 @review.command()
