@@ -1,1 +1,0 @@
-"""Reads what the TypeScript Memorix stored, and writes to none of its files."""
