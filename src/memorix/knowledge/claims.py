@@ -9,7 +9,16 @@ from typing import Any, Literal, NamedTuple
 from memorix.codegraph.anchors import Anchor
 
 Kind = Literal[
-    "note", "decision", "gotcha", "fix", "how-it-works", "reasoning", "convention", "mini-skill", "relation"
+    "note",
+    "decision",
+    "gotcha",
+    "fix",
+    "how-it-works",
+    "reasoning",
+    "convention",
+    "mini-skill",
+    "relation",
+    "entity",
 ]
 Scope = Literal["project", "workspace", "team", "workflow", "task", "user"]
 Review = Literal["approved", "needs-review", "draft", "rejected"]

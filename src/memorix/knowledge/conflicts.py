@@ -64,6 +64,8 @@ def note_conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) ->
 def _conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) -> dict[int, str]:
     found = {}
     for other in near:
+        if claim.kind == other.kind == "relation":  # an entity may stand in one relation to many others
+            continue
         if _can_conflict(claim, other) and (comparison := compared(claim, other)).relation == "conflict":
             found[other.number] = comparison.why
     for key in line_keys(claim):

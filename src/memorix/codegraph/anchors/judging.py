@@ -69,7 +69,7 @@ def _never_resolved(survey: Survey, anchor: Anchor) -> _Finding:
         return _MISSING
     if anchor.symbol and all(symbol.name != anchor.symbol for symbol in survey.checkout.symbols(anchor.path)):
         return _MISSING
-    return "unknown", None, "it did not exist when the claim was stored"
+    return "unknown", None, "it was not seen when the claim was stored"
 
 
 def _in_file(survey: Survey, anchor: Anchor, path: str) -> _Finding:
