@@ -9,7 +9,8 @@ from typing import Any
 from memorix.codegraph.worktree import WorktreeState
 from memorix.store.sqlite import transaction
 
-_KEPT = 200
+_KEPT = 200  # of each worktree
+_KEPT_IN_ALL = 5000  # since worktrees come and go
 _TABLE = """CREATE TABLE IF NOT EXISTS snapshots (
     worktree TEXT NOT NULL, epoch INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (worktree, epoch))"""
 
@@ -69,6 +70,9 @@ def place(activity: sqlite3.Connection, worktree: str, snapshot: Snapshot) -> Sn
             )
             activity.execute(
                 "DELETE FROM snapshots WHERE worktree = ? AND epoch <= ?", (worktree, snapshot.epoch - _KEPT)
+            )
+            activity.execute(
+                "DELETE FROM snapshots WHERE rowid <= (SELECT max(rowid) FROM snapshots) - ?", (_KEPT_IN_ALL,)
             )
     except sqlite3.Error as error:
         logging.getLogger(__name__).info("The snapshot was not recorded: %s", error)

@@ -21,6 +21,9 @@ _MOST_ATTEMPTS = 4
 _FIRST_BACKOFF_SECONDS = 10
 _FAILED_REST_SECONDS = 3600
 _FAILURES_KEPT = 100
+# Worktrees come and go, and each leaves rows behind.
+_ENDED_KEPT = 200
+_MARKS_KEPT = 1000
 
 # `not_before` is a job's delay, lease, backoff and rest in one. A row outlives its job, to keep that rest.
 _TABLES = (
@@ -111,6 +114,10 @@ class Queue:
             self._run(
                 f"DELETE FROM jobs WHERE kind NOT IN ({known}) AND NOT (state = 'running' AND {_WAIT} > 0)"
             )
+            self._run(
+                "DELETE FROM jobs WHERE rowid IN (SELECT rowid FROM jobs"
+                f" WHERE NOT {_OPEN} ORDER BY touched DESC LIMIT -1 OFFSET {_ENDED_KEPT})"
+            )
             due = self._run(
                 "SELECT not_before, kind, root, attempts, state FROM jobs"
                 f" WHERE lane = :lane AND {_OPEN} AND {_WAIT} = 0 AND {_FREE_LANE}",
@@ -190,6 +197,7 @@ class Queue:
             root=root,
             value=value,
         )
+        self._run(f"DELETE FROM job_marks WHERE rowid <= (SELECT max(rowid) FROM job_marks) - {_MARKS_KEPT}")
 
     def jobs(self) -> list[JobJson]:
         """A job whose lease has run out is queued: its worker has died."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from memorix.core.caches import MOST_WORKTREES, keep_newest
 from memorix.core.ids import new_id
 from memorix.repo.git import GitError, fields, git
 
@@ -44,7 +45,7 @@ class GitWorktree:
     """Asks git through a private copy of its index.
 
     Git can then save its stat and untracked caches, which halves the time of a status, and never takes
-    the lock on the user's index.
+    the lock on the user's index. `private` is the copy's folder, and those beside it are other worktrees'.
     """
 
     def __init__(self, root: Path, private: Path) -> None:
@@ -65,8 +66,8 @@ class GitWorktree:
                 logging.getLogger(__name__).info("Dropping the copy of git's index: %s", error)
                 with suppress(OSError):
                     copy.unlink()
-        # Another process removes the copy when the user's index changes, and git takes that as empty.
-        if output is None or self._index_signature() != signature:
+        # Another process removes the copy when it is outdated, and git takes a missing one as empty.
+        if output is None or self._index_signature() != signature or not (copy and copy.exists()):
             output = git(self._root, *_STATUS)
         revision, changed = None, set()
         for entry in fields(output):
@@ -98,6 +99,8 @@ class GitWorktree:
         if copy.exists():
             return copy
         try:
+            if not self._private.exists():
+                keep_newest(self._private.parent.glob("*"), MOST_WORKTREES - 1)
             self._private.mkdir(parents=True, exist_ok=True, mode=0o700)
             for old in self._private.iterdir():
                 if not old.name.startswith(signature):

@@ -4,6 +4,7 @@ import json
 import logging
 from typing import NamedTuple
 
+from memorix.core.caches import MOST_WORKTREES, keep_newest
 from memorix.core.errors import MemorixError
 from memorix.knowledge import markdown
 from memorix.knowledge.claims import digest
@@ -47,6 +48,7 @@ def cards(workspace: Workspace) -> list[Card]:
     if found != list(known.values()):
         try:
             markdown.write(cache, json.dumps(found))
+            keep_newest(workspace.home.glob(CACHES), MOST_WORKTREES)
         except MemorixError as error:
             _log.info("The pages were not cached: %s", error)
     return found

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.shared.exceptions import MCPError
+from mcp.shared.exceptions import MCPError, RequestTimeoutError
 from pydantic import ValidationError
 
 from memorix import __version__
@@ -38,7 +38,7 @@ _LANES = {
     **dict.fromkeys(("memorix_knowledge", "memorix_retention", "memorix_transfer"), "upkeep"),
     **dict.fromkeys(("memorix_deduplicate", "memorix_consolidate"), "upkeep"),
 }
-_ROOTS_SECONDS = 30
+_ROOTS_SECONDS = (0.2, 1, 5, 30)
 
 
 class _NoProject(MemorixError):
@@ -86,14 +86,19 @@ class Handlers:
         if self._start.pinned or not able or able.roots is None:
             return
         connection = self._callers.of(request).connection
-        try:
-            answer = await request.session.send_request(
-                types.ListRootsRequest(), types.ListRootsResult, _ROOTS_SECONDS
-            )
-        except (MCPError, ValidationError) as error:
-            _log.info("The client gave no roots: %s", error)
-        else:
-            connection.roots = tuple(filter(None, (folder_of(str(root.uri)) for root in answer.roots)))
+        # Over HTTP, a request is lost if the client has not yet opened its stream.
+        for seconds in _ROOTS_SECONDS if request.request else _ROOTS_SECONDS[-1:]:
+            try:
+                answer = await request.session.send_request(
+                    types.ListRootsRequest(), types.ListRootsResult, seconds
+                )
+            except RequestTimeoutError:
+                continue
+            except (MCPError, ValidationError) as error:
+                _log.info("The client gave no roots: %s", error)
+            else:
+                connection.roots = tuple(filter(None, (folder_of(str(root.uri)) for root in answer.roots)))
+            return
 
     async def _list_tools(self, *_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(self._tools.values()))
