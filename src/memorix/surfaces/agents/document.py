@@ -39,6 +39,9 @@ class Document:
             return
         if len(keys) > 1 and self.get(keys[:-1]) is None and self._has(keys[:-1]):  # an explicit null
             self.put(keys[:-1], {keys[-1]: value} if isinstance(keys[-1], str) else [value])
+        elif self._syntax is toml_text and isinstance(keys[-1], int):  # it edits whole statements
+            items = self.items(keys[:-1])
+            self.put(keys[:-1], [*items[: keys[-1]], value, *items[keys[-1] + 1 :]])
         else:
             self.text = self._syntax.put(self.text, keys, value)
         if self.get(keys) != value:

@@ -36,20 +36,26 @@ def put(text: str, keys: Keys, value: object) -> str:
     node, missing = _find(root, keys)
     unit = _indent(text, root.children[0].head) if root.children else ""
     if not missing:
-        return _splice(text, node.start, node.end, _dump(value, text, node.head, unit))
+        return _splice(
+            text,
+            node.start,
+            node.end,
+            _dump(value, _indent(text, node.head), unit, isinstance(node.key, int)),
+        )
     for key in reversed(missing[1:]):
         value = {key: value} if isinstance(key, str) else [value]
     label = f"{json.dumps(missing[0], ensure_ascii=False)}: " if isinstance(missing[0], str) else ""
     if not node.children:
         outer, unit = _indent(text, node.start), unit or "  "
-        member = f"{label}{_dump(value, text, node.start, unit)}".replace("\n", f"\n{unit}")
+        member = label + _dump(value, outer + unit, unit, not label)
         inside = text[node.start + 1 : node.end - 1].rstrip()
         return _splice(text, node.start + 1, node.end - 1, f"{inside}\n{outer}{unit}{member}\n{outer}")
     last = node.children[-1]
     at = last.end if last.comma is None else last.comma + 1
     trailing = "" if last.comma is None else ","
     if _starts_line(text, last.head):
-        member = f"\n{_indent(text, last.head)}{label}{_dump(value, text, last.head, unit)}{trailing}"
+        indent = _indent(text, last.head)
+        member = f"\n{indent}{label}{_dump(value, indent, unit, not label)}{trailing}"
         at = rest.end() if (rest := _REST_OF_LINE.match(text, at)) else at
     else:
         member = f" {label}{json.dumps(value, ensure_ascii=False)}{trailing}"
@@ -140,10 +146,19 @@ def _indent(text: str, at: int) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _dump(value: object, text: str, beside: int, unit: str) -> str:
-    flat = isinstance(value, list) and all(isinstance(item, str) for item in value)
-    dumped = json.dumps(value, ensure_ascii=False, indent=None if flat or not unit else unit)
-    return dumped.replace("\n", "\n" + _indent(text, beside))
+def _dump(value: object, indent: str, unit: str, in_list: bool) -> str:
+    """A list of words, and each entry of any other list, takes one line. So does all, without a `unit`."""
+    inner = indent + unit
+    if unit and not in_list and value and isinstance(value, dict):
+        members = (f"{json.dumps(key)}: {_dump(one, inner, unit, False)}" for key, one in value.items())
+        return f"{{\n{inner}" + f",\n{inner}".join(members) + f"\n{indent}}}"
+    if unit and not in_list and isinstance(value, list) and any(isinstance(one, dict) for one in value):
+        return (
+            f"[\n{inner}"
+            + f",\n{inner}".join(_dump(one, inner, unit, True) for one in value)
+            + f"\n{indent}]"
+        )
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _splice(text: str, start: int, end: int, new: str) -> str:

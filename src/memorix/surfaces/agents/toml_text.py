@@ -30,6 +30,11 @@ def put(text: str, keys: Keys, value: object) -> str:
     lines = list(_statements(text))
     if (inline := _edit_inline(lines, keys, value)) is not None:
         return inline
+    for at, line in enumerate(lines):
+        if line.keys == keys != line.table and not isinstance(value, dict):
+            document = tomlkit.parse(line.text)  # keeps the comment beside it
+            _level(document, keys[len(line.table) : -1])[keys[-1]] = value
+            return _replaced(lines, at, document.as_string())
     if any(line.keys[: len(keys)] == keys for line in lines):
         return put(remove(text, keys), keys, value)
     parent = keys[:-1]
@@ -90,16 +95,24 @@ def _edit_inline(lines: list[_Statement], keys: Keys, value: object) -> str | No
     """The edited text, if the keys lead into an inline table. A value of None removes."""
     for at, line in enumerate(lines):
         if len(line.table) < len(line.keys) < len(keys) and keys[: len(line.keys)] == line.keys:
-            level: Any = tomlkit.parse(line.text)
-            document = level
-            for key in keys[len(line.table) : -1]:
-                level = level.setdefault(key, tomlkit.inline_table())
+            document = tomlkit.parse(line.text)
+            level = _level(document, keys[len(line.table) : -1])
             if value is None:
                 del level[keys[-1]]
             else:
                 level[keys[-1]] = _item(value)
-            return "".join(document.as_string() if i == at else one.text for i, one in enumerate(lines))
+            return _replaced(lines, at, document.as_string())
     return None
+
+
+def _level(table: Any, keys: Keys) -> Any:
+    for key in keys:
+        table = table.setdefault(key, tomlkit.inline_table())
+    return table
+
+
+def _replaced(lines: list[_Statement], at: int, text: str) -> str:
+    return "".join(text if number == at else line.text for number, line in enumerate(lines))
 
 
 def _after_opening_comments(lines: list[_Statement]) -> int:

@@ -1,5 +1,137 @@
 """Commands that connect agents: `setup` and `uninstall`."""
 
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
-COMMANDS: list[click.Command] = []
+from memorix.core.errors import MemorixError
+from memorix.surfaces.cli.options import folder_option, json_option, print_json, project_folder
+
+if TYPE_CHECKING:
+    from memorix.surfaces.agents.changes import Change
+    from memorix.surfaces.agents.connecting import Outcome
+    from memorix.surfaces.agents.site import Site
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def _complete(context: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
+    from memorix.surfaces.agents.clients import CLIENTS
+
+    return [name for name in CLIENTS if name.startswith(begun)]
+
+
+def _options(command: Callable[..., None]) -> Callable[..., None]:
+    agents = "claude, codex, cursor, windsurf, copilot, gemini, opencode or all. May be repeated."
+    for option in (
+        folder_option,
+        json_option,
+        click.option("--yes", "-y", is_flag=True, help="Don't ask first. Without a terminal it never asks."),
+        click.option("--dry-run", is_flag=True, help="Show every line of the change, and make none."),
+        click.option("--global", "everywhere", is_flag=True, help="Your own settings, for every project."),
+        click.option(
+            "--agent", "names", multiple=True, metavar="NAME", help=agents, shell_complete=_complete
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@_options
+@click.option("--no-verify", is_flag=True, help="Don't try the server, or ask the client whether it sees it.")
+def setup(
+    names: tuple[str, ...],
+    everywhere: bool,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+    folder: Path | None,
+    no_verify: bool,
+) -> None:
+    """Connect your coding agents to this project.
+
+    Writes the MCP entry, the hooks and a few lines of guidance for the agents that you name, or else for
+    those in use here, and starts reading the project in the background.
+    """
+    from memorix.surfaces.agents import connecting, plans
+
+    site = _site(everywhere, folder)
+    clients = connecting.to_connect(names, site)
+    changes = plans.plan_setup(clients, site)
+    _show([] if as_json else changes, in_full=dry_run)
+    titles = ", ".join(client.title for client in clients)
+    outcome = connecting.Outcome([f"Nothing was changed. This would connect: {titles}."])
+    if not dry_run:
+        _confirm(changes, f"Connect {titles}?", yes or as_json)
+        outcome = connecting.connect(clients, changes, site, project_folder(folder), verify=not no_verify)
+    _report([client.name for client in clients], changes, outcome, dry_run, as_json)
+
+
+@click.command()
+@_options
+def uninstall(
+    names: tuple[str, ...], everywhere: bool, dry_run: bool, yes: bool, as_json: bool, folder: Path | None
+) -> None:
+    """Undo setup, and keep what Memorix knows.
+
+    Disconnects the agents that you name, or else all of them.
+    """
+    from memorix.surfaces.agents import clients, connecting, plans
+
+    site = _site(everywhere, folder)
+    leaving = clients.named(names or ("all",))
+    changes = plans.plan_uninstall(leaving, site)
+    _show([] if as_json else changes, in_full=dry_run)
+    outcome = connecting.Outcome(["Nothing was changed."])
+    if not dry_run:
+        _confirm(changes, "Undo the setup?", yes or as_json)
+        outcome = connecting.disconnect(leaving, changes, site)
+    _report([client.name for client in leaving], changes, outcome, dry_run, as_json)
+
+
+def _site(everywhere: bool, folder: Path | None) -> "Site":
+    from memorix.repo.root import find_root
+    from memorix.surfaces.agents.site import Site
+
+    return Site(None if everywhere else find_root(project_folder(folder)), os.environ)
+
+
+def _show(changes: list["Change"], in_full: bool) -> None:
+    """A line for each file, and the difference for those that stay the user's."""
+    for change in changes:
+        click.echo(
+            click.style(f"{change.action.capitalize()} {change.shown}", bold=True) + f": {change.about}"
+        )
+        for line in change.diff() if in_full or change.action == "edit" else ():
+            click.secho(f"  {line}".rstrip(), fg=_COLOURS.get(line[0]))
+    if changes:
+        click.echo()
+
+
+def _confirm(changes: list["Change"], question: str, agreed: bool) -> None:
+    at_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+    if changes and at_terminal and not agreed and not click.confirm(question, default=True):
+        raise MemorixError("Nothing was changed.")
+
+
+def _report(
+    agents: list[str], changes: list["Change"], outcome: "Outcome", dry_run: bool, as_json: bool
+) -> None:
+    if as_json:
+        listed = [{"path": one.shown, "action": one.action, "diff": "\n".join(one.diff())} for one in changes]
+        print_json({"agents": agents, "dry_run": dry_run, "changes": listed, **vars(outcome)})
+    else:
+        steps = (
+            ["", "Only you can do this:", *(f"- {step}" for step in outcome.steps)] if outcome.steps else []
+        )
+        click.echo("\n".join([*outcome.notes, *steps]))
+    if outcome.failure:
+        raise MemorixError(outcome.failure)
+
+
+COMMANDS: list[click.Command] = [setup, uninstall]

@@ -1,0 +1,232 @@
+"""The agents that setup knows: where each keeps its settings, and what goes in them."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from memorix.core.config import VARIABLES
+from memorix.core.errors import MemorixError
+from memorix.core.text import one_line
+from memorix.surfaces.agents.parts import Default, Guidance, Hooks, Listed, OldPlugin, Part, Server
+from memorix.surfaces.agents.site import Site
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    title: str
+    aliases: tuple[str, ...]
+    programs: tuple[str, ...]  # it is in use if one of these is on PATH,
+    signs: tuple[str, ...]  # or one of these exists
+    project: tuple[Part, ...]
+    user: tuple[Part, ...]
+    approval: str = ""  # what the user must do in the client, where its settings don't tell us
+    outdated: tuple[Part, ...] = ()  # what the TypeScript Memorix wrote to other files of a project
+    old_plugin: tuple[str, str] | None = None  # the folder of its plugin, and how to remove that
+
+    def parts(self, site: Site) -> tuple[Part, ...]:
+        return self.project if site.root else self.user
+
+    def in_use(self, site: Site) -> bool:
+        return any(site.path(sign).exists() for sign in self.signs) or self.program(site) is not None
+
+    def program(self, site: Site) -> str | None:
+        """Where it is installed. Windows looks in the current folder first, which may be anyone's clone."""
+        found = (shutil.which(name, path=site.environ.get("PATH", "")) for name in self.programs)
+        return next((path for path in found if path and Path(path).is_absolute()), None)
+
+
+_TOOLS = ("mcp__memorix__memorix_project_context", "mcp__memorix__memorix_store")
+_CLAUDE_LOCAL, _CLAUDE_USER = (".claude/settings.local.json",), ("<claude>/settings.json",)
+_CLAUDE_SERVER = {"alwaysLoad": True}  # not deferred, and waited for
+_CODEX_SERVER = {
+    "omit_tools_from": ["deferred"],
+    # Codex hides its environment from a server, which would then find other data than the hooks do.
+    "env_vars": [*(name for name in VARIABLES if name.startswith("MEMORIX_")), "XDG_DATA_HOME"],
+}
+# `required = true` would also wait, but then a server that fails would end the session.
+_CODEX_WAIT = ("mcp_optional_startup_grace_ms", 10_000)
+_CODEX_TABLES = (("mcp_servers",),)
+_OPENCODE_TABLES = (("mcp", "servers"), ("mcp",))  # version 2 reads version 1's too
+_WINDSURF_USER = "~/.codeium/windsurf"
+
+_ALL = (
+    Client(
+        "claude",
+        "Claude Code",
+        aliases=("claude-code",),
+        programs=("claude",),
+        signs=(".claude", "CLAUDE.md", "<claude>"),
+        project=(
+            Server((".mcp.json",), kind="stdio", defaults=_CLAUDE_SERVER),
+            # Unlike settings.json, this one is also read when Claude starts in a subfolder.
+            Listed(_CLAUDE_LOCAL, ("enabledMcpjsonServers",), ("memorix",)),
+            Listed(_CLAUDE_LOCAL, ("permissions", "allow"), _TOOLS),
+            Hooks(_CLAUDE_LOCAL, "claude", shell="bash", shared=False),
+            # A new CLAUDE.md could keep an AGENTS.md from being read.
+            Guidance((".claude/rules/memorix.md", "CLAUDE.md")),
+        ),
+        user=(
+            Server(("<claude-state>/.claude.json",), kind="stdio", defaults=_CLAUDE_SERVER, shared=False),
+            Listed(_CLAUDE_USER, ("permissions", "allow"), _TOOLS),
+            Hooks(_CLAUDE_USER, "claude", shell="bash", shared=False),
+            Guidance(("<claude>/rules/memorix.md", "<claude>/CLAUDE.md")),
+        ),
+        outdated=(Server((".claude/settings.json",)),),
+        old_plugin=(
+            "<claude>/plugins/marketplaces/memorix-local",
+            "`claude plugin marketplace remove memorix-local`",
+        ),
+    ),
+    Client(
+        "codex",
+        "Codex",
+        aliases=("codex-cli",),
+        programs=("codex",),
+        signs=(".codex", "<codex>"),
+        project=(
+            Default((".codex/config.toml",), *_CODEX_WAIT),
+            Server((".codex/config.toml",), _CODEX_TABLES, defaults=_CODEX_SERVER),
+            Hooks((".codex/hooks.json",), "codex"),
+            Guidance(("AGENTS.md",)),
+        ),
+        user=(
+            Default(("<codex>/config.toml",), *_CODEX_WAIT),
+            Server(("<codex>/config.toml",), _CODEX_TABLES, defaults=_CODEX_SERVER, shared=False),
+            Hooks(("<codex>/hooks.json",), "codex", shared=False),
+            Guidance(("<codex>/AGENTS.md",)),
+        ),
+        old_plugin=("~/plugins/memorix", "/plugins in Codex"),
+    ),
+    Client(
+        "cursor",
+        "Cursor",
+        aliases=("cursor-agent",),
+        programs=("cursor", "cursor-agent"),
+        signs=(".cursor", ".cursorrules", "~/.cursor"),
+        project=(
+            Server(
+                (".cursor/mcp.json",),
+                kind="stdio",
+                defaults={"env": {"MEMORIX_PROJECT_ROOT": "${workspaceFolder}"}},
+            ),
+            Default((".cursor/hooks.json",), "version", 1, needed=True),
+            Hooks((".cursor/hooks.json",), "cursor", grouped=False, typed=False, shell="unknown"),
+            Guidance((".cursor/rules/memorix.mdc",), "description: Project memory\nalwaysApply: true"),
+        ),
+        user=(
+            Server(("~/.cursor/mcp.json",), kind="stdio", shared=False),
+            Default(("~/.cursor/hooks.json",), "version", 1, needed=True),
+            Hooks(
+                ("~/.cursor/hooks.json",), "cursor", grouped=False, typed=False, shell="unknown", shared=False
+            ),
+        ),
+        approval="Trust the workspace, and switch on the memorix server in Cursor's MCP settings.",
+    ),
+    Client(
+        "windsurf",
+        "Windsurf",
+        aliases=("devin", "cascade"),
+        programs=("windsurf",),
+        signs=(".windsurf", ".windsurfrules", ".devin", _WINDSURF_USER),
+        project=(
+            Server((".devin/mcp_config.json",)),
+            Hooks((".windsurf/hooks.json",), "windsurf", grouped=False, typed=False, timeout_unit=None),
+            Guidance((".windsurf/rules/memorix.md",), "trigger: always_on"),
+        ),
+        user=(
+            Server((f"{_WINDSURF_USER}/mcp_config.json", "<config>/devin/mcp_config.json"), shared=False),
+            Hooks(
+                (f"{_WINDSURF_USER}/hooks.json",),
+                "windsurf",
+                grouped=False,
+                typed=False,
+                timeout_unit=None,
+                shared=False,
+            ),
+            Guidance((f"{_WINDSURF_USER}/memories/global_rules.md",)),
+        ),
+        approval="Refresh the list of MCP servers. Cascade reads servers only from your own settings,"
+        " which `memorix setup --agent windsurf --global` writes.",
+    ),
+    Client(
+        "copilot",
+        "VS Code Copilot",
+        aliases=("vscode", "vs-code", "github-copilot", "vscode-copilot"),
+        programs=(),
+        signs=(
+            *(".vscode/mcp.json", ".github/copilot-instructions.md", ".github/instructions", "<copilot>"),
+            "<applications>/Code/User/globalStorage/github.copilot-chat",
+        ),
+        project=(
+            Server((".vscode/mcp.json",), (("servers",),), kind="stdio"),
+            Default((".github/hooks/memorix.json",), "version", 1, needed=True),
+            Hooks((".github/hooks/memorix.json",), "copilot", grouped=False),
+            Guidance((".github/copilot-instructions.md",)),
+        ),
+        user=(
+            Server(("<applications>/Code/User/mcp.json",), (("servers",),), kind="stdio", shared=False),
+            Default(("<copilot>/hooks/memorix.json",), "version", 1, needed=True),
+            Hooks(("<copilot>/hooks/memorix.json",), "copilot", grouped=False, shared=False),
+            Guidance(("<copilot>/instructions/memorix.instructions.md",), 'applyTo: "**"'),
+        ),
+        approval="Trust the workspace, and the memorix server when VS Code asks.",
+    ),
+    Client(
+        "gemini",
+        "Gemini CLI",
+        aliases=("gemini-cli",),
+        programs=("gemini",),
+        signs=(".gemini/settings.json", "GEMINI.md", "<gemini>/settings.json"),
+        project=(
+            Server((".gemini/settings.json",)),
+            Hooks((".gemini/settings.json",), "gemini", timeout_unit=1000),
+            Guidance(("GEMINI.md",)),
+        ),
+        user=(
+            Server(("<gemini>/settings.json",), shared=False),
+            Hooks(("<gemini>/settings.json",), "gemini", timeout_unit=1000, shared=False),
+            Guidance(("<gemini>/GEMINI.md",)),
+        ),
+        approval="Start `gemini` in the project's top folder, and trust the folder when it asks.",
+        old_plugin=("<gemini>/extensions/memorix", "`gemini extensions uninstall memorix`"),
+    ),
+    Client(
+        "opencode",
+        "OpenCode",
+        aliases=("open-code",),
+        programs=("opencode",),
+        signs=(".opencode", "opencode.json", "opencode.jsonc", "<config>/opencode"),
+        project=(
+            Server(("opencode.json", "opencode.jsonc"), _OPENCODE_TABLES, kind="local", one_list=True),
+            Guidance(("AGENTS.md", "CLAUDE.md")),  # it reads the second only where the first is missing
+        ),
+        user=(
+            Server(
+                ("<config>/opencode/opencode.json", "<config>/opencode/opencode.jsonc"),
+                _OPENCODE_TABLES,
+                kind="local",
+                one_list=True,
+                shared=False,
+            ),
+            Guidance(("<config>/opencode/AGENTS.md",)),
+        ),
+        outdated=(OldPlugin((".opencode/plugins/memorix.js",)),),
+    ),
+)
+CLIENTS = {client.name: client for client in _ALL}
+
+
+def named(names: tuple[str, ...]) -> list[Client]:
+    """Each of `names` may be a list with commas, or `all`."""
+    chosen: dict[str, Client] = {}
+    for name in (part.strip() for given in names for part in given.split(",")):
+        word = name.lower().replace("_", "-").replace(" ", "-")
+        found = {one.name: one for one in _ALL if word in ("all", one.name, *one.aliases)}
+        if not found:
+            raise MemorixError(
+                f"Setup doesn't know the agent {one_line(name, 40)!r}. Name one of {', '.join(CLIENTS)};"
+                " any other MCP client can be given the command `memorix serve`."
+            )
+        chosen |= found
+    return list(chosen.values())

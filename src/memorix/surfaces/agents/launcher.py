@@ -1,0 +1,75 @@
+"""How an agent's settings should name this installation of Memorix."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+NAME = "memorix"
+# What reads a hook's line: the system's shell; bash even on Windows; or we can't count on one at all.
+Shell = Literal["system", "bash", "unknown"]
+
+_PROGRAM = r"""(?:^|[\s/\\'"])memorix(?:@[\w.]+|\.exe|\.cmd|\.ps1)?['"]*"""
+_HOOK = re.compile(_PROGRAM + r"""\s+['"]?hook\b""")
+
+
+@dataclass(frozen=True)
+class Launcher:
+    absolute: tuple[str, ...]
+    on_path: bool = False  # the bare name starts this installation, here and now
+    lasting: bool = False  # and not just because a virtual environment is active
+    windows: bool = os.name == "nt"
+
+    @classmethod
+    def find(cls, environ: Mapping[str, str]) -> Self:
+        folders = (sysconfig.get_path("scripts"), sysconfig.get_path("scripts", f"{os.name}_user"))
+        # A project's own folder named memorix must not be imported in our place, hence -P.
+        script = shutil.which(
+            NAME, path=folders[0] if sys.prefix != sys.base_prefix else os.pathsep.join(folders)
+        )
+        if script is None:
+            return cls((sys.executable, "-P", "-m", NAME))
+        found = shutil.which(NAME, path=environ.get("PATH", ""))
+        if found is None or not Path(found).is_absolute() or not _same_program(Path(found), Path(script)):
+            return cls((script,))
+        activated = sys.prefix != sys.base_prefix or "CONDA_PREFIX" in environ
+        return cls(
+            (found,), on_path=True, lasting=not (activated and Path(found).parent == Path(script).parent)
+        )
+
+    def spellings(self, shared: bool) -> list[tuple[str, ...]]:
+        """Those that work here, the best first. In a file that a team shares, that is the bare name."""
+        if shared and self.lasting:
+            return [(NAME,)]
+        return [self.absolute, *([(NAME,)] if self.on_path else [])]
+
+    def hook_command(self, program: tuple[str, ...], agent: str, shell: Shell) -> str:
+        """A shell line that prints nothing and succeeds once the program is gone."""
+        words = (*program, "hook", "--agent", agent)
+        if not self.windows or shell == "bash":
+            line = shlex.join(word.replace("\\", "/") if self.windows else word for word in words)
+            line += " 2>/dev/null || true"
+            return shlex.join(("/bin/sh", "-c", line)) if shell == "unknown" else line
+        # Clients differ in whether cmd or PowerShell reads the line, and both read this alike.
+        quoted = "'" + words[0].replace("'", "''") + "'"
+        return (
+            f'powershell -NoProfile -Command "try {{ & {quoted} {" ".join(words[1:])} }} catch {{}}; exit 0"'
+        )
+
+
+def is_hook(command: object) -> bool:
+    """Whether a shell line runs the `hook` command of any Memorix, the TypeScript one included."""
+    return isinstance(command, str) and bool(_HOOK.search(command))
+
+
+def _same_program(found: Path, script: Path) -> bool:
+    """Installers link to the script, or on Windows copy it."""
+    return found.samefile(script) or (
+        found.stat().st_size == script.stat().st_size and found.read_bytes() == script.read_bytes()
+    )

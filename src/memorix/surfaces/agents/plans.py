@@ -1,0 +1,184 @@
+"""Works out what setup or uninstall would change. Nothing here writes."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from memorix.core.errors import MemorixError
+from memorix.core.text import one_line
+from memorix.repo.git import GitError, git
+from memorix.surfaces.agents import encoding
+from memorix.surfaces.agents.changes import Change, contents, missing_folders
+from memorix.surfaces.agents.clients import CLIENTS, Client
+from memorix.surfaces.agents.document import Document
+from memorix.surfaces.agents.launcher import NAME
+from memorix.surfaces.agents.parts import Part, Server
+from memorix.surfaces.agents.receipts import Receipts, receipt_for
+from memorix.surfaces.agents.site import Site
+
+_P = TypeVar("_P", bound=Part)
+
+
+def plan_setup(clients: list[Client], site: Site) -> list[Change]:
+    added = _by_file((place(part, site), part) for client in clients for part in client.parts(site))
+    outdated = _by_file(
+        _mentioning((part for client in clients for part in client.outdated if site.root), site)
+    )
+    changes = []
+    for real, (path, _) in (outdated | added).items():
+        adding, removing = (parts[real][1] if real in parts else [] for parts in (added, outdated))
+
+        def edit(file: Document, adding: list[Part] = adding, removing: list[Part] = removing) -> None:
+            for part in removing:
+                part.remove(file)
+            for part in adding:
+                part.add(file, site.launcher)
+
+        old = contents(path)
+        if (new := _edited(path, old, edit, site)) != old:
+            _refuse_foreign_link(path, site)
+            earlier = Receipts(site.data_dir).get(real)
+            original = _undone(path, old, adding, site) if earlier else old
+            folders = [*(earlier.folders if earlier else ()), *missing_folders(real)]
+            about = _about(adding)
+            changes.append(
+                Change(real, site.shown(path), about, old, new, receipt_for(original, new, folders))
+            )
+    return changes
+
+
+def plan_uninstall(clients: list[Client], site: Site) -> list[Change]:
+    receipts = Receipts(site.data_dir)
+    staying = [client for client in connected(site) if client not in clients]
+    needed = _by_file((place(part, site), part) for client in staying for part in client.parts(site))
+    files = _by_file(_mentioning((part for client in clients for part in client.parts(site)), site))
+    for name in (name for client in clients for part in client.outdated if site.root for name in part.files):
+        files.setdefault(_real(site.path(name)), (site.path(name), []))
+    changes = []
+    for real, (path, parts) in files.items():
+        old = contents(path)
+        if real not in needed and (new := _undone(path, old, parts, site)) != old:
+            _refuse_foreign_link(path, site)
+            receipt = receipts.get(real)
+            made = tuple(receipt.folders if receipt else ())
+            about = _about(parts)
+            changes.append(Change(real, site.shown(path), about, old, new, folders=made))
+    return changes
+
+
+def connected(site: Site) -> list[Client]:
+    """Those with an entry for us, or whose file names us and can't be parsed."""
+    found = []
+    for client in CLIENTS.values():
+        for server in parts_of(client, site, Server):
+            for path, _ in _mentioning([server], site):
+                try:
+                    with opened(path, site) as file:
+                        has_entry = file.get(server.keys(file)) is not None
+                except MemorixError:
+                    has_entry = True
+                if has_entry and client not in found:
+                    found.append(client)
+    return found
+
+
+def parts_of(client: Client, site: Site, kind: type[_P]) -> list[_P]:
+    return [part for part in client.parts(site) if isinstance(part, kind)]
+
+
+def place(part: Part, site: Site) -> Path:
+    paths = [site.path(name) for name in part.files]
+    return next((path for path in paths if os.path.lexists(path)), paths[0])
+
+
+@contextmanager
+def opened(path: Path, site: Site) -> Iterator[Document]:
+    """The file to read, empty if it is missing."""
+    with _parsing(path, site):
+        yield Document(path, encoding.read(contents(path) or b"")[0])
+
+
+@contextmanager
+def _parsing(path: Path, site: Site) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise MemorixError(
+            f"Cannot parse {site.shown(path)}: {one_line(str(error), 200)}. Correct it, and run this again."
+            " Nothing was changed."
+        ) from error
+
+
+def _edited(path: Path, old: bytes | None, edit: Callable[[Document], None], site: Site) -> bytes | None:
+    """None if the edit leaves nothing in the file."""
+    with _parsing(path, site):
+        text, saved_as = encoding.read(old or b"")
+        edit(file := Document(path, text))
+        if file.text == text:
+            return old
+        return (
+            None if file.text.strip() in ("", "{}") and not path.is_symlink() else saved_as.encode(file.text)
+        )
+
+
+def _undone(path: Path, content: bytes | None, parts: list[Part], site: Site) -> bytes | None:
+    """The bytes from before setup. If the file was edited since, or by another's setup, ours are taken out."""
+    receipt = Receipts(site.data_dir).get(_real(path))
+    if receipt and (original := receipt.original(content)) is not None:
+        return None if receipt.created else original
+
+    def edit(file: Document) -> None:
+        for part in reversed(parts):
+            part.remove(file)
+
+    rest = _edited(path, content, edit, site)
+    if rest is None and content is not None and receipt and not receipt.created:
+        return b"{}\n" if ".json" in path.suffix else b""
+    return rest
+
+
+def _mentioning(parts: Iterable[Part], site: Site) -> Iterator[tuple[Path, Part]]:
+    """Each place of each part, but not the files that have nothing to do with us, which needn't parse."""
+    for part in parts:
+        for path in map(site.path, part.files):
+            content = contents(path) if path.is_file() else None
+            if content and NAME.encode() in content.replace(b"\0", b"").lower():  # UTF-16 too
+                yield path, part
+
+
+def _by_file(placed: Iterable[tuple[Path, Part]]) -> dict[Path, tuple[Path, list[Part]]]:
+    """Two names may be links to one file."""
+    files: dict[Path, tuple[Path, list[Part]]] = {}
+    for path, part in placed:
+        files.setdefault(_real(path), (path, []))[1].append(part)
+    return files
+
+
+def _about(parts: list[Part]) -> str:
+    return ", ".join(dict.fromkeys(part.about for part in parts if part.about)) or "the TypeScript Memorix's"
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _refuse_foreign_link(path: Path, site: Site) -> None:
+    """A link that the user made may lead anywhere. One that came with a clone stays in the worktree."""
+    real = _real(path)
+    if site.root is None or (
+        real.is_relative_to(site.root) and ".git" not in real.relative_to(site.root).parts
+    ):
+        return
+    steps = [path.relative_to(site.root), *path.relative_to(site.root).parents]
+    links = [step.as_posix() for step in steps if (site.root / step).is_symlink()]
+    try:
+        committed = git(site.root, "ls-files", "--", *links)
+    except GitError:
+        return  # not a clone
+    if committed:
+        raise MemorixError(
+            f"{links[0]} is a committed link that leads out of the project's files, to {one_line(str(real))}."
+            " Nothing was changed. Replace the link with a file, or use --global."
+        )

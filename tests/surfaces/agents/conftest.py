@@ -1,0 +1,218 @@
+"""The real Claude Code and Codex CLIs, each with a throw-away home and a scripted model on loopback."""
+
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+import threading
+import venv
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import tomlkit
+
+CHECKOUT = Path(__file__).parents[3]
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+CODEX_CONFIG = """
+model = "gpt-6.3-astra"  # a real name: an invented one would not get the deferred tools that users get
+model_provider = "scripted"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+feedback.enabled = false
+otel.metrics_exporter = "none"
+
+[features]
+plugins = false
+remote_plugin = false
+apps = false
+daemon_auto_start = false
+daemon_updates = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{url}/v1"
+env_key = "SCRIPTED_KEY"
+wire_api = "responses"
+"""
+CLAUDE_SWITCHES = (
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
+    "DISABLE_AUTOUPDATER",
+    "DISABLE_ERROR_REPORTING",
+    "DISABLE_TELEMETRY",
+)
+
+
+def claude_events(step, number):
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+    if step:
+        block = {"type": "tool_use", "id": f"toolu_{number}", "name": step[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step[1])}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "m", "content": []}
+    return [
+        {"type": "message_start", "message": {**message, "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "tool_use" if step else "end_turn"},
+            "usage": usage,
+        },
+        {"type": "message_stop"},
+    ]
+
+
+def codex_events(step, number):
+    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
+    if step:  # current models call every tool from a script
+        script = f"text(await tools.{step[0]}({json.dumps(step[1])}))"
+        item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": "exec", "input": script}
+    response = {"id": f"resp_{number}"}
+    return [
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+class Model(BaseHTTPRequestHandler):
+    """Makes each call of the server's `steps` in turn, then says that it is done."""
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        events = {"/v1/messages": claude_events, "/v1/responses": codex_events}.get(self.path.split("?")[0])
+        if events is None:
+            self.send_error(404)
+            return
+        step = None
+        if body.get("tools") or events is codex_events:  # not one of Claude's side requests
+            self.server.requests.append(json.dumps(body, ensure_ascii=False))
+            step = self.server.steps.pop(0) if self.server.steps else None
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in events(step, len(self.server.requests)):
+            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+    def log_message(self, *_):
+        pass
+
+
+class Agents:
+    """One user's machine: a home, the installed `memorix`, and the two clients."""
+
+    def __init__(self, home, model, programs, data_dir):
+        self.home, self.model, self.programs = home, model, programs
+        url = f"http://127.0.0.1:{model.server_port}"
+        (home / ".codex").mkdir(parents=True)
+        (home / ".codex/config.toml").write_text(CODEX_CONFIG.format(url=url))
+        kept = (
+            "PATH",
+            "PATHEXT",
+            "SYSTEMROOT",
+            "COMSPEC",
+            "TEMP",
+            "GIT_CONFIG_GLOBAL",
+            "GIT_CONFIG_NOSYSTEM",
+        )
+        self.env = {
+            **{name: os.environ[name] for name in kept if name in os.environ},
+            **dict.fromkeys(("HOME", "USERPROFILE"), str(home)),
+            **dict.fromkeys(CLAUDE_SWITCHES, "1"),
+            "CODEX_HOME": str(home / ".codex"),
+            "LANG": "C.UTF-8",
+            "MEMORIX_DATA_DIR": str(data_dir),
+            "MEMORIX_WORKER": "off",
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": "none",
+            "SCRIPTED_KEY": "none",
+        }
+
+    def run(self, folder, program, *args):
+        done = subprocess.run(
+            [self.programs[program], *args],
+            cwd=folder,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def trust_folder(self, folder):
+        """What a user's "yes" to each client's question about the folder saves."""
+        state = self.home / ".claude.json"
+        known = json.loads(state.read_bytes()) if state.exists() else {}
+        state.write_text(
+            json.dumps(known | {"projects": {folder.as_posix(): {"hasTrustDialogAccepted": True}}})
+        )
+        self._tell_codex({"projects": {str(folder): {"trust_level": "trusted"}}})
+
+    def trust_hooks(self, folder):
+        """What Codex's /hooks saves: the hash of each hook that it found."""
+        messages = [
+            {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}},
+            {"method": "initialized"},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(folder)]}},
+        ]
+        pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+        with subprocess.Popen(
+            [self.programs["codex"], "app-server"], cwd=folder, env=self.env, **pipes
+        ) as codex:
+            codex.stdin.write("".join(json.dumps(message) + "\n" for message in messages).encode())
+            codex.stdin.flush()
+            answer = next(line for line in map(json.loads, codex.stdout) if line.get("id") == 2)
+        (found,) = answer["result"]["data"]
+        assert not found["warnings"] + found["errors"]
+        hashes = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in found["hooks"]}
+        self._tell_codex({"hooks": {"state": hashes}})
+
+    def _tell_codex(self, tables):
+        with (self.home / ".codex/config.toml").open("a", encoding="utf-8") as config:
+            config.write("\n" + tomlkit.dumps(tables))
+
+    def converse(self, agent, folder, prompt, *steps, options=()):
+        """The requests that the client sent to its model, which answered with these (tool, input) calls."""
+        self.model.steps, self.model.requests = list(steps), []
+        if agent == "claude":
+            self.run(folder, agent, "-p", prompt, "--output-format", "json", *options)
+        else:
+            self.run(folder, agent, "exec", "--strict-config", *options, prompt)
+        assert not self.model.steps
+        return self.model.requests
+
+
+@pytest.fixture(scope="session")
+def installed_wheel(tmp_path_factory):
+    """The `memorix` command of a new environment that has the wheel, and borrows our dependencies."""
+    folder = tmp_path_factory.mktemp("wheel")
+    environment = folder / "A B" / "用户 (x)"
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder]
+    subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
+    venv.create(environment, with_pip=True, symlinks=os.name != "nt")
+    python = environment / SCRIPTS / "python"
+    install = [python, "-m", "pip", "install", "--no-index", "--no-deps", "--disable-pip-version-check"]
+    subprocess.run([*install, *folder.glob("*.whl")], check=True, capture_output=True)
+    # A path in a .pth file is searched last, and its .pth files, which lead to the checkout, are not read.
+    (packages,) = environment.glob("[Ll]ib/**/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    where = [python, "-c", "import memorix, sys; sys.exit(not memorix.__file__.startswith(sys.prefix))"]
+    subprocess.run(where, cwd=folder, check=True)
+    return environment / SCRIPTS / "memorix"
+
+
+@pytest.fixture
+def agents(request, need_tool, tmp_path, data_dir):
+    programs = {name: need_tool(name) for name in ("claude", "codex")}
+    programs["memorix"] = request.getfixturevalue("installed_wheel")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Model) as model:
+        threading.Thread(target=model.serve_forever, daemon=True).start()
+        yield Agents(tmp_path / "home", model, programs, data_dir)
+        model.shutdown()
