@@ -12,6 +12,8 @@ from typing import BinaryIO
 from memorix.core.ids import new_id
 
 DRAFTS = ".memorix-*.tmp"  # what a killed write leaves behind
+FULL = "The disk is full, or a quota is reached: free some space."
+READ_ONLY = "It is read-only, or not yours: check its permissions and those of its folder."
 
 _CREATE = os.O_CREAT | os.O_EXCL | os.O_WRONLY | getattr(os, "O_BINARY", 0)
 _IN_USE = (5, 32, 33)  # Windows: access denied, sharing violation, lock violation
@@ -78,7 +80,9 @@ def make_folder(path: Path, *, private: bool = False) -> None:
 def remedy(error: OSError) -> str:
     """What to do about a write that failed."""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return "The disk is full, or a quota is reached: free some space."
+        return FULL
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return READ_ONLY
     return "Check its permissions and the free space."
 
 

@@ -1,25 +1,21 @@
 """Whether a ledger is sound, and whether it can be written to. Neither check changes a record."""
 
-import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 from memorix.core.clock import system_clock
 from memorix.core.errors import MemorixError
-from memorix.store import migrations
-from memorix.store.ledger import LEDGER_NAME, Ledger
-from memorix.store.sqlite import connect, transaction
+from memorix.store.faults import RESTORE_COMMAND
+from memorix.store.ledger import Ledger
 
-RESTORE_COMMAND = "memorix backup restore"
+__all__ = ["RESTORE_COMMAND", "ledger_fault", "write_fault"]
 
 
 def ledger_fault(folder: Path) -> str | None:
     """What is wrong with the ledger in `folder` and what to do about it. It reads the whole file."""
     with closing(Ledger(folder, system_clock)) as ledger:
         try:
-            if ledger.last()[0]:
-                with ledger._explained(), closing(connect(ledger.path)) as db:
-                    migrations.verify(db)
+            ledger.check()
         except MemorixError as error:
             return str(error)
     return None
@@ -27,9 +23,9 @@ def ledger_fault(folder: Path) -> str | None:
 
 def write_fault(folder: Path, wait: float = 2.0) -> str | None:
     """Why a claim could not be stored in `folder` now, found by a real write."""
-    try:
-        with closing(connect(folder / LEDGER_NAME, wait=wait)) as db, transaction(db):
-            db.execute("PRAGMA user_version = 0")
-    except (sqlite3.Error, OSError) as error:
-        return f"Cannot write to {folder / LEDGER_NAME}: {error}."
+    with closing(Ledger(folder, system_clock, wait=wait)) as ledger:
+        try:
+            ledger.probe()
+        except MemorixError as error:
+            return str(error)
     return None

@@ -1,24 +1,25 @@
 """The precious file: an append-only sequence of JSON records, and the one place that writes to it."""
 
 import json
+import logging
 import re
-import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from memorix.core.clock import Clock
-from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
-from memorix.store import migrations
-from memorix.store.sqlite import BUSY_SECONDS, connect, is_busy, is_corrupt, transaction
+from memorix.store import backups, faults, migrations
+from memorix.store.backups import LEDGER_NAME as LEDGER_NAME
+from memorix.store.sqlite import BUSY_SECONDS, begin, connect, is_busy, is_corrupt, locked, verify
+
+_log = logging.getLogger(__name__)
 
 Record = dict[str, Any]  # has `type` and `id`; an event also has `claim`
 
-LEDGER_NAME = "ledger.db"
 _PAGE = 2000
 _CHECKED_WHOLE_BELOW = 8_000_000  # bytes; above, damage is found where it is met
 _NO_SECRET = re.compile(r"[0-9a-z_]{0,20}|[0-9]{4}-[0-9T:.-]{18}Z")  # our own words, ids and times
@@ -28,14 +29,20 @@ class Ledger:
     """Opened on first use. Reading one that doesn't exist yet finds nothing, and creates nothing."""
 
     def __init__(
-        self, folder: Path, clock: Clock, steps: Sequence[migrations.Migration] = migrations.MIGRATIONS
+        self,
+        folder: Path,
+        clock: Clock,
+        steps: Sequence[migrations.Migration] | None = None,
+        wait: float = BUSY_SECONDS,
     ) -> None:
         self.path = folder / LEDGER_NAME
         self._clock = clock
-        self._steps = steps
+        self._steps = steps or migrations.MIGRATIONS
+        self._wait = wait
         self._db: sqlite3.Connection | None = None
         self._inode = 0
         self._verified = False
+        self._suspect = False  # a backup of it failed its checks
 
     def close(self) -> None:
         if self._db:
@@ -56,32 +63,26 @@ class Ledger:
         )
 
     def events(self, claim: str) -> list[Record]:
-        return [json.loads(body) for (body,) in self._rows("SELECT body FROM records WHERE claim = ?", claim)]
+        return self._bodies("SELECT body FROM records WHERE claim = ?", claim)
 
     def number(self, claim: str) -> int:
         """The claim's local alias."""
         return int(self._rows("SELECT number FROM claim_numbers WHERE claim = ?", claim)[0][0])
 
     def record(self, type_: str, id_: str) -> Record | None:
-        rows = self._rows("SELECT body FROM records WHERE type = ? AND id = ?", type_, id_)
-        return json.loads(rows[0][0]) if rows else None
+        return next(iter(self._bodies("SELECT body FROM records WHERE type = ? AND id = ?", type_, id_)), None)
 
     def records(self, type_: str, key: str | None = None) -> list[Record]:
         """Proposals, runs and the like, oldest first: all of a type, or those with this `key`."""
         query = f"SELECT body FROM records WHERE type = ? AND {migrations.KEYED}"
         if key is None:
-            rows = self._rows(f"{query} ORDER BY seq", type_)
-        else:
-            rows = self._rows(f"{query} AND {migrations.KEY} = ? ORDER BY seq", type_, _storable(key))
-        return [json.loads(body) for (body,) in rows]
+            return self._bodies(f"{query} ORDER BY seq", type_)
+        return self._bodies(f"{query} AND {migrations.KEY} = ? ORDER BY seq", type_, _storable(key))
 
     def others(self) -> list[Record]:
         """Proposals, verdicts, runs and their tests' output, and records of unknown types."""
         tests = "type = 'source' AND json_extract(body, '$.kind') = 'test'"
-        return [
-            json.loads(body)
-            for (body,) in self._rows(f"SELECT body FROM records WHERE {migrations.KEYED} OR ({tests})")
-        ]
+        return self._bodies(f"SELECT body FROM records WHERE {migrations.KEYED} OR ({tests})")
 
     def lines(self, last: int) -> Iterator[str]:
         """The records up to `last` as JSON. No lock is held between pages: a slow reader stops nobody."""
@@ -90,24 +91,58 @@ class Ledger:
             yield from (body for (body,) in self._rows(query, start, min(start + _PAGE, last)))
 
     @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps every other writer out. The lock is a file of its own, so it works on a corrupt ledger too."""
+        with ExitStack() as stack:
+            with self.explained():
+                stack.enter_context(locked(self.path.with_suffix(".lock"), self._wait, self._modified))
+            yield
+
+    @contextmanager
     def writing(self) -> Iterator[None]:
         """One transaction, on disk when it ends."""
-        with self._explained():
-            db = self._open(create=True)
-            assert db is not None
-            if not self._verified and self.path.stat().st_size < _CHECKED_WHOLE_BELOW:
-                migrations.verify(db)
-            self._verified = True
-            db.execute("BEGIN IMMEDIATE")
+        self._prepare()  # outside the lock, since a migration or a check takes long
+        with self.held():
+            with self.explained():
+                if self._replaced():
+                    self.close()
+                db = self._open(create=True)
+                assert db is not None
+                begin(db)
+            try:
+                with self.explained():
+                    # A newer release may have migrated it.
+                    migrations.version(db, self.path, len(self._steps))
+                yield
+                with self.explained():
+                    db.execute("COMMIT")
+            finally:
+                if self._db and db.in_transaction:
+                    db.execute("ROLLBACK")
+
+    def check(self) -> int:
+        """Reads the whole file, and raises if it is damaged. Returns how many records it has."""
+        with self.explained():
+            return backups.check(db) if (db := self._open()) else 0
+
+    def probe(self) -> None:
+        """A write that reaches the disk and changes nothing."""
+        with self.writing():
+            self._change("PRAGMA user_version = 0", ())
+
+    def back_up(self, label: str) -> backups.Backup:
+        with self.explained():
+            return backups.take(self.path.parent, self._clock(), label)
+
+    def back_up_if_due(self) -> None:
+        """For after a write, which it never fails."""
         try:
-            with self._explained():
-                migrations.version(db, self.path, len(self._steps))  # a newer release may have migrated it
-            yield
-            with self._explained():
-                db.execute("COMMIT")
-        finally:
-            if db.in_transaction:
-                db.execute("ROLLBACK")
+            if backups.is_due(self.path.parent, self.last()[0], self._clock()):
+                backups.take(self.path.parent, self._clock(), backups.AUTOMATIC)
+        except (*faults.FAILURES, faults.LedgerError) as error:
+            if not is_busy(error):  # another process is taking it
+                _log.warning("The ledger was not backed up: %s. Run `memorix doctor`.", error)
+                self._suspect = is_corrupt(error)
 
     def append(self, record: Record) -> bool:
         """Adds a record, redacted. False if one with its id is there already."""
@@ -126,21 +161,31 @@ class Ledger:
 
     def scrub(self) -> None:
         """Leaves nothing that was blanked in the file's free space or in a backup."""
-        with self._explained():
+        with self.held(), self.explained():
             if db := self._open():
                 db.execute("VACUUM")
-                if (folder := migrations.backups(self.path)).exists():
-                    # Records are only ever added, so a new backup holds all that the old ones should.
-                    with transaction(db):
-                        fresh = migrations.back_up(self.path, "after-purge")
-                        for old in set(folder.iterdir()) - {fresh}:
-                            shutil.rmtree(old) if old.is_dir() else old.unlink()
+        if db:
+            with self.explained():
+                backups.start_over(self.path.parent, self._clock())
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except faults.FAILURES as error:
+            raise self._explain(error) from error
+
+    def _bodies(self, query: str, *values: object) -> list[Record]:
+        try:
+            return [json.loads(body) for (body,) in self._rows(query, *values)]
+        except json.JSONDecodeError as error:
+            raise self._explain(error) from error
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         try:
             db = self._db or self._open()
             return db.execute(query, values).fetchall() if db else []
-        except (sqlite3.Error, OSError) as error:
+        except faults.FAILURES as error:
             raise self._explain(error) from error
 
     def _change(self, statement: str, values: Sequence[object]) -> bool:
@@ -150,16 +195,39 @@ class Ledger:
         except sqlite3.Error as error:
             raise self._explain(error) from error
 
+    def _prepare(self) -> None:
+        """Sees that a damaged file is not written to."""
+        with self.explained():
+            db = self._open(create=True)
+            assert db is not None
+            if self._suspect:
+                backups.check(db)
+            elif not self._verified and self.path.stat().st_size < _CHECKED_WHOLE_BELOW:
+                verify(db)
+            self._verified, self._suspect = True, False
+
     def _open(self, create: bool = False) -> sqlite3.Connection | None:
-        if self._db or not (create or self.path.exists()):
+        if self._db:
             return self._db
-        db = connect(self.path)
+        # Looked for first: a backup that appears later is of a ledger that another process has just made.
+        has_backups = bool(backups.listed(self.path.parent))
+        if self.path.with_name(faults.MERGED_NAME).exists():
+            raise faults.merged(self.path)
+        if not self.path.exists():
+            if has_backups:
+                raise faults.missing(self.path)
+            if not create:
+                return None
+        db = connect(self.path, wait=self._wait)
         try:
             applied = migrations.version(db, self.path, len(self._steps))
+            if not applied and has_backups:
+                raise faults.missing(self.path)
             if not applied and not create:
                 return None
             # The default rollback journal stays: before SQLite 3.51.3, a race in WAL mode can lose writes.
-            db.execute("PRAGMA synchronous = FULL")
+            # With it, only EXTRA keeps the last commit through a power cut.
+            db.execute("PRAGMA synchronous = EXTRA")
             db.execute("PRAGMA secure_delete = ON")
             db.execute("PRAGMA temp_store = MEMORY")
             db.execute("PRAGMA cache_spill = OFF")  # a spill would lock readers out until the commit
@@ -172,33 +240,20 @@ class Ledger:
         return db
 
     def _replaced(self) -> bool:
-        """Whether the file was deleted, or a backup put in its place, since we opened it."""
+        """Whether the file was deleted, merged away or had another put in its place since we opened it."""
         try:
-            return self.path.stat().st_ino != self._inode
+            return self.path.stat().st_ino != self._inode or self.path.with_name(faults.MERGED_NAME).exists()
         except FileNotFoundError:
             return True
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            raise self._explain(error) from error
+    def _modified(self) -> int | None:
+        return self.path.stat().st_mtime_ns if self.path.exists() else None
 
-    def _explain(self, error: Exception) -> MemorixError:
-        if isinstance(error, sqlite3.Error) and is_busy(error):
-            return MemorixError(
-                f"Another process has held {self.path} for over {BUSY_SECONDS:g} s."
-                " Nothing was changed. Try again when it is done."
-            )
-        if isinstance(error, sqlite3.Error) and is_corrupt(error):
-            return MemorixError(
-                f"The ledger {self.path} is corrupt ({error}), and was left untouched."
-                " Put a backup in its place, or move it away and run `memorix import` on an export."
-            )
-        return MemorixError(
-            f"Cannot use the ledger {self.path}: {error}. Check the folder's permissions and free space."
-        )
+    def _explain(self, error: Exception) -> faults.LedgerError:
+        fault = faults.explained(error, self.path, self._wait)
+        if isinstance(fault, faults.DamagedLedger):
+            self.close()  # so that nothing it has cached outlives a restore
+        return fault
 
 
 def redacted(value: Any) -> Any:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.core.clock import timestamp
-from memorix.core.errors import MemorixError
-from memorix.store.sqlite import connect, transaction
+from memorix.store import backups
+from memorix.store.faults import DamagedLedger, LedgerError
+from memorix.store.sqlite import transaction
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -50,12 +49,13 @@ def version(db: sqlite3.Connection, path: Path, known: int) -> int:
     if not tables:
         return 0
     if "schema_migrations" not in tables:
-        raise MemorixError(f"{path} is not a Memorix ledger, and was left untouched. Move it away.")
+        raise DamagedLedger(path, "not a Memorix ledger, and was left untouched")
     applied: int = db.execute("SELECT coalesce(max(version), 0) FROM schema_migrations").fetchone()[0]
     if applied > known:
-        raise MemorixError(
+        raise LedgerError(
             f"{path} was written by a newer Memorix (schema {applied}; this one knows {known}),"
-            " and was left untouched. Upgrade Memorix."
+            " and was left untouched. Upgrade Memorix.",
+            "the ledger is from a newer Memorix; upgrade it",
         )
     return applied
 
@@ -71,34 +71,10 @@ def migrate(db: sqlite3.Connection, path: Path, steps: Sequence[Migration], now:
             if applied == len(steps):
                 return
             if applied:
-                verify(db)
-                back_up(path, f"schema-{applied}")
+                backups.take(path.parent, now, f"schema-{applied}")
             tables = Database(db, execute_plugins=False)
             columns = {"version": int, "name": str, "applied_at": str}
             tables.create_table("schema_migrations", columns, pk="version", if_not_exists=True)
             steps[applied].apply(tables)
             row = (applied + 1, steps[applied].name, timestamp(now))
             db.execute("INSERT INTO schema_migrations VALUES (?, ?, ?)", row)
-
-
-def verify(db: sqlite3.Connection) -> None:
-    """Raises what SQLite would on meeting the damage, so that a damaged file is not written to."""
-    verdict = db.execute("PRAGMA quick_check(1)").fetchone()[0]
-    if verdict != "ok":
-        error = sqlite3.DatabaseError(" ".join(verdict.split()))
-        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-        raise error
-
-
-def backups(path: Path) -> Path:
-    return path.with_name("backups")
-
-
-def back_up(path: Path, label: str) -> Path:
-    """Copies what the ledger has committed. The copy gets its name only when it is whole."""
-    target = backups(path) / f"{path.stem}-{label}.db"
-    partial = target.with_suffix(f".{os.getpid()}.partial")
-    # A connection of its own, since one that holds the write lock can't be a backup's source.
-    with closing(connect(path)) as source, closing(connect(partial)) as copy:
-        source.backup(copy)
-    return partial.replace(target)

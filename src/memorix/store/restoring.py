@@ -1,0 +1,190 @@
+"""Rebuilds a ledger from a backup, and puts it in place under the processes that have the old one open."""
+
+import logging
+import os
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memorix.core.clock import Clock
+from memorix.core.errors import MemorixError
+from memorix.core.files import make_folder, replacing
+from memorix.store import backups, faults, migrations, salvage
+from memorix.store.ledger import LEDGER_NAME, Ledger, Record, encoded
+from memorix.store.sqlite import connect, copy, discard, is_corrupt, peek, transaction
+
+_log = logging.getLogger(__name__)
+
+_SET_ASIDE = "set-aside"
+
+
+class Rebuilt(NamedTuple):
+    backup: Path | None  # the one that it started from
+    unusable: list[Path]  # newer ones that failed their checks
+    records: int
+    salvaged: int  # of those, what the backup lacked
+    set_aside: Path | None
+    was_damaged: bool
+
+
+def restore(
+    folder: Path, clock: Clock, is_valid: Callable[[Any], bool], named: Path | None = None
+) -> Rebuilt | None:
+    """A damaged ledger becomes all that its backup and its own remains hold. A sound one goes back to `named`.
+
+    None if it is sound and no backup is named. Either way a purge stays in force.
+    """
+    if named and (fault := backup_fault(named)):
+        raise MemorixError(f"{named} can't be restored: {fault}. `memorix backup list` shows the others.")
+    with closing(Ledger(folder, clock)) as ledger, ledger.held(), ledger.explained():
+        damaged = _is_damaged(ledger)
+        if not (damaged or named):
+            return None
+        staging = folder / "restoring"
+        shutil.rmtree(staging, ignore_errors=True)  # of a restore that was killed
+        try:
+            with backups.holding(folder):
+                newest, unusable = _newest_usable(folder) if damaged else (None, [])
+                base = named or newest
+                aside = set_aside(ledger.path, folder, clock, "corrupt" if damaged else "replaced")
+                with closing(_staged(base, staging, clock)) as db, transaction(db):
+                    before = _count(db)
+                    for remains in filter(None, (newest if named else None, aside)):
+                        _take_in(db, remains, is_valid, everything=damaged)
+                    salvaged = _count(db) - before
+            # From here on a killed restore finds its result as the newest backup.
+            result = backups.take(folder, clock(), "restored", staging / LEDGER_NAME)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+        ledger.close()
+        _put_in_place(result.path, ledger.path, damaged)
+    return Rebuilt(base, unusable, result.records, salvaged, aside, damaged)
+
+
+def backup_fault(path: Path) -> str | None:
+    try:
+        with closing(peek(path)) as db:
+            if not migrations.version(db, path, len(migrations.MIGRATIONS)):
+                return "it is empty"
+            backups.check(db)
+    except faults.DamagedLedger:
+        return "it is not a Memorix ledger"
+    except faults.LedgerError:
+        return "it is from a newer Memorix"
+    except faults.FAILURES as error:
+        return str(error).partition(" with text")[0]
+    return None
+
+
+def set_aside(path: Path, folder: Path, clock: Clock, why: str) -> Path | None:
+    """Keeps the file's bytes, in a place from which nothing removes them."""
+    if not path.exists() or not path.stat().st_size:
+        return None
+    target = free_name(folder, f"ledger-{clock():%Y-%m-%d}-{why}", ".db")
+    with path.open("rb") as original, replacing(target, private=True) as kept:
+        shutil.copyfileobj(original, kept)
+    return target
+
+
+def free_name(folder: Path, stem: str, suffix: str = "") -> Path:
+    """A path among what was set aside that is not taken."""
+    make_folder(folder / _SET_ASIDE, private=True)
+    path, number = folder / _SET_ASIDE / f"{stem}{suffix}", 1
+    while path.exists():
+        path = path.with_name(f"{stem}-{(number := number + 1)}{suffix}")
+    return path
+
+
+def set_aside_holding(folder: Path, signs: Iterable[str]) -> list[Path]:
+    """The files that were set aside and hold any of these strings. Nothing edits them, not even a purge."""
+    wanted = [sign.encode("utf-8", "replace") for sign in signs if sign]
+    kept = sorted(path for path in (folder / _SET_ASIDE).rglob("*") if path.is_file())
+    return [path for path in kept if any(map(path.read_bytes().__contains__, wanted))]
+
+
+def _is_damaged(ledger: Ledger) -> bool:
+    try:
+        ledger.check()
+    except faults.DamagedLedger:
+        return True
+    return False
+
+
+def _newest_usable(folder: Path) -> tuple[Path | None, list[Path]]:
+    unusable: list[Path] = []
+    for backup in backups.listed(folder):
+        if not backup_fault(backup.path):
+            return backup.path, unusable
+        unusable.append(backup.path)
+    return None, unusable
+
+
+def _staged(base: Path | None, staging: Path, clock: Clock) -> sqlite3.Connection:
+    """A copy of `base` in today's schema."""
+    db = connect(staging / LEDGER_NAME)
+    try:
+        db.execute("PRAGMA secure_delete = ON")
+        if base:
+            with closing(peek(base)) as original:
+                copy(original, db)
+        migrations.migrate(db, staging / LEDGER_NAME, migrations.MIGRATIONS, clock())
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _take_in(db: sqlite3.Connection, remains: Path, is_valid: Callable[[Any], bool], everything: bool) -> None:
+    """Adds the records that `db` lacks, or only the purges among them."""
+    if everything:  # so that a claim keeps its number
+        for number, claim in salvage.rows(remains, "claim_numbers", "number, claim"):
+            with suppress(sqlite3.Error):
+                db.execute("INSERT OR IGNORE INTO claim_numbers VALUES (?, ?)", (number, claim))
+    for record in salvage.records(remains):
+        if isinstance(record, dict) and all(isinstance(record.get(name), str) for name in ("type", "id")):
+            body = encoded(record)
+            key = (record["type"], record["id"])
+            query = "SELECT length(body) FROM records WHERE type = ? AND id = ?"
+            if not all(part.isprintable() for part in key):
+                continue
+            if held := db.execute(query, key).fetchone():
+                # A record only ever changes by being blanked.
+                if len(body) < held[0] and is_valid(record):
+                    db.execute("UPDATE records SET body = ? WHERE type = ? AND id = ?", (body, *key))
+            elif (everything or record.get("kind") == "purged") and is_valid(record):
+                _add(db, record, body)
+
+
+def _add(db: sqlite3.Connection, record: Record, body: str) -> None:
+    claim = record["claim"] if record["type"] == "event" else None
+    row = (record["type"], record["id"], claim, body)
+    db.execute("INSERT INTO records (type, id, claim, body) VALUES (?, ?, ?, ?)", row)
+    if claim:
+        db.execute("INSERT OR IGNORE INTO claim_numbers (claim) VALUES (?)", (claim,))
+
+
+def _count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM records").fetchone()[0])
+
+
+def _put_in_place(rebuilt: Path, path: Path, damaged: bool) -> None:
+    """Through SQLite and into the same file. After a rename, a process that had the old file open would take
+    the new one's journal for its own; and Windows refuses to rename an open file.
+    """
+    if not path.exists():
+        discard(path)  # a journal that outlived its ledger
+    for emptied in (False, True):
+        try:
+            with closing(peek(rebuilt)) as source, closing(connect(path)) as db:
+                db.execute("PRAGMA secure_delete = ON")
+                copy(source, db)
+                backups.check(db)
+            return
+        except sqlite3.Error as error:
+            if emptied or not (damaged and (is_corrupt(error) or "readonly" in str(error))):
+                raise
+            _log.info("SQLite can't write over %s, so it is emptied first: %s", path, error)
+            os.truncate(path, 0)
