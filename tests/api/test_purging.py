@@ -5,7 +5,6 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.knowledge.claims import digest, fingerprint
-from memorix.store import migrations
 
 FIRST = "Pool.acquire was slowed down on purpose for the customer Zanzibarrow."
 SECOND = "Pool.acquire was slowed down on purpose for the customer Quixotrix."
@@ -24,7 +23,7 @@ def test_a_purge_leaves_no_byte_of_any_wording_in_the_data_folder(project, repo,
     second = api.revise(project, first["id"], SECOND, evidence=["document:contracts/quixotrix.pdf"])
     api.dispute(project, second["id"], "Quixotrix left.")
     assert api.context(project, SECOND)["cautions"]
-    migrations.back_up(project.home / "ledger.db", "schema-1")
+    api.back_up(project)
     server = open_project(repo)  # which keeps its files open throughout
     api.search(server, "Quixotrix")
     signs = ["zanzibar", "quixotri", *(f(text) for text in (FIRST, SECOND) for f in (digest, fingerprint))]
@@ -33,7 +32,7 @@ def test_a_purge_leaves_no_byte_of_any_wording_in_the_data_folder(project, repo,
     assert "earlier wordings" in api.forget(project, second["id"], purge=True)["message"]
     assert holding(data_dir, *signs) == []
     assert [claim["text"] for claim in api.check(server)["claims"]] == [KEPT]
-    assert "ledger-after-purge.db" in holding(data_dir, KEPT)
+    assert any(name.endswith("-after-purge.db") for name in holding(data_dir, KEPT))
     assert api.show(project, first["id"])["retired"] == "purged"
     with pytest.raises(MemorixError, match="nothing can bring it back"):
         api.restore(project, second["id"])

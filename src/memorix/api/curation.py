@@ -139,6 +139,7 @@ def forget(
             project, id, "forgotten", by, lambda claim: claim.retired == "forgotten", reason=_reason(reason)
         )
     from memorix.knowledge import purge as purging
+    from memorix.store.restoring import set_aside_holding
 
     memory = project.memory
     claim, *earlier = doomed = purging.purge(memory, _find(project, id), by)
@@ -146,7 +147,8 @@ def forget(
     labels = ", ".join(label(memory, one) for one in earlier)
     wordings = f", with its earlier wordings {labels}" if earlier else ""
     pages = purging.clear_workspace(project.workspace, doomed)
-    places = list(dict.fromkeys([*pages, *purging.copies(project.root, doomed)]))
+    kept = set_aside_holding(memory.shelf(claim.scope).folder, [id_ for one in doomed for id_ in one.ids])
+    places = list(dict.fromkeys([*map(str, kept), *pages, *purging.copies(project.root, doomed)]))
     more = f" and {len(places) - _COPIES_NAMED} more" if len(places) > _COPIES_NAMED else ""
     held = f" A copy remains in {one_line(', '.join(places[:_COPIES_NAMED]))}{more}." if places else ""
     message = f"Purged {label(memory, claim)}{wordings}.{held} Any export made before now still holds it."

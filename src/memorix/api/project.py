@@ -14,6 +14,7 @@ from memorix.core.config import Settings, load_settings
 from memorix.knowledge.workspace import Workspace, find_workspace, private_workspace
 from memorix.repo.identity import aliases
 from memorix.repo.root import find_root
+from memorix.store.faults import MERGED_NAME, UNREGISTERED
 from memorix.store.homes import project_home
 from memorix.store.sqlite import open_disposable
 
@@ -40,6 +41,7 @@ class Project:
         self.root = find_root(Path(path))
         self.clock = clock
         self._environ = environ
+        self._activity_file: int | None = None  # the inode that is open
 
     @property
     def settings(self) -> Settings:
@@ -54,8 +56,9 @@ class Project:
     def activity(self) -> sqlite3.Connection:
         try:
             db = open_disposable(self.home / "activity.db", "")
+            self._activity_file = (self.home / "activity.db").stat().st_ino
         except (sqlite3.Error, OSError) as error:
-            logging.getLogger(__name__).warning("Activity is not being recorded: %s", error)
+            logging.getLogger(__name__).info("Activity is not being recorded: %s", error)
             return sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         db.execute("PRAGMA busy_timeout = 0")
         return db
@@ -93,8 +96,22 @@ class Project:
     def checkout(self, finish_scan: bool = False) -> "Checkout":
         return self.scanner.finish(self.settings) if finish_scan else self.scanner.checkout(self.settings)
 
+    def follow_changes(self) -> None:
+        """For a process that lives long, between operations: starts afresh if its files were merged away,
+        deleted or replaced, or could not be opened last time.
+        """
+        if "activity" in vars(self):
+            try:
+                same = (self.home / "activity.db").stat().st_ino == self._activity_file
+            except OSError:
+                same = False
+            if not same or self.home.name == UNREGISTERED or (self.home / MERGED_NAME).exists():
+                self.close()
+
     def close(self) -> None:
-        vars(self).pop("code_search", None)
+        self._activity_file = None
+        for name in ("code_search", "home"):
+            vars(self).pop(name, None)
         for name in ("scanner", "memory", "activity"):
             if opened := vars(self).pop(name, None):
                 opened.close()

@@ -14,15 +14,18 @@ from memorix.knowledge.events import blanked
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.quotes import Quotes
 from memorix.knowledge.shelf import Shelf
-from memorix.store.ledger import Record
+from memorix.store.ledger import Ledger, Record
 
 FORMAT = 1
 _HEADER = "memorix-export"
 
 
 def export_lines(memory: Memory, scope: str) -> Iterator[str]:
+    return ledger_lines(memory.shelf(scope).ledger, scope)
+
+
+def ledger_lines(ledger: Ledger, scope: str) -> Iterator[str]:
     """Holds no time and no ledger id, so equal ledgers give equal exports."""
-    ledger = memory.shelf(scope).ledger
     last, _ = ledger.last()
     header = {"type": _HEADER, "format": FORMAT, "scope": scope, "records": last}
     yield json.dumps(header, separators=(",", ":"))

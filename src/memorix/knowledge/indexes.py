@@ -9,7 +9,7 @@ from pathlib import Path
 from memorix.knowledge import catalogue
 from memorix.knowledge.claims import digest
 from memorix.knowledge.sharing import cache
-from memorix.store.sqlite import connect, discard, open_disposable
+from memorix.store.sqlite import connect, copy, discard, open_disposable, peek
 
 # Raise the number when the tables, the fold, the terms or the comparison change: the files are then rebuilt.
 _STEM = "index-claims-v3"
@@ -24,6 +24,22 @@ def open_index(path: Path) -> sqlite3.Connection:
     db.execute("PRAGMA secure_delete = ON")
     db.execute("PRAGMA temp_store = MEMORY")
     db.execute("PRAGMA cache_size = -64000")
+    return db
+
+
+def in_memory(path: Path, opened: sqlite3.Connection | None) -> sqlite3.Connection:
+    """Stands in for an index that can't be written to, starting from as much of it as can be read."""
+    db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    try:
+        log = path.with_name(f"{path.name}-wal")
+        if opened:
+            copy(opened, db)
+        elif not (log.exists() and log.stat().st_size):  # or the file alone may be torn
+            with closing(peek(path)) as source:
+                copy(source, db)
+    except (OSError, sqlite3.Error) as error:
+        logging.getLogger(__name__).info("The claim index starts empty: %s", error)
+    db.executescript(catalogue.SCHEMA + cache.SCHEMA)
     return db
 
 
@@ -45,9 +61,9 @@ def seed(path: Path) -> None:
     try:
         others = sorted(indexes(path.parent), key=lambda other: other.stat().st_size)
         if others:
-            with closing(connect(others[-1])) as source, closing(connect(draft)) as copy:
-                source.backup(copy)
-                copy.execute("DELETE FROM shared_progress")
+            with closing(connect(others[-1])) as source, closing(connect(draft)) as db:
+                copy(source, db)
+                db.execute("DELETE FROM shared_progress")
             os.link(draft, path)  # fails if another process was quicker
         for other in others:
             with closing(open_index(other)) as db:

@@ -28,7 +28,7 @@ def purge(memory: Memory, claim: Claim, by: str) -> list[Claim]:
     def erase(shelf: Shelf) -> list[Claim]:
         doomed = _with_earlier_wordings(shelf, shelf.catalogue.by_id(claim.id) or claim)
         ids = [id_ for one in doomed for id_ in one.ids if not _is_purged(shelf, id_)]
-        blank(shelf, ids, [one.text for one in doomed])
+        blank(shelf, [id_ for one in doomed for id_ in one.ids], [one.text for one in doomed])
         for id_ in ids:
             shelf.ledger.append(blanked(new_event("purged", id_, shelf.events(id_), memory.now(), by)))
         return doomed
@@ -36,6 +36,17 @@ def purge(memory: Memory, claim: Claim, by: str) -> list[Claim]:
     doomed = memory.write(claim.scope, erase)
     sweep(memory, memory.shelf(claim.scope), doomed)
     return doomed
+
+
+def again(memory: Memory, shelf: Shelf, known: Sequence[Claim]) -> None:
+    """After a restore, purges what came back with it: of the ledger's purged claims, and of those `known`."""
+    if shelf not in memory.shelves():
+        return
+    held = [claim for claim in shelf.catalogue.each(live=False) if claim.retired == "purged"]
+    for id_ in {claim.id for claim in (*known, *held)}:
+        revived = any(event != blanked(event) for event in shelf.ledger.events(id_))
+        if revived and (claim := shelf.catalogue.by_id(id_)):
+            purge(memory, claim, "restore")
 
 
 def clear_workspace(find: Callable[[], Workspace | None], claims: Sequence[Claim]) -> list[str]:

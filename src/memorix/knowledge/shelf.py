@@ -19,7 +19,7 @@ from memorix.knowledge.fold import State, fold, identity
 from memorix.knowledge.sharing.cache import TABLES, SharedEvents
 from memorix.knowledge.sharing.files import EventFiles
 from memorix.store.ledger import Ledger, Record
-from memorix.store.sqlite import BUSY_SECONDS, discard, is_busy, transaction
+from memorix.store.sqlite import BUSY_SECONDS, begin, discard, is_busy, is_unwritable, transaction
 
 _log = logging.getLogger(__name__)
 
@@ -55,13 +55,17 @@ class Shelf:
         self.files: EventFiles | None = None
         self._clock = clock
         self._catalogue: Catalogue | None = None
+        self._in_memory = False  # the catalogue is, because its file can't be written to
 
     @property
     def catalogue(self) -> Catalogue:
         if self._catalogue is None:
             if self.files and not self.index.exists():
                 indexes.seed(self.index)
-            self._catalogue = Catalogue(indexes.open_index(self.index), self.personal)
+            try:
+                self._catalogue = Catalogue(indexes.open_index(self.index), self.personal)
+            except (sqlite3.Error, OSError) as error:
+                return self._move_to_memory(error)
         return self._catalogue
 
     @property
@@ -79,7 +83,7 @@ class Shelf:
         self.ledger.close()
         if self._catalogue:
             self._catalogue.db.close()
-        self._catalogue = None
+        self._catalogue, self._in_memory = None, False
 
     def discard_index(self) -> None:
         self.close()
@@ -114,17 +118,21 @@ class Shelf:
                     self._absorb_files(until)
                     goal = min(goal, self.ledger.last())
             except sqlite3.OperationalError as error:
-                if not is_busy(error) or (deadline is None and self.version() == before):
+                if not is_busy(error):
+                    self._move_to_memory(error)
+                elif deadline is None and self.version() == before:
                     raise
-                _log.debug("The claim index is busy: %s", error)
         return True
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Holds both files, so that what a writer looks up is still so when it appends."""
         self.catch_up()
+        try:
+            begin(self.catalogue.db, self.version)
+        except sqlite3.OperationalError as error:
+            begin(self._move_to_memory(error).db)
         db = self.catalogue.db
-        db.execute("BEGIN IMMEDIATE")
         try:
             with self.ledger.writing():
                 self.absorb()
@@ -137,6 +145,7 @@ class Shelf:
         finally:
             if db.in_transaction:
                 db.execute("ROLLBACK")
+        self.ledger.back_up_if_due()
 
     def absorb(self, until: float | None = None, near: Sequence[Claim] | None = None) -> None:
         """Folds the claims that have new events in the ledger, within a transaction of the catalogue's.
@@ -199,12 +208,27 @@ class Shelf:
         """After a purge: leaves nothing of it in free pages, journals, backups or any worktree's index."""
         self.ledger.scrub()
         indexes.discard_other_formats(self.folder)
-        for path in set(indexes.indexes(self.folder)) - {self.index}:
+        for path in set(indexes.indexes(self.folder)) - {None if self._in_memory else self.index}:
             with closing(Shelf(self.folder, self._clock, self.personal)) as other:
                 other.index = path
                 other.catch_up()
+                if other._in_memory:
+                    other.discard_index()
+                    continue
                 scrub(other.catalogue.db)
         scrub(self.catalogue.db)
+
+    def _move_to_memory(self, error: Exception) -> Catalogue:
+        """So that a full disk or a read-only folder stops no reading. Any other error is raised."""
+        if self._in_memory or not is_unwritable(error):
+            raise error
+        _log.info("Keeping the claim index in memory: %s", error)
+        on_disk = self._catalogue.db if self._catalogue else None
+        self._catalogue = Catalogue(indexes.in_memory(self.index, on_disk), self.personal)
+        self._in_memory = True
+        if on_disk:
+            on_disk.close()
+        return self._catalogue
 
     def _has_reached(self, goal: tuple[int, str]) -> bool:
         reached = self.progress()

@@ -3,7 +3,6 @@
 import json
 import logging
 import sqlite3
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -18,7 +17,8 @@ from memorix.store.sqlite import transaction
 _log = logging.getLogger(__name__)
 
 _TABLES = (
-    "CREATE TABLE IF NOT EXISTS used_days (day TEXT PRIMARY KEY) WITHOUT ROWID",
+    # In the order in which they were lived, which a clock that jumps doesn't change.
+    "CREATE TABLE IF NOT EXISTS days (turn INTEGER PRIMARY KEY, day TEXT UNIQUE)",
     "CREATE TABLE IF NOT EXISTS claim_use (claim TEXT PRIMARY KEY, day TEXT, served_at TEXT) WITHOUT ROWID",
     "CREATE TABLE IF NOT EXISTS served (id INTEGER PRIMARY KEY, at TEXT, task TEXT, claims TEXT, shape TEXT)",
 )
@@ -46,7 +46,7 @@ class Usage:
     def __init__(self, db: sqlite3.Connection, clock: Clock) -> None:
         self.db = db
         self._clock = clock
-        self._days: list[str] | None = None
+        self._days: dict[str, int] | None = None  # how many days of use came after each
 
     def reload(self) -> None:
         self._days = None
@@ -63,7 +63,11 @@ class Usage:
         rows = [(id_, now[:10], None if task is None else now) for id_ in claims]
         try:
             with self._writing():
-                self.db.execute("INSERT OR IGNORE INTO used_days VALUES (?)", (now[:10],))
+                self.db.execute(
+                    "INSERT OR REPLACE INTO days (day) SELECT ?1"
+                    " WHERE ?1 IS NOT (SELECT day FROM days ORDER BY turn DESC LIMIT 1)",
+                    (now[:10],),
+                )
                 self.db.executemany(
                     "INSERT INTO claim_use VALUES (?1, ?2, ?3)"
                     " ON CONFLICT (claim) DO UPDATE SET day = ?2, served_at = coalesce(?3, served_at)",
@@ -87,13 +91,19 @@ class Usage:
     def idle_days(self, claim: Claim) -> int:
         """The days on which the project was used since the claim was last served or written to."""
         if self._days is None:
-            self._days = [day for (day,) in self._read("SELECT day FROM used_days ORDER BY day")]
-        last = max([claim.touched_at[:10], *(day for day, _ in self._use(claim))])
-        return len(self._days) - bisect_right(self._days, last)
+            self._days = {
+                day: at for at, (day,) in enumerate(self._read("SELECT day FROM days ORDER BY turn DESC"))
+            }
+        days = self._days
+        # A teammate's or an imported claim may have been written on a day that wasn't used here.
+        return min(
+            days[last] if last in days else sum(day > last for day in days)
+            for last in (claim.touched_at[:10], *(day for day, _ in self._use(claim)))
+        )
 
     def just_served(self, claim: Claim) -> bool:
-        since = timestamp(self._clock() - _JUST_SERVED)
-        return any(served_at and served_at >= since for _, served_at in self._use(claim))
+        since, until = (timestamp(self._clock() + span) for span in (-_JUST_SERVED, _JUST_SERVED))
+        return any(served_at and since <= served_at <= until for _, served_at in self._use(claim))
 
     def log(self, limit: int = _LOG_ENTRIES) -> list[Serving]:
         """What showed a claim, newest first."""

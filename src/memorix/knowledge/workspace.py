@@ -5,12 +5,13 @@ import re
 import shlex
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from memorix.core.config import CONFIG_NAME, Settings
 from memorix.core.errors import MemorixError
+from memorix.core.files import DRAFTS, remedy, write_whole
 from memorix.core.text import one_line
 
 PRIVATE_NAME = "workspace"
@@ -72,20 +73,18 @@ class Workspace:
         mark = f" <!-- {re.sub(r'[^A-Za-z0-9:]', '', key)} -->" if key else ""
         line = f"- {now[:16].replace('T', ' ')} {one_line(redact(what))}{mark}\n"
         try:
-            with path.open("ab+") as file:
-                file.seek(0)
-                held = file.read()
-                if not (mark and mark.encode() in held):
-                    lead = LOG_HEAD if not held else "" if held.endswith(b"\n") else "\n"
-                    file.write((lead + line).encode())
+            held = path.read_bytes() if path.exists() else b""
+            if not (mark and mark.encode() in held):
+                lead = LOG_HEAD if not held else "" if held.endswith(b"\n") else "\n"
+                write_whole(path, held + (lead + line).encode())
         except OSError as error:
-            raise MemorixError(f"Cannot add to {path}: {error.strerror}. Check its permissions.") from error
+            raise MemorixError(f"Cannot add to {path}: {error.strerror}. {remedy(error)}") from error
 
     def sweep(self, seconds: float = 60) -> None:
         """Removes what a killed write left behind, once it is that old."""
-        for path in self.root.rglob(".memorix-*.tmp"):
+        for path in self.root.rglob(DRAFTS):
             with suppress(FileNotFoundError):
-                if not seconds or path.stat().st_mtime < time.time() - seconds:
+                if not seconds or abs(time.time() - path.stat().st_mtime) > seconds:
                     path.unlink()
 
     @contextmanager
@@ -93,12 +92,17 @@ class Workspace:
         """Keeps our other processes from writing here. It ends with its process, and does not nest."""
         import sqlite3
 
-        self.home.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(self.home / "workspace.lock", _LOCK_SECONDS)) as lock:
+        from memorix.store.sqlite import is_busy, locked, remedy
+
+        with ExitStack() as stack:
             try:
-                lock.execute("BEGIN IMMEDIATE")
-            except sqlite3.Error as error:
-                raise MemorixError(f"Cannot lock the workspace: {error}. Try again.") from error
+                stack.enter_context(locked(self.home / "workspace.lock", _LOCK_SECONDS))
+            except (sqlite3.Error, OSError) as error:
+                if is_busy(error):
+                    raise MemorixError("Another process is writing to the workspace. Try again.") from error
+                raise MemorixError(
+                    f"Cannot lock the workspace in {self.home}: {error}. {remedy(error)}"
+                ) from error
             yield
 
 

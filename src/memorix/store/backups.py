@@ -41,7 +41,9 @@ def listed(folder: Path) -> list[Backup]:
     except OSError:
         return []
     found = [
-        Backup(folder / "backups" / it[0], int(it[1]), datetime.fromisoformat(_spelled(it[2])), int(it[3]), it[4])
+        Backup(
+            folder / "backups" / it[0], int(it[1]), datetime.fromisoformat(_spelled(it[2])), int(it[3]), it[4]
+        )
         for it in map(_NAME.fullmatch, names)
         if it
     ]

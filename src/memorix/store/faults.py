@@ -9,6 +9,7 @@ from memorix.store.sqlite import is_busy, is_corrupt, remedy
 
 RESTORE_COMMAND = "memorix backup restore"
 USER_FOLDER = "user"  # in the data directory; the projects' folders are named by ids
+UNREGISTERED = "unregistered"  # stands in for the folder of a project that could not be given one
 MERGED_NAME = "merged-into"  # a file that is left in the folder of a ledger that another has taken in
 
 FAILURES = (sqlite3.Error, OSError, json.JSONDecodeError)  # what `explained` takes
@@ -42,6 +43,13 @@ def merged(path: Path) -> LedgerError:
     return LedgerError(f"The ledger {path} was merged into another. Nothing was changed. Try again.")
 
 
+def unregistered(path: Path) -> LedgerError:
+    return LedgerError(
+        f"Cannot write in the data directory {path.parents[2]}: it is read-only, or its disk is full. Nothing was"
+        " stored. Mend that, or set MEMORIX_DATA_DIR to a folder that you can write to."
+    )
+
+
 def explained(error: Exception, path: Path, waited: float) -> LedgerError:
     if is_busy(error):
         return LedgerError(
@@ -52,6 +60,11 @@ def explained(error: Exception, path: Path, waited: float) -> LedgerError:
     emptied = str(error).startswith(("no such table: records", "no such table: claim_numbers"))
     if is_corrupt(error) or emptied or isinstance(error, json.JSONDecodeError):
         # The message of a value that isn't UTF-8 goes on to quote it.
-        return DamagedLedger(path, f"corrupt ({str(error).partition(' with text')[0]}), and was left untouched")
+        return DamagedLedger(
+            path, f"corrupt ({str(error).partition(' with text')[0]}), and was left untouched"
+        )
     cause = error.strerror if isinstance(error, OSError) else error
-    return LedgerError(f"Cannot use the ledger {path}: {cause}. Nothing was changed. {remedy(error)}")
+    return LedgerError(
+        f"Cannot use the ledger {path}: {cause}. Nothing was changed. {remedy(error)}"
+        " MEMORIX_DATA_DIR says where the data goes."
+    )

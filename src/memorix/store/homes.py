@@ -1,21 +1,22 @@
 """Finds the folder that holds a project's ledger, by the project's aliases."""
 
 import logging
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from memorix.core.errors import MemorixError
+from memorix.core.files import make_folder
 from memorix.core.ids import new_id
-from memorix.store.sqlite import connect, is_corrupt, transaction
+from memorix.store import registry
+from memorix.store.backups import LEDGER_NAME
+from memorix.store.faults import UNREGISTERED
+from memorix.store.sqlite import is_busy, is_corrupt, is_unwritable, transaction
 
 _log = logging.getLogger(__name__)
 
-_TABLES = (
-    "CREATE TABLE IF NOT EXISTS aliases (alias TEXT, home TEXT, PRIMARY KEY (alias, home))",
-    "CREATE TABLE IF NOT EXISTS places (path TEXT PRIMARY KEY, home TEXT, origin TEXT, head TEXT, mark TEXT)",
-)
 _MOST_CLONE_HOPS = 4
 
 
@@ -46,28 +47,43 @@ class _Place(NamedTuple):
 
 
 def project_home(data_dir: Path, aliases: Aliases) -> Path:
-    """The project's private folder, named by its ledger's random id."""
-    registry = data_dir / "projects.db"
+    """The project's private folder, named by its ledger's random id.
+
+    Where nothing can be written it may not exist: reading then finds nothing, and a write says why it fails.
+    """
     try:
-        data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with closing(connect(registry)) as db:
-            home = data_dir / "projects" / _resolve(db, aliases, _MOST_CLONE_HOPS)
-        home.parent.mkdir(exist_ok=True, mode=0o700)
-        home.mkdir(exist_ok=True, mode=0o700)
+        make_folder(data_dir, private=True)
+        try:
+            return _home(data_dir, aliases)
+        except sqlite3.DatabaseError as error:
+            if not is_corrupt(error):
+                raise
+        registry.drop_if_corrupt(data_dir)
+        return _home(data_dir, aliases)
     except (OSError, sqlite3.Error) as error:
-        if isinstance(error, sqlite3.Error) and is_corrupt(error):
+        if is_busy(error):
             raise MemorixError(
-                f"{registry}, which says where each project's ledger is, is corrupt. Put a copy back."
-                f" The ledgers under {data_dir / 'projects'} are untouched."
+                f"Another process is holding {data_dir / 'projects.db'}. Try again."
             ) from error
-        raise MemorixError(
-            f"Cannot use the data directory {data_dir}: {error}."
-            " Set MEMORIX_DATA_DIR to a folder that you can write to."
-        ) from error
+        if not is_unwritable(error) or isinstance(error, FileExistsError | NotADirectoryError):
+            raise MemorixError(
+                f"Cannot use the data directory {data_dir}: {error}."
+                " Set MEMORIX_DATA_DIR to a folder that you can write to."
+            ) from error
+        _log.info("The project can't be registered: %s", error)
+    with closing(registry.in_memory(data_dir)) as db:
+        home = data_dir / "projects" / _resolve(db, data_dir, aliases, _MOST_CLONE_HOPS, save=False)
+    return home if os.path.isdir(home) else data_dir / "projects" / UNREGISTERED  # noqa: PTH112 (it never raises)
+
+
+def _home(data_dir: Path, aliases: Aliases) -> Path:
+    with closing(registry.open_registry(data_dir)) as db:
+        home = data_dir / "projects" / _resolve(db, data_dir, aliases, _MOST_CLONE_HOPS, save=True)
+    make_folder(home, private=True)
     return home
 
 
-def _resolve(db: sqlite3.Connection, project: Aliases, hops: int) -> str:
+def _resolve(db: sqlite3.Connection, data_dir: Path, project: Aliases, hops: int, save: bool) -> str:
     seen = _place(db, project.place)
     mark = project.folder_mark()
     if seen and (not project.readable or seen[1:] == (project.origin, project.head, mark)):
@@ -79,24 +95,24 @@ def _resolve(db: sqlite3.Connection, project: Aliases, hops: int) -> str:
     root = project.root_commit(since=last_head if seen and _named(db, seen.home, "root") else None)
     kept = seen.home if seen and (last_head or _is_same_project(db, seen, project, root)) else None
     source = project.cloned_from() if hops and not kept else None
-    kept = _resolve(db, source, hops - 1) if source else kept
+    kept = _resolve(db, data_dir, source, hops - 1, save) if source else kept
     try:
         with transaction(db):
-            for table in _TABLES:
-                db.execute(table)
             if (latest := _place(db, project.place)) and latest != seen:
                 return latest.home  # another process got here first
-            home = _choose(db, project, root, mark, kept)
+            home = _choose(db, data_dir, project, root, mark, kept)
             names = [f"root:{root}"] if root else []
             if project.origin and not source and not (seen and seen[:2] == (home, project.origin)):
                 names.append(f"origin:{project.origin}")
             db.executemany("INSERT OR IGNORE INTO aliases VALUES (?, ?)", [(name, home) for name in names])
             place = (project.place, home, project.origin, project.head, mark)
             db.execute("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?)", place)
-    except sqlite3.OperationalError as error:
+            if save:
+                registry.save_copies(db, data_dir, {home, *([seen.home] if seen else [])})
+    except (sqlite3.OperationalError, OSError) as error:
         if not kept:
             raise
-        _log.warning("Could not note the project's new aliases: %s", error)
+        _log.info("Could not note the project's new aliases: %s", error)
         return kept
     return home
 
@@ -111,12 +127,18 @@ def _is_same_project(db: sqlite3.Connection, seen: _Place, project: Aliases, roo
 
 
 def _choose(
-    db: sqlite3.Connection, project: Aliases, root: str | None, mark: str | None, kept: str | None
+    db: sqlite3.Connection,
+    data_dir: Path,
+    project: Aliases,
+    root: str | None,
+    mark: str | None,
+    kept: str | None,
 ) -> str:
     by_origin = _homes(db, f"origin:{project.origin}") if project.origin else []
     if kept:
         # A project keeps its ledger even on gaining a remote that has another: merging is by command.
-        return kept if not by_origin or kept in by_origin or _has_ledger(db, kept) else by_origin[0]
+        has_ledger = (data_dir / "projects" / kept / LEDGER_NAME).exists()
+        return kept if not by_origin or kept in by_origin or has_ledger else by_origin[0]
     if by_origin:
         return by_origin[0]
     related = _homes(db, f"root:{root}") if root else []
@@ -130,8 +152,6 @@ def _choose(
 
 
 def _place(db: sqlite3.Connection, path: str) -> _Place | None:
-    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'places'").fetchone():
-        return None
     row = db.execute("SELECT home, origin, head, mark FROM places WHERE path = ?", (path,)).fetchone()
     return _Place(*row) if row else None
 
@@ -145,8 +165,3 @@ def _homes(db: sqlite3.Connection, alias: str) -> list[str]:
 def _named(db: sqlite3.Connection, home: str, sort: str) -> list[str]:
     rows = db.execute("SELECT alias FROM aliases WHERE home = ? AND alias LIKE ?", (home, f"{sort}:%"))
     return [alias for (alias,) in rows]
-
-
-def _has_ledger(db: sqlite3.Connection, home: str) -> bool:
-    registry = Path(db.execute("PRAGMA database_list").fetchone()[2])
-    return (registry.parent / "projects" / home / "ledger.db").exists()

@@ -5,7 +5,7 @@ import logging
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from memorix.core.clock import Clock
 from memorix.core.redaction import redact
 from memorix.store import backups, faults, migrations
 from memorix.store.backups import LEDGER_NAME as LEDGER_NAME
-from memorix.store.sqlite import BUSY_SECONDS, begin, connect, is_busy, is_corrupt, locked, verify
+from memorix.store.sqlite import BUSY_SECONDS, begin, connect, discard, is_busy, is_corrupt, locked, verify
 
 _log = logging.getLogger(__name__)
 
@@ -70,7 +70,9 @@ class Ledger:
         return int(self._rows("SELECT number FROM claim_numbers WHERE claim = ?", claim)[0][0])
 
     def record(self, type_: str, id_: str) -> Record | None:
-        return next(iter(self._bodies("SELECT body FROM records WHERE type = ? AND id = ?", type_, id_)), None)
+        return next(
+            iter(self._bodies("SELECT body FROM records WHERE type = ? AND id = ?", type_, id_)), None
+        )
 
     def records(self, type_: str, key: str | None = None) -> list[Record]:
         """Proposals, runs and the like, oldest first: all of a type, or those with this `key`."""
@@ -93,6 +95,8 @@ class Ledger:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keeps every other writer out. The lock is a file of its own, so it works on a corrupt ledger too."""
+        if self.path.parent.name == faults.UNREGISTERED:
+            raise faults.unregistered(self.path)
         with ExitStack() as stack:
             with self.explained():
                 stack.enter_context(locked(self.path.with_suffix(".lock"), self._wait, self._modified))
@@ -127,8 +131,17 @@ class Ledger:
 
     def probe(self) -> None:
         """A write that reaches the disk and changes nothing."""
-        with self.writing():
-            self._change("PRAGMA user_version = 0", ())
+        if self.last()[0]:
+            with self.writing():
+                self._change("PRAGMA user_version = 0", ())
+            return
+        # An empty ledger would count as the project's memory when it gains a remote, so none is made.
+        scratch = self.path.with_name("probe.db")
+        with self.held(), self.explained():
+            discard(scratch)
+            with closing(connect(scratch)) as db:
+                db.execute("PRAGMA user_version = 0")
+            discard(scratch)
 
     def back_up(self, label: str) -> backups.Backup:
         with self.explained():
@@ -218,6 +231,8 @@ class Ledger:
                 raise faults.missing(self.path)
             if not create:
                 return None
+            if self.path.parent.name == faults.UNREGISTERED:
+                raise faults.unregistered(self.path)
         db = connect(self.path, wait=self._wait)
         try:
             applied = migrations.version(db, self.path, len(self._steps))

@@ -18,7 +18,7 @@ from memorix.store.sqlite import connect, copy, discard, is_corrupt, peek, trans
 
 _log = logging.getLogger(__name__)
 
-_SET_ASIDE = "set-aside"
+SET_ASIDE = "set-aside"
 
 
 class Rebuilt(NamedTuple):
@@ -91,8 +91,8 @@ def set_aside(path: Path, folder: Path, clock: Clock, why: str) -> Path | None:
 
 def free_name(folder: Path, stem: str, suffix: str = "") -> Path:
     """A path among what was set aside that is not taken."""
-    make_folder(folder / _SET_ASIDE, private=True)
-    path, number = folder / _SET_ASIDE / f"{stem}{suffix}", 1
+    make_folder(folder / SET_ASIDE, private=True)
+    path, number = folder / SET_ASIDE / f"{stem}{suffix}", 1
     while path.exists():
         path = path.with_name(f"{stem}-{(number := number + 1)}{suffix}")
     return path
@@ -101,7 +101,7 @@ def free_name(folder: Path, stem: str, suffix: str = "") -> Path:
 def set_aside_holding(folder: Path, signs: Iterable[str]) -> list[Path]:
     """The files that were set aside and hold any of these strings. Nothing edits them, not even a purge."""
     wanted = [sign.encode("utf-8", "replace") for sign in signs if sign]
-    kept = sorted(path for path in (folder / _SET_ASIDE).rglob("*") if path.is_file())
+    kept = sorted(path for path in (folder / SET_ASIDE).rglob("*") if path.is_file())
     return [path for path in kept if any(map(path.read_bytes().__contains__, wanted))]
 
 
@@ -137,7 +137,9 @@ def _staged(base: Path | None, staging: Path, clock: Clock) -> sqlite3.Connectio
     return db
 
 
-def _take_in(db: sqlite3.Connection, remains: Path, is_valid: Callable[[Any], bool], everything: bool) -> None:
+def _take_in(
+    db: sqlite3.Connection, remains: Path, is_valid: Callable[[Any], bool], everything: bool
+) -> None:
     """Adds the records that `db` lacks, or only the purges among them."""
     if everything:  # so that a claim keeps its number
         for number, claim in salvage.rows(remains, "claim_numbers", "number, claim"):

@@ -6,7 +6,6 @@ symbol's own text, in the outline's order.
 
 import json
 import mmap
-import os
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 
 from memorix.codegraph.index.postings import Flags, Ints, renumber, spans
 from memorix.codegraph.outline import Symbol
+from memorix.core.files import replacing
 
 # Postings whose rows are documents: search terms, exact words, and pairs of neighbouring words.
 DOCUMENT_FIELDS = ("terms", "words", "pairs")
@@ -62,27 +62,20 @@ class Segment:
             name: (array.dtype.str, len(array), zlib.crc32(array.data)) for name, array in self.arrays.items()
         }
         header = json.dumps({"keys": self.keys, "notes": self.notes, "layout": layout}).encode()
-        draft = path.with_suffix(".draft")
-        try:
-            with os.fdopen(os.open(draft, _CREATE, 0o600), "wb") as file:
-                file.write(len(header).to_bytes(4, "little") + zlib.crc32(header).to_bytes(4, "little"))
-                for part in (memoryview(header), *(array.data for array in self.arrays.values())):
-                    file.write(part)
-                    file.write(bytes(-file.tell() % 8))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-_CREATE = os.O_CREAT | os.O_WRONLY | os.O_TRUNC | getattr(os, "O_BINARY", 0)
+        with replacing(path, private=True) as file:
+            file.write(len(header).to_bytes(4, "little") + zlib.crc32(header).to_bytes(4, "little"))
+            for part in (memoryview(header), *(array.data for array in self.arrays.values())):
+                file.write(part)
+                file.write(bytes(-file.tell() % 8))
 
 
 def read_segment(path: Path) -> Segment:
     """Maps the file, so processes share its pages. Raises ValueError if it is damaged."""
     with path.open("rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        try:
+            data: mmap.mmap | bytes = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        except OSError:  # a file system that maps nothing
+            data = file.read()
     at = 8 + int.from_bytes(data[:4], "little")
     if zlib.crc32(data[8:at]) != int.from_bytes(data[4:8], "little"):
         raise ValueError("its header fails its checksum")

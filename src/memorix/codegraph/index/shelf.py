@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memorix.codegraph.index.segment import Segment, merge, read_segment
+from memorix.core.files import DRAFTS
 from memorix.core.ids import new_id
 
 _log = logging.getLogger(__name__)
@@ -23,7 +24,6 @@ _ABANDONED_SECONDS = 3600
 
 
 def save(folder: Path, segment: Segment) -> Path:
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     path = folder / f"{new_id()}.segment"
     segment.write(path)
     return path
@@ -51,7 +51,7 @@ class Shelf:
         try:
             self._open[save(self.folder, segment)] = segment
         except OSError as error:
-            _log.warning("Keeping part of the index in memory: %s", error)
+            _log.info("Keeping part of the index in memory: %s", error)
             self._unsaved = [merge([segment, *self._unsaved], lambda key: True)]
 
     def tidy(self, live: Collection[str], *, quick: bool) -> None:
@@ -67,8 +67,8 @@ class Shelf:
             return
         try:
             save(self.folder, merge(segments, live.__contains__ if prune else lambda key: True))
-            drafts = self.folder.glob("*.draft")
-            old = [path for path in drafts if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS]
+            drafts = self.folder.glob(DRAFTS)
+            old = [path for path in drafts if abs(time.time() - path.stat().st_mtime) > _ABANDONED_SECONDS]
         except OSError as error:
             _log.warning("The index was not merged: %s", error)
             return

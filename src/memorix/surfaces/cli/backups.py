@@ -1,5 +1,74 @@
-"""Commands for the ledger's backups."""
+"""Commands for the ledger's backups, and for merging two ledgers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from memorix.core.errors import MemorixError
+from memorix.surfaces.cli.options import json_option, print_json, project_option
+
+if TYPE_CHECKING:
+    from memorix.api import Project
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["create", "list", "restore"]), default="create")
+@click.argument("name", metavar="[BACKUP]", required=False)
+@click.option(
+    "--to",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="Also copy the backup and the private workspace into this folder.",
+)
+@click.option("--user", is_flag=True, help="Work on the ledger of the user's scope instead.")
+@json_option
+@project_option
+def backup(
+    project: "Project", action: str, name: str | None, to: Path | None, user: bool, as_json: bool
+) -> None:
+    """Back up the ledger, list its backups, or restore it.
+
+    Backups are also taken automatically. `restore` mends a damaged ledger from the newest good one and from
+    what can still be read. With a BACKUP (a number from `list`, a file, or a folder made with --to) it also
+    takes a sound ledger back to that. The ledger that was there is set aside, and servers may keep running.
+    """
+    from memorix.api import backups
+
+    if name and action != "restore":
+        raise MemorixError("Only `restore` takes a backup's name. To copy one to a folder, use --to DIR.")
+    if to and action != "create":
+        raise MemorixError(
+            "--to is for taking a backup. To restore from a folder: memorix backup restore DIR"
+        )
+    if action == "restore":
+        _print(backups.restore_backup(project, name, user=user), as_json)
+    elif action == "list":
+        _print(backups.list_backups(project, user=user), as_json)
+    else:
+        _print(backups.back_up(project, to, user=user), as_json)
+
+
+@click.command()
+@click.argument("other", required=False)
+@json_option
+@project_option
+def merge(project: "Project", other: str | None, as_json: bool) -> None:
+    """Merge another ledger into this project's, or list the ledgers.
+
+    OTHER is a ledger's id or its project's folder. From then on both projects share this ledger.
+    """
+    from memorix.api import ledgers
+
+    _print(ledgers.merge_ledger(project, other) if other else ledgers.list_ledgers(project), as_json)
+
+
+def _print(report: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(report)
+    else:
+        click.echo(report["message"])
+
+
+COMMANDS = [backup, merge]

@@ -1,0 +1,132 @@
+"""List the ledgers in the data directory, and merge another into this project's."""
+
+import shutil
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypedDict
+
+from memorix.api.jobs import signal
+from memorix.api.project import Project
+from memorix.capture.exports import import_export, ledger_lines
+from memorix.capture.tally import Tally
+from memorix.core.errors import MemorixError
+from memorix.core.files import write_whole
+from memorix.core.text import one_line
+from memorix.knowledge.workspace import PRIVATE_NAME
+from memorix.repo.identity import aliases
+from memorix.repo.root import find_root
+from memorix.store import registry, restoring
+from memorix.store.faults import MERGED_NAME, LedgerError
+from memorix.store.homes import project_home
+from memorix.store.ledger import Ledger
+
+_SHORTEST_ID = 4
+
+
+class LedgerJson(TypedDict):
+    id: str
+    current: bool  # it is this project's
+    records: int | None  # None if it can't be read
+    origins: list[str]
+    places: list[str]
+
+
+class Ledgers(TypedDict):
+    ledgers: list[LedgerJson]
+    message: str
+
+
+class Merged(TypedDict):
+    added: int  # records
+    message: str
+
+
+def list_ledgers(project: Project) -> Ledgers:
+    """This project's, and every other that holds anything."""
+    found: list[LedgerJson] = []
+    lines = []
+    ours = project.home
+    for home in sorted(registry.homes(project.settings.data_dir), key=lambda home: home != ours):
+        records, names = None, registry.names_of(home)
+        with closing(Ledger(home, project.clock)) as ledger, suppress(LedgerError):
+            records = ledger.last()[0]
+        if records != 0 or home == ours:
+            origins = [name.removeprefix("origin:") for name in names.aliases if name.startswith("origin:")]
+            places = [str(place[0]) for place in names.places]
+            found.append(
+                LedgerJson(
+                    id=home.name, current=home == ours, records=records, origins=origins, places=places
+                )
+            )
+            size = "unreadable" if records is None else f"{records} records"
+            known_as = one_line(", ".join([*origins, *places])) or "no project leads to it"
+            lines.append(f"{'*' if home == ours else ' '} {home.name[:8]}  {size:>15}  {known_as}")
+    lines.append("* is this project's. `memorix merge ID` takes another into it.")
+    return {"ledgers": found, "message": "\n".join(lines)}
+
+
+def merge_ledger(project: Project, other: str | Path) -> Merged:
+    """Takes in another ledger, named by its id or its project's folder. Both projects then share this one.
+
+    The other is set aside. A merge that was interrupted is finished by running it again.
+    """
+    memory, data_dir, ours = project.memory, project.settings.data_dir, project.home
+    theirs = _find(data_dir, str(other))
+    if theirs == ours:
+        return {"added": 0, "message": f"{one_line(str(other))} already has this project's ledger."}
+    tally = Tally()
+    memory.refresh()
+    with closing(Ledger(theirs, project.clock)) as ledger, ledger.held():
+        ledger.check()
+        import_export(memory, "\n".join(ledger_lines(ledger, "project")), f"The ledger {theirs.name}", tally)
+        ledger.close()
+        with ledger.explained():
+            kept = restoring.set_aside(ledger.path, ours, project.clock, "merged")
+            pages = _take_workspace(theirs, ours)
+            registry.redirect(data_dir, theirs.name, ours.name)
+            write_whole(theirs / MERGED_NAME, f"{ours.name}\n".encode(), private=True)
+    _clear(theirs, ours)
+    memory.usage.note(tally.claims)  # they have had no chance to be used here
+    signal(project, "claim")
+    lines = [
+        f"Added {tally.counts['added']} records. Whatever led to {theirs.name[:8]} now leads to this ledger.",
+        *([f"The other ledger is kept as {kept}."] if kept else []),
+        *(
+            [f"Its workspace is kept in {pages}: copy over the text and workflows that you want."]
+            if pages
+            else []
+        ),
+        *tally.warnings,
+    ]
+    return {"added": tally.counts["added"], "message": "\n".join(lines)}
+
+
+def _find(data_dir: Path, name: str) -> Path:
+    if Path(name).expanduser().is_dir():
+        return project_home(data_dir, aliases(find_root(Path(name))))
+    found = [home for home in registry.homes(data_dir) if home.name.startswith(name.lower())]
+    if len(found) != 1 or len(name) < _SHORTEST_ID:
+        raise MemorixError(
+            f"{one_line(name, 80)!r} is neither a folder nor the id of one ledger. `memorix merge` lists them."
+        )
+    return found[0]
+
+
+def _take_workspace(theirs: Path, ours: Path) -> Path | None:
+    """Returns where it was set aside, if this project has a private workspace of its own."""
+    if not (theirs / PRIVATE_NAME).is_dir():
+        return None
+    if not (ours / PRIVATE_NAME).exists():
+        (theirs / PRIVATE_NAME).rename(ours / PRIVATE_NAME)
+        return None
+    return (theirs / PRIVATE_NAME).rename(restoring.free_name(ours, "workspace-merged"))
+
+
+def _clear(theirs: Path, ours: Path) -> None:
+    """No purge would reach the copies of claims in that folder."""
+    for path in theirs.iterdir():
+        with suppress(OSError):  # open in a server on Windows
+            if path.name == restoring.SET_ASIDE:
+                path.rename(restoring.free_name(ours, f"from-{theirs.name[:8]}"))
+            elif path.name != MERGED_NAME:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
