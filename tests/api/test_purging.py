@@ -4,6 +4,7 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.api.backups import back_up
 from memorix.knowledge.claims import digest, fingerprint
 
 FIRST = "Pool.acquire was slowed down on purpose for the customer Zanzibarrow."
@@ -23,7 +24,7 @@ def test_a_purge_leaves_no_byte_of_any_wording_in_the_data_folder(project, repo,
     second = api.revise(project, first["id"], SECOND, evidence=["document:contracts/quixotrix.pdf"])
     api.dispute(project, second["id"], "Quixotrix left.")
     assert api.context(project, SECOND)["cautions"]
-    api.back_up(project)
+    back_up(project)
     server = open_project(repo)  # which keeps its files open throughout
     api.search(server, "Quixotrix")
     signs = ["zanzibar", "quixotri", *(f(text) for text in (FIRST, SECOND) for f in (digest, fingerprint))]

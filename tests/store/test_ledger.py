@@ -9,6 +9,7 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.core.clock import system_clock
+from memorix.store import backups
 from memorix.store.ledger import Ledger
 from memorix.store.migrations import MIGRATIONS, Migration
 
@@ -41,9 +42,9 @@ def test_migrations_run_in_order_each_after_a_backup(tmp_path):
     assert read(tmp_path, steps) == SOURCE
     names = [step.name for step in steps]
     assert applied(tmp_path / "ledger.db") == names
-    backups = sorted((tmp_path / "backups").iterdir())
-    assert [applied(backup) for backup in backups] == [names[:-2], names[:-1]]
-    backups[0].replace(tmp_path / "ledger.db")
+    taken = [backup.path for backup in reversed(backups.listed(tmp_path))]
+    assert [applied(backup) for backup in taken] == [names[:-2], names[:-1]]
+    taken[0].replace(tmp_path / "ledger.db")
     assert read(tmp_path) == SOURCE
 
 

@@ -81,15 +81,14 @@ def back_up(project: Project, to: str | Path | None = None, *, user: bool = Fals
 
 def list_backups(project: Project, *, user: bool = False) -> Backups:
     folder = _shelf(project, user).folder
-    found = list(map(_json, backups.listed(folder)))
+    found = backups.listed(folder)
     lines = [
-        f"{one['number']:>4}  {one['at'][:10]} {one['at'][11:16]}Z  {one['records']:>7} records  {one['label']}"
-        for one in found
+        f"{one.serial:>4}  {one.at:%Y-%m-%d %H:%M}Z  {one.records:>7} records  {one.label}" for one in found
     ]
     message = (
         "\n".join([*lines, f"They are in {folder / 'backups'}."]) if found else "There are no backups yet."
     )
-    return {"backups": found, "message": message}
+    return {"backups": list(map(_json, found)), "message": message}
 
 
 def restore_backup(project: Project, backup: str | Path | None = None, *, user: bool = False) -> Restored:
@@ -122,10 +121,10 @@ def restore_backup(project: Project, backup: str | Path | None = None, *, user: 
     signal(project, "claim")
     return Restored(
         restored=True,
-        backup=done.backup and str(done.backup),
+        backup=str(done.backup) if done.backup else None,
         records=done.records,
         salvaged=done.salvaged,
-        set_aside=done.set_aside and str(done.set_aside),
+        set_aside=str(done.set_aside) if done.set_aside else None,
         lost=lost,
         message="\n".join(lines),
     )

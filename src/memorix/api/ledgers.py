@@ -107,7 +107,7 @@ def _find(data_dir: Path, name: str) -> Path:
     found = [home for home in registry.homes(data_dir) if home.name.startswith(name.lower())]
     if len(found) != 1 or len(name) < _SHORTEST_ID:
         raise MemorixError(
-            f"{one_line(name, 80)!r} is neither a folder nor the id of one ledger. `memorix merge` lists them."
+            f"{one_line(name, 80)!r} is neither a folder nor one ledger's id. `memorix merge` lists them."
         )
     return found[0]
 

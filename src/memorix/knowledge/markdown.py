@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import os
 import re
 import stat
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 from memorix.core.cancellation import begin_writing
 from memorix.core.errors import MemorixError
-from memorix.core.ids import new_id
+from memorix.core.files import remedy, write_whole
 from memorix.core.text import decode, is_binary, one_line
 
 START = "<!-- memorix:generated -->"
@@ -185,7 +184,6 @@ def write(path: Path, text: str) -> bool:
     False if it already held that text.
     """
     begin_writing()
-    temporary = path.with_name(f".memorix-{new_id()}.tmp")
     try:
         old = path.read_bytes() if path.exists() else None
         if old is not None and decode(old) == text:
@@ -193,21 +191,9 @@ def write(path: Path, text: str) -> bool:
         if old and old.count(b"\r") * 2 > old.count(b"\n"):
             text = text.replace("\n", "\r\n")
         encoding = "utf-8-sig" if old and old.startswith(codecs.BOM_UTF8) else "utf-8"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with temporary.open("xb") as file:
-                file.write(text.encode(encoding, "replace"))
-                file.flush()
-                os.fsync(file.fileno())
-            if old is not None:
-                temporary.chmod(stat.S_IMODE(path.stat().st_mode))
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
+        write_whole(path, text.encode(encoding, "replace"))
     except OSError as error:
-        raise MemorixError(
-            f"Cannot write {path}: {error.strerror}. Check its permissions and the free space."
-        ) from error
+        raise MemorixError(f"Cannot write {path}: {error.strerror}. {remedy(error)}") from error
     return True
 
 

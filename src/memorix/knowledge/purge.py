@@ -96,6 +96,9 @@ def blank(shelf: Shelf, ids: Sequence[str], said: Sequence[str] = ()) -> bool:
             ]
             shared = any(claim.id not in ids for claim in citing)
             if not shared or any(text in str(source.get("text")) for text in texts):
+                # So that importing its file again doesn't revive it. A place says nothing of the text.
+                if isinstance(place := source.get("place"), str):
+                    shelf.ledger.append({"type": "import-mark", "id": place, "source": id_})
                 shelf.ledger.blank([blanked(source)])
     shelf.ledger.blank(map(blanked, events))
     _unquote(shelf.ledger, Quotes(ids, [*texts, *said]))

@@ -60,7 +60,7 @@ def is_due(folder: Path, records: int, now: datetime) -> bool:
 
 
 def take(folder: Path, now: datetime, label: str, source: Path | None = None) -> Backup:
-    """Copies what the ledger, or `source`, has committed. A copy gets its name once it has passed the checks."""
+    """Copies what the ledger, or `source`, has committed. The copy is named once it passes the checks."""
     with holding(folder, 0 if label == AUTOMATIC else _LONGEST_WAIT):
         taken = _take(folder, now, label, source or folder / LEDGER_NAME)
         _rotate(listed(folder))

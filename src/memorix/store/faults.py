@@ -45,8 +45,8 @@ def merged(path: Path) -> LedgerError:
 
 def unregistered(path: Path) -> LedgerError:
     return LedgerError(
-        f"Cannot write in the data directory {path.parents[2]}: it is read-only, or its disk is full. Nothing was"
-        " stored. Mend that, or set MEMORIX_DATA_DIR to a folder that you can write to."
+        f"Cannot write in the data directory {path.parents[2]}: it is read-only, or its disk is full."
+        " Nothing was stored. Mend that, or set MEMORIX_DATA_DIR to a folder that you can write to."
     )
 
 

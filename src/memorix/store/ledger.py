@@ -69,6 +69,14 @@ class Ledger:
         """The claim's local alias."""
         return int(self._rows("SELECT number FROM claim_numbers WHERE claim = ?", claim)[0][0])
 
+    def number_taken(self, number: int) -> bool:
+        return bool(self._rows("SELECT 1 FROM claim_numbers WHERE number = ?", number))
+
+    def prefer_number(self, claim: str, number: int) -> bool:
+        """Gives a claim that has no event yet this alias, if it is free."""
+        statement = "INSERT OR IGNORE INTO claim_numbers (number, claim) VALUES (?, ?)"
+        return self._change(statement, (number, claim))
+
     def record(self, type_: str, id_: str) -> Record | None:
         return next(
             iter(self._bodies("SELECT body FROM records WHERE type = ? AND id = ?", type_, id_)), None
@@ -94,7 +102,7 @@ class Ledger:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keeps every other writer out. The lock is a file of its own, so it works on a corrupt ledger too."""
+        """Keeps every other writer out. The lock is a file of its own, so it works on a corrupt ledger."""
         if self.path.parent.name == faults.UNREGISTERED:
             raise faults.unregistered(self.path)
         with ExitStack() as stack:
@@ -156,6 +164,7 @@ class Ledger:
             if not is_busy(error):  # another process is taking it
                 _log.warning("The ledger was not backed up: %s. Run `memorix doctor`.", error)
                 self._suspect = is_corrupt(error)
+                self.close()  # its cache would hide the damage from the next check
 
     def append(self, record: Record) -> bool:
         """Adds a record, redacted. False if one with its id is there already."""

@@ -33,7 +33,7 @@ class Rebuilt(NamedTuple):
 def restore(
     folder: Path, clock: Clock, is_valid: Callable[[Any], bool], named: Path | None = None
 ) -> Rebuilt | None:
-    """A damaged ledger becomes all that its backup and its own remains hold. A sound one goes back to `named`.
+    """A damaged ledger becomes all that its backup and its remains hold. A sound one goes back to `named`.
 
     None if it is sound and no backup is named. Either way a purge stays in force.
     """

@@ -6,6 +6,7 @@ from importlib.resources import files
 
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
+from memorix.core.files import make_folder
 from memorix.knowledge import markdown
 from memorix.knowledge.wiki.merging import merged
 from memorix.knowledge.wiki.overviews import index_lines
@@ -38,9 +39,9 @@ def create(workspace: Workspace) -> list[str]:
     if workspace.versioned:
         wanted |= {".gitattributes": _ATTRIBUTES, "pages/.gitkeep": "", "workflows/.gitkeep": ""}
     try:
-        workspace.root.mkdir(mode=0o777 if workspace.versioned else 0o700, parents=True, exist_ok=True)
+        make_folder(workspace.root, private=not workspace.versioned)
         for folder in ("pages", "workflows"):
-            workspace.file(folder).mkdir(exist_ok=True)
+            make_folder(workspace.file(folder))
     except OSError as error:
         raise MemorixError(f"Cannot make {error.filename}: {error.strerror}. Choose another path.") from error
     missing = [name for name in wanted if not workspace.file(name).exists()]

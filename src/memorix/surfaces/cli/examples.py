@@ -72,7 +72,8 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     "hook": ("hook --agent claude < event.json",),
     "dashboard": ("dashboard", "dashboard --port 8123 --no-open"),
     "tui": ("tui",),
-    "backup": ("backup", "backup list"),
+    "backup": ("backup", "backup --to /mnt/drive/shop", "backup list", "backup restore"),
+    "merge": ("merge", "merge ../old-checkout"),
     "eval": ("eval", "eval python --json"),
     "completion": ("completion zsh",),
 }

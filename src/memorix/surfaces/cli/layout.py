@@ -50,6 +50,7 @@ OTHER_NAMES = {
     "memory": "claim",
     "recent": "knowledge claims",
     "retention": "claim archive",
+    "restore": "backup restore",
     "transfer": "export",
     "purge": "forget --purge",
     "version": "--version",
