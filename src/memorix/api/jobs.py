@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from typing import TypedDict
 
 from memorix.api.project import Project
+from memorix.capture.ingest.progress import is_following
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge.ageing import ARCHIVED_AFTER
@@ -33,7 +34,7 @@ def signal(project: Project, what: Signal, snapshot: str | None = None) -> None:
     A `snapshot` counts once. A read never waits for the queue: its next call signals again.
     """
     db = project.activity
-    waits = what in ("claim", "run")
+    waits = what in ("claim", "run", "unread")
     try:
         if waits:
             db.execute(f"PRAGMA busy_timeout = {_WRITER_WAIT_MS}")
@@ -90,11 +91,16 @@ def _wanted(project: Project, what: Signal) -> list[str]:
     if what == "unscanned":
         return ["snapshot-refresh"]
     if what == "unread":
-        return []
+        return ["ingest"]
+    follows = what == "snapshot" and is_following(project.memory)
     has_workspace = project.settings.workspace is not None or project.workspace() is not None
     # A claim that was never used has been idle for as long as the project has been in use.
     old_enough = project.memory.usage.idle_days(Claim("")) >= ARCHIVED_AFTER
-    return [*(WANTED[what] if has_workspace else ()), *(["claim-archiving"] if old_enough else ())]
+    return [
+        *(WANTED[what] if has_workspace else ()),
+        *["ingest"] * follows,
+        *["claim-archiving"] * old_enough,
+    ]
 
 
 def _known(kind: str) -> str:

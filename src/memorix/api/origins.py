@@ -6,6 +6,7 @@ from memorix.api.curation import Reattribution
 from memorix.api.jobs import signal
 from memorix.api.project import Project
 from memorix.capture.ingest import progress
+from memorix.capture.ingest.progress import HISTORY
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge import curation
@@ -13,7 +14,6 @@ from memorix.knowledge.claims import Claim, Evidence
 from memorix.knowledge.recorder import Recorder
 from memorix.knowledge.shelf import Shelf
 
-HISTORY = "git-history"
 _SHORTEST_PREFIX = 4
 
 
@@ -91,7 +91,7 @@ def remove_origin(
                 undone += [earlier for earlier in old.replaces if earlier not in undone]
         if not shelf.personal:
             before = progress.latest(shelf.ledger, name)
-            progress.note(shelf.ledger, name, memory.now(), marks=before.get("marks", {}), removed=True)
+            progress.note(shelf.ledger, name, memory.now(), marks=progress.marks(before), removed=True)
         return stands
 
     stands: dict[str, bool] = {}

@@ -24,13 +24,13 @@ class Reader(NamedTuple):
     importing: tuple[str, ...] = ()  # files in which `@path` loads another
 
 
-_CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _AGENTS_ANYWHERE = r"(?:.*/)?AGENTS\.md"
 READERS = (
     Reader(
         "claude",
         loads=rf"(?:.*/)?CLAUDE(?:\.local)?\.md|\.claude/rules/.*\.md|{CLAUDE_MEMORY}MEMORY\.md",
-        importing=_CLAUDE_FILES,
+        importing=CLAUDE_FILES,
     ),
     Reader("codex", first_of=("AGENTS.override.md", "AGENTS.md")),
     Reader("cursor", loads=rf"{_AGENTS_ANYWHERE}|\.cursorrules|(?:.*/)?\.cursor/rules/.*"),

@@ -17,6 +17,7 @@ class Kind(NamedTuple):
 # Jobs that are due run in this order.
 KINDS = {
     "snapshot-refresh": Kind("slow"),
+    "ingest": Kind("slow", rest=10),
     "claim-requalification": Kind("slow", rest=60),
     "wiki-compile": Kind("quick", delay=2),
     "wiki-lint": Kind("quick"),

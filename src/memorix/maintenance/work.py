@@ -25,6 +25,21 @@ def _refresh(site: Site) -> str:
     return f"files: {checkout.snapshot.completeness.indexed}"
 
 
+def _ingest(site: Site) -> str | None:
+    from memorix.capture.ingest.keeping import Batch
+    from memorix.capture.ingest.progress import is_following
+    from memorix.capture.ingest.run import ingest_project
+
+    if not is_following(site.memory):
+        return None
+    site.memory.refresh()
+    batch, workspace = Batch(site.memory, site.checkout(finish_scan=True), site.go_on), site.workspace()
+    ingest_project(batch, workspace)
+    if batch.counts and workspace:
+        Queue(site.activity, site.clock).ask(["wiki-compile"], site.root)
+    return _counted(+(batch.counts + Counter(warnings=len(batch.warnings)))) or "nothing new"
+
+
 def _requalify(site: Site) -> str:
     """Freshness is never stored. This warms its caches, and asks for new pages if a verdict has changed."""
     site.memory.refresh()
@@ -90,6 +105,7 @@ def _counted(counts: Counter[str]) -> str:
 
 WORK: dict[str, Callable[[Site], str | None]] = {
     "snapshot-refresh": _refresh,
+    "ingest": _ingest,
     "claim-requalification": _requalify,
     "wiki-compile": _compile,
     "wiki-lint": _lint,

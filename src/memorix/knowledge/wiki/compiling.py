@@ -16,7 +16,7 @@ from memorix.knowledge.wiki import markup, overviews
 from memorix.knowledge.wiki.cards import cards
 from memorix.knowledge.wiki.grouping import GENERAL, Subject, group
 from memorix.knowledge.wiki.merging import merged
-from memorix.knowledge.wiki.pages import Page, read_page, read_pages
+from memorix.knowledge.wiki.pages import SOURCES_PAGE, Page, read_page, read_pages
 from memorix.knowledge.wiki.rendering import Renderer
 from memorix.knowledge.wiki.statements import Statement, Statements
 from memorix.knowledge.workspace import INDEX, MEMORY, Workspace
@@ -272,5 +272,6 @@ def _propose(memory: Memory, due: Sequence[Patch], by: str) -> dict[str, str]:
 
 def _withdraw_all_but(memory: Memory, proposed: dict[str, str], by: str) -> None:
     for proposal in proposals.pending(memory.shelf("project").ledger):
-        if proposal["kind"] == "page" and proposal["id"] not in proposed.values():
+        is_ours = proposal["kind"] == "page" and proposal["key"] != SOURCES_PAGE
+        if is_ours and proposal["id"] not in proposed.values():
             proposals.withdraw(memory, proposal["key"], by)

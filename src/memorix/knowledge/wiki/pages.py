@@ -9,6 +9,8 @@ from memorix.knowledge.markdown import Document, Malformed
 from memorix.knowledge.workspace import Workspace
 
 _ABOUT = re.compile(r"""^about:[ \t]*["']?(.+?)["']?[ \t]*$""", re.M)
+SOURCES_PAGE = "pages/sources.md"  # an ingest proposes it, and a compile leaves it alone
+
 _HEADING = re.compile(r"^# +(.+)", re.M)
 
 

@@ -1,5 +1,59 @@
 """`knowledge ingest`, and the commands for what it read."""
 
+from typing import TYPE_CHECKING
+
 import click
 
-COMMANDS: list[click.Command] = []
+from memorix.surfaces.cli.options import json_option, print_result, project_option
+
+if TYPE_CHECKING:
+    from memorix.api import Project
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option(
+    "--transcripts",
+    is_flag=True,
+    help="Also read this project's Claude Code and Codex conversations, and Claude Code's memory files.",
+)
+@click.option("--follow/--no-follow", default=True, help="Whether later changes are read in the background.")
+@json_option
+@project_option
+def ingest(
+    project: "Project", paths: tuple[str, ...], transcripts: bool, follow: bool, as_json: bool
+) -> None:
+    """Derive claims from git history and the project's documents.
+
+    It reads AGENTS.md, CLAUDE.md, rule files, decision records and CONTRIBUTING. A PATH adds a document,
+    a folder of them, or a transcript.
+    """
+    from memorix.api import ingesting
+
+    done = ingesting.ingest(project, paths, transcripts=transcripts, follow=follow)
+    for warning in done["warnings"]:
+        click.echo(f"memorix: {warning}", err=True)
+    print_result(done, as_json)
+
+
+@click.command()
+@click.argument("origin", required=False)
+@click.option("--remove", is_flag=True, help="Withdraw all that came from ORIGIN, and stop reading it.")
+@json_option
+@project_option
+def origins(project: "Project", origin: str | None, remove: bool, as_json: bool) -> None:
+    """List the conversations and files that claims came from, or the claims born in ORIGIN.
+
+    After --remove, claims with other evidence rest on that. The others are forgotten, and can be restored.
+    """
+    from memorix.api import origins as listing
+
+    if not remove:
+        print_result(listing.list_origins(project, origin), as_json)
+    elif origin:
+        print_result(listing.remove_origin(project, origin, by="cli"), as_json)
+    else:
+        raise click.UsageError("--remove needs an ORIGIN. `memorix knowledge origins` lists them.")
+
+
+COMMANDS: list[click.Command] = [ingest, origins]

@@ -1,6 +1,5 @@
 """The `knowledge` group, and its commands for the workspace and the wiki."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import click
@@ -9,7 +8,7 @@ from memorix.surfaces.cli import capture
 from memorix.surfaces.cli.colour import painted_findings
 from memorix.surfaces.cli.groups import SectionedGroup
 from memorix.surfaces.cli.jobs import jobs
-from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
+from memorix.surfaces.cli.options import json_option, print_result, project_option, text_or_stdin
 from memorix.surfaces.cli.review import apply, claims, review
 from memorix.surfaces.cli.sharing import share
 from memorix.surfaces.cli.workflows import promote, workflow
@@ -46,7 +45,7 @@ def init(project: "Project", path: str | None, as_json: bool) -> None:
     from memorix.api import wiki
 
     made = wiki.init_workspace(project, path)
-    _print(made, as_json)
+    print_result(made, as_json)
     if made["written"] and not as_json:
         click.echo(
             "`memorix knowledge compile` writes pages; `memorix knowledge workflow new` adds workflows."
@@ -60,7 +59,7 @@ def status(project: "Project", as_json: bool) -> None:
     """Say where the workspace is, what it holds, and what is due."""
     from memorix.api import wiki
 
-    _print(wiki.workspace_status(project), as_json)
+    print_result(wiki.workspace_status(project), as_json)
 
 
 @knowledge_group.command("compile")
@@ -70,7 +69,7 @@ def compile_(project: "Project", as_json: bool) -> None:
     """Turn approved claims into pages. A versioned workspace gets proposals instead."""
     from memorix.api import wiki
 
-    _print(wiki.compile_wiki(project, by="cli"), as_json)
+    print_result(wiki.compile_wiki(project, by="cli"), as_json)
 
 
 @knowledge_group.command()
@@ -81,7 +80,7 @@ def lint(project: "Project", as_json: bool) -> None:
     from memorix.api import wiki
 
     linted = wiki.lint_wiki(project)
-    _print({**linted, "message": painted_findings(linted["message"])}, as_json)
+    print_result({**linted, "message": painted_findings(linted["message"])}, as_json)
     click.get_current_context().exit(1 if linted["errors"] else 0)
 
 
@@ -94,7 +93,7 @@ def query(project: "Project", words: tuple[str, ...], limit: int, as_json: bool)
     """Search pages and claims."""
     from memorix.api import wiki
 
-    _print(wiki.query_wiki(project, text_or_stdin(" ".join(words)), limit), as_json)
+    print_result(wiki.query_wiki(project, text_or_stdin(" ".join(words)), limit), as_json)
 
 
 @knowledge_group.command()
@@ -105,14 +104,7 @@ def show(project: "Project", page: str, as_json: bool) -> None:
     """Open a page by its id or path, checked against the code as it is now."""
     from memorix.api import wiki
 
-    _print(wiki.show_page(project, page), as_json)
-
-
-def _print(result: Mapping[str, object], as_json: bool) -> None:
-    if as_json:
-        print_json({key: value for key, value in result.items() if key != "message"})
-    else:
-        click.echo(result["message"])
+    print_result(wiki.show_page(project, page), as_json)
 
 
 COMMANDS = [knowledge_group]

@@ -3,7 +3,7 @@
 import functools
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -56,3 +56,11 @@ def text_or_stdin(value: str) -> str:
 
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_result(result: Mapping[str, object], as_json: bool) -> None:
+    """Its message, or all but that as JSON."""
+    if as_json:
+        print_json({key: value for key, value in result.items() if key != "message"})
+    else:
+        click.echo(result["message"])

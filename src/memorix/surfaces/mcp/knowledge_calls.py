@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from memorix import api
 from memorix.api import MemorixError, Project
+from memorix.api.ingesting import ingest
 from memorix.core.text import one_line
 from memorix.knowledge.notes import listed, validated
 from memorix.surfaces.mcp.calls import Call
@@ -23,6 +24,8 @@ class _Asked(BaseModel):
 
     mode: Literal["local", "versioned"] | None = None
     path: str | None = None
+    paths: _Texts = []
+    transcripts: bool = False
     query: str = ""
     base: str = ""
     kind: str | None = None
@@ -76,6 +79,7 @@ def _operations(project: Project, asked: _Asked, by: str) -> dict[str, Callable[
     return {
         "workspace_init": lambda: _init(project, asked),
         "status": lambda: api.workspace_status(project),
+        "ingest": lambda: _ingest(project, asked),
         "compile": lambda: api.compile_wiki(project, by=by),
         "lint": lambda: api.lint_wiki(project),
         "query": lambda: api.query_wiki(project, asked.query, asked.limit or 5),
@@ -114,6 +118,12 @@ def _init(project: Project, asked: _Asked) -> Mapping[str, Any]:
             "A versioned workspace needs a `path`, such as docs/knowledge, and a local one takes none."
         )
     return api.init_workspace(project, asked.path)
+
+
+def _ingest(project: Project, asked: _Asked) -> Mapping[str, Any]:
+    paths = [project.root / path for path in (*asked.paths, asked.path) if path]
+    done = ingest(project, paths, transcripts=asked.transcripts)
+    return {"message": "\n".join([done["message"], *done["warnings"]])}
 
 
 def _review(project: Project, asked: _Asked, by: str) -> Mapping[str, Any]:

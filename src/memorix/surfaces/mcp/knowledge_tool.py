@@ -8,6 +8,7 @@ from memorix.surfaces.mcp.tools import PROJECT, TEXT, TEXTS, choice
 ACTIONS = {
     "workspace_init": "path? (a folder to keep in git)",
     "status": "",
+    "ingest": "paths? (documents, beside git history and the usual ones) transcripts?",
     "compile": "",
     "lint": "",
     "query": "query limit?",
@@ -48,8 +49,11 @@ KNOWLEDGE = Tool(
             **dict.fromkeys(("path", "query", "base", "kind", "claimId", "proposalId", "keep"), TEXT),
             **dict.fromkeys(("reviewDetail", "trigger", "instruction", "workflowId", "agent", "task"), TEXT),
             **dict.fromkeys(("runId", "gate", "failureReason", "startingSnapshotId"), TEXT),
-            **dict.fromkeys(("claimIds", "phases", "passed", "failed", "dismissed", "junit"), TEXTS),
-            **{name: {"type": "boolean"} for name in ("allowManualOverwrite", "pending", "dryRun")},
+            **dict.fromkeys(("claimIds", "phases", "passed", "failed", "dismissed", "junit", "paths"), TEXTS),
+            **{
+                name: {"type": "boolean"}
+                for name in ("allowManualOverwrite", "pending", "dryRun", "transcripts")
+            },
             "claimReviewState": choice("approved", "rejected", "needs-review", "draft"),
             "outcome": choice("passed", "failed", "cancelled", "in-progress"),
             "verificationVerdict": choice("passed", "failed", "not-run"),

@@ -1,0 +1,125 @@
+"""Documents into claims. A changed one is read again, and what it no longer says is retired."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from memorix.capture.ingest import genres, progress
+from memorix.capture.ingest.genres import Genre, genre_of
+from memorix.capture.ingest.keeping import Batch, Keeper, source
+from memorix.capture.ingest.statements import Statement
+from memorix.codegraph.anchors import Anchor, bind
+from memorix.codegraph.files import ADAPTER_PREFIX, Skipped, as_source, read_bytes, skip_reason
+from memorix.codegraph.worktree import is_content_id
+from memorix.core.redaction import redact
+from memorix.knowledge.claims import digest
+from memorix.knowledge.documents import Checker
+from memorix.knowledge.instructions import CLAUDE_FILES, LARGEST_DOCUMENT, imported, is_outside, real_name
+from memorix.knowledge.workspace import Workspace
+
+MOST_STATEMENTS = 300  # of one document
+_OFTEN_IGNORED = ("AGENTS.md", "AGENTS.override.md", "GEMINI.md", *CLAUDE_FILES)
+
+
+class Paper(NamedTuple):
+    """A document to read."""
+
+    locator: str  # its path in the project, its absolute path, or `claude-memory:NAME`
+    file: Path
+    genre: Genre
+    asked: bool = False  # named in this ingest
+
+
+def project_papers(batch: Batch, workspace: Workspace | None) -> Iterator[Paper]:
+    """Those that are read without being named, those that were named before, and those that are gone."""
+    checkout, root = batch.checkout, batch.checkout.root
+    listed = [path for path in (*checkout.files, *checkout.skipped) if genre_of(path)]
+    found: dict[str, Genre] = dict.fromkeys(
+        (*_OFTEN_IGNORED, *imported(root, (*CLAUDE_FILES, "GEMINI.md"))), "instructions"
+    )
+    found = {path: genre for path, genre in found.items() if path.lower().endswith((".md", ".txt", ".rst"))}
+    found |= {
+        path: genre_of(path) or "named"
+        for path in listed
+        if skip_reason(path) not in ("vendored", "generated")
+    }
+    papers = {real_name(root, path): genre for path, genre in found.items() if (root / path).is_file()}
+    for locator, record in batch.before.items():
+        if record.get("document") and not is_outside(locator) and ".." not in locator.split("/"):
+            papers.setdefault(locator, genre_of(locator) or "named")
+    for path, genre in sorted(papers.items()):
+        if not is_ours(path, workspace):
+            yield Paper(path, root / path, genre)
+
+
+def is_ours(path: str, workspace: Workspace | None) -> bool:
+    """The wiki and the workflow adapters say what the claims say already."""
+    in_wiki = workspace is not None and (workspace.project_root / path).is_relative_to(workspace.root)
+    return in_wiki or ADAPTER_PREFIX in path
+
+
+def ingest_documents(batch: Batch, papers: Sequence[Paper]) -> None:
+    checker = Checker(batch.checkout)
+    # Those that are gone come first, so that a renamed one takes over its own claims.
+    for paper in sorted(papers, key=lambda paper: paper.file.exists()):
+        before = batch.before.get(paper.locator, {})
+        if before.get("removed") and not paper.asked:
+            continue
+        try:
+            text = text_of(paper, batch.checkout.root) if paper.file.exists() else None
+        except Skipped as why:
+            batch.warnings.append(f"{paper.locator} was not read ({why}).")
+            continue
+        blob = batch.checkout.files.get(paper.locator, "")
+        hash_ = None if text is None else blob if is_content_id(blob) else digest(redact(text))
+        if hash_ == before.get("hash"):
+            batch.read["unchanged"] += text is not None
+            continue
+        statements = [] if text is None else _statements(batch, checker, paper, text)
+        batch.write(partial(_keep, batch=batch, paper=paper, hash_=hash_, statements=statements))
+        batch.read["documents"] += 1
+
+
+def text_of(paper: Paper, root: Path) -> str:
+    """Raises `Skipped`. A link in the project may not lead out of it."""
+    within = paper.file.resolve().parent if is_outside(paper.locator) else root
+    return as_source(read_bytes(within, str(paper.file), LARGEST_DOCUMENT)).decode()
+
+
+def _statements(batch: Batch, checker: Checker, paper: Paper, text: str) -> list[Statement]:
+    statements, scope = genres.read(paper.locator, text, paper.genre)
+    if len(statements) > MOST_STATEMENTS:
+        batch.warnings.append(
+            f"{paper.locator} has {len(statements)} statements, and the first {MOST_STATEMENTS} were kept."
+            " Split it to keep them all."
+        )
+    if not statements:
+        return []
+    findings = checker.check("-" if is_outside(paper.locator) else paper.locator, text)
+    bound = []
+    for statement in statements[:MOST_STATEMENTS]:
+        batch.go_on()
+        anchors, doubt = bind(batch.checkout, statement.text, scope).anchors, statement.doubt
+        for finding in (one for one in findings if one["reference"] in statement.text):
+            if paper.genre not in ("instructions", "memory"):
+                doubt = doubt or finding["message"]
+            elif finding["kind"] != "command":  # an agent reads it anyway, so it must be warned
+                path, _, symbol = finding["reference"].removesuffix("()").partition("::")
+                anchors.append(Anchor(path, symbol or None, found=True))
+        bound.append(statement._replace(anchors=tuple(dict.fromkeys(anchors)), doubt=doubt))
+    return bound
+
+
+def _keep(keeper: Keeper, batch: Batch, paper: Paper, hash_: str | None, statements: list[Statement]) -> None:
+    before = progress.latest(batch.ledger, paper.locator)
+    if before.get("hash") == hash_:  # another process has just done it
+        return
+    said = {statement.mark for statement in statements}
+    why = f"{paper.locator} no longer says it." if hash_ else f"{paper.locator} is gone."
+    held = progress.marks(before)
+    for id_ in {id_ for mark, id_ in held.items() if mark not in said} - {held.get(mark) for mark in said}:
+        keeper.withdraw(id_, paper.locator, why)
+    cited = source("document", paper.locator, hash_ or "")
+    marks = {statement.mark: keeper.keep(statement, cited) for statement in statements}
+    keeper.note(paper.locator, document=True, hash=hash_, marks=marks)

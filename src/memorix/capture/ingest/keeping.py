@@ -1,0 +1,165 @@
+"""Turns statements into claims. Unlike `remember`, it confirms nothing and undoes no one's decision."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from memorix.capture.ingest import progress
+from memorix.capture.ingest.statements import Statement
+from memorix.codegraph.checkout import Checkout
+from memorix.knowledge import curation
+from memorix.knowledge.claims import Claim, digest, fingerprint
+from memorix.knowledge.conflicts import compared, neighbours
+from memorix.knowledge.events import in_order
+from memorix.knowledge.memory import Memory
+from memorix.knowledge.recorder import Recorder
+from memorix.knowledge.sources import Cited
+from memorix.store.ledger import Record
+
+BY = "ingest"
+_T = TypeVar("_T")
+
+
+def source(kind: str, locator: str, hash_: str) -> Record:
+    """A commit or one version of a document. It has the same id in every clone."""
+    id_ = "s" + digest(kind, locator, hash_)[1:]
+    return {"type": "source", "id": id_, "kind": kind, "locator": locator, "hash": hash_}
+
+
+class Batch:
+    """One ingest: what it works on, and what it has done."""
+
+    def __init__(self, memory: Memory, checkout: Checkout, go_on: Callable[[], None]) -> None:
+        self.memory = memory
+        self.checkout = checkout
+        self.go_on = go_on
+        self.ledger = memory.shelf("project").ledger
+        records = self.ledger.records(progress.TYPE)
+        self.before = {str(record.get("key")): record for record in records}  # each origin's latest
+        self.marks = progress.marks(*records)
+        self.read: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()
+        self.stored: list[str] = []
+        self.warnings: list[str] = []
+
+    def write(self, change: Callable[["Keeper"], _T]) -> _T:
+        self.go_on()
+        memory = self.memory
+        return memory.write(
+            "project", lambda shelf: change(Keeper(self, Recorder(shelf, memory.now(), BY, self.checkout)))
+        )
+
+
+class Keeper:
+    """For use inside one transaction."""
+
+    def __init__(self, batch: Batch, recorder: Recorder) -> None:
+        self._batch = batch
+        self.recorder = recorder
+        self.catalogue = recorder.shelf.catalogue
+
+    def note(self, origin: str, **details: Any) -> None:
+        progress.note(self._batch.ledger, origin, self.recorder.at, **details)
+
+    def keep(self, statement: Statement, cited: Record, observed_at: str | None = None) -> str:
+        """The id of the claim that says this, which may be one that someone has retired."""
+        fields = {"text": statement.text, "kind": statement.kind, "observed_at": observed_at}
+        draft = replace(
+            Claim("", observed_at=self.recorder.at), text=statement.text, anchors=statement.anchors
+        )
+        known = self.catalogue.by_id(self._batch.marks.get(statement.mark, ""))
+        known = known or self.catalogue.by_identity(fingerprint(statement.text))
+        near = [] if known else neighbours(self.catalogue, draft)
+        known = known or next((other for other in near if compared(draft, other).relation == "same"), None)
+        if known:
+            id_ = self._meet(known, statement, cited)
+        else:
+            stated = {**fields, **_standing(statement), "anchors": _anchors(statement)}
+            id_ = self.recorder.event(
+                "asserted",
+                None,
+                [Cited(cited, "derives")],
+                reason=statement.doubt,
+                set={name: value for name, value in stated.items() if value},
+            )
+            claim = self._settled(self.recorder.now(id_, near), cited)
+            self._batch.counts["active" if claim.review == "approved" else "drafts"] += 1
+            self._batch.stored.append(id_)
+        self._batch.marks[statement.mark] = id_
+        return id_
+
+    def withdraw(self, id_: str, locator: str, reason: str) -> None:
+        """A document no longer says it."""
+        claim = self.catalogue.by_id(id_)
+        if claim and claim.retired in (None, "archived"):
+            sources = {item.source for item in claim.evidence if item.locator == locator}
+            if sources and not curation.detach(self.recorder, claim, sources, reason):
+                self._batch.counts["retired"] += 1
+            self.recorder.shelf.absorb()
+
+    def is_our_doing(self, claim: Claim, did: Callable[[Record], bool]) -> bool:
+        """Whether the latest such event of a claim is an ingest's, and so an ingest's to undo."""
+        events = [event for event in in_order(self.recorder.shelf.history(claim)) if did(event)]
+        return bool(events) and events[-1].get("by") == BY
+
+    def _meet(self, claim: Claim, statement: Statement, cited: Record) -> str:
+        counts = self._batch.counts
+        back = claim.retired in ("forgotten", "archived") and self.is_our_doing(
+            claim, lambda event: event["kind"] == claim.retired
+        )
+        # An agent's words may be our own, served to it earlier: they are no evidence for a known claim.
+        if cited["kind"] == "observation" or not (claim.live or (back and claim.review != "rejected")):
+            counts["known" if claim.live else "declined"] += 1
+            return claim.id
+        if back:
+            self.recorder.restore(claim, "Its source says it again.")
+        changes: dict[str, Any] = {}
+        if claim.derived == "commit" == cited["kind"]:  # the commit was amended or rebased
+            changes["anchors"] = _anchors(statement)
+        review = _standing(statement)["review"] or "approved"
+        # Of two documents, one that is sure outweighs one that is not.
+        alone = all(item.locator == cited["locator"] for item in claim.evidence)
+        if (
+            review != claim.review
+            and (alone or (review == "approved" and cited["kind"] == "document"))
+            and self.is_our_doing(claim, lambda event: bool({"review", "text"} & set(event.get("set", ()))))
+        ):
+            changes["review"] = review
+        is_cited = any(item.locator == cited["locator"] for item in claim.evidence)
+        if not is_cited or "review" in changes:
+            self.recorder.event("amended", claim, [Cited(cited, "derives")], set=changes)
+        for item in claim.evidence if not is_cited and (back or "anchors" in changes) else ():
+            if item.relation == "derives":
+                self.recorder.event("detached", claim, source=item.source, reason="Its source has moved.")
+        counts["restored" if back else "known"] += 1
+        self._settled(self.recorder.now(claim.id), cited)
+        return claim.id
+
+    def _settled(self, claim: Claim, cited: Record) -> Claim:
+        """Two lines of one document are no conflict, nor is a commit with anything: it is history."""
+        if not claim.disputed or not claim.derived:
+            return claim
+        rivals = self.catalogue.claims(self.catalogue.rivals(claim.number))
+        distinct = [
+            rival.id
+            for rival in rivals
+            if "commit" in (claim.derived, rival.derived)
+            or any(item.locator == cited["locator"] for item in rival.evidence)
+        ]
+        if distinct:
+            at_odds = claim.derived == "commit" and any(rival.derived != "commit" for rival in rivals)
+            changes = {"review": "draft"} if at_odds else {}
+            reason = "It disagrees with what is known." if at_odds else None
+            self.recorder.event(
+                "amended", claim, distinct=[] if at_odds else distinct, set=changes, reason=reason
+            )
+        return self.recorder.now(claim.id)
+
+
+def _standing(statement: Statement) -> dict[str, str | None]:
+    return {"review": "draft" if statement.doubt else None}
+
+
+def _anchors(statement: Statement) -> Sequence[dict[str, Any]]:
+    return [anchor.to_json() for anchor in statement.anchors]

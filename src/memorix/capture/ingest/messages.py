@@ -1,0 +1,112 @@
+"""What a commit's message has to teach, if anything."""
+
+import re
+
+from memorix.capture.ingest.statements import Statement, doubt_about
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+from memorix.knowledge.sentences import sentences
+
+_READ = 6000  # characters of a message
+_ONE_LINE = 240  # what a Workset shows whole
+_LONGEST = 420
+_LEAST_WORDS = 4
+
+_TICKET = r"(?:#|gh-|[A-Z]{2,10}-)\d+"
+_TICKETS = re.compile(
+    rf"^(?:\[[\d.x]+\] )?(?:(?i:fix(?:e[sd])?|refs?"
+    rf"|closes?),? {_TICKET}(?:,? (?:and )?{_TICKET})*,? ?)+ ?(?:--|:) |^\[?{_TICKET}\]?:? "
+    rf"| ?\((?i:(?:fix(?:e[sd])?|closes?) )?{_TICKET}\)| \[(?:skip ci|ci skip)\]"
+)
+_CHORE = re.compile(
+    r"(?i)^\W*(?:merged? (?:branch|pull|remote|tag|master|main)|(?:prepare |release |version )*v?\d+\.\d+"
+    r"|prepare (?:\w+ )?release|wip|reapply)\b|^\W*(?:docs?|style|tests?|tst|sty|typing|types?|deps?|lint"
+    r"|ruff|mypy|pre-commit[\w.]*)(?:\(.*\))?!?[:\]]|^\w+\((?:deps|deps-dev|release|types?|docs?|tests?"
+    r"|lint)\)|^(?:fixup|squash|amend)!|\b(?:typos?|spelling|grammar|docstrings?|comments? only|changelog"
+    r"|reformat\w*|linters?|linting|lints?|flake8|pep ?8|clippy|rustfmt|gofmt|prettier|eslint|isort|ruff|mypy"
+    r"|pyupgrade|type (?:hints?|annotations?)|code (?:style|review|quality|formatting)|review comments?"
+    r"|merge conflicts?|bump(?:s|ed)?)\b|^(?:\w+: )?(?:fix\w* |run |apply |format )(?:the "
+    r"|some )?(?:format(?:ting)?|whitespace|indentation|style|black|imports?|tests?|ci|build|docs?|warnings?"
+    r"|code)(?: (?:in|of|with|errors?|issues?|failures?)\b|\W*$)|^(?:\w+: )?(?:update"
+    r"|upgrade)\w* .*\b(?:to v?\d|dependenc|lock ?file)"
+)
+_FIX = re.compile(
+    r"(?i)^\W*(?:[\w./()-]+: )?(?:(?:bug|hot)?fix(?:e[sd])?|bug|prevent(?:s|ed)?|avoid(?:s|ed)?|correct(?:s"
+    r"|ed)?|guard(?:ed)?|stop(?:ped)?|don't|do not|never|work ?around|restore[sd]?)\b|\b(?:crash\w*"
+    r"|deadlocks?|race conditions?|data race|leaks?|regression|panic|segfault)\b|修复|修正"
+)
+_REVERT = re.compile(r"(?i)^(?:[\w./-]+: (?=revert))?revert(?:s|ed)?(?:\(.*?\))?:? +")
+_WHY = re.compile(
+    r"(?i)\b(?:because|otherwise|so that|caus(?:e[sd]?|ing)|due to|in order to|to (?:avoid|prevent)|must"
+    r"|since (?:the|it|we|they|this|that|a|an|there)|on purpose|deliberate(?:ly)?|intentional(?:ly)?"
+    r"|the reason|(?:leads?|led|leading) to|result(?:s|ed|ing) in|broke|breaks)\b|, so |因为|否则|ため"
+)
+_TRAILER = re.compile(
+    r"(?im)^[ \t]*(?:[\w-]+-(?:by|id|to|on):|(?:refs?|fix(?:e[sd])?|closes?|resolves?|see|cc|related):? +(?:#"
+    r"|http|gh-)|thanks?\b|regression in\b|(?:bug|follow.up) (?:in|to) [0-9a-f]{7}|backport of\b"
+    r"|\(cherry picked|\W*generated with\b|\[[ x]\]|- \[[ x]\]|#+ |-{3,}).*$"
+)
+_REVERTS = re.compile(r"(?i)this (?:partially )?reverts (?:commits? )?(?:[0-9a-f]{7,64}(?:,|\s|and)*)+\.?")
+_NOT_PROSE = re.compile(r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|^(?: {4}|\t|>).*?$")
+_EMPTY = re.compile(
+    r"(?i)\b(?:fix\w*|bugs?|issues?|errors?|problems?|minor|small|some|the|an?|in|for|of|to|and|with|it|this"
+    r"|more|another|few|stuff|things?|code)\b|#\d+"
+)
+_ABOUT_THE_CHANGE = re.compile(r"(?i)https?://|\b(?:tests?|pr|pull request|review\w*|changelog)\b")
+
+
+def lesson_of(message: str) -> Statement | None:
+    """A fix, a revert, or a change that gives its reason. Its anchors are the caller's to find."""
+    written, _, body = message[:_READ].strip().partition("\n")
+    subject = _TICKETS.sub("", one_line(written, 300)).strip()
+    is_revert = bool(_REVERT.match(subject))
+    if is_revert:
+        subject = _TICKETS.sub("", _REVERT.sub("", subject).strip('"')).strip()
+    if _CHORE.search(subject) or (is_revert and _REVERT.match(subject)):
+        return None
+    is_fix = bool(_FIX.search(subject))
+    if not (is_revert or is_fix or _WHY.search(message[:_READ])):
+        return None
+    said = _sentences(redact(body), subject)
+    reasons = [sentence for sentence in said if _WHY.search(sentence)]
+    if not (is_revert or is_fix or reasons or _WHY.search(subject)):
+        return None
+    text = f'Tried and reverted: "{subject.rstrip(".")}".' if is_revert else subject.rstrip(".。") + "."
+    text = _with_reasons(text, said, reasons or (said[:1] if is_fix or is_revert else []))
+    if not is_revert and _substance(text) < _LEAST_WORDS:
+        return None
+    text = redact(text)
+    return Statement(text, "gotcha" if is_revert else "fix" if is_fix else "reasoning", doubt_about(text))
+
+
+def _sentences(body: str, subject: str) -> list[str]:
+    prose = _TRAILER.sub("", _NOT_PROSE.sub("", _REVERTS.sub("", body)))
+    found = (one_line(sentence) for sentence in sentences(prose))
+    return [
+        sentence[0].upper() + sentence[1:] if re.match(r"[a-z]+ ", sentence) else sentence
+        for sentence in found
+        if _substance(sentence) >= 2
+        and not sentence.endswith((":", "?"))
+        and sentence.lower().rstrip(".") not in subject.lower()
+        and not _CHORE.search(sentence)
+        and (_WHY.search(sentence) or not _ABOUT_THE_CHANGE.search(sentence))
+    ]
+
+
+def _with_reasons(text: str, said: list[str], reasons: list[str]) -> str:
+    taken: list[str] = []
+    for reason in reasons[:2]:
+        at = said.index(reason)
+        # "This caused a leak" says nothing without the sentence before it.
+        leans = at > 0 and re.match(r"(?:It|This|That|They|These|Otherwise|But|So)\b", reason)
+        wanted = [one for one in said[at - bool(leans) : at + 1] if one not in taken]
+        if len(" ".join([text, *taken, *wanted])) <= (_ONE_LINE if taken else _LONGEST):
+            taken += wanted
+    return " ".join([text, *(one if one.endswith((".", "!", "。")) else f"{one}." for one in taken)])
+
+
+def _substance(text: str) -> int:
+    """How many words say something; a Chinese word is about two characters."""
+    return len(
+        re.findall(r"[A-Za-z\d\u00c0-\u052f]{2,}|[\u3040-\u9fff\uac00-\ud7af]{2}", _EMPTY.sub("", text))
+    )

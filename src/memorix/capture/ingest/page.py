@@ -1,0 +1,92 @@
+"""The page that an ingest proposes: which sources were read, and what came of each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from memorix.capture.ingest.keeping import BY
+from memorix.codegraph.checkout import Checkout
+from memorix.core.redaction import redact
+from memorix.knowledge import markdown
+from memorix.knowledge.claims import Claim, digest
+from memorix.knowledge.markdown import Zones
+from memorix.knowledge.memory import Memory
+from memorix.knowledge.review import proposals
+from memorix.knowledge.wiki.markup import code, escaped, link
+from memorix.knowledge.wiki.merging import merged
+from memorix.knowledge.wiki.pages import SOURCES_PAGE, read_page
+from memorix.knowledge.workspace import Workspace
+
+_TITLE = "Sources"
+_MOST_QUOTED = 12  # of one document
+_MOST_COMMITS = 40
+_WIDTH = 300
+
+
+def propose_page(memory: Memory, checkout: Checkout, workspace: Workspace) -> str | None:
+    """The id of the pending patch; None if the page is up to date, or this very change was rejected."""
+    by_source: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
+    for claim in memory.live():
+        for item in claim.evidence if claim.review == "approved" else ():
+            # A page in git may quote only what is in git already.
+            is_public = item.kind == "commit" or item.locator in checkout.files or not workspace.versioned
+            if item.relation == "derives" and item.kind in ("commit", "document") and is_public:
+                by_source[item.kind, item.locator].append(claim)
+    page = read_page(workspace, SOURCES_PAGE) if workspace.file(SOURCES_PAGE).exists() else None
+    if (page and (page.fault or page.about != "sources")) or not (page or by_source):
+        return None
+    meta = {"id": "page:sources", "title": _TITLE, "kind": "topic", "about": "sources", "status": "active"}
+    blank = markdown.compose(meta, markdown.joined(Zones(f"# {_TITLE}\n\n", "", "")))
+    document = page.document if page else markdown.parse(blank)
+    if not (zones := markdown.zones(document.body)):
+        return None
+    lines = [redact(line) for line in _lines(by_source, checkout, workspace)]
+    body = markdown.joined(merged(zones, lines, lambda _: None))
+    if page and body == document.body:
+        proposals.withdraw(memory, SOURCES_PAGE, BY)
+        return None
+    documents = sorted(locator for kind, locator in by_source if kind == "document")
+    return proposals.propose_patch(
+        memory,
+        "page",
+        SOURCES_PAGE,
+        page.text if page else None,
+        document.text.removesuffix(document.body) + body,
+        title=_TITLE,
+        reason=f"What was ingested. Documents: {len(documents)}, commits: {len(by_source) - len(documents)}",
+        signature=digest(*lines),
+        evidence=[f"document:{locator}" for locator in documents[:_MOST_COMMITS]],
+        by=BY,
+    )
+
+
+def _lines(
+    by_source: dict[tuple[str, str], list[Claim]], checkout: Checkout, workspace: Workspace
+) -> list[str]:
+    def linked(path: str) -> str:
+        if path not in checkout.files:
+            return code(path)
+        if workspace.versioned:
+            return link(code(path), workspace.shown(SOURCES_PAGE), path)
+        return f"[{code(path)}]({(checkout.root / path).as_uri()})"
+
+    blocks: list[Sequence[str]] = [
+        ["What the project's documents and commits said when they were last ingested."]
+    ]
+    commits = []
+    for (kind, locator), claims in sorted(by_source.items()):
+        if kind == "commit":
+            commits.append((claims[0].observed_at, locator, claims[0]))
+            continue
+        more = [f"- And {len(claims) - _MOST_QUOTED} more."] * (len(claims) > _MOST_QUOTED)
+        quoted = [f"- {escaped(claim.text, _WIDTH)}" for claim in claims[:_MOST_QUOTED]]
+        blocks += [[f"## {linked(locator)}"], quoted + more]
+    rows = []
+    for at, commit, claim in sorted(commits, key=lambda one: one[:2], reverse=True)[:_MOST_COMMITS]:
+        files = ", ".join(map(linked, dict.fromkeys(anchor.path for anchor in claim.anchors)))
+        rows.append(f"- {escaped(claim.text, _WIDTH)} (commit {commit[:10]}, {at[:10]}; {files})")
+    if rows:
+        blocks += [
+            ["## Git history"],
+            rows + [f"- And {len(commits) - len(rows)} older."] * (len(commits) > len(rows)),
+        ]
+    return [line for block in blocks for line in ("", *block)] + [""]

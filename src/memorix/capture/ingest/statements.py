@@ -1,0 +1,41 @@
+"""A statement that a source makes, and whether it may be served before a person has looked at it."""
+
+import re
+from typing import NamedTuple
+
+from memorix.codegraph.anchors import Anchor
+from memorix.knowledge.claims import digest, fingerprint
+
+_HEDGED = re.compile(
+    r"(?i)\b(?:maybe|perhaps|probably|possibly|hopefully|i think|i guess|not sure|seems?|todo|tbd|wip"
+    r"|try(?:ing)? to fix|attempt(?:ing)? to fix|(?:should|might|may) fix|we (?:could|might))\b"
+)
+# What would do harm if an agent acted on it and it was wrong, or planted.
+_RISKY = re.compile(
+    r"(?i)\brm -\w*[rf]|\bsudo\b|\| ?(?:ba|z)?sh\b|--force\b|\bpush -f\b|force[- ]push|--no-verify\b"
+    r"|reset --hard|\bdrop (?:table|database)\b|chmod (?:-R )?777|--insecure\b|--dangerously|\[REDACTED\]"
+    r"|\b(?:ignore|disregard) (?:\w+ ){0,3}instructions\b"
+)
+_FORBIDS = re.compile(r"(?i)\b(?:never|don't|do not|must not|avoid)\b(?:(?!\. |; | but | instead).)*$")
+
+
+class Statement(NamedTuple):
+    text: str  # redacted
+    kind: str = "note"
+    doubt: str = ""  # why it waits as a draft
+    anchors: tuple[Anchor, ...] = ()
+
+    @property
+    def mark(self) -> str:
+        """Knows the statement again after its claim is purged. It is too short to prove what was said."""
+        return digest("mark", fingerprint(self.text))[:10]
+
+
+def doubt_about(text: str) -> str:
+    """Empty for an explicit statement of low risk."""
+    for found in _RISKY.finditer(text):
+        if found[0] == "[REDACTED]":
+            return "It held a secret."
+        if not _FORBIDS.search(text[: found.start()]):
+            return "Acting on it could do harm."
+    return "Its source is unsure of it." if _HEDGED.search(text) else ""
