@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memorix.core.text import counted, one_line
 from memorix.surfaces.cli.colour import painted_commands
 from memorix.surfaces.cli.options import (
     folder_option,
@@ -17,11 +16,11 @@ from memorix.surfaces.cli.options import (
     project_folder,
     project_option,
 )
+from memorix.surfaces.summary import describe
 
 if TYPE_CHECKING:
     from memorix.api import Project
     from memorix.api.checks import CheckJson, Diagnosis
-    from memorix.api.health import Attention
 
 _MARK = len("fixed ")
 _LABEL = len("Workspace  ")
@@ -68,25 +67,6 @@ def status(project: "Project", as_json: bool) -> None:
     width = min(max((len(badge["message"]) for badge in due), default=0), 50)
     for badge in due:
         click.echo(f"  {badge['message']:{width}}  {click.style(badge['command'], fg='cyan')}")
-
-
-def describe(summary: "Attention") -> dict[str, str]:
-    """The summary's facts in words, by label."""
-    snapshot, workspace = summary["snapshot"], summary["workspace"]
-    state = {"clean": "clean", "dirty": f"{snapshot['changed_paths']} changed", "unavailable": "no git"}
-    judged = ", ".join(f"{count:,} {word}" for word, count in summary["freshness"].items())
-    which = "anchored" if summary["all_judged"] else "the newest anchored"
-    facts = {
-        "Project": summary["root"] + ("" if summary["enabled"] else " (switched off in memorix.toml)"),
-        "Code": f"{counted(snapshot['completeness']['indexed'], 'file')} indexed by {snapshot['provider']};"
-        f" {(snapshot['revision'] or 'no commit')[:9]}, {state[snapshot['worktree']]}",
-        "Claims": f"{summary['claims']:,} in use" + f"; {which}: {judged}" * bool(judged),
-        "Workspace": f"{counted(workspace['pages'], 'page')}, {counted(workspace['workflows'], 'workflow')};"
-        f" {workspace['mode']}, in {workspace['path']}"
-        if workspace
-        else "none",
-    }
-    return {label: one_line(fact) for label, fact in facts.items()}
 
 
 def _check_lines(check: "CheckJson", width: int) -> list[str]:

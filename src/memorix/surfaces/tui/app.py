@@ -1,0 +1,82 @@
+"""The application: its tabs, its keys and its look."""
+
+from typing import ClassVar
+
+from textual import on
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Footer, Input, Static, TabbedContent, TabPane
+
+from memorix.api.project import Project
+from memorix.surfaces.tui import text
+from memorix.surfaces.tui.backend import Backend
+from memorix.surfaces.tui.browser import Panel
+from memorix.surfaces.tui.health import Health
+from memorix.surfaces.tui.reading import Pages, PageWanted, Search, Workflows
+from memorix.surfaces.tui.review import Review
+
+_TABS: dict[str, type[Panel]] = {
+    "search": Search,
+    "pages": Pages,
+    "workflows": Workflows,
+    "review": Review,
+    "health": Health,
+}
+
+
+class MemorixApp(App[None]):
+    TITLE = "Memorix"
+    CSS_PATH = "app.tcss"
+    AUTO_FOCUS = "Question Input, OptionList"
+    ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (80, "-wide")]  # noqa: RUF012 (Textual's own declaration)
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(str(at), f"tab('{name}')", show=False) for at, name in enumerate(_TABS, 1)),
+        Binding("slash", "search", "Search"),
+        Binding("ctrl+r", "reload", "Reload"),
+        Binding("t", "toggle_dark", "Light/dark"),
+        Binding("q", "quit", "Quit"),
+    ]
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self._backend = Backend(project)
+
+    def compose(self) -> ComposeResult:
+        with TabbedContent():
+            for at, (name, tab) in enumerate(_TABS.items(), 1):
+                yield TabPane(f"{at} {name.title()}", tab(self._backend), id=name)
+        yield Static(text.plain(self._backend.root.name), id="project")
+        yield Footer()
+
+    def on_unmount(self) -> None:
+        self._backend.close()
+
+    @property
+    def tab(self) -> Panel:
+        return self.query_one(f"#{self.query_one(TabbedContent).active} Panel", Panel)
+
+    def action_tab(self, name: str) -> None:
+        self.set_focus(None)  # or the tab that has it would come back
+        self.query_one(TabbedContent).active = name
+        self.tab.take_focus()
+
+    def action_search(self) -> None:
+        self.action_tab("search")
+        self.query_one(Input).focus()
+
+    def action_reload(self) -> None:
+        self.tab.reload()
+
+    @on(TabbedContent.TabActivated)
+    def _load(self) -> None:
+        if not self.tab.has_focus_within:
+            self.tab.take_focus()
+        self.tab.reload()
+
+    @on(PageWanted)
+    def _open_page(self, wanted: PageWanted) -> None:
+        self.query_one(Pages).want(wanted.path)
+        if isinstance(self.tab, Pages):
+            self.tab.reload()
+        self.action_tab("pages")

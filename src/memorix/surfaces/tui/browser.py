@@ -1,0 +1,157 @@
+"""A list beside what its highlighted entry holds: the shape of every tab but Health."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+from markdown_it import MarkdownIt
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical, VerticalScroll
+from textual.content import Content
+from textual.widgets import Markdown, OptionList, Static
+
+from memorix.surfaces.failures import describe
+from memorix.surfaces.tui import text
+from memorix.surfaces.tui.backend import Backend
+
+
+class Entry(NamedTuple):
+    kind: str
+    key: str  # opens it
+    label: Content
+
+
+class View(NamedTuple):
+    head: Content
+    markdown: str = ""
+
+
+class Panel(Vertical):
+    """A tab's body. It loads each time that it is shown."""
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self.backend = backend
+
+    def reload(self) -> None:
+        raise NotImplementedError
+
+    def take_focus(self) -> None:
+        raise NotImplementedError
+
+    def attempt(
+        self, group: str, work: Callable[[], Awaitable[None]], failed: Callable[[str], object]
+    ) -> None:
+        """Runs `work` in place of the group's earlier work. A failure is shown, and never ends the app."""
+
+        async def guarded() -> None:
+            try:
+                await work()
+            except Exception as error:  # noqa: BLE001 - `describe` explains any of them
+                failed(describe(error))
+
+        self.run_worker(guarded, group=group, exclusive=True)
+
+    def warn(self, message: str) -> None:
+        self.notify(text.plain(message).plain, severity="error", timeout=10, markup=False)
+
+
+class _List(OptionList):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "cursor_down", show=False),
+        Binding("k", "cursor_up", show=False),
+    ]
+
+
+class Browser(Panel):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", show=False)]
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend)
+        self.entries: list[Entry] = []
+        self.shown: Entry | None = None
+        self._wanted: str | None = None
+
+    async def listing(self) -> tuple[list[Entry], str, str]:
+        """The entries, a title for them, and what to say if there are none."""
+        raise NotImplementedError
+
+    async def view(self, entry: Entry) -> View:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with Container(classes="split"):
+            yield _List()
+            with VerticalScroll(classes="detail"):
+                yield Static(classes="head", markup=False)
+                yield Markdown(parser_factory=_parser, open_links=False)
+
+    def reload(self) -> None:
+        self.query_one(OptionList).border_title = "Loading…"
+        self.attempt("list", self._load, self._cannot_list)
+
+    def take_focus(self) -> None:
+        self.query_one(OptionList).focus()
+
+    def want(self, key: str) -> None:
+        """Has the next load highlight this entry."""
+        self._wanted = key
+
+    def action_back(self) -> None:
+        self.take_focus()
+
+    async def _load(self) -> None:
+        entries, title, if_none = await self.listing()
+        options = self.query_one(OptionList)
+        keys, at = [entry.key for entry in entries], options.highlighted or 0
+        wanted = self._wanted or (self.entries[at].key if self.entries else None)
+        self._list(entries, title)
+        if not entries:
+            self._show(None, View(text.plain(if_none, text.QUIET)))
+        else:  # where an entry has gone, the next takes its place
+            options.highlighted = (
+                keys.index(wanted) if wanted in keys else 0 if self._wanted else min(at, len(keys) - 1)
+            )
+        self._wanted = None
+
+    def _list(self, entries: list[Entry], title: str) -> None:
+        self.workers.cancel_group(self, "view")
+        self.entries, self.shown = entries, None
+        options = self.query_one(OptionList)
+        options.border_title = text.plain(title)
+        options.clear_options().add_options(part for entry in entries for part in (entry.label, None))
+
+    def _cannot_list(self, message: str) -> None:
+        self._list([], "")
+        self._cannot_show(message)
+
+    def _cannot_show(self, message: str) -> None:
+        self._show(None, View(text.plain(message, text.BAD)))
+
+    @on(OptionList.OptionHighlighted)
+    def _open(self) -> None:
+        self.shown = None
+        if (at := self.query_one(OptionList).highlighted) is not None:
+            self.attempt("view", partial(self._fetch, self.entries[at]), self._cannot_show)
+
+    @on(OptionList.OptionSelected)
+    def _enter(self) -> None:
+        self.query_one(".detail").focus()
+
+    async def _fetch(self, entry: Entry) -> None:
+        self._show(entry, await self.view(entry))
+
+    def _show(self, entry: Entry | None, view: View) -> None:
+        self.shown = entry
+        head, body = self.query_one(".head", Static), self.query_one(Markdown)
+        head.update(view.head)
+        head.display, body.display = bool(view.head.plain), bool(view.markdown)
+        body.update(text.readable_markdown(view.markdown))
+        self.query_one(".detail").scroll_home(animate=False)
+
+
+def _parser() -> MarkdownIt:
+    """HTML stays text, and so does an entity, which could spell a character that was stripped."""
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("entity")

@@ -1,0 +1,209 @@
+"""What the tabs show, as styled text. Stored text only ever goes in as data, never as markup."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from textual.content import Content
+
+from memorix.api.checks import Diagnosis
+from memorix.api.claim_details import ClaimDetails, SourceJson
+from memorix.api.health import Attention
+from memorix.api.review import OpenedItem
+from memorix.core.text import one_line
+from memorix.knowledge.report import ClaimJson, doubts
+from memorix.surfaces.summary import describe
+
+GOOD, WARNING, BAD, QUIET, ACCENT = (
+    "$text-success",
+    "$text-warning",
+    "$text-error",
+    "$text-muted",
+    "$text-primary",
+)
+_DIFF = {"+": GOOD, "-": BAD, "@": ACCENT}
+_SHORT_ID = 8
+_ROW = 140
+_MOST_LINES = 2000
+_MOST_SOURCES = 50
+
+
+def plain(text: str, style: str = "") -> Content:
+    """One line."""
+    return Content.assemble((one_line(text), style))
+
+
+def row(title: str, *notes: tuple[str, str]) -> Content:
+    """An entry of a list: its title, and under it some words, each with its style."""
+    return _lines([plain(one_line(title, _ROW)), _spaced(plain(*note) for note in notes if note[0])])
+
+
+def claim_row(claim: ClaimJson) -> Content:
+    return row(
+        claim["text"], (claim["id"][:_SHORT_ID], QUIET), (claim["kind"], QUIET), (_doubts(claim), WARNING)
+    )
+
+
+def claim_view(claim: ClaimDetails) -> Content:
+    marks = {"pinned": claim["pinned"], "verified": claim["verified"], "shared": claim["shared"]}
+    facts = [claim["kind"], f"confidence {claim['confidence']:g}", *(word for word in marks if marks[word])]
+    facts += [claim["review"]] * (claim["review"] != "approved")
+    anchors = [str(anchor["anchor"]) for anchor in claim["anchors"]]
+    changes = claim["changes"]
+    sections = {
+        "Conflicts": [
+            _entry(plain(one["text"] or "Disputed", WARNING), plain(one["why"], QUIET))
+            for one in claim["conflicts"]
+        ],
+        "Code": [
+            _entry(plain(spec), plain(changes[spec], WARNING) if spec in changes else plain("current", GOOD))
+            for spec in anchors
+        ],
+        "Turned down": [plain(alternative) for alternative in claim["alternatives"]],
+        "Evidence": [_source(source, claim["text"]) for source in claim["sources"][-_MOST_SOURCES:]],
+        "History": [
+            _spaced(
+                [
+                    plain(event["at"][:10], QUIET),
+                    plain(f"{event['kind']} by {event['by'] or 'unknown'}"),
+                    plain(event["reason"] or "", QUIET),
+                    plain(event["text"] or "" if event["claim"] != claim["id"] else "", "italic"),
+                ]
+            )
+            for event in claim["history"]
+        ],
+    }
+    state = [
+        plain(claim["id"][:_SHORT_ID], ACCENT),
+        plain(", ".join(facts), QUIET),
+        plain(_doubts(claim), WARNING),
+    ]
+    return _sectioned([_spaced(state), Content(), *_quoted(claim["text"], "bold")], sections)
+
+
+def item_view(item: OpenedItem) -> Content:
+    head = [
+        _spaced([plain(item["id"][:_SHORT_ID], ACCENT), plain(item["kind"], QUIET)]),
+        Content(),
+        *([plain(item["path"], "bold")] if item["path"] else []),
+        plain(item["reason"]),
+        *([plain("The file has changed since this was proposed.", WARNING)] if item["outdated"] else []),
+    ]
+    claims = [
+        _lines(
+            [
+                *_quoted(claim["text"], "" if item["diff"] else "bold"),
+                _spaced(
+                    [
+                        plain(f"{claim['id'][:_SHORT_ID]} {_grounds(claim)}", QUIET),
+                        plain(_doubts(claim), WARNING),
+                    ]
+                ),
+            ]
+        )
+        for claim in item["claims"]
+    ]
+    diff = [_kept(line, _DIFF.get(line[:1], "")) for line in _cut((item["diff"] or "").splitlines())]
+    return _sectioned(head, {"Diff": diff, "Claims": claims, "Evidence": list(map(plain, item["evidence"]))})
+
+
+def summary_view(summary: Attention) -> Content:
+    facts = [
+        plain(label, QUIET).pad_right(11 - len(label)) + plain(fact)
+        for label, fact in describe(summary).items()
+    ]
+    badges = [
+        _mark(badge["ok"], WARNING)
+        + _spaced([plain(badge["message"]), plain(badge["command"] * (not badge["ok"]), ACCENT)])
+        for badge in summary["badges"]
+    ]
+    return _sectioned(facts, {"Attention": badges})
+
+
+def check_rows(diagnosis: Diagnosis) -> list[tuple[Content, Content]]:
+    """The name and the finding of each check, failures first."""
+    return [
+        (
+            _mark(check["ok"], BAD) + plain(check["name"]),
+            _lines(
+                [
+                    plain("Fixed. " * check["fixed"] + check["message"], QUIET if check["ok"] else ""),
+                    *([plain(f"Fix: {check['fix']}", ACCENT)] if check["fix"] and not check["ok"] else []),
+                ]
+            ),
+        )
+        for check in sorted(diagnosis["checks"], key=lambda check: check["ok"] and not check["fixed"])
+    ]
+
+
+def readable_markdown(text: str) -> str:
+    """Without anything that could drive a terminal, and with footnotes as numbers and a list."""
+    text = "\n".join(_kept(line).plain for line in _cut(text.split("\n")))
+    numbers = {name: at for at, name in enumerate(dict.fromkeys(re.findall(r"\[\^([\w-]+)\]", text)), 1)}
+    definition = re.compile(r"^\[\^([\w-]+)\]:(.*)\n?", re.M)
+    notes = sorted((numbers[name], note) for name, note in definition.findall(text))
+    body = re.sub(r"\[\^([\w-]+)\]", lambda found: rf" \[{numbers[found[1]]}\]", definition.sub("", text))
+    return body + "\n\n## Sources\n\n" * bool(notes) + "\n".join(rf"- \[{at}\]{note}" for at, note in notes)
+
+
+def _doubts(claim: ClaimJson) -> str:
+    """A draft's status is unknown, which would read as if its code were."""
+    words = doubts(claim)
+    return ", ".join("not served" if word == "unknown" != claim["freshness"] else word for word in words)
+
+
+def _grounds(claim: ClaimJson) -> str:
+    cited = (f"{one['kind']} {one['locator']}" for one in claim["evidence"])
+    return one_line(
+        ", ".join(dict.fromkeys([*(str(one["anchor"]) for one in claim["anchors"]), *cited])), 300
+    )
+
+
+def _source(source: SourceJson, said: str) -> Content:
+    revision = str((source["snapshot"] or {}).get("revision") or "")[:7]
+    head = [
+        plain(source["relation"], BAD if source["relation"] == "contradicts" else GOOD),
+        plain(f"{source['kind']} {source['locator']}"),
+        plain(f"at {revision}" * bool(revision), QUIET),
+    ]
+    return _lines(
+        [_spaced(head), *(_quoted(source["text"]) if source["text"] and source["text"] != said else [])]
+    )
+
+
+def _entry(title: Content, note: Content) -> Content:
+    return _lines([title, note.pad_left(2)])
+
+
+def _mark(ok: bool, style: str) -> Content:
+    return Content.assemble(("✓ ", GOOD) if ok else ("✗ ", style))
+
+
+def _quoted(text: str, style: str = "") -> list[Content]:
+    """Behind a bar, so that no stored line can pass for one of ours."""
+    return [Content.assemble(("▎", ACCENT), _kept(line, style)) for line in _cut(text.strip().splitlines())]
+
+
+def _kept(line: str, style: str = "") -> Content:
+    """One line with its spaces as they are."""
+    parts = re.split(r"( +)", line.expandtabs(4))
+    return Content.assemble(("".join(part if part[:1] == " " else one_line(part) for part in parts), style))
+
+
+def _cut(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_LINES
+    return [*lines[:_MOST_LINES], "", f"(and {more:,} more lines)"] if more > 0 else lines
+
+
+def _spaced(parts: Iterable[Content]) -> Content:
+    return Content("  ").join(part for part in parts if part.plain)
+
+
+def _lines(lines: Iterable[Content]) -> Content:
+    return Content("\n").join(lines)
+
+
+def _sectioned(head: Sequence[Content], sections: Mapping[str, Sequence[Content]]) -> Content:
+    lines = list(head)
+    for heading, entries in sections.items():
+        lines += [Content(), plain(heading, f"bold {ACCENT}"), *entries] if entries else []
+    return _lines(lines)
