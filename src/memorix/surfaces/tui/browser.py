@@ -52,7 +52,7 @@ class Panel(Vertical):
             except Exception as error:  # noqa: BLE001 - `describe` explains any of them
                 failed(describe(error))
 
-        self.run_worker(guarded, group=group, exclusive=True)
+        self.run_worker(partial(guarded), group=group, exclusive=True)
 
     def warn(self, message: str) -> None:
         self.notify(text.plain(message).plain, severity="error", timeout=10, markup=False)

@@ -17,7 +17,7 @@ GOOD, WARNING, BAD, QUIET, ACCENT = (
     "$text-success",
     "$text-warning",
     "$text-error",
-    "$text-muted",
+    "dim",
     "$text-primary",
 )
 _DIFF = {"+": GOOD, "-": BAD, "@": ACCENT}
