@@ -2,8 +2,8 @@
 
 from memorix.api.health import Check
 from memorix.api.project import Project
+from memorix.api.worksets import index
 from memorix.codegraph import providers
-from memorix.codegraph.providers.external import external_outlines
 from memorix.core.config import CONFIG_NAME, config_notices, load_settings
 from memorix.core.errors import MemorixError
 from memorix.core.text import counted
@@ -38,7 +38,7 @@ def git_repository(project: Project) -> Check:
 
 
 def provider(project: Project) -> Check:
-    from memorix.api.worksets import index
+    from memorix.codegraph.providers.external import external_outlines
     from memorix.codegraph.providers.grammars import loads
 
     checkout = project.checkout()

@@ -11,8 +11,6 @@ from memorix.api.wiki import compile_wiki, init_workspace, lint_wiki
 from memorix.api.workflows import workflow_apply
 from memorix.core.clock import timestamp
 from memorix.core.text import counted, one_line
-from memorix.knowledge.workflows.adapters import FORMATS, plan
-from memorix.knowledge.workflows.library import load
 from memorix.maintenance import hook_log
 from memorix.repo.git import git
 
@@ -62,6 +60,9 @@ def lint(project: Project) -> Check:
 
 
 def adapters(project: Project) -> Check:
+    from memorix.knowledge.workflows.adapters import FORMATS, plan
+    from memorix.knowledge.workflows.library import load
+
     planned = [
         (workflow, plan(workflow, agent, project.root))
         for workflow in load(project.workspace()).workflows

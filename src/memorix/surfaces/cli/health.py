@@ -37,8 +37,9 @@ def doctor(fix: bool, as_json: bool, folder: Path | None) -> None:
     Each finding says how to fix it. Exits with 1 if one is left.
     """
     from memorix.api.checks import diagnose
+    from memorix.surfaces.agents.checks import agent_checks
 
-    diagnosis = diagnose(project_folder(folder), fix=fix)
+    diagnosis = diagnose(project_folder(folder), fix=fix, agents=agent_checks)
     if as_json:
         print_json(diagnosis)
     else:
@@ -54,8 +55,9 @@ def doctor(fix: bool, as_json: bool, folder: Path | None) -> None:
 def status(project: "Project", as_json: bool) -> None:
     """Say what is known here, and what needs attention."""
     from memorix.api.health import attention
+    from memorix.surfaces.agents.checks import connected
 
-    summary, agents = attention(project), list[str]()
+    summary, agents = attention(project), connected(project)
     if as_json:
         print_json({**summary, "agents": agents})
         return
