@@ -1,11 +1,13 @@
 """Anchors to the symbols that a commit changed, as it left them, and whether they have changed since."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from memorix.codegraph.anchors import Anchor, judge
 from memorix.codegraph.anchors.shapes import Version, version_of
-from memorix.codegraph.anchors.survey import surveying
+from memorix.codegraph.anchors.survey import Survey, identity, surveying
 from memorix.codegraph.anchors.watching import marks_of
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import skip_reason
@@ -14,10 +16,11 @@ from memorix.core.redaction import redact
 from memorix.repo.git import read_objects
 
 _MOST_FILES = 4  # a wider commit is about no place in particular
-_MOST_CHANGED = 8
+_MOST_CHANGED = 10
 _MOST_ANCHORS = 3
 _TEXT = 400  # git has the rest
 _BIG_CLASS = 4000  # bytes
+_LOST = ("changed", "gone", "elsewhere")
 
 
 class Edit(NamedTuple):
@@ -30,6 +33,7 @@ def worth_reading(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:
     """The edits to the product's code, or else to its configuration. None if there are too many."""
     for role in ("source", "config"):
         own = [e for e in edits if role_of(e.path, checkout.files) == role and not skip_reason(e.path)]
+        own = [edit for edit in own if role == "source" or not edit.path.startswith(".")]  # CI and editors
         if own:
             return own if len(own) <= _MOST_FILES else []
     return []
@@ -40,52 +44,67 @@ def anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do:
     contents = read_objects(checkout.root, [blob for edit in edits for blob in (edit.old, edit.new)])
     with surveying(checkout) as survey:
         sources = [survey.readable(content) for content in contents]
-    changed: list[tuple[int, Edit, Version, str]] = []
+    edited: list[tuple[int, Edit, Version, Version, str]] = []
     files = []
     for edit, before, after in zip(edits, sources[::2], sources[1::2], strict=True):
         if after is None:
             continue
         old, new = version_of(edit.path, before or b""), version_of(edit.path, after)
-        changed += [(size, edit, new, name) for name, size in _changed(old, new)]
+        edited += [(size, edit, old, new, name) for name, size in _edited(old, new)]
         is_opaque = not new.places and b"".join(after.split()) != b"".join((before or b"").split())
         if files_do and (is_opaque or old.places.keys() - new.places.keys()):
             place = {"kind": "file", "scheme": new.scheme, "commit": commit, "blob": edit.new}
             files.append(Anchor.from_json({"path": edit.path, **place, "marks": marks_of(new)}))
-    if len(changed) > _MOST_CHANGED:
+    if len(edited) > _MOST_CHANGED:
         return []
-    changed.sort(key=lambda one: -one[0])
-    return [_anchor(commit, *one[1:]) for one in changed[:_MOST_ANCHORS]] or files[:_MOST_ANCHORS]
+    changed = (
+        _anchor(commit, edit, new, name)
+        for _, edit, old, new, name in sorted(edited, key=lambda one: -one[0])
+        if name not in old.places or old.shape(name) != new.shape(name)
+    )
+    return list(islice(changed, _MOST_ANCHORS)) or files[:_MOST_ANCHORS]
 
 
 def is_outdated(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
     """Whether later commits changed the code. An edit that is not committed may yet be undone."""
-    for anchor in anchors:
-        if checkout.files.get(anchor.path) == anchor.blob:
-            continue
-        with surveying(checkout) as survey:
-            is_edited = anchor.path in survey.changed
-            source = survey.stored(f"HEAD:{anchor.path}") if is_edited else survey.source(anchor.path)
-        now = version_of(anchor.path, source) if source is not None else None
-        if now and not anchor.symbol:
-            continue
-        if now and anchor.symbol and anchor.symbol in now.places and now.scheme == anchor.scheme:
-            if now.shape(anchor.symbol, anchor.shallow) != anchor.shape:
+    with surveying(checkout) as survey:
+        for anchor in anchors:
+            blob = checkout.files.get(anchor.path)
+            if blob == anchor.blob:
+                continue
+            question = (
+                "outdated",
+                identity(anchor),
+                blob,
+                survey.head if anchor.path in survey.changed else "",
+            )
+            differs = survey.cached(question, partial(_differs, survey, anchor))
+            if differs or (differs is None and judge(checkout, [anchor])[0].state in _LOST):
                 return True
-        elif judge(checkout, [anchor])[0].state in ("changed", "gone", "elsewhere"):
-            return True
     return False
 
 
-def _changed(old: Version, new: Version) -> Iterator[tuple[str, int]]:
-    """The innermost symbols whose shape differs, each with how many of its lines do."""
+def _differs(survey: Survey, anchor: Anchor) -> bool | None:
+    """From what is committed in its file. None if it has to be looked for."""
+    is_edited = anchor.path in survey.changed
+    source = survey.stored(f"HEAD:{anchor.path}") if is_edited else survey.source(anchor.path)
+    if source is None or not anchor.symbol:
+        return None if source is None else False
+    now = version_of(anchor.path, source)
+    if anchor.symbol not in now.places or now.scheme != anchor.scheme:
+        return None
+    return now.shape(anchor.symbol, anchor.shallow) != anchor.shape
+
+
+def _edited(old: Version, new: Version) -> Iterator[tuple[str, int]]:
+    """The innermost symbols whose text differs, each with how many of its lines do."""
     differing = {name for name in new.places if new.text(name) != old.text(name)}
     removed = old.places.keys() - new.places.keys()
     outer = {name[:at] for name in differing | removed for at, char in enumerate(name) if char == "."}
     for name in sorted(differing - outer):
-        if name not in old.places or old.shape(name) != new.shape(name):
-            lines = set(new.text(name).split("\n")) ^ set(old.text(name).split("\n"))
-            # What was mended says more about the fault than a helper that came with the fix.
-            yield name, len(lines) if name in old.places else 0
+        lines = set(new.text(name).split("\n")) ^ set(old.text(name).split("\n"))
+        # What was mended says more about the fault than a helper that came with the fix.
+        yield name, len(lines) if name in old.places else 0
 
 
 def _anchor(commit: str, edit: Edit, version: Version, name: str) -> Anchor:

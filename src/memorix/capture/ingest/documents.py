@@ -107,7 +107,11 @@ def _statements(batch: Batch, checker: Checker, paper: Paper, text: str) -> list
             elif finding["kind"] != "command":  # an agent reads it anyway, so it must be warned
                 path, _, symbol = finding["reference"].removesuffix("()").partition("::")
                 anchors.append(Anchor(path, symbol or None, found=True))
-        bound.append(statement._replace(anchors=tuple(dict.fromkeys(anchors)), doubt=doubt))
+        bound.append(
+            statement._replace(
+                anchors=tuple({anchor.spec: anchor for anchor in anchors}.values()), doubt=doubt
+            )
+        )
     return bound
 
 

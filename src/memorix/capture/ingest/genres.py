@@ -37,6 +37,10 @@ _SOCIAL = re.compile(
     r"|credits|report\w*|issues?|feature requests?|feedback|discord|slack|forum|mailing|fork\w*|clone|github"
     r"|maintainers?|triag\w*|contents|vulnerabilit\w*|security|welcome|contributors?|git)\b|https?://"
 )
+_ASIDE = re.compile(r"(?i)\b(?:pull requests?|prs?|contribut\w+|review\w*|branch\w*|you can|feel free)\b")
+_POINTERS = re.compile(
+    r"(?i)\W*(?:further reading|see also|(?:useful )?(?:links|resources)|(?:table of )?contents)"
+)
 _PREAMBLE = re.compile(r"(?i)^this (?:file|document|guide) (?:provides|contains|describes|is)\b|^@\S+$")
 _STATUS = re.compile(r"(?im)^[\s#*_|>:-]*(?:status|状态)[\s*_:：|=~-]*(\w+)(.*(?:\n\s*\w.*)?)")
 _ENDED = re.compile(
@@ -89,9 +93,13 @@ def _says_something(passage: Passage, genre: Genre) -> bool:
     words = len(re.findall(r"[^\W\u3040-\u9fff]+|[\u3040-\u9fff]{2}", passage.alone))
     if words < _LEAST_WORDS or text.endswith("?") or _PREAMBLE.search(text) or text.startswith("<"):
         return False
+    if _POINTERS.fullmatch(passage.headings[-1]):
+        return False
     is_rule, names_code = bool(_RULE.search(passage.alone)), "`" in text
     if genre == "contributing":
-        is_social = _SOCIAL.search(" ".join([*passage.headings[1:], passage.lead, text]))
+        is_social = _SOCIAL.search(" ".join([*passage.headings[1:], passage.lead, text])) or _ASIDE.search(
+            text
+        )
         return not is_social and (is_rule or text.startswith("`"))
     return is_rule or names_code or len(text.split()) > _LEAST_WORDS or not text.isascii()
 

@@ -2,14 +2,14 @@
 
 import re
 
-from memorix.capture.ingest.statements import Statement, doubt_about
+from memorix.capture.ingest.statements import LEANS_BACK, Statement, doubt_about
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.sentences import sentences
 
 _READ = 6000  # characters of a message
 _ONE_LINE = 240  # what a Workset shows whole
-_LONGEST = 420
+_LONGEST = 360
 _LEAST_WORDS = 4
 
 _TICKET = r"(?:#|gh-|[A-Z]{2,10}-)\d+"
@@ -19,15 +19,15 @@ _TICKETS = re.compile(
     rf"| ?\((?i:(?:fix(?:e[sd])?|closes?) )?{_TICKET}\)| \[(?:skip ci|ci skip)\]"
 )
 _CHORE = re.compile(
-    r"(?i)^\W*(?:merged? (?:branch|pull|remote|tag|master|main)|(?:prepare |release |version )*v?\d+\.\d+"
-    r"|prepare (?:\w+ )?release|wip|reapply)\b|^\W*(?:docs?|style|tests?|tst|sty|typing|types?|deps?|lint"
-    r"|ruff|mypy|pre-commit[\w.]*)(?:\(.*\))?!?[:\]]|^\w+\((?:deps|deps-dev|release|types?|docs?|tests?"
-    r"|lint)\)|^(?:fixup|squash|amend)!|\b(?:typos?|spelling|grammar|docstrings?|comments? only|changelog"
-    r"|reformat\w*|linters?|linting|lints?|flake8|pep ?8|clippy|rustfmt|gofmt|prettier|eslint|isort|ruff|mypy"
-    r"|pyupgrade|type (?:hints?|annotations?)|code (?:style|review|quality|formatting)|review comments?"
-    r"|merge conflicts?|bump(?:s|ed)?)\b|^(?:\w+: )?(?:fix\w* |run |apply |format )(?:the "
-    r"|some )?(?:format(?:ting)?|whitespace|indentation|style|black|imports?|tests?|ci|build|docs?|warnings?"
-    r"|code)(?: (?:in|of|with|errors?|issues?|failures?)\b|\W*$)|^(?:\w+: )?(?:update"
+    r"(?i)^\W*(?:merged? (?:branch|commit|pull|remote|tag|master|main)|(?:prepare |release "
+    r"|version )*v?\d+\.\d+|prepare (?:\w+ )?release|wip|reapply)\b|^\W*(?:docs?|chore|ci|style|tests?|tst"
+    r"|sty|typing|types?|deps?|lint|ruff|mypy|pre-commit[\w.]*)(?:\(.*\))?!?[:\]]|^\w+\((?:deps|deps-dev"
+    r"|release|types?|docs?|tests?|lint)\)|^(?:fixup|squash|amend)!|\b(?:typos?|spelling|grammar|docstrings?"
+    r"|comments? only|changelog|reformat\w*|linters?|linting|lints?|flake8|pep ?8|clippy|rustfmt|gofmt"
+    r"|prettier|eslint|isort|ruff|mypy|pyupgrade|type (?:hints?|annotations?)|code (?:style|review|quality"
+    r"|formatting)|review comments?|merge conflicts?|bump(?:s|ed)?)\b|^(?:\w+: )?(?:fix\w* |run |apply "
+    r"|format )(?:the |some )?(?:format(?:ting)?|whitespace|indentation|style|black|imports?|tests?|ci|build"
+    r"|docs?|warnings?|code)(?: (?:in|of|with|errors?|issues?|failures?)\b|\W*$)|^(?:\w+: )?(?:update"
     r"|upgrade)\w* .*\b(?:to v?\d|dependenc|lock ?file)"
 )
 _FIX = re.compile(
@@ -47,7 +47,10 @@ _TRAILER = re.compile(
     r"|\(cherry picked|\W*generated with\b|\[[ x]\]|- \[[ x]\]|#+ |-{3,}).*$"
 )
 _REVERTS = re.compile(r"(?i)this (?:partially )?reverts (?:commits? )?(?:[0-9a-f]{7,64}(?:,|\s|and)*)+\.?")
-_NOT_PROSE = re.compile(r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|^(?: {4}|\t|>).*?$")
+# Code, comments, quotations, and the subjects that a squash merge lists.
+_NOT_PROSE = re.compile(
+    r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|^(?: {4}|\t|>).*?$|^\* [^\n]*(?=\n\n|\s*\Z)"
+)
 _EMPTY = re.compile(
     r"(?i)\b(?:fix\w*|bugs?|issues?|errors?|problems?|minor|small|some|the|an?|in|for|of|to|and|with|it|this"
     r"|more|another|few|stuff|things?|code)\b|#\d+"
@@ -98,8 +101,10 @@ def _with_reasons(text: str, said: list[str], reasons: list[str]) -> str:
     for reason in reasons[:2]:
         at = said.index(reason)
         # "This caused a leak" says nothing without the sentence before it.
-        leans = at > 0 and re.match(r"(?:It|This|That|They|These|Otherwise|But|So)\b", reason)
-        wanted = [one for one in said[at - bool(leans) : at + 1] if one not in taken]
+        start = at
+        while start and LEANS_BACK.match(said[start]):
+            start -= 1
+        wanted = [one for one in said[start : at + 1] if one not in taken]
         if len(" ".join([text, *taken, *wanted])) <= (_ONE_LINE if taken else _LONGEST):
             taken += wanted
     return " ".join([text, *(one if one.endswith((".", "!", "。")) else f"{one}." for one in taken)])

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
+from memorix.capture.ingest.statements import LEANS_BACK
 from memorix.core.text import one_line
 from memorix.knowledge.sentences import sentences
 
 _ONE_LINE = 220
 _LONGEST = 600
 _LONGEST_CONTEXT = 120
+_SHORT_LEAD = 40
 _MOST_COMMANDS = 12
 _OURS = re.compile(
     r"(?ms)^[ \t]*<!--\s*memorix:(?:begin|generated)\b.*?(?:<!--\s*memorix:end\b.*?-->|\Z)"
@@ -28,10 +30,7 @@ _PLAIN_HEADING = re.compile(
 )
 # Under such a title, a line may mean the opposite of what it says alone.
 _TURNS = re.compile(r"(?i)\b(?:don'?ts?|do not|never|avoid|forbidden|bad|anti-?patterns?|deprecated)\b")
-_LEANS_BACK = re.compile(
-    r"(?:It|Its|This|That|They|These|Those|Otherwise|But|However|Except|Unless|Instead|Then|So|If (?:so|not)"
-    r"|For example|Why|Doing so)\b"
-)
+_BINDS = re.compile(rf"{_TURNS.pattern}|\b(?:not?|if|when|unless|before|after|must|should|only|to|for|on)\b")
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "shell-session", "text")
 _COMMAND = re.compile(r"(?:\$ )?((?:[A-Z_]+=\S+ )*[a-z.][\w./-]*(?: (?![=(:{]).*?)?)(?: +# (.*))?")
 
@@ -46,7 +45,8 @@ class Passage(NamedTuple):
         """With as much of its context as it needs."""
         titles = self.headings[1:] or [title for title in self.headings if _TURNS.search(title)]
         titles = [title for title in titles if not _PLAIN_HEADING.fullmatch(title)]
-        context = [*(title for title in titles[:-1] if _TURNS.search(title)), *titles[-1:], self.lead]
+        lead = self.lead if len(self.lead) <= _SHORT_LEAD or _BINDS.search(self.lead) else ""
+        context = [*(title for title in titles[:-1] if _TURNS.search(title)), *titles[-1:], lead]
         return ": ".join([*(part.rstrip(":.") for part in context if part), self.text])
 
 
@@ -121,7 +121,7 @@ def _runs(paragraph: str, whole: bool) -> Iterator[str]:
     run = ""
     for sentence in sentences(paragraph):
         fits = len(run) + len(sentence) < (_LONGEST if whole else _ONE_LINE)
-        if run and not (fits or _LEANS_BACK.match(sentence)):
+        if run and not (fits or LEANS_BACK.match(sentence)):
             yield run
             run = ""
         run = f"{run} {sentence}".strip()

@@ -6,6 +6,10 @@ from typing import NamedTuple
 from memorix.codegraph.anchors import Anchor
 from memorix.knowledge.claims import digest, fingerprint
 
+LEANS_BACK = re.compile(  # starts a sentence that needs the one before it
+    r"(?:Its?|This|That|They|These|Those|Otherwise|But|However|Except|Unless|Instead(?! of)|Then|So|Thus"
+    r"|Hence|Therefore|Afterwards|As a result|If (?:so|not)|For example|Why|Doing so)\b"
+)
 _HEDGED = re.compile(
     r"(?i)\b(?:maybe|perhaps|probably|possibly|hopefully|i think|i guess|not sure|seems?|todo|tbd|wip"
     r"|try(?:ing)? to fix|attempt(?:ing)? to fix|(?:should|might|may) fix|we (?:could|might))\b"
