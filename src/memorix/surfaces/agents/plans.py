@@ -124,7 +124,7 @@ def _edited(path: Path, old: bytes | None, edit: Callable[[Document], None], sit
 
 
 def _undone(path: Path, content: bytes | None, parts: list[Part], site: Site) -> bytes | None:
-    """The bytes from before setup. If the file was edited since, or by another's setup, ours are taken out."""
+    """The bytes from before setup. If the file has changed since, what is ours is taken out of it."""
     receipt = Receipts(site.data_dir).get(_real(path))
     if receipt and (original := receipt.original(content)) is not None:
         return None if receipt.created else original
