@@ -1,7 +1,8 @@
-"""The real Claude Code and Codex CLIs, each with a throw-away home and a scripted model on loopback."""
+"""Throw-away homes, and the real Claude Code and Codex CLIs with a scripted model on loopback."""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import pytest
 import tomlkit
+from click.testing import CliRunner
 
 CHECKOUT = Path(__file__).parents[3]
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
@@ -216,3 +218,54 @@ def agents(request, need_tool, tmp_path, data_dir):
         threading.Thread(target=model.serve_forever, daemon=True).start()
         yield Agents(tmp_path / "home", model, programs, data_dir)
         model.shutdown()
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home, and a PATH with no agent and no `memorix` on it."""
+    folder, programs = tmp_path / "home", tmp_path / "bin"
+    folder.mkdir()
+    programs.mkdir()
+    git = Path(shutil.which("git"))
+    if os.name != "nt":
+        (programs / "git").symlink_to(git)
+    monkeypatch.setenv(
+        "PATH", os.pathsep.join([str(programs), *([str(git.parent)] if os.name == "nt" else [])])
+    )
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_APPDATA", str(folder / "AppData"))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    return folder
+
+
+@pytest.fixture
+def run(home):
+    """run(repo, "setup", ...) is what the command printed. It runs in this process, and tries no server."""
+    from memorix.surfaces.cli.agents import COMMANDS
+
+    def run_(repo, name, *args):
+        (command,) = (one for one in COMMANDS if one.name == name)
+        quick = ["--no-verify"] if name == "setup" else []
+        done = CliRunner().invoke(command, [*args, *quick, "--project", repo.root], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.stdout
+
+    return run_
+
+
+@pytest.fixture
+def tree():
+    """tree(folder) is each file's bytes and mode, each link's target, and each folder."""
+
+    def entry(path):
+        if path.is_symlink():
+            return path.readlink()
+        return (path.read_bytes(), path.stat().st_mode) if path.is_file() else "folder"
+
+    def tree_(folder):
+        paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+        return {name: entry(path) for name, path in paths.items() if name.split("/")[0] != ".git"}
+
+    return tree_

@@ -51,7 +51,7 @@ class Document:
         """Removes a value if it is there, and then each table or list that this leaves empty."""
         if self._has(keys):
             self.text = self._syntax.remove(self.text, keys)
-            if len(keys) > 1 and not self.get(keys[:-1]):
+            if len(keys) > 1 and self._syntax.is_empty(self.text, keys[:-1]):
                 self.remove(keys[:-1])
 
     def _has(self, keys: Keys) -> bool:

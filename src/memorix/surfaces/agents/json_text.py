@@ -85,6 +85,12 @@ def remove(text: str, keys: Keys) -> str:
     return remove(text, keys) if len(doomed) > 1 else text
 
 
+def is_empty(text: str, keys: Keys) -> bool:
+    """Whether an object or a list holds nothing, not even a comment."""
+    node, _ = _find(_root(text), keys)
+    return not text[node.start + 1 : node.end - 1].strip()
+
+
 def _root(text: str) -> _Node:
     at = _skip(text, 0)
     try:

@@ -66,6 +66,14 @@ def remove(text: str, keys: Keys) -> str:
     return "".join(kept)
 
 
+def is_empty(text: str, keys: Keys) -> bool:
+    """Whether a table holds nothing, and has no comment beside it."""
+    level = load(text)
+    for key in keys:
+        level = level.get(str(key), {})
+    return not level and not any("#" in line.text for line in _statements(text) if line.keys == keys)
+
+
 def _statements(text: str) -> Iterator[_Statement]:
     table: Keys = ()
     pending = ""
