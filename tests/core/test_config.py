@@ -1,6 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
-from memorix.core.config import load_settings
+import memorix
+from memorix.core.config import VARIABLES, config_notices, load_settings
 from memorix.core.errors import MemorixError
 
 CONFIG = '[codegraph]\nexclude_patterns = ["legacy/"]\nmax_file_bytes = 500\n'
@@ -32,3 +36,51 @@ def test_a_bad_setting_names_its_cause(tmp_path, content, message):
     (tmp_path / "memorix.toml").write_text(content)
     with pytest.raises(MemorixError, match=message):
         load_settings(tmp_path)
+
+
+def notices(folder, content):
+    (folder / "memorix.toml").write_text(content)
+    load_settings(folder)
+    return config_notices(folder)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "hint"),
+    [
+        (
+            "[codegraph]\nmaxFileBytes = 5",
+            "[codegraph] maxFileBytes",
+            "Did you mean [codegraph] max_file_bytes?",
+        ),
+        ("[codegraph]\nexclude = []", "[codegraph] exclude", "Did you mean [codegraph] exclude_patterns?"),
+        ("[code_graph]\nmax_files = 5", "[code_graph]", "Did you mean [codegraph]?"),
+        ("[project]\npath = 'docs'", "[project] path", "Did you mean [knowledge] path?"),
+        ("enabled = false", "enabled", "Did you mean [project] enabled?"),
+        ("[[knowledge]]\npath = 'docs'", "knowledge", "Did you mean [knowledge]?"),
+        ("[knowledge]\ncolour = 1", "[knowledge] colour", "Its keys are path."),
+        ('["zzz\\u001b[2J"]', "[zzz]", "The tables are [project], [codegraph]"),
+    ],
+)
+def test_an_unknown_table_or_key_gets_a_suggestion(tmp_path, content, name, hint):
+    ((text, is_mistake),) = notices(tmp_path, content)
+    assert is_mistake and text.startswith(f"{name} is not a setting, and is ignored. {hint}")
+
+
+def test_the_typescript_settings_load_with_one_notice_that_shows_no_value(tmp_path):
+    content = (
+        '[memory]\ninject = "full"\n[memory.llm]\napi_key = "hunter2"\n[git]\nexclude_patterns = ["*.lock"]\n'
+        "[codegraph]\nmax_file_bytes = 500\nexternal_timeout_ms = 100\n"
+    )
+    ignored = "Ignoring the TypeScript Memorix's settings: [memory], [git], [codegraph] external_timeout_ms."
+    assert notices(tmp_path, content) == [(ignored, False)]
+    settings = load_settings(tmp_path)
+    assert (settings.max_file_bytes, settings.exclude_patterns) == (500, ())
+
+
+def test_known_keys_get_no_notice_in_any_case(tmp_path):
+    assert notices(tmp_path, "[CodeGraph]\nMax_Files = 5\n[project]\nenabled = true\n") == []
+
+
+def test_every_variable_that_the_source_names_is_documented():
+    source = "".join(path.read_text("utf-8") for path in Path(memorix.__file__).parent.rglob("*.py"))
+    assert set(re.findall(r"\bMEMORIX_[A-Z_]+", source)) <= set(VARIABLES)

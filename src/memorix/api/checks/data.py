@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from memorix.api.health import Check, failed
+from memorix.api.health import Check
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.files import DRAFTS, make_folder, remedy, write_whole
@@ -13,12 +13,14 @@ from memorix.core.text import counted
 from memorix.knowledge.drift import drift, rebuild
 from memorix.maintenance import hook_log
 from memorix.repo.identity import aliases
+from memorix.store import registry
+from memorix.store.backups import LEDGER_NAME
+from memorix.store.faults import UNREGISTERED, USER_FOLDER, unregistered
 from memorix.store.health import ledger_fault, write_fault
-from memorix.store.ledger import LEDGER_NAME
 
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 # The folder may be shared with another program, whose files are none of our business.
-_OURS = ("projects", "user", "projects.db", hook_log.NAME)
+_OURS = ("projects", USER_FOLDER, "projects.db", hook_log.NAME)
 
 
 def directory(folder: Path) -> Check:
@@ -49,28 +51,28 @@ def permissions(folder: Path) -> Check | None:
 
 
 def identity(project: Project) -> Check:
+    if project.home.name == UNREGISTERED:
+        raise unregistered(project.home / LEDGER_NAME)
     known = aliases(project.root)
+    for other in registry.homes(project.settings.data_dir) if known.origin else ():
+        is_ours = f"origin:{known.origin}" in registry.names_of(other).aliases
+        if is_ours and other != project.home and (other / LEDGER_NAME).exists():
+            message = f"Another clone of {known.origin} has a memory of its own, which is not seen here."
+            return Check("project", False, message, f"Run `memorix merge {other.name}` to share one.")
     by = f"its origin {known.origin}" if known.origin else "its first commit" if known.head else "its path"
     return Check("project", True, f"{project.root} is known by {by}, and has the id {project.home.name}.")
 
 
 def ledger(project: Project) -> Check:
     if fault := next(filter(None, map(ledger_fault, _ledger_folders(project))), None):
-        return failed("ledger", MemorixError(fault))
+        raise MemorixError(fault)
     file = project.home / LEDGER_NAME
     return Check("ledger", True, f"{file} is sound." if file.exists() else "Nothing is stored yet.")
 
 
 def ledger_writes(project: Project) -> Check:
-    # A probe would make the file, and only a project with no ledger may join another by its origin.
-    if not (project.home / LEDGER_NAME).exists() and not (place := directory(project.home)).ok:
-        return Check("ledger-writes", False, place.message, place.fix)
-    for folder in _ledger_folders(project):
-        if fault := write_fault(folder):
-            if ledger_fault(folder):
-                raise MemorixError(fault)
-            fix = "Wait for the process that holds it, or check its permissions and the free space."
-            return Check("ledger-writes", False, fault, fix)
+    if fault := next(filter(None, map(write_fault, _ledger_folders(project))), None):
+        raise MemorixError(fault)
     return Check("ledger-writes", True, "A test write succeeded.")
 
 
@@ -92,5 +94,5 @@ def search_tables(project: Project) -> Check:
 
 
 def _ledger_folders(project: Project) -> list[Path]:
-    folders = (project.home, project.settings.data_dir / "user")
-    return [folder for folder in folders if (folder / LEDGER_NAME).exists()]
+    user = project.settings.data_dir / USER_FOLDER
+    return [project.home, *([user] if user.exists() else [])]

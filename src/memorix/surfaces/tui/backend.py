@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from memorix.api.project import Project
@@ -24,8 +23,12 @@ class Backend:
         self, operation: Callable[Concatenate[Project, _P], _T], *args: _P.args, **options: _P.kwargs
     ) -> _T:
         """If the caller is cancelled first, the operation never starts."""
-        bound = partial(operation, self._project, *args, **options)
-        return await asyncio.get_running_loop().run_in_executor(self._thread, bound)
+
+        def run() -> _T:
+            self._project.follow_changes()
+            return operation(self._project, *args, **options)
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
     def close(self) -> None:
         """Waits for the operation in hand, which may be a write."""

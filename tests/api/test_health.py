@@ -1,0 +1,40 @@
+from memorix import api
+from memorix.api import health
+from memorix.api.health import attention
+
+
+def due(project):
+    return {badge["name"]: badge["count"] for badge in attention(project)["badges"] if not badge["ok"]}
+
+
+def test_each_badge_lights_up_for_its_own_cause(project, repo):
+    api.remember(project, "Pool.acquire times out after 30 seconds.")
+    assert due(project) == {}
+    repo.replace("app/db.py", "timeout=30", "timeout=60")
+    assert due(project) == {"stale": 1}
+    api.remember(project, "Invoices are sent on Fridays.", review="draft")
+    api.remember(project, "The cache holds 100 entries.")
+    api.remember(project, "The cache holds 500 entries.")
+    assert due(project) == {"stale": 1, "review": 2, "conflicts": 1}
+    api.init_workspace(project, "knowledge")
+    repo.write({"knowledge/pages/a.md": "[b](b.md) and [c](c.md)\n"})
+    assert due(project)["links"] == 2
+
+
+def test_a_partial_scan_and_a_missing_workspace_are_said(project, repo):
+    repo.write({f"m{at}.py": f"x = {at}\n" for at in range(101)})
+    assert due(project) == {"snapshot": 103, "scan": 0}
+    api.index(project)
+    repo.write({"memorix.toml": '[codegraph]\nmax_files = 100\n[knowledge]\npath = "gone"\n'})
+    api.run_jobs(project, "wiki-lint")
+    assert due(project) == {"scan": 4, "links": 1, "jobs": 1}
+
+
+def test_it_says_when_it_judged_only_the_newest_claims(project, monkeypatch):
+    monkeypatch.setattr(health, "_MOST_JUDGED", 1)
+    api.remember(project, "Pool.acquire blocks.")
+    assert attention(project)["all_judged"]
+    api.remember(project, "render_invoice rounds down.")
+    summary = attention(project)
+    assert (summary["claims"], summary["freshness"], summary["all_judged"]) == (2, {"current": 1}, False)
+    assert summary["badges"][2]["message"] == "No stale claims among the newest 1 anchored"
