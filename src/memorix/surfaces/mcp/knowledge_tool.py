@@ -63,5 +63,5 @@ KNOWLEDGE = Tool(
         },
         "required": ["action"],
     },
-    annotations=ToolAnnotations(open_world_hint=False),
+    annotations=ToolAnnotations(destructive_hint=True, open_world_hint=False),
 )

@@ -64,24 +64,28 @@ class Lanes:
                 self._change.notify_all()
 
     @contextmanager
-    def project(self, root: Path) -> Iterator["Project"]:
-        """For this thread alone. A second is opened only while another call has the first."""
+    def project(self, root: Path, *, keep: bool) -> Iterator["Project"]:
+        """For this thread alone. A second is opened only while another call has the first.
+
+        Without `keep`, a project that was not open before is closed again.
+        """
         from memorix.api.project import Project
 
         with self._change:
-            project = self._free.pop(root, None) or Project(root)
-        sound = False
+            kept = self._free.pop(root, None)
+        project, sound = kept or Project(root), False
         try:
+            project.follow_changes()
             yield project
             sound = True
         except MemorixError:
             sound = True
             raise
         finally:
-            if sound:
+            if sound and (keep or kept):
                 self._keep(project)
             else:
-                project.close()  # whatever state it is in, the next call opens everything afresh
+                project.close()  # after a failure, the next call opens everything afresh
 
     def _keep(self, project: "Project") -> None:
         with self._change:

@@ -143,13 +143,13 @@ class Handlers:
 
     @contextmanager
     def _project(
-        self, caller: Caller, named: str | None, arguments: Mapping[str, Any]
+        self, caller: Caller, named: str | None, arguments: Mapping[str, Any], keep: bool = True
     ) -> Iterator[tuple["Project", bool]]:
         try:
             place = locate(self._start, caller, named, arguments)
         except MemorixError as error:
             raise _NoProject(str(error)) from error
-        with self.lanes.project(place.root) as project:
+        with self.lanes.project(place.root, keep=keep) as project:
             if not project.settings.enabled:
                 raise _NoProject(
                     f"Memorix is switched off for {one_line(str(project.root))} (enabled = false in"
@@ -168,7 +168,7 @@ class Handlers:
         caller = self._callers.of(request)
 
         def work() -> _T:
-            with self._project(caller, None, {}) as (project, _):
+            with self._project(caller, None, {}, keep=otherwise is None) as (project, _):
                 return read(project)
 
         try:
