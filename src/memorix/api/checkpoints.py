@@ -9,6 +9,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.knowledge.checkpoints import Checkpoint, checkpoint_record, checkpoints, read_checkpoint
 from memorix.store.ledger import Ledger, redacted
+from memorix.workset.resume import choose, resumption
 
 
 def save_checkpoint(
@@ -17,9 +18,10 @@ def save_checkpoint(
     *,
     agent: str = "",
     task: str = "",
+    latest: str = "",
     summary: str = "",
     files: Sequence[str] = (),
-    failing: Sequence[Mapping[str, str]] = (),
+    failing: Sequence[Mapping[str, object]] = (),
     ended: bool = False,
 ) -> Checkpoint:
     """It takes the place of the conversation's earlier ones. Saying the same again adds nothing."""
@@ -32,6 +34,7 @@ def save_checkpoint(
         agent=agent,
         worktree=str(project.root),
         task=task,
+        latest=latest,
         summary=summary,
         files=files,
         failing=failing,
@@ -52,3 +55,12 @@ def list_checkpoints(project: Project, limit: int = 10) -> list[Checkpoint]:
         raise MemorixError(f"The limit is {limit}. Make it 1 or more.")
     with closing(Ledger(project.home, project.clock)) as ledger:
         return checkpoints(ledger)[:limit]
+
+
+def checkpoint_meant(project: Project, request: str, apart_from: str | None = None) -> Checkpoint | None:
+    """The one that a request such as "continue" refers to, leaving out one conversation's own."""
+    if not (asked := resumption(request)):
+        return None
+    with closing(Ledger(project.home, project.clock)) as ledger:
+        others = [one for one in checkpoints(ledger) if one["conversation"] != apart_from]
+    return choose(others, asked, project.root)

@@ -137,6 +137,18 @@ class Catalogue:
         query = "SELECT DISTINCT key FROM keys WHERE key >= ?1 AND key < ?1 || '~' LIMIT ?2"
         return [key for (key,) in self.db.execute(query, (storable(prefix), limit))]
 
+    def paths(self) -> list[str]:
+        """Those that live claims are anchored to, other than claims that were only derived from commits."""
+        query = """
+            SELECT substr(key, 8)
+            FROM (SELECT DISTINCT key FROM keys WHERE key > 'anchor:' AND key < 'anchor;') one
+            WHERE NOT instr(key, '::') AND EXISTS (
+                SELECT 1 FROM keys JOIN claims USING (row), json_each(state, '$.evidence')
+                WHERE keys.key = one.key AND keys.live = 1 AND (json_extract(state, '$.pinned')
+                    OR json_extract(value, '$[1]') != 'commit' OR json_extract(value, '$[2]') != 'derives'))
+        """
+        return [path for (path,) in self.db.execute(query)]
+
     def each(self, live: bool = True) -> Iterator[Claim]:
         """Oldest first, a page at a time."""
         after = 0

@@ -26,6 +26,7 @@ class Checkpoint(TypedDict):
     at: str
     worktree: str  # empty if it is not known, and then it counts for all
     task: str
+    latest: str  # the last request that followed up on the task
     summary: str  # in the agent's words, if it gave any
     files: list[str]  # that it edited, latest first
     failing: list[Failing]
@@ -40,9 +41,10 @@ def checkpoint_record(
     agent: str = "",
     worktree: str = "",
     task: str = "",
+    latest: str = "",
     summary: str = "",
     files: Sequence[str] = (),
-    failing: Sequence[Mapping[str, str]] = (),
+    failing: Sequence[Mapping[str, object]] = (),
     ended: bool = False,
 ) -> Record:
     return {
@@ -53,6 +55,7 @@ def checkpoint_record(
         "agent": one_line(agent, 40),
         "worktree": worktree,
         "task": one_line(redact(task), _LONGEST_TASK),
+        "latest": one_line(redact(latest), _LONGEST_TASK),
         "summary": redact(summary).strip()[:_LONGEST_SUMMARY],
         "files": list(files[:_MOST_FILES]),
         "failing": [_failing(one) for one in failing[:_MOST_FAILING]],
@@ -80,6 +83,7 @@ def read_checkpoint(record: Record) -> Checkpoint:
         at=_text(record, "at"),
         worktree=_text(record, "worktree"),
         task=_text(record, "task"),
+        latest=_text(record, "latest"),
         summary=_text(record, "summary"),
         files=_items(record, "files", str),
         failing=[_failing(one) for one in _items(record, "failing", dict)],

@@ -90,7 +90,9 @@ def citing(catalogue: Catalogue, name: str) -> list[tuple[Claim, set[str]]]:
 
 def detach(recorder: Recorder, claim: Claim, sources: set[str], reason: str | None) -> bool:
     """Takes sources from a claim. If nothing else stands behind it, it is forgotten instead: False."""
-    if all(item.source in sources or item.relation == "contradicts" for item in claim.evidence):
+    # A test run that a hook added says where the words came from, and is nobody's word for them.
+    others = [item for item in claim.evidence if (item.kind, item.relation) != ("test", "derives")]
+    if all(item.source in sources or item.relation == "contradicts" for item in others or claim.evidence):
         if claim.retired in (None, "archived"):
             recorder.event("forgotten", claim, reason=reason or "Its only source was removed.")
         return False

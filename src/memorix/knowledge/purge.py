@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims import Claim
+from memorix.knowledge.conversation_state import erase_words
 from memorix.knowledge.events import blanked, new_event
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.quotes import TELLING, Quotes
@@ -110,6 +111,7 @@ def sweep(memory: Memory, shelf: Shelf, claims: Sequence[Claim]) -> None:
     ids = [id_ for claim in claims for id_ in claim.ids]
     try:
         shelf.scrub()
+        erase_words(memory.home.parents[1])
         # The user's claims are served in every project, so any of them may have logged or cached one.
         for home in memory.home.parent.iterdir() if shelf.personal else [memory.home]:
             for activity in home.glob("activity.db"):

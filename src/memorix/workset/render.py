@@ -1,7 +1,7 @@
 """A Workset's lines, and the prompt, summary and JSON made of them."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from memorix.core.text import one_line
 from memorix.workset.pages import NamedPage
@@ -38,6 +38,7 @@ class Workset(TypedDict):
     cautions: list[dict[str, Any]]
     verify: list[dict[str, Any]]
     snapshot: dict[str, Any]
+    checkpoint: NotRequired[dict[str, Any]]  # if the task was to go on with earlier work
 
 
 class Line(NamedTuple):

@@ -1,5 +1,38 @@
-"""The `hook` command."""
+"""The `hook` command. `memorix.__main__` runs the hook without this module where it can."""
+
+from pathlib import Path
 
 import click
 
-COMMANDS: list[click.Command] = []
+from memorix.surfaces.cli.options import folder_option, json_option, print_json, project_folder
+
+
+@click.command()
+@click.option(
+    "--agent", default="", help="claude, codex, gemini, cursor, copilot or windsurf. Else it is guessed."
+)
+@click.option("--event", default="", help="The event's name, if the input doesn't give it.")
+@click.option(
+    "--log", is_flag=True, help="Show what hooks added to the latest conversations, and their failures."
+)
+@json_option
+@folder_option
+def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) -> None:
+    """Handle one of an agent's hook events, read from stdin."""
+    named = project_folder(folder)
+    if not log:
+        from memorix.surfaces.hooks.process import run
+
+        run(agent, event, None if named == Path() else named.absolute())
+    from memorix.api.hook_activity import hook_activity
+    from memorix.api.project import Project
+
+    with Project(named) as project:
+        report = hook_activity(project)
+    if as_json:
+        print_json(report)
+    else:
+        click.echo(report["message"])
+
+
+COMMANDS: list[click.Command] = [hook]

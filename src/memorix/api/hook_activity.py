@@ -1,0 +1,47 @@
+"""What hooks have added to this project's latest conversations, and where they failed."""
+
+from contextlib import closing
+from datetime import UTC, datetime
+from typing import Any
+
+from memorix.api.project import Project
+from memorix.core.clock import timestamp
+from memorix.core.text import one_line
+from memorix.knowledge.conversation_state import Conversations
+from memorix.maintenance.hook_log import hook_failures
+
+_SHOWN = 10
+
+
+def hook_activity(project: Project) -> dict[str, Any]:
+    settings = project.settings
+    with closing(Conversations(settings.data_dir)) as store:
+        recent = [row for row in store.recent(500) if str(project.root) in row[2].projects][:_SHOWN]
+    conversations = [
+        {
+            "by": by,
+            "at": timestamp(datetime.fromtimestamp(at, UTC)),
+            "tokens": one.tokens.get("", 0),
+            "task": one.task,
+        }
+        for by, at, one in recent
+    ]
+    failures = hook_failures(settings.data_dir, project.root)[:_SHOWN]
+    lines = [
+        f"{_minute(str(one['at']))}  {one_line(str(one['by']).removeprefix('agent:'), 16):16}"
+        f"  {one['tokens']} of {settings.hook_budget} tokens  {one_line(str(one['task']), 50)}".rstrip()
+        for one in conversations
+    ] or ["No hook has seen a conversation here. `memorix setup` connects an agent."]
+    lines += [
+        one_line(f"{_minute(f['at'])}  {f['agent']} {f['event']} failed: {f['error']}") for f in failures
+    ]
+    return {
+        "budget": settings.hook_budget,
+        "conversations": conversations,
+        "failures": failures,
+        "message": "\n".join(lines),
+    }
+
+
+def _minute(time: str) -> str:
+    return f"{time[:10]} {time[11:16]}Z"

@@ -1,0 +1,122 @@
+"""What hooks keep between the events of a conversation. It is disposable, and spans projects as they can."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+from memorix.store.sqlite import open_disposable, transaction
+
+NAME = "conversations.db"
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS conversations (key TEXT PRIMARY KEY, at REAL, state TEXT);
+CREATE TABLE IF NOT EXISTS anchored (root TEXT PRIMARY KEY, at REAL, state TEXT);
+"""
+_KEPT_SECONDS = 30 * 86_400
+
+
+class Tested(TypedDict):
+    command: str
+    runner: str
+    arguments: list[str]
+    folder: str
+    detail: str
+    tests: list[str]  # those that failed
+    source: str  # its id in the ledger
+    snapshot: str
+    edited: bool  # the agent has changed a file since
+
+
+class Work(TypedDict):
+    """In one project."""
+
+    files: list[str]  # edited, latest first
+    failing: list[Tested]
+    proof: list[Tested]  # the last failure that was fixed and the run that showed it, else the last pass
+    claims: list[str]  # the starts of the ids of those that the agent stored
+
+
+class Anchored(NamedTuple):
+    """A worktree's paths that have claims, so that a look at any other file costs next to nothing."""
+
+    home: str
+    version: str
+    paths: dict[str, list[str]]
+
+
+@dataclass
+class Conversation:
+    task: str = ""
+    latest: str = ""  # the last request, if it followed up on the task
+    told: dict[str, list[str]] = field(default_factory=dict)  # by reader: what is in its context
+    tokens: dict[str, int] = field(default_factory=dict)  # by reader: added since the last compaction
+    compacted: bool = False  # and not yet reminded of its rules and task
+    reminded: bool = False  # since the last prompt
+    waiting: str = ""  # a prompt that came by an event which can't carry its answer
+    lesson: str = ""  # what there is to learn from
+    asked: bool = False  # for the lesson
+    stored: bool = False  # a claim, by the agent
+    unsaved: bool = False  # something happened since the last checkpoint
+    projects: dict[str, Work] = field(default_factory=dict)
+
+    def work(self, root: Path) -> Work:
+        return self.projects.setdefault(str(root), Work(files=[], failing=[], proof=[], claims=[]))
+
+
+class Conversations:
+    def __init__(self, data_dir: Path) -> None:
+        self._db = open_disposable(data_dir / NAME, _SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def get(self, key: str) -> Conversation:
+        row = self._db.execute("SELECT state FROM conversations WHERE key = ?", (key,)).fetchone()
+        return _conversation(row[0]) if row else Conversation()
+
+    @contextmanager
+    def editing(self, key: str) -> Iterator[Conversation]:
+        """Under the write lock, since an agent's parallel tool calls start hooks at once. Keep it short."""
+        with transaction(self._db):
+            yield (conversation := self.get(key))
+            row = (key, time.time(), json.dumps(asdict(conversation)))
+            self._db.execute("INSERT OR REPLACE INTO conversations VALUES (?, ?, ?)", row)
+
+    def recent(self, limit: int) -> list[tuple[str, float, Conversation]]:
+        rows = self._db.execute("SELECT key, at, state FROM conversations ORDER BY at DESC LIMIT ?", (limit,))
+        return [(key, at, _conversation(state)) for key, at, state in rows]
+
+    def anchored(self, root: Path) -> Anchored | None:
+        row = self._db.execute("SELECT state FROM anchored WHERE root = ?", (ascii(str(root)),)).fetchone()
+        return Anchored(*json.loads(row[0])) if row else None
+
+    def note_anchored(self, root: Path, anchored: Anchored) -> None:
+        row = (ascii(str(root)), time.time(), json.dumps(anchored))
+        self._db.execute("INSERT OR REPLACE INTO anchored VALUES (?, ?, ?)", row)
+
+    def forget_old(self) -> None:
+        for table in ("conversations", "anchored"):
+            self._db.execute(f"DELETE FROM {table} WHERE at < ?", (time.time() - _KEPT_SECONDS,))
+
+
+def erase_words(data_dir: Path) -> None:
+    """For a purge: any prompt or test output may have quoted the text."""
+    from memorix.knowledge.shelf import scrub
+
+    if not (data_dir / NAME).exists():
+        return
+    with closing(Conversations(data_dir)) as conversations:
+        for key, _, _ in conversations.recent(-1):
+            with conversations.editing(key) as one:
+                one.task = one.latest = one.waiting = one.lesson = ""
+                for work in one.projects.values():
+                    work["failing"], work["proof"] = [], []
+        scrub(conversations._db)
+
+
+def _conversation(state: str) -> Conversation:
+    said: dict[str, Any] = json.loads(state)
+    return Conversation(**{name: said[name] for name in said.keys() & Conversation.__dataclass_fields__})

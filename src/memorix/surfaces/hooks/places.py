@@ -1,0 +1,65 @@
+"""Which project an event is about. Nobody asked a hook to run here, so it is slower to call a folder one."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from memorix.core.config import CONFIG_NAME
+from memorix.core.errors import MemorixError
+from memorix.repo.root import find_root
+
+_MARKS = (".git", CONFIG_NAME)
+_SIGNS = (
+    *(".hg", ".jj", ".svn", ".mcp.json", ".claude", ".codex", ".cursor", ".gemini", "AGENTS.md", "CLAUDE.md"),
+    *("pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml", "pom.xml", "Makefile", "Gemfile"),
+)
+
+
+def project_at(folder: Path) -> Path | None:
+    """None for a home directory, a folder of downloads or a folder of repositories."""
+    try:
+        root = find_root(folder)
+    except (MemorixError, ValueError):
+        return None
+    if _has(root, _MARKS) or (_has(root, _SIGNS) and not any(root.glob("*/.git"))):
+        return root
+    from memorix.api.project import Project
+
+    with Project(root) as project:
+        return root if any(project.home.glob("ledger.db")) or any(project.home.glob("index-code-*")) else None
+
+
+def place_of(file: Path, own: Path | None) -> tuple[Path, str] | None:
+    """The repository that holds a file, or else the conversation's `own` project, and its path there."""
+    with suppress(MemorixError, OSError, ValueError, RuntimeError):
+        file = file.expanduser().resolve()
+        root = find_root(next(folder for folder in file.parents if folder.is_dir()))
+        if not _has(root, _MARKS):
+            root = own or root
+        if (root == own or _has(root, _MARKS)) and ".git" not in (path := file.relative_to(root)).parts:
+            return root, path.as_posix()
+    return None
+
+
+def version(root: Path, home: str) -> str:
+    """Changes with the project's ledger, its checked-out commit and its remotes. It runs no git."""
+    git_dir = root / ".git"
+    with suppress(OSError, ValueError):
+        git_dir = root / git_dir.read_text(encoding="utf-8").removeprefix("gitdir:").strip()  # of a worktree
+    files = (
+        Path(home, "ledger.db"),
+        root / CONFIG_NAME,
+        *(git_dir / n for n in ("HEAD", "logs/HEAD", "config")),
+    )
+    return " ".join(map(_stamp, files))
+
+
+def _stamp(file: Path) -> str:
+    try:
+        found = file.stat()
+    except OSError:
+        return "-"
+    return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}"
+
+
+def _has(folder: Path, names: tuple[str, ...]) -> bool:
+    return any((folder / name).exists() for name in names)

@@ -1,0 +1,103 @@
+"""The hook as a process. It always ends in time and with status 0, since another can stop an agent."""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from memorix.core.errors import MemorixError
+from memorix.core.text import decode
+from memorix.surfaces.hooks.messages import Event, answer, read_event
+
+_SECONDS = 5.0
+_LARGEST_EVENT = 64_000_000  # bytes
+
+
+def main(arguments: Sequence[str]) -> NoReturn:
+    """Options are read by hand, since importing click would take longer than most events do."""
+    words = [part for argument in arguments for part in argument.split("=", 1)]
+    options = dict(zip(words, words[1:], strict=False))  # noqa: RUF007
+    folder = options.get("--project") or options.get("--cwd")
+    run(options.get("--agent", ""), options.get("--event", ""), Path(folder).absolute() if folder else None)
+
+
+def run(agent: str, name: str, folder: Path | None) -> NoReturn:
+    os.environ["TIKTOKEN_CACHE_DIR"] = ""  # an exact count of tokens would double the time
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    heard: list[Event] = []
+    outcome: list[str | Exception] = []
+
+    def work() -> None:
+        try:
+            event = read_event(_input(), agent, name, folder)
+            heard.extend([event] if event else [])
+            outcome.append(_respond(event) if event else "")
+        except Exception as error:  # noqa: BLE001
+            outcome.append(error)
+
+    # In a thread, so that a wait for a lock, for git or for stdin can be left behind.
+    worker = threading.Thread(target=work, daemon=True)
+    try:
+        worker.start()
+        worker.join(seconds := _seconds())
+        late = MemorixError(f"It gave up after {seconds:g} s: a lock, git or its input kept it waiting.")
+        if isinstance(result := outcome[0] if outcome else late, Exception):
+            if heard:
+                agent, name, folder = heard[0].agent, heard[0].hook.event, heard[0].folder
+            reporter = threading.Thread(target=_report, args=(result, agent, name, folder), daemon=True)
+            reporter.start()
+            reporter.join(_SECONDS / 2)
+        elif result:
+            print(result, flush=True)
+    finally:
+        os._exit(0)
+
+
+def _respond(event: Event) -> str:
+    from memorix.surfaces.hooks.handling import handle
+
+    text = handle(event)
+    return text and answer(event, text)
+
+
+def _input() -> object:
+    # Not through `sys.stdin`, whose lock a thread that is left behind would keep.
+    data = bytearray()
+    while len(data) < _LARGEST_EVENT and (more := os.read(0, 1 << 20)):
+        data += more
+        if len(data) == len(more) and more.rstrip().endswith(b"}"):
+            with suppress(ValueError):  # some agents leave the pipe open
+                return json.loads(more)
+    try:
+        return json.loads(decode(bytes(data)))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _seconds() -> float:
+    with suppress(ValueError):
+        if 0 < (seconds := float(os.environ.get("MEMORIX_HOOK_SECONDS", ""))) < 600:
+            return seconds
+    return _SECONDS
+
+
+def _report(error: Exception, agent: str, event: str, folder: Path | None) -> None:
+    from memorix.core.clock import system_clock, timestamp
+    from memorix.core.config import load_settings
+    from memorix.maintenance.hook_log import HookFailure, note_failure
+    from memorix.surfaces.failures import describe
+
+    if os.environ.get("MEMORIX_DEBUG"):
+        import traceback
+
+        traceback.print_exception(error)
+    message = describe(error)
+    with suppress(OSError):  # then stderr is the only place left
+        at, place = timestamp(system_clock()), str((folder or Path()).resolve())
+        failure = HookFailure(at=at, agent=agent, event=event, folder=place, error=message)
+        note_failure(load_settings(None).data_dir, failure)
+    print(f"memorix: the hook did nothing. {message}", file=sys.stderr, flush=True)

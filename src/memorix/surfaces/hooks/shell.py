@@ -1,0 +1,91 @@
+"""Reads an agent's shell command as far as a hook needs: its steps, and the files that they read or write."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+_LONGEST = 20_000  # characters that are read, once here-documents are out
+_TOKEN = (
+    r"""(?P<comment>#[^\n]*)|(?P<redirect>\d?(?:>>|>&|&>|>|<<<|<<-?|<))|(?P<join>&&|\|\||\|&|[;|&\n])"""
+    r"""|(?P<word>(?:'[^']*+'|"(?:\\.|[^"\\])*+"|\\.|[^\s;&|()<>'"\\])++)"""
+)
+_SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell", "powershell.exe")
+_READERS = ("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "awk", "get-content", "type")
+_KEYWORDS = ("if", "then", "else", "do", "{", "}")
+
+
+class Step(NamedTuple):
+    words: list[str]
+    folder: Path
+    before: str  # what joins it to the step before: `&&`, `||`, `|`, `&` or `;`
+    written: list[str]  # by redirection
+
+
+def steps(command: str, folder: Path) -> list[Step]:
+    found = [Step([], folder, ";", [])]
+    redirect = ""
+    for token in re.finditer(_TOKEN, _without_documents(command).replace("\\\n", " ")[:_LONGEST], re.S):
+        step, text = found[-1], token[0]
+        if token.lastgroup == "join" and step.words:
+            moved = step.words[0] in ("cd", "pushd") and len(step.words) > 1
+            folder = step.folder / step.words[-1] if moved else step.folder
+            found.append(Step([], folder, {"\n": ";", "|&": "|"}.get(text, text), []))
+        elif token.lastgroup == "word":
+            word = "".join(shlex.split(text)) if re.search(r"""['"]|\\[ ()]""", text) else text
+            if redirect.endswith(">"):
+                step.written.append(word)
+            elif not redirect and (step.words or word not in _KEYWORDS):
+                step.words.append(word)
+        redirect = text if token.lastgroup == "redirect" else ""
+    return [inner for step in found if step.words or step.before == "&" for inner in _unwrapped(step)]
+
+
+def files(command: list[Step]) -> tuple[list[Path], list[Path]]:
+    """Those that it shows, and those that it changes. Only files that exist count."""
+    read, written = [], []
+    for step in command:
+        program, *arguments = step.words or [""]
+        program = Path(program).name.lower()
+        named = [step.folder / word for word in arguments if not word.startswith("-")]
+        in_place = program in ("sed", "perl") and any(re.match(r"-[a-z]*i|--in-place", w) for w in arguments)
+        if in_place or program == "tee":
+            written += named
+        elif program in _READERS:
+            read += named
+        # What another program prints is a log or a build product.
+        if program in ("cat", "echo", "printf"):
+            written += [step.folder / word for word in step.written]
+    return [*filter(is_file, read)], [*filter(is_file, written)]
+
+
+def is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # such as a script of sed's that is too long for a name
+        return False
+
+
+def _unwrapped(step: Step) -> Iterator[Step]:
+    words = step.words
+    if len(words) > 2 and Path(words[0]).name in _SHELLS and re.fullmatch(r"-[a-z]*c|-Command", words[-2]):
+        for at, inner in enumerate(steps(words[-1], step.folder)):
+            yield inner if at else inner._replace(before=step.before)
+    else:
+        yield step
+
+
+def _without_documents(command: str) -> str:
+    """A here-document is data, though its lines may look like commands."""
+    if "<<" not in command:
+        return command
+    kept, end = [], None
+    for line in command.split("\n"):
+        if end is None:
+            kept.append(line)
+            opened = re.search(r"""(?<!<)<<-?\s*\\?['"]?([A-Za-z_]\w*)""", line)
+            end = opened[1] if opened else None
+        elif line.strip() == end:
+            end = None
+    return "\n".join(kept)

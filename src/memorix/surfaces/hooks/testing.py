@@ -1,0 +1,104 @@
+"""A conversation's test runs: each is kept as evidence, and a pass settles the failures that it covers."""
+
+import itertools
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from memorix.api.evidence import cite_runs, record_test, report_gate
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+from memorix.knowledge.checkpoints import Failing
+from memorix.knowledge.conversation_state import Tested
+from memorix.surfaces.hooks import shell
+from memorix.surfaces.hooks.places import place_of
+from memorix.surfaces.hooks.runners import Run, runs
+from memorix.surfaces.hooks.turn import Turn
+
+_MOST_FAILING = 5
+# Options that change only how a run prints, stops or spreads. Any other may leave tests out.
+_HARMLESS = (
+    r"--?|-[qvxs]+|-r\w+|-[nj]\w*|\d+|auto|-count=1|-race|--(?:quiet|verbose|verbosity|no-header|tb|color"
+    r"|maxfail|exitfirst|failfast|parallel|run|runInBand|nocapture|no-fail-fast|durations|reporter)(?:=.*)?"
+)
+
+
+def on_runs(turn: Turn, tested: Sequence[Run]) -> None:
+    for run in tested:
+        place = place_of(run.step.folder / "_", turn.root)
+        if not place or not turn.is_on(root := place[0]):
+            continue
+        project, folder = turn.project(root), place[1][:-2]
+        command = f"cd {shlex.quote(folder)} && {run.command}" if folder else run.command
+        source = record_test(project, command, run.state, run.detail, turn.by)
+        if run.state == "unknown":
+            continue
+        new = _tested(run, folder, source["locator"], source["id"], source["snapshot"])
+        with turn.editing() as conversation:
+            conversation.unsaved = True
+            work = conversation.work(root)
+            settled = [old for old in work["failing"] if _covers(new, old)]
+            work["failing"] = [old for old in work["failing"] if old not in settled]
+            if run.state == "failed":
+                work["failing"] = [new, *work["failing"]][:_MOST_FAILING]
+            # A pass on the very same code shows a flaky test or another environment, not a fix.
+            elif fixed := [old for old in settled if old["snapshot"] != new["snapshot"] or old["edited"]]:
+                work["proof"] = [fixed[0], new]
+                conversation.lesson = f"`{one_line(fixed[0]['command'], 100)}` failed and now passes"
+            elif len(work["proof"]) < 2:
+                work["proof"] = [new]
+        report_gate(project, command, run.state == "passed", new["detail"], turn.by)
+        if work["claims"] and run.state == "passed":
+            cite_runs(project, work["claims"], work["proof"], work["files"], turn.by, asked=False)
+
+
+def inherit(failing: Sequence[Failing]) -> list[Tested]:
+    """A checkpoint's failures, for the conversation that goes on from it."""
+    found = []
+    for one in failing:
+        for run in runs(shell.steps(one["command"], Path()), one["detail"].replace("; ", "\n"), None)[:1]:
+            folder = run.step.folder.as_posix().removeprefix(".")
+            found.append(
+                _tested(
+                    run._replace(detail=one["detail"], tests=[]), folder, one["command"], "", one["snapshot"]
+                )
+            )
+    return found
+
+
+def _tested(run: Run, folder: str, command: str, source: str, snapshot: str) -> Tested:
+    return Tested(
+        command=command,
+        runner=re.sub(r" run\b", "", redact(run.runner)),
+        arguments=[
+            word for word in redact(" ".join(run.arguments)).split() if not re.fullmatch(_HARMLESS, word)
+        ],
+        folder=folder,
+        detail=one_line(redact(run.detail), 300),
+        tests=[redact(test) for test in run.tests],
+        source=source,
+        snapshot=snapshot,
+        edited=False,
+    )
+
+
+def _covers(new: Tested, old: Tested) -> bool:
+    """Whether the new run ran all that failed in the old one."""
+    if (new["runner"], new["folder"]) != (old["runner"], old["folder"]):
+        return False
+    if new["arguments"] == old["arguments"]:
+        return True
+    if any(word.startswith("-") for word in new["arguments"]):
+        return False
+    if not new["arguments"]:
+        return new["runner"] != "go test"  # which then runs one package
+    targets = [re.sub(r"^\./|/?(?:\.\.\.)?$", "", word).removeprefix(".") for word in new["arguments"]]
+
+    def includes(names: Sequence[str]) -> bool:
+        paths = [name.removeprefix("./") for name in names]
+        within = [rf"{re.escape(target)}(?:$|[/.:\[])" if target else "" for target in targets]
+        return bool(paths) and all(any(re.match(pattern, path) for pattern in within) for path in paths)
+
+    places = itertools.takewhile(lambda word: not word.startswith("-"), old["arguments"])
+    return includes(old["tests"]) or includes(list(places))

@@ -1,0 +1,126 @@
+"""A tool's event: the warnings on the files in hand, the files that it changed, and what it showed."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from memorix.surfaces.hooks import told
+from memorix.surfaces.hooks.places import place_of, version
+from memorix.surfaces.hooks.turn import Turn
+
+_BUDGET = 300
+_FRAME_TOKENS = 50  # the title, the headings and the count of what was left out
+_MOST_FILES = 40
+
+
+def on_tool(turn: Turn) -> None:
+    event = turn.event
+    is_done = event.hook.moment != "before_tool"
+    read, written = (event.paths, []) if event.tool == "read" else ([], event.paths)
+    steps = []
+    if event.tool == "shell":
+        from memorix.surfaces.hooks import shell
+
+        steps = shell.steps(event.command, event.command_folder)
+        read, written = shell.files(steps)
+    changed, seen = _by_project(turn, written), _by_project(turn, [*written, *read])
+    if changed and event.hook.moment == "after_tool":
+        _note_edits(turn, changed)
+    if is_done and (event.tool == "memorix" or any(_runs_memorix(step.words) for step in steps)):
+        _note_answer(turn)
+    if is_done and steps:
+        from memorix.surfaces.hooks.runners import runs
+
+        if tested := runs(steps, event.output, event.exit_code):
+            from memorix.surfaces.hooks.testing import on_runs
+
+            on_runs(turn, tested)
+    if event.hook.speaks:
+        for root, paths in seen.items():
+            _warn(turn, root, paths)
+
+
+def _by_project(turn: Turn, files: Sequence[Path]) -> dict[Path, list[str]]:
+    found: dict[Path, list[str]] = {}
+    for root, path in filter(None, (place_of(file, turn.root) for file in files[:_MOST_FILES])):
+        found.setdefault(root, []).append(path)
+    return {root: paths for root, paths in found.items() if turn.is_on(root)}
+
+
+def _note_edits(turn: Turn, changed: dict[Path, list[str]]) -> None:
+    with turn.editing() as conversation:
+        conversation.unsaved = True
+        for root, paths in changed.items():
+            work = conversation.work(root)
+            work["files"] = list(dict.fromkeys([*paths, *work["files"]]))[:_MOST_FILES]
+            for failure in work["failing"]:
+                failure["edited"] = True
+
+
+def _runs_memorix(words: Sequence[str]) -> bool:
+    return "memorix" in " ".join(words[:4]) and bool({"context", "remember", "search", "show"} & {*words[:6]})
+
+
+def _note_answer(turn: Turn) -> None:
+    keys, stored = told.in_answer(turn.event.output)
+    turn.note(keys)
+    if not stored:
+        return
+    with turn.editing() as conversation:
+        conversation.stored = True
+        if not turn.root:
+            return
+        work = conversation.work(turn.root)
+        is_the_lesson = conversation.asked and not work["claims"] and len(work["proof"]) > 1
+        work["claims"] = list(dict.fromkeys([stored, *work["claims"]]))[:10]
+    if runs := work["proof"] or work["failing"][-1:]:
+        from memorix.api.evidence import cite_runs
+
+        cite_runs(turn.project(turn.root), [stored], runs, work["files"], turn.by, is_the_lesson)
+
+
+def _warn(turn: Turn, root: Path, paths: Sequence[str]) -> None:
+    anchored, seen_at = _anchored(turn, root)
+    known = turn.known()
+    # A file is looked at once, until the ledger or the commit changes.
+    marks = {path: told.mark(f"{root}/{path} {seen_at}") for path in paths if _places(path, anchored)}
+    paths = [path for path, mark in marks.items() if mark not in known]
+    if not paths or not (room := turn.room(_BUDGET)):
+        return
+    from memorix.api.reminders import warnings_at
+    from memorix.workset.recall.excerpt import inert
+
+    def is_told(id_: str) -> bool:
+        return told.is_told(id_, known) or told.mark(id_) in known
+
+    places = list(dict.fromkeys(place for path in paths for place in _places(path, anchored)))
+    found = warnings_at(turn.project(root), places, turn.event.agent, is_told, room - _FRAME_TOKENS)
+    named = inert(paths[0], 100) + " and others" * (len(paths) > 1)
+    where = "" if root == turn.root else f" in {inert(root.name, 40)}"
+    is_plain = re.fullmatch(r"[\w./-]{1,100}", places[0]) and root == turn.root
+    more = f"{len(found.left_out)} more" + (f": memorix search {places[0]}" if is_plain else ".")
+    sections = {"Known": found.known, "Careful": found.careful}
+    turn.say(f"Memorix, on {named}{where}:", sections, end=more if found.left_out else "")
+    # Those that were left out don't trickle in with each further look, though a prompt may still bring them.
+    turn.note([*marks.values(), *map(told.mark, found.left_out)])
+
+
+def _anchored(turn: Turn, root: Path) -> tuple[dict[str, list[str]], str]:
+    """The paths that have claims, and that list's version. Asking the ledger takes git and many imports."""
+    noted = turn.store.anchored(root)
+    if noted and noted.version == version(root, noted.home):
+        return noted.paths, noted.version
+    from memorix.api.reminders import anchored_paths
+    from memorix.knowledge.conversation_state import Anchored
+
+    project = turn.project(root)
+    now = version(root, str(project.home))
+    turn.store.note_anchored(root, noted := Anchored(str(project.home), now, anchored_paths(project)))
+    return noted.paths, now
+
+
+def _places(path: str, anchored: dict[str, list[str]]) -> list[str]:
+    """The anchored paths that speak of this file, nearest first."""
+    parts = path.split("/")
+    around = ("/".join(parts[:depth]) for depth in range(len(parts), 0, -1))
+    return [place for one in around if one in anchored for place in (one, *anchored[one])]

@@ -1,0 +1,102 @@
+"""One event with what its handlers share: its project, its conversation, and the one way to speak."""
+
+from __future__ import annotations
+
+import time
+from contextlib import AbstractContextManager, ExitStack, closing
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memorix.core.config import Settings, load_settings
+from memorix.knowledge.conversation_state import Conversation, Conversations
+from memorix.surfaces.hooks import told
+from memorix.surfaces.hooks.messages import Event
+from memorix.surfaces.hooks.places import project_at
+from memorix.surfaces.hooks.told import Sections
+
+if TYPE_CHECKING:
+    from memorix.api.project import Project
+
+_LEAST_ROOM = 40  # tokens
+
+
+class Turn(ExitStack):
+    def __init__(self, event: Event) -> None:
+        super().__init__()
+        self.event = event
+        # Without an id, a day in one folder passes for a conversation.
+        self.id = event.conversation or time.strftime("%F") + told.mark(str(event.folder)).replace("#", "-")
+        self.by = f"agent:{event.agent}#{self.id}"
+        self.said: list[str] = []
+        self._projects: dict[Path, Project] = {}
+
+    @cached_property
+    def root(self) -> Path | None:
+        return project_at(self.event.folder)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.root)
+
+    @cached_property
+    def store(self) -> Conversations:
+        return self.enter_context(closing(Conversations(self.settings.data_dir)))
+
+    def is_on(self, root: Path) -> bool:
+        return self.settings.enabled and (root == self.root or load_settings(root).enabled)
+
+    def project(self, root: Path) -> Project:
+        from memorix.api.project import Project
+
+        if root not in self._projects:
+            self._projects[root] = self.enter_context(Project(root))
+        return self._projects[root]
+
+    def conversation(self) -> Conversation:
+        return self.store.get(self.by)
+
+    def editing(self) -> AbstractContextManager[Conversation]:
+        return self.store.editing(self.by)
+
+    def known(self) -> list[str]:
+        return self.conversation().told.get(self.event.reader, [])
+
+    def room(self, most: int) -> int:
+        """The tokens that may still be added, up to `most`; 0 if they are too few to say anything."""
+        left = self.settings.hook_budget - self.conversation().tokens.get(self.event.reader, 0)
+        return min(left, most) if left >= _LEAST_ROOM else 0
+
+    def note(self, keys: list[str]) -> None:
+        """Counts these as being in the agent's context."""
+        with self.editing() as conversation:
+            self._add(conversation, keys)
+
+    def say(self, title: str, offered: Sections, aside: Sections | None = None, end: str = "") -> None:
+        """Says the lines that are new, and with any of them the `aside` and the `end`."""
+        if not any(offered.values()):
+            return
+        from memorix.core.tokens import count_tokens
+
+        reader = self.event.reader
+        with self.editing() as conversation:
+            known = conversation.told.get(reader, [])
+            new = {
+                name: [line for line in lines if told.is_new(line, known)] for name, lines in offered.items()
+            }
+            if not (keys := [key for lines in new.values() for line in lines for key in told.keys(line)]):
+                return
+            for name, lines in (aside or {}).items():
+                new[name] = [*new.get(name, ()), *lines]
+            text = told.text(
+                title, {name: lines for name, lines in new.items() if lines}
+            ) + f"\n{end}" * bool(end)
+            spent = conversation.tokens.get(reader, 0) + count_tokens(text)
+            if spent <= self.settings.hook_budget:
+                conversation.tokens[reader] = spent
+                self._add(conversation, keys)
+                self.said.append(text)
+
+    def _add(self, conversation: Conversation, keys: list[str]) -> None:
+        known = conversation.told.get(self.event.reader, [])
+        conversation.told[self.event.reader] = list(dict.fromkeys([*known, *keys]))

@@ -1,0 +1,174 @@
+"""Test runs, checkpoints and the request for a lesson."""
+
+import json
+
+import pytest
+
+from memorix import api
+
+TASK = "Pool.acquire crashes when connections run out"
+SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+
+
+def test_test_runs_become_evidence_and_routine_events_nothing(agent, project, records):
+    agent.prompt(TASK)
+    for command in ("ls", "git status", "grep -rn pytest .", "cat tests/test_pool.py", "pytest --version"):
+        agent.shell(command, "output")
+    agent.fix_test()
+    agent.shell("cd tests && pytest | head -1", "collecting")
+    agent.stop()
+    assert [(one["kind"], one["locator"], one["text"].partition(":")[0]) for one in records("source")] == [
+        ("test", "pytest -q tests/test_pool.py", "failed"),
+        ("test", "pytest tests/test_pool.py", "passed"),
+        ("test", "cd tests && pytest", "unknown"),
+    ]
+    assert {one["snapshot"] for one in records("source")} == {one["id"] for one in records("snapshot")}
+    assert api.check(project)["claims"] == []
+
+
+def test_a_fixed_failure_asks_for_the_lesson_once(agent):
+    agent.prompt(TASK)
+    assert agent.stop() == ""
+    agent.fix_test()
+    assert agent.stop(active=True) == ""
+    assert "`pytest -q tests/test_pool.py` failed and now passes" in agent.stop()
+    agent.fix_test()
+    agent.prompt("No, that's wrong: use a deque")
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["No, we use uv here, not pip", "Don't use mocks, use the fake pool instead", "不对，应该用队列"],
+)
+def test_a_correction_asks_for_the_lesson(start, prompt):
+    agent = start()
+    agent.prompt(TASK)
+    agent.prompt("no, thanks")
+    assert agent.stop() == ""
+    agent.prompt(prompt)
+    assert "the user corrected you" in agent.stop()
+
+
+def test_nothing_is_asked_while_it_fails_or_after_a_flaky_or_unknown_run(start):
+    agent = start("codex")
+    agent.fail_test()
+    assert agent.stop() == ""
+    agent.pass_test()
+    assert agent.stop() == ""
+    agent.fail_test()
+    agent.edit("app/pool.py", "pop()", "pop(0)")
+    agent.shell("pytest -q tests/test_pool.py", "")
+    agent.shell("pytest tests/test_invoices.py", "1 passed in 0.1s")
+    agent.shell("pytest -k release", "1 passed, 1 deselected in 0.1s")
+    assert agent.stop() == ""
+    agent.shell("python -m pytest", "9 passed in 0.1s")
+    assert "now passes" in agent.stop()
+
+
+def test_nothing_is_asked_of_an_agent_that_stored_a_claim(start, project):
+    seen, unseen = start(), start()
+    for agent in (seen, unseen):
+        agent.fix_test()
+    seen.call("memorix_store", api.remember(project, "An empty pool must wait.")["message"])
+    api.remember(project, "Connections are reused oldest first.", by=f"agent:claude#{unseen.session}")
+    assert seen.stop() == unseen.stop() == ""
+
+
+def test_a_lesson_cites_the_runs_but_is_not_verified_by_them_or_kept_by_them(agent, project):
+    agent.fix_test()
+    by = f"agent:{agent.name}#{agent.session}"
+    lesson = api.remember(project, "Hand out the oldest connection first.", ["app/pool.py"], by=by)
+    other = api.remember(project, "Releases are tagged on Fridays.")
+    for stored in (lesson, other):
+        agent.call("memorix_store", stored["message"])
+    agent.pass_test()
+    cited = {
+        c["id"]: [(e["kind"], e["relation"]) for e in c["evidence"]] for c in api.check(project)["claims"]
+    }
+    assert cited[lesson["id"]] == [("observation", "supports"), ("test", "derives"), ("test", "derives")]
+    assert cited[other["id"]] == [("observation", "supports")]
+    assert api.remove_source(project, by)["forgotten"] == [lesson["id"]]
+
+
+def test_a_run_is_the_result_of_the_gate_that_it_is(agent, project):
+    api.workflow_new(project, "bugfix")
+    api.workflow_run(project, "bugfix", TASK, failed=["pytest"])
+    agent.pass_test()  # only a part of the gate
+    agent.shell("python -m pytest -q | head -1", "")
+    assert "failed_gate" in [one["kind"] for one in api.context(project, TASK)["cautions"]]
+    agent.shell("python -m pytest -q", "7 passed in 1.0s")
+    assert "failed_gate" not in [one["kind"] for one in api.context(project, TASK)["cautions"]]
+    agent.shell("pytest", "1 failed, 6 passed in 1.0s", 1)
+    assert "1 failed, 6 passed" in api.context(project, TASK)["prompt"]
+    api.workflow_run(project, "bugfix", outcome="failed")
+    agent.shell("pytest", "7 passed in 1.0s")
+    assert "failed_gate" not in [one["kind"] for one in api.context(project, TASK)["cautions"]]
+
+
+def leave_off(agent, event="Stop"):
+    agent.prompt(TASK)
+    agent.edit("app/pool.py", "pop()", "pop(0)")
+    agent.prompt("also log the waiting time")
+    agent.fail_test()
+    assert agent.send(event) == ""
+
+
+@pytest.mark.parametrize("event", ["Stop", "SessionEnd", "PreCompact"])
+def test_continue_works_in_another_agent(start, warning, event):
+    leave_off(start("claude"), event)
+    codex = start("codex")
+    said = codex.prompt("continue")
+    assert said.splitlines()[2:6] == [
+        f"- Task: {TASK}",
+        "- Still failing: pytest -q tests/test_pool.py (FAILED tests/test_pool.py::test_acquire"
+        " - IndexError: pop from empty list; 1 failed in 0.1s)",
+        "- Edited: app/pool.py",
+        "- Last request: also log the waiting time",
+    ]
+    assert "Last time (claude, 20" in said and "Start\n- app/pool.py" in said and "released before" in said
+    assert codex.prompt("continue") == codex.prompt("pick up where we left off") == ""
+
+    codex.edit("app/pool.py", "pop(0)", "popleft()")
+    codex.pass_test()
+    assert "now passes" in codex.stop()
+    said = start("claude").prompt("Where were we?")
+    assert TASK in said and "(codex" in said and "failing" not in said
+
+
+def test_a_worktree_does_not_continue_the_work_of_another(start, repo, tmp_path):
+    leave_off(start())
+    repo.git("worktree", "add", "-q", str(tmp_path / "second"))
+    assert start(folder=tmp_path / "second").prompt("continue") == ""
+
+
+def test_a_stop_with_nothing_new_adds_no_checkpoint_and_checkpoints_travel(
+    start, project, records, make_repo, open_project
+):
+    leave_off(agent := start())
+    agent.prompt("thanks")
+    agent.stop()
+    agent.send("SessionEnd")
+    assert len(records("checkpoint")) == 1
+    other = open_project(make_repo({"a.py": ""}, name="other"))
+    api.import_text(other, "\n".join(api.export_ledger(project)))
+    assert api.list_checkpoints(other) == api.list_checkpoints(project)
+
+
+def test_no_secret_and_no_purged_claim_stays_on_disk(start, project, data_dir):
+    text = "The staging bastion answers on the purple jumphost only."
+    stored = api.remember(project, text)
+    agent = start()
+    agent.prompt(f"{text} So export API_TOKEN={SECRET} and fix Pool.acquire")
+    agent.shell(
+        f"API_TOKEN={SECRET} pytest --token {SECRET}", f"FAILED tests/a.py::t[{SECRET}] - {SECRET}", 1
+    )
+    agent.stop()
+    assert "[REDACTED]" in json.dumps(api.list_checkpoints(project))
+
+    def on_disk():
+        return b"".join(file.read_bytes() for file in data_dir.rglob("*") if file.is_file())
+
+    assert SECRET.encode() not in on_disk()
+    api.forget(project, stored["id"], purge=True)
+    assert b"purple jumphost" not in on_disk()
