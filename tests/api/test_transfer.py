@@ -25,7 +25,12 @@ def standing(project):
 
 def their_export(*rows):
     common = {"projectId": "acme/app", "createdAt": "2026-05-01T08:00:00.000Z", "status": "active"}
-    session = {"id": "s1", "projectId": "acme/app", "summary": "Tuned the pool."}
+    session = {
+        "id": "s1",
+        "projectId": "acme/app",
+        "summary": "Tuned the pool.",
+        "startedAt": common["createdAt"],
+    }
     return json.dumps(
         {"version": "0.9.0", "observations": [common | row for row in rows], "sessions": [session]}, indent=2
     )
@@ -146,7 +151,7 @@ def test_lines_are_read_however_they_were_saved(project, tmp_path, saved):
     ],
 )
 def test_one_bad_line_is_named_and_nothing_is_stored(project, line, advice):
-    with pytest.raises(MemorixError, match=advice):
+    with pytest.raises(MemorixError, match=f"{advice}.* Nothing was stored"):
         api.import_text(project, LINES + line)
     assert standing(project) == {}
 
@@ -164,13 +169,13 @@ def test_the_typescript_export_comes_over_once_and_a_later_one_revises(project):
     }
     done = {"id": 2, "title": "Write the upgrade guide", "status": "resolved"}
     counts = api.import_text(project, their_export(row, done))["counts"]
-    assert counts == {"stored": 1, "archived": 1, "sessions": 1}
+    assert counts == {"stored": 2, "archived": 1}
     shown = api.show(project, "1")
     assert shown["text"] == "Keep a pool.\nConnecting takes a whole second.\nSize: 10"
     assert (shown["kind"], shown["alternatives"], shown["freshness"]) == (
         "reasoning",
         ["pgbouncer"],
-        "current",
+        "unknown",  # the repository is younger than the memory
     )
     assert (shown["observed_at"][:10], shown["evidence"][1]["locator"]) == ("2026-05-01", "58b04941")
     before = exported(project)
@@ -185,3 +190,66 @@ def test_the_typescript_export_comes_over_once_and_a_later_one_revises(project):
     api.import_text(project, their_export(row, later))
     assert standing(project) == {}
     assert "whole second" not in exported(project)
+
+
+@pytest.mark.parametrize("purged", [["1"], ["2"], ["1", "2", "3"]])
+def test_a_purged_line_stays_out_of_a_later_import_that_still_brings_new_lines(
+    project, other_machine, purged
+):
+    api.import_text(project, LINES, "notes.jsonl")
+    for number in purged:
+        api.forget(project, number, purge=True)
+    before = standing(project)
+    api.import_text(other_machine, exported(project))
+    for side in (project, other_machine):
+        done = api.import_text(side, LINES + json.dumps({"text": "Never force a push."}), "notes.jsonl")
+        assert (done["counts"]["left out"], len(done["warnings"])) == (len(purged), len(purged))
+        assert standing(side) == before | {"Never force a push.": "active"}
+
+
+def test_what_a_purge_keeps_of_a_line_is_the_same_for_other_words(project, other_machine):
+    def marks(side, text):
+        api.import_text(side, json.dumps({"text": text}), "notes.jsonl")
+        api.forget(side, "1", purge=True)
+        return [record["id"] for record in map(json.loads, api.export_ledger(side)) if "source" in record]
+
+    assert marks(project, THIRTY) == marks(other_machine, SIXTY) != []
+    assert api.import_text(project, json.dumps({"text": "Never force a push."}))["counts"] == {"stored": 1}
+
+
+GRAPH = [
+    {
+        "type": "entity",
+        "name": "Ada",
+        "entityType": "person",
+        "observations": ["Wrote Pool.acquire", "Écrit"],
+    },
+    {"type": "entity", "name": "billing", "entityType": "service", "observations": []},
+    {"type": "relation", "from": "Ada", "to": "billing", "relationType": "works_on"},
+    {"type": "relation", "from": "Ada", "to": "search", "relationType": "works_on"},
+]
+
+
+def test_the_reference_servers_graph_comes_over_once_and_is_not_taken_for_checked(project):
+    text = "\n".join(map(json.dumps, GRAPH))
+    assert api.import_text(project, text, "memory.jsonl")["message"].splitlines() == [
+        "Entities: 2 stored.",
+        "Entities' observations: 2 stored.",
+        "Relations: 2 stored.",
+    ]
+    claims = {claim["text"]: claim for claim in api.check(project)["claims"]}
+    assert claims["Ada — Wrote Pool.acquire"]["freshness"] == "unknown"
+    assert claims["Ada works on billing."]["status"] == claims["Ada works on search."]["status"] == "active"
+    before = exported(project)
+    as_read = json.dumps({"entities": GRAPH[:2], "relations": GRAPH[2:]})
+    assert api.import_text(project, as_read)["counts"] == {"skipped": 6}
+    assert exported(project) == before
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"), [({"type": "relation", "from": "Ada"}, "Invalid to"), ({"type": "edge"}, "neither")]
+)
+def test_a_bad_line_of_a_graph_stores_nothing(project, line, advice):
+    with pytest.raises(MemorixError, match=f"line 5: .*{advice}.* Nothing was stored"):
+        api.import_text(project, "\n".join(map(json.dumps, [*GRAPH, line])))
+    assert standing(project) == {}

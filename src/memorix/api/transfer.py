@@ -1,6 +1,7 @@
 """Move a ledger's contents out and in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypedDict
@@ -12,15 +13,27 @@ from memorix.capture.tally import Tally
 from memorix.capture.values import values
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
-from memorix.core.text import decode, is_binary
+from memorix.core.text import decode, is_binary, one_line
 
 LARGEST_IMPORT = 1_000_000_000  # bytes
+_NAME_ONE = "Name an export, a JSON Lines file or the TypeScript Memorix's data directory."
+_PROJECTS_NAMED = 20
+
+
+class LeftOut(TypedDict):
+    what: str
+    why: str
+    count: int
 
 
 class Imported(TypedDict):
-    format: str  # export, typescript or lines
+    format: str  # export, typescript, graph or lines
     counts: dict[str, int]  # by what became of each record, row or line
+    kinds: dict[str, dict[str, int]]  # the same, for each kind of row
+    left_out: list[LeftOut]
+    other_projects: dict[str, int]  # rows that were not taken, by their project's id there
     warnings: list[str]
+    message: str
 
 
 def export_ledger(project: Project, *, user: bool = False) -> Iterator[str]:
@@ -28,44 +41,115 @@ def export_ledger(project: Project, *, user: bool = False) -> Iterator[str]:
     return export_lines(project.memory, "user" if user else "project")
 
 
-def import_file(project: Project, path: str | Path) -> Imported:
-    file = Path(path)
+def import_file(
+    project: Project, path: str | Path, *, from_projects: Sequence[str] = (), whole_graph: bool = False
+) -> Imported:
+    """Reads what `import_text` does, or the TypeScript Memorix's data directory or database, read-only.
+
+    `from_projects` are this project's ids there, if not the usual. `whole_graph` takes every entity.
+    """
+    from memorix.capture.typescript.importing import Importer
+    from memorix.capture.typescript.tables import SIGNATURE, database_in
+
+    file = Path(path).expanduser()
     try:
-        if file.stat().st_size > LARGEST_IMPORT:
-            raise MemorixError(f"{file} is over the limit of 1 GB for an import. Split it.")
-        data = file.read_bytes()
+        if file.is_dir():
+            file = database_in(file)
+        with file.open("rb") as stream:
+            data = stream.read(len(SIGNATURE))
+            if data != SIGNATURE and file.stat().st_size > LARGEST_IMPORT:
+                raise MemorixError(f"{file} is over the limit of 1 GB for an import. Split it.")
+            data += b"" if data == SIGNATURE else stream.read()
     except OSError as error:
-        raise MemorixError(
-            f"Cannot read {file}: {error.strerror}. Name an export or a JSON Lines file."
-        ) from error
+        raise MemorixError(f"Cannot read {file}: {error.strerror}. {_NAME_ONE}") from error
+    if data == SIGNATURE:
+        with _importing(project) as tally:
+            importer = Importer(project.memory, project.checkout(finish_scan=True), from_projects, tally)
+            importer.database(file, project.writable_workspace, whole_graph)
+        return _report("typescript", tally)
     if is_binary(data):
-        raise MemorixError(f"{file} is not text. Name an export or a JSON Lines file.")
+        raise MemorixError(f"{file} is neither text nor a database. {_NAME_ONE}")
     text = decode(data)
     del data
-    return import_text(project, text, file.name)
+    return import_text(project, text, file.name, from_projects=from_projects)
 
 
-def import_text(project: Project, text: str, name: str = "stdin") -> Imported:
-    """Reads our export, the TypeScript Memorix's, or JSON Lines of notes. A second time changes nothing."""
-    from memorix.capture.lines import import_lines
-    from memorix.capture.typescript import import_typescript, is_typescript_export
+def import_text(
+    project: Project, text: str, name: str = "stdin", *, from_projects: Sequence[str] = ()
+) -> Imported:
+    """Reads an export (ours or the TypeScript Memorix's), JSON Lines of notes, or a memory server's graph.
 
+    A second time changes nothing.
+    """
+    from memorix.capture import graphs, lines
+    from memorix.capture.typescript import importing, tables
+
+    memory, checkout = project.memory, cache(project.checkout)
+    with _importing(project) as tally:
+        first: dict[str, object] = next((value for _, value in values(text, name)), {})
+        if tables.is_export(first):
+            format_, exports = "typescript", [export for _, export in values(text, name)]
+            importing.Importer(memory, checkout(), from_projects, tally).exports(exports, name)
+        elif from_projects:
+            raise MemorixError(
+                f"{name} is not the TypeScript Memorix's, so it has no projects to choose from."
+            )
+        elif is_export(first):
+            format_ = "export"
+            import_export(memory, text, name, tally)
+        elif graphs.is_graph(first):
+            format_, notes = "graph", list(graphs.graph_notes(values(text, name), name, tally))
+            lines.import_notes(memory, notes, name, checkout, tally)
+        else:
+            format_ = "lines"
+            for _ in lines.notes_in(memory, text, name, tally):
+                continue  # every line is checked before the first is written
+            lines.import_notes(memory, lines.notes_in(memory, text, name, Tally()), name, checkout, tally)
+    return _report(format_, tally)
+
+
+@contextmanager
+def _importing(project: Project) -> Iterator[Tally]:
     memory, tally = project.memory, Tally()
     memory.refresh()
-    checkout = cache(project.checkout)
-    first: dict[str, object] = next((value for _, value in values(text, name)), {})
-    if is_export(first):
-        format_ = "export"
-        import_export(memory, text, name, tally)
-    elif is_typescript_export(first):
-        format_ = "typescript"
-        for _, export in list(values(text, name)):
-            import_typescript(memory, export, name, checkout, tally)
-    else:
-        format_ = "lines"
-        import_lines(memory, text, name, checkout, tally)
-    # They may be old, but they have had no chance to be used here.
-    memory.usage.note(tally.claims)
+    try:
+        yield tally
+    except MemorixError as error:
+        began = tally.counts.keys() - {"skipped", "left out", "anchored"}
+        after = "Importing it again brings whatever has not come yet." if began else "Nothing was stored."
+        raise MemorixError(f"{error} {after}") from error
+    finally:
+        # They may be old, but they have had no chance to be used here.
+        memory.usage.note(tally.claims)
     if tally.claims:
         signal(project, "claim")
-    return {"format": format_, "counts": dict(tally.counts), "warnings": list(map(redact, tally.warnings))}
+
+
+def _report(format_: str, tally: Tally) -> Imported:
+    kinds = {what: dict(counts) for what, counts in tally.kinds.items()}
+    left_out: list[LeftOut] = [
+        {"what": what, "why": redact(why), "count": count} for (what, why), count in tally.left_out.items()
+    ]
+    lines = [
+        f"{what[0].upper()}{what[1:]}: {', '.join(came)}."
+        for what, counts in (kinds or {"records": dict(tally.counts)}).items()
+        if (came := [f"{count:,} {outcome}" for outcome, count in counts.items() if outcome != "left out"])
+    ]
+    if left_out:
+        lines += ["Left out:", *(f"- {one['what']}, {one['count']:,}: {one['why']}." for one in left_out)]
+    if others := tally.other_projects:
+        named = [f"{name} ({rows:,})" for name, rows in others.most_common(_PROJECTS_NAMED)]
+        more = f" and {len(others) - len(named)} more" if len(others) > len(named) else ""
+        lines.append(
+            f"Rows of other projects: {', '.join(named)}{more}. Import each in its own folder, or here"
+            " with --from-project."
+        )
+    return {
+        "format": format_,
+        "counts": dict(tally.counts),
+        "kinds": kinds,
+        "left_out": left_out,
+        "other_projects": {redact(name): rows for name, rows in others.items()},
+        "warnings": list(map(redact, tally.warnings)),
+        "message": redact("\n".join(map(one_line, lines))) or "There was nothing to import.",
+    }

@@ -192,7 +192,13 @@ def workflow_apply(project: Project, id: str, agent: str | None = None) -> dict[
 
 
 def promote(
-    project: Project, id: str, trigger: str | None = None, instruction: str | None = None, *, by: str = "api"
+    project: Project,
+    id: str,
+    trigger: str | None = None,
+    instruction: str | None = None,
+    *,
+    tags: Sequence[str] = (),
+    by: str = "api",
 ) -> Answer:
     """Makes a claim a mini-skill. `trigger` says when it applies; `instruction` revises its wording."""
     from memorix.knowledge.recorder import Recorder
@@ -210,11 +216,28 @@ def promote(
 
     def change(shelf: "Shelf") -> bool:
         recorder = Recorder(shelf, memory.now(), by)
-        return skills.promote(recorder, recorder.now(claim.id), trigger)
+        return skills.promote(recorder, recorder.now(claim.id), trigger, tags)
 
     outcome = "promoted" if memory.write(claim.scope, change) or reworded else "unchanged"
     state = "is now" if outcome == "promoted" else "is already"
     return answer(project, memory.find(claim.id), outcome, f"{quoted(memory, claim)} {state} a mini-skill.")
+
+
+def demote(project: Project, id: str, *, by: str = "api") -> Answer:
+    """Undoes `promote`. A mini-skill that was never another kind of claim is forgotten."""
+    from memorix.knowledge.recorder import Recorder
+    from memorix.knowledge.workflows import skills
+
+    memory = project.memory
+    memory.refresh()
+    claim = memory.find(str(id))
+    if claim.kind != skills.KIND or claim.retired:
+        return answer(project, claim, "unchanged", f"{quoted(memory, claim)} is no mini-skill in use.")
+    memory.write(claim.scope, lambda shelf: skills.demote(Recorder(shelf, memory.now(), by), claim))
+    claim = memory.find(claim.id)
+    return answer(
+        project, claim, "demoted", f"{quoted(memory, claim)} is now {claim.retired or f'a {claim.kind}'}."
+    )
 
 
 def find(project: Project, id: str) -> tuple[Workspace, "Workflow"]:

@@ -10,6 +10,7 @@ from memorix.store.ledger import Record
 FORMAT = 1
 OPENING = ("asserted", "revised")  # the kinds that bring a claim's text
 IMPORT = "import"  # the author of what comes from a file of notes or from another tool
+TYPESCRIPT = "typescript-memorix:"  # starts the locator of what came from the TypeScript Memorix
 MARK = "import-mark"  # the type of a record that keeps a later import from undoing what was done here
 ARCHIVING = ("archived", "unarchived")  # about one person's use, so never shared
 _KEPT_BY_PURGE = ("type", "id", "format", "claim", "kind", "follows", "at")

@@ -19,6 +19,7 @@ from memorix.knowledge import ageing
 from memorix.knowledge.catalogue import Catalogue, Statistics
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.conflicts import Conflict
+from memorix.knowledge.events import TYPESCRIPT
 from memorix.knowledge.fold import fold, identity
 from memorix.knowledge.sharing.files import Worktree, event_files
 from memorix.knowledge.shelf import Shelf
@@ -32,6 +33,7 @@ _log = logging.getLogger(__name__)
 
 _POSTINGS = 3000
 _SHORTEST_ID = 4
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
@@ -300,6 +302,14 @@ class Memory:
             shelf = self._user if alias[1] else self._project
             one = shelf.catalogue.by_number(int(alias[2])) if shelf in self.shelves() else None
             found = [one] if one else []
+        elif _UUID.fullmatch(name):  # the TypeScript Memorix's id of a claim, which its pages cite
+            key = f"cites:{TYPESCRIPT}claim/{name}"
+            found = [
+                claim
+                for each in self._catalogues()
+                for live in (True, False)
+                for claim in each.keyed(key, 1, live)
+            ]
         else:
             found = [
                 claim for catalogue in self._catalogues() if name for claim in catalogue.by_prefix(name, 5)

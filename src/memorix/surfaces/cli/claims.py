@@ -11,6 +11,7 @@ from memorix.core.text import one_line
 from memorix.surfaces.cli.curation import anchor_option, answer, claim_group, evidence_option, reason_option
 from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
 from memorix.surfaces.cli.sharing import annotation
+from memorix.surfaces.cli.their_flags import their_remember_options, with_theirs
 
 if TYPE_CHECKING:
     from memorix.api import Project
@@ -20,7 +21,7 @@ _TEXT_SHOWN = 300
 
 
 @click.command()
-@click.argument("text")
+@click.argument("text", required=False)
 @anchor_option
 @click.option(
     "--topic-key", "--topicKey", "topic_key", metavar="KEY", help="Revise the claim that has this key."
@@ -29,7 +30,7 @@ _TEXT_SHOWN = 300
 @click.option(
     "--kind",
     metavar="KIND",
-    help="note, decision, gotcha, fix, how-it-works, reasoning, convention, mini-skill or relation.",
+    help="note, decision, gotcha, fix, how-it-works, reasoning, convention, mini-skill, entity or relation.",
 )
 @click.option(
     "--scope",
@@ -52,29 +53,42 @@ _TEXT_SHOWN = 300
     "--stale-after", metavar="DATE", help="When it starts to matter less: a date, or a span like 30d."
 )
 @reason_option
+@their_remember_options
 @json_option
 @project_option
-def remember(project: "Project", text: str, anchors: tuple[str, ...], as_json: bool, **details: Any) -> None:
+def remember(
+    project: "Project", text: str | None, anchors: tuple[str, ...], as_json: bool, **details: Any
+) -> None:
     """Store TEXT as a claim (`-` reads it from stdin). The code that it names is anchored."""
     from memorix.api import claims
 
-    answer(claims.remember(project, text_or_stdin(text), anchors, by="cli", **details), as_json)
+    said = with_theirs({"text": text and text_or_stdin(text), "anchors": anchors, **details}, project.root)
+    answer(claims.remember(project, by="cli", **said), as_json)
 
 
 @click.command()
-@click.argument("query")
+@click.argument("query", required=False)
+@click.option("--query", "named_query", hidden=True)  # as the TypeScript Memorix takes it
 @click.option("--limit", type=int, default=10, show_default=True, help="The most claims to list.")
 @click.option("--as-of", metavar="DATE", help="Search what was believed on that date.")
 @click.option("--retired", is_flag=True, help="Include superseded, archived and forgotten claims.")
 @json_option
 @project_option
 def search(
-    project: "Project", query: str, limit: int, as_of: str | None, retired: bool, as_json: bool
+    project: "Project",
+    query: str | None,
+    named_query: str | None,
+    limit: int,
+    as_of: str | None,
+    retired: bool,
+    as_json: bool,
 ) -> None:
     """List the claims that match QUERY, best first."""
     from memorix.api import claims
 
-    found = claims.search(project, text_or_stdin(query), limit, as_of=as_of, retired=retired)
+    found = claims.search(
+        project, text_or_stdin(query or named_query or ""), limit, as_of=as_of, retired=retired
+    )
     if as_json:
         print_json(found)
     else:
@@ -148,26 +162,34 @@ def export(project: "Project", user: bool) -> None:
 
 @click.command("import")
 @click.argument("file")
+@click.option(
+    "--from-project",
+    "from_projects",
+    multiple=True,
+    metavar="ID",
+    help="Take the rows that the TypeScript Memorix keeps under this id, such as pallets/flask.",
+)
+@click.option("--whole-graph", is_flag=True, help="Also take the entities that nothing ties to this project.")
 @json_option
 @project_option
-def import_(project: "Project", file: str, as_json: bool) -> None:
-    """Read an export, ours or the TypeScript Memorix's, or JSON Lines of {"text", "anchors"}."""
+def import_(
+    project: "Project", file: str, from_projects: tuple[str, ...], whole_graph: bool, as_json: bool
+) -> None:
+    """Read an export, JSON Lines of {"text", "anchors"}, or another memory tool's data.
+
+    FILE may also be the TypeScript Memorix's export, data directory or memorix.db, or the memory.jsonl of the
+    reference MCP memory server. It is only read, and a second import changes nothing.
+    """
     from memorix.api import transfer
 
     done = (
-        transfer.import_text(project, text_or_stdin(file))
+        transfer.import_text(project, text_or_stdin(file), from_projects=from_projects)
         if file == "-"
-        else transfer.import_file(project, file)
+        else transfer.import_file(project, file, from_projects=from_projects, whole_graph=whole_graph)
     )
     for warning in done["warnings"]:
         click.echo(f"memorix: {one_line(warning)}", err=True)
-    if as_json:
-        print_json(done)
-    else:
-        unit = {"export": "Records", "typescript": "Rows", "lines": "Lines"}[done["format"]]
-        click.echo(
-            f"{unit}: {_counted(done['counts'])}." if done["counts"] else "There was nothing to import."
-        )
+    answer(done, as_json)
 
 
 def _check_branch(project: "Project", base: str, github: bool, strict: bool, as_json: bool) -> None:
@@ -218,7 +240,8 @@ def _line(project: "Project", claim: "ClaimJson") -> str:
 
     notes = ", ".join(doubts(claim))
     short_id = project.memory.short_id(project.memory.find(claim["id"]))
-    return f"[{short_id}] {f'({notes}) ' if notes else ''}{one_line(claim['text'], _TEXT_SHOWN)}"
+    marked = click.style(f"({notes}) ", fg="yellow") if notes else ""
+    return f"[{short_id}] {marked}{one_line(claim['text'], _TEXT_SHOWN)}"
 
 
 def _counted(counts: Mapping[str, int]) -> str:

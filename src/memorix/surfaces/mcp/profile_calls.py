@@ -1,36 +1,37 @@
 """Answers the tools of the TypeScript Memorix's profiles, as views of our operations."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import BeforeValidator, Field
 
 from memorix import api
-from memorix.api import MemorixError
+from memorix.api import MemorixError, Project
 from memorix.api.claim_details import show_text
-from memorix.capture.typescript import ALTERNATIVE, KINDS
+from memorix.api.claims import reported
+from memorix.api.graph import load_graph
+from memorix.capture.typescript.observations import ALTERNATIVE, KINDS
+from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.dates import moment
-from memorix.knowledge.notes import listed, validated
-from memorix.knowledge.report import ClaimJson, doubts
-from memorix.surfaces.mcp.calls import Call, store
+from memorix.knowledge.memory import Memory
+from memorix.knowledge.notes import Camel, Texts, listed, validated
+from memorix.knowledge.workflows.skills import first_kind
+from memorix.surfaces.mcp import calls, graph_calls, session_calls, upkeep_calls
+from memorix.surfaces.mcp.calls import Call
+from memorix.surfaces.mcp.numbers import claim_line, referred
 
-_LISTED = 20
+_KEY_WORDS = 8
 _FILTERED = 200  # matches that the filters choose among
-_Texts = Annotated[list[str], BeforeValidator(listed)]
 
 
-class _Arguments(BaseModel):
-    """Others are ignored: they tuned or rationed a search that we don't have."""
+class _Search(Camel):
+    """Other arguments are ignored: they tuned or rationed a search that we don't have."""
 
-    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True)
-
-
-class _Search(_Arguments):
     query: str
     limit: int = Field(10, ge=1)
     type: str | None = None
@@ -40,44 +41,61 @@ class _Search(_Arguments):
     status: Literal["active", "resolved", "archived", "all"] = "active"
     source: Literal["agent", "git", "manual"] | None = None
 
-    def admits(self, claim: Claim) -> bool:
+    def admits(self, memory: Memory, claim: Claim) -> bool:
         return (
             (self.status == "all" or (self.status == "active") == (claim.retired is None))
-            and (self.type is None or KINDS.get(self.type, "note") == claim.kind)
+            and (
+                self.type is None
+                or KINDS.get(self.type, "note") == first_kind(memory.shelf(claim.scope), claim)
+            )
             and (self.since is None or claim.observed_at >= moment(self.since))
             and (self.until is None or claim.observed_at <= moment(self.until, day_end=True))
             and self.source in (None, _source(claim))
         )
 
 
-class _References(_Arguments):
-    ids: _Texts = []
-    refs: Annotated[list[dict[str, Any]], BeforeValidator(listed)] = []
-    typed_refs: _Texts = []
+class _References(Camel):
+    ids: Texts
+    refs: Annotated[list[dict[str, Any]], BeforeValidator(listed), Field(default_factory=list)]
+    typed_refs: Texts
     status: Literal["resolved", "archived"] = "resolved"
 
-    def named(self) -> list[str]:
-        typed = [reference.removeprefix("obs:") for reference in self.typed_refs]
-        if not (found := [*self.ids, *(str(reference.get("id")) for reference in self.refs), *typed]):
+    def claims(self, project: Project) -> list[Claim]:
+        """All of them, or an error."""
+        own = (f"{one.get('id')}@{one.get('projectId') or ''}" for one in self.refs)
+        if not (named := [*self.ids, *own, *self.typed_refs]):
             raise MemorixError("Give `ids`, the numbers that memorix_search lists.")
-        return found
+        return [referred(project, reference) for reference in named]
 
 
-class _Task(_Arguments):
+class _Task(Camel):
     task: str
 
 
-class _Reasoning(_Arguments):
+class _Reasoning(Camel):
     decision: str
     rationale: str
     expected_outcome: str | None = None
-    alternatives: _Texts = []
-    constraints: _Texts = []
-    risks: _Texts = []
+    alternatives: Texts
+    constraints: Texts
+    risks: Texts
 
 
-class _Retention(_Arguments):
-    action: Literal["report", "stale", "archive"] = "report"
+class _Timeline(Camel):
+    anchor_id: str
+    depth_before: int = Field(3, ge=0, le=100)
+    depth_after: int = Field(3, ge=0, le=100)
+
+
+class _Topic(Camel):
+    type: str
+    title: str
+
+
+class _GraphContext(Camel):
+    query: str
+    limit: int = Field(5, ge=1)
+    format: Literal["prompt", "summary"] = "prompt"
 
 
 def search(call: Call) -> str:
@@ -85,8 +103,8 @@ def search(call: Call) -> str:
     plain = not {"type", "since", "until", "status", "source"} & asked.model_fields_set
     wanted = asked.limit if plain else max(asked.limit, _FILTERED)
     found = api.search(call.project, asked.query, wanted, retired=asked.status != "active")["claims"]
-    admitted = [claim for claim in found if asked.admits(memory.find(claim["id"]))][: asked.limit]
-    lines = list(map(_line, admitted))
+    admitted = [claim for claim in found if asked.admits(memory, memory.find(claim["id"]))][: asked.limit]
+    lines = list(map(claim_line, admitted))
     while asked.max_tokens > 0 and lines and count_tokens("\n".join(lines)) > asked.max_tokens:
         lines.pop()
     memory.served(asked.query, {claim["id"]: "searched for" for claim in admitted[: len(lines)]})
@@ -98,20 +116,27 @@ def search_reasoning(call: Call) -> str:
 
 
 def detail(call: Call) -> str:
-    named = validated(_References, call.arguments).named()
-    return "\n\n".join(show_text(call.project, id_, served=True) for id_ in named)
+    claims = validated(_References, call.arguments).claims(call.project)
+    return "\n\n".join(f"#{one.alias} {show_text(call.project, one.id, served=True)}" for one in claims)
 
 
 def resolve(call: Call) -> str:
     asked = validated(_References, call.arguments)
-    call.project.memory.refresh()
-    claims = [call.project.memory.find(id_) for id_ in asked.named()]  # all of them, or none
-    reason = f"It is {asked.status}."
-    return "\n".join(api.forget(call.project, one.id, reason=reason, by=call.by)["message"] for one in claims)
+    reason, claims = f"It is {asked.status}.", asked.claims(call.project)
+    answers = [api.forget(call.project, one.id, reason=reason, by=call.by) for one in claims]
+    return "\n".join(answer["message"] for answer in answers) + call.place
 
 
 def context_pack(call: Call) -> str:
-    return api.context(call.project, validated(_Task, call.arguments).task)["prompt"]
+    return calls.context(call._replace(arguments={"task": validated(_Task, call.arguments).task}))
+
+
+def store(call: Call) -> str:
+    """A caller that uses its arguments also expects the claim's number."""
+    answer = calls.store(call)
+    if {"title", "narrative"} & call.arguments.keys() and (label := re.search(r"\[(\w+)\]", answer)):
+        return f"{answer[: label.end()]} #{call.project.memory.find(label[1]).alias}{answer[label.end() :]}"
+    return answer
 
 
 def codegraph_status(call: Call) -> str:
@@ -132,14 +157,43 @@ def store_reasoning(call: Call) -> str:
     return store(call._replace(arguments=rest | told))
 
 
-def retention(call: Call) -> str:
-    action = validated(_Retention, call.arguments).action
-    if action == "report":
-        state = api.archive_status(call.project)
-        return f"{state['in_use']} in use, {state['sinking']} sinking, {len(state['archived'])} archived."
-    due = api.archive(call.project, dry_run=action == "stale", by=call.by)["archived"]
-    lines = [f"[{item['id'][:8]}] {one_line(item['text'], 120)}" for item in due[:_LISTED]]
-    return "\n".join([f"{'Due for the archive' if action == 'stale' else 'Archived'}: {len(due)}.", *lines])
+def timeline(call: Call) -> str:
+    asked, memory = validated(_Timeline, call.arguments), call.project.memory
+    anchor = referred(call.project, asked.anchor_id)
+    claims = [anchor, *(claim for claim in memory.live() if claim.id != anchor.id)]
+    claims.sort(key=lambda claim: (claim.observed_at, claim.number))
+    at = claims.index(anchor)
+    around = claims[max(at - asked.depth_before, 0) : at + 1 + asked.depth_after]
+    return "\n".join(
+        f"{'>' if claim is anchor else '-'} {claim.observed_at[:16].replace('T', ' ')} {claim_line(judged)}"
+        for claim, judged in zip(around, reported(call.project, around), strict=True)
+    )
+
+
+def suggest_topic_key(call: Call) -> str:
+    asked = validated(_Topic, call.arguments)
+    parts = (re.findall(r"[^\W_]+", redact(part).casefold()) for part in (asked.type, asked.title))
+    kind, words = ("-".join(part[:_KEY_WORDS]) for part in parts)
+    if not words:
+        raise MemorixError("Give a `title` with some words in it.")
+    return f"{kind or 'note'}/{words}"
+
+
+def graph_context(call: Call) -> str:
+    asked, project = validated(_GraphContext, call.arguments), call.project
+    hits = api.search(project, asked.query, asked.limit)["claims"]
+    graph, found = load_graph(project), [project.memory.find(hit["id"]) for hit in hits]
+    names = [name for claim in found if (name := claim.subject or next(iter(claim.tags), None))]
+    names += [node.name for word in (asked.query, *asked.query.split()) if (node := graph.node(word))]
+    ids = {claim.id for claim in found}
+    related = [claim for claim in graph.touching(names) if claim.id not in ids][: 2 * asked.limit]
+    if not (found or related):
+        return "No claim matches."
+    entities = f"Entities: {one_line(', '.join(dict.fromkeys(names)), 400) or 'none'}."
+    if asked.format == "summary":
+        return f"Claims: {len(found)}. Relations beside them: {len(related)}. {entities}"
+    project.memory.served(asked.query, {claim.id: "searched for" for claim in (*found, *related)})
+    return "\n".join([entities, *map(claim_line, [*hits, *reported(project, related)])])
 
 
 def _source(claim: Claim) -> str:
@@ -148,20 +202,11 @@ def _source(claim: Claim) -> str:
     return "manual" if any(item.locator == "cli" for item in claim.evidence) else "agent"
 
 
-def _line(claim: ClaimJson) -> str:
-    return f"#{claim['alias']} ({', '.join([claim['kind'], *doubts(claim)])}) {one_line(claim['text'], 240)}"
-
-
+_VIEWS = (
+    *(store, search, detail, resolve, context_pack, codegraph_status, store_reasoning, search_reasoning),
+    *(timeline, suggest_topic_key, graph_context, *session_calls.VIEWS, *upkeep_calls.VIEWS),
+)
 PROFILE_CALLS: dict[str, Callable[[Call], str]] = {
-    f"memorix_{view.__name__}": view
-    for view in (
-        search,
-        search_reasoning,
-        detail,
-        resolve,
-        context_pack,
-        codegraph_status,
-        store_reasoning,
-        retention,
-    )
+    **{f"memorix_{view.__name__}": view for view in _VIEWS},
+    **{view.__name__: view for view in graph_calls.VIEWS},
 }

@@ -9,49 +9,101 @@ from memorix.surfaces.mcp.tools import CONTEXT, PROJECT, STORE, TEXT, TEXTS, cho
 
 _NUMBER = {"type": "integer"}
 _NUMBERS = {"type": "array", "items": _NUMBER}
+_SWITCH = {"type": "boolean"}
 _TYPE = choice(
     *("session-request", "gotcha", "problem-solution", "reasoning", "how-it-works", "what-changed"),
     *("discovery", "why-it-exists", "decision", "trade-off", "probe"),
 )
 _RELATED = dict.fromkeys(("concepts", "filesModified", "relatedCommits", "relatedEntities"), TEXTS)
+_SCOPE = choice("project", "global")
 
 
-def _tool(name: str, description: str, *required: str, writes: bool = False, **properties: Any) -> Tool:
+def _object(*required: str, **properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, **({"required": list(required)} if required else {})}
+
+
+def _objects(*required: str, **properties: Any) -> dict[str, Any]:
+    return {"type": "array", "items": _object(*required, **properties)}
+
+
+def _plain(name: str, description: str, /, *required: str, writes: bool = False, **properties: Any) -> Tool:
+    """None is destructive: whatever one retires can be restored."""
     hints = {"destructive_hint": False} if writes else {"read_only_hint": True}
-    schema = {"type": "object", "properties": {**properties, "project": PROJECT}, "required": list(required)}
     return Tool(
-        name=f"memorix_{name}",
+        name=name,
         description=description,
-        input_schema=schema,
+        input_schema=_object(*required, **properties, project=PROJECT),
         annotations=ToolAnnotations.model_validate({**hints, "open_world_hint": False}),
     )
 
 
-_STORE_PROPERTIES = {
-    **STORE.input_schema["properties"],
-    **dict.fromkeys(("entityName", "title", "narrative", "topicKey"), TEXT),
-    "type": _TYPE,
-    "facts": TEXTS,
-    **_RELATED,
-}
+def _tool(name: str, description: str, /, *required: str, **properties: Any) -> Tool:
+    return _plain(f"memorix_{name}", description, *required, **properties)
+
+
+def _widened(tool: Tool, **properties: Any) -> Tool:
+    return tool.model_copy(update={"input_schema": _object(**tool.input_schema["properties"] | properties)})
+
+
+_RELATIONS = _objects("from", "to", "relationType", **dict.fromkeys(("from", "to", "relationType"), TEXT))
 _MICRO = [
-    CONTEXT,
-    STORE.model_copy(update={"input_schema": {"type": "object", "properties": _STORE_PROPERTIES}}),
+    _widened(
+        CONTEXT,
+        format=choice("prompt", "summary", "json", "receipt"),
+        refresh=choice("auto", "always", "never"),
+        agent=TEXT,
+        limit=_NUMBER,
+    ),
+    _widened(
+        STORE,
+        **dict.fromkeys(("entityName", "title", "narrative", "topicKey"), TEXT),
+        type=_TYPE,
+        facts=TEXTS,
+        **_RELATED,
+        progress=_object(
+            feature=TEXT, status=choice("in-progress", "completed", "blocked"), completion={"type": "number"}
+        ),
+        visibility=choice("personal", "project", "team"),
+        longTerm=_object(
+            kind=choice("episodic", "semantic", "procedural"),
+            scope=choice("project", "user", "team"),
+            tags=TEXTS,
+            applicability=TEXT,
+        ),
+        overrideReadOnly=_SWITCH,
+        attachments=_objects("url", **dict.fromkeys(("modality", "url", "mimeType", "name"), TEXT)),
+    ),
     _tool(
         "search",
         "Lists the claims that match, each with its number and any doubt about it.",
         "query",
-        query=TEXT,
+        **dict.fromkeys(("query", "since", "until", "purpose"), TEXT),
         limit=_NUMBER,
         type=_TYPE,
         maxTokens=_NUMBER,
-        since=TEXT,
-        until=TEXT,
+        scope=_SCOPE,
         status=choice("active", "resolved", "archived", "all"),
         source=choice("agent", "git", "manual"),
+        quality=choice("balanced", "fast", "thorough"),
+        force=_SWITCH,
     ),
-    _tool("detail", "Opens claims by number, with evidence and history.", ids=_NUMBERS, typedRefs=TEXTS),
-    _tool("context_pack", "The same Workset as memorix_project_context.", "task", task=TEXT),
+    _tool(
+        "detail",
+        "Opens claims by number, with evidence and history. typedRefs also takes a Workset's ids.",
+        ids=_NUMBERS,
+        refs=_objects("id", id=_NUMBER, projectId=TEXT),
+        typedRefs=TEXTS,
+        purpose=TEXT,
+        force=_SWITCH,
+    ),
+    _tool(
+        "context_pack",
+        "The same Workset as memorix_project_context.",
+        "task",
+        task=TEXT,
+        limit=_NUMBER,
+        purpose=TEXT,
+    ),
     _tool("codegraph_status", "How much of the code is indexed, and at which commit."),
     _tool(
         "resolve",
@@ -61,9 +113,39 @@ _MICRO = [
         ids=_NUMBERS,
         status=choice("resolved", "archived"),
     ),
+    _tool(
+        "session_start",
+        "Gives a session id, and where the last sessions left off. projectRoot sets the project from now on.",
+        **dict.fromkeys(("sessionId", "agent", "agentType", "instanceId", "role", "projectRoot"), TEXT),
+        joinTeam=_SWITCH,
+    ),
 ]
 _LITE = [
     *_MICRO,
+    _tool(
+        "graph_context",
+        "Lists the claims that match, and the relations of the entities that they are about.",
+        "query",
+        query=TEXT,
+        limit=_NUMBER,
+        format=choice("prompt", "summary"),
+    ),
+    _tool(
+        "timeline",
+        "Lists what was learned just before and after a claim.",
+        "anchorId",
+        **dict.fromkeys(("anchorId", "depthBefore", "depthAfter"), _NUMBER),
+    ),
+    _tool("suggest_topic_key", "Makes a topicKey from a title.", "type", "title", type=_TYPE, title=TEXT),
+    _tool(
+        "session_end",
+        "Keeps a summary of the session, for whoever continues it.",
+        "sessionId",
+        writes=True,
+        sessionId=TEXT,
+        summary=TEXT,
+    ),
+    _tool("session_context", "Lists where the last sessions left off.", limit=_NUMBER),
     _tool(
         "store_reasoning",
         "Saves a decision with its reasons and the alternatives that were turned down.",
@@ -73,7 +155,23 @@ _LITE = [
         **dict.fromkeys(("alternatives", "constraints", "risks"), TEXTS),
         **_RELATED,
     ),
-    _tool("search_reasoning", "Lists the reasoning that matches.", "query", query=TEXT, limit=_NUMBER),
+    _tool(
+        "search_reasoning",
+        "Lists the reasoning that matches.",
+        "query",
+        query=TEXT,
+        limit=_NUMBER,
+        scope=_SCOPE,
+    ),
+    _tool(
+        "transfer",
+        "Exports this project's memory, or imports `data`: an export, or JSON Lines of notes.",
+        "action",
+        writes=True,
+        action=choice("export", "import"),
+        format=choice("json", "markdown"),
+        data=TEXT,
+    ),
     _tool(
         "retention",
         "Counts claims by use, lists those due for the archive (stale), or archives them.",
@@ -81,9 +179,112 @@ _LITE = [
         action=choice("report", "stale", "archive"),
     ),
 ]
+_TEAM = [*_LITE, _tool("dashboard", "Serves the dashboard on this machine, and gives its URL."), KNOWLEDGE]
+_FULL = [
+    *_TEAM,
+    _tool("audit_project", "Lists the claims whose code has changed or is gone, and those in dispute."),
+    _tool(
+        "deduplicate",
+        "Proposes merges of claims that say one thing. With dryRun=false it makes them.",
+        writes=True,
+        query=TEXT,
+        dryRun=_SWITCH,
+    ),
+    _tool(
+        "consolidate",
+        "Proposes merges of claims that say one thing (preview), or makes them (execute).",
+        writes=True,
+        action=choice("preview", "execute"),
+    ),
+    _tool("formation_metrics", "Counts the claims by kind and by what became of them."),
+    _tool(
+        "skills",
+        "Lists the mini-skills, proposes new ones from repeated lessons (generate), or opens one by name.",
+        writes=True,
+        action=choice("list", "generate", "show", "inject"),
+        name=TEXT,
+    ),
+    _tool(
+        "promote",
+        "Makes claims mini-skills, which are recalled more readily; lists them; or makes one plain again.",
+        "action",
+        writes=True,
+        action=choice("promote", "list", "delete"),
+        observationIds=_NUMBERS,
+        skillId=_NUMBER,
+        trigger=TEXT,
+        instruction=TEXT,
+        tags=TEXTS,
+    ),
+    _tool(
+        "compaction_checkpoint",
+        "Lists the checkpoints kept before compactions and at sessions' ends, or opens one by id.",
+        id=TEXT,
+        limit=_NUMBER,
+    ),
+    _plain(
+        "create_entities",
+        "Adds entities to the graph, with their observations.",
+        "entities",
+        writes=True,
+        entities=_objects("name", "entityType", name=TEXT, entityType=TEXT, observations=TEXTS),
+    ),
+    _plain(
+        "create_relations", "Adds relations to the graph.", "relations", writes=True, relations=_RELATIONS
+    ),
+    _plain(
+        "add_observations",
+        "Adds observations to entities of the graph.",
+        "observations",
+        writes=True,
+        observations=_objects("entityName", "contents", entityName=TEXT, contents=TEXTS),
+    ),
+    _plain(
+        "delete_entities",
+        "Retires entities with their observations and relations, reversibly.",
+        "entityNames",
+        writes=True,
+        entityNames=TEXTS,
+    ),
+    _plain(
+        "delete_observations",
+        "Retires observations of entities, reversibly.",
+        "deletions",
+        writes=True,
+        deletions=_objects("entityName", "observations", entityName=TEXT, observations=TEXTS),
+    ),
+    _plain(
+        "delete_relations", "Retires relations, reversibly.", "relations", writes=True, relations=_RELATIONS
+    ),
+    _plain("read_graph", "Gives the graph's entities and relations, as JSON."),
+    _plain("search_nodes", "Gives the entities that match, with their relations.", "query", query=TEXT),
+    _plain("open_nodes", "Gives entities by name, with their relations.", "names", names=TEXTS),
+]
+_PROFILES = {"micro": _MICRO, "lite": _LITE, "team": _TEAM, "full": _FULL}
+
+_ORCHESTRATION = (
+    "Memorix doesn't orchestrate agents. Agents share what they know through memorix_store, and hand over"
+    " work with memorix_session_end"
+)
+_MEDIA = "Memorix keeps no media. Say what the file shows with memorix_store, and name its path"
+_SYNC = "Memorix doesn't copy settings between agents. The user can connect each with `memorix setup`"
+_LEFT_OUT = {
+    **dict.fromkeys(("team_manage", "team_message", "team_task", "team_file_lock"), _ORCHESTRATION),
+    **dict.fromkeys(("memorix_handoff", "memorix_poll"), _ORCHESTRATION),
+    **dict.fromkeys(("memorix_media", "memorix_ingest_image"), _MEDIA),
+    **dict.fromkeys(("memorix_rules_sync", "memorix_workspace_sync"), _SYNC),
+}
 
 
 def tools_of(profile: str | None) -> list[Tool]:
-    if profile is None:
-        return [CONTEXT, STORE]
-    return {"micro": _MICRO, "lite": _LITE}.get(profile, [*_LITE, KNOWLEDGE])
+    return [CONTEXT, STORE] if profile is None else _PROFILES[profile]
+
+
+def why_missing(name: str, profile: str | None) -> str | None:
+    """Of a tool that the TypeScript Memorix had and that `profile` doesn't list."""
+    if name in _LEFT_OUT:
+        return f"{name} is left out on purpose: {_LEFT_OUT[name]}."
+    for other, tools in _PROFILES.items():
+        if other != profile and any(tool.name == name for tool in tools):
+            return f"{name} is listed only when the server is started with `--mode {other}` or a larger one."
+    return None

@@ -1,0 +1,92 @@
+"""Answers the TypeScript Memorix's session tools, from checkpoints."""
+
+from pydantic import Field
+
+from memorix import api
+from memorix.api import MemorixError
+from memorix.core.ids import new_id
+from memorix.core.text import one_line
+from memorix.knowledge.checkpoints import Checkpoint
+from memorix.knowledge.notes import Camel, validated
+from memorix.surfaces.mcp.calls import Call
+
+_EVERY = 10_000
+_SUMMARY_LISTED = 800
+
+
+class _Start(Camel):
+    session_id: str | None = None
+    join_team: bool = False
+
+
+class _End(Camel):
+    session_id: str
+    summary: str = ""
+
+
+class _Listing(Camel):
+    id: str | None = None
+    limit: int = Field(3, ge=1)
+
+
+def session_start(call: Call) -> str:
+    """It stores nothing: a session that has done nothing is no place to continue from."""
+    asked = validated(_Start, call.arguments)
+    session = one_line(asked.session_id or call.conversation or f"sess-{new_id()[:10]}", 200)
+    lines = [f"Session {session}, in {one_line(str(call.project.root))}."]
+    lines += ["There is no team to join: Memorix doesn't orchestrate agents."] * asked.join_team
+    if earlier := api.list_checkpoints(call.project, 2):
+        lines += ["Earlier sessions, in their agents' words:", *map(_line, earlier)]
+    return "\n".join([*lines, "Call memorix_project_context with your task."])
+
+
+def session_end(call: Call) -> str:
+    asked, project = validated(_End, call.arguments), call.project
+    session = one_line(asked.session_id, 200)
+    if not asked.summary.strip():
+        return f"Session {session} has ended. With no `summary`, nothing was kept."
+    # A hook may have kept the task and the files of the same conversation.
+    own = (one for one in api.list_checkpoints(project, _EVERY) if one["conversation"] == session)
+    earlier = next(own, None)
+    api.save_checkpoint(
+        project,
+        session,
+        agent=earlier["agent"] if earlier else call.client,
+        task=earlier["task"] if earlier else "",
+        files=earlier["files"] if earlier else (),
+        failing=[{name: str(value) for name, value in one.items()} for one in earlier["failing"]]
+        if earlier
+        else (),
+        summary=asked.summary,
+        ended=True,
+    )
+    return f"Session {session} has ended, and its summary is kept.{call.place}"
+
+
+def session_context(call: Call) -> str:
+    listed = api.list_checkpoints(call.project, validated(_Listing, call.arguments).limit)
+    return "\n".join(map(_line, listed)) or "No session has left a checkpoint."
+
+
+def compaction_checkpoint(call: Call) -> str:
+    if not (wanted := validated(_Listing, call.arguments).id):
+        return session_context(call)
+    for one in api.list_checkpoints(call.project, _EVERY):
+        if wanted in (one["id"], one["conversation"]):
+            return _line(one, None)
+    raise MemorixError(f"No checkpoint has the id {one_line(wanted, 40)!r}. Leave out `id` to list them.")
+
+
+def _line(checkpoint: Checkpoint, width: int | None = _SUMMARY_LISTED) -> str:
+    parts = {
+        "Task": checkpoint["task"],
+        "Summary": checkpoint["summary"],
+        "Files": ", ".join(checkpoint["files"]),
+        "Was failing": ", ".join(one["command"] for one in checkpoint["failing"]),
+    }
+    who = ", ".join(filter(None, [checkpoint["conversation"], checkpoint["agent"], checkpoint["at"][:10]]))
+    said = (f"{name}: {one_line(text, width)}" for name, text in parts.items() if text)
+    return f"- [{one_line(who)}] {' | '.join(said)}"
+
+
+VIEWS = (session_start, session_end, session_context, compaction_checkpoint)
