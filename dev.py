@@ -3,6 +3,7 @@
 python dev.py demo           print a Workset for a small sample project
 python dev.py test [ARGS]    run the tests; ARGS go to pytest
 python dev.py lint           run ruff, mypy and import-linter
+python dev.py docs           write the command, settings and tool references from the code
 python dev.py memorix ARGS   run the memorix command
 """
 
@@ -52,7 +53,7 @@ def set_up() -> None:
 def main(task: str = "", *args: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python would run)
         sys.exit("Memorix needs Python 3.11 or later.")
-    if task not in ("demo", "test", "lint", "memorix"):
+    if task not in ("demo", "test", "lint", "docs", "memorix"):
         sys.exit(__doc__)
     set_up()
     if task == "demo":
@@ -64,6 +65,8 @@ def main(task: str = "", *args: str) -> None:
         run("ruff", "format", "--check", ".")
         run("mypy")
         run("lint-imports")
+    elif task == "docs":
+        run("python", "docs/generate.py")
     else:
         run("memorix", *args, cwd=None)
 

@@ -26,7 +26,7 @@ SECTIONS = {
         "More": "completion eval uninstall",
     },
     "knowledge": {
-        "The workspace": "init status ingest jobs",
+        "The workspace": "init status ingest origins jobs",
         "Pages": "compile query show lint",
         "Review": "review apply claims",
         "Workflows and teams": "workflow promote share",
