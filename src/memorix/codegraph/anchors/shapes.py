@@ -170,9 +170,12 @@ def shape_of(texts: Iterable[str]) -> str:
     return hashlib.blake2b("\0\0".join(texts).encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
 
 
-@lru_cache(maxsize=32)
+# A syntax tree takes some 25 times the memory of its source, so few large ones are kept.
+_small_version, _large_version = lru_cache(maxsize=32)(Version), lru_cache(maxsize=4)(Version)
+
+
 def version_of(path: str, source: bytes, lite: bool = False) -> Version:
-    return Version(path, source, lite)
+    return (_small_version if len(source) < 100_000 else _large_version)(path, source, lite)
 
 
 def framed(path: str, name: str, text: str, lite: bool) -> tuple[Version, str] | None:

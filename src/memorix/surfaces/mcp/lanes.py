@@ -1,5 +1,7 @@
 """Runs calls in threads, on projects that are kept open between them."""
 
+import itertools
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -22,6 +24,7 @@ _MOST_OPEN_PROJECTS = 4
 _MOST_THREADS = 16  # the lanes', and those of cancelled calls that have yet to stop
 _IDLE_SECONDS = 120.0
 _PARTING_SECONDS = 3.0
+_CALLS_BETWEEN_TRIMS = 50
 
 
 class Lanes:
@@ -34,6 +37,7 @@ class Lanes:
         self._running: set[Cancellation] = set()
         self._free: dict[Path, Project] = {}
         self._closer: threading.Thread | None = None
+        self._count = itertools.count(1)
 
     async def run(self, lane: str, work: Callable[[], _T]) -> _T:
         """A cancelled call gives up its turn at once, and stops unless it has begun to write."""
@@ -54,6 +58,8 @@ class Lanes:
         with self._change:
             self._running.add(cancellation)
         try:
+            if next(self._count) % _CALLS_BETWEEN_TRIMS == 0:
+                _return_free_memory()
             with cancellation.applied():
                 return (work(),)
         except Cancelled:
@@ -104,6 +110,7 @@ class Lanes:
                 pass
             self._close_projects()
             self._closer = None
+        _return_free_memory()
 
     def close(self) -> None:
         """Cancels what is running, and gives a write a moment to finish."""
@@ -121,3 +128,12 @@ class Lanes:
     def _close_projects(self) -> None:
         while self._free:
             self._free.popitem()[1].close()
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what each thread has freed, so a server would stay at the sum of its threads' peaks."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
