@@ -35,6 +35,16 @@ class GitError(MemorixError):
         self.output = output
 
 
+class GitTimeout(GitError):
+    """Asking again would take as long."""
+
+
+def garbled() -> GitError:
+    return GitError(
+        "The `git` on PATH prints more than git does. Make a wrapper print to stderr, or remove it."
+    )
+
+
 def git(
     root: Path,
     *args: str,
@@ -68,7 +78,7 @@ def git(
             with interrupted_by(process.terminate):
                 output, errors = process.communicate(feed, timeout)
         except subprocess.TimeoutExpired as error:
-            raise GitError(f"git took more than {timeout:g} s in {root}.", error.stdout or b"") from error
+            raise GitTimeout(f"git took more than {timeout:g} s in {root}.", error.stdout or b"") from error
         finally:
             process.kill()
     if process.returncode not in ok:

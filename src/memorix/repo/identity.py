@@ -3,11 +3,12 @@
 import logging
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from memorix.repo.git import GitError, git
+from memorix.repo.git import GitError, garbled, git
 
 _log = logging.getLogger(__name__)
 
@@ -78,17 +79,19 @@ def aliases(root: Path) -> Aliases:
     if not (root / ".git").exists():
         return Aliases(root, _spelled(root))
     try:
-        found = git(root, "rev-parse", "--git-common-dir", "--verify", "-q", "HEAD", ok=(0, 1))
+        found = git(root, "rev-parse", "--git-common-dir", "--verify", "-q", "HEAD", ok=(0, 1), timeout=10)
+        common, _, head = os.fsdecode(found).partition("\n")
+        if not re.fullmatch(r"[0-9a-f]*\n?", head) or not os.path.isdir(root / common / "objects"):  # noqa: PTH112
+            raise garbled()
         urls = git(root, "config", "--get-all", "remote.origin.url", ok=(0, 1))
     except GitError as error:
         _log.warning("Recognising the project by its path alone: %s", error)
-        return Aliases(root, _spelled(root), readable=False)
-    common, _, head = os.fsdecode(found).partition("\n")
+        return Aliases(root, _place(_common_dir(root)), readable=False)
     git_dir = (root / common).resolve()
     url = os.fsdecode(urls).partition("\n")[0].strip()
     return Aliases(
         root,
-        place=_spelled(git_dir.parent if git_dir.name == ".git" else git_dir),
+        place=_place(git_dir),
         origin=normalise_origin(url, root) if url else None,
         head=head.strip() or None,
         git_dir=git_dir,
@@ -103,6 +106,20 @@ def normalise_origin(url: str, root: Path) -> str:
         return f"{remote['host']}/{remote['path'].strip('/')}".lower().removesuffix(".git").rstrip("/")
     folder = (root / url).resolve()
     return "file:" + _spelled(folder.parent if folder.name == ".git" else folder)
+
+
+def _common_dir(root: Path) -> Path:
+    """Without git, so that a linked worktree finds its repository's ledger all the same."""
+    git_dir = root / ".git"
+    with suppress(OSError, ValueError):
+        if git_dir.is_file():
+            git_dir = root / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
+            git_dir /= os.fsdecode((git_dir / "commondir").read_bytes()).strip()
+    return Path(os.path.realpath(git_dir))
+
+
+def _place(git_dir: Path) -> str:
+    return _spelled(git_dir.parent if git_dir.name == ".git" else git_dir)
 
 
 def _spelled(path: Path) -> str:

@@ -4,21 +4,24 @@ import hashlib
 import logging
 import os
 import shutil
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from memorix.core.caches import MOST_WORKTREES, keep_newest
+from memorix.core.files import make_folder, replace
 from memorix.core.ids import new_id
-from memorix.repo.git import GitError, fields, git
+from memorix.repo.git import GitError, GitTimeout, fields, garbled, git
 
 _STATUS = (
     *("-c", "core.untrackedCache=true", "-c", "status.showUntrackedFiles=all"),
-    *("-c", "core.splitIndex=false"),
+    *("-c", "core.splitIndex=false", "-c", "core.sharedRepository=0600"),  # the copy stays private
     *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
     "--ignore-submodules=all",
 )
+_REST_SECONDS = 60  # for which a git that hung is not asked again
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 _SPECIAL_MODES = {"120000": "symlink", "160000": "submodule"}
 
@@ -53,8 +56,18 @@ class GitWorktree:
         self._private = private
         self._index: Path | None = None
         self._tracked: tuple[str, Tracked] | None = None
+        self._hung: tuple[float, str] | None = None
 
     def status(self, meanwhile: Callable[[], object] | None = None) -> Status:
+        if self._hung and time.monotonic() < self._hung[0] + _REST_SECONDS:
+            raise GitTimeout(self._hung[1])
+        try:
+            return self._status(meanwhile)
+        except GitTimeout as error:
+            self._hung = time.monotonic(), str(error)
+            raise
+
+    def _status(self, meanwhile: Callable[[], object] | None) -> Status:
         signature = self._index_signature()
         copy = self._copy_index(signature)
         output = None
@@ -66,9 +79,13 @@ class GitWorktree:
                 logging.getLogger(__name__).info("Dropping the copy of git's index: %s", error)
                 with suppress(OSError):
                     copy.unlink()
+                if isinstance(error, GitTimeout):
+                    raise
         # Another process removes the copy when it is outdated, and git takes a missing one as empty.
         if output is None or self._index_signature() != signature or not (copy and copy.exists()):
             output = git(self._root, *_STATUS)
+        if not output.startswith(b"# branch.oid ") or not output.endswith(b"\0"):
+            raise garbled()
         revision, changed = None, set()
         for entry in fields(output):
             if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
@@ -81,7 +98,9 @@ class GitWorktree:
 
     def _index_path(self) -> Path:
         if self._index is None:
-            named = git(self._root, "rev-parse", "--git-path", "index")
+            named = git(self._root, "rev-parse", "--git-path", "index", timeout=5)
+            if not named.endswith(b"index\n") or not os.path.isdir(self._root / os.fsdecode(named[:-6])):  # noqa: PTH112
+                raise garbled()
             self._index = self._root / os.fsdecode(named.removesuffix(b"\n"))
         return self._index
 
@@ -101,14 +120,15 @@ class GitWorktree:
         try:
             if not self._private.exists():
                 keep_newest(self._private.parent.glob("*"), MOST_WORKTREES - 1)
-            self._private.mkdir(parents=True, exist_ok=True, mode=0o700)
+            make_folder(self._private, private=True)
             for old in self._private.iterdir():
                 if not old.name.startswith(signature):
                     with suppress(OSError):  # in use on Windows; the next copy removes it
                         old.unlink()
             # Git tells same-second edits by the index's own time, so the copy keeps it.
             shutil.copy2(self._index_path(), draft := copy.with_suffix(f".{new_id()}"))
-            draft.replace(copy)
+            draft.chmod(0o600)
+            replace(draft, copy)
         except OSError as error:
             logging.getLogger(__name__).info("Reading git's index in place: %s", error)
             return None
