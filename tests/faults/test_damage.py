@@ -6,12 +6,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memorix import api
+from memorix.surfaces.failures import describe
 
 PAGE = 4096
 
 
 def pages_after_the_first(content):
-    return content[:PAGE] + random.Random(1).randbytes(len(content) - PAGE) if content else content
+    return content[:PAGE] + random.Random(1).randbytes(len(content))[PAGE:]
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,29 @@ def test_everything_but_the_ledger_mends_itself(shop, open_project, data_dir, da
     jobs = api.run_jobs(project)
     assert (jobs["failures"], {job["state"] for job in jobs["jobs"]}) == ([], {"done"})
     assert [claim["freshness"] for claim in api.check(project)["claims"]] == ["current"] * 2
+
+
+def test_damage_that_is_met_in_a_large_index_costs_one_call_at_most(shop, monkeypatch):
+    monkeypatch.setattr("memorix.store.sqlite._CHECKED_WHOLE_BELOW", 0)
+    for file, table in (
+        (next(shop.home.glob("index-claims*.db")), "shared"),
+        (shop.home / "activity.db", "served"),
+    ):
+        with closing(sqlite3.connect(file)) as db:
+            pages = db.execute(
+                "SELECT rootpage FROM sqlite_master WHERE tbl_name LIKE ? || '%'", (table,)
+            ).fetchall()
+        with file.open("r+b") as opened:
+            for (page,) in pages:
+                opened.seek((page - 1) * PAGE)
+                opened.write(b"\xff" * PAGE)
+    with pytest.raises(sqlite3.DatabaseError) as failure, api.Project(shop.root) as project:
+        api.show(project, "1")
+    assert "try again" in describe(failure.value)
+    with api.Project(shop.root) as project:
+        assert api.show(project, "1")["text"] == shop.claim
+        assert shop.served(project) == shop.served(project) == shop.whole
+        assert api.served(project)["served"]
 
 
 def test_damage_to_any_one_page_of_the_claim_index_is_mended(shop):

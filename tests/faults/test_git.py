@@ -104,7 +104,7 @@ def test_a_rebase_that_has_stopped_at_a_conflict_is_worked_in_and_left_alone(sho
     assert api.index(project)["worktree"] == "dirty"
     workset = api.context(project, shop.task)
     assert (workset["start"][0]["path"], workset["claims"]) == ("app/db.py", [])
-    assert shop.claim in workset["cautions"][0]["text"]
+    assert "was not checked" in workset["cautions"][0]["text"]
     api.remember(project, "render_invoice leaves out the tax.")
     assert (repo.root / ".git" / "index").read_bytes() == index
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import sqlite3
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from memorix.repo.identity import aliases
 from memorix.repo.root import find_root
 from memorix.store.faults import MERGED_NAME, UNREGISTERED
 from memorix.store.homes import project_home
-from memorix.store.sqlite import open_disposable
+from memorix.store.sqlite import is_corrupt, open_disposable
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -109,6 +110,9 @@ class Project:
                 self.close()
 
     def close(self) -> None:
+        # `Memory` mends the claim index where it can try again. Here the next operation is spared.
+        if "memory" in vars(self) and (error := sys.exception()) and is_corrupt(error):
+            self.memory.discard_index()
         self._activity_file = None
         for name in ("code_search", "home"):
             vars(self).pop(name, None)

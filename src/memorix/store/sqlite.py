@@ -15,6 +15,7 @@ _log = logging.getLogger(__name__)
 
 BUSY_SECONDS = 15.0
 _MOST_WAITS = 8  # of that length, behind writers that keep finishing
+_CHECKED_WHOLE_BELOW = 1_000_000  # bytes of a disposable file; above, damage is found where it is met
 _UNWRITABLE = (
     *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
     *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM),
@@ -189,6 +190,8 @@ def _open_with_schema(path: Path, schema: str) -> sqlite3.Connection:
                 db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = NORMAL")
             db.executescript(schema)
+            if path.stat().st_size < _CHECKED_WHOLE_BELOW:
+                verify(db)
         except sqlite3.Error as error:
             # Switching to WAL does not wait for a lock, and several processes may start at once.
             if not is_busy(error) or time.monotonic() > deadline:

@@ -7,13 +7,16 @@ from memorix.core.errors import MemorixError
 
 def describe(error: Exception) -> str:
     from memorix.core.redaction import redact
+    from memorix.store.sqlite import is_busy, is_corrupt, remedy
 
     if isinstance(error, MemorixError):
         message = str(error)
+    elif is_corrupt(error):
+        message = "An index was damaged, and will be rebuilt. Nothing is lost: try again."
+    elif is_busy(error):
+        message = "Another Memorix process is holding an index. Try again when it is done."
     elif isinstance(error, OSError | sqlite3.OperationalError):
-        message = (
-            f"{error}. Check the free space and permissions there; MEMORIX_DATA_DIR moves Memorix's data."
-        )
+        message = f"{error}. {remedy(error)} MEMORIX_DATA_DIR says where Memorix's data goes."
     else:
         message = f"Unexpected {type(error).__name__}: {error}. Set MEMORIX_DEBUG=1 to see where."
     return redact(message)
