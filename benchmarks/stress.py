@@ -2,8 +2,8 @@
 
     python -m benchmarks.stress [writers|kills] [--claims 200] [--processes 16] [--kills 100] [--only NAME]
 
-It prints a line of JSON for each scenario, and exits with 1 if any had a fault. It needs `fork`: every process
-starts from this one, which has imported the product, so the time goes into the work and not into start-up.
+It prints a line of JSON for each scenario, and exits with 1 if any had a fault. It needs `fork`: each
+process starts from this one, which has imported the product, so no time goes into start-up.
 """
 
 import argparse

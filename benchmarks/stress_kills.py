@@ -19,7 +19,6 @@ from benchmarks.stress_processes import Child, add_migration, claim, repository,
 Say = Callable[[str], None]  # "start" when the work begins; anything else is an acknowledgement
 
 _CLAIMS = 60
-_IMPORTED = 1100  # claims, which take three transactions
 _FILES = 130
 _PARTIAL = (".tmp", "-journal", "draft")  # how the names of files that are being written end
 _NOW = datetime(2027, 3, 1, tzinfo=UTC)  # so that a page comes out the same each time
@@ -85,10 +84,19 @@ class Compile(Store):
 class Import(Store):
     def prepare(self, project: Any) -> None:
         from memorix import api
+        from memorix.core.clock import timestamp
+        from memorix.knowledge.checkpoints import checkpoint_record
 
         elsewhere = {**os.environ, "MEMORIX_DATA_DIR": str(project.root.with_name("elsewhere"))}
         with api.Project(project.root, environ=elsewhere) as other:
-            _import(other, "theirs", _IMPORTED)
+            ledger = other.memory.shelf("project").ledger
+            for part in "abc":  # checkpoints are cheap, and make the import three transactions long
+                _import(other, part, _CLAIMS // 2)
+                with ledger.writing():
+                    for n in range(700):
+                        ledger.append(
+                            checkpoint_record(f"{part}{n}", part, timestamp(_NOW), task=claim(part, n))
+                        )
             project.root.with_name("export").write_text("\n".join(api.export_ledger(other)))
 
     def work(self, project: Any, say: Say) -> None:
@@ -182,11 +190,11 @@ def _scenario(name: str, kills: int, chance: random.Random, folder: Path) -> dic
             counts["too late"] += 1
             seconds *= 0.95
             continue
-        counts.update({"kills": 1, "in mid-write": _is_writing(home), "acknowledged": len(said)})
+        counts.update({"kills": 1, "in mid-write": int(_is_writing(home)), "acknowledged": len(said)})
         try:
             forked(partial(_inspect, operation, said, whole, expected)).result()
         except RuntimeError as error:
-            faults[str(error)[-600:]] += 1
+            faults[str(error)[-1000:]] += 1
     return {**counts, "faults": dict(faults)}
 
 
@@ -232,9 +240,14 @@ def _inspect(
         assert (fault := ledger_fault(home)) is None, fault
     assert all(project.memory.get(id_) for id_ in acknowledged), "an acknowledged claim is missing"
     operation.work(project, lambda _: None)
-    assert operation.outcome(project) == expected, "running it again did not give the undisturbed result"
+    assert (got := operation.outcome(project)) == expected, _difference(repr(got), repr(expected))
     assert api.remember(project, claim("next", 1))["outcome"] in ("stored", "conflict")
     assert (fault := ledger_fault(home)) is None, fault
+
+
+def _difference(got: str, expected: str) -> str:
+    at = max(len(os.path.commonprefix([got, expected])) - 60, 0)  # noqa: RUF071
+    return f"a second run gave {got[at : at + 200]} where an undisturbed one gave {expected[at : at + 200]}"
 
 
 def _import(project: Any, writer: str, claims: int) -> None:

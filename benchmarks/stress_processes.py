@@ -71,7 +71,7 @@ def claim(writer: str, n: int) -> str:
 
 
 def add_migration() -> None:
-    """Only one schema has shipped, so this process and its children get a second, which rewrites the records."""
+    """Only one schema has shipped, so this process gets a second, which rewrites every record."""
     from memorix.store import migrations
 
     def step(db: Any) -> None:

@@ -1,6 +1,7 @@
 """Cautions about what the scan could not see."""
 
 from memorix.codegraph.checkout import Checkout
+from memorix.store.faults import LedgerError
 from memorix.workset.recall import Caution
 from memorix.workset.starts import Start
 from memorix.workset.task import Task
@@ -20,6 +21,10 @@ def incomplete(checkout: Checkout) -> list[Caution]:
     else:
         text = f"Partial: {seen.skipped['unreadable']} files could not be read."
     return [Caution("incomplete", text)]
+
+
+def no_memory(error: LedgerError) -> Caution:
+    return Caution("incomplete", f"Memory is unavailable: {error.brief}.")
 
 
 def blind_spots(checkout: Checkout, task: Task, starts: list[Start]) -> list[Caution]:

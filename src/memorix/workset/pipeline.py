@@ -9,12 +9,13 @@ from memorix.codegraph.search import engine
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.workspace import UnusableWorkspace, find_workspace
+from memorix.store.faults import LedgerError
 from memorix.workset import notices, render
 from memorix.workset.budget import fit
 from memorix.workset.lens import Lens
 from memorix.workset.pages import choose_pages
 from memorix.workset.recall import LANES as MEMORY_LANES
-from memorix.workset.recall import Caution, recall
+from memorix.workset.recall import Caution, Recall, recall
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.releases import is_false_friend, is_release, release_starts
 from memorix.workset.render import Line, Section, Workset
@@ -73,9 +74,12 @@ def _gather(
 ) -> list[Line]:
     """Every line worth showing. If another provider is asked for symbols, `snapshot` learns how it went."""
     checkout = ranking.checkout
-    recalled = recall(
-        task, lens, ranked_starts(ranking), memory, checkout, lanes, partial(is_false_friend, task)
-    )
+    try:
+        recalled = recall(
+            task, lens, ranked_starts(ranking), memory, checkout, lanes, partial(is_false_friend, task)
+        )
+    except LedgerError as error:  # the code is still worth pointing to
+        recalled = Recall(cautions=[notices.no_memory(error)])
     starts = choose_starts(ranking, recalled.lifts)
     if releasing := is_release(task):
         starts = release_starts(checkout, task, starts)
@@ -97,7 +101,11 @@ def _gather(
     paths = [start.path for start in starts]
     told = [*(known.id for known in recalled.known), *(id_ for one in cautions for id_ in one.claims)]
     pages = choose_pages(workspace, task, paths, told) if workspace else []
-    steps, failing, doubts = guidance(workspace, task, lens.name, memory, checkout)
+    try:
+        steps, failing, doubts = guidance(workspace, task, lens.name, memory, checkout)
+    except LedgerError as error:
+        steps, failing = [], []
+        doubts = [] if notices.no_memory(error) in cautions else [notices.no_memory(error)]
     tests = covering_tests(ranking, [start for start in starts if start.probability])
     commands = verify_commands(checkout, paths, tests, "release" if releasing else lens.name)
     return [
