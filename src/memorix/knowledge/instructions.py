@@ -29,6 +29,7 @@ _AGENTS_ANYWHERE = r"(?:.*/)?AGENTS\.md"
 READERS = (
     Reader(
         "claude",
+        first_of=(*CLAUDE_FILES, "AGENTS.md"),
         loads=rf"(?:.*/)?CLAUDE(?:\.local)?\.md|\.claude/rules/.*\.md|{CLAUDE_MEMORY}MEMORY\.md",
         importing=CLAUDE_FILES,
     ),
@@ -51,7 +52,11 @@ class Loaded:
         reader = next((one for one in READERS if re.search(one.name, (agent or "").lower())), Reader(""))
         self._pattern = re.compile(reader.loads)
         first = [path for path in reader.first_of if (root / path).is_file()][:1]
-        named = [*first, *reader.importing, *imported(root, reader.importing)]
+        named = [
+            *first,
+            *reader.importing,
+            *imported(root, (*first, *reader.importing) if reader.importing else ()),
+        ]
         self._named = {real_name(root, path) for path in named}
 
     def __contains__(self, locator: str) -> bool:

@@ -28,7 +28,7 @@ _GENRES: dict[Genre, re.Pattern[str]] = {
 _SAMPLES = re.compile(r"(?i)(?:^|/)(?:fixtures?|testdata|examples?|samples?|templates?)/")
 _RULE = re.compile(
     r"(?i)\b(?:must|never|always|don't|do not|should(?:n't)?|avoid|prefer|required?|only|make sure|ensure"
-    r"|needs? to|instead of|rather than)\b|(?:^|: )(?:use|run|keep|add|put|write|follow|update)\b|必须|不要"
+    r"|needs? to|instead of|rather than)\b|(?:^|: )(?:use|run|keep|add|put|follow|update)\b|必须|不要"
     r"|禁止"
 )
 # What a guide says to people about joining in, which no coding task needs.
@@ -97,10 +97,10 @@ def _says_something(passage: Passage, genre: Genre) -> bool:
         return False
     is_rule, names_code = bool(_RULE.search(passage.alone)), "`" in text
     if genre == "contributing":
-        is_social = _SOCIAL.search(" ".join([*passage.headings[1:], passage.lead, text])) or _ASIDE.search(
-            text
-        )
-        return not is_social and (is_rule or text.startswith("`"))
+        is_social = _SOCIAL.search(
+            " ".join([*passage.headings[1:][-1:], passage.lead, text])
+        ) or _ASIDE.search(text)
+        return not is_social and ((is_rule and len(text.split()) > _LEAST_WORDS + 1) or text.startswith("`"))
     return is_rule or names_code or len(text.split()) > _LEAST_WORDS or not text.isascii()
 
 

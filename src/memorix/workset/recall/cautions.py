@@ -6,6 +6,7 @@ from memorix.codegraph.anchors import Verdict, explain, judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.memory import Memory
+from memorix.workset.recall.derived import missing_command
 from memorix.workset.recall.excerpt import excerpt, inert
 from memorix.workset.recall.phrasing import provenance
 from memorix.workset.recall.query import Query
@@ -38,7 +39,9 @@ class Doubts:
         if not doubt:
             return []
         kind = "incomplete" if state == "unknown" else "stale"
-        return [Caution(kind, f"{self._quote(claim, _QUOTE_WIDTH)}: {doubt}.", (claim.id,), reason)]
+        # An agent that has read the document must be told that it is the one in doubt.
+        where = f" ({provenance(claim)})" if claim.derived else ""
+        return [Caution(kind, f"{self._quote(claim, _QUOTE_WIDTH)}{where}: {doubt}.", (claim.id,), reason)]
 
     def _conflict(self, claim: Claim, reason: str) -> Caution | None:
         conflicts = self._memory.conflicts(claim)
@@ -70,7 +73,7 @@ class Doubts:
         verdicts = judge(self._checkout, claim.anchors)
         state = worst(verdicts)
         if state in ("current", "moved", "unanchored"):
-            return state, ""
+            return state, inert(missing_command(claim, self._checkout), 160).rstrip(".?")
         doubted = [verdict for verdict in verdicts if verdict.state not in ("current", "moved")]
         doubted.sort(key=lambda verdict: verdict.state != state)
         changes = [

@@ -1,19 +1,29 @@
 """What a Workset does differently for claims that an ingest derived, which nobody chose to store."""
 
 import re
+import weakref
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors import judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims import Claim
+from memorix.knowledge.sentences import sentences
 
 if TYPE_CHECKING:
     from memorix.knowledge.instructions import Loaded
 
 _MOST = {"commit": 1, "document": 2}  # lines in one Workset
+# Set by reading Worksets; docs/benchmarks/capture.md says which.
+_LEAST_CHANCE = {"commit": 0.5, "document": 0.3}
+_NEAR_MATTER, _CLOSE_MATTER, _SAME_MATTER = 0.2, 0.3, 0.5  # cosines
+_VERY_PLACE = 0.85
+
 _WORD = re.compile(r"[^\W_]+")
+_PIECES = re.compile(r"[:;.!?]\s|\[REDACTED\]")
+_LINK_TARGET = re.compile(r"\](?:\([^)\n]{0,500}\)|\[[^\]\n]{0,100}\])|<!--.*?-->")
 
 
 class Derived:
@@ -37,7 +47,8 @@ class Derived:
         if claim.derived == "document" and not any(self._says(path, claim) for path in _documents(claim)):
             return False
         if self.is_loaded(claim) and not claim.disputed:
-            return worst(judge(self._checkout, claim.anchors)) not in ("current", "moved", "unanchored")
+            holds = worst(judge(self._checkout, claim.anchors)) in ("current", "moved", "unanchored")
+            return not holds or bool(missing_command(claim, self._checkout))
         return True
 
     def has_room(self, claim: Claim) -> bool:
@@ -56,9 +67,44 @@ class Derived:
         blob = self._checkout.files.get(path)
         if blob and any(item.hash == blob for item in claim.evidence):
             return True
-        # In order, with gaps: a claim leaves out markup, and may start with the heading above it.
-        words = iter(_WORD.findall(read_document(self._checkout.root, path) or ""))
-        return all(word in words for word in _WORD.findall(claim.text.replace("[REDACTED]", "")))
+        # Piece by piece and word by word: a claim drops markup, and may start with the heading above it.
+        text = _words(_LINK_TARGET.sub("", read_document(self._checkout.root, path) or ""))
+        return all(_words(piece) in text for piece in _PIECES.split(_LINK_TARGET.sub("", claim.text)))
+
+
+def is_worth_telling(claim: Claim, row: Mapping[str, float], chance: float, shared: int) -> bool:
+    """Nobody judged that a derived claim is worth knowing, so being near the task is not enough.
+
+    `row` has the ranker's inputs, and `shared` counts the task's terms that the claim has.
+    """
+    if claim.derived == "document":
+        return chance >= _LEAST_CHANCE["document"] and (shared > 1 or row["named"] > 0)
+    if claim.derived != "commit" or row["cosine"] >= _SAME_MATTER:
+        return True
+    # A class, or a method's bare name, is named by many tasks that have nothing to do with one fix.
+    is_there = row["place"] >= _VERY_PLACE and any(anchor.kind != "class" for anchor in claim.anchors)
+    says_why = claim.kind != "fix" or len(sentences(claim.text)) > 1
+    if not says_why:
+        return is_there and row["named"] > 0 and row["cosine"] >= _NEAR_MATTER
+    return chance >= _LEAST_CHANCE["commit"] and row["cosine"] >= (
+        _NEAR_MATTER if is_there else _CLOSE_MATTER
+    )
+
+
+def missing_command(claim: Claim, checkout: Checkout) -> str:
+    """What to say of a document's statement that names a script or a target which the project lacks."""
+    if claim.derived != "document" or "`" not in claim.text:
+        return ""
+    from memorix.knowledge.commands import Commands
+    from memorix.knowledge.references import references
+
+    commands = checkout.memo.setdefault(Commands, Commands(weakref.proxy(checkout)))
+    named = (one.text for one in references(claim.text) if one.form == "command" and not one.hedged)
+    return next((str(lack.message) for lack in map(commands.missing, named) if lack and lack.manifests), "")
+
+
+def _words(text: str) -> str:
+    return "".join(f" {word}" for word in _WORD.findall(text)) + " "
 
 
 def _documents(claim: Claim) -> list[str]:

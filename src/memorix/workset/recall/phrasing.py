@@ -13,7 +13,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def provenance(claim: Claim, verdicts: Sequence[Verdict] = (), whole: bool = True) -> str:
-    parts = [_origin(claim)]
+    parts = ["commit " * (claim.derived == "commit") + _origin(claim)]
     if claim.confirmations:
         parts.append(f"confirmed {claim.confirmations}x")
     parts += ["verified" * claim.verified, "pinned" * claim.pinned, "personal" * (claim.scope == "user")]

@@ -1,0 +1,65 @@
+import pytest
+
+from memorix.api.claims import check, remember
+from memorix.api.curation import revise
+from memorix.api.ingesting import ingest
+from memorix.api.origins import list_origins, remove_origin
+from memorix.api.transfer import import_text
+from memorix.core.errors import MemorixError
+
+FIRST, SECOND = "agent:claude#aaaa1111", "agent:codex#aaaa2222"
+
+
+def standing(project):
+    return {claim["text"]: claim["status"] for claim in check(project)["claims"]}
+
+
+def test_each_origin_lists_the_claims_born_in_it(repo, project):
+    born = remember(project, "Invoices are rounded half up.", by=FIRST)["id"]
+    remember(project, "Invoices are rounded half up.", by=SECOND)
+    import_text(project, '{"text": "Carts live in Redis."}', "notes.jsonl")
+    repo.write({"AGENTS.md": "Never edit the generated files."})
+    ingest(project)
+    found = {
+        one["id"]: (one["kind"], len(one["claims"]), one["supports"])
+        for one in list_origins(project)["origins"]
+    }
+    assert found == {
+        FIRST: ("conversation", 1, []),
+        SECOND: ("conversation", 0, [born]),
+        "notes.jsonl": ("import", 1, []),
+        "AGENTS.md": ("document", 1, []),
+    }
+    assert "rounded half up" in list_origins(project, "aaaa1")["message"]
+    for name, cause in (("aaaa", "Several"), ("other.md", "No claim comes from")):
+        with pytest.raises(MemorixError, match=cause):
+            list_origins(project, name)
+
+
+def test_removing_a_conversation_heals_what_it_touched(project):
+    old = remember(project, "Carts live in Redis.", by=SECOND)["id"]
+    remember(project, "Drafts expire after 2 days.", by=SECOND)
+    remember(project, "Invoices are rounded half up.", by=FIRST)
+    remember(project, "Invoices are rounded half up.", by=SECOND)
+    remember(project, "Drafts expire after 7 days.", by=FIRST, evidence=["code:app/db.py"])
+    revise(
+        project, revise(project, old, "Carts live in files.", by=FIRST)["id"], "Carts live nowhere.", by=FIRST
+    )
+
+    remove_origin(project, FIRST)
+
+    assert standing(project) == dict.fromkeys(
+        ("Carts live in Redis.", "Drafts expire after 2 days.", "Invoices are rounded half up."), "active"
+    )
+    assert [(one["id"], len(one["claims"])) for one in list_origins(project)["origins"]] == [(SECOND, 3)]
+
+
+def test_a_removed_document_is_not_read_again_until_it_is_named(repo, project):
+    repo.write({"AGENTS.md": "- Never edit the generated files.\n"})
+    ingest(project)
+    remove_origin(project, "AGENTS.md")
+    repo.write({"AGENTS.md": "- Never edit the generated files.\n- Always round half up.\n"})
+    ingest(project)
+    assert not standing(project)
+    ingest(project, ["AGENTS.md"])
+    assert list(standing(project)) == ["Always round half up."]

@@ -1,0 +1,56 @@
+import pytest
+
+from memorix.capture.ingest.messages import lesson_of
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Merge branch 'fix-deadlock' because it is ready",
+        "Bump urllib3 from 1.0 to 2.0 because of a crash in the pool",
+        "chore(deps): update serde to v2, which fixes a panic",
+        "Release 2.1.0\n\nBecause the last one crashed on start.",
+        "Fix typo in the pool's error message",
+        "Fix formatting",
+        "Run black because the style check fails",
+        "docs: fix the example of the connection pool",
+        "fixup! Fix the deadlock when a request is retried",
+        "fix bug",
+        "Fixed #123 -- Fixed some minor issues.",
+        "Add a JSON flag to the export command",
+        'Revert "Revert "Cache the DNS lookups""',
+        "",
+    ],
+)
+def test_a_routine_commit_teaches_nothing(message):
+    assert lesson_of(message) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "kind", "text"),
+    [
+        (
+            "Fixed #34717, Refs #1 -- Fixed aggregate() crash on window functions.\n\nThanks Ann.",
+            "fix",
+            "Fixed aggregate() crash on window functions.",
+        ),
+        (
+            "Release the connection before a retry (#12)\n\nIt was held. This caused a deadlock\nunder load."
+            "\n\nSigned-off-by: A <a@example.com>",
+            "reasoning",
+            "Release the connection before a retry. It was held. This caused a deadlock under load.",
+        ),
+        (
+            'Revert "Cache DNS lookups"\n\nThis reverts commit 0123abc.\n\nFailover kept the old address.',
+            "gotcha",
+            'Tried and reverted: "Cache DNS lookups". Failover kept the old address.',
+        ),
+        ("修复连接池在重试时的死锁", "fix", "修复连接池在重试时的死锁."),
+    ],
+)
+def test_a_lesson_is_the_subject_and_its_reason(message, kind, text):
+    assert lesson_of(message)[:3] == (text, kind, "")
+
+
+def test_a_fix_that_its_author_doubts_is_in_doubt():
+    assert lesson_of("Try to fix the deadlock in the connection pool").doubt
