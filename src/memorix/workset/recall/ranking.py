@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from memorix.codegraph.anchors import judge
 from memorix.core.terms import terms
+from memorix.workset.recall.derived import is_worth_telling
 from memorix.workset.recall.lanes import Candidate, Gathering
 from memorix.workset.starts import Start
 
@@ -53,8 +54,13 @@ def rank(gathering: Gathering) -> list[Candidate]:
         odds = math.log(candidate.chance / (1.001 - candidate.chance))
         return -odds - _IMPORTANCE * memory.importance(candidate.claim), candidate.claim.number
 
-    kept = passing([(candidate.chance, row["bar"]) for candidate, row in rated])
-    told = sorted((rated[at][0] for at in kept), key=order)
+    # What an ingest derived must clear a higher bar, and never takes a stored claim's place.
+    own = [pair for pair in rated if not pair[0].claim.derived]
+    worthy = [(c, row) for c, row in rated if is_worth_telling(c.claim, row, c.chance, len(c.shared))]
+    told = []
+    for pool in (own, worthy):
+        kept = (pool[at][0] for at in passing([(candidate.chance, row["bar"]) for candidate, row in pool]))
+        told += sorted((candidate for candidate in kept if candidate not in told), key=order)
     if "links" in gathering.lanes:
         told += _linked(gathering, told)
     # A pinned claim that is tied to no code is a rule for all work here.
