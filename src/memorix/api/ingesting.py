@@ -61,7 +61,7 @@ def ingest(
     from memorix.capture.ingest.run import ingest_project
     from memorix.capture.ingest.transcripts import Homes, Transcript
 
-    workspace, homes = project.workspace(), Homes(project.root, os.environ)
+    workspace, homes = project.workspace(), Homes(project.root, project.environ)
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     named = [found for path in given for found in _named(project, Path(path), homes)]
     papers = [one for one in named if isinstance(one, Paper)]

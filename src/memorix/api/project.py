@@ -41,13 +41,13 @@ class Project:
     ) -> None:
         self.root = find_root(Path(path))
         self.clock = clock
-        self._environ = environ
+        self.environ = environ
         self._activity_file: int | None = None  # the inode that is open
 
     @property
     def settings(self) -> Settings:
         """Read each time, so that a running server follows an edit."""
-        return load_settings(self.root, self._environ)
+        return load_settings(self.root, self.environ)
 
     @cached_property
     def home(self) -> Path:

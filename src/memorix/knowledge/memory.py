@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _POSTINGS = 3000
+_DERIVED = 100  # the most derived claims that a lookup by anchor reads past
 _SHORTEST_ID = 4
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _P = ParamSpec("_P")
@@ -46,6 +47,17 @@ class Hit(NamedTuple):
     @property
     def length(self) -> int:
         return sum(self.terms.values())
+
+
+def _fairly(claims: Iterable[Claim | None], limit: int) -> Iterator[Claim]:
+    """The first `limit` stored claims, and as many derived ones: an ingest's hundreds must hide none."""
+    taken = [0, 0]
+    for claim in filter(None, claims):
+        taken[is_derived := bool(claim.derived)] += 1
+        if taken[is_derived] <= limit:
+            yield claim
+        if taken[False] >= limit:
+            return
 
 
 def _mending(method: Callable[Concatenate["Memory", _P], _T]) -> Callable[Concatenate["Memory", _P], _T]:
@@ -185,8 +197,9 @@ class Memory:
                 terms = catalogue.terms(row)
                 scored.append((statistics.bm25(weights, terms), row, terms, catalogue))
         scored.sort(key=lambda item: (-item[0], item[1]))
-        best = ((catalogue.at(row), score, terms) for score, row, terms, catalogue in scored[:limit])
-        return [Hit(claim, score, terms) for claim, score, terms in best if claim]
+        found = {(catalogue.personal, row): (score, terms) for score, row, terms, catalogue in scored}
+        best = _fairly((catalogue.at(row) for _, row, _, catalogue in scored), limit)
+        return [Hit(claim, *found[claim.scope == "user", claim.number]) for claim in best]
 
     @_mending
     def terms(self, claim: Claim) -> dict[str, int]:
@@ -196,7 +209,9 @@ class Memory:
     def anchored(self, spec: str, limit: int = 20) -> list[Claim]:
         """Live claims bound to a path (its symbols included) or to `path::Symbol`, newest first."""
         return [
-            claim for catalogue in self._catalogues() for claim in catalogue.keyed(f"anchor:{spec}", limit)
+            claim
+            for catalogue in self._catalogues()
+            for claim in _fairly(map(catalogue.at, catalogue.rows(f"anchor:{spec}", limit + _DERIVED)), limit)
         ]
 
     @_mending
