@@ -1,12 +1,18 @@
 """Every public name, imported. `memorix.api` loads this when it is first asked for one."""
 
 from memorix.api.archiving import archive, archive_status
+from memorix.api.browsing import browse_claims, code_changes, list_conflicts
 from memorix.api.checkpoints import list_checkpoints, save_checkpoint
 from memorix.api.claim_details import show
 from memorix.api.claims import check, remember, search, served
 from memorix.api.curation import confirm, dispute, forget, pin, remove_source, resolve, restore, revise
 from memorix.api.documents import check_documents
+from memorix.api.explanations import explain, served_worksets
+from memorix.api.graphs import knowledge_map
+from memorix.api.health import attention
 from memorix.api.jobs import cancel_jobs, list_jobs, run_jobs
+from memorix.api.overviews import claim_timeline, repository_map
+from memorix.api.pages import linked_page, wiki_contents
 from memorix.api.project import Project
 from memorix.api.review import accept, list_claims, reflect, reject, review_item, review_queue
 from memorix.api.runs import workflow_run, workflow_runs
@@ -32,23 +38,31 @@ __all__ = [
     "accept",
     "archive",
     "archive_status",
+    "attention",
+    "browse_claims",
     "cancel_jobs",
     "check",
     "check_branch",
     "check_documents",
+    "claim_timeline",
+    "code_changes",
     "compile_wiki",
     "confirm",
     "context",
     "dispute",
+    "explain",
     "export_ledger",
     "forget",
     "import_file",
     "import_text",
     "index",
     "init_workspace",
+    "knowledge_map",
+    "linked_page",
     "lint_wiki",
     "list_checkpoints",
     "list_claims",
+    "list_conflicts",
     "list_jobs",
     "pin",
     "promote",
@@ -57,6 +71,7 @@ __all__ = [
     "reject",
     "remember",
     "remove_source",
+    "repository_map",
     "resolve",
     "restore",
     "review_item",
@@ -66,9 +81,11 @@ __all__ = [
     "save_checkpoint",
     "search",
     "served",
+    "served_worksets",
     "share",
     "show",
     "show_page",
+    "wiki_contents",
     "workflow_apply",
     "workflow_import",
     "workflow_list",

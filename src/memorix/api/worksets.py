@@ -1,21 +1,29 @@
 """The operations on code: a task's Workset, and the index behind it."""
 
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from memorix.api.jobs import signal
 from memorix.api.project import Project
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.errors import MemorixError
-from memorix.workset.lens import lens_of
-from memorix.workset.pipeline import LANES, build_workset
-from memorix.workset.render import Workset
+from memorix.knowledge.usage import Shape
+from memorix.workset.lens import Lens, lens_of
+from memorix.workset.pipeline import LANES, Working, build_workset
+from memorix.workset.render import HEADINGS, Workset
 from memorix.workset.starts import choose_starts, covering_tests
-from memorix.workset.task import read_task
+from memorix.workset.task import Task, read_task
 
 DEFAULT_BUDGET = 400
 _MOST_SEGMENTS = 8  # each one slows a search a little, so past this a worker merges them
+
+
+class Assembled(NamedTuple):
+    workset: Workset
+    task: Task
+    lens: Lens
+    ranking: Ranking | None
 
 
 def context(
@@ -32,6 +40,29 @@ def context_by_lanes(
     project: Project, text: str, budget: int, lanes: Collection[str], agent: str | None = None
 ) -> Workset:
     """`context` with only some lanes, for measuring what each is worth."""
+    workset, task, *_ = assemble(project, text, budget, lanes, agent)
+    served = {claim["id"]: claim["reason"] for claim in workset["claims"]}
+    served |= {claim: caution["reason"] for caution in workset["cautions"] for claim in caution["claims"]}
+    shape = Shape(
+        tokens=workset["tokens"],
+        budget=budget,
+        start=[start["path"] for start in workset["start"]],
+        cautions=[caution["kind"] for caution in workset["cautions"]],
+    )
+    has_content = any(workset[section] for section in HEADINGS)
+    project.memory.usage.note(served, task.title, served, shape if has_content else None)
+    return workset
+
+
+def assemble(
+    project: Project,
+    text: str,
+    budget: int,
+    lanes: Collection[str] = LANES,
+    agent: str | None = None,
+    working: Working | None = None,
+) -> Assembled:
+    """A Workset that is not yet recorded as served."""
     if budget < 1:
         raise MemorixError(
             f"The budget is {budget}. Give a positive number of tokens, such as {DEFAULT_BUDGET}."
@@ -40,14 +71,11 @@ def context_by_lanes(
     lens = lens_of(task.text)
     ranking = None if lens.name == "small_talk" else _rank(project, task.text, lanes)
     checkout = ranking.checkout if ranking else project.checkout()
-    workset = build_workset(task, lens, budget, checkout, ranking, project.memory, lanes)
-    served = {claim["id"]: claim["reason"] for claim in workset["claims"]}
-    served |= {claim: caution["reason"] for caution in workset["cautions"] for claim in caution["claims"]}
-    project.memory.served(task.title, served)
+    workset = build_workset(task, lens, budget, checkout, ranking, project.memory, lanes, working)
     if checkout.corpus.pending or len(checkout.corpus.segments) > _MOST_SEGMENTS or project.memory.behind:
         signal(project, "unscanned")
     signal(project, "snapshot", checkout.snapshot.id)
-    return workset
+    return Assembled(workset, task, lens, ranking)
 
 
 def _rank(project: Project, task: str, lanes: Collection[str]) -> Ranking:

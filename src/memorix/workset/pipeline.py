@@ -1,6 +1,7 @@
 """The one way from a task to a Workset: lens, code, memory, workspace, commands, budget."""
 
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -27,6 +28,15 @@ from memorix.workset.workflows import guidance
 LANES = frozenset((*engine.LANES, *MEMORY_LANES))
 
 
+@dataclass
+class Working:
+    """What lay behind a Workset, for explaining it."""
+
+    recalled: Recall = field(default_factory=Recall)
+    offered: list[Line] = field(default_factory=list)  # to the budget
+    shown: list[Line] = field(default_factory=list)
+
+
 def build_workset(
     task: Task,
     lens: Lens,
@@ -35,15 +45,18 @@ def build_workset(
     ranking: engine.Ranking | None,
     memory: Memory,
     lanes: Collection[str] = LANES,
+    working: Working | None = None,
 ) -> Workset:
-    """Small talk has no `ranking`, and gets nothing."""
+    """Small talk has no `ranking`, and gets nothing. `working` is filled in."""
+    working = working or Working()
     offered: list[Line] = []
     required: list[Line] = []
     snapshot = checkout.snapshot.to_json()
     if ranking:
-        offered = _gather(task, lens, ranking, memory, lanes, snapshot)
+        offered = _gather(task, lens, ranking, memory, lanes, snapshot, working)
         required = [render.caution_line(caution) for caution in notices.incomplete(checkout)]
     lines = fit(required, offered, budget, lens.shares, count_tokens)
+    working.offered, working.shown = [*offered, *required], lines
     is_silent = not (offered or required)
     prompt = render.NOTHING if is_silent and count_tokens(render.NOTHING) <= budget else render.prompt(lines)
 
@@ -71,6 +84,7 @@ def _gather(
     memory: Memory,
     lanes: Collection[str],
     snapshot: dict[str, Any],
+    working: Working,
 ) -> list[Line]:
     """Every line worth showing. If another provider is asked for symbols, `snapshot` learns how it went."""
     checkout = ranking.checkout
@@ -80,6 +94,7 @@ def _gather(
         )
     except LedgerError as error:  # the code is still worth pointing to
         recalled = Recall(cautions=[notices.no_memory(error)])
+    working.recalled = recalled
     starts = choose_starts(ranking, recalled.lifts)
     if releasing := is_release(task):
         starts = release_starts(checkout, task, starts)

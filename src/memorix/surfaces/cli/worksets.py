@@ -22,16 +22,30 @@ if TYPE_CHECKING:
 @click.option("--task", "named_task", hidden=True)  # as the TypeScript Memorix takes it
 @click.option("--budget", type=int, default=400, show_default=True, help="The most tokens that it may take.")
 @click.option("--summary", is_flag=True, help="Print only the paths, and how much else there is.")
+@click.option(
+    "--explain", is_flag=True, help="Show the scores, and what just missed. Nothing counts as served."
+)
 @json_option
 @project_option
 def context(
-    project: "Project", task: str | None, named_task: str | None, budget: int, summary: bool, as_json: bool
+    project: "Project",
+    task: str | None,
+    named_task: str | None,
+    budget: int,
+    summary: bool,
+    explain: bool,
+    as_json: bool,
 ) -> None:
     """Print the Workset for TASK (`-` reads it from stdin)."""
     from memorix import api
     from memorix.workset import render
 
-    workset = api.context(project, text_or_stdin(task or named_task or ""), budget)
+    text = text_or_stdin(task or named_task or "")
+    if explain:
+        explained = api.explain(project, text, budget)
+        print_json(explained) if as_json else click.echo(explained["message"])
+        return
+    workset = api.context(project, text, budget)
     if as_json:
         print_json(workset)
     else:

@@ -39,6 +39,7 @@ class Recall:
     known: list[Known] = field(default_factory=list)  # best first
     cautions: list[Caution] = field(default_factory=list)  # best first
     lifts: dict[str, float] = field(default_factory=dict)  # path -> how well its best claim matches, 0 to 1
+    considered: list[Candidate] = field(default_factory=list)
 
 
 def recall(
@@ -70,6 +71,9 @@ def recall(
         id_: candidate for id_, candidate in gathering.candidates.items() if derived.may_tell(candidate.claim)
     }
     ranked = rank(gathering)
+    found.considered.extend(gathering.candidates.values())
+    for candidate in ranked:
+        candidate.passed = True
     doubts = Doubts(memory, checkout, gathering.query)
     cautions: list[Caution] = []
     for candidate in ranked:

@@ -35,6 +35,7 @@ class Candidate:
     named: bool = False  # the task names that anchor
     by_words: float = 0.0  # the chance that it helps, leaving the start files out
     chance: float = 0.0
+    passed: bool = False  # it was worth telling, if there was room
     features: dict[str, float] = field(default_factory=dict)  # what `chance` was made of, and its `bar`
 
 

@@ -39,7 +39,7 @@ def rank(gathering: Gathering) -> list[Candidate]:
     """The candidates worth telling, best first."""
     rated = features(gathering)
     for candidate, row in rated:
-        claim = candidate.claim
+        claim, candidate.features = candidate.claim, row
         favoured = claim.pinned or claim.scope == "user" or claim.kind == "mini-skill"
         # The bonus alone would carry a claim over the bar on one word in common.
         supported = len(candidate.shared) > 1 or row["place"] > 0

@@ -1,0 +1,137 @@
+"""The dashboard's HTTP: one page, its files, and a JSON route for each operation."""
+
+import json
+import logging
+import os
+import secrets
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import anyio
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from memorix.api.project import Project
+from memorix.core.errors import MemorixError
+from memorix.surfaces.dashboard.operations import OPERATIONS, Operation
+from memorix.surfaces.failures import describe
+
+TOKEN_HEADER = "X-Memorix-Token"
+
+_STATIC = Path(__file__).with_name("static")
+# Not left to `mimetypes`, which on Windows follows the registry and may call a module plain text.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_LARGEST_BODY = 1_000_000
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
+        " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+        " require-trusted-types-for 'script'; trusted-types 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",  # under no-referrer, some browsers send our own writes as Origin: null
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class _Lane:
+    """An open project, which serves one thread at a time."""
+
+    def __init__(self, root: Path) -> None:
+        self.project = Project(root)
+        self._turn = anyio.Lock()
+
+    async def run(self, operation: Operation, arguments: dict[str, Any], request: Request) -> object:
+        async with self._turn:
+            if request.method == "GET" and await request.is_disconnected():
+                return None  # the reader has moved on while this waited
+            return await anyio.to_thread.run_sync(self._run, operation, arguments)
+
+    def _run(self, operation: Operation, arguments: dict[str, Any]) -> object:
+        self.project.follow_changes()
+        return operation.run(self.project, **arguments)
+
+
+def create_app(root: Path) -> Starlette:
+    """Every call must carry a token that only this server's page can read.
+
+    So another site can't write, and a tab left from another project's dashboard on this port sees nothing.
+    """
+    token = secrets.token_urlsafe(24)
+    page = (_STATIC / "index.html").read_text(encoding="utf-8").replace("{token}", token)
+    files = {
+        file.relative_to(_STATIC).as_posix(): file
+        for file in _STATIC.rglob("*")
+        if file.suffix in _MEDIA_TYPES
+    }
+    quick, slow = _Lane(root), _Lane(root)
+
+    async def index(request: Request) -> Response:
+        return HTMLResponse(page, headers=_HEADERS)
+
+    async def static(request: Request) -> Response:
+        if (file := files.get(request.path_params["name"])) is None:
+            return _error(404, "There is no such file.")
+        return Response(file.read_bytes(), headers=_HEADERS, media_type=_MEDIA_TYPES[file.suffix])
+
+    async def call(request: Request) -> Response:
+        if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
+            return _error(403, "Memorix answers no other web page than its own.")
+        if not secrets.compare_digest(request.headers.get(TOKEN_HEADER, "").encode(), token.encode()):
+            return _error(403, "This page is from a dashboard that has since stopped. Reload it.")
+        if (operation := OPERATIONS.get(request.path_params["name"])) is None:
+            return _error(404, "There is no such operation.")
+        if request.method != operation.method:
+            return _error(405, f"This operation takes {operation.method}.")
+        try:
+            arguments = operation.arguments(await _given(request))
+            return _json(200, await (slow if operation.slow else quick).run(operation, arguments, request))
+        except MemorixError as error:
+            return _error(400, describe(error))
+        except Exception as error:
+            debugging = bool(os.environ.get("MEMORIX_DEBUG"))
+            logging.getLogger(__name__).error("%s: %s", request.url.path, describe(error), exc_info=debugging)
+            return _error(500, describe(error))
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        with quick.project, slow.project:
+            yield
+
+    routes = [
+        Route("/", index),
+        Route("/static/{name:path}", static),
+        Route("/api/{name}", call, methods=["GET", "POST"]),
+    ]
+    return Starlette(routes=routes, lifespan=lifespan)
+
+
+async def _given(request: Request) -> Mapping[str, object]:
+    if request.method == "GET":
+        return request.query_params
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _LARGEST_BODY:
+            raise MemorixError("The request is over 1 MB. Shorten the text.")
+    try:
+        given = json.loads(body or b"{}")
+    except (ValueError, RecursionError):
+        given = None
+    if not isinstance(given, dict):
+        raise MemorixError("The request's body must be a JSON object.")
+    return given
+
+
+def _json(status: int, value: object) -> Response:
+    # ASCII, since a file's name may hold bytes that are not UTF-8.
+    return Response(json.dumps(value, separators=(",", ":")), status, _HEADERS, "application/json")
+
+
+def _error(status: int, message: str) -> Response:
+    return _json(status, {"error": message})

@@ -1,0 +1,226 @@
+// What the views share: loading, errors, notices, dialogs, claims and diffs.
+
+import { ago, capital, counted, h, icon, number, put, to } from "./dom.js";
+
+export const KINDS = [
+  "note", "decision", "gotcha", "fix", "how-it-works", "reasoning", "convention", "mini-skill", "relation",
+];
+
+const FRESHNESS = {
+  current: ["good", "Current", "Its code is as it was."],
+  moved: ["good", "Code moved", "Its code is the same, under another name or path."],
+  changed: ["warn", "Code changed", "Its code has changed since. Check whether it still holds."],
+  gone: ["bad", "Code gone", "Its code is no longer here."],
+  elsewhere: ["plain", "On another branch", "Its code is not in this worktree."],
+  unknown: ["plain", "Not checked", "Its code could not be read or parsed."],
+  unanchored: ["plain", "Not tied to code", "It has no anchor, so nothing checks it."],
+};
+
+/**
+ * A region that shows `draw(await get())`, with a loading and an error state.
+ * `reload()` keeps what is shown until there is more, and the focus on the control with the same `data-key`.
+ * While `unfinished(answer)` holds, it asks again.
+ */
+export function load(get, draw, unfinished = () => false) {
+  const region = h("div.region", h("div.loading", h("span.hidden", "Loading…"), h("i"), h("i"), h("i")));
+  let latest = 0;
+  async function reload(quietly = false) {
+    const turn = ++latest;
+    region.setAttribute("aria-busy", String(!quietly));
+    let content;
+    try {
+      const answer = await get();
+      if (turn !== latest) return;
+      content = draw(answer, region);
+      if (unfinished(answer)) setTimeout(() => turn === latest && region.isConnected && reload(true), 300);
+    } catch (error) {
+      if (turn !== latest || error.name === "AbortError") return;
+      content = failure(error, h("button", { type: "button", onclick: () => reload() }, "Try again"));
+    }
+    const focused = region.contains(document.activeElement) && document.activeElement;
+    put(region, content).setAttribute("aria-busy", "false");
+    if (focused) refocus(region, focused.dataset.key ?? focused.getAttribute("href"));
+  }
+  region.reload = reload;
+  reload();
+  return region;
+}
+
+export function refocus(region, key) {
+  const controls = [...region.querySelectorAll("[data-key], a")];
+  const same = key && controls.find((one) => (one.dataset.key ?? one.getAttribute("href")) === key);
+  if (!same) region.tabIndex = -1;
+  (same || region).focus({ preventScroll: true });
+}
+
+export function failure(error, ...controls) {
+  return h("div.failure", { role: "alert" }, icon("alert"), h("p", prose(error.message)), controls);
+}
+
+export function empty(title, advice) {
+  return h("div.empty", h("strong", title), advice && h("p", prose(advice)));
+}
+
+export function callout(tone, ...content) {
+  return h(`div.callout.${tone}`, icon("alert"), h("div", content));
+}
+
+/** Text, with what is in backticks set as code. */
+export function prose(text) {
+  return String(text).split(/`([^`\n]+)`/).map((part, place) => (place % 2 ? h("code", part) : part));
+}
+
+export function heading(title, lead, ...controls) {
+  return h("header.heading", h("div", h("h1", title), lead && h("p", lead)), controls);
+}
+
+export function card(title, note, ...content) {
+  return h("section.card", { "aria-label": title }, h("header", h("h2", title), note && h("p", note)), content);
+}
+
+export function chip(tone, text, title) {
+  return h(`span.chip.${tone}`, { title }, text);
+}
+
+export function tabs(label, entries) {
+  const link = ([text, href, current]) => h("a", { href, "aria-current": current && "page" }, text);
+  return h("nav.tabs", { "aria-label": label }, entries.map(link));
+}
+
+export function field(label, control, hint) {
+  return h("label.field", h("span", label), control, hint && h("small", hint));
+}
+
+export function choice(name, options, chosen) {
+  const option = ([value, text]) => h("option", { value, selected: value === (chosen ?? "") }, text);
+  return h("select", { name }, options.map(option));
+}
+
+export function facts(entries) {
+  const given = entries.filter(([, value]) => value);
+  return h("dl.facts", given.map(([name, value]) => [h("dt", name), h("dd", value)]));
+}
+
+export function notify(message, tone = "good") {
+  const notice = h(`div.notice.${tone}`, icon(tone === "good" ? "check" : "alert"), h("p", prose(message)));
+  notice.append(h("button.quiet", { "aria-label": "Dismiss", onclick: () => notice.remove() }, icon("cross")));
+  put(document.getElementById("notices"), notice);
+  if (tone === "good") setTimeout(() => notice.remove(), 8000);
+}
+
+/** A button that runs `act` once at a time, and reports its failure. */
+export function action(label, act, { key = label, tone = "" } = {}) {
+  const button = h(`button.${tone}`, { type: "button", "data-key": key }, label);
+  button.addEventListener("click", async () => {
+    if (button.ariaDisabled === "true") return;
+    button.ariaDisabled = "true";
+    try {
+      await act();
+    } catch (error) {
+      notify(error.message, "bad");
+    }
+    button.ariaDisabled = null;
+  });
+  return button;
+}
+
+/** A modal form. If `submit(values)` fails, it stays open with the error, and nothing typed is lost. */
+export function ask(title, lead, fields, verb, submit) {
+  const problem = h("div");
+  const confirm = h("button.primary", verb);
+  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const form = h("form", h("h2", title), h("p.muted", lead), fields, problem, h("footer", cancel, confirm));
+  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (confirm.ariaDisabled === "true") return;
+    confirm.ariaDisabled = "true";
+    try {
+      const after = await submit(Object.fromEntries(new FormData(form)));
+      dialog.close();
+      after();
+    } catch (error) {
+      put(problem, failure(error));
+    }
+    confirm.ariaDisabled = null;
+  });
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+export function pager(offset, shown, total, size, noun, address) {
+  const link = (text, at, possible) =>
+    possible ? h("a.button", { href: address(at), "data-key": text }, text) : h("span.button.off", text);
+  const paged = total > size || offset > 0;
+  const range = paged && shown ? `${number(offset + 1)}–${number(offset + shown)} of ` : "";
+  return h("footer.pager", h("span", { role: "status" }, range + counted(total, noun)), paged && [
+    link("Previous", Math.max(0, offset - size), offset > 0),
+    link("Next", offset + size, offset + size < total),
+  ]);
+}
+
+export function freshnessChip(state) {
+  return chip(...(FRESHNESS[state] ?? FRESHNESS.unknown));
+}
+
+/** All that a reader must know before trusting a claim. */
+export function claimChips(claim) {
+  const unapproved = claim.review && claim.review !== "approved";
+  return [
+    claim.retired && chip("bad", capital(claim.retired === "forgotten" ? "retired" : claim.retired)),
+    claim.status === "disputed" && chip("bad", "Disputed"),
+    unapproved && chip("warn", capital(claim.review.replace("-", " "))),
+    claim.status === "unknown" && !claim.retired && !unapproved && chip("plain", "Not served"),
+    claim.freshness === "current" && (claim.retired || claim.status !== "active")
+      ? chip("plain", "Code unchanged")
+      : freshnessChip(claim.freshness),
+    claim.pinned && chip("accent", [icon("pin"), "Pinned"]),
+    claim.scope === "user" && chip("accent", "Personal", "It follows you into every project."),
+    claim.shared && chip("accent", "Shared"),
+  ];
+}
+
+export function claimRow(claim) {
+  const [first, ...others] = claim.anchors;
+  return h("li.claim-row",
+    h("a.claim-text", { href: to("claim", { id: claim.id }) }, prose(claim.text.slice(0, 600))),
+    h("div.meta", claimChips(claim), h("span", claim.kind),
+      first && h("span.path", first.now ?? first.anchor, others.length > 0 && ` +${others.length}`),
+      claim.touched_at && h("span.when", ago(claim.touched_at))));
+}
+
+/** Claims side by side, with the words that only one of them has marked. */
+export function sideBySide(claims, control) {
+  const split = (text) => text.split(/([\p{L}\p{N}_]+)/u);
+  const words = claims.map((claim) => new Set(split(claim.text.toLowerCase())));
+  const marked = (text) => text.split(/`([^`\n]+)`/).map((part, place) => {
+    const pieces = split(part).map((word, at) =>
+      at % 2 && words.some((own) => !own.has(word.toLowerCase())) ? h("mark", word) : word);
+    return place % 2 ? h("code", pieces) : pieces;
+  });
+  return h("div.sides", claims.map((claim) => h("article.side-claim",
+    h("p.stated", marked(claim.text)),
+    h("div.meta", claimChips(claim), claim.confirmations > 0 && h("span", `confirmed ${claim.confirmations}×`)),
+    facts([
+      ["Code", claim.anchors.length > 0 && claim.anchors.map((one) => h("div.path", one.now ?? one.anchor))],
+      ["Evidence", claim.evidence.slice(0, 3).map((one) => h("div", `${one.kind} `, h("span.path", one.locator)))],
+      ["Changed", claim.touched_at && ago(claim.touched_at)],
+    ]),
+    h("footer", control(claim), h("a", { href: to("claim", { id: claim.id }) }, "Open claim")))));
+}
+
+export function diff(text, label = "Diff") {
+  const lines = text.replace(/\n$/, "").split("\n");
+  const body = lines[0].startsWith("--- ") && lines[1]?.startsWith("+++ ") ? lines.slice(2) : lines;
+  const line = (one) => h({ "+": "ins", "-": "del", "@": "span.hunk" }[one[0]] ?? "span", one || " ");
+  return h("pre.diff", { tabindex: 0, role: "group", "aria-label": label }, body.map(line));
+}
+
+/** A list beside the one entry of it that is open. */
+export function listAndDetail(label, entries, detail) {
+  return h("div.split", h("nav.card.entries", { "aria-label": label }, entries), detail);
+}
+
+export function entry(href, current, ...content) {
+  return h("a.entry", { href, "aria-current": current && "true" }, content);
+}
