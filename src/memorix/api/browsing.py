@@ -161,16 +161,17 @@ def selected(
         inside = counted_now(project).under(path)
         among = inside if among is None else among & inside
     named = _named(project, query.strip())
-    wanted = [] if named else list(dict.fromkeys(terms(query)))[:_MOST_TERMS]
+    is_place = named and not _ID.fullmatch(query.strip())
+    wanted = [] if is_place else list(dict.fromkeys(terms(query)))[:_MOST_TERMS]
     if query.strip() and not (named or wanted):
         return [], 0, 0
     total, latest = 0, []
     for shelf in memory.shelves():
         rows = set() if shelf.personal and among is not None else among
-        if named:
-            own = {claim.number for claim in named if memory.shelf(claim.scope) is shelf}
-            rows = own if rows is None else rows & own
-        count, found = shelf.catalogue.facets.select(standing, equal, wanted, rows, offset + limit)
+        own = {claim.number for claim in named if memory.shelf(claim.scope) is shelf}
+        if named and not (own or wanted):
+            continue
+        count, found = shelf.catalogue.facets.select(standing, equal, wanted, own, rows, offset + limit)
         total += count
         latest += [(at, row, shelf.catalogue) for at, row in found]
     latest.sort(key=lambda entry: entry[:2], reverse=True)
@@ -193,11 +194,9 @@ def browsed(project: Project, claims: Sequence[Claim]) -> list[BrowsedClaim]:
 
 
 def _named(project: Project, query: str) -> list[Claim]:
-    """The claims that the query names by an anchor, or by an id that is no word of any claim."""
+    """The claims that the query names by an anchor, or by the start of an id."""
     memory = project.memory
     if id_ := _ID.fullmatch(query):
-        if memory.statistics(terms(query)).frequency and not query.startswith("["):
-            return []
         return [claim for shelf in memory.shelves() for claim in shelf.catalogue.by_prefix(id_[1], 5)]
     return memory.anchored(query.removeprefix("./"), -1) if re.search(r"[./]", query) else []
 

@@ -26,6 +26,7 @@ STANDINGS = {
     "retired": "live = 0",
     "all": "1",
 }
+_HAVING = "SELECT row FROM keys WHERE key BETWEEN ? AND ? AND NOT instr(key, ':')"
 _AMONG = "row IN (SELECT value FROM json_each(?))"
 
 
@@ -68,17 +69,22 @@ class Facets:
         standing: str,
         equal: Mapping[str, str],
         terms: Sequence[str],
+        named: Collection[int],
         among: Collection[int] | None,
         limit: int,
     ) -> tuple[int, list[tuple[str, int]]]:
-        """How many match, and the time and row of the latest. The last term may be the start of one."""
+        """How many match, and the time and row of the latest.
+
+        A row must have all `terms`, of which the last may be the start of one, or else be `named`.
+        """
         conditions = [STANDINGS[standing], *(f"{column} = ?" for column in equal)]
         values = [storable(value) for value in equal.values()]
-        for place, term in enumerate(terms, 1):
-            conditions.append(
-                "row IN (SELECT row FROM keys WHERE key BETWEEN ? AND ? AND NOT instr(key, ':'))"
-            )
-            values += [storable(term), storable(term) + "\U0010ffff" * (place == len(terms))]
+        if terms or named:
+            having = " INTERSECT ".join([_HAVING] * len(terms))
+            conditions.append(f"row IN ({having}{' UNION ' * bool(having)}SELECT value FROM json_each(?))")
+            for place, term in enumerate(map(storable, terms), 1):
+                values += [term, term + "\U0010ffff" * (place == len(terms))]
+            values.append(json.dumps([*named]))
         if among is not None:
             conditions.append(_AMONG)
             values.append(json.dumps([*among]))
