@@ -76,6 +76,17 @@ class Corpus:
             float
         )
 
+    def by_path(self, chunks: Ints) -> Ints:
+        """Sorts them as their files sort. Their own numbers depend on what was indexed first."""
+        return self._first_file[self.document_of_chunk[chunks]]
+
+    @cached_property
+    def _first_file(self) -> Ints:
+        first = np.full(len(self.live_documents), len(self.paths), np.int64)
+        documents, files = np.unique(self.document_of_file, return_index=True)
+        first[documents] = files
+        return first
+
     def lookup(self, field: str, terms: Ints) -> Hits:
         by_chunk = field in CHUNK_FIELDS
         found = [postings.lookup(segment.arrays[field], terms) for segment in self.segments]

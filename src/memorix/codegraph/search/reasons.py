@@ -66,7 +66,7 @@ def _link(found: Evidence, file: int, checkout: Checkout) -> str | None:
     if found.seed[file] >= _WEAK_MATCH or not found.of_files("graph.used_by_named")[file]:
         return None
     space, corpus = found.space, found.space.corpus
-    named = top(found.of_chunks("named") * space.source_chunks, 3)
+    named = top(found.of_chunks("named") * space.source_chunks, 3, space.corpus.by_path)
     named = named[corpus.document_of_chunk[named] != corpus.document_of_file[file]]
     user, used = corpus.uses(named)
     hits = corpus.lookup("defines", used)

@@ -1,10 +1,13 @@
 """Arithmetic on arrays of scores, which the lanes share."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from memorix.codegraph.index.postings import Flags, Floats, Hits, Ints
 
 Signals = dict[str, Floats]
+Order = Callable[[Ints], Ints]
 
 
 def total(rows: Ints, weights: Floats, size: int) -> Floats:
@@ -22,18 +25,20 @@ def any_of(signals: Signals, names: tuple[str, ...]) -> Flags:
     return np.asarray(np.any([signals[name] for name in names], axis=0))
 
 
-def top(scores: Floats, count: int) -> Ints:
-    """The places of the best positive scores, best first; of equals, the earlier."""
+def top(scores: Floats, count: int, order: Order | None = None) -> Ints:
+    """The places of the best positive scores, best first; of equals, the earlier, or the first by `order`."""
     # Of many scores, a sample gives a floor that leaves few to sort.
     sample = scores[::16]
     floor = np.partition(sample, -count)[-count] if len(sample) > 4 * count else 0
     [places] = np.nonzero(scores >= floor if floor > 0 else scores > 0)
+    if order:
+        places = places[np.argsort(order(places), kind="stable")]
     return places[np.argsort(-scores[places], kind="stable")[:count]]
 
 
-def leaders(scores: Floats, count: int, power: int) -> tuple[Ints, Floats]:
+def leaders(scores: Floats, count: int, power: int, order: Order | None = None) -> tuple[Ints, Floats]:
     """`top`, each with a weight: 1 for the best, and falling the faster the higher `power` is."""
-    best = top(scores, count)
+    best = top(scores, count, order)
     return best, (scores[best] / scores[best[:1]]) ** power
 
 

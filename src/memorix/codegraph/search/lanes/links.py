@@ -13,8 +13,16 @@ from memorix.codegraph.search.scores import highest, leaders, rarity, total
 
 def graph(found: Evidence) -> None:
     space, folder = found.space, found.space.layout.folder
-    _spread(found, "graph.used", *leaders(found.of_chunks("match") * space.source_chunks, 15, 3))
-    _spread(found, "graph.used_by_named", *leaders(found.of_chunks("named") * space.source_chunks, 10, 1))
+    _spread(
+        found,
+        "graph.used",
+        *leaders(found.of_chunks("match") * space.source_chunks, 15, 3, space.corpus.by_path),
+    )
+    _spread(
+        found,
+        "graph.used_by_named",
+        *leaders(found.of_chunks("named") * space.source_chunks, 10, 1, space.corpus.by_path),
+    )
     strength = (found.seed * space.source) ** 6
     found.files["graph.folder"] = space.relative(total(folder, strength, 0)[folder] - strength)
     found.files["graph.folder_best"] = highest(folder, strength, space.files)[folder]
@@ -22,7 +30,11 @@ def graph(found: Evidence) -> None:
 
 def tests(found: Evidence) -> None:
     space, layout = found.space, found.space.layout
-    _spread(found, "tests.used", *leaders(found.of_chunks("match") * space.test_chunks, 15, 3))
+    _spread(
+        found,
+        "tests.used",
+        *leaders(found.of_chunks("match") * space.test_chunks, 15, 3, space.corpus.by_path),
+    )
     near = np.zeros(space.files)
     for file, weight in zip(*leaders(found.seed * layout.is_a["test"], 5, 6), strict=True):
         hits, count = layout.with_terms(layout.paths[file].rpartition(".")[0], whole_path=True)

@@ -82,7 +82,7 @@ def symbols(found: Evidence) -> None:
     chunks["match"] = match
     for name, signal in (("title", "title"), ("body", "body"), ("best", "match")):
         found.files[f"symbols.{name}"] = space.relative(space.best_chunk(chunks[signal]))
-    best = top(match * space.source_chunks, 40)
+    best = top(match * space.source_chunks, 40, corpus.by_path)
     found.files["symbols.many"] = space.relative(space.sum_of_chunks(best, 1 / (3 + np.arange(len(best)))))
 
     # All the names that a file defines, as one field.
