@@ -12,6 +12,7 @@ from memorix.core.clock import system_clock
 from memorix.store import backups
 from memorix.store.ledger import Ledger
 from memorix.store.migrations import MIGRATIONS, Migration
+from memorix.store.sqlite import begin, connect, locked
 
 SOURCE = {"type": "source", "id": "s1", "text": "Seen in production."}
 ADD_TABLE = Migration("notes", lambda db: db.create_table("notes", {"text": str}))
@@ -58,6 +59,45 @@ def test_a_failed_migration_leaves_the_ledger_as_it_was(tmp_path):
     with pytest.raises(MemorixError, match="no such table"):
         read(tmp_path, [*MIGRATIONS, Migration("broken", half_done)])
     assert read(tmp_path) == read(tmp_path, [*MIGRATIONS, ADD_TABLE]) == SOURCE
+
+
+KILLED = """
+import os, sys
+from pathlib import Path
+from memorix.core.clock import system_clock
+from memorix.store.ledger import Ledger
+from memorix.store.migrations import MIGRATIONS, Migration
+
+def step(number):
+    def apply(db):
+        db.execute("PRAGMA cache_spill = 1")  # so that the file itself is half-changed
+        db.execute(f"CREATE TABLE step{number} AS SELECT zeroblob(5000000)")
+        if number == int(sys.argv[2]):
+            db.execute("DELETE FROM records")
+            os._exit(9)
+    return Migration(f"step{number}", apply)
+
+Ledger(Path(sys.argv[1]), system_clock, [*MIGRATIONS, step(1), step(2)]).last()
+"""
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_process_that_dies_in_a_migration_step_leaves_the_step_before(tmp_path, step):
+    write(tmp_path)
+    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path, str(step)]).returncode == 9
+    assert (tmp_path / "ledger.db-journal").exists()
+    assert read(tmp_path, [*MIGRATIONS, *[ADD_TABLE] * (step - 1)]) == SOURCE
+    assert applied(tmp_path / "ledger.db") == applied(backups.listed(tmp_path)[0].path)
+
+
+@pytest.mark.parametrize(("progress", "waits"), [([1, 2, 3, 3], 3), (range(100), 8)])
+def test_a_writer_waits_on_while_others_finish_but_not_for_ever(tmp_path, progress, waits):
+    tried = []
+    with locked(tmp_path / "lock"), closing(connect(tmp_path / "lock", wait=0)) as db:
+        db.set_trace_callback(tried.append)
+        with pytest.raises(sqlite3.OperationalError):
+            begin(db, iter(progress).__next__)
+    assert len(tried) == waits
 
 
 @pytest.mark.parametrize("use", [read, write])
