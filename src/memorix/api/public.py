@@ -1,6 +1,7 @@
 """Every public name, imported. `memorix.api` loads this when it is first asked for one."""
 
 from memorix.api.archiving import archive, archive_status
+from memorix.api.backups import back_up, list_backups, restore_backup
 from memorix.api.browsing import browse_claims, code_changes, list_conflicts
 from memorix.api.checkpoints import list_checkpoints, save_checkpoint
 from memorix.api.claim_details import show
@@ -11,6 +12,7 @@ from memorix.api.explanations import explain, served_worksets
 from memorix.api.graphs import knowledge_map
 from memorix.api.health import attention
 from memorix.api.jobs import cancel_jobs, list_jobs, run_jobs
+from memorix.api.ledgers import list_ledgers, merge_ledger
 from memorix.api.overviews import claim_timeline, repository_map
 from memorix.api.pages import linked_page, wiki_contents
 from memorix.api.project import Project
@@ -39,6 +41,7 @@ __all__ = [
     "archive",
     "archive_status",
     "attention",
+    "back_up",
     "browse_claims",
     "cancel_jobs",
     "check",
@@ -60,10 +63,13 @@ __all__ = [
     "knowledge_map",
     "linked_page",
     "lint_wiki",
+    "list_backups",
     "list_checkpoints",
     "list_claims",
     "list_conflicts",
     "list_jobs",
+    "list_ledgers",
+    "merge_ledger",
     "pin",
     "promote",
     "query_wiki",
@@ -74,6 +80,7 @@ __all__ = [
     "repository_map",
     "resolve",
     "restore",
+    "restore_backup",
     "review_item",
     "review_queue",
     "revise",
