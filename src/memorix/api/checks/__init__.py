@@ -65,7 +65,7 @@ class _Patient(Project):
         try:
             return super().settings
         except MemorixError:
-            return load_settings(None, self._environ)
+            return load_settings(None, self.environ)
 
 
 def diagnose(
