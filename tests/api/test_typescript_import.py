@@ -225,6 +225,22 @@ def test_a_versioned_workspace_is_found_in_a_project_that_has_moved(project, rep
     assert repo.git("status", "--porcelain") == ""
 
 
+def test_a_lost_workflow_is_written_from_its_row_and_a_lost_page_is_counted(project, theirs):
+    spec = {
+        "id": "ship",
+        "title": "Ship",
+        "phases": [{"id": "tag", "title": "Tag", "instructions": "Tag it."}],
+    }
+    data_directory(
+        theirs,
+        knowledge_workspaces=[{"id": "w", "projectId": OURS, "rootPath": str(theirs / "lost")}],
+        knowledge_pages=[{"workspaceId": id_, "relativePath": "pages/a.md"} for id_ in ("w", "another's")],
+        knowledge_workflows=[{"workspaceId": "w", "sourcePath": "workflows/ship.md", "specJson": spec}],
+    )
+    assert api.import_file(project, theirs)["kinds"] == {"pages": {"left out": 1}, "workflows": {"copied": 1}}
+    assert "Tag it." in api.workflow_show(project, "ship")["message"]
+
+
 def test_a_live_database_is_read_with_its_log_and_not_a_byte_is_written(project, theirs):
     data_directory(theirs, observations=[observation(1, "Checkpointed")])
     before = files_in(theirs)
@@ -331,6 +347,18 @@ def test_a_code_references_hash_proves_that_a_file_is_as_it_was_seen(project, re
     )
     assert api.import_file(project, theirs)["kinds"]["code references"] == {"anchored": 2, "left out": 1}
     assert list(checked(project).values()) == ["current", "changed"]
+
+
+def test_git_memories_lose_their_statistics_and_do_not_dispute_each_other(project, theirs):
+    footer = "[58b04941] Ada @ 2026-05-01T08:00:00+00:00\nFiles: 1 changed (+4/-0)"
+    titles = ["release version 2.3.0", "release version 2.3.1"]
+    git = {"source": "git", "facts": ["Commit: 58b04941", "Changes: +4/-0"]}
+    rows = [
+        observation(number, title, narrative=f"{title}\n\n{footer}", commitHash=str(number) * 40, **git)
+        for number, title in enumerate(titles, 1)
+    ]
+    api.import_file(project, data_directory(theirs, observations=rows))
+    assert checked(project, "status") == dict.fromkeys(titles, "active")
 
 
 def test_a_secret_in_its_data_reaches_none_of_our_files(project, theirs, data_dir):

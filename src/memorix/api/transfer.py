@@ -1,6 +1,6 @@
 """Move a ledger's contents out and in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -42,11 +42,17 @@ def export_ledger(project: Project, *, user: bool = False) -> Iterator[str]:
 
 
 def import_file(
-    project: Project, path: str | Path, *, from_projects: Sequence[str] = (), whole_graph: bool = False
+    project: Project,
+    path: str | Path,
+    *,
+    from_projects: Sequence[str] = (),
+    whole_graph: bool = False,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Imported:
     """Reads what `import_text` does, or the TypeScript Memorix's data directory or database, read-only.
 
     `from_projects` are this project's ids there, if not the usual. `whole_graph` takes every entity.
+    `progress` gets how many of its memories are tied to code, and how many there are.
     """
     from memorix.capture.typescript.importing import Importer
     from memorix.capture.typescript.tables import SIGNATURE, database_in
@@ -63,7 +69,7 @@ def import_file(
     except OSError as error:
         raise MemorixError(f"Cannot read {file}: {error.strerror}. {_NAME_ONE}") from error
     if data == SIGNATURE:
-        with _importing(project) as tally:
+        with _importing(project, progress) as tally:
             importer = Importer(project.memory, project.checkout(finish_scan=True), from_projects, tally)
             importer.database(file, project.writable_workspace, whole_graph)
         return _report("typescript", tally)
@@ -71,11 +77,16 @@ def import_file(
         raise MemorixError(f"{file} is neither text nor a database. {_NAME_ONE}")
     text = decode(data)
     del data
-    return import_text(project, text, file.name, from_projects=from_projects)
+    return import_text(project, text, file.name, from_projects=from_projects, progress=progress)
 
 
 def import_text(
-    project: Project, text: str, name: str = "stdin", *, from_projects: Sequence[str] = ()
+    project: Project,
+    text: str,
+    name: str = "stdin",
+    *,
+    from_projects: Sequence[str] = (),
+    progress: Callable[[int, int], None] | None = None,
 ) -> Imported:
     """Reads an export (ours or the TypeScript Memorix's), JSON Lines of notes, or a memory server's graph.
 
@@ -85,11 +96,13 @@ def import_text(
     from memorix.capture.typescript import importing, tables
 
     memory, checkout = project.memory, cache(project.checkout)
-    with _importing(project) as tally:
+    with _importing(project, progress) as tally:
         first: dict[str, object] = next((value for _, value in values(text, name)), {})
         if tables.is_export(first):
             format_, exports = "typescript", [export for _, export in values(text, name)]
-            importing.Importer(memory, checkout(), from_projects, tally).exports(exports, name)
+            importing.Importer(memory, project.checkout(finish_scan=True), from_projects, tally).exports(
+                exports, name
+            )
         elif from_projects:
             raise MemorixError(
                 f"{name} is not the TypeScript Memorix's, so it has no projects to choose from."
@@ -109,8 +122,8 @@ def import_text(
 
 
 @contextmanager
-def _importing(project: Project) -> Iterator[Tally]:
-    memory, tally = project.memory, Tally()
+def _importing(project: Project, progress: Callable[[int, int], None] | None) -> Iterator[Tally]:
+    memory, tally = project.memory, Tally(progress=progress)
     memory.refresh()
     try:
         yield tally

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
@@ -20,6 +20,7 @@ class Tally:
     kinds: dict[str, Counter[str]] = field(default_factory=dict)  # the counts again, by what they count
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)  # by what, and why
     other_projects: Counter[str] = field(default_factory=Counter)  # rows, by their project's id
+    progress: Callable[[int, int], None] | None = None  # gets memories done and memories to do
 
     def count(self, what: str, outcome: str, number: int = 1) -> None:
         self.counts[outcome] += number

@@ -7,9 +7,11 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from memorix.codegraph.anchors import Anchor
+from memorix.codegraph.anchors.shapes import version_of
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.files import Skipped, as_source, skip_reason
+from memorix.codegraph.files import as_source, skip_reason
 from memorix.codegraph.outline import Symbol
+from memorix.core.text import is_binary
 from memorix.repo.git import fields, git, read_objects
 
 _MOST_GREPPED = 500  # files that differ from today's
@@ -19,30 +21,27 @@ _MOST_PARSED = 40
 class PastCheckout(Checkout):
     """Enough of a checkout to bind anchors. It leans on today's index for the files that are the same."""
 
-    def __init__(self, today: Checkout, commit: str, files: dict[str, str]) -> None:
+    def __init__(self, past: "Past", commit: str, files: dict[str, str]) -> None:
+        today = past.today
         vars(self).update(vars(today))
         self.snapshot = replace(today.snapshot, revision=commit, worktree="clean", changed_paths=0)
         self.files, self.changed, self.skipped, self.memo, self._outlines = files, (), {}, {}, {}
-        self._today = today
+        self._today, self._stored = today, past.stored
         self._commit = commit
         self._holders: dict[str, list[str]] = {}
 
     def source(self, path: str) -> bytes | None:
         if self._is_same(path):
             return self._today.source(path)
-        if path not in self.files or skip_reason(path) == "secret":
-            return None
-        (content,) = read_objects(self.root, [self.files[path]])
-        try:
-            return as_source(content) if content and len(content) <= self.settings.max_file_bytes else None
-        except Skipped:
-            return None
+        return (
+            self._stored(self.files[path]) if path in self.files and skip_reason(path) != "secret" else None
+        )
 
     def symbols(self, path: str) -> list[Symbol]:
         if self._is_same(path):
             return self._today.symbols(path)
-        outline = self.outline(path)
-        return list(outline.symbols) if outline else []
+        source = self.source(path)
+        return list(version_of(path, source).outline.symbols) if source else []
 
     def defining(self, name: str) -> list[tuple[str, Symbol]]:
         paths = {path for path, _ in self._today.defining(name) if path in self.files}
@@ -74,6 +73,7 @@ class Past:
     def __init__(self, today: Checkout) -> None:
         self.today = today
         self.of_commit = lru_cache(maxsize=4)(self._of_commit)
+        self.stored = lru_cache(maxsize=512)(self._stored)
 
     def at(self, moment: str) -> Checkout | None:
         """This branch at that time. None if its history doesn't go back so far."""
@@ -89,6 +89,11 @@ class Past:
         words = log.decode().split()
         return words[1::2], list(accumulate((-int(time) for time in words[::2]), max))
 
+    def _stored(self, blob: str) -> bytes | None:
+        (content,) = read_objects(self.today.root, [blob])
+        fits = content is not None and len(content) <= self.today.settings.max_file_bytes
+        return as_source(content) if content and fits and not is_binary(content) else None
+
     def _of_commit(self, name: str) -> Checkout | None:
         if not self.today.snapshot.revision:
             return None
@@ -100,7 +105,7 @@ class Past:
             return self.today
         entries = (line.split("\t", 1) for line in fields(git(self.today.root, "ls-tree", "-rz", commit)))
         files = {path: about.split()[2] for about, path in entries if about.startswith("100")}
-        return PastCheckout(self.today, commit, files)
+        return PastCheckout(self, commit, files)
 
 
 def unseen(anchor: Anchor) -> Anchor:

@@ -64,7 +64,7 @@ def note_conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) ->
 def _conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) -> dict[int, str]:
     found = {}
     for other in near:
-        if claim.kind == other.kind == "relation":  # an entity may stand in one relation to many others
+        if _both_hold(claim, other):
             continue
         if _can_conflict(claim, other) and (comparison := compared(claim, other)).relation == "conflict":
             found[other.number] = comparison.why
@@ -94,6 +94,14 @@ def same_period(claim: Claim, other: Claim) -> bool:
         and ended.valid_to <= (begun.valid_from or begun.observed_at)
         and not (begun.valid_to and not begun.valid_from)
         for ended, begun in ((claim, other), (other, claim))
+    )
+
+
+def _both_hold(claim: Claim, other: Claim) -> bool:
+    """An entity may stand in one relation to many others, and two commits both happened."""
+    return claim.kind == other.kind == "relation" or all(
+        one.imported and any(item[1:3] == ("commit", "derives") for item in one.evidence)
+        for one in (claim, other)
     )
 
 

@@ -57,11 +57,8 @@ class Importer:
         import_notes(memory, notes, f"{TYPESCRIPT}graph", lambda: self._today, tally)
         activity.import_runs(memory, own["knowledge_workflow_runs"], tally)
         spelled = {str(projects.owner(row)) for rows in own.rows.values() for row in rows}
-        found = workspaces.folders(
-            own["knowledge_workspaces"], set(filter(ids.has, spelled)), path.parent, self._today.root, tally
-        )
-        for folder in dict.fromkeys(map(Path.resolve, found)):
-            workspaces.copy(folder, memory, workspace, tally)
+        if files := workspaces.files(own, filter(ids.has, spelled), path.parent, self._today.root, tally):
+            workspaces.copy(files, memory, workspace(), tally)
         for table, rows in every.unread.items():
             if not table.startswith(_DERIVED):
                 why = (why for start, why in _WHY_NOT.items() if table.startswith(start))

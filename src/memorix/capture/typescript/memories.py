@@ -19,6 +19,8 @@ from memorix.knowledge.notes import LONGEST_TEXT, MOST_ITEMS, Camel, Note, Texts
 from memorix.knowledge.records import check_record
 
 _LONGEST_FIELD = 2000
+_COMMIT_FOOTER = re.compile(r"^\[[0-9a-f]{7,}\] .* @ .*$|^Files: \d+ changed .*$", re.M)
+_COMMIT_FACTS = ("Commit: ", "Author: ", "Files: ", "Changes: ")
 _RETIRED = ("resolved", "archived", "superseded")
 
 
@@ -145,7 +147,12 @@ class Memories:
 
     def _observation(self, original: Row) -> Item:
         row = validated(_Observation, original)
+        if row.source == "git":  # the commit is its evidence, and says who changed how much
+            row.narrative = _COMMIT_FOOTER.sub("", row.narrative or "")
+            row.facts = [fact for fact in row.facts if not fact.startswith(_COMMIT_FACTS)]
         fields = note_fields(row, row.commit_hash)
+        if row.source == "git" and fields["evidence"]:
+            fields["evidence"][0]["relation"] = "derives"
         if row.admission_state in ("ephemeral", "candidate"):
             fields["review"] = "draft"
         what = "reasoning" if row.type == "reasoning" else "observations"

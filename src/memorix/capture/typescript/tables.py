@@ -25,7 +25,7 @@ _READ = (
     *("observations", "observation_code_refs", "sessions", "compaction_checkpoints", "mini_skills"),
     *("graph_entities", "graph_relations", "knowledge_claims", "knowledge_claim_evidence"),
     *("knowledge_claim_events", "knowledge_workspaces", "knowledge_workflows", "knowledge_workflow_runs"),
-    *("long_term_memories", "long_term_memory_evidence", "long_term_memory_events"),
+    *("long_term_memories", "long_term_memory_evidence", "long_term_memory_events", "knowledge_pages"),
 )
 # Its code index is large, and of use only to learn which place a memory's code reference means.
 _REFERRED = {"code_files": "fileId", "code_symbols": "symbolId"}

@@ -55,8 +55,11 @@ class Writer:
             else:
                 new.append(item)
                 self._ids[item.key] = new_id()
-        by_time = sorted(new, key=lambda item: item.seen or "")
-        anchors = {item.key: anchoring.anchors(item) for item in by_time}
+        anchors = {}
+        for item in sorted(new, key=lambda item: item.seen or ""):
+            anchors[item.key] = anchoring.anchors(item)
+            if self._tally.progress:
+                self._tally.progress(len(anchors), len(new))
         # Those that need a new number go last, so that they take nobody's.
         taken = memory.shelf("project").ledger.number_taken
         new.sort(key=lambda item: (_scope(item), not item.number or taken(item.number)))

@@ -10,6 +10,7 @@ import click
 from memorix.core.text import one_line
 from memorix.surfaces.cli.curation import anchor_option, answer, claim_group, evidence_option, reason_option
 from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
+from memorix.surfaces.cli.progress import Progress
 from memorix.surfaces.cli.sharing import annotation
 from memorix.surfaces.cli.their_flags import their_remember_options, with_theirs
 
@@ -182,10 +183,13 @@ def import_(
     """
     from memorix.api import transfer
 
+    progress = Progress("Tying {} of {} memories to the code of their day")
     done = (
-        transfer.import_text(project, text_or_stdin(file), from_projects=from_projects)
+        transfer.import_text(project, text_or_stdin(file), from_projects=from_projects, progress=progress)
         if file == "-"
-        else transfer.import_file(project, file, from_projects=from_projects, whole_graph=whole_graph)
+        else transfer.import_file(
+            project, file, from_projects=from_projects, whole_graph=whole_graph, progress=progress
+        )
     )
     for warning in done["warnings"]:
         click.echo(f"memorix: {one_line(warning)}", err=True)

@@ -1,7 +1,5 @@
 """The commands that read code: context and index."""
 
-import sys
-import time
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +10,7 @@ from memorix.surfaces.cli.options import (
     project_option,
     text_or_stdin,
 )
+from memorix.surfaces.cli.progress import Progress
 
 if TYPE_CHECKING:
     from memorix.api import Project
@@ -61,7 +60,7 @@ def index(project: "Project", skipped: bool, as_json: bool) -> None:
     from memorix import api
     from memorix.core.text import one_line
 
-    snapshot = api.index(project, _Progress())
+    snapshot = api.index(project, Progress("Parsing {} of {} files"))
     left_out = dict(sorted(project.checkout().skipped.items())) if skipped else {}
     if as_json:
         print_json({"snapshot": snapshot, **({"skipped": left_out} if skipped else {})})
@@ -85,22 +84,6 @@ def _describe(snapshot: dict[str, Any]) -> list[str]:
 
 def _counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.items())
-
-
-class _Progress:
-    """One line that is rewritten on a terminal; elsewhere a new line every few seconds."""
-
-    def __init__(self) -> None:
-        self._terminal = sys.stderr.isatty()
-        self._next = time.monotonic() + 0.5
-        self._shown = False
-
-    def __call__(self, done: int, total: int) -> None:
-        if time.monotonic() >= self._next or (done == total and self._shown):
-            self._next = time.monotonic() + (0.1 if self._terminal else 5)
-            self._shown = True
-            rewind = self._terminal and done < total
-            click.echo(f"Parsing {done} of {total} files" + "\r" * rewind, nl=not rewind, err=True)
 
 
 COMMANDS: list[click.Command] = [context, index]
