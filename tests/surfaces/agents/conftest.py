@@ -130,6 +130,9 @@ class Agents:
             "LANG": "C.UTF-8",
             "MEMORIX_DATA_DIR": str(data_dir),
             "MEMORIX_WORKER": "off",
+            # A busy machine may need longer than users wait.
+            "MEMORIX_HOOK_SECONDS": "60",
+            "MCP_CONNECT_TIMEOUT_MS": "60000",
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "none",
             "SCRIPTED_KEY": "none",

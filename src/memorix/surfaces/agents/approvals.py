@@ -10,7 +10,7 @@ from memorix.surfaces.agents.parts import Hooks
 from memorix.surfaces.agents.plans import opened, parts_of, place
 from memorix.surfaces.agents.site import Site
 
-CODEX_HOOKS = "In `codex`, run /hooks and trust Memorix's hooks. Until then Codex skips them without a word."
+CODEX_HOOKS = "In `codex`, run /hooks and trust Memorix's hooks. Until then Codex skips them."
 
 
 def awaited(client: Client, site: Site) -> list[str]:
@@ -37,7 +37,7 @@ def _codex(client: Client, site: Site) -> Iterator[str]:
     (hooks,) = parts_of(client, site, Hooks)
     with opened(file := place(hooks, site), site) as registered:
         handlers = hooks.handlers(registered)
-    with opened(site.path("<codex>/config.toml"), site) as config:
+    with opened(settings := site.path("<codex>/config.toml"), site) as config:
         if site.root and not any(
             config.get(("projects", name, "trust_level")) == "trusted" for name in _names(site.root)
         ):
@@ -47,6 +47,8 @@ def _codex(client: Client, site: Site) -> Iterator[str]:
             config.get(("hooks", "state", f"{file}:{event}:{at}:0", "trusted_hash")) for event, at in events
         ):
             yield CODEX_HOOKS
+        if config.get(("features", "hooks")) is False:
+            yield f"Hooks are switched off. Remove `hooks = false` from {site.shown(settings)}."
 
 
 def _names(root: Path) -> set[str]:

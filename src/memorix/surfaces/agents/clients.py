@@ -47,6 +47,9 @@ _CODEX_SERVER = {
 # `required = true` would also wait, but then a server that fails would end the session.
 _CODEX_WAIT = ("mcp_optional_startup_grace_ms", 10_000)
 _CODEX_TABLES = (("mcp_servers",),)
+_OPENCODE = ("opencode.json", "opencode.jsonc")
+_OPENCODE_USER = tuple(f"<config>/opencode/{name}" for name in _OPENCODE)
+_OPENCODE_SCHEMA = ("$schema", "https://opencode.ai/config.json")  # or OpenCode edits the file to add it
 _OPENCODE_TABLES = (("mcp", "servers"), ("mcp",))  # version 2 reads version 1's too
 _WINDSURF_USER = "~/.codeium/windsurf"
 
@@ -198,17 +201,13 @@ _ALL = (
         programs=("opencode",),
         signs=(".opencode", "opencode.json", "opencode.jsonc", "<config>/opencode"),
         project=(
-            Server(("opencode.json", "opencode.jsonc"), _OPENCODE_TABLES, kind="local", one_list=True),
+            Default(_OPENCODE, *_OPENCODE_SCHEMA, needed=True),
+            Server(_OPENCODE, _OPENCODE_TABLES, kind="local", one_list=True),
             Guidance(("AGENTS.md", "CLAUDE.md")),  # it reads the second only where the first is missing
         ),
         user=(
-            Server(
-                ("<config>/opencode/opencode.json", "<config>/opencode/opencode.jsonc"),
-                _OPENCODE_TABLES,
-                kind="local",
-                one_list=True,
-                shared=False,
-            ),
+            Default(_OPENCODE_USER, *_OPENCODE_SCHEMA, needed=True),
+            Server(_OPENCODE_USER, _OPENCODE_TABLES, kind="local", one_list=True, shared=False),
             Guidance(("<config>/opencode/AGENTS.md",)),
         ),
         outdated=(OldPlugin((".opencode/plugins/memorix.js",)),),

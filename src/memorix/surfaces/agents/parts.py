@@ -17,7 +17,7 @@ BEGIN, END = "<!-- memorix:begin -->", "<!-- memorix:end -->"
 GUIDANCE = f"""{BEGIN}
 ## Memorix
 
-- Before you search or edit code for a task, call `memorix_project_context` with the task, unless the prompt came with a Memorix Workset.
+- Before you search or edit code for a task, call `memorix_project_context` with the task, unless Memorix has already added its notes to the prompt.
 - Check what it lists under Careful before you rely on it, then confirm, revise or retire it by its id.
 - When you learn something that the code doesn't show (a decision, a gotcha, a root cause), save it with `memorix_store` and name the code.
 {END}

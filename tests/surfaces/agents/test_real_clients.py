@@ -1,0 +1,126 @@
+"""Claude Code and Codex themselves, set up from the installed wheel, as seen by the model that they call."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from memorix.surfaces.agents.approvals import awaited
+from memorix.surfaces.agents.clients import CLIENTS
+from memorix.surfaces.agents.site import Site
+
+STORE, CONTEXT = "mcp__memorix__memorix_store", "mcp__memorix__memorix_project_context"
+POOL = {
+    "app/pool.py": """
+        class Pool:
+            def acquire(self):
+                return self.free.pop()
+
+            def release(self, connection):
+                self.free.append(connection)
+    """
+}
+TEST = """
+    import unittest
+    from pathlib import Path
+
+    class PoolTest(unittest.TestCase):
+        def test_is_fixed(self):
+            self.assertTrue("fixed" in Path("app/pool.py").read_text())
+"""
+# The scripted model runs only the test's own commands, and Codex's sandbox doesn't start in every container.
+MAY_EDIT = {"claude": ("--allowedTools", "Bash,Edit"), "codex": ("--sandbox", "danger-full-access")}
+TASK = "Fix the deadlock in Pool.acquire when a request is retried"
+LESSON = "Release the connection before a retry, or Pool.acquire deadlocks under load."
+
+
+@pytest.fixture
+def repo(agents, make_repo):
+    repo = make_repo(POOL)
+    said = agents.run(repo.root, "memorix", "setup", "--agent", "claude,codex")
+    assert "Claude Code finds its entry" in said and "Codex finds its entry" in said
+    agents.trust_folder(repo.root)
+    agents.trust_hooks(repo.root)
+    return repo
+
+
+@pytest.mark.parametrize(("writer", "reader"), [("claude", "codex"), ("codex", "claude")])
+def test_a_lesson_that_one_agent_stores_reaches_the_other_by_tool_and_by_hook(agents, repo, writer, reader):
+    first, stored = agents.converse(writer, repo.root, "Hello", (STORE, {"text": LESSON}))
+    assert "Save one lasting fact" in first, "the tools are in the first request, and not deferred"
+    assert "Check what it lists under Careful" in first, "so is the guidance"
+    assert "Stored [" in stored
+
+    before, after = agents.converse(reader, repo.root, "Hello", (CONTEXT, {"task": TASK}))
+    assert LESSON not in before and LESSON in after
+
+    (only,) = agents.converse(reader, repo.root / "app", TASK)
+    assert only.count(LESSON) == 1
+
+    agents.run(repo.root, "memorix", "uninstall")
+    assert repo.git("status", "--porcelain", "--ignored") == ""
+    (found,) = json.loads(agents.run(repo.root, "memorix", "search", "deadlock", "--json"))["claims"]
+    assert found["text"] == LESSON
+
+
+def shell(agent, command):
+    return ("Bash", {"command": command}) if agent == "claude" else ("exec_command", {"cmd": command})
+
+
+def edit(agent, file, old, new):
+    if agent == "codex":
+        return [
+            ("apply_patch", f"*** Begin Patch\n*** Update File: {file}\n@@\n-{old}\n+{new}\n*** End Patch")
+        ]
+    change = {"file_path": str(file), "old_string": old, "new_string": new}
+    return [("Read", {"file_path": str(file)}), ("Edit", change)]
+
+
+@pytest.mark.parametrize(("agent", "other"), [("claude", "codex"), ("codex", "claude")])
+def test_a_fix_brings_the_files_warning_then_one_question_and_leaves_a_checkpoint(agents, repo, agent, other):
+    repo.commit("Test the pool", {"app/__init__.py": "", "test_pool.py": TEST})
+    warning = {"text": LESSON, "kind": "gotcha", "anchors": ["app/pool.py::Pool.acquire"]}
+    agents.converse(other, repo.root, "Hello", (STORE, warning))
+
+    test = shell(agent, f'"{Path(sys.executable).as_posix()}" -B -m unittest test_pool')
+    fix = edit(agent, repo.root / "app/pool.py", "class Pool:", "class Pool:  # fixed")
+    requests = agents.converse(
+        agent, repo.root, "Make the build green", test, *fix, test, options=MAY_EDIT[agent]
+    )
+    assert [request.count(LESSON) for request in requests[:2]] == [0, 0] and requests[-1].count(LESSON) == 1
+    assert ["failed and now passes" in request for request in requests] == [False] * (len(fix) + 3) + [True]
+
+    (resumed,) = agents.converse(other, repo.root, "continue")
+    assert "Make the build green" in resumed and "Edited: app/pool.py" in resumed
+
+
+def test_doctor_knows_what_each_client_still_waits_for(agents, make_repo):
+    repo = make_repo(POOL)
+    agents.run(repo.root, "memorix", "remember", LESSON)
+    agents.run(repo.root, "memorix", "setup", "--agent", "claude,codex", "--no-verify")
+
+    def waiting():
+        return [
+            name for name, client in CLIENTS.items() for _ in awaited(client, Site(repo.root, agents.env))
+        ]
+
+    assert waiting() == ["claude", "codex", "codex"]
+    agents.trust_folder(repo.root)
+    assert waiting() == ["codex"] and LESSON not in agents.converse("codex", repo.root, TASK)[0]
+    agents.trust_hooks(repo.root)
+    assert waiting() == []
+    assert "Connected" in agents.run(repo.root, "claude", "mcp", "list")
+
+
+def test_a_global_setup_serves_any_project_but_one_that_is_switched_off(agents, make_repo):
+    repo = make_repo(POOL)
+    said = agents.run(agents.home, "memorix", "setup", "--agent", "claude,codex", "--global")
+    assert "Claude Code finds its entry" in said and "Codex finds its entry" in said
+    agents.trust_hooks(repo.root)
+    agents.run(repo.root, "memorix", "remember", LESSON)
+    for agent in ("claude", "codex"):
+        before, after = agents.converse(agent, repo.root, TASK, (CONTEXT, {"task": TASK}))
+        assert (before.count(LESSON), after.count(LESSON)) == (1, 2)
+    repo.write({"memorix.toml": "[project]\nenabled = false\n"})
+    assert LESSON not in agents.converse("claude", repo.root, TASK, (CONTEXT, {"task": TASK}))[-1]
