@@ -13,10 +13,10 @@ from memorix.api.claims import Answer
 from memorix.api.wiki import has_page
 from memorix.api.workflows import names_workflow
 from memorix.api.worksets import DEFAULT_BUDGET
+from memorix.capture.typescript.store_arguments import translated
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.notes import listed
-from memorix.surfaces.mcp.store_arguments import translated
 from memorix.workset.render import summary
 
 # The TypeScript Memorix's context tool took these, and they have nothing to steer here.

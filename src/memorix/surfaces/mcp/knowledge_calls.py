@@ -70,7 +70,7 @@ def knowledge(call: Call) -> str:
     if missing := [name for name in needed if name not in given]:
         raise MemorixError(f"Give `{missing[0]}`. {takes}")
     message = _operations(call.project, validated(_Asked, given), call.by)[action]()["message"]
-    return f"{message}\n(Project: {one_line(str(call.project.root))})" if call.elsewhere else str(message)
+    return f"{message}{call.place}"
 
 
 def _operations(project: Project, asked: _Asked, by: str) -> dict[str, Callable[[], Mapping[str, Any]]]:

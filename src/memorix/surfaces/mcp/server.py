@@ -22,7 +22,7 @@ from memorix.surfaces.mcp.arguments import coerced, lacking
 from memorix.surfaces.mcp.callers import Caller, Callers, folder_of
 from memorix.surfaces.mcp.lanes import Lanes
 from memorix.surfaces.mcp.locating import Start, from_root, locate
-from memorix.surfaces.mcp.profiles import tools_of
+from memorix.surfaces.mcp.profiles import tools_of, why_missing
 
 if TYPE_CHECKING:
     from memorix.api.project import Project
@@ -32,11 +32,11 @@ _log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 _Request = ServerRequestContext[None]
 
-# These may scan the code or read a whole ledger. Every other tool is in the lane "memory".
+# These may scan the code. Every other tool is in the lane "memory".
 _LANES = {
     **dict.fromkeys(("memorix_project_context", "memorix_context_pack", "memorix_codegraph_status"), "code"),
     **dict.fromkeys(("memorix_knowledge", "memorix_retention", "memorix_transfer"), "upkeep"),
-    **dict.fromkeys(("memorix_deduplicate", "memorix_consolidate"), "upkeep"),
+    **dict.fromkeys(("memorix_deduplicate", "memorix_consolidate", "memorix_audit_project"), "upkeep"),
 }
 _ROOTS_SECONDS = (0.2, 1, 5, 30)
 
@@ -107,9 +107,10 @@ class Handlers:
         caller = self._callers.of(request)
         try:
             if not (tool := self._tools.get(call.name)):
-                raise MemorixError(
-                    f"There is no tool {one_line(call.name, 60)!r}. The tools are {', '.join(self._tools)}."
+                why = (
+                    why_missing(call.name, self._profile) or f"There is no tool {one_line(call.name, 60)!r}."
                 )
+                raise MemorixError(f"{why} The tools are {', '.join(self._tools)}.")
             arguments = coerced(tool, call.arguments or {})
             # Opening a claim by its id is a memory call, though the Workset's tool does it.
             lane = "memory" if "id" in arguments else _LANES.get(tool.name, "memory")

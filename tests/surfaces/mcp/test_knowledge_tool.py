@@ -29,11 +29,6 @@ THEIR_ARGUMENTS = (
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def repo(make_repo):
     return make_repo(FILES)
 

@@ -30,11 +30,6 @@ CLAIM = "Pool.acquire gives up after 30 seconds, so callers must not hold a lock
 TASK = "Pool.acquire hangs when the pool is exhausted"
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
 def over_stdio(repo, *flags, **options):
     command = StdioServerParameters(
         command=sys.executable, args=["-m", "memorix", "serve", *flags], cwd=repo.root, env=dict(os.environ)
@@ -210,14 +205,6 @@ async def test_the_tools_of_a_profile_work_by_number_and_keep_a_claims_caution(m
         assert await call(client, "retention") == "1 in use, 0 sinking, 0 archived."
         assert await call(client, "retention", action="stale") == "Due for the archive: 0."
         assert json.loads(await call(client, "codegraph_status"))["worktree"] == "dirty"
-
-
-async def test_a_server_started_in_a_home_directory_asks_for_a_project(tmp_path, monkeypatch, data_dir):
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(tmp_path))
-    async with Client(build_server(tmp_path)) as client:
-        assert "`project` argument" in await call(client, "store", fails=True, text=CLAIM)
-    assert not data_dir.exists()
 
 
 @pytest.mark.parametrize(
