@@ -63,3 +63,16 @@ def test_a_removed_document_is_not_read_again_until_it_is_named(repo, project):
     assert not standing(project)
     ingest(project, ["AGENTS.md"])
     assert list(standing(project)) == ["Always round half up."]
+
+
+def test_history_that_was_removed_is_not_read_again_until_it_is_named(repo, project):
+    repo.replace("app/db.py", "30", "60")
+    repo.commit("Fix the pool timing out under load")
+    ingest(project)
+    assert len(remove_origin(project, "git-history")["forgotten"]) == 1
+    repo.replace("app/invoices.py", "order.total", "round(order.total)")
+    repo.commit("Fix invoices showing fractions of a cent")
+    ingest(project)
+    assert not standing(project)
+    ingest(project, ["git-history"])
+    assert list(standing(project)) == ["Fix invoices showing fractions of a cent."]

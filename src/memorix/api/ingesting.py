@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from memorix.api.jobs import signal
 from memorix.api.project import Project
-from memorix.capture.ingest.progress import is_following, set_following
+from memorix.capture.ingest.progress import HISTORY, is_following, set_following
 from memorix.codegraph.files import Skipped
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
@@ -62,19 +62,19 @@ def ingest(
     from memorix.capture.ingest.transcripts import Homes, Transcript
 
     workspace, homes = project.workspace(), Homes(project.root, project.environ)
-    given = [paths] if isinstance(paths, str | os.PathLike) else paths
-    named = [found for path in given for found in _named(project, Path(path), homes)]
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    named = [found for path in given if path != HISTORY for found in _named(project, Path(path), homes)]
     papers = [one for one in named if isinstance(one, Paper)]
     talks = {one: True for one in named if isinstance(one, Transcript)}
     project.memory.refresh()
     batch = Batch(project.memory, project.checkout(finish_scan=True), lambda: None)
+    if HISTORY in given:  # as with a document, naming it undoes its removal
+        batch.before.pop(HISTORY, None)
     if transcripts:
         talks = dict.fromkeys(homes.transcripts(), False) | talks
         files = {CLAUDE_MEMORY + file.name: file for file in homes.memory_files()}
         # One that was read before may have been deleted since.
-        gone = {
-            name: project.home / name for name in batch.before if files and name.startswith(CLAUDE_MEMORY)
-        }
+        gone = {name: project.home / name for name in batch.before if name.startswith(CLAUDE_MEMORY)}
         papers += [Paper(name, file, "memory") for name, file in (gone | files).items()]
         if not (talks or files):
             batch.warnings.append("Claude Code and Codex have no conversation or memory of this project.")
@@ -87,11 +87,9 @@ def ingest(
         signal(project, "claim")
     read = {name: batch.read[name] for name in _READ}
     counts = {name: batch.counts[name] for name in _OUTCOMES}
-    is_news = any(read[name] for name in _READ[:-1]) or any(counts.values())
+    new = ", ".join(f"{name}: {read[name]}" for name in _READ[:-1] if read[name])
     lines = [
-        "Read " + ", ".join(f"{name}: {count}" for name, count in read.items() if count) + "."
-        if any(read[name] for name in _READ[:-1])
-        else "Nothing new to read." * (not is_news),
+        f"Read {new}." if new else "Nothing new to read.",
         *(f"{_OUTCOMES[name]}: {count}." for name, count in counts.items() if count),
         f"A page patch awaits review: `memorix knowledge review show {proposal[:8]}`." if proposal else "",
         "New commits and changed documents will follow by themselves." * started,
@@ -146,7 +144,8 @@ def _named(project: Project, given: Path, homes: "Homes") -> Iterator["Paper | T
                 raise MemorixError(f"Memorix wrote {shown} from what it knows. Name another document.")
             continue
         try:
-            text_of(paper, root) if file == place else None
+            if file == place:  # one of a folder's many only gets a warning
+                text_of(paper, root)
         except Skipped as why:
             raise MemorixError(
                 f"Cannot ingest {shown} ({why}). Name a text document of at most 1 MB."
@@ -157,16 +156,12 @@ def _named(project: Project, given: Path, homes: "Homes") -> Iterator["Paper | T
 def _inside(project: Project, folder: Path, shown: str) -> list[Path]:
     from memorix.codegraph.files import walk
 
-    if folder.is_relative_to(project.root):
-        files = [project.root / path for path in project.checkout().files]
-        files = [file for file in files if file.is_relative_to(folder)]
-    else:
-        files = []
-    files = [
-        file
-        for file in files or (folder / path for path in walk(folder))
-        if file.suffix.lower() in _DOCUMENTS
+    listed = (project.root / path for path in project.checkout().files)
+    # Git lists nothing of a folder that it ignores, or that is outside the project.
+    files = [file for file in listed if file.is_relative_to(folder)] or [
+        folder / path for path in walk(folder)
     ]
+    files = [file for file in files if file.suffix.lower() in _DOCUMENTS]
     if not 0 < len(files) <= _MOST_NAMED:
         raise MemorixError(
             f"{shown} holds {len(files)} documents. Name a folder with 1 to {_MOST_NAMED} files that end in"

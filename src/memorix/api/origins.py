@@ -74,7 +74,8 @@ def remove_origin(
     why = one_line(reason or "Its origin was removed.", 2000)
 
     def change(shelf: Shelf) -> dict[str, bool]:
-        recorder, stands, undone = Recorder(shelf, memory.now(), by), {}, []
+        recorder, stands = Recorder(shelf, memory.now(), by), {}
+        undone: list[str] = []
         for claim in [*shelf.catalogue.each(), *shelf.catalogue.each(live=False)]:
             if sources := {item.source for item in claim.evidence if _origin(item).id == name}:
                 # An agent's citation of a file or a commit is only as good as the word that came with it.

@@ -11,8 +11,10 @@ from memorix.api.documents import check_documents
 from memorix.api.explanations import explain, served_worksets
 from memorix.api.graphs import knowledge_map
 from memorix.api.health import attention
+from memorix.api.ingesting import ingest
 from memorix.api.jobs import cancel_jobs, list_jobs, run_jobs
 from memorix.api.ledgers import list_ledgers, merge_ledger
+from memorix.api.origins import list_origins, remove_origin
 from memorix.api.overviews import claim_timeline, repository_map
 from memorix.api.pages import linked_page, wiki_contents
 from memorix.api.project import Project
@@ -59,6 +61,7 @@ __all__ = [
     "import_file",
     "import_text",
     "index",
+    "ingest",
     "init_workspace",
     "knowledge_map",
     "linked_page",
@@ -69,6 +72,7 @@ __all__ = [
     "list_conflicts",
     "list_jobs",
     "list_ledgers",
+    "list_origins",
     "merge_ledger",
     "pin",
     "promote",
@@ -76,6 +80,7 @@ __all__ = [
     "reflect",
     "reject",
     "remember",
+    "remove_origin",
     "remove_source",
     "repository_map",
     "resolve",

@@ -11,6 +11,7 @@ from memorix.knowledge.memory import Memory
 from memorix.knowledge.report import claim_json, doubts
 from memorix.workset import render
 from memorix.workset.pipeline import Working
+from memorix.workset.recall.derived import is_worth_telling
 from memorix.workset.recall.lanes import Candidate
 from memorix.workset.recall.phrasing import reason
 from memorix.workset.render import HEADINGS, Line, Section
@@ -146,6 +147,10 @@ def _why_not(candidate: Candidate) -> str:
         return "there is room for only a few claims, and better ones took it"
     if candidate.chance < (bar := candidate.features["bar"]):
         return f"its chance is under the bar of {bar:.0%}"
+    if not is_worth_telling(candidate.claim, candidate.features, candidate.chance, len(candidate.shared)):
+        return (
+            f"it was derived from a {candidate.claim.derived}, and needs a closer match than a stored claim"
+        )
     return "it is weak beside the best claim"
 
 

@@ -48,7 +48,8 @@ def ingest_history(batch: Batch) -> None:
     batch.read["commits"] += len(messages)
     # Oldest first, as claims are. The head is noted last, so an ingest that was stopped is taken up again.
     parts = list(batches(reversed(lessons), _PER_WRITE)) or [[]]
-    for part in parts if messages else ():
+    is_resumed = progress.latest(batch.ledger, HISTORY).get("removed")
+    for part in parts if messages or is_resumed else ():
         batch.write(partial(_keep, lessons=part, head=head if part is parts[-1] else None))
     _set_aside(batch)
 

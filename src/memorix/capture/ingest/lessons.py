@@ -5,10 +5,11 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import pairwise
 
 from memorix.capture.ingest import progress
 from memorix.capture.ingest.keeping import Batch, Keeper
-from memorix.capture.ingest.statements import Statement
+from memorix.capture.ingest.statements import Statement, any_of, capitalised
 from memorix.capture.ingest.transcripts import Homes, Transcript, Turn, turns
 from memorix.codegraph.anchors import bind
 from memorix.core.redaction import redact
@@ -18,34 +19,45 @@ from memorix.knowledge.sentences import sentences
 from memorix.knowledge.sources import observation
 
 MOST_LESSONS = 10  # of one conversation, each time it is read
-_LONGEST_MESSAGE = {"user": 3000, "agent": 20_000}  # a longer one is something pasted
+_LONGEST_MESSAGE = 20_000
+_LONGEST_TYPED = 3000  # a user's message that is longer is something pasted
 _LONGEST = 400
 _LEAST_TERMS = 3
 _MOST_HELD = 500
 _ECHO = 0.6  # of a sentence's terms, in one line that we served
 
 _SERVED = re.compile(r"(?m)^\s*- \[[0-9a-z]{4,20}\] (.{1,600})")
-_NOT_SAID = re.compile(r"(?s)<([a-z][\w-]*)>.*?</\1>|```.*?(?:```|\Z)|(?m:^\s*(?:>|#+ |\|)[^\n]*)")
-_OURS = re.compile(r"(?i)memorix|\bworkset\b|\[[a-z][0-9a-z]{3,19}\]")
-_RULE = re.compile(
-    r"(?i)^(?:(?:no|nope|wrong|actually|please|and|also|but)\W+)*(?:always|never(?! mind)|remember(?: that|:"
-    r"|,)|from now on|going forward)|\b(?:we|you) (?:always|never|must|don't use|do not use|should (?:always"
-    r"|never))\b|\bmust (?:always|never|not|be)\b|\bin this (?:repo|repository|project|codebase)\b.*\b(?:use"
-    r"|must|go|live)|\bwe use\b|^(?:no|nope|wrong|actually)\W.*\b(?:use|instead|because|not)\b|^(?:don't"
-    r"|do not)\b.*(?:\b(?:because|instead|ever|otherwise)\b|[,;:] (?:use|it|they)\b)|记住|以后都|永远不要"
-    r"|必须"
+_NOT_SAID = any_of(
+    r"<([a-z][\w-]*)(?: [^<>]*)?>.*?</\1>",  # what a client adds to a message
+    r"```.*?(?:```|\Z)",
+    r"^[ \t]*(?:>|#+ |\|)[^\n]*",
+    r"\A\s*(?:Memorix|Stop hook feedback)\b.*",
+    flags=re.S | re.M,
 )
-_FINDING = re.compile(
-    r"(?i)\broot cause\W+(?!of\b.*\?)\w|\bthe (?:real |actual |underlying )?(?:cause|problem|bug|issue|catch"
-    r"|culprit) (?:was|is)\b|\b(?:it )?turn(?:s|ed) out\b|\b(?:fail(?:s|ed|ing)|broke|crashe[sd]|hangs|hung"
-    r"|deadlock(?:s|ed))\b.{0,60}\bbecause\b|\b(?:was|is) caused by\b|^(?:gotcha|lesson)\b|根本原因"
+_OURS = re.compile(r"(?i)memorix|\bworkset\b|(?<![\w\]])\[[a-z][0-9a-z]{3,19}\](?!\()")
+_RULE = any_of(
+    r"^(?:(?:no|nope|wrong|actually|please|and|also|but)\W+)*"
+    r"(?:always|never(?! mind)|remember(?: that|:|,)|from now on|going forward)",
+    r"\b(?:we|you) (?:should )?(?:always|never|must|don't use|do not use)\b|\bwe use\b",
+    r"\bmust (?:always|never)\b",
+    r"\bin this (?:repo|repository|project|codebase)\b.*\b(?:use|must|go|live)",
+    r"^(?:no|nope|wrong|actually)[,.:!].*\b(?:use|instead|because)\b",
+    r"^(?:don't|do not)\b.*(?:\b(?:because|instead|ever|otherwise)\b|[,;:] (?:use|it|they)\b)",
+    r"记住|以后都|永远不要|必须",
 )
-_FLEETING = re.compile(
-    r"(?i)\b(?:for now|this time|right now|just yet|today|let me|let's|i'll|i will|i need|maybe|might"
-    r"|probably|likely|whether|(?:is|was) (?:now )?(?:fixed|resolved|clear|gone))\b"
+_FINDING = any_of(
+    r"\broot cause(?::| (?:was|is)\b| of\b.* (?:was|is)\b)",
+    r"\bthe (?:real |actual |underlying )?(?:cause|problem|bug|issue|catch|culprit) (?:was|is)\b",
+    r"\b(?:fail(?:s|ed|ing)|broke|crashe[sd]|hangs|hung|deadlock(?:s|ed))\b.{0,60}\bbecause\b",
+    r"\bturn(?:s|ed) out\b|\b(?:was|is) caused by\b|^(?:gotcha|lesson)\b|根本原因",
+)
+_FLEETING = any_of(
+    r"\b(?:for now|this time|right now|just yet|today|let me|let's|i'll|i will|i need)\b",
+    r"\b(?:maybe|might|probably|likely|whether)\b",
+    r"\b(?:is|was) (?:now )?(?:fixed|resolved|clear|gone)\b",
 )
 _OPENER = re.compile(
-    r"(?i)^(?:(?:no|nope|wrong|actually|please|also|found it|remember(?: that)?)[,.:!]?\s+(?=\S))+"
+    r"(?i)^(?:(?:(?:no|nope|wrong|actually|also|found it|remember)[,.:!]|please|remember that)\s+)+"
 )
 _GOES_ON = re.compile(r"(?:It|They|Otherwise|Use|Instead|The fix|Fix:|So)\b")
 
@@ -88,34 +100,23 @@ def lessons_in(conversation: Iterable[Turn]) -> list[Statement]:
 
 
 def _lessons(turn: Turn) -> Iterator[Statement]:
-    text = _SERVED.sub("", _NOT_SAID.sub("\n\n", turn.text[:100_000])).replace("**", "")
+    if len(turn.text) > _LONGEST_MESSAGE:
+        return
+    text = _SERVED.sub("", _NOT_SAID.sub("\n\n", turn.text)).replace("**", "").replace("\u2019", "'")
     is_user = turn.role == "user"
     cue = _RULE if is_user else _FINDING
-    if len(text) > _LONGEST_MESSAGE[turn.role]:
-        return
-    said = sentences(text)
-    if not any(map(cue.search, said)):
+    if (is_user and len(text) > _LONGEST_TYPED) or not any(map(cue.search, sentences(text))):
         return
     said = sentences(redact(text))
-    taken = -1
-    for at, sentence in enumerate(said):
-        if at == taken or not cue.search(sentence) or sentence.endswith(("?", ":", "？")):
+    for sentence, after in pairwise([*said, ""]):
+        if not cue.search(sentence) or sentence.endswith(("?", ":", "？")):
             continue
-        if at + 1 < len(said) and _GOES_ON.match(said[at + 1]) and len(sentence + said[at + 1]) < _LONGEST:
-            sentence, taken = f"{sentence} {said[at + 1]}", at + 1
-        line = one_line(
-            _OPENER.sub("", sentence)
-            if re.match(r"\w+(?: it)?[,.:!]|(?i:remember|please)", sentence)
-            else sentence
-        )
-        if (
-            len(line) <= _LONGEST
-            and len(set(terms(line))) >= _LEAST_TERMS
-            and not (_OURS.search(line) or _FLEETING.search(line))
-        ):
-            line = line[0].upper() + line[1:] if re.match(r"[a-z]+ ", line) else line
-            who = "what the user said" if is_user else "what the agent found"
-            yield Statement(line, "convention" if is_user else "gotcha", f"It is inferred from {who}.")
+        goes_on = _GOES_ON.match(after) and not cue.search(after) and len(sentence + after) < _LONGEST
+        line = one_line(_OPENER.sub("", f"{sentence} {after}" if goes_on else sentence))
+        is_lasting = not (_OURS.search(line) or _FLEETING.search(line))
+        if is_lasting and len(line) <= _LONGEST and len(set(terms(line))) >= _LEAST_TERMS:
+            kind, who = ("convention", "the user said") if is_user else ("gotcha", "the agent found")
+            yield Statement(capitalised(line), kind, f"It is inferred from what {who}.")
 
 
 def _keep(keeper: Keeper, batch: Batch, locator: str, hash_: str, statements: list[Statement]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from memorix.capture.ingest.statements import LEANS_BACK, Statement, doubt_about
+from memorix.capture.ingest.statements import LEANS_BACK, Statement, any_of, capitalised, doubt_about
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.sentences import sentences
@@ -13,27 +13,37 @@ _LONGEST = 360
 _LEAST_WORDS = 4
 
 _TICKET = r"(?:#|gh-|[A-Z]{2,10}-)\d+"
-_TICKETS = re.compile(
-    rf"^(?:\[[\d.x]+\] )?(?:(?i:fix(?:e[sd])?|refs?"
-    rf"|closes?),? {_TICKET}(?:,? (?:and )?{_TICKET})*,? ?)+ ?(?:--|:) |^\[?{_TICKET}\]?:? "
-    rf"| ?\((?i:(?:fix(?:e[sd])?|closes?) )?{_TICKET}\)| \[(?:skip ci|ci skip)\]"
+_CLOSES = r"(?i:fix(?:e[sd])?|refs?|closes?|resolves?)"
+_TICKETS = any_of(
+    rf"^(?:\[[\d.x]+\] )?(?:{_CLOSES},? {_TICKET}(?:,? (?:and )?{_TICKET})*,? ?)+ ?(?:--|:) ",
+    rf"^\[?{_TICKET}\]?:? ",
+    rf" ?\((?:{_CLOSES} )?{_TICKET}\)",
+    r" \[(?:skip ci|ci skip)\]",
+    flags=0,
 )
-_CHORE = re.compile(
-    r"(?i)^\W*(?:merged? (?:branch|commit|pull|remote|tag|master|main)|(?:prepare |release "
-    r"|version )*v?\d+\.\d+|prepare (?:\w+ )?release|wip|reapply)\b|^\W*(?:docs?|chore|ci|style|tests?|tst"
-    r"|sty|typing|types?|deps?|lint|ruff|mypy|pre-commit[\w.]*)(?:\(.*\))?!?[:\]]|^\w+\((?:deps|deps-dev"
-    r"|release|types?|docs?|tests?|lint)\)|^(?:fixup|squash|amend)!|^(?:run|apply) black\b|\b(?:typos?"
-    r"|spelling|grammar|docstrings?|comments? only|changelog|reformat\w*|linters?|linting|lints?|flake8"
-    r"|pep ?8|clippy|rustfmt|gofmt|prettier|eslint|isort|ruff|mypy|pyupgrade|type (?:hints?|annotations?)"
-    r"|code (?:style|review|quality|formatting)|review comments?|merge conflicts?|bump(?:s|ed)?)\b"
-    r"|^(?:\w+: )?(?:fix\w* |run |apply |format )(?:the |some )?(?:format(?:ting)?|whitespace|indentation"
-    r"|style|black|imports?|tests?|ci|build|docs?|warnings?|code)(?: (?:in|of|with|errors?|issues?"
-    r"|failures?)\b|\W*$)|^(?:\w+: )?(?:update|upgrade)\w* .*\b(?:to v?\d|dependenc|lock ?file)"
+_CHORE = any_of(
+    r"^\W*merged? (?:branch|commit|pull|remote|tag|master|main)\b|\bmerge conflicts?\b",
+    r"^\W*(?:wip|reapply)\b|^(?:fixup|squash|amend)!",
+    # Releases and bumps.
+    r"^\W*(?:(?:prepare |release |version )*v?\d+\.\d+|prepare (?:\w+ )?release)|\bbump(?:s|ed)?\b",
+    r"^(?:\w+: )?(?:update|upgrade)\w* .*\b(?:to v?\d|dependenc|lock ?file)",
+    # What its own label calls routine.
+    r"^\W*(?:docs?|chore|ci|style|sty|tests?|tst|typing|types?|deps?|lint|pre-commit[\w.]*)(?:\(.*\))?!?[:\]]",
+    r"^\w+\((?:deps|deps-dev|release|types?|docs?|tests?|lint)\)",
+    # Wording and formatting.
+    r"\b(?:typos?|spelling|grammar|changelog|reformat\w*|lint(?:s|ing|ers?)?|type (?:hints?|annotations?))\b",
+    r"\b(?:flake8|pep ?8|clippy|rustfmt|gofmt|prettier|eslint|isort|ruff|mypy|pyupgrade)\b",
+    r"^(?:run|apply) black\b",
+    r"\b(?:code (?:style|review|quality|formatting)|review comments?)\b",
+    r"^(?:\w+: )?(?:fix\w*|run|apply|format) (?:the |some )?"
+    r"(?:format(?:ting)?|whitespace|indentation|style|imports?|tests?|ci|build|docs?|warnings?|code)"
+    r"(?: (?:in|of|with|errors?|issues?|failures?)\b|\W*$)",
 )
-_FIX = re.compile(
-    r"(?i)^\W*(?:[\w./()-]+: )?(?:(?:bug|hot)?fix(?:e[sd])?|bug|prevent(?:s|ed)?|avoid(?:s|ed)?|correct(?:s"
-    r"|ed)?|guard(?:ed)?|stop(?:ped)?|don't|do not|never|work ?around|restore[sd]?)\b|\b(?:crash\w*"
-    r"|deadlocks?|race conditions?|data race|leaks?|regression|panic|segfault)\b|修复|修正"
+_FIX = any_of(
+    r"^\W*(?:[\w./()-]+: )?(?:(?:bug|hot)?fix(?:e[sd])?|bug|(?:prevent|avoid|correct|guard)(?:s|ed)?"
+    r"|stop(?:ped)?|don't|do not|never|work ?around|restore[sd]?)\b",
+    r"\b(?:crash\w*|deadlocks?|race conditions?|data race|leaks?|regression|panic|segfault)\b",
+    r"修复|修正",
 )
 _REVERT = re.compile(r"(?i)^(?:[\w./-]+: (?=revert))?revert(?:s|ed)?(?:\(.*?\))?:? +")
 _WHY = re.compile(
@@ -41,10 +51,12 @@ _WHY = re.compile(
     r"|since (?:the|it|we|they|this|that|a|an|there)|on purpose|deliberate(?:ly)?|intentional(?:ly)?"
     r"|the reason|(?:leads?|led|leading) to|result(?:s|ed|ing) in|broke|breaks)\b|, so |因为|否则|ため"
 )
-_TRAILER = re.compile(
-    r"(?im)^[ \t]*(?:[\w-]+-(?:by|id|to|on):|(?:refs?|fix(?:e[sd])?|closes?|resolves?|see|cc|related):? +(?:#"
-    r"|http|gh-)|thanks?\b|regression in\b|(?:bug|follow.up) (?:in|to) [0-9a-f]{7}|backport of\b"
-    r"|\(cherry picked|\W*generated with\b|\[[ x]\]|- \[[ x]\]|#+ |-{3,}).*$"
+_TRAILER = any_of(
+    r"^[ \t]*(?:[\w-]+-(?:by|id|to|on):|thanks?\b|\W*generated with\b).*",
+    rf"^[ \t]*(?:{_CLOSES}|see|cc|related):? +(?:#|http|gh-).*",
+    r"^[ \t]*(?:regression in\b|(?:bug|follow.up) (?:in|to) [0-9a-f]{7}|backport of\b|\(cherry picked).*",
+    r"^[ \t]*(?:(?:- )?\[[ x]\]|#+ |-{3,}).*",  # a pull request's template
+    flags=re.I | re.M,
 )
 _REVERTS = re.compile(r"(?i)this (?:partially )?reverts (?:commits? )?(?:[0-9a-f]{7,64}(?:,|\s|and)*)+\.?")
 # Code, comments, quotations, and the subjects that a squash merge lists.
@@ -61,7 +73,9 @@ _ABOUT_THE_CHANGE = re.compile(r"(?i)https?://|\b(?:tests?|pr|pull request|revie
 def lesson_of(message: str) -> Statement | None:
     """A fix, a revert, or a change that gives its reason. Its anchors are the caller's to find."""
     written, _, body = message[:_READ].strip().partition("\n")
-    subject = _TICKETS.sub("", one_line(written, 300)).strip()
+    if len(written) > _LONGEST:  # a paragraph with no subject
+        written, _, body = "\n".join(sentences(redact(message[:_READ]))).partition("\n")
+    subject = _TICKETS.sub("", one_line(redact(written), _LONGEST)).strip()
     is_revert = bool(_REVERT.match(subject))
     if is_revert:
         subject = _TICKETS.sub("", _REVERT.sub("", subject).strip('"')).strip()
@@ -86,7 +100,7 @@ def _sentences(body: str, subject: str) -> list[str]:
     prose = _TRAILER.sub("", _NOT_PROSE.sub("", _REVERTS.sub("", body)))
     found = (one_line(sentence) for sentence in sentences(prose))
     return [
-        sentence[0].upper() + sentence[1:] if re.match(r"[a-z]+ ", sentence) else sentence
+        capitalised(sentence)
         for sentence in found
         if _substance(sentence) >= 2
         and not sentence.endswith((":", "?"))

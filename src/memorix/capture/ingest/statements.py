@@ -35,6 +35,15 @@ class Statement(NamedTuple):
         return digest("mark", fingerprint(self.text))[:10]
 
 
+def any_of(*patterns: str, flags: int = re.I) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), flags)
+
+
+def capitalised(sentence: str) -> str:
+    """Unless it starts with what may be a name in the code."""
+    return sentence[0].upper() + sentence[1:] if re.match(r"[a-z]+ ", sentence) else sentence
+
+
 def doubt_about(text: str) -> str:
     """Empty for an explicit statement of low risk."""
     for found in _RISKY.finditer(text):

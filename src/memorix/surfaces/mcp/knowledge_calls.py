@@ -8,7 +8,6 @@ from pydantic.alias_generators import to_camel
 
 from memorix import api
 from memorix.api import MemorixError, Project
-from memorix.api.ingesting import ingest
 from memorix.core.text import one_line
 from memorix.knowledge.notes import listed, validated
 from memorix.surfaces.mcp.calls import Call
@@ -122,7 +121,7 @@ def _init(project: Project, asked: _Asked) -> Mapping[str, Any]:
 
 def _ingest(project: Project, asked: _Asked) -> Mapping[str, Any]:
     paths = [project.root / path for path in (*asked.paths, asked.path) if path]
-    done = ingest(project, paths, transcripts=asked.transcripts)
+    done = api.ingest(project, paths, transcripts=asked.transcripts)
     return {"message": "\n".join([done["message"], *done["warnings"]])}
 
 

@@ -22,6 +22,7 @@ __all__ = ["LANES", "Caution", "Known", "Recall", "recall"]
 _MOST_KNOWN = 3
 _MOST_DOUBTED = 3
 _CLAIM_WIDTH = 240
+_COMMIT_WIDTH = 400
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,9 @@ def recall(
 def _known(candidate: Candidate, gathering: Gathering) -> Known:
     claim, memory, checkout = candidate.claim, gathering.memory, gathering.checkout
     verdicts = judge(checkout, claim.anchors)
-    text, whole = excerpt(claim.text, gathering.query.weights, _CLAIM_WIDTH)
+    # Without its subject, a commit's account of an old fault would read as true today.
+    width = _COMMIT_WIDTH if claim.derived == "commit" else _CLAIM_WIDTH
+    text, whole = excerpt(claim.text, gathering.query.weights, width)
     return Known(
         id=claim.id,
         short_id=memory.short_id(claim),
