@@ -152,10 +152,10 @@ def long_life(sandbox: Sandbox, data: Path, calls: int) -> list[dict[str, float]
     for n in range(1, calls + 1):
         path, name = functions[topic := chance.randrange(len(functions))]
         task = f"{name} in {path} fails with error E{n} for request_{chance.getrandbits(40):x}"
-        if n % 25 == 0:
+        if n % 50 == 0:
             with (sandbox.root / path).open("a") as file:
                 file.write(f"\n\ndef added_{n}():\n    return {n}\n")
-        if n % 250 == 0:
+        if n % 500 == 0:
             git(sandbox.root, *COMMIT)
         match n % 20:
             case 1 | 11:
@@ -163,11 +163,11 @@ def long_life(sandbox: Sandbox, data: Path, calls: int) -> list[dict[str, float]
                 server.call("store", text=text, anchors=[path], topic_key=f"topic-{topic % _TOPICS}")
             case 2 | 12:
                 server.call("search", query=task)
-            case 3:
+            case 3 | 8 | 13 | 18:
                 server.ask("resources/read", uri="memorix://claims/1")
-            case 4:
+            case 4 | 14:
                 server.ask("resources/list")
-            case 5:
+            case 5 | 10 | 15:
                 server.call("store", fails=True, id="nothing", action="confirm")
             case 6:
                 id_ = server.begin("tools/call", name="memorix_project_context", arguments={"task": task})
@@ -179,6 +179,7 @@ def long_life(sandbox: Sandbox, data: Path, calls: int) -> list[dict[str, float]
             spent, before = server.cpu_seconds() - before, server.cpu_seconds()
             cost = {"cpu_ms_a_call": round(spent / step * 1000, 1)}
             samples.append({"calls": n, **server.state(), **cost, **_megabytes(data)})
+            print(samples[-1], file=sys.stderr)
     server.end()
     return samples
 
