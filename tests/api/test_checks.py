@@ -11,7 +11,6 @@ import pytest
 from memorix import api
 from memorix.api.checks import diagnose
 from memorix.codegraph.providers import grammars
-from memorix.core.clock import timestamp
 from memorix.maintenance.hook_log import note_failure
 
 CLAIM = "Pool.acquire times out after 30 seconds."
@@ -261,10 +260,8 @@ def test_a_failed_job_passes_only_once_it_has_run_well(project, repo, tmp_path):
 
 def test_only_this_project_s_recent_hook_failures_count(repo, data_dir, tmp_path):
     def fail(folder, hours):
-        at = timestamp(datetime.now(UTC) - timedelta(hours=hours))
-        note_failure(
-            data_dir, {"at": at, "agent": "claude", "event": "Stop", "folder": str(folder), "error": "Slow."}
-        )
+        at = datetime.now(UTC) - timedelta(hours=hours)
+        note_failure(data_dir, "claude", "Stop", folder, "Slow.", lambda: at)
 
     fail(repo.root, 30)
     fail(tmp_path / "other", 1)

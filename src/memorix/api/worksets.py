@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
+from memorix.api.checkpoints import checkpoint_meant
 from memorix.api.jobs import signal
 from memorix.api.project import Project
 from memorix.codegraph.checkout import Checkout
@@ -31,8 +32,13 @@ def context(
 ) -> Workset:
     """The Workset for `task`, in at most `budget` tokens. It never waits for a scan.
 
-    `agent` names the client, which is then not told what its own instruction files say.
+    `agent` names the client, which is then not told what its own instruction files say. A task such
+    as "continue" gets the last checkpoint, and the Workset of the task that was in hand then.
     """
+    if budget > 0 and (checkpoint := checkpoint_meant(project, task)):
+        from memorix.api.resuming import go_on
+
+        return go_on(project, checkpoint, budget, agent)
     return context_by_lanes(project, task, budget, LANES, agent)
 
 

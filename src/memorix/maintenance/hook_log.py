@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import TypedDict
 
+from memorix.core.clock import Clock, system_clock, timestamp
 from memorix.core.files import make_folder, write_whole
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -20,7 +21,11 @@ class HookFailure(TypedDict):
     error: str
 
 
-def note_failure(data_dir: Path, failure: HookFailure) -> None:
+def note_failure(
+    data_dir: Path, agent: str, event: str, folder: Path, error: str, clock: Clock = system_clock
+) -> None:
+    at = timestamp(clock())
+    failure = HookFailure(at=at, agent=agent, event=event, folder=str(folder.resolve()), error=error)
     entry = {name: one_line(redact(str(value)[:5000]), 400) for name, value in failure.items()}
     kept = [entry, *hook_failures(data_dir)][:_KEPT]
     make_folder(data_dir, private=True)

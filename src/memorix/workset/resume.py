@@ -29,8 +29,8 @@ _EARLIER = (
     r"|where (?:were|was)"
     r"|codex|claude|cursor|gemini|copilot)\b|昨|上次|之前|前回"
 )
-_FILLER = """yesterday last time night week session previous earlier left leave stop stopped start started work
-    working task thing agent conversation codex claude code cursor gemini copilot finish fix s today friday"""
+_FILLER = """yesterday last time night week session previous earlier left leave stop stopped start work task
+    thing agent conversation codex claude code cursor gemini copilot finish fix s today friday"""
 _SAME_SITTING = timedelta(hours=12)
 _FILES_NAMED = 6
 

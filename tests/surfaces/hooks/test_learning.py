@@ -5,6 +5,7 @@ import json
 import pytest
 
 from memorix import api
+from memorix.core.tokens import count_tokens
 
 TASK = "Pool.acquire crashes when connections run out"
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -134,6 +135,44 @@ def test_continue_works_in_another_agent(start, warning, event):
     assert "now passes" in codex.stop()
     said = start("claude").prompt("Where were we?")
     assert TASK in said and "(codex" in said and "failing" not in said
+
+
+def test_continue_works_without_hooks_within_any_budget(start, repo, project):
+    assert api.context(project, "continue")["prompt"] == "Nothing known for this task."
+    leave_off(start())
+    repo.replace("app/pool.py", "pop(0)", "popleft()")
+    workset = repo.json("context", "continue")
+    assert f"Task: {TASK}" in workset["checkpoint"]["lines"] and workset["start"][0]["path"] == "app/pool.py"
+    assert "Failed, and the code has changed since" in workset["prompt"]
+    for budget in (1, 20, 45, 80, 150):
+        workset = api.context(project, "continue", budget)
+        assert workset["tokens"] == count_tokens(workset["prompt"]) <= budget
+
+
+def test_continue_means_the_work_that_it_names_else_the_last_that_changed_something(start, project):
+    leave_off(start())
+    later = start()
+    later.prompt("What does round_invoice_total do with halves?")
+    later.stop()
+
+    def meant(request):
+        return api.context(project, request).get("checkpoint", {"lines": [""]})["lines"][0]
+
+    assert (
+        TASK in meant("continue") and TASK in meant("let's continue from yesterday") and TASK in meant("继续")
+    )
+    assert "halves" in meant("continue with the invoice rounding")
+    assert not meant("continue statements in Pool.acquire are skipped")
+    assert not meant("continue with the Kubernetes migration")
+    assert later.prompt("continue") == ""  # its own last turn
+
+
+def test_a_vague_request_is_the_task_until_a_prompt_says_more(start, project):
+    agent = start()
+    for prompt, task in (("Fix the failing test", "Fix the failing test"), (TASK, TASK), ("commit it", TASK)):
+        agent.prompt(prompt)
+        agent.stop()
+        assert api.list_checkpoints(project)[0]["task"] == task
 
 
 def test_a_worktree_does_not_continue_the_work_of_another(start, repo, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from memorix import api
 from memorix.api.hook_activity import hook_activity
+from memorix.api.ingesting import ingest
 from memorix.core.tokens import count_tokens
 
 TASK = "Pool.acquire deadlocks on a retry when connections run out"
@@ -23,7 +24,9 @@ def test_another_conversation_gets_it_too(start, warning):
     assert warning in start("codex").prompt(TASK)
 
 
-@pytest.mark.parametrize("prompt", ["thanks!", "", "Plan my holiday in Portugal", "/compact", "continue"])
+@pytest.mark.parametrize(
+    "prompt", ["thanks!", "", "Plan my holiday in Portugal", "/compact", "continue", "run the tests"]
+)
 def test_a_prompt_that_we_have_nothing_for_gets_silence(start, warning, prompt):
     assert start().prompt(prompt) == ""
 
@@ -185,3 +188,12 @@ def test_the_off_switch_silences_every_event_and_records_nothing(
     assert agent.stop() == ""
     assert start(folder=make_repo({"a.py": ""}, name="other").root).read(repo.root / "app/pool.py") == ""
     assert records("source") == before and not records("checkpoint")
+
+
+def test_an_agent_is_not_told_what_it_has_loaded(start, repo, project):
+    repo.commit(files={"AGENTS.md": "- Never call `Pool.acquire` in `app/pool.py` from a signal handler.\n"})
+    repo.commit(files={"CLAUDE.md": "Hello.\n"})
+    ingest(project)
+    assert start("codex").read("app/pool.py") == ""
+    assert "signal handler" not in start("codex").prompt("Call Pool.acquire from the signal handler")
+    assert "signal handler" in start("claude").read("app/pool.py")

@@ -61,14 +61,14 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
     arguments = given if isinstance(given, dict) else {"command": given}
     roots = data.get("workspace_roots")
     cwd = _text(data, "cwd") or (roots[0] if isinstance(roots, list) and roots else "")
-    folder = folder or Path(str(cwd)).absolute()
+    working = Path(str(cwd or folder or "")).absolute()
     tool_name = _text(data, "tool_name") or name
     tool = _tool(tool_name)
     command = _command(arguments)
     paths = _paths(arguments) if tool in ("read", "edit") else []
     if tool in ("edit", "shell") and "*** Begin Patch" in command and "patch" in tool_name + command[:200]:
         tool, paths = "edit", re.findall(_PATCHED, command)
-    here = folder / _text(arguments, "workdir", "cwd", "dir_path", "working_directory")
+    here = working / _text(arguments, "workdir", "cwd", "dir_path", "working_directory")
     response = next(
         (data[key] for key in ("tool_response", "tool_output", "result_json") if key in data), None
     )
@@ -79,7 +79,7 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
         hook=hook,
         conversation=_text(data, "conversation_id", "session_id", "sessionId", "trajectory_id")[:200],
         reader=_text(data, "agent_id")[:200],
-        folder=folder,
+        folder=folder or working,
         prompt=_text(data, "prompt") or _text(arguments, "user_prompt"),
         cause=_text(data, "source", "trigger"),
         continued=bool(data.get("stop_hook_active") or data.get("loop_count"))

@@ -21,7 +21,7 @@ def main(arguments: Sequence[str]) -> NoReturn:
     """Options are read by hand, since importing click would take longer than most events do."""
     words = [part for argument in arguments for part in argument.split("=", 1)]
     options = dict(zip(words, words[1:], strict=False))  # noqa: RUF007
-    folder = options.get("--project") or options.get("--cwd")
+    folder = options.get("--project") or options.get("--cwd") or os.environ.get("MEMORIX_PROJECT_ROOT")
     run(options.get("--agent", ""), options.get("--event", ""), Path(folder).absolute() if folder else None)
 
 
@@ -86,9 +86,8 @@ def _seconds() -> float:
 
 
 def _report(error: Exception, agent: str, event: str, folder: Path | None) -> None:
-    from memorix.core.clock import system_clock, timestamp
     from memorix.core.config import load_settings
-    from memorix.maintenance.hook_log import HookFailure, note_failure
+    from memorix.maintenance.hook_log import note_failure
     from memorix.surfaces.failures import describe
 
     if os.environ.get("MEMORIX_DEBUG"):
@@ -96,8 +95,6 @@ def _report(error: Exception, agent: str, event: str, folder: Path | None) -> No
 
         traceback.print_exception(error)
     message = describe(error)
-    with suppress(OSError):  # then stderr is the only place left
-        at, place = timestamp(system_clock()), str((folder or Path()).resolve())
-        failure = HookFailure(at=at, agent=agent, event=event, folder=place, error=message)
-        note_failure(load_settings(None).data_dir, failure)
+    with suppress(OSError, ValueError):  # then stderr is the only place left
+        note_failure(load_settings(None).data_dir, agent, event, folder or Path(), message)
     print(f"memorix: the hook did nothing. {message}", file=sys.stderr, flush=True)

@@ -10,7 +10,8 @@ from memorix.surfaces.hooks.shell import Step
 _HINT = r"(?i)test|tox|nox|jest|mocha|spec|unit|pest|bats|check|verify|\bnpm t\b"
 _LAUNCHERS = (
     r"\w+=\S*|env|time|nice|xvfb-run|timeout(?: -\S+)* \d\S*|uvx|(?:npx|bunx)(?: -\S+)*|bundle exec|php"
-    r"|(?:uv|poetry|pdm|hatch|pipenv|rye|pixi|conda) run(?: -\S+(?: [^-\s]\S*)??)*?"
+    r"|(?:uv|poetry|pdm|hatch|pipenv|rye|pixi|conda) run"
+    r"(?: (?:--(?:with|extra|group|python|package|project|name)|-[pn]) \S+| (?!--with )-\S+)*"
     r"|(?:pnpm|yarn|npm) exec|pnpm|yarn"
     r"|(?:\S*/)?(?:python[\d.]*|py|coverage run)(?:\.exe)?(?: -[WX] \S+| -[^m]\S*)*(?: -m)?"
 )
@@ -75,7 +76,7 @@ def runs(command: list[Step], output: str, exit_code: int | None) -> list[Run]:
         # The output of several runs can't be told apart.
         state, detail = _outcome(command, at, text if len(found) == 1 else "", exit_code)
         if state == "failed" and failures:
-            detail = "; ".join(dict.fromkeys((failures[0][0][:200], detail[:200])))
+            detail = "; ".join(dict.fromkeys((failures[0][0], detail)))
         known = tests if state == "failed" and len(tests) <= _MOST_TESTS and len(output) < _TAIL else []
         arguments = match.string[match.end("runner") :].split()
         results.append(Run(shlex.join(step.words), match["runner"], arguments, step, state, detail, known))
@@ -97,7 +98,8 @@ def _outcome(command: list[Step], at: int, text: str, exit_code: int | None) -> 
         return "unknown", ""
     summary = _summary(_PASSED if "|" in later else _PASSED + _PART_PASSED, text)
     # A pipe, `;` or `||` after the run hides its exit code, and a step before it may be what failed.
-    if exit_code == 0 and later <= {"&&"} and command[at].before != "||":
+    ran_none = not summary and re.search(r"no tests to run|no test files|ok\. 0 passed", text)
+    if exit_code == 0 and not ran_none and later <= {"&&"} and command[at].before != "||":
         return "passed", summary
     is_alone = not later and all(step.words[0] in _PREPARATIONS for step in command[:at] if step.words)
     if exit_code and is_alone:

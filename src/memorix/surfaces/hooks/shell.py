@@ -1,5 +1,6 @@
 """Reads an agent's shell command as far as a hook needs: its steps, and the files that they read or write."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ def steps(command: str, folder: Path) -> list[Step]:
         step, text = found[-1], token[0]
         if token.lastgroup == "join" and step.words:
             moved = step.words[0] in ("cd", "pushd") and len(step.words) > 1
-            folder = step.folder / step.words[-1] if moved else step.folder
+            folder = _entered(step.folder, step.words[-1]) if moved else step.folder
             found.append(Step([], folder, {"\n": ";", "|&": "|"}.get(text, text), []))
         elif token.lastgroup == "word":
             word = "".join(shlex.split(text)) if re.search(r"""['"]|\\[ ()]""", text) else text
@@ -57,14 +58,15 @@ def files(command: list[Step]) -> tuple[list[Path], list[Path]]:
         # What another program prints is a log or a build product.
         if program in ("cat", "echo", "printf"):
             written += [step.folder / word for word in step.written]
-    return [*filter(is_file, read)], [*filter(is_file, written)]
+    # Unlike `Path.is_file`, this takes a script of sed's that is too long for a name.
+    return [*filter(os.path.isfile, read)], [*filter(os.path.isfile, written)]
 
 
-def is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # such as a script of sed's that is too long for a name
-        return False
+def _entered(folder: Path, name: str) -> Path:
+    """An agent whose shell stays open reports the folder that the command ended in."""
+    parts = Path(name).parts
+    is_there = folder.parts[-len(parts) :] == parts and not os.path.isdir(folder / name)  # noqa: PTH112
+    return folder if is_there else folder / name
 
 
 def _unwrapped(step: Step) -> Iterator[Step]:

@@ -58,7 +58,7 @@ def inherit(failing: Sequence[Failing]) -> list[Tested]:
     found = []
     for one in failing:
         for run in runs(shell.steps(one["command"], Path()), one["detail"].replace("; ", "\n"), None)[:1]:
-            folder = run.step.folder.as_posix().removeprefix(".")
+            folder = "/".join(run.step.folder.parts)
             found.append(
                 _tested(
                     run._replace(detail=one["detail"], tests=[]), folder, one["command"], "", one["snapshot"]

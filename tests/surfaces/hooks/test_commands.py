@@ -1,0 +1,126 @@
+"""What a hook reads from a shell command."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memorix.surfaces.hooks.runners import runs
+from memorix.surfaces.hooks.shell import files, steps
+
+
+def states(command, output="", exit_code=None):
+    return [run.state for run in runs(steps(command, Path()), output, exit_code)]
+
+
+@pytest.mark.parametrize(
+    ("command", "read", "written"),
+    [
+        ("cat a.py 'b c.py' missing.py", ["a.py", "b c.py"], []),
+        ("nl -ba a.py | sed -n '10,40p'", ["a.py"], []),
+        ("cd sub && head -n 5 d.py 2>/dev/null; tail ../a.py", ["sub/d.py", "a.py"], []),
+        ("/bin/bash -lc \"sed -n '1,9p' a.py\"", ["a.py"], []),
+        (r"cat b\ c.py  # cat a.py", ["b c.py"], []),
+        ("sed -i 's/a/b/' a.py", [], ["a.py"]),
+        ("cat > a.py <<'END'\ncat sub/d.py\nEND\nhead 'b c.py'", ["b c.py"], ["a.py"]),
+        ("python a.py > sub/d.py; echo 'cat a.py'; git add a.py", [], []),
+        (f"sed -n '{'x' * 5000}' a.py", ["a.py"], []),
+    ],
+)
+def test_the_files_that_a_command_shows_and_changes(make_repo, command, read, written):
+    root = make_repo({"a.py": "", "b c.py": "", "sub/d.py": ""}, git=False).root
+    found = files(steps(command, root))
+    assert [[file.resolve().relative_to(root).as_posix() for file in own] for own in found] == [read, written]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("pytest", "python3 -m pytest -x", ".venv/bin/pytest", "CI=1 timeout 60 uv run --frozen pytest"),
+        *("uv run --extra dev python -m unittest", "python tests/runtests.py basic", "./manage.py test"),
+        *(
+            "python bin/test sympy/core",
+            "npm test -- a.ts",
+            "pnpm --filter web run test:unit",
+            "npx vitest run",
+        ),
+        *("go test ./...", "cargo +nightly test -p a", "./mvnw -q test -Dtest=A", "./gradlew :app:test"),
+        *("bundle exec rspec", "vendor/bin/phpunit", "make -C lib test", "cd web && yarn jest", "tox -e py"),
+    ],
+)
+def test_a_test_command_is_known(command):
+    assert states(command, exit_code=0) == ["passed"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("pip install pytest", "echo pytest", "git commit -m 'npm test'", "test -f a", "which pytest"),
+        *("pytest --collect-only", "cargo test --no-run", "cat > run.sh <<E\npytest\nE", "ls tests"),
+        *("npm install jest", "go build ./test", "uv add pytest", "uv run --with pytest python a.py"),
+    ],
+)
+def test_another_command_is_no_test(command):
+    assert states(command, "1 passed in 1s", 0) == []
+
+
+@pytest.mark.parametrize(
+    ("passed", "failed"),
+    [
+        ("===== 3 passed, 1 warning in 0.12s =====", "== 1 failed, 2 passed in 0.1s =="),
+        ("\x1b[32m3 passed\x1b[0m in 1.02s\r\n", "2 passed, 1 error in 0.1s"),
+        ("Ran 4 tests in 0.1s\n\nOK (skipped=1)", "Ran 4 tests in 0.1s\n\nFAILED (errors=1)"),
+        ("Tests:       4 passed, 4 total", "Tests:       1 failed, 3 passed, 4 total"),
+        ("      Tests  4 passed (4)", " Test Files  1 failed | 1 passed (2)\n      Tests  4 passed (4)"),
+        ("  ✓ reports 3 errors\n  4 passing (9ms)", "  3 passing (9ms)\n  1 failing"),
+        ("ok  \tx.org/a\t0.01s", "ok  \tx.org/a\t0.01s\nFAIL\tx.org/b [build failed]"),
+        ("test result: ok. 2 passed; 0 failed", "test result: ok. 2 passed\ntest result: FAILED. 1 failed"),
+        ("[INFO] BUILD SUCCESS", "[INFO] BUILD FAILURE"),
+        ("4 examples, 0 failures", "4 examples, 1 failure"),
+    ],
+)
+def test_without_an_exit_code_the_runners_summary_decides(passed, failed):
+    assert states("make test", passed) == ["passed"]
+    assert states("make test", failed) == states("make test | tail", failed, 0) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "exit_code"),
+    [
+        ("pytest", "", None),
+        ("pytest", "tests/a.py ..", None),
+        ("pytest", "no tests ran in 0.01s", 5),
+        ("pytest", "KeyboardInterrupt\n2 passed in 3s", 2),
+        ("pytest", "pytest: command not found", 127),
+        ("pytest | head -1", "collecting", 0),
+        ("pytest || true", "", 0),
+        ("pytest; echo done", "done", 0),
+        ("pytest &", "", 0),
+        ("true || pytest", "", 0),
+        ("ruff check && pytest", "Found 1 error.", 1),
+        ("go test ./... | head -1", "ok  \tx.org/a\t0.01s", 0),
+        ("go test -run None", "ok  \tx.org/a\t0.01s [no tests to run]", 0),
+    ],
+)
+def test_what_cannot_be_told_is_unknown(command, output, exit_code):
+    assert states(command, output, exit_code) == ["unknown"]
+
+
+def test_a_folder_that_the_shell_has_already_entered_is_not_entered_again(make_repo):
+    root = make_repo({"sub/d.py": ""}, git=False).root
+    assert files(steps("cd sub && cat d.py", root / "sub")) == ([root / "sub/d.py"], [])
+
+
+def test_an_exit_code_of_its_own_decides():
+    assert states("cd app && npm test", "Error: boom", 1) == ["failed"]
+    assert states("npm test && go test ./...", "", 0) == ["passed", "passed"]
+
+
+@given(
+    st.lists(st.sampled_from([*"'\"\\\n;|&<>()# $", "cd ", "pytest ", "cat ", "sh -c ", "<<E", "\0", "a"]))
+)
+def test_any_text_can_be_read_as_a_command(parts):
+    found = steps("".join(parts), Path("/nowhere"))
+    assert files(found) == ([], [])
+    assert all(run.state == "unknown" for run in runs(found, "", None))
