@@ -54,6 +54,13 @@ async def test_a_list_names_each_once_though_claims_are_added_between_its_pages(
     assert names == ["page:app", "page:general", *(f"claim {n}" for n in (2, 1, "u3", "u2", "u1"))]
 
 
+async def test_a_missing_workspace_hides_no_claim(repo, project):
+    repo.write({"memorix.toml": '[knowledge]\npath = "docs/gone"\n'})
+    async with Client(build_server(repo.root)) as client:
+        assert [resource.name for resource in (await client.list_resources()).resources] == ["claim 1"]
+        assert (await client.list_prompts()).prompts == []
+
+
 async def test_templates_complete_their_ids(repo, project):
     async with Client(build_server(repo.root)) as client:
         for template in (await client.list_resource_templates()).resource_templates:
