@@ -90,7 +90,7 @@ def test_a_contributing_guide_gives_its_rules_for_code_and_not_its_welcome():
         You must always give the version.
 
         Style
-        ~~~~~
+        -----
         Public functions must have a ``:param:`` line.
         """
     assert texts(guide, "contributing", "CONTRIBUTING.rst") == [

@@ -36,10 +36,15 @@ _SOCIAL = re.compile(
     r"(?i)\b(?:conduct|licen[sc]\w*|cla|copyright|community|questions?|support|sponsor\w*|donat\w*|thanks?"
     r"|credits|report\w*|issues?|feature requests?|feedback|discord|slack|forum|mailing|fork\w*|clone|github"
     r"|maintainers?|triag\w*|contents|vulnerabilit\w*|security|welcome|contributors?|git)\b|https?://"
+    r"|\b(?:squash\w*|backport\w*|submitting|accepted|examples)\b"
 )
 _ASIDE = re.compile(r"(?i)\b(?:pull requests?|prs?|contribut\w+|review\w*|branch\w*|you can|feel free)\b")
 _POINTERS = re.compile(
     r"(?i)\W*(?:further reading|see also|(?:useful )?(?:links|resources)|(?:table of )?contents)"
+)
+# Said of the paragraph before, which it can't do without.
+_AFTERTHOUGHT = re.compile(
+    r"(?:This|That|It) (?:is|keeps|makes|means|ensures|helps|allows|avoids|will|way)\b"
 )
 _PREAMBLE = re.compile(r"(?i)^this (?:file|document|guide) (?:provides|contains|describes|is)\b|^@\S+$")
 _STATUS = re.compile(r"(?im)^[\s#*_|>:-]*(?:status|状态)[\s*_:：|=~-]*(\w+)(.*(?:\n\s*\w.*)?)")
@@ -93,13 +98,13 @@ def _says_something(passage: Passage, genre: Genre) -> bool:
     words = len(re.findall(r"[^\W\u3040-\u9fff]+|[\u3040-\u9fff]{2}", passage.alone))
     if words < _LEAST_WORDS or text.endswith("?") or _PREAMBLE.search(text) or text.startswith("<"):
         return False
-    if _POINTERS.fullmatch(passage.headings[-1]):
+    if _POINTERS.fullmatch(passage.headings[-1]) or _AFTERTHOUGHT.match(text):
         return False
     is_rule, names_code = bool(_RULE.search(passage.alone)), "`" in text
     if genre == "contributing":
-        is_social = _SOCIAL.search(
-            " ".join([*passage.headings[1:][-1:], passage.lead, text])
-        ) or _ASIDE.search(text)
+        is_social = _SOCIAL.search(" ".join([*passage.headings[1:], passage.lead, text])) or _ASIDE.search(
+            text
+        )
         return not is_social and ((is_rule and len(text.split()) > _LEAST_WORDS + 1) or text.startswith("`"))
     return is_rule or names_code or len(text.split()) > _LEAST_WORDS or not text.isascii()
 
@@ -134,7 +139,8 @@ def _decision(document: Document, found: list[Passage]) -> list[Statement]:
         addition = f"{passage.lead}: " * (passage.lead not in ("", lead)) + passage.text
         if at and len(text) + len(addition) > _LONGEST_WHOLE:
             break
-        text, lead = f"{text} {addition}{'.' * addition[-1].isalnum()}".strip(), passage.lead
+        stop = "." * (addition[-1].isalnum() and not addition.endswith((" because", " and", " or")))
+        text, lead = f"{text} {addition}{stop}".strip(), passage.lead
     is_open = status and not _ACCEPTED.match(status)
     return [
         Statement(text, "decision", "The decision is not accepted yet." if is_open else doubt_about(text))

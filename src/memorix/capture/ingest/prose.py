@@ -13,7 +13,7 @@ from memorix.knowledge.sentences import sentences
 _ONE_LINE = 220
 _LONGEST = 600
 _LONGEST_CONTEXT = 120
-_SHORT_LEAD = 40
+_SHORT = 50
 _MOST_COMMANDS = 12
 _OURS = re.compile(
     r"(?ms)^[ \t]*<!--\s*memorix:(?:begin|generated)\b.*?(?:<!--\s*memorix:end\b.*?-->|\Z)"
@@ -45,7 +45,8 @@ class Passage(NamedTuple):
         """With as much of its context as it needs."""
         titles = self.headings[1:] or [title for title in self.headings if _TURNS.search(title)]
         titles = [title for title in titles if not _PLAIN_HEADING.fullmatch(title)]
-        lead = self.lead if len(self.lead) <= _SHORT_LEAD or _BINDS.search(self.lead) else ""
+        needs_lead = len(self.lead) <= _SHORT or len(self.text) <= _SHORT or _BINDS.search(self.lead)
+        lead = self.lead if needs_lead else ""
         context = [*(title for title in titles[:-1] if _TURNS.search(title)), *titles[-1:], lead]
         return ": ".join([*(part.rstrip(":.") for part in context if part), self.text])
 
