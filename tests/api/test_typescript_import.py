@@ -204,6 +204,13 @@ def test_a_second_import_changes_nothing_and_undoes_nothing(project, theirs):
     assert (exported(project), files_in(workspace)) == before
 
 
+def test_all_that_came_is_one_origin_that_can_be_removed(project, theirs):
+    api.remember(project, "Invoices go out daily.")
+    api.import_file(project, everything(theirs))
+    api.remove_origin(project, "typescript-memorix")
+    assert list(checked(project)) == ["Invoices go out daily."]
+
+
 def test_a_page_of_ours_is_not_replaced(project, theirs):
     page = project.writable_workspace().file("pages/pool.md")
     page.write_text("Mine.")

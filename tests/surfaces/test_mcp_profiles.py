@@ -1,5 +1,6 @@
 import json
 import re
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 from mcp import Client
@@ -174,6 +175,13 @@ async def test_memory_is_transferred_but_an_agent_cannot_purge_that_way(call, re
     repo.memorix("forget", "1", "--purge")
     data = await call("transfer", action="export")
     assert "would purge" in await call("transfer", fails=True, action="import", data=data, **there)
+
+
+async def test_the_dashboard_is_served_on_loopback(call):
+    url = re.search(r"http://127\.0\.0\.1:\S+", await call("dashboard"))[0]
+    assert url in await call("dashboard")
+    with build_opener(ProxyHandler({}), HTTPCookieProcessor()).open(url, timeout=60) as page:
+        assert b"Memorix" in page.read()
 
 
 def test_the_commands_take_its_flags(repo, make_repo):

@@ -11,6 +11,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge import curation
 from memorix.knowledge.claims import Claim, Evidence
+from memorix.knowledge.events import TYPESCRIPT
 from memorix.knowledge.recorder import Recorder
 from memorix.knowledge.shelf import Shelf
 
@@ -114,6 +115,8 @@ def _origin(item: Evidence) -> Origin:
         return Origin(HISTORY, "history") if item.kind == "commit" else Origin(item.locator, "document")
     if item.kind != "observation":
         return Origin(f"{item.kind}:{name}", "direct")
+    if name.startswith(TYPESCRIPT):
+        return Origin(TYPESCRIPT.rstrip(":"), "import")
     if mark and name.partition(":")[0] == "agent":
         return Origin(item.locator, "conversation")
     return Origin(name, "import" if mark else "direct")

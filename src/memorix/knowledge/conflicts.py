@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memorix.knowledge.catalogue import Catalogue, claim_terms, line_keys, subject_key
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.compare import Comparison, Statement, compare
+from memorix.knowledge.events import TYPESCRIPT
 
 
 class _Effort(NamedTuple):
@@ -100,8 +101,7 @@ def same_period(claim: Claim, other: Claim) -> bool:
 def _both_hold(claim: Claim, other: Claim) -> bool:
     """An entity may stand in one relation to many others, and two commits both happened."""
     return claim.kind == other.kind == "relation" or all(
-        one.imported and any(item[1:3] == ("commit", "derives") for item in one.evidence)
-        for one in (claim, other)
+        any(item.locator.startswith(f"{TYPESCRIPT}git/") for item in one.evidence) for one in (claim, other)
     )
 
 

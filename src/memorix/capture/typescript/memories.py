@@ -151,14 +151,12 @@ class Memories:
             row.narrative = _COMMIT_FOOTER.sub("", row.narrative or "")
             row.facts = [fact for fact in row.facts if not fact.startswith(_COMMIT_FACTS)]
         fields = note_fields(row, row.commit_hash)
-        if row.source == "git" and fields["evidence"]:
-            fields["evidence"][0]["relation"] = "derives"
         if row.admission_state in ("ephemeral", "candidate"):
             fields["review"] = "draft"
         what = "reasoning" if row.type == "reasoning" else "observations"
         item = self._observations[row.id] = Item(
             "Git memories" if row.source == "git" else what,
-            f"obs/{row.id}@{row.created_at or ''}",
+            f"{'git' if row.source == 'git' else 'obs'}/{row.id}@{row.created_at or ''}",
             _note(fields, row.created_at),
             original,
             row.at,

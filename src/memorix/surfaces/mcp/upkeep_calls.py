@@ -82,7 +82,9 @@ def retention(call: Call) -> str:
 
 
 def dashboard(call: Call) -> str:
-    return f"Run `memorix dashboard` in {one_line(str(call.project.root))}."
+    from memorix.surfaces.dashboard import serve_in_background
+
+    return f"The dashboard is at {serve_in_background(call.project.root)} for as long as this server runs."
 
 
 def audit_project(call: Call) -> str:
