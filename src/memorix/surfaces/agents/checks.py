@@ -27,13 +27,13 @@ def connected(project: Project, environ: Mapping[str, str] = os.environ) -> list
 def agent_checks(project: Project, environ: Mapping[str, str] = os.environ) -> list[Check]:
     """None has a `repair`: settings change only through setup, which shows the change first."""
     checks: list[Check] = []
-    handshakes: dict[tuple[str, ...], Check] = {}
+    started = False  # whether any entry starts this installation
     for site in (Site(project.root, environ), Site(None, environ)):
         for client in plans.connected(site):
             name = client.name if site.root else f"{client.name} (global)"
             setup = f"Run `memorix setup --agent {client.name}{'' if site.root else ' --global'}`."
             try:
-                check, program = _server(name, client, site, setup)
+                check, is_ours = _server(name, client, site, setup)
                 checks += [check, *_hooks(name, client, site, setup)]
             except MemorixError as error:
                 checks.append(Check(f"{name} settings", False, str(error), "Correct the file."))
@@ -42,28 +42,29 @@ def agent_checks(project: Project, environ: Mapping[str, str] = os.environ) -> l
                 checks.append(
                     Check(f"{name} approval", False, f"{client.title} awaits your approval.", " ".join(steps))
                 )
-            if program and program not in handshakes:
-                handshakes[program] = _handshake(program, site)
+            started |= is_ours
+    if started:
+        checks.append(_handshake(Site(project.root, environ)))
     none = Check("agents", True, "No agent is connected. `memorix setup` connects those that you use.")
-    return [*checks, *handshakes.values()] or [none]
+    return checks or [none]
 
 
-def _server(name: str, client: Client, site: Site, setup: str) -> tuple[Check, tuple[str, ...] | None]:
-    """And the entry's program if it is this installation. A clone's settings could name any other."""
+def _server(name: str, client: Client, site: Site, setup: str) -> tuple[Check, bool]:
+    """And whether the entry's program is this installation. A clone's settings could name any other."""
     (server,) = plans.parts_of(client, site, Server)
     with plans.opened(path := plans.place(server, site), site) as file:
         entry, words = file.table(server.keys(file)), server.words(file)
     name, where = f"{name} server", site.shown(path)
     program = tuple(words[: words.index("serve")]) if "serve" in words else ()
     if entry.get("enabled") is False or entry.get("disabled") is True:
-        return Check(name, False, f"The server is switched off in {where}.", "Switch it on there."), None
+        return Check(name, False, f"The server is switched off in {where}.", "Switch it on there."), False
     if not _is_this_installation(program, site):
         line = one_line(shlex.join(words[:4]), 120) or "no command"
         message = f"{where} starts {line}, which is not this installation's server. It was not tried."
-        return Check(name, False, message, setup), None
+        return Check(name, False, message, setup), False
     if missing := [key for key in server.defaults if key not in entry]:
-        return Check(name, False, f"The entry in {where} lacks {', '.join(missing)}.", setup), program
-    return Check(name, True, f"{where} starts this installation."), program
+        return Check(name, False, f"The entry in {where} lacks {', '.join(missing)}.", setup), True
+    return Check(name, True, f"{where} starts this installation."), True
 
 
 def _is_this_installation(program: tuple[str, ...], site: Site) -> bool:
@@ -90,9 +91,9 @@ def _hooks(name: str, client: Client, site: Site, setup: str) -> Iterator[Check]
             yield Check(name, False, f"{where} has {fault}.", setup)
 
 
-def _handshake(program: tuple[str, ...], site: Site) -> Check:
+def _handshake(site: Site) -> Check:
     """With none of the entry's options or variables, which could make even our program run another."""
-    command = [*program, "serve"]
+    command = [*site.launcher.absolute, "serve"]
     try:
         tools = handshake(command, site)
     except MemorixError as error:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +26,9 @@ class _Node:
 
 def load(text: str) -> dict[str, Any]:
     """Raises `ValueError`, with the line, for anything but one object. An empty file is an empty one."""
+    with suppress(ValueError, RecursionError):  # plain JSON, which can run to megabytes, has a quicker parser
+        if isinstance(plain := json.loads(text), dict):
+            return plain
     return dict(_root(text).value) if _skip(text, 0) < len(text) else {}
 
 

@@ -5,9 +5,9 @@ import re
 import shlex
 import shutil
 import sys
-import sysconfig
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from typing import Literal, Self
 
@@ -28,12 +28,8 @@ class Launcher:
 
     @classmethod
     def find(cls, environ: Mapping[str, str]) -> Self:
-        folders = (sysconfig.get_path("scripts"), sysconfig.get_path("scripts", f"{os.name}_user"))
-        # A project's own folder named memorix must not be imported in our place, hence -P.
-        script = shutil.which(
-            NAME, path=folders[0] if sys.prefix != sys.base_prefix else os.pathsep.join(folders)
-        )
-        if script is None:
+        if (script := _installed_script()) is None:
+            # -P, so that a project's own folder named memorix is not imported in our place.
             return cls((sys.executable, "-P", "-m", NAME))
         found = shutil.which(NAME, path=environ.get("PATH", ""))
         if found is None or not Path(found).is_absolute() or not _same_program(Path(found), Path(script)):
@@ -66,6 +62,16 @@ class Launcher:
 def is_hook(command: object) -> bool:
     """Whether a shell line runs the `hook` command of any Memorix, the TypeScript one included."""
     return isinstance(command, str) and bool(_HOOK.search(command))
+
+
+def _installed_script() -> str | None:
+    """By the installer's record, since another program of our name may be in any folder."""
+    try:
+        files = metadata.files("memorix-mcp") or []
+    except metadata.PackageNotFoundError:
+        return None
+    scripts = (os.path.normpath(str(file.locate())) for file in files if file.name in (NAME, f"{NAME}.exe"))
+    return next((script for script in scripts if Path(script).is_file()), None)
 
 
 def _same_program(found: Path, script: Path) -> bool:
