@@ -228,3 +228,6 @@ def test_an_ingest_ends_in_a_page_patch_that_links_to_its_sources(
     assert commit[:10] in page and "app/mail.py)" in page and (OTHER in page) == (folder is None)
     assert not lint_wiki(project)["findings"]
     assert ingest(project)["proposal"] is None and len(claims()) == 3
+
+    repo.replace("app/db.py", "30", "60")
+    assert f"-- {RULE}" in review_item(project, ingest(project)["proposal"])["message"]

@@ -121,7 +121,9 @@ def _with_reasons(text: str, said: list[str], reasons: list[str]) -> str:
         wanted = [one for one in said[start : at + 1] if one not in taken]
         if len(" ".join([text, *taken, *wanted])) <= (_ONE_LINE if taken else _LONGEST):
             taken += wanted
-    return " ".join([text, *(one if one.endswith((".", "!", "。")) else f"{one}." for one in taken)])
+    return " ".join(
+        [text, *(one if one.endswith((".", "!", "。")) else f"{one.rstrip(',;')}." for one in taken)]
+    )
 
 
 def _substance(text: str) -> int:

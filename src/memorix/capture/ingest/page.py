@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from memorix.capture.ingest.keeping import BY
+from memorix.codegraph.anchors import judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.redaction import redact
 from memorix.knowledge import markdown
@@ -26,10 +27,11 @@ def propose_page(memory: Memory, checkout: Checkout, workspace: Workspace) -> st
     """The id of the pending patch; None if the page is up to date, or this very change was rejected."""
     by_source: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
     for claim in memory.live():
-        for item in claim.evidence if claim.review == "approved" else ():
+        for item in claim.evidence:
+            is_read = item.relation == "derives" and item.kind in ("commit", "document")
             # A page in git may quote only what is in git already.
             is_public = item.kind == "commit" or item.locator in checkout.files or not workspace.versioned
-            if item.relation == "derives" and item.kind in ("commit", "document") and is_public:
+            if is_read and is_public and _holds(claim, memory, checkout):
                 by_source[item.kind, item.locator].append(claim)
     page = read_page(workspace, SOURCES_PAGE) if workspace.file(SOURCES_PAGE).exists() else None
     if (page and (page.fault or page.about != "sources")) or not (page or by_source):
@@ -57,6 +59,11 @@ def propose_page(memory: Memory, checkout: Checkout, workspace: Workspace) -> st
         evidence=[f"document:{locator}" for locator in documents[:_MOST_COMMITS]],
         by=BY,
     )
+
+
+def _holds(claim: Claim, memory: Memory, checkout: Checkout) -> bool:
+    freshness = worst(judge(checkout, claim.anchors))
+    return claim.status(memory.now()) == "active" and freshness not in ("changed", "gone")
 
 
 def _lines(
