@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import TypedDict
 
 from memorix.api.claim_details import change_of
 from memorix.api.claims import judged, reported
 from memorix.api.project import Project
+from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms
 from memorix.core.text import one_line
@@ -127,8 +129,7 @@ def code_changes(project: Project, id: str) -> CodeChanges:
     }
 
 
-def counted_now(project: Project) -> Census:
-    checkout = project.checkout()
+def counted_in(project: Project, checkout: Checkout) -> Census:
     project.memory.refresh(checkout=checkout)
     return census(project.memory, checkout, _JUDGING_SECONDS)
 
@@ -151,14 +152,14 @@ def selected(
     memory = project.memory
     memory.refresh()
     equal = {name: value for name, value in (("kind", kind), ("scope", scope)) if value}
-    among, unjudged = None, 0
+    among, unjudged, counted = None, 0, cache(lambda: counted_in(project, project.checkout()))
     if freshness == "unanchored":
         equal["stamp"] = ""
     elif freshness:
-        groups = counted_now(project).groups
+        groups = counted().groups
         among, unjudged = groups[freshness], len(groups["unjudged"])
     if path := path.strip().removeprefix("./").strip("/"):
-        inside = counted_now(project).under(path)
+        inside = counted().under(path)
         among = inside if among is None else among & inside
     named = _named(project, query.strip())
     is_place = named and not _ID.fullmatch(query.strip())

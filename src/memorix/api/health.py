@@ -146,6 +146,6 @@ def _workspace(project: Project) -> tuple[WorkspaceSummary | None, Badge]:
 def _broken_links(workspace: Workspace | None) -> int:
     if workspace is None:
         return 0
-    from memorix.knowledge.wiki.lint import count_broken_links
+    from memorix.knowledge.wiki.lint import broken_links
 
-    return count_broken_links(workspace)
+    return len(broken_links(workspace))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import TypedDict
 
-from memorix.api.browsing import counted_now
+from memorix.api.browsing import counted_in
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
@@ -69,7 +69,7 @@ def claim_timeline(project: Project) -> Timeline:
 
 def repository_map(project: Project, path: str = "") -> Tile:
     """A folder and its larger parts, three deep, each with how many live claims it has and how fresh."""
-    counted, checkout = counted_now(project), project.checkout()
+    counted = counted_in(project, checkout := project.checkout())
     path = path.strip().removeprefix("./").strip("/")
     places = {at: False for at, rows in counted.paths.items() if rows} | dict.fromkeys(checkout.files, True)
     inside = {at: here for at, here in places.items() if not path or f"{at}/".startswith(f"{path}/")}

@@ -1,5 +1,6 @@
 """A file of the workspace as a reader needs it: its text, where its links lead, and what links to it."""
 
+import html
 import posixpath
 from typing import TypedDict
 from urllib.parse import unquote
@@ -8,12 +9,13 @@ from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.knowledge import markdown
 from memorix.knowledge.wiki.cards import cards
-from memorix.knowledge.wiki.links import Resolver, links
+from memorix.knowledge.wiki.links import Link, Resolver, links
+from memorix.knowledge.wiki.lint import Finding, broken_links, lint_page
 from memorix.knowledge.wiki.pages import read_page
 from memorix.knowledge.wiki.reading import opened
 from memorix.knowledge.wiki.statements import Statements
+from memorix.knowledge.wiki.web import links_by_file
 from memorix.knowledge.workspace import INDEX, LOG, SCHEMA, Workspace
 
 
@@ -33,13 +35,17 @@ class Target(TypedDict):
 
 
 class LinkedPage(PageLink):
-    path: str  # as lint names it
     kind: str
     standing: str  # empty if it is active and approved
     text: str  # Markdown, with a warning on each statement that is in doubt now
     cautions: list[str]
     links: dict[str, Target]  # by the target as it is written; a wiki link's in its double brackets
     backlinks: list[PageLink]
+    findings: list[Finding]  # those that the file shows by itself
+
+
+class BrokenLinks(TypedDict):
+    findings: list[Finding]
 
 
 def wiki_contents(project: Project) -> Contents:
@@ -64,7 +70,9 @@ def linked_page(project: Project, name: str) -> LinkedPage:
         raise MemorixError(f"The workspace has no page {one_line(name, 200)!r}.")
     project.memory.refresh()
     page, resolver = read_page(workspace, name), Resolver(workspace)
-    text, cautions = opened(page, Statements(project.memory, project.checkout(), shared_only=False))
+    known = Statements(project.memory, project.checkout(), shared_only=False)
+    text, cautions = opened(page, known)
+    shared = Statements(project.memory, known.checkout, shared_only=True) if workspace.versioned else known
     targets: dict[str, Target] = {}
     for link in links(page.document):
         found = resolver.resolve(name, link)
@@ -73,32 +81,34 @@ def linked_page(project: Project, name: str) -> LinkedPage:
     return {
         "name": name,
         "title": redact(page.title),
-        "path": one_line(workspace.shown(name)),
         "kind": one_line(page.kind, 40) if name.startswith("pages/") else "",
         "standing": one_line(page.standing, 40),
         "text": redact(text),
         "cautions": [f"The file is malformed, {page.fault}"] * bool(page.fault) + cautions,
         "links": targets,
-        "backlinks": _backlinks(workspace, resolver, names, name),
+        "backlinks": _backlinks(workspace, resolver, name),
+        "findings": lint_page(workspace, page, shared),
     }
 
 
-def _backlinks(workspace: Workspace, resolver: Resolver, names: list[str], target: str) -> list[PageLink]:
-    """Only the files that spell the page's name are parsed."""
+def find_broken_links(project: Project) -> BrokenLinks:
+    """That one rule of `lint_wiki`, which is quick however many claims there are."""
+    workspace = project.workspace()
+    return {"findings": broken_links(workspace) if workspace else []}
+
+
+def _backlinks(workspace: Workspace, resolver: Resolver, target: str) -> list[PageLink]:
     stem = posixpath.splitext(posixpath.basename(target))[0].lower()
 
-    def spells(text: str) -> bool:
-        return stem in unquote(text).replace("\\", "").lower()
+    def leads_here(source: str, link: Link) -> bool:
+        spells_it = (
+            stem in html.unescape(unquote(link.target)).replace("\\", "").lower()
+        )  # a quick first sieve
+        return spells_it and resolver.resolve(source, link).page == target
 
-    found: list[PageLink] = []
-    for name in names:
-        try:
-            if name in (target, LOG) or not spells(markdown.read(workspace.file(name))):
-                continue
-        except markdown.Malformed:
-            continue  # lint reports it
-        page = read_page(workspace, name)
-        near = (link for link in links(page.document) if spells(link.target))
-        if any(resolver.resolve(name, link).page == target for link in near):
-            found.append({"name": name, "title": redact(page.title)})
-    return found
+    titles = {card.name: redact(card.title) for card in cards(workspace)}
+    return [
+        {"name": name, "title": titles.get(name) or redact(read_page(workspace, name).title)}
+        for name, own in links_by_file(workspace).items()
+        if name != target and any(leads_here(name, link) for link in own)
+    ]

@@ -10,7 +10,7 @@ from memorix.knowledge.memory import Memory
 
 GROUPS = ("current", "stale", "unsure", "unjudged")
 _GROUP_OF = {"current": "current", "moved": "current", "changed": "stale", "gone": "stale"}
-_STEP = 25  # claims
+_STEP = 100  # claims; each step may run git
 
 _Finding = tuple[str, list[tuple[str, str]]]  # the group, and the paths that its code moved from and to
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from pathlib import Path
 from typing import NamedTuple
 
 from memorix.core.caches import MOST_WORKTREES, keep_newest
@@ -39,8 +40,7 @@ def cards(workspace: Workspace) -> list[Card]:
     found = []
     for name in names:
         try:
-            status = (workspace.root / name).stat()
-            stamp = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
+            stamp = stamp_of(workspace.root / name)
             card = known.get(name)
             found.append(card if card and card.stamp == stamp else _card(read_page(workspace, name), stamp))
         except (OSError, MemorixError) as error:
@@ -52,6 +52,11 @@ def cards(workspace: Workspace) -> list[Card]:
         except MemorixError as error:
             _log.info("The pages were not cached: %s", error)
     return found
+
+
+def stamp_of(file: Path) -> str:
+    status = file.stat()
+    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
 
 
 def _card(page: Page, stamp: str) -> Card:

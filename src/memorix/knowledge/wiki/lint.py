@@ -14,6 +14,7 @@ from memorix.knowledge.wiki.links import Resolver, links
 from memorix.knowledge.wiki.pages import Page, read_page
 from memorix.knowledge.wiki.rendering import path_in
 from memorix.knowledge.wiki.statements import Doubt, Statements
+from memorix.knowledge.wiki.web import linking_files, links_by_file
 from memorix.knowledge.workspace import INDEX, LOG, SCHEMA, Workspace
 
 _CHOICES = {
@@ -22,7 +23,6 @@ _CHOICES = {
     "reviewState": ("approved", "needs-review"),
 }
 _SETTLE = "Settle it with `memorix claim resolve RIGHT_ID --reason WHY`."
-_NOT_OURS = "proposals/"  # where the TypeScript Memorix kept its drafts
 _LISTS = ("tags", "claimIds", "evidenceRefs")
 
 
@@ -50,10 +50,10 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
 
     memory.refresh()
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
-    files = _files(workspace)
+    files = [read_page(workspace, name) for name in linking_files(workspace)]
     pages = [page for page in files if page.name.startswith("pages/")]
     due = {patch.path: patch.reason for patch in patches(workspace, statements, pages)}
-    again = "Run `memorix knowledge compile`" + (", and accept its proposal." if workspace.versioned else ".")
+    again = _again(workspace)
     problems = [
         *_frontmatter([page for page in files if not page.name.startswith("workflows/")], pages),
         *_links(workspace, files, due, again),
@@ -75,22 +75,46 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
     ]
     problems += _conflicts(statements, files, problems)
     problems += [_Problem(*one) for one in library.problems(workspace, memory, checkout)]
-    findings = [_finding(problem, workspace.shown(problem.name)) for problem in dict.fromkeys(problems)]
+    findings = _findings(workspace, problems)
     for path, why in memory.unread().items():
         fix = "Restore the file from git, or remove it."
         findings.append(_finding(_Problem("malformed-event", path, 1, why, fix), path))
     return sorted(findings, key=lambda finding: (finding["path"], finding["line"]))
 
 
-def count_broken_links(workspace: Workspace) -> int:
-    """The one rule that needs neither the claims nor the code."""
-    return sum(problem.rule == "broken-link" for problem in _links(workspace, _files(workspace), {}, ""))
+def broken_links(workspace: Workspace) -> list[Finding]:
+    """The one rule that needs neither the claims nor the code. It parses only the files that break it."""
+    resolver = Resolver(workspace)
+    broken = [
+        read_page(workspace, name)
+        for name, own in links_by_file(workspace).items()
+        if any(resolver.resolve(name, link).problem for link in {link._replace(line=0) for link in own})
+    ]
+    return _findings(workspace, _broken_in(workspace, broken))
 
 
-def _files(workspace: Workspace) -> list[Page]:
-    # The log tells of the past, so its links may well be dead.
-    names = [name for name in workspace.files() if name != LOG and not name.startswith(_NOT_OURS)]
-    return [read_page(workspace, name) for name in names]
+def lint_page(workspace: Workspace, page: Page, statements: Statements) -> list[Finding]:
+    """What one file shows by itself. Whether it is an orphan or due for a compile takes the whole lint."""
+    own = [page] if page.name.startswith("pages/") else []
+    problems = [
+        *_frontmatter([page], own),
+        *_broken_in(workspace, [page] if page.name != LOG else []),
+        *_claims(page, statements, _again(workspace)),
+        *(problem for one in own for problem in _evidence(one, statements.checkout)),
+    ]
+    return _findings(workspace, sorted(problems, key=lambda problem: problem.line))
+
+
+def _broken_in(workspace: Workspace, files: Sequence[Page]) -> list[_Problem]:
+    return [one for one in _links(workspace, files, {}, _again(workspace)) if one.rule == "broken-link"]
+
+
+def _again(workspace: Workspace) -> str:
+    return "Run `memorix knowledge compile`" + (", and accept its proposal." if workspace.versioned else ".")
+
+
+def _findings(workspace: Workspace, problems: Sequence[_Problem]) -> list[Finding]:
+    return [_finding(problem, workspace.shown(problem.name)) for problem in dict.fromkeys(problems)]
 
 
 def _finding(problem: _Problem, path: str) -> Finding:

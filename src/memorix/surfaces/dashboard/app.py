@@ -53,6 +53,10 @@ class _Lane:
                 return None  # the reader has moved on while this waited
             return await anyio.to_thread.run_sync(self._run, operation, arguments)
 
+    async def close(self) -> None:
+        async with self._turn:
+            self.project.close()
+
     def _run(self, operation: Operation, arguments: dict[str, Any]) -> object:
         self.project.follow_changes()
         return operation.run(self.project, **arguments)
@@ -70,7 +74,7 @@ def create_app(root: Path) -> Starlette:
         for file in _STATIC.rglob("*")
         if file.suffix in _MEDIA_TYPES
     }
-    quick, slow = _Lane(root), _Lane(root)
+    lanes = {lane: _Lane(root) for lane in {operation.lane for operation in OPERATIONS.values()}}
 
     async def index(request: Request) -> Response:
         return HTMLResponse(page, headers=_HEADERS)
@@ -91,7 +95,7 @@ def create_app(root: Path) -> Starlette:
             return _error(405, f"This operation takes {operation.method}.")
         try:
             arguments = operation.arguments(await _given(request))
-            return _json(200, await (slow if operation.slow else quick).run(operation, arguments, request))
+            return _json(200, await lanes[operation.lane].run(operation, arguments, request))
         except MemorixError as error:
             return _error(400, describe(error))
         except Exception as error:
@@ -101,8 +105,9 @@ def create_app(root: Path) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        with quick.project, slow.project:
-            yield
+        yield
+        for lane in lanes.values():
+            await lane.close()
 
     routes = [
         Route("/", index),

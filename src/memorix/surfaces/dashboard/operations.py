@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from memorix import __version__, api
+from memorix.api.pages import find_broken_links
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.surfaces.dashboard.markdown import outline
@@ -27,7 +28,7 @@ class Operation:
     method: str
     run: Callable[..., object]
     takes: str = ""  # its arguments' names
-    slow: bool = False  # it may read every claim or file, so it must not hold up the others
+    lane: str = "views"  # those of one lane take turns, so what can be slow has a lane apart
 
     def arguments(self, given: Mapping[str, object]) -> dict[str, Any]:
         names, parameters = self.takes.split(), inspect.signature(self.run).parameters
@@ -66,13 +67,13 @@ def _map(project: api.Project, query: str = "", path: str = "", limit: int = 80)
     return laid_out(api.knowledge_map(project, query, path=path, limit=limit))
 
 
-def _change(operation: Callable[..., object], takes: str = "", slow: bool = False) -> Operation:
-    return Operation("POST", partial(operation, by=_BY), takes, slow)
+def _change(operation: Callable[..., object], takes: str = "", lane: str = "views") -> Operation:
+    return Operation("POST", partial(operation, by=_BY), takes, lane)
 
 
 OPERATIONS = {
     "project": Operation("GET", _about),
-    "attention": Operation("GET", api.attention, slow=True),
+    "attention": Operation("GET", api.attention, lane="health"),
     "timeline": Operation("GET", api.claim_timeline),
     "repository": Operation("GET", api.repository_map, "path"),
     "jobs": Operation("GET", api.list_jobs),
@@ -83,7 +84,8 @@ OPERATIONS = {
     "conflicts": Operation("GET", api.list_conflicts, "offset limit"),
     "pages": Operation("GET", api.wiki_contents),
     "page": Operation("GET", _page, "name"),
-    "lint": Operation("GET", api.lint_wiki, slow=True),
+    "broken-links": Operation("GET", find_broken_links, lane="health"),
+    "lint": Operation("GET", api.lint_wiki, lane="slow"),
     "review": Operation("GET", api.review_queue, "kind limit"),
     "review-item": Operation("GET", api.review_item, "id"),
     "workflows": Operation("GET", api.workflow_list),
@@ -98,7 +100,7 @@ OPERATIONS = {
     "restore": _change(api.restore, "id"),
     "accept": _change(api.accept, "id keep force reason"),
     "reject": _change(api.reject, "id reason"),
-    "compile": _change(api.compile_wiki, slow=True),
-    "index": Operation("POST", api.index, slow=True),
-    "run-jobs": Operation("POST", api.run_jobs, slow=True),
+    "compile": _change(api.compile_wiki, lane="slow"),
+    "index": Operation("POST", api.index, lane="slow"),
+    "run-jobs": Operation("POST", api.run_jobs, lane="slow"),
 }

@@ -31,6 +31,8 @@ export function load(get, draw, unfinished = () => false) {
     try {
       const answer = await get();
       if (turn !== latest) return;
+      // Not under a pressed button, or the click would be lost.
+      if (quietly && region.matches(":active")) return void setTimeout(reload, 300, true);
       content = draw(answer, region);
       if (unfinished(answer)) setTimeout(() => turn === latest && region.isConnected && reload(true), 300);
     } catch (error) {
@@ -221,6 +223,10 @@ export function listAndDetail(label, entries, detail) {
   return h("div.split", h("nav.card.entries", { "aria-label": label }, entries), detail);
 }
 
-export function entry(href, current, ...content) {
-  return h("a.entry", { href, "aria-current": current && "true" }, content);
+export function entry(href, ...content) {
+  return h("a.entry", { href }, content);
+}
+
+export function markCurrent(entries, place) {
+  entries.forEach((one, at) => (one.ariaCurrent = at === place ? "true" : null));
 }

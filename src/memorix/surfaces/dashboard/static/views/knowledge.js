@@ -1,51 +1,60 @@
 // The workspace's pages, with their backlinks and what lint finds.
 
 import { read, write } from "../api.js";
-import { capital, counted, h, number, to } from "../dom.js";
-import { action, callout, card, chip, empty, entry, heading, listAndDetail, load, notify, prose, tabs } from "../parts.js";
+import { capital, counted, h, number, put, to } from "../dom.js";
+import {
+  action, callout, card, chip, empty, entry, heading, listAndDetail, load, markCurrent, notify, prose, refocus, tabs,
+} from "../parts.js";
 
 const MOST_FINDINGS = 200;
+const LINTS = new Map([
+  ["links", { title: "Broken links", operation: "broken-links" }],
+  ["all", { title: "Lint findings", operation: "lint", note: "This checks every page and claim, so a large memory takes a while." }],
+]);
 
 export function knowledge(parameters, view) {
   let asked = parameters;
-  let linting;
-  const lint = () => (linting ??= read("lint").catch((error) => {
-    linting = null;
-    throw error;
-  }));
-  const detail = h("div.stack");
   const body = load(() => read("pages"), ({ mode, pages }) => {
-    if (!mode) return h("div.card", empty("This project has no pages yet.", "Compile them from its claims. They stay private unless you run `memorix knowledge init --path DIR`."));
-    const entries = pages.map((page) => Object.assign(entry(to("knowledge", { name: page.name }), false, page.title), { page }));
-    const filter = h("input", { type: "search", placeholder: "Filter pages", "aria-label": "Filter pages", "data-search": true,
-      oninput: () => entries.forEach((one) => (one.hidden = !one.page.title.toLowerCase().includes(filter.value.toLowerCase()))) });
-    const switcher = h("div");
+    if (!mode) {
+      return h("div.card", empty("This project has no pages yet.",
+        "Compile them from its claims. They stay private unless you run `memorix knowledge init --path DIR`."));
+    }
+    const entries = pages.map((page) => entry(to("knowledge", { name: page.name }), page.title));
+    const filter = h("input", { type: "search", placeholder: "Filter pages", "aria-label": "Filter pages", "data-search": true });
+    filter.addEventListener("input", () => {
+      for (const one of entries) one.hidden = !one.textContent.toLowerCase().includes(filter.value.toLowerCase());
+    });
+    const [switcher, detail] = [h("div"), h("div.stack")];
+    const show = () => {
+      const lint = LINTS.get(asked.lint);
+      const name = !lint && (asked.name ?? pages[0]?.name);
+      markCurrent(entries, pages.findIndex((page) => page.name === name));
+      put(switcher, tabs("Knowledge", [["Pages", to("knowledge"), !lint],
+        ...[...LINTS].map(([key, { title }]) => [title, to("knowledge", { lint: key }), key === asked.lint])]));
+      put(detail, lint
+        ? card(lint.title, lint.note, load(() => read(lint.operation), ({ findings }) => listed(findings, pages)))
+        : name && load(() => read("page", { name }), (page) => opened(page, asked.heading)));
+    };
     view.follow = (next) => {
       asked = next;
-      const name = asked.lint ? null : asked.name ?? pages[0]?.name;
-      for (const one of entries) one.ariaCurrent = one.page.name === name ? "true" : null;
-      switcher.replaceChildren(tabs("Knowledge", [["Pages", to("knowledge"), !asked.lint], ["Lint findings", to("knowledge", { lint: "all" }), asked.lint]]));
-      detail.replaceChildren(name
-        ? load(() => read("page", { name }), (page) => opened(page, asked.heading, lint))
-        : card("Lint findings", "In the whole workspace.", load(lint, ({ findings }) => listed(findings, pages))));
-      if (body.isConnected && document.activeElement === document.body) Object.assign(detail, { tabIndex: -1 }).focus({ preventScroll: true });
+      show();
       scrollTo(0, 0);
+      if (document.activeElement === document.body) refocus(detail);
     };
-    view.follow(asked);
+    show();
     return [switcher, listAndDetail("Pages", [filter, entries], detail)];
   });
   const compile = action("Compile pages", async () => {
     const { written, proposed, skipped } = await write("compile");
     const [changes, left] = [Object.keys(proposed).length, Object.entries(skipped)];
-    notify([changes ? `${counted(changes, "change")} await review.` : `Wrote ${counted(written.length, "file")}.`,
+    notify([changes ? `Proposed ${counted(changes, "change")} for review.` : `Wrote ${counted(written.length, "file")}.`,
       ...left.slice(0, 3).map(([path, why]) => `Skipped ${path}: ${why}`)].join(" "), left.length ? "warn" : "good");
-    linting = null;
     await body.reload();
   });
   return [heading("Knowledge", "Pages compiled from claims or written by people. Each cited claim is checked as you read.", compile), body];
 }
 
-function opened(page, wanted, lint) {
+function opened(page, wanted) {
   const article = h("article.card.page", { "aria-label": page.title },
     h("div.meta", page.kind && chip("accent", capital(page.kind)), page.standing && chip("warn", page.standing), h("span.path", page.name)),
     page.cautions.map((caution) => callout("warn", prose(caution))),
@@ -57,7 +66,7 @@ function opened(page, wanted, lint) {
     card("Backlinks", null, page.backlinks.length
       ? h("ul.rows", page.backlinks.map(({ name, title }) => h("li", h("a", { href: to("knowledge", { name }) }, title))))
       : empty("No page links here.")),
-    card("Lint", null, load(lint, ({ findings }) => listed(findings.filter((one) => one.path === page.path))))));
+    card("Lint", null, listed(page.findings))));
 }
 
 /** With `pages`, each finding names its file. */

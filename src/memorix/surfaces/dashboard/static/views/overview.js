@@ -9,7 +9,7 @@ const BADGES = {
   stale: ["Stale claims", to("claims", { freshness: "stale" })],
   conflicts: ["Conflicts", to("conflicts")],
   review: ["Pending review", to("review")],
-  links: ["Broken links", to("knowledge", { lint: "all" })],
+  links: ["Broken links", to("knowledge", { lint: "links" })],
   snapshot: ["Snapshot"],
   scan: ["Scan"],
   jobs: ["Jobs"],
@@ -77,7 +77,7 @@ function check(badge, detail, fix) {
 
 function failedJobs({ jobs, failures }) {
   const why = (job) => failures.find((failure) => failure.kind === job.kind)?.error ?? "failed";
-  return jobs.filter((job) => job.state === "failed").map((job) => h("div", `${job.kind}: ${why(job)}`));
+  return jobs.filter((job) => job.attempts > 0 && ["failed", "queued"].includes(job.state)).map((job) => h("div", `${job.kind}: ${why(job)}`));
 }
 
 function repository(root) {

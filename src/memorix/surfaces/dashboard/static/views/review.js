@@ -3,7 +3,8 @@
 import { read, write } from "../api.js";
 import { ago, capital, h, number, put, to } from "../dom.js";
 import {
-  action, ask, callout, chip, claimRow, diff, empty, entry, field, heading, listAndDetail, load, notify, prose, sideBySide, tabs,
+  action, ask, callout, chip, claimRow, diff, empty, entry, field, heading, listAndDetail, load, markCurrent, notify,
+  prose, sideBySide, tabs,
 } from "../parts.js";
 
 const LISTED = 100;
@@ -59,12 +60,12 @@ export function review(parameters, view) {
         "Drafts, conflicts and proposed changes to pages and workflows come here."))];
     }
     const detail = h("div");
-    const entries = items.map((item) => entry(to("review", { kind, id: item.id }), false,
+    const entries = items.map((item) => entry(to("review", { kind, id: item.id }),
       h("span.meta", chip(KINDS[item.kind][0], capital(item.kind)), ago(item.at)), h("span.clamped", prose(item.title))));
     open = () => {
       const id = asked.id ?? items[0].id;
       const place = items.findIndex((item) => item.id === id);
-      entries.forEach((one, at) => (one.ariaCurrent = at === place ? "true" : null));
+      markCurrent(entries, place);
       const settled = () => {
         asked = { kind, id: (items[place + 1] ?? items[place - 1])?.id };
         history.replaceState(null, "", to("review", asked));

@@ -2,7 +2,7 @@
 
 import { read } from "../api.js";
 import { ago, capital, h, icon, put, to } from "../dom.js";
-import { callout, card, chip, empty, entry, facts, heading, listAndDetail, load, prose } from "../parts.js";
+import { callout, card, chip, empty, entry, facts, heading, listAndDetail, load, markCurrent, prose } from "../parts.js";
 
 const GATES = {
   passed: ["good", "check", "passed"],
@@ -19,10 +19,10 @@ export function workflows(parameters, view) {
         return h("div.stack", problems.map(problem), h("div.card", empty("No workflows yet.", "`memorix knowledge workflow new` adds starters for release, bugfix, migration and review.")));
       }
       const detail = h("div.stack");
-      const entries = all.map((one) => entry(to("workflows", { id: one.id }), false,
+      const entries = all.map((one) => entry(to("workflows", { id: one.id }),
         h("span", one.title), h("span.meta", h("span.path", one.id), one.status !== "active" && chip("warn", one.status))));
       view.follow = ({ id = all[0].id }) => {
-        entries.forEach((one, at) => (one.ariaCurrent = all[at].id === id ? "true" : null));
+        markCurrent(entries, all.findIndex((one) => one.id === id));
         put(detail, load(() => read("workflow", { id }), opened),
           card("Runs", "The latest, with each gate judged against the code as it is now.",
             load(() => read("runs", { id, limit: 20 }), ({ runs }) => (runs.length ? h("ul.rows", runs.map(run)) : empty("No runs yet.")))));
