@@ -147,7 +147,7 @@ def _why_not(candidate: Candidate) -> str:
         return "there is room for only a few claims, and better ones took it"
     if candidate.chance < (bar := candidate.features["bar"]):
         return f"its chance is under the bar of {bar:.0%}"
-    if not is_worth_telling(candidate.claim, candidate.features, candidate.chance, len(candidate.shared)):
+    if not is_worth_telling(candidate):
         return (
             f"it was derived from a {candidate.claim.derived}, and needs a closer match than a stored claim"
         )

@@ -3,7 +3,6 @@
 import re
 import weakref
 from collections import Counter
-from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from memorix.codegraph.anchors import judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.sentences import sentences
+from memorix.workset.recall.lanes import Candidate
 
 if TYPE_CHECKING:
     from memorix.knowledge.instructions import Loaded
@@ -72,15 +72,15 @@ class Derived:
         return all(_words(piece) in text for piece in _PIECES.split(_LINK_TARGET.sub("", claim.text)))
 
 
-def is_worth_telling(claim: Claim, row: Mapping[str, float], chance: float, shared: int) -> bool:
-    """Nobody judged that a derived claim is worth knowing, so being near the task is not enough.
-
-    `row` has the ranker's inputs, and `shared` counts the task's terms that the claim has.
-    """
+def is_worth_telling(candidate: Candidate) -> bool:
+    """Nobody judged that a derived claim is worth knowing, so being near the task is not enough."""
+    claim, row, chance = candidate.claim, candidate.features, candidate.chance
     if claim.derived == "document":
-        return chance >= _LEAST_CHANCE["document"] and (shared > 1 or row["named"] > 0)
+        return chance >= _LEAST_CHANCE["document"] and (len(candidate.shared) > 1 or row["named"] > 0)
     if claim.derived != "commit" or row["cosine"] >= _SAME_MATTER:
         return True
+    if not row["title"]:  # a traceback names much that the task is not about
+        return False
     # A class, or a method's bare name, is named by many tasks that have nothing to do with one fix.
     is_there = row["place"] >= _VERY_PLACE and any(anchor.kind != "class" for anchor in claim.anchors)
     says_why = claim.kind != "fix" or len(sentences(claim.text)) > 1

@@ -36,7 +36,7 @@ class Query:
         text = _BOILERPLATE.sub(" ", task.text)
         self._memory = memory
         self._weight_of: dict[str, float] = {}
-        title = frozenset(terms(task.title))
+        self.title = title = frozenset(terms(task.title))
         counts = Counter(terms(text))
         stress = {term: 1 + math.log(count) + (term in title) for term, count in counts.items()}
         kept = sorted(stress, key=lambda term: -stress[term] * _prior(term))[:_MOST_TERMS]

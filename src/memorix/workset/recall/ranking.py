@@ -56,7 +56,7 @@ def rank(gathering: Gathering) -> list[Candidate]:
 
     # What an ingest derived must clear a higher bar, and never takes a stored claim's place.
     own = [pair for pair in rated if not pair[0].claim.derived]
-    worthy = [(c, row) for c, row in rated if is_worth_telling(c.claim, row, c.chance, len(c.shared))]
+    worthy = [(c, row) for c, row in rated if is_worth_telling(c)]
     told = []
     for pool in (own, worthy):
         kept = (pool[at][0] for at in passing([(candidate.chance, row["bar"]) for candidate, row in pool]))
@@ -100,7 +100,8 @@ def features(gathering: Gathering) -> list[tuple[Candidate, dict[str, float]]]:
         }
         candidate.shared = tuple(sorted(shared, key=lambda term: (-shared[term], term)))
         cosine = sum(shared.values()) / (query.norm * math.hypot(*vector.values()) or 1)
-        rows.append({"bias": 1.0, "cosine": cosine, "bar": _bar(candidate, len(query.weights))})
+        title, bar = len(query.title.intersection(shared)), _bar(candidate, len(query.weights))
+        rows.append({"bias": 1.0, "cosine": cosine, "title": title, "bar": bar})
     starts = {start.path: start for start in gathering.starts}
     by_cosine = sorted(zip(candidates, rows, strict=True), key=lambda pair: -pair[1]["cosine"])
     for position, (candidate, row) in enumerate(by_cosine):
