@@ -145,6 +145,7 @@ def _run(root: Path, args: tuple[str, ...]) -> int:
     from memorix.__main__ import main
 
     os.chdir(root)
+    sys.stdin, sys.stdout, sys.stderr = (os.fdopen(n, "w" if n else "r", closefd=False) for n in range(3))
     sys.argv = ["memorix", *args]
     try:
         main()

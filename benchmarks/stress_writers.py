@@ -5,6 +5,7 @@ import os
 import re
 import statistics
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -51,7 +52,11 @@ def _scenario(state: str, processes: int, claims: int, folder: Path) -> dict[str
     def released(work: Callable[[Report], None]) -> Report:
         os.close(opener)
         os.read(gate, 1)
-        work(report := Report())
+        report = Report()
+        try:
+            work(report)
+        except Exception:  # noqa: BLE001
+            report.faults.append(traceback.format_exc()[-1000:])
         return report
 
     roles = (_server, _commands, _server, _hooked)
@@ -61,10 +66,8 @@ def _scenario(state: str, processes: int, claims: int, folder: Path) -> dict[str
     ]
     others = [Child(partial(released, partial(work, roots[-1], done))) for work in (_worker, _indexer)]
     os.close(opener)  # all start at once
-    try:
-        reports = [child.result() for child in writers]
-    finally:
-        done.touch()
+    reports = [child.result() for child in writers]
+    done.touch()
     reports += [child.result() for child in others]
     return _judged(roots[0], reports, before, processes * claims)
 
