@@ -6,6 +6,7 @@ from memorix.api.claims import is_doubted, remember
 from memorix.api.curation import confirm, forget, restore
 from memorix.api.ingesting import follow, ingest
 from memorix.api.jobs import list_jobs, run_jobs
+from memorix.api.transfer import export_ledger, import_text
 from memorix.api.worksets import context
 from memorix.capture.ingest import commits, keeping
 from memorix.store.ledger import Ledger
@@ -124,6 +125,30 @@ def test_a_shallow_clone_learns_nothing_from_its_boundary(repo, fix, tmp_path, o
     subprocess.run(["git", "clone", "-q", "--depth=2", repo.root.as_uri(), tmp_path / "shallow"], check=True)
     done = ingest(open_project(type(repo)(tmp_path / "shallow")))
     assert (done["read"]["commits"], done["counts"]["active"], done["warnings"]) == (2, 1, [])
+
+
+def test_a_partial_clone_fetches_nothing_and_learns_what_it_can(repo, fix, tmp_path, open_project):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), str(tmp_path / "partial"))
+    clone = type(repo)(tmp_path / "partial")
+    before = clone.git("count-objects", "-v")
+    done = ingest(open_project(clone))
+    assert (done["counts"]["unreadable"], done["claims"], done["warnings"]) == (1, [], [])
+    assert clone.git("count-objects", "-v") == before
+
+
+def test_progress_moves_with_an_export_and_outlives_the_commits_that_it_names(
+    repo, project, fix, open_project, tmp_path
+):
+    ingest(project)
+    other = open_project(repo, environ={"MEMORIX_DATA_DIR": str(tmp_path / "other"), "MEMORIX_WORKER": "off"})
+    import_text(other, "\n".join(export_ledger(project)))
+    assert ingest(other)["read"]["commits"] == 0
+    repo.git("commit", "-q", "--amend", "--no-edit", "--date=2020-01-01T00:00:00")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("prune")
+    done = ingest(other)
+    assert (done["counts"]["known"], done["claims"], done["warnings"]) == (1, [], [])
 
 
 @pytest.mark.parametrize("git", [True, False])

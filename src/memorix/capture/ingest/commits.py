@@ -39,12 +39,8 @@ def ingest_history(batch: Batch) -> None:
         return
     heads = (str(record.get("head")) for record in batch.ledger.records(progress.TYPE, HISTORY))
     tips = list(filter(_ID.fullmatch, heads))
-    try:
-        messages = _messages(batch.checkout.root, head, [*tips[:1], *tips[-_MOST_TIPS:]])
-        lessons = list(_lessons(batch, messages))
-    except GitError as error:
-        batch.warnings.append(f"The history was not read. {error}")
-        return
+    messages = _messages(batch.checkout.root, head, [*tips[:1], *tips[-_MOST_TIPS:]])
+    lessons = list(_lessons(batch, messages))
     batch.read["commits"] += len(messages)
     # Oldest first, as claims are. The head is noted last, so an ingest that was stopped is taken up again.
     parts = list(batches(reversed(lessons), _PER_WRITE)) or [[]]

@@ -7,13 +7,17 @@ from memorix.capture.ingest.documents import Paper, ingest_documents, project_pa
 from memorix.capture.ingest.keeping import Batch
 from memorix.capture.ingest.page import propose_page
 from memorix.knowledge.workspace import Workspace
+from memorix.repo.git import GitError
 
 
 def ingest_project(batch: Batch, workspace: Workspace | None, named: Sequence[Paper] = ()) -> str | None:
     """Reads the documents and the history. Returns the id of the page patch, if one awaits review."""
     papers = {paper.locator: paper for paper in (*project_papers(batch, workspace), *named)}
     ingest_documents(batch, list(papers.values()))
-    ingest_history(batch)
+    try:
+        ingest_history(batch)
+    except GitError as error:
+        batch.warnings.append(f"Not all of the history was read. {error}")
     # They may be old, but they have had no chance to be used yet.
     batch.memory.usage.note(batch.stored)
     return propose_page(batch.memory, batch.checkout, workspace) if workspace else None
