@@ -240,6 +240,8 @@ def test_the_reference_servers_graph_comes_over_once_and_is_not_taken_for_checke
     claims = {claim["text"]: claim for claim in api.check(project)["claims"]}
     assert claims["Ada — Wrote Pool.acquire"]["freshness"] == "unknown"
     assert claims["Ada works on billing."]["status"] == claims["Ada works on search."]["status"] == "active"
+    served = [claim["text"] for claim in api.context(project, "Who works on the billing service?")["claims"]]
+    assert "Ada works on billing." in served and not any("is an entity" in text for text in served)
     before = exported(project)
     as_read = json.dumps({"entities": GRAPH[:2], "relations": GRAPH[2:]})
     assert api.import_text(project, as_read)["counts"] == {"skipped": 6}

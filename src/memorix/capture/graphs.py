@@ -14,7 +14,8 @@ _WHAT = {"entity": "entities", "relation": "relations"}
 
 
 def is_graph(first: dict[str, Any]) -> bool:
-    return "text" not in first and (first.get("type") in ("entity", "relation") or "entities" in first)
+    has_its_keys = bool({"entityType", "relationType", "entities"} & first.keys())
+    return "text" not in first and (has_its_keys or first.get("type") in ("entity", "relation"))
 
 
 def graph_notes(

@@ -65,7 +65,7 @@ class Gathering:
     def add(self, lane: str, claims: Iterable[Claim]) -> list[Candidate]:
         added = []
         for claim in claims:
-            if claim.servable(self._now):
+            if claim.servable(self._now) and claim.kind != "entity":  # that only gives a name
                 added.append(candidate := self.candidates.setdefault(claim.id, Candidate(claim)))
                 if lane not in candidate.lanes:
                     candidate.lanes.append(lane)
