@@ -50,15 +50,15 @@ def project(repo, open_project, time):
 def workers(data_dir, monkeypatch):
     """The workers that signals start, with the switch on. None outlives the test."""
     monkeypatch.delenv("MEMORIX_WORKER")
-    started, popen = [], subprocess.Popen
+    started = []
 
-    def noting(command, *args, **options):
-        process = popen(command, *args, **options)
-        if "memorix.maintenance.worker" in command:
-            started.append(process)
-        return process
+    class Noting(subprocess.Popen):
+        def __init__(self, command, *args, **options):
+            super().__init__(command, *args, **options)
+            if "memorix.maintenance.worker" in command:
+                started.append(self)
 
-    monkeypatch.setattr(starting.subprocess, "Popen", noting)
+    monkeypatch.setattr(starting.subprocess, "Popen", Noting)
     yield started
     for process in started:
         process.kill()
@@ -84,6 +84,14 @@ def test_without_a_workspace_writes_and_prompts_queue_nothing(project, repo, wor
     repo.commit("More", {"new.py": "x = 1\n"})
     api.context(project, "Fix the billing")
     assert (api.list_jobs(project)["jobs"], workers) == ([], [])
+
+
+def test_a_project_that_is_switched_off_starts_no_worker(repo, open_project, workers):
+    project = open_project(repo)
+    repo.write({"memorix.toml": "[project]\nenabled = false\n"})
+    api.init_workspace(project)
+    remember_all(project)
+    assert workers == [] and states(api.list_jobs(project))["wiki-compile"] != "done"
 
 
 def test_a_burst_of_claims_is_compiled_by_workers_that_then_exit(repo, open_project, workers):

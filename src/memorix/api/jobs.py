@@ -45,7 +45,7 @@ def signal(project: Project, what: Signal, snapshot: str | None = None) -> None:
             queue.ask(kinds, project.root)
         if snapshot:
             queue.set_mark("snapshot", project.root, snapshot)
-        if project.settings.worker:
+        if project.settings.worker and project.settings.enabled:
             from memorix.maintenance.starting import start_workers
 
             start_workers(queue, project.home)

@@ -27,7 +27,6 @@ class Tested(TypedDict):
     tests: list[str]  # those that failed
     source: str  # its id in the ledger
     snapshot: str
-    edited: bool  # the agent has changed a file since
 
 
 class Work(TypedDict):

@@ -51,13 +51,10 @@ def test_a_correction_asks_for_the_lesson(start, prompt):
     assert "the user corrected you" in agent.stop()
 
 
-def test_nothing_is_asked_while_it_fails_or_after_a_flaky_or_unknown_run(start):
+def test_nothing_is_asked_while_it_fails_or_after_a_run_that_does_not_cover_it(start):
     agent = start("codex")
     agent.fail_test()
     assert agent.stop() == ""
-    agent.pass_test()
-    assert agent.stop() == ""
-    agent.fail_test()
     agent.edit("app/pool.py", "pop()", "pop(0)")
     agent.shell("pytest -q tests/test_pool.py", "")
     agent.shell("pytest tests/test_invoices.py", "1 passed in 0.1s")

@@ -41,6 +41,12 @@ def test_follow_ups_get_only_what_is_new(start, project, warning):
     assert "app/invoices.py" in said and "half up" in said and warning not in said
 
 
+def test_a_short_new_task_gets_its_start_files(start):
+    agent = start()
+    agent.prompt(TASK)
+    assert "Start\n- app/invoices.py" in agent.prompt("Fix the invoice rounding")
+
+
 def test_reading_or_editing_a_file_surfaces_its_warnings_once(agent, start, warning):
     assert agent.read("app/invoices.py") == ""
     said = agent.read("app/pool.py")

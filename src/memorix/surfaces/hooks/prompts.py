@@ -78,7 +78,8 @@ def _answer(turn: Turn, prompt: str) -> None:
 
     workset = context_by_lanes(turn.project(turn.root), prompt, room - _TITLE_TOKENS, LANES, turn.event.agent)
     is_task = bool(own_terms(prompt)) and (task == prompt[:_LONGEST_KEPT] or not own_terms(task))
-    if workset["start"] and (is_task or (stands_alone(prompt) and lens_of(prompt).name != "correction")):
+    best = workset["start"][0]["path"] if workset["start"] else ""
+    if best and (is_task or (stands_alone(prompt, best) and lens_of(prompt).name != "correction")):
         is_task = True
         if task != prompt[:_LONGEST_KEPT]:
             with turn.editing() as conversation:

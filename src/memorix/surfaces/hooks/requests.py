@@ -50,8 +50,11 @@ def is_chore(prompt: str) -> bool:
     return not set(terms(prompt[:_READ])).isdisjoint(terms(_CHORES))
 
 
-def stands_alone(prompt: str) -> bool:
-    """Whether it could be understood without the conversation."""
+def stands_alone(prompt: str, best_file: str = "") -> bool:
+    """Whether it could be understood without the conversation. A word in its file's name counts twice."""
+    from memorix.core.terms import terms
+
     needed = _TERMS_OF_A_TASK + 2 * bool(re.search(_POINTS_BACK, prompt[:_READ]))
-    count = len(own_terms(prompt))
+    own = own_terms(prompt)
+    count = len(own) + (not own.isdisjoint(terms(best_file.rpartition("/")[2].partition(".")[0])))
     return count >= needed and (count > 3 * needed or not re.search(_FOLLOWS_UP, prompt[:_READ]))

@@ -42,10 +42,9 @@ def on_runs(turn: Turn, tested: Sequence[Run]) -> None:
             work["failing"] = [old for old in work["failing"] if old not in settled]
             if run.state == "failed":
                 work["failing"] = [new, *work["failing"]][:_MOST_FAILING]
-            # A pass on the very same code shows a flaky test or another environment, not a fix.
-            elif fixed := [old for old in settled if old["snapshot"] != new["snapshot"] or old["edited"]]:
-                work["proof"] = [fixed[0], new]
-                conversation.lesson = f"`{one_line(fixed[0]['command'], 100)}` failed and now passes"
+            elif settled:  # with no edit too: what the environment lacked is a lesson as well
+                work["proof"] = [settled[0], new]
+                conversation.lesson = f"`{one_line(settled[0]['command'], 100)}` failed and now passes"
             elif len(work["proof"]) < 2:
                 work["proof"] = [new]
         report_gate(project, command, run.state == "passed", new["detail"], turn.by)
@@ -79,7 +78,6 @@ def _tested(run: Run, folder: str, command: str, source: str, snapshot: str) -> 
         tests=[redact(test) for test in run.tests],
         source=source,
         snapshot=snapshot,
-        edited=False,
     )
 
 

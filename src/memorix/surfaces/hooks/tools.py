@@ -53,8 +53,6 @@ def _note_edits(turn: Turn, changed: dict[Path, list[str]]) -> None:
         for root, paths in changed.items():
             work = conversation.work(root)
             work["files"] = list(dict.fromkeys([*paths, *work["files"]]))[:_MOST_FILES]
-            for failure in work["failing"]:
-                failure["edited"] = True
 
 
 def _runs_memorix(words: Sequence[str]) -> bool:
