@@ -101,7 +101,8 @@ def list_claims(project: Project, review: str | None = None, limit: int = 50) ->
     _require_positive(limit)
     memory = project.memory
     memory.refresh()
-    held = [*memory.every(), *(claim for claim in memory.every(live=False) if not claim.retired)]
+    live = memory.every() if review else _latest(project, limit)
+    held = [*live, *(claim for claim in memory.every(live=False) if not claim.retired)]
     found = sorted(
         (one for one in held if not review or one.review == review),
         key=lambda one: one.touched_at,
@@ -115,7 +116,8 @@ def list_claims(project: Project, review: str | None = None, limit: int = 50) ->
         f"{label(memory, claim)} {one_line(claim.review):12} {one_line(claim.text, 140)}{_doubts(judged)}"
         for claim, judged in zip(found, listed, strict=False)
     ]
-    lines += [f"And {len(found) - limit} more."] * (len(found) > limit)
+    more = len(found) - limit + (0 if review else memory.count - len(live))
+    lines += [f"And {more} more."] * (more > 0)
     return {"claims": listed, "message": "\n".join(lines) or "There are no such claims."}
 
 
@@ -238,6 +240,17 @@ def reflect(project: Project, limit: int = 20, *, by: str = "api") -> Reflection
         "complete": run.complete,
         "message": "\n".join(lines),
     }
+
+
+def _latest(project: Project, limit: int) -> list[Claim]:
+    """Each ledger's last touched live claims, found without decoding the rest."""
+    return [
+        claim
+        for catalogue in (shelf.catalogue for shelf in project.memory.shelves())
+        for claim in catalogue.claims(
+            row for _, row in catalogue.facets.select("in-use", {}, (), None, limit)[1]
+        )
+    ]
 
 
 def _find(project: Project, reference: str) -> Item:

@@ -96,6 +96,7 @@ def test_bash_completes_commands_options_and_ids(project, repo, need_tool):
 
     assert completed("doc") == ["doctor"]
     assert completed("doctor --f") == ["--fix"]
+    assert completed("knowledge review acc") == ["accept"]
     assert completed("claim show ") == [id_[:8]]
     assert completed("knowledge show re") == ["retry"]  # and not the id that a shell would run
 

@@ -5,6 +5,7 @@ import html
 import re
 import sys
 import threading
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -19,21 +20,26 @@ pytestmark = pytest.mark.anyio
 
 FILES = {"app/db.py": "class Pool:\n    def acquire(self):\n        return self.idle.get(timeout=30)\n"}
 CLAIM = "Pool.acquire times out after 30 seconds."
+PATIENCE = 90  # seconds, spent only by a test that fails
 
 
 class User:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
 
-    async def press(self, *keys):
-        """Returns the screen's text once the work that the keys started is done."""
-        for key in keys or [None]:
-            await self.pilot.press(*filter(None, [key]))
-            quiet = 0
-            while quiet < 2:
-                await self.pilot.pause(0.01)
-                quiet = quiet + 1 if all(worker.is_finished for worker in self.app.workers) else 0
-        return self.screen()
+    async def press(self, *keys, sees=()):
+        """Returns the screen's text once it shows all that the user then `sees`, and no work is left."""
+        for key in keys:
+            await self.pilot.press(key)
+        wanted = [sees] if isinstance(sees, str) else sees
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            await self.pilot.pause(0.02)
+            if all(worker.is_finished for worker in self.app.workers):
+                shown = self.screen()
+                if all(part in shown for part in wanted):
+                    return shown
+            assert time.monotonic() < deadline, f"{wanted} is not in\n{self.screen()}"
 
     def screen(self):
         runs = re.findall(r"<text[^>]*>(.*?)</text>", self.app.export_screenshot(), re.S)
@@ -73,11 +79,11 @@ def started(repo, open_project):
 
 async def test_each_tab_of_an_empty_project_says_so_even_in_a_narrow_window(started):
     async with started(size=(60, 40)) as user:
-        assert "There are no claims yet" in user.screen()
-        assert "There are no pages yet" in await user.press("2")
-        assert "No workflows" in await user.press("3")
-        assert "Nothing awaits review" in await user.press("4", "a", "r")
-        assert "Checks: all passed" in await user.press("5")
+        await user.press(sees="There are no claims yet")
+        await user.press("2", sees="There are no pages yet")
+        await user.press("3", sees="No workflows")
+        await user.press("4", "a", "r", sees="Nothing awaits review")
+        await user.press("5", sees="Checks: all passed")
         await user.press("q")
     assert user.app.return_code == 0
 
@@ -87,17 +93,11 @@ async def test_search_opens_a_claim_with_its_evidence_and_what_changed(started, 
     api.remember(project, "Invoices go out on Fridays.")
     repo.replace("app/db.py", "30", "60")
     async with started() as user:
-        assert "Invoices go out" in user.screen()
-        shown = await user.press("slash", *"acquire", "enter")
-        assert "1 result" in shown and "Invoices" not in shown
-        for part in (
-            "app/db.py::Pool.acquire",
-            "changed: ",
-            "verifies  test tests/test_db.py",
-            "by agent:codex",
-        ):
-            assert part in shown
-        assert "No claim or page matches" in await user.press("slash", "z", "z")
+        await user.press(sees="Invoices go out")
+        parts = ["1 result", "app/db.py::Pool.acquire", "changed: ", "verifies  test tests/test_db.py"]
+        shown = await user.press("slash", *"pool", "enter", sees=[*parts, "by agent:codex"])
+        assert "Invoices" not in shown
+        await user.press("slash", "z", "z", sees="No claim or page matches")
 
 
 async def test_pages_and_workflows_are_read_and_a_link_leads_to_its_page(started, project, repo):
@@ -112,16 +112,14 @@ async def test_pages_and_workflows_are_read_and_a_link_leads_to_its_page(started
         }
     )
     async with started() as user:
-        shown = await user.press("2")
-        assert "It matters. [1] See Beta." in shown and "[1] A note." in shown
+        await user.press("2", sees=["It matters. [1] See Beta.", "[1] A note."])
         page = user.app.tab.query_one(Markdown)
         page.post_message(Markdown.LinkClicked(page, "b.md"))
-        assert "The second page." in await user.press()
+        await user.press(sees="The second page.")
         page.post_message(Markdown.LinkClicked(page, "https://example.com/"))
-        assert "This link leads to no page" in await user.press()
-        shown = await user.press("3")
-        assert "1. Prepare" in shown and "Task: Publish 2.1" in shown
-        assert "knowledge/workflows/torn.md:" in await user.press("down")
+        await user.press(sees="This link leads to no page")
+        await user.press("3", sees=["1. Prepare", "Task: Publish 2.1"])
+        await user.press("down", sees="knowledge/workflows/torn.md:")
 
 
 async def test_the_review_queue_is_worked_through(started, project):
@@ -135,12 +133,13 @@ async def test_the_review_queue_is_worked_through(started, project):
         for claim in api.review_item(project, api.review_queue(project)["items"][0]["id"])["claims"]
     ]
     async with started() as user:
-        assert "3 to review" in await user.press("4")
-        assert "Which claim stays?" in await user.press("a")
-        assert "3 to review" in await user.press("escape")
-        assert "2 to review" in await user.press("a", *["down"] * sides.index(kept), "enter")
-        assert "1 to review" in await user.press("a")
-        assert "Nothing awaits review" in await user.press("r", *"q12", "enter")
+        await user.press("4", sees=["3 to review", "▎The cache"])
+        await user.press("a", sees="Which claim stays?")
+        await user.press("escape", "a", sees=["3 to review", "Which claim stays?"])
+        await user.press(*["down"] * sides.index(kept), "enter", sees=["2 to review", "▎Ants"])
+        await user.press("a", sees=["1 to review", "▎Bees"])
+        await user.press("r", sees="out of every Workset?")
+        await user.press(*"q12", "enter", sees="Nothing awaits review")
     assert {claim["id"] for claim in api.check(project)["claims"]} == {kept, wanted}
     last = api.show(project, unwanted)["history"][-1]
     assert (last["by"], last["reason"]) == ("tui", "q12")
@@ -152,12 +151,13 @@ async def test_a_page_s_diff_is_shown_and_accepting_it_writes_the_file(started, 
     api.compile_wiki(project)
     first, second, *_ = (repo.root / item["path"] for item in api.review_queue(project)["items"])
     async with started() as user:
-        assert "+++ b/" in await user.press("4")
+        await user.press("4", sees="+++ b/")
         second.parent.mkdir(parents=True, exist_ok=True)
         second.write_text("Written meanwhile.\n")
-        assert "has changed since this was proposed" in await user.press("a")
+        await user.press("a", sees="has changed since this was proposed")
         assert "app" in first.read_text()
-        await user.press("a", "enter")
+        await user.press("a", sees="if the patch still fits")
+        await user.press("enter")
     assert "Written meanwhile." in second.read_text()
 
 
@@ -165,9 +165,8 @@ async def test_health_shows_a_finding_and_fixes_it(started, project):
     api.remember(project, CLAIM)
     project.memory.shelf("project").catalogue.db.execute("DELETE FROM keys")
     async with started() as user:
-        shown = await user.press("5")
-        assert "1 in use" in shown and "Checks: 1 failed; f mends 1" in shown and "drifted" in shown
-        assert "Checks: all passed" in await user.press("f")
+        await user.press("5", sees=["1 in use", "Checks: 1 failed; f mends 1", "drifted"])
+        await user.press("f", sees="Checks: all passed")
 
 
 async def test_stored_text_is_never_markup_nor_an_escape(started, project, repo):
@@ -176,9 +175,8 @@ async def test_stored_text_is_never_markup_nor_an_escape(started, project, repo)
     api.init_workspace(project, "knowledge")
     repo.write({"knowledge/pages/a.md": f"# {stored}\n\n<b>{stored}</b> &#8238; &#27;\n"})
     async with started() as user:
-        for keys in (["1"], ["2"], ["4"], ["a"]):
-            shown = await user.press(*keys)
-            assert "[bold red]a[/]" in shown and "[@click=app.quit]b[/nothing]" in shown
+        for key, where in {"1": "History", "2": "<b>", "4": "Claims", "a": "Approved"}.items():
+            shown = await user.press(key, sees=[where, "[bold red]a[/]", "[@click=app.quit]b[/nothing]"])
             assert not re.search("[\x1b\x07\u202e]", shown)
 
 
@@ -188,8 +186,8 @@ async def test_a_broken_ledger_is_a_message_and_health_names_the_fix(started, pr
     project.close()
     ledger.write_bytes(b"junk" * 2000)
     async with started() as user:
-        assert "corrupt" in user.screen()
-        assert "Fix: Run `memorix backup restore`" in await user.press("5")
+        await user.press(sees="corrupt")
+        await user.press("5", sees="Fix: Run `memorix backup restore`")
 
 
 async def test_keys_are_answered_while_an_operation_is_running(started):
@@ -197,10 +195,21 @@ async def test_keys_are_answered_while_an_operation_is_running(started):
     async with started() as user:
         slow = asyncio.ensure_future(user.app.tab.backend.call(lambda _: release.wait(60)))
         await user.pilot.press("2")
-        await user.pilot.pause()
-        assert "Loading…" in user.screen() and not slow.done()
+        while "Loading…" not in user.screen() and not slow.done():
+            await user.pilot.pause(0.02)
+        assert not slow.done()
         release.set()
-        assert await slow and "There are no pages yet" in await user.press()
+        await user.press(sees="There are no pages yet")
+
+
+async def test_quitting_while_tabs_are_loading_is_clean(started, project):
+    api.remember(project, CLAIM)
+    async with started() as user:
+        for name in ("pages", "health", "review", "search"):
+            user.app.action_tab(name)
+            await asyncio.sleep(0)
+        user.app.exit()
+    assert user.app.return_code == 0
 
 
 def test_without_a_terminal_or_textual_the_command_says_what_to_do(repo, monkeypatch):

@@ -19,7 +19,8 @@ class _ListingGroup(click.Group):
     """Without an action it lists, and takes that action's options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
+        is_bare = not args and not ctx.resilient_parsing  # a shell that completes has the action yet to come
+        if is_bare or (args and args[0].startswith("-") and args[0] not in ctx.help_option_names):
             args = ["list", *args]
         return super().parse_args(ctx, args)
 

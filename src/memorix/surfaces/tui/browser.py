@@ -1,8 +1,9 @@
 """A list beside what its highlighted entry holds: the shape of every tab but Health."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 from markdown_it import MarkdownIt
 from textual import on
@@ -50,9 +51,11 @@ class Panel(Vertical):
             try:
                 await work()
             except Exception as error:  # noqa: BLE001 - `describe` explains any of them
-                failed(describe(error))
+                if self.app.is_running:  # or it met the widgets as they were being taken down
+                    failed(describe(error))
 
-        self.run_worker(partial(guarded), group=group, exclusive=True)
+        # Not yet a coroutine, which would never be awaited if it were cancelled before it starts.
+        self.run_worker(cast("Callable[[], Any]", guarded), group=group, exclusive=True)
 
     def warn(self, message: str) -> None:
         self.notify(text.plain(message).plain, severity="error", timeout=10, markup=False)
@@ -95,8 +98,8 @@ class Browser(Panel):
     def take_focus(self) -> None:
         self.query_one(OptionList).focus()
 
-    def want(self, key: str) -> None:
-        """Has the next load highlight this entry."""
+    def want(self, key: str = "") -> None:
+        """Has the next load highlight this entry, or the first."""
         self._wanted = key
 
     def action_back(self) -> None:
@@ -105,16 +108,16 @@ class Browser(Panel):
     async def _load(self) -> None:
         entries, title, if_none = await self.listing()
         options = self.query_one(OptionList)
-        keys, at = [entry.key for entry in entries], options.highlighted or 0
-        wanted = self._wanted or (self.entries[at].key if self.entries else None)
+        keys, at, wanted = [entry.key for entry in entries], options.highlighted or 0, self._wanted
+        if wanted is not None:
+            at, self._wanted = 0, None
+        elif self.entries:
+            wanted = self.entries[at].key
         self._list(entries, title)
         if not entries:
             self._show(None, View(text.plain(if_none, text.QUIET)))
         else:  # where an entry has gone, the next takes its place
-            options.highlighted = (
-                keys.index(wanted) if wanted in keys else 0 if self._wanted else min(at, len(keys) - 1)
-            )
-        self._wanted = None
+            options.highlighted = keys.index(wanted) if wanted in keys else min(at, len(keys) - 1)
 
     def _list(self, entries: list[Entry], title: str) -> None:
         self.workers.cancel_group(self, "view")
@@ -141,15 +144,15 @@ class Browser(Panel):
         self.query_one(".detail").focus()
 
     async def _fetch(self, entry: Entry) -> None:
-        self._show(entry, await self.view(entry))
+        await asyncio.shield(self._show(entry, await self.view(entry)))  # a page is never left half drawn
 
-    def _show(self, entry: Entry | None, view: View) -> None:
+    def _show(self, entry: Entry | None, view: View) -> Awaitable[None]:
         self.shown = entry
         head, body = self.query_one(".head", Static), self.query_one(Markdown)
         head.update(view.head)
         head.display, body.display = bool(view.head.plain), bool(view.markdown)
-        body.update(text.readable_markdown(view.markdown))
         self.query_one(".detail").scroll_home(animate=False)
+        return body.update(text.readable_markdown(view.markdown))
 
 
 def _parser() -> MarkdownIt:

@@ -76,7 +76,7 @@ class Search(_Reader):
 
     @on(Input.Changed)
     def _search(self) -> None:
-        self.want("the best match")
+        self.want()
         self.reload()
 
     @on(Input.Submitted)
