@@ -41,7 +41,7 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def command_reference() -> Iterator[str]:
-    root = click.Context(cli, info_name="memorix")
+    root = click.Context(cli, info_name="memorix", **cli.context_settings)
     yield "# Commands"
     yield CLI.strip()
     sections = cli.sections(root)

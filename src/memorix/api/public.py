@@ -4,6 +4,7 @@ from memorix.api.archiving import archive, archive_status
 from memorix.api.backups import back_up, list_backups, restore_backup
 from memorix.api.browsing import browse_claims, code_changes, list_conflicts
 from memorix.api.checkpoints import list_checkpoints, save_checkpoint
+from memorix.api.checks import diagnose
 from memorix.api.claim_details import show
 from memorix.api.claims import check, remember, search, served
 from memorix.api.curation import confirm, dispute, forget, pin, remove_source, resolve, restore, revise
@@ -22,7 +23,15 @@ from memorix.api.review import accept, list_claims, reflect, reject, review_item
 from memorix.api.runs import workflow_run, workflow_runs
 from memorix.api.sharing import check_branch, share
 from memorix.api.transfer import export_ledger, import_file, import_text
-from memorix.api.wiki import compile_wiki, init_workspace, lint_wiki, query_wiki, show_page, workspace_status
+from memorix.api.wiki import (
+    compile_wiki,
+    init_workspace,
+    lint_wiki,
+    list_pages,
+    query_wiki,
+    show_page,
+    workspace_status,
+)
 from memorix.api.workflows import (
     promote,
     workflow_apply,
@@ -54,6 +63,7 @@ __all__ = [
     "compile_wiki",
     "confirm",
     "context",
+    "diagnose",
     "dispute",
     "explain",
     "export_ledger",
@@ -73,6 +83,7 @@ __all__ = [
     "list_jobs",
     "list_ledgers",
     "list_origins",
+    "list_pages",
     "merge_ledger",
     "pin",
     "promote",

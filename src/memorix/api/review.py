@@ -248,7 +248,7 @@ def _latest(project: Project, limit: int) -> list[Claim]:
         claim
         for catalogue in (shelf.catalogue for shelf in project.memory.shelves())
         for claim in catalogue.claims(
-            row for _, row in catalogue.facets.select("in-use", {}, (), None, limit)[1]
+            row for _, row in catalogue.facets.select("in-use", {}, (), (), None, limit)[1]
         )
     ]
 

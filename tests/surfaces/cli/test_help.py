@@ -16,7 +16,7 @@ from memorix.surfaces.cli.examples import EXAMPLES
 from memorix.surfaces.cli.groups import SectionedGroup, walk
 from memorix.surfaces.cli.layout import MODULES, OTHER_NAMES, SECTIONS
 
-ROOT = click.Context(cli)
+ROOT = click.Context(cli, **cli.context_settings)
 COMMANDS = {"": cli, **dict(walk(cli, ROOT))}
 SOURCE = Path(memorix.__file__).parent
 ANY = "ANY"  # stands for what a message fills in
@@ -94,7 +94,7 @@ def test_every_command_has_examples_and_each_one_parses():
             command, rest = resolved(shlex.split(re.sub(r" [<>] .*", "", line)))
             assert line.startswith(path)
             if rest != ["--help"]:
-                command.make_context(line, rest)
+                command.make_context(line, rest, ROOT)
 
 
 def test_every_visible_command_is_under_a_heading_and_in_its_module():

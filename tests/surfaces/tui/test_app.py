@@ -20,7 +20,7 @@ pytestmark = pytest.mark.anyio
 
 FILES = {"app/db.py": "class Pool:\n    def acquire(self):\n        return self.idle.get(timeout=30)\n"}
 CLAIM = "Pool.acquire times out after 30 seconds."
-PATIENCE = 90  # seconds, spent only by a test that fails
+PATIENCE = 60  # seconds, spent only by a test that fails
 
 
 class User:
