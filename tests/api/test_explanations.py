@@ -32,6 +32,14 @@ def test_items_have_their_scores_and_a_near_miss_its_cause_and_doubts(project, r
     assert miss["chance"] < known["chance"]
 
 
+def test_going_on_from_a_checkpoint_is_explained_as_it_is_served(project, claim):
+    api.save_checkpoint(project, "one", task=TASK, summary="Halfway there.")
+    explained = api.explain(project, "continue")
+    assert explained["workset"] == api.context(project, "continue")
+    assert [section["heading"] for section in explained["sections"]][:2] == ["Last time", "Start"]
+    assert sum(section["tokens"] for section in explained["sections"]) == explained["workset"]["tokens"]
+
+
 def test_explaining_is_not_serving(project, claim):
     api.explain(project, TASK)
     assert api.served(project)["served"] == api.served_worksets(project)["worksets"] == []

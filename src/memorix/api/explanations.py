@@ -2,12 +2,14 @@
 
 from typing import TypedDict
 
+from memorix.api.checkpoints import checkpoint_meant
 from memorix.api.project import Project
+from memorix.api.resuming import go_on
 from memorix.api.worksets import DEFAULT_BUDGET, assemble
 from memorix.core.errors import MemorixError
 from memorix.core.text import counted, one_line
 from memorix.knowledge.usage import Shape
-from memorix.workset.explanation import Explainer, Item, Missed, SectionCost
+from memorix.workset.explanation import Explainer, Item, Missed, SectionCost, checkpoint_section
 from memorix.workset.pipeline import Working
 from memorix.workset.render import Workset
 
@@ -41,11 +43,20 @@ def explain(
     project: Project, task: str, budget: int = DEFAULT_BUDGET, *, agent: str | None = None
 ) -> Explanation:
     """The Workset that `context` would give, with its costs, scores and near misses. It serves nothing."""
-    working = Working()
-    built = assemble(project, task, budget, agent=agent, working=working)
+    working, attempts = Working(), []
+
+    def build(text: str, room: int) -> Workset:
+        attempts.append(assemble(project, text, room, agent=agent, working=working))
+        return attempts[-1].workset
+
+    checkpoint = checkpoint_meant(project, task) if budget > 0 else None
+    workset = go_on(project, checkpoint, budget, agent, build) if checkpoint else build(task, budget)
+    built, lens = attempts[-1], attempts[-1].lens.name
     explainer = Explainer(working, built.ranking, project.memory)
     sections, missed = explainer.sections(), explainer.missed()
-    workset, lens = built.workset, built.lens.name
+    if "checkpoint" in workset:
+        spent = sum(section["tokens"] for section in sections)
+        sections.insert(0, checkpoint_section(workset["checkpoint"]["lines"], workset["tokens"] - spent))
     lines = [f"{workset['tokens']} of {counted(budget, 'token')}; lens: {lens}"]
     lines += [] if sections else ["", workset["prompt"] or "Nothing fits the budget."]
     for section in sections:

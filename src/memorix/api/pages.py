@@ -101,10 +101,8 @@ def _backlinks(workspace: Workspace, resolver: Resolver, target: str) -> list[Pa
     stem = posixpath.splitext(posixpath.basename(target))[0].lower()
 
     def leads_here(source: str, link: Link) -> bool:
-        spells_it = (
-            stem in html.unescape(unquote(link.target)).replace("\\", "").lower()
-        )  # a quick first sieve
-        return spells_it and resolver.resolve(source, link).page == target
+        spelled = html.unescape(unquote(link.target)).replace("\\", "").lower()  # a quick first sieve
+        return stem in spelled and resolver.resolve(source, link).page == target
 
     titles = {card.name: redact(card.title) for card in cards(workspace)}
     return [

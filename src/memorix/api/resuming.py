@@ -1,5 +1,8 @@
 """The Workset for going on from a checkpoint."""
 
+from collections.abc import Callable
+from functools import partial
+
 from memorix.api.project import Project
 from memorix.api.worksets import context_by_lanes
 from memorix.core.text import one_line
@@ -13,8 +16,18 @@ from memorix.workset.resume import recap
 _SHARE = 0.6  # of the budget, at most
 
 
-def go_on(project: Project, checkpoint: Checkpoint, budget: int, agent: str | None) -> Workset:
-    """The checkpoint, and then the Workset of its task as the code and the claims are now."""
+def go_on(
+    project: Project,
+    checkpoint: Checkpoint,
+    budget: int,
+    agent: str | None,
+    build: Callable[[str, int], Workset] | None = None,
+) -> Workset:
+    """The checkpoint, and then the Workset of its task as the code and the claims are now.
+
+    `build` makes that Workset from a task and a budget. By default it is recorded as served.
+    """
+    build = build or partial(context_by_lanes, project, lanes=LANES, agent=agent)
     when = inert(", ".join(filter(None, (checkpoint["agent"], one_line(checkpoint["at"])[:10]))), 60)
     head, shown = "", []
     for line in recap(checkpoint, project.checkout().snapshot.id):
@@ -31,7 +44,7 @@ def go_on(project: Project, checkpoint: Checkpoint, budget: int, agent: str | No
     task = "\n".join(filter(None, said))
     room = budget - count_tokens(head)
     while True:
-        workset = context_by_lanes(project, task, max(room, 1), LANES, agent)
+        workset = build(task, max(room, 1))
         if not head:
             return workset
         prompt = f"{head}\n{workset['prompt']}" if workset["prompt"] not in ("", NOTHING) else head

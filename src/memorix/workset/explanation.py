@@ -142,6 +142,21 @@ class Explainer:
             }
 
 
+def checkpoint_section(lines: Sequence[str], tokens: int) -> SectionCost:
+    """What comes before the Workset of a task such as "continue"."""
+    item: Shown = {
+        "section": "checkpoint",
+        "text": " ".join(lines),
+        "id": None,
+        "reason": "the task asks to go on from the last checkpoint",
+        "chance": None,
+        "scores": {},
+        "tokens": tokens,
+        "shortened": False,
+    }
+    return {"section": "checkpoint", "heading": "Last time", "tokens": tokens, "items": [item]}
+
+
 def _why_not(candidate: Candidate) -> str:
     if candidate.passed:
         return "there is room for only a few claims, and better ones took it"

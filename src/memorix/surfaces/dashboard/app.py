@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import secrets
+import threading
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -46,6 +47,7 @@ class _Lane:
     def __init__(self, root: Path) -> None:
         self.project = Project(root)
         self._turn = anyio.Lock()
+        self._in_use = threading.Lock()  # a thread goes on when the request that started it is cancelled
 
     async def run(self, operation: Operation, arguments: dict[str, Any], request: Request) -> object:
         async with self._turn:
@@ -53,13 +55,15 @@ class _Lane:
                 return None  # the reader has moved on while this waited
             return await anyio.to_thread.run_sync(self._run, operation, arguments)
 
-    async def close(self) -> None:
-        async with self._turn:
+    def close(self) -> None:
+        """Unless it is busy: stopping the server does not wait for a long lint."""
+        if self._in_use.acquire(blocking=False):
             self.project.close()
 
     def _run(self, operation: Operation, arguments: dict[str, Any]) -> object:
-        self.project.follow_changes()
-        return operation.run(self.project, **arguments)
+        with self._in_use:
+            self.project.follow_changes()
+            return operation.run(self.project, **arguments)
 
 
 def create_app(root: Path) -> Starlette:
@@ -107,7 +111,7 @@ def create_app(root: Path) -> Starlette:
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         yield
         for lane in lanes.values():
-            await lane.close()
+            lane.close()
 
     routes = [
         Route("/", index),
