@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, get_args
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from memorix.capture.tally import Tally
 from memorix.capture.typescript.observations import Observation, note_fields, text_of
@@ -61,7 +61,7 @@ class Item:
 
 
 class _Dated(Camel):
-    id: str
+    id: Annotated[str, AfterValidator(lambda id_: id_.removesuffix(".0"))]
     created_at: _Time = None
     updated_at: _Time = None
     status: Annotated[str | None, BeforeValidator(lambda value: value and str(value).lower())] = None

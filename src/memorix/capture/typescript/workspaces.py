@@ -90,7 +90,7 @@ def _folders(rows: list[Row], ids: Iterable[str], data: Path, root: Path) -> Ite
 
 def _written_out(row: Row) -> str:
     try:
-        spec = {name: row[name] for name in ("id", "title", "status") if name in row}
+        spec: Row = {name: row[name] for name in ("id", "title", "status") if name in row}
         spec |= json.loads(row["specJson"])
     except (KeyError, TypeError, ValueError, RecursionError):
         raise MemorixError("its file is not there, and its row can't be read") from None
