@@ -68,7 +68,7 @@ def list_ledgers(project: Project) -> Ledgers:
 def merge_ledger(project: Project, other: str | Path) -> Merged:
     """Takes in another ledger, named by its id or its project's folder. Both projects then share this one.
 
-    The other is set aside. A merge that was interrupted is finished by running it again.
+    The other is set aside. A merge that is interrupted loses nothing, and can be run again.
     """
     memory, data_dir, ours = project.memory, project.settings.data_dir, project.home
     theirs = _find(data_dir, str(other))

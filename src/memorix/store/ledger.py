@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -20,6 +21,7 @@ _log = logging.getLogger(__name__)
 
 Record = dict[str, Any]  # has `type` and `id`; an event also has `claim`
 
+STAGING_NAME = "restoring"  # the folder in which a restore builds its result
 _PAGE = 2000
 _CHECKED_WHOLE_BELOW = 8_000_000  # bytes; above, damage is found where it is met
 _NO_SECRET = re.compile(r"[0-9a-z_]{0,20}|[0-9]{4}-[0-9T:.-]{18}Z")  # our own words, ids and times
@@ -129,7 +131,7 @@ class Ledger:
                 with self.explained():
                     db.execute("COMMIT")
             finally:
-                if self._db and db.in_transaction:
+                if self._db is db and db.in_transaction:
                     db.execute("ROLLBACK")
 
     def check(self) -> int:
@@ -184,6 +186,7 @@ class Ledger:
     def scrub(self) -> None:
         """Leaves nothing that was blanked in the file's free space or in a backup."""
         with self.held(), self.explained():
+            shutil.rmtree(self.path.with_name(STAGING_NAME), ignore_errors=True)  # of a killed restore
             if db := self._open():
                 db.execute("VACUUM")
         if db:

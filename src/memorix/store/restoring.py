@@ -13,7 +13,7 @@ from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
 from memorix.core.files import make_folder, replacing
 from memorix.store import backups, faults, migrations, salvage
-from memorix.store.ledger import LEDGER_NAME, Ledger, Record, encoded
+from memorix.store.ledger import LEDGER_NAME, STAGING_NAME, Ledger, Record, encoded
 from memorix.store.sqlite import connect, copy, discard, is_corrupt, peek, transaction
 
 _log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def restore(
         damaged = _is_damaged(ledger)
         if not (damaged or named):
             return None
-        staging = folder / "restoring"
+        staging = folder / STAGING_NAME
         shutil.rmtree(staging, ignore_errors=True)  # of a restore that was killed
         try:
             with backups.holding(folder):
