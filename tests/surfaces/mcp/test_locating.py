@@ -7,7 +7,7 @@ import pytest
 from mcp import Client
 from mcp_types import Implementation, ListRootsResult, Root
 
-from memorix.api.ingesting import ingest
+from memorix import api
 from memorix.surfaces.mcp import build_server
 
 pytestmark = pytest.mark.anyio
@@ -118,7 +118,7 @@ async def test_a_claims_author_names_the_conversation(repo, call, client_name, m
 async def test_an_agent_is_not_told_what_its_own_instructions_say(repo, call, open_project):
     rule = "Never call Pool.acquire while holding a lock, because the pool is exhausted and hangs."
     repo.commit(files={"AGENTS.md": f"# Rules\n\n- {rule}\n"})
-    ingest(open_project(repo))
+    api.ingest(open_project(repo))
     async with Client(build_server(repo.root)) as client:
         assert rule in await call(client, "project_context", task=TASK)
     async with Client(build_server(repo.root), client_info=CODEX) as client:

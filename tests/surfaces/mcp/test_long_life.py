@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from memorix import api
-from memorix.api.ingesting import ingest
 from memorix.codegraph import snapshot
 from memorix.maintenance import queue
 from memorix.repo import state
@@ -105,7 +104,7 @@ def test_gits_index_is_neither_locked_nor_written(repo, open_project):
     api.index(project)
     repo.replace("app/db.py", "30", "60")
     assert api.context(project, TASK)["cautions"]
-    ingest(project)
+    api.ingest(project)
     api.check(project)
     api.check_branch(project, "main")
     assert (git_folder.stat().st_mtime, (git_folder / "index").read_bytes()) == (0, index)
