@@ -19,7 +19,14 @@ const THEMES = ["system", "light", "dark"];
 const main = document.querySelector("main");
 const waiting = h("span.count", { hidden: true });
 const links = Object.keys(LISTED).map((name) =>
-  h("a", { href: to(name), "data-view": name }, icon(name), h("span", capital(name)), name === "review" && waiting));
+  h(
+    "a",
+    { href: to(name), "data-view": name },
+    icon(name),
+    h("span", capital(name)),
+    name === "review" && waiting,
+  ),
+);
 let project = "";
 let shown = {};
 
@@ -78,7 +85,13 @@ document.getElementById("theme").addEventListener("click", () => {
 });
 document.getElementById("skip").addEventListener("click", () => main.focus());
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.closest("input, textarea, select, dialog")) return;
+  if (
+    event.key !== "/" ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.target.closest("input, textarea, select, dialog")
+  )
+    return;
   event.preventDefault();
   if (!main.querySelector("[data-search]")) {
     history.pushState(null, "", to("claims"));

@@ -9,7 +9,8 @@ const ICONS = {
   knowledge: "M12 6c-2-1.5-5-2-8-1.5V18c3-.5 6 0 8 1.5 2-1.5 5-2 8-1.5V4.5C17 4 14 4.5 12 6zM12 6v13",
   review: "M4 13l2.5-8h11L20 13v6H4zM4 13h5l1 2.5h4l1-2.5h5",
   workflows: "M4 6l1.5 1.5L8 5M12 6.5h8M4 12l1.5 1.5L8 11M12 12.5h8M5 18.5h2M12 18.5h8",
-  graph: "M4 7a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0M15.5 8a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0M9 18a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0M9 7.2l6.5.6M7.5 9.3l3 6.4M16.7 10.2l-3.8 5.7",
+  graph:
+    "M4 7a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0M15.5 8a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0M9 18a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0M9 7.2l6.5.6M7.5 9.3l3 6.4M16.7 10.2l-3.8 5.7",
   check: "M5 12.5l4.5 4.5L19 7.5",
   alert: "M12 4l9 16H3zM12 10v4.5M12 17.2v.1",
   cross: "M6 6l12 12M18 6L6 18",
@@ -73,12 +74,20 @@ export function percent(share) {
   return `${(share * 100).toFixed(share < 0.01 ? 2 : share < 0.1 ? 1 : 0)}%`;
 }
 
-const UNITS = [["year", 31_536_000], ["month", 2_592_000], ["day", 86_400], ["hour", 3600], ["minute", 60]];
+const UNITS = [
+  ["year", 31_536_000],
+  ["month", 2_592_000],
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 
 export function ago(moment) {
   const seconds = (Date.parse(moment) - Date.now()) / 1000;
   if (Number.isNaN(seconds)) return h("time", moment);
   const [unit, length] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
-  const words = unit ? new Intl.RelativeTimeFormat("en").format(Math.trunc(seconds / length), unit) : "just now";
+  const words = unit
+    ? new Intl.RelativeTimeFormat("en").format(Math.trunc(seconds / length), unit)
+    : "just now";
   return h("time", { datetime: moment, title: new Date(moment).toLocaleString() }, words);
 }

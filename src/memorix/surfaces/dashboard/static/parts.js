@@ -3,7 +3,15 @@
 import { ago, capital, counted, h, icon, number, put, to } from "./dom.js";
 
 export const KINDS = [
-  "note", "decision", "gotcha", "fix", "how-it-works", "reasoning", "convention", "mini-skill", "relation",
+  "note",
+  "decision",
+  "gotcha",
+  "fix",
+  "how-it-works",
+  "reasoning",
+  "convention",
+  "mini-skill",
+  "relation",
 ];
 
 const FRESHNESS = {
@@ -69,7 +77,9 @@ export function callout(tone, ...content) {
 
 /** Text, with what is in backticks set as code. */
 export function prose(text) {
-  return String(text).split(/`([^`\n]+)`/).map((part, place) => (place % 2 ? h("code", part) : part));
+  return String(text)
+    .split(/`([^`\n]+)`/)
+    .map((part, place) => (place % 2 ? h("code", part) : part));
 }
 
 export function heading(title, lead, ...controls) {
@@ -77,7 +87,12 @@ export function heading(title, lead, ...controls) {
 }
 
 export function card(title, note, ...content) {
-  return h("section.card", { "aria-label": title }, h("header", h("h2", title), note && h("p", note)), content);
+  return h(
+    "section.card",
+    { "aria-label": title },
+    h("header", h("h2", title), note && h("p", note)),
+    content,
+  );
 }
 
 export function chip(tone, text, title) {
@@ -100,12 +115,17 @@ export function choice(name, options, chosen) {
 
 export function facts(entries) {
   const given = entries.filter(([, value]) => value);
-  return h("dl.facts", given.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    given.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 export function notify(message, tone = "good") {
   const notice = h(`div.notice.${tone}`, icon(tone === "good" ? "check" : "alert"), h("p", prose(message)));
-  notice.append(h("button.quiet", { "aria-label": "Dismiss", onclick: () => notice.remove() }, icon("cross")));
+  notice.append(
+    h("button.quiet", { "aria-label": "Dismiss", onclick: () => notice.remove() }, icon("cross")),
+  );
   put(document.getElementById("notices"), notice);
   if (tone === "good") setTimeout(() => notice.remove(), 8000);
 }
@@ -155,10 +175,14 @@ export function pager(offset, shown, total, size, noun, address) {
     possible ? h("a.button", { href: address(at), "data-key": text }, text) : h("span.button.off", text);
   const paged = total > size || offset > 0;
   const range = paged && shown ? `${number(offset + 1)}–${number(offset + shown)} of ` : "";
-  return h("footer.pager", h("span", { role: "status" }, range + counted(total, noun)), paged && [
-    link("Previous", Math.max(0, offset - size), offset > 0),
-    link("Next", offset + size, offset + size < total),
-  ]);
+  return h(
+    "footer.pager",
+    h("span", { role: "status" }, range + counted(total, noun)),
+    paged && [
+      link("Previous", Math.max(0, offset - size), offset > 0),
+      link("Next", offset + size, offset + size < total),
+    ],
+  );
 }
 
 export function freshnessChip(state) {
@@ -184,31 +208,56 @@ export function claimChips(claim) {
 
 export function claimRow(claim) {
   const [first, ...others] = claim.anchors;
-  return h("li.claim-row",
+  return h(
+    "li.claim-row",
     h("a.claim-text", { href: to("claim", { id: claim.id }) }, prose(claim.text.slice(0, 600))),
-    h("div.meta", claimChips(claim), h("span", claim.kind),
+    h(
+      "div.meta",
+      claimChips(claim),
+      h("span", claim.kind),
       first && h("span.path", first.now ?? first.anchor, others.length > 0 && ` +${others.length}`),
-      claim.touched_at && h("span.when", ago(claim.touched_at))));
+      claim.touched_at && h("span.when", ago(claim.touched_at)),
+    ),
+  );
 }
 
 /** Claims side by side, with the words that only one of them has marked. */
 export function sideBySide(claims, control) {
   const split = (text) => text.split(/([\p{L}\p{N}_]+)/u);
   const words = claims.map((claim) => new Set(split(claim.text.toLowerCase())));
-  const marked = (text) => text.split(/`([^`\n]+)`/).map((part, place) => {
-    const pieces = split(part).map((word, at) =>
-      at % 2 && words.some((own) => !own.has(word.toLowerCase())) ? h("mark", word) : word);
-    return place % 2 ? h("code", pieces) : pieces;
-  });
-  return h("div.sides", claims.map((claim) => h("article.side-claim",
-    h("p.stated", marked(claim.text)),
-    h("div.meta", claimChips(claim), claim.confirmations > 0 && h("span", `confirmed ${claim.confirmations}×`)),
-    facts([
-      ["Code", claim.anchors.length > 0 && claim.anchors.map((one) => h("div.path", one.now ?? one.anchor))],
-      ["Evidence", claim.evidence.slice(0, 3).map((one) => h("div", `${one.kind} `, h("span.path", one.locator)))],
-      ["Changed", claim.touched_at && ago(claim.touched_at)],
-    ]),
-    h("footer", control(claim), h("a", { href: to("claim", { id: claim.id }) }, "Open claim")))));
+  const marked = (text) =>
+    text.split(/`([^`\n]+)`/).map((part, place) => {
+      const pieces = split(part).map((word, at) =>
+        at % 2 && words.some((own) => !own.has(word.toLowerCase())) ? h("mark", word) : word,
+      );
+      return place % 2 ? h("code", pieces) : pieces;
+    });
+  return h(
+    "div.sides",
+    claims.map((claim) =>
+      h(
+        "article.side-claim",
+        h("p.stated", marked(claim.text)),
+        h(
+          "div.meta",
+          claimChips(claim),
+          claim.confirmations > 0 && h("span", `confirmed ${claim.confirmations}×`),
+        ),
+        facts([
+          [
+            "Code",
+            claim.anchors.length > 0 && claim.anchors.map((one) => h("div.path", one.now ?? one.anchor)),
+          ],
+          [
+            "Evidence",
+            claim.evidence.slice(0, 3).map((one) => h("div", `${one.kind} `, h("span.path", one.locator))),
+          ],
+          ["Changed", claim.touched_at && ago(claim.touched_at)],
+        ]),
+        h("footer", control(claim), h("a", { href: to("claim", { id: claim.id }) }, "Open claim")),
+      ),
+    ),
+  );
 }
 
 export function diff(text, label = "Diff") {

@@ -6,17 +6,36 @@ import { card, chip, choice, empty, freshnessChip, heading, load, prose } from "
 import { filterForm } from "./claims.js";
 
 const TONES = { current: "good", moved: "good", changed: "warn", gone: "warn", disputed: "bad" };
-const ORIGINS = { conversation: "Conversation", document: "Document", import: "Imported file", history: "Git history", direct: "Stored directly" };
+const ORIGINS = {
+  conversation: "Conversation",
+  document: "Document",
+  import: "Imported file",
+  history: "Git history",
+  direct: "Stored directly",
+};
 const TYPES = { claim: "Claim", file: "File", page: "Page" };
 const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 export function graph(parameters, view) {
   let asked = parameters;
-  const map = load(() => read("map", asked), (answer) => drawn(answer, Object.values(asked).some(Boolean)));
-  const sizes = Object.assign(choice("limit", [["", "Latest 80"], ["30", "Latest 30"], ["200", "Latest 200"]]), { ariaLabel: "How many claims" });
+  const map = load(
+    () => read("map", asked),
+    (answer) => drawn(answer, Object.values(asked).some(Boolean)),
+  );
+  const sizes = Object.assign(
+    choice("limit", [
+      ["", "Latest 80"],
+      ["30", "Latest 30"],
+      ["200", "Latest 200"],
+    ]),
+    { ariaLabel: "How many claims" },
+  );
   return [
-    heading("Knowledge map", "Claims, grouped by where each was born, with the files and pages that they touch. " +
-      "It is not the code index, and shows no imports or calls; nor is it the list of claims."),
+    heading(
+      "Knowledge map",
+      "Claims, grouped by where each was born, with the files and pages that they touch. " +
+        "It is not the code index, and shows no imports or calls; nor is it the list of claims.",
+    ),
     filterForm("graph", view, parameters, sizes, (values) => {
       asked = values;
       map.reload();
@@ -33,33 +52,77 @@ function originName({ id, kind }) {
 }
 
 function address({ type, ref }) {
-  return { claim: to("claim", { id: ref }), file: to("claims", { path: ref }), page: to("knowledge", { name: ref }) }[type];
+  return {
+    claim: to("claim", { id: ref }),
+    file: to("claims", { path: ref }),
+    page: to("knowledge", { name: ref }),
+  }[type];
 }
 
 function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
-  if (!nodes.length) return h("div.card", empty(filtered ? "No claim matches." : "There is nothing to map yet.", !filtered && "The map is made of claims, and this project has none."));
+  if (!nodes.length)
+    return h(
+      "div.card",
+      empty(
+        filtered ? "No claim matches." : "There is nothing to map yet.",
+        !filtered && "The map is made of claims, and this project has none.",
+      ),
+    );
   // The layout is wide, and a narrow window is tall.
   if (innerWidth < 760) for (const one of [...nodes, ...clusters]) [one.x, one.y] = [one.y, one.x];
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const claims = nodes.filter((node) => node.type === "claim");
-  const panel = h("div.selection", { "aria-live": "polite" }, h("p.muted", "Select a node, by clicking or with the arrow keys. Drag to move the map."));
+  const panel = h(
+    "div.selection",
+    { "aria-live": "polite" },
+    h("p.muted", "Select a node, by clicking or with the arrow keys. Drag to move the map."),
+  );
   let selected;
 
   const lines = edges.map(({ source, target, type }) => {
     const [from, end] = [byId.get(source), byId.get(target)];
     return svg(`line.edge.${type}`, { x1: from.x, y1: from.y, x2: end.x, y2: end.y });
   });
-  const marks = nodes.map((node) => svg(`g.node.${node.type}-node.${TONES[node.state] ?? ""}`,
-    { transform: `translate(${node.x} ${node.y})`, onclick: () => select(node) },
-    svg("title", `${TYPES[node.type]}: ${node.label}`),
-    node.type === "claim" ? svg("circle", { r: 7 }) : [
-      svg("rect", { x: -7, y: -7, width: 14, height: 14, rx: 3, transform: node.type === "page" && "rotate(45)" }),
-      svg("text", { y: 23 }, cut(node.label.replace(/^\S*\/(?=\S+$)/, ""), 16)),
-    ]));
-  const picture = svg("svg.graph", { tabindex: 0, role: "application", "aria-label": "Knowledge map. Arrow keys select a node; Enter opens it." },
-    clusters.map((one) => svg("circle.cluster", { cx: one.x, cy: one.y, r: one.radius }, svg("title", `${ORIGINS[one.kind]}: ${one.id}`))),
-    lines, marks,
-    clusters.map((one) => svg("text.cluster-name", { x: one.x, y: one.y - one.radius - 7 }, cut(originName(one), 22))));
+  const marks = nodes.map((node) =>
+    svg(
+      `g.node.${node.type}-node.${TONES[node.state] ?? ""}`,
+      { transform: `translate(${node.x} ${node.y})`, onclick: () => select(node) },
+      svg("title", `${TYPES[node.type]}: ${node.label}`),
+      node.type === "claim"
+        ? svg("circle", { r: 7 })
+        : [
+            svg("rect", {
+              x: -7,
+              y: -7,
+              width: 14,
+              height: 14,
+              rx: 3,
+              transform: node.type === "page" && "rotate(45)",
+            }),
+            svg("text", { y: 23 }, cut(node.label.replace(/^\S*\/(?=\S+$)/, ""), 16)),
+          ],
+    ),
+  );
+  const picture = svg(
+    "svg.graph",
+    {
+      tabindex: 0,
+      role: "application",
+      "aria-label": "Knowledge map. Arrow keys select a node; Enter opens it.",
+    },
+    clusters.map((one) =>
+      svg(
+        "circle.cluster",
+        { cx: one.x, cy: one.y, r: one.radius },
+        svg("title", `${ORIGINS[one.kind]}: ${one.id}`),
+      ),
+    ),
+    lines,
+    marks,
+    clusters.map((one) =>
+      svg("text.cluster-name", { x: one.x, y: one.y - one.radius - 7 }, cut(originName(one), 22)),
+    ),
+  );
 
   function select(node) {
     selected = node;
@@ -75,13 +138,26 @@ function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
     });
     picture.classList.add("focused");
     const born = clusters.find((one) => one.id === node.cluster);
-    put(panel, h("div.meta", chip("accent", TYPES[node.type]), node.state && state(node),
-      h("span", born ? `${ORIGINS[born.kind]}: ${originName(born)}` : `${counted(near.size - 1, "claim")} on this map`)),
-    h("a", { href: address(node) }, prose(node.label)));
+    put(
+      panel,
+      h(
+        "div.meta",
+        chip("accent", TYPES[node.type]),
+        node.state && state(node),
+        h(
+          "span",
+          born
+            ? `${ORIGINS[born.kind]}: ${originName(born)}`
+            : `${counted(near.size - 1, "claim")} on this map`,
+        ),
+      ),
+      h("a", { href: address(node) }, prose(node.label)),
+    );
   }
   const zoom = navigable(picture, [...nodes, ...clusters]);
   picture.addEventListener("keydown", (event) => {
-    if (event.key in STEPS) select(nodes.at(selected ? (nodes.indexOf(selected) + STEPS[event.key]) % nodes.length : 0));
+    if (event.key in STEPS)
+      select(nodes.at(selected ? (nodes.indexOf(selected) + STEPS[event.key]) % nodes.length : 0));
     else if (event.key === "Enter" && selected) location.hash = address(selected);
     else if (event.key === "Escape") picture.classList.remove("focused");
     else if ("+-".includes(event.key)) zoom(event.key === "+" ? 1 / 1.4 : 1.4, selected);
@@ -89,20 +165,68 @@ function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
     if (event.key in STEPS) zoom(1, selected);
     event.preventDefault();
   });
-  const control = (label, text, factor) => h("button", { type: "button", "aria-label": label, onclick: () => zoom(factor, selected) }, text);
+  const control = (label, text, factor) =>
+    h("button", { type: "button", "aria-label": label, onclick: () => zoom(factor, selected) }, text);
   const key = (name, words) => h("li", h(`i.swatch.${name}`), words);
-  const scope = claims.length < total ? `A sample: the latest ${number(claims.length)} of ${counted(total, "claim")}` : capital(`${total > 1 ? "all " : ""}${counted(total, "claim")}`);
-  return h("div.stack",
-    card("Map", scope + (leftOut ? `, without ${number(leftOut)} of their files and pages.` : "."),
-      h("div.canvas", picture, h("div.zoom", control("Zoom in", "+", 1 / 1.4), control("Zoom out", "−", 1.4), control("Fit the map", "Fit", Infinity))),
+  const scope =
+    claims.length < total
+      ? `A sample: the latest ${number(claims.length)} of ${counted(total, "claim")}`
+      : capital(`${total > 1 ? "all " : ""}${counted(total, "claim")}`);
+  return h(
+    "div.stack",
+    card(
+      "Map",
+      scope + (leftOut ? `, without ${number(leftOut)} of their files and pages.` : "."),
+      h(
+        "div.canvas",
+        picture,
+        h(
+          "div.zoom",
+          control("Zoom in", "+", 1 / 1.4),
+          control("Zoom out", "−", 1.4),
+          control("Fit the map", "Fit", Infinity),
+        ),
+      ),
       panel,
-      h("ul.legend", key("dot.good", "Current claim"), key("dot.warn", "Stale claim"), key("dot.bad", "Disputed claim"),
-        key("dot", "Unchecked claim"), key("file-node", "File"), key("page-node", "Page"), key("dot.origin", "Where they were born"))),
-    card("By origin", "The same claims, as a list.", h("ul.rows", clusters.map((one) => {
-      const own = claims.filter((node) => node.cluster === one.id);
-      return h("li", h("details", h("summary", h("span", originName(one)), h("span.meta", h("span", ORIGINS[one.kind]), h("span", counted(own.length, "claim")))),
-        h("ul.served", own.map((node) => h("li", state(node), " ", h("a", { href: address(node) }, prose(node.label)))))));
-    }))));
+      h(
+        "ul.legend",
+        key("dot.good", "Current claim"),
+        key("dot.warn", "Stale claim"),
+        key("dot.bad", "Disputed claim"),
+        key("dot", "Unchecked claim"),
+        key("file-node", "File"),
+        key("page-node", "Page"),
+        key("dot.origin", "Where they were born"),
+      ),
+    ),
+    card(
+      "By origin",
+      "The same claims, as a list.",
+      h(
+        "ul.rows",
+        clusters.map((one) => {
+          const own = claims.filter((node) => node.cluster === one.id);
+          return h(
+            "li",
+            h(
+              "details",
+              h(
+                "summary",
+                h("span", originName(one)),
+                h("span.meta", h("span", ORIGINS[one.kind]), h("span", counted(own.length, "claim"))),
+              ),
+              h(
+                "ul.served",
+                own.map((node) =>
+                  h("li", state(node), " ", h("a", { href: address(node) }, prose(node.label))),
+                ),
+              ),
+            ),
+          );
+        }),
+      ),
+    ),
+  );
 }
 
 function state(node) {
@@ -111,13 +235,19 @@ function state(node) {
 
 /** Fits the picture to `points`, lets it be dragged, and returns `zoom(factor, towards)`. */
 function navigable(picture, points) {
-  const [xs, ys] = ["x", "y"].map((axis) => points.flatMap((one) => [-1, 1].map((side) => one[axis] + side * ((one.radius ?? 10) + 40))));
+  const [xs, ys] = ["x", "y"].map((axis) =>
+    points.flatMap((one) => [-1, 1].map((side) => one[axis] + side * ((one.radius ?? 10) + 40))),
+  );
   const middle = (values) => (Math.min(...values) + Math.max(...values)) / 2;
   const span = (values) => Math.max(...values) - Math.min(...values);
   const whole = { x: middle(xs), y: middle(ys), scale: 1 };
   const [width, height] = [Math.max(span(xs), 360), Math.max(span(ys), 400)];
   let { x, y, scale } = whole;
-  const show = () => picture.setAttribute("viewBox", [x - (width * scale) / 2, y - (height * scale) / 2, width * scale, height * scale].join(" "));
+  const show = () =>
+    picture.setAttribute(
+      "viewBox",
+      [x - (width * scale) / 2, y - (height * scale) / 2, width * scale, height * scale].join(" "),
+    );
   function zoom(factor, towards) {
     scale = Math.min(1, Math.max(0.1, scale * factor));
     if (scale === 1 || towards) ({ x, y } = scale === 1 ? whole : towards);
@@ -129,11 +259,15 @@ function navigable(picture, points) {
     [x, y] = [x - event.movementX * units, y - event.movementY * units];
     show();
   });
-  picture.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey) return; // a plain wheel scrolls the page
-    event.preventDefault();
-    zoom(event.deltaY > 0 ? 1.1 : 1 / 1.1);
-  }, { passive: false });
+  picture.addEventListener(
+    "wheel",
+    (event) => {
+      if (!event.ctrlKey) return; // a plain wheel scrolls the page
+      event.preventDefault();
+      zoom(event.deltaY > 0 ? 1.1 : 1 / 1.1);
+    },
+    { passive: false },
+  );
   show();
   return zoom;
 }

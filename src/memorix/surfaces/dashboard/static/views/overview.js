@@ -18,84 +18,158 @@ const GROUPS = { current: "current", stale: "stale", unsure: "unsure", unjudged:
 
 export function overview(parameters, view) {
   let path = parameters.path ?? "";
-  const map = load(() => read("repository", { path }), repository, (root) => root.unjudged > 0);
-  const health = load(() => read("attention"), (state, region) =>
-    attention(state, () => Promise.all([region.reload(), map.reload()])));
+  const map = load(
+    () => read("repository", { path }),
+    repository,
+    (root) => root.unjudged > 0,
+  );
+  const health = load(
+    () => read("attention"),
+    (state, region) => attention(state, () => Promise.all([region.reload(), map.reload()])),
+  );
   view.follow = (next) => {
     path = next.path ?? "";
     map.reload();
   };
   return [
-    heading("Memory Overview", "What agents believe about this project, checked against the code as it is now."),
+    heading(
+      "Memory Overview",
+      "What agents believe about this project, checked against the code as it is now.",
+    ),
     health,
     card("Repository", "Files by folder, coloured by the claims that are tied to them.", map),
-    card("Claims over time", "By when they were learned.", load(() => read("timeline"), timeline)),
+    card(
+      "Claims over time",
+      "By when they were learned.",
+      load(() => read("timeline"), timeline),
+    ),
   ];
 }
 
 function attention(state, refresh) {
   const badges = Object.fromEntries(state.badges.map((badge) => [badge.name, badge]));
   const { snapshot } = state;
-  const fix = (label, operation, done) => action(label, async () => {
-    notify(...done(await write(operation)));
-    await refresh();
-  });
-  const worktree = { clean: "clean", dirty: `${counted(snapshot.changed_paths, "file")} changed`, unavailable: "no git" };
+  const fix = (label, operation, done) =>
+    action(label, async () => {
+      notify(...done(await write(operation)));
+      await refresh();
+    });
+  const worktree = {
+    clean: "clean",
+    dirty: `${counted(snapshot.changed_paths, "file")} changed`,
+    unavailable: "no git",
+  };
   const revision = snapshot.revision ? h("code", snapshot.revision.slice(0, 7)) : "No commit";
   const indexed = (done) => [`Indexed ${counted(done.completeness.indexed, "file")}.`];
   const ran = ({ failures }) => (failures.length ? [failures[0].error, "bad"] : ["The jobs are done."]);
-  return h("section.attention", { "aria-label": "What needs attention" },
-    !state.enabled && callout("warn", prose("Memorix is switched off for agents here: see `enabled` in memorix.toml.")),
-    h("div.stats",
-      h("a.stat", { href: to("claims") }, h("span", "Claims"), h("strong", number(state.claims)), h("small", "in use")),
-      ["stale", "conflicts", "review", "links"].map((name) => stat(badges[name], state))),
-    h("div.checks",
-      check(badges.snapshot, [revision, `, ${worktree[snapshot.worktree]}, first seen `, ago(snapshot.time)],
-        fix("Index now", "index", indexed)),
-      check(badges.scan, badges.scan.ok
-        ? `${counted(snapshot.completeness.indexed, "file")} in the code index`
-        : prose(`See \`${badges.scan.command}\`.`)),
-      check(badges.jobs, badges.jobs.ok ? "Background work" : load(() => read("jobs"), failedJobs),
-        fix("Run again", "run-jobs", ran))));
+  return h(
+    "section.attention",
+    { "aria-label": "What needs attention" },
+    !state.enabled &&
+      callout("warn", prose("Memorix is switched off for agents here: see `enabled` in memorix.toml.")),
+    h(
+      "div.stats",
+      h(
+        "a.stat",
+        { href: to("claims") },
+        h("span", "Claims"),
+        h("strong", number(state.claims)),
+        h("small", "in use"),
+      ),
+      ["stale", "conflicts", "review", "links"].map((name) => stat(badges[name], state)),
+    ),
+    h(
+      "div.checks",
+      check(
+        badges.snapshot,
+        [revision, `, ${worktree[snapshot.worktree]}, first seen `, ago(snapshot.time)],
+        fix("Index now", "index", indexed),
+      ),
+      check(
+        badges.scan,
+        badges.scan.ok
+          ? `${counted(snapshot.completeness.indexed, "file")} in the code index`
+          : prose(`See \`${badges.scan.command}\`.`),
+      ),
+      check(
+        badges.jobs,
+        badges.jobs.ok ? "Background work" : load(() => read("jobs"), failedJobs),
+        fix("Run again", "run-jobs", ran),
+      ),
+    ),
+  );
 }
 
 function stat(badge, state) {
   const [label, href] = BADGES[badge.name];
   const tone = badge.ok ? "ok" : badge.name === "review" ? "accent" : badge.name === "stale" ? "warn" : "bad";
   const sampled = badge.name === "stale" && !state.all_judged;
-  const notes = { stale: "code changed or gone", conflicts: "to settle", review: "to accept or reject", links: "in pages" };
+  const notes = {
+    stale: "code changed or gone",
+    conflicts: "to settle",
+    review: "to accept or reject",
+    links: "in pages",
+  };
   const plain = !sampled && (badge.name !== "links" || state.workspace || badge.ok);
-  return h(`a.stat.${tone}`, { href, "data-badge": badge.name },
-    h("span", label), h("strong", number(badge.count)), h("small", plain ? notes[badge.name] : prose(badge.message)));
+  return h(
+    `a.stat.${tone}`,
+    { href, "data-badge": badge.name },
+    h("span", label),
+    h("strong", number(badge.count)),
+    h("small", plain ? notes[badge.name] : prose(badge.message)),
+  );
 }
 
 function check(badge, detail, fix) {
-  return h(`div.check.${badge.ok ? "good" : "warn"}`, { "data-badge": badge.name }, icon(badge.ok ? "check" : "alert"),
+  return h(
+    `div.check.${badge.ok ? "good" : "warn"}`,
+    { "data-badge": badge.name },
+    icon(badge.ok ? "check" : "alert"),
     h("div", h("strong", h("span.hidden", `${BADGES[badge.name][0]}: `), badge.message), h("small", detail)),
-    !badge.ok && fix);
+    !badge.ok && fix,
+  );
 }
 
 function failedJobs({ jobs, failures }) {
   const why = (job) => failures.find((failure) => failure.kind === job.kind)?.error ?? "failed";
-  return jobs.filter((job) => job.attempts > 0 && ["failed", "queued"].includes(job.state)).map((job) => h("div", `${job.kind}: ${why(job)}`));
+  return jobs
+    .filter((job) => job.attempts > 0 && ["failed", "queued"].includes(job.state))
+    .map((job) => h("div", `${job.kind}: ${why(job)}`));
 }
 
 function repository(root) {
   if (!root.files && !root.claims) return empty("This worktree has no files.");
   const names = root.path ? root.path.split("/") : [];
-  const crumb = (name, depth) => h("a", { href: to("overview", { path: names.slice(0, depth).join("/") }) }, name);
-  const counts = Object.entries(GROUPS).filter(([group]) => root[group]).map(([group, words]) =>
-    h("a", { href: to("claims", { path: root.path, freshness: group }) }, `${number(root[group])} ${words}`));
+  const crumb = (name, depth) =>
+    h("a", { href: to("overview", { path: names.slice(0, depth).join("/") }) }, name);
+  const counts = Object.entries(GROUPS)
+    .filter(([group]) => root[group])
+    .map(([group, words]) =>
+      h(
+        "a",
+        { href: to("claims", { path: root.path, freshness: group }) },
+        `${number(root[group])} ${words}`,
+      ),
+    );
   return [
-    h("div.map-head",
-      h("nav.crumbs", { "aria-label": "Folder" }, crumb("All files", 0), names.map((name, at) => crumb(name, at + 1))),
-      h("p.tally", counted(root.claims, "anchored claim"), counts)),
+    h(
+      "div.map-head",
+      h(
+        "nav.crumbs",
+        { "aria-label": "Folder" },
+        crumb("All files", 0),
+        names.map((name, at) => crumb(name, at + 1)),
+      ),
+      h("p.tally", counted(root.claims, "anchored claim"), counts),
+    ),
     treemap(root),
-    h("ul.legend",
+    h(
+      "ul.legend",
       h("li", h("i.swatch.none"), "Nothing known"),
       h("li", h("i.swatch.ramp"), "Fewer to more claims a file"),
       h("li", h("i.swatch.stale"), "Share that is stale"),
-      root.unsure + root.unjudged > 0 && h("li", h("i.swatch.unsure"), "Share that is not checked")),
+      root.unsure + root.unjudged > 0 && h("li", h("i.swatch.unsure"), "Share that is not checked"),
+    ),
   ];
 }
 
@@ -106,25 +180,63 @@ function timeline({ days, periods, earlier }) {
   }
   const step = 10 ** Math.floor(Math.log10(Math.max(most / 2, 1)));
   const top = Math.max(2, Math.ceil(most / 2 / step) * step * 2);
-  const day = (start) => new Date(start).toLocaleDateString("en", {
-    month: "short", day: "numeric", year: days > 1 ? "numeric" : undefined, timeZone: "UTC" });
+  const day = (start) =>
+    new Date(start).toLocaleDateString("en", {
+      month: "short",
+      day: "numeric",
+      year: days > 1 ? "numeric" : undefined,
+      timeZone: "UTC",
+    });
   const told = ({ start, in_use, retired }) =>
     `${days > 1 ? `${days} days from ` : ""}${day(start)}: ${number(in_use)} in use, ${number(retired)} retired`;
-  const bar = (name, place, from, count) => count > 0 && svg(`rect.${name}`, {
-    x: place + 0.12, width: 0.76, y: top - from - count, height: count });
+  const bar = (name, place, from, count) =>
+    count > 0 && svg(`rect.${name}`, { x: place + 0.12, width: 0.76, y: top - from - count, height: count });
   const middle = periods[Math.floor(periods.length / 2)];
   return [
-    h("div.chart",
-      h("div.scale", { "aria-hidden": "true" }, [top, top / 2, 0].map((value) => h("span", number(value)))),
-      svg("svg", { viewBox: `0 0 ${periods.length} ${top}`, preserveAspectRatio: "none", role: "img",
-        "aria-label": periods.filter((period) => period.in_use + period.retired).map(told).join("; ") },
+    h(
+      "div.chart",
+      h(
+        "div.scale",
+        { "aria-hidden": "true" },
+        [top, top / 2, 0].map((value) => h("span", number(value))),
+      ),
+      svg(
+        "svg",
+        {
+          viewBox: `0 0 ${periods.length} ${top}`,
+          preserveAspectRatio: "none",
+          role: "img",
+          "aria-label": periods
+            .filter((period) => period.in_use + period.retired)
+            .map(told)
+            .join("; "),
+        },
         [0, top / 2, top].map((y) => svg("line", { x1: 0, x2: periods.length, y1: y, y2: y })),
-        periods.map((period, place) => svg("g", svg("title", told(period)),
-          svg("rect.column", { x: place, width: 1, y: 0, height: top }),
-          bar("in-use", place, 0, period.in_use), bar("retired", place, period.in_use, period.retired)))),
-      h("div.dates", { "aria-hidden": "true" }, [day(periods[0].start), day(middle.start), "Today"].map((text) => h("span", text)))),
-    h("ul.legend",
-      h("li", h("i.swatch.in-use"), "Still in use"), h("li", h("i.swatch.retired"), "Retired since"),
-      h("li", capital(`each bar is ${days === 1 ? "a day" : `${days} days`}`), earlier > 0 && `; ${number(earlier)} are older`)),
+        periods.map((period, place) =>
+          svg(
+            "g",
+            svg("title", told(period)),
+            svg("rect.column", { x: place, width: 1, y: 0, height: top }),
+            bar("in-use", place, 0, period.in_use),
+            bar("retired", place, period.in_use, period.retired),
+          ),
+        ),
+      ),
+      h(
+        "div.dates",
+        { "aria-hidden": "true" },
+        [day(periods[0].start), day(middle.start), "Today"].map((text) => h("span", text)),
+      ),
+    ),
+    h(
+      "ul.legend",
+      h("li", h("i.swatch.in-use"), "Still in use"),
+      h("li", h("i.swatch.retired"), "Retired since"),
+      h(
+        "li",
+        capital(`each bar is ${days === 1 ? "a day" : `${days} days`}`),
+        earlier > 0 && `; ${number(earlier)} are older`,
+      ),
+    ),
   ];
 }

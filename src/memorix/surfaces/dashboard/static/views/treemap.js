@@ -14,7 +14,12 @@ export function treemap(root) {
     const { clientWidth: width, clientHeight: height } = board;
     if (!width || width === drawn) return;
     drawn = width;
-    put(board, squarify(tiles, { x: 0, y: 0, width, height }).map(([tile, box]) => group(tile, box, root.path, densest)));
+    put(
+      board,
+      squarify(tiles, { x: 0, y: 0, width, height }).map(([tile, box]) =>
+        group(tile, box, root.path, densest),
+      ),
+    );
   };
   new ResizeObserver(draw).observe(board);
   queueMicrotask(draw); // so that the focus can return to a tile
@@ -27,26 +32,52 @@ const density = (tile) => tile.claims / Math.max(1, tile.files);
 const area = (tile) => Math.max(1, tile.files + tile.claims) ** 0.8;
 
 function group(tile, box, parent, densest) {
-  if (!tile.parts.length || box.width * box.height < Math.max(18_000, 900 * tile.parts.length) || Math.min(box.width, box.height) < 90) return leaf(tile, box, parent, densest);
+  if (
+    !tile.parts.length ||
+    box.width * box.height < Math.max(18_000, 900 * tile.parts.length) ||
+    Math.min(box.width, box.height) < 90
+  )
+    return leaf(tile, box, parent, densest);
   const inner = { x: 4, y: TITLE, width: box.width - 8, height: box.height - TITLE - 4 };
-  return h("div.folder", { style: placed(box) },
-    h("a.folder-name", { href: address(tile), "aria-label": told(tile), title: told(tile) }, name(tile, parent)),
-    squarify(tile.parts, inner).map(([part, place]) => group(part, place, tile.path, densest)));
+  return h(
+    "div.folder",
+    { style: placed(box) },
+    h(
+      "a.folder-name",
+      { href: address(tile), "aria-label": told(tile), title: told(tile) },
+      name(tile, parent),
+    ),
+    squarify(tile.parts, inner).map(([part, place]) => group(part, place, tile.path, densest)),
+  );
 }
 
 function leaf(tile, box, parent, densest) {
   const depth = tile.claims ? 14 + (46 * Math.log1p(density(tile))) / Math.log1p(densest) : 0;
-  const foot = (tone, count) => count > 0 && h(`i.${tone}`, { style: { height: `${(100 * count) / tile.claims}%` } });
+  const foot = (tone, count) =>
+    count > 0 && h(`i.${tone}`, { style: { height: `${(100 * count) / tile.claims}%` } });
   const roomy = box.width > 46 && box.height > 26;
   const href = address(tile);
-  return h(`${href ? "a" : "div"}.tile.${tile.kind === "missing" ? "missing" : tile.claims ? "" : "bare"}`,
-    { href, title: told(tile), "aria-label": told(tile), role: !href && "img", tabindex: href && !roomy && -1,
-      style: { ...placed(box), "--depth": `${Math.min(60, depth)}%` } },
+  return h(
+    `${href ? "a" : "div"}.tile.${tile.kind === "missing" ? "missing" : tile.claims ? "" : "bare"}`,
+    {
+      href,
+      title: told(tile),
+      "aria-label": told(tile),
+      role: !href && "img",
+      tabindex: href && !roomy && -1,
+      style: { ...placed(box), "--depth": `${Math.min(60, depth)}%` },
+    },
     h("span.feet", foot("unsure", tile.unsure + tile.unjudged), foot("stale", tile.stale)),
     roomy && h("b", name(tile, parent)),
-    roomy && box.height > 46 && tile.claims > 0 &&
-      h("small", box.width > 70 ? counted(tile.claims, "claim") : number(tile.claims),
-        tile.stale > 0 && box.width > 120 && `, ${number(tile.stale)} stale`));
+    roomy &&
+      box.height > 46 &&
+      tile.claims > 0 &&
+      h(
+        "small",
+        box.width > 70 ? counted(tile.claims, "claim") : number(tile.claims),
+        tile.stale > 0 && box.width > 120 && `, ${number(tile.stale)} stale`,
+      ),
+  );
 }
 
 function address(tile) {
@@ -56,17 +87,28 @@ function address(tile) {
 
 function name(tile, parent) {
   if (tile.kind === "rest") return counted(tile.files, "more file");
-  return (tile.path === parent ? tile.path : tile.path.slice(parent.length + Boolean(parent))) + (tile.kind === "folder" ? "/" : "");
+  return (
+    (tile.path === parent ? tile.path : tile.path.slice(parent.length + Boolean(parent))) +
+    (tile.kind === "folder" ? "/" : "")
+  );
 }
 
 function told(tile) {
-  const what = { rest: `The rest of ${tile.path || "the root"}`, missing: `${tile.path} (not in this worktree)` };
-  return `${what[tile.kind] ?? tile.path}: ` + [
-    tile.kind !== "file" && tile.files && counted(tile.files, "file"),
-    counted(tile.claims, "claim"),
-    tile.stale && `${number(tile.stale)} stale`,
-    tile.unsure + tile.unjudged && `${number(tile.unsure + tile.unjudged)} not checked`,
-  ].filter(Boolean).join(", ");
+  const what = {
+    rest: `The rest of ${tile.path || "the root"}`,
+    missing: `${tile.path} (not in this worktree)`,
+  };
+  return (
+    `${what[tile.kind] ?? tile.path}: ` +
+    [
+      tile.kind !== "file" && tile.files && counted(tile.files, "file"),
+      counted(tile.claims, "claim"),
+      tile.stale && `${number(tile.stale)} stale`,
+      tile.unsure + tile.unjudged && `${number(tile.unsure + tile.unjudged)} not checked`,
+    ]
+      .filter(Boolean)
+      .join(", ")
+  );
 }
 
 function placed({ x, y, width, height }) {
@@ -84,20 +126,26 @@ function squarify(tiles, { x, y, width, height }) {
     // Names run across, so a tile is best somewhat wider than tall.
     const upright = width > height * 1.4;
     const side = upright ? height : width;
-    const worst = (row) => Math.max(...row.map(({ size }) => {
-      const ratio = (total(row) / side) ** 2 / size;
-      const wide = (upright ? ratio : 1 / ratio) / 1.4;
-      return Math.max(wide, 1 / wide);
-    }));
+    const worst = (row) =>
+      Math.max(
+        ...row.map(({ size }) => {
+          const ratio = (total(row) / side) ** 2 / size;
+          const wide = (upright ? ratio : 1 / ratio) / 1.4;
+          return Math.max(wide, 1 / wide);
+        }),
+      );
     const row = [waiting.shift()];
     while (waiting.length && worst([...row, waiting[0]]) <= worst(row)) row.push(waiting.shift());
     const thickness = total(row) / side;
     let along = 0;
     for (const { tile, size } of row) {
       const length = size / thickness;
-      boxes.push([tile, upright
-        ? { x, y: y + along, width: thickness, height: length }
-        : { x: x + along, y, width: length, height: thickness }]);
+      boxes.push([
+        tile,
+        upright
+          ? { x, y: y + along, width: thickness, height: length }
+          : { x: x + along, y, width: length, height: thickness },
+      ]);
       along += length;
     }
     if (upright) [x, width] = [x + thickness, width - thickness];
