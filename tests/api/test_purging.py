@@ -71,10 +71,10 @@ def test_a_purge_says_where_copies_remain(project, repo):
     assert "A copy remains in NOTES.md, backup/ledger.jsonl, handover.jsonl." in message
 
 
-def test_a_purged_line_that_is_imported_again_is_a_new_claim(project):
+def test_a_purged_line_is_not_imported_again_but_can_be_stored_as_a_new_claim(project):
     line = json.dumps({"text": FIRST})
     api.import_text(project, line)
     purged = api.forget(project, "1", purge=True)["id"]
-    assert api.import_text(project, line)["counts"] == {"stored": 1}
-    assert api.show(project, "2")["id"] != purged
+    assert api.import_text(project, line)["counts"] == {"left out": 1}
+    assert api.remember(project, FIRST)["id"] != purged
     assert api.show(project, purged)["text"] == ""

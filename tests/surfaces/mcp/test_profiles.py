@@ -23,11 +23,6 @@ GRAPH = (
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def repo(make_repo):
     return make_repo(FILES)
 
