@@ -175,10 +175,7 @@ function opened(item, settled) {
     item.diff && diff(item.diff),
     paired
       ? sideBySide(item.claims, (claim) => pending && keepButton(item.id, claim, item.claims.length, settled))
-      : item.claims.length > 0 && [
-          item.diff && h("h3", "It rests on"),
-          h("ul.rows", item.claims.map(claimRow)),
-        ],
+      : item.claims.length > 0 && restsOn(item),
     item.evidence.length > 0 && h("p.muted", `Evidence: ${item.evidence.join(", ")}`),
     pending &&
       h(
@@ -188,4 +185,10 @@ function opened(item, settled) {
         h("span.muted", KINDS[item.kind]?.[1]),
       ),
   );
+}
+
+/** Beside a diff they are folded away, so that its buttons stay in sight. */
+function restsOn(item) {
+  const rows = h("ul.rows", item.claims.map(claimRow));
+  return item.diff ? h("details", h("summary", "The claims that it rests on"), rows) : rows;
 }
