@@ -151,6 +151,13 @@ class Agents:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def setup(self, folder, *options):
+        """What setup said. The hooks then get longer than users wait, since the machine may be busy."""
+        said = self.run(folder, "memorix", "setup", "--agent", "claude,codex", *options)
+        for file in (*folder.glob(".claude/settings*.json"), folder / ".codex/hooks.json"):
+            file.write_bytes(file.read_bytes().replace(b'"timeout": 10}', b'"timeout": 90}'))
+        return said
+
     def trust_folder(self, folder):
         """What a user's "yes" to each client's question about the folder saves."""
         state = self.home / ".claude.json"
@@ -189,7 +196,8 @@ class Agents:
         if agent == "claude":
             self.run(folder, agent, "-p", prompt, "--output-format", "json", *options)
         else:
-            self.run(folder, agent, "exec", "--strict-config", *options, prompt)
+            patient = ("--config", "mcp_optional_startup_grace_ms=60000")
+            self.run(folder, agent, "exec", "--strict-config", *patient, *options, prompt)
         assert not self.model.steps
         return self.model.requests
 

@@ -38,7 +38,7 @@ LESSON = "Release the connection before a retry, or Pool.acquire deadlocks under
 @pytest.fixture
 def repo(agents, make_repo):
     repo = make_repo(POOL)
-    said = agents.run(repo.root, "memorix", "setup", "--agent", "claude,codex")
+    said = agents.setup(repo.root)
     assert "Claude Code finds its entry" in said and "Codex finds its entry" in said
     agents.trust_folder(repo.root)
     agents.trust_hooks(repo.root)
@@ -98,7 +98,7 @@ def test_a_fix_brings_the_files_warning_then_one_question_and_leaves_a_checkpoin
 def test_doctor_knows_what_each_client_still_waits_for(agents, make_repo):
     repo = make_repo(POOL)
     agents.run(repo.root, "memorix", "remember", LESSON)
-    agents.run(repo.root, "memorix", "setup", "--agent", "claude,codex", "--no-verify")
+    agents.setup(repo.root, "--no-verify")
 
     def waiting():
         return [
@@ -115,7 +115,7 @@ def test_doctor_knows_what_each_client_still_waits_for(agents, make_repo):
 
 def test_a_global_setup_serves_any_project_but_one_that_is_switched_off(agents, make_repo):
     repo = make_repo(POOL)
-    said = agents.run(agents.home, "memorix", "setup", "--agent", "claude,codex", "--global")
+    said = agents.setup(agents.home, "--global")
     assert "Claude Code finds its entry" in said and "Codex finds its entry" in said
     agents.trust_hooks(repo.root)
     agents.run(repo.root, "memorix", "remember", LESSON)
