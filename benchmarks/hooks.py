@@ -1,6 +1,6 @@
 """Times hooks as whole processes, beside a process that only imports the MCP SDK. Linux and macOS.
 
-python -m benchmarks.hooks REPOSITORY [--rounds N] [--claims N]
+python -m benchmarks.hooks REPOSITORY [--rounds N] [--claims N] [--data FOLDER]
 
 It works in a temporary clone. REPOSITORY is only read; its latest commit subjects are the prompts.
 """
@@ -68,13 +68,14 @@ def main() -> None:
     parser.add_argument("repository", type=Path)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--claims", type=int, default=200)
+    parser.add_argument("--data", type=Path, help="a data directory to keep, so that a rerun needs no scan")
     options = parser.parse_args()
     command = shutil.which("memorix", path=Path(sys.executable).parent) or sys.exit("Install Memorix here.")
     compileall.compile_dir(Path(memorix.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ |= {
-            "MEMORIX_DATA_DIR": f"{folder}/data",
+            "MEMORIX_DATA_DIR": str((options.data or Path(folder, "data")).resolve()),
             "MEMORIX_WORKER": "off",
             "MEMORIX_HOOK_SECONDS": "60",
         }
@@ -98,7 +99,7 @@ def main() -> None:
                 "python -c pass": timed([sys.executable, "-c", "pass"], root),
             }
             for name, speaks, fields in events(subject, root / anchored[0], root / files[0]):
-                event = json.dumps({"session_id": f"round-{number}", "cwd": str(root), **fields})
+                event = json.dumps({"session_id": f"{folder}-{number}", "cwd": str(root), **fields})
                 measured[name] = timed([command, "hook", "--agent", "claude"], root, event)
                 if speaks not in (None, bool(measured[name][2])):
                     raise SystemExit(f"{name}: unexpected answer {measured[name][2]!r}")
