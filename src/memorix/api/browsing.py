@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from functools import cache
-from typing import TypedDict
+from typing import TypedDict, Unpack
 
 from memorix.api.claim_details import change_of
 from memorix.api.claims import judged, reported
@@ -12,6 +12,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms
 from memorix.core.text import one_line
+from memorix.knowledge.catalogue import Catalogue
 from memorix.knowledge.census import GROUPS, Census, census
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.facets import STANDINGS
@@ -21,6 +22,14 @@ _JUDGING_SECONDS = 0.3  # a call; the next goes on from there
 _LARGEST_PAGE = 200
 _MOST_TERMS = 12
 _ID = re.compile(r"\[?([a-z][0-9a-z]{3,39})\]?")
+
+
+class Filters(TypedDict, total=False):
+    standing: str  # in-use (the default), disputed, draft, pinned, retired or all
+    kind: str
+    scope: str
+    freshness: str  # current, stale, unsure, unjudged or unanchored
+    path: str  # a file or a folder
 
 
 class BrowsedClaim(ClaimJson):
@@ -66,23 +75,13 @@ class CodeChanges(TypedDict):
 
 
 def browse_claims(
-    project: Project,
-    query: str = "",
-    *,
-    standing: str = "in-use",
-    kind: str = "",
-    scope: str = "",
-    freshness: str = "",
-    path: str = "",
-    offset: int = 0,
-    limit: int = 25,
+    project: Project, query: str = "", *, offset: int = 0, limit: int = 25, **filters: Unpack[Filters]
 ) -> ClaimPage:
     """The claims that pass every filter and have all the words of `query`, last changed first.
 
-    `standing` is in-use, disputed, draft, pinned, retired or all. `freshness` is current, stale, unsure,
-    unjudged or unanchored. An id, a path or `path::Symbol` may stand for the words.
+    An id, a path or `path::Symbol` may stand for the words.
     """
-    claims, total, unjudged = selected(project, query, standing, kind, scope, freshness, path, offset, limit)
+    claims, total, unjudged = selected(project, query, offset=offset, limit=limit, **filters)
     return {"claims": browsed(project, claims), "total": total, "offset": offset, "unjudged": unjudged}
 
 
@@ -161,17 +160,15 @@ def selected(
     if path := path.strip().removeprefix("./").strip("/"):
         inside = counted().under(path)
         among = inside if among is None else among & inside
-    named = _named(project, query.strip())
-    is_place = named and not _ID.fullmatch(query.strip())
+    query = query.strip()
+    named = {shelf: _named(shelf.catalogue, query) for shelf in memory.shelves()}
+    is_place = any(named.values()) and not _ID.fullmatch(query)
     wanted = [] if is_place else list(dict.fromkeys(terms(query)))[:_MOST_TERMS]
-    if query.strip() and not (named or wanted):
-        return [], 0, 0
     total, latest = 0, []
-    for shelf in memory.shelves():
-        rows = set() if shelf.personal and among is not None else among
-        own = {claim.number for claim in named if memory.shelf(claim.scope) is shelf}
-        if named and not (own or wanted):
+    for shelf, own in named.items():
+        if query and not (own or wanted):
             continue
+        rows = set() if shelf.personal and among is not None else among
         count, found = shelf.catalogue.facets.select(standing, equal, wanted, own, rows, offset + limit)
         total += count
         latest += [(at, row, shelf.catalogue) for at, row in found]
@@ -194,12 +191,15 @@ def browsed(project: Project, claims: Sequence[Claim]) -> list[BrowsedClaim]:
     ]
 
 
-def _named(project: Project, query: str) -> list[Claim]:
-    """The claims that the query names by an anchor, or by the start of an id."""
-    memory = project.memory
+def _named(catalogue: Catalogue, query: str) -> list[int]:
+    """The rows that the query names by an anchor, or by the start of an id."""
     if id_ := _ID.fullmatch(query):
-        return [claim for shelf in memory.shelves() for claim in shelf.catalogue.by_prefix(id_[1], 5)]
-    return memory.anchored(query.removeprefix("./"), -1) if re.search(r"[./]", query) else []
+        return [claim.number for claim in catalogue.by_prefix(id_[1], 5)]
+    return [
+        row
+        for live in (True, False)
+        for row in catalogue.rows(f"anchor:{query.removeprefix('./')}", live=live)
+    ]
 
 
 def _require_page(offset: int, limit: int) -> None:

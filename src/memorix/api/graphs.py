@@ -28,7 +28,7 @@ class Node(TypedDict):
     ref: str  # a claim's id, a path, or a page's name in the workspace
     label: str
     cluster: str | None  # where a claim was born
-    state: str | None  # a claim's: disputed, or its freshness
+    state: str | None  # a claim's: disputed, unserved (a draft, or out of its period), or its freshness
 
 
 class Edge(TypedDict):
@@ -91,7 +91,7 @@ def _claim_node(claim: BrowsedClaim, origin: str) -> Node:
         "ref": claim["id"],
         "label": one_line(claim["text"], 240),
         "cluster": origin,
-        "state": "disputed" if claim["status"] == "disputed" else claim["freshness"],
+        "state": {"disputed": "disputed", "unknown": "unserved"}.get(claim["status"], claim["freshness"]),
     }
 
 

@@ -61,9 +61,7 @@ def test_a_scan_that_is_behind_and_a_failed_job_are_shown_and_mended(sample, vis
             queue.fail(job, "The disk was full.")
             queue.hurry(retry=False)
     visit(sample.repo)
-    expect(page.locator(".check.warn")).to_contain_text(
-        ["files not indexed", "incomplete", "disk was full"]
-    )
+    expect(page.locator(".check.warn")).to_contain_text(["files not indexed", "incomplete", "disk was full"])
     press(page, "Index now")
     expect(page.locator(".check.warn")).to_have_count(1)
     press(page, "Run again")
@@ -242,7 +240,7 @@ def test_a_workflow_shows_its_phases_gates_and_runs(sample, visit, page):
     expect(page.locator(".phases h3").first).to_have_text("Reproduce")
     expect(page.locator(".phases")).to_contain_text("Gatespython -m pytest")
     expect(card(page, "Runs")).to_contain_text("Mend the pool")
-    expect(page.locator(".gate.bad")).to_have_text("pytest failed")
+    expect(page.locator(".gate.bad")).to_have_text("python -m pytest failed")
 
 
 def test_the_graph_draws_each_claim_inside_the_conversation_where_it_was_born(sample, visit, page):
@@ -256,6 +254,7 @@ def test_the_graph_draws_each_claim_inside_the_conversation_where_it_was_born(sa
 
     born = {node.text_content() for node in page.locator(".claim-node").all() if is_inside(node)}
     assert born == {"Claim: A delivery is given up after 9 attempts.", "Claim: Waits double each time."}
+    expect(page.locator(".claim-node.good")).to_have_text(["Claim: Release connections before a retry."])
     expect(page.locator(".edge.conflicts")).to_have_count(1)
     assert page.locator(".node.page-node").count()
     whole = page.locator(".graph").get_attribute("viewBox")

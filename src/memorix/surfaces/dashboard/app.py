@@ -8,7 +8,7 @@ import threading
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import anyio
 from starlette.applications import Starlette
@@ -18,6 +18,7 @@ from starlette.routing import Route
 
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
+from memorix.knowledge.claims import Kind
 from memorix.surfaces.dashboard.operations import OPERATIONS, Operation
 from memorix.surfaces.failures import describe
 
@@ -72,7 +73,11 @@ def create_app(root: Path) -> Starlette:
     So another site can't write, and a tab left from another project's dashboard on this port sees nothing.
     """
     token = secrets.token_urlsafe(24)
-    page = (_STATIC / "index.html").read_text(encoding="utf-8").replace("{token}", token)
+    page = (
+        (_STATIC / "index.html")
+        .read_text(encoding="utf-8")
+        .format(token=token, kinds=" ".join(get_args(Kind)))
+    )
     files = {
         file.relative_to(_STATIC).as_posix(): file
         for file in _STATIC.rglob("*")

@@ -2,17 +2,7 @@
 
 import { ago, capital, counted, h, icon, number, put, to } from "./dom.js";
 
-export const KINDS = [
-  "note",
-  "decision",
-  "gotcha",
-  "fix",
-  "how-it-works",
-  "reasoning",
-  "convention",
-  "mini-skill",
-  "relation",
-];
+export const KINDS = document.querySelector("meta[name=memorix-kinds]").content.split(" ");
 
 const FRESHNESS = {
   current: ["good", "Current", "Its code is as it was."],

@@ -193,7 +193,7 @@ function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
         key("dot.good", "Current claim"),
         key("dot.warn", "Stale claim"),
         key("dot.bad", "Disputed claim"),
-        key("dot", "Unchecked claim"),
+        key("dot", "Draft or unchecked claim"),
         key("file-node", "File"),
         key("page-node", "Page"),
         key("dot.origin", "Where they were born"),
@@ -230,6 +230,7 @@ function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
 }
 
 function state(node) {
+  if (node.state === "unserved") return chip("plain", "Not served");
   return node.state === "disputed" ? chip("bad", "Disputed") : freshnessChip(node.state);
 }
 
