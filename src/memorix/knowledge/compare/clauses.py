@@ -30,6 +30,17 @@ _ASIDE = re.compile(
 _FRONTED = re.compile(
     r"(?i)(?:when|whenever|if|unless|before|after|in|inside|on|for|to|with|without|once|while) "
 )
+# What a commit's subject or a changelog's line says: one step, which the next does not contradict.
+_STEP = re.compile(
+    r"(?:(?:feat|fix|bugfix|hotfix|chore|refactor|perf|revert)(?:\([^()]*\))?|(?:docs?|tests?|build|ci|style)"
+    r"\([^()]*\))!?: "
+    r"|\S+: (?:add|fix|update|upgrade|bump|remove|drop|improve|clarify) "
+    r"|bump(?:s|ed)? (?!.*\b(?:before|after|when|if|by|using|with(?! \d))\b)"
+    r"|(?:(?:up|down)grad|updat|increas|decreas|reduc)e[ds]? .*\bto v?\d"
+    r"|(?:released?|start(?:ed)?|prepared?|tag(?:ged)?|publish(?:ed)?):? (?:for )?(?:(?:version|release) v?\d"
+    r"|v\d|\d+\.\d+\.\d)",
+    re.IGNORECASE,
+)
 _INSTEAD = re.compile(r"(?:, not(?! just| only| all)|,? instead of|,? rather than|,?而不是|,?而非) ?(.+)$")
 
 
@@ -57,7 +68,7 @@ def read(text: str) -> Note:
             t.exact for t in whole if t.exact != "," and (t.kind != "word" or t.word not in known.noise)
         )
         keys.update(token.key for token in whole)
-        if sentence.endswith(("?", "吗", "か。")) or len(clauses) > _MOST_CLAUSES:
+        if sentence.endswith(("?", "吗", "か。")) or _STEP.match(sentence) or len(clauses) > _MOST_CLAUSES:
             continue
         for part in _parts(_ASIDE.sub("", sentence)):
             instead = _INSTEAD.search(part)

@@ -32,6 +32,8 @@ def sort_of_value(tokens: list[Token], at: int, start: int, verb: int) -> str | 
     token = tokens[at]
     if token.kind in (*_MEASURED, "clock"):
         return None if at < start and at and tokens[at - 1].word == "for" else token.kind
+    if _adds_up(tokens, at):
+        return None
     if at < start:
         return _sort_in_subject(tokens, at, start, verb)
     if token.kind in ("count", "version"):
@@ -42,6 +44,17 @@ def sort_of_value(tokens: list[Token], at: int, start: int, verb: int) -> str | 
             None if _is_label(tokens, at, verb) or (_takes_many(tokens, verb) and not bounded) else "number"
         )
     return _sort_of_name(tokens, at, start, verb)
+
+
+def _adds_up(tokens: list[Token], at: int) -> bool:
+    """One who speaks Spanish may speak French. "The learning rate is 0.1" has a verb of its own."""
+    known = vocabulary()
+    for before in reversed(tokens[max(at - 3, 0) : at]):
+        if before.word in known.acquainting and before.kind in ("word", "name"):
+            return not _counts_something(tokens, at)
+        if before.word in COPULAS or before.key in known.numbered or before.key in known.verbs:
+            break
+    return False
 
 
 def _sort_in_subject(tokens: list[Token], at: int, start: int, verb: int) -> str | None:

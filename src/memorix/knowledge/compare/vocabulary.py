@@ -41,6 +41,7 @@ class Vocabulary:
             frozenset(self.meaning(word) for word in table[name].split())
             for name in ("placing", "numbered", "labels", "measures", "adjectives")
         )
+        self.acquainting = frozenset(table["acquainting"].split())
         self.reaching = frozenset(map(self.meaning, table["reaching"].split()))
         self.bounds = {self.meaning(word): row.split()[0] for row in table["bounds"] for word in row.split()}
         self.answering = frozenset(
