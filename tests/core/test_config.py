@@ -5,7 +5,6 @@ import pytest
 
 import memorix
 from memorix.core.config import VARIABLES, config_notices, load_settings
-from memorix.core.errors import MemorixError
 
 CONFIG = '[codegraph]\nexclude_patterns = ["legacy/"]\nmax_file_bytes = 500\n'
 
@@ -28,14 +27,29 @@ def test_settings_are_read_however_they_were_saved(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("[codegraph]\nmax_files = -1\n", "max_files is -1. Make it a positive"),
-        ("\n<<<<<<< HEAD\n", "line 2"),
+        ("[codegraph]\nmax_files = -1\n", "line 2: [codegraph] max_files is -1. Make it a positive"),
+        ("\n<<<<<<< HEAD\n", "line 2: not valid TOML"),
+        ("\n<<<<<<< HEAD\n=======\n>>>>>>> theirs\n", "line 2: a merge is unfinished"),
+        ("[hooks]\nbudget = [\n", "line 2: not valid TOML"),
+        ("a = " + "[" * 5000, "nested too deep"),
     ],
+    ids=range(5),
 )
-def test_a_bad_setting_names_its_cause(tmp_path, content, message):
+def test_a_bad_setting_names_its_line_and_cause(tmp_path, content, message):
     (tmp_path / "memorix.toml").write_text(content)
-    with pytest.raises(MemorixError, match=message):
-        load_settings(tmp_path)
+    (fault,) = load_settings(tmp_path).faults
+    assert fault.startswith("memorix.toml") and message in fault
+
+
+def test_what_can_be_made_out_of_a_broken_file_still_applies(tmp_path):
+    (tmp_path / "memorix.toml").write_text(
+        "[project]\nenabled = False  # for now\nnonsense\n[codegraph\n"
+        "exclude_patterns = [\n  'legacy\\**',\n]\n"
+        "<<<<<<< HEAD\nmax_files = 5\n=======\nmax_files = 6\n>>>>>>> theirs\n[knowledge]\npath = docs/kb\n"
+    )
+    found = load_settings(tmp_path)
+    assert (found.enabled, found.exclude_patterns, found.max_files) == (False, ("legacy/**",), 5)
+    assert (found.workspace, found.lost) == ("docs/kb", ())
 
 
 def notices(folder, content):

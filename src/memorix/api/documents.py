@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, TypedDict
 
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
+from memorix.core.limits import LARGEST_CHECKED, size
 from memorix.core.text import decode, is_binary, one_line
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
     from memorix.knowledge.documents import Finding
-
-_LARGEST = 5_000_000
 
 
 class Checked(TypedDict):
@@ -48,10 +47,10 @@ def _read(checkout: "Checkout", given: Path) -> Iterator[tuple[str, str]]:
                     yield path, (checkout.source(path) or b"").decode()
             return
         with file.open("rb") as stream:
-            content = stream.read(_LARGEST + 1)
+            content = stream.read(LARGEST_CHECKED + 1)
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise MemorixError(f"Cannot read {one_line(str(given), 200)}: {cause}. Check the path.") from error
-    if len(content) > _LARGEST or is_binary(content):
-        raise MemorixError(f"{name} is binary or over 5 MB. Give a Markdown or text file.")
+    if len(content) > LARGEST_CHECKED or is_binary(content):
+        raise MemorixError(f"{name} is binary or over {size(LARGEST_CHECKED)}. Give a Markdown or text file.")
     yield name, decode(content)

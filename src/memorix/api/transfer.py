@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from io import BufferedReader
 from pathlib import Path
-from typing import TypedDict
+from typing import BinaryIO, TypedDict
 
 from memorix.api.jobs import signal
 from memorix.api.project import Project
@@ -12,10 +13,11 @@ from memorix.capture.exports import export_lines, import_export, is_export
 from memorix.capture.tally import Tally
 from memorix.capture.values import values
 from memorix.core.errors import MemorixError
+from memorix.core.limits import LARGEST_IMPORT, LARGEST_PIPED_IMPORT, size
+from memorix.core.reading import known_size, read_within
 from memorix.core.redaction import redact
 from memorix.core.text import decode, is_binary, one_line
 
-LARGEST_IMPORT = 1_000_000_000  # bytes
 _NAME_ONE = "Name an export, a JSON Lines file or the TypeScript Memorix's data directory."
 _PROJECTS_NAMED = 20
 
@@ -62,22 +64,38 @@ def import_file(
         if file.is_dir():
             file = database_in(file)
         with file.open("rb") as stream:
-            data = stream.read(len(SIGNATURE))
-            if data != SIGNATURE and file.stat().st_size > LARGEST_IMPORT:
-                raise MemorixError(f"{file} is over the limit of 1 GB for an import. Split it.")
-            data += b"" if data == SIGNATURE else stream.read()
+            is_database = stream.peek().startswith(SIGNATURE)
+            text = "" if is_database else _text_in(stream, str(file))
     except OSError as error:
         raise MemorixError(f"Cannot read {file}: {error.strerror}. {_NAME_ONE}") from error
-    if data == SIGNATURE:
+    if is_database:
         with _importing(project, progress) as tally:
             importer = Importer(project.memory, project.checkout(finish_scan=True), from_projects, tally)
             importer.database(file, project.writable_workspace, whole_graph)
         return _report("typescript", tally)
-    if is_binary(data):
-        raise MemorixError(f"{file} is neither text nor a database. {_NAME_ONE}")
-    text = decode(data)
-    del data
     return import_text(project, text, file.name, from_projects=from_projects, progress=progress)
+
+
+def import_stream(
+    project: Project,
+    stream: BinaryIO,
+    *,
+    from_projects: Sequence[str] = (),
+    progress: Callable[[int, int], None] | None = None,
+) -> Imported:
+    return import_text(project, _text_in(stream, "stdin"), from_projects=from_projects, progress=progress)
+
+
+def _text_in(stream: BinaryIO, name: str) -> str:
+    is_pipe = known_size(stream) is None
+    limit = LARGEST_PIPED_IMPORT if is_pipe else LARGEST_IMPORT
+    start = stream.peek() if isinstance(stream, BufferedReader) else b""
+    if is_binary(start) and (known_size(stream) or 0) <= limit:
+        raise MemorixError(f"{name} is neither text nor a database's file. {_NAME_ONE}")
+    if (data := read_within(stream, limit)) is None:
+        advice = " through a pipe. Save it to a file, and name that" if is_pipe else ". Split it"
+        raise MemorixError(f"{name} is over the limit of {size(limit)} for an import{advice}.")
+    return decode(data)
 
 
 def import_text(

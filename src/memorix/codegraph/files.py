@@ -3,11 +3,17 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memorix.codegraph.providers import language_of
 from memorix.core.text import decode, is_binary
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 ADAPTER_PREFIX = "memorix-workflow-"  # names the file or folder of a workflow rendered for an agent
 
@@ -86,18 +92,27 @@ def as_source(content: bytes) -> bytes:
     return content if content.isascii() and b"\r" not in content else decode(content).encode()
 
 
-def walk(root: Path) -> Iterator[str]:
-    """The files of a folder that git can't list, less what its `.gitignore` files name."""
+def ignoring(patterns: Iterable[str]) -> "GitIgnoreSpec":
+    """As in git, a pattern that is not valid matches nothing, and the others still count."""
     from pathspec import GitIgnoreSpec
 
+    valid = []
+    for pattern in patterns:
+        with suppress(ValueError, re.error), warnings.catch_warnings(action="ignore"):
+            valid += GitIgnoreSpec.from_lines([pattern]).patterns
+    return GitIgnoreSpec(valid)
+
+
+def walk(root: Path) -> Iterator[str]:
+    """The files of a folder that git can't list, less what its `.gitignore` files name."""
     pending: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [("", [])]
     while pending:
         folder, rules = pending.pop()
         try:
             entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
-            if any(entry.name == ".gitignore" for entry in entries):
+            if any(entry.name == ".gitignore" and entry.is_file() for entry in entries):
                 lines = decode(read_bytes(root, folder + ".gitignore", 1 << 20)).splitlines()
-                rules = [(folder, GitIgnoreSpec.from_lines(lines)), *rules]
+                rules = [(folder, ignoring(lines)), *rules]
         except (OSError, ValueError, Skipped):
             yield folder  # reported as unreadable by whoever opens it
             continue

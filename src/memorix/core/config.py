@@ -1,14 +1,17 @@
 """Settings, resolved in one place from the environment and the project's `memorix.toml`."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memorix.core.errors import MemorixError
-from memorix.core.text import decode, one_line
+from memorix.core.limits import LARGEST_CONFIG
+from memorix.core.reading import Unreadable, read_text
+from memorix.core.text import conflict_line, one_line
 
 CONFIG_NAME = "memorix.toml"
 
@@ -71,7 +74,12 @@ UNUSED = (
     *("memory", "embedding", "rerank", "agent", "git", "server"),
     *("codegraph.external_command", "codegraph.external_timeout_ms"),
 )
-_SWITCH_WORDS = {"true": True, "on": True, "auto": True, "false": False, "off": False}
+_SWITCH_WORDS = {
+    **dict.fromkeys(("true", "on", "yes", "1", "auto"), True),
+    **dict.fromkeys(("false", "off", "no", "0"), False),
+}
+_HEADER = r"[ \t]*\[[ \t]*([\w.-]+)[ \t]*(?:\]|$)"
+_ASSIGNMENT = r"[ \t]*([\w.-]+)[ \t]*[=:]"
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,8 @@ class Settings:
     # From the environment alone: a repository's file may not start a download or name a folder outside it.
     embedding_model: str | None = None
     worker: bool = True  # whether jobs may start a background process
+    faults: tuple[str, ...] = ()  # what is wrong in the file, each with its line and the fix
+    lost: tuple[str, ...] = ()  # the fields that it sets, or may set, to a value that can't be made out
 
 
 class Notice(NamedTuple):
@@ -95,7 +105,7 @@ class Notice(NamedTuple):
 
 
 def load_settings(root: Path | None, environ: Mapping[str, str] = os.environ) -> Settings:
-    """With no root, the file's settings keep their defaults."""
+    """With no root, the file's settings keep their defaults. A broken file gives what it can."""
     return Settings(
         data_dir=_data_dir(environ),
         embedding_model=environ.get("MEMORIX_EMBEDDING_MODEL") or None,
@@ -107,7 +117,7 @@ def load_settings(root: Path | None, environ: Mapping[str, str] = os.environ) ->
 def config_notices(root: Path) -> list[Notice]:
     """What the file says to no effect. It names keys and never their values, which may be secrets."""
     notices, unused = [], []
-    for table, key in _unknown(_tables(root / CONFIG_NAME)):
+    for table, key in _unknown(_file(root / CONFIG_NAME).tables):
         name = one_line(f"[{table}] {key}" if table and key else key or f"[{table}]", 80)
         if table.lower() in UNUSED or f"{table}.{key}".lower() in UNUSED:
             unused.append(name)
@@ -152,38 +162,96 @@ def _data_dir(environ: Mapping[str, str]) -> Path:
     return user_data_path("memorix", appauthor=False)
 
 
-def _tables(path: Path) -> dict[str, Any]:
+class _File(NamedTuple):
+    text: str
+    tables: dict[str, Any]
+    fault: str = ""
+
+
+def _file(path: Path) -> _File:
+    if not os.path.lexists(path):
+        return _File("", {})
     try:
-        return tomllib.loads(decode(path.read_bytes()))
-    except FileNotFoundError:
-        return {}
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise MemorixError(f"Cannot read {path}: {error}. Correct the file or remove it.") from error
+        text = read_text(path, LARGEST_CONFIG)
+    except Unreadable as error:
+        return _File("", {}, f"{CONFIG_NAME}: {error}")
+    try:
+        return _File(text, tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        if line := conflict_line(text):
+            fault = f", line {line}: a merge is unfinished. Keep one side, and remove the markers."
+        elif place := re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error)):
+            line = int(place[2] or text.rstrip().count("\n") + 1)
+            fault = f", line {line}: not valid TOML: {one_line(place[1], 80)}. Correct that line."
+        else:
+            fault = ": a value is nested too deep, or a number is too long. Correct it."
+        return _File(text, _salvaged(text), CONFIG_NAME + fault)
+
+
+def _assignments(text: str) -> Iterator[tuple[str, str, int, str]]:
+    """Each one's table, key, line and value as written, whether or not the whole is TOML."""
+    table, number = "", 1
+    for block in re.split(rf"(?m)^(?={_HEADER}|{_ASSIGNMENT}|[<=>|]{{7}})", text)[::3]:
+        if header := re.match(_HEADER, block, re.M):
+            table = header[1].lower()
+        elif key := re.match(_ASSIGNMENT, block):
+            owner, _, name = f"{table}.{key[1].lower()}".strip(".").rpartition(".")
+            yield owner, name, number, block[key.end() :]
+        number += block.count("\n")
+
+
+def _salvaged(text: str) -> dict[str, Any]:
+    """One bad line must not switch Memorix back on, or drop the exclusions. In a merge, our side counts."""
+    tables: dict[str, dict[str, Any]] = {}
+    known = {(key.table, key.name): key.kind for key in KEYS}
+    for table, name, _, written in _assignments(text):
+        if (table, name) not in known or name in tables.get(table, ()):
+            continue
+        first = written.partition("\n")[0]
+        value: object = None if first.lstrip().startswith("[") else first.partition(" #")[0].strip("\"' \t")
+        for attempt in (first, written):
+            with suppress(ValueError, RecursionError):
+                value = tomllib.loads(f"value = {attempt}")["value"]
+        tables.setdefault(table, {})[name] = value
+    return tables
 
 
 def _read_file(path: Path) -> dict[str, Any]:
+    text, tables, fault = _file(path)
     given = {
         (table.lower(), key.lower()): value
-        for table, keys in _tables(path).items()
+        for table, keys in tables.items()
         if isinstance(keys, dict)
         for key, value in keys.items()
     }
-    found = {}
+    found: dict[str, Any] = {}
+    faults = [fault] if fault else []
+    lost = [key.field for key in KEYS] if fault and not text else []
     for table, key, field, kind, wanted, _ in KEYS:
-        if (table, key) in given:
-            found[field] = _coerce(given[table, key], kind)
-            if found[field] is None:
-                raise MemorixError(f"{path}: [{table}] {key} is {given[table, key]!r}. Make it {wanted}.")
-    return found
+        if (table, key) not in given:
+            continue
+        if (value := _coerce(given[table, key], kind)) is not None:
+            found[field] = value
+            continue
+        lost.append(field)
+        if not fault:
+            lines = (f", line {one[2]}" for one in _assignments(text) if one[:2] == (table, key))
+            is_plain = isinstance(given[table, key], int | float)  # any other may be a secret
+            shown = f"is {given[table, key]}" if is_plain else "has a value that it can't take"
+            faults.append(f"{CONFIG_NAME}{next(lines, '')}: [{table}] {key} {shown}. Make it {wanted}.")
+    return {**found, "faults": tuple(faults), "lost": tuple(lost)}
 
 
 def _coerce(value: object, kind: type) -> object:
     if kind is tuple:
         items = value if isinstance(value, list) else [value]
-        return tuple(items) if all(isinstance(item, str) for item in items) else None
+        if not all(isinstance(item, str) for item in items):
+            return None
+        # A backslash is Windows' separator, unless it escapes what would otherwise be special.
+        return tuple(re.sub(r"\\(?![#! \[\]])", "/", item) for item in items)
     if kind is str:
         return value if isinstance(value, str) and value.strip() else None
     word = str(value).strip().lower()
     if kind is bool:
         return _SWITCH_WORDS.get(word)
-    return int(word) if word.isdecimal() and int(word) > 0 else None
+    return int(word) if word.isdecimal() and len(word) < 19 and int(word) > 0 else None

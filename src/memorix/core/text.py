@@ -14,6 +14,7 @@ _MARKS = (
 _UNPRINTABLE = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_CONFLICT = re.compile(r"^(?:<{7}(?: .*)?|={7}|>{7}(?: .*)?)$", re.M)
 
 
 def decode(data: bytes) -> str:
@@ -34,6 +35,21 @@ def decode(data: bytes) -> str:
 
 def is_binary(data: bytes) -> bool:
     return b"\0" in data[:8000] and not data.startswith(tuple(mark for mark, _ in _MARKS))
+
+
+def conflict_line(text: str) -> int | None:
+    """Where the first conflict of an unfinished merge starts: all three of git's markers, in order."""
+    if "<<<<<<<" not in text:
+        return None
+    start, divided = None, False
+    for marker in _CONFLICT.finditer(text):
+        if marker[0][0] == "<":
+            start, divided = marker.start(), False
+        elif marker[0][0] == "=":
+            divided = True
+        elif start is not None and divided:
+            return text.count("\n", 0, start) + 1
+    return None
 
 
 def counted(count: int, noun: str) -> str:

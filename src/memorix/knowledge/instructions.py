@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorix.codegraph.files import Skipped, read_bytes
+from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.text import decode
 from memorix.knowledge.markdown import prose
 
 CLAUDE_MEMORY = "claude-memory:"  # starts the locator of one of Claude Code's own memory files
-LARGEST_DOCUMENT = 1_000_000
 
 _IMPORT = re.compile(r"(?<![\w`@])@((?:[\w.-]+/)*[\w-][\w.-]*\w)")
 _MOST_IMPORTS = 50

@@ -3,7 +3,6 @@
 import codecs
 import json
 import re
-import stat
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +11,14 @@ from typing import Any, NamedTuple
 from memorix.core.cancellation import begin_writing
 from memorix.core.errors import MemorixError
 from memorix.core.files import remedy, write_whole
-from memorix.core.text import decode, is_binary, one_line
+from memorix.core.limits import LARGEST_PAGE, LONGEST_FRONTMATTER
+from memorix.core.reading import Unreadable, read_text
+from memorix.core.text import conflict_line, decode, one_line
 
 START = "<!-- memorix:generated -->"
 END = "<!-- memorix:end -->"
 
-_LARGEST = 2_000_000
-_FRONTMATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^---+[ \t]*$\n?", re.S | re.M)
+_FRONTMATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^(?:---+|\.\.\.)[ \t]*$\n?", re.S | re.M)
 _OPENED = re.compile(r"\s*---+[ \t]*\n\s*[\w-]+:")
 _MARKER = re.compile(r"[ \t]*<!--\s*memorix:(generated|end)\b(.*?)-->[ \t]*")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
@@ -52,14 +52,20 @@ class Document:
         found = _entry(key).search(self.text, 0, len(self.text) - len(self.body))
         return self.text.count("\n", 0, found.start()) + 1 if found else 1
 
+    def value(self, key: str) -> Any:
+        """Case, `_` and `-` in a key don't matter."""
+        if key in self.meta:
+            return self.meta[key]
+        return next((value for name, value in self.meta.items() if plain_key(name) == plain_key(key)), None)
+
     def string(self, key: str) -> str:
-        value = self.meta.get(key)
+        value = self.value(key)
         return value.strip() if isinstance(value, str) and value not in _NULLS else ""
 
     def strings(self, key: str) -> list[str]:
-        """A list's items. One value may stand without brackets."""
-        value = self.meta.get(key)
-        items = value if isinstance(value, list) else [self.string(key)]
+        """A list's items. They may stand without brackets, with commas between them."""
+        value = self.value(key)
+        items = value if isinstance(value, list) else re.split(r",(?![^{,]*\})", self.string(key))
         return [item.strip() for item in items if isinstance(item, str) and item.strip()]
 
 
@@ -75,19 +81,28 @@ class Zones(NamedTuple):
 def read(path: Path) -> str:
     """A file's text with `\\n` line ends, however it was saved."""
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST:
-            raise Malformed("It is not a text file of at most 2 MB.", 1, "Split it, or move it away.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise Malformed(f"It cannot be read: {error.strerror}.", 1, "Check the file.") from error
-    if is_binary(data):
-        raise Malformed("It is not text.", 1, "Save it as UTF-8, or move it away.")
-    return decode(data)
+        return read_text(path, LARGEST_PAGE)
+    except Unreadable as error:
+        raise Malformed(error.problem, 1, error.fix) from error
+
+
+def plain_key(key: str) -> str:
+    return re.sub(r"[ _-]", "", key).lower()
+
+
+def unmerged_line(text: str) -> int | None:
+    """Where an unfinished merge starts. Markers in a code block are taken for an example."""
+    if not conflict_line(text):
+        return None
+    outside = dict(prose(text))
+    lines = enumerate(text.split("\n"), 1)
+    return conflict_line("\n".join(line if at in outside or line[:1] != "<" else "" for at, line in lines))
 
 
 def parse(text: str) -> Document:
     """Raises `Malformed`. A text with no frontmatter has empty `meta`."""
+    if line := unmerged_line(text):
+        raise Malformed("A merge is unfinished here.", line, "Keep one side, and remove git's markers.")
     found = _FRONTMATTER.match(text)
     if not found:
         if _OPENED.match(text):
@@ -96,10 +111,18 @@ def parse(text: str) -> Document:
     import yaml
     from frontmatter.default_handlers import YAMLHandler
 
+    from memorix.knowledge.frontmatter import Loader, OverLimit
+
     first = text.count("\n", 0, found.start(1)) + 1
+    if len(found[1]) > LONGEST_FRONTMATTER:
+        problem = f"The frontmatter is over {LONGEST_FRONTMATTER:,} characters."
+        raise Malformed(problem, first, "Move long text below it.")
     try:
-        meta = YAMLHandler().load(found[1], Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+        meta = YAMLHandler().load(found[1], Loader=Loader)
+    except OverLimit as error:
+        line = first + (error.problem_mark.line if error.problem_mark else 0)
+        raise Malformed(f"The frontmatter {error.problem}.", line, "Simplify it.") from error
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two, of an escape like \UFFFFFFFF
         mark = getattr(error, "problem_mark", None)
         problem = one_line(str(getattr(error, "problem", None) or error), 120)
         raise Malformed(
@@ -185,7 +208,7 @@ def write(path: Path, text: str) -> bool:
     """
     begin_writing()
     try:
-        old = path.read_bytes() if path.exists() else None
+        old = path.read_bytes() if path.is_file() else None
         if old is not None and decode(old) == text:
             return False
         if old and old.count(b"\r") * 2 > old.count(b"\n"):
@@ -199,7 +222,8 @@ def write(path: Path, text: str) -> bool:
 
 def _entry(key: str) -> re.Pattern[str]:
     """A top-level key with the lines that continue its value."""
-    return re.compile(rf"""^["']?{re.escape(key)}["']?[ \t]*:.*\n(?:\n*(?:[ \t]+\S|- |\]).*\n)*""", re.M)
+    name = "[ _-]?".join(map(re.escape, plain_key(key)))
+    return re.compile(rf"""^["']?{name}["']?[ \t]*:.*\n(?:\n*(?:[ \t]+\S|- |\]).*\n)*""", re.M | re.I)
 
 
 def _dumped(key: str, value: Any) -> str:

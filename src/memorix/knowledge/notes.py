@@ -20,20 +20,18 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from memorix.core.errors import MemorixError
+from memorix.core.limits import LONGEST_LABEL, LONGEST_TEXT, MOST_ITEMS
 from memorix.core.redaction import REDACTED, redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims import EvidenceKind, EvidenceRelation, Kind, Review, Scope
 from memorix.knowledge.dates import moment
 
-LONGEST_TEXT = 50_000
-_LONGEST_LABEL = 2_000
-MOST_ITEMS = 500
 _STRAY = re.compile(r"[\ud800-\udfff]")
 _NOISE = re.compile(r"\x00|\x1b\[[0-9;]*m")  # padding, and the colours of a pasted log
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
-def _clean(value: Any, limit: int = _LONGEST_LABEL) -> Any:
+def _clean(value: Any, limit: int = LONGEST_LABEL) -> Any:
     """Redacted before it is compared or fingerprinted, so that nothing is derived from a secret."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         value = str(value)

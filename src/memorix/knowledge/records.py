@@ -5,11 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from memorix.core.errors import MemorixError
+from memorix.core.limits import DEEPEST, LONGEST_TEXT
 from memorix.knowledge.events import FORMAT, OPENING
-from memorix.knowledge.notes import LONGEST_TEXT, validated
+from memorix.knowledge.notes import validated
 from memorix.store.ledger import Record
-
-_DEEPEST = 20
 
 Id = Annotated[str, Field(pattern=r"^[0-9a-z][0-9a-z_-]{0,79}$")]
 ClaimId = Annotated[str, Field(pattern=r"^[a-tv-z][0-9a-z]{19}$")]
@@ -138,8 +137,8 @@ _OTHERS: dict[str, type[_Record]] = {"source": _Source, "proposal": _Proposal, "
 
 def check_record(record: Record) -> None:
     """Raises unless the fold can take it: one bad record must never disable a ledger."""
-    if _too_deep(record, _DEEPEST):
-        raise MemorixError(f"The record is nested more than {_DEEPEST} deep.")
+    if _too_deep(record, DEEPEST):
+        raise MemorixError(f"The record is nested more than {DEEPEST} deep.")
     if record.get("type") != "event":
         validated(_OTHERS.get(str(record.get("type")), _Record), record)
     elif not isinstance(record.get("format"), int) or record["format"] > FORMAT:

@@ -1,5 +1,7 @@
 """The one place that says where the workspace is, and the only way to a file inside it."""
 
+import codecs
+import logging
 import os
 import re
 import shlex
@@ -12,7 +14,7 @@ from pathlib import Path
 from memorix.core.config import CONFIG_NAME, Settings
 from memorix.core.errors import MemorixError
 from memorix.core.files import DRAFTS, remedy, write_whole
-from memorix.core.text import one_line
+from memorix.core.text import decode, one_line
 
 PRIVATE_NAME = "workspace"
 INDEX, LOG, SCHEMA, MEMORY = "index.md", "log.md", "schema.md", "MEMORY.md"
@@ -51,6 +53,9 @@ class Workspace:
                 entries = list(os.scandir(self.root / prefix))
             except (FileNotFoundError, NotADirectoryError):
                 continue
+            except OSError as error:
+                logging.getLogger(__name__).warning("Left out %s: %s.", self.shown(prefix), error.strerror)
+                continue
             for entry in entries:
                 if entry.name.startswith("."):
                     continue
@@ -73,7 +78,9 @@ class Workspace:
         mark = f" <!-- {re.sub(r'[^A-Za-z0-9:]', '', key)} -->" if key else ""
         line = f"- {now[:16].replace('T', ' ')} {one_line(redact(what))}{mark}\n"
         try:
-            held = path.read_bytes() if path.exists() else b""
+            held = path.read_bytes() if path.is_file() else b""
+            if held.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                held = decode(held).encode()
             if not (mark and mark.encode() in held):
                 lead = LOG_HEAD if not held else "" if held.endswith(b"\n") else "\n"
                 write_whole(path, held + (lead + line).encode())
@@ -108,6 +115,8 @@ class Workspace:
 
 def find_workspace(root: Path, home: Path, settings: Settings) -> Workspace | None:
     """The versioned workspace that `memorix.toml` names, else the private one if it has been made."""
+    if "workspace" in settings.lost:
+        raise UnusableWorkspace(settings.faults[0])
     if settings.workspace is None:
         return private_workspace(root, home) if (home / PRIVATE_NAME).is_dir() else None
     try:

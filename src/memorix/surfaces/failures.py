@@ -11,6 +11,8 @@ def describe(error: Exception) -> str:
 
     if isinstance(error, MemorixError):
         message = str(error)
+    elif isinstance(error, MemoryError):
+        message = "There is not enough memory for this. Give a smaller input, or allow more memory."
     elif is_corrupt(error):
         message = "An index was damaged, and will be rebuilt. Nothing is lost: try again."
     elif is_busy(error):

@@ -3,6 +3,7 @@
 from memorix.codegraph.checkout import Checkout
 from memorix.store.faults import LedgerError
 from memorix.workset.recall import Caution
+from memorix.workset.recall.excerpt import inert
 from memorix.workset.starts import Start
 from memorix.workset.task import Task
 
@@ -29,7 +30,7 @@ def no_memory(error: LedgerError) -> Caution:
 
 def blind_spots(checkout: Checkout, task: Task, starts: list[Start]) -> list[Caution]:
     """What else was missed, where it bears on this task."""
-    cautions = []
+    cautions = [Caution("incomplete", inert(fault, 200)) for fault in checkout.settings.faults[:1]]
     if not checkout.has_git and (checkout.root / ".git").exists():
         cautions.append(
             Caution("provider", f"No history or changes: {checkout.snapshot.completeness.errors[0]}")

@@ -1,13 +1,17 @@
 """The task as the agent stated it."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from memorix.core.errors import MemorixError
+from memorix.core.limits import TASK_READ
 from memorix.core.redaction import redact
 
-# Of a longer task, usually a pasted log, the start and the end are read: the request and the failure.
-_READ_CHARACTERS = 40_000
+_FAILURE = (
+    r"(?m)^(?:Traceback \(most recent|panic: |thread '.{1,200}' panicked|Exception in thread|Caused by: "
+    r"|=+ (?:FAILURES|ERRORS) =|(?:--- )?FAIL\b|[\w.]{0,80}(?:Error|Exception): |error(?:\[\w+\])?: )"
+)
 _LONGEST_TITLE = 300
 
 
@@ -22,9 +26,18 @@ class Task:
 
 
 def read_task(text: str, agent: str | None = None) -> Task:
-    text = text.encode("utf-8", "replace").decode().strip().removeprefix("\ufeff")
+    text = _read_part(text.strip()).encode("utf-8", "replace").decode().removeprefix("\ufeff").strip()
     if not text:
         raise MemorixError("The task is empty. Say in a sentence what you are about to do.")
-    if len(text) > _READ_CHARACTERS:
-        text = text[: _READ_CHARACTERS // 2] + "\n" + text[-_READ_CHARACTERS // 2 :]
     return Task(redact(text.replace("\r\n", "\n")), agent)
+
+
+def _read_part(text: str) -> str:
+    """Of a pasted log: the request at its start, its end, and the first failure between them."""
+    if len(text) <= TASK_READ:
+        return text
+    half, quarter = TASK_READ // 2, TASK_READ // 4
+    if failure := re.compile(_FAILURE).search(text, quarter, len(text) - half):
+        parts = [text[:quarter], text[failure.start() : min(failure.start() + quarter, len(text) - half)]]
+        return "\n".join([*parts, text[-half:]])
+    return f"{text[:half]}\n{text[-half:]}"

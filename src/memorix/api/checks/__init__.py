@@ -11,7 +11,7 @@ from typing import NamedTuple, TypedDict
 from memorix.api.checks import code, data, knowledge
 from memorix.api.health import Check, failed
 from memorix.api.project import Project
-from memorix.core.config import Settings, load_settings
+from memorix.core.config import load_settings
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -58,16 +58,6 @@ _STEPS = (
 )
 
 
-class _Patient(Project):
-    @property
-    def settings(self) -> Settings:
-        """The defaults stand in for a file that can't be read, which has a check of its own."""
-        try:
-            return super().settings
-        except MemorixError:
-            return load_settings(None, self.environ)
-
-
 def diagnose(
     path: str | os.PathLike[str] = ".",
     *,
@@ -112,7 +102,7 @@ def _examine(
     yield from run("data-directory", (), partial(data.directory, folder))
     yield from run("permissions", ["data-directory"], partial(data.permissions, folder))
     try:
-        project = opened.enter_context(_Patient(path, environ=environ))
+        project = opened.enter_context(Project(path, environ=environ))
     except (MemorixError, OSError) as error:
         yield failed("project", error)
         return

@@ -13,12 +13,12 @@ _NAMED = 3
 
 
 def config(project: Project) -> Check:
-    if not (project.root / CONFIG_NAME).exists():
-        return Check("config", True, f"There is no {CONFIG_NAME}, so the defaults apply.")
     settings = load_settings(project.root)
+    if not (settings.faults or (project.root / CONFIG_NAME).exists()):
+        return Check("config", True, f"There is no {CONFIG_NAME}, so the defaults apply.")
     notices = config_notices(project.root)
-    said = [notice.text for notice in notices]
-    if any(notice.is_mistake for notice in notices):
+    said = [*settings.faults, *(notice.text for notice in notices)]
+    if settings.faults or any(notice.is_mistake for notice in notices):
         return Check(
             "config", False, " ".join(said), f"Correct or remove it in {project.root / CONFIG_NAME}."
         )

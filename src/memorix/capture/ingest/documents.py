@@ -12,10 +12,12 @@ from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.files import ADAPTER_PREFIX, Skipped, as_source, read_bytes, skip_reason
 from memorix.codegraph.worktree import is_content_id
+from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.redaction import redact
+from memorix.knowledge import markdown
 from memorix.knowledge.claims import digest
 from memorix.knowledge.documents import Checker
-from memorix.knowledge.instructions import CLAUDE_FILES, LARGEST_DOCUMENT, imported, is_outside, real_name
+from memorix.knowledge.instructions import CLAUDE_FILES, imported, is_outside, real_name
 from memorix.knowledge.workspace import Workspace
 
 MOST_STATEMENTS = 300  # of one document
@@ -70,6 +72,11 @@ def ingest_documents(batch: Batch, papers: Sequence[Paper]) -> None:
             text = text_of(paper, batch.checkout.root) if paper.file.exists() else None
         except Skipped as why:
             batch.warnings.append(f"{paper.locator} was not read ({why}).")
+            continue
+        if line := markdown.unmerged_line(text or ""):
+            batch.warnings.append(
+                f"{paper.locator} was not read: line {line} starts an unfinished merge. Finish it first."
+            )
             continue
         blob = batch.checkout.files.get(paper.locator, "")
         hash_ = None if text is None else blob if is_content_id(blob) else digest(redact(text))

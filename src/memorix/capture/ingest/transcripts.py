@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from memorix.core.limits import LARGEST_TRANSCRIPT_ROW
 from memorix.repo.git import GitError, git
 
-_LONGEST_ROW = 2_000_000  # bytes; a longer one is an image or a tool's output
 _HEAD_ROWS = 200
 _ID = re.compile(r"[\w.-]{1,100}")
 _STORED = re.compile(r"memorix_store")
@@ -110,10 +110,10 @@ def rows(file: Path) -> Iterator[dict[str, Any]]:
     if not file.is_file():
         return
     with file.open("rb") as stream:
-        while line := stream.readline(_LONGEST_ROW):
-            if len(line) == _LONGEST_ROW:
+        while line := stream.readline(LARGEST_TRANSCRIPT_ROW):
+            if len(line) == LARGEST_TRANSCRIPT_ROW:
                 while line and not line.endswith(b"\n"):
-                    line = stream.readline(_LONGEST_ROW)
+                    line = stream.readline(LARGEST_TRANSCRIPT_ROW)
                 continue
             try:
                 row = json.loads(line.decode("utf-8-sig", "replace"))

@@ -12,10 +12,11 @@ from memorix.capture.typescript.observations import Observation, note_fields, te
 from memorix.capture.typescript.projects import is_portable
 from memorix.capture.typescript.tables import Row, Tables
 from memorix.core.errors import MemorixError
+from memorix.core.limits import LONGEST_TEXT, MOST_ITEMS
 from memorix.core.text import one_line
 from memorix.knowledge.claims import EvidenceKind, EvidenceRelation
 from memorix.knowledge.dates import moment
-from memorix.knowledge.notes import LONGEST_TEXT, MOST_ITEMS, Camel, Note, Texts, validated
+from memorix.knowledge.notes import Camel, Note, Texts, validated
 from memorix.knowledge.records import check_record
 
 _LONGEST_FIELD = 2000

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+from memorix.core.limits import MOST_ITEMS
 from memorix.core.redaction import redact
-from memorix.knowledge.notes import MOST_ITEMS, Camel, Texts
+from memorix.knowledge.notes import Camel, Texts
 
 KINDS = {
     "decision": "decision",

@@ -9,7 +9,8 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from memorix.core.errors import MemorixError
-from memorix.core.text import decode
+from memorix.core.limits import LARGEST_EVENT_FILE
+from memorix.core.text import conflict_line, decode
 from memorix.knowledge.claims import digest
 from memorix.knowledge.events import ARCHIVING, FORMAT, OPENING
 from memorix.knowledge.workspace import UnusableWorkspace, find_workspace
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from memorix.core.config import Settings
 
 FOLDER = "events"
-LARGEST = 1_000_000  # bytes
 _NAME = re.compile(r"([0-9a-z]+)\.([0-9a-z_-]+)\.json")
 
 
@@ -84,10 +84,13 @@ def read_event(root: Path, path: str) -> Record:
     if not claim_of(path):
         raise MemorixError("It is not named CLAIM.EVENT.json, as an event's file is.")
     try:
-        event = json.loads(decode(read_bytes(root, path, LARGEST)))
+        text = decode(read_bytes(root, path, LARGEST_EVENT_FILE))
+        event = json.loads(text)
     except Skipped as why:
         raise MemorixError(f"It is {why}.") from None
     except json.JSONDecodeError as error:
+        if line := conflict_line(text):
+            raise MemorixError(f"It has an unfinished merge at line {line}. Keep one side.") from None
         raise MemorixError(f"It is not JSON: line {error.lineno}: {error.msg.lower()}.") from None
     except (ValueError, RecursionError):
         raise MemorixError("It holds a number or a nesting that is too large.") from None

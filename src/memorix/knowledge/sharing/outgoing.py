@@ -7,9 +7,10 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from memorix.core.errors import MemorixError
+from memorix.core.limits import LARGEST_EVENT_FILE
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.events import ARCHIVING
-from memorix.knowledge.sharing.files import LARGEST, is_inside
+from memorix.knowledge.sharing.files import is_inside
 from memorix.knowledge.shelf import Shelf
 from memorix.store.ledger import Record, redacted
 
@@ -80,7 +81,7 @@ class Redactor:
         text = json.dumps(clean, ensure_ascii=False, indent=2) + "\n"
         # What a reviewer can't see, such as a change of writing direction, is spelled out.
         text = "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
-        if len(text.encode()) > LARGEST:
+        if len(text.encode()) > LARGEST_EVENT_FILE:
             raise MemorixError(
                 f"An event of {event['claim']} is over 1 MB. Store it anew with fewer anchors."
             )

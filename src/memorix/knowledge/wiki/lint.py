@@ -151,14 +151,14 @@ def _bad_keys(page: Page, owner: str) -> Iterator[tuple[str, str, str]]:
     if page.id and owner != page.name:
         yield "id", f"The id {page.id} is also that of {owner}.", "Give one of them another id."
     for key, choices in _CHOICES.items():
-        if document.meta.get(key) and document.string(key).lower() not in choices:
+        if document.value(key) and document.string(key).lower() not in choices:
             yield (
                 key,
                 f"The {key} is {document.string(key) or 'not a word'}.",
                 f"Make it one of: {', '.join(choices)}.",
             )
     for key in _LISTS:
-        value = document.meta.get(key, "")
+        value = document.value(key) or ""
         if not all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
             yield key, f"{key} is not a list of words.", f"Write it as `{key}: [one, two]`."
 

@@ -8,7 +8,7 @@ from memorix.knowledge import markdown
 from memorix.knowledge.markdown import Document, Malformed
 from memorix.knowledge.workspace import Workspace
 
-_ABOUT = re.compile(r"""^about:[ \t]*["']?(.+?)["']?[ \t]*$""", re.M)
+_ABOUT = re.compile(r"^about:(.*)", re.M)
 SOURCES_PAGE = "pages/sources.md"  # an ingest proposes it, and a compile leaves it alone
 
 _HEADING = re.compile(r"^# +(.+)", re.M)
@@ -71,7 +71,9 @@ def read_page(workspace: Workspace, name: str) -> Page:
             )
         # Knowing its subject keeps a second page from being compiled beside the broken one.
         about = _ABOUT.search(text)
-        return Page(name, Document(text, {"about": about[1]} if about else {}, text), fault)
+        return Page(
+            name, Document(text, {"about": about[1].strip().strip("\"'")} if about else {}, text), fault
+        )
     return Page(name, document)
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from memorix.core.errors import MemorixError
+from memorix.core.limits import LARGEST_REPORT, size
 from memorix.core.redaction import redact
 from memorix.core.text import decode, one_line
 
-_LARGEST = 100_000_000
 # Runners copy colour codes from a test's output, which XML forbids, raw or as references.
 _FORBIDDEN = re.compile(
     r"(?:\x1b|&#27;|&#x1[bB];|#x1B)\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -68,8 +68,10 @@ def report_files(path: Path) -> Iterator[tuple[Path, bytes]]:
     try:
         files = sorted(path.glob("*.xml")) if path.is_dir() else [path]
         for file in files:
-            if file.stat().st_size > _LARGEST or not file.is_file():
-                raise MemorixError(f"{file} is not a file of at most 100 MB. Report the gate without it.")
+            if file.stat().st_size > LARGEST_REPORT or not file.is_file():
+                raise MemorixError(
+                    f"{file} is not a file of at most {size(LARGEST_REPORT)}. Report the gate without it."
+                )
             yield file, file.read_bytes()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)

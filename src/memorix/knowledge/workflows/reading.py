@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
+from memorix.core.limits import MOST_WORKFLOW_ITEMS
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
+from memorix.knowledge.markdown import plain_key
 from memorix.knowledge.workflows.model import LENSES, STATUSES, Phase, Problem, Workflow, slug
 
 # A field, and the keys that give it. The first is the one that we write; case, `_` and `-` don't matter.
@@ -35,7 +37,6 @@ _PHASE_KEYS = {
 }
 _LISTS_OF_WORDS = ("triggers", "lenses", "agents", "claims")  # where `a, b` without brackets is two
 _LONGEST_ID = 100
-_MOST_ITEMS = 200
 _HEADING = re.compile(r" {0,3}##[ \t]+(\S.*)")
 
 
@@ -55,12 +56,8 @@ def malformed(name: str, error: markdown.Malformed) -> Problem:
 
 def written_key(keys: Iterable[str], field: str) -> str:
     """How a file spells the key of one of `LISTS`, or how we would."""
-    wanted = {_plain(key) for key in LISTS[field]}
-    return next((key for key in keys if _plain(key) in wanted), LISTS[field][0])
-
-
-def _plain(key: str) -> str:
-    return re.sub(r"[ _-]", "", key).lower()
+    wanted = {plain_key(key) for key in LISTS[field]}
+    return next((key for key in keys if plain_key(key) in wanted), LISTS[field][0])
 
 
 class _Reader:
@@ -86,7 +83,7 @@ class _Reader:
         lists: dict[str, Any] = {
             field: self._list(*given[field], split=field in _LISTS_OF_WORDS) for field in LISTS
         }
-        lists["lenses"] = tuple(_plain(lens) for lens in lists["lenses"])
+        lists["lenses"] = tuple(plain_key(lens) for lens in lists["lenses"])
         for lens in lists["lenses"]:
             if lens not in LENSES:
                 problem = f"{lens[:40]!r} is no lens, so it selects nothing."
@@ -108,15 +105,15 @@ class _Reader:
         self, meta: Mapping[str, Any], keys: Mapping[str, tuple[str, ...]], within: str | None
     ) -> dict[str, tuple[str, Any]]:
         """Each field's key as written, and its value. Others' keys, such as Obsidian's, are let be."""
-        fields = {_plain(key): field for field, spellings in keys.items() for key in spellings}
+        fields = {plain_key(key): field for field, spellings in keys.items() for key in spellings}
         found: dict[str, tuple[str, Any]] = {}
         for key, value in meta.items():
             place = f"{within}: {key}" if within else key
-            if (field := fields.get(_plain(key))) in found:
+            if (field := fields.get(plain_key(key))) in found:
                 self._say(place, f"`{key}` repeats `{found[field][0]}`.", "Keep one of them.")
             elif field:
                 found[field] = place, value
-            elif close := get_close_matches(_plain(key), fields, 1, 0.8):
+            elif close := get_close_matches(plain_key(key), fields, 1, 0.8):
                 fix = f"Did you mean `{keys[fields[close[0]]][0]}`?"
                 self._say(place, f"The key `{key}` is ignored.", fix, is_error=False)
         return {field: found.get(field, (within or field, None)) for field in keys}
@@ -131,10 +128,10 @@ class _Reader:
         if isinstance(value, str):
             value = [] if value in ("null", "~") else value.split(",") if split else [value]
         items = value if isinstance(value, list) else [value] if value else []
-        if len(items) > _MOST_ITEMS:
-            self._say(key, f"`{key}` has over {_MOST_ITEMS} items.", "Split the workflow.")
+        if len(items) > MOST_WORKFLOW_ITEMS:
+            self._say(key, f"`{key}` has over {MOST_WORKFLOW_ITEMS} items.", "Split the workflow.")
         texts = []
-        for item in items[:_MOST_ITEMS]:
+        for item in items[:MOST_WORKFLOW_ITEMS]:
             if isinstance(item, dict) and [type(part) for part in item.values()] == [str]:
                 item = ": ".join(*item.items())  # `- Tests: pytest` is a sentence to the one who wrote it
             if isinstance(item, str):
@@ -154,9 +151,9 @@ class _Reader:
                 for at, (id_, section) in enumerate(zip(ids, sections, strict=True))
             ]
             return tuple(phases), preamble
-        if not isinstance(value, list) or len(value) > _MOST_ITEMS:
+        if not isinstance(value, list) or len(value) > MOST_WORKFLOW_ITEMS:
             fix = "Start each phase with `- title:`, or remove the key to make each `##` heading a phase."
-            self._say(key, f"`{key}` is not a list of at most {_MOST_ITEMS} phases.", fix)
+            self._say(key, f"`{key}` is not a list of at most {MOST_WORKFLOW_ITEMS} phases.", fix)
             return (), preamble
         phases = []
         jumps: list[tuple[str, str]] = []

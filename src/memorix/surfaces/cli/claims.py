@@ -9,7 +9,13 @@ import click
 
 from memorix.core.text import one_line
 from memorix.surfaces.cli.curation import anchor_option, answer, claim_group, evidence_option, reason_option
-from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
+from memorix.surfaces.cli.options import (
+    json_option,
+    print_json,
+    project_option,
+    standard_input,
+    text_or_stdin,
+)
 from memorix.surfaces.cli.progress import Progress
 from memorix.surfaces.cli.sharing import annotation
 from memorix.surfaces.cli.their_flags import their_remember_options, with_theirs
@@ -185,7 +191,7 @@ def import_(
 
     progress = Progress("Tying {} of {} memories to the code of their day")
     done = (
-        transfer.import_text(project, text_or_stdin(file), from_projects=from_projects, progress=progress)
+        transfer.import_stream(project, standard_input(), from_projects=from_projects, progress=progress)
         if file == "-"
         else transfer.import_file(
             project, file, from_projects=from_projects, whole_graph=whole_graph, progress=progress

@@ -5,11 +5,13 @@ import json
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
 from memorix.core.errors import MemorixError
+from memorix.core.limits import LARGEST_INPUT, size
+from memorix.core.reading import read_within
 from memorix.core.text import decode
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
@@ -39,6 +41,8 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
         from memorix.core.config import CONFIG_NAME, config_notices
 
         with Project(project_folder(folder)) as project:
+            for fault in project.settings.faults:
+                click.echo(f"memorix: {fault}", err=True)
             for notice in config_notices(project.root):
                 click.echo(f"memorix: {CONFIG_NAME}: {notice.text}", err=True)
             command(project=project, **arguments)
@@ -49,9 +53,17 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
 def text_or_stdin(value: str) -> str:
     if value != "-":
         return value
+    if (data := read_within(standard_input(), LARGEST_INPUT)) is None:
+        raise MemorixError(
+            f"Standard input is over the limit of {size(LARGEST_INPUT)}. Give the part that matters."
+        )
+    return decode(data)
+
+
+def standard_input() -> BinaryIO:
     if sys.stdin is None:
         raise MemorixError("`-` reads standard input, which is closed. Pipe the text in, or pass it.")
-    return decode(sys.stdin.buffer.read())
+    return sys.stdin.buffer
 
 
 def print_json(value: object) -> None:

@@ -8,6 +8,7 @@ import anyio
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 
+from memorix.core.limits import LARGEST_INPUT
 from memorix.surfaces.mcp.locating import Start
 from memorix.surfaces.mcp.server import Handlers
 
@@ -46,5 +47,7 @@ def serve_http(start: Start, profile: str | None, listener: socket.socket) -> No
     # Our environment is that of whoever ran the command, and says nothing about a client.
     server = Handlers(start, profile, {}).server()
     checked_by_us = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    app = server.streamable_http_app(streamable_http_path=HTTP_PATH, transport_security=checked_by_us)
+    app = server.streamable_http_app(
+        streamable_http_path=HTTP_PATH, transport_security=checked_by_us, max_request_body_size=LARGEST_INPUT
+    )
     loopback.run(app, listener)

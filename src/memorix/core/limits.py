@@ -1,0 +1,29 @@
+"""How much of each input is taken. docs/limits.md states these, and a test holds it to them."""
+
+# Bytes.
+LARGEST_INPUT = 64_000_000  # a text on stdin, a hook's event, a request to the MCP server over HTTP
+LARGEST_IMPORT = 1_000_000_000
+LARGEST_PIPED_IMPORT = 200_000_000  # a pipe's size is known only once that much is in memory
+LARGEST_CONFIG = 1_000_000
+LARGEST_PAGE = 2_000_000  # or workflow
+LARGEST_EVENT_FILE = 1_000_000
+LARGEST_DOCUMENT = 1_000_000  # that is ingested
+LARGEST_CHECKED = 5_000_000
+LARGEST_REPORT = 100_000_000
+LARGEST_TRANSCRIPT_ROW = 2_000_000  # a longer one is an image or a tool's output
+LARGEST_DASHBOARD_REQUEST = 1_000_000
+
+# Characters.
+TASK_READ = 40_000
+LONGEST_TEXT = 50_000
+LONGEST_LABEL = 2_000
+LONGEST_FRONTMATTER = 250_000  # also with its aliases written out
+
+MOST_ITEMS = 500
+MOST_WORKFLOW_ITEMS = 200
+DEEPEST = 20  # levels of frontmatter, or of a ledger's record
+
+
+def size(count: int) -> str:
+    """One of the sizes above, as messages and the docs give it."""
+    return f"{count // 10**9} GB" if count >= 10**9 else f"{count // 10**6} MB"
