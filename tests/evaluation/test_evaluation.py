@@ -1,6 +1,8 @@
 import os
 import re
 import shutil
+from typing import get_args
+from xml.etree import ElementTree
 
 import pytest
 
@@ -8,6 +10,7 @@ from memorix import api, evaluation
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.tokens import estimate_tokens
+from memorix.evaluation.spec import Kind, Task, read_spec
 
 FIXTURES = ["deleted-symbol", "dirty-worktree", "docs-only", "go", "incomplete-scan", "python", "typescript"]
 STORY = """
@@ -82,7 +85,14 @@ def test_the_command_exits_with_1_on_a_regression(own_fixture, make_repo):
 @pytest.mark.parametrize(
     ("spec", "cause"),
     [
-        (STORY + 'frist = "README.md"', "step 4 task frist"),
+        (STORY + 'frist = "README.md"', "step 4 task frist: There is no such key"),
+        (STORY + 'kind = "cooking"', "'debugging', 'onboarding'"),
+        (STORY + "budget = 0", "step 4 task budget"),
+        (STORY + '[[step]]\ntask = " "', "It is empty"),
+        (STORY + '[[step]]\nremember = "Again."\nlabel = "cap"', "the label 'cap' is taken"),
+        (STORY + '[[step]]\ndelete = "README.md"\noutdates = ["cpa"]', "the label 'cpa'"),
+        (STORY + '[[step]]\nremember = "A."\nlabel = "a"\nanchors = ["none.py"]', "fixture.toml, step 5: "),
+        (STORY + '[[step]]\ncommit = "More"\npaths = ["none.py"]', "fixture.toml, step 5: "),
         (STORY + 'claims = ["cpa"]', "no earlier note has the label 'cpa'"),
         (STORY + '[[step]]\ndelete = "../other"', "stay among the repository's files"),
         (STORY + '[[step]]\nedit = "README.md"\nold = "absent"\nnew = ""', "0 times"),
@@ -90,11 +100,59 @@ def test_the_command_exits_with_1_on_a_regression(own_fixture, make_repo):
         ('[[step]]\ncommit = "Start"', "checks nothing"),
         ("[[step", "Cannot read"),
     ],
-    ids=range(7),
+    ids=range(14),
 )
 def test_a_mistake_in_a_fixture_is_named(spec, cause, own_fixture):
     with pytest.raises(MemorixError, match=re.escape(cause)):
         evaluation.evaluate([own_fixture(spec)])
+
+
+def test_the_bundled_fixtures_have_several_tasks_of_every_kind():
+    steps = [step for fixture in evaluation.bundled().values() for step in read_spec(fixture).step]
+    kinds = [step.kind for step in steps if isinstance(step, Task)]
+    assert all(kinds.count(kind) >= 3 for kind in get_args(Kind))
+
+
+def test_only_the_workset_keeps_a_stale_note_from_being_served_as_true(own_fixture):
+    story = f"""{STORY}
+        [[step]]
+        edit = "src/courier/retry.py"
+        old = "300"
+        new = "600"
+        outdates = ["cap"]
+        [[step]]
+        task = "Lower the cap of the backoff"
+        kind = "debugging"
+        starts = ["src/courier/retry.py::backoff", "src/courier/delivery.py"]
+        wanted = ["topics"]
+    """
+    report = evaluation.evaluate([own_fixture(story)]).to_json()
+    assert report["ok"]
+    scores = {
+        way: (s["found"], s["expected"], s["untrue"]) for way, s in report["kinds"]["debugging"].items()
+    }
+    assert scores == {"memories": (1, 3, 1), "unchecked": (2, 3, 1), "workset": (2, 3, 0)}
+    assert [score["untrue"] for score in report["kinds"]["coding"].values()] == [0, 0, 0]
+
+
+def test_the_story_and_not_the_product_says_what_is_untrue(own_fixture):
+    story = STORY + '[[step]]\ndelete = "README.md"\noutdates = ["cap"]\n[[step]]\ntask = "Cap the backoff"'
+    _, result = evaluation.evaluate([own_fixture(story)]).results
+    assert (result.failures, result.ways["workset"].untrue) == (["serves 'cap' as true"], 1)
+
+
+def test_junit_has_a_case_for_each_task_of_a_folder_of_fixtures(own_fixture, make_repo, tmp_path):
+    first = own_fixture(STORY + '[[step]]\ntask = "<backoff> & \\u001b \\uffff"\nfirst = "README.md"')
+    shutil.copytree(first, tmp_path / "second")
+    file = tmp_path / "reports" / "memorix.xml"
+    make_repo(git=False).json("eval", str(tmp_path), "--junit", str(file), status=1)
+    root = ElementTree.parse(file).getroot()
+    assert (root.get("tests"), root.get("failures")) == ("4", "2")
+    assert [suite.get("name") for suite in root] == ["own", "second"]
+    passed, failed = root[0]
+    assert (passed.get("name"), passed.find("failure")) == ("step 4: Raise the cap of the backoff", None)
+    assert "src/courier/retry.py" in passed.findtext("system-out")
+    assert failed.findtext("failure") == "The Workset does not start at README.md"
 
 
 def test_a_built_fixture_shows_a_known_claim_and_a_stale_one(tmp_path):

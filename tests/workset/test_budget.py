@@ -43,3 +43,14 @@ def test_every_section_gets_its_best_line_before_any_gets_a_second():
 def test_a_line_is_shortened_rather_than_dropped():
     short = line("start", 2)
     assert fit([], [line("start", 20, shorter=short)], 10, SHARES, count) == [short]
+
+
+def test_a_doubt_is_kept_before_a_second_start_or_a_command():
+    doubt = Line("cautions", "c " * 30, {"kind": "conflict"}, line("cautions", 6, "c"))
+    lines = [
+        line("start", 9, "a", line("start", 2, "a")),
+        line("start", 2, "b"),
+        doubt,
+        line("verify", 2, "d"),
+    ]
+    assert [each.text[0] for each in fit([], lines, 13, SHARES, count)] == ["a", "c"]

@@ -230,3 +230,18 @@ def test_releasing_a_version_and_releasing_a_connection_recall_only_their_own(pr
     told = {claim["text"] for claim in context(project, task)["claims"]}
     assert told
     assert told <= set(shipping if is_shipping else freeing)
+
+
+def test_a_claim_on_the_next_method_needs_more_in_common_than_the_class(project):
+    aside = "Pool.statistics is slow."
+    remember(project, aside, ["app/db.py::Pool.statistics"])
+    assert known(project, "Log each Pool.acquire") == []
+    assert known(project, "Pool.acquire is slow") == [aside]
+
+
+@pytest.mark.parametrize("budget", [45, 70, 90])
+def test_a_small_budget_shortens_a_conflict_and_keeps_it(project, budget):
+    ids = {remember(project, f"The pool timeout is {n} seconds.", [ACQUIRE])["id"] for n in (30, 60)}
+    workset = context(project, "Raise the pool timeout", budget)
+    assert [set(caution["claims"]) for caution in workset["cautions"]] == [ids]
+    assert workset["start"][0]["path"] == "app/db.py"

@@ -1,17 +1,41 @@
 """Says how a Workset falls short of a task's expectations, and of what holds for every Workset."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 from memorix.core.tokens import count_tokens
+from memorix.evaluation.report import Score
 from memorix.evaluation.spec import Task
 
 _MOST = {"start": 5, "claims": 3, "pages": 2, "workflows": 2, "verify": 4}
 
 
-def failures(task: Task, workset: Mapping[str, Any], ids: Mapping[str, str]) -> list[str]:
-    """`ids` gives the claim that each label of the fixture became."""
-    return [*_always(task, workset), *_code(task, workset), *_knowledge(task, workset, ids)]
+def failures(task: Task, workset: Mapping[str, Any], ids: Mapping[str, str], untrue: Set[str]) -> list[str]:
+    """`ids` gives the claim that each label became. `untrue` are those that the story put in doubt."""
+    served = (f"serves {label!r} as true" for label in _served(untrue, workset, ids))
+    return [*_always(task, workset), *_code(task, workset), *_knowledge(task, workset, ids), *served]
+
+
+def score(task: Task, context: Mapping[str, Any], ids: Mapping[str, str], untrue: Set[str]) -> Score:
+    """Only what every way could give is counted: no command, page or caution."""
+    places, notes = {*task.starts, *filter(None, [task.first])}, {*task.claims, *task.wanted, *task.evidence}
+    return Score(
+        found=len(places & _places(context)) + len(_served(notes, context, ids)),
+        expected=len(places) + len(notes),
+        untrue=len(_served({*untrue, *task.stale, *task.conflict}, context, ids)),
+        tokens=context["tokens"],
+    )
+
+
+def _served(labels: Set[str], context: Mapping[str, Any], ids: Mapping[str, str]) -> list[str]:
+    known = {claim["id"] for claim in context["claims"]}
+    return sorted(label for label in labels if ids[label] in known)
+
+
+def _places(context: Mapping[str, Any]) -> set[str]:
+    starts = context["start"]
+    symbols = (f"{start['path']}::{each['name']}" for start in starts for each in start["symbols"])
+    return {*(start["path"] for start in starts), *symbols}
 
 
 def _always(task: Task, workset: Mapping[str, Any]) -> Iterator[str]:
@@ -32,11 +56,10 @@ def _always(task: Task, workset: Mapping[str, Any]) -> Iterator[str]:
 
 def _code(task: Task, workset: Mapping[str, Any]) -> Iterator[str]:
     paths = [start["path"] for start in workset["start"]]
-    symbols = [f"{start['path']}::{each['name']}" for start in workset["start"] for each in start["symbols"]]
     commands = [item["command"] for item in workset["verify"]]
     if task.first and paths[:1] != [task.first]:
         yield f"does not start at {task.first}"
-    yield from (f"lacks the start {start}" for start in task.starts if start not in paths + symbols)
+    yield from (f"lacks the start {start}" for start in task.starts if start not in _places(workset))
     for wanted in task.commands:
         # Further test files may follow the ones that matter.
         if not any(f"{command} ".startswith(f"{wanted} ") for command in commands):

@@ -10,10 +10,22 @@ from memorix import api
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.text import decode
-from memorix.evaluation.expectations import failures
+from memorix.evaluation.expectations import failures, score
 from memorix.evaluation.report import Report, Result
-from memorix.evaluation.spec import Commit, Delete, Edit, Remember, Task, bundled, locate, read_spec
-from memorix.repo.git import git
+from memorix.evaluation.spec import (
+    SPEC_NAME,
+    Commit,
+    Delete,
+    Edit,
+    Remember,
+    Spec,
+    Task,
+    bundled,
+    locate,
+    read_spec,
+)
+from memorix.evaluation.ways import contexts
+from memorix.repo.git import GitError, git
 
 _FIRST_DAY = 1_735_732_800
 # Fixed names and dates, and none of the user's settings, make the same commits on every machine.
@@ -28,9 +40,10 @@ _GIT = {
 def evaluate(names: Sequence[str] = ()) -> Report:
     """Runs the named fixtures, or all bundled ones. The user's own data is neither read nor written."""
     results: list[Result] = []
-    for fixture in [locate(name) for name in names] or bundled().values():
+    fixtures = [fixture for name in names for fixture in locate(name)] or bundled().values()
+    for fixture, spec in {fixture: read_spec(fixture) for fixture in fixtures}.items():
         with tempfile.TemporaryDirectory(prefix="memorix-eval-", ignore_cleanup_errors=True) as folder:
-            results += _play(fixture, Path(folder, fixture.name), Path(folder, ".data"), ask=True)
+            results += _play(fixture, spec, Path(folder, "tree"), Path(folder, "data"), ask=True)
     return Report(results)
 
 
@@ -39,31 +52,66 @@ def build_fixture(name: str, folder: str | os.PathLike[str], data_dir: str | os.
     root = Path(folder).resolve()
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise MemorixError(f"{root} is not empty. Name a new folder.")
-    list(_play(locate(name), root, Path(data_dir), ask=False))
+    fixture, *others = locate(name)
+    if others:
+        raise MemorixError(f"{name} holds several fixtures. Name one of them.")
+    list(_play(fixture, read_spec(fixture), root, Path(data_dir), ask=False))
     return root
 
 
-def _play(fixture: Path, root: Path, data_dir: Path, ask: bool) -> Iterator[Result]:
-    spec = read_spec(fixture)
-    if not (fixture / "files").is_dir():
-        raise MemorixError(f"{fixture} has no folder `files`. Put the repository's files there.")
-    # An installer may have compiled the Python files.
-    shutil.copytree(
-        fixture / "files", root, ignore=shutil.ignore_patterns("__pycache__", ".git"), dirs_exist_ok=True
-    )
+class _Story:
+    """One fixture being played, and what its steps so far say of its notes."""
+
+    def __init__(self, name: str, project: Project) -> None:
+        self._name, self._project = name, project
+        self._ids: dict[str, str] = {}
+        self._untrue: set[str] = set()
+
+    def act(self, step: Commit | Remember | Edit | Delete, number: int) -> None:
+        if isinstance(step, Commit):
+            _commit(self._project.root, step, number)
+        elif isinstance(step, Remember):
+            self._ids[step.label] = api.remember(self._project, step.remember, anchors=step.anchors)["id"]
+            self._untrue |= {step.label, *step.contradicts} if step.contradicts else set()
+        else:
+            _change(self._project.root, step)
+            self._untrue = (self._untrue | set(step.outdates)) - set(step.restores)
+
+    def ask(self, task: Task, number: int) -> Result:
+        project, status = self._project, ("status", "--porcelain", "--ignored", "--untracked-files=all")
+        before = git(project.root, *status, env=_GIT)
+        api.index(project)
+        given = contexts(project, task.task, task.budget)
+        workset = api.context(project, task.task, budget=task.budget)
+        found = failures(task, workset, self._ids, self._untrue)
+        if given["workset"]["prompt"] != workset["prompt"]:
+            found.append("differs when the task is asked again")
+        if git(project.root, *status, env=_GIT) != before:
+            found.append("left a change in the repository")
+        ways = {way: score(task, context, self._ids, self._untrue) for way, context in given.items()}
+        tokens, prompt = workset["tokens"], workset["prompt"]
+        return Result(self._name, number, task.task, task.kind, tokens, task.budget, found, prompt, ways)
+
+
+def _play(fixture: Path, spec: Spec, root: Path, data_dir: Path, ask: bool) -> Iterator[Result]:
+    try:
+        # An installer may have compiled the Python files.
+        ignore = shutil.ignore_patterns("__pycache__", ".git")
+        shutil.copytree(fixture / "files", root, ignore=ignore, dirs_exist_ok=True)
+    except OSError as error:
+        cause = error.args[0][0][2] if isinstance(error, shutil.Error) else error
+        raise MemorixError(f"Cannot copy the files of {fixture}: {cause}.") from error
     git(root, "init", "-q", "--template=", "-b", "main", env=_GIT)
-    ids: dict[str, str] = {}
     with Project(root, environ={"MEMORIX_DATA_DIR": str(data_dir), "MEMORIX_WORKER": "off"}) as project:
+        story = _Story(fixture.name, project)
         for number, step in enumerate(spec.step, 1):
-            match step:
-                case Commit():
-                    _commit(root, step, number)
-                case Edit() | Delete():
-                    _change(root, step, f"{fixture.name}, step {number}")
-                case Remember():
-                    ids[step.label] = api.remember(project, step.remember, anchors=step.anchors)["id"]
-                case Task() if ask:
-                    yield _ask(fixture.name, project, step, ids)
+            try:
+                if not isinstance(step, Task):
+                    story.act(step, number)
+                elif ask:
+                    yield story.ask(step, number)
+            except (MemorixError, GitError) as error:
+                raise MemorixError(f"{fixture / SPEC_NAME}, step {number}: {error}") from error
         if not ask:
             api.index(project)
 
@@ -75,7 +123,7 @@ def _commit(root: Path, step: Commit, day: int) -> None:
     git(root, "-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "-m", step.commit, env=env)
 
 
-def _change(root: Path, step: Edit | Delete, where: str) -> None:
+def _change(root: Path, step: Edit | Delete) -> None:
     path = root / (step.edit if isinstance(step, Edit) else step.delete)
     try:
         if isinstance(step, Delete):
@@ -85,22 +133,9 @@ def _change(root: Path, step: Edit | Delete, where: str) -> None:
         if step.old:
             before = decode(path.read_bytes())
             if (count := before.count(step.old)) != 1:
-                raise MemorixError(f"{where}: `old` is in {step.edit} {count} times. Make it match once.")
+                raise MemorixError(f"`old` is in {step.edit} {count} times. Make it match once.")
             text = before.replace(step.old, step.new)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
     except OSError as error:
-        raise MemorixError(f"{where}: cannot change {path.relative_to(root)}: {error.strerror}.") from error
-
-
-def _ask(fixture: str, project: Project, task: Task, ids: dict[str, str]) -> Result:
-    status = ("status", "--porcelain", "--ignored", "--untracked-files=all")
-    before = git(project.root, *status, env=_GIT)
-    api.index(project)
-    workset = api.context(project, task.task, budget=task.budget)
-    found = failures(task, workset, ids)
-    if api.context(project, task.task, budget=task.budget)["prompt"] != workset["prompt"]:
-        found.append("differs when the task is asked again")
-    if git(project.root, *status, env=_GIT) != before:
-        found.append("left a change in the repository")
-    return Result(fixture, task.task, workset["tokens"], task.budget, found, workset["prompt"])
+        raise MemorixError(f"Cannot change {path.relative_to(root)}: {error.strerror}.") from error

@@ -4,12 +4,25 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Tag, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
 
 from memorix.core.errors import MemorixError
 from memorix.core.text import decode
 
 SPEC_NAME = "fixture.toml"
+_NAMING_NOTES = (
+    "claims",
+    "wanted",
+    "stale",
+    "conflict",
+    "doubted",
+    "evidence",
+    "hides",
+    "contradicts",
+    "outdates",
+    "restores",
+)
+_PLAINER = {"extra_forbidden": "There is no such key", "string_pattern_mismatch": "It is empty"}
 
 
 def _inside(path: str) -> str:
@@ -20,6 +33,8 @@ def _inside(path: str) -> str:
 
 
 Inside = Annotated[str, AfterValidator(_inside)]
+Text = Annotated[str, Field(pattern=r"\S")]
+Kind = Literal["coding", "debugging", "onboarding", "refactoring", "release", "non-code"]
 
 
 class _Strict(BaseModel):
@@ -28,7 +43,7 @@ class _Strict(BaseModel):
 
 
 class Commit(_Strict):
-    commit: str
+    commit: Text
     paths: list[Inside] = ["."]
 
 
@@ -36,25 +51,35 @@ class Remember(_Strict):
     remember: str
     label: str
     anchors: list[str] = []
+    contradicts: list[str] = []
 
 
-class Edit(_Strict):
+class Change(_Strict):
+    """The story says which notes a change makes untrue or true again, so Memorix is not its own judge."""
+
+    outdates: list[str] = []
+    restores: list[str] = []
+
+
+class Edit(Change):
     edit: Inside
     old: str = ""  # if empty, `new` is the whole file
     new: str
 
 
-class Delete(_Strict):
+class Delete(Change):
     delete: Inside
 
 
 class Task(_Strict):
-    task: str
-    budget: int = 400
-    most_tokens: int | None = None
+    task: Text
+    kind: Kind = "coding"
+    budget: int = Field(400, gt=0)
+    most_tokens: int | None = Field(None, gt=0)
     first: str | None = None
     starts: list[str] = []
     claims: list[str] = []
+    wanted: list[str] = []  # counted like `claims`, but a miss is no failure
     stale: list[str] = []
     conflict: list[str] = []
     doubted: list[str] = []
@@ -101,14 +126,17 @@ def bundled() -> dict[str, Path]:
     return found
 
 
-def locate(name: str) -> Path:
-    known = bundled()
+def locate(name: str) -> list[Path]:
+    """A bundled fixture, a fixture's folder or its story, or the fixtures in a folder."""
+    known, path = bundled(), Path(name)
     if name in known:
-        return known[name]
-    if Path(name, SPEC_NAME).is_file():
-        return Path(name).resolve()
+        return [known[name]]
+    for specs in ([path] * (path.name == SPEC_NAME), [path / SPEC_NAME], sorted(path.glob(f"*/{SPEC_NAME}"))):
+        if found := [spec.parent.resolve() for spec in specs if spec.is_file()]:
+            return found
     raise MemorixError(
-        f"There is no fixture {name!r}. Name a folder with a {SPEC_NAME}, or one of: {', '.join(known)}."
+        f"There is no fixture {name!r}. Name a folder with a {SPEC_NAME}, a folder of such folders,"
+        f" or one of: {', '.join(known)}."
     )
 
 
@@ -121,15 +149,19 @@ def read_spec(fixture: Path) -> Spec:
     except ValidationError as error:
         problem = error.errors()[0]
         where = " ".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
-        raise MemorixError(f"{path}, {where}: {problem['msg']}.") from error
+        raise MemorixError(f"{path}, {where}: {_PLAINER.get(problem['type'], problem['msg'])}.") from error
     labels: set[str] = set()
     for number, step in enumerate(spec.step, 1):
+        if unknown := sorted({label for key in _NAMING_NOTES for label in getattr(step, key, ())} - labels):
+            raise MemorixError(f"{path}, step {number}: no earlier note has the label {unknown[0]!r}.")
         if isinstance(step, Remember):
+            if step.label in labels:
+                raise MemorixError(
+                    f"{path}, step {number}: the label {step.label!r} is taken. Choose another."
+                )
             labels.add(step.label)
-        elif isinstance(step, Task):
-            named = {*step.claims, *step.stale, *step.conflict, *step.doubted, *step.evidence, *step.hides}
-            if unknown := sorted(named - labels):
-                raise MemorixError(f"{path}, step {number}: no earlier note has the label {unknown[0]!r}.")
     if not any(isinstance(step, Task) for step in spec.step):
         raise MemorixError(f"{path} checks nothing. Add a step with a task.")
+    if not (fixture / "files").is_dir():
+        raise MemorixError(f"{fixture} has no folder `files`. Put the repository's files there.")
     return spec

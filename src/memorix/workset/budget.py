@@ -35,10 +35,16 @@ def fit(
     def shown(lines_at: Mapping[int, Line]) -> list[Line]:
         return [*(lines_at[at] for at in sorted(lines_at)), *required]
 
-    # No other line may crowd out a failed gate, though its detail waits its turn.
-    for at, line in enumerate(lines):
-        brief = line.shorter or line
-        if line.item.get("kind") == "failed_gate" and count(prompt(shown({**chosen, at: brief}))) <= budget:
+    # Nothing may crowd out a failed gate, and only the first start may crowd out the first doubt.
+    # Their detail waits its turn.
+    gates = [at for at, line in enumerate(lines) if line.item.get("kind") == "failed_gate"]
+    doubts = [at for at, line in enumerate(lines) if line.item.get("kind") in ("stale", "conflict")]
+    start = [at for at, line in enumerate(lines) if line.section == "start" and doubts]
+    for at in (*gates, *start[:1], *doubts[:1]):
+        brief = lines[at]
+        while brief.shorter:
+            brief = brief.shorter
+        if count(prompt(shown({**chosen, at: brief}))) <= budget:
             chosen[at] = brief
 
     for within_share in (True, False):

@@ -19,9 +19,10 @@ from memorix.workset.recall import LANES as MEMORY_LANES
 from memorix.workset.recall import Caution, Recall, recall
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.releases import is_false_friend, is_release, release_starts
-from memorix.workset.render import Line, Section, Workset
-from memorix.workset.starts import choose_starts, covering_tests, ranked_starts
+from memorix.workset.render import Line, Workset
+from memorix.workset.starts import choose_starts, covering_tests, ranked_starts, with_users
 from memorix.workset.task import Task
+from memorix.workset.tours import is_tour, tour_starts
 from memorix.workset.verify import verify_commands
 from memorix.workset.workflows import guidance
 
@@ -59,22 +60,7 @@ def build_workset(
     working.offered, working.shown = [*offered, *required], lines
     is_silent = not (offered or required)
     prompt = render.NOTHING if is_silent and count_tokens(render.NOTHING) <= budget else render.prompt(lines)
-
-    def items(section: Section) -> list[dict[str, object]]:
-        return [line.item for line in lines if line.section == section]
-
-    return Workset(
-        prompt=prompt,
-        tokens=count_tokens(prompt),
-        budget=budget,
-        start=items("start"),
-        claims=items("claims"),
-        pages=items("pages"),
-        workflows=items("workflows"),
-        cautions=items("cautions"),
-        verify=items("verify"),
-        snapshot=snapshot,
-    )
+    return render.workset_of(lines, prompt, budget, snapshot)
 
 
 def _gather(
@@ -87,17 +73,20 @@ def _gather(
     working: Working,
 ) -> list[Line]:
     """Every line worth showing. If another provider is asked for symbols, `snapshot` learns how it went."""
-    checkout = ranking.checkout
+    checkout, touring = ranking.checkout, is_tour(task, lens)
+    ranked = [] if touring else ranked_starts(ranking)
     try:
-        recalled = recall(
-            task, lens, ranked_starts(ranking), memory, checkout, lanes, partial(is_false_friend, task)
-        )
+        recalled = recall(task, lens, ranked, memory, checkout, lanes, partial(is_false_friend, task))
     except LedgerError as error:  # the code is still worth pointing to
         recalled = Recall(cautions=[notices.no_memory(error)])
     working.recalled = recalled
     starts = choose_starts(ranking, recalled.lifts)
     if releasing := is_release(task):
-        starts = release_starts(checkout, task, starts)
+        starts = release_starts(ranking, task, starts)
+    elif touring:
+        starts = tour_starts(checkout)
+    elif lens.name == "refactor":
+        starts = with_users(ranking, task, starts)
     cautions = [*recalled.cautions, *notices.blind_spots(checkout, task, starts)]
     if checkout.settings.external_context and starts:
         from memorix.workset.external import with_external_symbols

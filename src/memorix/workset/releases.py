@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.search.reasons import NAMED
+from memorix.codegraph.search.engine import Ranking
 from memorix.core.terms import terms
 from memorix.workset.starts import MOST_STARTS, Start
 from memorix.workset.task import Task
@@ -47,11 +46,12 @@ def is_false_friend(task: Task, text: str) -> bool:
     return ships and not frees and bool(_FREEING.search(task.title))
 
 
-def release_starts(checkout: Checkout, task: Task, ranked: Sequence[Start]) -> list[Start]:
+def release_starts(ranking: Ranking, task: Task, ranked: Sequence[Start]) -> list[Start]:
     """What the task names, the changelog, the version's manifests, and the ranked files about releasing."""
     if task.text != task.title:  # a longer text has words enough of its own
         return list(ranked)
-    named = [start for start in ranked if start.reason == NAMED]
+    checkout = ranking.checkout
+    named = [start for start in ranked if ranking.is_named(start.path)]
     logs = [Start(path, 0, (), "the changelog") for path in checkout.files if _CHANGELOG.fullmatch(path)]
     versions = [
         Start(path, 0, (), "holds the version")

@@ -1,9 +1,11 @@
 """A Workset's lines, and the prompt, summary and JSON made of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from memorix.core.text import one_line
+from memorix.core.tokens import count_tokens
 from memorix.workset.pages import NamedPage
 from memorix.workset.recall import Caution, Known
 from memorix.workset.recall.excerpt import inert
@@ -67,6 +69,8 @@ def caution_line(caution: Caution, shorter: Caution | None = None) -> Line:
     text = one_line(caution.text)
     item = {"kind": caution.kind, "text": text, "claims": list(caution.claims)}
     item["reason"] = caution.reason or "it limits this Workset"
+    if caution.briefer:
+        shorter = replace(caution, text=caution.briefer[0], briefer=caution.briefer[1:])
     return Line("cautions", text, item, caution_line(shorter) if shorter else None)
 
 
@@ -103,6 +107,24 @@ def prompt(lines: Sequence[Line]) -> str:
         if own := [f"- {line.text}" for line in lines if line.section == section]:
             rows += [heading, *own]
     return "\n".join(rows)
+
+
+def workset_of(lines: Sequence[Line], text: str, budget: int, snapshot: dict[str, Any]) -> Workset:
+    def items(section: Section) -> list[dict[str, Any]]:
+        return [line.item for line in lines if line.section == section]
+
+    return Workset(
+        prompt=text,
+        tokens=count_tokens(text),
+        budget=budget,
+        start=items("start"),
+        claims=items("claims"),
+        pages=items("pages"),
+        workflows=items("workflows"),
+        cautions=items("cautions"),
+        verify=items("verify"),
+        snapshot=snapshot,
+    )
 
 
 def summary(workset: Workset) -> str:

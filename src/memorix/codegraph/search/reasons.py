@@ -14,7 +14,7 @@ from memorix.codegraph.search.symbols import quoted
 from memorix.core.terms import terms as terms_of
 from memorix.core.terms import word_terms
 
-NAMED = "named in the task"
+_NAMED = "named in the task"
 _SURE_NAME = 0.5  # a name that looks like code, and has few other definitions
 _SURE_QUOTE = 4.0  # as many pairs of words that no other source file has
 _WEAK_MATCH = 0.6
@@ -39,9 +39,12 @@ def reason_for(
 def _mention(found: Evidence, file: int) -> str | None:
     if any(files == [file] and frame.name for files, frame in found.frames):
         return "in the traceback"
-    if found.of_files("mentions.path")[file] > 0.5 or found.of_files("mentions.module")[file] > 0.5:
-        return NAMED
-    return None
+    return _NAMED if is_named(found, file) else None
+
+
+def is_named(found: Evidence, file: int) -> bool:
+    """Whether the task has its path, or its module's name."""
+    return bool(max(found.of_files("mentions.path")[file], found.of_files("mentions.module")[file]) > 0.5)
 
 
 def _name(found: Evidence, file: int, shown: Sequence[Symbol], checkout: Checkout) -> str | None:
@@ -50,7 +53,7 @@ def _name(found: Evidence, file: int, shown: Sequence[Symbol], checkout: Checkou
     chunks = checkout.corpus.chunks(np.array([file]))[1][1:]
     name = checkout.symbols(checkout.corpus.paths[file])[found.chunks["named"][chunks].argmax()].name
     if shown and name in (shown[0].name, shown[0].name.rpartition(".")[0]):
-        return NAMED
+        return _NAMED
     return f"the task names {name.rpartition('.')[2]}"
 
 

@@ -13,6 +13,7 @@ from memorix.workset.recall.query import Query
 
 _QUOTE_WIDTH = 140
 _SIDE_WIDTH = 110
+_BRIEF_WIDTH = 60
 _MOST_OTHER_SIDES = 2
 _MOST_EXPLAINED = 3
 
@@ -23,6 +24,7 @@ class Caution:
     text: str  # one safe line
     claims: tuple[str, ...] = ()
     reason: str = ""  # why those claims came up
+    briefer: tuple[str, ...] = ()  # ever shorter texts, for a small budget
 
 
 class Doubts:
@@ -41,7 +43,9 @@ class Doubts:
         kind = "incomplete" if state == "unknown" else "stale"
         # An agent that has read the document must be told that it is the one in doubt.
         where = f" ({provenance(claim)})" if claim.derived else ""
-        return [Caution(kind, f"{self._quote(claim, _QUOTE_WIDTH)}{where}: {doubt}.", (claim.id,), reason)]
+        text = f"{self._quote(claim, _QUOTE_WIDTH)}{where}: {doubt}."
+        brief = "could not be checked" if state == "unknown" else "may be out of date"
+        return [Caution(kind, text, (claim.id,), reason, (f"{self._quote(claim, _BRIEF_WIDTH)} {brief}.",))]
 
     def _conflict(self, claim: Claim, reason: str) -> Caution | None:
         conflicts = self._memory.conflicts(claim)
@@ -52,11 +56,17 @@ class Doubts:
         )
         if not others:
             text = f"{self._side(claim)} is disputed: {inert(conflicts[0].why, 100).rstrip('.')}."
-            return Caution("conflict", text, (claim.id,), reason)
+            brief = f"{self._quote(claim, _BRIEF_WIDTH)} is disputed."
+            return Caution("conflict", text, (claim.id,), reason, (brief,))
         sides = [claim, *others[:_MOST_OTHER_SIDES]]
         more = f" and {len(others) - _MOST_OTHER_SIDES} more" if len(others) > _MOST_OTHER_SIDES else ""
-        text = f"{self._side(claim)} conflicts with {' and '.join(map(self._side, sides[1:]))}{more}."
-        return Caution("conflict", text, tuple(side.id for side in sides), reason)
+        forms = (
+            [self._side(side) for side in sides],
+            [self._quote(side, _SIDE_WIDTH) for side in sides],
+            [f"[{self._memory.short_id(side)}]" for side in sides],
+        )
+        text, *briefer = (f"{first} conflicts with {' and '.join(rest)}{more}." for first, *rest in forms)
+        return Caution("conflict", text, tuple(side.id for side in sides), reason, tuple(briefer))
 
     def _side(self, claim: Claim) -> str:
         evidence = provenance(claim) or (inert(claim.evidence[0].kind, 20) if claim.evidence else "")

@@ -131,16 +131,18 @@ def _nearness(
         present = any(verdict.state in ("current", "moved", "changed") for verdict in verdicts)
     # What the caller tied a claim to says where it belongs; what it mentions in passing does not.
     given = any(not found for *_, found in places)
-    nearest = 0.0
+    nearest, is_placed = 0.0, bool(given and present and starts)
     for path, symbol, found in places:
         if found and given:
             continue
         named = gathering.query.names_symbol(symbol) if symbol else gathering.query.names_path(path)
         near = _near(path, symbol, starts, gathering)
+        if symbol and not named and _is_only_next_door(candidate, path, symbol, starts, gathering):
+            near, is_placed = 0.0, True
         if (named, near) > (candidate.named, nearest):
             candidate.place = f"{path}::{symbol}" if symbol else path
         nearest, candidate.named = max(nearest, near), candidate.named or named
-    free = not (given and present and starts) and nearest < _AS_GOOD_AS_FREE
+    free = not is_placed and nearest < _AS_GOOD_AS_FREE
     return {
         "place": 0.0 if free else math.log1p(nearest / _UNLIKELY) / math.log1p(1 / _UNLIKELY),
         "free": float(free),
@@ -159,6 +161,17 @@ def _near(path: str, symbol: str | None, starts: Mapping[str, Start], gathering:
     share = _symbol_share(symbol, [found.name for found in start.symbols], gathering)
     # In a file of two or three functions, work on one is seldom far from the others.
     return start.probability * max(share, 1 / max(1, len(gathering.checkout.symbols(path))) ** 2)
+
+
+def _is_only_next_door(
+    candidate: Candidate, path: str, symbol: str, starts: Mapping[str, Start], gathering: Gathering
+) -> bool:
+    """The task names another function of the file, and shares no word but the file's or the class's name."""
+    owner = symbol.rpartition(".")[0]
+    others = (one for one in starts[path].symbols if one.kind != "class") if path in starts else ()
+    return set(candidate.shared) <= set(terms(f"{path} {owner}")) and any(
+        gathering.query.names_symbol(one.name) and not one.name.startswith(f"{symbol}.") for one in others
+    )
 
 
 def _symbol_share(symbol: str, likely: Sequence[str], gathering: Gathering) -> float:
