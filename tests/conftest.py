@@ -14,6 +14,7 @@ import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile("long", derandomize=False, deadline=None, database=None, max_examples=600)
 settings.load_profile("seeded")
 
 

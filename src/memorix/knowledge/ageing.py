@@ -20,7 +20,7 @@ _PROTECTED = 0.9
 def importance(claim: Claim, idle_days: int, now: str) -> float:
     """From 0 to 1."""
     worth = 1 - (1 - _FRESH) * (1 - _CONFIRMATION_GAIN) ** claim.confirmations
-    if idle_days >= SINKS_AFTER:
+    if idle_days >= SINKS_AFTER or claim.retired == "archived":  # being archived is no use of it
         worth = _FLOOR
     else:
         worth *= 0.5 ** (idle_days / (_CORRECTED_HALF_LIFE if claim.corrected else _HALF_LIFE))
