@@ -21,11 +21,14 @@ from memorix.api.worksets import DEFAULT_BUDGET
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.evaluation.ways import contexts
+from memorix.workset.pipeline import LANES
 from memorix.workset.render import Workset
 
 MOST_FILES = 10  # a wider commit is a sweep: it has no place to start, and teaches nothing about one
 MOST_ANCHORS = 3
 NOTE_CHARACTERS = 400
+# The notes repeat the commit messages, which code search reads too. Without them, only memory has that news.
+SETTINGS = {"with history": LANES, "without history": LANES - {"history"}}
 
 
 def main_edits(commit: Commit, checkout: Checkout) -> list[Edit]:
@@ -110,8 +113,10 @@ def replay(source: Path, commits: Sequence[Commit], work: Path) -> Iterator[dict
             row = {"commit": commit.id, "task": commit.subject, "notes": project.memory.count}
             row |= labels(commit, before)
             if commit.subject:
-                given = contexts(project, commit.subject, DEFAULT_BUDGET, blank.memory)
-                yield row | {"ways": {way: outcome(context, oracle) for way, context in given.items()}}
+                for setting, lanes in SETTINGS.items():
+                    given = contexts(project, commit.subject, DEFAULT_BUDGET, blank.memory, lanes)
+                    row[setting] = {way: outcome(context, oracle) for way, context in given.items()}
+                yield row
             # A clone that lacks its largest files makes git complain, but the rest is checked out.
             git(root, "checkout", "-q", "--force", "--detach", commit.id, check=False)
             oracle.follow(commit)

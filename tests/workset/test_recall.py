@@ -193,6 +193,22 @@ def test_a_well_matched_claim_lifts_its_file_into_the_starts(project):
     assert context(project, "throttle the dunning letters")["start"][0]["path"] == "app/report.py"
 
 
+def test_a_stale_claim_still_says_where_the_work_is(repo, project):
+    remember(project, "Quarterly dunning letters are throttled here.", ["app/report.py::render_chart"])
+    repo.replace("app/report.py", "svg(", "png(")
+    workset = context(project, "throttle the dunning letters")
+    assert [(start["path"], start["reason"]) for start in workset["start"]] == [
+        ("app/report.py", "memory points here")
+    ]
+    assert (workset["claims"], len(workset["cautions"])) == ([], 1)
+
+
+def test_one_word_in_common_makes_no_start(project):
+    text = "Quarterly dunning letters are throttled, batched, signed, archived and audited by finance."
+    remember(project, text, ["app/report.py"])
+    assert context(project, "Plan a quarterly hiking trip to the mountains")["start"] == []
+
+
 def test_a_long_claim_is_served_as_its_best_sentences(project):
     padding = " ".join(f"On day {day} we looked at dashboards and talked it over." for day in range(12))
     remember(project, f"{padding} {DEADLOCK} Lunch was good.", [ACQUIRE])

@@ -1,6 +1,6 @@
 """Three ways of giving an agent context for one task, from one state and within one budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from memorix.api.project import Project
@@ -13,7 +13,7 @@ from memorix.knowledge.memory import Memory
 from memorix.workset import render
 from memorix.workset.budget import fit
 from memorix.workset.lens import Lens
-from memorix.workset.pipeline import Working, build_workset
+from memorix.workset.pipeline import LANES, Working, build_workset
 from memorix.workset.recall.excerpt import excerpt
 from memorix.workset.render import Line, Workset
 from memorix.workset.starts import MOST_STARTS, choose_starts
@@ -27,13 +27,15 @@ _SEARCHED, _RECALLED = 5, 3
 _WIDTH = 240
 
 
-def contexts(project: Project, task: str, budget: int, empty: Memory | None = None) -> dict[str, Workset]:
+def contexts(
+    project: Project, task: str, budget: int, empty: Memory | None = None, lanes: Collection[str] = LANES
+) -> dict[str, Workset]:
     """By way, each in a Workset's form and none recorded as served.
 
     An `empty` memory adds a `control`: the full Workset of someone who has stored nothing.
     """
     working = Working()
-    workset, read, lens, ranking = assemble(project, task, budget, working=working)
+    workset, read, lens, ranking = assemble(project, task, budget, lanes, working=working)
     # The Workset's own ranking of code and of claims, so that all it lacks is what Memorix does with them.
     passed = sorted((one for one in working.recalled.considered if one.passed), key=lambda one: -one.chance)
     recalled = [_stated(one.claim, task) for one in passed[:_RECALLED]]
@@ -44,7 +46,7 @@ def contexts(project: Project, task: str, budget: int, empty: Memory | None = No
     }
     if empty is not None:
         checkout = ranking.checkout if ranking else project.checkout()
-        given["control"] = build_workset(read, lens, budget, checkout, ranking, empty)
+        given["control"] = build_workset(read, lens, budget, checkout, ranking, empty, lanes)
     return given
 
 

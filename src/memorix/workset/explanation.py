@@ -15,7 +15,7 @@ from memorix.workset.recall.derived import is_worth_telling
 from memorix.workset.recall.lanes import Candidate
 from memorix.workset.recall.phrasing import reason
 from memorix.workset.render import HEADINGS, Line, Section
-from memorix.workset.starts import LEAST_PROBABILITY, MOST_STARTS, lifted
+from memorix.workset.starts import LEAST_PROBABILITY, MOST_STARTS, REMEMBERED, lifted
 
 _MOST_MISSED = 4  # files, and claims
 _CLAIM_SCORES = {"cosine": "words", "place": "place", "named": "named"}
@@ -114,7 +114,7 @@ class Explainer:
                 "section": "start",
                 "text": one_line(path),
                 "id": path,
-                "reason": self._ranking.reason(path) if path in own else "a known claim is about it",
+                "reason": self._ranking.reason(path) if path in own else REMEMBERED,
                 "chance": chance,
                 "scores": scores,
                 "why_not": f"a Workset names at most {MOST_STARTS} files"

@@ -9,9 +9,11 @@ from memorix.codegraph.search.engine import Ranking
 from memorix.workset.task import Task
 
 MOST_STARTS = 5
+REMEMBERED = "memory points here"
 # A line costs some twenty tokens and a look at the file, which a smaller chance than this doesn't repay.
 LEAST_PROBABILITY = 0.004
-_LIFT = 0.35  # the probability that a claim which matches the task fully adds to its file
+_LIFT = 0.4  # the probability that a claim which matches the task fully adds to its file
+_LEAST_GAIN = 0.02  # for memory to bring in a file that would not be shown without it
 _WEAK = 0.05
 _RESHAPING = re.compile(
     r"\b(?:rename|inline|move) (?:the )?(?:function |method |class )?`?([\w.]*\w)", re.IGNORECASE
@@ -40,7 +42,11 @@ def ranked_starts(ranking: Ranking) -> list[Start]:
 def lifted(ranking: Ranking, lifts: Mapping[str, float]) -> dict[str, float]:
     """Each file's probability with what memory adds, best first."""
     own = dict(ranking.files)
-    gains = {path: _LIFT * lift / len(lifts) for path, lift in sorted(lifts.items())}
+    gains = {
+        path: _LIFT * lift
+        for path, lift in sorted(lifts.items())
+        if _LIFT * lift >= _LEAST_GAIN or own.get(path, 0) >= LEAST_PROBABILITY
+    }
     chances = {path: own.get(path, 0) + gains.get(path, 0) for path in (*own, *gains)}
     return {path: chances[path] for path in sorted(chances, key=lambda path: -chances[path])}
 
@@ -52,7 +58,7 @@ def choose_starts(ranking: Ranking, lifts: Mapping[str, float]) -> list[Start]:
             path,
             chance,
             ranking.symbols(path),
-            ranking.reason(path) if own.get(path, 0) > chance / 2 else "a known claim is about it",
+            ranking.reason(path) if own.get(path, 0) > chance / 2 else REMEMBERED,
         )
         for path, chance in [*lifted(ranking, lifts).items()][:MOST_STARTS]
         if chance >= LEAST_PROBABILITY

@@ -13,7 +13,7 @@ from memorix.workset.recall.derived import Derived
 from memorix.workset.recall.excerpt import excerpt
 from memorix.workset.recall.lanes import LANES, Candidate, Gathering
 from memorix.workset.recall.phrasing import provenance, reason
-from memorix.workset.recall.ranking import rank
+from memorix.workset.recall.ranking import lifts, rank
 from memorix.workset.starts import Start
 from memorix.workset.task import Task
 
@@ -39,7 +39,9 @@ class Known:
 class Recall:
     known: list[Known] = field(default_factory=list)  # best first
     cautions: list[Caution] = field(default_factory=list)  # best first
-    lifts: dict[str, float] = field(default_factory=dict)  # path -> how well its best claim matches, 0 to 1
+    lifts: dict[str, float] = field(
+        default_factory=dict
+    )  # path -> how well the claims about it match, 0 to 1
     considered: list[Candidate] = field(default_factory=list)
 
 
@@ -73,6 +75,7 @@ def recall(
     }
     ranked = rank(gathering)
     found.considered.extend(gathering.candidates.values())
+    found.lifts.update(lifts(gathering))
     for candidate in ranked:
         candidate.passed = True
     doubts = Doubts(memory, checkout, gathering.query)
@@ -88,8 +91,6 @@ def recall(
                 cautions += raised
         elif len(found.known) < _MOST_KNOWN and not derived.is_loaded(claim) and derived.has_room(claim):
             found.known.append(_known(candidate, gathering))
-            if not claim.derived:  # the code ranker reads history and documents for itself
-                _lift(candidate, checkout, found.lifts)
     found.cautions[:0] = cautions
     if gathering.failure:
         found.cautions.append(Caution("provider", gathering.failure))
@@ -110,11 +111,3 @@ def _known(candidate: Candidate, gathering: Gathering) -> Known:
         note=provenance(claim, verdicts, whole),
         reason=reason(candidate),
     )
-
-
-def _lift(candidate: Candidate, checkout: Checkout, lifts: dict[str, float]) -> None:
-    # By its words alone: a claim that is here because of a file must not lift that file in turn.
-    if candidate.by_words >= 0.5:
-        for verdict in judge(checkout, candidate.claim.anchors):
-            if verdict.path in checkout.files:
-                lifts[verdict.path] = max(lifts.get(verdict.path, 0), candidate.by_words)

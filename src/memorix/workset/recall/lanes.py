@@ -33,7 +33,7 @@ class Candidate:
     shared: tuple[str, ...] = ()  # the task's terms that it has, most telling first
     place: str = ""  # its anchor that is nearest to the task
     named: bool = False  # the task names that anchor
-    by_words: float = 0.0  # the chance that it helps, leaving the start files out
+    paths: tuple[str, ...] = ()  # the files that it is about, as far as they were followed
     chance: float = 0.0
     passed: bool = False  # it was worth telling, if there was room
     features: dict[str, float] = field(default_factory=dict)  # what `chance` was made of, and its `bar`

@@ -24,6 +24,8 @@ _TERMS_OF_LINE, _TERMS_OF_REPORT = 10, 30
 _SHARE_OF_BEST = 0.7
 _UNLIKELY = 0.003  # where the log scale of `place` flattens out
 _AS_GOOD_AS_FREE = 0.1  # the chance of a place that is worth what `free` is
+# Cosines, tuned by replaying history; docs/benchmarks/replay.md says whose.
+_LEAST_LIFTING, _LEAST_LIFTING_ALONE = 0.15, 0.3  # alone: code search found nothing
 
 # Set by judgement: the fitting data has no pinned, linked or aged claims.
 _PREFERENCE_BONUS = 1.5  # a pinned or personal claim, or a skill, applies on less evidence
@@ -47,7 +49,6 @@ def rank(gathering: Gathering) -> list[Candidate]:
         if "embeddings" in candidate.lanes:
             odds = _MEANING_WEIGHT * (candidate.meaning - _MEANING_EVEN)
             candidate.chance = max(candidate.chance, _logistic(odds))
-        candidate.by_words = chance({**row, "place": 0, "free": 1}, WEIGHTS)
     memory = gathering.memory
 
     def order(candidate: Candidate) -> tuple[float, int]:
@@ -70,6 +71,22 @@ def rank(gathering: Gathering) -> list[Candidate]:
     if "pinned" in gathering.lanes and (told or gathering.starts):
         told[2:2] = sorted(rules, key=order)[:_MOST_STANDING_RULES]
     return told
+
+
+def lifts(gathering: Gathering) -> dict[str, float]:
+    """What the ranked candidates say of where the work is. One in doubt counts: it still knows the place.
+
+    By their words alone: a claim that is here because of a file must not lift that file in turn.
+    """
+    least = _LEAST_LIFTING if gathering.starts else _LEAST_LIFTING_ALONE
+    found: dict[str, float] = {}
+    for candidate in gathering.candidates.values():
+        cosine = candidate.features.get("cosine", 0)
+        # The code ranker reads history and documents for itself.
+        if cosine >= least and "words" in candidate.lanes and not candidate.claim.derived:
+            for path in candidate.paths:
+                found[path] = min(1.0, found.get(path, 0) + cosine**2 / len(candidate.paths))
+    return found
 
 
 def passing(chances_and_bars: Sequence[tuple[float, float]]) -> list[int]:
@@ -124,13 +141,17 @@ def _nearness(
     anchors = candidate.claim.anchors if "anchors" in gathering.lanes else ()
     places = [(anchor.path, anchor.symbol, anchor.found) for anchor in anchors]
     present = any(anchor.path in gathering.checkout.files for anchor in anchors)
+    paths = [anchor.path for anchor in anchors]
     # Judging costs a parse, so only the best matches are followed to where their code is now.
     if follow and anchors and candidate.shared:
         verdicts = judge(gathering.checkout, anchors)
         places += [(v.path, v.symbol, v.anchor.found) for v in verdicts if v.now]
+        paths = [verdict.path for verdict in verdicts]
         present = any(verdict.state in ("current", "moved", "changed") for verdict in verdicts)
     # What the caller tied a claim to says where it belongs; what it mentions in passing does not.
     given = any(not found for *_, found in places)
+    own = (path for path, anchor in zip(paths, anchors, strict=True) if not (anchor.found and given))
+    candidate.paths = tuple(path for path in dict.fromkeys(own) if path in gathering.checkout.files)
     nearest, is_placed = 0.0, bool(given and present and starts)
     for path, symbol, found in places:
         if found and given:
