@@ -108,7 +108,7 @@ def imported(repo, event):
 
 def test_each_event_imports_only_what_it_needs(start, repo, warning):
     agent = start()
-    never = {"mcp", "click", "pydantic", "sqlite_utils", "tiktoken", "yaml", "memorix.api.public"}
+    never = {"mcp", "click", "pydantic", "sqlite_utils", "tiktoken", "yaml", "memorix.api._operations"}
     prompt = imported(repo, agent.payload("UserPromptSubmit", prompt=TASK))
     assert "numpy" in prompt and not prompt & never
     agent.stop()

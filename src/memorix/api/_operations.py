@@ -1,4 +1,4 @@
-"""Every public name, imported. `memorix.api` loads this when it is first asked for one."""
+"""Every operation, public or not. `memorix.api` loads this when it is first asked for one."""
 
 from memorix.api.archiving import archive, archive_status
 from memorix.api.backups import back_up, list_backups, restore_backup
