@@ -13,7 +13,7 @@ from memorix.core.text import counted, one_line
 from memorix.surfaces.agents import plans
 from memorix.surfaces.agents.approvals import awaited
 from memorix.surfaces.agents.clients import Client
-from memorix.surfaces.agents.parts import Hooks, Server
+from memorix.surfaces.agents.parts import Hooks, PluginOff, Server
 from memorix.surfaces.agents.probes import handshake
 from memorix.surfaces.agents.site import Site
 
@@ -80,10 +80,13 @@ def _hooks(name: str, client: Client, site: Site, setup: str) -> Iterator[Check]
         with plans.opened(path := plans.place(hooks, site), site) as file:
             before, count = file.text, len(hooks.handlers(file))
             switched_off = file.get(("disableAllHooks",)) is True
+            doubled = file.get(PluginOff.keys) is True
             hooks.add(file, site.launcher)
         name, where = f"{name} hooks", site.shown(path)
         if switched_off:
             yield Check(name, False, f"{where} switches all hooks off.", "Remove disableAllHooks there.")
+        elif doubled and count:
+            yield Check(name, False, f"{where} has our hooks and our plugin, so each runs twice.", setup)
         elif file.text == before:
             yield Check(name, True, f"{where} has {counted(count, 'hook')}.")
         else:

@@ -7,7 +7,7 @@ from pathlib import Path
 from memorix.core.config import VARIABLES
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.surfaces.agents.parts import Default, Guidance, Hooks, Listed, OldPlugin, Part, Server
+from memorix.surfaces.agents.parts import Default, Guidance, Hooks, Listed, OldPlugin, Part, PluginOff, Server
 from memorix.surfaces.agents.site import Site
 
 
@@ -66,6 +66,7 @@ _ALL = (
             Listed(_CLAUDE_LOCAL, ("enabledMcpjsonServers",), ("memorix",)),
             Listed(_CLAUDE_LOCAL, ("permissions", "allow"), _TOOLS),
             Hooks(_CLAUDE_LOCAL, "claude", shell="bash", shared=False),
+            PluginOff(_CLAUDE_LOCAL),
             # A new CLAUDE.md could keep an AGENTS.md from being read.
             Guidance((".claude/rules/memorix.md", "CLAUDE.md")),
         ),
@@ -73,6 +74,7 @@ _ALL = (
             Server(("<claude-state>/.claude.json",), kind="stdio", defaults=_CLAUDE_SERVER, shared=False),
             Listed(_CLAUDE_USER, ("permissions", "allow"), _TOOLS),
             Hooks(_CLAUDE_USER, "claude", shell="bash", shared=False),
+            PluginOff(_CLAUDE_USER),
             Guidance(("<claude>/rules/memorix.md", "<claude>/CLAUDE.md")),
         ),
         outdated=(Server((".claude/settings.json",)),),

@@ -197,6 +197,20 @@ class Listed(Part):
 
 
 @dataclass(frozen=True)
+class PluginOff(Part):
+    """Our plugin has the server and hooks too. This keeps it off, even if it is installed later."""
+
+    keys: ClassVar[Keys] = ("enabledPlugins", f"{NAME}@{NAME}")
+
+    def add(self, file: Document, launcher: Launcher) -> None:
+        file.put(self.keys, False)
+
+    def remove(self, file: Document) -> None:
+        if file.get(self.keys) is False:
+            file.remove(self.keys)
+
+
+@dataclass(frozen=True)
 class Default(Part):
     """A top-level setting, unless the user has one."""
 
