@@ -3,7 +3,8 @@
 python dev.py demo           print a Workset for a small sample project
 python dev.py test [ARGS]    run the tests; ARGS go to pytest
 python dev.py lint           run ruff, mypy and import-linter
-python dev.py docs           write the command, settings and tool references from the code
+python dev.py docs           write the references, the public surface and the manifests from the code
+python dev.py package [ARGS] install the wheel elsewhere, and use it with the network off; see --help
 python dev.py memorix ARGS   run the memorix command
 """
 
@@ -53,7 +54,7 @@ def set_up() -> None:
 def main(task: str = "", *args: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python would run)
         sys.exit("Memorix needs Python 3.11 or later.")
-    if task not in ("demo", "test", "lint", "docs", "memorix"):
+    if task not in ("demo", "test", "lint", "docs", "package", "memorix"):
         sys.exit(__doc__)
     set_up()
     if task == "demo":
@@ -67,6 +68,9 @@ def main(task: str = "", *args: str) -> None:
         run("lint-imports")
     elif task == "docs":
         run("python", "docs/generate.py")
+        run("python", "scripts/pin.py")
+    elif task == "package":
+        run("python", str(ROOT / "scripts/check_install.py"), *args, cwd=None)
     else:
         run("memorix", *args, cwd=None)
 
