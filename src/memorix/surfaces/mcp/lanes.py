@@ -121,10 +121,6 @@ class Lanes:
             self._close_projects()
             self._change.notify_all()
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._running)
-
     def _close_projects(self) -> None:
         while self._free:
             self._free.popitem()[1].close()

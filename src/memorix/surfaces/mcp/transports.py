@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+from typing import NoReturn
 
 import anyio
 from mcp.server.stdio import stdio_server
@@ -15,8 +16,8 @@ from memorix.surfaces.mcp.server import Handlers
 HTTP_PATH = "/mcp"
 
 
-def serve_stdio(start: Start, profile: str | None) -> None:
-    """Returns when the client closes stdin."""
+def serve_stdio(start: Start, profile: str | None) -> NoReturn:
+    """Ends the process when the client closes stdin."""
     handlers = Handlers(start, profile, os.environ)
 
     def end(number: int, _: object) -> None:
@@ -37,8 +38,8 @@ def serve_stdio(start: Start, profile: str | None) -> None:
         anyio.run(run)
     except* BrokenPipeError:
         pass  # the client died before it read an answer
-    if handlers.lanes.busy:
-        os._exit(0)  # Python would wait for the call's thread. Every store is safe against a kill.
+    # The projects are closed. Python's own exit would take 0.6 s more, and wait for a call that is stuck.
+    os._exit(0)
 
 
 def serve_http(start: Start, profile: str | None, listener: socket.socket) -> None:
