@@ -13,7 +13,7 @@ from pathlib import Path
 
 from memorix.codegraph import providers
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.files import ADAPTER_PREFIX, skip_reason
+from memorix.codegraph.files import ADAPTER_PREFIX, ignoring, skip_reason
 from memorix.codegraph.index.builder import Builder
 from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.corpus import Corpus
@@ -23,7 +23,7 @@ from memorix.codegraph.index.shelf import Shelf
 from memorix.codegraph.snapshot import Completeness, Snapshot, place
 from memorix.codegraph.worktree import Listing, Worktree, digest
 from memorix.core.clock import Clock, timestamp
-from memorix.core.config import CONFIG_NAME, Settings
+from memorix.core.config import Settings
 from memorix.core.errors import MemorixError
 
 _FOLDER = "index-code-v"
@@ -160,7 +160,7 @@ class Scanner:
         """The index key of each file that belongs in the index, and why each other doesn't."""
         keys: dict[str, str] = {}
         skipped = listing.special.copy()
-        excluded = _matcher(settings.exclude_patterns)
+        excluded = ignoring(settings.exclude_patterns).match_file if settings.exclude_patterns else None
         knowledge = _workspace_files(settings.workspace)
         for path, blob in sorted(listing.files.items()):
             reason, language = self._classify(path)
@@ -217,14 +217,3 @@ def _workspace_files(folder: str | None) -> tuple[str, ...]:
     """What a versioned workspace holds is served as claims, pages and workflows, and never as a start."""
     own = ("events/", "pages/", "workflows/", "index.md", "log.md", "schema.md", "MEMORY.md")
     return tuple(f"{Path(folder).as_posix()}/{name}" for name in own) if folder else ()
-
-
-def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool] | None:
-    if not patterns:
-        return None
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(patterns).match_file
-    except ValueError as error:
-        raise MemorixError(f"{CONFIG_NAME}: exclude_patterns: {error}. Write it as in .gitignore.") from error

@@ -33,7 +33,7 @@ def _scripts(text: str) -> list[str]:
 
 def _targets(text: str) -> list[str]:
     takes_any = re.search(r"(?m)^(?:%|\.DEFAULT) *:|^include +\$|\$\(eval ", text)
-    text = re.sub(r"\$[({][^\n)}]*[)}]", "%", text.replace("\\\n", " "))
+    text = re.sub(r"\$[({][^\n)}]{0,500}+[)}]", "%", text.replace("\\\n", " "))
     heads = re.findall(r"(?m)^([^\s#:=][^\n:=]*+)::?(?!=)", text)
     # A variable alone would match every name, so it stands for the words that variables are set to.
     values = re.findall(r"(?m)^\w+\s*[:+?]?=(.*)", text) if any("%" in head.split() for head in heads) else []

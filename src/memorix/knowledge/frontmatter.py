@@ -1,8 +1,10 @@
 """Frontmatter's YAML into strings, lists and dicts, within the limits on its size and depth."""
 
+from contextlib import suppress
 from typing import Any
 
 import yaml
+from frontmatter.default_handlers import YAMLHandler
 
 from memorix.core.limits import DEEPEST, LONGEST_FRONTMATTER
 
@@ -11,7 +13,15 @@ class OverLimit(yaml.MarkedYAMLError):
     """Valid YAML, perhaps, but more than anyone writes."""
 
 
-class Loader(yaml.BaseLoader):
+def load(block: str) -> Any:
+    """Tabs count as spaces where the parser takes none: as indentation, after a colon, at a line's end."""
+    if "\t" in block:
+        with suppress(yaml.scanner.ScannerError):
+            return YAMLHandler().load(block, Loader=_Loader)
+    return YAMLHandler().load(block.expandtabs(4), Loader=_Loader)
+
+
+class _Loader(yaml.BaseLoader):
     """Counts an alias as all that it stands for, since whoever walks the result will meet it all."""
 
     def __init__(self, stream: str) -> None:

@@ -109,16 +109,15 @@ def parse(text: str) -> Document:
             raise Malformed("The frontmatter is never closed.", 1, "End it with a line of `---`.")
         return Document(text, {}, text)
     import yaml
-    from frontmatter.default_handlers import YAMLHandler
 
-    from memorix.knowledge.frontmatter import Loader, OverLimit
+    from memorix.knowledge.frontmatter import OverLimit, load
 
     first = text.count("\n", 0, found.start(1)) + 1
     if len(found[1]) > LONGEST_FRONTMATTER:
         problem = f"The frontmatter is over {LONGEST_FRONTMATTER:,} characters."
         raise Malformed(problem, first, "Move long text below it.")
     try:
-        meta = YAMLHandler().load(found[1], Loader=Loader)
+        meta = load(found[1])
     except OverLimit as error:
         line = first + (error.problem_mark.line if error.problem_mark else 0)
         raise Malformed(f"The frontmatter {error.problem}.", line, "Simplify it.") from error

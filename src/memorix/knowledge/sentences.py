@@ -3,7 +3,7 @@
 import re
 
 _END = re.compile(
-    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\.\.)\s+|(?<=[。！？])|\s*\n\s*\n\s*|\n(?=\s*[-*•] )"
+    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\.\.)\s+|(?<=[。！？])|\n\s*\n\s*|\n(?=\s*[-*•] )"
 )
 _BULLET = re.compile(r"^[-*•] +")
 
@@ -16,7 +16,8 @@ def sentences(text: str) -> list[str]:
         if line := _BULLET.sub("", " ".join(piece.split())):
             if open_code and "`" in line:
                 found[-1] += f" {line}"
+                open_code = line.count("`") % 2 == 0
             else:
                 found.append(line)
-            open_code = found[-1].count("`") % 2 == 1
+                open_code = line.count("`") % 2 == 1
     return found

@@ -116,7 +116,7 @@ class Workspace:
 def find_workspace(root: Path, home: Path, settings: Settings) -> Workspace | None:
     """The versioned workspace that `memorix.toml` names, else the private one if it has been made."""
     if "workspace" in settings.lost:
-        raise UnusableWorkspace(settings.faults[0])
+        raise UnusableWorkspace(settings.faults[-1])
     if settings.workspace is None:
         return private_workspace(root, home) if (home / PRIVATE_NAME).is_dir() else None
     try:

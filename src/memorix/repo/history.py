@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memorix.repo.git import fields, git
+from memorix.repo.git import fields, garbled, git
 
 _TRUNKS = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master", "refs/heads/trunk")
 
@@ -36,6 +36,8 @@ def read_commits(root: Path, ids: Sequence[str]) -> Iterator[Commit]:
     at = 0
     while at < len(parts):
         end = at + 3
+        if parts[at] or end > len(parts):
+            raise garbled()
         while end < len(parts) and parts[end]:
             end += 1
         yield Commit(parts[at + 1], parts[at + 2], [path.removeprefix("\n") for path in parts[at + 3 : end]])

@@ -30,7 +30,9 @@ def no_memory(error: LedgerError) -> Caution:
 
 def blind_spots(checkout: Checkout, task: Task, starts: list[Start]) -> list[Caution]:
     """What else was missed, where it bears on this task."""
-    cautions = [Caution("incomplete", inert(fault, 200)) for fault in checkout.settings.faults[:1]]
+    # Where the workspace's path is lost, the caution about the workspace names the fault.
+    faults = () if "workspace" in checkout.settings.lost else checkout.settings.faults[:1]
+    cautions = [Caution("incomplete", inert(fault, 200)) for fault in faults]
     if not checkout.has_git and (checkout.root / ".git").exists():
         cautions.append(
             Caution("provider", f"No history or changes: {checkout.snapshot.completeness.errors[0]}")

@@ -47,7 +47,7 @@ _AFTERTHOUGHT = re.compile(
     r"(?:This|That|It) (?:is|keeps|makes|means|ensures|helps|allows|avoids|will|way)\b"
 )
 _PREAMBLE = re.compile(r"(?i)^this (?:file|document|guide) (?:provides|contains|describes|is)\b|^@\S+$")
-_STATUS = re.compile(r"(?im)^[\s#*_|>:-]*(?:status|状态)[\s*_:：|=~-]*(\w+)(.*(?:\n\s*\w.*)?)")
+_STATUS = re.compile(r"(?im)^[ \t#*_|>:-]*+(?:status|状态)[\s*_:：|=~-]*(\w+)(.*(?:\n\s*\w.*)?)")
 _ENDED = re.compile(
     r"(?i)^(?:supersed|supercede|deprecat|reject|obsolete|withdrawn|replaced|declined|abandon)"
 )
@@ -157,6 +157,6 @@ def _scope(path: str, document: Document) -> list[str]:
         for one in document.strings(key)
         for glob in one.split(",")
     ]
-    fixed = [re.sub(r"[^/]*[*?{\[].*", "", glob.strip()).strip("/") for glob in globs]
+    fixed = [re.sub(r"(?<![^/])[^/*?{\[]*+[*?{\[].*", "", glob.strip()).strip("/") for glob in globs]
     places = [posixpath.join(home, one) for one in fixed] if fixed and all(fixed) else [home]
     return list(dict.fromkeys(filter(None, places)))

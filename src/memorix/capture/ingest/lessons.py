@@ -26,9 +26,9 @@ _LEAST_TERMS = 3
 _MOST_HELD = 500
 _ECHO = 0.6  # of a sentence's terms, in one line that we served
 
-_SERVED = re.compile(r"(?m)^\s*- \[[0-9a-z]{4,20}\] (.{1,600})")
+_SERVED = re.compile(r"(?m)^[ \t]*+- \[[0-9a-z]{4,20}\] (.{1,600})")
 _NOT_SAID = any_of(
-    r"<([a-z][\w-]*)(?: [^<>]*)?>.*?</\1>",  # what a client adds to a message
+    r"<([a-z][\w-]*)(?: [^<>]*)?>(?:(?!<\1>).)*?</\1>",  # what a client adds to a message
     r"```.*?(?:```|\Z)",
     r"^[ \t]*(?:>|#+ |\|)[^\n]*",
     r"\A\s*(?:Memorix|Stop hook feedback)\b.*",

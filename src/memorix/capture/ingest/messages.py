@@ -52,16 +52,16 @@ _WHY = re.compile(
     r"|the reason|(?:leads?|led|leading) to|result(?:s|ed|ing) in|broke|breaks)\b|, so |因为|否则|ため"
 )
 _TRAILER = any_of(
-    r"^[ \t]*(?:[\w-]+-(?:by|id|to|on):|thanks?\b|\W*generated with\b).*",
-    rf"^[ \t]*(?:{_CLOSES}|see|cc|related):? +(?:#|http|gh-).*",
-    r"^[ \t]*(?:regression in\b|(?:bug|follow.up) (?:in|to) [0-9a-f]{7}|backport of\b|\(cherry picked).*",
-    r"^[ \t]*(?:(?:- )?\[[ x]\]|#+ |-{3,}).*",  # a pull request's template
+    r"^[ \t]*+(?:[\w-]+-(?:by|id|to|on):|thanks?\b|[^\w\n]*+generated with\b).*",
+    rf"^[ \t]*+(?:{_CLOSES}|see|cc|related):? +(?:#|http|gh-).*",
+    r"^[ \t]*+(?:regression in\b|(?:bug|follow.up) (?:in|to) [0-9a-f]{7}|backport of\b|\(cherry picked).*",
+    r"^[ \t]*+(?:(?:- )?\[[ x]\]|#+ |-{3,}).*",  # a pull request's template
     flags=re.I | re.M,
 )
 _REVERTS = re.compile(r"(?i)this (?:partially )?reverts (?:commits? )?(?:[0-9a-f]{7,64}(?:,|\s|and)*)+\.?")
 # Code, comments, quotations, and the subjects that a squash merge lists.
 _NOT_PROSE = re.compile(
-    r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|^(?: {4}|\t|>).*?$|^\* [^\n]*(?=\n\n|\s*\Z)"
+    r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|^(?: {4}|\t|>).*?$|^\* [^\n]*+(?=\n\n|\s*\Z)"
 )
 _EMPTY = re.compile(
     r"(?i)\b(?:fix\w*|bugs?|issues?|errors?|problems?|minor|small|some|the|an?|in|for|of|to|and|with|it|this"

@@ -22,7 +22,7 @@ _OURS = re.compile(
 _UNDERLINED = re.compile(r"(?m)^(?:[=~^*#\"+-]{3,}\n)?(\S.*)\n([=~^*#\"+-])\2{2,}[ \t]*$")
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*\.\. .*$")
 _LINK = re.compile(r"!?\[([^\]\n]{0,300})\](?:\([^)\n]{0,500}\)|\[[^\]\n]{0,100}\])")
-_MARKUP = re.compile(r"(`+[^`]*`+)|\*\*|<!--.*?-->|^\[[ x]\] ")
+_MARKUP = re.compile(r"(`+[^`]*`+)|\*\*|<!--(?:(?!<!--).)*?-->|^\[[ x]\] ")
 _PLAIN_HEADING = re.compile(
     r"(?i)\W*(?:(?:project|general|key|important|core|other|coding|code|development|common|quick) )*(?:rules"
     r"|notes?|conventions|guidelines|overview|instructions|introduction|tips|general|important|summary"
@@ -59,7 +59,7 @@ def without_ours(text: str) -> str:
 def passages(text: str, is_markdown: bool = True) -> Iterator[Passage]:
     if not is_markdown:
         text = _as_markdown(text)
-    tokens = MarkdownIt("commonmark").enable("table").parse(text)
+    tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
     headings: dict[int, str] = {}
     leads: list[str] = []  # of each open list
     last = ""  # the sentence just read

@@ -18,7 +18,7 @@ _NUMBER = re.compile(
     r"(?:(?P<based>0x[0-9a-f]+|0b[01]+|0o[0-7]+)|(?P<octal>0[0-7]+)"
     r"|(?P<whole>\d+)|(?P<real>(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?))(?P<suffix>[a-df-z][a-z0-9]*)?"
 )
-_ESCAPE = re.compile(r"\\(?:[xu]\{(\w+)\}|x(\w\w)|u(\w{4})|U(\w{8})|([0-7]{1,3})|N\{(.*?)\}|(\n)|(.))")
+_ESCAPE = re.compile(r"\\(?:[xu]\{(\w+)\}|x(\w\w)|u(\w{4})|U(\w{8})|([0-7]{1,3})|N\{(.{0,99}?)\}|(\n)|(.))")
 _ESCAPED = {**dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True)), **{char: char for char in "\\'\"`"}}
 _LONGEST_NUMBER = 100
 

@@ -44,7 +44,7 @@ class Side:
             return REDACTED
         return (
             "`"
-            + one_line(re.sub(r"([(\[])\s+|,?\s+(?=[)\]])", r"\1", text), _SNIPPET).replace("`", "'")
+            + one_line(re.sub(r"([(\[])\s+|,?(?<!\s)\s++(?=[)\]])", r"\1", text), _SNIPPET).replace("`", "'")
             + "`"
         )
 

@@ -168,7 +168,7 @@ def _bases(language: str, kind: str, code: str, match: re.Match[str]) -> list[st
     if language == "rust" and kind == "scope":
         header = "extends " + match[0][4:].rpartition(" for ")[0]
     elif language in ("python", "cython"):
-        header = re.sub(r"\w+ ?=.*|\).*", "", header).replace("(", " extends ", 1)
+        header = re.sub(r"\b\w++ ?=.*|\).*", "", header).replace("(", " extends ", 1)
     count = 1
     while count:
         header, count = re.subn(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]", "", header)

@@ -20,8 +20,9 @@ _LONGEST_TITLE = 300
 
 # Forms ask for versions and platforms, which say nothing of where the fault is.
 _BOILERPLATE = re.compile(
-    r"<!--.{0,3000}?-->|^[ \t]*[-*] \[[ xX]\].*?$|^#{1,4} [^\n]{0,60}$|^\*\*[\w ?:]{1,60}\*\*:?$"
-    r"|^[ \t*-]*[\w .-]{1,30}(?::|==| {2,})[ \t]*v?\d+\.\d[^\n]{0,80}$",
+    r"<!--(?:(?!<!--).){0,3000}?-->|^[ \t]*+[-*] \[[ xX]\].*?$|^#{1,4} [^\n]{0,60}$"
+    r"|^\*\*[\w ?:]{1,60}\*\*:?$"
+    r"|^[ \t*-]*+[\w .-]{1,30}(?::|==|  )[ \t]*+v?\d+\.\d[^\n]{0,80}$",
     re.DOTALL | re.MULTILINE,
 )
 _VERSION = re.compile(r"(?<![\w.])v?\d+(?:\.\d+){1,3}(?:[-.]?(?:alpha|beta|rc|dev|a|b)\.?\d*)?\b")

@@ -22,7 +22,7 @@ _BREAK = re.compile(
     r"|,?(?:因为|所以|但是|否则)|(?<=[^\x00-\x7f]),"
 )
 _ASIDE = re.compile(
-    r" \((?:see|e\.g|i\.e|per|from|as|because|since)\b[^()]*\)|\S+ ?ではなく"
+    r" \((?:see|e\.g|i\.e|per|from|as|because|since)\b[^()]*\)|(?<!\S)\S+ ?ではなく"
     r"| \((?!only|when|if|unless|except|not|in |on |for )[^() ]+(?: [^() ]+){2,}\)"
     r"| with an? `?\w+(?:Error|Exception)`?"
     r"|(?i:^for (?:\w+ reasons|the record),? )| \(\w+ default\)"

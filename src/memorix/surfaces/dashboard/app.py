@@ -18,6 +18,7 @@ from starlette.routing import Route
 
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
+from memorix.core.limits import LARGEST_DASHBOARD_REQUEST, size
 from memorix.knowledge.claims import Kind
 from memorix.surfaces.dashboard.operations import OPERATIONS, Operation
 from memorix.surfaces.failures import describe
@@ -27,7 +28,6 @@ TOKEN_HEADER = "X-Memorix-Token"
 _STATIC = Path(__file__).with_name("static")
 # Not left to `mimetypes`, which on Windows follows the registry and may call a module plain text.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_LARGEST_BODY = 1_000_000
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
@@ -131,8 +131,8 @@ async def _given(request: Request) -> Mapping[str, object]:
         return request.query_params
     body = b""
     async for chunk in request.stream():
-        if len(body := body + chunk) > _LARGEST_BODY:
-            raise MemorixError("The request is over 1 MB. Shorten the text.")
+        if len(body := body + chunk) > LARGEST_DASHBOARD_REQUEST:
+            raise MemorixError(f"The request is over {size(LARGEST_DASHBOARD_REQUEST)}. Shorten the text.")
     try:
         given = json.loads(body or b"{}")
     except (ValueError, RecursionError):

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NoReturn
 
 from memorix.core.errors import MemorixError
+from memorix.core.limits import LARGEST_INPUT, size
 from memorix.core.text import decode
 from memorix.surfaces.hooks.messages import Event, answer, read_event
 
 _SECONDS = 5.0
-_LARGEST_EVENT = 64_000_000  # bytes
 
 
 def main(arguments: Sequence[str]) -> NoReturn:
@@ -67,10 +67,12 @@ def _respond(event: Event) -> str:
 def _input() -> object:
     # Not through `sys.stdin`, whose lock a thread that is left behind would keep.
     data = bytearray()
-    while len(data) < _LARGEST_EVENT and (more := os.read(0, 1 << 20)):
+    while more := os.read(0, 1 << 20):
         data += more
+        if len(data) > LARGEST_INPUT:
+            raise MemorixError(f"Its input is over the limit of {size(LARGEST_INPUT)}.")
         if len(data) == len(more) and more.rstrip().endswith(b"}"):
-            with suppress(ValueError):  # some agents leave the pipe open
+            with suppress(ValueError, RecursionError):  # some agents leave the pipe open
                 return json.loads(more)
     try:
         return json.loads(decode(bytes(data)))

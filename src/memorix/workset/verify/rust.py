@@ -99,5 +99,5 @@ def _gate(source: str) -> list[str] | None:
     """The features that a file's `#![cfg(...)]` asks for; None if it needs a compiler flag as well."""
     gates = " ".join(re.findall(r"(?m)^#!\[cfg\(([^\]]{0,1000})\)\]", source))
     gates = re.sub(r"\bnot\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)", "", gates)
-    flags = set(re.findall(r"\w+", re.sub(r'\w+ *= *"[^"]*"|//.*', "", gates))) - _PLATFORM_WORDS
+    flags = set(re.findall(r"\w+", re.sub(r'\b\w++ *= *"[^"]*"|//.*', "", gates))) - _PLATFORM_WORDS
     return None if flags else re.findall(r'feature *= *"([\w/-]+)"', gates)
