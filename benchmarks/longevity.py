@@ -79,6 +79,7 @@ class Server:
                 children += len((thread / "children").read_text().split())
         return {
             "mb": round(int(status["VmRSS"].split()[0]) * 1024 / 1e6, 1),
+            "peak_mb": round(int(status["VmHWM"].split()[0]) * 1024 / 1e6, 1),
             "private_mb": round(int(status["RssAnon"].split()[0]) * 1024 / 1e6, 1),
             "descriptors": len(list((self._proc / "fd").iterdir())),
             "threads": int(status["Threads"]),

@@ -9,6 +9,7 @@ import pytest
 from mcp import Client
 
 from memorix import api
+from memorix.core import terms
 from memorix.core.cancellation import Cancellation, Cancelled
 from memorix.repo.git import git
 from memorix.surfaces.mcp import build_server, lanes
@@ -104,3 +105,14 @@ async def test_an_idle_server_closes_its_projects_and_opens_them_again(repo, mon
             while any(data_dir.rglob("*-wal")):  # SQLite removes it with the last connection
                 await anyio.sleep(0.05)
         assert "30 seconds" in await call(client, "project_context", task=TASK)
+
+
+async def test_a_busy_server_forgets_the_words_of_old_tasks_and_answers_the_same(repo, monkeypatch, call):
+    monkeypatch.setattr(lanes, "_CALLS_BETWEEN_RENEWALS", 4)
+    async with Client(build_server(repo.root)) as client:
+        await call(client, "store", text="Pool.acquire gives up after 30 seconds.")
+        before = await call(client, "project_context", task=TASK)
+        await call(client, "project_context", task=" ".join(f"word{n}x" for n in range(300)))
+        assert terms.word_terms.cache_info().currsize >= 300
+        assert await call(client, "project_context", task=TASK) == before
+        assert terms.word_terms.cache_info().currsize < 100

@@ -1,7 +1,6 @@
 """Runs calls in threads, on projects that are kept open between them."""
 
 import itertools
-import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ import anyio.to_thread
 
 from memorix.core.cancellation import Cancellation, Cancelled
 from memorix.core.errors import MemorixError
+from memorix.surfaces.mcp.footprint import drop_caches, return_free_memory
 
 if TYPE_CHECKING:
     from memorix.api.project import Project
@@ -25,6 +25,7 @@ _MOST_THREADS = 16  # the lanes', and those of cancelled calls that have yet to 
 _IDLE_SECONDS = 120.0
 _PARTING_SECONDS = 3.0
 _CALLS_BETWEEN_TRIMS = 50
+_CALLS_BETWEEN_RENEWALS = 500  # the call after a renewal is a cold one
 
 
 class Lanes:
@@ -58,8 +59,12 @@ class Lanes:
         with self._change:
             self._running.add(cancellation)
         try:
-            if next(self._count) % _CALLS_BETWEEN_TRIMS == 0:
-                _return_free_memory()
+            if (count := next(self._count)) % _CALLS_BETWEEN_RENEWALS == 0:
+                with self._change:
+                    self._close_projects()
+                drop_caches()
+            elif count % _CALLS_BETWEEN_TRIMS == 0:
+                return_free_memory()
             with cancellation.applied():
                 return (work(),)
         except Cancelled:
@@ -110,7 +115,7 @@ class Lanes:
                 pass
             self._close_projects()
             self._closer = None
-        _return_free_memory()
+        drop_caches()
 
     def close(self) -> None:
         """Cancels what is running, and gives a write a moment to finish."""
@@ -124,12 +129,3 @@ class Lanes:
     def _close_projects(self) -> None:
         while self._free:
             self._free.popitem()[1].close()
-
-
-def _return_free_memory() -> None:
-    """glibc keeps what each thread has freed, so a server would stay at the sum of its threads' peaks."""
-    if sys.platform == "linux":
-        import ctypes
-
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
