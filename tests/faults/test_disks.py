@@ -1,6 +1,7 @@
 """Real failures, met by a forked child: it may lower its limits or stop being root, which can't be undone."""
 
 import errno
+import json
 import mmap
 import os
 import pickle
@@ -8,6 +9,7 @@ import shutil
 import signal
 import sqlite3
 import stat
+import sys
 import tempfile
 import traceback
 from contextlib import closing
@@ -19,6 +21,9 @@ from memorix import api
 from memorix.api import MemorixError
 from memorix.api.backups import back_up, restore_backup
 from memorix.core import files
+from memorix.surfaces.hooks import process
+from memorix.surfaces.hooks.handling import handle
+from memorix.surfaces.hooks.messages import read_event
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork, limits and modes")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -142,11 +147,7 @@ def test_a_read_only_data_directory_still_serves_a_workset(shop, tmp_path, data_
         shutil.rmtree(data_dir)
         if state == "empty":
             data_dir.mkdir()
-    for path in (tmp_path, *tmp_path.rglob("*")):
-        if not os.getuid():
-            os.chown(path, NOBODY, NOBODY)
-        if not path.is_relative_to(shop.root):
-            path.chmod(0o500 if path.is_dir() else 0o400)
+    hand_over(tmp_path, lambda path: not path.is_relative_to(shop.root))
     result = in_child(work)
     assert result[0] == (("app/db.py", []) if state in ("empty", "not there") else shop.whole), result
     assert "read-only" in result[1] and "MEMORIX_DATA_DIR" in result[1]
@@ -196,3 +197,59 @@ def test_a_relative_data_directory_does_not_follow_the_current_folder(
     monkeypatch.setenv("MEMORIX_DATA_DIR", "data")
     monkeypatch.chdir(shop.root / "app")
     assert shop.served(open_project(shop)) == shop.whole
+
+
+def hand_over(tmp_path, is_read_only):
+    """Gives everything to the user that the child becomes, and takes the right to write from some of it."""
+    for path in (tmp_path, *tmp_path.rglob("*")):
+        if not os.getuid():
+            os.chown(path, NOBODY, NOBODY)
+        if is_read_only(path):
+            path.chmod(0o500 if path.is_dir() else 0o400)
+
+
+@posix_only
+@pytest.mark.parametrize("part", ["data", "the project's data", "ledger", "checkout"])
+def test_doctor_names_what_is_read_only(shop, tmp_path, data_dir, part):
+    def work():
+        if not os.getuid():
+            os.setuid(NOBODY)
+        return {one["name"]: one for one in api.diagnose(shop.root, fix=True)["checks"] if not one["ok"]}
+
+    assert api.diagnose(shop.root)["ok"]  # which also imports what the child may not be allowed to read
+    places = {"data": data_dir, "the project's data": shop.home, "ledger": shop.home / "ledger.db"}
+    hand_over(tmp_path, lambda path: path.is_relative_to(places.get(part, shop.root)))
+    failing = in_child(work)
+    assert isinstance(failing, dict), failing
+    if part == "checkout":
+        assert failing == {}
+    else:
+        first = next(iter(failing.values()))
+        assert first["name"] == ("data-directory" if part == "data" else "ledger-writes")
+        assert (
+            str(data_dir) in first["message"] and "MEMORIX_DATA_DIR" in f"{first['message']} {first['fix']}"
+        )
+        assert not [one for one in failing.values() if "delete" in one["fix"]]
+
+
+@posix_only
+@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop"])
+def test_no_hook_stands_in_the_way_when_the_data_is_read_only(shop, tmp_path, data_dir, capfd, event):
+    said = {"hook_event_name": event, "session_id": "s", "cwd": str(shop.root), "prompt": shop.task}
+    said |= {"tool_name": "Read", "tool_input": {"file_path": "app/db.py"}, "stop_hook_active": True}
+    handle(read_event({**said, "session_id": "earlier"}, "claude", "", None))  # for its imports
+    (tmp_path / "event").write_text(json.dumps(said))
+    hand_over(tmp_path, lambda path: path.is_relative_to(data_dir))
+    if not (pid := os.fork()):
+        try:
+            if not os.getuid():
+                os.setuid(NOBODY)
+            os.environ["MEMORIX_HOOK_SECONDS"] = "100"
+            os.dup2(os.open(tmp_path / "event", os.O_RDONLY), 0)
+            sys.stdin = sys.__stdin__
+            process.main(["--agent", "claude"])
+        finally:
+            os._exit(1)
+    assert os.waitpid(pid, 0)[1] == 0
+    printed = capfd.readouterr()
+    assert printed.out == "" and "read-only" in printed.err and "Traceback" not in printed.err

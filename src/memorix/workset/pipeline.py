@@ -57,10 +57,24 @@ def build_workset(
         offered = _gather(task, lens, ranking, memory, lanes, snapshot, working)
         required = [render.caution_line(caution) for caution in notices.incomplete(checkout)]
     lines = fit(required, offered, budget, lens.shares, count_tokens)
+    _count_the_rest(lines, offered, working.recalled, budget)
     working.offered, working.shown = [*offered, *required], lines
     is_silent = not (offered or required)
     prompt = render.NOTHING if is_silent and count_tokens(render.NOTHING) <= budget else render.prompt(lines)
     return render.workset_of(lines, prompt, budget, snapshot)
+
+
+def _count_the_rest(lines: list[Line], offered: list[Line], recalled: Recall, budget: int) -> None:
+    """The last claim's line says how many more passed, if there is room. Derived ones are never few."""
+    told = {at: line.item["claims"] for at, line in enumerate(lines) if line.section == "cautions"}
+    told |= {at: [line.item["id"]] for at, line in enumerate(lines) if line.section == "claims"}
+    passed = {one.claim.id for one in recalled.considered if one.passed and not one.claim.derived}
+    last = next((at for at in reversed(told) if told[at] and lines[at] in offered), None)
+    if last is not None and (left := len(passed.difference(*told.values()))):
+        counted = lines[last]._replace(text=f"{lines[last].text} (+{left} more left out)")
+        if count_tokens(render.prompt([*lines[:last], counted, *lines[last + 1 :]])) <= budget:
+            offered[offered.index(lines[last])] = counted
+            lines[last] = counted
 
 
 def _gather(

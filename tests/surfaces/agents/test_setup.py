@@ -14,7 +14,7 @@ import pytest
 from memorix.core.errors import MemorixError
 from memorix.surfaces.agents import changes
 from memorix.surfaces.agents.clients import CLIENTS
-from memorix.surfaces.agents.launcher import Launcher
+from memorix.surfaces.agents.launcher import Launcher, is_hook
 from memorix.surfaces.agents.parts import GUIDANCE
 from memorix.surfaces.hooks.events import HOOKS
 
@@ -465,3 +465,37 @@ def test_at_a_terminal_no_means_no(make_repo, home):
     os.close(ours), os.close(theirs)
     assert b"Connect Cursor? [Y/n]" in shown and b"Nothing was changed" in shown and done.returncode == 1
     assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("folder", "warned"),
+    [(".cache/uv/archive-v0/x1", True), (".cache/pipx/3f2a", True), (".local/share/uv/tools/m", False)],
+)
+def test_setup_from_a_cache_says_that_it_will_not_last(run, make_repo, monkeypatch, home, folder, warned):
+    launcher = Launcher((str(home / folder / "bin" / "memorix"),))
+    monkeypatch.setattr(Launcher, "find", lambda environ: launcher)
+    assert ("is in a cache" in run(make_repo({"a.py": ""}), "setup", "--agent", "claude")) == warned
+
+
+@posix
+def test_every_hook_that_setup_wrote_does_nothing_once_the_package_is_removed(
+    run, make_repo, monkeypatch, tmp_path, tree
+):
+    def commands(value):
+        if isinstance(value, dict):
+            yield from (value[key] for key in ("command", "bash") if is_hook(value.get(key)))
+            value = list(value.values())
+        for item in value if isinstance(value, list) else ():
+            yield from commands(item)
+
+    repo = make_repo({"a.py": ""})
+    monkeypatch.setattr(Launcher, "find", lambda environ: Launcher((str(tmp_path / "removed" / "memorix"),)))
+    run(repo, "setup", "--agent", ",".join(HOOKS))
+    lines = {line for file in repo.root.rglob("*.json") for line in commands(json.loads(file.read_bytes()))}
+    before = tree(tmp_path)
+    assert len(lines) == len(HOOKS)
+    for line in lines:
+        done = subprocess.run(line, shell=True, cwd=repo.root, input=b"{}", capture_output=True)
+        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert tree(tmp_path) == before
+    repo.commit("Nothing of ours stands in a commit's way")

@@ -53,7 +53,7 @@ _STEPS = (
     _Step("workspace", knowledge.workspace, _HOME),
     _Step("lint", knowledge.lint, (*_HOME, "config", "ledger", "workspace")),
     _Step("adapters", knowledge.adapters, (*_HOME, "workspace")),
-    _Step("jobs", knowledge.jobs, _HOME),
+    _Step("jobs", knowledge.jobs, (*_HOME, "ledger-writes")),
     _Step("hook-failures", knowledge.hook_failures),
 )
 

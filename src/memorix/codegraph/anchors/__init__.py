@@ -49,6 +49,9 @@ def judge(checkout: "Checkout", anchors: Iterable[Anchor]) -> list[Verdict]:
     from memorix.codegraph.anchors.judging import verdicts_on
 
     verdicts = verdicts_on(checkout, doubted)
+    for anchor, verdict in verdicts.items():
+        if anchor.blob and files.get(verdict.path) != anchor.blob:
+            verdicts[anchor] = verdict._replace(edited=True)
     return [verdicts.get(anchor) or Verdict(anchor, "current") for anchor in asked]
 
 

@@ -28,7 +28,7 @@ _LARGEST_COMPARED = 60_000  # bytes
 
 
 def explain(checkout: Checkout, verdict: Verdict, claim_text: str) -> Change:
-    anchor, state, now, why = verdict
+    anchor, state, now, why, _ = verdict
     if state == "current":
         return Change("unchanged")
     if state == "moved":

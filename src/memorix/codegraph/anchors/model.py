@@ -100,6 +100,7 @@ class Verdict(NamedTuple):
     state: State
     now: str | None = None  # `path` or `path::symbol`, if it moved; it may have changed as well
     why: str = ""  # what stands in the way of an `unknown`; where an `elsewhere` is
+    edited: bool = False  # its file is not as it was, whatever that means for the anchor
 
     @property
     def path(self) -> str:

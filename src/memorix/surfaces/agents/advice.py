@@ -1,5 +1,6 @@
 """What the user should know, or must do, after setup."""
 
+import re
 from collections.abc import Iterator
 
 from memorix.repo.git import GitError, git
@@ -10,6 +11,8 @@ from memorix.surfaces.agents.launcher import NAME
 from memorix.surfaces.agents.parts import Hooks, Server
 from memorix.surfaces.agents.plans import opened, parts_of, place
 from memorix.surfaces.agents.site import Site
+
+_CACHES = re.compile(r"(?i)[/\\](?:archive-v\d+|pipx[/\\]\.?cache|(?:\.cache|caches)[/\\]pipx)[/\\]")
 
 
 def steps_for(client: Client, site: Site, changes: list[Change]) -> list[str]:
@@ -26,6 +29,16 @@ def steps_for(client: Client, site: Site, changes: list[Change]) -> list[str]:
             f"The TypeScript Memorix's plugin would run beside this. Remove it: {client.old_plugin[1]}."
         )
     return steps
+
+
+def notes_on_lasting(site: Site) -> Iterator[str]:
+    """`uvx` and `pipx run` install into a cache, and the agents would lose the server with it."""
+    if _CACHES.search(program := site.launcher.absolute[0]):
+        yield (
+            f"Warning: {program} is in a cache, and agents will lose Memorix when that is cleaned. What it"
+            " knows is safe. Install it for good (with `uv tool install` or `pipx install`)"
+            " and run setup again."
+        )
 
 
 def notes_on_sharing(clients: list[Client], site: Site) -> Iterator[str]:

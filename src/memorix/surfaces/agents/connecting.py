@@ -47,7 +47,7 @@ def connect(clients: list[Client], changes: list[Change], site: Site, folder: Pa
             outcome.notes.append(_start_reading(root, site))
         except MemorixError as error:
             outcome.failure = f"The agents are connected, but the project is not being read. {error}"
-    outcome.notes += advice.notes_on_sharing(clients, site)
+    outcome.notes += [*advice.notes_on_lasting(site), *advice.notes_on_sharing(clients, site)]
     outcome.steps = [
         f"{one.title}: {step}" for one in clients for step in advice.steps_for(one, site, changes)
     ]

@@ -8,7 +8,7 @@ from memorix.knowledge.claims import Claim
 from memorix.knowledge.memory import Memory
 from memorix.workset.recall.derived import missing_command
 from memorix.workset.recall.excerpt import excerpt, inert
-from memorix.workset.recall.phrasing import provenance
+from memorix.workset.recall.phrasing import is_dated, provenance
 from memorix.workset.recall.query import Query
 
 _QUOTE_WIDTH = 140
@@ -42,7 +42,7 @@ class Doubts:
             return []
         kind = "incomplete" if state == "unknown" else "stale"
         # An agent that has read the document must be told that it is the one in doubt.
-        where = f" ({provenance(claim)})" if claim.derived else ""
+        where = f" ({provenance(claim)})" if claim.derived or is_dated(claim) else ""
         text = f"{self._quote(claim, _QUOTE_WIDTH)}{where}: {doubt}."
         brief = "could not be checked" if state == "unknown" else "may be out of date"
         return [Caution(kind, text, (claim.id,), reason, (f"{self._quote(claim, _BRIEF_WIDTH)} {brief}.",))]

@@ -10,10 +10,21 @@ from memorix.workset.recall.excerpt import inert
 from memorix.workset.recall.lanes import Candidate
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_PASSING = re.compile(
+    r"\b(?:(?:is|are|still) pending|pending(?=[.:,;]|$)|unfinished|unimplemented|in progress|under ?way"
+    r"|not yet|yet to|for now|so far|currently|today|at the moment|temporarily|blocked (?:on|by)|todo|wip"
+    r"|(?:is|are) still|still (?:needs?|lacks?|fails?|to)|(?:this|next) (?:week|sprint|month))\b"
+    r"|(?:\bno|\bnot|n't) [^.]{1,40} yet\b|暂时|尚未|还没|目前|未対応",
+    re.IGNORECASE,
+)
 
 
 def provenance(claim: Claim, verdicts: Sequence[Verdict] = (), whole: bool = True) -> str:
     parts = ["commit " * (claim.derived == "commit") + _origin(claim)]
+    if is_dated(claim):
+        parts.append(f"noted {claim.observed_at[:10]}")
+        # No name in the file need change for the work to have been done.
+        parts.append("file edited since" * any(one.edited and not one.symbol for one in verdicts))
     if claim.confirmations:
         parts.append(f"confirmed {claim.confirmations}x")
     parts += ["verified" * claim.verified, "pinned" * claim.pinned, "personal" * (claim.scope == "user")]
@@ -21,6 +32,14 @@ def provenance(claim: Claim, verdicts: Sequence[Verdict] = (), whole: bool = Tru
     parts += [f"now {inert(verdict.now, 80)}" for verdict in verdicts if verdict.now][:1]
     parts.append("" if whole else "excerpt")
     return ", ".join(part for part in parts if part)
+
+
+def is_dated(claim: Claim) -> bool:
+    """Whether it tells of a state that is meant to pass, so that its age is worth the tokens.
+
+    A date, not a span: the line must not depend on when it is read. A document's is not known.
+    """
+    return claim.derived != "document" and bool(claim.stale_after or _PASSING.search(claim.text))
 
 
 def _origin(claim: Claim) -> str:
