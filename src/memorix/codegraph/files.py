@@ -71,7 +71,7 @@ def read_bytes(root: Path, path: str, limit: int) -> bytes:
     """The content of a regular file inside `root`, which is a resolved path."""
     try:
         file = (root / path).resolve()
-        if not file.is_relative_to(root):
+        if not file.is_relative_to(root) or ".git" in map(str.lower, file.relative_to(root).parts):
             raise Skipped("outside the project")
         about = file.stat()
         if not stat.S_ISREG(about.st_mode):

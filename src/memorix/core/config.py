@@ -171,6 +171,8 @@ class _File(NamedTuple):
 def _file(path: Path) -> _File:
     if not os.path.lexists(path):
         return _File("", {})
+    if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(path.parent.resolve()):
+        return _File("", {}, f"{CONFIG_NAME}: It is a link that leads out of the project. Make it a file.")
     try:
         text = read_text(path, LARGEST_CONFIG)
     except Unreadable as error:
