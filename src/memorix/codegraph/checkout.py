@@ -1,7 +1,8 @@
 """The worktree at one moment, with what the index knows of it."""
 
+import os
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ class Checkout:
         self.has_git = listing.has_git
         self.files = listing.files
         self.changed = listing.changed
+        self._listing = listing
         self.corpus = corpus
         self.skipped = skipped
         self.cache = cache
@@ -51,6 +53,30 @@ class Checkout:
             return as_source(read_bytes(self.root, path, self.settings.max_file_bytes))
         except Skipped:
             return None
+
+    @cached_property
+    def unseen(self) -> dict[str, str]:
+        """The files and folders that we can't look into from here, each with the cause."""
+        unseen = self._listing.special.copy()
+        for path in self._listing.absent:
+            while path and path not in unseen:
+                unseen[path] = "sparse checkout"
+                path = path.rpartition("/")[0]
+        return unseen
+
+    def hidden_by(self, path: str) -> str | None:
+        """Why a path that isn't among the files may exist all the same."""
+        cause, special = self.unseen.get(path), self._listing.special
+        while not cause and (path := path.rpartition("/")[0]):
+            cause = special.get(path)
+        return cause
+
+    def is_on_disk(self, path: str) -> bool:
+        """Listed or not. It never looks outside the root."""
+        if path.startswith(("/", "\\")) or ".." in path.split("/") or "\0" in path:
+            return False
+        file = self.root / path
+        return Path(os.path.realpath(file.parent)).is_relative_to(self.root) and os.path.lexists(file)
 
     def outline(self, path: str) -> Outline | None:
         if path not in self._outlines:

@@ -2,10 +2,12 @@
 
 import hashlib
 import logging
+import os
 import stat
 import time
+import zlib
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -44,9 +46,14 @@ class Listing:
         self.error = error  # why git did not serve in a folder that has a repository
         self._tracked = status.tracked
         self._edits = edits
+        self._nested = status.nested
+        self.absent = status.tracked.absent
         self.changed = tuple(edits) if has_git else ()
         self.state: WorktreeState = "unavailable" if not has_git else "dirty" if edits else "clean"
         self.fingerprint = digest(has_git, self.revision, len(status.tracked.blobs), edits)
+        if self.absent or self._nested or status.tracked.special:
+            unseen = "\0".join([*self.absent, *self._nested, *status.tracked.special])
+            self.fingerprint = digest(self.fingerprint, zlib.crc32(unseen.encode("utf-8", "surrogatepass")))
 
     @cached_property
     def files(self) -> dict[str, str]:
@@ -60,8 +67,9 @@ class Listing:
 
     @cached_property
     def special(self) -> dict[str, str]:
-        """Symlinks and submodules, which are never followed."""
+        """Symlinks, submodules and other repositories, which are never followed."""
         kept = {path: kind for path, kind in self._tracked.special.items() if path not in self._edits}
+        kept |= dict.fromkeys(self._nested, "nested repository")
         return kept | {path: _SYMLINK for path, blob in self._edits.items() if blob == _SYMLINK}
 
 
@@ -83,10 +91,14 @@ class Worktree:
         if status is None:
             # Some of the files seen are of no interest, so the walk goes well past the limit on the rest.
             found = sorted(islice(walk(self._root), 100_000 + 2 * settings.max_files))
-            status = Status(None, found, Tracked({}, {}, []))
+            status = Status(None, found, Tracked({}, {}, [], []))
         known, self._hashed = self._hashed, {}
         edits: dict[str, str | None] = {}
+        is_linked = cache(lambda folder: Path(os.path.realpath(self._root / folder)) != self._root / folder)
         for path in (*status.changed, *status.tracked.unwatched):
+            if is_linked(path.rpartition("/")[0]):  # a link has taken the place of its folder
+                edits[path] = None
+                continue
             edits[path] = self._identify(path, status.revision, settings, known, len(edits) < _MOST_HASHED)
         for path in status.tracked.unwatched:
             if edits[path] == status.tracked.blobs[path]:

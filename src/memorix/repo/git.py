@@ -1,12 +1,15 @@
 """Runs git: no stdin of ours, no prompt, no network, no program of the repository's, and a timeout."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from memorix.core.cancellation import interrupted_by
 from memorix.core.errors import MemorixError
+from memorix.core.programs import find_program, without_relative_paths
 
 _OPTIONS = (
     *("-c", "core.fsmonitor=false"),
@@ -14,17 +17,25 @@ _OPTIONS = (
     *("-c", "core.quotePath=false"),
     *("-c", "color.ui=false"),
     *("-c", "log.showSignature=false"),
-    *("-c", "protocol.allow=never"),
+    *("-c", "i18n.logOutputEncoding=UTF-8"),
+    *("-c", "submodule.recurse=false"),
+    *("-c", "safe.bareRepository=explicit"),  # one can be committed, settings and all
 )
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",  # unlike `protocol.allow`, no setting overrides it
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
 # Set when we run inside a git hook, where they would point every call at the hook's repository.
-_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_INHERITED = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"),
+    *("GIT_CONFIG", "GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),  # these would change what we ask
+)
+_PROGRAM_KEYS = r"^(filter|hook|lfs\.extension)\."
+_MAY_NAME_PROGRAMS = re.compile(rb"filter|hook|lfs|include|worktreeconfig", re.IGNORECASE)
 
 
 class GitError(MemorixError):
@@ -58,10 +69,12 @@ def git(
 
     `ok` lists the exit statuses that are no failure. `meanwhile` is called while git runs.
     """
-    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    environment = without_relative_paths({n: value for n, value in os.environ.items() if n not in _INHERITED})
+    if not (program := find_program("git", environment)):
+        raise GitError("Cannot run git: it was not found. Install it and put it on PATH.")
     try:
         process = subprocess.Popen(
-            ["git", *_OPTIONS, *args],
+            [program, *_OPTIONS, *args],
             cwd=root,
             env={**environment, **_ENVIRONMENT, **(env or {})},
             stdin=subprocess.DEVNULL if feed is None else subprocess.PIPE,
@@ -85,6 +98,42 @@ def git(
         cause = errors.decode(errors="replace").strip().partition("\n")[0]
         raise GitError(f"git failed in {root}: {cause}", output)
     return output
+
+
+def git_status(
+    root: Path,
+    *args: str,
+    settings: Iterable[str] = (),
+    index: Path | None = None,
+    meanwhile: Callable[[], object] | None = None,
+) -> bytes:
+    """`git status`, which left to itself runs the filters that the repository or a submodule defines.
+
+    Git may save its caches to `index`, a copy of its own.
+    """
+    keys = _program_keys(root)
+    filters = {key.rpartition(".")[0] if key.startswith("filter.") else "filter.lfs" for key in keys}
+    if any("=" in name for name in filters):
+        raise GitError("A filter in git's settings has `=` in its name, so it can't be kept off. Rename it.")
+    off = [f"{name}.{key}" for name in sorted(filters) for key in ("clean=", "process=", "required=false")]
+    env = {"GIT_INDEX_FILE": str(index)} if index else {}
+    if index and not any(key.startswith("hook.") for key in keys):  # saving an index would set one off
+        env["GIT_OPTIONAL_LOCKS"] = "1"
+    options = [word for setting in (*settings, *off) for word in ("-c", setting)]
+    return git(root, *options, "status", "--ignore-submodules=all", *args, env=env, meanwhile=meanwhile)
+
+
+def _program_keys(root: Path) -> list[str]:
+    """The repository's own settings that name programs. Those of the user and the system are trusted."""
+    config = root / ".git" / "config"
+    with suppress(OSError):  # as a rule, a glance saves a process
+        is_all = config.is_file() and not config.with_name("commondir").exists()
+        if is_all and config.stat().st_size < 1 << 20 and not _MAY_NAME_PROGRAMS.search(config.read_bytes()):
+            return []
+    asked = ("config", "-z", "--show-scope", "--name-only", "--get-regexp", _PROGRAM_KEYS)
+    listed = fields(git(root, *asked, ok=(0, 1), timeout=10))
+    pairs = zip(listed[::2], listed[1::2], strict=False)
+    return [key for scope, key in pairs if scope not in ("system", "global")]
 
 
 def fields(output: bytes) -> list[str]:

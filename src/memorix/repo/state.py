@@ -13,14 +13,13 @@ from typing import NamedTuple
 from memorix.core.caches import MOST_WORKTREES, keep_newest
 from memorix.core.files import make_folder, replace
 from memorix.core.ids import new_id
-from memorix.repo.git import GitError, GitTimeout, fields, garbled, git
+from memorix.repo.git import GitError, GitTimeout, fields, garbled, git, git_status
 
-_STATUS = (
-    *("-c", "core.untrackedCache=true", "-c", "status.showUntrackedFiles=all"),
-    *("-c", "core.splitIndex=false", "-c", "core.sharedRepository=0600"),  # the copy stays private
-    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
-    "--ignore-submodules=all",
+_SETTINGS = (
+    *("core.untrackedCache=true", "status.showUntrackedFiles=all"),
+    *("core.splitIndex=false", "core.sharedRepository=0600"),  # the copy stays private
 )
+_STATUS = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
 _REST_SECONDS = 60  # for which a git that hung is not asked again
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 _SPECIAL_MODES = {"120000": "symlink", "160000": "submodule"}
@@ -30,12 +29,14 @@ class Tracked(NamedTuple):
     blobs: dict[str, str]  # path -> blob id, of the regular files that are checked out
     special: dict[str, str]  # path -> "symlink" or "submodule"
     unwatched: list[str]  # marked assume-unchanged or skip-worktree, so git hides their edits
+    absent: list[str]  # left out of a sparse checkout
 
 
 class Status(NamedTuple):
     revision: str | None
     changed: list[str]  # edited, added, deleted or untracked
     tracked: Tracked
+    nested: tuple[str, ...] = ()  # folders that are repositories or worktrees of their own
 
 
 def blob_id(content: bytes, like: str | None = None) -> str:
@@ -73,8 +74,7 @@ class GitWorktree:
         output = None
         if copy:
             try:
-                private = {"GIT_INDEX_FILE": str(copy), "GIT_OPTIONAL_LOCKS": "1"}
-                output = git(self._root, *_STATUS, env=private, meanwhile=meanwhile)
+                output = git_status(self._root, *_STATUS, settings=_SETTINGS, index=copy, meanwhile=meanwhile)
             except GitError as error:
                 logging.getLogger(__name__).info("Dropping the copy of git's index: %s", error)
                 with suppress(OSError):
@@ -83,18 +83,20 @@ class GitWorktree:
                     raise
         # Another process removes the copy when it is outdated, and git takes a missing one as empty.
         if output is None or self._index_signature() != signature or not (copy and copy.exists()):
-            output = git(self._root, *_STATUS)
+            output = git_status(self._root, *_STATUS, settings=_SETTINGS)
         if not output.startswith(b"# branch.oid ") or not output.endswith(b"\0"):
             raise garbled()
         revision, changed = None, set()
         for entry in fields(output):
             if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
                 revision = entry.rpartition(" ")[2]
-            elif entry[0] in _FIELDS_BEFORE_PATH and not entry.endswith("/"):  # `/` ends a nested repository
+            elif entry[0] in _FIELDS_BEFORE_PATH:
                 changed.add(entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1])
         if self._tracked is None or self._tracked[0] != signature:
             self._tracked = signature, self._list_tracked()
-        return Status(revision, sorted(changed), self._tracked[1])
+        nested = {path for path in changed if path.endswith("/")}
+        folders = tuple(sorted(path[:-1] for path in nested))
+        return Status(revision, sorted(changed - nested), self._tracked[1], folders)
 
     def _index_path(self) -> Path:
         if self._index is None:
@@ -135,7 +137,7 @@ class GitWorktree:
         return copy
 
     def _list_tracked(self) -> Tracked:
-        tracked = Tracked({}, {}, [])
+        tracked = Tracked({}, {}, [], [])
         for entry in fields(git(self._root, "ls-files", "-z", "--stage", "-v")):
             about, _, path = entry.partition("\t")
             tag, mode, blob, _ = about.split(" ")
@@ -143,7 +145,9 @@ class GitWorktree:
                 tracked.special[path] = _SPECIAL_MODES[mode]
             elif tag in "HM":
                 tracked.blobs[path] = blob
-            elif os.path.lexists(self._root / path):  # absent ones are outside a sparse checkout
+            elif os.path.lexists(self._root / path):
                 tracked.blobs[path] = blob
                 tracked.unwatched.append(path)
+            else:
+                tracked.absent.append(path)
         return tracked

@@ -7,7 +7,7 @@ from memorix.codegraph import providers
 from memorix.core.config import CONFIG_NAME, config_notices, load_settings
 from memorix.core.errors import MemorixError
 from memorix.core.text import counted
-from memorix.repo.git import GitError, git
+from memorix.repo.git import GitError, git, git_status
 
 _NAMED = 3
 
@@ -31,7 +31,7 @@ def git_repository(project: Project) -> Check:
         return Check("git", True, "This is no repository, so there is no history to rank by.")
     version = git(project.root, "--version").decode(errors="replace").strip()
     try:
-        git(project.root, "status", "--porcelain", "--untracked-files=no")
+        git_status(project.root, "--porcelain", "--untracked-files=no")
     except GitError as error:
         return Check("git", False, str(error), "Run `git status` there, and mend what it reports.")
     return Check("git", True, f"{version} reads the repository.")

@@ -8,9 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors.following import follow
-from memorix.codegraph.anchors.history import Neighbours, blobs_at, holds
+from memorix.codegraph.anchors.history import Neighbours, holds
 from memorix.codegraph.anchors.model import Anchor, State, Verdict
 from memorix.codegraph.anchors.shapes import Version
+from memorix.codegraph.anchors.sight import HIDDEN, is_lfs_pointer, out_of_sight
 from memorix.codegraph.anchors.survey import Survey, identity, surveying
 from memorix.repo.git import GitError
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _Finding = tuple[State, str | None, str]  # a verdict without its anchor
 _MISSING: _Finding = ("gone", None, "")
 _BROKEN: _Finding = ("unknown", None, "its file does not parse")
+_POINTER: _Finding = ("unknown", None, "its file is a Git LFS pointer")
 
 
 def verdicts_on(checkout: Checkout, anchors: Iterable[Anchor]) -> dict[Anchor, Verdict]:
@@ -51,12 +53,13 @@ def _here(survey: Survey, anchor: Anchor) -> _Finding:
         finding = _in_file(survey, anchor, path)
         if finding[0] != "gone":
             return finding
-    elif why := _out_of_sight(survey, anchor):
-        return "unknown", None, why
+    elif (cause := survey.checkout.hidden_by(path)) and cause != "symlink":  # a link may mark a move
+        return "unknown", None, HIDDEN[cause]
     snapshot = survey.checkout.snapshot
     question = ("trace", snapshot.id, snapshot.complete, identity(anchor), anchor.commit, anchor.twins)
     now, intact, doubt = survey.cached(question, partial(follow, survey, anchor))
     if not now:
+        doubt = doubt or out_of_sight(survey, anchor)
         return ("unknown", None, doubt) if doubt else _MISSING
     if intact and anchor.kind == "file":
         state, _, why = _in_file(survey, anchor, now)
@@ -66,7 +69,10 @@ def _here(survey: Survey, anchor: Anchor) -> _Finding:
 
 def _never_resolved(survey: Survey, anchor: Anchor) -> _Finding:
     if anchor.path not in survey.files:
-        return _MISSING
+        cause = survey.checkout.hidden_by(anchor.path)
+        return ("unknown", None, HIDDEN[cause]) if cause else _MISSING
+    if is_lfs_pointer(survey, anchor.path):
+        return _POINTER
     if anchor.symbol and all(symbol.name != anchor.symbol for symbol in survey.checkout.symbols(anchor.path)):
         return _MISSING
     return "unknown", None, "it was not seen when the claim was stored"
@@ -79,6 +85,8 @@ def _in_file(survey: Survey, anchor: Anchor, path: str) -> _Finding:
         if not anchor.symbol and not anchor.watched:
             return "current", None, ""
         return "unknown", None, f"its file can't be read ({survey.checkout.skipped.get(path, 'unreadable')})"
+    if is_lfs_pointer(survey, path):
+        return ("current", None, "") if survey.files[path] == anchor.blob else _POINTER
     settled = survey.checkout.has_git and path not in survey.changed
     question = (
         "in file",
@@ -116,19 +124,3 @@ def _is_half_written(version: Version, anchor: Anchor, settled: bool) -> bool:
     if not version.has_errors:
         return False
     return (version.is_torn or not settled) if not anchor.rough else (version.is_torn and not settled)
-
-
-def _out_of_sight(survey: Survey, anchor: Anchor) -> str | None:
-    """Why a file that isn't listed may exist all the same."""
-    path = anchor.path
-    if anchor.kind == "folder":
-        return None
-    if reason := survey.checkout.skipped.get(path):
-        return f"its file can't be read ({reason})"
-    if survey.head and path not in survey.changed:
-        question = ("tracked", survey.head, path)
-        if survey.once(
-            question, lambda: survey.cached(question, lambda: blobs_at(survey, ["HEAD"], path)[0])
-        ):
-            return "its file is not checked out"
-    return None

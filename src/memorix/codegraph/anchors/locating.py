@@ -16,6 +16,13 @@ from memorix.codegraph.outline import Symbol
 
 _LINE = re.compile(r"(?::|::|#)L?(\d{1,9})(?:[-:,]L?\d+|C\d+)*$")
 _FORM = "Give a path from the project's root, or path::Symbol."
+_ADVICE = {
+    "sparse checkout": "Check it out, or leave this anchor out.",
+    "symlink": "Give the path that the link leads to, if that is in the project.",
+    **dict.fromkeys(
+        ("submodule", "nested repository"), "Store the claim in that project, or leave this anchor out."
+    ),
+}
 
 
 class Place(NamedTuple):
@@ -31,11 +38,13 @@ class NotFound(Exception):
 
 def locate(survey: Survey, spec: str) -> Place:
     written, name, line = _split(survey, spec)
-    path = relative(survey, written)
+    path = relative(survey, _with_stray_bytes(survey, written))
     if path is None:
         raise NotFound(Place(written, name), f"it is outside the project. {_FORM}")
-    if path in survey.folders and not name:
-        return Place(path)
+    if not name and (folder := next((form for form in _forms(path) if form in survey.folders), None)):
+        return Place(folder)
+    if path not in survey.files and (cause := survey.checkout.hidden_by(path)):
+        raise NotFound(Place(path, name), f"it can't be seen from here ({cause}). {_ADVICE[cause]}")
     paths = files_called(survey, path, loosely=False)
     if len(paths) != 1:
         return _without_file(survey, Place(path, name), paths)
@@ -59,9 +68,19 @@ def locate(survey: Survey, spec: str) -> Place:
     raise NotFound(Place(path, name), _why_no_symbol(survey, path, name, symbols))
 
 
+def _with_stray_bytes(survey: Survey, written: str) -> str:
+    """A name's bytes that aren't UTF-8 reach us as U+FFFD, or as the escapes that a Workset shows."""
+    if "\ufffd" not in written and "\\udc" not in written:
+        return written
+    wanted = re.sub(r"\\udc[89a-f][0-9a-f]", "\ufffd", written.strip("'"))
+    paths = (path for path in (*survey.files, *survey.folders) if not path.isascii())
+    found = [path for path in paths if re.sub(r"[\udc80-\udcff]", "\ufffd", path) == wanted]
+    return found[0] if len(found) == 1 else written
+
+
 def relative(survey: Survey, written: str) -> str | None:
     """From the root, with `/`; None if it leads outside."""
-    path = written if written in survey.files else written.replace("\\", "/")
+    path = written if written in survey.files or written in survey.folders else written.replace("\\", "/")
     if path.startswith("file://"):
         path = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(path[7:]))
     if re.match(r"/|[A-Za-z]:/|~/", path):
@@ -78,12 +97,16 @@ def relative(survey: Survey, written: str) -> str | None:
 
 def files_called(survey: Survey, path: str, loosely: bool = True) -> list[str]:
     """The file at `path`, or else those whose path ends that way."""
-    for form in (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)):
+    for form in _forms(path):
         if form in survey.files:
             return [form]
     named = survey.by_name.get(path.rpartition("/")[2].lower(), [])
     exact = [other for other in named if other.endswith("/" + path)]
     return exact if exact or loosely else [other for other in named if other.lower() == path.lower()]
+
+
+def _forms(path: str) -> tuple[str, ...]:
+    return path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)
 
 
 def symbols_called(symbols: Iterable[Symbol], written: str, path: str) -> list[str]:
@@ -113,8 +136,11 @@ def slug(heading: str) -> str:
 
 
 def _split(survey: Survey, spec: str) -> tuple[str, str | None, int]:
-    if spec in survey.files:
+    if spec in survey.files or spec in survey.folders:
         return spec, None, 0
+    path, _, name = spec.rpartition("::")
+    if "::" in path and path in survey.files:
+        return path, name, 0
     spec = spec.strip().strip("`\"'").removeprefix("@") if "::" not in spec else spec.strip().strip("`")
     line = 0
     match = _LINE.search(spec)
@@ -151,7 +177,7 @@ def _without_file(survey: Survey, place: Place, paths: list[str]) -> Place:
             return places[0]
         if places:
             raise NotFound(place, f"it could be {_either(spec_of(*other) for other in places)}. Say which.")
-    if os.path.lexists(survey.checkout.root / path):
+    if survey.checkout.is_on_disk(path):
         why = survey.checkout.skipped.get(path, "ignored by git")
         raise NotFound(place, f"it is not one of the project's files ({why}). Leave this anchor out.")
     file_name = path.rpartition("/")[2].lower()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import logging
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from memorix.codegraph.anchors.model import Anchor
 from memorix.codegraph.anchors.shapes import SCHEME, Version, framed, version_of
 from memorix.codegraph.files import as_source
 from memorix.core.text import is_binary
-from memorix.repo.git import fields, git, read_objects
+from memorix.repo.git import GitError, GitTimeout, fields, git, read_objects
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -114,10 +115,18 @@ class Survey:
     def differences(self, commit: str) -> dict[str, str] | None:
         """The paths that differ from `commit`, each with git's letter for how. None if we lack the commit."""
 
-        def compare() -> dict[str, str]:
+        def compare() -> dict[str, str] | None:
             output = b""
-            if commit != self.head:
-                output = self.git("diff-tree", "-r", "-z", "--name-status", "--no-renames", commit, "HEAD")
+            try:
+                if commit != self.head:
+                    output = self.git(
+                        "diff-tree", "-r", "-z", "--name-status", "--no-renames", commit, "HEAD"
+                    )
+            except GitTimeout:
+                raise
+            except GitError as error:  # a partial clone may have the commit without its trees
+                logging.getLogger(__name__).info("Following code without history: %s", error)
+                return None
             listed = fields(output)
             edits = {path: "M" if path in self.files else "D" for path in self.changed}
             return edits | {

@@ -21,10 +21,12 @@ _USUAL_PORT = 3210
 @project_option
 def dashboard(project: "Project", port: int | None, no_open: bool) -> None:
     """See and correct what agents believe about this project, in a browser."""
+    import os
     import threading
     import webbrowser
 
     from memorix.core.errors import MemorixError
+    from memorix.core.programs import without_relative_paths
     from memorix.core.text import one_line
     from memorix.surfaces import loopback
     from memorix.surfaces.dashboard import serve
@@ -39,6 +41,7 @@ def dashboard(project: "Project", port: int | None, no_open: bool) -> None:
     click.echo(url)
     click.echo(f"The dashboard of {one_line(str(project.root))}. Ctrl+C stops it.", err=True)
     if not no_open:  # a browser in the terminal would not return until it was closed
+        os.environ.update(without_relative_paths(os.environ))
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     with suppress(KeyboardInterrupt):
         serve(project.root, listener)
