@@ -359,6 +359,7 @@ def test_the_queue_through_the_command(repo, project):
     assert (
         "Nothing in review has the id" in repo.memorix("knowledge", "review", "reject", "zz", status=1).stderr
     )
-    assert "stands, and supersedes" in repo.memorix("knowledge", "apply", conflict, "--keep", right).stdout
+    ruled = repo.memorix("knowledge", "review", "accept", conflict, "--keep", right)
+    assert "stands, and supersedes" in ruled.stdout
     assert repo.json("knowledge", "review", "reject", draft)["outcome"] == "rejected"
     assert repo.memorix("knowledge", "review").stdout == "Nothing awaits review.\n"

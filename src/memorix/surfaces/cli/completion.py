@@ -19,7 +19,6 @@ _IDS = {
     "knowledge share": {"ids": "claim"},
     "knowledge promote": {"id": "claim"},
     "knowledge show": {"page": "page"},
-    "knowledge apply": {"id": "review", "keep": "claim"},
     "knowledge review": {"id": "review", "keep": "claim"},
     "knowledge workflow": {"id": "workflow", "run": "run"},
 }

@@ -9,7 +9,7 @@ from memorix.surfaces.cli.colour import painted_findings
 from memorix.surfaces.cli.groups import SectionedGroup
 from memorix.surfaces.cli.jobs import jobs
 from memorix.surfaces.cli.options import json_option, print_result, project_option, text_or_stdin
-from memorix.surfaces.cli.review import apply, claims, review
+from memorix.surfaces.cli.review import claims, review
 from memorix.surfaces.cli.sharing import share
 from memorix.surfaces.cli.workflows import promote, workflow
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     cls=SectionedGroup,
     commands=[
         # Those that other modules define.
-        apply,
         claims,
         jobs,
         promote,

@@ -28,7 +28,7 @@ SECTIONS = {
     "knowledge": {
         "The workspace": "init status ingest origins jobs",
         "Pages": "compile query show lint",
-        "Review": "review apply claims",
+        "Review": "review claims",
         "Workflows and teams": "workflow promote share",
     },
 }

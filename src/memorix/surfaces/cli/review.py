@@ -113,8 +113,3 @@ def claims(project: "Project", state: str | None, limit: int, as_json: bool) -> 
     from memorix.api.review import list_claims
 
     _print(list_claims(project, state, limit), as_json)
-
-
-apply = click.Command(
-    "apply", callback=accept.callback, params=accept.params, help="The same as `review accept`."
-)

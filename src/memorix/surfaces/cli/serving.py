@@ -9,6 +9,7 @@ from memorix.core.text import one_line
 from memorix.surfaces.cli.options import folder_option, project_folder
 
 _PROFILES = ("micro", "lite", "team", "full")
+_HOST = "127.0.0.1"
 
 _mode_option = click.option(
     "--mode", metavar="PROFILE", help=f"One of {', '.join(_PROFILES)}. The default is MEMORIX_MODE."
@@ -16,31 +17,27 @@ _mode_option = click.option(
 _port_option = click.option(
     "--port", type=int, default=3211, show_default=True, help="The port for HTTP; 0 takes any free one."
 )
-_host_option = click.option(
-    "--host", default="127.0.0.1", show_default=True, help="The address for HTTP; loopback only."
-)
 
 
 @click.command()
 @_mode_option
 @click.option("--http", is_flag=True, help="Serve Streamable HTTP on loopback instead.")
 @_port_option
-@_host_option
 # The TypeScript Memorix needed this for a folder without git.
 @click.option("--allow-untracked", is_flag=True, hidden=True, expose_value=False)
 @folder_option
-def serve(mode: str | None, http: bool, port: int, host: str, folder: Path | None) -> None:
+def serve(mode: str | None, http: bool, port: int, folder: Path | None) -> None:
     """Run the MCP server on stdio."""
     source = click.get_current_context().get_parameter_source
-    if not http and click.core.ParameterSource.COMMANDLINE in (source("port"), source("host")):
-        raise click.UsageError("--port and --host go with --http.")
-    _serve(folder, _profile(mode), (port, host) if http else None)
+    if not http and source("port") is click.core.ParameterSource.COMMANDLINE:
+        raise click.UsageError("--port goes with --http.")
+    _serve(folder, _profile(mode), (port, _HOST) if http else None)
 
 
 @click.command("serve-http")
 @_mode_option
 @_port_option
-@_host_option
+@click.option("--host", default=_HOST, show_default=True, help="The address; loopback only.")
 @folder_option
 def serve_http(mode: str | None, port: int, host: str, folder: Path | None) -> None:
     """Run the MCP server on loopback HTTP, by default with the team profile."""
