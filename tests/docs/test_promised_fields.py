@@ -1,0 +1,31 @@
+"""Each JSON field that docs/stability.md promises is printed."""
+
+import re
+from pathlib import Path
+
+PROMISE = Path(__file__).parents[2] / "docs/stability.md"
+
+
+def fields(value, path=""):
+    if isinstance(value, list):
+        return {field for item in value for field in fields(item, path)}
+    pairs = value.items() if isinstance(value, dict) else ()
+    return {field for key, inner in pairs for field in (path + key, *fields(inner, f"{path}{key}."))}
+
+
+def test_every_promised_field_is_printed(new_sample):
+    sample = new_sample()
+    sample.git("mv", "src/retry.py", "src/delays.py")
+    sample.write({"docs/knowledge/pages/a.md": "---\nid: a\ntitle: A\n---\n[Gone](gone.md)\n"})
+    tasks = ("Fix the bug in Pool.acquire", "When do sessions expire?")
+    printed = {
+        "context": [sample.json("context", task) for task in tasks],
+        "search": sample.json("search", "Pool.acquire"),
+        "remember": sample.json("remember", "Refunds take three days."),
+        **{command: sample.json(*command.split()) for command in ("check", "knowledge lint", "doctor")},
+    }
+    rows = re.findall(r"(?m)^\| (`.*?) \| (.*) \|$", PROMISE.read_text("utf-8").partition("## JSON")[2])
+    assert rows
+    for commands, promised in rows:
+        for command in re.findall("`(.+?)`", commands):
+            assert set(re.findall("`(.+?)`", promised)) - fields(printed[command]) == set(), command
