@@ -7,6 +7,7 @@ from memorix.api.project import Project
 from memorix.core.clock import timestamp
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
+from memorix.core.limits import require_limit
 from memorix.knowledge.checkpoints import Checkpoint, checkpoint_record, checkpoints, read_checkpoint
 from memorix.store.ledger import Ledger, redacted
 from memorix.workset.resume import choose, resumption
@@ -51,8 +52,7 @@ def save_checkpoint(
 
 def list_checkpoints(project: Project, limit: int = 10) -> list[Checkpoint]:
     """The last checkpoint of each conversation, newest first, from all of the project's worktrees."""
-    if limit < 1:
-        raise MemorixError(f"The limit is {limit}. Make it 1 or more.")
+    require_limit(limit)
     with closing(Ledger(project.home, project.clock)) as ledger:
         return checkpoints(ledger)[:limit]
 

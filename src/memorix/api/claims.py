@@ -10,6 +10,7 @@ from memorix.api.jobs import signal
 from memorix.api.project import Project
 from memorix.codegraph.anchors import Verdict, judge, worst
 from memorix.core.errors import MemorixError
+from memorix.core.limits import require_limit
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
@@ -106,8 +107,7 @@ def search(
     project: Project, query: str, limit: int = 10, *, as_of: str | None = None, retired: bool = False
 ) -> Claims:
     """The claims that best match `query`, or were believed on the date `as_of`. `retired` adds the rest."""
-    if limit < 1:
-        raise MemorixError(f"The limit is {limit}. Make it 1 or more.")
+    require_limit(limit)
     if not query.strip():
         raise MemorixError("The query is empty. Give some words, or list every claim with `memorix check`.")
     memory = project.memory
@@ -139,8 +139,7 @@ def check(project: Project) -> Claims:
 
 def served(project: Project, limit: int = 10) -> Servings:
     """The latest Worksets that showed a claim, newest first."""
-    if limit < 1:
-        raise MemorixError(f"The limit is {limit}. Make it 1 or more.")
+    require_limit(limit)
     return {"served": project.memory.usage.log(min(limit, 2**31))}
 
 

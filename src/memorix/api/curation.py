@@ -86,7 +86,7 @@ def dispute(
     """Marks a claim as doubted, by itself or `against` another, until someone resolves it."""
     from memorix.knowledge.notes import Grounds, validated
 
-    why = _reason(reason, required=True) or ""
+    why = checked_reason(reason, required=True) or ""
     claim = _find(project, id)
     other = project.memory.find(against) if against else None
     checkout = None if claim.scope == "user" else project.checkout()
@@ -111,7 +111,7 @@ def resolve(
     by: str = "api",
 ) -> Answer:
     """Rules that this claim is right. Its rivals, or those `against`, are superseded unless `both` hold."""
-    why = _reason(reason, required=True) or ""
+    why = checked_reason(reason, required=True) or ""
     memory, claim = project.memory, _find(project, id)
     only = [memory.find(reference) for reference in ([against] if isinstance(against, str) else against)]
 
@@ -136,7 +136,12 @@ def forget(
     """Retires a claim, which `restore` undoes; with `purge`, erases it and its earlier wordings for good."""
     if not purge:
         return _mark(
-            project, id, "forgotten", by, lambda claim: claim.retired == "forgotten", reason=_reason(reason)
+            project,
+            id,
+            "forgotten",
+            by,
+            lambda claim: claim.retired == "forgotten",
+            reason=checked_reason(reason),
         )
     from memorix.knowledge import purge as purging
     from memorix.store.restoring import set_aside_holding
@@ -162,14 +167,16 @@ def forget(
 
 def restore(project: Project, id: str, *, reason: str | None = None, by: str = "api") -> Answer:
     """Brings back a claim that was forgotten, archived or superseded."""
-    return _mark(project, id, "restored", by, lambda claim: claim.retired is None, reason=_reason(reason))
+    return _mark(
+        project, id, "restored", by, lambda claim: claim.retired is None, reason=checked_reason(reason)
+    )
 
 
 def remove_source(
     project: Project, source: str, *, reason: str | None = None, by: str = "api"
 ) -> Reattribution:
     """Withdraws a source, named by its id or its locator. Claims with no other are forgotten, reversibly."""
-    memory, why = project.memory, _reason(reason)
+    memory, why = project.memory, checked_reason(reason)
     memory.refresh()
 
     def change(shelf: Shelf) -> dict[str, bool]:
@@ -177,14 +184,21 @@ def remove_source(
         citing = curation.citing(shelf.catalogue, source.strip())
         return {claim.id: curation.detach(recorder, claim, sources, why) for claim, sources in citing}
 
-    stands: dict[str, bool] = {}
-    for shelf in memory.shelves():
-        stands |= memory.write("user" if shelf.personal else "project", change)
-    if not stands:
+    done = reattribute(project, change, "Removed.")
+    if not (done["kept"] or done["forgotten"]):
         raise MemorixError(f"No claim cites {one_line(source, 80)!r}. Opening a claim lists its sources.")
-    signal(project, "claim")
+    return done
+
+
+def reattribute(project: Project, change: Callable[[Shelf], dict[str, bool]], said: str) -> Reattribution:
+    """Runs `change` on each ledger. It says of each claim that lost a source whether it still stands."""
+    stands: dict[str, bool] = {}
+    for shelf in project.memory.shelves():
+        stands |= project.memory.write(shelf.scope, change)
+    if stands:
+        signal(project, "claim")
     kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
-    message = f"Removed. Claims that rest on other sources: {len(kept)}. Forgotten: {len(forgotten)}."
+    message = f"{said} Claims that rest on other sources: {len(kept)}. Forgotten: {len(forgotten)}."
     return {"kept": kept, "forgotten": forgotten, "message": message}
 
 
@@ -249,7 +263,7 @@ def _anchors_now(checkout: Checkout, claim: Claim, given: Sequence[str]) -> list
     return anchors
 
 
-def _reason(reason: str | None, required: bool = False) -> str | None:
+def checked_reason(reason: str | None, required: bool = False) -> str | None:
     if reason is None and not required:
         return None
     from memorix.knowledge.notes import Grounds, validated

@@ -29,16 +29,15 @@ def check_documents(project: Project, paths: Iterable[str | os.PathLike[str]], *
     checkout = project.checkout(finish_scan=True)
     documents: dict[str, str] = {}
     for path in paths:
-        documents.update([("-", stdin)] if path == "-" else _read(checkout, Path(path)))
+        documents.update([("-", stdin)] if path == "-" else _read(project, checkout, Path(path)))
     checker = Checker(checkout)
     return {"findings": [found for path, text in documents.items() for found in checker.check(path, text)]}
 
 
-def _read(checkout: "Checkout", given: Path) -> Iterator[tuple[str, str]]:
+def _read(project: Project, checkout: "Checkout", given: Path) -> Iterator[tuple[str, str]]:
     root = checkout.root
     try:
-        here = Path.cwd().resolve().is_relative_to(root) or not (root / given).exists()
-        file = (given if here and given.exists() else root / given).resolve()
+        file = project.path_of(given).resolve()
         name = file.relative_to(root).as_posix() if file.is_relative_to(root) else file.as_posix()
         if file.is_dir():
             inside = [path for path in sorted(checkout.files) if name == "." or path.startswith(name + "/")]

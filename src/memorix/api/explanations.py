@@ -6,7 +6,7 @@ from memorix.api.checkpoints import checkpoint_meant
 from memorix.api.project import Project
 from memorix.api.resuming import go_on
 from memorix.api.worksets import DEFAULT_BUDGET, assemble
-from memorix.core.errors import MemorixError
+from memorix.core.limits import require_limit
 from memorix.core.text import counted, one_line
 from memorix.knowledge.usage import Shape
 from memorix.workset.explanation import Explainer, Item, Missed, SectionCost, checkpoint_section
@@ -78,8 +78,7 @@ def explain(
 
 def served_worksets(project: Project, limit: int = 20) -> ServedWorksets:
     """The latest Worksets that had something to say, newest first."""
-    if limit < 1:
-        raise MemorixError(f"The limit is {limit}. Make it 1 or more.")
+    require_limit(limit)
     memory = project.memory
     memory.refresh()
     return {

@@ -11,7 +11,6 @@ from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.wiki.cards import cards
-from memorix.knowledge.workspace import UnusableWorkspace
 
 _MOST_FILES = 60
 _MOST_PAGES = 20
@@ -107,10 +106,7 @@ def _between(project: Project, claims: list[Claim]) -> Iterator[Edge]:
 
 def _citations(project: Project, claims: list[Claim]) -> tuple[list[tuple[str, str]], dict[str, str]]:
     """Each page's name with a claim that it cites, and the pages' titles."""
-    try:
-        workspace = project.workspace()
-    except UnusableWorkspace:  # the overview says so
-        workspace = None
+    workspace = project.usable_workspace()
     pages = cards(workspace) if workspace else []
     ids = {id_[:8]: claim.id for claim in claims for id_ in claim.ids}
     pairs = [(card.name, ids[id_[:8]]) for card in pages for id_ in card.claims if id_[:8] in ids]

@@ -136,7 +136,7 @@ def _workspace(project: Project) -> tuple[WorkspaceSummary | None, Badge]:
     if workspace is None:
         return None, links
     return {
-        "mode": "versioned" if workspace.versioned else "private",
+        "mode": workspace.mode,
         "path": workspace.shown(),
         "pages": len(workspace.files("pages")),
         "workflows": len(workspace.files("workflows")),

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from memorix.api.project import Project
-from memorix.core.clock import timestamp
+from memorix.core.clock import minute, timestamp
 from memorix.core.text import one_line
 from memorix.knowledge.conversation_state import Conversations
 from memorix.maintenance.hook_log import hook_failures
@@ -28,12 +28,12 @@ def hook_activity(project: Project) -> dict[str, Any]:
     ]
     failures = hook_failures(settings.data_dir, project.root)[:_SHOWN]
     lines = [
-        f"{_minute(str(one['at']))}  {one_line(str(one['by']).removeprefix('agent:'), 16):16}"
+        f"{minute(str(one['at']))}  {one_line(str(one['by']).removeprefix('agent:'), 16):16}"
         f"  {one['tokens']} of {settings.hook_budget} tokens  {one_line(str(one['task']), 50)}".rstrip()
         for one in conversations
     ] or ["No hook has seen a conversation here. `memorix setup` connects an agent."]
     lines += [
-        one_line(f"{_minute(f['at'])}  {f['agent']} {f['event']} failed: {f['error']}") for f in failures
+        one_line(f"{minute(f['at'])}  {f['agent']} {f['event']} failed: {f['error']}") for f in failures
     ]
     return {
         "budget": settings.hook_budget,
@@ -41,7 +41,3 @@ def hook_activity(project: Project) -> dict[str, Any]:
         "failures": failures,
         "message": "\n".join(lines),
     }
-
-
-def _minute(time: str) -> str:
-    return f"{time[:10]} {time[11:16]}Z"

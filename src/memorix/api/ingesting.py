@@ -119,8 +119,7 @@ def _named(project: Project, given: Path, homes: "Homes") -> Iterator["Paper | T
 
     root, shown = project.root, one_line(str(given), 200)
     try:
-        here = Path.cwd().resolve().is_relative_to(root) or not (root / given).exists()
-        place = (given if here and given.exists() else root / given).resolve(strict=True)
+        place = project.path_of(given).resolve(strict=True)
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise MemorixError(f"Cannot read {shown}: {cause}. Check the path.") from error

@@ -8,6 +8,7 @@ from typing import TypedDict
 
 from memorix.api.project import Project
 from memorix.capture.ingest.progress import is_following
+from memorix.core.clock import minute
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge.ageing import ARCHIVED_AFTER
@@ -126,7 +127,7 @@ def _report(project: Project, queue: Queue, kind: str | None = None, after: int 
     failures = [one for one in queue.failures() if one["id"] > after and (not kind or one["kind"] == kind)]
     lines = []
     for job in listed:
-        when = f"due {_minute(job['due'])}" if job["due"] else _minute(job["at"])
+        when = f"due {minute(job['due'])}" if job["due"] else minute(job["at"])
         notes = [
             job["result"] if job["state"] == "done" else None,
             f"attempts: {job['attempts']}" if job["attempts"] else None,
@@ -134,11 +135,7 @@ def _report(project: Project, queue: Queue, kind: str | None = None, after: int 
         ]
         lines.append(f"{job['kind']:22} {job['state']:9} {when}  {'; '.join(filter(None, notes))}".rstrip())
     lines += [
-        f"{one['kind']} failed at {_minute(one['at'])}, attempt {one['attempt']}: {one['error']}"
+        f"{one['kind']} failed at {minute(one['at'])}, attempt {one['attempt']}: {one['error']}"
         for one in failures[:_FAILURES_SHOWN]
     ]
     return {"jobs": listed, "failures": failures, "message": "\n".join(lines) or "There are no jobs."}
-
-
-def _minute(time: str) -> str:
-    return f"{time[:10]} {time[11:16]}Z"

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple, TypedDict
 
-from memorix.api.curation import Reattribution
-from memorix.api.jobs import signal
+from memorix.api.curation import Reattribution, checked_reason, reattribute
 from memorix.api.project import Project
 from memorix.capture.ingest import progress
 from memorix.capture.ingest.progress import HISTORY
@@ -72,7 +71,7 @@ def remove_origin(
     memory = project.memory
     memory.refresh()
     name = _named(_grouped([*memory.every(), *memory.every(live=False)]), origin)["id"]
-    why = one_line(reason or "Its origin was removed.", 2000)
+    why = checked_reason(reason) or "Its origin was removed."
 
     def change(shelf: Shelf) -> dict[str, bool]:
         recorder, stands = Recorder(shelf, memory.now(), by), {}
@@ -96,13 +95,7 @@ def remove_origin(
             progress.note(shelf.ledger, name, memory.now(), marks=progress.marks(before), removed=True)
         return stands
 
-    stands: dict[str, bool] = {}
-    for shelf in memory.shelves():
-        stands |= memory.write("user" if shelf.personal else "project", change)
-    signal(project, "claim")
-    kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
-    counts = f"Claims that rest on other sources: {len(kept)}. Forgotten: {len(forgotten)}."
-    return {"kept": kept, "forgotten": forgotten, "message": f"Removed {one_line(name)}. {counts}"}
+    return reattribute(project, change, f"Removed {one_line(name)}.")
 
 
 def _is_own_word(item: Evidence) -> bool:

@@ -59,8 +59,7 @@ def wiki_contents(project: Project) -> Contents:
 
     pages = [PageLink(name=card.name, title=redact(card.title)) for card in cards(workspace)]
     pages.sort(key=lambda page: page["title"].casefold())
-    mode = "versioned" if workspace.versioned else "private"
-    return {"mode": mode, "pages": [*fixed(INDEX), *pages, *fixed(LOG, SCHEMA)]}
+    return {"mode": workspace.mode, "pages": [*fixed(INDEX), *pages, *fixed(LOG, SCHEMA)]}
 
 
 def linked_page(project: Project, name: str) -> LinkedPage:

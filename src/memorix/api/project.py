@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 
 from memorix.core.clock import Clock, system_clock
 from memorix.core.config import Settings, load_settings
-from memorix.knowledge.workspace import Workspace, find_workspace, private_workspace
+from memorix.knowledge.workspace import UnusableWorkspace, Workspace, find_workspace, private_workspace
 from memorix.repo.identity import aliases
 from memorix.repo.root import find_root
 from memorix.store.faults import MERGED_NAME, UNREGISTERED
@@ -86,6 +86,13 @@ class Project:
         """None if there is none yet. Raises `UnusableWorkspace` if the configured one is missing."""
         return find_workspace(self.root, self.home, self.settings)
 
+    def usable_workspace(self) -> Workspace | None:
+        """For a caller that passes over a missing workspace, which a Workset and `status` report."""
+        try:
+            return self.workspace()
+        except UnusableWorkspace:
+            return None
+
     def writable_workspace(self) -> Workspace:
         """The workspace, having made a private one if the project has none."""
         if (workspace := self.workspace()) is None:
@@ -93,6 +100,11 @@ class Project:
 
             create(workspace := private_workspace(self.root, self.home))
         return workspace
+
+    def path_of(self, given: Path) -> Path:
+        """A path that a user typed: from the current folder or from the root, wherever it exists."""
+        here = Path.cwd().resolve().is_relative_to(self.root) or not (self.root / given).exists()
+        return given if here and given.exists() else self.root / given
 
     def checkout(self, finish_scan: bool = False) -> "Checkout":
         return self.scanner.finish(self.settings) if finish_scan else self.scanner.checkout(self.settings)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypedDict, get_args
 
 from memorix.api.claims import label, quoted, reported
+from memorix.api.curation import checked_reason
 from memorix.api.jobs import signal
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
+from memorix.core.limits import require_limit
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim, Review
 from memorix.knowledge.report import ClaimJson, doubts
@@ -81,7 +83,7 @@ def review_queue(project: Project, kind: str | None = None, limit: int = 50) -> 
         raise MemorixError(
             f"There is no kind {one_line(str(kind), 40)!r}. Choose from: {', '.join(items.KINDS)}."
         )
-    _require_positive(limit)
+    require_limit(limit)
     project.memory.refresh()
     found = [item for item in items.queue(project.memory) if not wanted or item.kind == wanted]
     listed = [_json(project, item) for item in found[:limit]]
@@ -98,7 +100,7 @@ def list_claims(project: Project, review: str | None = None, limit: int = 50) ->
         raise MemorixError(
             f"There is no state {one_line(review, 40)!r}. Choose from: {', '.join(get_args(Review))}."
         )
-    _require_positive(limit)
+    require_limit(limit)
     memory = project.memory
     memory.refresh()
     live = memory.every() if review else _latest(project, limit)
@@ -165,7 +167,7 @@ def accept(
     by: str = "api",
 ) -> Ruling:
     """`keep` is the claim that stays, of a conflict or a merge. `force` patches a file that has changed."""
-    memory, item, why = project.memory, _find(project, id), _reason(reason)
+    memory, item, why = project.memory, _find(project, id), checked_reason(reason)
     kept = _kept(project, item, keep)
     if (state := _state(project, item)) == "accepted":
         if item.patch:
@@ -206,7 +208,7 @@ def accept(
 
 def reject(project: Project, id: str, *, reason: str | None = None, by: str = "api") -> Ruling:
     """The same change is not proposed again. Rejecting a conflict rules that its claims all hold."""
-    memory, item, why = project.memory, _find(project, id), _reason(reason)
+    memory, item, why = project.memory, _find(project, id), checked_reason(reason)
     if (state := _state(project, item)) == "rejected":
         return _already(project, item, state)
     if item.kind == "draft":
@@ -229,7 +231,7 @@ def reflect(project: Project, limit: int = 20, *, by: str = "api") -> Reflection
     """Fills the queue with at most `limit` new proposals. At a cap it stops, and the next run goes on."""
     from memorix.knowledge.review import reflection
 
-    _require_positive(limit)
+    require_limit(limit)
     run = reflection.reflect(project.memory, project.checkout, project.workspace(), by, limit)
     lines = [_line({**one, "at": "", "path": None, "outdated": False}) for one in run.proposed]
     end = "" if run.complete else " It stopped at its cap: run it again to go on."
@@ -364,16 +366,3 @@ def _doubts(judged: ClaimJson) -> str:
     """A draft's status is unknown, which goes without saying here."""
     words = [word for word in doubts(judged) if word != "unknown" or judged["freshness"] == word]
     return f" ({', '.join(words)})" if words else ""
-
-
-def _reason(reason: str | None) -> str | None:
-    if reason is None:
-        return None
-    from memorix.knowledge.notes import Grounds, validated
-
-    return validated(Grounds, {"reason": reason}).reason
-
-
-def _require_positive(limit: int) -> None:
-    if limit < 1:
-        raise MemorixError(f"The limit is {limit}. Make it 1 or more.")

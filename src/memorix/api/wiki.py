@@ -10,7 +10,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.prefixes import by_prefix
 from memorix.core.text import counted, one_line
 from memorix.knowledge.report import ClaimJson, doubts
-from memorix.knowledge.workspace import UnusableWorkspace, Workspace, versioned_workspace
+from memorix.knowledge.workspace import Workspace, versioned_workspace
 
 if TYPE_CHECKING:
     from memorix.knowledge.wiki.lint import Finding
@@ -95,8 +95,8 @@ def init_workspace(project: Project, path: str | None = None) -> Initialised:
         if written:
             advice = f" Commit it together with {CONFIG_NAME}, by which clones find it.{advice}"
     verb = "Made a" if written else "There is already a"
-    message = f"{verb} {_mode(workspace)} workspace in {workspace.shown()}.{advice}"
-    return {"mode": _mode(workspace), "path": workspace.shown(), "written": written, "message": message}
+    message = f"{verb} {workspace.mode} workspace in {workspace.shown()}.{advice}"
+    return {"mode": workspace.mode, "path": workspace.shown(), "written": written, "message": message}
 
 
 def workspace_status(project: Project) -> Status:
@@ -109,7 +109,7 @@ def workspace_status(project: Project) -> Status:
     claims = [claim for claim in memory.every() if claim.scope != "user"]
     due = plan(memory, project.checkout(finish_scan=True), workspace) if workspace else []
     status: Status = {
-        "mode": _mode(workspace) if workspace else None,
+        "mode": workspace.mode if workspace else None,
         "path": workspace.shown() if workspace else None,
         "pages": len(workspace.files("pages")) if workspace else 0,
         "workflows": len(workspace.files("workflows")) if workspace else 0,
@@ -227,10 +227,7 @@ def show_page(project: Project, page: str) -> Opened:
 
 def has_page(project: Project, page: str) -> bool:
     """Whether it is the whole id or the path of a page."""
-    try:
-        workspace = project.workspace()
-    except UnusableWorkspace:
-        return False
+    workspace = project.usable_workspace()
     return bool(workspace and _find(workspace, page))
 
 
@@ -258,10 +255,7 @@ def _known(project: Project) -> "Statements":
 
 def _leaving(project: Project, new: Workspace) -> str:
     """What to say of the workspace that `new` takes over from."""
-    try:
-        old = project.workspace()
-    except UnusableWorkspace:
-        return ""
+    old = project.usable_workspace()
     if old is None or old == new:
         return ""
     if old.versioned:
@@ -270,7 +264,3 @@ def _leaving(project: Project, new: Workspace) -> str:
             f"To move it, run `git mv {old.shown()} {new.shown()}` and then this command again."
         )
     return f" The private one is no longer used; its files stay in {old.shown()}."
-
-
-def _mode(workspace: Workspace) -> str:
-    return "versioned" if workspace.versioned else "private"

@@ -11,7 +11,7 @@ from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.knowledge.workspace import UnusableWorkspace, Workspace
+from memorix.knowledge.workspace import Workspace
 from memorix.store.ledger import redacted
 
 if TYPE_CHECKING:
@@ -72,10 +72,7 @@ def workflow_show(project: Project, id: str) -> dict[str, Any]:
 def names_workflow(project: Project, id: str) -> bool:
     from memorix.knowledge.workflows.library import load
 
-    try:
-        return load(project.workspace()).get(id) is not None
-    except UnusableWorkspace:
-        return False
+    return load(project.usable_workspace()).get(id) is not None
 
 
 def workflow_select(project: Project, task: str) -> dict[str, Any]:

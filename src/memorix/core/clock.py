@@ -13,3 +13,8 @@ def system_clock() -> datetime:
 def timestamp(moment: datetime) -> str:
     """RFC 3339 in UTC, at a fixed width so that stored times sort as text."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def minute(time: str) -> str:
+    """A `timestamp` as listings show it."""
+    return f"{time[:10]} {time[11:16]}Z"

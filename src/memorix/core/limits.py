@@ -1,5 +1,7 @@
 """How much of each input is taken. docs/limits.md states these, and a test holds it to them."""
 
+from memorix.core.errors import MemorixError
+
 # Bytes.
 LARGEST_INPUT = 64_000_000  # a text on stdin, a hook's event, a request to the MCP server over HTTP
 LARGEST_IMPORT = 1_000_000_000
@@ -27,3 +29,9 @@ DEEPEST = 20  # levels of frontmatter, or of a ledger's record
 def size(count: int) -> str:
     """One of the sizes above, as messages and the docs give it."""
     return f"{count // 10**9} GB" if count >= 10**9 else f"{count // 10**6} MB"
+
+
+def require_limit(limit: int) -> None:
+    """Of how many results a caller asks for."""
+    if limit < 1:
+        raise MemorixError(f"The limit is {limit}. Make it 1 or more.")

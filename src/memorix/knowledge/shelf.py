@@ -50,6 +50,7 @@ class Shelf:
     def __init__(self, folder: Path, clock: Clock, personal: bool) -> None:
         self.folder = folder
         self.personal = personal
+        self.scope = "user" if personal else "project"
         self.ledger = Ledger(folder, clock)
         self.index = indexes.index_path(folder, None)
         self.files: EventFiles | None = None

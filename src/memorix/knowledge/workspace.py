@@ -34,6 +34,10 @@ class Workspace:
     home: Path  # the project's private folder
     versioned: bool
 
+    @property
+    def mode(self) -> str:
+        return "versioned" if self.versioned else "private"
+
     def file(self, name: str) -> Path:
         """The path of `name`, which is relative to the workspace. It need not exist."""
         path = self.root / name

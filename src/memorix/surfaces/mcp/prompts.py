@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from mcp_types import GetPromptResult, ListPromptsResult, Prompt, PromptArgument, PromptMessage, TextContent
 
 from memorix.core.text import one_line
-from memorix.surfaces.mcp.resources import usable_workspace
 from memorix.surfaces.mcp.tools import sendable
 
 if TYPE_CHECKING:
@@ -15,7 +14,7 @@ _TASK = PromptArgument(name="task", description="What to apply the workflow to."
 
 
 def listed(project: "Project") -> ListPromptsResult:
-    if not usable_workspace(project):
+    if not project.usable_workspace():
         return ListPromptsResult(prompts=[])
     from memorix.api.workflows import workflow_list
 

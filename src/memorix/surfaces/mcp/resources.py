@@ -23,7 +23,6 @@ from memorix.surfaces.mcp.tools import sendable
 if TYPE_CHECKING:
     from memorix.api.project import Project
     from memorix.knowledge.claims import Claim
-    from memorix.knowledge.workspace import Workspace
 
 _PAGE, _CLAIM = "memorix://pages/{id}", "memorix://claims/{id}"
 _URI = re.compile(r"memorix://(pages|claims)/(.+)")
@@ -95,19 +94,9 @@ def ids(project: "Project", template: str, start: str) -> list[str]:
     return [claim.id for some in claims for claim in some if claim.live][:_LISTED]
 
 
-def usable_workspace(project: "Project") -> "Workspace | None":
-    """A list passes over a workspace that is missing. A Workset reports it."""
-    from memorix.knowledge.workspace import UnusableWorkspace
-
-    try:
-        return project.workspace()
-    except UnusableWorkspace:
-        return None
-
-
 def _pages(project: "Project") -> dict[str, str]:
     """Their titles by their ids."""
-    if not (workspace := usable_workspace(project)):
+    if not (workspace := project.usable_workspace()):
         return {}
     from memorix.core.redaction import redact
     from memorix.knowledge.wiki.cards import cards
