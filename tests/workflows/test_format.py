@@ -177,6 +177,11 @@ def test_references_are_checked_when_shown_and_linted(shop, project, add):
             "Set the version in `pyproject.toml`. Add the changes to `CHANGELOG.md`",
         ),
         (
+            {"setup.cfg": "[metadata]\nversion = attr: shop.VERSION\n", "History.md": "# 1.0\n"},
+            [],
+            "Set the version. Add the changes to `History.md`",
+        ),
+        (
             {
                 "package.json": '{"scripts": {"test": "jest", "lint": "eslint .", "release": "np"}}',
                 "pnpm-lock.yaml": "",

@@ -56,3 +56,8 @@ def test_a_rename_also_starts_at_the_users_of_the_name(project):
 def test_a_release_keeps_a_named_file_that_is_being_edited(repo, project):
     repo.replace("shop/prices.py", "2)", "3)")
     assert [*starts(project, "Release 1.1 with shop/prices.py")] == ["shop/prices.py", "pyproject.toml"]
+
+
+def test_a_module_called_history_is_not_the_changelog(repo, project):
+    repo.commit(files={"history.py": "def undo():\n    pass\n", "History.md": "# 1.0\n"})
+    assert [*starts(project, "Cut a release")] == ["History.md", "pyproject.toml"]

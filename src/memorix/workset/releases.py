@@ -3,15 +3,22 @@
 import re
 from collections.abc import Sequence
 
+from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.terms import terms
 from memorix.workset.starts import MOST_STARTS, Start
 from memorix.workset.task import Task
 from memorix.workset.workflows.intents import Intent
 
-_CHANGELOG = re.compile(r"(?:change(?:s|log)|news|history|release[-_]?notes)(?:\.\w+)?", re.IGNORECASE)
-_MANIFESTS = ("pyproject.toml", "setup.cfg", "package.json", "jsr.json", "Cargo.toml", "gradle.properties")
-_VERSION = re.compile(rb'^[ \t]*"?version"?[ \t]*[=:][ \t]*["\']?v?\d', re.MULTILINE)
+_CHANGELOG = re.compile(
+    r"(?:change(?:s|log)|news|history|release[-_]?notes)(?:\.(?:md|markdown|rst|txt|adoc|rdoc|org))?",
+    re.IGNORECASE,
+)
+_MANIFESTS = (
+    *("pyproject.toml", "setup.cfg", "package.json", "jsr.json"),
+    *("Cargo.toml", "pom.xml", "gradle.properties"),
+)
+_VERSION = re.compile(rb'^[ \t]*(?:"?version"?[ \t]*[=:][ \t]*["\']?|<version>)v?\d', re.MULTILINE)
 _ABOUT_RELEASING = re.compile(r"releas|publish|deploy|change(?:s|log)|version", re.IGNORECASE)
 _ITS_NOTES = re.compile(r"(?:write|update) (?:the )?(?:release notes|changelog)\W*")
 _HELD = r"(?:locks?(?! ?files?)|mutex(?:es)?|semaphores?|connections?|memory|buffers?|handles?|sockets?)"
@@ -52,13 +59,19 @@ def release_starts(ranking: Ranking, task: Task, ranked: Sequence[Start]) -> lis
         return list(ranked)
     checkout = ranking.checkout
     named = [start for start in ranked if ranking.is_named(start.path)]
-    logs = [Start(path, 0, (), "the changelog") for path in checkout.files if _CHANGELOG.fullmatch(path)]
-    versions = [
-        Start(path, 0, (), "holds the version")
-        for path in _MANIFESTS
-        if path in checkout.files and _VERSION.search(checkout.source(path) or b"")
-    ]
+    logs = [Start(path, 0, (), "the changelog") for path in changelogs(checkout)]
+    versions = [Start(path, 0, (), "holds the version") for path in version_files(checkout)]
     by_path: dict[str, Start] = {}
     for start in (*named, *logs, *versions, *(one for one in ranked if _ABOUT_RELEASING.search(one.path))):
         by_path.setdefault(start.path, start)
     return [*by_path.values()][:MOST_STARTS]
+
+
+def changelogs(checkout: Checkout) -> list[str]:
+    return sorted(filter(_CHANGELOG.fullmatch, checkout.files), key=str.lower)
+
+
+def version_files(checkout: Checkout) -> list[str]:
+    """The manifests at the root that spell the version out."""
+    present = (path for path in _MANIFESTS if path in checkout.files)
+    return [path for path in present if _VERSION.search(checkout.source(path) or b"")]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.knowledge.workflows.starters import Habits
+from memorix.workset.releases import changelogs, version_files
 from memorix.workset.verify import ecosystem_of, go, javascript, jvm, python, rust, simple
 from memorix.workset.verify.manifests import Manifests
 from memorix.workset.verify.run import Run, folder_of, operand
@@ -17,8 +18,6 @@ _TOPS: dict[object, tuple[str, ...]] = {
     jvm: ("pom.xml", "build.gradle", "build.gradle.kts"),
     rust: ("Cargo.toml",),
 }
-_VERSIONED = ("pyproject.toml", "package.json", "Cargo.toml", "pom.xml", "gradle.properties", "setup.cfg")
-_CHANGELOGS = ("CHANGELOG*", "CHANGES*", "HISTORY*", "NEWS*", "[Cc]hangelog*")
 _MIGRATORS = {
     "manage.py": ("python", "manage.py", "migrate"),
     "alembic.ini": ("alembic", "upgrade", "head"),
@@ -43,15 +42,14 @@ def habits_of(checkout: Checkout) -> Habits:
         checks += own
     if not tests:
         tests += filter(None, [simple.any_suite(manifests, "Makefile")])
-    version = r"""^\s*(?:["']?version["']?\s*[=:]|<version>)"""
     return Habits(
         tests=list(dict.fromkeys(run.command() for run in tests)),
         checks=list(dict.fromkeys(run.command() for run in checks)),
         build=_named(manifests, "build", "dist"),
         publish=_named(manifests, "release", "publish"),
         migrate=_named(manifests, "migrate", "db:migrate") or _migrator(manifests),
-        version_file=next((name for name in _VERSIONED if manifests.find(name, version)), None),
-        changelog=next((path for glob in _CHANGELOGS for path in manifests.matching("", glob)), None),
+        version_file=next(iter(version_files(checkout)), None),
+        changelog=next(iter(changelogs(checkout)), None),
     )
 
 
