@@ -70,7 +70,13 @@ RULES = (
         ("private key",),
         rf"-{{4,5}} ?BEGIN {_KEY_LINE}(?:(?:[^-]|-(?!---))*+-{{4,5}} ?END {_KEY_LINE}"
         # Without its last line, a key ends where the base64 does.
-        r"|(?:(?:\s|\\[nr]|[\"'>])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): \S++))++)",
+        r"|(?:(?:\s|\\[nr]|[\"'>#*]|// )*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): \S++))++)",
+    ),
+    # Without its first line, as in the tail of a log.
+    Rule(
+        ("private key",),
+        r"(?<![A-Za-z0-9+/=])(?:^[A-Za-z0-9+/=]++\n)?(?:[A-Za-z0-9+/=]{40,}+\s++){1,100}+"
+        rf"(?:[A-Za-z0-9+/=]++\s++)?-{{4,5}} ?END {_KEY_LINE}",
     ),
     Rule(("private-lines",), r"Private-Lines: \d+\s(?P<bare>(?:\s*+[A-Za-z0-9+/=]{16,}+)++)"),
     Rule(_ANY_TEXT, rf"(?a){_EDGE}(?!(?<=[_-])eyJ)(?:{'|'.join(_ISSUED.values())})"),
@@ -85,7 +91,8 @@ RULES = (
         r"""://[^\s/:"'<>\[]{0,200}+:(?!\d+[/?#])(?P<bare>[^\s"<>]{1,400}?)"""
         r"@(?=[\w.\[${-][^\s@/]{0,200}+(?!@))",
     ),
-    Rule(("://",), r"://(?P<bare>[\w-]{16,200}+):?@", values.is_opaque),
+    Rule(("://",), r"://(?P<bare>[\w-]{16,200}+)(?::[\w-]{0,20})?@", values.is_opaque),
+    Rule(("@",), r"(?<![\w/.-])[\w.-]{1,40}:(?P<bare>[^\s:/@]{8,200}+)@[\w-]++[.:]", values.is_login),
     Rule(("@tcp(",), r"\w:(?P<bare>[^\s:]{1,200})@tcp\("),
     # Headers
     Rule(
@@ -111,8 +118,8 @@ RULES = (
     Rule(("redis-cli",), rf"\bredis-cli(?: .{{0,200}}?)? -a {_VALUE}"),
     Rule(
         ("--",),
-        r"(?i)(?<![\w-])--[a-z-]{0,30}(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret)-?key) +"
-        + _VALUE,
+        r"(?i)(?<![\w-])--[a-z-]{0,30}(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret)-?key)"
+        rf"""(?: +|["'],\s{{0,40}}(?=["'])){_VALUE}""",
         values.is_argument,
     ),
     # SQL, .netrc and XML
@@ -137,6 +144,18 @@ RULES = (
         ("password", "secret", "token", "_key"),
         rf"""(?:\bENV {_CONSTANT} |{_CONSTANT}(?:["'], ?(?=["'])|["']?\s{{1,40}}value: )){_VALUE}""",
         values.is_not_a_constant,
+    ),
+    Rule(
+        ("value",),
+        rf"""(?i)(?:{_SECRET_NAME})["'],?\s{{1,40}}["']?value["']? ?[:=] ?(?=["']){_VALUE}""",
+        values.is_not_a_constant,
+    ),
+    # A value on the next line, in the next cell of a table, or after a label in bold.
+    Rule(
+        ("pass", "secret", "key", "token"),
+        rf"""(?i)(?:{_SECRET_NAME})["'`*]{{0,2}}"""
+        rf"(?: ?[:=] ?[|>(]?-?\r?\n[ \t]{{0,40}}| {{0,40}}[|\t] {{0,40}}|:\*\* ){_VALUE}(?![:(=])",
+        values.is_generated,
     ),
     # Sentences
     Rule(

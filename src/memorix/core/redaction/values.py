@@ -34,9 +34,22 @@ def is_opaque(match: re.Match[str]) -> bool:
     return len(value) >= 12 and _is_opaque(value)
 
 
+def is_generated(match: re.Match[str]) -> bool:
+    value = match[value_group(match)]
+    return is_given(match) and _is_opaque(value) and not re.search(r"[:=].|:$|^[/~]", value)
+
+
+def is_login(match: re.Match[str]) -> bool:
+    """`user:password@host` with no scheme. An image's tag and a mail address look much the same."""
+    is_other = match[0].startswith("mailto:") or re.search(r"@sha\d+:$", match[0])
+    return not is_other and is_generated(match)
+
+
 def is_argument(match: re.Match[str]) -> bool:
     """In "pass --password to log in" the next word is prose, and in a usage line it is `PASSWORD`."""
     word = (match["bare"] or "").rstrip(".:")
+    if (match["quoted"] or "").startswith("-"):
+        return False  # the next option of a list
     prose = (word.isalpha() and (len(word) < 7 or word.isupper())) or word.startswith(("-", "<", "["))
     return is_given(match) and not prose and not re.fullmatch(_ORDINARY, word)
 
