@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypedDict
 from memorix.store.sqlite import open_disposable, transaction
 
 NAME = "conversations.db"
+FAILURES_NAME = "hook-failures.jsonl"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS conversations (key TEXT PRIMARY KEY, at REAL, state TEXT);
 CREATE TABLE IF NOT EXISTS anchored (root TEXT PRIMARY KEY, at REAL, state TEXT);
@@ -102,9 +103,10 @@ class Conversations:
 
 
 def erase_words(data_dir: Path) -> None:
-    """For a purge: any prompt or test output may have quoted the text."""
+    """For a purge: any prompt, test output or failure may have quoted the text."""
     from memorix.knowledge.shelf import scrub
 
+    (data_dir / FAILURES_NAME).unlink(missing_ok=True)
     if not (data_dir / NAME).exists():
         return
     with closing(Conversations(data_dir)) as conversations:

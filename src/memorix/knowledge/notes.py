@@ -21,7 +21,7 @@ from pydantic.alias_generators import to_camel
 
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LONGEST_LABEL, LONGEST_TEXT, MOST_ITEMS
-from memorix.core.redaction import REDACTED, redact
+from memorix.core.redaction import REDACTED, is_secret_value, redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims import EvidenceKind, EvidenceRelation, Kind, Review, Scope
 from memorix.knowledge.dates import moment
@@ -144,6 +144,14 @@ class Note(Grounds):
             return moment(value, day_end=ends, after=info.context if ends else None) if value else None
         except MemorixError as error:
             raise ValueError(redact(str(error))) from error
+
+    @model_validator(mode="after")
+    def _hides_a_secret_value(self) -> Self:
+        """Apart from the name that it is given to, a password looks like any other word."""
+        name = self.subject if self.predicate in ("is", "value", "equals", "=") else self.predicate
+        if name and self.value and is_secret_value(name, self.value):
+            self.text, self.value = self.text.replace(self.value, REDACTED), REDACTED
+        return self
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:

@@ -12,6 +12,7 @@ from memorix.core.clock import Clock, timestamp
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
+from memorix.store.ledger import redacted
 from memorix.store.sqlite import transaction
 
 _log = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ class Usage:
                     reasons = json.dumps({id_: redact(reason) for id_, reason in (why or {}).items()})
                     last = self.db.execute(
                         "INSERT INTO served VALUES (NULL, ?, ?, ?, ?)",
-                        (now, start, reasons, shape and json.dumps(shape)),
+                        (now, start, reasons, shape and json.dumps(redacted(shape))),
                     )
                     self.db.execute(
                         "DELETE FROM served WHERE id <= ?", ((last.lastrowid or 0) - _LOG_ENTRIES,)

@@ -8,8 +8,9 @@ from memorix.core.clock import Clock, system_clock, timestamp
 from memorix.core.files import make_folder, write_whole
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
+from memorix.knowledge.conversation_state import FAILURES_NAME
 
-NAME = "hook-failures.jsonl"
+NAME = FAILURES_NAME
 _KEPT = 50
 
 

@@ -12,8 +12,12 @@ from memorix.repo.git import GitError, garbled, git
 
 _log = logging.getLogger(__name__)
 
-_URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:.*@)?(?P<host>\[[^\]]*\]|[^/:]+)(?::\d*)?(?P<path>[^?#]*)", re.I)
+# A password can hold `@` and `/`, and so can a path.
+_URL = re.compile(
+    r"(?i)[a-z][a-z0-9+.-]*://(?:(?![^/:]*(?::\d+)?/).*@)?(?P<host>\[[^\]]*\]|[^/:]+)(?::\d*)?(?P<path>[^?#]*)"
+)
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/\\:]{2,}):(?P<path>.*)")  # one letter would be a Windows drive
+_QUERY = r"[?;][\w.-]+=[^/]*$"
 
 
 @dataclass(frozen=True)
@@ -100,12 +104,26 @@ def aliases(root: Path) -> Aliases:
 
 def normalise_origin(url: str, root: Path) -> str:
     """`host/owner/name` for each way to spell a remote, with no credentials; `file:PATH` for a local one."""
+    url = re.sub(r"^[\w+.-]+::(?=.*[:@])", "", url)  # a remote helper, as in `hg::https://`
+    url = re.sub(r"^(?:https?:/|(file://))?[^/:@]+:[^/\\@]+@", r"\1", url)  # the login of a mistyped URL
     if url.lower().startswith("file://"):
         url = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(url[len("file://") :]))
-    elif remote := _URL.match(url) or _SCP.match(url):
-        return f"{remote['host']}/{remote['path'].strip('/')}".lower().removesuffix(".git").rstrip("/")
+    elif remote := _URL.match(re.sub(_QUERY, "", url)) or _SCP.match(re.sub(_QUERY, "", url)):
+        name = f"{remote['host']}/{remote['path'].strip('/')}"
+        return _without_secrets(name).lower().removesuffix(".git").rstrip("/")
     folder = (root / url).resolve()
     return "file:" + _spelled(folder.parent if folder.name == ".git" else folder)
+
+
+def _without_secrets(name: str) -> str:
+    """A hash stands in for a token in the path, which may be all that tells two remotes apart."""
+    if re.fullmatch(r"[\w.-]+(?:/[A-Za-z][\w.-]{0,18})*", name):  # no key is so short, and this is quick
+        return name
+    from hashlib import sha256
+
+    from memorix.core.redaction import REDACTED, redact
+
+    return redact(name).replace(REDACTED, sha256(name.encode("utf-8", "replace")).hexdigest()[:12])
 
 
 def _common_dir(root: Path) -> Path:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from memorix.core.errors import MemorixError
 from memorix.core.limits import TASK_READ
-from memorix.core.redaction import redact
+from memorix.core.redaction import redact, redacted_part, without_private
 
 _FAILURE = (
     r"(?m)^(?:Traceback \(most recent|panic: |thread '.{1,200}' panicked|Exception in thread|Caused by: "
@@ -34,10 +34,10 @@ def read_task(text: str, agent: str | None = None) -> Task:
 
 def _read_part(text: str) -> str:
     """Of a pasted log: the request at its start, its end, and the first failure between them."""
-    if len(text) <= TASK_READ:
+    if len(text) <= TASK_READ or len(text := without_private(text)) <= TASK_READ:
         return text
-    half, quarter = TASK_READ // 2, TASK_READ // 4
-    if failure := re.compile(_FAILURE).search(text, quarter, len(text) - half):
-        parts = [text[:quarter], text[failure.start() : min(failure.start() + quarter, len(text) - half)]]
-        return "\n".join([*parts, text[-half:]])
-    return f"{text[:half]}\n{text[-half:]}"
+    half, quarter, end = TASK_READ // 2, TASK_READ // 4, len(text)
+    parts = [(0, half)]
+    if failure := re.compile(_FAILURE).search(text, quarter, end - half):
+        parts = [(0, quarter), (failure.start(), min(failure.start() + quarter, end - half))]
+    return "\n".join(redacted_part(text, *part) for part in (*parts, (end - half, end)))

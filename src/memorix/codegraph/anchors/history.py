@@ -13,6 +13,7 @@ from memorix.codegraph.anchors.survey import Survey, identity
 from memorix.codegraph.anchors.watching import is_rewritten, lost
 from memorix.codegraph.files import Skipped, read_bytes
 from memorix.codegraph.worktree import digest
+from memorix.core.redaction import redact
 from memorix.repo.git import fields
 
 _MOST_BRANCHES = 200
@@ -120,7 +121,7 @@ class Neighbours:
                 distinct.setdefault(blob, tip)
         for blob in sorted(distinct, key=lambda blob: blob != anchor.blob)[:_MOST_PARSED]:
             if self._is_in(anchor, blob):
-                return f"branch {self._branches[distinct[blob]]}", distinct[blob]
+                return f"branch {redact(self._branches[distinct[blob]])}", distinct[blob]
         return None
 
     def _worktree_with(self, anchor: Anchor) -> tuple[str, str] | None:

@@ -58,7 +58,7 @@ def lost(source: bytes, watched: Iterable[str]) -> list[tuple[str, str, list[str
 
 def marks_of(version: Version) -> tuple[str, ...]:
     """A sample of the file's own words that most edits leave alone."""
-    words = {word for name in version.places for word in re.findall(r"\w{4,40}", name)}
+    words = set(re.findall(r"\w{4,40}", redact("\n".join(version.places)))) - {"REDACTED"}
     if len(words) < _MARKS:
         start = redact(version.source[:4000].decode("utf-8", "ignore"))
         words.update(re.findall(r"\b[^\W\d]\w{3,39}\b", _COMMENT_LINE.sub("", start).replace("REDACTED", "")))

@@ -87,8 +87,8 @@ RULES = (
     ),
     # URLs. A password can hold `@`, so the host is what follows the last one.
     Rule(
-        ("://",),
-        r"""://[^\s/:"'<>\[]{0,200}+:(?!\d+[/?#])(?P<bare>[^\s"<>]{1,400}?)"""
+        (":/",),  # taken for a path, a URL loses one slash
+        r"""(?:://|(?<=[a-z]{3}):/)[^\s/:"'<>\[]{0,200}+:(?!\d+[/?#])(?P<bare>[^\s"<>]{1,400}?)"""
         r"@(?=[\w.\[${-][^\s@/]{0,200}+(?!@))",
     ),
     Rule(("://",), r"://(?P<bare>[\w-]{16,200}+)(?::[\w-]{0,20})?@", values.is_opaque),
@@ -150,11 +150,11 @@ RULES = (
         rf"""(?i)(?:{_SECRET_NAME})["'],?\s{{1,40}}["']?value["']? ?[:=] ?(?=["']){_VALUE}""",
         values.is_not_a_constant,
     ),
-    # A value on the next line, in the next cell of a table, or after a label in bold.
+    # A value on the next line, in the next cell of a table, or after a label in bold or a dash.
     Rule(
         ("pass", "secret", "key", "token"),
         rf"""(?i)(?:{_SECRET_NAME})["'`*]{{0,2}}"""
-        rf"(?: ?[:=] ?[|>(]?-?\r?\n[ \t]{{0,40}}| {{0,40}}[|\t] {{0,40}}|:\*\* ){_VALUE}(?![:(=])",
+        rf"(?: ?[:=] ?[|>(]?-?\r?\n[ \t]{{0,40}}| {{0,40}}[|\t] {{0,40}}|:\*\* | [—–-] ){_VALUE}(?![:(=])",
         values.is_generated,
     ),
     # Sentences

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memorix.core.caches import MOST_WORKTREES, keep_newest
 from memorix.core.errors import MemorixError
+from memorix.core.redaction import redact
 from memorix.knowledge import markdown
 from memorix.knowledge.claims import digest
 from memorix.knowledge.wiki.pages import Page, read_page
@@ -64,5 +65,5 @@ def _card(page: Page, stamp: str) -> Card:
     paths = {reference.removeprefix("code:").partition("::")[0] for reference in references}
     is_offered = bool(page.id) and not (page.fault or page.standing or (page.is_compiled and not page.claims))
     about = page.about if page.is_compiled else ""
-    tags = page.document.strings("tags")
+    tags = [redact(tag) for tag in page.document.strings("tags")]
     return Card(page.name, stamp, page.id, page.title, about, is_offered, tags, page.claims, sorted(paths))

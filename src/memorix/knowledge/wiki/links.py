@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from memorix.core.redaction import redact
 from memorix.knowledge.markdown import Document, prose
 from memorix.knowledge.wiki.markup import CODE_SPAN
 from memorix.knowledge.wiki.pages import read_page
@@ -46,8 +47,8 @@ def links(document: Document) -> Iterator[Link]:
         line = CODE_SPAN.sub("code", line)
         for found in (*_INLINE.finditer(line), *_DEFINITION.finditer(line)):
             if (target := found[1] or found[2]) and not _ELSEWHERE.match(target):
-                yield Link(number, target)
-        yield from (Link(number, found[1].strip(), is_wiki=True) for found in _WIKI.finditer(line))
+                yield Link(number, redact(target))
+        yield from (Link(number, redact(found[1].strip()), is_wiki=True) for found in _WIKI.finditer(line))
 
 
 class Resolver:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
 from memorix.knowledge.markdown import Document, Malformed
@@ -31,7 +32,7 @@ class Page:
     @property
     def title(self) -> str:
         heading = _HEADING.search(self.document.body)
-        return one_line(self.document.string("title") or (heading[1] if heading else self.name), 120)
+        return one_line(redact(self.document.string("title") or (heading[1] if heading else self.name)), 120)
 
     @property
     def kind(self) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypedDict
 
+from memorix.core.redaction import redact
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
@@ -51,8 +52,9 @@ def search_pages(
         return math.fsum(rarity[term] * count[term] / (count[term] + damping) for term in wanted)
 
     def hit(page: Page) -> PageHit:
+        shown = redact(page.document.body)  # whole, since a key or a private span runs over lines
         number, line = max(
-            lines[page.name],
+            ((at, line) for at, line in lines[page.name] if line in shown),
             key=lambda pair: math.fsum(rarity[term] for term in wanted.intersection(terms(pair[1]))),
             default=(1, ""),
         )
@@ -73,7 +75,7 @@ def opened(page: Page, statements: Statements) -> tuple[str, list[str]]:
     """Its body without the markers, and a caution for each doubt that the file doesn't show."""
     cautions = _unmarked_doubts(page, statements)
     lines = []
-    for line in page.document.body.split("\n"):
+    for line in redact(page.document.body).split("\n"):
         lines += [] if markdown.is_marker(line) else [_checked(line, statements)]
         if not markup.is_marked(line):
             cautions += filter(None, (_caution(id_, statements) for id_ in markup.cited(line)))

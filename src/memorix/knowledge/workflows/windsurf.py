@@ -46,6 +46,9 @@ def import_all(workspace: Workspace, paths: Iterable[str]) -> Iterator[Imported]
         if not Path(os.path.realpath(file)).is_relative_to(workspace.project_root):
             yield Imported(source, None, "skipped", "a symbolic link leads out of the project")
             continue
+        if redact(source) != source:
+            yield Imported(redact(source), None, "skipped", "its name holds a secret. Rename it")
+            continue
         try:
             description, body = _parts(redact(markdown.read(file)))
         except markdown.Malformed as error:

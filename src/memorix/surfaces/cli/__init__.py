@@ -11,6 +11,7 @@ import click
 from memorix import __version__
 from memorix.surfaces.cli.groups import RootGroup
 from memorix.surfaces.cli.options import folder_option
+from memorix.surfaces.printing import Guarded
 
 
 @click.group("memorix", cls=RootGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -25,9 +26,9 @@ def cli(folder: Path | None) -> None:
 def main() -> None:
     # The ranker's matrices are tiny, and a pool of BLAS threads would double numpy's start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    for name in ("stdout", "stderr"):
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            setattr(sys, name, Guarded(stream, redacting=name == "stderr"))
     debug = bool(os.environ.get("MEMORIX_DEBUG"))
     logging.basicConfig(level=logging.INFO if debug else logging.WARNING, format="memorix: %(message)s")
     try:

@@ -67,6 +67,9 @@ def runs(command: list[Step], output: str, exit_code: int | None) -> list[Run]:
     found = [(at, match) for at, step in enumerate(command) if (match := _test_command(step))]
     if not found:
         return []
+    from memorix.core.redaction import without_private
+
+    output = without_private(output)  # single lines are kept, and their span may have opened far above
     text = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|\r", "", output[-_TAIL:])
     failures = list(re.finditer(_FAILED_TEST, text))
     tests = list(dict.fromkeys(failure[failure.lastindex or 0] for failure in failures))

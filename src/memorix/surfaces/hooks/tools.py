@@ -48,6 +48,9 @@ def _by_project(turn: Turn, files: Sequence[Path]) -> dict[Path, list[str]]:
 
 
 def _note_edits(turn: Turn, changed: dict[Path, list[str]]) -> None:
+    from memorix.core.redaction import redact
+
+    changed = {root: [redact(path) for path in paths] for root, paths in changed.items()}
     with turn.editing() as conversation:
         conversation.unsaved = True
         for root, paths in changed.items():

@@ -5,6 +5,7 @@ from pydantic import Field
 from memorix import api
 from memorix.api import MemorixError
 from memorix.core.ids import new_id
+from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.checkpoints import Checkpoint
 from memorix.knowledge.notes import Camel, validated
@@ -32,7 +33,7 @@ class _Listing(Camel):
 def session_start(call: Call) -> str:
     """It stores nothing: a session that has done nothing is no place to continue from."""
     asked = validated(_Start, call.arguments)
-    session = one_line(asked.session_id or call.conversation or f"sess-{new_id()[:10]}", 200)
+    session = one_line(redact(asked.session_id or call.conversation or f"sess-{new_id()[:10]}"), 200)
     lines = [f"Session {session}, in {one_line(str(call.project.root))}."]
     lines += ["There is no team to join: Memorix doesn't orchestrate agents."] * asked.join_team
     if earlier := api.list_checkpoints(call.project, 2):
@@ -42,7 +43,7 @@ def session_start(call: Call) -> str:
 
 def session_end(call: Call) -> str:
     asked, project = validated(_End, call.arguments), call.project
-    session = one_line(asked.session_id, 200)
+    session = one_line(redact(asked.session_id), 200)
     if not asked.summary.strip():
         return f"Session {session} has ended. With no `summary`, nothing was kept."
     # A hook may have kept the task and the files of the same conversation.

@@ -4,6 +4,8 @@ from typing import Any
 
 from mcp_types import Tool, ToolAnnotations
 
+from memorix.surfaces.printing import visible
+
 # Some clients show a model only the first 250 characters.
 INSTRUCTIONS = (
     "Before you search or edit code for a task, call memorix_project_context with the task: it gives where to"
@@ -81,4 +83,4 @@ def titled(tool: Tool) -> Tool:
 
 def sendable(text: str) -> str:
     """A file name that is not UTF-8 would otherwise break the connection."""
-    return text.encode("utf-8", "backslashreplace").decode()
+    return visible(text).encode("utf-8", "backslashreplace").decode()

@@ -1,7 +1,8 @@
-"""The command's stdout and stderr: whatever is printed, it can't drive a terminal."""
+"""The last step of all that is printed or answered: whatever it holds, it can't drive a terminal."""
 
 import io
 import re
+from collections.abc import Iterable
 from typing import Any
 
 # Everything but our own colours, line ends, tabs, and the return that ends a line of progress.
@@ -11,8 +12,13 @@ _DRIVING = re.compile(
 )
 
 
+def visible(text: str) -> str:
+    """Control characters become `\\uXXXX`, which a person can see and which JSON reads back unchanged."""
+    return _DRIVING.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 class Guarded:
-    """Writes control characters as `\\uXXXX`, which a person can see and which JSON reads back unchanged.
+    """Stands in for stdout or stderr.
 
     With `redacting`, it also hides secrets: a complaint may quote its input, and clients log stderr.
     """
@@ -28,9 +34,9 @@ class Guarded:
 
             hidden = redact(text)
             text = hidden + "\n" * (text.endswith("\n") and not hidden.endswith("\n"))
-        return self._stream.write(_DRIVING.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+        return self._stream.write(visible(text))
 
-    def writelines(self, lines: list[str]) -> None:
+    def writelines(self, lines: Iterable[str]) -> None:
         for line in lines:
             self.write(line)
 
