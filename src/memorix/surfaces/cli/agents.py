@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 import click
 
 from memorix.core.errors import MemorixError
+from memorix.surfaces.cli.colour import painted_diff
 from memorix.surfaces.cli.options import folder_option, json_option, print_json, project_folder
 
 if TYPE_CHECKING:
     from memorix.surfaces.agents.changes import Change
     from memorix.surfaces.agents.connecting import Outcome
     from memorix.surfaces.agents.site import Site
-
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def _complete(context: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
@@ -108,7 +107,7 @@ def _show(changes: list["Change"], in_full: bool) -> None:
             click.style(f"{change.action.capitalize()} {change.shown}", bold=True) + f": {change.about}"
         )
         for line in change.diff() if in_full or change.action == "edit" else ():
-            click.secho(f"  {line}".rstrip(), fg=_COLOURS.get(line[0]))
+            click.echo(f"  {painted_diff(line.rstrip())}".rstrip())
     if changes:
         click.echo()
 

@@ -1,13 +1,12 @@
 """Commands for the ledger's backups, and for merging two ledgers."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from memorix.core.errors import MemorixError
-from memorix.surfaces.cli.options import json_option, print_json, project_option
+from memorix.surfaces.cli.options import json_option, print_answer, project_option
 
 if TYPE_CHECKING:
     from memorix.api import Project
@@ -43,11 +42,11 @@ def backup(
             "--to is for taking a backup. To restore from a folder: memorix backup restore DIR"
         )
     if action == "restore":
-        _print(backups.restore_backup(project, name, user=user), as_json)
+        print_answer(backups.restore_backup(project, name, user=user), as_json)
     elif action == "list":
-        _print(backups.list_backups(project, user=user), as_json)
+        print_answer(backups.list_backups(project, user=user), as_json)
     else:
-        _print(backups.back_up(project, to, user=user), as_json)
+        print_answer(backups.back_up(project, to, user=user), as_json)
 
 
 @click.command()
@@ -61,14 +60,7 @@ def merge(project: "Project", other: str | None, as_json: bool) -> None:
     """
     from memorix.api import ledgers
 
-    _print(ledgers.merge_ledger(project, other) if other else ledgers.list_ledgers(project), as_json)
-
-
-def _print(report: Mapping[str, Any], as_json: bool) -> None:
-    if as_json:
-        print_json(report)
-    else:
-        click.echo(report["message"])
+    print_answer(ledgers.merge_ledger(project, other) if other else ledgers.list_ledgers(project), as_json)
 
 
 COMMANDS = [backup, merge]

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memorix.core.text import one_line
-from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
+from memorix.surfaces.cli.options import (
+    json_option,
+    print_answer,
+    print_json,
+    print_result,
+    project_option,
+    text_or_stdin,
+)
 
 if TYPE_CHECKING:
     from memorix.api import Project
@@ -26,12 +33,9 @@ evidence_option = click.option(
 
 
 def answer(result: Mapping[str, object], as_json: bool) -> None:
-    if as_json:
-        print_json(result)
-    else:
-        click.echo(result["message"])
-        if result.get("conflicts"):
-            click.echo("To settle it: memorix claim resolve RIGHT_ID --reason WHY (add --both if both hold)")
+    print_answer(result, as_json)
+    if result["conflicts"] and not as_json:
+        click.echo("To settle it: memorix claim resolve RIGHT_ID --reason WHY (add --both if both hold)")
 
 
 @click.group("claim")
@@ -160,7 +164,7 @@ def archive(project: "Project", dry_run: bool, status: bool, as_json: bool) -> N
             for item in state["archived"]
         ]
         lines.append(f"Claims: {state['in_use']} in use, {state['sinking']} sinking, {len(lines)} archived.")
-        answer(state if as_json else {"message": "\n".join(lines)}, as_json)
+        print_result({**state, "message": "\n".join(lines)}, as_json)
         return
     run = archiving.archive(project, dry_run=dry_run, by="cli")
     lines = [
@@ -170,7 +174,7 @@ def archive(project: "Project", dry_run: bool, status: bool, as_json: bool) -> N
     lines += [f"Kept {count}: {why}." for why, count in run["protected"].items()]
     way_back = " `memorix claim restore ID` brings one back." if run["archived"] and not dry_run else ""
     lines.append(f"{'Would archive' if dry_run else 'Archived'} {len(run['archived'])}.{way_back}")
-    answer(run if as_json else {"message": "\n".join(lines)}, as_json)
+    print_result({**run, "message": "\n".join(lines)}, as_json)
 
 
 @claim_group.command()
@@ -186,7 +190,7 @@ def served(project: "Project", limit: int, as_json: bool) -> None:
     for entry in log["served"]:
         lines.append(f"{entry['at'][:16].replace('T', ' ')} {entry['task']}")
         lines += [f"    [{id_[:8]}] {one_line(why)}" for id_, why in entry["claims"].items()]
-    answer(log if as_json else {"message": "\n".join(lines) or "No claim has been served yet."}, as_json)
+    print_result({**log, "message": "\n".join(lines) or "No claim has been served yet."}, as_json)
 
 
 @claim_group.command("remove-source")
@@ -201,4 +205,4 @@ def remove_source(project: "Project", as_json: bool, **given: Any) -> None:
     """
     from memorix.api import curation
 
-    answer(curation.remove_source(project, by="cli", **given), as_json)
+    print_answer(curation.remove_source(project, by="cli", **given), as_json)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from memorix.surfaces.cli.options import folder_option, json_option, print_json, project_folder
+from memorix.surfaces.cli.options import folder_option, json_option, print_answer, project_folder
 
 
 @click.command()
@@ -28,11 +28,7 @@ def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) 
     from memorix.api.project import Project
 
     with Project(named) as project:
-        report = hook_activity(project)
-    if as_json:
-        print_json(report)
-    else:
-        click.echo(report["message"])
+        print_answer(hook_activity(project), as_json)
 
 
 COMMANDS: list[click.Command] = [hook]

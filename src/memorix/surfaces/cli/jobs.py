@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memorix.surfaces.cli.options import json_option, print_json, project_option
+from memorix.surfaces.cli.options import json_option, print_answer, project_option
 
 if TYPE_CHECKING:
     from memorix.api import Project
@@ -24,9 +24,6 @@ def jobs(project: "Project", action: str, kind: str | None, as_json: bool) -> No
     from memorix.api.jobs import cancel_jobs, list_jobs, run_jobs
 
     report = {"list": list_jobs, "run": run_jobs, "cancel": cancel_jobs}[action](project, kind)
-    if as_json:
-        print_json(report)
-    else:
-        click.echo(report["message"])
+    print_answer(report, as_json)
     if action == "run" and report["failures"]:
         sys.exit(1)

@@ -3,7 +3,9 @@
 # A command's module is imported only when it is run or listed. Each exports COMMANDS.
 MODULES = {
     "worksets": "context index",
-    "claims": "remember search check forget export import claim",
+    "claims": "remember search forget claim",
+    "checking": "check",
+    "transfer": "export import",
     "knowledge": "knowledge",
     "agents": "setup uninstall",
     "serving": "serve serve-http",

@@ -42,9 +42,9 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
 
         with Project(project_folder(folder)) as project:
             for fault in project.settings.faults:
-                click.echo(f"memorix: {fault}", err=True)
+                warn(fault)
             for notice in config_notices(project.root):
-                click.echo(f"memorix: {CONFIG_NAME}: {notice.text}", err=True)
+                warn(f"{CONFIG_NAME}: {notice.text}")
             command(project=project, **arguments)
 
     return with_project
@@ -76,3 +76,12 @@ def print_result(result: Mapping[str, object], as_json: bool) -> None:
         print_json({key: value for key, value in result.items() if key != "message"})
     else:
         click.echo(result["message"])
+
+
+def print_answer(answer: Mapping[str, object], as_json: bool) -> None:
+    """Its message, or all of it as JSON, for an answer whose message says more than its fields do."""
+    print_json(answer) if as_json else click.echo(answer["message"])
+
+
+def warn(text: str) -> None:
+    click.echo(f"memorix: {text}", err=True)

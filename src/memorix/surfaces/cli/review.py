@@ -1,12 +1,11 @@
 """The `knowledge review` group."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from memorix.surfaces.cli.colour import painted_diff
-from memorix.surfaces.cli.options import json_option, print_json, project_option
+from memorix.surfaces.cli.options import json_option, print_answer, project_option
 
 if TYPE_CHECKING:
     from memorix.api import Project
@@ -25,13 +24,6 @@ class _ListingGroup(click.Group):
         return super().parse_args(ctx, args)
 
 
-def _print(result: Mapping[str, object], as_json: bool) -> None:
-    if as_json:
-        print_json(result)
-    else:
-        click.echo(result["message"])
-
-
 @click.group(cls=_ListingGroup)
 def review() -> None:
     """List, open, accept and reject what awaits review. An ID may be a prefix."""
@@ -46,7 +38,7 @@ def list_(project: "Project", kind: str | None, limit: int, as_json: bool) -> No
     """List the queue. This is the default."""
     from memorix.api.review import review_queue
 
-    _print(queue := review_queue(project, kind, limit), as_json)
+    print_answer(queue := review_queue(project, kind, limit), as_json)
     if queue["items"] and not as_json:
         click.echo("Next: memorix knowledge review show|accept|reject ID")
 
@@ -63,7 +55,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     if item["diff"] and not as_json:
         diff = item["diff"].strip()
         item["message"] = item["message"].replace(diff, painted_diff(diff))
-    _print(item, as_json)
+    print_answer(item, as_json)
 
 
 @review.command()
@@ -77,7 +69,7 @@ def accept(project: "Project", as_json: bool, **given: Any) -> None:
     """Apply a proposal, approve a draft, or settle a conflict."""
     from memorix.api import review
 
-    _print(review.accept(project, by="cli", **given), as_json)
+    print_answer(review.accept(project, by="cli", **given), as_json)
 
 
 @review.command()
@@ -89,7 +81,7 @@ def reject(project: "Project", as_json: bool, **given: Any) -> None:
     """Turn an item down for good. For a conflict: rule that both claims hold."""
     from memorix.api import review
 
-    _print(review.reject(project, by="cli", **given), as_json)
+    print_answer(review.reject(project, by="cli", **given), as_json)
 
 
 @review.command()
@@ -100,7 +92,7 @@ def reflect(project: "Project", limit: int, as_json: bool) -> None:
     """Look for lessons, duplicates, missing or stale pages and failing workflows."""
     from memorix.api import review
 
-    _print(review.reflect(project, limit, by="cli"), as_json)
+    print_answer(review.reflect(project, limit, by="cli"), as_json)
 
 
 @click.command()
@@ -112,4 +104,4 @@ def claims(project: "Project", state: str | None, limit: int, as_json: bool) -> 
     """List the newest claims, with their review state."""
     from memorix.api.review import list_claims
 
-    _print(list_claims(project, state, limit), as_json)
+    print_answer(list_claims(project, state, limit), as_json)

@@ -1,24 +1,16 @@
 """The commands for workflows, their runs, and mini-skills."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
+from memorix.surfaces.cli.options import json_option, print_result, project_option, text_or_stdin
 
 if TYPE_CHECKING:
     from memorix.api import Project
 
 _agent_option = click.option("--agent", metavar="NAME", help="claude-code, codex, cursor or windsurf.")
-
-
-def _print(result: Mapping[str, Any], as_json: bool) -> None:
-    if as_json:
-        print_json({name: value for name, value in result.items() if name != "message"})
-    else:
-        click.echo(result["message"])
 
 
 @click.group(invoke_without_command=True)
@@ -39,7 +31,7 @@ def list_(project: "Project", as_json: bool) -> None:
     """List the workflows, and the mistakes in their files."""
     from memorix import api
 
-    _print(api.workflow_list(project), as_json)
+    print_result(api.workflow_list(project), as_json)
 
 
 @workflow.command()
@@ -50,7 +42,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     """Print a whole workflow."""
     from memorix import api
 
-    _print(api.workflow_show(project, id), as_json)
+    print_result(api.workflow_show(project, id), as_json)
 
 
 @workflow.command()
@@ -61,7 +53,7 @@ def new(project: "Project", starters: tuple[str, ...], as_json: bool) -> None:
     """Add starters with this project's commands: release, bugfix, migration, review, or all four."""
     from memorix import api
 
-    _print(api.workflow_new(project, starters), as_json)
+    print_result(api.workflow_new(project, starters), as_json)
 
 
 @workflow.command()
@@ -73,7 +65,7 @@ def select(project: "Project", task: str | None, named: str | None, as_json: boo
     """Say which workflows TASK calls for, and why."""
     from memorix import api
 
-    _print(api.workflow_select(project, text_or_stdin(task or named or "")), as_json)
+    print_result(api.workflow_select(project, text_or_stdin(task or named or "")), as_json)
 
 
 @workflow.command("import")
@@ -83,7 +75,7 @@ def import_(project: "Project", as_json: bool) -> None:
     """Copy the Windsurf workflows in .windsurf/workflows/, which stay as they are."""
     from memorix import api
 
-    _print(api.workflow_import(project), as_json)
+    print_result(api.workflow_import(project), as_json)
 
 
 @workflow.command()
@@ -95,7 +87,7 @@ def preview(project: "Project", id: str, agent: str | None, as_json: bool) -> No
     """Show what `apply` would write."""
     from memorix import api
 
-    _print(api.workflow_preview(project, id, agent), as_json)
+    print_result(api.workflow_preview(project, id, agent), as_json)
 
 
 @workflow.command()
@@ -107,7 +99,7 @@ def apply(project: "Project", id: str, agent: str | None, as_json: bool) -> None
     """Write a workflow into the project as an agent's skill, rule or workflow."""
     from memorix import api
 
-    _print(api.workflow_apply(project, id, agent), as_json)
+    print_result(api.workflow_apply(project, id, agent), as_json)
 
 
 @workflow.command()
@@ -133,7 +125,7 @@ def run(project: "Project", id: str, junit: tuple[str, ...], as_json: bool, **sa
 
     reports = [text_or_stdin(name).encode() if name == "-" else Path(name).absolute() for name in junit]
     said["task"] = said["task"] and text_or_stdin(said["task"])
-    _print(api.workflow_run(project, id, junit=reports, by="cli", **said), as_json)
+    print_result(api.workflow_run(project, id, junit=reports, by="cli", **said), as_json)
 
 
 @workflow.command()
@@ -145,7 +137,7 @@ def runs(project: "Project", id: str | None, limit: int, as_json: bool) -> None:
     """List the latest runs, and whether their gates still hold for this code."""
     from memorix import api
 
-    _print(api.workflow_runs(project, id, limit), as_json)
+    print_result(api.workflow_runs(project, id, limit), as_json)
 
 
 @click.command()
@@ -158,4 +150,6 @@ def promote(project: "Project", id: str, trigger: str | None, instruction: str |
     """Make a claim a mini-skill."""
     from memorix import api
 
-    _print(api.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli"), as_json)
+    print_result(
+        api.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli"), as_json
+    )

@@ -6,6 +6,7 @@ import click
 
 from memorix.surfaces.cli.options import (
     json_option,
+    print_answer,
     print_json,
     project_option,
     text_or_stdin,
@@ -41,8 +42,7 @@ def context(
 
     text = text_or_stdin(task or named_task or "")
     if explain:
-        explained = api.explain(project, text, budget)
-        print_json(explained) if as_json else click.echo(explained["message"])
+        print_answer(api.explain(project, text, budget), as_json)
         return
     workset = api.context(project, text, budget)
     if as_json:

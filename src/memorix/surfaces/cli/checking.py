@@ -1,0 +1,128 @@
+"""The `check` command: of every claim, of a branch, or of documents."""
+
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import click
+
+from memorix.core.text import one_line
+from memorix.surfaces.cli.claims import TEXT_SHOWN, claim_line
+from memorix.surfaces.cli.options import (
+    json_option,
+    print_json,
+    project_option,
+    text_or_stdin,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from memorix.api import Project
+    from memorix.api.sharing import BranchFinding
+    from memorix.knowledge.report import ClaimJson
+
+
+_TITLES = {"stale-claim": "Stale shared claim", "malformed-event": "Unreadable shared event"}
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--strict", is_flag=True, help="Exit with 1 if a claim is changed, gone or disputed.")
+@click.option("--base", metavar="REF", help="List only the shared claims that this branch made stale.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "github"]),
+    default="text",
+    help="With --base: `github` prints annotations for GitHub Actions.",
+)
+@json_option
+@project_option
+def check(
+    project: "Project", files: tuple[str, ...], strict: bool, base: str | None, style: str, as_json: bool
+) -> None:
+    """Judge every claim against this worktree.
+
+    With FILEs, such as AGENTS.md, list the paths, symbols and commands in them that no longer exist instead,
+    and exit with 1 if there are any.
+    """
+    from memorix.api import claims
+
+    if (base is not None and files) or (style != "text" and (base is None or as_json)):
+        raise click.UsageError("--base takes no FILE, and --format needs --base and no --json.")
+    if files:
+        _check_documents(project, files, as_json)
+        return
+    if base is not None:
+        _check_branch(project, base, style == "github", strict, as_json)
+        return
+    checked = claims.check(project)
+    for path, why in project.memory.unread().items():
+        warn(f"{one_line(path)} was not read. {why}")
+    if as_json:
+        print_json(checked)
+    else:
+        _print_check(project, checked["claims"])
+    if strict and any(map(claims.is_doubted, checked["claims"])):
+        sys.exit(1)
+
+
+def _check_branch(project: "Project", base: str, github: bool, strict: bool, as_json: bool) -> None:
+    from memorix.api.sharing import check_branch
+
+    checked = check_branch(project, base)
+    if as_json:
+        print_json(checked)
+    elif github and checked["findings"]:
+        click.echo("\n".join(_annotation(finding, strict) for finding in checked["findings"]))
+    else:
+        click.echo(checked["message"])
+    if strict and checked["findings"]:
+        sys.exit(1)
+
+
+def _check_documents(project: "Project", files: tuple[str, ...], as_json: bool) -> None:
+    from memorix.api.documents import check_documents
+
+    checked = check_documents(project, files, stdin=text_or_stdin("-") if "-" in files else "")
+    if as_json:
+        print_json(checked)
+    else:
+        lines = [one_line(f"{one['path']}:{one['line']}: {one['message']}") for one in checked["findings"]]
+        click.echo("\n".join(lines) or "No stale reference found.")
+    if checked["findings"]:
+        sys.exit(1)
+
+
+def _print_check(project: "Project", checked: "list[ClaimJson]") -> None:
+    from memorix.api.claim_details import concerns
+
+    for claim in checked:
+        if claim["freshness"] not in ("current", "unanchored") or claim["status"] == "disputed":
+            click.echo(claim_line(project, claim))
+            for concern in concerns(project, claim["id"]):
+                click.echo(f"    {one_line(concern, TEXT_SHOWN)}")
+    counts = Counter(claim["freshness"] for claim in checked)
+    disputed = sum(claim["status"] == "disputed" for claim in checked)
+    summary = ", ".join(f"{count:,} {state}" for state, count in counts.items())
+    summary += f"; {disputed} disputed" if disputed else ""
+    click.echo(
+        f"Claims: {summary}." if checked else "There are no claims yet. `memorix remember` stores one."
+    )
+
+
+def _annotation(finding: "BranchFinding", strict: bool) -> str:
+    """A workflow command of GitHub Actions."""
+    from memorix.api.sharing import TO_MEND
+
+    properties = {"file": finding["path"], "line": finding["line"], "title": _TITLES[finding["rule"]]}
+    listed = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items() if value)
+    message = f"{finding['message']} {TO_MEND}" if finding["claim"] else finding["message"]
+    return f"::{'error' if strict else 'warning'} {listed}::{_escaped(message)}"
+
+
+def _escaped(text: str, more: str = "") -> str:
+    return one_line("".join(f"%{ord(c):02X}" if c in f"%\r\n{more}" else c for c in text))
+
+
+COMMANDS = [check]
