@@ -10,18 +10,20 @@ from memorix.api.claims import check, remember, search, served
 from memorix.api.curation import confirm, dispute, forget, pin, remove_source, resolve, restore, revise
 from memorix.api.documents import check_documents
 from memorix.api.explanations import explain, served_worksets
-from memorix.api.graphs import knowledge_map
 from memorix.api.health import attention
 from memorix.api.ingesting import ingest
 from memorix.api.jobs import cancel_jobs, list_jobs, run_jobs
 from memorix.api.ledgers import list_ledgers, merge_ledger
+from memorix.api.listing import list_claims
+from memorix.api.maps import knowledge_map
 from memorix.api.origins import list_origins, remove_origin
 from memorix.api.overviews import claim_timeline, repository_map
 from memorix.api.pages import linked_page, wiki_contents
 from memorix.api.project import Project
-from memorix.api.review import accept, list_claims, reflect, reject, review_item, review_queue
+from memorix.api.review import accept, reflect, reject, review_item, review_queue
 from memorix.api.runs import workflow_run, workflow_runs
 from memorix.api.sharing import check_branch, share
+from memorix.api.skills import promote
 from memorix.api.transfer import export_ledger, import_file, import_text
 from memorix.api.wiki import (
     compile_wiki,
@@ -33,7 +35,6 @@ from memorix.api.wiki import (
     workspace_status,
 )
 from memorix.api.workflows import (
-    promote,
     workflow_apply,
     workflow_import,
     workflow_list,

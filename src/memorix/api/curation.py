@@ -40,7 +40,7 @@ def confirm(
     from memorix.knowledge.notes import Grounds, validated
 
     grounds = validated(Grounds, {"anchors": anchors, "evidence": evidence, "reason": reason})
-    memory, claim = project.memory, _find(project, id)
+    memory, claim = project.memory, find_claim(project, id)
     if claim.scope == "user" and grounds.anchors:
         raise MemorixError("A claim of the user's scope spans projects, so it takes no anchors.")
     checkout = None if claim.scope == "user" else project.checkout()
@@ -87,7 +87,7 @@ def dispute(
     from memorix.knowledge.notes import Grounds, validated
 
     why = checked_reason(reason, required=True) or ""
-    claim = _find(project, id)
+    claim = find_claim(project, id)
     other = project.memory.find(against) if against else None
     checkout = None if claim.scope == "user" else project.checkout()
     citations = validated(Grounds, {"evidence": evidence}).evidence
@@ -112,7 +112,7 @@ def resolve(
 ) -> Answer:
     """Rules that this claim is right. Its rivals, or those `against`, are superseded unless `both` hold."""
     why = checked_reason(reason, required=True) or ""
-    memory, claim = project.memory, _find(project, id)
+    memory, claim = project.memory, find_claim(project, id)
     only = [memory.find(reference) for reference in ([against] if isinstance(against, str) else against)]
 
     def change(recorder: Recorder, claim: Claim) -> list[Claim]:
@@ -147,7 +147,7 @@ def forget(
     from memorix.store.restoring import set_aside_holding
 
     memory = project.memory
-    claim, *earlier = doomed = purging.purge(memory, _find(project, id), by)
+    claim, *earlier = doomed = purging.purge(memory, find_claim(project, id), by)
     signal(project, "claim")
     labels = ", ".join(label(memory, one) for one in earlier)
     wordings = f", with its earlier wordings {labels}" if earlier else ""
@@ -202,7 +202,7 @@ def reattribute(project: Project, change: Callable[[Shelf], dict[str, bool]], sa
     return {"kept": kept, "forgotten": forgotten, "message": message}
 
 
-def _find(project: Project, reference: str) -> Claim:
+def find_claim(project: Project, reference: str) -> Claim:
     project.memory.refresh()
     return project.memory.find(str(reference))
 
@@ -239,7 +239,7 @@ def _mark(
         return True
 
     memory = project.memory
-    claim, done = _change(project, _find(project, id_), by, change)
+    claim, done = _change(project, find_claim(project, id_), by, change)
     if not done:
         state = "in use" if kind == "restored" else kind
         return answer(project, claim, "unchanged", f"{label(memory, claim)} is already {state}.")

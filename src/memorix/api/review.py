@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypedDict, get_args
+from typing import TYPE_CHECKING, TypedDict
 
 from memorix.api.claims import label, quoted, reported
 from memorix.api.curation import checked_reason
@@ -11,7 +11,7 @@ from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.limits import require_limit
 from memorix.core.text import one_line
-from memorix.knowledge.claims import Claim, Review
+from memorix.knowledge.claims import Claim
 from memorix.knowledge.report import ClaimJson, doubts
 from memorix.knowledge.review import deciding, items, patches, proposals
 from memorix.knowledge.review.items import Item
@@ -53,15 +53,6 @@ class OpenedItem(ItemJson):
     message: str
 
 
-class ListedClaim(ClaimJson):
-    review: str
-
-
-class ClaimList(TypedDict):
-    claims: list[ListedClaim]
-    message: str
-
-
 class Ruling(TypedDict):
     id: str
     kind: str
@@ -92,35 +83,6 @@ def review_queue(project: Project, kind: str | None = None, limit: int = 50) -> 
         lines.append(f"And {len(found) - limit} more.")
     counts = dict(Counter(item.kind for item in found))
     return {"items": listed, "counts": counts, "message": "\n".join(lines) or "Nothing awaits review."}
-
-
-def list_claims(project: Project, review: str | None = None, limit: int = 50) -> ClaimList:
-    """The newest claims that aren't retired, with their review state, or only those in one state."""
-    if review and review not in get_args(Review):
-        raise MemorixError(
-            f"There is no state {one_line(review, 40)!r}. Choose from: {', '.join(get_args(Review))}."
-        )
-    require_limit(limit)
-    memory = project.memory
-    memory.refresh()
-    live = memory.every() if review else _latest(project, limit)
-    held = [*live, *(claim for claim in memory.every(live=False) if not claim.retired)]
-    found = sorted(
-        (one for one in held if not review or one.review == review),
-        key=lambda one: one.touched_at,
-        reverse=True,
-    )
-    listed: list[ListedClaim] = [
-        {**judged, "review": claim.review}
-        for claim, judged in zip(found, reported(project, found[:limit]), strict=False)
-    ]
-    lines = [
-        f"{label(memory, claim)} {one_line(claim.review):12} {one_line(claim.text, 140)}{_doubts(judged)}"
-        for claim, judged in zip(found, listed, strict=False)
-    ]
-    more = len(found) - limit + (0 if review else memory.count - len(live))
-    lines += [f"And {more} more."] * (more > 0)
-    return {"claims": listed, "message": "\n".join(lines) or "There are no such claims."}
 
 
 def review_item(project: Project, id: str) -> OpenedItem:
@@ -244,17 +206,6 @@ def reflect(project: Project, limit: int = 20, *, by: str = "api") -> Reflection
     }
 
 
-def _latest(project: Project, limit: int) -> list[Claim]:
-    """Each ledger's last touched live claims, found without decoding the rest."""
-    return [
-        claim
-        for catalogue in (shelf.catalogue for shelf in project.memory.shelves())
-        for claim in catalogue.claims(
-            row for _, row in catalogue.facets.select("in-use", {}, (), (), None, limit)[1]
-        )
-    ]
-
-
 def _find(project: Project, reference: str) -> Item:
     project.memory.refresh()
     return items.find(project.memory, str(reference))
@@ -357,12 +308,12 @@ def _described(project: Project, claim: Claim, judged: ClaimJson) -> list[str]:
     )
     grounds = [*code, *(name if count == 1 else f"{name} x{count}" for name, count in cited.items())]
     return [
-        f"{label(project.memory, claim)} {one_line(claim.text, 2000)}{_doubts(judged)}",
+        f"{label(project.memory, claim)} {one_line(claim.text, 2000)}{doubts_of(judged)}",
         f"    {claim.observed_at[:10]}; {one_line(', '.join(grounds), 500)}",
     ]
 
 
-def _doubts(judged: ClaimJson) -> str:
+def doubts_of(judged: ClaimJson) -> str:
     """A draft's status is unknown, which goes without saying here."""
     words = [word for word in doubts(judged) if word != "unknown" or judged["freshness"] == word]
     return f" ({', '.join(words)})" if words else ""

@@ -12,7 +12,7 @@ from memorix.codegraph.anchors import Anchor, Verdict, judge
 from memorix.codegraph.checkout import Checkout
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
-from memorix.core.text import one_line
+from memorix.core.text import counted, one_line
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.fold import fold, identity
 from memorix.knowledge.memory import Memory
@@ -20,7 +20,7 @@ from memorix.knowledge.report import ClaimJson, claim_json
 from memorix.knowledge.sharing import outgoing
 from memorix.knowledge.sharing.files import name_of
 from memorix.knowledge.workspace import Workspace
-from memorix.repo.git import fields, git
+from memorix.repo.git import ignored
 
 _LISTED = 20
 TO_MEND = "Confirm, revise or forget a stale claim, then run `memorix knowledge share --pending`."
@@ -85,9 +85,8 @@ def share(
             write(workspace.file(name), text)
         memory.refresh()
         signal(project, "claim")
-        counted = f"{len(files):,} new file{'s' * (len(files) > 1)}"
         config = f", and {CONFIG_NAME}" if CONFIG_NAME in project.checkout().changed else ""
-        lines.append(f"Commit the {counted} in {workspace.shown('events')}{config}.")
+        lines.append(f"Commit the {counted(len(files), 'new file')} in {workspace.shown('events')}{config}.")
     return {
         "claims": [claim.id for claim in new],
         "files": sorted(map(workspace.shown, files)),
@@ -156,9 +155,9 @@ def _refuse_obstacles(workspace: Workspace, names: Sequence[str]) -> None:
                 f"{workspace.shown(name)} is in the way, and doesn't hold its event."
                 " Restore it from git, or delete it. Nothing was shared."
             )
-    if ignored := _is_ignored(workspace, names):
+    if first := _is_ignored(workspace, names):
         raise MemorixError(
-            f"Git ignores {ignored}, so the team would never get it."
+            f"Git ignores {first}, so the team would never get it."
             " `git check-ignore -v` names the rule. Nothing was shared."
         )
 
@@ -167,10 +166,7 @@ def _is_ignored(workspace: Workspace, names: Sequence[str]) -> str | None:
     """The first of these files that git ignores."""
     if not names or not (workspace.project_root / ".git").exists():
         return None
-    feed = "".join(f"./{workspace.shown(name)}\0" for name in names).encode("utf-8", "surrogateescape")
-    asked = ("check-ignore", "-z", "--stdin")
-    found = git(workspace.project_root, *asked, feed=feed, ok=(0, 1), env={"GIT_LITERAL_PATHSPECS": "0"})
-    return next((path.removeprefix("./") for path in fields(found)), None)
+    return next(iter(ignored(workspace.project_root, map(workspace.shown, names))), None)
 
 
 def _told(memory: Memory, claim: Claim) -> str:

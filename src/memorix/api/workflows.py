@@ -1,12 +1,11 @@
-"""List, select, import and render workflows, and promote claims. Each result's `message` is its text."""
+"""List, select, import and render workflows. Each result's `message` is its text."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from memorix.api.claims import Answer, answer, quoted
-from memorix.api.curation import revise
+from memorix.api.claims import quoted, reported
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
@@ -16,7 +15,6 @@ from memorix.store.ledger import redacted
 
 if TYPE_CHECKING:
     from memorix.knowledge.claims import Claim
-    from memorix.knowledge.shelf import Shelf
     from memorix.knowledge.workflows.adapters import Adapter
     from memorix.knowledge.workflows.model import Problem, Workflow
 
@@ -41,7 +39,6 @@ def workflow_list(project: Project) -> dict[str, Any]:
 
 def workflow_show(project: Project, id: str) -> dict[str, Any]:
     """The whole workflow, with the claims that it cites and the references that no longer hold."""
-    from memorix.api.claims import reported
     from memorix.knowledge.workflows.library import doubts
     from memorix.knowledge.workflows.prose import written_out
 
@@ -186,55 +183,6 @@ def workflow_apply(project: Project, id: str, agent: str | None = None) -> dict[
         ]
     written = [{"agent": one.agent, "path": one.path, "action": one.action} for one in adapters]
     return {"adapters": written, "message": "\n".join(lines)}
-
-
-def promote(
-    project: Project,
-    id: str,
-    trigger: str | None = None,
-    instruction: str | None = None,
-    *,
-    tags: Sequence[str] = (),
-    by: str = "api",
-) -> Answer:
-    """Makes a claim a mini-skill. `trigger` says when it applies; `instruction` revises its wording."""
-    from memorix.knowledge.recorder import Recorder
-    from memorix.knowledge.workflows import skills
-
-    memory = project.memory
-    memory.refresh()
-    claim = memory.find(str(id))
-    skills.require_sound(claim)
-    if reworded := bool(instruction and instruction.strip() != claim.text):
-        revision = revise(project, claim.id, instruction or "", by=by)
-        if revision["outcome"] == "conflict":
-            return {**revision, "message": f"{revision['message']} Promote it once that is settled."}
-        claim = memory.find(revision["id"])
-
-    def change(shelf: "Shelf") -> bool:
-        recorder = Recorder(shelf, memory.now(), by)
-        return skills.promote(recorder, recorder.now(claim.id), trigger, tags)
-
-    outcome = "promoted" if memory.write(claim.scope, change) or reworded else "unchanged"
-    state = "is now" if outcome == "promoted" else "is already"
-    return answer(project, memory.find(claim.id), outcome, f"{quoted(memory, claim)} {state} a mini-skill.")
-
-
-def demote(project: Project, id: str, *, by: str = "api") -> Answer:
-    """Undoes `promote`. A mini-skill that was never another kind of claim is forgotten."""
-    from memorix.knowledge.recorder import Recorder
-    from memorix.knowledge.workflows import skills
-
-    memory = project.memory
-    memory.refresh()
-    claim = memory.find(str(id))
-    if claim.kind != skills.KIND or claim.retired:
-        return answer(project, claim, "unchanged", f"{quoted(memory, claim)} is no mini-skill in use.")
-    memory.write(claim.scope, lambda shelf: skills.demote(Recorder(shelf, memory.now(), by), claim))
-    claim = memory.find(claim.id)
-    return answer(
-        project, claim, "demoted", f"{quoted(memory, claim)} is now {claim.retired or f'a {claim.kind}'}."
-    )
 
 
 def find(project: Project, id: str) -> tuple[Workspace, "Workflow"]:

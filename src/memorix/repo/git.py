@@ -136,6 +136,15 @@ def _program_keys(root: Path) -> list[str]:
     return [key for scope, key in pairs if scope not in ("system", "global")]
 
 
+def ignored(root: Path, paths: Iterable[str], *, even_tracked: bool = False) -> list[str]:
+    """Those of `paths` that git's rules leave out. They need not exist."""
+    feed = "".join(f"./{path}\0" for path in paths).encode("utf-8", "surrogateescape")
+    asked = ("check-ignore", *["--no-index"] * even_tracked, "-z", "--stdin")
+    # This one command refuses literal pathspecs.
+    found = git(root, *asked, feed=feed, ok=(0, 1), env={"GIT_LITERAL_PATHSPECS": "0"})
+    return [path.removeprefix("./") for path in fields(found)]
+
+
 def fields(output: bytes) -> list[str]:
     """The fields of a `-z` listing. Bytes that are not UTF-8 survive the way back to the file system."""
     return output.decode("utf-8", "surrogateescape").split("\0")[:-1]

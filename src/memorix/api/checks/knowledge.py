@@ -12,7 +12,7 @@ from memorix.api.workflows import workflow_apply
 from memorix.core.clock import timestamp
 from memorix.core.text import counted, one_line
 from memorix.maintenance import hook_log
-from memorix.repo.git import git
+from memorix.repo.git import ignored
 
 _RECENT = timedelta(days=1)
 _MENDED_BY_COMPILING = ("`memorix knowledge compile`", "`memorix knowledge init`")
@@ -24,14 +24,10 @@ def workspace(project: Project) -> Check:
     where = found.shown()
     if not os.access(found.root, os.R_OK | os.W_OK | os.X_OK):
         return Check("workspace", False, f"Cannot write to {where}.", "Check its permissions.")
-    if found.versioned and project.checkout().has_git:
-        # This one git command refuses literal pathspecs.
-        asked = ("check-ignore", "--no-index", "--", f"./{where}/index.md")
-        if git(project.root, *asked, ok=(0, 1), env={"GIT_LITERAL_PATHSPECS": "0"}):
-            fix = (
-                f"Remove the rule that `git check-ignore -v --no-index {shlex.quote(where)}/index.md` names."
-            )
-            return Check("workspace", False, f"Git ignores {where}, so the team gets nothing from it.", fix)
+    is_in_git = found.versioned and project.checkout().has_git
+    if is_in_git and ignored(project.root, [f"{where}/index.md"], even_tracked=True):
+        fix = f"Remove the rule that `git check-ignore -v --no-index {shlex.quote(where)}/index.md` names."
+        return Check("workspace", False, f"Git ignores {where}, so the team gets nothing from it.", fix)
     return Check("workspace", True, f"{'Versioned' if found.versioned else 'Private'}, in {where}.")
 
 

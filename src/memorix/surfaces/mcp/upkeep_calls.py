@@ -8,7 +8,7 @@ from memorix import api
 from memorix.api import MemorixError, Project
 from memorix.api.claims import is_doubted, reported
 from memorix.api.review import ItemJson
-from memorix.api.workflows import demote
+from memorix.api.skills import demote
 from memorix.capture.values import values
 from memorix.core.terms import terms
 from memorix.core.text import one_line

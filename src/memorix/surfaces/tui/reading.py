@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widgets import Input, Markdown
 
 from memorix.api.claim_details import show
-from memorix.api.review import list_claims
+from memorix.api.listing import list_claims
 from memorix.api.runs import workflow_runs
 from memorix.api.wiki import has_page, list_pages, query_wiki, show_page
 from memorix.api.workflows import workflow_list, workflow_show
