@@ -14,11 +14,12 @@ class OverLimit(yaml.MarkedYAMLError):
 
 
 def load(block: str) -> Any:
-    """Tabs count as spaces where the parser takes none: as indentation, after a colon, at a line's end."""
-    if "\t" in block:
+    """Tabs and no-break spaces count as spaces where the parser takes none, as in indentation."""
+    block = block.replace(":\xa0", ": ")
+    if "\t" in block or "\xa0" in block:
         with suppress(yaml.scanner.ScannerError):
             return YAMLHandler().load(block, Loader=_Loader)
-    return YAMLHandler().load(block.expandtabs(4), Loader=_Loader)
+    return YAMLHandler().load(block.expandtabs(4).replace("\xa0", " "), Loader=_Loader)
 
 
 class _Loader(yaml.BaseLoader):

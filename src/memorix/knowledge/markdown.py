@@ -123,10 +123,10 @@ def parse(text: str) -> Document:
         raise Malformed(f"The frontmatter {error.problem}.", line, "Simplify it.") from error
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two, of an escape like \UFFFFFFFF
         mark = getattr(error, "problem_mark", None)
-        problem = one_line(str(getattr(error, "problem", None) or error), 120)
+        problem = one_line(str(getattr(error, "problem", None) or getattr(error, "reason", error)), 120)
         raise Malformed(
             f"The frontmatter is not valid YAML: {problem}.",
-            first + (mark.line if mark else 0),
+            first + (mark.line if mark else found[1].count("\n", 0, getattr(error, "position", 0))),
             "Indent with spaces, and quote a value that holds `: ` or starts with a symbol.",
         ) from error
     if not isinstance(meta, dict | None):

@@ -6,6 +6,7 @@ from memorix.workset.recall import Caution
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.starts import Start
 from memorix.workset.task import Task
+from memorix.workset.verify.manifests import Manifests
 
 _WORTH_SAYING = ("oversized", "generated", "parser crashed", "excluded")
 
@@ -41,6 +42,8 @@ def blind_spots(checkout: Checkout, task: Task, starts: list[Start]) -> list[Cau
         checkout.memo["left out"] = [path for path, why in checkout.skipped.items() if why in _WORTH_SAYING]
     if named := next((path for path in checkout.memo["left out"] if path in task.text), None):
         cautions.append(Caution("incomplete", f"{named} was not searched: {checkout.skipped[named]}."))
+    if starts and (fault := Manifests(checkout).fault_above(starts[0].path)):
+        cautions.append(Caution("incomplete", inert(f"Verify can't use {fault}.", 200)))
     corpus = checkout.corpus
     notes = (corpus.notes[corpus.number_of_path[s.path]] for s in starts if s.path in corpus.number_of_path)
     if failure := next((failure for _, _, failure in notes if failure), None):

@@ -23,7 +23,7 @@ _INLINE = re.compile(rf"""(?<!\\)\]\(\s*(?:{_TARGET})(?:\s+["'(][^\n]{{0,300}}?)
 _DEFINITION = re.compile(rf"""^ {{0,3}}\[(?!\^)[^\]]+\]:\s*(?:{_TARGET})\s*(?:["'(].*)?$""")
 _WIKI = re.compile(r"(?<!\\)\[\[([^\[\]|]+?)(?:\\?\|[^\[\]]*)?\]\](?!\()")
 _ELSEWHERE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
-_COMMENT = re.compile(r"(?<![\\`])<!--.*?-->", re.S)
+_COMMENT = re.compile(r"(?<![\\`])<!--(?:(?!<!--).)*?-->", re.S)
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 _NAMED = re.compile(r"""\b(?:id|name)=["']([^"']+)""")
 

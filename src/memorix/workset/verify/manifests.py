@@ -1,7 +1,6 @@
 """Reads a checkout's manifests and CI files, each version once. One that can't be read counts as empty."""
 
 import json
-import logging
 import os
 import posixpath
 import re
@@ -11,6 +10,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from memorix.core.text import conflict_line
+
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
 
@@ -18,6 +19,13 @@ Parsed = TypeVar("Parsed")
 
 _CI_FILES = (".gitlab-ci.yml", ".circleci/config.yml", "azure-pipelines.yml", ".travis.yml")
 _CI_KEY = r"([ -]*)(?:run|script|command|bash): *(.*)"
+_PARSED = ("pyproject.toml", "package.json", "Cargo.toml", "composer.json")
+
+
+class _Fault(str):
+    """In place of a manifest's tables: what follows its name in a message."""
+
+    __slots__ = ()
 
 
 class Manifests:
@@ -71,6 +79,13 @@ class Manifests:
         """The table under `keys` in a TOML or JSON file."""
         return table_of(self.read(path, json_of if path.endswith(".json") else _toml), *keys)
 
+    def fault_above(self, path: str) -> str | None:
+        """Where and why the manifest nearest to `path` doesn't parse, if so."""
+        if not (manifest := self.nearest(path, *_PARSED)):
+            return None
+        fault = self.read(manifest, json_of if manifest.endswith(".json") else _toml)
+        return f"{manifest}{fault}" if isinstance(fault, _Fault) else None
+
     def ci_line(self, pattern: str) -> tuple[str, str] | None:
         """The first command that CI runs with a match in it, and the file that says so."""
         for path in (*self.matching(".github/workflows", "*.y*ml"), *filter(self.has, _CI_FILES)):
@@ -112,8 +127,11 @@ def _loaded(load: Callable[[str], object], text: str) -> object:
     try:
         return load(text) if text else None
     except (ValueError, RecursionError) as error:
-        logging.getLogger(__name__).info("Left out a manifest that does not parse: %s", error)
-        return None
+        if line := conflict_line(text):
+            return _Fault(f", line {line}: a merge is unfinished")
+        place = re.search(r"line (\d+)", str(error))
+        cause = re.sub(r": line \d.*| \(at .*", "", str(error))
+        return _Fault(f", line {place[1]}: {cause}" if place else f": {cause}")
 
 
 def _ci_line(text: str, pattern: str) -> str | None:
