@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from memorix.core.names import distinct_name
 from memorix.repo.git import GitError, garbled, git
 
 _log = logging.getLogger(__name__)
 
 # A password can hold `@` and `/`, and so can a path.
 _URL = re.compile(
-    r"(?i)[a-z][a-z0-9+.-]*://(?:(?![^/:]*(?::\d+)?/).*@)?(?P<host>\[[^\]]*\]|[^/:]+)(?::\d*)?(?P<path>[^?#]*)"
+    r"(?i)[a-z][a-z0-9+.-]*://(?:(?![^/:@]*(?::\d+)?/).*@)?(?P<host>\[[^\]]*\]|[^/:]+)(?::\d*)?(?P<path>[^?#]*)"
 )
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/\\:]{2,}):(?P<path>.*)")  # one letter would be a Windows drive
 _QUERY = r"[?;][\w.-]+=[^/]*$"
@@ -110,20 +111,9 @@ def normalise_origin(url: str, root: Path) -> str:
         url = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(url[len("file://") :]))
     elif remote := _URL.match(re.sub(_QUERY, "", url)) or _SCP.match(re.sub(_QUERY, "", url)):
         name = f"{remote['host']}/{remote['path'].strip('/')}"
-        return _without_secrets(name).lower().removesuffix(".git").rstrip("/")
+        return distinct_name(name).lower().removesuffix(".git").rstrip("/")
     folder = (root / url).resolve()
     return "file:" + _spelled(folder.parent if folder.name == ".git" else folder)
-
-
-def _without_secrets(name: str) -> str:
-    """A hash stands in for a token in the path, which may be all that tells two remotes apart."""
-    if re.fullmatch(r"[\w.-]+(?:/[A-Za-z][\w.-]{0,18})*", name):  # no key is so short, and this is quick
-        return name
-    from hashlib import sha256
-
-    from memorix.core.redaction import REDACTED, redact
-
-    return redact(name).replace(REDACTED, sha256(name.encode("utf-8", "replace")).hexdigest()[:12])
 
 
 def _common_dir(root: Path) -> Path:

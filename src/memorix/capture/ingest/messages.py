@@ -3,7 +3,7 @@
 import re
 
 from memorix.capture.ingest.statements import LEANS_BACK, Statement, any_of, capitalised, doubt_about
-from memorix.core.redaction import redact
+from memorix.core.redaction import redact, without_private
 from memorix.core.text import one_line
 from memorix.knowledge.sentences import sentences
 
@@ -72,9 +72,10 @@ _ABOUT_THE_CHANGE = re.compile(r"(?i)https?://|\b(?:tests?|pr|pull request|revie
 
 def lesson_of(message: str) -> Statement | None:
     """A fix, a revert, or a change that gives its reason. Its anchors are the caller's to find."""
-    written, _, body = message[:_READ].strip().partition("\n")
+    message = without_private(message[:_READ])
+    written, _, body = message.strip().partition("\n")
     if len(written) > _LONGEST:  # a paragraph with no subject
-        written, _, body = "\n".join(sentences(redact(message[:_READ]))).partition("\n")
+        written, _, body = "\n".join(sentences(redact(message))).partition("\n")
     subject = _TICKETS.sub("", one_line(redact(written), _LONGEST)).strip()
     is_revert = bool(_REVERT.match(subject))
     if is_revert:
@@ -82,7 +83,7 @@ def lesson_of(message: str) -> Statement | None:
     if _CHORE.search(subject) or (is_revert and _REVERT.match(subject)):
         return None
     is_fix = bool(_FIX.search(subject))
-    if not (is_revert or is_fix or _WHY.search(message[:_READ])):
+    if not (is_revert or is_fix or _WHY.search(message)):
         return None
     said = _sentences(redact(body), subject)
     reasons = [sentence for sentence in said if _WHY.search(sentence)]

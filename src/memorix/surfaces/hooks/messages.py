@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memorix.core.errors import MemorixError
+from memorix.core.names import distinct_name
 from memorix.surfaces.hooks.events import HOOKS, Hook
 
 _NAMES = {"claude-code": "claude", "gemini-cli": "gemini", "vscode": "copilot", "github-copilot": "copilot"}
@@ -77,8 +78,10 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
     return Event(
         agent=agent,
         hook=hook,
-        conversation=_id(_text(data, "conversation_id", "session_id", "sessionId", "trajectory_id")),
-        reader=_id(_text(data, "agent_id")),
+        conversation=distinct_name(
+            _text(data, "conversation_id", "session_id", "sessionId", "trajectory_id")
+        )[:200],
+        reader=distinct_name(_text(data, "agent_id"))[:200],
         folder=folder or working,
         prompt=_text(data, "prompt") or _text(arguments, "user_prompt"),
         cause=_text(data, "source", "trigger"),
@@ -121,17 +124,6 @@ def _agent(data: dict[str, Any], named: str, event: str) -> str:
     if "/.gemini/" in transcript:
         return "gemini"
     return next((agent for agent, hooks in HOOKS.items() if event in [h.event for h in hooks]), "claude")
-
-
-def _id(given: str) -> str:
-    """One that reads as a secret is known by a hash, so that two of them stay apart."""
-    if re.fullmatch(r"[0-9a-f-]{0,64}|[\w-]{0,14}", given):  # most events need no redaction, nor its import
-        return given
-    from hashlib import sha256
-
-    from memorix.core.redaction import redact
-
-    return given[:200] if redact(given) == given else sha256(given.encode()).hexdigest()[:16]
 
 
 def _hook(agent: str, name: str) -> Hook | None:

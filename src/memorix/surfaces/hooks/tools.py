@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from memorix.core.names import redacted_name
 from memorix.surfaces.hooks import told
 from memorix.surfaces.hooks.places import place_of, version
 from memorix.surfaces.hooks.turn import Turn
@@ -48,14 +49,11 @@ def _by_project(turn: Turn, files: Sequence[Path]) -> dict[Path, list[str]]:
 
 
 def _note_edits(turn: Turn, changed: dict[Path, list[str]]) -> None:
-    from memorix.core.redaction import redact
-
-    changed = {root: [redact(path) for path in paths] for root, paths in changed.items()}
     with turn.editing() as conversation:
         conversation.unsaved = True
         for root, paths in changed.items():
             work = conversation.work(root)
-            work["files"] = list(dict.fromkeys([*paths, *work["files"]]))[:_MOST_FILES]
+            work["files"] = list(dict.fromkeys([*map(redacted_name, paths), *work["files"]]))[:_MOST_FILES]
 
 
 def _runs_memorix(words: Sequence[str]) -> bool:
@@ -98,7 +96,7 @@ def _warn(turn: Turn, root: Path, paths: Sequence[str]) -> None:
     found = warnings_at(turn.project(root), places, turn.event.agent, is_told, room - _FRAME_TOKENS)
     named = inert(paths[0], 100) + " and others" * (len(paths) > 1)
     where = "" if root == turn.root else f" in {inert(root.name, 40)}"
-    is_plain = re.fullmatch(r"[\w./-]{1,100}", places[0]) and root == turn.root
+    is_plain = re.fullmatch(r"\w[\w./-]{0,99}", places[0]) and root == turn.root
     more = f"{len(found.left_out)} more" + (f": memorix search {places[0]}" if is_plain else ".")
     sections = {"Known": found.known, "Careful": found.careful}
     turn.say(f"Memorix, on {named}{where}:", sections, end=more if found.left_out else "")
