@@ -32,7 +32,9 @@ def connect(
         with suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600))
     timeout = BUSY_SECONDS if wait is None else wait
-    return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False, factory=factory)
+    return sqlite3.connect(
+        path, timeout=timeout, isolation_level=None, check_same_thread=False, factory=factory
+    )
 
 
 def peek(path: Path) -> sqlite3.Connection:
