@@ -6,6 +6,8 @@ import sys
 
 def main() -> None:
     _import_nothing_from_here()
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:  # it can't name `é.py`
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "memorix", *sys.argv[1:]])
     arguments = sys.argv[1:]
     # A hook is a new process for each prompt and tool call, so it starts before the CLI is even imported.
     if arguments[:1] == ["hook"] and not {"-h", "--help", "--log"} & {*arguments}:

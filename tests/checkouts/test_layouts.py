@@ -270,3 +270,36 @@ def test_minified_and_deeply_nested_code_is_judged(make_repo, open_project, name
     repo.commit(files={name: source.replace("30", "60", 1)})
     assert states(project) == ["changed"]
     assert api.context(project, "acquire: connections are scarce")["cautions"]
+
+
+def test_documents_pages_and_workflows_may_name_what_is_not_checked_out(make_repo, open_project):
+    said = "Call `acquire_slot()` of `db/pool.py`, see [it](/db/pool.py), then run `make migrate`.\n"
+    head = "---\nid: {}\ntitle: Pool\n{}: [{}db/pool.py]\n---\n\n"
+    repo = make_repo(
+        {
+            **FILES,
+            "db/slots.py": "def acquire_slot(): pass\n",
+            "db/Makefile": "migrate:\n\ttrue\n",
+            "AGENTS.md": said,
+            "db/AGENTS.md": "- Never hold a connection across a retry, because the pool deadlocks.\n",
+        }
+    )
+    project = open_project(repo)
+    api.init_workspace(project, "kb")
+    repo.commit(
+        files={
+            "kb/pages/pool.md": head.format("page:pool", "evidenceRefs", "code:") + "[It](../../db/pool.py)",
+            "kb/workflows/pool.md": head.format("pool", "codeRefs", "") + "Do it.",
+        }
+    )
+    assert api.ingest(project)["claims"]
+    claims = len(states(project))
+    repo.git("sparse-checkout", "set", "shop", "kb")
+    assert api.check_documents(project, ["AGENTS.md"])["findings"] == []
+    assert [one for one in api.lint_wiki(project)["findings"] if "db/pool.py" in one["message"]] == []
+    assert api.ingest(project)["counts"]["retired"] == 0
+    assert len(states(project)) == claims
+    repo.git("sparse-checkout", "disable")
+    repo.git("rm", "-rq", "db")
+    assert len(api.check_documents(project, ["AGENTS.md"])["findings"]) >= 3
+    assert len([one for one in api.lint_wiki(project)["findings"] if "db/pool.py" in one["message"]]) >= 3

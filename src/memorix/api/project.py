@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Self
 
 from memorix.core.clock import Clock, system_clock
 from memorix.core.config import Settings, load_settings
+from memorix.core.errors import MemorixError
+from memorix.core.text import one_line
 from memorix.knowledge.workspace import UnusableWorkspace, Workspace, find_workspace, private_workspace
 from memorix.repo.identity import aliases
 from memorix.repo.root import find_root
@@ -104,7 +106,14 @@ class Project:
     def path_of(self, given: Path) -> Path:
         """A path that a user typed: from the current folder or from the root, wherever it exists."""
         here = Path.cwd().resolve().is_relative_to(self.root) or not (self.root / given).exists()
-        return given if here and given.exists() else self.root / given
+        path = given if here and given.exists() else self.root / given
+        spelled, real = Path(os.path.normpath(path.absolute())), Path(os.path.realpath(path))
+        if spelled.is_relative_to(self.root) and not real.is_relative_to(self.root):
+            raise MemorixError(
+                f"A symbolic link leads from {one_line(str(given), 200)} out of the project."
+                f" If you mean that, name {one_line(str(real), 200)}."
+            )
+        return path
 
     def checkout(self, finish_scan: bool = False) -> "Checkout":
         return self.scanner.finish(self.settings) if finish_scan else self.scanner.checkout(self.settings)

@@ -7,6 +7,7 @@ from memorix.api.claims import search
 from memorix.api.project import Project
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
+from memorix.core.files import is_portable
 from memorix.core.prefixes import by_prefix
 from memorix.core.text import counted, one_line
 from memorix.knowledge.report import ClaimJson, doubts
@@ -90,6 +91,10 @@ def init_workspace(project: Project, path: str | None = None) -> Initialised:
         advice = ""
     else:
         workspace = versioned_workspace(project.root, project.home, path)
+        if not workspace.root.is_dir() and not is_portable(workspace.shown()):
+            raise MemorixError(
+                f"Windows cannot have a folder named {workspace.shown()!r}. Choose another path."
+            )
         advice = _leaving(project, workspace)
         written = create_versioned(workspace)
         if written:

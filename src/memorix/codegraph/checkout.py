@@ -64,6 +64,11 @@ class Checkout:
                 path = path.rpartition("/")[0]
         return unseen
 
+    @cached_property
+    def is_whole(self) -> bool:
+        """False if some of the project's code is in a submodule or not checked out."""
+        return {"submodule", "sparse checkout"}.isdisjoint(self.unseen.values())
+
     def hidden_by(self, path: str) -> str | None:
         """Why a path that isn't among the files may exist all the same."""
         cause, special = self.unseen.get(path), self._listing.special

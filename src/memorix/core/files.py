@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
@@ -15,6 +16,9 @@ DRAFTS = ".memorix-*.tmp"  # what a killed write leaves behind
 FULL = "The disk is full, or a quota is reached: free some space."
 READ_ONLY = "It is read-only, or not yours: check its permissions and those of its folder."
 
+_NOT_ON_WINDOWS = re.compile(
+    r'[<>:"|?*\\]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|(?:com|lpt)[\d¹²³]) *(?:[./]|$)', re.IGNORECASE
+)
 _CREATE = os.O_CREAT | os.O_EXCL | os.O_WRONLY | getattr(os, "O_BINARY", 0)
 _IN_USE = (5, 32, 33)  # Windows: access denied, sharing violation, lock violation
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
@@ -75,6 +79,11 @@ def make_folder(path: Path, *, private: bool = False) -> None:
     if path.parent != path:
         make_folder(path.parent, private=private)
     path.mkdir(0o700 if private or _is_private(path.parent) else 0o777, exist_ok=True)
+
+
+def is_portable(path: str) -> bool:
+    """Whether Windows can have this relative path. One that it can't have fails a whole checkout."""
+    return not _NOT_ON_WINDOWS.search(path)
 
 
 def remedy(error: OSError) -> str:

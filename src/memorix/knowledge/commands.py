@@ -114,7 +114,8 @@ class Commands:
 
     def _defined(self, runner: Runner) -> tuple[list[str], set[str]]:
         if runner not in self._known:
-            names = {path: path.rpartition("/")[2] for path in self._checkout.files}
+            checkout = self._checkout
+            names = {path: path.rpartition("/")[2] for path in (*checkout.files, *checkout.unseen)}
             manifests = [path for path, name in names.items() if re.fullmatch(runner.manifests, name)]
             unseen = len(manifests) > _MOST_MANIFESTS or any(
                 re.fullmatch(runner.generators, n) for n in names.values()

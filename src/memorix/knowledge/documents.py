@@ -4,7 +4,6 @@ A false alarm fails someone's build. So a missing thing is reported only if hist
 had it, or if it is written so that it could hardly be anyone else's.
 """
 
-import os
 import posixpath
 import re
 from functools import cached_property
@@ -79,7 +78,7 @@ class Checker:
         """Each file and folder, by its last part: documents leave out the folders that go without saying."""
         named: dict[str, list[str]] = {}
         seen: set[str] = set()
-        for path in (*self.checkout.files, *self.checkout.skipped):
+        for path in (*self.checkout.files, *self.checkout.skipped, *self.checkout.unseen):
             while path and path not in seen:
                 seen.add(path)
                 named.setdefault(posixpath.basename(path), []).append(path)
@@ -97,7 +96,9 @@ class Checker:
         """Built, local or in a submodule; or written as an import or a site's page is, without its suffix."""
         checkout = self.checkout
         parents = [path[:at] for at, char in enumerate(path) if char == "/"]
-        if any(parent in checkout.skipped for parent in parents) or os.path.lexists(checkout.root / path):
+        if checkout.hidden_by(path):
+            return True
+        if any(parent in checkout.skipped for parent in parents) or checkout.is_on_disk(path):
             return not any(other.lower() == path.lower() for other in checkout.files)
         if not re.search(r"\.(?!html$)\w+$", path):
             stem = f"/{path.removesuffix('.html')}."
@@ -249,7 +250,7 @@ class _Document:
         if not message and not reference.hedged and not _PLACEHOLDER.search(written):
             if lacks and (not holders or providers.language_of(homes[0]) in _EXPLICIT_MEMBERS):
                 message = f"{owner} has no {own}.{checker.namesake(own)}"
-            elif self._is_ours and not owners and call and _CODE_LIKE.search(own):
+            elif self._is_ours and not owners and call and _CODE_LIKE.search(own) and checkout.is_whole:
                 message = f"{own} is nowhere in the code."
         return _Problem("symbol", reference.text, message) if message else None
 

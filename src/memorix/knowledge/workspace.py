@@ -130,7 +130,8 @@ def find_workspace(root: Path, home: Path, settings: Settings) -> Workspace | No
     if not workspace.root.is_dir():
         name = one_line(workspace.shown())
         raise UnusableWorkspace(
-            f"The workspace {name}, which {CONFIG_NAME} names, is missing. Restore it from git, "
+            f"The workspace {name}, which {CONFIG_NAME} names, is missing. Restore it from git or "
+            "add it to the sparse checkout, "
             f"make it anew with `memorix knowledge init --path {shlex.quote(name)}`, or remove that setting."
         )
     return workspace

@@ -90,7 +90,7 @@ class GitWorktree:
         for entry in fields(output):
             if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
                 revision = entry.rpartition(" ")[2]
-            elif entry[0] in _FIELDS_BEFORE_PATH:
+            elif entry[:1] in _FIELDS_BEFORE_PATH:
                 changed.add(entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1])
         if self._tracked is None or self._tracked[0] != signature:
             self._tracked = signature, self._list_tracked()
@@ -140,6 +140,8 @@ class GitWorktree:
         tracked = Tracked({}, {}, [], [])
         for entry in fields(git(self._root, "ls-files", "-z", "--stage", "-v")):
             about, _, path = entry.partition("\t")
+            if about.count(" ") != 3:
+                raise garbled()
             tag, mode, blob, _ = about.split(" ")
             if mode in _SPECIAL_MODES:
                 tracked.special[path] = _SPECIAL_MODES[mode]

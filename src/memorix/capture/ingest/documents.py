@@ -68,6 +68,8 @@ def ingest_documents(batch: Batch, papers: Sequence[Paper]) -> None:
         before = batch.before.get(paper.locator, {})
         if before.get("removed") and not paper.asked:
             continue
+        if not paper.file.exists() and batch.checkout.hidden_by(paper.locator):
+            continue  # not checked out, which says nothing to the other worktrees that share its claims
         try:
             text = text_of(paper, batch.checkout.root) if paper.file.exists() else None
         except Skipped as why:

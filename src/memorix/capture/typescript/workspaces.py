@@ -12,6 +12,7 @@ from memorix.capture.tally import Tally
 from memorix.capture.typescript.tables import Row, Tables
 from memorix.capture.typescript.writing import claims_from
 from memorix.core.errors import MemorixError
+from memorix.core.files import is_portable
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
@@ -48,6 +49,7 @@ def files(tables: Tables, ids: Iterable[str], data: Path, root: Path, tally: Tal
             and (name := _last(row.get("sourcePath") or row.get("id"))) not in held
         ):
             plain = re.sub(r"[^\w-]+", "-", name.removesuffix(".md"))[:100]
+            plain += "" if is_portable(plain) else "-workflow"
             found.append(File(f"workflows/{plain}.md", partial(_written_out, row)))
     return found
 

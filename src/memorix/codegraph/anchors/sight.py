@@ -29,7 +29,7 @@ def out_of_sight(survey: Survey, anchor: Anchor) -> str:
         files = [f"{path}/{mark}" for mark in anchor.marks] if anchor.kind == "folder" else [path]
         if any(checkout.is_on_disk(file) and not (checkout.root / file).is_dir() for file in files):
             return "git ignores it"
-    if not survey.head or not survey.once("unseen", lambda: set(checkout.unseen.values()) - {"symlink"}):
+    if not survey.head or checkout.is_whole:
         return ""
     question = ("destination", checkout.snapshot.id, path, anchor.commit, anchor.kind)
     place = survey.cached(question, partial(_destination, survey, anchor))

@@ -42,7 +42,11 @@ _PATH = re.compile(
 _FRAMES = (
     (r'File "(?P<path>[^"\n]+)", line (?P<line>\d+)(?:, in (?P<name>\w+))?', True),
     (r"^(?:File )?(?P<path>\S+\.py)c?(?::(?P<line>\d+))?[:,]? in (?:\w+\.)*(?P<name>\w+)", True),
-    (r"\bat (?:[\w$./<>]+\.)?(?P<name>[\w$<>]+) ?\((?P<path>[^()\s]+?\.\w+):(?P<line>\d+)", False),
+    (
+        r"\bat (?:[\w$./<>]+\.)?(?P<name>[\w$<>]+) ?"
+        r"\((?P<path>(?:[A-Za-z]:\\[^:\n]{1,300}?|[^()\s]+?)\.\w+):(?P<line>\d+)",
+        False,
+    ),
     (r"(?<![\w.@/\\(-])(?P<path>[\w.@/\\-]{1,300}\.[a-z]{1,5})(?::|#L|:line )(?P<line>\d+)(?P<name>)", False),
 )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
+from memorix.core.files import is_portable
 from memorix.core.text import one_line
 from memorix.knowledge.wiki.pages import Page
 from memorix.knowledge.wiki.statements import Statement
@@ -153,6 +154,5 @@ def _slugs(subject: Subject) -> Iterator[str]:
         tag = subject.about.removeprefix("topic:")
         names = [tag] if subject.about in _FIXED else [tag, f"{tag}-topic"]
     slugs = [re.sub(r"[\W_]+", "-", name.lower())[-60:].strip("-") or "page" for name in names]
-    # Windows can't check out a file with a device's name.
-    yield from (slug for slug in slugs if not re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", slug))
+    yield from filter(is_portable, slugs)
     yield from (f"{slugs[0]}-{number}" for number in count(2))

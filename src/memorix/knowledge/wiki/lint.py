@@ -1,8 +1,10 @@
 """Checks a workspace. Each finding has its file, its line and a way to fix it."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypedDict
+from urllib.parse import unquote
 
 from memorix.codegraph.checkout import Checkout
 from memorix.core.text import one_line
@@ -56,7 +58,7 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
     again = _again(workspace)
     problems = [
         *_frontmatter([page for page in files if not page.name.startswith("workflows/")], pages),
-        *_links(workspace, files, due, again),
+        *_links(workspace, files, due, again, checkout),
         *(problem for page in files for problem in _claims(page, statements, again)),
         *(problem for page in pages for problem in _evidence(page, checkout)),
     ]
@@ -163,8 +165,19 @@ def _bad_keys(page: Page, owner: str) -> Iterator[tuple[str, str, str]]:
             yield key, f"{key} is not a list of words.", f"Write it as `{key}: [one, two]`."
 
 
+def _is_unseen(checkout: Checkout, workspace: Workspace, page: str, target: str) -> bool:
+    """Whether a link leads into a submodule, or to a file that is not checked out."""
+    folder = posixpath.dirname(workspace.shown(page))
+    path = posixpath.normpath(posixpath.join(folder, unquote(target.partition("#")[0]))).lstrip("/")
+    return workspace.versioned and checkout.hidden_by(path) in ("submodule", "sparse checkout")
+
+
 def _links(
-    workspace: Workspace, files: Sequence[Page], due: dict[str, str], again: str
+    workspace: Workspace,
+    files: Sequence[Page],
+    due: dict[str, str],
+    again: str,
+    checkout: Checkout | None = None,
 ) -> Iterator[_Problem]:
     resolver, linked = Resolver(workspace), set()
     for page in files:
@@ -172,7 +185,7 @@ def _links(
             found = resolver.resolve(page.name, link)
             if found.page != page.name:
                 linked.add(found.page)
-            if not found.problem:
+            if not found.problem or (checkout and _is_unseen(checkout, workspace, page.name, link.target)):
                 continue
             if found.page in due and not workspace.file(found.page or "").exists():
                 fix = f"That page is yet to be written. {again}"
@@ -269,6 +282,8 @@ def _evidence(page: Page, checkout: Checkout) -> Iterator[_Problem]:
 def _exists(checkout: Checkout, locator: str) -> bool:
     path, symbol = path_in(locator).removeprefix("./").rstrip("/"), locator.partition("::")[2]
     if path not in checkout.files:
+        if checkout.hidden_by(path):
+            return True
         is_path = "/" in path or "." in path  # else the name of a test, say
         return not is_path or " " in path or any(name.startswith(f"{path}/") for name in checkout.files)
     names = [one.name for one in checkout.symbols(path)] if symbol else []

@@ -121,10 +121,7 @@ def gone_code(references: Sequence[str], checkout: Checkout) -> list[str]:
         path, _, symbol = re.sub(r"(?:#L|:)\d[\dL-]*$", "", reference).replace("#", "::").partition("::")
         path = path.removeprefix("./")
         if path not in checkout.files:
-            try:
-                is_gone = not (checkout.root / path).exists()
-            except OSError:
-                is_gone = True
+            is_gone = not (checkout.is_on_disk(path) or checkout.hidden_by(path.rstrip("/")))
             is_gone = is_gone and ("/" in path or not checkout.defining(path))  # or it is a bare symbol
         else:
             names = [found.name for found in checkout.symbols(path)] if symbol else []

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorix.codegraph.files import ADAPTER_PREFIX
+from memorix.core.files import is_portable
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
@@ -27,7 +28,10 @@ class Imported(NamedTuple):
 
 def sources(root: Path, files: Iterable[str]) -> list[str]:
     """Those at the root, even if git ignores them, and those of sub-projects."""
-    found = {path.relative_to(root).as_posix() for path in (root / _FOLDER).rglob("*.md")}
+    is_inside = Path(os.path.realpath(root / _FOLDER)).is_relative_to(root)
+    found = {
+        path.relative_to(root).as_posix() for path in ((root / _FOLDER).rglob("*.md") if is_inside else ())
+    }
     found.update(path for path in files if f"/{_FOLDER}" in path and path.endswith(".md"))
     return sorted(path for path in found if not path.rpartition("/")[2].startswith(ADAPTER_PREFIX))
 
@@ -99,7 +103,11 @@ def _parts(text: str) -> tuple[str, str]:
 def _free_id(workspace: Workspace, source: str, taken: set[str]) -> str:
     stem = slug(Path(source).stem)
     for id_ in (stem, f"windsurf-{stem}"):
-        if id_ not in taken and not os.path.lexists(workspace.root / FOLDER / f"{id_}.md"):
+        if (
+            id_ not in taken
+            and is_portable(id_)
+            and not os.path.lexists(workspace.root / FOLDER / f"{id_}.md")
+        ):
             return id_
     id_ = f"{stem}-{digest(source)[:6]}"
     return (

@@ -1,6 +1,8 @@
 """Answers `memorix_knowledge`: each action is one operation."""
 
+import os
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -121,6 +123,12 @@ def _init(project: Project, asked: _Asked) -> Mapping[str, Any]:
 
 def _ingest(project: Project, asked: _Asked) -> Mapping[str, Any]:
     paths = [project.root / path for path in (*asked.paths, asked.path) if path]
+    # An agent's client decides which files it may read, and a tool must not be the way round that.
+    if outside := [path for path in paths if not Path(os.path.realpath(path)).is_relative_to(project.root)]:
+        raise MemorixError(
+            f"{one_line(str(outside[0]), 200)} is outside the project."
+            " To read it, ask the user to run `memorix knowledge ingest PATH`."
+        )
     done = api.ingest(project, paths, transcripts=asked.transcripts)
     return {"message": "\n".join([done["message"], *done["warnings"]])}
 
