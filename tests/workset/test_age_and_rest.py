@@ -1,5 +1,6 @@
 """What a claim's line says of its age, and of the claims that found no room."""
 
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -60,3 +61,9 @@ def test_the_claims_that_found_no_room_are_counted(project):
     explained = api.explain(project, TASK)
     assert sum(section["tokens"] for section in explained["sections"]) == explained["workset"]["tokens"]
     assert not [one for one in explained["missed"] if "budget" in one["why_not"]]
+
+
+def test_a_count_that_may_be_short_is_not_given_as_exact(project):
+    notes = [{"text": f"Refund support matters to shop s{n}.", "subject": f"s{n}"} for n in range(14)]
+    api.import_text(project, "\n".join(json.dumps({**note, "anchors": ["billing.py"]}) for note in notes))
+    assert "(10+ more left out)" in api.context(project, TASK)["prompt"]

@@ -71,7 +71,8 @@ def _count_the_rest(lines: list[Line], offered: list[Line], recalled: Recall, bu
     passed = {one.claim.id for one in recalled.considered if one.passed and not one.claim.derived}
     last = next((at for at in reversed(told) if told[at] and lines[at] in offered), None)
     if last is not None and (left := len(passed.difference(*told.values()))):
-        counted = lines[last]._replace(text=f"{lines[last].text} (+{left} more left out)")
+        more = f"+{left}" if left < 10 else "10+"  # the lanes stop looking at some point
+        counted = lines[last]._replace(text=f"{lines[last].text} ({more} more left out)")
         if count_tokens(render.prompt([*lines[:last], counted, *lines[last + 1 :]])) <= budget:
             offered[offered.index(lines[last])] = counted
             lines[last] = counted
