@@ -52,6 +52,11 @@ def conflict_line(text: str) -> int | None:
     return None
 
 
+def storable(text: str) -> str:
+    """With escapes for the lone surrogates that stand for a file name's stray bytes, which SQLite refuses."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from memorix.core.terms import terms
+from memorix.core.text import storable
 from memorix.knowledge import facets
 from memorix.knowledge.claims import Claim, digest, fingerprint
-from memorix.knowledge.facets import Facets, storable
+from memorix.knowledge.facets import Facets
 from memorix.knowledge.fold import State
 
 # A claim's row is the lowest number among its twins. `keys` holds search terms, and under a `name:` prefix
@@ -26,6 +27,7 @@ CREATE TABLE IF NOT EXISTS conflicts (
     row INTEGER, other INTEGER, why TEXT, PRIMARY KEY (row, other)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS progress (only INTEGER PRIMARY KEY, seq INTEGER, record TEXT);
 """
+TABLES = ("claims", "members", "keys", "counts", "conflicts", "progress", "facets", "places")
 _CLAIMS, _LENGTH = ":claims", ":length"  # totals in `counts`, beside the live claims that have each term
 _SELECT = "SELECT row, state, EXISTS (SELECT 1 FROM conflicts c WHERE c.row = claims.row) FROM claims"
 _SLICED_TERMS = 3
@@ -132,6 +134,10 @@ class Catalogue:
 
     def keyed(self, key: str, limit: int = -1, live: bool = True) -> list[Claim]:
         return self.claims(self.rows(key, limit, live))
+
+    def ever_keyed(self, key: str, limit: int = -1) -> list[Claim]:
+        """The live ones, then the others."""
+        return [*self.keyed(key, limit), *self.keyed(key, limit, live=False)]
 
     def keys_from(self, prefix: str, limit: int) -> list[str]:
         query = "SELECT DISTINCT key FROM keys WHERE key >= ?1 AND key < ?1 || '~' LIMIT ?2"

@@ -83,7 +83,7 @@ def citing(catalogue: Catalogue, name: str) -> list[tuple[Claim, set[str]]]:
     def matches(item: Evidence) -> bool:
         return f"source:{item.source}" == key or name in (item.locator, item.locator.partition("#")[0])
 
-    claims = [*catalogue.keyed(key), *catalogue.keyed(key, live=False)]
+    claims = catalogue.ever_keyed(key)
     found = [(claim, {item.source for item in claim.evidence if matches(item)}) for claim in claims]
     return [(claim, sources) for claim, sources in found if sources]
 

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 
+from memorix.core.text import storable
 from memorix.knowledge.claims import Claim, digest
 
 # A claim's `stamp` stands for its anchors, and is empty if it has none.
@@ -15,7 +16,6 @@ CREATE INDEX IF NOT EXISTS facets_by_time ON facets (live, touched_at);
 CREATE TABLE IF NOT EXISTS places (
     path TEXT, blob TEXT, row INTEGER, PRIMARY KEY (path, blob, row)) WITHOUT ROWID;
 """
-TABLES = ("facets", "places")
 
 DISPUTED = "(questioned OR row IN (SELECT row FROM conflicts))"
 STANDINGS = {
@@ -92,11 +92,6 @@ class Facets:
         (total,) = self._db.execute(f"SELECT count(*) {matching}", values).fetchone()
         latest = f"SELECT touched_at, row {matching} ORDER BY touched_at DESC, row DESC LIMIT ?"
         return total, self._db.execute(latest, (*values, min(limit, total))).fetchall()
-
-
-def storable(text: str) -> str:
-    """SQLite refuses the lone surrogates that stand for a file name's stray bytes."""
-    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
 
 
 def _places(claim: Claim) -> set[tuple[str, str, int]]:

@@ -42,11 +42,6 @@ _T = TypeVar("_T")
 class Hit(NamedTuple):
     claim: Claim
     score: float  # BM25
-    terms: Mapping[str, int]  # all of the claim's, with their counts
-
-    @property
-    def length(self) -> int:
-        return sum(self.terms.values())
 
 
 def _fairly(claims: Iterable[Claim | None], limit: int) -> Iterator[Claim]:
@@ -194,12 +189,11 @@ class Memory:
         for catalogue in self._catalogues():
             own = catalogue.statistics(weights) if len(self.shelves()) > 1 else statistics
             for row in catalogue.candidates(worth, own, limit * 3, postings, live):
-                terms = catalogue.terms(row)
-                scored.append((statistics.bm25(weights, terms), row, terms, catalogue))
+                scored.append((statistics.bm25(weights, catalogue.terms(row)), row, catalogue))
         scored.sort(key=lambda item: (-item[0], item[1]))
-        found = {(catalogue.personal, row): (score, terms) for score, row, terms, catalogue in scored}
-        best = _fairly((catalogue.at(row) for _, row, _, catalogue in scored), limit)
-        return [Hit(claim, *found[claim.scope == "user", claim.number]) for claim in best]
+        scores = {(catalogue.personal, row): score for score, row, catalogue in scored}
+        best = _fairly((catalogue.at(row) for _, row, catalogue in scored), limit)
+        return [Hit(claim, scores[claim.scope == "user", claim.number]) for claim in best]
 
     @_mending
     def terms(self, claim: Claim) -> dict[str, int]:
@@ -233,9 +227,8 @@ class Memory:
             found += [
                 other for catalogue in self._catalogues() for other in catalogue.keyed(f"link:{id_}", limit)
             ]
-        return list({other.id: other for other in found if other.live and other.id != claim.id}.values())[
-            :limit
-        ]
+        others = {other.id: other for other in found if other.live and other.id != claim.id}
+        return list(others.values())[:limit]
 
     def standing(self, claim: Claim) -> Claim:
         """The claim that has taken its place, or itself."""
@@ -274,7 +267,7 @@ class Memory:
         if shelf not in self.shelves() or not shelf.files:
             return []
         catalogue, found = shelf.catalogue, []
-        for ours in (*catalogue.keyed("shared:"), *catalogue.keyed("shared:", live=False)):
+        for ours in catalogue.ever_keyed("shared:"):
             events = [
                 event for twin in map(shelf.shared.events, ours.ids) if identity(twin) for event in twin
             ]
@@ -319,12 +312,7 @@ class Memory:
             found = [one] if one else []
         elif _UUID.fullmatch(name):  # the TypeScript Memorix's id of a claim, which its pages cite
             key = f"cites:{TYPESCRIPT}claim/{name}"
-            found = [
-                claim
-                for each in self._catalogues()
-                for live in (True, False)
-                for claim in each.keyed(key, 1, live)
-            ]
+            found = [claim for each in self._catalogues() for claim in each.ever_keyed(key, 1)]
         else:
             found = [
                 claim for catalogue in self._catalogues() if name for claim in catalogue.by_prefix(name, 5)

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
-from memorix.knowledge import facets, indexes
-from memorix.knowledge.catalogue import SCHEMA, Catalogue
+from memorix.knowledge import indexes
+from memorix.knowledge.catalogue import SCHEMA, TABLES, Catalogue
 from memorix.knowledge.claims import Claim, digest
 from memorix.knowledge.conflicts import neighbours, note_conflicts
 from memorix.knowledge.events import ARCHIVING, OPENING
 from memorix.knowledge.fold import State, fold, identity
-from memorix.knowledge.sharing.cache import TABLES, SharedEvents
+from memorix.knowledge.sharing import cache
+from memorix.knowledge.sharing.cache import SharedEvents
 from memorix.knowledge.sharing.files import EventFiles
 from memorix.store.ledger import Ledger, Record
 from memorix.store.sqlite import BUSY_SECONDS, begin, discard, is_busy, is_unwritable, transaction
@@ -155,16 +156,7 @@ class Shelf:
         """
         reached = self.progress()
         if not self._is_of_ledger(reached):  # a backup took the ledger's place
-            for table in (
-                "claims",
-                "members",
-                "keys",
-                "counts",
-                "conflicts",
-                "progress",
-                *facets.TABLES,
-                *TABLES,
-            ):
+            for table in (*TABLES, *cache.TABLES):
                 self.catalogue.db.execute(f"DELETE FROM {table}")
             reached = (0, "")
         while records := self.ledger.since(reached[0] + 1, _STEP):

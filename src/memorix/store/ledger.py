@@ -13,6 +13,7 @@ from typing import Any
 
 from memorix.core.clock import Clock
 from memorix.core.redaction import redact
+from memorix.core.text import storable
 from memorix.store import backups, faults, migrations
 from memorix.store.backups import LEDGER_NAME as LEDGER_NAME
 from memorix.store.sqlite import BUSY_SECONDS, begin, connect, discard, is_busy, is_corrupt, locked, verify
@@ -89,7 +90,7 @@ class Ledger:
         query = f"SELECT body FROM records WHERE type = ? AND {migrations.KEYED}"
         if key is None:
             return self._bodies(f"{query} ORDER BY seq", type_)
-        return self._bodies(f"{query} AND {migrations.KEY} = ? ORDER BY seq", type_, _storable(key))
+        return self._bodies(f"{query} AND {migrations.KEY} = ? ORDER BY seq", type_, storable(key))
 
     def others(self) -> list[Record]:
         """Proposals, verdicts, runs and their tests' output, and records of unknown types."""
@@ -299,9 +300,4 @@ def _redacted_text(text: str) -> str:
 
 
 def encoded(record: Record) -> str:
-    return _storable(json.dumps(record, ensure_ascii=False, separators=(",", ":")))
-
-
-def _storable(text: str) -> str:
-    # A file name's stray bytes are lone surrogates, which only an escape can carry.
-    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+    return storable(json.dumps(record, ensure_ascii=False, separators=(",", ":")))

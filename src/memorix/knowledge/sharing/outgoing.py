@@ -33,7 +33,7 @@ def unshared_events(shelf: Shelf, claim: Claim) -> list[Record]:
 
 def pending(shelf: Shelf) -> list[Claim]:
     """Shared claims that have changed in private, their new wordings, and claims of the team's scope."""
-    waiting = _waiting(shelf)
+    waiting = shelf.catalogue.ever_keyed("unshared:")
     changed = [claim for claim in waiting if claim.shared]
     new = [*(claim for claim in waiting if not claim.shared), *(_last_wording(shelf, one) for one in changed)]
     ready = (one for one in new if one.live and one.review == "approved" and one.scope not in PRIVATE_SCOPES)
@@ -42,7 +42,9 @@ def pending(shelf: Shelf) -> list[Claim]:
 
 def with_companions(shelf: Shelf, claims: Sequence[Claim]) -> list[Claim]:
     """These, and the shared claims that they revised, disputed or were ruled against. Never a private one."""
-    changed = [(claim, _mentioned(shelf, claim)) for claim in _waiting(shelf) if claim.shared]
+    changed = [
+        (claim, _mentioned(shelf, claim)) for claim in shelf.catalogue.ever_keyed("unshared:") if claim.shared
+    ]
     found = _unique(claims)
     while True:
         ids = {id_ for claim in found for id_ in claim.ids}
@@ -111,10 +113,6 @@ class Redactor:
 
 def _either_slash(folder: Path) -> str:
     return r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", str(folder))))
-
-
-def _waiting(shelf: Shelf) -> list[Claim]:
-    return [claim for live in (True, False) for claim in shelf.catalogue.keyed("unshared:", live=live)]
 
 
 def _mentioned(shelf: Shelf, claim: Claim) -> set[str]:
