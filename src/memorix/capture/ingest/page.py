@@ -12,6 +12,7 @@ from memorix.knowledge.claims import Claim, digest
 from memorix.knowledge.markdown import Zones
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.review import proposals
+from memorix.knowledge.review.patches import make_patch
 from memorix.knowledge.wiki.markup import code, escaped, link
 from memorix.knowledge.wiki.merging import merged
 from memorix.knowledge.wiki.pages import SOURCES_PAGE, read_page
@@ -47,12 +48,12 @@ def propose_page(memory: Memory, checkout: Checkout, workspace: Workspace) -> st
         proposals.withdraw(memory, SOURCES_PAGE, BY)
         return None
     documents = sorted(locator for kind, locator in by_source if kind == "document")
-    return proposals.propose_patch(
+    after = document.text.removesuffix(document.body) + body
+    return proposals.propose(
         memory,
         "page",
         SOURCES_PAGE,
-        page.text if page else None,
-        document.text.removesuffix(document.body) + body,
+        patch=make_patch(SOURCES_PAGE, page.text if page else None, after),
         title=_TITLE,
         reason=f"What was ingested. Documents: {len(documents)}, commits: {len(by_source) - len(documents)}",
         signature=digest(*lines),

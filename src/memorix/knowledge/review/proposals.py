@@ -7,41 +7,11 @@ from memorix.core.ids import new_id
 from memorix.core.redaction import redact
 from memorix.knowledge.claims import digest
 from memorix.knowledge.memory import Memory
-from memorix.knowledge.review.patches import Patch, make_patch
+from memorix.knowledge.review.patches import Patch
 from memorix.knowledge.shelf import Shelf
 from memorix.store.ledger import Ledger, Record
 
 Outcome = Literal["accepted", "rejected", "superseded"]
-
-
-def propose_patch(
-    memory: Memory,
-    kind: Literal["page", "workflow"],
-    path: str,
-    before: str | None,
-    after: str,
-    *,
-    title: str,
-    reason: str,
-    signature: str,
-    claims: Sequence[str] = (),
-    evidence: Sequence[str] = (),
-    by: str = "memorix",
-) -> str | None:
-    """Proposes new text for a file of the workspace; `before` is None for a new one. See `propose`."""
-    patch = make_patch(path, before, after)
-    return propose(
-        memory,
-        kind,
-        path,
-        title=title,
-        reason=reason,
-        signature=signature,
-        claims=claims,
-        evidence=evidence,
-        patch=patch,
-        by=by,
-    )
 
 
 def propose(

@@ -94,9 +94,7 @@ def _files(memory: Memory, checkout: Checkout, workspace: Workspace, by: str) ->
     """Stale pages first, since they mislead; then subjects that have no page; then workflows."""
     for patch in sorted(plan(memory, checkout, workspace), key=lambda patch: patch.before is None):
         if patch.before is not None or (len(patch.claims) >= _MANY_CLAIMS and patch.path != MEMORY):
-            said = {"title": patch.title, "reason": patch.reason, "signature": patch.signature}
-            change = (patch.path, patch.before, patch.after)
-            yield proposals.propose_patch(memory, "page", *change, **said, claims=patch.claims, by=by)
+            yield patch.propose(memory, by)
     yield from analyse(memory, workspace)
 
 

@@ -7,11 +7,13 @@ from typing import NamedTuple, TypedDict
 from memorix.codegraph.anchors.model import spec_of
 from memorix.codegraph.checkout import Checkout
 from memorix.core.redaction import redact
+from memorix.core.text import counted
 from memorix.knowledge import markdown
 from memorix.knowledge.claims import digest
 from memorix.knowledge.markdown import Document, Zones
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.review import proposals
+from memorix.knowledge.review.patches import make_patch
 from memorix.knowledge.wiki import markup, overviews
 from memorix.knowledge.wiki.cards import cards
 from memorix.knowledge.wiki.grouping import GENERAL, Subject, group
@@ -33,6 +35,19 @@ class Patch(NamedTuple):
     reason: str
     signature: str  # the gist, without the time or the snapshot
     claims: tuple[str, ...]
+
+    def propose(self, memory: Memory, by: str) -> str | None:
+        return proposals.propose(
+            memory,
+            "page",
+            self.path,
+            title=self.title,
+            reason=self.reason,
+            signature=self.signature,
+            claims=self.claims,
+            patch=make_patch(self.path, self.before, self.after),
+            by=by,
+        )
 
 
 class Compiled(TypedDict):
@@ -61,7 +76,7 @@ def compile_wiki(
         due = patches(workspace, statements, pages)
         if workspace.versioned or propose_only:
             due += _index_patch(workspace, pages)
-            done["proposed"] = _propose(memory, due, by)
+            done["proposed"] = {patch.path: id_ for patch in due if (id_ := patch.propose(memory, by))}
         else:
             workspace.sweep()
             for patch in due:
@@ -228,7 +243,7 @@ def _reason(before: str | None, after: str, rehoused: Set[str] = frozenset()) ->
         for text in (before or "", after)
     )
     if before is None:
-        return f"New, with {len(new)} statement{'s' * (len(new) != 1)}"
+        return f"New, with {counted(len(new), 'statement')}"
     counts = {
         "added": len(new.keys() - old.keys()),
         "removed": len(old.keys() - new.keys() - rehoused),
@@ -249,25 +264,6 @@ def _apply(workspace: Workspace, patch: Patch, now: str) -> bool:
     workspace.log(now, f"{markup.link(markup.escaped(patch.title), INDEX, patch.path)}. {patch.reason}.", key)
     markdown.write(path, patch.after)
     return True
-
-
-def _propose(memory: Memory, due: Sequence[Patch], by: str) -> dict[str, str]:
-    ids = {
-        patch.path: proposals.propose_patch(
-            memory,
-            "page",
-            patch.path,
-            patch.before,
-            patch.after,
-            title=patch.title,
-            reason=patch.reason,
-            signature=patch.signature,
-            claims=patch.claims,
-            by=by,
-        )
-        for patch in due
-    }
-    return {path: id_ for path, id_ in ids.items() if id_}
 
 
 def _withdraw_all_but(memory: Memory, proposed: dict[str, str], by: str) -> None:

@@ -8,6 +8,7 @@ from memorix.knowledge import markdown
 from memorix.knowledge.claims import fingerprint
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.review import proposals
+from memorix.knowledge.review.patches import make_patch
 from memorix.knowledge.workflows.library import load
 from memorix.knowledge.workflows.model import Workflow
 from memorix.knowledge.workflows.reading import read_workflow, written_key
@@ -30,12 +31,11 @@ def analyse(memory: Memory, workspace: Workspace) -> Iterator[str]:
             if guardrail in workflow.guardrails or not read_workflow(workflow.name, after)[0]:
                 continue
             tasks = "; ".join(one_line(run.task, 60) for run in failures[-REPEATS:])
-            if id_ := proposals.propose_patch(
+            if id_ := proposals.propose(
                 memory,
                 "workflow",
                 workflow.name,
-                before,
-                after,
+                patch=make_patch(workflow.name, before, after),
                 title=f"Add a guardrail to {workflow.id}",
                 reason=f"{len(failures)} of its last {len(own[-_RECENT:])} runs failed this way: {tasks}",
                 signature=signature,
