@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import islice
 from typing import TypedDict, Unpack
 
 from memorix.api.jobs import signal
 from memorix.api.project import Project
-from memorix.codegraph.anchors import Verdict, judge, worst
+from memorix.codegraph.anchors import Verdict, worst
 from memorix.core.errors import MemorixError
 from memorix.core.limits import require_limit
 from memorix.core.terms import terms
@@ -17,7 +16,7 @@ from memorix.knowledge.claims import Claim
 from memorix.knowledge.dates import moment
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.recorder import Recorder
-from memorix.knowledge.report import ClaimJson, claim_json
+from memorix.knowledge.report import ClaimJson, claim_json, verdicts_of
 from memorix.knowledge.sources import observation
 from memorix.knowledge.usage import Serving
 from memorix.knowledge.writing import Written, prepare, write
@@ -152,12 +151,10 @@ def judged(
     project: Project, claims: Iterable[Claim], finish_scan: bool = False
 ) -> tuple[list[list[Verdict]], bool]:
     """Each claim's verdicts, and whether the scan behind them is complete."""
-    held = [claim.anchors for claim in claims]
-    if not any(held):
-        return [[] for _ in held], True
+    if not any(claim.anchors for claim in claims):
+        return [[] for _ in claims], True
     checkout = project.checkout(finish_scan=finish_scan)
-    verdicts = iter(judge(checkout, [anchor for anchors in held for anchor in anchors]))
-    return [list(islice(verdicts, len(anchors))) for anchors in held], checkout.snapshot.complete
+    return verdicts_of(claims, lambda: checkout), checkout.snapshot.complete
 
 
 def reported(

@@ -8,7 +8,7 @@ from memorix.api.claim_details import change_of
 from memorix.api.claims import label, quoted
 from memorix.api.jobs import signal
 from memorix.api.project import Project
-from memorix.codegraph.anchors import Anchor, Verdict, judge
+from memorix.codegraph.anchors import Anchor, Verdict
 from memorix.codegraph.checkout import Checkout
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
@@ -16,7 +16,7 @@ from memorix.core.text import counted, one_line
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.fold import fold, identity
 from memorix.knowledge.memory import Memory
-from memorix.knowledge.report import ClaimJson, claim_json
+from memorix.knowledge.report import ClaimJson, claim_json, verdicts_of
 from memorix.knowledge.sharing import outgoing
 from memorix.knowledge.sharing.files import name_of
 from memorix.knowledge.workspace import Workspace
@@ -108,9 +108,7 @@ def check_branch(project: Project, base: str) -> BranchCheck:
     result: BranchCheck = {"base": branch.fork, "claims": [], "findings": [], "message": ""}
     shared = memory.shared()
     added = {path.rpartition("/")[2] for path in branch.touched}
-    every = iter(judge(checkout, [anchor for claim in shared for anchor in claim.anchors]))
-    for claim in shared:
-        verdicts = [next(every) for _ in claim.anchors]
+    for claim, verdicts in zip(shared, verdicts_of(shared, lambda: checkout), strict=True):
         doubted = [verdict for verdict in verdicts if verdict.state != "current"]
         before = _anchors_without(memory, claim, added) if doubted else ()
         broken = [verdict for verdict in doubted if branch.broke(verdict, before)]

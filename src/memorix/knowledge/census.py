@@ -3,10 +3,11 @@
 import time
 from collections import defaultdict
 
-from memorix.codegraph.anchors import judge, worst
+from memorix.codegraph.anchors import worst
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.catalogue import Catalogue
 from memorix.knowledge.memory import Memory
+from memorix.knowledge.report import verdicts_of
 
 GROUPS = ("current", "stale", "unsure", "unjudged")
 _GROUP_OF = {"current": "current", "moved": "current", "changed": "stale", "gone": "stale"}
@@ -38,9 +39,7 @@ class Census:
         while catalogue and self._waiting:
             step = self._waiting[-_STEP:]
             claims = catalogue.claims(step)
-            verdicts = iter(judge(checkout, [anchor for claim in claims for anchor in claim.anchors]))
-            for claim in claims:
-                own = [next(verdicts) for _ in claim.anchors]
+            for claim, own in zip(claims, verdicts_of(claims, lambda: checkout), strict=True):
                 moves = [(one.anchor.path, one.path) for one in own if one.path != one.anchor.path]
                 self.findings[self._stamps[claim.number]] = _GROUP_OF.get(worst(own), "unsure"), moves
                 self._settle(claim.number)

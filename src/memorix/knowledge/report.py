@@ -1,10 +1,14 @@
 """A claim as programs see it, judged against a worktree."""
 
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, TypedDict
 
-from memorix.codegraph.anchors import Verdict, worst
+from memorix.codegraph.anchors import Verdict, judge, worst
 from memorix.knowledge.claims import Claim, Evidence, Status
+
+if TYPE_CHECKING:
+    from memorix.codegraph.checkout import Checkout
 
 _BY_FRESHNESS = {"unknown": 0.7, "elsewhere": 0.6, "changed": 0.5, "gone": 0.25}
 _INCOMPLETE_SCAN = 0.9
@@ -32,6 +36,13 @@ class ClaimJson(TypedDict):
     confidence: float
     confirmations: int
     retired: str | None
+
+
+def verdicts_of(claims: Sequence[Claim], checkout: Callable[[], "Checkout"]) -> list[list[Verdict]]:
+    """In one pass. The code is looked at only if one of them is anchored."""
+    anchors = [anchor for claim in claims for anchor in claim.anchors]
+    verdicts = iter(judge(checkout(), anchors) if anchors else ())
+    return [list(islice(verdicts, len(claim.anchors))) for claim in claims]
 
 
 def claim_json(claim: Claim, verdicts: Sequence[Verdict], *, now: str, complete: bool = True) -> ClaimJson:

@@ -10,7 +10,7 @@ from memorix.knowledge import ageing
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.recorder import Recorder
-from memorix.knowledge.review.freshness import verdicts_of
+from memorix.knowledge.report import verdicts_of
 from memorix.knowledge.shelf import Shelf
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from memorix.codegraph.anchors import worst
 from memorix.codegraph.search.engine import CodeSearch
 from memorix.knowledge.claims import digest
-from memorix.knowledge.review.freshness import verdicts_of
+from memorix.knowledge.report import verdicts_of
 from memorix.maintenance.archiving import archive_unused
 from memorix.maintenance.queue import Queue
 from memorix.maintenance.site import Site

@@ -6,12 +6,22 @@ Most reads find every anchored file untouched, so each function loads its machin
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from memorix.codegraph.anchors.model import Anchor, Binding, Change, State, Unresolved, Verdict, worst
+from memorix.codegraph.anchors.model import (
+    HOLDING,
+    Anchor,
+    Binding,
+    Change,
+    State,
+    Unresolved,
+    Verdict,
+    worst,
+)
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
 
 __all__ = [
+    "HOLDING",
     "Anchor",
     "Binding",
     "Change",

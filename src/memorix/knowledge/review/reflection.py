@@ -5,14 +5,14 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypedDict
 
-from memorix.codegraph.anchors import worst
+from memorix.codegraph.anchors import HOLDING, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.conflicts import neighbours
 from memorix.knowledge.memory import Memory
+from memorix.knowledge.report import verdicts_of
 from memorix.knowledge.review import duplicates, proposals
-from memorix.knowledge.review.freshness import verdicts_of
 from memorix.knowledge.wiki.compiling import plan
 from memorix.knowledge.workflows.improvements import analyse
 from memorix.knowledge.workspace import MEMORY, Workspace
@@ -23,7 +23,6 @@ MOST_PROPOSED = 20
 MOST_EXAMINED = 1000  # claims
 _SIGHTINGS, _DAYS = 3, 2
 _MANY_CLAIMS = 3
-_HOLDING = ("current", "moved", "unanchored")
 _TABLE = "CREATE TABLE IF NOT EXISTS reflection (only INTEGER PRIMARY KEY, below INTEGER)"
 
 _Offers = Iterator[str | None]  # files a proposal at each step, and gives its id
@@ -102,7 +101,7 @@ def _about(memory: Memory, claim: Claim, checkout: Callable[[], Checkout], by: s
     if claim.confirmations + 1 >= _SIGHTINGS and claim.kind not in ("mini-skill", "relation"):
         events = memory.shelf("project").history(claim)
         days = {event["at"][:10] for event in events if event["kind"] in ("asserted", "revised", "confirmed")}
-        if len(days) >= _DAYS and worst(verdicts_of([claim], checkout)[0]) in _HOLDING:
+        if len(days) >= _DAYS and worst(verdicts_of([claim], checkout)[0]) in HOLDING:
             reason = f"Seen {claim.confirmations + 1} times on {len(days)} days; worth making a mini-skill"
             yield _propose(memory, "lesson", [claim], reason, by)
     for other in neighbours(memory.shelf("project").catalogue, claim):

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
-from memorix.codegraph.anchors import Verdict, explain, judge, worst
+from memorix.codegraph.anchors import Verdict, explain, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.conflicts import compared
 from memorix.knowledge.memory import Memory
+from memorix.knowledge.report import verdicts_of
 from memorix.knowledge.wiki import markup
 from memorix.knowledge.wiki.markup import code, escaped, short
 
@@ -82,8 +82,7 @@ class Statements:
         return {short(id_): claim for claim in self.memory.shared() for id_ in claim.ids}
 
     def _judged(self, claims: list[Claim]) -> list[Statement]:
-        verdicts = iter(judge(self.checkout, [anchor for claim in claims for anchor in claim.anchors]))
-        owned = [(claim, tuple(islice(verdicts, len(claim.anchors)))) for claim in claims]
+        owned = zip(claims, map(tuple, verdicts_of(claims, lambda: self.checkout)), strict=True)
         return [Statement(claim, own, min(own, key=self._distance, default=None)) for claim, own in owned]
 
     def _distance(self, verdict: Verdict) -> tuple[bool, bool]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memorix.codegraph.anchors import Verdict, explain, judge, worst
+from memorix.codegraph.anchors import HOLDING, Verdict, explain, judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.memory import Memory
@@ -82,9 +82,9 @@ class Doubts:
         """The claim's worst state and, if that is a doubt, what to say of it."""
         verdicts = judge(self._checkout, claim.anchors)
         state = worst(verdicts)
-        if state in ("current", "moved", "unanchored"):
+        if state in HOLDING:
             return state, inert(missing_command(claim, self._checkout), 160).rstrip(".?")
-        doubted = [verdict for verdict in verdicts if verdict.state not in ("current", "moved")]
+        doubted = [verdict for verdict in verdicts if verdict.state not in HOLDING]
         doubted.sort(key=lambda verdict: verdict.state != state)
         changes = [
             (verdict, explain(self._checkout, verdict, claim.text)) for verdict in doubted[:_MOST_EXPLAINED]

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from memorix.codegraph.anchors import judge, worst
+from memorix.codegraph.anchors import HOLDING, judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.sentences import sentences
@@ -47,7 +47,7 @@ class Derived:
         if claim.derived == "document" and not any(self._says(path, claim) for path in _documents(claim)):
             return False
         if self.is_loaded(claim) and not claim.disputed:
-            holds = worst(judge(self._checkout, claim.anchors)) in ("current", "moved", "unanchored")
+            holds = worst(judge(self._checkout, claim.anchors)) in HOLDING
             return not holds or bool(missing_command(claim, self._checkout))
         return True
 
