@@ -55,13 +55,16 @@ class Statements:
         self.shared_only = shared_only
         self._now = memory.now()
         self._doubts: dict[str, Doubt | None] = {}
+        self._known: dict[str, Statement] = {}  # by short id, once `all` has judged them
 
     @cached_property
     def all(self) -> list[Statement]:
         """The approved ones that hold today. The user's own follow them across projects, and are left out."""
         claims = self._shared.values() if self.shared_only else self.memory.every()
         fit = {claim.id: claim for claim in claims if claim.scope != "user" and claim.servable(self._now)}
-        return self._judged([fit[id_] for id_ in sorted(fit)])
+        statements = self._judged([fit[id_] for id_ in sorted(fit)])
+        self._known = {short(id_): one for one in statements for id_ in one.claim.ids}
+        return statements
 
     def doubt(self, claim_id: str) -> Doubt | None:
         """What speaks against the claim that a page cites."""
@@ -89,6 +92,12 @@ class Statements:
         return verdict.anchor.found, role_of(verdict.path, self.checkout.files) != "source"
 
     def _doubt(self, name: str) -> Doubt | None:
+        found = self._known.get(name) or self._look_up(name)
+        if isinstance(found, Doubt):
+            return found
+        return Doubt(found.mark, self.why(found), found.claim) if found.mark else None
+
+    def _look_up(self, name: str) -> Statement | Doubt:
         claim = self._shared.get(name) if self.shared_only else None
         if claim is None:
             try:
@@ -105,8 +114,7 @@ class Statements:
         if claim.status(self._now) == "unknown":
             why = "it is outside its period" if claim.review == "approved" else "it is not approved"
             return Doubt(markup.WITHDRAWN, why, claim)
-        (statement,) = self._judged([claim])
-        return Doubt(statement.mark, self.why(statement), claim) if statement.mark else None
+        return self._judged([claim])[0]
 
     def _conflict(self, claim: Claim) -> str:
         if not claim.disputed:
