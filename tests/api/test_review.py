@@ -363,3 +363,12 @@ def test_the_queue_through_the_command(repo, project):
     assert "stands, and supersedes" in ruled.stdout
     assert repo.json("knowledge", "review", "reject", draft)["outcome"] == "rejected"
     assert repo.memorix("knowledge", "review").stdout == "Nothing awaits review.\n"
+
+
+def test_a_forgotten_draft_is_not_said_to_be_approved(project):
+    (draft,) = remember(project, POOL[0], review="draft")
+    api.forget(project, draft)
+    with pytest.raises(MemorixError, match=r"is forgotten.*claim restore"):
+        api.accept(project, draft)
+    api.restore(project, draft)
+    assert api.accept(project, draft)["outcome"] == "accepted"

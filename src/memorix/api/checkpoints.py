@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from typing import Any
 
 from memorix.api.project import Project
 from memorix.core.clock import timestamp
@@ -25,7 +26,10 @@ def save_checkpoint(
     failing: Sequence[Mapping[str, object]] = (),
     ended: bool = False,
 ) -> Checkpoint:
-    """It takes the place of the conversation's earlier ones. Saying the same again adds nothing."""
+    """It takes the place of the conversation's earlier ones. Saying the same again adds nothing.
+
+    An agent's summary is kept for as long as the task is the same, since a hook has none to give.
+    """
     if not conversation.strip():
         raise MemorixError("A checkpoint needs the id of its conversation.")
     record = checkpoint_record(
@@ -44,10 +48,21 @@ def save_checkpoint(
     new = read_checkpoint(redacted(record))
     with closing(Ledger(project.home, project.clock)) as ledger, ledger.writing():
         for old in checkpoints(ledger, new["conversation"]):
+            if not summary and old["worktree"] == new["worktree"] and old["task"] in ("", new["task"]):
+                record["summary"] = new["summary"] = old["summary"]
             if {**old, "id": new["id"], "at": new["at"]} == new:
                 return old
         ledger.append(record)
     return new
+
+
+def end_conversation(project: Project, conversation: str, summary: str, agent: str) -> Checkpoint:
+    """Adds an agent's summary to whatever a hook has kept of the same conversation."""
+    kept: dict[str, Any] = {"agent": agent}
+    with closing(Ledger(project.home, project.clock)) as ledger:
+        for old in checkpoints(ledger, conversation)[:1]:
+            kept = {name: old[name] for name in ("agent", "task", "latest", "files", "failing")}
+    return save_checkpoint(project, conversation, summary=summary, ended=True, **kept)
 
 
 def list_checkpoints(project: Project, limit: int = 10) -> list[Checkpoint]:

@@ -108,7 +108,7 @@ def has_stored(project: Project, conversation: str) -> bool:
 
 def _essence(command: str) -> str:
     """Without what changes how a command starts or prints. Other arguments make it prove something else."""
-    plain = one_line(command.replace("`", "")).casefold()
+    plain = one_line(re.sub(r"""[`'"]""", "", command)).casefold()
     plain = re.sub(
         r"^(?:(?:uv|poetry|pdm) run |npx |bundle exec |(?:\S*/)?python[\d.]* -m )*(?:\S*/bin/)?", "", plain
     )

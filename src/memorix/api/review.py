@@ -143,6 +143,11 @@ def accept(
         _after_patch(project, item, by)
         done = f"Wrote {one_line(workspace.shown(item.patch['path']))}."
     elif item.kind == "draft":
+        if retired := item.claims[0].retired:
+            way_back = "" if retired == "purged" else " `memorix claim restore` brings it back."
+            raise MemorixError(
+                f"{label(memory, item.claims[0])} is {retired}, so it can't be served.{way_back}"
+            )
         claim = deciding.set_review(memory, item.claims[0], "approved", by, why)
         done = f"Approved {quoted(memory, claim)}{' It is in a conflict, now in the queue.' * claim.disputed}"
     elif item.kind == "conflict":

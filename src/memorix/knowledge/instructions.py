@@ -28,7 +28,7 @@ CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _AGENTS_ANYWHERE = r"(?:.*/)?AGENTS\.md"
 READERS = (
     Reader(
-        "claude",
+        "claude(?!-ai)",  # that is the chat app, which reads no project's files
         first_of=(*CLAUDE_FILES, "AGENTS.md"),
         loads=rf"(?:.*/)?CLAUDE(?:\.local)?\.md|\.claude/rules/.*\.md|{CLAUDE_MEMORY}MEMORY\.md",
         importing=CLAUDE_FILES,

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from memorix import api
+from memorix.api.checkpoints import end_conversation
 from memorix.core.tokens import count_tokens
 
 TASK = "Pool.acquire crashes when connections run out"
@@ -208,3 +209,29 @@ def test_no_secret_and_no_purged_claim_stays_on_disk(start, project, data_dir):
     assert SECRET.encode() not in on_disk()
     api.forget(project, stored["id"], purge=True)
     assert b"purple jumphost" not in on_disk()
+
+
+def test_a_run_is_its_gate_however_either_is_quoted(agent, project):
+    api.workflow_new(project, "bugfix")
+    gate = 'pytest -k "not slow" tests/*.py'
+    (file := project.workspace().file("workflows/bugfix.md")).write_text(
+        file.read_text().replace("- pytest", f"- {gate}")
+    )
+    api.workflow_run(project, "bugfix", TASK, failed=[gate])
+    agent.shell(gate, "7 passed in 1.0s")
+    assert "failed_gate" not in [one["kind"] for one in api.context(project, TASK)["cautions"]]
+
+
+def test_a_summary_and_the_hooks_checkpoint_complete_each_other(agent, project):
+    agent.prompt(TASK)
+    agent.prompt("Also close the idle sockets")
+    agent.stop()
+    ended = end_conversation(project, agent.session, "The retry is fixed.", "other")
+    assert (ended["task"], ended["latest"]) == (TASK, "Also close the idle sockets")
+
+    agent.edit("app/pool.py")
+    agent.stop()
+    (last,) = api.list_checkpoints(project)
+    assert (last["summary"], last["files"]) == ("The retry is fixed.", ["app/pool.py"])
+
+    assert api.save_checkpoint(project, agent.session, task="Round the invoices")["summary"] == ""

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from memorix.core.agents import agent_named
 from memorix.core.config import VARIABLES
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
@@ -15,7 +16,6 @@ from memorix.surfaces.agents.site import Site
 class Client:
     name: str
     title: str
-    aliases: tuple[str, ...]
     programs: tuple[str, ...]  # it is in use if one of these is on PATH,
     signs: tuple[str, ...]  # or one of these exists
     project: tuple[Part, ...]
@@ -57,7 +57,6 @@ _ALL = (
     Client(
         "claude",
         "Claude Code",
-        aliases=("claude-code",),
         programs=("claude",),
         signs=(".claude", "CLAUDE.md", "<claude>"),
         project=(
@@ -86,7 +85,6 @@ _ALL = (
     Client(
         "codex",
         "Codex",
-        aliases=("codex-cli",),
         programs=("codex",),
         signs=(".codex", "<codex>"),
         project=(
@@ -106,7 +104,6 @@ _ALL = (
     Client(
         "cursor",
         "Cursor",
-        aliases=("cursor-agent",),
         programs=("cursor", "cursor-agent"),
         signs=(".cursor", ".cursorrules", "~/.cursor"),
         project=(
@@ -131,7 +128,6 @@ _ALL = (
     Client(
         "windsurf",
         "Windsurf",
-        aliases=("devin", "cascade"),
         programs=("windsurf",),
         signs=(".windsurf", ".windsurfrules", ".devin", _WINDSURF_USER),
         project=(
@@ -157,7 +153,6 @@ _ALL = (
     Client(
         "copilot",
         "VS Code Copilot",
-        aliases=("vscode", "vs-code", "github-copilot", "vscode-copilot"),
         programs=(),
         signs=(
             *(".vscode/mcp.json", ".github/copilot-instructions.md", ".github/instructions", "<copilot>"),
@@ -180,7 +175,6 @@ _ALL = (
     Client(
         "gemini",
         "Gemini CLI",
-        aliases=("gemini-cli",),
         programs=("gemini",),
         signs=(".gemini/settings.json", "GEMINI.md", "<gemini>/settings.json"),
         project=(
@@ -199,7 +193,6 @@ _ALL = (
     Client(
         "opencode",
         "OpenCode",
-        aliases=("open-code",),
         programs=("opencode",),
         signs=(".opencode", "opencode.json", "opencode.jsonc", "<config>/opencode"),
         project=(
@@ -222,8 +215,7 @@ def named(names: tuple[str, ...]) -> list[Client]:
     """Each of `names` may be a list with commas, or `all`."""
     chosen: dict[str, Client] = {}
     for name in (part.strip() for given in names for part in given.split(",")):
-        word = name.lower().replace("_", "-").replace(" ", "-")
-        found = {one.name: one for one in _ALL if word in ("all", one.name, *one.aliases)}
+        found = {one.name: one for one in _ALL if name.lower() == "all" or agent_named(name) == one.name}
         if not found:
             raise MemorixError(
                 f"Setup doesn't know the agent {one_line(name, 40)!r}. Name one of {', '.join(CLIENTS)};"

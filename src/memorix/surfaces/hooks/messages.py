@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memorix.core.agents import agent_named
 from memorix.core.errors import MemorixError
 from memorix.core.names import distinct_name
 from memorix.surfaces.hooks.events import HOOKS, Hook
 
-_NAMES = {"claude-code": "claude", "gemini-cli": "gemini", "vscode": "copilot", "github-copilot": "copilot"}
 # Cursor and VS Code also run the hooks in Claude Code's settings, so an event's own marks come first.
 _MARKS = {"cursor_version": "cursor", "agent_action_name": "windsurf", "hookEventName": "copilot"}
 # Events that setup doesn't register, but that a user or the TypeScript Memorix may have.
@@ -111,7 +111,7 @@ def answer(event: Event, text: str) -> str:
 
 
 def _agent(data: dict[str, Any], named: str, event: str) -> str:
-    named = _NAMES.get(named.lower(), named.lower())
+    named = agent_named(named)
     if marked := next((agent for mark, agent in _MARKS.items() if mark in data), None):
         return marked
     if named:

@@ -19,7 +19,7 @@ _SECONDS = 5.0
 
 def main(arguments: Sequence[str]) -> NoReturn:
     """Options are read by hand, since importing click would take longer than most events do."""
-    words = [part for argument in arguments for part in argument.split("=", 1)]
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     options = dict(zip(words, words[1:], strict=False))  # noqa: RUF007
     folder = options.get("--project") or options.get("--cwd") or os.environ.get("MEMORIX_PROJECT_ROOT")
     run(options.get("--agent", ""), options.get("--event", ""), Path(folder).absolute() if folder else None)

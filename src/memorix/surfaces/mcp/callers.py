@@ -10,10 +10,9 @@ from urllib.parse import urlsplit
 
 from mcp.server.context import ServerRequestContext
 
+from memorix.core.agents import agent_named
 from memorix.core.text import one_line
 
-# The agents whose hooks and transcripts we read too, by the names that their MCP clients give.
-_AGENTS = {"claude-code": "claude", "codex-mcp-client": "codex"}
 _MOST_CONNECTIONS = 10_000
 _LOCAL = (("file", ""), ("file", "localhost"))
 
@@ -46,8 +45,7 @@ class Callers:
 
     def of(self, request: ServerRequestContext[Any]) -> Caller:
         hello, http = request.session.client_params, request.request
-        client = _word(hello.client_info.name if hello else "", 40)
-        agent = _AGENTS.get(client, client)
+        agent = agent_named(_word(hello.client_info.name if hello else "", 40))
         meta: Mapping[str, Any] = request.meta or {}
         turn = _mapping(meta.get("x-codex-turn-metadata"))
         conversation = _word(

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.api.checkpoints import end_conversation
 from memorix.core.ids import new_id
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -46,21 +47,7 @@ def session_end(call: Call) -> str:
     session = one_line(redact(asked.session_id), 200)
     if not asked.summary.strip():
         return f"Session {session} has ended. With no `summary`, nothing was kept."
-    # A hook may have kept the task and the files of the same conversation.
-    own = (one for one in api.list_checkpoints(project, _EVERY) if one["conversation"] == session)
-    earlier = next(own, None)
-    api.save_checkpoint(
-        project,
-        session,
-        agent=earlier["agent"] if earlier else call.client,
-        task=earlier["task"] if earlier else "",
-        files=earlier["files"] if earlier else (),
-        failing=[{name: str(value) for name, value in one.items()} for one in earlier["failing"]]
-        if earlier
-        else (),
-        summary=asked.summary,
-        ended=True,
-    )
+    end_conversation(project, session, asked.summary, call.client)
     return f"Session {session} has ended, and its summary is kept.{call.place}"
 
 
