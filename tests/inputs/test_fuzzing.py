@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from memorix import api
@@ -186,6 +186,7 @@ def test_workflows(text):
 
 
 @given(spoiled(PAGE), st.sampled_from(["instructions", "decision", "memory", "named"]), st.booleans())
+@example("## Decision\n\n| a |\n| - |\n| |\n", "decision", True)
 def test_ingested_documents(text, genre, is_markdown):
     statements, _ = genres.read("a.md" if is_markdown else "a.rst", text, genre)
     assert all(one.text.strip() for one in statements)
@@ -365,7 +366,7 @@ def test_remotes(url):
 
 
 @shared
-@given(edits=EDITS, command=st.sampled_from(["status", "log"]))
+@given(edits=EDITS, command=st.sampled_from(["status", "ls-files", "log"]))
 def test_gits_output(shop, tmp_path, monkeypatch, edits, command):
     """As a wrapper script, or a git that is killed, may leave it."""
 

@@ -77,6 +77,7 @@ def capped(shop, monkeypatch):
     [
         ("context -", 1, "over the limit of 64 MB"),
         ("remember -", 1, "over the limit of 64 MB"),
+        ("check -", 1, "over the limit of 5 MB"),
         ("import -", 1, "over the limit of 200 MB for an import through a pipe"),
         ("hook --agent claude", 0, "over the limit of 64 MB"),
     ],
@@ -131,6 +132,11 @@ def test_a_claim_at_its_limits_is_stored_and_one_past_them_refused(project):
         api.remember(project, "It waits.", ["shop/pool.py"] * (limits.MOST_ITEMS + 1))
     with pytest.raises(MemorixError, match="over the limit of 2,000"):
         api.remember(project, "It waits.", ["a" * (limits.LONGEST_LABEL + 1)])
+
+
+def test_a_long_log_is_a_query_too(project):
+    log = "".join(f"request{number} served\n" for number in range(200_000))
+    assert [page["id"] for page in api.query_wiki(project, f"pool timeout\n{log}")["pages"]] == ["pool"]
 
 
 @pytest.mark.parametrize("before", [0, 20_000, 40_000])

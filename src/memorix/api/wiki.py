@@ -182,7 +182,9 @@ def query_wiki(project: Project, query: str, limit: int = 5) -> Found:
     """The pages and the claims that best match `query`, at most `limit` of each."""
     from memorix.knowledge.wiki.pages import read_pages
     from memorix.knowledge.wiki.reading import search_pages
+    from memorix.workset.task import read_part
 
+    query = read_part(query)
     claims = search(project, query, limit)["claims"]
     workspace = project.workspace()
     pages = search_pages(workspace, read_pages(workspace), query, limit, _known(project)) if workspace else []

@@ -26,13 +26,13 @@ class Task:
 
 
 def read_task(text: str, agent: str | None = None) -> Task:
-    text = _read_part(text.strip()).encode("utf-8", "replace").decode().removeprefix("\ufeff").strip()
+    text = read_part(text.strip()).encode("utf-8", "replace").decode().removeprefix("\ufeff").strip()
     if not text:
         raise MemorixError("The task is empty. Say in a sentence what you are about to do.")
     return Task(redact(text.replace("\r\n", "\n")), agent)
 
 
-def _read_part(text: str) -> str:
+def read_part(text: str) -> str:
     """Of a pasted log: the request at its start, its end, and the first failure between them."""
     if len(text) <= TASK_READ or len(text := without_private(text)) <= TASK_READ:
         return text

@@ -76,7 +76,7 @@ def passages(text: str, is_markdown: bool = True) -> Iterator[Passage]:
             last = ""
         elif token.type == "tr_open":
             row = [] if above.type != "thead_open" else None
-        elif token.type == "tr_close" and row:
+        elif token.type == "tr_close" and row and any(row):
             yield Passage(": ".join(filter(None, row)), titles)
         elif token.type == "inline" and above.type in ("td_open", "th_open"):
             row = None if row is None else [*row, _plain(token.content)]

@@ -52,7 +52,8 @@ def search_pages(
         return math.fsum(rarity[term] * count[term] / (count[term] + damping) for term in wanted)
 
     def hit(page: Page) -> PageHit:
-        shown = redact(page.document.body)  # whole, since a key or a private span runs over lines
+        # Redacted whole, since a key or a private span runs over lines.
+        shown = set(redact(page.document.body).split("\n"))
         number, line = max(
             ((at, line) for at, line in lines[page.name] if line in shown),
             key=lambda pair: math.fsum(rarity[term] for term in wanted.intersection(terms(pair[1]))),

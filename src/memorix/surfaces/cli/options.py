@@ -50,13 +50,11 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
     return with_project
 
 
-def text_or_stdin(value: str) -> str:
+def text_or_stdin(value: str, limit: int = LARGEST_INPUT) -> str:
     if value != "-":
         return value
-    if (data := read_within(standard_input(), LARGEST_INPUT)) is None:
-        raise MemorixError(
-            f"Standard input is over the limit of {size(LARGEST_INPUT)}. Give the part that matters."
-        )
+    if (data := read_within(standard_input(), limit)) is None:
+        raise MemorixError(f"Standard input is over the limit of {size(limit)}. Give the part that matters.")
     return decode(data)
 
 
