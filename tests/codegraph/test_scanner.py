@@ -256,3 +256,12 @@ def test_many_edits_leave_few_segments(make_repo, open_project):
 def test_the_index_holds_no_copy_of_the_source(make_repo, open_project, data_dir):
     api.index(open_project(make_repo({"db.py": 'def greet():\n    return "unmistakable_literal"\n'})))
     assert not any(b"unmistakable" in path.read_bytes() for path in data_dir.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("spelling", ["docs\\kb", "docs/x/../kb", "{root}/docs/kb"])
+def test_a_workspace_is_left_out_of_the_index_however_its_path_is_spelled(make_repo, open_project, spelling):
+    repo = make_repo({"a.py": "x = 1\n", "docs/kb/index.md": "# Index\n"})
+    repo.write({"memorix.toml": f"[knowledge]\npath = '{spelling.format(root=repo.root)}'\n"})
+    project = open_project(repo)
+    assert project.workspace().shown() == "docs/kb"
+    assert project.checkout().skipped == {"docs/kb/index.md": "workspace"}

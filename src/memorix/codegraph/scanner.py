@@ -161,7 +161,7 @@ class Scanner:
         keys: dict[str, str] = {}
         skipped = listing.special.copy()
         excluded = ignoring(settings.exclude_patterns).match_file if settings.exclude_patterns else None
-        knowledge = _workspace_files(settings.workspace)
+        knowledge = _workspace_files(self._root, settings.workspace)
         for path, blob in sorted(listing.files.items()):
             reason, language = self._classify(path)
             if path.startswith(knowledge) or _ADAPTER in path:
@@ -213,7 +213,11 @@ def _classify(path: str) -> tuple[str | None, str | None]:
     return skip_reason(path), providers.language_of(path)
 
 
-def _workspace_files(folder: str | None) -> tuple[str, ...]:
+def _workspace_files(root: Path, folder: str | None) -> tuple[str, ...]:
     """What a versioned workspace holds is served as claims, pages and workflows, and never as a start."""
     own = ("events/", "pages/", "workflows/", "index.md", "log.md", "schema.md", "MEMORY.md")
-    return tuple(f"{Path(folder).as_posix()}/{name}" for name in own) if folder else ()
+    if not folder or not folder.isprintable():
+        return ()
+    real = Path(os.path.realpath(root / folder.replace("\\", "/")))
+    inside = real.as_posix().removeprefix(f"{root.as_posix()}/")
+    return tuple(f"{inside}/{name}" for name in own)
