@@ -310,3 +310,8 @@ def test_a_bad_claim_is_refused_with_its_cause(project, text, details, advice):
     with pytest.raises(MemorixError, match=advice):
         api.remember(project, text, **details)
     assert api.check(project)["claims"] == []
+
+
+def test_a_huge_limit_means_all(project):
+    stored = api.remember(project, "Release before a retry.", ["app/db.py"])["id"]
+    assert [claim["id"] for claim in api.search(project, "app/db.py", 10**20)["claims"]] == [stored]

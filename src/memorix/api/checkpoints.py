@@ -8,7 +8,7 @@ from memorix.api.project import Project
 from memorix.core.clock import timestamp
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
-from memorix.core.limits import require_limit
+from memorix.core.limits import checked_limit
 from memorix.knowledge.checkpoints import Checkpoint, checkpoint_record, checkpoints, read_checkpoint
 from memorix.store.ledger import Ledger, redacted
 from memorix.workset.resume import choose, resumption
@@ -67,7 +67,7 @@ def end_conversation(project: Project, conversation: str, summary: str, agent: s
 
 def list_checkpoints(project: Project, limit: int = 10) -> list[Checkpoint]:
     """The last checkpoint of each conversation, newest first, from all of the project's worktrees."""
-    require_limit(limit)
+    limit = checked_limit(limit)
     with closing(Ledger(project.home, project.clock)) as ledger:
         return checkpoints(ledger)[:limit]
 

@@ -1,7 +1,7 @@
 """Store claims, search them, and check them against the worktree."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TypedDict, Unpack
 
@@ -9,7 +9,7 @@ from memorix.api.jobs import signal
 from memorix.api.project import Project
 from memorix.codegraph.anchors import Verdict, worst
 from memorix.core.errors import MemorixError
-from memorix.core.limits import require_limit
+from memorix.core.limits import checked_limit
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
@@ -106,7 +106,7 @@ def search(
     project: Project, query: str, limit: int = 10, *, as_of: str | None = None, retired: bool = False
 ) -> Claims:
     """The claims that best match `query`, or were believed on the date `as_of`. `retired` adds the rest."""
-    require_limit(limit)
+    limit = checked_limit(limit)
     if not query.strip():
         raise MemorixError("The query is empty. Give some words, or list every claim with `memorix check`.")
     memory = project.memory
@@ -138,8 +138,7 @@ def check(project: Project) -> Claims:
 
 def served(project: Project, limit: int = 10) -> Servings:
     """The latest Worksets that showed a claim, newest first."""
-    require_limit(limit)
-    return {"served": project.memory.usage.log(min(limit, 2**31))}
+    return {"served": project.memory.usage.log(checked_limit(limit))}
 
 
 def is_doubted(claim: ClaimJson) -> bool:
@@ -148,7 +147,7 @@ def is_doubted(claim: ClaimJson) -> bool:
 
 
 def judged(
-    project: Project, claims: Iterable[Claim], finish_scan: bool = False
+    project: Project, claims: Sequence[Claim], finish_scan: bool = False
 ) -> tuple[list[list[Verdict]], bool]:
     """Each claim's verdicts, and whether the scan behind them is complete."""
     if not any(claim.anchors for claim in claims):

@@ -6,7 +6,7 @@ from memorix.api.checkpoints import checkpoint_meant
 from memorix.api.project import Project
 from memorix.api.resuming import go_on
 from memorix.api.worksets import DEFAULT_BUDGET, assemble
-from memorix.core.limits import require_limit
+from memorix.core.limits import checked_limit
 from memorix.core.text import counted, one_line
 from memorix.knowledge.usage import Shape
 from memorix.workset.explanation import Explainer, Item, Missed, SectionCost, checkpoint_section
@@ -78,7 +78,7 @@ def explain(
 
 def served_worksets(project: Project, limit: int = 20) -> ServedWorksets:
     """The latest Worksets that had something to say, newest first."""
-    require_limit(limit)
+    limit = checked_limit(limit)
     memory = project.memory
     memory.refresh()
     return {
@@ -93,7 +93,7 @@ def served_worksets(project: Project, limit: int = 20) -> ServedWorksets:
                     if (claim := memory.get(id_))
                 ],
             }
-            for serving, shape in memory.usage.worksets(min(limit, 2**31))
+            for serving, shape in memory.usage.worksets(limit)
         ]
     }
 

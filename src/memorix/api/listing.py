@@ -6,7 +6,7 @@ from memorix.api.claims import label, reported
 from memorix.api.project import Project
 from memorix.api.review import doubts_of
 from memorix.core.errors import MemorixError
-from memorix.core.limits import require_limit
+from memorix.core.limits import checked_limit
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim, Review
 from memorix.knowledge.report import ClaimJson
@@ -27,7 +27,7 @@ def list_claims(project: Project, review: str | None = None, limit: int = 50) ->
         raise MemorixError(
             f"There is no state {one_line(review, 40)!r}. Choose from: {', '.join(get_args(Review))}."
         )
-    require_limit(limit)
+    limit = checked_limit(limit)
     memory = project.memory
     memory.refresh()
     live = memory.every() if review else _latest(project, limit)

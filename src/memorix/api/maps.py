@@ -7,7 +7,6 @@ from typing import TypedDict
 from memorix.api.browsing import BrowsedClaim, browsed, selected
 from memorix.api.origins import origin_of
 from memorix.api.project import Project
-from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.wiki.cards import cards
@@ -111,4 +110,4 @@ def _citations(project: Project, claims: list[Claim]) -> tuple[list[tuple[str, s
     ids = {id_[:8]: claim.id for claim in claims for id_ in claim.ids}
     pairs = [(card.name, ids[id_[:8]]) for card in pages for id_ in card.claims if id_[:8] in ids]
     citing = {name for name, _ in pairs}
-    return [*dict.fromkeys(pairs)], {card.name: redact(card.title) for card in pages if card.name in citing}
+    return [*dict.fromkeys(pairs)], {card.name: card.title for card in pages if card.name in citing}

@@ -57,7 +57,7 @@ def wiki_contents(project: Project) -> Contents:
         there = [name for name in names if (workspace.root / name).is_file()]
         return [{"name": name, "title": name.removesuffix(".md").capitalize()} for name in there]
 
-    pages = [PageLink(name=card.name, title=redact(card.title)) for card in cards(workspace)]
+    pages = [PageLink(name=card.name, title=card.title) for card in cards(workspace)]
     pages.sort(key=lambda page: page["title"].casefold())
     return {"mode": workspace.mode, "pages": [*fixed(INDEX), *pages, *fixed(LOG, SCHEMA)]}
 
@@ -79,7 +79,7 @@ def linked_page(project: Project, name: str) -> LinkedPage:
         targets[written] = {"page": found.page if found.page in names else None, "problem": found.problem}
     return {
         "name": name,
-        "title": redact(page.title),
+        "title": page.title,
         "kind": one_line(page.kind, 40) if name.startswith("pages/") else "",
         "standing": one_line(page.standing, 40),
         "text": redact(text),
@@ -103,9 +103,9 @@ def _backlinks(workspace: Workspace, resolver: Resolver, target: str) -> list[Pa
         spelled = html.unescape(unquote(link.target)).replace("\\", "").lower()  # a quick first sieve
         return stem in spelled and resolver.resolve(source, link).page == target
 
-    titles = {card.name: redact(card.title) for card in cards(workspace)}
+    titles = {card.name: card.title for card in cards(workspace)}
     return [
-        {"name": name, "title": titles.get(name) or redact(read_page(workspace, name).title)}
+        {"name": name, "title": titles.get(name) or read_page(workspace, name).title}
         for name, own in links_by_file(workspace).items()
         if name != target and any(leads_here(name, link) for link in own)
     ]

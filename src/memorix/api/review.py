@@ -9,7 +9,7 @@ from memorix.api.curation import checked_reason
 from memorix.api.jobs import signal
 from memorix.api.project import Project
 from memorix.core.errors import MemorixError
-from memorix.core.limits import require_limit
+from memorix.core.limits import checked_limit
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.report import ClaimJson, doubts
@@ -74,7 +74,7 @@ def review_queue(project: Project, kind: str | None = None, limit: int = 50) -> 
         raise MemorixError(
             f"There is no kind {one_line(str(kind), 40)!r}. Choose from: {', '.join(items.KINDS)}."
         )
-    require_limit(limit)
+    limit = checked_limit(limit)
     project.memory.refresh()
     found = [item for item in items.queue(project.memory) if not wanted or item.kind == wanted]
     listed = [_json(project, item) for item in found[:limit]]
@@ -198,7 +198,7 @@ def reflect(project: Project, limit: int = 20, *, by: str = "api") -> Reflection
     """Fills the queue with at most `limit` new proposals. At a cap it stops, and the next run goes on."""
     from memorix.knowledge.review import reflection
 
-    require_limit(limit)
+    limit = checked_limit(limit)
     run = reflection.reflect(project.memory, project.checkout, project.workspace(), by, limit)
     lines = [_line({**one, "at": "", "path": None, "outdated": False}) for one in run.proposed]
     end = "" if run.complete else " It stopped at its cap: run it again to go on."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from memorix.api.project import Project
 from memorix.api.workflows import as_list, find, names_workflow
-from memorix.core.limits import require_limit
+from memorix.core.limits import checked_limit
 from memorix.core.text import one_line
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def workflow_runs(project: Project, id: str | None = None, limit: int = 10) -> d
     """The latest runs, of one workflow or of all, with their gates judged against the code as it is now."""
     from memorix.knowledge.workflows.runs import Code, history
 
-    require_limit(limit)
+    limit = checked_limit(limit)
     past = history(project.memory.shelf("project").ledger)
     wanted = _workflow(project, id, past).id if id else None
     runs = [run for run in reversed(past.runs) if wanted in (None, run.workflow)][:limit]

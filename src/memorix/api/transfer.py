@@ -139,6 +139,18 @@ def import_text(
     return _report(format_, tally)
 
 
+def refuse_purges(project: Project, data: str) -> None:
+    """An export carries its purges, and an agent can't purge."""
+    project.memory.refresh()
+    for _, record in values(data, "data"):
+        claim = record.get("kind") == "purged" and project.memory.get(str(record.get("claim")))
+        if claim and claim.retired != "purged":
+            raise MemorixError(
+                "This export would purge a claim here, so nothing was stored."
+                " The user can run `memorix import` on it."
+            )
+
+
 @contextmanager
 def _importing(project: Project, progress: Callable[[int, int], None] | None) -> Iterator[Tally]:
     memory, tally = project.memory, Tally(progress=progress)

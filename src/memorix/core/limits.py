@@ -31,7 +31,8 @@ def size(count: int) -> str:
     return f"{count // 10**9} GB" if count >= 10**9 else f"{count // 10**6} MB"
 
 
-def require_limit(limit: int) -> None:
-    """Of how many results a caller asks for."""
+def checked_limit(limit: int) -> int:
+    """Of how many results a caller asks for. A huge one means all, and is cut to what SQLite takes."""
     if limit < 1:
         raise MemorixError(f"The limit is {limit}. Make it 1 or more.")
+    return min(limit, 2**31)

@@ -209,4 +209,5 @@ _VIEWS = (
 PROFILE_CALLS: dict[str, Callable[[Call], str]] = {
     **{f"memorix_{view.__name__}": view for view in _VIEWS},
     **{view.__name__: view for view in graph_calls.VIEWS},
+    "memorix_consolidate": upkeep_calls.deduplicate,
 }

@@ -98,10 +98,9 @@ def _pages(project: "Project") -> dict[str, str]:
     """Their titles by their ids."""
     if not (workspace := project.usable_workspace()):
         return {}
-    from memorix.core.redaction import redact
     from memorix.knowledge.wiki.cards import cards
 
-    return {sendable(card.id): redact(card.title) for card in cards(workspace) if card.is_offered}
+    return {sendable(card.id): card.title for card in cards(workspace) if card.is_offered}
 
 
 def _page(id_: str, title: str) -> Resource:

@@ -9,7 +9,7 @@ from memorix.api import MemorixError, Project
 from memorix.api.claims import is_doubted, reported
 from memorix.api.review import ItemJson
 from memorix.api.skills import demote
-from memorix.capture.values import values
+from memorix.api.transfer import refuse_purges
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
@@ -57,7 +57,7 @@ def transfer(call: Call) -> str:
     if asked.action == "import":
         if not asked.data:
             raise MemorixError("Give `data`, the text of an export or of JSON Lines.")
-        _refuse_purges(project, asked.data)
+        refuse_purges(project, asked.data)
         done = api.import_text(project, asked.data, "data")
         return "\n".join([done["message"], *map(one_line, done["warnings"][:_LISTED])]) + call.place
     if asked.format == "markdown":
@@ -109,10 +109,6 @@ def deduplicate(call: Call) -> str:
     # One merge can make another moot.
     pending = (item["id"] for item in merges if api.review_item(project, item["id"])["state"] == "pending")
     return "\n".join(api.accept(project, id_, by=call.by)["message"] for id_ in pending) + call.place
-
-
-def consolidate(call: Call) -> str:
-    return deduplicate(call)
 
 
 def formation_metrics(call: Call) -> str:
@@ -176,18 +172,6 @@ def promote(call: Call) -> str:
     return "\n".join(lines) + call.place
 
 
-def _refuse_purges(project: Project, data: str) -> None:
-    """An export carries its purges, and an agent can't purge."""
-    project.memory.refresh()
-    for _, record in values(data, "data"):
-        claim = record.get("kind") == "purged" and project.memory.get(str(record.get("claim")))
-        if claim and claim.retired != "purged":
-            raise MemorixError(
-                "This export would purge a claim here, so nothing was stored."
-                " The user can run `memorix import` on it."
-            )
-
-
 def _proposed(call: Call, kind: str) -> list[ItemJson]:
     api.reflect(call.project, by=call.by)
     return api.review_queue(call.project, kind, _LISTED)["items"]
@@ -209,6 +193,6 @@ def _listing(head: str, claims: Sequence[ClaimJson]) -> str:
 
 
 VIEWS = (
-    *(transfer, retention, dashboard, audit_project, deduplicate, consolidate, formation_metrics),
+    *(transfer, retention, dashboard, audit_project, deduplicate, formation_metrics),
     *(skills, promote),
 )
