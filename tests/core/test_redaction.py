@@ -1,13 +1,17 @@
 import base64
+import html
+import json
 import random
+import shlex
 import string
 import uuid
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorix.core.redaction import REDACTED, redact
+from memorix.core.redaction import REDACTED, redact, redacted_part
 
 
 def made(size, alphabet=string.ascii_letters + string.digits):
@@ -136,9 +140,74 @@ def test_private_spans_nest_and_an_open_one_runs_to_the_end():
     assert redact("a </private> <PRIVATE>b\nc") == "a </private> [REDACTED]"
 
 
+ESCAPINGS = {
+    "JSON twice": lambda text: json.dumps(json.dumps(text)),
+    "JSON from PHP": lambda text: json.dumps(text).replace("/", "\\/"),
+    "JSON from Go": lambda text: json.dumps(text).replace("<", "\\u003c").replace(">", "\\u003e"),
+    "URL": lambda text: quote(text, safe=""),
+    "HTML": html.escape,
+    "shell": shlex.quote,
+    "Markdown": lambda text: text.replace("_", "\\_"),
+    "colour": lambda text: "\x1b[32m" + text.replace(WORD, f"\x1b[1m{WORD}\x1b[0m"),
+    "colour in JSON": lambda text: json.dumps(f"\x1b[32m{text}"),
+    "invisible": lambda text: text.replace(WORD, f"\u200b{WORD}"),
+}
+WORD = "Zq7xK2" + "mPw9Lr4"
+ENDING = "-----END RSA PRIVATE" + " KEY-----"
+
+
+@pytest.mark.parametrize("escaping", ESCAPINGS)
+def test_an_escaped_secret_is_removed_and_the_words_around_it_stay(escaping):
+    places = ['{"password": "§"}', "DB_PASSWORD=§", "postgres://a:§@h/db", "gh" + "p_§§", "password: '§'"]
+    for place in (*places, "<private>§</private>", "Authorization: Bearer §§", "--password §"):
+        hidden = redact(ESCAPINGS[escaping](f"before {place.replace('§', WORD)} after"))
+        assert WORD[:4] not in hidden and WORD[-4:] not in hidden and hidden == redact(hidden), place
+        assert "before" in hidden and "after" in hidden
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        *(
+            "password:\n  §",
+            "password: |\n  §\n",
+            "PASSWORD = (\n  '§')",
+            "| password | § |",
+            "**Password:** §",
+        ),
+        *(
+            '{"name": "DB_PASSWORD", "value": "§"}',
+            '<add key="DbPassword" value="§"/>',
+            '["--password", "§"]',
+        ),
+        *(
+            "https://§§:x-oauth-basic@example.com",
+            "app:§@db.example.com",
+            "postgres:/app:§@db",
+            "DB password — §",
+        ),
+        *("< private >§</ private >", "<private note>§</private>", f"§§§§§\n§§§§§\n§\n{ENDING}"),
+    ],
+)
+def test_a_secret_that_stands_apart_from_its_name_is_removed(place):
+    assert WORD not in redact(place.replace("§", WORD))
+
+
+@pytest.mark.parametrize("secret", ["gh" + f"p_{WORD * 3}", f"password: {WORD}", f"https://a:{WORD}@h"])
+def test_no_cut_leaves_a_piece_of_a_secret(secret):
+    text = f"before {secret} after"
+    for at in range(len(text)):
+        parts = redacted_part(text, 0, at) + redacted_part(text, at, len(text))
+        assert not any(WORD[start : start + 3] in parts for start in range(len(WORD) - 2))
+        assert parts.startswith("before ") and parts.endswith(" after")
+
+
 @pytest.mark.parametrize(
     "text",
     [
+        "Run ssh -i <private key> host, and then deploy.",
+        "| password | varchar255 |\npassword:\n  type: string\nmailto:A1b2C3d4e5@example.com",
+        f"python:3.11a2B4-slim@sha256:{made(64, HEX)} C:\\new\\token_file 100%25 &lt;b&gt;",
         f"Fixed in {made(40, HEX)}, see {made(7, HEX)} and sha256:{made(64, HEX)}.",
         f"session_id={uuid.UUID(made(32, HEX))} cache_key = '{made(32, HEX)}'",
         "the token expires after 30 s",

@@ -1,4 +1,4 @@
-"""Text into search terms: split identifiers, stems, and character pairs for Chinese and Japanese."""
+"""Text into search terms: split identifiers, stems, and character pairs for scripts without spaces."""
 
 import re
 import threading
@@ -7,7 +7,11 @@ from functools import lru_cache
 
 import Stemmer
 
-_CJK = r"\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+# With Thai, Lao, Burmese and Khmer, which have no spaces either.
+_CJK = (
+    r"\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+)
 _WORD = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
 _IS_CJK = re.compile(rf"[{_CJK}]")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")

@@ -228,7 +228,7 @@ def _entry(key: str) -> re.Pattern[str]:
 def _dumped(key: str, value: Any) -> str:
     """A tuple goes on one line, which stays valid YAML when git keeps both sides of a merge."""
     if isinstance(value, tuple) and all(isinstance(item, str) for item in value):
-        return f"{key}: [{', '.join(_quoted(item) if ':' in item else _scalar(item) for item in value)}]\n"
+        return f"{key}: [{', '.join(quoted(item) if ':' in item else _scalar(item) for item in value)}]\n"
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return f"{key}:" + ("".join(f"\n  - {_scalar(item)}" for item in value) or " []") + "\n"
     if isinstance(value, str):
@@ -239,8 +239,12 @@ def _dumped(key: str, value: Any) -> str:
 
 
 def _scalar(value: str) -> str:
-    return value if _PLAIN.fullmatch(value) and value.lower() not in _YAML_WORDS else _quoted(value)
+    return value if _PLAIN.fullmatch(value) and value.lower() not in _YAML_WORDS else quoted(value)
 
 
-def _quoted(value: str) -> str:
-    return json.dumps(value, ensure_ascii=not value.isprintable())
+def quoted(value: str) -> str:
+    """As a YAML string. JSON's way to escape an emoji, as two halves, would read back as two characters."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(
+        c if c.isprintable() else f"\\u{ord(c):04x}" if c <= "\uffff" else f"\\U{ord(c):08x}" for c in text
+    )

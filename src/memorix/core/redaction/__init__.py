@@ -11,7 +11,7 @@ REDACTED = "[REDACTED]"
 _PASSES = 4
 _DEPTH = 4
 _MARGIN = 5000  # characters; more than any rule reads before or after a value
-_TAG = r"(?i)< ?(?P<closes>/ ?)?private(?P<rest>\s[^<>]{0,200})?>"
+_TAG = r"(?i)< ?(?P<closes>\\{0,7}/ ?)?private(?P<rest>\s[^<>]{0,200})?>"
 
 
 def redact(text: str) -> str:

@@ -1,6 +1,5 @@
 """A workflow as a file that another agent loads by itself. Only a file that is still ours is replaced."""
 
-import json
 import os
 import re
 from difflib import unified_diff
@@ -101,7 +100,7 @@ def _description(workflow: Workflow) -> str:
         + f" Use for: {', '.join(uses)}." * bool(uses)
     )
     text = one_line(_defused(redact(text)).replace("<", "‹").replace(">", "›"), _LONGEST_DESCRIPTION)
-    return json.dumps(text, ensure_ascii=not text.isprintable())
+    return markdown.quoted(text)
 
 
 def _body(workflow: Workflow) -> str:

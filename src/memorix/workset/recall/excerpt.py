@@ -24,6 +24,21 @@ def inert(text: str, limit: int | None = None) -> str:
     return _ENTRY.sub(r"\1(\2)", _TAG.sub("‹", one_line(text, limit)))
 
 
+def inert_entry(text: str) -> str:
+    """For a line of ours that starts with a real id, and quotes code or a commit after it."""
+    line = one_line(text)
+    return inert(f"x{line}")[1:] if line.startswith("[") else inert(line)
+
+
+def is_inert(path: str) -> bool:
+    return path.isprintable() and not (_TAG.search(path) or _ENTRY.search(path))
+
+
+def inert_path(path: str) -> str:
+    """A name must stay exact, so one that could pass for structure is shown as a quoted literal."""
+    return path if is_inert(path) else repr(path).replace("<", r"\x3c").replace("[", r"\x5b")
+
+
 def excerpt(text: str, weights: Mapping[str, float], width: int) -> tuple[str, bool]:
     """The line to show, and whether it is the whole text."""
     line = one_line(text)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
+from memorix.workset.recall.excerpt import is_inert
 from memorix.workset.verify import documents, go, javascript, jvm, python, rust, simple
 from memorix.workset.verify.manifests import Manifests
 from memorix.workset.verify.run import Run
@@ -70,8 +71,8 @@ def verify_commands(
 
 
 def _usable(manifests: Manifests, paths: Sequence[str]) -> list[str]:
-    # A name with a line break or undecodable bytes can't be shown on one line and still be right.
-    return [path for path in dict.fromkeys(paths) if manifests.has(path) and path.isprintable()]
+    # A name with a line break, a tag or undecodable bytes can't be shown safely and still be right.
+    return [path for path in dict.fromkeys(paths) if manifests.has(path) and is_inert(path)]
 
 
 def ecosystem_of(path: str) -> _Ecosystem:
