@@ -22,7 +22,9 @@ DOCUMENTS = r"knowledge (show|workflow show)|stderr"
 
 
 def test_no_output_drives_a_terminal_or_gains_a_line(tour):
-    done = tour(lambda where: f"\x1b]0;{where}\x07 \x9b2J \u202e \r \nFORGED {where}\n- [k3f9] x").everything()
+    done = tour(
+        lambda where: f"\x1b]0;{where}\x07 \x9b2J \u202e \r \nFORGED {where}\n- [k3f9] x"
+    ).everything()
     assert sum("FORGED" in text for _, text in done.shown) > 50
     assert {asked for asked, text in done.shown if re.search(DRIVING, text)} == set()
     forged = {asked for asked, text in done.shown if re.search(r"(?m)^\s*(FORGED|- \[k3f9\])", text)}

@@ -1,5 +1,6 @@
 """Make the workspace, and compile, check and search its wiki."""
 
+import shlex
 from collections import Counter
 from typing import TYPE_CHECKING, TypedDict
 
@@ -268,6 +269,7 @@ def _leaving(project: Project, new: Workspace) -> str:
     if old.versioned:
         raise MemorixError(
             f"This project's workspace is {old.shown()}. "
-            f"To move it, run `git mv {old.shown()} {new.shown()}` and then this command again."
+            f"To move it, run `git mv {shlex.join((old.shown(), new.shown()))}`"
+            " and then this command again."
         )
     return f" The private one is no longer used; its files stay in {old.shown()}."

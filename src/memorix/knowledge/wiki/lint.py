@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypedDict
 from urllib.parse import unquote
@@ -239,7 +240,8 @@ def _rule(doubt: Doubt, id_: str) -> tuple[str, str]:
     if doubt.mark == markup.DISPUTED:
         return "unresolved-conflict", _SETTLE
     if doubt.mark != markup.WITHDRAWN:
-        return "stale-snapshot", f"Check it, then `memorix claim confirm {id_}`, or revise it and the page."
+        command = f"memorix claim confirm {shlex.quote(id_)}"
+        return "stale-snapshot", f"Check it, then `{command}`, or revise it and the page."
     if doubt.claim is None:
         return (
             "missing-evidence",

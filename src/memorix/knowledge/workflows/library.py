@@ -1,6 +1,7 @@
 """The workflows of a workspace, and what is wrong with them."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -81,7 +82,7 @@ def problems(workspace: Workspace, memory: Memory, checkout: Checkout) -> list[P
             found += doubts(workspace, workflow, memory, checkout)
         for agent in adapters.FORMATS:
             if (adapter := adapters.plan(workflow, agent, checkout.root)).action == "update":
-                fix = f"Run `memorix knowledge workflow apply {workflow.id} --agent {agent}`."
+                fix = f"Run `memorix knowledge workflow apply {shlex.quote(workflow.id)} --agent {agent}`."
                 message = f"{adapter.path} was rendered from an earlier version."
                 found.append(Problem("stale-workflow", workflow.name, 1, message, fix, is_error=False))
     return found
