@@ -13,6 +13,7 @@ from memorix.codegraph.files import as_source, skip_reason
 from memorix.codegraph.outline import Symbol
 from memorix.core.text import is_binary
 from memorix.repo.git import fields, git, read_objects
+from memorix.repo.history import commit_named
 
 _MOST_GREPPED = 500  # files that differ from today's
 _MOST_PARSED = 40
@@ -95,11 +96,7 @@ class Past:
         return as_source(content) if content and fits and not is_binary(content) else None
 
     def _of_commit(self, name: str) -> Checkout | None:
-        if not self.today.snapshot.revision:
-            return None
-        asked = ("--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
-        commit = git(self.today.root, "rev-parse", *asked, ok=(0, 1, 128)).decode().strip()
-        if not commit:
+        if not (self.today.snapshot.revision and (commit := commit_named(self.today.root, name))):
             return None
         if commit == self.today.snapshot.revision and not self.today.changed:
             return self.today

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.knowledge.claims import digest
-from memorix.repo.git import git
+from memorix.repo.history import commit_named
 from memorix.store.ledger import Record
 
 if TYPE_CHECKING:
@@ -41,10 +41,6 @@ def cite(citation: Citation, checkout: Checkout | None) -> Cited:
 
 
 def _commit(checkout: Checkout, name: str) -> str:
-    found = b""
-    if checkout.has_git:
-        asked = ("--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
-        found = git(checkout.root, "rev-parse", *asked, ok=(0, 1, 128))
-    if not re.fullmatch(rb"[0-9a-f]+\s*", found):
+    if not (checkout.has_git and (commit := commit_named(checkout.root, name))):
         raise MemorixError(f"The evidence names {name!r}, which is no commit here. Fetch it, or correct it.")
-    return found.decode().strip()
+    return commit

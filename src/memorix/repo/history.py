@@ -15,6 +15,15 @@ class Commit(NamedTuple):
     paths: list[str]
 
 
+def commit_named(root: Path, name: str) -> str | None:
+    """The id of the commit that a branch, a tag or the start of an id names here."""
+    if not name.isprintable():
+        return None
+    asked = ("--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
+    found = git(root, "rev-parse", *asked, ok=(0, 1, 128)).strip()
+    return found.decode() if found.isalnum() else None
+
+
 def ancestors(root: Path, revision: str, limit: int) -> list[str]:
     """The newest commits that `revision` descends from, itself included, without merges."""
     return git(root, "rev-list", "--no-merges", f"--max-count={limit}", revision, "--").decode().split()

@@ -12,6 +12,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.repo.git import fields, git, read_objects
+from memorix.repo.history import commit_named
 
 
 class Branch:
@@ -56,11 +57,7 @@ def _fork(checkout: Checkout, base: str) -> str:
     name = one_line(base, 80)
     if not checkout.has_git or not checkout.snapshot.revision:
         raise MemorixError(f"There is no commit here to compare with {name!r}. Run it in a git clone.")
-    asked = ("--verify", "-q", "--end-of-options", f"{base}^{{commit}}")
-    commit = (
-        git(checkout.root, "rev-parse", *asked, ok=(0, 1, 128)).decode().strip() if name == base[:80] else ""
-    )
-    if not commit.isalnum():
+    if not (commit := commit_named(checkout.root, base)):
         raise MemorixError(f"{name!r} is no commit here. Fetch it, or name another, such as origin/main.")
     fork = git(checkout.root, "merge-base", commit, "HEAD", ok=(0, 1)).decode().strip()
     if not fork:
