@@ -149,60 +149,11 @@ CONTROL = frozenset(
 )
 # Words that stand before a parenthesis without being called.
 KEYWORDS = frozenset(
-    [
-        "if",
-        "elif",
-        "elsif",
-        "else",
-        "for",
-        "foreach",
-        "while",
-        "until",
-        "unless",
-        "switch",
-        "match",
-        "when",
-        "case",
-        "catch",
-        "except",
-        "try",
-        "return",
-        "yield",
-        "await",
-        "throw",
-        "raise",
-        "assert",
-        "in",
-        "is",
-        "not",
-        "and",
-        "or",
-        "with",
-        "as",
-        "import",
-        "from",
-        "function",
-        "func",
-        "fn",
-        "fun",
-        "lambda",
-        "sizeof",
-        "typeof",
-        "using",
-        "lock",
-        "synchronized",
-        "async",
-        "let",
-        "var",
-        "const",
-        "pub",
-        "del",
-        "defined",
-        "package",
-        "namespace",
-        "cfg",
-        "derive",
-    ]
+    """if elif elsif else for foreach while until unless switch match when case catch except try return
+    yield await throw raise assert in is not and or with as import from function func fn fun lambda
+    sizeof typeof using lock synchronized async let var const pub del defined package namespace cfg
+    derive
+    """.split()  # noqa: SIM905
 )
 
 _QUOTED = r"""["'](?P<module>[^"'\n]{1,300})["']"""
