@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memorix import api
-from memorix.workset.workflows.intents import Intent, strict_kinds
+from memorix.workset.intents import Intent, strict_kinds
 
 
 def chosen(project, task):

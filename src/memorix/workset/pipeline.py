@@ -121,16 +121,15 @@ def _gather(
     told = [*(known.id for known in recalled.known), *(id_ for one in cautions for id_ in one.claims)]
     pages = choose_pages(workspace, task, paths, told) if workspace else []
     try:
-        steps, failing, doubts = guidance(workspace, task, lens.name, memory, checkout)
+        steps, doubts = guidance(workspace, task, lens.name, memory, checkout)
     except LedgerError as error:
-        steps, failing = [], []
+        steps = []
         doubts = [] if notices.no_memory(error) in cautions else [notices.no_memory(error)]
     tests = covering_tests(ranking, [start for start in starts if start.probability])
     commands = verify_commands(checkout, paths, tests, "release" if releasing else lens.name)
     return [
         *map(render.start_line, starts),
         *map(render.known_line, recalled.known),
-        *(render.caution_line(*forms) for forms in failing),
         *map(render.caution_line, (*doubts, *cautions)),
         *map(render.page_line, pages),
         *map(render.workflow_line, steps),

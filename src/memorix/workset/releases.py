@@ -8,7 +8,6 @@ from memorix.codegraph.search.engine import Ranking
 from memorix.core.terms import terms
 from memorix.workset.starts import MOST_STARTS, Start
 from memorix.workset.task import Task
-from memorix.workset.workflows.intents import Intent
 
 _CHANGELOG = re.compile(
     r"(?:change(?:s|log)|news|history|release[-_]?notes)(?:\.(?:md|markdown|rst|txt|adoc|rdoc|org))?",
@@ -36,8 +35,7 @@ _SHIPPING = re.compile(
 
 def is_release(task: Task) -> bool:
     """Told strictly, unlike the lens: "the deploy to production fails" has no use for the changelog."""
-    intent = Intent(task.text)
-    return intent.is_("release") or bool(_ITS_NOTES.fullmatch(intent.request))
+    return task.intent.is_("release") or bool(_ITS_NOTES.fullmatch(task.intent.request))
 
 
 def is_false_friend(task: Task, text: str) -> bool:

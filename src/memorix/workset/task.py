@@ -3,10 +3,14 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from memorix.core.errors import MemorixError
 from memorix.core.limits import TASK_READ
 from memorix.core.redaction import redact, redacted_part, without_private
+
+if TYPE_CHECKING:
+    from memorix.workset.intents import Intent
 
 _FAILURE = (
     r"(?m)^(?:Traceback \(most recent|panic: |thread '.{1,200}' panicked|Exception in thread|Caused by: "
@@ -23,6 +27,12 @@ class Task:
     @cached_property
     def title(self) -> str:
         return self.text.partition("\n")[0].strip()[:_LONGEST_TITLE]
+
+    @cached_property
+    def intent(self) -> "Intent":
+        from memorix.workset.intents import Intent
+
+        return Intent(self.text)
 
 
 def read_task(text: str, agent: str | None = None) -> Task:

@@ -28,20 +28,20 @@ def next_steps(workspace: Workspace, task: Task, lens: str) -> list[NextStep]:
 
 def guidance(
     workspace: Workspace | None, task: Task, lens: str, memory: Memory, checkout: Checkout
-) -> tuple[list[NextStep], list[tuple[Caution, ...]], list[Caution]]:
-    """The steps, the failing gates (each in full, then in brief), and the doubts about those steps."""
+) -> tuple[list[NextStep], list[Caution]]:
+    """The steps, and the cautions: failing gates first, then the doubts about those steps."""
     choices = _choices(workspace, task, lens) if workspace else []
     ledger = memory.shelf("project").ledger
     seen, past = checkout.memo.get("runs", (None, None))
     if not (choices or (past and past.runs) or ledger.records("run")):
-        return [], [], []  # most projects have no run, and import nothing for one
+        return [], []  # most projects have no run, and import nothing for one
     from memorix.knowledge.workflows.runs import history
     from memorix.workset.workflows.cautions import doubts_about, failing_gates
 
     if seen != (last := ledger.last()):
         checkout.memo["runs"] = last, (past := history(ledger))
     doubts = [one for choice in choices for one in doubts_about(choice, task, past, checkout, workspace)]
-    return [_step(choice) for choice in choices], failing_gates(past, checkout), doubts
+    return [_step(choice) for choice in choices], failing_gates(past, checkout) + doubts
 
 
 def _choices(workspace: Workspace, task: Task, lens: str) -> list["Choice"]:
@@ -49,7 +49,7 @@ def _choices(workspace: Workspace, task: Task, lens: str) -> list["Choice"]:
     from memorix.workset.workflows.selection import select
 
     cards = active_cards(workspace)
-    return select(cards, task.text, lens) if cards else []
+    return select(cards, task, lens) if cards else []
 
 
 def _step(choice: "Choice") -> NextStep:

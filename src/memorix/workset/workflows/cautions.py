@@ -15,22 +15,23 @@ if TYPE_CHECKING:
 _MOST_GATES = 2
 
 
-def failing_gates(past: History, checkout: Checkout) -> list[tuple[Caution, ...]]:
+def failing_gates(past: History, checkout: Checkout) -> list[Caution]:
     failing = past.failing(checkout.root)
-    cautions: list[tuple[Caution, ...]] = []
+    cautions = []
     for result in failing[:_MOST_GATES]:
         detail = f": {inert(result.detail, 160).rstrip('.')}" if result.detail else ""
         brief = f"Gate {_quoted(result)} failed"
         full = f"{brief} in {inert(result.run.workflow, 40)} and has not passed since{detail}"
-        cautions.append(tuple(_failure(text, result) for text in (full, brief)))
+        cautions.append(_failure(result, full, f"{brief}."))
     if rest := failing[_MOST_GATES:]:
         names = ", ".join(map(_quoted, rest[:3])) + f" and {len(rest) - 3} more" * (len(rest) > 3)
-        cautions.append((_failure(f"Also failing: {names}", rest[0]),))
+        cautions.append(_failure(rest[0], f"Also failing: {names}"))
     return cautions
 
 
-def _failure(text: str, result: Result) -> Caution:
-    return Caution("failed_gate", f"{text}.", reason=f"reported in run {inert(result.run.id, 40)}")
+def _failure(result: Result, text: str, *briefer: str) -> Caution:
+    reason = f"reported in run {inert(result.run.id, 40)}"
+    return Caution("failed_gate", f"{text}.", reason=reason, briefer=briefer)
 
 
 def doubts_about(

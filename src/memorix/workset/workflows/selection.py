@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from memorix.core.terms import terms
 from memorix.knowledge.workflows.cards import Card
-from memorix.workset.workflows.intents import Intent, kind_of_term, strict_kinds
+from memorix.workset.intents import kind_of_term, strict_kinds
+from memorix.workset.task import Task
 
 MOST = 2
 _SLACK = 2  # other words among a trigger's own
@@ -20,7 +21,7 @@ class Choice(NamedTuple):
     reason: str
 
 
-def select(cards: Sequence[Card], task: str, lens: str) -> list[Choice]:
+def select(cards: Sequence[Card], task: Task, lens: str) -> list[Choice]:
     """Best first: named in the task, then by the longest trigger, then by lens."""
     matcher = _Matcher(task, lens)
     scored = [(found[0], Choice(card, found[1])) for card in cards if (found := matcher.match(card))]
@@ -29,9 +30,9 @@ def select(cards: Sequence[Card], task: str, lens: str) -> list[Choice]:
 
 
 class _Matcher:
-    def __init__(self, task: str, lens: str) -> None:
-        self._title = task.partition("\n")[0].lower()
-        self._intent = Intent(task)
+    def __init__(self, task: Task, lens: str) -> None:
+        self._title = task.text.partition("\n")[0].lower()
+        self._intent = task.intent
         self._lens = lens
         self._known: dict[str, bool] = {}
 
