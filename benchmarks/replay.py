@@ -47,7 +47,8 @@ def places(checkout: Checkout, path: str, lines: Sequence[int]) -> Counter[str]:
     found: Counter[str] = Counter()
     for line in (line for line in lines if 0 < line < len(offsets)):
         around = [one for one in symbols if one.start < offsets[line] and offsets[line - 1] < one.end]
-        found.update(f"{path}::{symbol.name}" for symbol in around[-1:])
+        starting = [one for one in around if one.start >= offsets[line - 1]]  # `a = { b = 1, c = 2 }` is a's
+        found.update(f"{path}::{symbol.name}" for symbol in starting[:1] or around[-1:])
     return found
 
 

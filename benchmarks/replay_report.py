@@ -108,6 +108,9 @@ def tables(rows: Sequence[Case]) -> Iterator[str]:
             for name, part in {**stages(rows), **repos, "all": rows}.items()
         ],
     )
+    missed = [row for row in rows if file_in(5, "control")(row) == 0]
+    findable = sum(file_in(5, "memories")(row) == 1 for row in missed)
+    yield f"Code search misses {len(missed)} tasks. In {findable}, the five best notes name a changed file."
     served = {f"{NAMES[way]}: as true": (way, "told") for way in WAYS}
     lines = []
     for name, (way, key) in {**served, "full Workset: as stale": ("workset", "doubted")}.items():
