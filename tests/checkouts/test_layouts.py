@@ -1,6 +1,7 @@
 """Checkouts as people really have them. What can't be seen from here is neither gone nor current."""
 
 import os
+import shutil
 import sys
 import unicodedata
 
@@ -107,6 +108,8 @@ def test_an_anchor_out_of_sight_is_refused_with_the_cause_and_imported_as_unknow
     for anchor in ANCHORS:
         with pytest.raises(MemorixError, match=cause):
             api.remember(project, "Connections are scarce.", anchors=[anchor])
+    cautions = api.context(project, "Mend db/pool.py.")["cautions"]
+    assert [caution["text"] for caution in cautions] == [f"db/pool.py was not searched: {cause}."]
     repo.memorix("import", "-", stdin='{"text": "Scarce.", "anchors": ["db/pool.py::acquire"]}')
     assert states(project) == ["unknown"]
 
@@ -135,6 +138,22 @@ def test_an_lfs_pointer_says_nothing_about_the_file_that_it_stands_for(known):
     repo.commit(files={"db/pool.py": POINTER})
     assert states(project).count("unknown") == 2  # the folder is there
     assert not api.context(project, "the oid sha256 and size of a version")["start"]
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not on PATH")
+def test_a_clone_knows_its_lfs_files_once_it_has_fetched_them(make_repo, open_project):
+    repo = make_repo()
+    repo.git("lfs", "install", "--local")
+    repo.commit(files={**FILES, ".gitattributes": "db/* filter=lfs\n"})
+    remember(open_project(repo), ANCHORS[:1])
+    clone = make_repo(name="clone", git=False)
+    clone.git("clone", "-q", str(repo.root), ".")
+    project = open_project(clone)
+    assert states(project) == ["unknown"]
+    clone.git("lfs", "install", "--local")
+    clone.git("lfs", "pull")
+    os.utime(clone.root / "db/pool.py", (1, 1))
+    assert states(project) == ["current"]
 
 
 def test_a_file_anchored_as_an_lfs_pointer_is_not_changed_by_being_fetched(make_repo, open_project):

@@ -4,11 +4,12 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
 from memorix import api
+from memorix.surfaces.hooks.messages import native
 
 POOL = "def acquire(pool, timeout=30):\n    return pool.take(timeout)\n"
 FILES = {"src/db/pool.py": POOL, "src/web/pool.py": "def size(pool):\n    return len(pool)\n"}
@@ -45,6 +46,12 @@ def test_a_traceback_from_windows_leads_to_its_file(make_repo, open_project, fra
     first = api.context(open_project(make_repo(FILES)), f"It times out\r\n\r\n  {frame}\r\n")["start"][0]
     assert (first["path"], first["symbols"][0]["name"]) == ("src/db/pool.py", "acquire")
     assert ("traceback" if "acquire" in frame and "Shop." not in frame else "named") in first["reason"]
+
+
+@pytest.mark.parametrize("path", [r"C:\shop\a.py", "/c:/shop/a.py", "/c/shop/a.py", "/C:\\shop/a.py"])
+def test_a_hook_event_may_spell_a_drive_in_any_way(path):
+    assert PureWindowsPath(native(path, windows=True)) == PureWindowsPath("C:/shop/a.py")
+    assert native(path, windows=False) == path
 
 
 def test_every_file_that_we_write_can_be_checked_out_on_windows(make_repo, open_project):

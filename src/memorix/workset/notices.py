@@ -1,5 +1,7 @@
 """Cautions about what the scan could not see."""
 
+import re
+
 from memorix.codegraph.checkout import Checkout
 from memorix.store.faults import LedgerError
 from memorix.workset.recall import Caution
@@ -8,6 +10,7 @@ from memorix.workset.starts import Start
 from memorix.workset.task import Task
 from memorix.workset.verify.manifests import Manifests
 
+_PATH = re.compile(r"(?<![\w.-])[\w.-]{1,100}[/\\][\w./\\-]{1,200}")
 _WORTH_SAYING = ("oversized", "generated", "parser crashed", "excluded")
 
 
@@ -42,6 +45,10 @@ def blind_spots(checkout: Checkout, task: Task, starts: list[Start]) -> list[Cau
         checkout.memo["left out"] = [path for path, why in checkout.skipped.items() if why in _WORTH_SAYING]
     if named := next((path for path in checkout.memo["left out"] if path in task.text), None):
         cautions.append(Caution("incomplete", f"{named} was not searched: {checkout.skipped[named]}."))
+    if checkout.unseen:
+        paths = (path.replace("\\", "/").strip("./") for path in _PATH.findall(task.text)[:100])
+        if named := next((path for path in paths if checkout.hidden_by(path) not in (None, "symlink")), None):
+            cautions.append(Caution("incomplete", f"{named} was not searched: {checkout.hidden_by(named)}."))
     if starts and (fault := Manifests(checkout).fault_above(starts[0].path)):
         cautions.append(Caution("incomplete", inert(f"Verify can't use {fault}.", 200)))
     corpus = checkout.corpus

@@ -286,6 +286,19 @@ def test_a_link_that_came_with_the_clone_cannot_lead_setup_out_of_it(
     assert tree(home) == {}
 
 
+@pytest.mark.parametrize("brought_by", ["archive", "submodule"])
+def test_nor_can_a_link_that_the_projects_git_does_not_list(run, make_repo, tree, home, brought_by):
+    repo = make_repo(git=brought_by == "submodule")
+    inner = make_repo(name="project/.codex", git=brought_by == "submodule")
+    (inner.root / "config.toml").symlink_to(home / "config.toml")
+    if brought_by == "submodule":
+        inner.commit()
+        repo.commit()
+    with pytest.raises(MemorixError, match="link that leads out"):
+        run(repo, "setup", "--agent", "codex")
+    assert tree(home) == {}
+
+
 def test_the_typescript_memorixs_entries_are_replaced_and_come_back_on_uninstall(run, make_repo, tree):
     old = {"command": "npx", "args": ["-y", "memorix", "serve", "--mode", "lite"], "env": {"A": "b"}}
     hook, other = {"type": "command", "command": "memorix.cmd hook"}, {"type": "command", "command": "lint"}

@@ -86,7 +86,8 @@ def _in_file(survey: Survey, anchor: Anchor, path: str) -> _Finding:
             return "current", None, ""
         return "unknown", None, f"its file can't be read ({survey.checkout.skipped.get(path, 'unreadable')})"
     if is_lfs_pointer(survey, path):
-        return ("current", None, "") if survey.files[path] == anchor.blob else _POINTER
+        is_same = not anchor.symbol and survey.files[path] == anchor.blob
+        return ("current", None, "") if is_same else _POINTER
     settled = survey.checkout.has_git and path not in survey.changed
     question = (
         "in file",

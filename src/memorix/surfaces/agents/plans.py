@@ -172,13 +172,17 @@ def _refuse_foreign_link(path: Path, site: Site) -> None:
     ):
         return
     steps = [path.relative_to(site.root), *path.relative_to(site.root).parents]
-    links = [step.as_posix() for step in steps if (site.root / step).is_symlink()]
-    try:
-        committed = git(site.root, "ls-files", "--", *links)
-    except GitError:
-        return  # not a clone
-    if committed:
-        raise MemorixError(
-            f"{links[0]} is a committed link that leads out of the project's files, to {one_line(str(real))}."
-            " Nothing was changed. Replace the link with a file, or use --global."
-        )
+    for link in (site.root / step for step in steps if (site.root / step).is_symlink()):
+        if not _real(link.parent).is_relative_to(site.root):
+            continue  # beyond a link of the user's
+        try:
+            # In the link's own folder, which may be a submodule's.
+            kind = "committed link" if git(link.parent, "ls-files", "--", link.name) else ""
+        except GitError:
+            kind = "link"  # without git, we can't tell that it did not come in an archive
+        if kind:
+            raise MemorixError(
+                f"{link.relative_to(site.root).as_posix()} is a {kind} that leads out of the project's files,"
+                f" to {one_line(str(real))}. Nothing was changed."
+                " Replace the link with a file, or use --global."
+            )

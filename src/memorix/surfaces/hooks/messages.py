@@ -1,6 +1,7 @@
 """An event as any agent sends it into one shape, and an answer into the shape that the agent reads."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,7 +63,7 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
     arguments = given if isinstance(given, dict) else {"command": given}
     roots = data.get("workspace_roots")
     cwd = _text(data, "cwd") or (roots[0] if isinstance(roots, list) and roots else "")
-    working = Path(str(cwd or folder or "")).absolute()
+    working = Path(native(str(cwd or folder or ""))).absolute()
     tool_name = _text(data, "tool_name") or name
     tool = _tool(tool_name)
     command = _command(arguments)
@@ -89,12 +90,17 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
         or data.get("status") in ("aborted", "error"),
         tool=tool,
         tool_name=tool_name,
-        paths=[here / path for path in paths],
+        paths=[here / native(path) for path in paths],
         command=command,
         command_folder=here,
         output=output,
         exit_code=_exit_code(agent, hook, arguments, response, output),
     )
+
+
+def native(path: str, windows: bool = os.name == "nt") -> str:
+    """On Windows, an editor may spell `C:/x` as `/c:/x`, and Git Bash as `/c/x`."""
+    return re.sub(r"^/([A-Za-z]):?(?:[/\\]|$)", r"\1:/", path) if windows else path
 
 
 def answer(event: Event, text: str) -> str:

@@ -16,6 +16,7 @@ _SIDE_WIDTH = 110
 _BRIEF_WIDTH = 60
 _MOST_OTHER_SIDES = 2
 _MOST_EXPLAINED = 3
+_UNCHECKED = "can't be checked: "
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ class Doubts:
             return state, f"{name} is gone{'' if summary == 'deleted' else f' ({summary})'}{when}"
         return (
             state,
-            f"{name} {'is not here' if verdict.state == 'elsewhere' else 'was not checked'} ({summary})",
+            f"{name} {'is not here' if verdict.state == 'elsewhere' else 'was not checked'}"
+            f" ({summary.removeprefix(_UNCHECKED)})",
         )
 
 
