@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from pydantic_core import from_json
 
 from memorix.capture.typescript.observations import Observation, note_fields
-from memorix.knowledge.notes import listed, validated
+from memorix.knowledge.notes import Texts, listed, validated
 
 _FromJson = BeforeValidator(lambda value: from_json(value) if isinstance(value, str) else value)
 
@@ -21,7 +21,7 @@ class _Progress(BaseModel):
 class _LongTerm(BaseModel):
     scope: str = "project"
     applicability: str | None = None
-    tags: Annotated[list[str], BeforeValidator(listed)] = []
+    tags: Texts
 
 
 class _Attachment(BaseModel):

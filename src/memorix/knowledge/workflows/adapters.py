@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorix.codegraph.files import ADAPTER_PREFIX
+from memorix.core.agents import agent_named
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -88,7 +89,7 @@ def plan(workflow: Workflow, agent: str, root: Path) -> Adapter:
 
 
 def _agent(name: str) -> str:
-    word = re.sub(r"[ _]", "-", one_line(name).lower())
+    word = agent_named(one_line(name))
     return "claude-code" if word == "claude" else word
 
 

@@ -16,7 +16,7 @@ from memorix.api.worksets import DEFAULT_BUDGET
 from memorix.capture.typescript.store_arguments import translated
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
-from memorix.knowledge.notes import listed
+from memorix.knowledge.notes import Texts, listed
 from memorix.workset.render import summary
 
 # The TypeScript Memorix's context tool took these, and they have nothing to steer here.
@@ -62,7 +62,7 @@ class _Store(_Arguments):
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
 
     text: str | None = None
-    anchors: Annotated[list[str], BeforeValidator(listed)] = []
+    anchors: Texts
     id: _Id | None = None
     action: Literal["confirm", "revise", "retire", "restore", "dispute", "resolve"] | None = None
     reason: str | None = None

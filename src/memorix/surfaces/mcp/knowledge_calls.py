@@ -3,36 +3,32 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import Field
 from pydantic.alias_generators import to_camel
 
 from memorix import api
 from memorix.api import MemorixError, Project
 from memorix.core.text import one_line
-from memorix.knowledge.notes import listed, validated
+from memorix.knowledge.notes import Camel, Texts, validated
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.mcp.knowledge_tool import ACTIONS, KNOWLEDGE
 
-_Texts = Annotated[list[str], BeforeValidator(listed)]
 
-
-class _Asked(BaseModel):
+class _Asked(Camel):
     """What an action doesn't use is ignored, since some models fill in every argument."""
-
-    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True)
 
     mode: Literal["local", "versioned"] | None = None
     path: str | None = None
-    paths: _Texts = []
+    paths: Texts
     transcripts: bool = False
     query: str = ""
     base: str = ""
     kind: str | None = None
     limit: int = Field(0, ge=0)
     claim_id: str = ""
-    claim_ids: _Texts = []
+    claim_ids: Texts
     claim_review_state: str | None = None
     review_detail: str | None = None
     trigger: str | None = None
@@ -46,17 +42,17 @@ class _Asked(BaseModel):
     agent: str | None = None
     task: str | None = None
     run_id: str | None = None
-    phases: _Texts = []
-    passed: _Texts = []
-    failed: _Texts = []
-    dismissed: _Texts = []
-    junit: _Texts = []
+    phases: Texts
+    passed: Texts
+    failed: Texts
+    dismissed: Texts
+    junit: Texts
     gate: str | None = None
     outcome: str | None = None
     verification_verdict: str | None = None
     failure_reason: str | None = None
     starting_snapshot_id: str | None = None
-    evidence_ids: _Texts = []
+    evidence_ids: Texts
 
 
 def knowledge(call: Call) -> str:
