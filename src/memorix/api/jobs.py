@@ -92,7 +92,7 @@ def _wanted(project: Project, what: Signal) -> list[str]:
     if what == "unscanned":
         return ["snapshot-refresh"]
     if what == "unread":
-        return ["ingest"]
+        return ["ingest"] * is_following(project.memory)
     follows = what == "snapshot" and is_following(project.memory)
     has_workspace = project.settings.workspace is not None or project.workspace() is not None
     # A claim that was never used has been idle for as long as the project has been in use.
