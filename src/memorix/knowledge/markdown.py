@@ -21,7 +21,7 @@ END = "<!-- memorix:end -->"
 _FRONTMATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^(?:---+|\.\.\.)[ \t]*$\n?", re.S | re.M)
 _OPENED = re.compile(r"\s*---+[ \t]*\n\s*[\w-]+:")
 _MARKER = re.compile(r"[ \t]*<!--\s*memorix:(generated|end)\b(.*?)-->[ \t]*")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
+_FENCE = re.compile(r"\s*+(?P<item>(?:[-*+]|\d+[.)]) ++)?(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`]*)")
 _PLAIN = re.compile(r"[A-Za-z][\w./-]*(?:[ :][\w./-]+)*")
 _NULLS = ("null", "~")
 _YAML_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
@@ -192,10 +192,10 @@ def prose(text: str, first: int = 1) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(text.split("\n"), first):
         found = _FENCE.fullmatch(line)
         if fence:
-            if found and found[1].startswith(fence) and not found[2].strip():
+            if found and found["marks"].startswith(fence) and not (found["item"] or found["info"].strip()):
                 fence = ""
         elif found:
-            fence = found[1]
+            fence = found["marks"]
         else:
             yield number, line
 

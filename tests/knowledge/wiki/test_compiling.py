@@ -112,6 +112,13 @@ def test_a_reworded_statement_stands_for_ours_and_is_marked_like_it(wiki):
     assert "[The pool](pages/code/db.md)" in wiki.read("index.md")
 
 
+def test_a_code_block_that_opens_on_a_list_item_does_not_hide_the_generated_zone(wiki):
+    wiki.edit(markdown.START, f"1. ```sh\n   make db\n   ```\n\n{markdown.START}")
+    wiki.change_the_timeout()
+    wiki.compile()
+    assert "⚠ **Stale:**" in wiki.read()
+
+
 def test_a_file_without_markers_is_all_manual(wiki):
     lines = wiki.read().split("\n")
     wiki.write("pages/code/db.md", own := "\n".join(line for line in lines if not markdown.is_marker(line)))
