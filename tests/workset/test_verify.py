@@ -260,3 +260,10 @@ def test_an_edited_manifest_is_read_again_however_it_was_saved(make_repo, open_p
     assert verify_commands(project.checkout(), [], ["a.test.js"], "bugfix")[0].command.startswith("npm ")
     repo.write({"package.json": package("pnpm@9", test="jest").encode("utf-16")})
     assert verify_commands(project.checkout(), [], ["a.test.js"], "bugfix")[0].command.startswith("pnpm ")
+
+
+def test_a_build_file_that_ends_in_txt_is_no_document(suggest):
+    (found,) = suggest({"CMakeLists.txt": "include(CTest)"}, starts=["CMakeLists.txt"])
+    assert "ctest" in found.command
+    files = {"package.json": package(docs_build="vitepress build")}
+    assert suggest({**files, "CMakeLists.txt": ""}, starts=["requirements.txt"]) == []

@@ -55,7 +55,7 @@ def verify_commands(
     starts, tests = _usable(manifests, starts), _usable(manifests, tests)
     if lens == "small_talk" or not (starts or tests):
         return []
-    code = [path for path in starts if not path.endswith(documents.SUFFIXES)]
+    code = [path for path in starts if not documents.is_document(path)]
     is_about_documents = bool(starts) and starts[0] not in code and not (lens == "release" and code)
     found = []
     if is_about_documents and lens != "question" and (run := documents.build(manifests, starts[0])):

@@ -2,13 +2,18 @@
 
 import re
 
+from memorix.codegraph.roles import role_of
 from memorix.workset.verify import javascript, python, simple
 from memorix.workset.verify.manifests import Manifests
 from memorix.workset.verify.run import Run, folder_of, operand
 
-SUFFIXES = (".md", ".mdx", ".rst", ".txt", ".adoc")
+_SUFFIXES = (".md", ".mdx", ".rst", ".adoc")
 _SCRIPTS = ("docs:build", "build:docs", "docs-build", "lint:docs", "docs:lint", "lint:md")
 _MARKDOWNLINT = (".markdownlint.json", ".markdownlint.jsonc", ".markdownlint.yaml", ".markdownlint.yml")
+
+
+def is_document(path: str) -> bool:
+    return path.endswith(_SUFFIXES) or (path.endswith(".txt") and role_of(path, ()) != "text")
 
 
 def build(manifests: Manifests, path: str) -> Run | None:
