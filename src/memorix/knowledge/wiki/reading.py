@@ -9,6 +9,7 @@ from memorix.core.redaction import redact
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
+from memorix.knowledge.catalogue import Statistics
 from memorix.knowledge.wiki import markup
 from memorix.knowledge.wiki.merging import stamp
 from memorix.knowledge.wiki.pages import Page
@@ -42,21 +43,18 @@ def search_pages(
         )
         for page in pages
     }
-    mean = sum(count.total() for count in counts.values()) / max(len(counts), 1) or 1
     holders = {term: sum(term in count for count in counts.values()) for term in wanted}
-    rarity = {term: math.log(1 + (len(pages) - held + 0.5) / (held + 0.5)) for term, held in holders.items()}
+    statistics = Statistics(len(pages), sum(count.total() for count in counts.values()), holders)
 
     def score(page: Page) -> float:
-        count = counts[page.name]
-        damping = 1.2 * (0.25 + 0.75 * count.total() / mean)
-        return math.fsum(rarity[term] * count[term] / (count[term] + damping) for term in wanted)
+        return statistics.bm25(dict.fromkeys(wanted, 1), counts[page.name])
 
     def hit(page: Page) -> PageHit:
         # Redacted whole, since a key or a private span runs over lines.
         shown = set(redact(page.document.body).split("\n"))
         number, line = max(
             ((at, line) for at, line in lines[page.name] if line in shown),
-            key=lambda pair: math.fsum(rarity[term] for term in wanted.intersection(terms(pair[1]))),
+            key=lambda pair: math.fsum(map(statistics.idf, wanted.intersection(terms(pair[1])))),
             default=(1, ""),
         )
         return {
