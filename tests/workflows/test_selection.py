@@ -156,6 +156,14 @@ def test_a_workflow_whose_code_is_gone_comes_with_a_caution(shop, add, cautions)
     assert cautions("stale") == ["Workflow own refers to shop/pool.py::Pool.acquire, which is gone."]
 
 
+def test_code_that_a_workflow_names_as_a_test_runner_or_a_link_would_is_not_gone(shop, add, cautions):
+    shop.write({"README.md": "# Getting started\n"})
+    references = ["shop/pool.py::Pool::acquire", "tests/test_pool.py::test_acquire[1]", "shop/pool.py:2:5"]
+    for reference in (*references, "README.md#getting-started"):
+        add("own", f"triggers: [size]\ncodeRefs: ['{reference}']")
+        assert cautions("stale") == []
+
+
 def test_a_missing_workspace_is_a_caution_and_no_failure(shop, cautions):
     shop.write({"memorix.toml": '[knowledge]\npath = "moved"\n'})
     assert "The workspace moved, which memorix.toml names, is missing" in cautions("incomplete")[0]

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.knowledge.claims import digest
+from memorix.knowledge.locators import path_in
 from memorix.repo.history import commit_named
 from memorix.store.ledger import Record
 
@@ -35,7 +35,7 @@ def cite(citation: Citation, checkout: Checkout | None) -> Cited:
     if checkout and not hash_ and citation.kind == "commit":
         locator = hash_ = _commit(checkout, locator)
     elif checkout and not hash_:
-        hash_ = checkout.files.get(re.split(r"::|#|:\d", locator)[0])
+        hash_ = checkout.files.get(path_in(locator))
     source = {"type": "source", "id": "s" + digest(citation.kind, locator, hash_ or "")[1:]}
     return Cited({**source, "kind": citation.kind, "locator": locator, "hash": hash_}, citation.relation)
 

@@ -4,20 +4,21 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, TypedDict
 from urllib.parse import unquote
 
 from memorix.codegraph.checkout import Checkout
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
+from memorix.knowledge.locators import is_gone, path_in
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.wiki import markup
 from memorix.knowledge.wiki.compiling import patches
 from memorix.knowledge.wiki.links import Resolver, links
 from memorix.knowledge.wiki.pages import Page, read_page
-from memorix.knowledge.wiki.rendering import path_in
 from memorix.knowledge.wiki.statements import Doubt, Statements
 from memorix.knowledge.wiki.web import linking_files, links_by_file
+from memorix.knowledge.workflows.model import Problem
 from memorix.knowledge.workspace import INDEX, LOG, SCHEMA, Workspace
 
 _CHOICES = {
@@ -38,15 +39,6 @@ class Finding(TypedDict):
     fix: str
 
 
-class _Problem(NamedTuple):
-    rule: str
-    name: str
-    line: int
-    message: str
-    fix: str
-    is_error: bool = True
-
-
 def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Finding]:
     """In the order of their files and lines. It writes nothing."""
     from memorix.knowledge.workflows import library
@@ -65,7 +57,7 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
     ]
     told = {problem.name for problem in problems if problem.rule in ("stale-snapshot", "superseded-claim")}
     problems += [
-        _Problem(
+        Problem(
             "stale-snapshot",
             page.name,
             page.document.line_of("snapshotId"),
@@ -77,11 +69,11 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
         if page.name in due and page.name not in told
     ]
     problems += _conflicts(statements, files, problems)
-    problems += [_Problem(*one) for one in library.problems(workspace, memory, checkout)]
+    problems += library.problems(workspace, memory, checkout)
     findings = _findings(workspace, problems)
     for path, why in memory.unread().items():
         fix = "Restore the file from git, or remove it."
-        findings.append(_finding(_Problem("malformed-event", path, 1, why, fix), path))
+        findings.append(_finding(Problem("malformed-event", path, 1, why, fix), path))
     return sorted(findings, key=lambda finding: (finding["path"], finding["line"]))
 
 
@@ -108,7 +100,7 @@ def lint_page(workspace: Workspace, page: Page, statements: Statements) -> list[
     return _findings(workspace, sorted(problems, key=lambda problem: problem.line))
 
 
-def _broken_in(workspace: Workspace, files: Sequence[Page]) -> list[_Problem]:
+def _broken_in(workspace: Workspace, files: Sequence[Page]) -> list[Problem]:
     return [one for one in _links(workspace, files, {}, _again(workspace)) if one.rule == "broken-link"]
 
 
@@ -116,11 +108,11 @@ def _again(workspace: Workspace) -> str:
     return "Run `memorix knowledge compile`" + (", and accept its proposal." if workspace.versioned else ".")
 
 
-def _findings(workspace: Workspace, problems: Sequence[_Problem]) -> list[Finding]:
+def _findings(workspace: Workspace, problems: Sequence[Problem]) -> list[Finding]:
     return [_finding(problem, workspace.shown(problem.name)) for problem in dict.fromkeys(problems)]
 
 
-def _finding(problem: _Problem, path: str) -> Finding:
+def _finding(problem: Problem, path: str) -> Finding:
     return {
         "rule": problem.rule,
         "severity": "error" if problem.is_error else "warning",
@@ -131,17 +123,17 @@ def _finding(problem: _Problem, path: str) -> Finding:
     }
 
 
-def _frontmatter(files: Sequence[Page], pages: Sequence[Page]) -> Iterator[_Problem]:
+def _frontmatter(files: Sequence[Page], pages: Sequence[Page]) -> Iterator[Problem]:
     rule = "malformed-frontmatter"
     for page in files:
         if fault := page.fault:
             kind = "malformed-zone" if "zone" in fault.problem else rule
-            yield _Problem(kind, page.name, fault.line, fault.problem, fault.fix)
+            yield Problem(kind, page.name, fault.line, fault.problem, fault.fix)
     first: dict[str, str] = {}
     for page in pages:
         if not page.fault:
             for key, message, fix in _bad_keys(page, first.setdefault(page.id, page.name)):
-                yield _Problem(rule, page.name, page.document.line_of(key), message, fix)
+                yield Problem(rule, page.name, page.document.line_of(key), message, fix)
 
 
 def _bad_keys(page: Page, owner: str) -> Iterator[tuple[str, str, str]]:
@@ -179,7 +171,7 @@ def _links(
     due: dict[str, str],
     again: str,
     checkout: Checkout | None = None,
-) -> Iterator[_Problem]:
+) -> Iterator[Problem]:
     resolver, linked = Resolver(workspace), set()
     for page in files:
         for link in links(page.document):
@@ -194,16 +186,16 @@ def _links(
                 fix = again
             else:
                 fix = f"Link to {found.near}." if found.near else "Correct the link, or remove it."
-            yield _Problem(
+            yield Problem(
                 "broken-link", page.name, link.line, f"The link to {link.target} {found.problem}.", fix
             )
     for page in files:
         if page.name.startswith("pages/") and page.name not in linked:
             fix = "Link to it from a page, or let `memorix knowledge compile` add it to the index."
-            yield _Problem("orphan-page", page.name, 1, "Nothing links to this page.", fix, is_error=False)
+            yield Problem("orphan-page", page.name, 1, "Nothing links to this page.", fix, is_error=False)
     for name in (INDEX, LOG, SCHEMA):
         if not (workspace.root / name).exists():
-            yield _Problem("missing-file", name, 1, "It is missing.", "Run `memorix knowledge init`.")
+            yield Problem("missing-file", name, 1, "It is missing.", "Run `memorix knowledge init`.")
 
 
 def _is_generated(page: Page, line: int) -> bool:
@@ -211,7 +203,7 @@ def _is_generated(page: Page, line: int) -> bool:
     return bool(zones and 0 < line - zones.before.count("\n") - 1 <= zones.generated.count("\n"))
 
 
-def _claims(page: Page, statements: Statements, again: str) -> Iterator[_Problem]:
+def _claims(page: Page, statements: Statements, again: str) -> Iterator[Problem]:
     """It is an error if a reader would take a doubted claim for true."""
     lines = markdown.prose(page.document.body, page.document.body_line)
     cited = [(id_, number, markup.is_marked(line)) for number, line in lines for id_ in markup.cited(line)]
@@ -229,7 +221,7 @@ def _claims(page: Page, statements: Statements, again: str) -> Iterator[_Problem
         told = "reads as current, but is in doubt" if doubt.claim else "is cited, but missing"
         message = f"Claim {markup.short(id_)} {told}: {markup.unescaped(doubt.why)}."
         is_error = doubt.mark not in (markup.UNCHECKED, markup.ELSEWHERE)
-        yield _Problem(rule, page.name, number, message, fix, is_error)
+        yield Problem(rule, page.name, number, message, fix, is_error)
 
 
 def _line_with(page: Page, text: str) -> int:
@@ -250,7 +242,7 @@ def _rule(doubt: Doubt, id_: str) -> tuple[str, str]:
     return "superseded-claim", "Bring the text up to date, and cite a claim that stands."
 
 
-def _conflicts(statements: Statements, files: Sequence[Page], told: Sequence[_Problem]) -> list[_Problem]:
+def _conflicts(statements: Statements, files: Sequence[Page], told: Sequence[Problem]) -> list[Problem]:
     """Each disputed claim once: on the first page that states it, else on the index."""
     errors = " ".join(problem.message for problem in told if problem.rule == "unresolved-conflict")
     problems = []
@@ -260,34 +252,28 @@ def _conflicts(statements: Statements, files: Sequence[Page], told: Sequence[_Pr
             page = next((page for page in files if markup.footnote(id_) in page.text), None)
             name, line = (page.name, _line_with(page, markup.footnote(id_))) if page else (INDEX, 1)
             message = f"Claim {id_} is disputed: {markup.unescaped(statements.why(statement))}."
-            problems.append(_Problem("unresolved-conflict", name, line, message, _SETTLE, is_error=False))
+            problems.append(Problem("unresolved-conflict", name, line, message, _SETTLE, is_error=False))
     return problems
 
 
-def _evidence(page: Page, checkout: Checkout) -> Iterator[_Problem]:
+def _evidence(page: Page, checkout: Checkout) -> Iterator[Problem]:
     if page.fault or page.is_compiled:  # a compiled page rests on its claims
         return
     references = page.document.strings("evidenceRefs")
     for reference in references:
         found = re.fullmatch(r"(?:code|test|document):(.+)|([\w.-]+/[\w./-]+\.\w+(?:[:#].*)?)", reference)
-        if found and not _exists(checkout, locator := found[1] or found[2]):
+        if found and _is_path(locator := found[1] or found[2]) and is_gone(checkout, locator):
             message = f"The evidence {locator} is not in the project."
             fix = "Name the place where it is now, or remove it and check what rested on it."
-            yield _Problem("missing-evidence", page.name, _line_with(page, reference), message, fix)
+            yield Problem("missing-evidence", page.name, _line_with(page, reference), message, fix)
     cites = references or page.claims or any(map(markup.cited, page.text.split("\n")))
     if page.kind in ("decision", "risk") and not cites:
         fix = "List what it rests on in `claimIds` or `evidenceRefs`."
         line = page.document.line_of("kind")
-        yield _Problem("missing-evidence", page.name, line, f"This {page.kind} has no evidence.", fix, False)
+        yield Problem("missing-evidence", page.name, line, f"This {page.kind} has no evidence.", fix, False)
 
 
-def _exists(checkout: Checkout, locator: str) -> bool:
-    path, symbol = path_in(locator).removeprefix("./").rstrip("/"), locator.partition("::")[2]
-    if path not in checkout.files:
-        if checkout.hidden_by(path):
-            return True
-        is_path = "/" in path or "." in path  # else the name of a test, say
-        return not is_path or " " in path or any(name.startswith(f"{path}/") for name in checkout.files)
-    names = [one.name for one in checkout.symbols(path)] if symbol else []
-    wanted = symbol.replace("::", ".").partition("[")[0]
-    return not names or any(name == wanted or name.endswith(f".{wanted}") for name in names)
+def _is_path(locator: str) -> bool:
+    """As opposed to the name of a test, say."""
+    path = path_in(locator)
+    return " " not in path and ("/" in path or "." in path)

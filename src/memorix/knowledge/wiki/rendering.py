@@ -1,11 +1,11 @@
 """The generated lines of a page."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from memorix.codegraph.anchors import Verdict
 from memorix.knowledge.claims import Evidence
+from memorix.knowledge.locators import path_in
 from memorix.knowledge.wiki.grouping import DECISIONS, GENERAL, RISKS, Grouping, Subject, parent
 from memorix.knowledge.wiki.markup import citing, code, escaped, footnote, link, marked, short
 from memorix.knowledge.wiki.statements import Statement, Statements
@@ -176,10 +176,6 @@ class Renderer:
     def _page_link(self, subject: Subject, other: Subject) -> str:
         title = escaped(other.title)
         return link(title, subject.name, other.name) if other.about in self._linkable else title
-
-
-def path_in(locator: str) -> str:
-    return re.split(r"::|#|:\d", locator)[0]
 
 
 def _section(statement: Statement) -> str:

@@ -11,6 +11,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.prefixes import by_prefix
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
+from memorix.knowledge.locators import is_gone
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.workflows.model import FOLDER, Problem, Workflow
 from memorix.knowledge.workflows.reading import malformed, read_workflow, written_key
@@ -115,21 +116,8 @@ def doubts(workspace: Workspace, workflow: Workflow, memory: Memory, checkout: C
 
 def gone_code(references: Sequence[str], checkout: Checkout) -> list[str]:
     """Of paths and `path::Symbol`s, those that are not here. Globs and others' ids can't be told."""
-    gone = []
-    for reference in references:
-        if "*" in reference or re.match(r"[a-z-]+:(?![:\d])|code-ref:", reference):
-            continue
-        path, _, symbol = re.sub(r"(?:#L|:)\d[\dL-]*$", "", reference).replace("#", "::").partition("::")
-        path = path.removeprefix("./")
-        if path not in checkout.files:
-            is_gone = not (checkout.is_on_disk(path) or checkout.hidden_by(path.rstrip("/")))
-            is_gone = is_gone and ("/" in path or not checkout.defining(path))  # or it is a bare symbol
-        else:
-            names = [found.name for found in checkout.symbols(path)] if symbol else []
-            is_gone = bool(names) and not any(f".{name}".endswith(f".{symbol}") for name in names)
-        if is_gone:
-            gone.append(reference)
-    return gone
+    told = (one for one in references if "*" not in one and not re.match(r"[a-z-]+:(?![:\d])|code-ref:", one))
+    return [reference for reference in told if is_gone(checkout, reference)]
 
 
 def _names(file: str, id_: str = "") -> set[str]:
