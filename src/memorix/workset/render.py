@@ -8,7 +8,7 @@ from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.workset.pages import NamedPage
 from memorix.workset.recall import Caution, Known
-from memorix.workset.recall.excerpt import inert
+from memorix.workset.recall.excerpt import inert, inert_entry, inert_path
 from memorix.workset.starts import Start
 from memorix.workset.verify import Verify
 from memorix.workset.workflows import NextStep
@@ -52,10 +52,8 @@ class Line(NamedTuple):
 
 def start_line(start: Start) -> Line:
     symbols = [{"name": symbol.name, "line": symbol.line} for symbol in start.symbols]
-    named = ", ".join(f"{one_line(symbol.name, _LONGEST_SYMBOL)}:{symbol.line}" for symbol in start.symbols)
-    # A name with a line break or a terminal escape in it is shown as a quoted literal.
-    path = start.path if start.path.isprintable() else repr(start.path)
-    text = f"{path}{': ' if named else ''}{named} ({one_line(start.reason)})"
+    named = ", ".join(f"{inert(symbol.name, _LONGEST_SYMBOL)}:{symbol.line}" for symbol in start.symbols)
+    text = f"{inert_path(start.path)}{': ' if named else ''}{named} ({inert(start.reason)})"
     shorter = start_line(start._replace(symbols=start.symbols[:-1])) if start.symbols else None
     return Line("start", text, {"path": start.path, "symbols": symbols, "reason": start.reason}, shorter)
 
@@ -66,7 +64,7 @@ def known_line(known: Known) -> Line:
 
 
 def caution_line(caution: Caution, shorter: Caution | None = None) -> Line:
-    text = one_line(caution.text)
+    text = inert_entry(caution.text)
     item = {"kind": caution.kind, "text": text, "claims": list(caution.claims)}
     item["reason"] = caution.reason or "it limits this Workset"
     if caution.briefer:
@@ -131,7 +129,7 @@ def summary(workset: Workset) -> str:
     """The paths, and how much else there is. It states no claim, so it needs none of their cautions."""
     if not any(workset[section] for section in HEADINGS):
         return workset["prompt"]
-    paths = ", ".join(one_line(start["path"]) for start in workset["start"])
+    paths = ", ".join(inert_path(start["path"]) for start in workset["start"])
     kinds = ", ".join(dict.fromkeys(caution["kind"] for caution in workset["cautions"]))
     parts = [
         paths and f"Start: {paths}",
