@@ -20,6 +20,7 @@ from memorix.knowledge.report import ClaimJson, claim_json, verdicts_of
 from memorix.knowledge.sources import observation
 from memorix.knowledge.usage import Serving
 from memorix.knowledge.writing import Written, prepare, write
+from memorix.workset.task import read_part
 
 _SEARCH_POSTINGS = 30_000
 _PAST_CANDIDATES = 500
@@ -109,7 +110,7 @@ def search(
     limit = checked_limit(limit)
     if not query.strip():
         raise MemorixError("The query is empty. Give some words, or list every claim with `memorix check`.")
-    memory = project.memory
+    query, memory = read_part(query), project.memory
     memory.refresh()
     then = moment(as_of, day_end=True) if as_of else None
     weights = dict.fromkeys(terms(query), 1.0)

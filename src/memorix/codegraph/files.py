@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memorix.codegraph.providers import language_of
 from memorix.core.text import decode, is_binary
@@ -96,7 +96,7 @@ def ignoring(patterns: Iterable[str]) -> "GitIgnoreSpec":
     """As in git, a pattern that is not valid matches nothing, and the others still count."""
     from pathspec import GitIgnoreSpec
 
-    valid = []
+    valid: list[Any] = []
     for pattern in patterns:
         with suppress(ValueError, re.error), warnings.catch_warnings(action="ignore"):
             valid += GitIgnoreSpec.from_lines([pattern]).patterns

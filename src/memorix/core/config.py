@@ -250,7 +250,7 @@ def _coerce(value: object, kind: type) -> object:
         if not all(isinstance(item, str) for item in items):
             return None
         # A backslash is Windows' separator, unless it escapes what would otherwise be special.
-        return tuple(re.sub(r"\\(?![#! \[\]])", "/", item) for item in items)
+        return tuple(re.sub(r"\\(?![#! \[\]])", "/", str(item)) for item in items)
     if kind is str:
         return value if isinstance(value, str) and value.strip() else None
     word = str(value).strip().lower()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from memorix.core.limits import LARGEST_CHECKED
 from memorix.core.text import one_line
 from memorix.surfaces.cli.claims import TEXT_SHOWN, claim_line
 from memorix.surfaces.cli.options import (
@@ -84,7 +85,9 @@ def _check_branch(project: "Project", base: str, github: bool, strict: bool, as_
 def _check_documents(project: "Project", files: tuple[str, ...], as_json: bool) -> None:
     from memorix.api.documents import check_documents
 
-    checked = check_documents(project, files, stdin=text_or_stdin("-") if "-" in files else "")
+    checked = check_documents(
+        project, files, stdin=text_or_stdin("-", LARGEST_CHECKED) if "-" in files else ""
+    )
     if as_json:
         print_json(checked)
     else:
