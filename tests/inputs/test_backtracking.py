@@ -5,6 +5,7 @@ import pytest
 from memorix.capture.ingest import genres
 from memorix.codegraph.search.query import Query
 from memorix.knowledge import markdown
+from memorix.knowledge.compare import Statement, compare
 from memorix.knowledge.sentences import sentences
 from memorix.knowledge.wiki.links import links
 
@@ -19,6 +20,11 @@ def test_a_task_with_a_line_of_padding():
 
 def test_sentences_around_padding():
     assert sentences("One" + " " * LONG + "two \n \n three") == ["One two", "three"]
+
+
+def test_a_conflict_is_found_beside_a_pasted_log():
+    said = [Statement(f"The pool timeout is {seconds} s.\n\n" + "<a>" * 16_000) for seconds in (30, 60)]
+    assert compare(*said).relation == "conflict"
 
 
 def test_links_after_comments_that_never_close():

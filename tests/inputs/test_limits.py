@@ -20,6 +20,7 @@ ROWS = {
     "A task or another text on stdin": "LARGEST_INPUT",
     "The part of a task": "TASK_READ",
     "A claim's text": "LONGEST_TEXT",
+    "A sentence": "MOST_SENTENCE_TOKENS",
     "An anchor": "LONGEST_LABEL",
     "A claim's anchors": "MOST_ITEMS",
     "An import from a file": "LARGEST_IMPORT",

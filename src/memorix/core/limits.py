@@ -21,6 +21,7 @@ LONGEST_TEXT = 50_000
 LONGEST_LABEL = 2_000
 LONGEST_FRONTMATTER = 250_000  # also with its aliases written out
 
+MOST_SENTENCE_TOKENS = 300  # a longer one is a pasted log, and reading a clause takes quadratic time
 MOST_ITEMS = 500
 MOST_WORKFLOW_ITEMS = 200
 DEEPEST = 20  # levels of frontmatter, or of a ledger's record

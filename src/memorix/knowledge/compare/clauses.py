@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
+from memorix.core.limits import MOST_SENTENCE_TOKENS
 from memorix.core.terms import terms
 from memorix.knowledge.compare.grammar import Clause, clause_of
 from memorix.knowledge.compare.tokens import Token, tokens_of
@@ -69,6 +70,8 @@ def read(text: str) -> Note:
         )
         keys.update(token.key for token in whole)
         if sentence.endswith(("?", "吗", "か。")) or _STEP.match(sentence) or len(clauses) > _MOST_CLAUSES:
+            continue
+        if len(whole) > MOST_SENTENCE_TOKENS:
             continue
         for part in _parts(_ASIDE.sub("", sentence)):
             instead = _INSTEAD.search(part)

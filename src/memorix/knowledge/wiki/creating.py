@@ -1,6 +1,7 @@
 """Makes a workspace, and records a versioned one where every clone will find it."""
 
 import re
+import shlex
 import tomllib
 from importlib.resources import files
 
@@ -83,7 +84,7 @@ def _require_tracked(workspace: Workspace) -> None:
         path = ignored[0].removeprefix("./")
         raise MemorixError(
             f"Git ignores {path}, so no teammate would get it. "
-            f"Choose another folder, or change the rule that `git check-ignore -v {path}` shows."
+            f"Choose another folder, or change the rule that `git check-ignore -v {shlex.quote(path)}` shows."
         )
 
 
