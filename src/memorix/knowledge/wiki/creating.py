@@ -12,7 +12,7 @@ from memorix.knowledge import markdown
 from memorix.knowledge.wiki.merging import merged
 from memorix.knowledge.wiki.overviews import index_lines
 from memorix.knowledge.workspace import INDEX, LOG, LOG_HEAD, SCHEMA, Workspace
-from memorix.repo.git import fields, git
+from memorix.repo.git import ignored
 
 _GENERATED = (
     "log",
@@ -70,18 +70,7 @@ def _require_tracked(workspace: Workspace) -> None:
     if any((folder / ".git").exists() for folder in inner if root in folder.parents):
         raise MemorixError(f"{name} belongs to another repository. Choose a folder of this one.")
     probes = (INDEX, "pages/page.md", "workflows/workflow.md", "events/event.json")
-    paths = [*(f"./{name}/{probe}" for probe in probes), CONFIG_NAME]
-    ignored = fields(
-        git(
-            root,
-            *("check-ignore", "-z", "--stdin"),
-            feed="".join(f"{path}\0" for path in paths).encode(),
-            ok=(0, 1),
-            env={"GIT_LITERAL_PATHSPECS": "0"},  # which this command refuses
-        )
-    )
-    if ignored:
-        path = ignored[0].removeprefix("./")
+    for path in ignored(root, [*(f"{name}/{probe}" for probe in probes), CONFIG_NAME]):
         raise MemorixError(
             f"Git ignores {path}, so no teammate would get it. "
             f"Choose another folder, or change the rule that `git check-ignore -v {shlex.quote(path)}` shows."
