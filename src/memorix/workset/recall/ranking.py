@@ -187,12 +187,12 @@ def _near(path: str, symbol: str | None, starts: Mapping[str, Start], gathering:
 def _is_only_next_door(
     candidate: Candidate, path: str, symbol: str, starts: Mapping[str, Start], gathering: Gathering
 ) -> bool:
-    """The task names another function of the file, and shares no word but the file's or the class's name."""
-    owner = symbol.rpartition(".")[0]
-    others = (one for one in starts[path].symbols if one.kind != "class") if path in starts else ()
-    return set(candidate.shared) <= set(terms(f"{path} {owner}")) and any(
-        gathering.query.names_symbol(one.name) and not one.name.startswith(f"{symbol}.") for one in others
-    )
+    """The task names another function of the file, and shares only parts of that name with the claim."""
+    others = (one.name for one in starts[path].symbols if one.kind != "class") if path in starts else ()
+    named = [
+        name for name in others if gathering.query.names_symbol(name) and not name.startswith(f"{symbol}.")
+    ]
+    return bool(named and candidate.shared) and set(candidate.shared) <= set(terms(" ".join(named)))
 
 
 def _symbol_share(symbol: str, likely: Sequence[str], gathering: Gathering) -> float:
