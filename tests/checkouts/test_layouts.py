@@ -146,6 +146,7 @@ def test_a_clone_knows_its_lfs_files_once_it_has_fetched_them(make_repo, open_pr
     repo.git("lfs", "install", "--local")
     repo.commit(files={**FILES, ".gitattributes": "db/* filter=lfs\n"})
     remember(open_project(repo), ANCHORS[:1])
+    repo.commit(files={"db/pool.py": POOL + CART})
     clone = make_repo(name="clone", git=False)
     clone.git("clone", "-q", str(repo.root), ".")
     project = open_project(clone)

@@ -86,8 +86,8 @@ def _in_file(survey: Survey, anchor: Anchor, path: str) -> _Finding:
             return "current", None, ""
         return "unknown", None, f"its file can't be read ({survey.checkout.skipped.get(path, 'unreadable')})"
     if is_lfs_pointer(survey, path):
-        is_same = not anchor.symbol and survey.files[path] == anchor.blob
-        return ("current", None, "") if is_same else _POINTER
+        # The same pointer stands for the same content.
+        return ("current", None, "") if survey.files[path] == anchor.blob else _POINTER
     settled = survey.checkout.has_git and path not in survey.changed
     question = (
         "in file",
