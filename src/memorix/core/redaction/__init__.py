@@ -27,7 +27,9 @@ def redact(text: str) -> str:
 
 def without_private(text: str) -> str:
     """For a text that is about to be cut or split, which would part a span from its opening tag."""
-    return _hidden(text, through_escapes(_private, text)) if re.search("(?i)private", text) else text
+    if "private" not in text.lower():
+        return text
+    return _hidden(text, through_escapes(_private, text, whole=True))
 
 
 def redacted_part(text: str, start: int, end: int) -> str:

@@ -49,6 +49,10 @@ _SECRET_NAME = (
 )
 # The second kind also names a lexer's tokens and a cache's keys, so the value has to look generated.
 _AMBIGUOUS_NAME = r"token|key|key-data|auth|credentials?|\bpass|_pat|\bsig|signature|sessionid|令牌"
+# The commonest of the first kind, which are several times quicker to look for.
+_COMMON_NAME = (
+    r"(?=[aps])(?:pass(?:word|wd|phrase)|secret|(?:api|access|auth|secret|private)[_. -]?(?:key|token))"
+)
 _VARIANT = r"(?:[_.-]?(?:prod|production|dev|staging|test|live|value|old|new|b64|base64|\d))?"
 _QUOTED = (
     r"""[bru@]?(?P<quote>\\?["'`]|\"\"\")(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4096}+)(?P=quote)"""
@@ -147,13 +151,13 @@ RULES = (
     ),
     Rule(
         ("value",),
-        rf"""(?i)(?:{_SECRET_NAME})["'],?\s{{1,40}}["']?value["']? ?[:=] ?(?=["']){_VALUE}""",
+        rf"""(?i){_COMMON_NAME}["'],?\s{{1,40}}["']?value["']? ?[:=] ?(?=["']){_VALUE}""",
         values.is_not_a_constant,
     ),
     # A value on the next line, in the next cell of a table, or after a label in bold or a dash.
     Rule(
         ("pass", "secret", "key", "token"),
-        rf"""(?i)(?:{_SECRET_NAME})["'`*]{{0,2}}"""
+        rf"""(?i){_COMMON_NAME}["'`*]{{0,2}}"""
         rf"(?: ?[:=] ?[|>(]?-?\r?\n[ \t]{{0,40}}| {{0,40}}[|\t] {{0,40}}|:\*\* | [—–-] ){_VALUE}(?![:(=])",
         values.is_generated,
     ),
