@@ -22,10 +22,10 @@ from benchmarks.limits_shapes import READERS, costs
 from memorix import api
 from memorix.capture.ingest import transcripts
 from memorix.capture.ingest.lessons import lessons_in
+from memorix.capture.runners import runs
+from memorix.capture.shell import steps
 from memorix.knowledge.workflows.junit import Report
 from memorix.surfaces.hooks.messages import read_event
-from memorix.surfaces.hooks.runners import runs
-from memorix.surfaces.hooks.shell import steps
 
 Work = Callable[[], object]
 

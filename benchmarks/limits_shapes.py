@@ -11,6 +11,8 @@ from memorix.capture.ingest import genres
 from memorix.capture.ingest.lessons import lessons_in
 from memorix.capture.ingest.messages import lesson_of
 from memorix.capture.ingest.transcripts import Turn
+from memorix.capture.runners import runs
+from memorix.capture.shell import steps
 from memorix.codegraph.providers import headings, keys, lite
 from memorix.codegraph.search.query import Query
 from memorix.core.errors import MemorixError
@@ -23,8 +25,6 @@ from memorix.knowledge.references import references
 from memorix.knowledge.sentences import sentences
 from memorix.knowledge.wiki.links import links
 from memorix.knowledge.workflows.reading import read_workflow
-from memorix.surfaces.hooks.runners import runs
-from memorix.surfaces.hooks.shell import steps
 from memorix.workset.lens import lens_of
 
 UNITS = (

@@ -17,6 +17,8 @@ from memorix import api
 from memorix.capture.ingest import genres, transcripts
 from memorix.capture.ingest.lessons import lessons_in
 from memorix.capture.ingest.messages import lesson_of
+from memorix.capture.runners import runs
+from memorix.capture.shell import files, steps
 from memorix.codegraph.anchors import bind
 from memorix.codegraph.index.segment import read_segment
 from memorix.codegraph.providers import LANGUAGES, headings, keys, lite
@@ -33,8 +35,6 @@ from memorix.repo.git import GitError, git
 from memorix.repo.identity import normalise_origin
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.hooks.messages import read_event
-from memorix.surfaces.hooks.runners import runs
-from memorix.surfaces.hooks.shell import files, steps
 
 PIECES = (
     *"\n\t \0\\\"'`[]{}()<>:,.#*&!|=-/%$~?@é池²٣İ\u2028\x85\ufeff\U0001f600",

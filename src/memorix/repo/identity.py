@@ -3,13 +3,13 @@
 import logging
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from memorix.core.names import distinct_name
 from memorix.repo.git import GitError, garbled, git
+from memorix.repo.root import git_dirs
 
 _log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def aliases(root: Path) -> Aliases:
         urls = git(root, "config", "--get-all", "remote.origin.url", ok=(0, 1))
     except GitError as error:
         _log.warning("Recognising the project by its path alone: %s", error)
-        return Aliases(root, _place(_common_dir(root)), readable=False)
+        return Aliases(root, _place(git_dirs(root)[1]), readable=False)
     git_dir = (root / common).resolve()
     url = os.fsdecode(urls).partition("\n")[0].strip()
     return Aliases(
@@ -114,16 +114,6 @@ def normalise_origin(url: str, root: Path) -> str:
         return distinct_name(name).lower().removesuffix(".git").rstrip("/")
     folder = (root / url).resolve()
     return "file:" + _spelled(folder.parent if folder.name == ".git" else folder)
-
-
-def _common_dir(root: Path) -> Path:
-    """Without git, so that a linked worktree finds its repository's ledger all the same."""
-    git_dir = root / ".git"
-    with suppress(OSError, ValueError):
-        if git_dir.is_file():
-            git_dir = root / os.fsdecode(git_dir.read_bytes()).removeprefix("gitdir:").strip()
-            git_dir /= os.fsdecode((git_dir / "commondir").read_bytes()).strip()
-    return Path(os.path.realpath(git_dir))
 
 
 def _place(git_dir: Path) -> str:

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorix.surfaces.hooks.runners import runs
-from memorix.surfaces.hooks.shell import files, steps
+from memorix.capture.runners import runs
+from memorix.capture.shell import files, steps
 
 
 def states(command, output="", exit_code=None):

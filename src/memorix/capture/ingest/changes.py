@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
 
 from memorix.codegraph.anchors import Anchor, judge
 from memorix.codegraph.anchors.shapes import Version, version_of
@@ -14,6 +13,7 @@ from memorix.codegraph.files import skip_reason
 from memorix.codegraph.roles import role_of
 from memorix.core.redaction import redact
 from memorix.repo.git import read_objects
+from memorix.repo.history import Edit
 
 _MOST_FILES = 4  # a wider commit is about no place in particular
 _MOST_CHANGED = 10
@@ -21,12 +21,6 @@ _MOST_ANCHORS = 3
 _TEXT = 400  # git has the rest
 _BIG_CLASS = 4000  # bytes
 _LOST = ("changed", "gone", "elsewhere")
-
-
-class Edit(NamedTuple):
-    path: str
-    old: str  # blob ids; all zeros where there was or is no file
-    new: str
 
 
 def worth_reading(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:

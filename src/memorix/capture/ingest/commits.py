@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from memorix.capture.ingest import progress
-from memorix.capture.ingest.changes import Edit, anchors_of, is_outdated, worth_reading
+from memorix.capture.ingest.changes import anchors_of, is_outdated, worth_reading
 from memorix.capture.ingest.keeping import Batch, Keeper, source
 from memorix.capture.ingest.messages import lesson_of
 from memorix.capture.ingest.progress import HISTORY
@@ -16,14 +15,14 @@ from memorix.capture.ingest.statements import Statement
 from memorix.capture.tally import batches
 from memorix.core.clock import timestamp
 from memorix.knowledge.claims import Claim
-from memorix.repo.git import GitError, fields, git
+from memorix.repo.git import GitError
+from memorix.repo.history import edits_of, messages_since
 
 MOST_COMMITS = 2000  # whose messages one ingest reads
 MOST_PARSED = 300  # of those, whose code it reads
 _MOST_TIPS = 200
 _PER_WRITE = 50
 _ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_LOG = ("-c", "log.showRoot=false", "log", "-z", "--encoding=UTF-8", "--stdin")
 
 
 class _Lesson(NamedTuple):
@@ -39,7 +38,7 @@ def ingest_history(batch: Batch) -> None:
         return
     heads = (str(record.get("head")) for record in batch.ledger.records(progress.TYPE, HISTORY))
     tips = list(filter(_ID.fullmatch, heads))
-    messages = _messages(batch.checkout.root, head, [*tips[:1], *tips[-_MOST_TIPS:]])
+    messages = messages_since(batch.checkout.root, head, [*tips[:1], *tips[-_MOST_TIPS:]], MOST_COMMITS)
     lessons = list(_lessons(batch, messages))
     batch.read["commits"] += len(messages)
     # Oldest first, as claims are. The head is noted last, so an ingest that was stopped is taken up again.
@@ -50,34 +49,11 @@ def ingest_history(batch: Batch) -> None:
     _set_aside(batch)
 
 
-def _messages(root: Path, head: str, read: Sequence[str]) -> list[tuple[str, str, str]]:
-    """Each commit's id, time and message."""
-    asked = "".join(f"{line}\n" for line in (head, *(f"^{tip}" for tip in read))).encode()
-    options = ("--ignore-missing", "--no-merges", f"--max-count={MOST_COMMITS}", "--format=%H%x00%ct%x00%B")
-    parts = fields(git(root, *_LOG[:-1], *options, "--stdin", feed=asked, timeout=120))
-    return list(zip(parts[::3], parts[1::3], parts[2::3], strict=False))
-
-
-def _edits(root: Path, commits: Sequence[str]) -> dict[str, list[Edit]]:
-    options = ("--no-walk=unsorted", "--raw", "--no-abbrev", "--no-renames", "--format=%H")
-    parts = iter(fields(git(root, *_LOG, *options, feed="\n".join(commits).encode(), timeout=120)))
-    found: dict[str, list[Edit]] = {}
-    edits: list[Edit] = []
-    for part in parts:
-        if part.lstrip("\n").startswith(":"):
-            _, mode, old, new, _ = part.split()
-            path = next(parts)
-            edits += [Edit(path, old, new)] if mode.startswith("100") else []
-        else:
-            edits = found.setdefault(part.strip(), [])
-    return found
-
-
 def _lessons(batch: Batch, messages: Sequence[tuple[str, str, str]]) -> Iterator[_Lesson]:
     checkout, parsed, said = batch.checkout, 0, set()
     worded = [(id_, time, found) for id_, time, message in messages if (found := lesson_of(message))]
     for part in batches(worded, MOST_PARSED):
-        edits = _edits(checkout.root, [id_ for id_, *_ in part])
+        edits = edits_of(checkout.root, [id_ for id_, *_ in part])
         for id_, time, statement in part:
             own = worth_reading(checkout, edits.get(id_, []))
             if not own or statement.mark in said:

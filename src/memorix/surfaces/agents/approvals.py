@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memorix.core.errors import MemorixError
+from memorix.repo.root import git_dirs
 from memorix.surfaces.agents.clients import Client
 from memorix.surfaces.agents.parts import Hooks
 from memorix.surfaces.agents.plans import opened, parts_of, place
@@ -53,10 +54,6 @@ def _codex(client: Client, site: Site) -> Iterator[str]:
 
 def _names(root: Path) -> set[str]:
     """Under which a client may have recorded its trust. A worktree shares its main checkout's."""
-    folders = [root]
-    if (root / ".git").is_file():
-        common = (
-            root / (root / ".git").read_text("utf-8", "replace").removeprefix("gitdir:").strip()
-        ).resolve()
-        folders += [folder.parent for folder in common.parents if folder.name == ".git"]
+    _, common = git_dirs(root)
+    folders = [root, common.parent] if common.name == ".git" else [root]
     return {name for one in folders for name in (str(one), one.as_posix(), str(one).lower())}

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
-from memorix.repo.root import find_root
+from memorix.repo.root import find_root, git_dirs, is_marked
 
-_MARKS = (".git", CONFIG_NAME)
 _SIGNS = (
     *(".hg", ".jj", ".svn", ".mcp.json", ".claude", ".codex", ".cursor", ".gemini", "AGENTS.md", "CLAUDE.md"),
     *("pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml", "pom.xml", "Makefile", "Gemfile"),
@@ -20,7 +19,7 @@ def project_at(folder: Path) -> Path | None:
         root = find_root(folder)
     except (MemorixError, ValueError):
         return None
-    if _has(root, _MARKS) or (_has(root, _SIGNS) and not any(root.glob("*/.git"))):
+    if is_marked(root) or (any((root / sign).exists() for sign in _SIGNS) and not any(root.glob("*/.git"))):
         return root
     from memorix.api.project import Project
 
@@ -33,23 +32,17 @@ def place_of(file: Path, own: Path | None) -> tuple[Path, str] | None:
     with suppress(MemorixError, OSError, ValueError, RuntimeError):
         file = file.expanduser().resolve()
         root = find_root(next(folder for folder in file.parents if folder.is_dir()))
-        if not _has(root, _MARKS):
+        if not is_marked(root):
             root = own or root
-        if (root == own or _has(root, _MARKS)) and ".git" not in (path := file.relative_to(root)).parts:
+        if (root == own or is_marked(root)) and ".git" not in (path := file.relative_to(root)).parts:
             return root, path.as_posix()
     return None
 
 
 def version(root: Path, home: str) -> str:
     """Changes with the project's ledger, its checked-out commit and its remotes. It runs no git."""
-    git_dir = root / ".git"
-    with suppress(OSError, ValueError):
-        git_dir = root / git_dir.read_text(encoding="utf-8").removeprefix("gitdir:").strip()  # of a worktree
-    files = (
-        Path(home, "ledger.db"),
-        root / CONFIG_NAME,
-        *(git_dir / n for n in ("HEAD", "logs/HEAD", "config")),
-    )
+    own, common = git_dirs(root)
+    files = (Path(home, "ledger.db"), root / CONFIG_NAME, own / "HEAD", own / "logs/HEAD", common / "config")
     return " ".join(map(_stamp, files))
 
 
@@ -59,7 +52,3 @@ def _stamp(file: Path) -> str:
     except OSError:
         return "-"
     return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}"
-
-
-def _has(folder: Path, names: tuple[str, ...]) -> bool:
-    return any((folder / name).exists() for name in names)

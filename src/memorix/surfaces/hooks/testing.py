@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memorix.api.evidence import cite_runs, record_test, report_gate
+from memorix.capture import shell
+from memorix.capture.runners import Run, runs
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.checkpoints import Failing
 from memorix.knowledge.conversation_state import Tested
-from memorix.surfaces.hooks import shell
 from memorix.surfaces.hooks.places import place_of
-from memorix.surfaces.hooks.runners import Run, runs
 from memorix.surfaces.hooks.turn import Turn
 
 _MOST_FAILING = 5

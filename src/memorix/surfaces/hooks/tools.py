@@ -20,7 +20,7 @@ def on_tool(turn: Turn) -> None:
     read, written = (event.paths, []) if event.tool == "read" else ([], event.paths)
     steps = []
     if event.tool == "shell":
-        from memorix.surfaces.hooks import shell
+        from memorix.capture import shell
 
         steps = shell.steps(event.command, event.command_folder)
         read, written = shell.files(steps)
@@ -30,7 +30,7 @@ def on_tool(turn: Turn) -> None:
     if is_done and (event.tool == "memorix" or any(_runs_memorix(step.words) for step in steps)):
         _note_answer(turn)
     if is_done and steps:
-        from memorix.surfaces.hooks.runners import runs
+        from memorix.capture.runners import runs
 
         if tested := runs(steps, event.output, event.exit_code):
             from memorix.surfaces.hooks.testing import on_runs

@@ -8,10 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.repo.root import find_root
+from memorix.repo.root import find_root, is_marked
 from memorix.surfaces.mcp.callers import Caller
 
 _FILE_LISTS = ("anchors", "filesModified")
@@ -42,7 +41,7 @@ def locate(start: Start, caller: Caller, named: str | None, arguments: Mapping[s
     if chosen:
         return Place(_root(folders[0]), obvious=not caller.shares_server or folders[0] != start.folder)
     roots = _roots(folders)
-    if len(roots) == 1 and _is_marked(roots[0]):
+    if len(roots) == 1 and is_marked(roots[0]):
         return Place(roots[0], obvious=not caller.shares_server or bool(caller.folders))
     if len(touched := _touched(folders, arguments)) == 1:
         return Place(touched[0], obvious=False)
@@ -85,7 +84,7 @@ def _folders(start: Start, caller: Caller) -> tuple[Sequence[Path], bool]:
     within = [
         root
         for root in ([] if caller.shares_server else _roots([start.folder]))
-        if _is_marked(root) and any(root.is_relative_to(os.path.realpath(one)) for one in caller.folders)
+        if is_marked(root) and any(root.is_relative_to(os.path.realpath(one)) for one in caller.folders)
     ]
     return [start.folder] if within or not caller.folders else caller.folders, False
 
@@ -107,10 +106,6 @@ def _roots(folders: Iterable[Path]) -> list[Path]:
     return list(found)
 
 
-def _is_marked(root: Path) -> bool:
-    return any(os.path.lexists(root / marker) for marker in (".git", CONFIG_NAME))
-
-
 def _is_common(folder: Path) -> bool:
     return Path.home().resolve().is_relative_to(folder) or folder == Path(tempfile.gettempdir()).resolve()
 
@@ -127,7 +122,7 @@ def _touched(folders: Sequence[Path], arguments: Mapping[str, Any]) -> list[Path
         for file in _existing(folders, named)
         if any(file.is_relative_to(os.path.realpath(one)) for one in folders if one != one.parent)
     )
-    return [root for root in _roots(_existing(folders, listed) if listed else below) if _is_marked(root)]
+    return [root for root in _roots(_existing(folders, listed) if listed else below) if is_marked(root)]
 
 
 def _existing(folders: Sequence[Path], paths: Iterable[str]) -> Iterator[Path]:
@@ -145,7 +140,7 @@ def _repositories(folders: Iterable[Path], depth: int = 2) -> Iterator[Path]:
         except OSError:
             continue
         for child in below:
-            if _is_marked(child):
+            if is_marked(child):
                 yield child
             elif depth > 1:
                 yield from _repositories([child], depth - 1)

@@ -4,7 +4,7 @@ import re
 import shlex
 from typing import NamedTuple
 
-from memorix.surfaces.hooks.shell import Step
+from memorix.capture.shell import Step
 
 # Most commands hold none of these, and then the patterns below are never compiled.
 _HINT = r"(?i)test|tox|nox|jest|mocha|spec|unit|pest|bats|check|verify|\bnpm t\b"
