@@ -1,7 +1,6 @@
 """Checkouts as people really have them. What can't be seen from here is neither gone nor current."""
 
 import os
-import shutil
 import sys
 import unicodedata
 
@@ -140,8 +139,8 @@ def test_an_lfs_pointer_says_nothing_about_the_file_that_it_stands_for(known):
     assert not api.context(project, "the oid sha256 and size of a version")["start"]
 
 
-@pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not on PATH")
-def test_a_clone_knows_its_lfs_files_once_it_has_fetched_them(make_repo, open_project):
+def test_a_clone_knows_its_lfs_files_once_it_has_fetched_them(make_repo, open_project, need_tool):
+    need_tool("git-lfs")
     repo = make_repo()
     repo.git("lfs", "install", "--local")
     repo.commit(files={**FILES, ".gitattributes": "db/* filter=lfs\n"})
@@ -232,7 +231,10 @@ def test_a_rename_of_letter_case_alone_is_a_move(known):
             pytest.param(name, marks=posix_only)
             for name in ("new\nline/po\nol.py", "a\\b/c\\d.py", ":(top)/*.py", "db/pool.py\r.py", "a::b/c.py")
         ),
-        pytest.param("caf\udce9/p\udcf6ol.py", marks=pytest.mark.skipif(sys.platform != "linux", reason="")),
+        pytest.param(
+            "caf\udce9/p\udcf6ol.py",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="needs raw names"),
+        ),
     ],
     ids=ascii,
 )

@@ -12,7 +12,7 @@ from memorix.knowledge.sharing import cache
 from memorix.store.sqlite import connect, copy, discard, open_disposable, peek
 
 # Raise the number when the tables, the fold, the terms or the comparison change: the files are then rebuilt.
-_STEM = "index-claims-v3"
+_STEM = "index-claims-v4"
 
 
 def index_path(folder: Path, worktree: Path | None) -> Path:
