@@ -5,6 +5,7 @@ python -m benchmarks.recall TASKS NOTES --repos DIR [--without LANE] [--alone] [
 
 import argparse
 import json
+import shutil
 import os
 import tempfile
 from collections import defaultdict
@@ -48,6 +49,7 @@ def store(project: Project, notes: list[Case]) -> dict[str, str]:
     for pattern in ("ledger.db*", "index-claims*", "activity.db*"):
         for path in project.home.glob(pattern):
             path.unlink()
+    shutil.rmtree(project.home / "backups", ignore_errors=True)  # or the ledger would count as lost
     lines = [json.dumps({"text": note["text"], "anchors": note["files"]}) for note in notes]
     import_text(project, "\n".join(lines), "notes")
     by_text = {redact(note["text"]).strip(): note["id"] for note in notes}
