@@ -9,7 +9,7 @@ from pathlib import Path
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.conversation_state import erase_words
-from memorix.knowledge.events import blanked, new_event
+from memorix.knowledge.events import MARK, TYPESCRIPT, blanked, new_event
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.quotes import TELLING, Quotes
 from memorix.knowledge.shelf import Shelf, scrub
@@ -77,9 +77,7 @@ def copies(root: Path, claims: Sequence[Claim]) -> list[str]:
         found = []
     locators = (item.locator for claim in claims for item in claim.evidence if item.kind == "observation")
     imported = {locator.partition("#")[0] for locator in locators if "#" in locator}
-    named = {
-        "the TypeScript Memorix" if name.startswith("typescript-memorix:") else name for name in imported
-    }
+    named = {"the TypeScript Memorix" if name.startswith(TYPESCRIPT) else name for name in imported}
     return found + sorted(named - {"stdin", *(path.rpartition("/")[2] for path in found)})
 
 
@@ -92,14 +90,11 @@ def blank(shelf: Shelf, ids: Sequence[str], said: Sequence[str] = ()) -> bool:
     texts = {text for event in events if (text := text_of(event))}
     for id_ in {source for event in events for source in cited_sources(event)}:
         if source := shelf.ledger.record("source", id_):
-            citing = [
-                claim for live in (True, False) for claim in shelf.catalogue.keyed(f"source:{id_}", live=live)
-            ]
-            shared = any(claim.id not in ids for claim in citing)
+            shared = any(claim.id not in ids for claim in shelf.catalogue.ever_keyed(f"source:{id_}"))
             if not shared or any(text in str(source.get("text")) for text in texts):
                 # So that importing its file again doesn't revive it. A place says nothing of the text.
                 if isinstance(place := source.get("place"), str):
-                    shelf.ledger.append({"type": "import-mark", "id": place, "source": id_})
+                    shelf.ledger.append({"type": MARK, "id": place, "source": id_})
                 shelf.ledger.blank([blanked(source)])
     shelf.ledger.blank(map(blanked, events))
     _unquote(shelf.ledger, Quotes(ids, [*texts, *said]))

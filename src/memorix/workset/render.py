@@ -63,12 +63,12 @@ def known_line(known: Known) -> Line:
     return Line("claims", text, {**known.claim, "reason": known.reason})
 
 
-def caution_line(caution: Caution, shorter: Caution | None = None) -> Line:
+def caution_line(caution: Caution) -> Line:
     text = inert_entry(caution.text)
     item = {"kind": caution.kind, "text": text, "claims": list(caution.claims)}
     item["reason"] = caution.reason or "it limits this Workset"
-    if caution.briefer:
-        shorter = replace(caution, text=caution.briefer[0], briefer=caution.briefer[1:])
+    briefer = caution.briefer
+    shorter = replace(caution, text=briefer[0], briefer=briefer[1:]) if briefer else None
     return Line("cautions", text, item, caution_line(shorter) if shorter else None)
 
 

@@ -53,10 +53,12 @@ def resumption(request: str) -> Resumption | None:
 
 def choose(newest_first: Sequence[Checkpoint], asked: Resumption, root: Path) -> Checkpoint | None:
     from memorix.core.terms import terms
+    from memorix.knowledge.workflows.runs import is_here
 
-    # Worktrees share a ledger but not their work. One that is gone may be this one, moved.
     here = [
-        one for one in newest_first if (one["task"] or one["summary"] or one["files"]) and _is_in(one, root)
+        one
+        for one in newest_first
+        if (one["task"] or one["summary"] or one["files"]) and is_here(one["worktree"], root)
     ]
     if wanted := set(terms(asked.about)) - set(terms(_FILLER)):
 
@@ -97,12 +99,6 @@ def recap(checkpoint: Checkpoint, snapshot: str | None = None) -> list[str]:
         checkpoint["summary"] and f"Summary: {inert(checkpoint['summary'], 400)}",
     ]
     return [line for line in lines if line]
-
-
-def _is_in(checkpoint: Checkpoint, root: Path) -> bool:
-    from memorix.knowledge.workflows.runs import is_here
-
-    return checkpoint["worktree"] == str(root) or is_here(checkpoint["worktree"], root)
 
 
 def _are_close(later: Checkpoint, earlier: Checkpoint) -> bool:

@@ -65,16 +65,14 @@ def plan(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Patch
     return patches(workspace, statements, read_pages(workspace))
 
 
-def compile_wiki(
-    memory: Memory, checkout: Checkout, workspace: Workspace, by: str, propose_only: bool = False
-) -> Compiled:
+def compile_wiki(memory: Memory, checkout: Checkout, workspace: Workspace, by: str) -> Compiled:
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
     done: Compiled = {"written": [], "proposed": {}, "skipped": {}, "claims": 0}
     with workspace.locked():
         memory.refresh()  # under the lock, so that a purge that has cleared the pages is not undone
         pages = read_pages(workspace)
         due = patches(workspace, statements, pages)
-        if workspace.versioned or propose_only:
+        if workspace.versioned:
             due += _index_patch(workspace, pages)
             done["proposed"] = {patch.path: id_ for patch in due if (id_ := patch.propose(memory, by))}
         else:

@@ -6,13 +6,12 @@ from memorix.codegraph.anchors.model import spec_of
 from memorix.knowledge import markdown
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.markdown import Malformed
+from memorix.knowledge.quotes import TELLING
 from memorix.knowledge.wiki.cards import CACHES
 from memorix.knowledge.wiki.markup import escaped, short
 from memorix.knowledge.wiki.merging import stamp
 from memorix.knowledge.wiki.pages import Page, read_page
 from memorix.knowledge.workspace import Workspace
-
-_TELLING = 12  # characters; a shorter text could be anyone's
 
 
 def erase(workspace: Workspace, claims: Sequence[Claim]) -> list[str]:
@@ -33,7 +32,7 @@ def erase(workspace: Workspace, claims: Sequence[Claim]) -> list[str]:
 
 def holding(workspace: Workspace, claims: Sequence[Claim]) -> list[str]:
     """The files in which their words still stand. Those are people's own, so they are only named."""
-    texts = [" ".join(claim.text.split()) for claim in claims if len(claim.text) >= _TELLING]
+    texts = [" ".join(claim.text.split()) for claim in claims if len(claim.text) >= TELLING]
     signs = [form[:200] for text in texts for form in (text, escaped(text))]
     held = {name: " ".join(read_page(workspace, name).text.split()) for name in workspace.files()}
     return [name for name, text in held.items() if any(sign in text for sign in signs)]
