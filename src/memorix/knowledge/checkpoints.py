@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.store.ledger import Ledger, Record
+from memorix.store.ledger import Ledger, Record, items_in, text_in
 
 _MOST_FILES = 40
 _MOST_FAILING = 5
@@ -77,29 +77,20 @@ def checkpoints(ledger: Ledger, conversation: str | None = None) -> list[Checkpo
 def read_checkpoint(record: Record) -> Checkpoint:
     """An import may have brought a record of any shape."""
     return Checkpoint(
-        id=_text(record, "id"),
-        conversation=_text(record, "key"),
-        agent=_text(record, "agent"),
-        at=_text(record, "at"),
-        worktree=_text(record, "worktree"),
-        task=_text(record, "task"),
-        latest=_text(record, "latest"),
-        summary=_text(record, "summary"),
-        files=_items(record, "files", str),
-        failing=[_failing(one) for one in _items(record, "failing", dict)],
+        id=text_in(record, "id"),
+        conversation=text_in(record, "key"),
+        agent=text_in(record, "agent"),
+        at=text_in(record, "at"),
+        worktree=text_in(record, "worktree"),
+        task=text_in(record, "task"),
+        latest=text_in(record, "latest"),
+        summary=text_in(record, "summary"),
+        files=items_in(record, "files", str),
+        failing=[_failing(one) for one in items_in(record, "failing", dict)],
         ended=record.get("ended") is True,
     )
 
 
 def _failing(said: Mapping[str, Any]) -> Failing:
-    command, detail, snapshot = (_text(said, name) for name in ("command", "detail", "snapshot"))
+    command, detail, snapshot = (text_in(said, name) for name in ("command", "detail", "snapshot"))
     return Failing(command=command, detail=detail, snapshot=snapshot)
-
-
-def _text(record: Mapping[str, Any], name: str) -> str:
-    return value if isinstance(value := record.get(name), str) else ""
-
-
-def _items(record: Record, name: str, kind: type) -> list[Any]:
-    value = record.get(name)
-    return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []

@@ -5,7 +5,7 @@ import logging
 import re
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -301,3 +301,14 @@ def _redacted_text(text: str) -> str:
 
 def encoded(record: Record) -> str:
     return storable(json.dumps(record, ensure_ascii=False, separators=(",", ":")))
+
+
+def text_in(record: Mapping[str, Any], name: str) -> str:
+    """Empty unless the field is text: an import may have brought a record of any shape."""
+    return value if isinstance(value := record.get(name), str) else ""
+
+
+def items_in(record: Mapping[str, Any], name: str, kind: type = str) -> list[Any]:
+    """Those of a list that are of this kind."""
+    value = record.get(name)
+    return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []

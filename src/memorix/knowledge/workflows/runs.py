@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import ADAPTER_PREFIX
 from memorix.knowledge.claims import digest
 from memorix.knowledge.workflows.model import gate_key
 from memorix.knowledge.workspace import Workspace
-from memorix.store.ledger import Ledger, Record
+from memorix.store.ledger import Ledger, items_in, text_in
 
 OPEN = "in-progress"
 OUTCOMES = (OPEN, "passed", "failed", "cancelled")
@@ -131,42 +131,27 @@ def history(ledger: Ledger) -> History:
     runs: dict[str, Run] = {}
     results = []
     # A stable sort, so that the ledger's order holds except where an import brought older runs.
-    for record in sorted(ledger.records("run"), key=lambda record: _text(record, "at")):
-        at, id_ = _text(record, "at"), _text(record, "run") or record["id"]
+    for record in sorted(ledger.records("run"), key=lambda record: text_in(record, "at")):
+        at, id_ = text_in(record, "at"), text_in(record, "run") or record["id"]
         if id_ not in runs:
-            said = (_text(record, name) for name in ("key", "version", "task", "snapshot", "worktree"))
+            said = (text_in(record, name) for name in ("key", "version", "task", "snapshot", "worktree"))
             workflow, version, task, snapshot, worktree = said
             runs[id_] = Run(id_, workflow, version, task, snapshot, worktree, at, ())
         run = runs[id_]
-        run.gates = _texts(record, "gates")
-        run.phases = _joined(run.phases, _texts(record, "phases"))
-        for item in _items(record, "results"):
-            if isinstance(item, dict):
-                gate, state, detail, code, source = (
-                    _text(item, name) for name in ("gate", "state", "detail", "code", "source")
-                )
-                tests, reports = _texts(item, "tests"), _texts(item, "reports")
-                results.append(result := Result(gate, state, detail, tests, code, reports, source, at, run))
-                run.results.append(result)
-        run.evidence = _joined(run.evidence, _texts(record, "evidence"))
-        run.reason = _text(record, "reason") or run.reason
-        if _text(record, "outcome") in OUTCOMES[1:]:
+        run.gates = items_in(record, "gates")
+        run.phases = _joined(run.phases, items_in(record, "phases"))
+        for item in items_in(record, "results", dict):
+            gate, state, detail, code, source = (
+                text_in(item, name) for name in ("gate", "state", "detail", "code", "source")
+            )
+            tests, reports = items_in(item, "tests"), items_in(item, "reports")
+            results.append(result := Result(gate, state, detail, tests, code, reports, source, at, run))
+            run.results.append(result)
+        run.evidence = _joined(run.evidence, items_in(record, "evidence"))
+        run.reason = text_in(record, "reason") or run.reason
+        if text_in(record, "outcome") in OUTCOMES[1:]:
             run.outcome, run.ended_at = record["outcome"], at
     return History(list(runs.values()), results)
-
-
-def _text(record: Record, name: str) -> str:
-    value = record.get(name)
-    return value if isinstance(value, str) else ""
-
-
-def _items(record: Record, name: str) -> list[Any]:
-    value = record.get(name)
-    return value if isinstance(value, list) else []
-
-
-def _texts(record: Record, name: str) -> list[str]:
-    return [item for item in _items(record, name) if isinstance(item, str)]
 
 
 def _joined(first: Iterable[str], second: Iterable[str]) -> list[str]:
