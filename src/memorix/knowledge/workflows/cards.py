@@ -1,25 +1,24 @@
 """What a Workset needs of each workflow, cached by content so that reading one parses no YAML."""
 
-import json
 import logging
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
-from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge import markdown
 from memorix.knowledge.claims import digest
+from memorix.knowledge.file_cache import cached
 from memorix.knowledge.sentences import sentences
 from memorix.knowledge.workflows.library import file_names
-from memorix.knowledge.workflows.model import Workflow
 from memorix.knowledge.workflows.reading import read_workflow
 from memorix.knowledge.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 
-_CACHE = "index-workflows-v2.json"  # raise the number when a file would give another card
+_CACHE = "workflows-3"  # raise the number when a file would give another card
 _STEP_BYTES = 170
 _MARKUP = re.compile(
     r"^\s*(?:(?:[-*+>]|#+|\d+[.)]|\[[ x]\])\s+)+|^\s*// turbo.*|^\s*(?:`{3}|~{3}|---).*|\*\*"
@@ -40,39 +39,23 @@ class Card(NamedTuple):
 
 def active_cards(workspace: Workspace) -> list[Card]:
     """Files with errors are left out, as lint and the list of workflows say."""
-    names = file_names(workspace)
-    cached = _cached(workspace) if names else {}
-    cards: dict[str, Card | None] = {}
-    for name in names:
+    wanted = {}
+    for name in file_names(workspace):
         try:
             text = markdown.read(workspace.root / name)
         except markdown.Malformed as error:
             _log.info("Left out %s: %s", name, error)
-            continue
-        key = digest(text)
-        cards[key] = cached[key] if key in cached else _card(read_workflow(name, text)[0])
-    if cards != cached:
-        try:
-            markdown.write(workspace.home / _CACHE, json.dumps(cards))
-        except MemorixError as error:
-            _log.info("The workflows were not cached: %s", error)
+        else:
+            wanted[digest(text)] = partial(_card, name, text)
+    cards = cached(workspace, _CACHE, wanted, lambda row: row and Card(*row))
     by_id: dict[str, Card] = {}
     for card in filter(None, cards.values()):
         by_id.setdefault(card.id, card)
     return [card for card in by_id.values() if card.is_active]
 
 
-def _cached(workspace: Workspace) -> dict[str, Card | None]:
-    try:
-        rows: Any = json.loads((workspace.home / _CACHE).read_bytes())
-        return {key: row and Card(*row) for key, row in rows.items()}
-    except (OSError, ValueError, TypeError, AttributeError) as error:
-        _log.debug("No cached workflows: %s", error)
-        return {}
-
-
-def _card(workflow: Workflow | None) -> Card | None:
-    if not workflow:
+def _card(name: str, text: str) -> Card | None:
+    if not (workflow := read_workflow(name, text)[0]):
         return None
     first = workflow.phases[0]
     return Card(
