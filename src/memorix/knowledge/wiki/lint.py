@@ -245,11 +245,12 @@ def _rule(doubt: Doubt, id_: str) -> tuple[str, str]:
 def _conflicts(statements: Statements, files: Sequence[Page], told: Sequence[Problem]) -> list[Problem]:
     """Each disputed claim once: on the first page that states it, else on the index."""
     errors = " ".join(problem.message for problem in told if problem.rule == "unresolved-conflict")
+    first = {id_: page for page in reversed(files) for id_ in re.findall(r"\[\^claim-(\w+)\]", page.text)}
     problems = []
     for statement in statements.all:
         id_ = markup.short(statement.claim.id)
         if statement.claim.disputed and f"Claim {id_}" not in errors:
-            page = next((page for page in files if markup.footnote(id_) in page.text), None)
+            page = first.get(id_)
             name, line = (page.name, _line_with(page, markup.footnote(id_))) if page else (INDEX, 1)
             message = f"Claim {id_} is disputed: {markup.unescaped(statements.why(statement))}."
             problems.append(Problem("unresolved-conflict", name, line, message, _SETTLE, is_error=False))
