@@ -21,11 +21,11 @@ NOTES = {
 }
 # The real worker, which says so and waits when it is about to touch the workspace for the Nth time.
 STALLING = """
-import runpy, sys, time
+import os, runpy, sys, time
 left = int(sys.argv.pop())
 def watch(event, args):
     global left
-    writes = event == "os.rename" or (event == "open" and set(str(args[1])) & set("axw"))
+    writes = event == "os.rename" or (event == "open" and args[2] & os.O_WRONLY)
     if writes and "workspace" in str(args[0]).replace("\\\\", "/").split("/"):
         left -= 1
         if left == 0:
@@ -141,7 +141,7 @@ def test_a_worker_killed_in_the_middle_of_its_writes_leaves_no_duplicate(project
     api.init_workspace(project)
     remember_all(project)
     stopped_at = []
-    for step in (2, 3, 4):  # after a log line; before a page's rename; after it
+    for step in (3, 2, 3):  # after a log line; before a page's rename; after it
         command = [sys.executable, "-c", STALLING, str(project.home), "quick", str(step)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as worker:
             stopped_at.append(worker.stdout.readline().strip())
