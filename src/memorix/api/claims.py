@@ -134,7 +134,8 @@ def search(
 def check(project: Project) -> Claims:
     """Every claim that isn't retired, judged against this worktree once its scan is complete."""
     project.memory.refresh()
-    return {"claims": reported(project, project.memory.every(), finish_scan=True)}
+    claims = project.memory.holdings.without_borrowed(project.root, project.memory.every())
+    return {"claims": reported(project, claims, finish_scan=True)}
 
 
 def served(project: Project, limit: int = 10) -> Servings:

@@ -67,7 +67,8 @@ def attention(project: Project) -> Attention:
         claim for shelf in memory.shelves() for claim in shelf.catalogue.newest_anchored(_MOST_JUDGED + 1)
     ]
     all_judged = len(anchored) <= _MOST_JUDGED
-    freshness = Counter(map(worst, judged(project, anchored[:_MOST_JUDGED])[0]))
+    here = memory.holdings.without_borrowed(project.root, anchored[:_MOST_JUDGED])
+    freshness = Counter(map(worst, judged(project, here)[0]))
     review = Counter(item.kind for item in queue(memory))
     workspace, links = _workspace(project)
     among = "" if all_judged else f" among the newest {_MOST_JUDGED:,} anchored"

@@ -21,6 +21,7 @@ from memorix.knowledge.claims import Claim
 from memorix.knowledge.conflicts import Conflict
 from memorix.knowledge.events import TYPESCRIPT
 from memorix.knowledge.fold import fold, identity
+from memorix.knowledge.holdings import Holdings
 from memorix.knowledge.sharing.files import Worktree, event_files
 from memorix.knowledge.shelf import Shelf
 from memorix.knowledge.usage import Usage
@@ -95,6 +96,7 @@ class Memory:
         self._worktree = worktree
         self.clock = clock
         self.usage = Usage(activity, clock)
+        self.holdings = Holdings(activity, clock)
         self._project = Shelf(home, clock, personal=False)
         self._user = Shelf(data_dir / "user", clock, personal=True)
         self._stocked: list[Shelf] | None = None

@@ -95,7 +95,12 @@ def _set_aside(batch: Batch) -> None:
     for claim in sorted(claims, key=lambda claim: [anchor.path for anchor in claim.anchors]):
         batch.go_on()
         if claim.retired in (None, "archived") and not claim.shared and claim.review != "rejected":
-            due += [claim] if is_outdated(batch.checkout, claim.anchors) != bool(claim.retired) else []
+            if not is_outdated(batch.checkout, claim.anchors):
+                batch.holding.held.add(claim.id)
+            elif claim.id in batch.elsewhere:
+                batch.holding.borrowed.add(claim.id)
+                continue
+            due += [claim] if (claim.id in batch.holding.held) == bool(claim.retired) else []
 
     def change(keeper: Keeper) -> None:
         for was in due:

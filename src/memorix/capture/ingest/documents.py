@@ -33,6 +33,21 @@ class Paper(NamedTuple):
     asked: bool = False  # named in this ingest
 
 
+class _Versions:
+    """Of one document: those whose statements stand, and those that other worktrees still have."""
+
+    def __init__(self, batch: Batch, locator: str, own: str | None) -> None:
+        self._records = batch.ledger.records(progress.TYPE, locator)
+        self.latest = self._records[-1] if self._records else {}
+        listed = others if isinstance(others := self.latest.get("others"), list) else []
+        self.standing = {one for one in (self.latest.get("hash"), *listed) if isinstance(one, str)}
+        self.others = sorted(one for one in self.standing - {own} if digest(locator, one) in batch.elsewhere)
+        self.are_read = self.standing == {own, *self.others} - {None}
+
+    def marks(self, *hashes: str | None) -> dict[str, str]:
+        return progress.marks(*(one for one in self._records if one.get("hash") and one["hash"] in hashes))
+
+
 def project_papers(batch: Batch, workspace: Workspace | None) -> Iterator[Paper]:
     """Those that are read without being named, those that were named before, and those that are gone."""
     checkout, root = batch.checkout, batch.checkout.root
@@ -63,6 +78,7 @@ def is_ours(path: str, workspace: Workspace | None) -> bool:
 
 def ingest_documents(batch: Batch, papers: Sequence[Paper]) -> None:
     checker = Checker(batch.checkout)
+    own: set[str] = set()
     # Those that are gone come first, so that a renamed one takes over its own claims.
     for paper in sorted(papers, key=lambda paper: paper.file.exists()):
         before = batch.before.get(paper.locator, {})
@@ -82,12 +98,18 @@ def ingest_documents(batch: Batch, papers: Sequence[Paper]) -> None:
             continue
         blob = batch.checkout.files.get(paper.locator, "")
         hash_ = None if text is None else blob if is_content_id(blob) else digest(redact(text))
-        if hash_ == before.get("hash"):
+        versions = _Versions(batch, paper.locator, hash_)
+        if versions.are_read:
             batch.read["unchanged"] += text is not None
-            continue
-        statements = [] if text is None else _statements(batch, checker, paper, text)
-        batch.write(partial(_keep, batch=batch, paper=paper, hash_=hash_, statements=statements))
-        batch.read["documents"] += 1
+        else:
+            statements = [] if text is None else _statements(batch, checker, paper, text)
+            batch.write(partial(_keep, batch=batch, paper=paper, hash_=hash_, statements=statements))
+            batch.read["documents"] += 1
+            versions = _Versions(batch, paper.locator, hash_)
+        batch.holding.held.update([digest(paper.locator, hash_)] if hash_ else [])
+        batch.holding.borrowed.update(versions.marks(*versions.others).values())
+        own.update(versions.marks(hash_).values())
+    batch.holding.borrowed.difference_update(own)
 
 
 def text_of(paper: Paper, root: Path) -> str:
@@ -125,14 +147,15 @@ def _statements(batch: Batch, checker: Checker, paper: Paper, text: str) -> list
 
 
 def _keep(keeper: Keeper, batch: Batch, paper: Paper, hash_: str | None, statements: list[Statement]) -> None:
-    before = progress.latest(batch.ledger, paper.locator)
-    if before.get("hash") == hash_:  # another process has just done it
+    versions = _Versions(batch, paper.locator, hash_)
+    if versions.are_read:  # another process has just done it
         return
-    said = {statement.mark for statement in statements}
+    said = {statement.mark for statement in statements} | versions.marks(*versions.others).keys()
     why = f"{paper.locator} no longer says it." if hash_ else f"{paper.locator} is gone."
-    held = progress.marks(before)
+    held = versions.marks(*versions.standing) | progress.marks(versions.latest)
     for id_ in {id_ for mark, id_ in held.items() if mark not in said} - {held.get(mark) for mark in said}:
         keeper.withdraw(id_, paper.locator, why)
     cited = source("document", paper.locator, hash_ or "")
     marks = {statement.mark: keeper.keep(statement, cited) for statement in statements}
-    keeper.note(paper.locator, document=True, hash=hash_, marks=marks)
+    others = {"others": versions.others} if versions.others else {}
+    keeper.note(paper.locator, document=True, hash=hash_, marks=marks, **others)

@@ -12,6 +12,7 @@ from memorix.knowledge import curation
 from memorix.knowledge.claims import Claim, digest, fingerprint
 from memorix.knowledge.conflicts import compared, neighbours
 from memorix.knowledge.events import in_order
+from memorix.knowledge.holdings import Holding
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.recorder import Recorder
 from memorix.knowledge.sources import Cited
@@ -38,6 +39,8 @@ class Batch:
         records = self.ledger.records(progress.TYPE)
         self.before = {str(record.get("key")): record for record in records}  # each origin's latest
         self.marks = progress.marks(*records)
+        self.elsewhere = memory.holdings.elsewhere(checkout.root)
+        self.holding = Holding(set(), set())
         self.read: Counter[str] = Counter()
         self.counts: Counter[str] = Counter()
         self.stored: list[str] = []

@@ -18,6 +18,7 @@ def ingest_project(batch: Batch, workspace: Workspace | None, named: Sequence[Pa
         ingest_history(batch)
     except GitError as error:
         batch.warnings.append(f"Not all of the history was read. {error}")
+    batch.memory.holdings.note(batch.checkout.root, batch.holding)
     # They may be old, but they have had no chance to be used yet.
     batch.memory.usage.note(batch.stored)
     return propose_page(batch.memory, batch.checkout, workspace) if workspace else None

@@ -31,7 +31,7 @@ def on_start(turn: Turn) -> None:
         from memorix.api.jobs import signal
 
         signal(turn.project(turn.root), "unscanned")  # so that the first prompt finds an index
-        signal(turn.project(turn.root), "unread")  # the ledger may follow another worktree's documents
+        signal(turn.project(turn.root), "unread")  # another worktree's claims may not hold here
         _rules(turn, turn.root)
 
 

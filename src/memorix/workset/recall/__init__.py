@@ -70,8 +70,11 @@ def recall(
         if is_off_topic(candidate.claim.text) and not candidate.claim.pinned:
             del gathering.candidates[id_]
     derived = Derived(task.agent, checkout)
+    here = memory.holdings.without_borrowed(
+        checkout.root, [one.claim for one in gathering.candidates.values()]
+    )
     gathering.candidates = {
-        id_: candidate for id_, candidate in gathering.candidates.items() if derived.may_tell(candidate.claim)
+        claim.id: gathering.candidates[claim.id] for claim in here if derived.may_tell(claim)
     }
     ranked = rank(gathering)
     found.considered.extend(gathering.candidates.values())
