@@ -11,6 +11,7 @@ import tomllib
 
 import pytest
 
+from memorix.capture.ingest.progress import is_following
 from memorix.core.errors import MemorixError
 from memorix.surfaces.agents import changes
 from memorix.surfaces.agents.clients import CLIENTS
@@ -147,6 +148,17 @@ def test_uninstall_removes_the_files_and_folders_that_setup_made_and_no_others(r
         run(repo, "uninstall", "--agent", agent)
     assert set(tree(repo.root)) == {*before, ".codex", ".codex/mine.txt"}
     assert run(repo, "uninstall") == "There is no setup to undo here.\n"
+
+
+def test_ingesting_stops_with_the_last_worktree_that_is_connected(run, make_repo, open_project, tmp_path):
+    repo = make_repo({"a.py": ""})
+    repo.git("worktree", "add", "-q", str(tmp_path / "other"))
+    both = (repo, type(repo)(tmp_path / "other"))
+    for one in both:
+        run(one, "setup", "--agent", "cursor")
+    for one, goes_on in zip(both, (True, False), strict=True):
+        run(one, "uninstall")
+        assert is_following(open_project(repo).memory) == goes_on
 
 
 def test_uninstall_keeps_what_was_added_since(run, make_repo):

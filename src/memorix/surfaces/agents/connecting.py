@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memorix.api.ingesting import follow
-from memorix.api.jobs import signal
+from memorix.api.jobs import list_jobs, signal
 from memorix.api.project import Project
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
@@ -71,7 +71,10 @@ def disconnect(clients: list[Client], changes: list[Change], site: Site) -> Outc
             )
     if site.root and changes and not left and not everywhere:
         with Project(site.root, environ=site.environ) as project:
-            follow(project, on=False)
+            # Worktrees and clones share the ledger, and with it this switch.
+            others = {Path(job["worktree"]) for job in list_jobs(project)["jobs"]}
+            if not any(plans.connected(Site(root, site.environ)) for root in others if root.is_dir()):
+                follow(project, on=False)
     return Outcome(notes)
 
 
