@@ -76,6 +76,18 @@ def project_home(data_dir: Path, aliases: Aliases) -> Path:
     return home if os.path.isdir(home) else data_dir / "projects" / UNREGISTERED  # noqa: PTH112 (it never raises)
 
 
+def is_registered(data_dir: Path, aliases: Aliases) -> bool:
+    """For a folder without git. Unlike `project_home`, it leaves no trace of one that isn't."""
+    if not data_dir.is_dir():
+        return False
+    try:
+        with closing(registry.open_registry(data_dir)) as db:
+            query = "SELECT 1 FROM places WHERE path = ? OR mark = ?"
+            return bool(db.execute(query, (aliases.place, aliases.folder_mark())).fetchone())
+    except (OSError, sqlite3.Error):
+        return True  # `project_home` copes with that
+
+
 def _home(data_dir: Path, aliases: Aliases) -> Path:
     with closing(registry.open_registry(data_dir)) as db:
         home = data_dir / "projects" / _resolve(db, data_dir, aliases, _MOST_CLONE_HOPS, save=True)

@@ -177,9 +177,10 @@ def test_a_file_resolves_to_its_own_repository(start, repo, make_repo, open_proj
     assert [(one["task"], one["files"]) for one in records("checkpoint")] == [(TASK, ["app/pool.py"])]
 
 
-def test_a_folder_without_git_is_a_project_once_it_has_been_used(start, make_repo, open_project):
+def test_a_folder_without_git_is_a_project_once_it_has_been_used(start, make_repo, open_project, data_dir):
     plain = make_repo({"notes.py": "def tally():\n    return 1\n"}, name="plain", git=False)
     assert start(folder=plain.root).prompt("Fix tally in notes.py") == ""
+    assert not list(data_dir.glob("projects/*"))
     api.remember(open_project(plain), "The tally starts at one.", ["notes.py"])
     assert "starts at one" in start(folder=plain.root).read("notes.py")
 

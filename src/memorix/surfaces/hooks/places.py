@@ -22,8 +22,12 @@ def project_at(folder: Path) -> Path | None:
     if is_marked(root) or (any((root / sign).exists() for sign in _SIGNS) and not any(root.glob("*/.git"))):
         return root
     from memorix.api.project import Project
+    from memorix.repo.identity import aliases
+    from memorix.store.homes import is_registered
 
     with Project(root) as project:
+        if not is_registered(project.settings.data_dir, aliases(root)):
+            return None
         return root if any(project.home.glob("ledger.db")) or any(project.home.glob("index-code-*")) else None
 
 
