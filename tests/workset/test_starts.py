@@ -61,3 +61,39 @@ def test_a_release_keeps_a_named_file_that_is_being_edited(repo, project):
 def test_a_module_called_history_is_not_the_changelog(repo, project):
     repo.commit(files={"history.py": "def undo():\n    pass\n", "History.md": "# 1.0\n"})
     assert [*starts(project, "Cut a release")] == ["History.md", "pyproject.toml"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("src/shop/__init__.py", '"""A shop."""\n\n__version__ = "1.0"\n'),
+        ("shop/__about__.py", "VERSION: str = '1.0.2'\n"),
+        ("lib/shop/version.rb", "module Shop\n  VERSION = '1.0.2'\nend\n"),
+        ("internal/version.go", 'package internal\n\nconst Version = "v1.0.2"\n'),
+        ("VERSION", "1.0.2\n"),
+    ],
+)
+def test_a_release_starts_at_the_module_that_holds_the_version(repo, project, path, text):
+    others = {"tests/version.py": "__version__ = '9.9'\n", "shop/cart/version.py": "API_VERSION = '2.0'\n"}
+    repo.commit(files={"pyproject.toml": '[project]\ndynamic = ["version"]\n', path: text, **others})
+    assert [*starts(project, "Cut release 1.1")] == [path]
+
+
+def test_a_release_starts_at_its_scripts_and_runs_the_whole_suite(repo, project):
+    repo.commit(
+        files={
+            "pyproject.toml": FILES["pyproject.toml"] + "[tool.pytest.ini_options]\n",
+            "docs/releasing.md": "# Shipping\n",
+            "tools/cut_release.py": "def cut_release(version):\n    pass\n",
+            "shop/releases.py": "def release_order(order):\n    return order.cut\n",
+            "tests/test_releases.py": "from shop.releases import release_order\n\n\ndef test_release():\n"
+            "    assert release_order\n",
+        }
+    )
+    workset = api.context(project, "Cut release 1.1")
+    assert [start["path"] for start in workset["start"]] == [
+        "pyproject.toml",
+        "docs/releasing.md",
+        "tools/cut_release.py",
+    ]
+    assert [one["command"] for one in workset["verify"]] == ["pytest"]
