@@ -5,8 +5,8 @@ python -m benchmarks.recall TASKS NOTES --repos DIR [--without LANE] [--alone] [
 
 import argparse
 import json
-import shutil
 import os
+import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
