@@ -365,6 +365,19 @@ def test_the_queue_through_the_command(repo, project):
     assert repo.memorix("knowledge", "review").stdout == "Nothing awaits review.\n"
 
 
+def test_the_command_rules_on_several_items_or_on_none(repo, project, team):
+    remember(project, "Ship on Fridays.", review="draft")
+    api.compile_wiki(project)
+    pending = ids(project)
+    for wrong, status in (("zz", 1), ("--json", 2)):
+        repo.memorix("knowledge", "review", "accept", *pending, wrong, status=status)
+        assert ids(project) == pending
+    items = sorted(api.review_queue(project)["items"], key=lambda one: "MEMORY" in (one["path"] or ""))
+    said = repo.memorix("knowledge", "review", "accept", *(one["id"] for one in items)).stdout
+    assert "Approved" in said and said.endswith("is no longer needed.\n")
+    assert not ids(project) and (repo.root / PAGE).exists()
+
+
 def test_a_forgotten_draft_is_not_said_to_be_approved(project):
     (draft,) = remember(project, POOL[0], review="draft")
     api.forget(project, draft)

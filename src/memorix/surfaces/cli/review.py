@@ -1,5 +1,6 @@
 """The `knowledge review` group."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,7 +11,7 @@ from memorix.surfaces.cli.options import json_option, print_answer, project_opti
 if TYPE_CHECKING:
     from memorix.api import Project
 
-_id_argument = click.argument("id", metavar="ID")
+_ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 _reason_option = click.option("--reason", help="Why, for the record.")
 
 
@@ -44,7 +45,7 @@ def list_(project: "Project", kind: str | None, limit: int, as_json: bool) -> No
 
 
 @review.command()
-@_id_argument
+@click.argument("id", metavar="ID")
 @json_option
 @project_option
 def show(project: "Project", id: str, as_json: bool) -> None:
@@ -59,29 +60,47 @@ def show(project: "Project", id: str, as_json: bool) -> None:
 
 
 @review.command()
-@_id_argument
+@_ids_argument
 @click.option("--keep", metavar="CLAIM", help="Of a conflict or a merge: the claim that stays.")
 @click.option("--force", is_flag=True, help="Patch a file that has changed since, if the patch still fits.")
 @_reason_option
 @json_option
 @project_option
-def accept(project: "Project", as_json: bool, **given: Any) -> None:
+def accept(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Apply a proposal, approve a draft, or settle a conflict."""
     from memorix.api import review
 
-    print_answer(review.accept(project, by="cli", **given), as_json)
+    for id_ in _each(project, ids, as_json or given["keep"]):
+        print_answer(review.accept(project, id_, by="cli", **given), as_json)
 
 
 @review.command()
-@_id_argument
+@_ids_argument
 @_reason_option
 @json_option
 @project_option
-def reject(project: "Project", as_json: bool, **given: Any) -> None:
+def reject(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Turn an item down for good. For a conflict: rule that both claims hold."""
     from memorix.api import review
 
-    print_answer(review.reject(project, by="cli", **given), as_json)
+    for id_ in _each(project, ids, as_json):
+        print_answer(review.reject(project, id_, by="cli", **given), as_json)
+
+
+def _each(project: "Project", ids: tuple[str, ...], only_one: bool) -> Iterator[str]:
+    """All are looked up first. One that an earlier ruling has settled is passed over."""
+    from memorix.api.review import review_item
+
+    if len(ids) == 1:
+        yield from ids
+        return
+    if only_one:
+        raise click.UsageError("--json and --keep take one ID. Run the command for each.")
+    for id_ in [review_item(project, given)["id"] for given in ids]:
+        if review_item(project, id_)["state"] == "superseded":
+            click.echo(f"[{id_[:8]}] is no longer needed.")
+        else:
+            yield id_
 
 
 @review.command()
