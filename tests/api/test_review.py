@@ -372,10 +372,17 @@ def test_the_command_rules_on_several_items_or_on_none(repo, project, team):
     for wrong, status in (("zz", 1), ("--json", 2)):
         repo.memorix("knowledge", "review", "accept", *pending, wrong, status=status)
         assert ids(project) == pending
-    items = sorted(api.review_queue(project)["items"], key=lambda one: "MEMORY" in (one["path"] or ""))
-    said = repo.memorix("knowledge", "review", "accept", *(one["id"] for one in items)).stdout
-    assert "Approved" in said and said.endswith("is no longer needed.\n")
+    assert "Approved" in repo.memorix("knowledge", "review", "accept", *pending).stdout
     assert not ids(project) and (repo.root / PAGE).exists()
+
+
+def test_of_several_items_one_that_has_become_moot_is_passed_over(repo, project):
+    one, _ = remember(project, *TWINS)
+    [merge] = api.reflect(project)["proposed"]
+    api.forget(project, one)
+    [draft] = remember(project, "Ship on Fridays.", review="draft")
+    said = repo.memorix("knowledge", "review", "accept", merge["id"], draft).stdout
+    assert said.startswith(f"[{merge['id'][:8]}] is no longer needed.\nApproved")
 
 
 def test_a_forgotten_draft_is_not_said_to_be_approved(project):
