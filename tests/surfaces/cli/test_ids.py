@@ -6,10 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
 from memorix import api
 from memorix.core.errors import MemorixError
+from memorix.surfaces.cli import cli
+from memorix.surfaces.cli.groups import walk
 
 
 @pytest.fixture
@@ -119,3 +122,14 @@ def test_the_other_shells_get_ids_with_their_titles(project, run, monkeypatch, n
         monkeypatch.setenv("COMP_CWORD", line.split()[-1] if name == "fish" else str(len(line.split())))
         offered = run().stdout
         assert all(part in offered for part in wanted), offered
+
+
+def test_every_argument_that_takes_an_id_completes_it():
+    arguments = {
+        f"{path} {param.name}": hasattr(param.type, "kind")
+        for path, command in walk(cli, click.Context(cli))
+        for param in command.params
+        if isinstance(param, click.Argument) and param.name.rstrip("_s") == "id"
+    }
+    assert "knowledge review reject ids" in arguments
+    assert [name for name, completes in arguments.items() if not completes] == []

@@ -19,7 +19,7 @@ _IDS = {
     "knowledge share": {"ids": "claim"},
     "knowledge promote": {"id": "claim"},
     "knowledge show": {"page": "page"},
-    "knowledge review": {"id": "review", "keep": "claim"},
+    "knowledge review": {"id": "review", "ids": "review", "keep": "claim"},
     "knowledge workflow": {"id": "workflow", "run": "run"},
 }
 
