@@ -237,13 +237,10 @@ def test_a_summary_and_the_hooks_checkpoint_complete_each_other(agent, project):
     assert api.save_checkpoint(project, agent.session, task="Round the invoices")["summary"] == ""
 
 
-def test_a_start_brings_back_the_rules_that_an_older_worktree_retired(agent, repo, project, tmp_path):
+def test_a_start_has_the_rules_read_that_were_added_since_the_last_ingest(agent, repo, project):
     rule = "Never call `Pool.acquire` while holding the lock."
-    repo.git("worktree", "add", "-q", "-b", "old", str(tmp_path / "old"))
-    repo.commit("Add a rule", {"CONTRIBUTING.md": f"- {rule}\n"})
     api.ingest(project)
-    with api.Project(tmp_path / "old") as old:
-        assert api.ingest(old)["counts"]["retired"] == 1
+    repo.commit("Add a rule", {"CONTRIBUTING.md": f"- {rule}\n"})
 
     agent.send("SessionStart", source="startup")
     api.run_jobs(project)
