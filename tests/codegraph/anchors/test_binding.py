@@ -80,6 +80,13 @@ def test_an_anchor_that_names_nothing_says_why_and_what_to_do(repo, note):
         assert made.state() == "gone"
 
 
+def test_a_symbol_behind_a_syntax_error_is_not_said_to_be_missing(repo, note):
+    functions = "".join(f"\n\ndef {name}():\n    return 2\n" for name in ("second", "third"))
+    repo.write({"torn.py": "def first():\n    return call(1,\n" + functions})
+    assert "that part of torn.py can't be parsed" in str(note(repo, "torn.py::third").unresolved[0])
+    assert "torn.py has no such symbol" in str(note(repo, "torn.py::fourth").unresolved[0])
+
+
 def test_a_text_is_bound_to_what_it_names_in_one_place(repo, note):
     texts = {
         "Pool.acquire blocks.": [f"{DB}::Pool.acquire"],

@@ -194,6 +194,8 @@ def _without_file(survey: Survey, place: Place, paths: list[str]) -> Place:
 
 
 def _why_no_symbol(survey: Survey, path: str, name: str, symbols: Iterable[Symbol]) -> str:
+    if symbols_called(survey.checkout.symbols(path), name, path):  # the index read it without the grammar
+        return f"that part of {path} can't be parsed. Mend its syntax, or give the path alone."
     names = list(dict.fromkeys(symbol.name for symbol in symbols))
     own = name.rpartition(".")[2]
     near = [other for other in names if other.rpartition(".")[2].lower() == own.lower()]
