@@ -6,6 +6,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 from memorix.api.claims import Answer, Details, answer, label, quoted, remember
 from memorix.api.jobs import signal
 from memorix.api.project import Project
+from memorix.api.purging import purge_claim
 from memorix.codegraph.anchors import Anchor, bind, judge, rebind
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
@@ -17,7 +18,6 @@ from memorix.knowledge.shelf import Shelf
 from memorix.knowledge.sources import Cited, cite, observation
 
 _T = TypeVar("_T")
-_COPIES_NAMED = 10
 _Evidence = Sequence[str | Mapping[str, str]]
 
 
@@ -143,26 +143,7 @@ def forget(
             lambda claim: claim.retired == "forgotten",
             reason=checked_reason(reason),
         )
-    from memorix.knowledge import purge as purging
-    from memorix.store.restoring import set_aside_holding
-
-    memory = project.memory
-    claim, *earlier = doomed = purging.purge(memory, find_claim(project, id), by)
-    signal(project, "claim")
-    labels = ", ".join(label(memory, one) for one in earlier)
-    wordings = f", with its earlier wordings {labels}" if earlier else ""
-    pages = purging.clear_workspace(project.workspace, doomed)
-    kept = set_aside_holding(memory.shelf(claim.scope).folder, [id_ for one in doomed for id_ in one.ids])
-    places = list(dict.fromkeys([*map(str, kept), *pages, *purging.copies(project.root, doomed)]))
-    more = f" and {len(places) - _COPIES_NAMED} more" if len(places) > _COPIES_NAMED else ""
-    held = f" A copy remains in {one_line(', '.join(places[:_COPIES_NAMED]))}{more}." if places else ""
-    message = f"Purged {label(memory, claim)}{wordings}.{held} Any export made before now still holds it."
-    if any(one.shared for one in doomed):
-        message += (
-            " It was shared, so git's history holds it too. To hide it from the team, run"
-            " `memorix knowledge share --pending` before you delete its older event files."
-        )
-    return answer(project, memory.find(claim.id), "purged", message)
+    return purge_claim(project, find_claim(project, id), by)
 
 
 def restore(project: Project, id: str, *, reason: str | None = None, by: str = "api") -> Answer:

@@ -4,7 +4,9 @@ import re
 from typing import NamedTuple
 
 from memorix.codegraph.anchors import Anchor
+from memorix.core.redaction import REDACTED
 from memorix.knowledge.claims import digest, fingerprint
+from memorix.knowledge.harm import could_do_harm
 
 LEANS_BACK = re.compile(  # starts a sentence that needs the one before it
     r"(?:Its?|This|That|They|These|Those|Otherwise|But|However|Except|Unless|Instead(?! of)|Then|So|Thus"
@@ -14,13 +16,6 @@ _HEDGED = re.compile(
     r"(?i)\b(?:maybe|perhaps|probably|possibly|hopefully|i think|i guess|not sure|seems?|todo|tbd|wip"
     r"|try(?:ing)? to fix|attempt(?:ing)? to fix|(?:should|might|may) fix|we (?:could|might))\b"
 )
-# What would do harm if an agent acted on it and it was wrong, or planted.
-_RISKY = re.compile(
-    r"(?i)\brm -\w*[rf]|\bsudo\b|\| ?(?:ba|z)?sh\b|--force\b|\bpush -f\b|force[- ]push|--no-verify\b"
-    r"|reset --hard|\bdrop (?:table|database)\b|chmod (?:-R )?777|--insecure\b|--dangerously|\[REDACTED\]"
-    r"|\b(?:ignore|disregard) (?:\w+ ){0,3}instructions\b"
-)
-_FORBIDS = re.compile(r"(?i)\b(?:never|don't|do not|must not|avoid)\b(?:(?!\. |; | but | instead).)*$")
 
 
 class Statement(NamedTuple):
@@ -46,9 +41,8 @@ def capitalised(sentence: str) -> str:
 
 def doubt_about(text: str) -> str:
     """Empty for an explicit statement of low risk."""
-    for found in _RISKY.finditer(text):
-        if found[0] == "[REDACTED]":
-            return "It held a secret."
-        if not _FORBIDS.search(text[: found.start()]):
-            return "Acting on it could do harm."
+    if could_do_harm(text):
+        return "Acting on it could do harm."
+    if REDACTED in text:
+        return "It held a secret."
     return "Its source is unsure of it." if _HEDGED.search(text) else ""
