@@ -8,13 +8,12 @@ anchored files differ from what the claims were tied to. Each route is called ov
 
 import json
 import os
-import re
 import statistics
 import time
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from benchmarks.cases import Workbench, first_line, last_cases, one_repository_parser
 from benchmarks.claims_scale import fill, notes
@@ -27,8 +26,7 @@ from memorix.surfaces.dashboard.operations import OPERATIONS
 class Page:
     def __init__(self, url: str) -> None:
         self._address = urlsplit(url).netloc
-        self._token = ""
-        self._token = re.findall(r'memorix-token" content="([^"]+)', self._ask("GET", "/"))[0]
+        (self._token,) = parse_qs(urlsplit(url).query)["token"]
 
     def _ask(self, method: str, path: str, body: str | None = None) -> str:
         connection = HTTPConnection(self._address)

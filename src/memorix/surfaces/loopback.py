@@ -20,7 +20,7 @@ def listen(port: int, host: str = "127.0.0.1") -> socket.socket:
     address = host.strip().strip("[]").lower()
     if not _is_loopback(address):
         raise MemorixError(
-            f"{one_line(host, 60)!r} is not a loopback address, and Memorix has no login."
+            f"{one_line(host, 60)!r} is not a loopback address, and Memorix doesn't encrypt what it sends."
             " Use 127.0.0.1, ::1 or localhost."
         )
     if not 0 <= port <= 65535:

@@ -1,6 +1,8 @@
 """Claude Code and Codex themselves, set up from the installed wheel, as seen by the model that they call."""
 
 import json
+import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -62,6 +64,25 @@ def test_a_lesson_that_one_agent_stores_reaches_the_other_by_tool_and_by_hook(ag
     assert repo.git("status", "--porcelain", "--ignored") == ""
     (found,) = json.loads(agents.run(repo.root, "memorix", "search", "deadlock", "--json"))["claims"]
     assert found["text"] == LESSON
+
+
+def test_the_entries_that_the_http_server_prints_connect_both_clients(agents, make_repo):
+    root, memorix = make_repo(POOL).root, agents.programs["memorix"]
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    command = [memorix, "serve", "--http", "--port", "0"]
+    with subprocess.Popen(command, cwd=root, env=agents.env, encoding="utf-8", **pipes) as server:
+        try:
+            _, claude, codex = (re.split(r":  +", server.stderr.readline())[-1] for _ in range(3))
+            (root / ".mcp.json").write_text(f'{{"mcpServers": {{{claude}}}}}')
+            settings = agents.home / ".codex/config.toml"
+            settings.write_text(codex + settings.read_text())
+            agents.trust_folder(root)
+            allowed = ("--allowedTools", STORE)
+            _, stored = agents.converse("claude", root, "Hello", (STORE, {"text": LESSON}), options=allowed)
+            assert "Stored [" in stored
+            assert LESSON in agents.converse("codex", root, "Hello", (CONTEXT, {"task": TASK}))[-1]
+        finally:
+            server.kill()
 
 
 def shell(agent, command):

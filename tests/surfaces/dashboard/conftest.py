@@ -9,7 +9,7 @@ import uvicorn
 
 from memorix import api
 from memorix.surfaces import loopback
-from memorix.surfaces.dashboard.app import create_app
+from memorix.surfaces.dashboard import Dashboard
 
 FILES = {
     "app/db.py": """
@@ -57,15 +57,17 @@ def sample(make_repo, open_project):
 
 @pytest.fixture
 def serve():
-    """serve(repo) has a `url`, a `port` and `stop()`."""
+    """serve(repo) has a `url`, its `token`, a `port` and `stop()`."""
     with ExitStack() as running:
 
         def start(repo, port=0):
             listener = loopback.listen(port)
-            config = uvicorn.Config(loopback.LoopbackOnly(create_app(repo.root)), log_config=None, ws="none")
+            dashboard = Dashboard(repo.root, listener)
+            config = uvicorn.Config(loopback.LoopbackOnly(dashboard.app), log_config=None, ws="none")
             server = uvicorn.Server(config)
             thread = threading.Thread(target=server.run, args=([listener],))
-            address = {"url": f"{loopback.url_of(listener)}/", "port": listener.getsockname()[1]}
+            token = dashboard.url.partition("?token=")[2]
+            address = {"url": dashboard.url, "token": token, "port": listener.getsockname()[1]}
 
             def stop():
                 server.should_exit = True

@@ -1,7 +1,6 @@
 """The command and its HTTP, without a browser."""
 
 import json
-import re
 import signal
 import subprocess
 import sys
@@ -28,9 +27,10 @@ def ask(port, path, method="GET", body=None, **headers):
 
 @pytest.fixture
 def call(sample, serve):
-    port = serve(sample.repo).port
-    token = re.search(r'memorix-token" content="([^"]+)', ask(port, "/").text)[1]
-    return lambda *request, **headers: ask(port, *request, **{"X_Memorix_Token": token, **headers})
+    server = serve(sample.repo)
+    return lambda *request, **headers: ask(
+        server.port, *request, **{"X_Memorix_Token": server.token, **headers}
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends SIGINT")
@@ -47,7 +47,10 @@ def test_the_command_prints_a_url_that_works_and_stops_quietly(make_repo):
         try:
             url = urlsplit(server.stdout.readline().strip())
             assert (url.scheme, url.hostname) == ("http", "127.0.0.1")
-            assert "<title>Memorix" in ask(url.port, url.path).text
+            assert "<title>Memorix" in ask(url.port, f"/?{url.query}").text
+            assert (
+                ask(url.port, "/api/claims", X_Memorix_Token=url.query.removeprefix("token=")).status == 200
+            )
             server.send_signal(signal.SIGINT)
             out, errors = server.communicate(timeout=60)
         finally:
@@ -77,6 +80,16 @@ def test_what_is_not_from_its_own_page_can_neither_read_nor_write(sample, call, 
     assert call("/api/claims", **headers).status == status
     assert call("/api/retire", "POST", json.dumps({"id": sample.current}), **headers).status == status
     assert api.show(sample.project, sample.current)["retired"] is None
+
+
+def test_without_the_token_nothing_gives_data_or_the_token(sample, serve):
+    server = serve(sample.repo)
+    for name, operation in OPERATIONS.items():
+        refused = ask(server.port, f"/api/{name}", operation.method)
+        assert refused.status == 403 and "memorix dashboard" in refused.text, name
+    page = ask(server.port, "/")
+    assert server.token not in f"{page.headers}{page.text}"
+    assert page.text == ask(serve(sample.repo).port, "/").text, "it is the same for every run"
 
 
 def test_no_get_changes_anything(sample, call):

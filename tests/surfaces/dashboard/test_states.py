@@ -191,8 +191,8 @@ def test_two_projects_do_not_see_each_other(sample, make_repo, open_project, vis
 
 
 def test_another_site_cannot_write_even_with_the_token(sample, visit, page):
-    url = visit(sample.repo).url
-    token = page.locator("meta[name=memorix-token]").get_attribute("content")
+    server = visit(sample.repo)
+    url, token = f"http://127.0.0.1:{server.port}/", server.token
 
     class Site(BaseHTTPRequestHandler):
         def do_GET(self):

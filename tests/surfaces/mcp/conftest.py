@@ -4,9 +4,13 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, asynccontextmanager
 
+import httpx2
 import pytest
+from mcp.client.streamable_http import streamable_http_client
+
+from memorix.surfaces.http_token import ensure_token
 
 FILES = {
     "app/db.py": "class Pool:\n    def acquire(self):\n        return self.idle.get(timeout=30)\n",
@@ -143,3 +147,23 @@ def serve_http(start):
         return wire.process.stdout.readline().decode().strip()
 
     return serve
+
+
+@pytest.fixture
+def bearer(data_dir):
+    return {"Authorization": f"Bearer {ensure_token(data_dir)}"}
+
+
+@pytest.fixture
+def signed_in(bearer):
+    """signed_in(url) is a transport for the SDK's client that sends the token."""
+
+    @asynccontextmanager
+    async def transport(url):
+        async with (
+            httpx2.AsyncClient(headers=bearer, timeout=300) as http,
+            streamable_http_client(url, http_client=http) as streams,
+        ):
+            yield streams
+
+    return transport

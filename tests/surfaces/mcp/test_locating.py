@@ -127,13 +127,13 @@ async def test_an_agent_is_not_told_what_its_own_instructions_say(repo, call, op
 
 @pytest.mark.filterwarnings("ignore:.*deprecated")
 @pytest.mark.parametrize("over_http", [False, True])
-async def test_roots_are_used_once_they_have_come(home, make_app, serve_http, call, stored, over_http):
+async def test_roots_are_used_once_they_have_come(home, make_app, serve_http, signed_in, stored, over_http):
     repo = make_app("my app é")
 
     async def roots(_):
         return ListRootsResult(roots=[Root(uri=repo.root.as_uri())])
 
-    server = serve_http(home) if over_http else build_server(home)
+    server = signed_in(serve_http(home)) if over_http else build_server(home)
     async with Client(server, mode="legacy", list_roots_callback=roots) as client:
         with anyio.fail_after(90):
             while (await client.call_tool("memorix_store", {"text": CLAIM})).is_error:

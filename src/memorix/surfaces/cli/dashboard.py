@@ -1,6 +1,6 @@
 """The `dashboard` command."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -21,15 +21,11 @@ _USUAL_PORT = 3210
 @project_option
 def dashboard(project: "Project", port: int | None, no_open: bool) -> None:
     """See and correct what agents believe about this project, in a browser."""
-    import os
-    import threading
-    import webbrowser
-
     from memorix.core.errors import MemorixError
-    from memorix.core.programs import without_relative_paths
     from memorix.core.text import one_line
     from memorix.surfaces import loopback
-    from memorix.surfaces.dashboard import serve
+    from memorix.surfaces.dashboard import Dashboard
+    from memorix.surfaces.dashboard.browser import opened_in_browser
 
     try:
         listener = loopback.listen(_USUAL_PORT if port is None else port)
@@ -37,14 +33,15 @@ def dashboard(project: "Project", port: int | None, no_open: bool) -> None:
         if port is not None:
             raise
         listener = loopback.listen(0)
-    url = f"{loopback.url_of(listener)}/"
-    click.echo(url)
-    click.echo(f"The dashboard of {one_line(str(project.root))}. Ctrl+C stops it.", err=True)
-    if not no_open:  # a browser in the terminal would not return until it was closed
-        os.environ.update(without_relative_paths(os.environ))
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-    with suppress(KeyboardInterrupt):
-        serve(project.root, listener)
+    server = Dashboard(project.root, listener)
+    click.echo(server.url)
+    click.echo(
+        f"The dashboard of {one_line(str(project.root))}. Open the whole URL, and keep it to yourself."
+        " Ctrl+C stops it.",
+        err=True,
+    )
+    with suppress(KeyboardInterrupt), nullcontext() if no_open else opened_in_browser(server.url):
+        server.serve()
 
 
 COMMANDS: list[click.Command] = [dashboard]

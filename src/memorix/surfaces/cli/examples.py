@@ -69,6 +69,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     "uninstall": ("uninstall --agent claude",),
     "serve": ("serve", "serve --mode lite"),
     "serve-http": ("serve-http --port 3211",),
+    "token": ("token", "token --new"),
     "hook": ("hook --agent claude < event.json",),
     "dashboard": ("dashboard", "dashboard --port 8123 --no-open"),
     "tui": ("tui",),

@@ -8,7 +8,7 @@ MODULES = {
     "transfer": "export import",
     "knowledge": "knowledge",
     "agents": "setup uninstall",
-    "serving": "serve serve-http",
+    "serving": "serve serve-http token",
     "hooks": "hook",
     "health": "status doctor",
     "dashboard": "dashboard",
@@ -24,7 +24,7 @@ SECTIONS = {
         "Every day": "context remember search check forget",
         "Look and correct": "dashboard tui claim knowledge",
         "Your data": "index export import backup merge",
-        "Run by agents": "serve serve-http hook",
+        "Run by agents": "serve serve-http token hook",
         "More": "completion eval uninstall",
     },
     "knowledge": {

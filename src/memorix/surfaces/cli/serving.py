@@ -1,4 +1,4 @@
-"""The `serve` and `serve-http` commands."""
+"""The `serve`, `serve-http` and `token` commands."""
 
 import os
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from memorix.core.text import one_line
-from memorix.surfaces.cli.options import folder_option, project_folder
+from memorix.surfaces.cli.options import folder_option, print_json, project_folder
 
 _PROFILES = ("micro", "lite", "team", "full")
 _HOST = "127.0.0.1"
@@ -40,8 +40,37 @@ def serve(mode: str | None, http: bool, port: int, folder: Path | None) -> None:
 @click.option("--host", default=_HOST, show_default=True, help="The address; loopback only.")
 @folder_option
 def serve_http(mode: str | None, port: int, host: str, folder: Path | None) -> None:
-    """Run the MCP server on loopback HTTP, by default with the team profile."""
+    """Run the MCP server on loopback HTTP, by default with the team profile.
+
+    Clients must send the bearer token that `memorix token` prints.
+    """
     _serve(folder, _profile(mode) or "team", (port, host))
+
+
+@click.command()
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print the header as JSON, for a client's header helper."
+)
+@click.option("--new", is_flag=True, help="Replace it. The old one stops working at once.")
+@click.option(
+    "--data-dir",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The server's data directory, for a client that doesn't pass MEMORIX_DATA_DIR on.",
+)
+def token(as_json: bool, new: bool, data_dir: Path | None) -> None:
+    """Print the secret that clients of the HTTP server must send.
+
+    It is the same for all your projects, and stays until you replace it.
+    """
+    from memorix.core.config import load_settings
+    from memorix.surfaces.http_token import ensure_token
+
+    secret = ensure_token(data_dir or load_settings(None).data_dir, new=new)
+    if as_json:
+        print_json({"Authorization": f"Bearer {secret}"})
+    else:
+        click.echo(secret)
 
 
 def _serve(named: Path | None, profile: str | None, address: tuple[int, str] | None) -> None:
@@ -58,11 +87,37 @@ def _serve(named: Path | None, profile: str | None, address: tuple[int, str] | N
     if address is None:
         mcp.serve_stdio(start, profile)
         return
+    from memorix.core.config import load_settings
     from memorix.surfaces import loopback
+    from memorix.surfaces.http_token import ensure_token
 
+    data_dir = load_settings(None).data_dir
+    ensure_token(data_dir)
     listener = loopback.listen(*address)
-    click.echo(f"{loopback.url_of(listener)}{mcp.HTTP_PATH}")
-    mcp.serve_http(start, profile, listener)
+    url = f"{loopback.url_of(listener)}{mcp.HTTP_PATH}"
+    click.echo(url)
+    click.echo(_how_to_connect(url, data_dir), err=True)
+    mcp.serve_http(start, profile, listener, data_dir)
+
+
+def _how_to_connect(url: str, data_dir: Path) -> str:
+    """It leaves the token out, since a server's output often goes to a log that others can read."""
+    import json
+    import shlex
+    import subprocess
+
+    from memorix.surfaces.agents.launcher import Launcher
+    from memorix.surfaces.http_token import token_file
+
+    # Codex runs a helper with few variables, so the command itself says where the token is.
+    words = [*Launcher.find(os.environ).absolute, "token", "--json", "--data-dir", str(data_dir)]
+    line = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    helper = json.dumps(line, ensure_ascii=False)
+    return f"""\
+Clients must send a bearer token. `memorix token` prints it, from {one_line(str(token_file(data_dir)))}.
+  Claude Code, in .mcp.json:  "memorix": {{"type": "http", "url": "{url}", "headersHelper": {helper}}}
+  Codex, in config.toml:      mcp_servers.memorix = {{url = "{url}", http_headers_helper = {helper}}}
+  Any other client:           give it the header that `memorix token --json` prints."""
 
 
 def _profile(mode: str | None) -> str | None:
@@ -75,4 +130,4 @@ def _profile(mode: str | None) -> str | None:
     return None
 
 
-COMMANDS: list[click.Command] = [serve, serve_http]
+COMMANDS: list[click.Command] = [serve, serve_http, token]

@@ -1,5 +1,5 @@
 """The dashboard: a web page on loopback that shows one project's memory, and corrects it."""
 
-from memorix.surfaces.dashboard.server import serve, serve_in_background
+from memorix.surfaces.dashboard.server import Dashboard, serve_in_background
 
-__all__ = ["serve", "serve_in_background"]
+__all__ = ["Dashboard", "serve_in_background"]

@@ -25,6 +25,10 @@ from memorix.surfaces.failures import describe
 
 TOKEN_HEADER = "X-Memorix-Token"
 
+_LOCKED = (
+    "Open the whole URL that `memorix dashboard` printed, with its token. Each start prints a new one,"
+    " so a page from a dashboard that has since stopped needs it too."
+)
 _STATIC = Path(__file__).with_name("static")
 # Not left to `mimetypes`, which on Windows follows the registry and may call a module plain text.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -67,17 +71,12 @@ class _Lane:
             return operation.run(self.project, **arguments)
 
 
-def create_app(root: Path) -> Starlette:
-    """Every call must carry a token that only this server's page can read.
+def create_app(root: Path, token: str) -> Starlette:
+    """Every call must carry `token`. The page and its files are the same for all, and hold no data.
 
-    So another site can't write, and a tab left from another project's dashboard on this port sees nothing.
+    It comes in a header, never a cookie: a browser would send that to every other port of this machine too.
     """
-    token = secrets.token_urlsafe(24)
-    page = (
-        (_STATIC / "index.html")
-        .read_text(encoding="utf-8")
-        .format(token=token, kinds=" ".join(get_args(Kind)))
-    )
+    page = (_STATIC / "index.html").read_text(encoding="utf-8").format(kinds=" ".join(get_args(Kind)))
     files = {
         file.relative_to(_STATIC).as_posix(): file
         for file in _STATIC.rglob("*")
@@ -97,7 +96,7 @@ def create_app(root: Path) -> Starlette:
         if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
             return _error(403, "Memorix answers no other web page than its own.")
         if not secrets.compare_digest(request.headers.get(TOKEN_HEADER, "").encode(), token.encode()):
-            return _error(403, "This page is from a dashboard that has since stopped. Reload it.")
+            return _error(403, _LOCKED)
         if (operation := OPERATIONS.get(request.path_params["name"])) is None:
             return _error(404, "There is no such operation.")
         if request.method != operation.method:

@@ -1,15 +1,22 @@
 """Runs the server on stdio or on Streamable HTTP, until its client or its user ends it."""
 
+import logging
 import os
+import secrets
 import signal
 import socket
+from pathlib import Path
 from typing import NoReturn
 
 import anyio
+from mcp.server.auth.provider import AccessToken
+from mcp.server.auth.settings import AuthSettings
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 
+from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_INPUT
+from memorix.surfaces.http_token import read_token
 from memorix.surfaces.mcp.locating import Start
 from memorix.surfaces.mcp.server import Handlers
 
@@ -42,13 +49,37 @@ def serve_stdio(start: Start, profile: str | None) -> NoReturn:
     os._exit(0)
 
 
-def serve_http(start: Start, profile: str | None, listener: socket.socket) -> None:
+class _OwnerOnly:
+    """The SDK's `TokenVerifier`. It reads the file each time, so a replaced token stops working at once."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self._data_dir = data_dir
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        try:
+            kept = read_token(self._data_dir)
+        except (MemorixError, OSError) as error:
+            logging.getLogger(__name__).warning("A client was refused: %s", error)
+            return None
+        if not secrets.compare_digest(token.strip().encode(), kept.encode()):
+            return None
+        return AccessToken(token=kept, client_id="owner", scopes=[])
+
+
+def serve_http(start: Start, profile: str | None, listener: socket.socket, data_dir: Path) -> None:
+    """Answers only the clients that send the token in `data_dir`."""
     from memorix.surfaces import loopback
 
     # Our environment is that of whoever ran the command, and says nothing about a client.
     server = Handlers(start, profile, {}).server()
     checked_by_us = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    # The SDK wants an issuer. With no resource URL it advertises none, so no client is sent to sign in.
+    auth = AuthSettings.model_validate({"issuer_url": loopback.url_of(listener), "resource_server_url": None})
     app = server.streamable_http_app(
-        streamable_http_path=HTTP_PATH, transport_security=checked_by_us, max_request_body_size=LARGEST_INPUT
+        streamable_http_path=HTTP_PATH,
+        transport_security=checked_by_us,
+        max_request_body_size=LARGEST_INPUT,
+        auth=auth,
+        token_verifier=_OwnerOnly(data_dir),
     )
     loopback.run(app, listener)

@@ -2,7 +2,18 @@
 
 import { query } from "./dom.js";
 
-const TOKEN = document.querySelector("meta[name=memorix-token]").content;
+// Read once: a tab that outlives its server must not take up the token of another project's dashboard.
+const TOKEN = new URLSearchParams(location.search).get("token") ?? localStorage.getItem("token") ?? "";
+
+/** The server has refused this page's token. */
+export class Locked extends Error {}
+
+/** Moves a token that works out of the address bar, to where reloads and new tabs of this port find it. */
+function keepToken() {
+  if (!location.search) return;
+  localStorage.setItem("token", TOKEN);
+  history.replaceState(null, "", location.pathname + location.hash);
+}
 
 let leaving = new AbortController();
 
@@ -31,13 +42,17 @@ async function call(path, options) {
   try {
     response = await fetch(`/api/${path}`, {
       ...options,
-      headers: { "X-Memorix-Token": TOKEN, "Content-Type": "application/json" },
+      headers: { "X-Memorix-Token": encodeURIComponent(TOKEN), "Content-Type": "application/json" },
     });
   } catch (error) {
     if (error.name === "AbortError") throw error;
     throw new Error("The dashboard's server does not answer. Start it again with `memorix dashboard`.");
   }
-  if (response.ok) return response.json();
+  if (response.ok) {
+    keepToken();
+    return response.json();
+  }
   const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.error ?? `The server answered ${response.status}.`);
+  const message = answer.error ?? `The server answered ${response.status}.`;
+  throw response.status === 403 ? new Locked(message) : new Error(message);
 }

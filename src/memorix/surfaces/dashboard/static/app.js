@@ -1,8 +1,8 @@
 // The frame: navigation, the theme, and the view that the address names.
 
-import { abandonReads, read } from "./api.js";
+import { abandonReads, Locked, read } from "./api.js";
 import { capital, h, icon, number, put, to } from "./dom.js";
-import { empty, heading, refocus } from "./parts.js";
+import { empty, failure, heading, refocus } from "./parts.js";
 import { claim } from "./views/claim.js";
 import { claims, conflicts } from "./views/claims.js";
 import { graph } from "./views/graph.js";
@@ -66,7 +66,16 @@ function setTheme(theme) {
 
 /** The frame's own calls. If one fails, so do the view's, and those say why. */
 function forFrame(name, parameters, show) {
-  read(name, parameters, null).then(show, () => {});
+  read(name, parameters, null).then(show, (error) => error instanceof Locked && lock(error));
+}
+
+/** One message in place of every view's. */
+function lock(error) {
+  abandonReads();
+  removeEventListener("hashchange", route);
+  document.querySelector(".side nav").hidden = true;
+  put(main, heading("This dashboard needs its token"), failure(error));
+  entitle();
 }
 
 function countWaiting() {
