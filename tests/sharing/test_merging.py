@@ -20,7 +20,9 @@ def state(person):
     memory.refresh()
     return {
         claim.id: (
-            replace(claim, number=0),
+            replace(
+                claim, number=0, evidence=[item._replace(snapshot=None, hash=None) for item in claim.evidence]
+            ),
             sorted((o.id if o else "", why) for o, why in memory.conflicts(claim)),
         )
         for claim in (*memory.every(), *memory.every(live=False))

@@ -8,7 +8,7 @@ from memorix.api.claim_details import change_of
 from memorix.api.claims import label, quoted
 from memorix.api.jobs import signal
 from memorix.api.project import Project
-from memorix.codegraph.anchors import Anchor, Verdict
+from memorix.codegraph.anchors import Anchor, Verdict, judge
 from memorix.codegraph.checkout import Checkout
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
@@ -54,7 +54,10 @@ def share(
 
     `pending` adds every private change to a shared claim, and the claims of the team's scope.
     """
+    from memorix.codegraph.anchors.survey import surveying
     from memorix.knowledge.markdown import write
+    from memorix.knowledge.sharing.history import History
+    from memorix.knowledge.sharing.uncommitted import FIELD
 
     if not ids and not pending:
         raise MemorixError("Name the claims to share, or ask for all pending changes with `--pending`.")
@@ -69,9 +72,22 @@ def share(
     claims = outgoing.with_companions(shelf, [*named, *(outgoing.pending(shelf) if pending else ())])
     redactor = outgoing.Redactor(project.root, project.settings.data_dir, Path("~").expanduser())
     events = {claim.id: outgoing.unshared_events(shelf, claim) for claim in claims}
-    files = {name_of(event): redactor.file(event) for own in events.values() for event in own}
-    _refuse_obstacles(workspace, list(files))
     new = [claim for claim in claims if events[claim.id]]
+    checkout = project.checkout()
+    with surveying(checkout) as survey:
+        history = History(survey, shelf.ledger)
+        files = {
+            name_of(event): redactor.file(history.event(event, claim.text))
+            for claim in new
+            for event in events[claim.id]
+        }
+        uncommitted = [
+            (claim, anchor)
+            for claim in new
+            for anchor in claim.anchors
+            if claim.live and FIELD in history.anchor(anchor, claim.text).extra
+        ]
+    _refuse_obstacles(workspace, list(files))
     lines = [
         f"{'Would share' if dry_run else 'Shared'} {_told(memory, claim)}:"
         f" {', '.join(dict.fromkeys(event['kind'] for event in events[claim.id]))}."
@@ -80,12 +96,13 @@ def share(
     lines += [f"And {len(new) - _LISTED:,} more."] if len(new) > _LISTED else []
     lines += [f"{label(memory, one)} is shared already." for one in named[:_LISTED] if not events[one.id]]
     lines += _left_behind(memory, claims)
+    lines += [_left_out(memory, checkout, claim, anchor) for claim, anchor in uncommitted[:_LISTED]]
     if files and not dry_run:
         for name, text in files.items():
             write(workspace.file(name), text)
         memory.refresh()
         signal(project, "claim")
-        config = f", and {CONFIG_NAME}" if CONFIG_NAME in project.checkout().changed else ""
+        config = f", and {CONFIG_NAME}" if CONFIG_NAME in checkout.changed else ""
         lines.append(f"Commit the {counted(len(files), 'new file')} in {workspace.shown('events')}{config}.")
     return {
         "claims": [claim.id for claim in new],
@@ -178,6 +195,16 @@ def _left_behind(memory: Memory, claims: Sequence[Claim]) -> list[str]:
         for claim in claims
         if (later := memory.standing(claim)).id not in going and not later.shared
     ][:_LISTED]
+
+
+def _left_out(memory: Memory, checkout: Checkout, claim: Claim, anchor: Anchor) -> str:
+    (verdict,) = judge(checkout, [anchor])
+    about = f"{label(memory, claim)} is about code in {one_line(anchor.spec)} that no commit here has"
+    if verdict.state == "current":
+        return f"{about}. The event leaves that code out, so commit the two together."
+    if verdict.state == "elsewhere":
+        return f"{about}, so the team gets it as a caution until that code is merged."
+    return f"{about}, so the team gets it as a caution. If it holds here, confirm it and share it again."
 
 
 def _anchors_without(memory: Memory, claim: Claim, files: set[str]) -> tuple[Anchor, ...]:

@@ -3,15 +3,20 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.text import one_line
-from memorix.knowledge.events import blanked
-from memorix.knowledge.sharing.files import EventFiles, claim_of, read_event
-from memorix.store.ledger import Record
+from memorix.knowledge.events import FORMAT, blanked
+from memorix.knowledge.sharing.files import FOLDER, EventFiles, claim_of, read_event
+from memorix.store.ledger import Record, redacted
+
+if TYPE_CHECKING:
+    from memorix.knowledge.sharing.uncommitted import Arrivals
 
 # A file has either an `event` or a `fault`. Paths are JSON, which can carry any name.
+# While an event waits for its code to be committed, `blob` ends in the version at which it was read.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS shared (path TEXT PRIMARY KEY, blob TEXT, claim TEXT, event TEXT, fault TEXT);
 CREATE INDEX IF NOT EXISTS shared_by_claim ON shared (claim);
@@ -24,6 +29,7 @@ TABLES = ("shared", "shared_progress")
 class SharedEvents:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._arrivals: Arrivals | None = None
 
     @property
     def version(self) -> str:
@@ -52,6 +58,7 @@ class SharedEvents:
         """
         rows = self._db.execute("SELECT json_group_array(json(path)), json_group_array(blob) FROM shared")
         held = dict(zip(*map(json.loads, rows.fetchone()), strict=True))
+        held = {path: blob.removesuffix(f" {files.version}") for path, blob in held.items()}
         waiting: dict[str, list[str]] = {}
         for path in {path for path, _ in held.items() ^ files.blobs.items()}:
             waiting.setdefault(claim_of(path), []).append(path)
@@ -65,13 +72,29 @@ class SharedEvents:
             if path not in files.blobs:
                 self._db.execute("DELETE FROM shared WHERE path = ?", (json.dumps(path),))
                 continue
+            blob = files.blobs[path]
             try:
-                event, fault = json.dumps(read_event(files.root, path)), None
+                read = read_event(files.root, path)
+                if not self._complete(read, files, path):
+                    blob += f" {files.version}"
+                event, fault = json.dumps(read), None
             except MemorixError as error:
                 event, fault = None, one_line(str(error), 200)
-            row = (json.dumps(path), files.blobs[path], claim, event, fault)
+            row = (json.dumps(path), blob, claim, event, fault)
             self._db.execute("INSERT OR REPLACE INTO shared VALUES (?, ?, ?, ?, ?)", row)
         return self.events(claim) != before
+
+    def _complete(self, event: Record, files: EventFiles, path: str) -> bool:
+        """Gives its anchors the code that was uncommitted when it was shared. False while any still waits."""
+        anchors = event.get("set", {}).get("anchors") if event["format"] <= FORMAT else None
+        if not any("uncommitted" in anchor for anchor in anchors or ()):
+            return True
+        from memorix.knowledge.sharing.uncommitted import Arrivals
+
+        self._arrivals = self._arrivals or Arrivals(files.root, path.rpartition(f"/{FOLDER}/")[0])
+        settled = self._arrivals.complete(event, path)
+        event["set"] = redacted(event["set"])
+        return settled
 
     def reached(self, files: EventFiles, whole: bool) -> None:
         row = (files.version if whole else new_id(), json.dumps(str(files.root)))

@@ -70,7 +70,8 @@ def event_files(worktree: Worktree, home: Path, checkout: Checkout | None = None
             for path, blob in checkout.files.items()
             if path.startswith(folder) and path.endswith(".json")
         }
-        version = digest(*blobs, *blobs.values())
+        # A commit may bring the code that an event's anchor waits for.
+        version = digest(checkout.snapshot.revision or "", *blobs, *blobs.values())
         checkout.memo[EventFiles] = EventFiles(checkout.root, blobs, version) if blobs else None
     found: EventFiles | None = checkout.memo[EventFiles]
     return found
