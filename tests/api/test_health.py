@@ -1,6 +1,13 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from click.testing import CliRunner
+
 from memorix import api
 from memorix.api import health
 from memorix.api.health import attention
+from memorix.surfaces.cli.health import status
 
 
 def due(project):
@@ -38,3 +45,35 @@ def test_it_says_when_it_judged_only_the_newest_claims(project, monkeypatch):
     summary = attention(project)
     assert (summary["claims"], summary["freshness"], summary["all_judged"]) == (2, {"current": 1}, False)
     assert summary["badges"][2]["message"] == "No stale claims among the newest 1 anchored"
+
+
+def test_status_judges_the_oldest_claims_too(project, repo, monkeypatch):
+    monkeypatch.setattr(health, "_MOST_JUDGED", 1)
+    api.remember(project, "Pool.acquire times out after 30 seconds.")
+    api.remember(project, "render_invoice rounds down.")
+    repo.replace("app/db.py", "timeout=30", "timeout=60")
+    assert "1 stale claim" in CliRunner().invoke(status, ["--project", str(repo.root)]).output
+
+
+@pytest.mark.parametrize("held", ["ledger.db", "ledger.lock", "the user's ledger", "the claim index"])
+def test_status_says_that_writes_fail_while_a_lock_is_held(project, repo, data_dir, held):
+    api.remember(project, "Invoices go out daily.")
+    api.remember(project, "I prefer short answers.", scope="user")
+    others = {
+        "the user's ledger": data_dir / "user/ledger.db",
+        "the claim index": project.memory.shelf("project").index,
+    }
+    file = others.get(held, project.home / held)
+    with closing(sqlite3.connect(file, isolation_level=None)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        printed = repo.memorix("status").stdout
+    assert f"Writes fail. Another process has held {file.parent}" in printed
+    assert "Nothing needs attention" not in printed
+    assert due(project) == {}
+
+
+def test_status_names_a_lock_that_keeps_readers_out_too(project, repo):
+    api.remember(project, "Invoices go out daily.")
+    with closing(sqlite3.connect(project.home / "ledger.db", isolation_level=None)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        assert "Another process has held" in repo.memorix("status", status=1).stderr

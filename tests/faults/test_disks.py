@@ -20,6 +20,7 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.api.backups import back_up, restore_backup
+from memorix.api.health import attention
 from memorix.core import files
 from memorix.surfaces.hooks import process
 from memorix.surfaces.hooks.handling import handle
@@ -253,3 +254,41 @@ def test_no_hook_stands_in_the_way_when_the_data_is_read_only(shop, tmp_path, da
     assert os.waitpid(pid, 0)[1] == 0
     printed = capfd.readouterr()
     assert printed.out == "" and "read-only" in printed.err and "Traceback" not in printed.err
+
+
+def writes_badge(root):
+    with api.Project(root) as project:
+        return next(badge["message"] for badge in attention(project)["badges"] if badge["name"] == "writes")
+
+
+@posix_only
+@pytest.mark.parametrize("room", ["none", "for no more pages"])
+def test_status_says_that_writes_fail_on_a_full_disk(shop, room):
+    def work():
+        limit_file_size(0 if room == "none" else (shop.home / "ledger.db").stat().st_size)
+        return writes_badge(shop.root)
+
+    assert in_child(work).startswith("Writes fail. Cannot use the ledger")
+    assert writes_badge(shop.root) == "Claims can be stored"
+
+
+@posix_only
+@pytest.mark.parametrize("locked", ["", "projects/*", "projects/*/ledger.db"])
+def test_status_says_that_writes_fail_where_the_data_is_read_only(shop, data_dir, tmp_path, locked):
+    writes_badge(shop.root)  # imports what the child may be unable to read
+
+    def work():
+        if os.getuid() == 0:
+            for path in (tmp_path, *tmp_path.rglob("*")):
+                os.chown(path, NOBODY, NOBODY)
+            os.environ["HOME"] = str(tmp_path)
+            os.setuid(NOBODY)
+        before = writes_badge(shop.root)
+        target = next(data_dir.glob(locked)) if locked else data_dir
+        target.chmod(0o500)
+        try:
+            return before, writes_badge(shop.root)[:12]
+        finally:
+            target.chmod(0o700)
+
+    assert in_child(work) == ("Claims can be stored", "Writes fail.")

@@ -63,7 +63,7 @@ def test_memory_survives_git_init_a_first_commit_a_remote_and_moves(make_repo, h
         step()
         homes.append(home(repo.root))
     assert homes == homes[:1] * 10
-    assert home(clone(repo, tmp_path / "old remote", origin=ORIGIN)) == homes[0]
+    assert home(clone(repo, tmp_path / "new remote", origin="https://example.com/acme/renamed")) == homes[0]
 
 
 def test_clones_and_worktrees_share_a_ledger_and_a_fork_does_not(make_repo, home, tmp_path):

@@ -9,14 +9,16 @@ from typing import Any, TypedDict
 from memorix.api.claims import judged
 from memorix.api.jobs import Jobs, list_jobs
 from memorix.api.project import Project
+from memorix.api.relatives import finding, unseen_ledgers
 from memorix.codegraph.anchors import worst
 from memorix.codegraph.snapshot import Snapshot
 from memorix.core.errors import MemorixError
 from memorix.core.text import counted, one_line
 from memorix.knowledge.workspace import UnusableWorkspace, Workspace
 from memorix.maintenance.queue import JobJson
+from memorix.store.health import index_fault, require_readable, write_fault
 
-_MOST_JUDGED = 2000  # so that the summary stays quick, however many claims there are
+_MOST_JUDGED = 2000  # so that a view opens quickly, however many claims there are
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Check:
 
 
 class Badge(TypedDict):
-    name: str  # snapshot, scan, stale, review, conflicts, links or jobs
+    name: str  # snapshot, scan, stale, review, conflicts, links, jobs, writes or merge
     ok: bool
     count: int  # of what needs attention
     message: str
@@ -54,25 +56,26 @@ class Attention(TypedDict):
     all_judged: bool  # False: there are more anchored claims, and only the newest were judged
     review: dict[str, int]  # the queue, by kind
     workspace: WorkspaceSummary | None
-    badges: list[Badge]  # always all seven, in the same order
+    badges: list[Badge]  # always all nine, in the same order
 
 
-def attention(project: Project) -> Attention:
-    """The project at a glance. It never waits for a scan."""
+def attention(project: Project, *, judge_all: bool = False) -> Attention:
+    """The project at a glance. It never waits for a scan. Without `judge_all`, old claims may go unjudged."""
     from memorix.knowledge.review.items import queue
 
     memory, checkout = project.memory, project.checkout()
+    if fault := why_writes_fail(project):
+        for scope in ("project", "user"):  # or the first read would wait for a lock all over again
+            require_readable(memory.shelf(scope).folder)
     memory.refresh(checkout=checkout)
-    anchored = [
-        claim for shelf in memory.shelves() for claim in shelf.catalogue.newest_anchored(_MOST_JUDGED + 1)
-    ]
-    all_judged = len(anchored) <= _MOST_JUDGED
-    here = memory.holdings.without_borrowed(project.root, anchored[:_MOST_JUDGED])
+    most = memory.count if judge_all else _MOST_JUDGED
+    anchored = [claim for shelf in memory.shelves() for claim in shelf.catalogue.newest_anchored(most + 1)]
+    all_judged = len(anchored) <= most
+    here = memory.holdings.without_borrowed(project.root, anchored[:most])
     freshness = Counter(map(worst, judged(project, here)[0]))
     review = Counter(item.kind for item in queue(memory))
     workspace, links = _workspace(project)
     among = "" if all_judged else f" among the newest {_MOST_JUDGED:,} anchored"
-    failing = len(failing_jobs(list_jobs(project)))
     return {
         "root": str(project.root),
         "enabled": project.settings.enabled,
@@ -88,9 +91,19 @@ def attention(project: Project) -> Attention:
             _badge("review", review.total(), "item", "memorix knowledge review", " awaiting review"),
             _badge("conflicts", review["conflict"], "conflict", "memorix knowledge review --kind conflict"),
             links,
-            _badge("jobs", failing, "failed job", "memorix knowledge jobs"),
+            _of_jobs(project),
+            _of_writes(fault),
+            _of_other_ledgers(project),
         ],
     }
+
+
+def why_writes_fail(project: Project) -> str | None:
+    """Found by trying, for the project's claims and the user's. None if both can be stored now."""
+    for shelf in map(project.memory.shelf, ("project", "user")):
+        if fault := write_fault(shelf.folder) or index_fault(shelf.index):
+            return fault
+    return None
 
 
 def failed(name: str, error: Exception) -> Check:
@@ -111,6 +124,26 @@ def failing_jobs(report: Jobs) -> list[JobJson]:
 def _badge(name: str, count: int, noun: str, command: str, more: str = "") -> Badge:
     message = (counted(count, noun) if count else f"No {noun}s") + more
     return {"name": name, "ok": not count, "count": count, "message": message, "command": command}
+
+
+def _of_jobs(project: Project) -> Badge:
+    try:
+        failing = len(failing_jobs(list_jobs(project)))
+    except MemorixError as error:
+        return _badge("jobs", 1, "failed job", "memorix doctor") | {"message": one_line(str(error))}
+    return _badge("jobs", failing, "failed job", "memorix knowledge jobs")
+
+
+def _of_writes(fault: str | None) -> Badge:
+    cause = fault and failed("writes", MemorixError(fault)).message.rstrip(".")
+    message = one_line(f"Writes fail. {cause}") if fault else "Claims can be stored"
+    return _badge("writes", 1 if fault else 0, "fault", "memorix doctor") | {"message": message}
+
+
+def _of_other_ledgers(project: Project) -> Badge:
+    others = unseen_ledgers(project)
+    badge = _badge("merge", len(others), "other ledger", "memorix merge", " of this project")
+    return badge | {"message": finding(others[0]), "command": others[0].command} if others else badge
 
 
 def _of_snapshot(snapshot: Snapshot) -> list[Badge]:

@@ -1,6 +1,8 @@
-"""List the ledgers in the data directory, and merge another into this project's."""
+"""List the ledgers in the data directory, merge another into this project's, and split them again."""
 
+import logging
 import shutil
+import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypedDict
@@ -17,8 +19,12 @@ from memorix.repo.identity import aliases
 from memorix.repo.root import find_root
 from memorix.store import registry, restoring
 from memorix.store.faults import MERGED_NAME, LedgerError
-from memorix.store.homes import project_home
+from memorix.store.homes import project_home, split_home
 from memorix.store.ledger import Ledger
+from memorix.store.relatives import kin
+from memorix.store.sqlite import locked
+
+_log = logging.getLogger(__name__)
 
 _SHORTEST_ID = 4
 
@@ -41,6 +47,10 @@ class Merged(TypedDict):
     message: str
 
 
+class Decided(TypedDict):
+    message: str
+
+
 def list_ledgers(project: Project) -> Ledgers:
     """This project's, and every other that holds anything."""
     found: list[LedgerJson] = []
@@ -52,7 +62,7 @@ def list_ledgers(project: Project) -> Ledgers:
             records = ledger.last()[0]
         if records != 0 or home == ours:
             origins = [name.removeprefix("origin:") for name in names.aliases if name.startswith("origin:")]
-            places = [str(place[0]) for place in names.places]
+            places = list(dict.fromkeys(registry.last_path(str(place[0])) for place in names.places))
             found.append(
                 LedgerJson(
                     id=home.name, current=home == ours, records=records, origins=origins, places=places
@@ -99,6 +109,67 @@ def merge_ledger(project: Project, other: str | Path) -> Merged:
         *tally.warnings,
     ]
     return {"added": tally.counts["added"], "message": "\n".join(lines)}
+
+
+def ignore_ledger(project: Project, other: str | Path) -> Decided:
+    """Stops suggesting that another ledger be merged into this project's."""
+    theirs = _find(project.settings.data_dir, str(other))
+    if theirs == project.home:
+        raise MemorixError(
+            f"{one_line(str(other))} has this project's own ledger. `memorix merge` lists the others."
+        )
+    with project.memory.shelf("project").ledger.explained():
+        registry.rule_out(project.settings.data_dir, project.home.name, theirs.name)
+    return {"message": f"{theirs.name[:8]} counts as another project's ledger, and is left as it is."}
+
+
+def split_ledger(project: Project) -> Decided:
+    """Ends a merge: this project keeps a copy of all that is known, and goes on alone."""
+    with project.memory.shelf("project").ledger.explained():
+        home = split_home(project.home, project.aliases)
+    if not home:
+        raise MemorixError(
+            "No merge ties this project to one with another origin. To part a clone from the others,"
+            " give it its own origin with `git remote set-url`."
+        )
+    project.close()
+    return {
+        "message": f"This project has a ledger of its own, {home.name[:8]}, with all that was known so far."
+    }
+
+
+def rejoin(project: Project) -> Path:
+    """Merges ledgers that parted and have one origin again, as when clones learn of a rename one by one.
+
+    Returns the project's home. What would set a page aside, or fails, is left to `memorix merge`.
+    """
+    data_dir, origin = project.settings.data_dir, f"origin:{project.aliases.remote}"
+    try:
+        with locked(data_dir / "rejoin.lock"), Project(project.root, environ=project.environ) as taker:
+            taker.clock, taker.home = project.clock, project_home(data_dir, project.aliases)
+            ruled_out = registry.names_of(taker.home).aliases
+            for other in kin(taker.home):
+                is_twin = (
+                    origin in registry.names_of(other).aliases and f"unrelated:{other.name}" not in ruled_out
+                )
+                if is_twin and not _workspaces_differ(other, taker.home):
+                    merge_ledger(taker, other.name)
+    except (MemorixError, OSError, sqlite3.Error) as error:
+        _log.info("The ledgers of one origin stay apart for now: %s", error)
+    return project_home(data_dir, project.aliases)
+
+
+def _workspaces_differ(*homes: Path) -> bool:
+    contents = [
+        {
+            file.relative_to(home): file.read_bytes()
+            for file in (home / PRIVATE_NAME).rglob("*")
+            if file.is_file()
+        }
+        for home in homes
+        if (home / PRIVATE_NAME).is_dir()
+    ]
+    return any(one != contents[0] for one in contents)
 
 
 def _find(data_dir: Path, name: str) -> Path:

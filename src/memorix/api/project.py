@@ -15,10 +15,12 @@ from memorix.core.config import Settings, load_settings
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge.workspace import UnusableWorkspace, Workspace, find_workspace, private_workspace
-from memorix.repo.identity import aliases
+from memorix.repo.identity import Aliases, aliases
 from memorix.repo.root import find_root
+from memorix.store import registry
 from memorix.store.faults import MERGED_NAME, UNREGISTERED
-from memorix.store.homes import project_home
+from memorix.store.homes import is_still_home, project_home
+from memorix.store.relatives import kin
 from memorix.store.sqlite import is_corrupt, open_disposable
 
 if TYPE_CHECKING:
@@ -52,8 +54,17 @@ class Project:
         return load_settings(self.root, self.environ)
 
     @cached_property
+    def aliases(self) -> Aliases:
+        return aliases(self.root)
+
+    @cached_property
     def home(self) -> Path:
-        return project_home(self.settings.data_dir, aliases(self.root))
+        home = project_home(self.settings.data_dir, self.aliases)
+        if any(f"origin:{self.aliases.remote}" in registry.names_of(other).aliases for other in kin(home)):
+            from memorix.api.ledgers import rejoin
+
+            return rejoin(self)
+        return home
 
     @cached_property
     def activity(self) -> sqlite3.Connection:
@@ -120,8 +131,10 @@ class Project:
 
     def follow_changes(self) -> None:
         """For a process that lives long, between operations: starts afresh if its files were merged away,
-        deleted or replaced, or could not be opened last time.
+        deleted or replaced, or could not be opened last time, or if another ledger has become the project's.
         """
+        if "home" in vars(self) and not self._has_same_home():
+            self.close()
         if "activity" in vars(self):
             try:
                 same = (self.home / "activity.db").stat().st_ino == self._activity_file
@@ -130,12 +143,22 @@ class Project:
             if not same or self.home.name == UNREGISTERED or (self.home / MERGED_NAME).exists():
                 self.close()
 
+    def _has_same_home(self) -> bool:
+        if is_still_home(self.home, self.aliases):
+            return True
+        before = vars(self).pop("home")
+        vars(self).pop("aliases", None)
+        try:
+            return bool(self.home == before)
+        except MemorixError:
+            return False  # the next operation meets it again, and reports it
+
     def close(self) -> None:
         # `Memory` mends the claim index where it can try again. Here the next operation is spared.
         if "memory" in vars(self) and (error := sys.exception()) and is_corrupt(error):
             self.memory.discard_index()
         self._activity_file = None
-        for name in ("code_search", "home"):
+        for name in ("code_search", "home", "aliases"):
             vars(self).pop(name, None)
         for name in ("scanner", "memory", "activity"):
             if opened := vars(self).pop(name, None):

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 from memorix.api.checkpoints import checkpoint_meant
 from memorix.api.jobs import signal
 from memorix.api.project import Project
+from memorix.api.relatives import unseen_by_newcomer
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.errors import MemorixError
 from memorix.knowledge.usage import Shape
 from memorix.workset.lens import Lens, lens_of
+from memorix.workset.notices import unseen_memory
 from memorix.workset.pipeline import LANES, Working, build_workset
 from memorix.workset.render import HEADINGS, Workset
 from memorix.workset.starts import choose_starts, covering_tests
@@ -77,7 +79,8 @@ def assemble(
     lens = lens_of(task.text)
     ranking = None if lens.name == "small_talk" else _rank(project, task.text, lanes)
     checkout = ranking.checkout if ranking else project.checkout()
-    workset = build_workset(task, lens, budget, checkout, ranking, project.memory, lanes, working)
+    notice = next(map(unseen_memory, unseen_by_newcomer(project)), None)
+    workset = build_workset(task, lens, budget, checkout, ranking, project.memory, lanes, working, notice)
     if checkout.corpus.pending or len(checkout.corpus.segments) > _MOST_SEGMENTS or project.memory.behind:
         signal(project, "unscanned")
     signal(project, "snapshot", checkout.snapshot.id)

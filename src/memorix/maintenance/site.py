@@ -12,6 +12,8 @@ from memorix.core.clock import Clock
 from memorix.core.config import Settings, load_settings
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.workspace import Workspace, find_workspace
+from memorix.repo.identity import aliases
+from memorix.store.homes import project_home
 
 
 class Stopped(Exception):
@@ -40,6 +42,10 @@ class Site:
     @cached_property
     def scanner(self) -> Scanner:
         return Scanner(self.root, self.home, self.activity, self.clock)
+
+    def is_current(self) -> bool:
+        """False if the worktree was removed since the job was queued, or has become another project's."""
+        return self.root.is_dir() and project_home(self.settings.data_dir, aliases(self.root)) == self.home
 
     def workspace(self) -> Workspace | None:
         return find_workspace(self.root, self.home, self.settings)

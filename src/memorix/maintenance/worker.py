@@ -35,8 +35,7 @@ def run_next(db: sqlite3.Connection, home: Path, lane: Lane, clock: Clock) -> bo
 
         try:
             with closing(Site(job.root, home, db, clock, stop)) as site:
-                # A worktree may have been removed since.
-                result = WORK[job.kind](site) if job.root.is_dir() else None
+                result = WORK[job.kind](site) if site.is_current() else None
         except Stopped:
             _log.info("%s was stopped.", job.kind)
         except Exception as error:  # noqa: BLE001 (kept with the job, whatever it is)

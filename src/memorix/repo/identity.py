@@ -3,11 +3,13 @@
 import logging
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
 from memorix.core.names import distinct_name
+from memorix.repo import marks
 from memorix.repo.git import GitError, garbled, git
 from memorix.repo.root import git_dirs
 
@@ -19,6 +21,7 @@ _URL = re.compile(
 )
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/\\:]{2,}):(?P<path>.*)")  # one letter would be a Windows drive
 _QUERY = r"[?;][\w.-]+=[^/]*$"
+_REMOTE_URL = re.compile(r'(?im)^[ \t]*\[remote "(.+)"\](?:[^\[\n]*\n)+?[ \t]*url[ \t]*=[ \t]*"?([^"\r\n]+)')
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,10 @@ class Aliases:
     head: str | None = None
     git_dir: Path | None = None
     readable: bool = True  # False: there is a repository, but git can't tell us about it
+    remote: str | None = None  # its origin, or its first remote if none has that name
 
     def has(self, commit: str) -> bool:
-        if self.git_dir is None:
+        if not (self.git_dir and self.readable):
             return False
         return bool(git(self.root, "rev-parse", "--verify", "-q", f"{commit}^{{commit}}", ok=(0, 1)))
 
@@ -53,28 +57,55 @@ class Aliases:
         shallow = self.git_dir / "shallow"
         return None if not commit or (shallow.is_file() and commit in shallow.read_text()) else commit
 
-    def folder_mark(self) -> str | None:
-        """Stands in for a root commit where there is none: it survives a move, and a new folder lacks it."""
-        if self.head:
-            return None
-        # File systems reuse inode numbers at once, so the number alone would join unrelated folders.
+    @cached_property
+    def marks(self) -> list[str]:
+        """What survives a move and a new checkout lacks, the best first."""
         try:
-            with os.scandir(self.git_dir or self.root) as entries:
-                ages = [(entry.stat(follow_symlinks=False).st_mtime_ns, entry.name) for entry in entries]
-            return f"{self.root.stat().st_ino}:{min(ages)!a}" if ages else None
+            folder = Path(_unspelled(self.place))
+            found = [marks.git_mark(self.git_dir) if self.git_dir else None, marks.folder_mark(folder)]
+            if not (self.head and found[1]):
+                found.append(marks.content_mark(folder, self.git_dir or folder))
         except OSError as error:
-            _log.warning("Cannot list %s: %s", self.root, error)
-            return None
+            _log.info("%s has no mark: %s", self.place, error)
+            return []
+        return [mark for mark in found if mark]
+
+    def existed_at(self, time_ns: int, *, as_repository: bool) -> bool:
+        try:
+            if as_repository and self.git_dir:
+                return marks.git_made_at(self.git_dir) <= time_ns
+            return marks.made_at(Path(_unspelled(self.place))) <= time_ns
+        except OSError:
+            return False
+
+    def look_at(self, place: str, remote: str | None) -> "Aliases | None":
+        """What stands at a place, without its head. Git is asked only if `remote` seems to have changed."""
+        root = Path(_unspelled(place))
+        if os.path.exists(root / ".git"):  # noqa: PTH110 (it never raises)
+            git_dir = git_dirs(root)[1]
+        elif os.path.isfile(root / "HEAD") and os.path.isdir(root / "objects"):  # noqa: PTH112, PTH113
+            git_dir = root  # of a submodule, or a bare repository with worktrees
+        else:
+            return Aliases(root, place) if os.path.isdir(root) else None  # noqa: PTH112
+        found = _without_git(root, git_dir)
+        if found.remote == remote:
+            return found
+        try:
+            urls = _urls(root, "--includes", "--file", str(git_dir / "config"))
+        except GitError as error:
+            _log.info("Going by the text of %s: %s", git_dir / "config", error)
+            return found
+        return _with_remotes(replace(found, readable=True), urls)
 
     def cloned_from(self) -> "Aliases | None":
         """The working copy on this machine that this is a clone of."""
-        if not self.origin or not self.origin.startswith("file:"):
+        if not (self.readable and self.remote and self.remote.startswith("file:")):
             return None
-        folder = Path(self.origin.removeprefix("file:"))
+        folder = Path(_unspelled(self.remote.removeprefix("file:")))
         if not (folder / ".git").exists():
             return None
         source = aliases(folder)
-        fetched = git(self.root, "for-each-ref", "--count=5", "--format=%(objectname)", "refs/remotes/origin")
+        fetched = git(self.root, "for-each-ref", "--count=5", "--format=%(objectname)", "refs/remotes")
         return source if any(source.has(commit) for commit in fetched.decode().split()) else None
 
 
@@ -88,19 +119,41 @@ def aliases(root: Path) -> Aliases:
         common, _, head = os.fsdecode(found).partition("\n")
         if not re.fullmatch(r"[0-9a-f]*\n?", head) or not os.path.isdir(root / common / "objects"):  # noqa: PTH112
             raise garbled()
-        urls = git(root, "config", "--get-all", "remote.origin.url", ok=(0, 1))
+        urls = _urls(root)
     except GitError as error:
-        _log.warning("Recognising the project by its path alone: %s", error)
-        return Aliases(root, _place(git_dirs(root)[1]), readable=False)
+        _log.warning("Recognising the project without git: %s", error)
+        return _without_git(root, git_dirs(root)[1])
     git_dir = (root / common).resolve()
-    url = os.fsdecode(urls).partition("\n")[0].strip()
-    return Aliases(
-        root,
-        place=_place(git_dir),
-        origin=normalise_origin(url, root) if url else None,
-        head=head.strip() or None,
-        git_dir=git_dir,
+    return _with_remotes(Aliases(root, _place(git_dir), head=head.strip() or None, git_dir=git_dir), urls)
+
+
+def _urls(root: Path, *options: str) -> list[tuple[str, str]]:
+    """Each remote's name with a URL of it, in the order of the settings."""
+    listed = git(root, "config", *options, "-z", "--get-regexp", r"^remote\..*\.url$", ok=(0, 1), timeout=10)
+    entries = (entry.partition("\n") for entry in os.fsdecode(listed).split("\0")[:-1])
+    return [(key.removeprefix("remote.").removesuffix(".url"), url) for key, _, url in entries]
+
+
+def _without_git(root: Path, git_dir: Path) -> Aliases:
+    """Reads the remotes as git itself writes them, and follows no `include`."""
+    found = Aliases(root, _place(git_dir), git_dir=git_dir, readable=False)
+    try:
+        config = git_dir / "config"
+        settings = os.fsdecode(config.read_bytes()) if config.is_file() else ""
+    except OSError as error:
+        _log.info("No remotes in %s: %s", git_dir, error)
+        return found
+    return _with_remotes(
+        found, [(name, url.replace("\\\\", "\\")) for name, url in _REMOTE_URL.findall(settings)]
     )
+
+
+def _with_remotes(found: Aliases, urls: list[tuple[str, str]]) -> Aliases:
+    # A relative path starts from the main worktree, so that all worktrees have one origin.
+    start = Path(_unspelled(found.place))
+    remotes = [(name, normalise_origin(url.strip(), start)) for name, url in urls if url.strip()]
+    origin = next((remote for name, remote in remotes if name == "origin"), None)
+    return replace(found, origin=origin, remote=origin or next((remote for _, remote in remotes), None))
 
 
 def normalise_origin(url: str, root: Path) -> str:
@@ -123,3 +176,7 @@ def _place(git_dir: Path) -> str:
 def _spelled(path: Path) -> str:
     """As text that SQLite takes, even if the name's bytes are not UTF-8."""
     return os.path.normcase(path).encode("utf-8", "backslashreplace").decode()
+
+
+def _unspelled(text: str) -> str:
+    return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda escape: chr(int(escape[1], 16)), text)

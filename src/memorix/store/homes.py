@@ -5,45 +5,20 @@ import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple, Protocol
 
 from memorix.core.errors import MemorixError
 from memorix.core.files import make_folder
 from memorix.core.ids import new_id
 from memorix.store import registry
-from memorix.store.backups import LEDGER_NAME
+from memorix.store.checkouts import Aliases, has_lasting_mark, is_same, standing
 from memorix.store.faults import UNREGISTERED
+from memorix.store.parting import Sharers
+from memorix.store.registry import Place
 from memorix.store.sqlite import is_busy, is_corrupt, is_unwritable, transaction
 
 _log = logging.getLogger(__name__)
 
 _MOST_CLONE_HOPS = 4
-
-
-class Aliases(Protocol):
-    """See `repo.identity.Aliases`."""
-
-    @property
-    def place(self) -> str: ...
-    @property
-    def origin(self) -> str | None: ...
-    @property
-    def head(self) -> str | None: ...
-    @property
-    def readable(self) -> bool: ...
-    def has(self, commit: str) -> bool: ...
-    def root_commit(self, since: str | None = None) -> str | None: ...
-    def folder_mark(self) -> str | None: ...
-    def cloned_from(self) -> "Aliases | None": ...
-
-
-class _Place(NamedTuple):
-    """What stood at a path when we last looked."""
-
-    home: str
-    origin: str | None
-    head: str | None
-    mark: str | None
 
 
 def project_home(data_dir: Path, aliases: Aliases) -> Path:
@@ -63,7 +38,7 @@ def project_home(data_dir: Path, aliases: Aliases) -> Path:
     except (OSError, sqlite3.Error) as error:
         if is_busy(error):
             raise MemorixError(
-                f"Another process is holding {data_dir / 'projects.db'}. Try again."
+                f"Another process is holding {data_dir / 'projects.db'} or this project's ledger. Try again."
             ) from error
         if not is_unwritable(error) or isinstance(error, FileExistsError | NotADirectoryError):
             raise MemorixError(
@@ -82,10 +57,34 @@ def is_registered(data_dir: Path, aliases: Aliases) -> bool:
         return False
     try:
         with closing(registry.open_registry(data_dir)) as db:
-            query = "SELECT 1 FROM places WHERE path = ? OR mark = ?"
-            return bool(db.execute(query, (aliases.place, aliases.folder_mark())).fetchone())
+            return bool(_earlier(db, data_dir, aliases))
     except (OSError, sqlite3.Error):
         return True  # `project_home` copes with that
+
+
+def is_still_home(home: Path, aliases: Aliases) -> bool:
+    """Whether the answer of `project_home` for these aliases stands. As a rule it runs no git."""
+    data_dir = home.parents[1]
+    try:
+        with closing(registry.open_registry(data_dir)) as db:
+            seen = registry.place(db, aliases.place)
+            now = aliases.look_at(aliases.place, aliases.remote)
+            if not (seen and now and seen.home == home.name and now.marks[:1] == aliases.marks[:1]):
+                return False
+            return now.remote == aliases.remote and Sharers(db, data_dir, home.name, now).are_settled
+    except (OSError, sqlite3.Error) as error:
+        _log.info("The list of projects can't be read: %s", error)
+        return False
+
+
+def split_home(home: Path, aliases: Aliases) -> Path | None:
+    """Gives the project a copy of a ledger that it shares because of a merge. None if it shares none so."""
+    data_dir = home.parents[1]
+    with closing(registry.open_registry(data_dir)) as db, transaction(db):
+        if not (own := Sharers(db, data_dir, home.name, aliases).split_off()):
+            return None
+        registry.save_copies(db, data_dir, (own, home.name))
+    return home.with_name(own)
 
 
 def _home(data_dir: Path, aliases: Aliases) -> Path:
@@ -96,84 +95,102 @@ def _home(data_dir: Path, aliases: Aliases) -> Path:
 
 
 def _resolve(db: sqlite3.Connection, data_dir: Path, project: Aliases, hops: int, save: bool) -> str:
-    seen = _place(db, project.place)
-    mark = project.folder_mark()
-    if seen and (not project.readable or seen[1:] == (project.origin, project.head, mark)):
+    seen = _earlier(db, data_dir, project)
+    is_settled = bool(seen and Sharers(db, data_dir, seen.home, project).are_settled)
+    if seen and is_settled and seen == _updated(seen, project):
         return seen.home
 
     # Git is asked before the lock is taken, so that a long history holds up no other project.
     last_head = seen.head if seen and seen.head and project.has(seen.head) else None
     # Unshallowing brings a root that lies behind the last head, so walk it all until one is known.
-    root = project.root_commit(since=last_head if seen and _named(db, seen.home, "root") else None)
-    kept = seen.home if seen and (last_head or _is_same_project(db, seen, project, root)) else None
-    source = project.cloned_from() if hops and not kept else None
-    kept = _resolve(db, data_dir, source, hops - 1, save) if source else kept
+    root = project.root_commit(since=last_head if seen and registry.named(db, seen.home, "root") else None)
+    source = project.cloned_from() if hops and not seen else None
+    of_source = _resolve(db, data_dir, source, hops - 1, save) if source else None
     try:
         with transaction(db):
-            if (latest := _place(db, project.place)) and latest != seen:
-                return latest.home  # another process got here first
-            home = _choose(db, data_dir, project, root, mark, kept)
-            names = [f"root:{root}"] if root else []
-            if project.origin and not source and not (seen and seen[:2] == (home, project.origin)):
-                names.append(f"origin:{project.origin}")
-            db.executemany("INSERT OR IGNORE INTO aliases VALUES (?, ?)", [(name, home) for name in names])
-            place = (project.place, home, project.origin, project.head, mark)
-            db.execute("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?)", place)
+            home, changed = _register(db, data_dir, project, root, of_source, save)
             if save:
-                registry.save_copies(db, data_dir, {home, *([seen.home] if seen else [])})
+                registry.save_copies(db, data_dir, changed)
     except (sqlite3.OperationalError, OSError) as error:
-        if not kept:
+        if not (seen and is_settled):
             raise
         _log.info("Could not note the project's new aliases: %s", error)
-        return kept
+        return seen.home
     return home
 
 
-def _is_same_project(db: sqlite3.Connection, seen: _Place, project: Aliases, root: str | None) -> bool:
-    """For a path whose repository, if it had one, no longer holds the commit that we last saw there."""
-    if seen.origin and seen.origin == project.origin:
-        return True
-    if seen.head is None:
-        return seen.origin is None or project.origin is None
-    return f"root:{root}" in _named(db, seen.home, "root")
+def _earlier(db: sqlite3.Connection, data_dir: Path, project: Aliases) -> Place | None:
+    """The row of this very checkout, from here or from where it was before a move."""
+    here = registry.place(db, project.place)
+    if here and here.mark in project.marks:
+        return here
+    if moved := registry.marked(db, project.marks):
+        return moved[0]
+    if not (here and is_same(data_dir, here, project)):
+        return None
+    same_origin = here.origin and here.origin == project.remote
+    if same_origin or not (here.head and project.readable):
+        return here
+    # Only its age speaks for it so far, and an older repository may have been moved here.
+    is_its_history = project.has(here.head) or project.root_commit() in registry.named(db, here.home, "root")
+    return here if is_its_history else None
 
 
-def _choose(
+def _updated(seen: Place, project: Aliases) -> Place:
+    """With the origin as it was, so that `Sharers` sees a change."""
+    head = project.head if project.readable else seen.head
+    return seen._replace(path=project.place, head=head, mark=next(iter(project.marks), None))
+
+
+def _register(
     db: sqlite3.Connection,
     data_dir: Path,
     project: Aliases,
     root: str | None,
-    mark: str | None,
-    kept: str | None,
-) -> str:
-    by_origin = _homes(db, f"origin:{project.origin}") if project.origin else []
-    if kept:
-        # A project keeps its ledger even on gaining a remote that has another: merging is by command.
-        has_ledger = (data_dir / "projects" / kept / LEDGER_NAME).exists()
-        return kept if not by_origin or kept in by_origin or has_ledger else by_origin[0]
-    if by_origin:
+    of_source: str | None,
+    save: bool,
+) -> tuple[str, set[str]]:
+    """Returns the project's home, and all whose rows changed."""
+    changed: set[str] = set()
+    seen = _earlier(db, data_dir, project)
+    here = registry.place(db, project.place)
+    if here and (here != seen or (has_lasting_mark(here) and here.mark not in project.marks)):
+        registry.displace(db, here)
+        changed.add(here.home)
+    if not seen:
+        # Their checkouts may have left this origin, or taken it, since they were last used.
+        for home in dict.fromkeys([*_by_origin(db, project), *_by_root(db, root)]):
+            changed |= Sharers(db, data_dir, home, project).settle(save)
+        seen = Place(
+            project.place, of_source or _choose(db, data_dir, project, root), project.remote, None, None
+        )
+        registry.name(db, seen.home, "origin", [project.remote] if project.remote and not of_source else [])
+    elif not standing(data_dir, [seen], project):  # as it does if one folder is mounted at two paths
+        registry.drop(db, seen)
+    registry.put(db, _updated(seen, project))
+    changed |= Sharers(db, data_dir, seen.home, project).settle(save)
+    home = (registry.place(db, project.place) or seen).home
+    registry.name(db, home, "root", [root] if root else [])
+    return home, {home, seen.home, *changed}
+
+
+def _choose(db: sqlite3.Connection, data_dir: Path, project: Aliases, root: str | None) -> str:
+    """For a checkout that was never seen."""
+    if by_origin := _by_origin(db, project):
         return by_origin[0]
-    related = _homes(db, f"root:{root}") if root else []
-    without_origin = [home for home in related if not _named(db, home, "origin")]
-    if without_origin:
-        return without_origin[0]
-    if len(related) == 1 and not project.origin:  # with an origin of its own it is a fork
-        return related[0]
-    moved = db.execute("SELECT home FROM places WHERE mark = ?", (mark,)).fetchone()
-    return str(moved[0]) if moved else new_id()
+    # A first commit is common to forks and to all that came from one starter, so it counts only for a project
+    # that never had an origin.
+    for home in _by_root(db, root):
+        if registry.named(db, home, "origin") or registry.named(db, home, "former"):
+            continue
+        if not (project.remote and standing(data_dir, registry.places(db, home), project)):
+            return home
+    return new_id()
 
 
-def _place(db: sqlite3.Connection, path: str) -> _Place | None:
-    row = db.execute("SELECT home, origin, head, mark FROM places WHERE path = ?", (path,)).fetchone()
-    return _Place(*row) if row else None
+def _by_origin(db: sqlite3.Connection, project: Aliases) -> list[str]:
+    return registry.homes_named(db, "origin", project.remote) if project.remote else []
 
 
-def _homes(db: sqlite3.Connection, alias: str) -> list[str]:
-    return [
-        home for (home,) in db.execute("SELECT home FROM aliases WHERE alias = ? ORDER BY rowid", (alias,))
-    ]
-
-
-def _named(db: sqlite3.Connection, home: str, sort: str) -> list[str]:
-    rows = db.execute("SELECT alias FROM aliases WHERE home = ? AND alias LIKE ?", (home, f"{sort}:%"))
-    return [alias for (alias,) in rows]
+def _by_root(db: sqlite3.Connection, root: str | None) -> list[str]:
+    return registry.homes_named(db, "root", root) if root else []

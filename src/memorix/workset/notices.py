@@ -4,6 +4,7 @@ import re
 
 from memorix.codegraph.checkout import Checkout
 from memorix.store.faults import LedgerError
+from memorix.store.relatives import Relative
 from memorix.workset.recall import Caution
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.starts import Start
@@ -30,6 +31,13 @@ def incomplete(checkout: Checkout) -> list[Caution]:
 
 def no_memory(error: LedgerError) -> Caution:
     return Caution("incomplete", f"Memory is unavailable: {error.brief}.")
+
+
+def unseen_memory(other: Relative) -> Caution:
+    """Only the user can tell a renamed project from a fork."""
+    ask = f"if the user says that it is this project's, run `{other.command}`"
+    text = f"The memory of {inert(other.known_as, 80)} is not used here; {ask}."
+    return Caution("incomplete", text, briefer=(f"Other memory exists: {ask}.",))
 
 
 def blind_spots(checkout: Checkout, task: Task, starts: list[Start]) -> list[Caution]:

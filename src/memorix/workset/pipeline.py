@@ -47,14 +47,16 @@ def build_workset(
     memory: Memory,
     lanes: Collection[str] = LANES,
     working: Working | None = None,
+    notice: Caution | None = None,
 ) -> Workset:
-    """Small talk has no `ranking`, and gets nothing. `working` is filled in."""
+    """Small talk has no `ranking`, and gets nothing. `working` is filled in. `notice` leads the cautions."""
     working = working or Working()
     offered: list[Line] = []
     required: list[Line] = []
     snapshot = checkout.snapshot.to_json()
     if ranking:
         offered = _gather(task, lens, ranking, memory, lanes, snapshot, working)
+        offered = [render.caution_line(notice), *offered] if notice else offered
         required = [render.caution_line(caution) for caution in notices.incomplete(checkout)]
     lines = fit(required, offered, budget, lens.shares, count_tokens)
     _count_the_rest(lines, offered, working.recalled, budget)

@@ -4,19 +4,18 @@ import os
 import stat
 from pathlib import Path
 
-from memorix.api.health import Check
+from memorix.api.health import Check, why_writes_fail
 from memorix.api.project import Project
+from memorix.api.relatives import finding, unseen_ledgers
 from memorix.core.errors import MemorixError
 from memorix.core.files import DRAFTS, make_folder, remedy, write_whole
 from memorix.core.ids import new_id
 from memorix.core.text import counted
 from memorix.knowledge.drift import drift, rebuild
 from memorix.maintenance import hook_log
-from memorix.repo.identity import aliases
-from memorix.store import registry
 from memorix.store.backups import LEDGER_NAME
 from memorix.store.faults import UNREGISTERED, USER_FOLDER, unregistered
-from memorix.store.health import ledger_fault, write_fault
+from memorix.store.health import ledger_fault
 
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 # The folder may be shared with another program, whose files are none of our business.
@@ -53,13 +52,11 @@ def permissions(folder: Path) -> Check | None:
 def identity(project: Project) -> Check:
     if project.home.name == UNREGISTERED:
         raise unregistered(project.home / LEDGER_NAME)
-    known = aliases(project.root)
-    for other in registry.homes(project.settings.data_dir) if known.origin else ():
-        is_ours = f"origin:{known.origin}" in registry.names_of(other).aliases
-        if is_ours and other != project.home and (other / LEDGER_NAME).exists():
-            message = f"Another clone of {known.origin} has a memory of its own, which is not seen here."
-            return Check("project", False, message, f"Run `memorix merge {other.name}` to share one.")
-    by = f"its origin {known.origin}" if known.origin else "its first commit" if known.head else "its path"
+    for other in unseen_ledgers(project)[:1]:
+        fix = f"If it is this project's, run `{other.command}`. If not, run `{other.command} --ignore`."
+        return Check("project", False, f"{finding(other)}.", fix)
+    known = project.aliases
+    by = f"its origin {known.remote}" if known.remote else "its first commit" if known.head else "its folder"
     return Check("project", True, f"{project.root} is known by {by}, and has the id {project.home.name}.")
 
 
@@ -71,7 +68,7 @@ def ledger(project: Project) -> Check:
 
 
 def ledger_writes(project: Project) -> Check:
-    if fault := next(filter(None, map(write_fault, _ledger_folders(project))), None):
+    if fault := why_writes_fail(project):
         raise MemorixError(fault)
     return Check("ledger-writes", True, "A test write succeeded.")
 

@@ -1,4 +1,4 @@
-"""Commands for the ledger's backups, and for merging two ledgers."""
+"""Commands for the ledger's backups, and for merging and splitting ledgers."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,16 +51,39 @@ def backup(
 
 @click.command()
 @click.argument("other", required=False)
+@click.option(
+    "--ignore", is_flag=True, help="Merge nothing, and stop suggesting OTHER: it is another project."
+)
 @json_option
 @project_option
-def merge(project: "Project", other: str | None, as_json: bool) -> None:
+def merge(project: "Project", other: str | None, ignore: bool, as_json: bool) -> None:
     """Merge another ledger into this project's, or list the ledgers.
 
     OTHER is a ledger's id or its project's folder. From then on both projects share this ledger.
     """
     from memorix.api import ledgers
 
-    print_answer(ledgers.merge_ledger(project, other) if other else ledgers.list_ledgers(project), as_json)
+    if ignore and not other:
+        raise MemorixError("--ignore needs a ledger's id. `memorix merge` lists them.")
+    if not other:
+        print_answer(ledgers.list_ledgers(project), as_json)
+    elif ignore:
+        print_answer(ledgers.ignore_ledger(project, other), as_json)
+    else:
+        print_answer(ledgers.merge_ledger(project, other), as_json)
 
 
-COMMANDS = [backup, merge]
+@click.command()
+@json_option
+@project_option
+def split(project: "Project", as_json: bool) -> None:
+    """End a merge, and give this project its own ledger.
+
+    Each side keeps all that was known. What either learns from then on stays with it.
+    """
+    from memorix.api import ledgers
+
+    print_answer(ledgers.split_ledger(project), as_json)
+
+
+COMMANDS = [backup, merge, split]

@@ -75,6 +75,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     "tui": ("tui",),
     "backup": ("backup", "backup --to /mnt/drive/shop", "backup list", "backup restore"),
     "merge": ("merge", "merge ../old-checkout"),
+    "split": ("split",),
     "eval": ("eval", "eval python --json"),
     "completion": ("completion zsh",),
 }

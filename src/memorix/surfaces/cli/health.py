@@ -57,7 +57,7 @@ def status(project: "Project", as_json: bool) -> None:
     from memorix.api.health import attention
     from memorix.surfaces.agents.checks import connected
 
-    summary, agents = attention(project), connected(project)
+    summary, agents = attention(project, judge_all=True), connected(project)
     if as_json:
         print_json({**summary, "agents": agents})
         return

@@ -13,7 +13,7 @@ MODULES = {
     "health": "status doctor",
     "dashboard": "dashboard",
     "tui": "tui",
-    "backups": "backup merge",
+    "backups": "backup merge split",
     "evaluation": "eval",
     "completion": "completion",
 }
@@ -23,7 +23,7 @@ SECTIONS = {
         "Get started": "setup status doctor",
         "Every day": "context remember search check forget",
         "Look and correct": "dashboard tui claim knowledge",
-        "Your data": "index export import backup merge",
+        "Your data": "index export import backup merge split",
         "Run by agents": "serve serve-http token hook",
         "More": "completion eval uninstall",
     },

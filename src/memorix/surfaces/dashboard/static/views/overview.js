@@ -67,6 +67,9 @@ function attention(state, refresh) {
     { "aria-label": "What needs attention" },
     !state.enabled &&
       callout("warn", prose("Memorix is switched off for agents here: see `enabled` in memorix.toml.")),
+    [badges.writes, badges.merge]
+      .filter((badge) => !badge.ok)
+      .map((badge) => callout("warn", prose(`${badge.message}. See \`${badge.command}\`.`))),
     h(
       "div.stats",
       h(

@@ -1,0 +1,89 @@
+"""Other ledgers that may hold this project's memory, where that is not certain enough to use them."""
+
+import logging
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from memorix.store import registry
+from memorix.store.backups import LEDGER_NAME
+from memorix.store.checkouts import Aliases, has_lasting_mark, standing
+from memorix.store.registry import Place
+
+_log = logging.getLogger(__name__)
+
+
+class Relative(NamedTuple):
+    home: Path
+    tie: Literal["same origin", "former origin", "checkout gone"]
+    known_as: str  # its origin, or else its path
+
+    @property
+    def command(self) -> str:
+        return f"memorix merge {self.home.name}"
+
+
+def relatives(home: Path, project: Aliases) -> list[Relative]:
+    """Without those that the user has ruled out."""
+    data_dir = home.parents[1]
+    try:
+        with closing(registry.open_registry(data_dir)) as db:
+            return _relatives(db, data_dir, home.name, project)
+    except (OSError, sqlite3.Error) as error:
+        _log.info("Looking for related ledgers without the list of projects: %s", error)
+    with closing(registry.in_memory(data_dir)) as db:
+        return _relatives(db, data_dir, home.name, project)
+
+
+def kin(home: Path) -> list[Path]:
+    """The ledgers that were one with this until their checkouts parted. They hold copies of its claims."""
+    ours = {alias for alias in registry.names_of(home).aliases if alias.startswith("kin:")}
+    others = (other for other in registry.homes(home.parents[1]) if other != home) if ours else ()
+    return [other for other in others if ours.intersection(registry.names_of(other).aliases)]
+
+
+def _relatives(db: sqlite3.Connection, data_dir: Path, home: str, project: Aliases) -> list[Relative]:
+    twins, renamed = (
+        registry.homes_named(db, sort, project.remote) if project.remote else []
+        for sort in ("origin", "former")
+    )
+    if len(renamed) > 1:  # several projects came from it, so it is a starter and no earlier name
+        renamed = []
+    if source := registry.place(db, (project.remote or "").removeprefix("file:")):
+        twins.append(source.home)
+    parted = {
+        other for name in registry.named(db, home, "kin") for other in registry.homes_named(db, "kin", name)
+    }
+    passed_over = {home, *registry.named(db, home, "unrelated")}
+    roots = set(registry.named(db, home, "root"))
+    found = []
+    for folder in registry.homes(data_dir):
+        other = folder.name
+        if other in passed_over or not (folder / LEDGER_NAME).exists():
+            continue
+        places = registry.places(db, other)
+        names = [*registry.named(db, other, "origin")[-1:], *(seen.last_path for seen in places), other]
+        if other in twins:
+            found.append(Relative(folder, "same origin", names[0]))
+        elif other in parted:
+            continue
+        elif other in renamed:
+            found.append(Relative(folder, "former origin", names[0]))
+        elif not standing(data_dir, places, project):
+            their_roots = set(registry.named(db, other, "root"))
+            if roots and their_roots:
+                same_history = bool(roots & their_roots)
+            else:  # a shallow clone has no root commit
+                same_history = any(seen.head and project.has(seen.head) for seen in places)
+            if same_history or any(_was_this_folder(folder, seen, project) for seen in places):
+                found.append(Relative(folder, "checkout gone", names[0]))
+    return found
+
+
+def _was_this_folder(home: Path, seen: Place, project: Aliases) -> bool:
+    """As when its `.git` was deleted, or made anew."""
+    if seen.last_path != project.place:
+        return False
+    cannot_tell = not (seen.head or has_lasting_mark(seen))
+    return cannot_tell or project.existed_at((home / LEDGER_NAME).stat().st_mtime_ns, as_repository=False)
