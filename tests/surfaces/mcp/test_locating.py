@@ -174,3 +174,59 @@ async def test_the_off_switch_silences_the_server_until_it_is_switched_back(repo
         assert not data_dir.exists()
         repo.write({"memorix.toml": None})
         await call(client, "store", text=CLAIM)
+
+
+ELF = b"\x7fELF\x02\x01\x01\0" + bytes(100)
+ICON = b"\x89PNG\r\n\x1a\n" + bytes(100)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"editor": ELF, "icon.png": ICON},
+        {"Editor.exe": b"MZ", "README.md": "An editor.", "resources/app/main.js": "start()"},
+        {"bin/editor": ELF, "bin/editor.sh": "exec editor", "plugins/python/helper.py": "pass"},
+        {"settings.json": "{}", "icon.png": ICON},
+        {},
+    ],
+    ids=["binary and icon", "with its own scripts", "in bin", "settings", "empty"],
+)
+async def test_a_folder_that_is_plainly_no_project_asks(make_repo, call, data_dir, files):
+    folder = make_repo(files, git=False).root
+    async with Client(build_server(folder)) as client:
+        assert "`project` argument" in await call(client, "store", fails=True, text=CLAIM)
+        assert "`project` argument" in await call(client, "project_context", fails=True, task=TASK)
+        assert not data_dir.exists()
+        assert str(folder) in await call(client, "store", text=CLAIM, project=str(folder))
+
+
+async def test_notes_that_were_stored_in_a_programs_folder_make_it_no_project(make_repo, call):
+    from memorix.surfaces.hooks.places import project_at
+
+    editor = make_repo({"editor": ELF, "icon.png": ICON}, git=False)
+    editor.memorix("remember", CLAIM)
+    async with Client(build_server(editor.root)) as client:
+        assert "`project` argument" in await call(client, "project_context", fails=True, task=TASK)
+    assert project_at(editor.root) is None
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.c": "int main() {}", "a.out": ELF},
+        {"go.mod": "module shop", "shop": ELF},
+        {"src/main/java/Shop.java": "class Shop {}"},
+        {"chapters/one.md": "# One"},
+    ],
+    ids=["built in place", "manifest", "deep source", "documents"],
+)
+async def test_a_real_project_needs_no_git(make_repo, call, files):
+    plain = make_repo(files, git=False)
+    async with Client(build_server(plain.root)) as client:
+        assert f"(Project: {plain.root})" in await call(client, "store", text=CLAIM)
+
+
+async def test_an_empty_folder_is_a_project_if_the_client_works_in_it(make_repo, home, call):
+    empty = make_repo(git=False).root
+    async with Client(build_server(home)) as client:
+        assert f"(Project: {empty})" in await call(client, "store", text=CLAIM, meta=in_codex(empty))

@@ -6,29 +6,18 @@ from pathlib import Path
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.repo.root import find_root, git_dirs, is_marked
-
-_SIGNS = (
-    *(".hg", ".jj", ".svn", ".mcp.json", ".claude", ".codex", ".cursor", ".gemini", "AGENTS.md", "CLAUDE.md"),
-    *("pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml", "pom.xml", "Makefile", "Gemfile"),
-)
+from memorix.surfaces.folders import has_project_sign, is_no_project, was_used
 
 
 def project_at(folder: Path) -> Path | None:
-    """None for a home directory, a folder of downloads or a folder of repositories."""
+    """None for a home directory, a folder of downloads, a program's folder or a folder of repositories."""
     try:
         root = find_root(folder)
     except (MemorixError, ValueError):
         return None
-    if is_marked(root) or (any((root / sign).exists() for sign in _SIGNS) and not any(root.glob("*/.git"))):
+    if is_marked(root) or (has_project_sign(root) and not any(root.glob("*/.git"))):
         return root
-    from memorix.api.project import Project
-    from memorix.repo.identity import aliases
-    from memorix.store.homes import is_registered
-
-    with Project(root) as project:
-        if not is_registered(project.settings.data_dir, aliases(root)):
-            return None
-        return root if any(project.home.glob("ledger.db")) or any(project.home.glob("index-code-*")) else None
+    return root if not is_no_project(root) and was_used(root) else None
 
 
 def place_of(file: Path, own: Path | None) -> tuple[Path, str] | None:

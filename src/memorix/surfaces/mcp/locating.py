@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.repo.root import find_root, is_marked
+from memorix.surfaces.folders import holds_work, is_no_project, was_used
 from memorix.surfaces.mcp.callers import Caller
 
 _FILE_LISTS = ("anchors", "filesModified")
@@ -47,7 +47,7 @@ def locate(start: Start, caller: Caller, named: str | None, arguments: Mapping[s
         return Place(touched[0], obvious=False)
     choices = touched or (roots if len(roots) > 1 else [*islice(_repositories(roots), _NAMED)])
     # A plain folder is a project too, unless the client has shown that its projects are elsewhere.
-    if roots and not (choices or caller.connection.names_projects or _is_common(roots[0])):
+    if roots and not (choices or caller.connection.names_projects) and _is_project(roots[0], caller):
         return Place(roots[0], obvious=False)
     why = (
         f"It could be {' or '.join(one_line(str(root)) for root in choices[:_NAMED])}."
@@ -106,8 +106,9 @@ def _roots(folders: Iterable[Path]) -> list[Path]:
     return list(found)
 
 
-def _is_common(folder: Path) -> bool:
-    return Path.home().resolve().is_relative_to(folder) or folder == Path(tempfile.gettempdir()).resolve()
+def _is_project(folder: Path, caller: Caller) -> bool:
+    """An empty folder is one if the client works in it, but not for being where the server was started."""
+    return not is_no_project(folder) and (bool(caller.folders) or holds_work(folder) or was_used(folder))
 
 
 def _touched(folders: Sequence[Path], arguments: Mapping[str, Any]) -> list[Path]:
