@@ -30,10 +30,13 @@ CLI = """
 """
 CONFIG = f"""
 `{CONFIG_NAME}` in the project's root is optional. It is read on every call, so a running server follows an
-edit. A fault in it stops nothing: the settings that can still be made out apply, and the rest keep their
+edit. If it has a fault, the settings that can still be made out apply, and the rest keep their
 defaults. Each Workset then carries a caution with the line and the cause, and commands print it on stderr. If
 it is `[knowledge] path` that can't be made out, no other workspace stands in. An unknown table or key is
 ignored, with a notice on stderr that suggests the nearest one. [`memorix doctor`](health.md) fails on either.
+
+A mistake never switches Memorix on. If the file can't be read, or `enabled = false` is misspelled or
+misplaced, the hooks and the tools stay off until it is corrected. Commands still work, and say so.
 """
 
 

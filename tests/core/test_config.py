@@ -52,6 +52,58 @@ def test_what_can_be_made_out_of_a_broken_file_still_applies(tmp_path):
     assert (found.workspace, found.lost) == ("docs/kb", ())
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "[project]\nenabled = flase\n",
+        '[project]\nenabled = "nope"\n',
+        "[project]\nenable = false\n",
+        "[project]\ndisabled = true  # a client's code\n",
+        "[projet]\nenabled = false\n",
+        "enabled = false\r\n",
+        "[project]\nenabled = false\n" + "#" * 1_000_000,
+    ],
+    ids=range(7),
+)
+def test_a_mistake_in_switching_it_off_leaves_it_off_and_says_so(tmp_path, content):
+    (tmp_path / "memorix.toml").write_text(content)
+    found = load_settings(tmp_path)
+    assert not found.enabled and "the hooks and the tools are off" in found.faults[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "[project]\nenable = true\n",
+        "[project]\nenabled = true\nenable = false\n",
+        "[embedding]\nenabled = false\n",
+        "[codegraph]\nenabled = false\n",
+        "[hooks]\nbudget = [\n",
+    ],
+)
+def test_another_mistake_leaves_it_on(tmp_path, content):
+    (tmp_path / "memorix.toml").write_text(content)
+    assert load_settings(tmp_path).enabled
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        '["/my old/", 2024]',
+        '["./my old/", "2024"]',
+        "['.\\my old\\', 2024/]",
+        '["/my old/" "2024"]',
+        '[\n  # the first\n  "/my old/",  # why\n  "2024\n]',
+        '["/my old/", "2024"',
+    ],
+)
+def test_exclusions_outlast_a_slip_in_their_list(tmp_path, written):
+    (tmp_path / "memorix.toml").write_text(
+        f"[codegraph]\nexclude_patterns = {written}\n\n[hooks]\nbudget = 9\n"
+    )
+    assert [one.rstrip("/") for one in load_settings(tmp_path).exclude_patterns] == ["/my old", "2024"]
+
+
 def notices(folder, content):
     (folder / "memorix.toml").write_text(content)
     load_settings(folder)

@@ -78,6 +78,8 @@ _SWITCH_WORDS = {
     **dict.fromkeys(("true", "on", "yes", "1", "auto"), True),
     **dict.fromkeys(("false", "off", "no", "0"), False),
 }
+_KINDS = {(key.table, key.name): key.kind for key in KEYS}
+_ITEM = r"""(["'])([^"',\n]+)\1|([^\s,"']*[^\s,"'\]])"""
 _HEADER = r"[ \t]*\[[ \t]*([\w.-]+)[ \t]*(?:\]|$)"
 _ASSIGNMENT = r"[ \t]*([\w.-]+)[ \t]*[=:]"
 
@@ -205,12 +207,15 @@ def _assignments(text: str) -> Iterator[tuple[str, str, int, str]]:
 def _salvaged(text: str) -> dict[str, Any]:
     """One bad line must not switch Memorix back on, or drop the exclusions. In a merge, our side counts."""
     tables: dict[str, dict[str, Any]] = {}
-    known = {(key.table, key.name): key.kind for key in KEYS}
     for table, name, _, written in _assignments(text):
-        if (table, name) not in known or name in tables.get(table, ()):
+        if (table, name) not in _KINDS or name in tables.get(table, ()):
             continue
         first = written.partition("\n")[0]
-        value: object = None if first.lstrip().startswith("[") else first.partition(" #")[0].strip("\"' \t")
+        value: object = first.partition(" #")[0].strip("\"' \t")
+        if _KINDS[table, name] is tuple:
+            value = _listed(written) or None
+        elif first.lstrip().startswith("["):
+            value = None
         for attempt in (first, written):
             with suppress(ValueError, RecursionError):
                 value = tomllib.loads(f"value = {attempt}")["value"]
@@ -218,8 +223,33 @@ def _salvaged(text: str) -> dict[str, Any]:
     return tables
 
 
+def _listed(written: str) -> list[str]:
+    """The items of a list that may lack a bracket, a comma or a quote."""
+    lines = (line.partition(" #")[0] for line in written.strip().removeprefix("[").split("\n"))
+    found = re.findall(_ITEM, "\n".join(line for line in lines if not line.startswith("#")))
+    items = (quoted or bare for _, quoted, bare in found)
+    return [item for item in items if item.strip("[]")]
+
+
+def _may_switch_off(path: Path, file: _File, lost: list[str]) -> bool:
+    """Whether a file with a mistake may have been meant to say `enabled = false`."""
+    if "enabled" in lost:
+        return bool(file.text) or path.is_file()  # a folder or a broken link holds no setting
+    for table, key, _, written in _assignments(file.text):
+        if (table, key) in _KINDS or table.partition(".")[0] in UNUSED:
+            continue
+        from difflib import get_close_matches
+
+        switch = _coerce(written.partition("\n")[0].partition("#")[0].strip("\"' \t\r"), bool)
+        word = get_close_matches(key, ("enabled", "disabled"), 1, 0.8)
+        is_near_project = not table or get_close_matches(table, ("project", "memorix"))
+        if is_near_project and (word, switch) in ((["enabled"], False), (["disabled"], True)):
+            return True
+    return False
+
+
 def _read_file(path: Path) -> dict[str, Any]:
-    text, tables, fault = _file(path)
+    text, tables, fault = file = _file(path)
     given = {
         (table.lower(), key.lower()): value
         for table, keys in tables.items()
@@ -241,16 +271,21 @@ def _read_file(path: Path) -> dict[str, Any]:
             is_plain = isinstance(given[table, key], int | float)  # any other may be a secret
             shown = f"is {given[table, key]}" if is_plain else "has a value that it can't take"
             faults.append(f"{CONFIG_NAME}{next(lines, '')}: [{table}] {key} {shown}. Make it {wanted}.")
+    if "enabled" not in found and _may_switch_off(path, file, lost):
+        found["enabled"] = False
+        first, *others = faults or [f"{CONFIG_NAME}: Write the switch as `enabled = false`, under [project]."]
+        faults = [f"{first} Until then, the hooks and the tools are off.", *others]
     return {**found, "faults": tuple(faults), "lost": tuple(lost)}
 
 
 def _coerce(value: object, kind: type) -> object:
     if kind is tuple:
         items = value if isinstance(value, list) else [value]
-        if not all(isinstance(item, str) for item in items):
+        if not all(isinstance(item, str) or type(item) is int for item in items):  # a folder may be a year
             return None
         # A backslash is Windows' separator, unless it escapes what would otherwise be special.
-        return tuple(re.sub(r"\\(?![#! \[\]])", "/", str(item)) for item in items)
+        patterns = (re.sub(r"\\(?![#! \[\]])", "/", str(item)) for item in items)
+        return tuple(re.sub(r"^(!?)\./", r"\1/", one) for one in patterns)  # to git, `./a` matches nothing
     if kind is str:
         return value if isinstance(value, str) and value.strip() else None
     word = str(value).strip().lower()

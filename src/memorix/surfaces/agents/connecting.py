@@ -107,7 +107,8 @@ def _start_reading(root: Path, site: Site) -> str:
         signal(project, "unscanned")
         follow(project)
         if not project.settings.enabled:
-            return f"Memorix stays silent here until you remove `enabled = false` from {CONFIG_NAME}."
+            off = f"Memorix stays silent here until you remove `enabled = false` from {CONFIG_NAME}."
+            return " ".join(project.settings.faults) or off
         if not project.settings.worker:
             return "MEMORIX_WORKER is off, so `memorix knowledge jobs run` must read the project."
     return "The code, history and documents are being read in the background: see `memorix status`."

@@ -152,9 +152,10 @@ class Handlers:
             raise _NoProject(str(error)) from error
         with self.lanes.project(place.root, keep=keep) as project:
             if not project.settings.enabled:
+                why = next(iter(project.settings.faults), f"enabled = false in {CONFIG_NAME}")
                 raise _NoProject(
-                    f"Memorix is switched off for {one_line(str(project.root))} (enabled = false in"
-                    f" {CONFIG_NAME}), so nothing was read or stored. Carry on without it."
+                    f"Memorix is switched off for {one_line(str(project.root))} ({why}),"
+                    " so nothing was read or stored. Carry on without it."
                 )
             yield project, place.obvious
 
