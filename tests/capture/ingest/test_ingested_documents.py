@@ -1,4 +1,5 @@
 import codecs
+import subprocess
 
 import pytest
 
@@ -231,3 +232,59 @@ def test_an_ingest_ends_in_a_page_patch_that_links_to_its_sources(
 
     repo.replace("app/db.py", "30", "60")
     assert f"-- {RULE}" in review_item(project, ingest(project)["proposal"])["message"]
+
+
+def test_an_outside_document_loses_what_it_stops_saying_and_adds_only_when_named(
+    project, claims, tmp_path, ledger_bytes
+):
+    new = "Letters must never be posted on Sundays."
+    (notes := tmp_path / "notes.md").write_text(listed(RULE, OTHER))
+    ingest(project, [notes])
+    assert not ingest(project)["warnings"]
+
+    notes.write_text(listed(OTHER, new))
+    assert "Name it again" in ingest(project)["warnings"][0]
+    assert claims().keys() == {OTHER} and not context(project, TASK)["claims"]
+    before = ledger_bytes()
+    ingest(project)
+    assert ledger_bytes() == before
+
+    ingest(project, [notes])
+    assert not ingest(project)["warnings"] and claims().keys() == {OTHER, new}
+    notes.unlink()
+    ingest(project)
+    assert not claims()
+
+
+def test_a_statement_that_is_pushed_past_the_limit_is_not_retired(repo, project, claims, monkeypatch):
+    monkeypatch.setattr("memorix.capture.ingest.documents.MOST_STATEMENTS", 1)
+    repo.write({"AGENTS.md": listed(RULE)})
+    ingest(project)
+    repo.write({"AGENTS.md": listed(OTHER, RULE)})
+    assert not ingest(project)["warnings"] and claims().keys() == {OTHER, RULE}
+
+
+def test_a_conflict_inside_a_code_block_retires_nothing(repo, project, claims):
+    def commit(command):
+        repo.write({"AGENTS.md": f"Always run the migrations with:\n\n```sh\n{command}\n```\n"})
+        repo.commit("Update the guide")
+
+    commit("alembic upgrade base")
+    repo.git("checkout", "-b", "theirs")
+    commit("alembic upgrade heads")
+    repo.git("checkout", "-")
+    commit("alembic upgrade head")
+    ingest(project)
+    before = claims().keys()
+    with pytest.raises(subprocess.CalledProcessError):
+        repo.git("merge", "theirs")
+    assert "line 4 starts an unfinished merge" in ingest(project)["warnings"][0]
+    assert before and claims().keys() == before
+
+
+def test_a_document_that_git_ignores_is_read_again_when_it_changes(repo, project, claims):
+    repo.write({".gitignore": "CLAUDE.local.md\n", "CLAUDE.local.md": listed(RULE)})
+    ingest(project)
+    repo.write({"CLAUDE.local.md": listed(OTHER)})
+    ingest(project)
+    assert claims().keys() == {OTHER}

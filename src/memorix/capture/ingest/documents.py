@@ -1,5 +1,6 @@
 """Documents into claims. A changed one is read again, and what it no longer says is retired."""
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,13 +15,15 @@ from memorix.codegraph.files import ADAPTER_PREFIX, Skipped, as_source, read_byt
 from memorix.codegraph.worktree import is_content_id
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.redaction import redact
+from memorix.core.text import conflict_line
 from memorix.knowledge import markdown
 from memorix.knowledge.claims import digest
 from memorix.knowledge.documents import Checker
 from memorix.knowledge.instructions import CLAUDE_FILES, imported, is_outside, real_name
 from memorix.knowledge.workspace import Workspace
+from memorix.repo.git import git
 
-MOST_STATEMENTS = 300  # of one document
+MOST_STATEMENTS = 300  # of one document; past that, only those that are claims already
 _OFTEN_IGNORED = ("AGENTS.md", "AGENTS.override.md", "GEMINI.md", *CLAUDE_FILES)
 
 
@@ -31,6 +34,8 @@ class Paper(NamedTuple):
     file: Path
     genre: Genre
     asked: bool = False  # named in this ingest
+    # A path outside the project may have come from anyone's export, so unless it is named, it adds nothing.
+    known_only: bool = False
 
 
 class _Versions:
@@ -68,6 +73,11 @@ def project_papers(batch: Batch, workspace: Workspace | None) -> Iterator[Paper]
     for path, genre in sorted(papers.items()):
         if not is_ours(path, workspace):
             yield Paper(path, root / path, genre)
+    for locator, record in batch.before.items():
+        file = Path(locator)
+        # Without its folder, it is on another machine or a drive that isn't there.
+        if record.get("document") and file.is_absolute() and os.path.isdir(file.parent):  # noqa: PTH112
+            yield Paper(locator, file, genre_of(locator) or "named", known_only=True)
 
 
 def is_ours(path: str, workspace: Workspace | None) -> bool:
@@ -91,14 +101,17 @@ def ingest_documents(batch: Batch, papers: Sequence[Paper]) -> None:
         except Skipped as why:
             batch.warnings.append(f"{paper.locator} was not read ({why}).")
             continue
-        if line := markdown.unmerged_line(text or ""):
+        if line := _unmerged_line(batch, paper, text or ""):
             batch.warnings.append(
                 f"{paper.locator} was not read: line {line} starts an unfinished merge. Finish it first."
             )
             continue
         blob = batch.checkout.files.get(paper.locator, "")
-        hash_ = None if text is None else blob if is_content_id(blob) else digest(redact(text))
+        hash_ = None if text is None else blob if blob and is_content_id(blob) else digest(redact(text))
         versions = _Versions(batch, paper.locator, hash_)
+        if paper.known_only and hash_ and hash_ not in versions.standing:
+            hash_ = digest("known only", hash_)  # so that it is still read in full once it is named
+            versions = _Versions(batch, paper.locator, hash_)
         if versions.are_read:
             batch.read["unchanged"] += text is not None
         else:
@@ -112,6 +125,16 @@ def ingest_documents(batch: Batch, papers: Sequence[Paper]) -> None:
     batch.holding.borrowed.difference_update(own)
 
 
+def _unmerged_line(batch: Batch, paper: Paper, text: str) -> int | None:
+    """Markers in a code block are an example, unless git says that the file is in conflict."""
+    if not (line := conflict_line(text)):
+        return None
+    is_in_git = batch.checkout.has_git and not is_outside(paper.locator)
+    if is_in_git and git(batch.checkout.root, "ls-files", "--unmerged", "--", paper.locator):
+        return line
+    return markdown.unmerged_line(text)
+
+
 def text_of(paper: Paper, root: Path) -> str:
     """Raises `Skipped`. A link in the project may not lead out of it."""
     within = paper.file.resolve().parent if is_outside(paper.locator) else root
@@ -120,16 +143,20 @@ def text_of(paper: Paper, root: Path) -> str:
 
 def _statements(batch: Batch, checker: Checker, paper: Paper, text: str) -> list[Statement]:
     statements, scope = genres.read(paper.locator, text, paper.genre)
-    if len(statements) > MOST_STATEMENTS:
+    most = 0 if paper.known_only else MOST_STATEMENTS
+    kept = [one for at, one in enumerate(statements) if at < most or one.mark in batch.marks]
+    if len(kept) < len(statements) and paper.known_only:
+        batch.warnings.append(f"{paper.locator} has new statements. Name it again to add them.")
+    elif len(kept) < len(statements):
         batch.warnings.append(
             f"{paper.locator} has {len(statements)} statements, and the first {MOST_STATEMENTS} were kept."
             " Split it to keep them all."
         )
-    if not statements:
+    if not kept:
         return []
     findings = checker.check("-" if is_outside(paper.locator) else paper.locator, text)
     bound = []
-    for statement in statements[:MOST_STATEMENTS]:
+    for statement in kept:
         batch.go_on()
         anchors, doubt = bind(batch.checkout, statement.text, scope).anchors, statement.doubt
         for finding in (one for one in findings if one["reference"] in statement.text):
