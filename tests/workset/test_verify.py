@@ -267,3 +267,14 @@ def test_a_build_file_that_ends_in_txt_is_no_document(suggest):
     assert "ctest" in found.command
     files = {"package.json": package(docs_build="vitepress build")}
     assert suggest({**files, "CMakeLists.txt": ""}, starts=["requirements.txt"]) == []
+
+
+def test_a_package_whose_manifest_does_not_parse_does_not_get_anothers_commands(suggest):
+    files = {
+        "package.json": package(test="mocha", lint="eslint ."),
+        "web/package.json": package(test="jest") + ",",
+        "pyproject.toml": PROJECT + "[tool.pytest]",
+        "web/test_build.py": PYTEST,
+    }
+    found = suggest(files, ["web/cart.js"], ["web/cart.test.js", "web/test_build.py"])
+    assert [one.command for one in found] == ["pytest web/test_build.py"]

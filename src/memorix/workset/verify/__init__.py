@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from memorix.workset.recall.excerpt import is_inert
 from memorix.workset.verify import documents, go, javascript, jvm, python, rust, simple
-from memorix.workset.verify.manifests import Manifests
+from memorix.workset.verify.manifests import PARSED, Manifests
 from memorix.workset.verify.run import Run
 
 if TYPE_CHECKING:
@@ -60,7 +60,9 @@ def verify_commands(
     found = []
     if is_about_documents and lens != "question" and (run := documents.build(manifests, starts[0])):
         found.append(Verify(run.command(), f"checks the documentation, from {run.source}"))
-    covering = _covering(manifests, tests)
+    if code and _is_under_a_fault(manifests, code[0]):
+        code = []
+    covering = _covering(manifests, [path for path in tests if not _is_under_a_fault(manifests, path)])
     if not covering and code and not is_about_documents and lens != "question":
         covering = _instead_of_covering(manifests, code[0])
     found += covering
@@ -73,6 +75,12 @@ def verify_commands(
 def _usable(manifests: Manifests, paths: Sequence[str]) -> list[str]:
     # A name with a line break, a tag or undecodable bytes can't be shown safely and still be right.
     return [path for path in dict.fromkeys(paths) if manifests.has(path) and is_inert(path)]
+
+
+def _is_under_a_fault(manifests: Manifests, path: str) -> bool:
+    """If its own manifest doesn't parse, the one above would give it another package's commands."""
+    own = [name for name in PARSED if ecosystem_of(name) is ecosystem_of(path)]
+    return bool(manifests.fault_above(path, own))
 
 
 def ecosystem_of(path: str) -> _Ecosystem:

@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -19,7 +19,7 @@ Parsed = TypeVar("Parsed")
 
 _CI_FILES = (".gitlab-ci.yml", ".circleci/config.yml", "azure-pipelines.yml", ".travis.yml")
 _CI_KEY = r"([ -]*)(?:run|script|command|bash): *(.*)"
-_PARSED = ("pyproject.toml", "package.json", "Cargo.toml", "composer.json")
+PARSED = ("pyproject.toml", "package.json", "Cargo.toml", "composer.json")
 
 
 class _Fault(str):
@@ -79,9 +79,9 @@ class Manifests:
         """The table under `keys` in a TOML or JSON file."""
         return table_of(self.read(path, json_of if path.endswith(".json") else _toml), *keys)
 
-    def fault_above(self, path: str) -> str | None:
+    def fault_above(self, path: str, names: Iterable[str] = PARSED) -> str | None:
         """Where and why the manifest nearest to `path` doesn't parse, if so."""
-        if not (manifest := self.nearest(path, *_PARSED)):
+        if not (manifest := self.nearest(path, *names)):
             return None
         fault = self.read(manifest, json_of if manifest.endswith(".json") else _toml)
         return f"{manifest}{fault}" if isinstance(fault, _Fault) else None
