@@ -45,6 +45,10 @@ _PASSED = (
 # These come once for each package, so they prove nothing of output that was cut.
 _PART_PASSED = (r"ok +\t\S+\t(?!.*no tests to run)", r"test result: ok\. [1-9]")
 _UNFINISHED = r"(?im)^[= ]*no tests (?:ran|found)|^Ran 0 tests|KeyboardInterrupt|^command timed out"
+# Not in a file's name, and not "0 failed" or "Errors: 0".
+_COMPLAINT = (
+    r"(?i)(?<!\b0 )(?<!\bno )(?<![\w./-])(?:errors?|fail(?:ed|ures?)?|not met)(?![\w/-]|\.\w|:? +0\b)"
+)
 _FAILED_TEST = (
     r"(?m)^(?:(?:FAILED|ERROR) (\S+(?:::|\.py)\S*)|(?:FAIL|ERROR): \w+ \(([\w.]+)\)|--- FAIL: (\S+)"
     r"|test (\S+) \.\.\. FAILED| ?FAIL +(\S+\.\w+)).*"
@@ -109,7 +113,11 @@ def _outcome(command: list[Step], at: int, text: str, exit_code: int | None) -> 
         last = text.strip().rpartition("\n")[2]
         never_ran = exit_code >= 124 or re.search(r"No module named \w+$|\bcd: ", last)
         return ("unknown" if never_ran else "failed"), last or f"exit code {exit_code}"
-    return ("passed" if summary else "unknown"), summary
+    # The command may do more after its tests, such as lint or check their coverage, and fail there.
+    failed_last = exit_code and not later
+    if not summary or failed_last or re.search(_COMPLAINT, text.rpartition(summary)[2]):
+        return "unknown", ""
+    return "passed", summary
 
 
 def _summary(patterns: tuple[str, ...], text: str) -> str:

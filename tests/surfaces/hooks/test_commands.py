@@ -101,10 +101,19 @@ def test_without_an_exit_code_the_runners_summary_decides(passed, failed):
         ("ruff check && pytest", "Found 1 error.", 1),
         ("go test ./... | head -1", "ok  \tx.org/a\t0.01s", 0),
         ("go test -run None", "ok  \tx.org/a\t0.01s [no tests to run]", 0),
+        ("npm run build && npm test", "  3 passing (9ms)", 1),
+        ("npm test", "  3 passing (9ms)\n\na.js\n  1:7  error  'x' is unused", None),
+        ("tox", "3 passed in 0.1s\n  py: OK\n  lint: FAIL code 1\n  evaluation failed :(", None),
+        ("npx vitest run", "      Tests  3 passed (3)\n     Errors  1 error", None),
     ],
 )
 def test_what_cannot_be_told_is_unknown(command, output, exit_code):
     assert states(command, output, exit_code) == ["unknown"]
+
+
+def test_what_follows_a_pass_and_reports_no_error_leaves_it_a_pass():
+    after = "errors.js | 100\nsrc/error | 90\nFound 0 errors\nErrors: 0\nNo errors"
+    assert states("npm test", f"Error: expected, and logged\n  3 passing (9ms)\n{after}") == ["passed"]
 
 
 def test_a_folder_that_the_shell_has_already_entered_is_not_entered_again(make_repo):
