@@ -177,3 +177,10 @@ async def test_a_bad_call_is_told_what_its_action_takes(repo):
         ):
             assert advice in await call(client, "knowledge", fails=True, **arguments)
     assert repo.git("status", "--porcelain") == ""
+
+
+async def test_a_dry_run_never_writes(repo):
+    async with Client(build_server(repo.root, "team")) as client:
+        refusal = await do(client, "workspace_init", path="kb", dryRun=True, fails=True)
+        assert "no dry run" in refusal and repo.git("status", "--porcelain") == ""
+        await do(client, "status", dryRun=True)

@@ -15,6 +15,11 @@ from memorix.knowledge.notes import Camel, Texts, validated
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.mcp.knowledge_tool import ACTIONS, KNOWLEDGE
 
+_READING = (
+    *("status", "lint", "query", "claim_list", "check", "proposal_list", "proposal_show", "job_list"),
+    *("workflow_list", "workflow_select", "workflow_show", "workflow_preview", "workflow_runs"),
+)
+
 
 class _Asked(Camel):
     """What an action doesn't use is ignored, since some models fill in every argument."""
@@ -66,7 +71,10 @@ def knowledge(call: Call) -> str:
     needed = [name for name in ACTIONS[action].partition("(")[0].split() if not name.endswith("?")]
     if missing := [name for name in needed if name not in given]:
         raise MemorixError(f"Give `{missing[0]}`. {takes}")
-    message = _operations(call.project, validated(_Asked, given), call.by)[action]()["message"]
+    asked = validated(_Asked, given)
+    if asked.dry_run and action not in (*_READING, "share"):
+        raise MemorixError(f"`{action}` has no dry run, so nothing was done. {takes}")
+    message = _operations(call.project, asked, call.by)[action]()["message"]
     return f"{message}{call.place}"
 
 
