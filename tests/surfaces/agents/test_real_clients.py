@@ -85,6 +85,27 @@ def test_the_entries_that_the_http_server_prints_connect_both_clients(agents, ma
             server.kill()
 
 
+def test_what_claude_stores_after_clear_belongs_to_the_new_conversation(agents, repo):
+    streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    command = [agents.programs["claude"], "-p", *streams]
+    with subprocess.Popen(command, cwd=repo.root, env=agents.env, encoding="utf-8", **pipes) as claude:
+
+        def say(prompt, *steps):
+            agents.model.steps, agents.model.requests = list(steps), []
+            message = {"type": "user", "message": {"role": "user", "content": prompt}}
+            print(json.dumps(message), file=claude.stdin, flush=True)
+            return next(one for one in map(json.loads, claude.stdout) if one["type"] == "result")[
+                "session_id"
+            ]
+
+        first = say("Hello", (STORE, {"text": LESSON}))
+        say("/clear")
+        second = say("Hello", (STORE, {"text": "Invoices are rounded half to even."}))
+    origins = agents.run(repo.root, "memorix", "knowledge", "origins")
+    assert f"{first} (claims: 1)" in origins and f"{second} (claims: 1)" in origins
+
+
 def shell(agent, command):
     return ("Bash", {"command": command}) if agent == "claude" else ("exec_command", {"cmd": command})
 
@@ -132,6 +153,9 @@ def test_doctor_knows_what_each_client_still_waits_for(agents, make_repo):
     agents.trust_hooks(repo.root)
     assert waiting() == []
     assert "Connected" in agents.run(repo.root, "claude", "mcp", "list")
+
+    repo.replace(".codex/hooks.json", '"timeout": 90}', '"timeout": 80}')
+    assert waiting() == ["codex"], "a hook that has changed has lost its approval"
 
 
 def test_a_global_setup_serves_any_project_but_one_that_is_switched_off(agents, make_repo):

@@ -107,7 +107,7 @@ async def test_metadata_of_another_shape_is_passed_over(repo, call, stored, turn
         ("cursor", None, "agent:cursor"),
     ],
 )
-async def test_a_claims_author_names_the_conversation(repo, call, client_name, meta, author):
+async def test_a_claims_author_names_the_conversation(repo, home, call, client_name, meta, author):
     server = build_server(repo.root, environ={"CLAUDE_CODE_SESSION_ID": "c1"})
     async with Client(server, client_info=Implementation(name=client_name, version="1")) as client:
         await call(client, "store", text=CLAIM, meta=meta)

@@ -117,7 +117,8 @@ def _how_to_connect(url: str, data_dir: Path) -> str:
 Clients must send a bearer token. `memorix token` prints it, from {one_line(str(token_file(data_dir)))}.
   Claude Code, in .mcp.json:  "memorix": {{"type": "http", "url": "{url}", "headersHelper": {helper}}}
   Codex, in config.toml:      mcp_servers.memorix = {{url = "{url}", http_headers_helper = {helper}}}
-  Any other client:           give it the header that `memorix token --json` prints."""
+  Any other client:           give it the header that `memorix token --json` prints.
+For a client that works in another project, end the address with ?project=PATH."""
 
 
 def _profile(mode: str | None) -> str | None:

@@ -12,6 +12,7 @@ from mcp.server.context import ServerRequestContext
 
 from memorix.core.agents import agent_named
 from memorix.core.text import one_line
+from memorix.surfaces.mcp.claude_conversation import ClaudeConversation
 
 _MOST_CONNECTIONS = 10_000
 _LOCAL = (("file", ""), ("file", "localhost"))
@@ -41,6 +42,7 @@ class Callers:
     def __init__(self, environ: Mapping[str, str]) -> None:
         """`environ` is the client's, if it started this process."""
         self._environ = environ
+        self._claude = ClaudeConversation(environ)
         self._connections: dict[str, Connection] = {}
 
     def of(self, request: ServerRequestContext[Any]) -> Caller:
@@ -52,8 +54,8 @@ class Callers:
             meta.get("sessionId")
             or turn.get("session_id")
             or meta.get("threadId")
-            # Whatever Claude Code runs inherits this, other agents included.
-            or (self._environ.get("CLAUDE_CODE_SESSION_ID") if agent == "claude" else ""),
+            # Whatever Claude Code runs inherits its variables, other agents included.
+            or (self._claude.current() if agent == "claude" else ""),
             80,
         )
         connection = self._connection(http.headers.get("mcp-session-id", conversation) if http else "stdio")
