@@ -139,6 +139,7 @@ def accept(
         raise _settled(item, state)
     if item.patch:
         workspace = _workspace(project)
+        _refuse_outdated_claims(project, workspace, item)
         deciding.apply_patch(memory, workspace, item, force, by, why)
         _after_patch(project, item, by)
         done = f"Wrote {one_line(workspace.shown(item.patch['path']))}."
@@ -261,6 +262,23 @@ def _kept(project: Project, item: Item, reference: str | None) -> Claim | None:
 def _stands(project: Project, kept: Claim, sides: Sequence[Claim]) -> str:
     lost = [f", and supersedes {label(project.memory, side)}" for side in sides if side.id != kept.id]
     return f"{quoted(project.memory, kept)} stands{''.join(lost)}."
+
+
+def _refuse_outdated_claims(project: Project, workspace: Workspace, item: Item) -> None:
+    """A claim may have lost a conflict, or been retired, since its page was proposed."""
+    from memorix.knowledge.wiki.compiling import outdated_claims
+    from memorix.knowledge.wiki.statements import Statements
+
+    assert item.patch is not None
+    if item.kind != "page" or (workspace.versioned and not all(claim.shared for claim in item.claims)):
+        return  # a private claim has a refusal of its own
+    after = patches.applied(item.patch, deciding.current_text(workspace, item.patch))
+    statements = Statements(project.memory, project.checkout(), shared_only=workspace.versioned)
+    if ids := outdated_claims(statements, after or ""):
+        raise MemorixError(
+            f"This would state claim {ids[0]} as true, which is disputed or withdrawn by now."
+            " Nothing was written; `memorix knowledge compile` proposes it afresh."
+        )
 
 
 def _after_patch(project: Project, item: Item, by: str) -> None:

@@ -158,6 +158,8 @@ def compile_wiki(project: Project, *, by: str = "api") -> Compiled:
     )
     if private:
         lines.append(f"Left out {counted(private, 'private claim')}. `memorix knowledge share ID` adds one.")
+    if workspace.versioned and any(one.unshared for one in (*memory.every(), *memory.every(live=False))):
+        lines.append("The team lacks some of your changes: `memorix knowledge share --pending` adds them.")
     return {
         "written": [workspace.shown(name) for name in done["written"]],
         "proposed": {workspace.shown(name): id_ for name, id_ in done["proposed"].items()},

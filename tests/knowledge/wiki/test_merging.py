@@ -77,9 +77,9 @@ def test_a_deleted_statement_stays_deleted_until_there_is_news_of_it():
     assert "⚠ **Stale:** Says claim001" in compiled(text, {**state, "claim001": "Stale"})
 
 
-def test_only_what_is_indented_under_a_statement_follows_it():
+def test_what_is_under_a_statement_follows_it_up_to_a_heading():
     state = dict.fromkeys(IDS)
-    text = compiled(EMPTY, state).replace("claim001]\n", "claim001]\n  - Its detail.\n- My own point.\n", 1)
+    text = compiled(EMPTY, state).replace("claim001]\n", "claim001]\n  - Detail.\nMy point.\n### Mine\n", 1)
     known, _, doubted = compiled(text, {**state, "claim001": "Stale"}).partition("## Doubted")
-    assert "claim000]\n- My own point.\n- Says claim002" in known
-    assert "claim001]\n  - Its detail.\n" in doubted
+    assert "claim000]\n### Mine\n- Says claim002" in known
+    assert "claim001]\n  - Detail.\nMy point.\n" in doubted

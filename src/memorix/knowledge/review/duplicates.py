@@ -38,12 +38,13 @@ def keeper_first(one: Claim, other: Claim) -> list[Claim]:
 
 
 def merge(recorder: Recorder, kept: Claim, other: Claim, reason: str) -> None:
-    """`kept` gains the other's evidence, anchors and tags, and supersedes it. No anchor is renewed."""
+    """`kept` gains the other's evidence, anchors and the like, and supersedes it. No anchor is renewed."""
     anchors = {anchor.spec: anchor for anchor in (*other.anchors, *kept.anchors)}
     joined = {
         "text": kept.text,
         "anchors": [anchor.to_json() for anchor in anchors.values()],
         "tags": list(dict.fromkeys((*kept.tags, *other.tags))),
+        "alternatives": list(dict.fromkeys((*kept.alternatives, *other.alternatives))),
         "links": [
             id_ for id_ in dict.fromkeys((*kept.links, *other.links)) if id_ not in (*kept.ids, *other.ids)
         ],

@@ -1,7 +1,7 @@
 """Works out what the wiki should say, then writes it, or proposes it where the workspace is versioned."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Sequence, Set
 from typing import NamedTuple, TypedDict
 
 from memorix.codegraph.anchors.model import spec_of
@@ -16,8 +16,9 @@ from memorix.knowledge.review import proposals
 from memorix.knowledge.review.patches import make_patch
 from memorix.knowledge.wiki import markup, overviews
 from memorix.knowledge.wiki.cards import cards
-from memorix.knowledge.wiki.grouping import GENERAL, Subject, group
-from memorix.knowledge.wiki.merging import merged
+from memorix.knowledge.wiki.grouping import GENERAL, Grouping, Subject, group
+from memorix.knowledge.wiki.heirs import Heirs
+from memorix.knowledge.wiki.merging import Heir, Mark, annotated, merged
 from memorix.knowledge.wiki.pages import SOURCES_PAGE, Page, read_page, read_pages
 from memorix.knowledge.wiki.rendering import Renderer
 from memorix.knowledge.wiki.statements import Statement, Statements
@@ -96,6 +97,21 @@ def compile_wiki(memory: Memory, checkout: Checkout, workspace: Workspace, by: s
     return done
 
 
+def outdated_claims(statements: Statements, text: str) -> list[str]:
+    """The claims that a generated zone tells as true, though they are disputed or withdrawn by now."""
+    try:
+        zones = markdown.zones(text)
+    except markdown.Malformed:
+        return []  # lint reports it
+    return [
+        id_
+        for line in (zones.generated.split("\n") if zones else ())
+        if not markup.is_marked(line)
+        for id_ in markup.cited(line)
+        if (doubt := statements.doubt(id_)) and doubt.mark in (markup.DISPUTED, markup.WITHDRAWN)
+    ]
+
+
 def after_accept(memory: Memory, workspace: Workspace, path: str, proposal_id: str, by: str) -> None:
     """Catalogues and logs a file that review has written. Doing it again changes nothing."""
     with workspace.locked():
@@ -107,7 +123,8 @@ def after_accept(memory: Memory, workspace: Workspace, path: str, proposal_id: s
 
 
 def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page]) -> list[Patch]:
-    grouping = group(statements.all, pages)
+    heirs = Heirs(statements.memory, statements.all)
+    grouping = _grouped(statements.all, pages, heirs)
     ledger = statements.memory.shelf("project").ledger
     refused = {
         subject.name
@@ -124,26 +141,51 @@ def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page])
         and one.name in refused
         and proposals.was_rejected(ledger, "page", one.name, _signature(renderer.lines(one)))
     ]:
-        grouping = group(statements.all, pages, declined)
+        grouping = _grouped(statements.all, pages, heirs, declined)
         renderer = Renderer(workspace, statements, grouping, refused)
     due = [
         patch
         for one in grouping.subjects
-        if (patch := _page_patch(one, renderer.lines(one), statements, grouping.homes))
+        if (patch := _page_patch(one, renderer.lines(one), statements, heirs, grouping.homes))
     ]
     chosen = overviews.remembered(statements.all)
     if chosen or workspace.file(MEMORY).exists():
+        kept = _annotated(read_page(workspace, MEMORY), heirs, chosen)
+        chosen += [statement for statement in kept if not statement.mark]
         lines = overviews.memory_lines(chosen)
-        due += _overview_patch(workspace, MEMORY, "Project memory", lines, statements.mark, chosen)
+        due += _overview_patch(
+            workspace, MEMORY, "Project memory", lines, statements.mark, chosen, heirs.name
+        )
     return due
 
 
+def _grouped(
+    statements: Sequence[Statement], pages: Sequence[Page], heirs: Heirs, declined: Sequence[str] = ()
+) -> Grouping:
+    """A statement that someone wrote under stays on that page too: files are accepted one at a time, so
+    their lines could be lost on the way to another.
+    """
+    grouping = group(statements, pages, declined)
+    for subject in grouping.subjects:
+        if subject.page:
+            subject.statements += _annotated(subject.page, heirs, subject.statements)
+    return grouping
+
+
+def _annotated(page: Page, heirs: Heirs, stated: Sequence[Statement]) -> list[Statement]:
+    """The statements, beside those `stated`, that have someone's lines on this page."""
+    zones = None if page.fault else markdown.zones(page.document.body)
+    there = {statement.claim.id for statement in stated}
+    found = map(heirs.statement, annotated(zones, heirs.name) if zones else ())
+    return [statement for statement in found if statement and statement.claim.id not in there]
+
+
 def _page_patch(
-    subject: Subject, lines: list[str], statements: Statements, homes: dict[str, Subject]
+    subject: Subject, lines: list[str], statements: Statements, heirs: Heirs, homes: dict[str, Subject]
 ) -> Patch | None:
     page, now = subject.page, statements.memory.now()
     document = page.document if page else _new_page(subject, now)
-    body = None if page and page.fault else _updated(document.body, lines, statements.mark)
+    body = None if page and page.fault else _updated(document.body, lines, statements.mark, heirs.name)
     if body is None:
         return None
     claims = tuple(sorted(statement.claim.id for statement in subject.statements))
@@ -194,10 +236,10 @@ def _empty(title: str) -> str:
     return markdown.joined(Zones(f"# {markup.escaped(title)}\n\n", "", ""))
 
 
-def _updated(body: str, lines: Sequence[str], mark: Callable[[str], str | None]) -> str | None:
+def _updated(body: str, lines: Sequence[str], mark: Mark, heir: Heir) -> str | None:
     """Lines are redacted before they are sealed, since storing a proposal would otherwise alter them."""
     zones = markdown.zones(body)
-    return markdown.joined(merged(zones, [redact(line) for line in lines], mark)) if zones else None
+    return markdown.joined(merged(zones, [redact(line) for line in lines], mark, heir)) if zones else None
 
 
 def _evidence(statements: Sequence[Statement]) -> tuple[str, ...]:
@@ -220,14 +262,14 @@ def _overview_patch(
     name: str,
     title: str,
     lines: list[str],
-    mark: Callable[[str], str | None],
+    mark: Mark,
     stated: Sequence[Statement] = (),
+    heir: Heir = str,
 ) -> list[Patch]:
     page = read_page(workspace, name) if workspace.file(name).exists() else None
     before = page.text if page else None
-    after = (
-        None if page and page.fault else _updated(_empty(title) if before is None else before, lines, mark)
-    )
+    text = _empty(title) if before is None else before
+    after = None if page and page.fault else _updated(text, lines, mark, heir)
     if after is None or after == before:
         return []
     reason = _reason(before, after) if name == MEMORY else "The list of pages and workflows has changed"

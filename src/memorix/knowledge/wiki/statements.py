@@ -1,10 +1,11 @@
 """The claims that a workspace may state, each judged against the checkout."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from memorix.codegraph.anchors import Verdict, explain, worst
+from memorix.codegraph.anchors.binding import bind_at
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
@@ -14,6 +15,7 @@ from memorix.knowledge.memory import Memory
 from memorix.knowledge.report import verdicts_of
 from memorix.knowledge.wiki import markup
 from memorix.knowledge.wiki.markup import code, escaped, short
+from memorix.knowledge.wiki.team import team_rivals
 
 _MARK_OF_STATE = {
     "changed": markup.STALE,
@@ -28,11 +30,14 @@ class Statement:
     claim: Claim
     verdicts: tuple[Verdict, ...]
     home: Verdict | None  # the anchor that it is chiefly about
+    is_given_up: bool = False  # the team has it, but this user has retired or rejected it
 
     @property
     def mark(self) -> str | None:
         """None if it can be told as it is."""
-        return markup.DISPUTED if self.claim.disputed else _MARK_OF_STATE.get(worst(self.verdicts))
+        if self.claim.disputed:
+            return markup.DISPUTED
+        return markup.WITHDRAWN if self.is_given_up else _MARK_OF_STATE.get(worst(self.verdicts))
 
     @property
     def weight(self) -> tuple[bool, bool, int]:
@@ -47,7 +52,7 @@ class Doubt(NamedTuple):
 
 
 class Statements:
-    """With `shared_only`, what the team has and nothing else: fit to be committed."""
+    """With `shared_only`, no words but the team's and no code but a commit's: fit to be committed."""
 
     def __init__(self, memory: Memory, checkout: Checkout, *, shared_only: bool) -> None:
         self.memory = memory
@@ -78,15 +83,41 @@ class Statements:
 
     def why(self, statement: Statement) -> str:
         """Of one that has a mark."""
+        if statement.mark == markup.WITHDRAWN:
+            return "a change to it has yet to be shared"
         return "; ".join(filter(None, (self._conflict(statement.claim), self._change(statement))))
 
     @cached_property
+    def _team(self) -> tuple[list[Claim], dict[str, list[Claim]]]:
+        """The shared claims, and by id the rivals that only a private event has taken from one."""
+        claims = self.memory.shared() if self.shared_only else []
+        return claims, team_rivals(self.memory, claims)
+
+    @cached_property
     def _shared(self) -> dict[str, Claim]:
-        return {short(id_): claim for claim in self.memory.shared() for id_ in claim.ids}
+        claims, rivals = self._team
+        judged = (replace(claim, disputed=True) if claim.id in rivals else claim for claim in claims)
+        return {short(id_): claim for claim in judged for id_ in claim.ids}
 
     def _judged(self, claims: list[Claim]) -> list[Statement]:
-        owned = zip(claims, map(tuple, verdicts_of(claims, lambda: self.checkout)), strict=True)
-        return [Statement(claim, own, min(own, key=self._distance, default=None)) for claim, own in owned]
+        statements = []
+        for claim, verdicts in zip(claims, verdicts_of(claims, lambda: self.checkout), strict=True):
+            own = tuple(map(self._committed, verdicts) if self.shared_only else verdicts)
+            home = min(own, key=self._distance, default=None)
+            statements.append(Statement(claim, own, home, self._is_given_up(claim)))
+        return statements
+
+    def _is_given_up(self, claim: Claim) -> bool:
+        ours = self.memory.get(claim.id) if self.shared_only else None
+        return ours is not None and (ours.retired not in (None, "archived") or ours.review == "rejected")
+
+    def _committed(self, verdict: Verdict) -> Verdict:
+        """Under its old name, until a commit has the new one."""
+        if verdict.now and verdict.path in self.checkout.changed:
+            head = self.checkout.snapshot.revision
+            if not (head and bind_at(self.checkout, head, verdict.path, verdict.symbol)):
+                return verdict._replace(now=None)
+        return verdict
 
     def _distance(self, verdict: Verdict) -> tuple[bool, bool]:
         return verdict.anchor.found, role_of(verdict.path, self.checkout.files) != "source"
@@ -119,11 +150,16 @@ class Statements:
     def _conflict(self, claim: Claim) -> str:
         if not claim.disputed:
             return ""
-        sides = [
-            f"it conflicts with claim {code(short(other.id))}{self._difference(claim, other, why)}"
+        rivals = [(other, "") for other in self._team[1].get(claim.id, ())]
+        rivals += [
+            (other, why)
             for other, why in self.memory.conflicts(claim)
             if other and (other.shared or not self.shared_only)
         ]
+        sides = {
+            f"it conflicts with claim {code(short(other.id))}{self._difference(claim, other, why)}"
+            for other, why in rivals
+        }
         reasons = [escaped(one.reason.rstrip("."), 160) for one in claim.disputes if not one.against]
         return "; ".join([*sorted(sides), *sorted(reasons)][:2]) or "another claim contradicts it"
 
@@ -142,9 +178,16 @@ class Statements:
         name = code(verdict.symbol or verdict.path)
         if state == "elsewhere":  # the branch may be a private one
             return f"{name} is only on another branch"
+        if self.shared_only and state != "unknown" and self._is_edited(verdict):
+            return f"{name} {'changed' if state == 'changed' else 'was removed'}"
         change = explain(self.checkout, verdict, statement.claim.text)
         if state == "unknown":
             return f"{name} {escaped(change.summary, 120)}"
         when = f" in commit {change.commit[:7]}" if change.commit else ""
-        detail = "" if change.summary in ("changed", "deleted") else f" ({escaped(change.summary, 120)})"
+        # The code that a claim was tied to may be an edit that no commit ever had.
+        is_quiet = change.summary in ("changed", "deleted") or (self.shared_only and verdict.anchor.dirty)
+        detail = "" if is_quiet else f" ({escaped(change.summary, 120)})"
         return f"{name} {'changed' if state == 'changed' else 'was removed'}{when}{detail}"
+
+    def _is_edited(self, verdict: Verdict) -> bool:
+        return verdict.path in self.checkout.changed or not self.checkout.snapshot.revision
