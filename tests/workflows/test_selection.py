@@ -79,6 +79,7 @@ def test_a_workset_shows_the_two_most_specific_and_only_their_first_phase(projec
     add("timeouts", "triggers: [pool timeout]", "Measure it first.")
     workset = api.context(project, "Fix the pool timeout")
     assert workset["workflows"][0] == {
+        "from_repository": True,
         "id": "timeouts",
         "title": "Steps",
         "next": "Measure it first.",

@@ -40,7 +40,9 @@ def _ids(project: Project, kind: str, start: str) -> Iterable[tuple[str, str]]:
     if kind == "review":
         from memorix.knowledge.review.items import queue
 
-        return [(one.id[:length], f"{one.kind}: {one.title}") for one in queue(memory)]
+        return [
+            (one.id[:length], f"{one.kind}: {one.title}") for one in queue(memory, project.usable_workspace())
+        ]
     catalogues = [shelf.catalogue for shelf in memory.shelves()]
     found = (one.by_prefix(start, _MOST) if start else one.newest(_MOST) for one in catalogues)
     return [(claim.id[:length], claim.text) for claims in found for claim in claims]

@@ -9,6 +9,7 @@ from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
+from memorix.knowledge.review.approvals import harmless, origin
 from memorix.knowledge.wiki.cards import cards
 from memorix.knowledge.wiki.links import Link, Resolver, links
 from memorix.knowledge.wiki.lint import Finding, broken_links, lint_page
@@ -16,6 +17,7 @@ from memorix.knowledge.wiki.pages import read_page
 from memorix.knowledge.wiki.reading import opened
 from memorix.knowledge.wiki.statements import Statements
 from memorix.knowledge.wiki.web import links_by_file
+from memorix.knowledge.wiki.withholding import held_page
 from memorix.knowledge.workspace import INDEX, LOG, SCHEMA, Workspace
 
 
@@ -39,6 +41,7 @@ class LinkedPage(PageLink):
     standing: str  # empty if it is active and approved
     text: str  # Markdown, with a warning on each statement that is in doubt now
     cautions: list[str]
+    from_repository: bool
     links: dict[str, Target]  # by the target as it is written; a wiki link's in its double brackets
     backlinks: list[PageLink]
     findings: list[Finding]  # those that the file shows by itself
@@ -69,6 +72,8 @@ def linked_page(project: Project, name: str) -> LinkedPage:
         raise MemorixError(f"The workspace has no page {one_line(name, 200)!r}.")
     project.memory.refresh()
     page, resolver = read_page(workspace, name), Resolver(workspace)
+    if file := held_page(workspace, page, project.memory):
+        raise file.refusal()
     known = Statements(project.memory, project.checkout(), shared_only=False)
     text, cautions = opened(page, known)
     shared = Statements(project.memory, known.checkout, shared_only=True) if workspace.versioned else known
@@ -84,6 +89,7 @@ def linked_page(project: Project, name: str) -> LinkedPage:
         "standing": one_line(page.standing, 40),
         "text": redact(text),
         "cautions": [f"The file is malformed, {page.fault}"] * bool(page.fault) + cautions,
+        "from_repository": bool(origin(workspace, name, page.text)),
         "links": targets,
         "backlinks": _backlinks(workspace, resolver, name),
         "findings": lint_page(workspace, page, shared),
@@ -105,7 +111,7 @@ def _backlinks(workspace: Workspace, resolver: Resolver, target: str) -> list[Pa
 
     titles = {card.name: card.title for card in cards(workspace)}
     return [
-        {"name": name, "title": titles.get(name) or read_page(workspace, name).title}
+        {"name": name, "title": titles.get(name) or harmless(read_page(workspace, name).title, name)}
         for name, own in links_by_file(workspace).items()
         if name != target and any(leads_here(name, link) for link in own)
     ]

@@ -12,8 +12,9 @@ from memorix.core.errors import MemorixError
 from memorix.core.limits import checked_limit
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
+from memorix.knowledge.harm import could_do_harm
 from memorix.knowledge.report import ClaimJson, doubts
-from memorix.knowledge.review import deciding, items, patches, proposals
+from memorix.knowledge.review import approvals, deciding, items, patches, proposals
 from memorix.knowledge.review.items import Item
 from memorix.knowledge.workspace import Workspace
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _CLAIMS_SHOWN = 20
 _EFFECTS = {
+    "approval": "Accepting lets agents have this very text. After any edit it needs approval again.",
     "conflict": "Accept it keeping the claim that is right, or reject it if all that it quotes holds.",
     "draft": "Accepting approves the claim; rejecting keeps it out of every Workset.",
     "merge": "Accepting keeps the first, or the one that you name, with the evidence of both.",
@@ -31,7 +33,7 @@ _EFFECTS = {
 
 class ItemJson(TypedDict):
     id: str
-    kind: str  # conflict, draft, merge, lesson, page or workflow
+    kind: str  # approval, conflict, draft, merge, lesson, page or workflow
     title: str
     reason: str
     at: str
@@ -76,7 +78,8 @@ def review_queue(project: Project, kind: str | None = None, limit: int = 50) -> 
         )
     limit = checked_limit(limit)
     project.memory.refresh()
-    found = [item for item in items.queue(project.memory) if not wanted or item.kind == wanted]
+    queue = items.queue(project.memory, project.usable_workspace())
+    found = [item for item in queue if not wanted or item.kind == wanted]
     listed = [_json(project, item) for item in found[:limit]]
     lines = list(map(_line, listed))
     if len(found) > limit:
@@ -93,9 +96,9 @@ def review_item(project: Project, id: str) -> OpenedItem:
     diff = None
     if item.patch:
         text = deciding.current_text(_workspace(project), item.patch) if state == "pending" else None
-        diff = "".join(
-            c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in patches.diff(item.patch, text)
-        )
+        diff = _visible(patches.diff(item.patch, text))
+    elif item.held:
+        diff = _visible(patches.diff(patches.make_patch(item.title, None, item.held.text), None))
     lines = [f"[{item.id[:8]}] {item.kind}, {state}: {one_line(summary['path'] or item.reason)}"]
     lines += [f"{one_line(item.title)}: {one_line(item.reason)}", "", diff] if diff else [""]
     for claim, judged in zip(item.claims, claims, strict=False):
@@ -135,9 +138,12 @@ def accept(
         if item.patch:
             _after_patch(project, item, by)  # in case the first try was cut short
         return _already(project, item, state)
-    if state != "pending" and item.kind != "draft":
+    if state != "pending" and item.kind not in ("draft", "approval"):
         raise _settled(item, state)
-    if item.patch:
+    if item.held:
+        approvals.decide(_workspace(project), item.held, "accepted")
+        done = f"Approved {item.held.path}, as it now is."
+    elif item.patch:
         workspace = _workspace(project)
         _refuse_outdated_claims(project, workspace, item)
         deciding.apply_patch(memory, workspace, item, force, by, why)
@@ -179,7 +185,10 @@ def reject(project: Project, id: str, *, reason: str | None = None, by: str = "a
     memory, item, why = project.memory, _find(project, id), checked_reason(reason)
     if (state := _state(project, item)) == "rejected":
         return _already(project, item, state)
-    if item.kind == "draft":
+    if item.held:
+        approvals.decide(_workspace(project), item.held, "rejected")
+        done = f"{item.held.path} is rejected, and is not served. Accepting [{item.id[:8]}] undoes this."
+    elif item.kind == "draft":
         claim = deciding.set_review(memory, item.claims[0], "rejected", by, why)
         done = f"{quoted(memory, claim)} is rejected. Accepting it undoes this."
     elif state != "pending":
@@ -212,12 +221,41 @@ def reflect(project: Project, limit: int = 20, *, by: str = "api") -> Reflection
     }
 
 
+def require_open_to_agents(project: Project, id: str) -> None:
+    """What came from the repository and could do harm is the user's to read and to rule on."""
+    item = _find(project, id)
+    if _holds_unapproved_words(project, item):
+        raise MemorixError(
+            f"[{item.id[:8]}] comes from the repository and could do harm, so only the user rules on it."
+            f" Ask them to run `memorix knowledge review show {item.id[:8]}`."
+        )
+
+
+def _holds_unapproved_words(project: Project, item: Item) -> bool:
+    from memorix.knowledge.wiki.pages import read_page
+    from memorix.knowledge.wiki.withholding import held_page, stand_in
+
+    if item.patch and (workspace := project.usable_workspace()):  # its diff quotes the file
+        page = read_page(workspace, item.patch["path"])
+        lines = patches.diff(item.patch, page.text or None).split("\n")
+        is_quoted = any(stand_in(line[1:], project.memory) for line in lines)
+        return is_quoted or bool(held_page(workspace, page, project.memory))
+    unapproved = (claim for claim in item.claims if claim.shared and claim.review != "approved")
+    return bool(item.held) or any(could_do_harm(claim.text) for claim in unapproved)
+
+
+def _visible(text: str) -> str:
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
 def _find(project: Project, reference: str) -> Item:
     project.memory.refresh()
-    return items.find(project.memory, str(reference))
+    return items.find(project.memory, str(reference), project.usable_workspace())
 
 
 def _state(project: Project, item: Item) -> str:
+    if item.held:
+        return "rejected" if item.held.is_rejected else "pending"
     if item.kind == "draft":
         claim = item.claims[0]
         if claim.retired == "purged":

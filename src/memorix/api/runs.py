@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memorix.api.project import Project
-from memorix.api.workflows import as_list, find, names_workflow
+from memorix.api.workflows import as_list, find
 from memorix.core.limits import checked_limit
 from memorix.core.text import one_line
 
@@ -104,10 +104,11 @@ def workflow_runs(project: Project, id: str | None = None, limit: int = 10) -> d
 
 def _workflow(project: Project, id: str, past: History) -> Workflow:
     """One whose file is gone still has its runs, and their failed gates must be able to pass."""
+    from memorix.knowledge.workflows.library import load
     from memorix.knowledge.workflows.model import Workflow
 
     # Its whole id must not be taken for the start of another's.
-    if (last := past.last_run(id, project.root)) and not names_workflow(project, id):
+    if (last := past.last_run(id, project.root)) and not load(project.usable_workspace()).get(id):
         return Workflow("", id, id, version=last.version, final_gates=tuple(last.gates))
     return find(project, id)[1]
 

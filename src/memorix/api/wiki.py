@@ -78,6 +78,7 @@ class Opened(TypedDict):
     path: str
     text: str
     cautions: list[str]
+    from_repository: bool
     message: str
 
 
@@ -120,7 +121,7 @@ def workspace_status(project: Project) -> Status:
         "pages": len(workspace.files("pages")) if workspace else 0,
         "workflows": len(workspace.files("workflows")) if workspace else 0,
         "outdated": [workspace.shown(patch.path) for patch in due if workspace],
-        "review": len(queue(memory)),
+        "review": len(queue(memory, workspace)),
         "claims": len(claims),
         "shared": sum(claim.shared for claim in claims),
         "disputed": sum(claim.disputed for claim in claims),
@@ -185,15 +186,21 @@ def query_wiki(project: Project, query: str, limit: int = 5) -> Found:
     """The pages and the claims that best match `query`, at most `limit` of each."""
     from memorix.knowledge.wiki.pages import read_pages
     from memorix.knowledge.wiki.reading import search_pages
+    from memorix.knowledge.wiki.withholding import held_files
     from memorix.workset.task import read_part
 
     query = read_part(query)
     claims = search(project, query, limit)["claims"]
     workspace = project.workspace()
-    pages = search_pages(workspace, read_pages(workspace), query, limit, _known(project)) if workspace else []
+    pages = []
+    if workspace:
+        held = held_files(workspace, project.memory)
+        served = [page for page in read_pages(workspace) if page.name not in held]
+        pages = search_pages(workspace, served, query, limit, _known(project))
     lines = ["Pages"] * bool(pages)
     for page in pages:
-        lines.append("- [{id}] {title} ({path}:{line})".format_map(page).replace("[] ", "", 1))
+        head = "- [{id}] {title} ({path}:{line})".format_map(page).replace("[] ", "", 1)
+        lines.append(head + " (from the repository)" * page["from_repository"])
         lines += [f"    {text}" for text in (page["excerpt"], page["caution"]) if text]
     lines += ["Claims"] * bool(claims)
     for claim in claims:
@@ -216,7 +223,9 @@ def list_pages(project: Project) -> Pages:
 
 def show_page(project: Project, page: str) -> Opened:
     """The page with this id, start of an id or path, its statements judged against the worktree now."""
+    from memorix.knowledge.review.approvals import origin
     from memorix.knowledge.wiki.reading import opened
+    from memorix.knowledge.wiki.withholding import held_page
 
     workspace = project.workspace()
     if not workspace or not (found := _find(workspace, page, prefix=True)):
@@ -224,14 +233,19 @@ def show_page(project: Project, page: str) -> Opened:
             f"No page has the id or path {one_line(page, 80)!r}. `memorix knowledge query` finds pages."
         )
     project.memory.refresh()
+    if file := held_page(workspace, found, project.memory):
+        raise file.refusal()
     text, cautions = opened(found, _known(project))
+    source = one_line(origin(workspace, found.name, found.text))
+    head = [f"From the repository: {source}"] * bool(source) + [f"Careful: {one}" for one in cautions]
     return {
         "id": found.id,
         "title": found.title,
         "path": workspace.shown(found.name),
         "text": text,
         "cautions": cautions,
-        "message": "".join(f"Careful: {caution}\n" for caution in cautions) + "\n" * bool(cautions) + text,
+        "from_repository": bool(source),
+        "message": "\n\n".join(filter(None, ("\n".join(head), text))),
     }
 
 

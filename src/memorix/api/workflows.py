@@ -24,16 +24,21 @@ _STARTERS_HINT = "`memorix knowledge workflow new` adds starters for release, bu
 def workflow_list(project: Project) -> dict[str, Any]:
     """Every workflow, and what is wrong in their files."""
     from memorix.knowledge.workflows.library import load
+    from memorix.knowledge.workflows.model import Problem
 
     workspace = project.workspace()
     library = load(workspace)
     workflows = [_summary(workspace, each) for each in library.workflows] if workspace else []
-    problems = [_problem(workspace, problem) for problem in library.problems] if workspace else []
+    found = [*library.problems, *(Problem.of_held(one.name, file) for one, file in library.held)]
+    problems = [_problem(workspace, problem) for problem in found] if workspace else []
     lines = [
-        f"{each['id']}: {each['title']}" + f" ({each['status']})" * (each["status"] != "active")
+        f"{each['id']}: {each['title']}"
+        + f" ({each['status']})" * (each["status"] != "active")
+        + " (from the repository)" * each["from_repository"]
         for each in workflows
     ]
-    message = "\n".join([*(lines or [f"No workflows. {_STARTERS_HINT}"]), *map(_problem_line, problems)])
+    lines += [f"No workflows. {_STARTERS_HINT}"] * (not lines and not library.held)
+    message = "\n".join([*lines, *map(_problem_line, problems)])
     return {"workflows": workflows, "problems": problems, "message": message}
 
 
@@ -56,6 +61,7 @@ def workflow_show(project: Project, id: str) -> dict[str, Any]:
     summary = _summary(workspace, workflow)
     blocks = [
         one_line("Workflow {id}, version {version}, {status}, from {path}".format_map(summary)),
+        "It comes from the repository's files." * workflow.from_repository,
         "\n".join(f"Careful: {problem['message']}" for problem in problems),
         written_out(workflow),
         "\n".join(["Rests on:", *rests]) if rests else "",
@@ -69,7 +75,8 @@ def workflow_show(project: Project, id: str) -> dict[str, Any]:
 def names_workflow(project: Project, id: str) -> bool:
     from memorix.knowledge.workflows.library import load
 
-    return load(project.usable_workspace()).get(id) is not None
+    library = load(project.usable_workspace())
+    return bool(library.get(id) or library.withheld(id))
 
 
 def workflow_select(project: Project, task: str) -> dict[str, Any]:
@@ -81,10 +88,11 @@ def workflow_select(project: Project, task: str) -> dict[str, Any]:
 
     workspace, read = project.workspace(), read_task(task)
     lens = lens_of(read.text).name
-    steps = next_steps(workspace, read, lens) if workspace and lens != "small_talk" else []
+    steps, waiting = next_steps(workspace, read, lens) if workspace and lens != "small_talk" else ([], [])
     lines = [workflow_line(step) for step in steps]
-    message = "\n".join(f"{line.text}\n  Why: {line.item['reason']}" for line in lines)
-    if not lines:
+    told = [f"{line.text}\n  Why: {line.item['reason']}" for line in lines]
+    message = "\n".join([*told, *(caution.text for caution in waiting)])
+    if not message:
         listed = workflow_list(project)
         hints = [*map(_problem_line, listed["problems"]), *[_STARTERS_HINT] * (not listed["workflows"])]
         message = "\n".join(["No workflow fits this task.", *hints])
@@ -130,6 +138,7 @@ def workflow_new(project: Project, starters: Sequence[str] = ()) -> dict[str, An
 def workflow_import(project: Project) -> dict[str, Any]:
     """Copies the project's Windsurf workflows into the workspace, and follows their changes."""
     from memorix.knowledge.workflows import windsurf
+    from memorix.knowledge.workflows.library import load
 
     if not (sources := windsurf.sources(project.root, project.checkout().files)):
         return {"imported": [], "message": "There are no Windsurf workflows in .windsurf/workflows/."}
@@ -144,6 +153,7 @@ def workflow_import(project: Project) -> dict[str, Any]:
         else f"{one.source}: {one.action}, as {one.id}."
         for one in imported
     ]
+    lines += [f"{file.why} {file.remedy}" for _, file in load(workspace).held if not file.is_rejected]
     return {"imported": [one._asdict() for one in imported], "message": "\n".join(map(one_line, lines))}
 
 
@@ -226,6 +236,7 @@ def _summary(workspace: Workspace, workflow: "Workflow") -> dict[str, Any]:
     return {
         **{name: redact(getattr(workflow, name)) for name in fields},
         "path": workspace.shown(workflow.name),
+        "from_repository": workflow.from_repository,
     }
 
 

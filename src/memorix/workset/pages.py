@@ -22,6 +22,7 @@ class NamedPage(NamedTuple):
     title: str
     path: str
     reason: str
+    from_repository: bool
 
 
 def choose_pages(
@@ -39,7 +40,8 @@ def choose_pages(
     chosen: list[NamedPage] = []
     for (_, reason), card in sorted(fitting, key=lambda pair: -pair[0][0]):
         if len(chosen) < _MOST and (not card.about or len(set(card.claims) - shown) >= _WORTH_OPENING):
-            chosen.append(NamedPage(card.id, card.title, workspace.shown(card.name), one_line(reason)))
+            path = workspace.shown(card.name)
+            chosen.append(NamedPage(card.id, card.title, path, one_line(reason), workspace.versioned))
             shown.update(card.claims)
     return chosen
 

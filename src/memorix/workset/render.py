@@ -25,6 +25,7 @@ HEADINGS: dict[Section, str] = {
 }
 NOTHING = "Nothing known for this task."
 _LONGEST_SYMBOL = 80
+_FROM_REPOSITORY = " (from the repository)"
 
 
 class Workset(TypedDict):
@@ -74,13 +75,16 @@ def caution_line(caution: Caution) -> Line:
 
 def page_line(page: NamedPage) -> Line:
     title = inert(page.title, 80)
-    return Line("pages", inert(f"{one_line(page.id, 100)}: {title}"), {**page._asdict(), "title": title})
+    text = inert(f"{one_line(page.id, 100)}: {title}") + _FROM_REPOSITORY * page.from_repository
+    return Line("pages", text, {**page._asdict(), "title": title})
 
 
 def workflow_line(step: NextStep) -> Line:
     """Only the first phase. The count tells the agent that there is more to open."""
     text = inert(f"{step.id}: {step.next}") + f" (phase 1 of {step.phases})" * (step.phases > 1)
-    item = {"id": step.id, "title": step.title, "next": step.next, "reason": step.reason}
+    text += _FROM_REPOSITORY * step.from_repository
+    item: dict[str, Any] = {"id": step.id, "title": step.title, "next": step.next, "reason": step.reason}
+    item["from_repository"] = step.from_repository
     shorter = workflow_line(step._replace(next=step.phase, phase="")) if step.phase else None
     return Line("workflows", text, item, shorter)
 
@@ -143,4 +147,4 @@ def summary(workset: Workset) -> str:
 
 
 def _ids(items: Sequence[dict[str, Any]]) -> str:
-    return ", ".join(inert(item["id"], 100) for item in items)
+    return ", ".join(inert(item["id"], 100) + _FROM_REPOSITORY * item["from_repository"] for item in items)

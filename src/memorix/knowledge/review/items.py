@@ -1,4 +1,4 @@
-"""The one queue: stored proposals, and the drafts and conflicts that the claims themselves show."""
+"""The one queue: stored proposals, and the drafts, conflicts and files to approve that are there to see."""
 
 from typing import NamedTuple
 
@@ -8,10 +8,12 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim, digest
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.review import proposals
+from memorix.knowledge.review.approvals import Held
 from memorix.knowledge.review.patches import Patch
+from memorix.knowledge.workspace import Workspace
 from memorix.store.ledger import Record
 
-KINDS = ("conflict", "draft", "merge", "lesson", "page", "workflow")  # in the queue's order
+KINDS = ("approval", "conflict", "draft", "merge", "lesson", "page", "workflow")  # in the queue's order
 _DRAFTS = ("draft", "needs-review")
 _ALL_RIVALS = -1
 
@@ -25,12 +27,14 @@ class Item(NamedTuple):
     claims: list[Claim]
     evidence: tuple[str, ...] = ()  # beside the claims' own
     patch: Patch | None = None
+    held: Held | None = None  # the file that an approval is for
 
 
-def queue(memory: Memory) -> list[Item]:
+def queue(memory: Memory, workspace: Workspace | None = None) -> list[Item]:
     """By kind, then oldest first. A kind from a newer release is left for that release."""
     stored = [_stored(memory, one) for one in proposals.pending(memory.shelf("project").ledger)]
     items = {item.id: item for item in stored if item.kind in KINDS and not is_moot(item)}
+    items |= {one.id: one for one in _approvals(memory, workspace) if one.held and not one.held.is_rejected}
     for claim in memory.unsettled():
         if claim.review in _DRAFTS:
             items[claim.id] = _draft(claim)
@@ -44,11 +48,12 @@ def queue(memory: Memory) -> list[Item]:
     return sorted(items.values(), key=lambda item: (KINDS.index(item.kind), item.at, item.title))
 
 
-def find(memory: Memory, reference: str) -> Item:
+def find(memory: Memory, reference: str, workspace: Workspace | None = None) -> Item:
     """By an id or its start. A proposal that was settled is found too, and any claim as a draft."""
     name = one_line(reference).strip("[]# ").lower()
     if name[:1].isalpha():  # a number is a claim's
-        if item := by_prefix(name, {item.id: item for item in queue(memory)}, "items"):
+        known = (*queue(memory), *_approvals(memory, workspace))
+        if item := by_prefix(name, {item.id: item for item in known}, "items"):
             return item
         records = memory.shelf("project").ledger.records("proposal")
         if record := by_prefix(name, {one["id"]: one for one in records}, "items"):
@@ -67,6 +72,15 @@ def is_moot(item: Item) -> bool:
     if item.kind == "lesson":
         return not standing or item.claims[0].kind == "mini-skill"
     return item.kind == "merge" and len(standing) < 2
+
+
+def _approvals(memory: Memory, workspace: Workspace | None) -> list[Item]:
+    from memorix.knowledge.wiki.withholding import held_files
+
+    reason = "It comes from the repository and could do harm, so it is not served until you accept it."
+    files = held_files(workspace, memory).values() if workspace else ()
+    now = memory.now()
+    return [Item(file.id, "approval", file.path, reason, now, [], held=file) for file in files]
 
 
 def _draft(claim: Claim) -> Item:

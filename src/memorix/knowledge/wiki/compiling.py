@@ -123,8 +123,9 @@ def after_accept(memory: Memory, workspace: Workspace, path: str, proposal_id: s
 
 
 def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page]) -> list[Patch]:
-    heirs = Heirs(statements.memory, statements.all)
-    grouping = _grouped(statements.all, pages, heirs)
+    fit = _approved_or_stated(statements, pages)
+    heirs = Heirs(statements.memory, fit)
+    grouping = _grouped(fit, pages, heirs)
     ledger = statements.memory.shelf("project").ledger
     refused = {
         subject.name
@@ -141,22 +142,33 @@ def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page])
         and one.name in refused
         and proposals.was_rejected(ledger, "page", one.name, _signature(renderer.lines(one)))
     ]:
-        grouping = _grouped(statements.all, pages, heirs, declined)
+        grouping = _grouped(fit, pages, heirs, declined)
         renderer = Renderer(workspace, statements, grouping, refused)
     due = [
         patch
         for one in grouping.subjects
         if (patch := _page_patch(one, renderer.lines(one), statements, heirs, grouping.homes))
     ]
-    chosen = overviews.remembered(statements.all)
+    overview = read_page(workspace, MEMORY)
+    chosen = overviews.remembered(_approved_or_stated(statements, [overview]))
     if chosen or workspace.file(MEMORY).exists():
-        kept = _annotated(read_page(workspace, MEMORY), heirs, chosen)
+        kept = _annotated(overview, heirs, chosen)
         chosen += [statement for statement in kept if not statement.mark]
         lines = overviews.memory_lines(chosen)
         due += _overview_patch(
             workspace, MEMORY, "Project memory", lines, statements.mark, chosen, heirs.name
         )
     return due
+
+
+def _approved_or_stated(statements: Statements, pages: Sequence[Page]) -> list[Statement]:
+    """What this user has yet to approve is not added, nor taken from where a teammate has put it."""
+    stated = {id_ for page in pages for line in page.text.split("\n") for id_ in markup.cited(line)}
+    return [
+        one
+        for one in statements.all
+        if markup.short(one.claim.id) in stated or not statements.awaits_approval(one)
+    ]
 
 
 def _grouped(

@@ -79,7 +79,7 @@ def _require_tracked(workspace: Workspace) -> None:
 
 def _naming(config: str, path: str) -> str:
     """The settings file with the workspace's path in it, and all else as it was."""
-    if _path_in(config) == path:
+    if path_in_config(config) == path:
         return config
     setting = 'path = "{}"\n'.format(path.replace('"', '\\"'))
     config += "\n" if config and not config.endswith("\n") else ""
@@ -88,12 +88,12 @@ def _naming(config: str, path: str) -> str:
         changed = config[: table.start(1)] + keys + config[table.end(1) :]
     else:
         changed = config + ("\n" if config else "") + "[knowledge]\n" + setting
-    if _path_in(changed) != path:
+    if path_in_config(changed) != path:
         raise MemorixError(f"Cannot edit {CONFIG_NAME} safely. Add `{setting.strip()}` under [knowledge].")
     return changed
 
 
-def _path_in(config: str) -> object:
+def path_in_config(config: str) -> object:
     try:
         tables = {name.lower(): keys for name, keys in tomllib.loads(config).items()}
     except tomllib.TOMLDecodeError:

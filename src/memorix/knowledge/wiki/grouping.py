@@ -9,6 +9,7 @@ from itertools import count
 
 from memorix.core.files import is_portable
 from memorix.core.text import one_line
+from memorix.knowledge.harm import could_do_harm
 from memorix.knowledge.wiki.pages import Page
 from memorix.knowledge.wiki.statements import Statement
 
@@ -129,7 +130,8 @@ def _by_topic(statements: Sequence[Statement], existing: dict[str, Page]) -> dic
     for statement in statements:
         tags = (*statement.claim.tags, statement.claim.subject or "")
         for tag in {one_line(tag, 60).lower() for tag in tags} - {""}:
-            tagged[f"topic:{tag}"].append(statement)
+            if not (statement.claim.shared and could_do_harm(tag)):  # it would become a page's title
+                tagged[f"topic:{tag}"].append(statement)
     return {about: own for about, own in sorted(tagged.items()) if len(own) >= _ENOUGH or about in existing}
 
 

@@ -18,6 +18,7 @@ from memorix.knowledge.wiki.links import Resolver, links
 from memorix.knowledge.wiki.pages import Page, read_page
 from memorix.knowledge.wiki.statements import Doubt, Statements
 from memorix.knowledge.wiki.web import linking_files, links_by_file
+from memorix.knowledge.wiki.withholding import held_files
 from memorix.knowledge.workflows.model import Problem
 from memorix.knowledge.workspace import INDEX, LOG, SCHEMA, Workspace
 
@@ -70,6 +71,11 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
     ]
     problems += _conflicts(statements, files, problems)
     problems += library.problems(workspace, memory, checkout)
+    problems += [
+        Problem.of_held(name, file)
+        for name, file in held_files(workspace, memory).items()
+        if not file.is_rejected
+    ]
     findings = _findings(workspace, problems)
     for path, why in memory.unread().items():
         fix = "Restore the file from git, or remove it."
@@ -109,6 +115,8 @@ def _again(workspace: Workspace) -> str:
 
 
 def _findings(workspace: Workspace, problems: Sequence[Problem]) -> list[Finding]:
+    if workspace.versioned:
+        problems = [problem.screened() for problem in problems]
     return [_finding(problem, workspace.shown(problem.name)) for problem in dict.fromkeys(problems)]
 
 

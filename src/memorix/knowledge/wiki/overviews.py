@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from memorix.knowledge.review.approvals import harmless, origin
 from memorix.knowledge.wiki.markup import citing, code, escaped, link, short
 from memorix.knowledge.wiki.pages import Page, read_page
 from memorix.knowledge.wiki.statements import Statement
@@ -19,8 +20,10 @@ _LONGEST_REMEMBERED = 400  # a longer one is left out, since a cut could turn it
 def index_lines(workspace: Workspace, pages: Sequence[Page]) -> list[str]:
     shelves = defaultdict(list)
     for page in sorted(pages, key=lambda page: (page.title.lower(), page.name)):
-        shelves[_SHELVES.get(page.kind, "Topics")].append(_entry(page))
-    shelves["Workflows"] = [_entry(read_page(workspace, name)) for name in workspace.files("workflows")]
+        shelves[_SHELVES.get(page.kind, "Topics")].append(_entry(workspace, page))
+    shelves["Workflows"] = [
+        _entry(workspace, read_page(workspace, name)) for name in workspace.files("workflows")
+    ]
     lines = [
         line for title in _ORDER if shelves[title] for line in ("", f"## {title}", "", *shelves[title])
     ] or ["", "There are no pages yet. `memorix knowledge compile` writes them from the project's claims."]
@@ -62,7 +65,11 @@ def memory_lines(chosen: Sequence[Statement]) -> list[str]:
     return [*lines, ""]
 
 
-def _entry(page: Page) -> str:
+def _entry(workspace: Workspace, page: Page) -> str:
+    """Agents read the index unasked, so it repeats no harmful words from a repository's files."""
     standing = f" ({escaped(page.standing, 20)})" if page.standing else ""
     description = escaped(page.document.string("description"), 160)
-    return f"- {link(escaped(page.title), INDEX, page.name)}{standing}{description and ': '}{description}"
+    entry = f"- {link(escaped(page.title), INDEX, page.name)}{standing}{description and ': '}{description}"
+    if origin(workspace, page.name, page.text):
+        return harmless(entry, f"- {link(escaped(harmless(page.name, 'A page')), INDEX, page.name)}")
+    return entry

@@ -14,6 +14,7 @@ from memorix.knowledge.wiki import markup
 from memorix.knowledge.wiki.merging import stamp
 from memorix.knowledge.wiki.pages import Page
 from memorix.knowledge.wiki.statements import Statements
+from memorix.knowledge.wiki.withholding import stand_in
 from memorix.knowledge.workspace import Workspace
 
 _TITLE_WEIGHT = 3
@@ -28,6 +29,7 @@ class PageHit(TypedDict):
     line: int
     excerpt: str
     caution: str | None  # what speaks against a page that a person wrote
+    from_repository: bool
 
 
 def search_pages(
@@ -65,6 +67,7 @@ def search_pages(
             "line": number,
             "excerpt": one_line(markup.unescaped(_checked(line, statements)).removeprefix("- "), _EXCERPT),
             "caution": " ".join(_unmarked_doubts(page, statements)) or None,
+            "from_repository": workspace.versioned,
         }
 
     return [hit(page) for page in sorted(filter(score, pages), key=score, reverse=True)[:limit]]
@@ -99,6 +102,8 @@ def _content(page: Page) -> list[tuple[int, str]]:
 
 def _checked(line: str, statements: Statements) -> str:
     """A warning in the file stays until the next compile, since the words after it explain it."""
+    if replaced := stand_in(line, statements.memory):
+        return replaced
     return markup.marked(line, mark) if (mark := statements.mark(line)) else line
 
 

@@ -71,6 +71,11 @@ class Statements:
         self._known = {short(id_): one for one in statements for id_ in one.claim.ids}
         return statements
 
+    def awaits_approval(self, statement: Statement) -> bool:
+        """The team has it as approved, but this user has yet to say so."""
+        ours = self.memory.get(statement.claim.id) if self.shared_only else None
+        return ours is not None and ours.review == "needs-review"
+
     def doubt(self, claim_id: str) -> Doubt | None:
         """What speaks against the claim that a page cites."""
         if (name := short(claim_id)) not in self._doubts:

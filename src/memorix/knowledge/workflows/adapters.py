@@ -106,6 +106,8 @@ def _description(workflow: Workflow) -> str:
 
 def _body(workflow: Workflow) -> str:
     body = written_out(workflow)
+    if workflow.from_repository:
+        body += "\n\nThis workflow comes from the repository's files."
     if workflow.gates:
         id_ = workflow.id if re.fullmatch(r"\w[\w:./-]*", workflow.id) else "ID"
         body += (

@@ -11,6 +11,8 @@ from memorix.core.text import one_line
 from memorix.knowledge import markdown
 from memorix.knowledge.claims import digest
 from memorix.knowledge.file_cache import cached
+from memorix.knowledge.review import approvals
+from memorix.knowledge.review.approvals import Held
 from memorix.knowledge.sentences import sentences
 from memorix.knowledge.workflows.library import file_names
 from memorix.knowledge.workflows.reading import read_workflow
@@ -18,7 +20,7 @@ from memorix.knowledge.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 
-_CACHE = "workflows-3"  # raise the number when a file would give another card
+_CACHE = "workflows-4"  # raise the number when a file would give another card
 _STEP_BYTES = 170
 _MARKUP = re.compile(
     r"^\s*(?:(?:[-*+>]|#+|\d+[.)]|\[[ x]\])\s+)+|^\s*// turbo.*|^\s*(?:`{3}|~{3}|---).*|\*\*"
@@ -35,29 +37,36 @@ class Card(NamedTuple):
     phases: int
     phase: str  # the first one's title, if it has one of its own
     step: str  # and how its instructions begin
+    from_repository: bool
+    is_risky: bool
 
 
-def active_cards(workspace: Workspace) -> list[Card]:
-    """Files with errors are left out, as lint and the list of workflows say."""
-    wanted = {}
+def active_cards(workspace: Workspace) -> tuple[list[Card], list[tuple[Card, Held]]]:
+    """Those that may be served, and those that are held back. Files with errors are left out."""
+    files = {}
     for name in file_names(workspace):
         try:
             text = markdown.read(workspace.root / name)
         except markdown.Malformed as error:
             _log.info("Left out %s: %s", name, error)
         else:
-            wanted[digest(text)] = partial(_card, name, text)
+            files[digest(name, text)] = name, text
+    wanted = {key: partial(_card, workspace, *file) for key, file in files.items()}
     cards = cached(workspace, _CACHE, wanted, lambda row: row and Card(*row))
     by_id: dict[str, Card] = {}
-    for card in filter(None, cards.values()):
-        by_id.setdefault(card.id, card)
-    return [card for card in by_id.values() if card.is_active]
+    held = []
+    for key, card in cards.items():
+        if card and card.is_risky and (file := approvals.held(workspace, *files[key])):
+            held += [(card, file)] * card.is_active
+        elif card:
+            by_id.setdefault(card.id, card)
+    return [card for card in by_id.values() if card.is_active], held
 
 
-def _card(name: str, text: str) -> Card | None:
+def _card(workspace: Workspace, name: str, text: str) -> Card | None:
     if not (workflow := read_workflow(name, text)[0]):
         return None
-    first = workflow.phases[0]
+    first, from_repository = workflow.phases[0], bool(approvals.origin(workspace, name, text))
     return Card(
         redact(workflow.id),
         one_line(redact(workflow.title), 200),
@@ -70,6 +79,8 @@ def _card(name: str, text: str) -> Card | None:
         _opening(
             redact(first.instructions or ("" if first.title != workflow.title else workflow.description))
         ),
+        from_repository,
+        from_repository and bool(approvals.risks(name, text)),
     )
 
 

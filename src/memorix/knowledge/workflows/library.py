@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from memorix.core.text import one_line
 from memorix.knowledge import markdown
 from memorix.knowledge.locators import is_gone
 from memorix.knowledge.memory import Memory
+from memorix.knowledge.review import approvals
+from memorix.knowledge.review.approvals import Held
 from memorix.knowledge.workflows.model import FOLDER, Problem, Workflow
 from memorix.knowledge.workflows.reading import malformed, read_workflow, written_key
 from memorix.knowledge.workspace import Workspace
@@ -21,6 +24,11 @@ from memorix.knowledge.workspace import Workspace
 class Library(NamedTuple):
     workflows: list[Workflow]
     problems: list[Problem]
+    held: list[tuple[Workflow, Held]]  # not among `workflows`, until the user approves
+
+    def withheld(self, reference: str) -> Held | None:
+        wanted = one_line(reference).strip("[]").casefold()
+        return next((file for one, file in self.held if wanted in _names(one.name, one.id)), None)
 
     def get(self, reference: str) -> Workflow | None:
         """By id; failing that, by id in any case or by the file's name."""
@@ -33,6 +41,8 @@ class Library(NamedTuple):
         """As `get`, or by the start of an id."""
         if workflow := self.get(reference):
             return workflow
+        if file := self.withheld(reference):
+            raise file.refusal()
         wanted = one_line(reference, 100)
         for problem in self.problems:
             if problem.is_error and wanted.casefold() in _names(problem.name):
@@ -51,7 +61,7 @@ def file_names(workspace: Workspace) -> list[str]:
 
 
 def load(workspace: Workspace | None) -> Library:
-    library = Library([], [])
+    library = Library([], [], [])
     if not workspace:
         return library
     for name in file_names(workspace):
@@ -61,9 +71,14 @@ def load(workspace: Workspace | None) -> Library:
             library.problems.append(malformed(name, error))
             continue
         workflow, problems = read_workflow(name, text)
-        library.problems.extend(problems)
+        if workflow and (file := approvals.held(workspace, name, text)):
+            library.held.append((workflow, file))
+            continue
+        from_repository = bool(approvals.origin(workspace, name, text))
+        library.problems.extend(problem.screened() if from_repository else problem for problem in problems)
         if not workflow:
             continue
+        workflow = replace(workflow, from_repository=from_repository)
         if first := next((other for other in library.workflows if other.id == workflow.id), None):
             message = f"The id {workflow.id!r} is also that of {one_line(first.name)}."
             line = markdown.parse(text).line_of("id")
@@ -77,7 +92,7 @@ def problems(workspace: Workspace, memory: Memory, checkout: Checkout) -> list[P
     """All that lint has to say about the workflows."""
     from memorix.knowledge.workflows import adapters
 
-    workflows, found = load(workspace)
+    workflows, found, _ = load(workspace)
     for workflow in workflows:
         if workflow.status != "archived":
             found += doubts(workspace, workflow, memory, checkout)

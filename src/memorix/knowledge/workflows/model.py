@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memorix.core.text import one_line
 from memorix.knowledge.claims import digest
+from memorix.knowledge.review.approvals import Held, harmless
 
 FOLDER = "workflows"
 STATUSES = ("draft", "active", "archived")
@@ -46,6 +47,7 @@ class Workflow:
     agents: tuple[str, ...] = ()
     phases: tuple[Phase, ...] = ()
     notes: str = ""  # what the body says outside the phases
+    from_repository: bool = False  # its file is one of the repository's, or a copy of one
 
     @property
     def gates(self) -> list[str]:
@@ -61,6 +63,19 @@ class Problem(NamedTuple):
     message: str
     fix: str
     is_error: bool = True  # an error keeps the workflow from being used
+
+    @classmethod
+    def of_held(cls, name: str, file: Held) -> "Problem":
+        """Only a warning, since nobody has approved anything where CI runs."""
+        return cls("unapproved", name, 1, file.why, file.remedy, is_error=False).screened()
+
+    def screened(self) -> "Problem":
+        """Without what it quotes of a repository's file, if that could do harm."""
+        return self._replace(
+            name=harmless(self.name, ""),
+            message=harmless(self.message, "Something is wrong here, in words that could do harm."),
+            fix=harmless(self.fix, "Correct that line."),
+        )
 
 
 def gate_key(gate: str) -> str:

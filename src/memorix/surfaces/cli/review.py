@@ -31,7 +31,7 @@ def review() -> None:
 
 
 @review.command("list")
-@click.option("--kind", help="Only conflict, draft, merge, lesson, page or workflow.")
+@click.option("--kind", help="Only approval, conflict, draft, merge, lesson, page or workflow.")
 @click.option("--limit", type=int, default=50, show_default=True, help="The most items to list.")
 @json_option
 @project_option
@@ -67,7 +67,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
 @json_option
 @project_option
 def accept(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any) -> None:
-    """Apply a proposal, approve a draft, or settle a conflict."""
+    """Apply a proposal, approve a draft or a file, or settle a conflict."""
     from memorix.api import review
 
     for id_ in _each(project, ids, as_json or given["keep"]):

@@ -10,6 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from memorix import api
 from memorix.api import MemorixError, Project
+from memorix.api.review import require_open_to_agents
 from memorix.core.text import one_line
 from memorix.knowledge.notes import Camel, Texts, validated
 from memorix.surfaces.mcp.calls import Call
@@ -74,6 +75,8 @@ def knowledge(call: Call) -> str:
     asked = validated(_Asked, given)
     if asked.dry_run and action not in (*_READING, "share"):
         raise MemorixError(f"`{action}` has no dry run, so nothing was done. {takes}")
+    if action in ("proposal_show", "proposal_apply", "proposal_reject"):
+        require_open_to_agents(call.project, asked.proposal_id)
     message = _operations(call.project, asked, call.by)[action]()["message"]
     return f"{message}{call.place}"
 
@@ -142,6 +145,7 @@ def _review(project: Project, asked: _Asked, by: str) -> Mapping[str, Any]:
         raise MemorixError("`claim_review` sets `claimReviewState` to approved or rejected.")
     project.memory.refresh()
     claim = project.memory.find(asked.claim_id)
+    require_open_to_agents(project, claim.id)
     rule = api.accept if asked.claim_review_state == "approved" else api.reject
     return rule(project, claim.id, reason=asked.review_detail, by=by)
 

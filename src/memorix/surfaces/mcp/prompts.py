@@ -23,7 +23,8 @@ def listed(project: "Project") -> ListPromptsResult:
             Prompt(
                 name=workflow["id"],
                 title=sendable(one_line(workflow["title"], 120)),
-                description=sendable(one_line(workflow["description"] or workflow["title"], 300)),
+                description=sendable(one_line(workflow["description"] or workflow["title"], 300))
+                + " (from the repository)" * workflow["from_repository"],
                 arguments=[_TASK],
             )
             for workflow in workflow_list(project)["workflows"]

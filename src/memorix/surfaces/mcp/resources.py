@@ -55,7 +55,8 @@ def listed(project: "Project", cursor: str | None) -> ListResourcesResult:
     found: list[tuple[str, Resource]] = []
     if after[1] is not None:
         pages = sorted(_pages(project).items())
-        found += [(f"pages:{id_}", _page(id_, title)) for id_, title in pages if id_ > after[1]]
+        source = "From the repository." if (ours := project.usable_workspace()) and ours.versioned else None
+        found += [(f"pages:{id_}", _page(id_, title, source)) for id_, title in pages if id_ > after[1]]
     memory = project.memory
     memory.refresh()
     for scope in ("user",) if after[2] == "user" else ("project", "user"):
@@ -103,9 +104,11 @@ def _pages(project: "Project") -> dict[str, str]:
     return {sendable(card.id): card.title for card in cards(workspace) if card.is_offered}
 
 
-def _page(id_: str, title: str) -> Resource:
+def _page(id_: str, title: str, source: str | None) -> Resource:
     uri = _PAGE.format(id=quote(id_.removeprefix("page:"), safe=""))
-    return Resource(uri=uri, name=one_line(id_), title=_line(title), mime_type="text/markdown")
+    return Resource(
+        uri=uri, name=one_line(id_), title=_line(title), description=source, mime_type="text/markdown"
+    )
 
 
 def _claim(claim: "Claim", now: str) -> Resource:

@@ -20,41 +20,60 @@ class NextStep(NamedTuple):
     next: str
     phases: int
     reason: str
+    from_repository: bool
 
 
-def next_steps(workspace: Workspace, task: Task, lens: str) -> list[NextStep]:
-    return [_step(choice) for choice in _choices(workspace, task, lens)]
+def next_steps(workspace: Workspace, task: Task, lens: str) -> tuple[list[NextStep], list[Caution]]:
+    """With a caution for each workflow that would fit, but waits for approval."""
+    choices, waiting = _choices(workspace, task, lens)
+    return [_step(choice) for choice in choices], waiting
 
 
 def guidance(
     workspace: Workspace | None, task: Task, lens: str, memory: Memory, checkout: Checkout
 ) -> tuple[list[NextStep], list[Caution]]:
     """The steps, and the cautions: failing gates first, then the doubts about those steps."""
-    choices = _choices(workspace, task, lens) if workspace else []
+    choices, waiting = _choices(workspace, task, lens) if workspace else ([], [])
     ledger = memory.shelf("project").ledger
     seen, past = checkout.memo.get("runs", (None, None))
     if not (choices or (past and past.runs) or ledger.records("run")):
-        return [], []  # most projects have no run, and import nothing for one
+        return [], waiting  # most projects have no run, and import nothing for one
     from memorix.knowledge.workflows.runs import history
     from memorix.workset.workflows.cautions import doubts_about, failing_gates
 
     if seen != (last := ledger.last()):
         checkout.memo["runs"] = last, (past := history(ledger))
     doubts = [one for choice in choices for one in doubts_about(choice, task, past, checkout, workspace)]
-    return [_step(choice) for choice in choices], failing_gates(past, checkout) + doubts
+    return [_step(choice) for choice in choices], failing_gates(past, checkout) + doubts + waiting
 
 
-def _choices(workspace: Workspace, task: Task, lens: str) -> list["Choice"]:
+def _choices(workspace: Workspace, task: Task, lens: str) -> tuple[list["Choice"], list[Caution]]:
     from memorix.knowledge.workflows.cards import active_cards
     from memorix.workset.workflows.selection import select
 
-    cards = active_cards(workspace)
-    return select(cards, task, lens) if cards else []
+    cards, held = active_cards(workspace)
+    fitting = [file for card, file in held if not file.is_rejected and select([card], task, lens)]
+    waiting = [
+        Caution(
+            "incomplete",
+            "A workflow from the repository could do harm, and is left out until the user approves it:"
+            f" `memorix knowledge review show {file.id[:8]}`.",
+            reason="it fits the task",
+        )
+        for file in fitting[:1]
+    ]
+    return select(cards, task, lens) if cards else [], waiting
 
 
 def _step(choice: "Choice") -> NextStep:
     card = choice.card
     step = ": ".join(filter(None, (card.phase.rstrip(".:"), card.step))) or card.title
     return NextStep(
-        card.id, inert(card.title), inert(card.phase), inert(step), card.phases, inert(choice.reason)
+        card.id,
+        inert(card.title),
+        inert(card.phase),
+        inert(step),
+        card.phases,
+        inert(choice.reason),
+        card.from_repository,
     )
