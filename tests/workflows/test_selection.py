@@ -87,7 +87,8 @@ def test_a_workset_shows_the_two_most_specific_and_only_their_first_phase(projec
     }
     section = workset["prompt"].partition("Workflow\n")[2].partition("\nVerify")[0]
     assert section == (
-        "- timeouts: Measure it first.\n- pools: Look: Read the log; Count the connections (phase 1 of 2)"
+        "- timeouts: Measure it first. (from the repository)\n"
+        "- pools: Look: Read the log; Count the connections (phase 1 of 2) (from the repository)"
     )
     assert "Restart it." in api.workflow_show(project, "pools")["message"]
     assert chosen(project, "Pool sizes, again") == ["pools"]

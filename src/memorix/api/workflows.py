@@ -60,8 +60,8 @@ def workflow_show(project: Project, id: str) -> dict[str, Any]:
     ]
     summary = _summary(workspace, workflow)
     blocks = [
-        one_line("Workflow {id}, version {version}, {status}, from {path}".format_map(summary)),
-        "It comes from the repository's files." * workflow.from_repository,
+        one_line("Workflow {id}, version {version}, {status}, from {path}".format_map(summary))
+        + " (from the repository)" * workflow.from_repository,
         "\n".join(f"Careful: {problem['message']}" for problem in problems),
         written_out(workflow),
         "\n".join(["Rests on:", *rests]) if rests else "",

@@ -13,8 +13,12 @@ from memorix.knowledge.memory import Memory
 
 
 def team_rivals(memory: Memory, shared: Sequence[Claim]) -> dict[str, list[Claim]]:
-    """By claim id, for each conflict with a side that has private events. The index knows the others."""
-    changed = {claim.id for claim in shared if (ours := memory.get(claim.id)) and ours.unshared}
+    """By claim id, for each conflict with a side that stands otherwise here. The index knows the others."""
+    changed = {
+        claim.id
+        for claim in shared
+        if (ours := memory.get(claim.id)) and (ours.unshared or ours.review != claim.review)
+    }
     if not changed:
         return {}
     files, numbers = memory.shelf("project").shared, count(1)

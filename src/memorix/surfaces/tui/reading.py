@@ -35,7 +35,8 @@ class _Reader(Browser):
             return View(text.claim_view(await self.backend.call(show, entry.key)))
         page = await self.backend.call(show_page, entry.key)
         cautions = (text.plain(f"Careful: {caution}", text.WARNING) for caution in page["cautions"])
-        return View(Content("\n").join(cautions), page["text"])
+        source = [text.plain("From the repository", text.QUIET)] * page["from_repository"]
+        return View(Content("\n").join([*source, *cautions]), page["text"])
 
     @on(Markdown.LinkClicked)
     def _follow(self, click: Markdown.LinkClicked) -> None:

@@ -136,6 +136,7 @@ function opened(page, wanted) {
       "div.meta",
       page.kind && chip("accent", capital(page.kind)),
       page.standing && chip("warn", page.standing),
+      page.from_repository && chip("plain", "From the repository"),
       h("span.path", page.name),
     ),
     page.cautions.map((caution) => callout("warn", prose(caution))),

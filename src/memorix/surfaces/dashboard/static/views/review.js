@@ -24,6 +24,7 @@ import {
 
 const LISTED = 100;
 const KINDS = {
+  approval: ["bad", "Accepting lets agents have this very text."],
   conflict: ["bad", "Keep the claim that is right; the other is superseded, and can be restored."],
   draft: ["warn", "Accepting lets agents be told this claim."],
   merge: ["plain", "The claim that you keep gets the evidence of both."],
