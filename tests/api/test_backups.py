@@ -164,13 +164,16 @@ def test_no_restore_revives_a_purged_claim(project, tmp_path, data_dir, damaged)
     assert (texts(project), holding(data_dir, b"zanzibar")) == ([], [])
 
 
-def test_a_purge_names_a_ledger_that_was_set_aside_and_leaves_it(project):
+def test_a_purge_reaches_a_damaged_ledger_that_was_set_aside(project):
+    store(project, range(3))
     id_ = api.remember(project, PRIVATE)["id"]
     ledger = project.home / "ledger.db"
     ledger.write_bytes(b"junk" + ledger.read_bytes()[4:])
     kept = restore_backup(project)["set_aside"]
-    assert f"A copy remains in {kept}" in api.forget(project, id_, purge=True)["message"]
-    assert list(map(str, holding(project.home, b"zanzibar"))) == [kept]
+    assert "A copy remains" not in api.forget(project, id_, purge=True)["message"]
+    assert holding(project.home, b"zanzibar") == []
+    restore_backup(project, kept)
+    assert len(texts(project)) == 3
 
 
 def test_a_backup_in_a_folder_brings_everything_to_another_machine(project, other_machine, tmp_path):

@@ -33,9 +33,8 @@ def test_merged_projects_share_one_ledger_and_a_running_server_follows(project, 
 
 def test_a_purge_after_a_merge_finds_every_copy(project, other, data_dir):
     merge_ledger(project, other.home.name[:8])
-    message = api.forget(project, "2", purge=True)["message"]
-    (left,) = [file for file in data_dir.rglob("*") if file.is_file() and b"anzibar" in file.read_bytes()]
-    assert str(left) in message
+    api.forget(project, "2", purge=True)
+    assert not [file for file in data_dir.rglob("*") if file.is_file() and b"anzibar" in file.read_bytes()]
 
 
 def test_an_unknown_ledger_is_refused(project, other):

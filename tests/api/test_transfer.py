@@ -4,6 +4,7 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.knowledge.quotes import outline
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 SIXTY = "Pool.acquire times out after 60 seconds."
@@ -207,13 +208,12 @@ def test_a_purged_line_stays_out_of_a_later_import_that_still_brings_new_lines(
         assert standing(side) == before | {"Never force a push.": "active"}
 
 
-def test_what_a_purge_keeps_of_a_line_is_the_same_for_other_words(project, other_machine):
-    def marks(side, text):
-        api.import_text(side, json.dumps({"text": text}), "notes.jsonl")
-        api.forget(side, "1", purge=True)
-        return [record["id"] for record in map(json.loads, api.export_ledger(side)) if "source" in record]
+def test_what_a_purge_keeps_of_a_line_is_the_same_for_many_others(project):
+    api.import_text(project, json.dumps({"text": "The door opens with 4815."}), "notes.jsonl")
+    api.forget(project, "1", purge=True)
+    (mark,) = [record["id"] for record in map(json.loads, api.export_ledger(project)) if "source" in record]
 
-    assert marks(project, THIRTY) == marks(other_machine, SIXTY) != []
+    assert sum(outline(f"The door opens with {pin:04}.") == mark for pin in range(10_000)) > 20
     assert api.import_text(project, json.dumps({"text": "Never force a push."}))["counts"] == {"stored": 1}
 
 

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from memorix.api.jobs import signal
 from memorix.api.project import Project
@@ -100,7 +100,7 @@ def restore_backup(project: Project, backup: str | Path | None = None, *, user: 
     named = _find(shelf.folder, str(backup), user) if backup else None
     memory.close()
     known = _indexed(shelf)
-    done = restoring.restore(shelf.folder, project.clock, _is_valid, named)
+    done = restoring.restore(shelf.folder, project.clock, purge.is_valid, named)
     if done is None:
         sound = f"The ledger is sound. To go back to an earlier one, name it: `{RESTORE_COMMAND} NUMBER`."
         return Restored(
@@ -159,16 +159,6 @@ def _find(folder: Path, name: str, user: bool) -> Path:
                 " is damaged."
             )
     return path.absolute()
-
-
-def _is_valid(record: Any) -> bool:
-    from memorix.knowledge.records import check_record
-
-    try:
-        check_record(record)
-    except MemorixError:
-        return False
-    return True
 
 
 def _indexed(shelf: Shelf) -> list[Claim] | None:

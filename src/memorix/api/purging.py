@@ -11,22 +11,41 @@ _COPIES_NAMED = 10
 
 def purge_claim(project: Project, claim: Claim, by: str) -> Answer:
     from memorix.knowledge import purge as purging
+    from memorix.knowledge.quotes import TELLING
     from memorix.store.restoring import set_aside_holding
 
     memory = project.memory
-    claim, *earlier = doomed = purging.purge(memory, claim, by)
+    purged = purging.purge(memory, claim, by)
+    claim, *earlier = doomed = purged.claims
     signal(project, "claim")
     labels = ", ".join(label(memory, one) for one in earlier)
     wordings = f", with its earlier wordings {labels}" if earlier else ""
-    pages = purging.clear_workspace(project.workspace, doomed)
-    kept = set_aside_holding(memory.shelf(claim.scope).folder, [id_ for one in doomed for id_ in one.ids])
-    places = list(dict.fromkeys([*map(str, kept), *pages, *purging.copies(project.root, doomed)]))
-    more = f" and {len(places) - _COPIES_NAMED} more" if len(places) > _COPIES_NAMED else ""
-    held = f" A copy remains in {one_line(', '.join(places[:_COPIES_NAMED]))}{more}." if places else ""
-    message = f"Purged {label(memory, claim)}{wordings}.{held} Any export made before now still holds it."
+    pages = purging.clear_workspace(project.workspace, purged)
+    signs = [
+        *purged.quotes.words.secrets,
+        *(text.lower() for text in purged.quotes.texts if len(text) >= TELLING),
+    ]
+    kept = set_aside_holding(memory.shelf(claim.scope).folder, signs)
+    places = list(dict.fromkeys([*map(str, kept), *pages, *purging.copies(project.root, purged)]))
+    message = f"Purged {label(memory, claim)}{wordings}."
+    if holders := [label(memory, one) if (one := memory.get(id_)) else f"[{id_}]" for id_ in purged.holders]:
+        message += f" The wording of {_listed(holders)} has some of the same: purge that too if it is secret."
+    if places:
+        message += f" A copy remains in {_listed(places)}."
+    if others := purging.other_projects(memory, purged):
+        message += f" Another project has it too: purge it in {_listed(others)} as well."
+    message += " Any export made before now still holds it."
+    if purged.quotes.words.secrets:
+        message += " So does any commit that had a secret of it: change that secret."
     if any(one.shared for one in doomed):
         message += (
             " It was shared, so git's history holds it too. To hide it from the team, run"
             " `memorix knowledge share --pending` before you delete its older event files."
         )
     return answer(project, memory.find(claim.id), "purged", message)
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _COPIES_NAMED} more" if len(names) > _COPIES_NAMED else ""
+    return one_line(", ".join(names[:_COPIES_NAMED])) + more

@@ -38,49 +38,50 @@ def is_export(first: dict[str, Any]) -> bool:
 
 def import_export(memory: Memory, text: str, name: str, tally: Tally) -> None:
     """Adds the records that the ledger lacks. The whole file is checked before the first is written."""
-    scope, purged, observations, texts = _survey(text, name)
+    scope, purged, claims = _survey(text, name)
     shelf = memory.shelf(scope)
     if shelf in memory.shelves():
         purged |= {
-            id_ for id_ in observations if (known := shelf.catalogue.by_id(id_)) and known.retired == "purged"
+            id_ for id_ in claims if (known := shelf.catalogue.by_id(id_)) and known.retired == "purged"
         }
-    doomed_sources = {source for id_ in purged for source in observations[id_]}
-    quotes = Quotes(purged, [text for id_ in purged for text in texts.get(id_, ())])
+
+    def records() -> Iterator[Record]:
+        return (record for _, record in values(text, name) if not is_export(record))
+
+    coming = Quotes(purged, records()) if purged else None
+    held: list[Quotes] = []  # what this ledger had of the claims that the export purges
     erased: list[Claim] = []
 
-    def add(shelf: Shelf, records: list[Record]) -> None:
-        for record in records:
+    def add(shelf: Shelf, batch: list[Record]) -> None:
+        purges = []
+        for record in batch:
             claim = record["claim"] if record["type"] == "event" else None
-            if claim in purged or (record["type"] == "source" and record["id"] in doomed_sources):
-                record = blanked(record)
-            elif purged and (record["type"] not in ("event", "source") or record.get("kind") == "test"):
-                record = quotes.without(record)
-            added = shelf.ledger.append(record)
+            added = shelf.ledger.append(coming.without(record) if coming else record)
             tally.counts["added" if added else "skipped"] += 1
             if added and claim:
                 tally.claims.append(claim)
                 if record["kind"] == "purged":
-                    was = shelf.catalogue.by_id(claim)
-                    if purge.blank(shelf, [claim]):
-                        erased.append(was or Claim(claim))
+                    purges.append(claim)
+        if had := [id_ for id_ in purges if any(one != blanked(one) for one in shelf.ledger.events(id_))]:
+            erased.extend(shelf.catalogue.by_id(id_) or Claim(id_) for id_ in had)
+            held.append(purge.blank(shelf, had))
 
-    for batch in batches((record for _, record in values(text, name) if not is_export(record)), 1000):
-        memory.write(scope, partial(add, records=batch))
+    for batch in batches(records(), 1000):
+        memory.write(scope, partial(add, batch=batch))
     if erased:
         tally.warnings.append(
             f"{name} records the purge of {len(erased)} of this ledger's claims, now purged here too."
         )
-        purge.sweep(memory, shelf, erased)
+    for quotes in held:
+        purge.sweep(memory, shelf, erased, quotes)
 
 
-def _survey(text: str, name: str) -> tuple[str, set[str], dict[str, list[str]], dict[str, list[str]]]:
-    """The export's scope, the claims that it says were purged, and each claim's observations and texts."""
+def _survey(text: str, name: str) -> tuple[str, set[str], set[str]]:
+    """The export's scope, the claims that it says were purged, and all its claims."""
     from memorix.knowledge.notes import validated
     from memorix.knowledge.records import Header, check_record
 
-    scopes, purged = set(), set()
-    observations: dict[str, list[str]] = {}
-    texts: dict[str, list[str]] = {}
+    scopes, purged, claims = set(), set(), set()
     missing = 0
     for line, record in values(text, name):
         with located(f"{name}, line {line}"):
@@ -94,9 +95,7 @@ def _survey(text: str, name: str) -> tuple[str, set[str], dict[str, list[str]], 
             check_record(record)
         missing -= 1
         if record["type"] == "event":
-            observations.setdefault(record["claim"], []).extend(purge.cited_sources(record, "observation"))
-            if said := purge.text_of(record):
-                texts.setdefault(record["claim"], []).append(said)
+            claims.add(record["claim"])
             if record["kind"] == "purged":
                 purged.add(record["claim"])
     if missing > 0:
@@ -105,4 +104,4 @@ def _survey(text: str, name: str) -> tuple[str, set[str], dict[str, list[str]], 
         )
     if len(scopes) > 1:
         raise MemorixError(f"{name} holds both a user's export and a project's. Import them one at a time.")
-    return scopes.pop(), purged, observations, texts
+    return scopes.pop(), purged, claims

@@ -17,6 +17,7 @@ from memorix.knowledge.claims import digest
 from memorix.knowledge.events import IMPORT, MARK
 from memorix.knowledge.memory import Memory
 from memorix.knowledge.notes import Note, validated
+from memorix.knowledge.quotes import outline
 from memorix.knowledge.recorder import Recorder
 from memorix.knowledge.shelf import Shelf
 from memorix.knowledge.sources import observation
@@ -80,14 +81,15 @@ def _entries(
             tally.count(line.what, "skipped")
             previous = known
             continue
-        # A purge leaves no fingerprint, so a purged line is known only by where it stood and its length.
-        place = digest(previous, str(len(note.text)))
-        if purged := memory.shelf(note.scope or "project").ledger.record(MARK, place):
-            tally.leave(line.what, "it stands where a purged one stood")
+        # A purge by 1.2.0 marked a line by the one before it and its length.
+        marks = (outline(note.text), digest(previous, str(len(note.text))))
+        ledger = memory.shelf(note.scope or "project").ledger
+        if purged := next(filter(None, (ledger.record(MARK, one) for one in marks)), None):
+            tally.leave(line.what, "it was purged")
             tally.warnings.append(f"{where} was purged here. If it is another, `memorix remember` stores it.")
             previous = str(purged.get("source"))
             continue
-        source = observation(note.text, f"{name}#{line.number}", hash=mark, place=place)
+        source = observation(note.text, f"{name}#{line.number}", hash=mark)
         previous = source["id"]
         with located(where):
             entry = prepare(memory, note, source, checkout)

@@ -23,6 +23,7 @@ _log = logging.getLogger(__name__)
 Record = dict[str, Any]  # has `type` and `id`; an event also has `claim`
 
 STAGING_NAME = "restoring"  # the folder in which a restore builds its result
+ERASURES = "erasures"  # the field that counts the purges which took words out of a record
 _PAGE = 2000
 _CHECKED_WHOLE_BELOW = 8_000_000  # bytes; above, damage is found where it is met
 _NO_SECRET = re.compile(r"[0-9a-z_]{0,20}|[0-9]{4}-[0-9T:.-]{18}Z")  # our own words, ids and times
@@ -92,10 +93,13 @@ class Ledger:
             return self._bodies(f"{query} ORDER BY seq", type_)
         return self._bodies(f"{query} AND {migrations.KEY} = ? ORDER BY seq", type_, storable(key))
 
-    def others(self) -> list[Record]:
-        """Proposals, verdicts, runs and their tests' output, and records of unknown types."""
-        tests = "type = 'source' AND json_extract(body, '$.kind') = 'test'"
-        return self._bodies(f"SELECT body FROM records WHERE {migrations.KEYED} OR ({tests})")
+    def everything(self) -> Iterator[Record]:
+        return map(json.loads, self.lines(self.last()[0]))
+
+    def erased_from(self) -> list[str]:
+        """The claims from whose events a purge of another took something."""
+        query = "SELECT DISTINCT claim FROM records WHERE claim NOT NULL AND json_extract(body, ?)"
+        return [claim for (claim,) in self._rows(query, f"$.{ERASURES}")]
 
     def lines(self, last: int) -> Iterator[str]:
         """The records up to `last` as JSON. No lock is held between pages: a slow reader stops nobody."""
@@ -301,6 +305,10 @@ def _redacted_text(text: str) -> str:
 
 def encoded(record: Record) -> str:
     return storable(json.dumps(record, ensure_ascii=False, separators=(",", ":")))
+
+
+def erasures(record: Mapping[str, Any]) -> int:
+    return count if isinstance(count := record.get(ERASURES), int) else 0
 
 
 def text_in(record: Mapping[str, Any], name: str) -> str:

@@ -1,10 +1,11 @@
 """Rebuilds a ledger from a backup, and puts it in place under the processes that have the old one open."""
 
+import json
 import logging
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
 from memorix.core.files import make_folder, replacing
 from memorix.store import backups, faults, migrations, salvage
-from memorix.store.ledger import LEDGER_NAME, STAGING_NAME, Ledger, Record, encoded
+from memorix.store.ledger import ERASURES, LEDGER_NAME, STAGING_NAME, Ledger, Record, encoded, erasures
 from memorix.store.sqlite import connect, copy, discard, is_corrupt, peek, transaction
 
 _log = logging.getLogger(__name__)
@@ -80,7 +81,7 @@ def backup_fault(path: Path) -> str | None:
 
 
 def set_aside(path: Path, folder: Path, clock: Clock, why: str) -> Path | None:
-    """Keeps the file's bytes, in a place from which nothing removes them."""
+    """Keeps the file's bytes, in a place where only a purge changes them."""
     if not path.exists() or not path.stat().st_size:
         return None
     target = free_name(folder, f"ledger-{clock():%Y-%m-%d}-{why}", ".db")
@@ -99,10 +100,41 @@ def free_name(folder: Path, stem: str, suffix: str = "") -> Path:
 
 
 def set_aside_holding(folder: Path, signs: Iterable[str]) -> list[Path]:
-    """The files that were set aside and hold any of these strings. Nothing edits them, not even a purge."""
+    """The files that were set aside and hold any of these strings, which are in lower case."""
     wanted = [sign.encode("utf-8", "replace") for sign in signs if sign]
     kept = sorted(path for path in (folder / SET_ASIDE).rglob("*") if path.is_file())
-    return [path for path in kept if any(map(path.read_bytes().__contains__, wanted))]
+    return [path for path in kept if any(map(path.read_bytes().lower().__contains__, wanted))]
+
+
+def rewrite(
+    path: Path,
+    clock: Clock,
+    is_valid: Callable[[Any], bool],
+    changes: Callable[[Sequence[Record]], Sequence[Record]],
+    signs: Iterable[str],
+) -> None:
+    """For a purge: puts changed records into a ledger that was set aside.
+
+    A damaged one becomes a sound one of all that can be read from it, if that changes or it holds a sign.
+    """
+    staging = path.with_name(STAGING_NAME)
+    shutil.rmtree(staging, ignore_errors=True)  # of a purge that was killed
+    damaged = bool(backup_fault(path))
+    try:
+        with closing(_staged(None if damaged else path, staging, clock)) as db:
+            with transaction(db):
+                if damaged:
+                    _take_in(db, path, is_valid, everything=True)
+                changed = changes([json.loads(body) for (body,) in db.execute("SELECT body FROM records")])
+                rows = [(encoded(record), record["type"], record["id"]) for record in changed]
+                db.executemany("UPDATE records SET body = ? WHERE type = ? AND id = ?", rows)
+            db.execute("VACUUM")
+        content = path.read_bytes().lower() if damaged else b""
+        if changed or any(sign.encode("utf-8", "replace") in content for sign in signs):
+            with (staging / LEDGER_NAME).open("rb") as rewritten, replacing(path, private=True) as kept:
+                shutil.copyfileobj(rewritten, kept)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
 
 
 def _is_damaged(ledger: Ledger) -> bool:
@@ -149,15 +181,19 @@ def _take_in(
         if isinstance(record, dict) and all(isinstance(record.get(name), str) for name in ("type", "id")):
             body = encoded(record)
             key = (record["type"], record["id"])
-            query = "SELECT length(body) FROM records WHERE type = ? AND id = ?"
+            query = "SELECT body FROM records WHERE type = ? AND id = ?"
             if not all(part.isprintable() for part in key):
                 continue
             if held := db.execute(query, key).fetchone():
-                # A record only ever changes by being blanked.
-                if len(body) < held[0] and is_valid(record):
+                if _fullness(record) < _fullness(json.loads(held[0])) and is_valid(record):
                     db.execute("UPDATE records SET body = ? WHERE type = ? AND id = ?", (body, *key))
             elif (everything or record.get("kind") == "purged") and is_valid(record):
                 _add(db, record, body)
+
+
+def _fullness(record: Record) -> tuple[int, int, int]:
+    """A record only ever changes by losing something, though a mark may be longer than the word it hides."""
+    return len(record.keys() - {ERASURES}), -erasures(record), len(encoded(record))
 
 
 def _add(db: sqlite3.Connection, record: Record, body: str) -> None:

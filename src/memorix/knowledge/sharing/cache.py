@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from memorix.core.errors import MemorixError
@@ -46,6 +46,10 @@ class SharedEvents:
         query = "SELECT event FROM shared WHERE claim = ? AND event IS NOT NULL ORDER BY path"
         events = (json.loads(event) for (event,) in self._db.execute(query, (claim,)))
         return list({event["id"]: event for event in events}.values())
+
+    def everything(self) -> Iterator[Record]:
+        rows = self._db.execute("SELECT event FROM shared WHERE event IS NOT NULL").fetchall()
+        return (json.loads(event) for (event,) in rows)
 
     def faults(self) -> dict[str, str]:
         query = "SELECT path, fault FROM shared WHERE fault IS NOT NULL ORDER BY path"
@@ -99,6 +103,16 @@ class SharedEvents:
     def reached(self, files: EventFiles, whole: bool) -> None:
         row = (files.version if whole else new_id(), json.dumps(str(files.root)))
         self._db.execute("INSERT OR REPLACE INTO shared_progress VALUES (1, ?, ?)", row)
+
+    def rewrite(self, without: Callable[[Record], Record]) -> list[str]:
+        """For a purge of our own, in all claims' events. Returns the claims that changed."""
+        changed = []
+        query = "SELECT path, claim, event FROM shared WHERE event IS NOT NULL"
+        for path, claim, held in self._db.execute(query).fetchall():
+            if (rest := without(event := json.loads(held))) != event:
+                self._db.execute("UPDATE shared SET event = ? WHERE path = ?", (json.dumps(rest), path))
+                changed.append(claim)
+        return changed
 
     def blank(self, claim: str) -> None:
         """For a purge of our own: the files may keep the text, but the index must not."""

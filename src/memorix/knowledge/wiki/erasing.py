@@ -1,22 +1,34 @@
 """Takes purged claims out of the workspace's generated zones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from memorix.codegraph.anchors.model import spec_of
 from memorix.knowledge import markdown
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.markdown import Malformed
-from memorix.knowledge.quotes import TELLING
+from memorix.knowledge.quotes import TELLING, Quotes
 from memorix.knowledge.wiki.cards import CACHES
-from memorix.knowledge.wiki.markup import escaped, short
+from memorix.knowledge.wiki.markup import escaped, is_marked, short
 from memorix.knowledge.wiki.merging import stamp
 from memorix.knowledge.wiki.pages import Page, read_page
 from memorix.knowledge.workspace import Workspace
 
 
-def erase(workspace: Workspace, claims: Sequence[Claim]) -> list[str]:
-    """Removes each generated line that cites one of them, reworded or not. Returns the files that changed."""
+def erase(workspace: Workspace, claims: Sequence[Claim], quotes: Quotes | None = None) -> list[str]:
+    """Removes each generated line that cites one of them, reworded or not. Returns the files that changed.
+
+    So goes a line that has a secret of theirs, as a caution may, unless it states a claim that has it too.
+    """
     ids = {short(id_) for claim in claims for id_ in claim.ids}
+    holders = [short(id_) for id_ in quotes.holders()] if quotes else []
+
+    def is_doomed(line: str) -> bool:
+        if any(id_ in line for id_ in ids):
+            return True
+        if not quotes or any(id_ in line for id_ in holders):
+            return False
+        return quotes.has_secret(line) or (is_marked(line) and quotes.has_suspect(line))
+
     with workspace.locked():
         workspace.sweep(seconds=0)
         for cache in workspace.home.glob(CACHES):
@@ -25,20 +37,23 @@ def erase(workspace: Workspace, claims: Sequence[Claim]) -> list[str]:
         return [
             page.name
             for page in pages
-            if any(id_ in page.text for id_ in ids)
-            and markdown.write(workspace.file(page.name), _without(page, ids, claims))
+            if any(map(is_doomed, page.text.splitlines()))
+            and markdown.write(workspace.file(page.name), _without(page, is_doomed, claims))
         ]
 
 
-def holding(workspace: Workspace, claims: Sequence[Claim]) -> list[str]:
+def holding(workspace: Workspace, quotes: Quotes) -> list[str]:
     """The files in which their words still stand. Those are people's own, so they are only named."""
-    texts = [" ".join(claim.text.split()) for claim in claims if len(claim.text) >= TELLING]
+    texts = [" ".join(text.split()) for text in quotes.texts if len(text) >= TELLING]
     signs = [form[:200] for text in texts for form in (text, escaped(text))]
     held = {name: " ".join(read_page(workspace, name).text.split()) for name in workspace.files()}
-    return [name for name, text in held.items() if any(sign in text for sign in signs)]
+    return [
+        name for name, text in held.items() if quotes.has_secret(text) or any(map(text.__contains__, signs))
+    ]
 
 
-def _without(page: Page, ids: set[str], claims: Sequence[Claim]) -> str:
+def _without(page: Page, is_doomed: Callable[[str], bool], claims: Sequence[Claim]) -> str:
+    ids = {short(id_) for claim in claims for id_ in claim.ids}
     try:
         zones = markdown.zones(page.text)
     except Malformed:
@@ -46,7 +61,9 @@ def _without(page: Page, ids: set[str], claims: Sequence[Claim]) -> str:
     if zones is None:
         return page.text
     lines = zones.generated.split("\n")
-    doomed = {line for line in lines if any(id_ in line for id_ in ids)}
+    doomed = set(filter(is_doomed, lines))
+    if not doomed and ids.isdisjoint(map(short, page.claims)):
+        return page.text
     stamps = set(map(stamp, doomed))
     seals = tuple(" ".join(one for one in seal.split() if one not in stamps) for seal in zones.seals)
     kept = "\n".join(line for line in lines if line not in doomed)
