@@ -354,3 +354,18 @@ def test_what_was_parted_stays_so_when_the_list_of_projects_is_lost(pair, data_d
         db.execute("DROP TABLE places")
         db.execute("DROP TABLE aliases")
     assert_apart(*pair)
+
+
+@pytest.mark.parametrize("purged_in", [0, 1], ids=["the taker", "the other"])
+def test_a_merge_leaves_no_copy_of_what_one_side_has_purged(pair, data_dir, purged_in):
+    secret = note(pair[0], "The password is Zanzibarrow.")
+    set_url(pair[0], SHOP)
+    for repo in pair:
+        with Project(repo.root) as project:
+            api.compile_wiki(project)
+    with Project(pair[purged_in].root) as project:
+        message = api.forget(project, secret, purge=True)["message"]
+    assert f"purge it in {pair[1 - purged_in].root}" in message
+    with Project(pair[0].root) as project:
+        merge_ledger(project, pair[1].root)
+    assert [file for file in data_dir.rglob("*") if file.is_file() and b"anzibar" in file.read_bytes()] == []

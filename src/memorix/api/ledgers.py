@@ -14,6 +14,11 @@ from memorix.capture.tally import Tally
 from memorix.core.errors import MemorixError
 from memorix.core.files import write_whole
 from memorix.core.text import one_line
+from memorix.knowledge import purge
+from memorix.knowledge.claims import Claim
+from memorix.knowledge.events import blanked
+from memorix.knowledge.memory import Memory
+from memorix.knowledge.quotes import Quotes
 from memorix.knowledge.workspace import PRIVATE_NAME
 from memorix.repo.identity import aliases
 from memorix.repo.root import find_root
@@ -88,6 +93,10 @@ def merge_ledger(project: Project, other: str | Path) -> Merged:
     memory.refresh()
     with closing(Ledger(theirs, project.clock)) as ledger, ledger.held():
         ledger.check()
+        purged = _purged_here_alone(memory, ledger)
+        quotes = (
+            Quotes([id_ for claim in purged for id_ in claim.ids], ledger.everything()) if purged else None
+        )
         import_export(memory, "\n".join(ledger_lines(ledger, "project")), f"The ledger {theirs.name}", tally)
         ledger.close()
         with ledger.explained():
@@ -96,6 +105,8 @@ def merge_ledger(project: Project, other: str | Path) -> Merged:
             registry.redirect(data_dir, theirs.name, ours.name)
             write_whole(theirs / MERGED_NAME, f"{ours.name}\n".encode(), private=True)
     _clear(theirs, ours)
+    if quotes:  # what was set aside still has their words
+        purge.sweep(memory, memory.shelf("project"), purged, quotes)
     memory.usage.note(tally.claims)  # they have had no chance to be used here
     signal(project, "claim")
     lines = [
@@ -157,6 +168,15 @@ def rejoin(project: Project) -> Path:
     except (MemorixError, OSError, sqlite3.Error) as error:
         _log.info("The ledgers of one origin stay apart for now: %s", error)
     return project_home(data_dir, project.aliases)
+
+
+def _purged_here_alone(memory: Memory, other: Ledger) -> list[Claim]:
+    purged = (claim for claim in memory.every(live=False) if claim.retired == "purged")
+    return [
+        claim
+        for claim in purged
+        if any(event != blanked(event) for id_ in claim.ids for event in other.events(id_))
+    ]
 
 
 def _workspaces_differ(*homes: Path) -> bool:
