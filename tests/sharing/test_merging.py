@@ -15,14 +15,22 @@ SIGNED = "Releases must be signed."
 TASK = "Pool.acquire times out too early"
 
 
+def as_shared(claim):
+    """Without what only its author's machine knows."""
+    return replace(
+        claim,
+        number=0,
+        evidence=[item._replace(snapshot=None, hash=None) for item in claim.evidence],
+        anchors=[replace(anchor, commit="") for anchor in claim.anchors],
+    )
+
+
 def state(person):
     memory = person.project.memory
     memory.refresh()
     return {
         claim.id: (
-            replace(
-                claim, number=0, evidence=[item._replace(snapshot=None, hash=None) for item in claim.evidence]
-            ),
+            as_shared(claim),
             sorted((o.id if o else "", why) for o, why in memory.conflicts(claim)),
         )
         for claim in (*memory.every(), *memory.every(live=False))

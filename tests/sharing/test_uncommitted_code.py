@@ -171,3 +171,23 @@ def test_the_value_that_an_edit_replaced_does_not_pass_for_it(alice, bob):
     alice.push()
     bob.merge()
     assert judged(bob) == "changed"
+
+
+def test_a_commit_that_is_amended_after_sharing_leaves_nothing_in_the_event(alice):
+    alice.repo.commit("Try", LEAKY)
+    alice.tell(NOTE)
+    alice.repo.write(CLEAN)
+    alice.git("commit", "-qa", "--amend", "-m", "Try")
+    alice.push()
+    assert SECRET not in alice.git("log", "-p", "origin/main")
+
+
+def test_a_claim_that_went_stale_between_unpushed_commits_is_explained_to_the_team(alice, bob):
+    alice.repo.commit("Connect", db("return connect('sandbox')"))
+    id_ = alice.remember("Pool.acquire is safe to try out.")["id"]
+    alice.repo.commit("Go live", db("return connect('production')"))
+    alice.share([id_])
+    alice.push()
+    bob.merge()
+    assert judged(bob) == "changed"
+    assert "sandbox" in bob.context("Is Pool.acquire safe to try out?")["prompt"]

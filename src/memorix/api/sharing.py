@@ -96,7 +96,7 @@ def share(
     lines += [f"And {len(new) - _LISTED:,} more."] if len(new) > _LISTED else []
     lines += [f"{label(memory, one)} is shared already." for one in named[:_LISTED] if not events[one.id]]
     lines += _left_behind(memory, claims)
-    lines += [_left_out(memory, checkout, claim, anchor) for claim, anchor in uncommitted[:_LISTED]]
+    lines += filter(None, (_left_out(memory, checkout, *pair) for pair in uncommitted[:_LISTED]))
     if files and not dry_run:
         for name, text in files.items():
             write(workspace.file(name), text)
@@ -197,9 +197,11 @@ def _left_behind(memory: Memory, claims: Sequence[Claim]) -> list[str]:
     ][:_LISTED]
 
 
-def _left_out(memory: Memory, checkout: Checkout, claim: Claim, anchor: Anchor) -> str:
+def _left_out(memory: Memory, checkout: Checkout, claim: Claim, anchor: Anchor) -> str | None:
     (verdict,) = judge(checkout, [anchor])
-    about = f"{label(memory, claim)} is about code in {one_line(anchor.spec)} that no commit here has"
+    about = f"{label(memory, claim)} is about code in {one_line(anchor.spec)} that no pushed commit has"
+    if verdict.state == "current" and anchor.path not in checkout.changed:
+        return None  # the commit that has it goes out with the event
     if verdict.state == "current":
         return f"{about}. The event leaves that code out, so commit the two together."
     if verdict.state == "elsewhere":

@@ -1,4 +1,4 @@
-"""Cuts an event down to what this branch's commits show anyway: no other code, and no hash of any."""
+"""Cuts an event down to what the team's commits show anyway: no other code, and no hash of any."""
 
 import re
 from collections.abc import Iterable
@@ -25,12 +25,13 @@ _HARMLESS = re.compile(r'[A-Za-z_]+|"?.{0,3}')  # in parsed code: a name, a keyw
 
 
 class History:
-    """Only HEAD's ancestors count. A stash, an amended commit or another branch may never be pushed."""
+    """Only those of HEAD's ancestors count that were pushed. Any other commit may yet be amended away."""
 
     def __init__(self, survey: Survey, ledger: Ledger) -> None:
         self._survey = survey
         self._ledger = ledger
         self._versions = cache(self._versions_of)
+        self._is_pushed = cache(self._is_ancestor)
         self.anchor = cache(self._anchor)
 
     def event(self, event: Record, words: str) -> Record:
@@ -66,19 +67,23 @@ class History:
         place = Anchor(anchor.path, anchor.symbol, anchor.kind, found=anchor.found, shallow=anchor.shallow)
         if not anchor.resolved:
             return place
-        commit = anchor.commit if self._is_ancestor(anchor.commit) else ""
+        commit = anchor.commit if self._is_pushed(anchor.commit) else ""
         place = replace(place, commit=commit, twins=tuple(filter(self._is_committed, anchor.twins)))
         if anchor.kind == "folder":
             names = (mark for mark in anchor.marks if self._versions(f"{anchor.path}/{mark}", commit))
             return replace(place, marks=tuple(names), dirty=anchor.dirty)
         if whole := self._committed(anchor, place):
             return whole
-        place = replace(place, dirty=True, scheme=anchor.scheme, rough=anchor.rough)
-        known = self._survey.stored(f"HEAD:{anchor.path}") or b""
+        place = replace(
+            place, commit=commit or self._pushed or "", dirty=True, scheme=anchor.scheme, rough=anchor.rough
+        )
+        known = self._pushed_source(anchor.path)
         cut = (self._symbol if anchor.symbol else self._file)(anchor, place, known, words)
         # Told apart from what it replaced, or taking the edit back would look like committing it.
-        if (before := uncommitted.fitted(cut, known)) and not holds(self._survey, anchor, known):
-            return replace(cut, extra={FIELD: {**cut.extra[FIELD], "unlike": uncommitted.essence(before)}})
+        sources = dict.fromkeys([known, self._survey.stored(f"HEAD:{anchor.path}") or b""])
+        others = (uncommitted.fitted(cut, one) for one in sources if not holds(self._survey, anchor, one))
+        if unlike := sorted({uncommitted.essence(other) for other in others if other}):
+            return replace(cut, extra={FIELD: {**cut.extra[FIELD], "unlike": unlike}})
         return cut
 
     def _committed(self, anchor: Anchor, place: Anchor) -> Anchor | None:
@@ -134,29 +139,45 @@ class History:
     def _versions_of(self, path: str, commit: str) -> dict[str, str]:
         """The file's blobs, each with a commit that has it: at `commit`, then the latest, oldest first."""
         survey = self._survey
-        if not (survey.head and path) or not is_inside(path):
+        if not (self._pushed and path) or not is_inside(path):
             return {}
-        listed = git(survey.checkout.root, "rev-list", f"-n{_MOST_VERSIONS}", "HEAD", "--", path)
-        commits = [*filter(None, [commit]), *reversed(listed.decode().split())]
+        listed = git(survey.checkout.root, "rev-list", f"-n{_MOST_VERSIONS}", self._pushed, "--", path)
+        commits = [commit or self._pushed, *reversed(listed.decode().split())]
         versions: dict[str, str] = {}
         for blob, holder in zip(blobs_at(survey, commits, path), commits, strict=True):
             if blob:
                 versions.setdefault(blob, holder)
         return versions
 
+    @cached_property
+    def _pushed(self) -> str | None:
+        """The latest such commit. Where nothing was ever fetched or pushed, every commit counts."""
+        survey = self._survey
+        if not survey.head or not survey.git("for-each-ref", "--count=1", "refs/remotes"):
+            return survey.head
+        listed = git(survey.checkout.root, "rev-list", "--boundary", "HEAD", "--not", "--remotes").decode()
+        return next(iter(re.findall(r"(?m)^-(\w+)", listed)), None) if listed else survey.head
+
+    def _pushed_source(self, path: str) -> bytes:
+        return (self._survey.stored(f"{self._pushed}:{path}") if self._pushed else None) or b""
+
     def _is_ancestor(self, commit: str) -> bool:
-        return bool(commit) and self._survey.merge_base(commit) == commit
+        survey = self._survey
+        if not (self._pushed and survey.has_commit(commit)):
+            return False
+        return survey.git("merge-base", commit, self._pushed, ok=(0, 1)).decode().strip() == commit
 
     def _is_committed(self, spec: str) -> bool:
         path, _, symbol = spec.partition("::")
         if path not in self._paths or not symbol:
             return path in self._paths
-        return symbol in version_of(path, self._survey.stored(f"HEAD:{path}") or b"").places
+        return symbol in version_of(path, self._pushed_source(path)).places
 
     @cached_property
     def _paths(self) -> set[str]:
-        survey = self._survey
-        return set(fields(survey.git("ls-tree", "-rz", "--name-only", "HEAD"))) if survey.head else set()
+        if not self._pushed:
+            return set()
+        return set(fields(self._survey.git("ls-tree", "-rz", "--name-only", self._pushed)))
 
 
 def _tells_names_from_values(version: Version) -> bool:

@@ -2,7 +2,8 @@
 
 Its shape is a hash, from which a short secret could be guessed, so the values that only the uncommitted code
 has are left out of it. `uncommitted` in the anchor lists their positions as `withheld`. If the code that was
-committed at the time differs in those values alone, its shape is there as `unlike`.
+committed at the time differs in those values alone, its shape is listed as `unlike`. A commit that
+was not pushed yet counts as none.
 """
 
 import logging
@@ -65,7 +66,7 @@ def fitted(anchor: Anchor, source: bytes) -> Anchor | None:
         if lost(source, anchor.watched):
             return None
     whole = replace(taken_from(anchor, version), extra={})
-    return None if essence(whole) == gaps.get("unlike") else whole
+    return None if essence(whole) in items_in(gaps, "unlike") else whole
 
 
 def essence(anchor: Anchor) -> str:
@@ -92,7 +93,7 @@ class Arrivals:
 
     def _found(self, anchor: Anchor, file: str) -> Anchor:
         try:
-            for commit, content in self._versions(anchor.path, file):
+            for commit, content in self._versions(anchor, file):
                 if whole := fitted(anchor, _readable(content)):
                     blob = git(self._root, "rev-parse", f"{commit}:{anchor.path}").decode().strip()
                     return replace(whole, commit=commit, blob=blob, dirty=False)
@@ -105,13 +106,15 @@ class Arrivals:
         # Pages quote an anchor, and this code is in no commit yet.
         return replace(whole, text="", partial=bool(whole.symbol)) if whole else anchor
 
-    def _versions(self, path: str, file: str) -> Iterator[tuple[str, bytes]]:
-        """As the commit that added the event's file has it, then as each later one does."""
+    def _versions(self, anchor: Anchor, file: str) -> Iterator[tuple[str, bytes]]:
+        """As the commit that added the event's file has it, then as later ones do, then earlier ones."""
         if not (first := self._added.get(file)):
             return
-        yield from self._read([first], path)
-        later = git(self._root, "rev-list", "--reverse", f"{first}..HEAD", "--", path).decode().split()
-        yield from self._read(later[:_MOST_VERSIONS], path)
+        yield from self._read([first], anchor.path)
+        spans = [("--reverse", f"{first}..HEAD"), (first, *([f"^{anchor.commit}"] if anchor.commit else []))]
+        for span in spans:
+            commits = git(self._root, "rev-list", "--ignore-missing", *span, "--", anchor.path).decode()
+            yield from self._read(commits.split()[:_MOST_VERSIONS], anchor.path)
 
     def _read(self, commits: Sequence[str], path: str) -> list[tuple[str, bytes]]:
         contents = read_objects(self._root, [f"{commit}:{path}" for commit in commits])
