@@ -119,9 +119,11 @@ def test_an_edit_needs_approval_again_and_a_rejection_is_quiet(shop, clone):
     assert HARM in repo.memorix("knowledge", "review", "show", first[:8]).stdout
     repo.memorix("knowledge", "review", "accept", first[:8])
     assert is_served(project)
+    api.workflow_apply(project, "deploy", "codex")
     shop.commit("Reword", {NAME: RISKY + "Then relax.\n"})
     repo.git("pull", "-q")
     assert not is_served(project)
+    assert "Agents still load .agents/skills" in api.lint_wiki(project)["message"]
     with pytest.raises(MemorixError, match="Nothing in review"):
         api.accept(project, first)
     (second,) = waiting(project)

@@ -100,7 +100,8 @@ def review_item(project: Project, id: str) -> OpenedItem:
     elif item.held:
         diff = _visible(patches.diff(patches.make_patch(item.title, None, item.held.text), None))
     lines = [f"[{item.id[:8]}] {item.kind}, {state}: {one_line(summary['path'] or item.reason)}"]
-    lines += [f"{one_line(item.title)}: {one_line(item.reason)}", "", diff] if diff else [""]
+    lines += [f"{one_line(item.title)}: {one_line(item.reason)}"] * bool(item.patch and diff)
+    lines += ["", diff] if diff else [""]
     for claim, judged in zip(item.claims, claims, strict=False):
         lines += _described(project, claim, judged)
     if len(item.claims) > _CLAIMS_SHOWN:

@@ -92,7 +92,13 @@ def problems(workspace: Workspace, memory: Memory, checkout: Checkout) -> list[P
     """All that lint has to say about the workflows."""
     from memorix.knowledge.workflows import adapters
 
-    workflows, found, _ = load(workspace)
+    workflows, found, held = load(workspace)
+    for workflow, _ in held:
+        for agent in adapters.FORMATS:
+            if (adapter := adapters.plan(workflow, agent, checkout.root)).action in ("update", "unchanged"):
+                message = f"Agents still load {adapter.path}, though its workflow is not approved."
+                fix = "Approve the workflow, or delete that file."
+                found.append(Problem("unapproved", workflow.name, 1, message, fix, is_error=False))
     for workflow in workflows:
         if workflow.status != "archived":
             found += doubts(workspace, workflow, memory, checkout)
