@@ -313,13 +313,14 @@ def test_age_changes_rank_but_never_truth(world_after, history, days_of_use, hol
             truth = ("text", "status", "freshness", "confidence", "evidence")
             assert [now[name] for name in truth] == [then[name] for name in truth]
             vouched = then["pinned"] or any(item["relation"] == "verifies" for item in then["evidence"])
-            if vouched or not days_of_use:
+            is_rule = " must " in then["text"]
+            if vouched or is_rule or not days_of_use:
                 assert now["importance"] >= min(then["importance"], 0.9)
             else:
                 assert now["importance"] < then["importance"]
                 assert now["importance"] == 0.1 or days_of_use < 30
             is_current = any(anchor["state"] in ("current", "moved") for anchor in then["anchors"])
-            is_kept = vouched or is_current or then["status"] == "disputed" or days_of_use < 60
+            is_kept = vouched or is_rule or is_current or then["status"] == "disputed" or days_of_use < 60
             assert (id_ not in archived) == is_kept
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from memorix import api
+from memorix.knowledge.recorder import Recorder
 
 NIGHTLY = "Invoices are rendered nightly."
 
@@ -80,3 +81,43 @@ def test_losing_the_activity_file_archives_nothing(project, work):
     project.close()
     (project.home / "activity.db").unlink()
     assert api.archive(project)["archived"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Never run the production migration without a snapshot.", None),
+        ("Don't run the production migration on a Friday.", None),
+        ("A production migration must be run by two people.", None),
+        ("The production migration is run from the bastion.", "convention"),
+    ],
+)
+def test_a_rule_for_a_rare_occasion_does_not_age_out(project, work, text, kind):
+    id_ = api.remember(project, text, kind=kind)["id"]
+    work(90)
+    assert api.archive(project) == {"dry_run": False, "archived": [], "protected": {"a rule": 1}}
+    assert importance(project, id_) == 0.6
+    assert api.context(project, "Run the production migration")["claims"][0]["id"] == id_
+
+
+def test_a_rule_that_is_in_the_archive_is_told_and_taken_out(project):
+    id_ = api.remember(project, "Never run the production migration without a snapshot.")["id"]
+    claim = project.memory.find(id_)
+    project.memory.write(
+        "project", lambda shelf: Recorder(shelf, project.memory.now(), "job").event("archived", claim)
+    )
+    assert api.context(project, "Run the production migration")["claims"][0]["id"] == id_
+    api.archive(project)
+    assert api.show(project, id_)["retired"] is None
+
+
+def test_an_archived_claim_that_fits_a_task_closely_is_offered_and_comes_back(project, work):
+    id_ = api.remember(project, "The yearly tax export reads the frozen ledger copy.")["id"]
+    work(60)
+    api.archive(project)
+    assert api.context(project, "Add a ledger column for the customer's country and currency")["claims"] == []
+    assert [claim["retired"] for claim in api.search(project, "tax export")["claims"]] == ["archived"]
+    work(1)
+    assert "frozen ledger copy. (archived)" in api.context(project, "Run the yearly tax export")["prompt"]
+    api.archive(project)
+    assert api.show(project, id_)["retired"] is None

@@ -83,7 +83,7 @@ def test_the_map_follows_a_confirmation_a_move_and_a_deletion(project, repo, ids
         return {part["path"]: (part["kind"], part["current"], part["stale"]) for part in parts}
 
     assert tiles()["app/db.py"] == ("file", 1, 1)
-    api.confirm(project, ids["stale"])
+    api.confirm(project, ids["stale"], reason="It counts half seconds.")
     assert tiles()["app/db.py"] == ("file", 2, 0)
     repo.commit()
     repo.git("mv", "app/db.py", "app/pool.py")

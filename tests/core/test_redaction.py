@@ -21,6 +21,7 @@ def made(size, alphabet=string.ascii_letters + string.digits):
 
 HEX = "0123456789abcdef"
 ISSUED = [
+    "memorix" + "_" + made(43),
     "AK" + "IA" + made(16, string.ascii_uppercase + "234567"),
     made(20) + "/" + made(19),
     "gh" + "p_" + made(36),

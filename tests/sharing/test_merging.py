@@ -20,6 +20,7 @@ def as_shared(claim):
     return replace(
         claim,
         number=0,
+        foreign=False,
         evidence=[item._replace(snapshot=None, hash=None) for item in claim.evidence],
         anchors=[replace(anchor, commit="") for anchor in claim.anchors],
     )
@@ -229,7 +230,7 @@ def test_a_removed_worktree_leaves_no_index_behind(alice, second_worktree):
         worktree.project.close()
         shutil.rmtree(worktree.repo.root)
 
-    assert len(list(alice.project.home.glob("index-claims*.db"))) == 3  # the common one, Alice's and c's
+    assert len(list(alice.project.home.glob("index-claims*.db"))) == 2  # Alice's and c's
 
 
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(b"x" * 9000)])

@@ -52,7 +52,8 @@ def archive_status(project: Project) -> ArchiveStatus:
     memory.refresh()
     live = memory.every()
     sinking = sum(
-        memory.usage.idle_days(claim) >= ageing.SINKS_AFTER and not (claim.pinned or claim.verified)
+        memory.usage.idle_days(claim) >= ageing.SINKS_AFTER
+        and not (claim.pinned or claim.verified or ageing.is_rule(claim))
         for claim in live
     )
 

@@ -174,7 +174,9 @@ def selected(
         latest += [(at, row, shelf.catalogue) for at, row in found]
     latest.sort(key=lambda entry: entry[:2], reverse=True)
     page = (catalogue.at(row) for _, row, catalogue in latest[offset : offset + limit])
-    return [claim for claim in page if claim], total, unjudged
+    claims = [claim for claim in page if claim]
+    here = memory.holdings.without_borrowed(project.root, claims)
+    return here, total - len(claims) + len(here), unjudged
 
 
 def browsed(project: Project, claims: Sequence[Claim]) -> list[BrowsedClaim]:

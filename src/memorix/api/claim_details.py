@@ -4,12 +4,13 @@ from typing import Any, TypedDict
 
 from memorix.api.claims import ConflictJson, conflicts_json, judged, label, quoted
 from memorix.api.project import Project
-from memorix.codegraph.anchors import Verdict, explain
+from memorix.codegraph.anchors import Verdict, contradiction, explain
 from memorix.codegraph.checkout import Checkout
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.events import OPENING, in_order
-from memorix.knowledge.report import ClaimJson, EvidenceJson, claim_json, evidence_json
+from memorix.knowledge.report import ClaimJson, EvidenceJson, Judge, claim_json, evidence_json, whence
+from memorix.knowledge.trust import NOT_APPROVED
 
 _LISTED = 6  # of each list, in the text form
 _LINE = 200
@@ -51,6 +52,8 @@ class ClaimDetails(ClaimJson):
     valid_to: str | None
     stale_after: str | None
     successor: str | None
+    set_aside: bool  # it is superseded only in this checkout
+    contradicted: bool  # the code has replaced a value that it states
     links: list[str]
     changes: dict[str, str]  # what happened to each anchor that isn't current
     conflicts: list[ConflictJson]
@@ -65,7 +68,9 @@ def show(project: Project, id: str) -> ClaimDetails:
     claim = memory.find(str(id))
     (verdicts,), complete = judged(project, [claim])
     return {
-        **claim_json(claim, verdicts, now=memory.now(), complete=complete),
+        **claim_json(
+            claim, verdicts, now=memory.now(), complete=complete, branch=Judge(project.checkout).branch(claim)
+        ),
         "subject": claim.subject,
         "predicate": claim.predicate,
         "value": claim.value,
@@ -84,6 +89,10 @@ def show(project: Project, id: str) -> ClaimDetails:
         "valid_to": claim.valid_to,
         "stale_after": claim.stale_after,
         "successor": claim.successor,
+        "set_aside": claim.set_aside,
+        "contradicted": any(
+            contradiction(project.checkout(), one, claim.text) for one in verdicts if one.edited
+        ),
         "links": [other.id for other in memory.linked(claim, 100)],
         "changes": {
             item.anchor.spec: change_of(project.checkout(), claim, item)
@@ -100,6 +109,8 @@ def show_text(project: Project, id: str, *, served: bool = False) -> str:
     """The same in few words, for an agent or a terminal. `served` logs it as use, as a Workset would."""
     memory, shown = project.memory, show(project, id)
     claim = memory.find(shown["id"])
+    if served and claim.unapproved:
+        return f"{label(memory, claim)} {NOT_APPROVED}"
     if served:
         memory.served(f"open {claim.id}", {claim.id: "opened by its id"})
 
@@ -115,6 +126,7 @@ def show_text(project: Project, id: str, *, served: bool = False) -> str:
         *([f"confirmed {claim.confirmations}x"] if claim.confirmations else []),
         *(word for word, applies in (("pinned", claim.pinned), ("verified", claim.verified)) if applies),
         *(["shared" + ", with private changes" * claim.unshared] if claim.shared else []),
+        *whence(shown["branch"], claim.foreign, bool(claim.unapproved)),
         *(
             word
             for word in (claim.review, f"{claim.scope} scope")
@@ -125,7 +137,9 @@ def show_text(project: Project, id: str, *, served: bool = False) -> str:
         "Stated": [
             f"{name.replace('_', ' ')}: {value}" for name in _STATED if (value := getattr(claim, name))
         ],
-        "Superseded by": [named(claim.successor)] if claim.successor else [],
+        "In this checkout, superseded by" if claim.set_aside else "Superseded by": [named(claim.successor)]
+        if claim.successor
+        else [],
         "Conflicts": [
             f"{named(item['id']) if item['id'] else 'disputed'}: {item['why']}" for item in shown["conflicts"]
         ],

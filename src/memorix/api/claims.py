@@ -1,7 +1,7 @@
 """Store claims, search them, and check them against the worktree."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import TypedDict, Unpack
 
@@ -15,8 +15,9 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.dates import moment
 from memorix.knowledge.memory import Memory
+from memorix.knowledge.reanchoring import Objection
 from memorix.knowledge.recorder import Recorder
-from memorix.knowledge.report import ClaimJson, claim_json, verdicts_of
+from memorix.knowledge.report import ClaimJson, Judge, claim_json, verdicts_of
 from memorix.knowledge.sources import observation
 from memorix.knowledge.usage import Serving
 from memorix.knowledge.writing import Written, prepare, write
@@ -43,6 +44,7 @@ class Details(TypedDict, total=False):
     links: Sequence[str]
     topic_key: str | None
     supersedes: str | Sequence[str]
+    remove_anchors: Sequence[str]  # of the claim that it supersedes
     reason: str | None
     review: str | None
     confidence: float | None
@@ -125,7 +127,8 @@ def search(
     tied = [claim for spec in specs if re.search(r"[./]", spec) for claim in memory.anchored(spec, wanted)]
     tied_ids = {claim.id for claim in tied}
     ordered = sorted([*(hit.claim for hit in hits), *tied], key=lambda claim: claim.id not in tied_ids)
-    found = list({claim.id: claim for claim in ordered}.values())
+    found = list({claim.id: claim for claim in [*ordered, *memory.archived(weights, limit)]}.values())
+    found = memory.holdings.without_borrowed(project.root, found)
     if then:
         found = [claim for claim in memory.as_of(then, found) if retired or _believed(claim, then)]
     return {"claims": reported(project, found[:limit], now=then)}
@@ -162,9 +165,9 @@ def reported(
     project: Project, claims: Sequence[Claim], now: str | None = None, finish_scan: bool = False
 ) -> list[ClaimJson]:
     verdicts, complete = judged(project, claims, finish_scan)
-    now = now or project.memory.now()
+    now, judge = now or project.memory.now(), Judge(project.checkout)
     return [
-        claim_json(claim, own, now=now, complete=complete)
+        claim_json(claim, own, now=now, complete=complete, branch=judge.branch(claim))
         for claim, own in zip(claims, verdicts, strict=True)
     ]
 
@@ -222,21 +225,52 @@ def _believed(claim: Claim, then: str) -> bool:
 
 def _message(memory: Memory, written: Written) -> str:
     claim, name = written.claim, label(memory, written.claim)
+    if written.objection and not written.superseded:
+        return (
+            f"Not confirmed: the code doesn't bear out {quoted(memory, claim)}: {written.objection}."
+            f" {_way_out(written.objection)}"
+        )
     if written.echo and claim.review == "rejected":
         return f"Already known as {name}, and rejected in review."
+    if written.echo and written.outcome == "revised":
+        return f"Nothing changed in {name}. To say that it still holds, confirm it."
     if written.echo:
         return (
             f"Already known: {name} was just served, so repeating it confirms nothing."
             " If you checked it against the code, confirm it by its id."
         )
-    specs = [one_line(anchor.spec) for anchor in claim.anchors]
-    more = f" and {len(specs) - 3} more" if len(specs) > 3 else ""
-    tied = f" Anchored to {', '.join(specs[:3])}{more}." if specs else ""
     if written.superseded:
-        replaced = ", ".join(quoted(memory, old) for old in written.superseded[:3])
-        return f"Stored {name} in place of {replaced}.{tied}"
-    if written.was:
-        return f"Brought back {name}, which had been {written.was}.{tied}"
-    if written.outcome == "confirmed":
-        return f"Already known: confirmed {quoted(memory, claim)} ({claim.confirmations}x).{tied}"
-    return f"Stored {name}.{tied}"
+        done = (
+            f"Stored {name} in place of {', '.join(quoted(memory, old) for old in written.superseded[:3])}."
+        )
+    elif written.was:
+        done = f"Brought back {name}, which had been {written.was}."
+    elif written.outcome == "confirmed":
+        done = f"Already known: confirmed {quoted(memory, claim)} ({claim.confirmations}x)."
+    else:
+        done = f"Changed {name}." if written.outcome == "revised" else f"Stored {name}."
+    return " ".join([done, *_remarks(written, memory.now())])
+
+
+def _remarks(written: Written, now: str) -> Iterator[str]:
+    """On what the claim is tied to, and on what keeps it from being served as known."""
+    claim = written.claim
+    if specs := [one_line(anchor.spec) for anchor in claim.anchors]:
+        more = f" and {len(specs) - 3} more" if len(specs) > 3 else ""
+        yield f"Anchored to {', '.join(specs[:3])}{more}."
+    elif any(old.anchors for old in written.superseded):
+        yield "It is tied to no code, so nothing checks it."
+    if waiting := next((anchor.path for anchor in claim.anchors if anchor.waiting), None):
+        yield f"{one_line(waiting)} is half-written, so the claim is checked once that can be read again."
+    if written.objection:
+        yield f"The code doesn't bear it out: {written.objection}."
+    if written.superseded and claim.review != "approved":
+        yield "It is not served until it is approved."
+    elif written.superseded and claim.valid_to and claim.valid_to <= now:
+        yield f"It ended on {claim.valid_to[:10]}, so it is not served."
+
+
+def _way_out(objection: Objection) -> str:
+    if objection.change:
+        return "Revise it, or confirm it by its id with a reason."
+    return "Give the anchors that it is about now, or revise or retire it."

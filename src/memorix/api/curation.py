@@ -7,12 +7,13 @@ from memorix.api.claims import Answer, Details, answer, label, quoted, remember
 from memorix.api.jobs import signal
 from memorix.api.project import Project
 from memorix.api.purging import purge_claim
-from memorix.codegraph.anchors import Anchor, bind, judge, rebind
+from memorix.codegraph.anchors import Anchor, bind, rebind
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge import curation
-from memorix.knowledge.claims import Claim
+from memorix.knowledge.claims import Claim, wording_key
+from memorix.knowledge.reanchoring import objections
 from memorix.knowledge.recorder import Recorder
 from memorix.knowledge.shelf import Shelf
 from memorix.knowledge.sources import Cited, cite, observation
@@ -43,8 +44,8 @@ def confirm(
     memory, claim = project.memory, find_claim(project, id)
     if claim.scope == "user" and grounds.anchors:
         raise MemorixError("A claim of the user's scope spans projects, so it takes no anchors.")
-    checkout = None if claim.scope == "user" else project.checkout()
-    tied = _anchors_now(checkout, claim, grounds.anchors) if checkout else []
+    checkout = _code_of(project, claim)
+    tied = _anchors_now(checkout, claim, grounds.anchors, grounds.reason) if checkout else []
     said = Cited(observation(grounds.reason or "Confirmed by its id.", by))
     cited = [said, *(cite(citation, checkout) for citation in grounds.evidence)]
 
@@ -63,14 +64,20 @@ def confirm(
 def revise(
     project: Project,
     id: str,
-    text: str,
+    text: str | None = None,
     anchors: Sequence[str] = (),
     *,
     by: str = "api",
     **details: Unpack[Details],
 ) -> Answer:
-    """Puts a new wording in a claim's place. The old one is superseded, not erased."""
+    """Puts a new wording in a claim's place. The old one is superseded, not erased.
+
+    It keeps all that still fits the new words. Given `anchors` replace the claim's. Without `text`, only
+    the anchors and `details` change.
+    """
     details["supersedes"] = [id]
+    if text is None:
+        text = find_claim(project, id).text
     return remember(project, text, anchors, by=by, **details)
 
 
@@ -89,7 +96,7 @@ def dispute(
     why = checked_reason(reason, required=True) or ""
     claim = find_claim(project, id)
     other = project.memory.find(against) if against else None
-    checkout = None if claim.scope == "user" else project.checkout()
+    checkout = _code_of(project, claim)
     citations = validated(Grounds, {"evidence": evidence}).evidence
     sources = [observation(why, by), *(cite(citation, checkout).source for citation in citations)]
     cited = [Cited(source, "contradicts") for source in sources]
@@ -118,7 +125,7 @@ def resolve(
     def change(recorder: Recorder, claim: Claim) -> list[Claim]:
         return curation.resolve(recorder, claim, [recorder.now(other.id) for other in only], both, why)
 
-    claim, rivals = _change(project, claim, by, change)
+    claim, rivals = _change(project, claim, by, change, _code_of(project, claim))
     others = ", ".join(label(memory, rival) for rival in rivals[:10])
     verdict = "" if not rivals else f", and so does {others}" if both else f", and supersedes {others}"
     return answer(project, claim, "resolved", f"{label(memory, claim)} stands{verdict}.")
@@ -210,37 +217,53 @@ def _change(
 def _mark(
     project: Project, id_: str, kind: str, by: str, already: Callable[[Claim], bool], **details: Any
 ) -> Answer:
+    outdated: dict[str, str] = {}
+
     def change(recorder: Recorder, claim: Claim) -> bool:
         if already(claim):
             return False
         if kind == "restored":
             recorder.restore(claim, **details)
+        elif kind == "forgotten" and recorder.is_on_side_branch:
+            # Retired for what this branch did to its code, it still holds on the others.
+            outdated.update({spec: "" for spec, blob in recorder.outdated(claim).items() if not blob})
+            recorder.event(kind, claim, outdated=outdated, **details)
         else:
             recorder.event(kind, claim, **details)
         return True
 
-    memory = project.memory
-    claim, done = _change(project, find_claim(project, id_), by, change)
+    memory, claim = project.memory, find_claim(project, id_)
+    claim, done = _change(project, claim, by, change, _code_of(project, claim))
     if not done:
         state = "in use" if kind == "restored" else kind
         return answer(project, claim, "unchanged", f"{label(memory, claim)} is already {state}.")
     after = " Restoring it undoes this." if kind == "forgotten" else ""
+    after += " A checkout that still has its code keeps it, until you retire it there." * bool(outdated)
     return answer(project, claim, kind, f"{quoted(memory, claim)} is {kind}.{after}")
 
 
-def _anchors_now(checkout: Checkout, claim: Claim, given: Sequence[str]) -> list[Anchor]:
-    if given:
-        anchors, unresolved = bind(checkout, claim.text, given)
-        if unresolved:
-            raise MemorixError(" ".join(map(str, unresolved[:3])) + " Nothing was confirmed.")
-        return anchors
-    anchors = rebind(checkout, claim.anchors, claim.text)
-    for verdict in judge(checkout, anchors):
-        if verdict.state == "gone":
+def _code_of(project: Project, claim: Claim) -> Checkout | None:
+    return None if claim.scope == "user" else project.checkout()
+
+
+def _anchors_now(checkout: Checkout, claim: Claim, given: Sequence[str], reason: str | None) -> list[Anchor]:
+    is_reasoned = reason and wording_key(reason) != wording_key(claim.text)
+    for objection in objections(checkout, claim.anchors, claim.text):
+        if objection.change and not is_reasoned:
             raise MemorixError(
-                f"{one_line(verdict.anchor.spec)} is gone, so the claim can't be tied to it again."
+                f"The code contradicts the claim: {objection}. Revise it, or give a reason why it still"
+                " holds. Nothing was confirmed."
+            )
+        if not objection.change and not given:
+            raise MemorixError(
+                f"{objection}, so the claim can't be tied to it again."
                 " Confirm it with the anchors that it is about now, or revise or forget it."
             )
+    if not given:
+        return rebind(checkout, claim.anchors, claim.text)
+    anchors, unresolved = bind(checkout, claim.text, given)
+    if unresolved:
+        raise MemorixError(" ".join(map(str, unresolved[:3])) + " Nothing was confirmed.")
     return anchors
 
 

@@ -7,7 +7,7 @@ from memorix.api.claims import Answer, remember, reported
 from memorix.api.curation import forget
 from memorix.api.project import Project
 from memorix.core.text import one_line
-from memorix.knowledge.claims import Claim, fingerprint
+from memorix.knowledge.claims import Claim, wording_key
 from memorix.knowledge.graph import Graph, Node
 from memorix.knowledge.notes import Note, validated
 from memorix.knowledge.report import doubts
@@ -98,7 +98,7 @@ def said_of(claim: Claim) -> str:
 def _standing(project: Project, text: str) -> bool:
     memory = project.memory
     memory.refresh()
-    found = (shelf.catalogue.by_identity(fingerprint(text)) for shelf in memory.shelves())
+    found = (shelf.catalogue.by_identity(wording_key(text)) for shelf in memory.shelves())
     return any(claim and claim.servable(memory.now()) for claim in found)
 
 

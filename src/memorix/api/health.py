@@ -73,7 +73,7 @@ def attention(project: Project, *, judge_all: bool = False) -> Attention:
     all_judged = len(anchored) <= most
     here = memory.holdings.without_borrowed(project.root, anchored[:most])
     freshness = Counter(map(worst, judged(project, here)[0]))
-    review = Counter(item.kind for item in queue(memory))
+    review = Counter(item.kind for item in queue(memory, project.usable_workspace()))
     workspace, links = _workspace(project)
     among = "" if all_judged else f" among the newest {_MOST_JUDGED:,} anchored"
     return {

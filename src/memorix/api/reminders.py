@@ -55,10 +55,12 @@ def warnings_at(
 
 
 def pinned_rules(project: Project, agent: str, is_told: Callable[[str], bool], budget: int) -> Reminders:
-    """Those for all work come before those that are tied to some code."""
+    """The user's own come first, and those for all work before those that are tied to some code."""
     project.memory.refresh()
     claims = [claim for claim in project.memory.pinned(_MOST_READ * 10) if not is_told(claim.id)]
-    return _reminders(project, claims, lambda claim: (bool(claim.anchors),), agent, budget, 8, "pinned")
+    return _reminders(
+        project, claims, lambda claim: (claim.foreign, bool(claim.anchors)), agent, budget, 8, "pinned"
+    )
 
 
 def _reminders(

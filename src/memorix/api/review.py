@@ -12,7 +12,6 @@ from memorix.core.errors import MemorixError
 from memorix.core.limits import checked_limit
 from memorix.core.text import one_line
 from memorix.knowledge.claims import Claim
-from memorix.knowledge.harm import could_do_harm
 from memorix.knowledge.report import ClaimJson, doubts
 from memorix.knowledge.review import approvals, deciding, items, patches, proposals
 from memorix.knowledge.review.items import Item
@@ -165,7 +164,7 @@ def accept(
                 f"Name the claim to keep ({sides}), or reject the conflict if there is none."
                 " A claim that is wrong can also be revised or forgotten."
             )
-        deciding.rule(memory, item, kept, by, why or "Kept in review.")
+        deciding.rule(memory, item, kept, by, why or "Kept in review.", project.checkout())
         done = _stands(project, kept, item.claims)
     elif item.kind == "merge":
         deciding.merge(memory, item, kept or item.claims[0], by, why)
@@ -195,7 +194,7 @@ def reject(project: Project, id: str, *, reason: str | None = None, by: str = "a
     elif state != "pending":
         raise _settled(item, state)
     elif item.kind == "conflict":
-        deciding.rule(memory, item, None, by, why or "Ruled no conflict in review.")
+        deciding.rule(memory, item, None, by, why or "Ruled no conflict in review.", project.checkout())
         names = " and ".join(label(memory, claim) for claim in item.claims)
         done = f"{names} {'both hold' if len(item.claims) > 1 else 'holds'}."
     else:
@@ -241,8 +240,7 @@ def _holds_unapproved_words(project: Project, item: Item) -> bool:
         lines = patches.diff(item.patch, page.text or None).split("\n")
         is_quoted = any(stand_in(line[1:], project.memory) for line in lines)
         return is_quoted or bool(held_page(workspace, page, project.memory))
-    unapproved = (claim for claim in item.claims if claim.shared and claim.review != "approved")
-    return bool(item.held) or any(could_do_harm(claim.text) for claim in unapproved)
+    return bool(item.held) or any(claim.unapproved for claim in item.claims)
 
 
 def _visible(text: str) -> str:

@@ -259,6 +259,8 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
         *(f"cites:{item.locator.partition('#')[0]}" for item in claim.evidence),
         *(f"said:{item.hash}" for item in claim.evidence if item.kind == "observation"),
         *filter(None, [subject_key(claim), "pinned:" * claim.pinned, "shared:" * claim.shared]),
+        *(["waiting:"] if any(anchor.waiting for anchor in claim.anchors) else []),
+        *(["archived:"] if claim.retired == "archived" else []),
         *(["unshared:"] if claim.unshared or (claim.scope == "team" and not claim.shared) else []),
     }
     live = claim.live

@@ -1,12 +1,13 @@
 """A claim as it stands: what the fold of its events gives."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from memorix.codegraph.anchors import Anchor
+from memorix.codegraph.anchors import Anchor, Origin
 
 Kind = Literal[
     "note",
@@ -25,6 +26,9 @@ Review = Literal["approved", "needs-review", "draft", "rejected"]
 Status = Literal["active", "superseded", "disputed", "unknown"]
 EvidenceKind = Literal["observation", "commit", "code", "test", "document", "workflow", "run"]
 EvidenceRelation = Literal["supports", "contradicts", "derives", "verifies"]
+
+# A word of prose, whose capital says nothing. A code span is matched only so that it is passed over.
+_PLAIN_CAPITAL = re.compile(r"`[^`]*`|^[^\W\d_](?= )|(?<!\S)[^\W\d_]{2,}(?=[,;:.!?]?(?: |$))")
 
 
 class Evidence(NamedTuple):
@@ -83,6 +87,10 @@ class Claim:
     disputed: bool = False  # set by the index, which sees the other claims
     shared: bool = False  # this worktree's event files have it
     unshared: bool = False  # it is shared, but the ledger has events of it that those files lack
+    foreign: bool = False  # its words come from those files, and not from this user
+    unapproved: str | None = None  # a digest of what they say that could do harm, until the user approves it
+    origins: tuple[Origin, ...] = ()  # where it was stated; empty if it holds on every branch
+    set_aside: bool = False  # only in this checkout, whose code bears out its `successor` instead
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], **known: Any) -> "Claim":
@@ -93,6 +101,7 @@ class Claim:
         fields["anchors"] = tuple(Anchor.from_json(anchor) for anchor in state.get("anchors", ()))
         fields["evidence"] = tuple(Evidence(*item) for item in state.get("evidence", ()))
         fields["disputes"] = tuple(Dispute(*item) for item in state.get("disputes", ()))
+        fields["origins"] = tuple(Origin(*item) for item in state.get("origins", ()))
         return cls(**fields, **known)
 
     @property
@@ -136,9 +145,28 @@ class Claim:
 
 
 def fingerprint(text: str) -> str:
-    """Equal for the same words, whatever their case, spacing or final stop."""
-    words = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".。")
-    return digest(words)
+    """Equal for the same words, whatever their case, spacing or final stop. For names, not for claims."""
+    return digest(_tidied(text).casefold())
+
+
+def wording_key(text: str) -> str:
+    """Equal for two texts that are one claim: `fingerprint`, but `-v` is not `-V`, nor `debug` `DEBUG`."""
+    return digest(_PLAIN_CAPITAL.sub(lambda word: _lowered(word[0]), _tidied(text)))
+
+
+def is_shouted(text: str, other: str) -> bool:
+    """Whether one is the other in capitals throughout, which hide what case its names have. Flags differ."""
+    one, two = _tidied(text), _tidied(other)
+    has_flag = re.search(r"(?<!\w)-+[^\W\d]", one)
+    return (one.isupper() or two.isupper()) and one.upper() == two.upper() and " " in one and not has_flag
+
+
+def _tidied(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split()).rstrip(".。")
+
+
+def _lowered(word: str) -> str:
+    return word.lower() if word[0] != "`" and word.istitle() else word
 
 
 def digest(*parts: str) -> str:

@@ -20,7 +20,7 @@ def confirm(
     served: bool,
 ) -> bool:
     """False if it only echoed a Workset: nothing had changed, and there is no new evidence."""
-    if claim.retired == "archived":
+    if claim.retired == "archived" or claim.set_aside:
         recorder.restore(claim, reason)
     else:
         _require_standing(claim)

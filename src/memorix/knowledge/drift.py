@@ -4,7 +4,7 @@ import sqlite3
 
 from memorix.knowledge.catalogue import claim_terms
 from memorix.knowledge.claims import Claim
-from memorix.knowledge.fold import fold, identity
+from memorix.knowledge.fold import identity
 from memorix.knowledge.shelf import Shelf
 from memorix.store.sqlite import is_corrupt
 
@@ -64,7 +64,7 @@ def _against_ledger(shelf: Shelf) -> str | None:
     for held in catalogue.claims(rows[:: len(rows) // _MOST_REFOLDED + 1]):
         if not (events := shelf.history(held)):
             return "some claims are not in the ledger"
-        true = Claim.from_state(fold(events), number=held.number)
+        true = Claim.from_state(shelf.wordings.view(held.ids).state(events), number=held.number)
         if (held.text, held.live, catalogue.terms(held.number)) != (true.text, true.live, claim_terms(true)):
             return "some claims differ from the ledger's"
     return None

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from memorix.core.clock import timestamp
-from memorix.knowledge.claims import fingerprint
+from memorix.knowledge.claims import wording_key
 from memorix.knowledge.events import ARCHIVING, FORMAT, IMPORT, OPENING, ancestors, in_order, latest
 from memorix.store.ledger import Record
 
@@ -36,7 +36,7 @@ def identity(events: Sequence[Record]) -> str | None:
         return f"purged:{purge['claim']}"
     openings = [event for event in events if _is_known(event) and event["kind"] in OPENING]
     texts = sorted((event["id"], text) for event in openings if (text := event.get("set", {}).get("text")))
-    return fingerprint(texts[0][1]) if texts else None
+    return wording_key(texts[0][1]) if texts else None
 
 
 def fold(events: Iterable[Record]) -> State:
@@ -64,7 +64,7 @@ def fold(events: Iterable[Record]) -> State:
         "lineage": _gathered(openings, "lineage"),
         "distinct": _gathered(known, "distinct"),
         "evidence": _evidence(known, by_id, detached),
-        "confirmations": max(sum(_vouches(event, detached) for event in known) - 1, 0),
+        "confirmations": max(sum(_vouches(event, detached) for event in known) - 1, 0) + _carried(openings),
         "imported": all(event.get("by") == IMPORT for event in openings),
         "corrected": bool(kinds & {"revised", "disputed", "superseded"}),
         "disputes": [
@@ -121,6 +121,12 @@ def _joined(lists: Sequence[Sequence[Any] | None]) -> list[Any]:
 
 def _gathered(events: Iterable[Record], name: str) -> list[str]:
     return sorted({item for event in events if name in event for item in event[name]})
+
+
+def _carried(openings: Iterable[Record]) -> int:
+    """The confirmations that a respelling took over."""
+    counts = (event.get("confirmations") for event in openings)
+    return max((count for count in counts if type(count) is int and count > 0), default=0)
 
 
 def _detached(known: Sequence[Record], by_id: Mapping[str, Record]) -> _References:

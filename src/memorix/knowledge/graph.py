@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from memorix.knowledge.claims import Claim, fingerprint
+from memorix.knowledge.claims import Claim, fingerprint, wording_key
 from memorix.knowledge.notes import Camel, Label, Texts
 
 Name = Annotated[Label, Field(min_length=1)]
@@ -48,7 +48,7 @@ class Node:
 
 
 class Graph:
-    """Names are compared as claims are, whatever their case and spacing."""
+    """Names are compared as claims are: `Ada` is `ada`, but `userId` is not `userID`."""
 
     def __init__(self, claims: Iterable[Claim]) -> None:
         self.nodes: dict[str, Node] = {}
@@ -58,14 +58,16 @@ class Graph:
             if claim.kind == "relation":
                 self.relations.append(claim)
             elif name and not name.startswith("when:"):
-                node = self.nodes.setdefault(fingerprint(name), Node(name))
+                node = self.nodes.setdefault(wording_key(name), Node(name))
                 if claim.kind == "entity":
                     node.name, node.declared = name, claim
                 else:
                     (node.observations if claim.subject else node.mentions).append(claim)
 
     def node(self, name: str) -> Node | None:
-        return self.nodes.get(fingerprint(name))
+        """The one of that name, or else one whose name differs in case alone."""
+        alike = (node for node in self.nodes.values() if fingerprint(node.name) == fingerprint(name))
+        return self.nodes.get(wording_key(name)) or next(alike, None)
 
     def touching(self, names: Iterable[str]) -> list[Claim]:
         keys = set(map(fingerprint, names))

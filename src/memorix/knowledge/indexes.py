@@ -1,4 +1,4 @@
-"""A ledger's index files: one for the worktrees that have no shared events, and one for each that has."""
+"""A ledger's index files: one for each worktree, since shared events and wordings differ between them."""
 
 import logging
 import os
@@ -6,13 +6,14 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from memorix.knowledge import catalogue
+from memorix.knowledge import catalogue, wordings
 from memorix.knowledge.claims import digest
 from memorix.knowledge.sharing import cache
 from memorix.store.sqlite import connect, copy, discard, open_disposable, peek
 
 # Raise the number when the tables, the fold, the terms or the comparison change: the files are then rebuilt.
-_STEM = "index-claims-v4"
+_STEM = "index-claims-v5"
+_SCHEMA = catalogue.SCHEMA + cache.SCHEMA + wordings.SCHEMA
 
 
 def index_path(folder: Path, worktree: Path | None) -> Path:
@@ -20,7 +21,7 @@ def index_path(folder: Path, worktree: Path | None) -> Path:
 
 
 def open_index(path: Path) -> sqlite3.Connection:
-    db = open_disposable(path, catalogue.SCHEMA + cache.SCHEMA)
+    db = open_disposable(path, _SCHEMA)
     db.execute("PRAGMA secure_delete = ON")
     db.execute("PRAGMA temp_store = MEMORY")
     db.execute("PRAGMA cache_size = -64000")
@@ -39,7 +40,7 @@ def in_memory(path: Path, opened: sqlite3.Connection | None) -> sqlite3.Connecti
                 copy(source, db)
     except (OSError, sqlite3.Error) as error:
         logging.getLogger(__name__).info("The claim index starts empty: %s", error)
-    db.executescript(catalogue.SCHEMA + cache.SCHEMA)
+    db.executescript(_SCHEMA)
     return db
 
 
@@ -65,6 +66,10 @@ def seed(path: Path) -> None:
                 copy(source, db)
                 db.execute("DELETE FROM shared_progress")
             os.link(draft, path)  # fails if another process was quicker
+        else:
+            for older in path.parent.glob("index-claims-v[0-9]*.db"):
+                if not older.name.startswith(_STEM):
+                    discard(older)
         for other in others:
             with closing(open_index(other)) as db:
                 root = cache.SharedEvents(db).root

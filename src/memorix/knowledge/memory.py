@@ -3,6 +3,7 @@
 import logging
 import re
 import sqlite3
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,6 +12,7 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from memorix.codegraph.anchors import Anchor, bind_waiting
 from memorix.core.cancellation import begin_writing
 from memorix.core.clock import Clock, timestamp
 from memorix.core.errors import MemorixError
@@ -22,6 +24,7 @@ from memorix.knowledge.conflicts import Conflict
 from memorix.knowledge.events import TYPESCRIPT
 from memorix.knowledge.fold import fold, identity
 from memorix.knowledge.holdings import Holdings
+from memorix.knowledge.recorder import Recorder
 from memorix.knowledge.sharing.files import Worktree, event_files
 from memorix.knowledge.shelf import Shelf
 from memorix.knowledge.usage import Usage
@@ -97,10 +100,11 @@ class Memory:
         self.clock = clock
         self.usage = Usage(activity, clock)
         self.holdings = Holdings(activity, clock)
-        self._project = Shelf(home, clock, personal=False)
+        self._project = Shelf(home, clock, personal=False, root=worktree.root if worktree else None)
         self._user = Shelf(data_dir / "user", clock, personal=True)
         self._stocked: list[Shelf] | None = None
         self._looked = False
+        self._seen: weakref.ref[Checkout] | None = None
         self.behind = False  # the last `refresh` ran out of time
 
     def close(self) -> None:
@@ -125,11 +129,47 @@ class Memory:
         A `checkout` that was just taken spares another look for shared events.
         """
         self._look(checkout)
-        return self._catch_up(seconds)
+        caught_up = self._catch_up(seconds)
+        if caught_up and self._worktree and self._project in self.shelves():
+            self._bind_waiting()
+        return caught_up
+
+    def _bind_waiting(self) -> None:
+        """Binds the anchors that were waiting for a half-written file, where that can be read by now."""
+        for claim in self._waiting():
+            anchors = bind_waiting(self._code(), claim.anchors, claim.text)
+            if anchors == list(claim.anchors):
+                continue
+
+            def change(shelf: Shelf, claim: Claim = claim, anchors: list[Anchor] = anchors) -> None:
+                recorder = Recorder(shelf, self.now(), "memorix")
+                if recorder.now(claim.id).anchors == claim.anchors:
+                    stated = {"anchors": [anchor.to_json() for anchor in anchors]}
+                    recorder.event("amended", claim, reason="Its file can be read again.", set=stated)
+
+            try:
+                self.write("project", change)
+            except MemorixError as error:  # it stays unchecked, and says so
+                _log.warning("The claim %s is not bound yet: %s", claim.id, error)
+                return
+
+    @_mending
+    def _waiting(self) -> list[Claim]:
+        return self._project.catalogue.keyed("waiting:")
+
+    def _code(self) -> "Checkout":
+        """The checkout as it was at the last look. It is not held, since it maps the index's files."""
+        assert self._worktree
+        if not (checkout := self._seen and self._seen()):
+            checkout = self._worktree.checkout()
+            self._seen = weakref.ref(checkout)
+        return checkout
 
     def _look(self, checkout: "Checkout | None" = None) -> None:
         if self._worktree:
-            self._project.see(event_files(self._worktree, self.home, checkout))
+            settings = checkout.settings if checkout else self._worktree.settings
+            self._seen = weakref.ref(checkout) if checkout else None
+            self._project.see(event_files(self._worktree.root, self.home, settings, self._code), self._code)
         self._looked = True
 
     @_mending
@@ -209,6 +249,14 @@ class Memory:
             for catalogue in self._catalogues()
             for claim in _fairly(map(catalogue.at, catalogue.rows(f"anchor:{spec}", limit + _DERIVED)), limit)
         ]
+
+    @_mending
+    def archived(self, weights: Mapping[str, float], limit: int) -> list[Claim]:
+        """The archived claims that match these terms best."""
+        if not any(catalogue.rows("archived:", 1, live=False) for catalogue in self._catalogues()):
+            return []
+        hits = self.matching(weights, 4 * limit, live=False)
+        return [hit.claim for hit in hits if hit.claim.retired == "archived"][:limit]
 
     @_mending
     def pinned(self, limit: int = 20) -> list[Claim]:

@@ -115,6 +115,7 @@ class Note(Grounds):
     links: Annotated[list[Label], *_List] = Field(default_factory=list)
     topic_key: Label | None = None
     supersedes: Annotated[list[Label], *_List] = Field(default_factory=list)
+    remove_anchors: Annotated[list[Label], *_List] = Field(default_factory=list)
     review: Annotated[Review | None, BeforeValidator(_word)] = None
     confidence: Annotated[float | None, Field(ge=0, le=1)] = None
     pinned: bool | None = None

@@ -200,7 +200,7 @@ def _refresh_indexes(shelf: Shelf, clock: Clock, quotes: Quotes) -> None:
             other.catch_up()
             with transaction(other.catalogue.db):
                 touched = [*erased, *other.shared.rewrite(quotes.without)]
-                other._refold(other.catalogue, touched, other._for_folding)
+                other.refold(touched)
 
 
 def _grep(root: Path, signs: Iterable[str], *options: str) -> list[str]:

@@ -1,26 +1,32 @@
 """One ledger and this worktree's shared events, with the catalogue that is kept in step with both."""
 
+from __future__ import annotations
+
 import logging
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
-from memorix.knowledge import indexes
+from memorix.knowledge import indexes, wordings
 from memorix.knowledge.catalogue import SCHEMA, TABLES, Catalogue
 from memorix.knowledge.claims import Claim, digest
 from memorix.knowledge.conflicts import neighbours, note_conflicts
-from memorix.knowledge.events import ARCHIVING, OPENING
-from memorix.knowledge.fold import State, fold, identity
+from memorix.knowledge.fold import identity
 from memorix.knowledge.sharing import cache
 from memorix.knowledge.sharing.cache import SharedEvents
 from memorix.knowledge.sharing.files import EventFiles
+from memorix.knowledge.standing import Held, state_of
+from memorix.knowledge.wordings import View, Wordings
 from memorix.store.ledger import Ledger, Record
 from memorix.store.sqlite import BUSY_SECONDS, begin, discard, is_busy, is_unwritable, transaction
+
+if TYPE_CHECKING:
+    from memorix.codegraph.checkout import Checkout
 
 _log = logging.getLogger(__name__)
 
@@ -30,31 +36,17 @@ _LONGEST_HOLD = 1.0  # seconds for which one process keeps the write lock while 
 _READER_WAIT = 0.25
 
 
-class _Held(NamedTuple):
-    """The events under one claim id."""
-
-    own: list[Record]  # in the ledger
-    shared: list[Record]  # in this worktree's files
-
-    @property
-    def all(self) -> list[Record]:
-        if not self.shared:
-            return self.own
-        return list({event["id"]: event for event in (*self.shared, *self.own)}.values())
-
-    @property
-    def is_ours(self) -> bool:
-        return any(event["kind"] in OPENING for event in self.own)
-
-
 class Shelf:
-    def __init__(self, folder: Path, clock: Clock, personal: bool) -> None:
+    def __init__(self, folder: Path, clock: Clock, personal: bool, root: Path | None = None) -> None:
+        """`root` is the worktree whose shared events and code it follows."""
         self.folder = folder
         self.personal = personal
         self.scope = "user" if personal else "project"
         self.ledger = Ledger(folder, clock)
-        self.index = indexes.index_path(folder, None)
+        self.index = indexes.index_path(folder, root)
         self.files: EventFiles | None = None
+        self._root = root
+        self._checkout: Callable[[], Checkout] | None = None
         self._clock = clock
         self._catalogue: Catalogue | None = None
         self._in_memory = False  # the catalogue is, because its file can't be written to
@@ -62,7 +54,7 @@ class Shelf:
     @property
     def catalogue(self) -> Catalogue:
         if self._catalogue is None:
-            if self.files and not self.index.exists():
+            if self._root and not self.index.exists():
                 indexes.seed(self.index)
             try:
                 self._catalogue = Catalogue(indexes.open_index(self.index), self.personal)
@@ -74,12 +66,19 @@ class Shelf:
     def shared(self) -> SharedEvents:
         return SharedEvents(self.catalogue.db)
 
-    def see(self, files: EventFiles | None) -> None:
-        """From now on the catalogue follows these event files too."""
-        if bool(files) != bool(self.files):
-            self.close()
-            self.index = indexes.index_path(self.folder, files.root if files else None)
-        self.files = files
+    @property
+    def wordings(self) -> Wordings:
+        return Wordings(self.catalogue.db, self._history_of)
+
+    def see(self, files: EventFiles | None, checkout: Callable[[], Checkout]) -> None:
+        """From now on the catalogue follows these event files too, and the code where a claim has turns."""
+        self.files, self._checkout = files, checkout
+
+    def follow(self, checkout: Checkout) -> None:
+        """Gives claims the wordings that this code bears out, within a transaction of the catalogue's."""
+        wordings = self.wordings
+        if wordings.has_turns() and wordings.progress()[0] != (stamp := self._stamp(checkout)):
+            self.refold(wordings.follow(checkout, stamp))
 
     def close(self) -> None:
         self.ledger.close()
@@ -90,7 +89,7 @@ class Shelf:
     def discard_index(self) -> None:
         self.close()
         discard(self.index)
-        if self.files:  # a copy of another index may be where the damage came from
+        if self._root:  # a copy of another index may be where the damage came from
             indexes.open_index(self.index).close()
 
     def progress(self) -> tuple[int, str]:
@@ -98,7 +97,7 @@ class Shelf:
         return self.catalogue.db.execute("SELECT seq, record FROM progress").fetchone() or (0, "")
 
     def version(self) -> str:
-        return self.progress()[1] + (self.shared.version if self.files else "")
+        return self.progress()[1] + (self.shared.version if self.files else "") + self.wordings.progress()[1]
 
     def catch_up(self, seconds: float | None = None) -> bool:
         """Takes in what is new in the ledger and the files. With `seconds`, may give up and return False."""
@@ -110,6 +109,7 @@ class Shelf:
             if before is not None and deadline is not None and time.monotonic() >= deadline:
                 return False
             before = self.version()
+            checkout = self._code()  # before the lock is taken
             try:
                 with (
                     self._waiting(BUSY_SECONDS if deadline is None else _READER_WAIT),
@@ -118,6 +118,8 @@ class Shelf:
                     until = min(time.monotonic() + _LONGEST_HOLD, deadline or float("inf"))
                     self.absorb(until)
                     self._absorb_files(until)
+                    if checkout:
+                        self.follow(checkout)
                     goal = min(goal, self.ledger.last())
             except sqlite3.OperationalError as error:
                 if not is_busy(error):
@@ -156,16 +158,20 @@ class Shelf:
         """
         reached = self.progress()
         if not self._is_of_ledger(reached):  # a backup took the ledger's place
-            for table in (*TABLES, *cache.TABLES):
+            for table in (*TABLES, *cache.TABLES, *wordings.TABLES):
                 self.catalogue.db.execute(f"DELETE FROM {table}")
             reached = (0, "")
         while records := self.ledger.since(reached[0] + 1, _STEP):
             touched = dict.fromkeys(claim for *_, claim in records if claim)
-            self._refold(self.catalogue, touched, self._for_folding, near)
+            self.refold(touched, near)
             reached = records[-1][:2]
             self.catalogue.db.execute("INSERT OR REPLACE INTO progress VALUES (1, ?, ?)", reached)
             if len(records) < _STEP or (until is not None and time.monotonic() >= until):
                 return
+
+    def refold(self, ids: Iterable[str], near: Sequence[Claim] | None = None) -> None:
+        """Folds these claims anew, within a transaction of the catalogue's."""
+        self._refold(self.catalogue, ids, self._for_folding, near)
 
     def events(self, id_: str) -> list[Record]:
         """Ours and the team's."""
@@ -188,8 +194,8 @@ class Shelf:
     def as_of(self, moment: str, claims: Iterable[Claim]) -> Iterator[Catalogue]:
         """A catalogue of these claims alone, from the events that had happened by `moment`."""
 
-        def known(id_: str) -> _Held:
-            return _Held(*([event for event in part if event["at"] <= moment] for part in self._held(id_)))
+        def known(id_: str) -> Held:
+            return Held(*([event for event in part if event["at"] <= moment] for part in self._held(id_)))
 
         with closing(sqlite3.connect(":memory:")) as db:
             db.executescript(SCHEMA)
@@ -225,31 +231,50 @@ class Shelf:
 
     def _has_reached(self, goal: tuple[int, str]) -> bool:
         reached = self.progress()
-        return (reached == goal or (reached > goal and self._is_of_ledger(reached))) and (
-            not self.files or self.shared.version == self.files.version
-        )
+        if not (reached == goal or (reached > goal and self._is_of_ledger(reached))):
+            return False
+        if self._event_files and self.shared.version != self._event_files.version:
+            return False
+        checkout = self._code()
+        return not checkout or self.wordings.progress()[0] == self._stamp(checkout)
+
+    @property
+    def _event_files(self) -> EventFiles | None:
+        """A worktree that has none may have had some, or have copied its index from one that has."""
+        return self.files or (EventFiles(self._root, {}, "none") if self._root and self._checkout else None)
+
+    def _code(self) -> Checkout | None:
+        """None where no claim's wording depends on it."""
+        return self._checkout() if self._checkout and self.wordings.has_turns() else None
+
+    def _stamp(self, checkout: Checkout) -> str:
+        return f"{checkout.snapshot.id} {self.progress()[1]} {self.shared.version}"
+
+    def _history_of(self, id_: str) -> list[Record]:
+        claim = self.catalogue.by_id(id_)
+        return self.history(claim) if claim else self.events(id_)
 
     def _is_of_ledger(self, reached: tuple[int, str]) -> bool:
         return reached[0] == 0 or [record[:2] for record in self.ledger.since(reached[0], 1)] == [reached]
 
     def _absorb_files(self, until: float) -> None:
         """A claim's files come in together, so it is never served without what retired it."""
-        files, shared = self.files, self.shared
+        files, shared = self._event_files, self.shared
         if not files or shared.version == files.version:
             return
         backlog = shared.backlog(files)
         while backlog:
             step, backlog = backlog[:_SHARED_STEP], backlog[_SHARED_STEP:]
             touched = [claim for claim, paths in step if shared.take(files, claim, paths)]
-            self._refold(self.catalogue, touched, self._for_folding)
+            self.refold(touched)
             if time.monotonic() >= until:
                 break
         shared.reached(files, whole=not backlog)
 
-    def _held(self, id_: str) -> _Held:
-        return _Held(self.ledger.events(id_), self.shared.events(id_))
+    def _held(self, id_: str) -> Held:
+        return Held(self.ledger.events(id_), self.shared.events(id_))
 
-    def _for_folding(self, id_: str) -> _Held:
+    def _for_folding(self, id_: str) -> Held:
         held = self._held(id_)
         if held.shared and any(event["kind"] == "purged" for event in held.own):
             self.shared.blank(id_)
@@ -259,14 +284,15 @@ class Shelf:
         self,
         catalogue: Catalogue,
         touched: Iterable[str],
-        held_by: Callable[[str], _Held],
+        held_by: Callable[[str], Held],
         near: Sequence[Claim] | None = None,
     ) -> None:
         """Replaces the rows of these claims, and of all that they are or were twins of."""
-        groups: dict[str, dict[str, _Held]] = {}
+        groups: dict[str, dict[str, Held]] = {}
         stale: dict[int, Claim] = {}
         waiting = list(touched)
         seen: set[str] = set()
+        is_present = catalogue is self._catalogue  # and not a view of the past
         for id_ in waiting:
             if id_ in seen:
                 continue
@@ -281,6 +307,8 @@ class Shelf:
         rivals = {id_: catalogue.rivals(old.number) for old in stale.values() for id_ in old.ids}
         for old in stale.values():
             catalogue.remove(old)
+            if is_present:
+                self.wordings.note_turns(old.ids, [])
         for words, twins in groups.items():
             numbers: dict[str, int] = {}
             for id_, held in twins.items():
@@ -289,7 +317,10 @@ class Shelf:
                     if held.is_ours
                     else _number(catalogue, id_, held, numbers.values())
                 )
-            claim = catalogue.add(words, _state(list(twins.values())), numbers)
+            view = self.wordings.view(twins) if is_present else View()
+            claim = catalogue.add(words, state_of(list(twins.values()), view, self.ledger), numbers)
+            if is_present:
+                self.wordings.note_turns(claim.ids, [event for held in twins.values() for event in held.all])
             if claim.live:
                 close = neighbours(catalogue, claim) if near is None else near
                 earlier = catalogue.claims({row for id_ in twins for row in rivals.get(id_, ())})
@@ -314,18 +345,7 @@ def scrub(db: sqlite3.Connection) -> None:
         )
 
 
-def _state(twins: Sequence[_Held]) -> State:
-    state = fold(event for held in twins for event in held.all)
-    if any(event["kind"] in OPENING for held in twins for event in held.shared):
-        out = {event["id"] for held in twins for event in held.shared}
-        # Of a purged claim, only the purge is left to tell.
-        kinds = {event["kind"] for held in twins for event in held.own if event["id"] not in out}
-        unshared = "purged" in kinds if state.get("retired") == "purged" else bool(kinds - set(ARCHIVING))
-        state |= {"shared": True, "unshared": unshared}
-    return state
-
-
-def _number(catalogue: Catalogue, id_: str, held: _Held, taken: Iterable[int]) -> int:
+def _number(catalogue: Catalogue, id_: str, held: Held, taken: Iterable[int]) -> int:
     """A teammate's claim has no number in the ledger. This one survives a rebuild, and grows by the day."""
     day = min(event["at"] for event in held.all)[2:10].replace("-", "")
     number = int(f"1{day}{int(digest(id_), 16) % 100_000:05}")

@@ -106,6 +106,9 @@ class Usage:
         since, until = (timestamp(self._clock() + span) for span in (-_JUST_SERVED, _JUST_SERVED))
         return any(served_at and since <= served_at <= until for _, served_at in self._use(claim))
 
+    def is_served_since_written(self, claim: Claim) -> bool:
+        return any(served_at and served_at > claim.touched_at for _, served_at in self._use(claim))
+
     def log(self, limit: int = _LOG_ENTRIES) -> list[Serving]:
         """What showed a claim, newest first."""
         query = "SELECT at, task, claims FROM served WHERE claims != '{}' ORDER BY id DESC LIMIT ?"

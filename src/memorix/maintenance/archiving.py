@@ -19,6 +19,8 @@ def archive_unused(
 ) -> tuple[list[tuple[Claim, int]], dict[str, int]]:
     """Returns those archived, with their idle days, and how many were kept for each reason."""
     memory.refresh()
+    if not dry_run:
+        _bring_back(memory, by)
     live = memory.every()
     idle = {claim.id: memory.usage.idle_days(claim) for claim in live}
     overdue = [claim for claim in live if idle[claim.id] >= ageing.ARCHIVED_AFTER]
@@ -39,3 +41,22 @@ def archive_unused(
             for claim in memory.write("project", partial(change, claims=batch))
         ]
     return [(claim, idle[claim.id]) for claim in due], dict(Counter(filter(None, protections)))
+
+
+def _bring_back(memory: Memory, by: str) -> None:
+    """Takes rules out of the archive, and the claims that have been served from there."""
+    wanted = [
+        claim
+        for claim in memory.every(live=False)
+        if claim.retired == "archived"
+        and (ageing.is_rule(claim) or memory.usage.is_served_since_written(claim))
+    ]
+
+    def change(shelf: Shelf, claims: Sequence[Claim]) -> None:
+        recorder = Recorder(shelf, memory.now(), by)
+        for claim in claims:
+            if shelf.catalogue.by_id(claim.id) == claim:
+                recorder.restore(claim, "Rules don't age." if ageing.is_rule(claim) else "It was used again.")
+
+    for batch in batches(wanted):
+        memory.write("project", partial(change, claims=batch))

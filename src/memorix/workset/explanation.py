@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
-from memorix.codegraph.anchors import judge
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.memory import Memory
-from memorix.knowledge.report import claim_json, doubts
+from memorix.knowledge.report import Judge, claim_json, doubts
 from memorix.workset import render
 from memorix.workset.pipeline import Working
 from memorix.workset.recall.derived import is_worth_telling
@@ -124,12 +123,15 @@ class Explainer:
             }
 
     def _missed_claims(self, offered: Sequence[Line]) -> Iterator[Missed]:
+        if not (ranking := self._ranking):
+            return
+        judge = Judge(lambda: ranking.checkout)
         told = {id_ for line in offered if line.section in ("claims", "cautions") for id_ in _ids(line)}
         left = [candidate for id_, candidate in self._claims.items() if id_ not in told]
         for candidate in sorted(left, key=lambda one: (not one.passed, -one.chance))[:_MOST_MISSED]:
-            assert self._ranking
             claim, (chance, scores) = candidate.claim, _of_claim(candidate)
-            report = claim_json(claim, judge(self._ranking.checkout, claim.anchors), now=self._memory.now())
+            (verdicts,) = judge.verdicts([claim])
+            report = claim_json(claim, verdicts, now=self._memory.now(), branch=judge.branch(claim))
             yield {
                 "section": "claims",
                 "text": f"[{self._memory.short_id(claim)}] {one_line(claim.text, 240)}",

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from memorix import api
 from memorix.api.claims import remember
 from memorix.api.curation import forget, revise
 from memorix.api.ingesting import ingest
@@ -288,3 +289,20 @@ def test_a_document_that_git_ignores_is_read_again_when_it_changes(repo, project
     repo.write({"CLAUDE.local.md": listed(OTHER)})
     ingest(project)
     assert claims().keys() == {OTHER}
+
+
+def test_a_versioned_page_quotes_no_document_before_it_is_committed(make_repo, open_project):
+    repo = make_repo({"app.py": "x = 1\n"})
+    project = open_project(repo)
+    api.init_workspace(project, "knowledge")
+    repo.write({"AGENTS.md": "- Never deploy the billing service on a Friday.\n"})
+
+    def proposed():
+        api.ingest(project)
+        return "Friday" in str(
+            [api.review_item(project, one["id"]) for one in api.review_queue(project)["items"]]
+        )
+
+    assert not proposed()
+    repo.commit("Add the rules")
+    assert proposed()

@@ -83,7 +83,7 @@ def test_an_anchor_that_names_nothing_says_why_and_what_to_do(repo, note):
 def test_a_symbol_behind_a_syntax_error_is_not_said_to_be_missing(repo, note):
     functions = "".join(f"\n\ndef {name}():\n    return 2\n" for name in ("second", "third"))
     repo.write({"torn.py": "def first():\n    return call(1,\n" + functions})
-    assert "that part of torn.py can't be parsed" in str(note(repo, "torn.py::third").unresolved[0])
+    assert note(repo, "torn.py::third").state() == "unknown"
     assert "torn.py has no such symbol" in str(note(repo, "torn.py::fourth").unresolved[0])
 
 
@@ -155,7 +155,9 @@ def test_a_mention_in_a_half_written_file_is_not_kept_as_gone(repo, note):
     repo.write({"parts.py": f"broken = call(\n{whole}"})
     made = note(repo, text=" ".join(f"load_part{n}" for n in range(4)))
     repo.write({"parts.py": whole})
-    assert [verdict for verdict in made.verdicts() if verdict.state != "current"] == []
+    assert "gone" not in {verdict.state for verdict in made.verdicts()}
+    made.confirm()
+    assert [verdict.state for verdict in made.verdicts()] == ["current"] * 4
 
 
 def test_a_secret_in_the_code_is_neither_kept_nor_shown(repo, note):

@@ -198,12 +198,12 @@ def test_confirming_anchors_to_the_new_place_and_shape(make_repo, note):
     assert made.state() == "changed"
 
 
-def test_confirming_without_the_symbol_falls_back_to_its_file(make_repo, note):
+def test_confirming_without_the_symbol_does_not_fall_back_to_its_file(make_repo, note):
     repo = make_repo({"a.py": BACKOFF + OTHER})
     made = note(repo, "a.py::backoff")
     repo.write({"a.py": OTHER})
     made.confirm()
-    assert (made.specs, made.state()) == (["a.py"], "current")
+    assert (made.specs, made.state()) == (["a.py::backoff"], "gone")
 
 
 def test_confirming_keeps_what_cannot_be_seen_from_here(make_repo, note):

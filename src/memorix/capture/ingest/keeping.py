@@ -9,7 +9,7 @@ from memorix.capture.ingest import progress
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge import curation
-from memorix.knowledge.claims import Claim, digest, fingerprint
+from memorix.knowledge.claims import Claim, digest, fingerprint, wording_key
 from memorix.knowledge.conflicts import compared, neighbours
 from memorix.knowledge.events import in_order
 from memorix.knowledge.holdings import Holding
@@ -72,7 +72,9 @@ class Keeper:
             Claim("", observed_at=self.recorder.at), text=statement.text, anchors=statement.anchors
         )
         known = self.catalogue.by_id(self._batch.marks.get(statement.mark, ""))
-        known = known or self.catalogue.by_identity(fingerprint(statement.text))
+        # A mark is blind to case, so it speaks only for a claim whose words can't be compared.
+        if not known or (known.text and fingerprint(known.text) == fingerprint(statement.text)):
+            known = self.catalogue.by_identity(wording_key(statement.text))
         near = [] if known else neighbours(self.catalogue, draft)
         known = known or next((other for other in near if compared(draft, other).relation == "same"), None)
         if known:

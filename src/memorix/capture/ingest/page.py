@@ -27,11 +27,13 @@ _WIDTH = 300
 def propose_page(memory: Memory, checkout: Checkout, workspace: Workspace) -> str | None:
     """The id of the pending patch; None if the page is up to date, or this very change was rejected."""
     by_source: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
+    changed = set(checkout.changed) if checkout.has_git else set()
     for claim in memory.live():
         for item in claim.evidence:
             is_read = item.relation == "derives" and item.kind in ("commit", "document")
             # A page in git may quote only what is in git already.
-            is_public = item.kind == "commit" or item.locator in checkout.files or not workspace.versioned
+            is_committed = item.locator in checkout.files and item.locator not in changed
+            is_public = item.kind == "commit" or is_committed or not workspace.versioned
             if is_read and is_public and _holds(claim, memory, checkout):
                 by_source[item.kind, item.locator].append(claim)
     page = read_page(workspace, SOURCES_PAGE) if workspace.file(SOURCES_PAGE).exists() else None

@@ -11,6 +11,7 @@ from memorix.codegraph.anchors.model import (
     Anchor,
     Binding,
     Change,
+    Origin,
     State,
     Unresolved,
     Verdict,
@@ -25,11 +26,15 @@ __all__ = [
     "Anchor",
     "Binding",
     "Change",
+    "Origin",
     "State",
     "Unresolved",
     "Verdict",
     "bind",
+    "bind_waiting",
+    "contradiction",
     "explain",
+    "is_in_place",
     "judge",
     "rebind",
     "worst",
@@ -50,6 +55,13 @@ def rebind(checkout: "Checkout", anchors: Sequence[Anchor], text: str = "") -> l
     return binding.rebind(checkout, judge(checkout, anchors), text)
 
 
+def bind_waiting(checkout: "Checkout", anchors: Sequence[Anchor], text: str) -> list[Anchor]:
+    """The same anchors, with those bound that were waiting for a file which can be read by now."""
+    from memorix.codegraph.anchors import binding
+
+    return binding.bind_waiting(checkout, anchors, text)
+
+
 def judge(checkout: "Checkout", anchors: Iterable[Anchor]) -> list[Verdict]:
     """One verdict for each anchor, in order."""
     asked, files = list(anchors), checkout.files
@@ -63,6 +75,22 @@ def judge(checkout: "Checkout", anchors: Iterable[Anchor]) -> list[Verdict]:
         if anchor.blob and files.get(verdict.path) != anchor.blob:
             verdicts[anchor] = verdict._replace(edited=True)
     return [verdicts.get(anchor) or Verdict(anchor, "current") for anchor in asked]
+
+
+def is_in_place(checkout: "Checkout", anchor: Anchor) -> bool:
+    """Whether it is `current`. That depends on its own file alone, and follows no move."""
+    if anchor.blob and checkout.files.get(anchor.path) == anchor.blob:
+        return True
+    from memorix.codegraph.anchors import judging
+
+    return judging.is_in_place(checkout, anchor)
+
+
+def contradiction(checkout: "Checkout", verdict: Verdict, claim_text: str) -> Change | None:
+    """The change that took away a value which the claim states, if there is one."""
+    from memorix.codegraph.anchors import explaining
+
+    return explaining.contradiction(checkout, verdict, claim_text)
 
 
 def explain(checkout: "Checkout", verdict: Verdict, claim_text: str) -> Change:

@@ -15,8 +15,8 @@ from memorix.codegraph.anchors.mentions import mentions
 from memorix.codegraph.anchors.model import Anchor, Binding, Unresolved, Verdict, spec_of
 from memorix.codegraph.anchors.shapes import Version, version_of
 from memorix.codegraph.anchors.survey import Survey, surveying
-from memorix.codegraph.anchors.watching import marks_of, watch
-from memorix.codegraph.worktree import is_content_id
+from memorix.codegraph.anchors.watching import lost, marks_of, watch
+from memorix.codegraph.worktree import digest, is_content_id
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 
@@ -48,33 +48,42 @@ def bind(checkout: Checkout, text: str, given: Sequence[str] = ()) -> Binding:
             _anchor(survey, place, place in extra, everything, text, named.loose)
             for place in (*places, *extra)
         ]
-    # The index may know a symbol of a half-written file that can't be taken down yet.
-    anchors = [anchor for anchor in anchors if anchor.resolved or not anchor.found]
     return Binding(anchors, list(unresolved.values()))
 
 
 def rebind(checkout: Checkout, verdicts: Sequence[Verdict], text: str) -> list[Anchor]:
-    """What can't be seen from here stays as it was.
-
-    What is gone is dropped, since the claim holds without it; but a given symbol falls back to its file,
-    and if nothing else is left, what was given is kept.
-    """
+    """What is gone, or can't be seen from here, stays as it was."""
     renewed: dict[str, Anchor] = {}
     with surveying(checkout) as survey:
         here = [Place(verdict.path, verdict.symbol) for verdict in verdicts]
         loose = mentions(survey, text, here).loose if not all(place.symbol for place in here) else []
         for (anchor, state, *_), place in zip(verdicts, here, strict=True):
-            if state == "gone":
-                if anchor.found or place.path not in survey.files:
-                    continue
-                place = Place(place.path)
-            elif state == "elsewhere" or (state == "unknown" and not _is_sound(survey, place)):
+            if state == "gone" or (state in ("unknown", "elsewhere") and not _is_sound(survey, place)):
                 renewed.setdefault(anchor.spec, anchor)
                 continue
             names = [*loose, *(entry.partition(" ")[0] for entry in anchor.watched)]
             fresh = _anchor(survey, place, anchor.found, here, text, list(dict.fromkeys(names)))
             renewed.setdefault(fresh.spec, fresh)
-    return list(renewed.values()) or [anchor for anchor, *_ in verdicts if not anchor.found]
+    return list(renewed.values())
+
+
+def bind_waiting(checkout: Checkout, anchors: Sequence[Anchor], text: str) -> list[Anchor]:
+    """Binds those whose file can be read by now, unless it has lost a value that the claim states."""
+    places = [Place(anchor.path, anchor.symbol) for anchor in anchors]
+    with surveying(checkout) as survey:
+
+        def is_ready(anchor: Anchor, place: Place) -> bool:
+            return (
+                anchor.waiting == _worktree_mark(survey)
+                and not survey.is_half_written(place.path)
+                and _is_sound(survey, place)
+                and not lost(survey.source(place.path) or b"", anchor.watched)
+            )
+
+        return [
+            _anchor(survey, place, anchor.found, places, text, []) if is_ready(anchor, place) else anchor
+            for anchor, place in zip(anchors, places, strict=True)
+        ]
 
 
 def bind_at(checkout: Checkout, commit: str, path: str, name: str | None = None) -> Anchor | None:
@@ -132,7 +141,10 @@ def _is_inside(inner: Place, outer: Place) -> bool:
 def _anchor(
     survey: Survey, place: Place, found: bool, others: list[Place], text: str, loose: list[str]
 ) -> Anchor:
-    if place.symbol:
+    if place.symbol and not _can_be_taken_down(survey, place):
+        stated = watch(survey.source(place.path) or b"", text, ())
+        anchor = Anchor(place.path, place.symbol, watched=stated, waiting=_worktree_mark(survey))
+    elif place.symbol:
         # A big class changes all the time. If it was only mentioned, or the claim says which members it
         # is about, its other methods are none of the claim's business.
         in_part = found or any(_is_inside(other, place) for other in others)
@@ -145,6 +157,16 @@ def _anchor(
         if source and (watched := watch(source, text, loose)):
             anchor = replace(anchor, watched=watched)
     return replace(anchor, found=True) if found else anchor
+
+
+def _can_be_taken_down(survey: Survey, place: Place) -> bool:
+    """The index may know a symbol that the grammar can't find in the file as it is now."""
+    version = survey.version(place.path)
+    return bool(version and place.symbol in version.places) and not survey.is_half_written(place.path)
+
+
+def _worktree_mark(survey: Survey) -> str:
+    return digest(str(survey.checkout.root))[:12]
 
 
 def _base(survey: Survey, path: str, kind: str) -> Anchor:
@@ -189,8 +211,7 @@ def _by_content(survey: Survey) -> dict[str, list[str]]:
 
 def _symbol(survey: Survey, path: str, name: str, in_part: bool) -> Anchor:
     version = survey.version(path)
-    if not version or name not in version.places:  # the file was written a moment ago
-        return Anchor(path, name)
+    assert version
     first = version.symbols(name)[0]
     anchor = _base(survey, path, first.kind)
     shallow = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -37,9 +38,12 @@ def explain(checkout: Checkout, verdict: Verdict, claim_text: str) -> Change:
         return Change(one_line(redact(f"only in {why}"), 100))
     if state == "unknown":
         return Change(f"can't be checked: {why}")
-    if not anchor.resolved:
+    if not anchor.resolved and state == "gone":
         return Change("not found, nor when the claim was stored")
     with surveying(checkout) as survey:
+        if not anchor.resolved:
+            summary, value = _in_file(survey, verdict, claim_text)
+            return Change(one_line(redact(summary)), contradicts=value is not None)
         # The cache is not purged with a claim, so it gets nothing of the claim: the key is a digest.
         content = survey.content_id(verdict.path)
         question = ("change", survey.head, content, identity(anchor), anchor.commit, verdict[1:], claim_text)
@@ -47,6 +51,21 @@ def explain(checkout: Checkout, verdict: Verdict, claim_text: str) -> Change:
             return Change(*survey.cached(question, partial(_explain, survey, verdict, claim_text)))
         except _Unblamed as partly:
             return partly.change
+
+
+def contradiction(checkout: Checkout, verdict: Verdict, claim_text: str) -> Change | None:
+    if verdict.state not in ("changed", "elsewhere") or verdict.path not in checkout.files:
+        return None
+    change = explain(checkout, verdict._replace(state="changed"), claim_text)
+    if change.contradicts:
+        return change
+    # After a rewrite no one value stands in the place of the stated one, which has left the file.
+    source = (checkout.source(verdict.path) or b"").decode("utf-8", "replace")
+    for value, is_sure in stated_values(claim_text).items():
+        written = re.compile(rf"(?<![\w.]){re.escape(value)}(?!\w)")
+        if is_sure and written.search(verdict.anchor.text) and not written.search(source):
+            return change._replace(summary=one_line(f"`{value}` is no longer there"), contradicts=True)
+    return None
 
 
 class _Unblamed(Exception):

@@ -152,14 +152,15 @@ class Neighbours:
         base = survey.merge_base(tip)
         if not base and survey.git("rev-parse", "--is-shallow-repository").strip() == b"true":
             return True  # we can't say never, and it is true in any case that it isn't here
-        commits = [commit.id for commit in _log(survey, f"{base}..HEAD" if base else "HEAD", [anchor.path])]
-        # Oldest first: what was merged from a branch that is still alive lies close to where it forked.
-        blobs = list(
-            dict.fromkeys(
-                filter(None, blobs_at(survey, [*([base] if base else []), *commits[::-1]], anchor.path))
-            )
-        )
+        blobs = versions_since(survey, base, anchor.path)
         return anchor.blob in blobs or any(self._is_in(anchor, blob) for blob in blobs[:_MOST_PARSED])
+
+
+def versions_since(survey: Survey, base: str | None, path: str) -> list[str]:
+    """A file's blobs from `base` on. Oldest first: what a branch brought lies close to where it forked."""
+    commits = [commit.id for commit in _log(survey, f"{base}..HEAD" if base else "HEAD", [path])]
+    revisions = [*([base] if base else []), *commits[::-1]]
+    return list(dict.fromkeys(filter(None, blobs_at(survey, revisions, path))))
 
 
 def culprit(survey: Survey, paths: list[str], since: str, is_as_now: Callable[[str], bool]) -> Commit | None:

@@ -13,6 +13,7 @@ from memorix.codegraph.anchors.model import Anchor, State, Verdict
 from memorix.codegraph.anchors.shapes import Version
 from memorix.codegraph.anchors.sight import HIDDEN, is_lfs_pointer, out_of_sight
 from memorix.codegraph.anchors.survey import Survey, identity, surveying
+from memorix.codegraph.anchors.watching import lost
 from memorix.repo.git import GitError
 
 if TYPE_CHECKING:
@@ -31,10 +32,29 @@ def verdicts_on(checkout: Checkout, anchors: Iterable[Anchor]) -> dict[Anchor, V
         return {anchor: _judge(survey, neighbours, anchor) for anchor in by_file}
 
 
+def is_in_place(checkout: Checkout, anchor: Anchor) -> bool:
+    with surveying(checkout) as survey:
+        if anchor.kind == "folder":
+            return anchor.path in survey.folders
+        try:
+            return anchor.path in survey.files and _in_file(survey, anchor, anchor.path)[0] == "current"
+        except GitError as error:
+            logging.getLogger(__name__).info("Judging %r without its history: %s", anchor.spec, error)
+            return False
+
+
 def _judge(survey: Survey, neighbours: Neighbours, anchor: Anchor) -> Verdict:
     verdict = Verdict(anchor, "unknown", why="git did not answer")
     try:
-        question = ("verdict", identity(anchor), anchor.commit, anchor.blob, anchor.twins, anchor.kind)
+        question = (
+            "verdict",
+            identity(anchor),
+            anchor.commit,
+            anchor.blob,
+            anchor.twins,
+            anchor.kind,
+            anchor.waiting,
+        )
         verdict = Verdict(anchor, *survey.once(question, partial(_here, survey, anchor)))
         if anchor.resolved and verdict.state in ("changed", "gone") and (holder := neighbours.holder(anchor)):
             return Verdict(anchor, "elsewhere", why=holder)
@@ -73,6 +93,10 @@ def _never_resolved(survey: Survey, anchor: Anchor) -> _Finding:
         return ("unknown", None, HIDDEN[cause]) if cause else _MISSING
     if is_lfs_pointer(survey, anchor.path):
         return _POINTER
+    if anchor.waiting and survey.is_half_written(anchor.path):
+        return _BROKEN
+    if anchor.waiting and lost(survey.source(anchor.path) or b"", anchor.watched):
+        return "changed", None, ""
     if anchor.symbol and all(symbol.name != anchor.symbol for symbol in survey.checkout.symbols(anchor.path)):
         return _MISSING
     return "unknown", None, "it was not seen when the claim was stored"

@@ -60,6 +60,8 @@ def locate(survey: Survey, spec: str) -> Place:
         raise NotFound(
             Place(path, name), f"symbols can't be read from this file ({why}). Give the path alone."
         )
+    if survey.is_half_written(path):
+        symbols = (*symbols, *survey.symbols(path))
     names = [name] if name in version.places else symbols_called(symbols, name, path)
     if len(names) == 1:
         return Place(path, names[0])
@@ -172,7 +174,7 @@ def _without_file(survey: Survey, place: Place, paths: list[str]) -> Place:
         raise NotFound(place, f"it names no file. {_FORM}")
     if "/" not in path and re.fullmatch(r"[\w$.:#()]+", whole := spec_of(path, name)):
         symbol = re.sub(r"::|#", ".", whole.removesuffix("()"))
-        places = list({Place(found, s.name): 0 for found, s in survey.checkout.defining(symbol)})
+        places = list({Place(found, s.name): 0 for found, s in survey.defining(symbol)})
         if len(places) == 1:
             return places[0]
         if places:

@@ -68,7 +68,7 @@ def mentions(survey: Survey, text: str, given: Sequence[Place]) -> Mentions:
     files = [
         path for path in dict.fromkeys(place.path for place in (*given, *places)) if path in survey.files
     ]
-    nearby = [(path, symbol) for path in files[:8] for symbol in survey.checkout.symbols(path)]
+    nearby = [(path, symbol) for path in files[:8] for symbol in survey.symbols(path)]
     near_names = {symbol.name.rpartition(".")[2] for _, symbol in nearby}
     names = _names(text)
     lookups = _MOST_LOOKUPS if survey.checkout.snapshot.complete else _MOST_LOOKUPS_UNSCANNED
@@ -123,11 +123,7 @@ def _paths(survey: Survey, text: str, given: list[str]) -> tuple[list[Place], li
             if path in survey.folders and ("/" in path or written.endswith("/")):
                 places.append(Place(path))
             return " " if paths or (nested and "." in written) else match[0].replace("/", " ")
-        names = (
-            symbols_called(survey.checkout.symbols(paths[0]), match["inside"], paths[0])
-            if match["inside"]
-            else []
-        )
+        names = symbols_called(survey.symbols(paths[0]), match["inside"], paths[0]) if match["inside"] else []
         places.append(Place(paths[0], names[0] if len(names) == 1 else None))
         if match["line"] and (source := survey.source(paths[0])):
             pointed.append(
@@ -171,10 +167,9 @@ def _is_distinctive(name: _Name) -> bool:
 
 
 def _anywhere(survey: Survey, name: _Name) -> list[Place]:
-    checkout = survey.checkout
-    candidates = checkout.defining(".".join(name.parts[-2:]))
+    candidates = survey.defining(".".join(name.parts[-2:]))
     if not candidates and len(name.parts) > 1:
-        candidates = checkout.defining(name.parts[-1])
+        candidates = survey.defining(name.parts[-1])
     if len(name.parts) == 1 and not _CODE_LIKE.search(name.parts[0]):
         # `timeout` in backticks is more likely a parameter than the one key or attribute of that name.
         candidates = [
@@ -195,7 +190,7 @@ def _capitalised(survey: Survey, match: re.Match[str]) -> list[Place]:
     word = match[match.lastgroup or 0]
     found = [
         Place(path, word)
-        for path, symbol in survey.checkout.defining(word)
+        for path, symbol in survey.defining(word)
         if (symbol.name, symbol.kind) == (word, match.lastgroup) and role_of(path, survey.files) == "source"
     ]
     return found if len(found) == 1 and word.lower() not in found[0].path.split("/") else []

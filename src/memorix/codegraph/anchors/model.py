@@ -34,6 +34,7 @@ class Anchor:
     watched: tuple[str, ...] = ()  # what the claim names in a file: `name`, or `name value`
     marks: tuple[str, ...] = ()  # words to know a file by under another name
     twins: tuple[str, ...] = ()  # look-alikes that were there already
+    waiting: str = ""  # stands for the worktree that binds it, once its half-written file can be read
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False)  # fields of a newer release
 
     @property
@@ -78,6 +79,13 @@ _TYPES: Mapping[str, type] = {
     "path": str,
     "symbol": str,
 }
+
+
+class Origin(NamedTuple):
+    """Where something was said."""
+
+    branch: str = ""  # empty if it is not known
+    commit: str = ""  # empty on the trunk, and on a branch that had no commit of its own yet
 
 
 class Unresolved(NamedTuple):

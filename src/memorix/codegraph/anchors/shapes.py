@@ -16,6 +16,7 @@ from memorix.codegraph.providers.lite import outline as lite_outline
 # Raise the first number whenever some symbol's tokens change. Where a symbol starts is the providers' say.
 SCHEME = f"3.{providers.VERSION}"
 _CONFLICT = re.compile(rb"(?ms)^<{7} .*?(?:^>{7} |\Z)")
+_SIDES = re.compile(rb"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7} [^\n]*\n?")
 # What a kept text needs around it to parse: a method its class, a key its object.
 _FRAMES = (
     "%s",
@@ -164,6 +165,13 @@ class Version:
                 if around.is_error:
                     return True
         return False
+
+
+def sides_of_conflict(source: bytes) -> list[bytes]:
+    """A file in a merge conflict as each side has it. Empty for any other file."""
+    if b"<" * 7 not in source or not _SIDES.search(source):
+        return []
+    return [_SIDES.sub(side, source) for side in (rb"\1", rb"\2")]
 
 
 def shape_of(texts: Iterable[str]) -> str:

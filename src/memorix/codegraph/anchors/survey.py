@@ -12,8 +12,9 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from memorix.codegraph.anchors.model import Anchor
-from memorix.codegraph.anchors.shapes import SCHEME, Version, framed, version_of
+from memorix.codegraph.anchors.shapes import SCHEME, Version, framed, sides_of_conflict, version_of
 from memorix.codegraph.files import as_source
+from memorix.codegraph.outline import Symbol
 from memorix.core.text import is_binary
 from memorix.repo.git import GitError, GitTimeout, fields, git, read_objects
 
@@ -63,6 +64,33 @@ class Survey:
     def content_id(self, path: str) -> str:
         """Of the very bytes that we read: the file may have been written since it was listed."""
         return self.once(("content", path), lambda: _digest(self.source(path) or b""))
+
+    def symbols(self, path: str) -> list[Symbol]:
+        """Of a file in a merge conflict, those of both sides."""
+        return self._in_conflict.get(path) or self.checkout.symbols(path)
+
+    def defining(self, name: str) -> list[tuple[str, Symbol]]:
+        """`Checkout.defining`, with the symbols that a merge conflict hides from the index."""
+        found = [pair for pair in self.checkout.defining(name) if pair[0] not in self._in_conflict]
+        return found + [
+            (path, symbol)
+            for path, symbols in self._in_conflict.items()
+            for symbol in symbols
+            if f".{symbol.name}".endswith(f".{name}")
+        ]
+
+    def is_half_written(self, path: str) -> bool:
+        version = self.version(path) if path in self.changed else None
+        return bool(version and version.is_torn)
+
+    @cached_property
+    def _in_conflict(self) -> dict[str, list[Symbol]]:
+        found = {}
+        for path in sorted(self.changed) if self.head else ():
+            if sides := sides_of_conflict(self.source(path) or b""):
+                named = {one.name: one for side in sides for one in version_of(path, side).outline.symbols}
+                found[path] = list(named.values())
+        return found
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:

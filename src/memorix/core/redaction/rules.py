@@ -31,6 +31,7 @@ _ISSUED = {
     "Google": r"AIza[\w-]{30,}+|ya29\.[\w.-]{20,}+|GOCSPX-[\w-]{20,}+",
     "Grafana, Groq, Hugging Face, Notion, npm": r"(?:glsa|glc|gsk|hf|ntn|npm|r8|sbp)_[A-Za-z0-9]{30,}+",
     "JSON Web Token": r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]*[\w-]",
+    "Memorix": r"memorix_[\w-]{43}(?![\w-])",
     "Perplexity, xAI, OpenAI (older)": r"(?:pplx|xai|sk)-[A-Za-z0-9]{20,}+[\w-]*+",
     "PyPI": r"pypi-Ag[\w-]{30,}+",
     "SendGrid": r"SG\.[\w-]{16,}+\.[\w-]{16,}+",

@@ -61,6 +61,8 @@ def _compare_fields(a: Statement, b: Statement) -> Comparison | None:
         # The texts may still contradict each other, but they are not one claim.
         return Comparison("unrelated", "different predicates") if _alike(a.text, b.text) else None
     if _field(a.value) == _field(b.value):
+        if _flags(a.value) != _flags(b.value):
+            return Comparison("conflict", f"{a.value} against {b.value}")
         return Comparison("same", "the same subject, predicate and value") if _adds_nothing(a, b) else None
     known = vocabulary()
     if any(known.meaning(word) in known.many or word == "use" for word in predicate[:1]):
@@ -70,6 +72,11 @@ def _compare_fields(a: Statement, b: Statement) -> Comparison | None:
 
 def _field(text: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in read(text).wording) or (text,)
+
+
+def _flags(text: str) -> list[str]:
+    """In these, another case is another value."""
+    return [word for word in read(text).wording if word.startswith("-") or len(word) == 1]
 
 
 def _alike(one: str, other: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.knowledge import curation, markdown
 from memorix.knowledge.claims import Claim
@@ -105,7 +106,7 @@ def set_review(memory: Memory, claim: Claim, state: str, by: str, reason: str | 
     return _recorded(memory, claim, by, change)
 
 
-def rule(memory: Memory, item: Item, right: Claim | None, by: str, reason: str) -> None:
+def rule(memory: Memory, item: Item, right: Claim | None, by: str, reason: str, checkout: Checkout) -> None:
     """Settles this conflict alone, for the claim that is `right`; with None, all its sides hold."""
     first, *others = sorted(item.claims, key=lambda claim: right is not None and claim.id != right.id)
 
@@ -117,8 +118,10 @@ def rule(memory: Memory, item: Item, right: Claim | None, by: str, reason: str) 
             doubts = [dispute.event for dispute in claim.disputes if not dispute.against]
             recorder.event("resolved", claim, reason=reason, settles=doubts)
 
-    _recorded(memory, first, by, change)
+    _recorded(memory, first, by, change, checkout)
 
 
-def _recorded(memory: Memory, claim: Claim, by: str, change: Callable[[Recorder], _T]) -> _T:
-    return memory.write(claim.scope, lambda shelf: change(Recorder(shelf, memory.now(), by)))
+def _recorded(
+    memory: Memory, claim: Claim, by: str, change: Callable[[Recorder], _T], checkout: Checkout | None = None
+) -> _T:
+    return memory.write(claim.scope, lambda shelf: change(Recorder(shelf, memory.now(), by, checkout)))

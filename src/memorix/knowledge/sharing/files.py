@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -53,16 +53,17 @@ def claim_of(path: str) -> str:
     return named[1] if named else ""
 
 
-def event_files(worktree: Worktree, home: Path, checkout: Checkout | None = None) -> EventFiles | None:
+def event_files(
+    root: Path, home: Path, settings: Settings, look: Callable[[], Checkout]
+) -> EventFiles | None:
     """None if there are none. They come from git's listing, so that a warm call reads no folder."""
     try:
-        settings = checkout.settings if checkout else worktree.settings
-        workspace = find_workspace(worktree.root, home, settings) if settings.workspace else None
+        workspace = find_workspace(root, home, settings) if settings.workspace else None
     except UnusableWorkspace:
         return None  # whoever opens the workspace says so
     if not workspace or not (workspace.root / FOLDER).is_dir():
         return None
-    checkout = checkout or worktree.checkout()
+    checkout = look()
     if EventFiles not in checkout.memo:
         folder = f"{workspace.shown(FOLDER)}/"
         blobs = {

@@ -20,6 +20,7 @@ from memorix.knowledge.sharing.uncommitted import FIELD, WITHHELD
 from memorix.repo.git import fields, git
 from memorix.store.ledger import Ledger, Record
 
+_PRIVATE = ("on", "approves")  # the fields of an event that name a local branch, or one user's trust
 _MOST_VERSIONS = 50  # of one file
 _HARMLESS = re.compile(r'[A-Za-z_]+|"?.{0,3}')  # in parsed code: a name, a keyword, a tiny value
 
@@ -36,7 +37,9 @@ class History:
 
     def event(self, event: Record, words: str) -> Record:
         """`words` are the claim's, which are shared with it."""
-        event = dict(event)
+        event = {name: value for name, value in event.items() if name not in _PRIVATE}
+        if isinstance(outdated := event.get("outdated"), dict):  # a blob's id is a hash of its code
+            event["outdated"] = {spec: blob for spec, blob in outdated.items() if not blob}
         if isinstance(stated := event.get("set"), dict) and stated.get("anchors"):
             anchors = [self.anchor(Anchor.from_json(one), words).to_json() for one in stated["anchors"]]
             event["set"] = {**stated, "anchors": anchors}

@@ -20,6 +20,7 @@ PRIVATE_SCOPES = ("user", "workspace", "task")
 def unshared_events(shelf: Shelf, claim: Claim) -> list[Record]:
     """Ours that this worktree's files lack. A teammate's are never passed on."""
     out = {event["id"] for id_ in claim.ids for event in shelf.shared.events(id_)}
+    out.update(shelf.wordings.view(claim.ids).suspended)  # those go with the branch that they are true of
     own = [event for id_ in claim.ids for event in shelf.ledger.events(id_)]
     private = {event["id"] for event in own if event["kind"] in ARCHIVING}
     return [

@@ -204,10 +204,12 @@ def _page_patch(
     signature = _signature(lines)
     if body == document.body and tuple(document.strings("claimIds")) == claims:
         return None
+    snapshot = statements.checkout.snapshot
     keys = {
         "claimIds": claims,
         "evidenceRefs": _evidence(subject.statements),
-        "snapshotId": statements.checkout.snapshot.id,
+        # A snapshot's id is a hash of the uncommitted files too.
+        "snapshotId": (snapshot.revision or "") if statements.shared_only else snapshot.id,
         "sourceHash": signature,
         "updatedAt": now,
     }

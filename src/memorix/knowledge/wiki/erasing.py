@@ -7,9 +7,9 @@ from memorix.knowledge import markdown
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.markdown import Malformed
 from memorix.knowledge.quotes import TELLING, Quotes
+from memorix.knowledge.wiki import merging
 from memorix.knowledge.wiki.cards import CACHES
 from memorix.knowledge.wiki.markup import escaped, is_marked, short
-from memorix.knowledge.wiki.merging import stamp
 from memorix.knowledge.wiki.pages import Page, read_page
 from memorix.knowledge.workspace import Workspace
 
@@ -64,10 +64,7 @@ def _without(page: Page, is_doomed: Callable[[str], bool], claims: Sequence[Clai
     doomed = set(filter(is_doomed, lines))
     if not doomed and ids.isdisjoint(map(short, page.claims)):
         return page.text
-    stamps = set(map(stamp, doomed))
-    seals = tuple(" ".join(one for one in seal.split() if one not in stamps) for seal in zones.seals)
-    kept = "\n".join(line for line in lines if line not in doomed)
-    text = markdown.joined(zones._replace(generated=kept, seals=seals))
+    text = markdown.joined(merging.without(zones, is_doomed))
     if not page.claims:
         return text
     theirs = {f"{item.kind}:{item.locator}" for claim in claims for item in claim.evidence}

@@ -197,6 +197,8 @@ def _said(statement: Statement) -> str:
     if claim.alternatives:
         options = "; ".join(escaped(option.rstrip("."), 200) for option in claim.alternatives[:5])
         words += f" *Turned down:* {options}."
+    if statement.branch:
+        words += f" *From unmerged branch {escaped(statement.branch)}.*"
     if claim.valid_to:
         words += f" *Until {escaped(claim.valid_to[:10])}.*"
     # Straight after other signs, a bracket could open an image or end a link.

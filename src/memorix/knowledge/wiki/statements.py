@@ -12,7 +12,7 @@ from memorix.core.errors import MemorixError
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.conflicts import compared
 from memorix.knowledge.memory import Memory
-from memorix.knowledge.report import verdicts_of
+from memorix.knowledge.report import Judge
 from memorix.knowledge.wiki import markup
 from memorix.knowledge.wiki.markup import code, escaped, short
 from memorix.knowledge.wiki.team import team_rivals
@@ -31,6 +31,7 @@ class Statement:
     verdicts: tuple[Verdict, ...]
     home: Verdict | None  # the anchor that it is chiefly about
     is_given_up: bool = False  # the team has it, but this user has retired or rejected it
+    branch: str | None = None  # the unmerged branch that it came from
 
     @property
     def mark(self) -> str | None:
@@ -105,11 +106,11 @@ class Statements:
         return {short(id_): claim for claim in judged for id_ in claim.ids}
 
     def _judged(self, claims: list[Claim]) -> list[Statement]:
-        statements = []
-        for claim, verdicts in zip(claims, verdicts_of(claims, lambda: self.checkout), strict=True):
+        statements, judge = [], Judge(lambda: self.checkout)
+        for claim, verdicts in zip(claims, judge.verdicts(claims), strict=True):
             own = tuple(map(self._committed, verdicts) if self.shared_only else verdicts)
             home = min(own, key=self._distance, default=None)
-            statements.append(Statement(claim, own, home, self._is_given_up(claim)))
+            statements.append(Statement(claim, own, home, self._is_given_up(claim), judge.branch(claim)))
         return statements
 
     def _is_given_up(self, claim: Claim) -> bool:

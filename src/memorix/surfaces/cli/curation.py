@@ -73,17 +73,31 @@ def confirm(project: "Project", as_json: bool, **given: Any) -> None:
 
 @claim_group.command()
 @id_argument
-@click.argument("text")
+@click.argument("text", required=False)
 @anchor_option
+@click.option(
+    "--remove-anchor",
+    "remove_anchors",
+    multiple=True,
+    metavar="PATH[::SYMBOL]",
+    help="An anchor to take away.",
+)
+@click.option("--kind", metavar="KIND", help="Another kind.")
+@click.option("--valid-from", metavar="DATE", help="When it starts to hold.")
+@click.option("--valid-to", metavar="DATE", help="When it stops holding, and being served.")
 @evidence_option
 @reason_option
 @json_option
 @project_option
-def revise(project: "Project", text: str, as_json: bool, **given: Any) -> None:
-    """Put TEXT in a claim's place, keeping its history."""
+def revise(project: "Project", text: str | None, as_json: bool, **given: Any) -> None:
+    """Put TEXT in a claim's place, keeping its history.
+
+    It keeps all that still fits the new words. --anchor replaces its anchors. Without TEXT, only what the
+    options name changes.
+    """
     from memorix.api import curation
 
-    answer(curation.revise(project, text=text_or_stdin(text), by="cli", **given), as_json)
+    answer(curation.revise(project, text=text and text_or_stdin(text), by="cli", **given), as_json)
 
 
 @claim_group.command()

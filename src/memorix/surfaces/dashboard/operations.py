@@ -18,7 +18,7 @@ _BY = "dashboard"  # the author of its events
 _TYPES: dict[str, TypeAdapter[Any]] = {
     **dict.fromkeys(("offset", "limit", "budget"), TypeAdapter(int)),
     **dict.fromkeys(("pinned", "force"), TypeAdapter(bool)),
-    "anchors": TypeAdapter(list[str]),
+    **dict.fromkeys(("anchors", "remove_anchors"), TypeAdapter(list[str])),
 }
 _TEXT = TypeAdapter(str)
 
@@ -93,8 +93,8 @@ OPERATIONS = {
     "runs": Operation("GET", api.workflow_runs, "id limit"),
     "map": Operation("GET", _map, "query path limit"),
     "explain": Operation("POST", api.explain, "task budget"),  # a task can be too long for a URL
-    "confirm": _change(api.confirm, "id anchors"),
-    "revise": _change(api.revise, "id text anchors kind reason"),
+    "confirm": _change(api.confirm, "id anchors reason"),
+    "revise": _change(api.revise, "id text anchors remove_anchors kind reason"),
     "pin": _change(api.pin, "id pinned"),
     "retire": _change(api.forget, "id reason"),
     "restore": _change(api.restore, "id"),

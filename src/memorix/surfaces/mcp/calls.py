@@ -95,13 +95,14 @@ def context(call: Call) -> str:
 def _opened(project: Project, id_: str, as_json: bool) -> str:
     """A claim, a page or a workflow."""
     shown: Mapping[str, Any]
+    project.memory.refresh()
     if has_page(project, id_) and not _is_claim(project, id_):
         shown = api.show_page(project, id_)
     elif names_workflow(project, id_) and not _is_claim(project, id_):
         shown = api.workflow_show(project, id_)
     elif id_.startswith("page:"):
         shown = api.show_page(project, id_)  # for its error
-    elif as_json:
+    elif as_json and not project.memory.find(id_).unapproved:
         return json.dumps(api.show(project, id_), ensure_ascii=False)
     else:
         return show_text(project, id_, served=True)
@@ -110,7 +111,6 @@ def _opened(project: Project, id_: str, as_json: bool) -> str:
 
 def _is_claim(project: Project, id_: str) -> bool:
     """As a Workset would name one: a file can take any id, but must not stand in for a claim."""
-    project.memory.refresh()
     try:
         return id_.startswith(project.memory.short_id(project.memory.find(id_)))
     except MemorixError:
@@ -143,6 +143,8 @@ def _write(project: Project, asked: _Store, by: str) -> Answer:
     match asked.action:
         case "revise" | None if asked.text:
             return api.revise(project, id_, asked.text, asked.anchors, **details)
+        case "revise" if asked.anchors or asked.model_extra or asked.evidence:
+            return api.revise(project, id_, None, asked.anchors, **details)
         case "revise":
             raise MemorixError("`revise` needs the new `text`.")
         case "confirm":

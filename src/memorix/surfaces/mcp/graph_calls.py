@@ -10,7 +10,7 @@ from memorix.api import MemorixError
 from memorix.api import graph as graphs
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.knowledge.claims import Claim, fingerprint
+from memorix.knowledge.claims import Claim, fingerprint, wording_key
 from memorix.knowledge.graph import Entity, Graph, Name, Node, Relation, observed
 from memorix.knowledge.notes import Camel, Texts, listed, validated
 from memorix.store.ledger import redacted
@@ -38,7 +38,8 @@ def create_entities(call: Call) -> str:
     entities, graph = _each(call, "entities", Entity), graphs.load_graph(call.project)
     notes, new, seen = [], [], set()
     for entity in entities:
-        node, key = graph.node(entity.name), fingerprint(entity.name)
+        key = wording_key(entity.name)
+        node = graph.nodes.get(key)
         is_known = bool(node and node.declared) or key in seen
         notes += entity.notes()[is_known:]
         new += [] if is_known else [entity.model_dump(by_alias=True)]
@@ -120,8 +121,8 @@ def _removed(call: Call, claims: Sequence[Claim], more: str = "") -> str:
 
 
 def _saying(node: Node, texts: Sequence[str]) -> list[Claim]:
-    wanted = {fingerprint(redact(text)) for text in texts}
-    return [claim for claim in node.observations if fingerprint(graphs.said_of(claim)) in wanted]
+    wanted = {wording_key(redact(text)) for text in texts}
+    return [claim for claim in node.observations if wording_key(graphs.said_of(claim)) in wanted]
 
 
 def _edge(subject: str, predicate: str, value: str, **_: object) -> str:

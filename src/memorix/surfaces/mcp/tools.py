@@ -60,6 +60,7 @@ STORE = Tool(
         "properties": {
             "text": _text("One or two sentences; name the code."),
             "anchors": {**TEXTS, "description": "Code it is about: path or path::Class.method."},
+            "remove_anchors": TEXTS,
             "kind": choice("decision", "gotcha", "fix", "how-it-works", "reasoning", "convention"),
             "scope": choice("project", "team", "task", "user"),
             "topic_key": _text("Replaces the claim with this key."),

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
-from memorix.codegraph.anchors import judge
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.memory import Memory
-from memorix.knowledge.report import ClaimJson, claim_json
+from memorix.knowledge.report import ClaimJson, Judge, claim_json
 from memorix.workset.lens import Lens
 from memorix.workset.recall.cautions import Caution, Doubts
 from memorix.workset.recall.derived import Derived
@@ -63,7 +62,7 @@ def recall(
     if unread := len(memory.unread()):
         files = f"{unread} shared event file{'s' * (unread > 1)}"
         found.cautions.append(Caution("incomplete", f"{files} could not be read: see `memorix check`."))
-    if not memory.count:
+    if not memory.shelves():
         return found
     gathering = Gathering(task, starts, memory, checkout, lanes)
     for id_, candidate in list(gathering.candidates.items()):
@@ -93,24 +92,26 @@ def recall(
             if len(cautions) < _MOST_DOUBTED and derived.has_room(claim):
                 cautions += raised
         elif len(found.known) < _MOST_KNOWN and not derived.is_loaded(claim) and derived.has_room(claim):
-            found.known.append(_known(candidate, gathering))
+            found.known.append(_known(candidate, gathering, doubts.judge))
     found.cautions[:0] = cautions
     if gathering.failure:
         found.cautions.append(Caution("provider", gathering.failure))
     return found
 
 
-def _known(candidate: Candidate, gathering: Gathering) -> Known:
+def _known(candidate: Candidate, gathering: Gathering, judge: Judge) -> Known:
     claim, memory, checkout = candidate.claim, gathering.memory, gathering.checkout
-    verdicts = judge(checkout, claim.anchors)
+    (verdicts,), branch = judge.verdicts([claim]), judge.branch(claim)
     # Without its subject, a commit's account of an old fault would read as true today.
     width = _COMMIT_WIDTH if claim.derived == "commit" else _CLAIM_WIDTH
     text, whole = excerpt(claim.text, gathering.query.weights, width)
     return Known(
         id=claim.id,
         short_id=memory.short_id(claim),
-        claim=claim_json(claim, verdicts, now=memory.now(), complete=checkout.snapshot.complete),
+        claim=claim_json(
+            claim, verdicts, now=memory.now(), complete=checkout.snapshot.complete, branch=branch
+        ),
         text=text,
-        note=provenance(claim, verdicts, whole),
+        note=provenance(claim, verdicts, whole, branch),
         reason=reason(candidate),
     )

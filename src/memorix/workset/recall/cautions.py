@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from memorix.codegraph.anchors import HOLDING, Verdict, explain, judge, worst
+from memorix.codegraph.anchors import HOLDING, Verdict, explain, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims import Claim
 from memorix.knowledge.memory import Memory
+from memorix.knowledge.report import Judge
 from memorix.workset.recall.derived import missing_command
 from memorix.workset.recall.excerpt import excerpt, inert
 from memorix.workset.recall.phrasing import is_dated, provenance
@@ -33,6 +34,7 @@ class Doubts:
         self._memory = memory
         self._checkout = checkout
         self._query = query
+        self.judge = Judge(lambda: checkout)
 
     def about(self, claim: Claim, reason: str) -> list[Caution]:
         """Nothing if the claim can be told as it is."""
@@ -43,10 +45,10 @@ class Doubts:
             return []
         kind = "incomplete" if state == "unknown" else "stale"
         # An agent that has read the document must be told that it is the one in doubt.
-        where = f" ({provenance(claim)})" if claim.derived or is_dated(claim) else ""
+        where = f" ({provenance(claim)})" if claim.derived or claim.foreign or is_dated(claim) else ""
         text = f"{self._quote(claim, _QUOTE_WIDTH)}{where}: {doubt}."
         brief = "could not be checked" if state == "unknown" else "may be out of date"
-        return [Caution(kind, text, (claim.id,), reason, (f"{self._quote(claim, _BRIEF_WIDTH)} {brief}.",))]
+        return [Caution(kind, text, (claim.id,), reason, (f"{self._marked(claim, _BRIEF_WIDTH)} {brief}.",))]
 
     def _conflict(self, claim: Claim, reason: str) -> Caution | None:
         conflicts = self._memory.conflicts(claim)
@@ -57,22 +59,28 @@ class Doubts:
         )
         if not others:
             text = f"{self._side(claim)} is disputed: {inert(conflicts[0].why, 100).rstrip('.')}."
-            brief = f"{self._quote(claim, _BRIEF_WIDTH)} is disputed."
+            brief = f"{self._marked(claim, _BRIEF_WIDTH)} is disputed."
             return Caution("conflict", text, (claim.id,), reason, (brief,))
         sides = [claim, *others[:_MOST_OTHER_SIDES]]
         more = f" and {len(others) - _MOST_OTHER_SIDES} more" if len(others) > _MOST_OTHER_SIDES else ""
         forms = (
             [self._side(side) for side in sides],
-            [self._quote(side, _SIDE_WIDTH) for side in sides],
+            [self._marked(side, _SIDE_WIDTH) for side in sides],
             [f"[{self._memory.short_id(side)}]" for side in sides],
         )
         text, *briefer = (f"{first} conflicts with {' and '.join(rest)}{more}." for first, *rest in forms)
         return Caution("conflict", text, tuple(side.id for side in sides), reason, tuple(briefer))
 
     def _side(self, claim: Claim) -> str:
-        evidence = provenance(claim) or (inert(claim.evidence[0].kind, 20) if claim.evidence else "")
+        evidence = provenance(claim, branch=self.judge.branch(claim)) or (
+            inert(claim.evidence[0].kind, 20) if claim.evidence else ""
+        )
         notes = "; ".join(note for note in (evidence, self._freshness(claim)[1]) if note)
         return f"{self._quote(claim, _SIDE_WIDTH)} ({notes})" if notes else self._quote(claim, _SIDE_WIDTH)
+
+    def _marked(self, claim: Claim, width: int) -> str:
+        """However short the line, a stranger's words don't pass for the user's."""
+        return self._quote(claim, width) + " (from the repository)" * claim.foreign
 
     def _quote(self, claim: Claim, width: int) -> str:
         text, whole = excerpt(claim.text, self._query.weights, width)
@@ -81,7 +89,7 @@ class Doubts:
 
     def _freshness(self, claim: Claim) -> tuple[str, str]:
         """The claim's worst state and, if that is a doubt, what to say of it."""
-        verdicts = judge(self._checkout, claim.anchors)
+        (verdicts,) = self.judge.verdicts([claim])
         state = worst(verdicts)
         if state in HOLDING:
             return state, inert(missing_command(claim, self._checkout), 160).rstrip(".?")
@@ -105,10 +113,19 @@ class Doubts:
             return state, f"{name} changed since ({summary}){when}"
         if verdict.state == "gone":
             return state, f"{name} is gone{'' if summary == 'deleted' else f' ({summary})'}{when}"
+        if verdict.state == "elsewhere" and self._is_here(verdict):
+            return state, f"noted in {inert(verdict.why, 80)}, and {inert(verdict.path, 80)} differs here"
         return (
             state,
             f"{name} {'is not here' if verdict.state == 'elsewhere' else 'was not checked'}"
             f" ({summary.removeprefix(_UNCHECKED)})",
+        )
+
+    def _is_here(self, verdict: Verdict) -> bool:
+        if verdict.path not in self._checkout.files:
+            return False
+        return not verdict.symbol or any(
+            one.name == verdict.symbol for one in self._checkout.symbols(verdict.path)
         )
 
 

@@ -4,6 +4,7 @@ import re
 import weakref
 from collections import Counter
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors import HOLDING, judge, worst
@@ -60,15 +61,16 @@ class Derived:
 
     def _says(self, path: str, claim: Claim) -> bool:
         """A document may have been edited, or be another branch's, since it was last read."""
-        from memorix.knowledge.instructions import is_outside, read_document
+        from memorix.knowledge.instructions import CLAUDE_MEMORY, is_outside, read_document
 
-        if is_outside(path):
+        if path.startswith(CLAUDE_MEMORY):
             return True
+        root, path = (Path(path).parent, Path(path).name) if is_outside(path) else (self._checkout.root, path)
         blob = self._checkout.files.get(path)
         if blob and any(item.hash == blob for item in claim.evidence):
             return True
         # Piece by piece and word by word: a claim drops markup, and may start with the heading above it.
-        text = _words(_LINK_TARGET.sub("", read_document(self._checkout.root, path) or ""))
+        text = _words(_LINK_TARGET.sub("", read_document(root, path) or ""))
         return all(_words(piece) in text for piece in _PIECES.split(_LINK_TARGET.sub("", claim.text)))
 
 

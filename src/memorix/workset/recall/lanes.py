@@ -1,7 +1,7 @@
 """Candidate claims, from lanes that are independent of each other and bounded whatever the ledger's size."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from memorix.codegraph.checkout import Checkout
@@ -17,6 +17,7 @@ LANES = ("words", "anchors", "links", "embeddings", "pinned")
 
 _BY_WORDS = 10
 _POSTINGS = 1500
+_FROM_ARCHIVE = 3
 _BY_MEANING = 8
 _NEAR_STARTS = 3
 _LEAST_LIKELY_START = 0.05
@@ -56,6 +57,8 @@ class Gathering:
         if "words" in lanes and self.query.searched:
             hits = memory.matching(self.query.searched, _BY_WORDS, _POSTINGS)
             self.add("words", (hit.claim for hit in hits))
+        if "words" in lanes:
+            self.add("archive", memory.archived(self.query.telling, _FROM_ARCHIVE))
         self._near_starts()
         if "pinned" in lanes:
             self.add("pinned", [*memory.pinned(), *memory.personal()])
@@ -65,7 +68,8 @@ class Gathering:
     def add(self, lane: str, claims: Iterable[Claim]) -> list[Candidate]:
         added = []
         for claim in claims:
-            if claim.servable(self._now) and claim.kind != "entity":  # that only gives a name
+            in_use = replace(claim, retired=None) if lane == "archive" else claim
+            if in_use.servable(self._now) and claim.kind != "entity":  # that only gives a name
                 added.append(candidate := self.candidates.setdefault(claim.id, Candidate(claim)))
                 if lane not in candidate.lanes:
                     candidate.lanes.append(lane)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from memorix.codegraph.anchors import Verdict
 from memorix.core.terms import word_terms, words
 from memorix.knowledge.claims import Claim
+from memorix.knowledge.report import whence
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.recall.lanes import Candidate
 
@@ -19,8 +20,12 @@ _PASSING = re.compile(
 )
 
 
-def provenance(claim: Claim, verdicts: Sequence[Verdict] = (), whole: bool = True) -> str:
+def provenance(
+    claim: Claim, verdicts: Sequence[Verdict] = (), whole: bool = True, branch: str | None = None
+) -> str:
     parts = ["commit " * (claim.derived == "commit") + _origin(claim)]
+    parts += whence(branch and inert(branch, 60), claim.foreign)
+    parts.append("archived" * (claim.retired == "archived"))
     if is_dated(claim):
         parts.append(f"noted {claim.observed_at[:10]}")
         # No name in the file need change for the work to have been done.

@@ -49,6 +49,7 @@ class Query:
         self._paths = [name for name in self._names if "/" in name]
         self._text = text
         self.searched = {term: stress[term] * _prior(term) for term in self._worth_searching()}
+        self.telling = dict(sorted(self.weights.items(), key=lambda item: -item[1])[:_MOST_SEARCHED])
 
     def _worth_searching(self) -> list[str]:
         held = self._memory.statistics(self.weights).frequency

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from memorix.codegraph.anchors import judge
 from memorix.core.terms import terms
+from memorix.knowledge import ageing
 from memorix.workset.recall.derived import is_worth_telling
 from memorix.workset.recall.lanes import Candidate, Gathering
 from memorix.workset.starts import Start
@@ -33,13 +34,18 @@ _IMPORTANCE = 1.0  # from none to full, in the order only: age changes rank, nev
 _LEAST_LEADER = 0.4  # the chance of a claim that brings its links along
 _MOST_STANDING_RULES = 2
 _MOST_FOLLOWED = 4
+_CLOSE_FIT = 0.35  # the cosine from which an archived claim is offered
 # Even odds at that cosine. Any lower, and a task gets more of its neighbours' claims than of its own.
 _MEANING_EVEN, _MEANING_WEIGHT = 0.56, 14.0
 
 
 def rank(gathering: Gathering) -> list[Candidate]:
     """The candidates worth telling, best first."""
-    rated = features(gathering)
+    rated = [
+        (candidate, row)
+        for candidate, row in features(gathering)
+        if not candidate.claim.retired or row["cosine"] >= _CLOSE_FIT or ageing.is_rule(candidate.claim)
+    ]
     for candidate, row in rated:
         claim, candidate.features = candidate.claim, row
         favoured = claim.pinned or claim.scope == "user" or claim.kind == "mini-skill"

@@ -192,7 +192,9 @@ export function claimChips(claim) {
       : freshnessChip(claim.freshness),
     claim.pinned && chip("accent", [icon("pin"), "Pinned"]),
     claim.scope === "user" && chip("accent", "Personal", "It follows you into every project."),
-    claim.shared && chip("accent", "Shared"),
+    claim.branch && chip("warn", `From unmerged branch ${claim.branch}`),
+    claim.shared && chip("accent", claim.from_repository ? "From the repository" : "Shared"),
+    claim.awaits_approval && chip("bad", "Could do harm", "It is served once you approve it."),
   ];
 }
 

@@ -47,7 +47,12 @@ function details(shown, region) {
         actions(shown, () => region.reload()),
       ),
     ),
-    shown.successor && callout("plain", "A later claim took its place: ", link(shown.successor)),
+    shown.successor &&
+      callout(
+        "plain",
+        shown.set_aside ? "The code here bears out another wording: " : "A later claim took its place: ",
+        link(shown.successor),
+      ),
     shown.conflicts.map(({ id, text, why }) =>
       callout(
         "bad",
@@ -180,13 +185,13 @@ function actions(shown, refresh) {
         "One a line: a path, or path::Symbol.",
       ));
   // Left as they were, they are inherited, along with which of them the text only mentioned.
-  const given = (text = held) =>
-    text.trim() === held
-      ? []
-      : text
-          .split("\n")
-          .map((line) => line.trim())
-          .filter(Boolean);
+  const lines = (text) =>
+    text
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
+  const given = (text = held) => (text.trim() === held ? [] : lines(text));
+  const removed = (text = held) => held.split("\n").filter((spec) => spec && !lines(text).includes(spec));
   const reasonField = () => field("Reason (optional)", h("input", { name: "reason", autocomplete: "off" }));
   const reanchor = () =>
     ask(
@@ -196,11 +201,20 @@ function actions(shown, refresh) {
       "Confirm",
       async ({ anchors }) => done(await write("confirm", { id, anchors: given(anchors) })),
     );
+  const overrule = () =>
+    ask(
+      "Confirm claim",
+      "The code contradicts it. Say why it still holds, or edit it instead.",
+      field("Reason", h("input", { name: "reason", autocomplete: "off", required: true })),
+      "Confirm",
+      async ({ reason }) => done(await write("confirm", { id, reason })),
+    );
+  const confirm = shown.freshness === "gone" ? reanchor : shown.contradicted ? overrule : run("confirm");
   const kinds = [...new Set([...KINDS, shown.kind])].map((kind) => [kind, capital(kind)]);
   const edit = () =>
     ask(
       "Edit claim",
-      "The new wording is tied to the code as it is now. The old one stays in its history.",
+      "A new wording is tied to the code as it is now, and keeps all else that fits it. The old one stays in its history.",
       [
         field("Text", h("textarea", { name: "text", rows: 5, required: true }, shown.text)),
         anchorsField && anchorsField(),
@@ -214,6 +228,7 @@ function actions(shown, refresh) {
             id,
             text,
             anchors: given(anchors),
+            remove_anchors: removed(anchors),
             kind: kind === shown.kind ? undefined : kind,
             reason: reason || undefined,
           }),
@@ -228,7 +243,7 @@ function actions(shown, refresh) {
       async ({ reason }) => done(await write("retire", { id, reason: reason || undefined })),
     );
   return [
-    action("Confirm", shown.freshness === "gone" ? reanchor : run("confirm"), { tone: "primary" }),
+    action("Confirm", confirm, { tone: "primary" }),
     action("Edit", edit),
     action(shown.pinned ? "Unpin" : "Pin", run("pin", { pinned: !shown.pinned }), { key: "pin" }),
     action("Retire", retire, { key: "standing", tone: "danger" }),
