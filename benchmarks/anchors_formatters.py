@@ -18,9 +18,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from benchmarks.cases import find_repository, git
-from memorix.api.project import Project
 from memorix.codegraph.anchors import Anchor, bind, judge
 from memorix.codegraph.anchors.shapes import Version
+from memorix.project import Project
 from memorix.repo.git import read_objects
 
 PRETTIER = "prettier --write --print-width 60 --tab-width 4 --quote-props consistent"

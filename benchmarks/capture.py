@@ -11,10 +11,10 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.cases import Case, Workbench, first_line, read_cases
-from memorix.api.ingesting import ingest
-from memorix.api.project import Project
-from memorix.api.worksets import context, context_by_lanes, index
+from memorix.capture.ingest.ingesting import ingest
 from memorix.codegraph.search.engine import LANES as CODE_LANES
+from memorix.project import Project
+from memorix.workset.context import context, context_by_lanes, index
 
 
 def measure(project: Project, case: Case, totals: Counter[str]) -> None:

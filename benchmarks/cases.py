@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from memorix.api.project import Project
+from memorix.project import Project
 
 Case = dict[str, Any]
 

@@ -21,6 +21,7 @@ from pathlib import Path
 
 from benchmarks.cases import Workbench, last_cases, one_repository_parser
 from memorix import api
+from memorix.capture.imports.transfer import import_text
 
 FEW = 100
 _CHUNK = 10_000
@@ -86,13 +87,13 @@ def fill(project: api.Project, wanted: int, lines: Iterator[str], deadline: floa
     tally = project.home / "benchmark-lines"
     done = int(tally.read_text()) if tally.exists() else 0
     lines = islice(lines, done, None)
-    project.memory.refresh()
+    project.memory.take_in()
     while (missing := min(wanted - project.memory.count, _CHUNK)) > 0:
         if time.monotonic() > deadline:
             raise SystemExit("Out of time. Run it again with the same --work to go on.")
         started = time.process_time()
         by_file = sorted(islice(lines, missing))  # which spares parsing each file many times
-        api.import_text(project, "\n".join(by_file), "notes.jsonl")
+        import_text(project, "\n".join(by_file), "notes.jsonl")
         done += missing
         tally.write_text(str(done))
         each = (time.process_time() - started) / missing * 1000

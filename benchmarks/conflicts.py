@@ -12,7 +12,7 @@ from typing import Any
 
 from rapidfuzz import fuzz
 
-from memorix.knowledge.compare import Statement, compare
+from memorix.knowledge.claims.compare import Statement, compare
 
 Pair = dict[str, Any]
 DATA = Path(__file__).parent / "data"

@@ -18,6 +18,8 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 from benchmarks.cases import Workbench, first_line, last_cases, one_repository_parser
 from benchmarks.claims_scale import fill, notes
 from memorix import api
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.surfaces.dashboard import serve_in_background
 from memorix.surfaces.dashboard.app import TOKEN_HEADER
 from memorix.surfaces.dashboard.operations import OPERATIONS
@@ -114,8 +116,8 @@ def main() -> None:
     api.index(project)
     fill(project, options.claims, notes(project.root), float("inf"))
     if project.workspace() is None:
-        api.workflow_new(project)
-        api.compile_wiki(project)
+        workflow_new(project)
+        compile_wiki(project)
     project = bench.at(options.repo, f"{case['base_commit']}~{options.back}")
     api.index(project)
     api.context(project, first_line(case["task"]))

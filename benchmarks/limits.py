@@ -20,11 +20,12 @@ from typing import NamedTuple
 
 from benchmarks.limits_shapes import READERS, costs
 from memorix import api
+from memorix.capture.conversations.runners import runs
+from memorix.capture.conversations.shell import steps
+from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest import transcripts
 from memorix.capture.ingest.lessons import lessons_in
-from memorix.capture.runners import runs
-from memorix.capture.shell import steps
-from memorix.knowledge.workflows.junit import Report
+from memorix.knowledge.workspace.workflows.junit import Report
 from memorix.surfaces.hooks.messages import read_event
 
 Work = Callable[[], object]
@@ -89,7 +90,7 @@ def document(project: api.Project, size: int) -> Work:
 
 def notes(project: api.Project, size: int) -> Work:
     text = "\n".join(json.dumps({"text": _prose(80)}) for _ in range(size))
-    return lambda: api.import_text(project, text)
+    return lambda: import_text(project, text)
 
 
 def hook(project: api.Project, size: int) -> Work:

@@ -7,24 +7,24 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from memorix.capture.conversations.runners import runs
+from memorix.capture.conversations.shell import steps
 from memorix.capture.ingest import genres
 from memorix.capture.ingest.lessons import lessons_in
 from memorix.capture.ingest.messages import lesson_of
 from memorix.capture.ingest.transcripts import Turn
-from memorix.capture.runners import runs
-from memorix.capture.shell import steps
 from memorix.codegraph.providers import headings, keys, lite
 from memorix.codegraph.search.query import Query
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.terms import terms
 from memorix.core.tokens import estimate_tokens
-from memorix.knowledge import markdown
-from memorix.knowledge.compare import Statement, compare
-from memorix.knowledge.references import references
-from memorix.knowledge.sentences import sentences
-from memorix.knowledge.wiki.links import links
-from memorix.knowledge.workflows.reading import read_workflow
+from memorix.knowledge.claims.compare import Statement, compare
+from memorix.knowledge.claims.sentences import sentences
+from memorix.knowledge.documents.references import references
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.pages.links import links
+from memorix.knowledge.workspace.workflows.reading import read_workflow
 from memorix.workset.lens import lens_of
 
 UNITS = (

@@ -15,13 +15,13 @@ from statistics import mean
 import numpy as np
 
 from benchmarks.cases import Case, Workbench, first_line, read_cases
-from memorix.api.project import Project
-from memorix.api.worksets import DEFAULT_BUDGET, context_by_lanes
 from memorix.codegraph.index.builder import split_words
 from memorix.codegraph.index.postings import hashes
 from memorix.codegraph.search import engine
 from memorix.codegraph.search.model import load_models
 from memorix.codegraph.search.scores import rarity, saturation, top
+from memorix.project import Project
+from memorix.workset.context import DEFAULT_BUDGET, context_by_lanes
 from memorix.workset.pipeline import LANES
 
 DEPTHS = (1, 3, 5)

@@ -15,12 +15,12 @@ from statistics import median
 from typing import Any
 
 from benchmarks.cases import Case, Workbench, read_cases
-from memorix.api.project import Project
-from memorix.api.transfer import import_text
-from memorix.api.worksets import DEFAULT_BUDGET, context_by_lanes, index
+from memorix.capture.imports.transfer import import_text
 from memorix.core.redaction import redact
 from memorix.core.terms import terms
-from memorix.knowledge.embeddings import nearest
+from memorix.knowledge.claims.embeddings import nearest
+from memorix.project import Project
+from memorix.workset.context import DEFAULT_BUDGET, context_by_lanes, index
 from memorix.workset.pipeline import LANES
 from memorix.workset.recall.lanes import Gathering
 from memorix.workset.recall.ranking import features
@@ -53,7 +53,7 @@ def store(project: Project, notes: list[Case]) -> dict[str, str]:
     lines = [json.dumps({"text": note["text"], "anchors": note["files"]}) for note in notes]
     import_text(project, "\n".join(lines), "notes")
     by_text = {redact(note["text"]).strip(): note["id"] for note in notes}
-    project.memory.refresh()
+    project.memory.take_in()
     return {claim.id: by_text[claim.text] for claim in project.memory.every()}
 
 

@@ -17,10 +17,10 @@ from benchmarks.cases import git
 from benchmarks.commit_cases import CHANGELOG, ROUTINE
 from benchmarks.replay_history import Commit, Edit, Oracle, walk
 from memorix import api
-from memorix.api.worksets import DEFAULT_BUDGET
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.evaluation.ways import contexts
+from memorix.workset.context import DEFAULT_BUDGET
 from memorix.workset.pipeline import LANES
 from memorix.workset.render import Workset
 

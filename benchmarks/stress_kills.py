@@ -63,29 +63,29 @@ class Index(Store):
 
 class Compile(Store):
     def prepare(self, project: Any) -> None:
-        from memorix import api
+        from memorix.knowledge.workspace.pages.operations import compile_wiki
 
         super().prepare(project)
-        api.compile_wiki(project)
+        compile_wiki(project)
         _import(project, "more", _CLAIMS)
 
     def work(self, project: Any, say: Say) -> None:
-        from memorix import api
+        from memorix.knowledge.workspace.pages.operations import compile_wiki
 
         say("start")
-        api.compile_wiki(project)
+        compile_wiki(project)
 
     def outcome(self, project: Any) -> object:
-        from memorix import api
+        from memorix.knowledge.workspace.review.operations import review_queue
 
-        return _pages(project.home), api.review_queue(project)["items"]
+        return _pages(project.home), review_queue(project)["items"]
 
 
 class Import(Store):
     def prepare(self, project: Any) -> None:
         from memorix import api
+        from memorix.capture.conversations.checkpoints import checkpoint_record
         from memorix.core.clock import timestamp
-        from memorix.knowledge.checkpoints import checkpoint_record
 
         elsewhere = {**os.environ, "MEMORIX_DATA_DIR": str(project.root.with_name("elsewhere"))}
         with api.Project(project.root, environ=elsewhere) as other:
@@ -132,7 +132,7 @@ class Restore(Import):
             file.write(b"junk" * 100)
 
     def work(self, project: Any, say: Say) -> None:
-        from memorix.api.backups import restore_backup
+        from memorix.knowledge.backups import restore_backup
 
         _ = project.home
         say("start")
@@ -251,9 +251,9 @@ def _difference(got: str, expected: str) -> str:
 
 
 def _import(project: Any, writer: str, claims: int) -> None:
-    from memorix import api
+    from memorix.capture.imports.transfer import import_text
 
-    api.import_text(project, "\n".join(json.dumps({"text": claim(writer, n)}) for n in range(claims)))
+    import_text(project, "\n".join(json.dumps({"text": claim(writer, n)}) for n in range(claims)))
 
 
 def _pages(home: Path) -> dict[str, bytes]:

@@ -27,6 +27,7 @@ def warm_up() -> None:
     os.environ.update(_ENVIRONMENT)
     import memorix
     from memorix import api
+    from memorix.knowledge.workspace.pages.operations import compile_wiki
 
     for module in pkgutil.walk_packages(memorix.__path__, "memorix.", onerror=lambda _: None):
         if not module.name.startswith(("memorix.surfaces.tui", "memorix.surfaces.dashboard")):
@@ -36,7 +37,7 @@ def warm_up() -> None:
         with api.Project(root, environ={**os.environ, "MEMORIX_DATA_DIR": f"{folder}/data"}) as project:
             for n in range(2):
                 api.remember(project, claim("warm", n))
-            api.compile_wiki(project)
+            compile_wiki(project)
             api.context(project, claim("warm", 0))
     gc.freeze()  # or each child would copy every page that the collector visits
 

@@ -74,10 +74,11 @@ def _scenario(state: str, processes: int, claims: int, folder: Path) -> dict[str
 
 def _fill(root: Path, claims: int) -> None:
     from memorix import api
+    from memorix.capture.imports.transfer import import_text
 
     with api.Project(root) as project:
         api.index(project)
-        api.import_text(project, "\n".join(json.dumps({"text": claim("old", n)}) for n in range(claims)))
+        import_text(project, "\n".join(json.dumps({"text": claim("old", n)}) for n in range(claims)))
 
 
 def _server(root: Path, name: str, claims: int, report: Report) -> None:
@@ -132,14 +133,13 @@ def _hooked(root: Path, name: str, claims: int, report: Report) -> None:
 
 def _worker(root: Path, done: Path, report: Report) -> None:
     from memorix import api
+    from memorix.jobs.control import run_jobs
 
     os.nice(10)  # as a real one does
     with api.Project(root) as project:
         api.init_workspace(project)
         while True:
-            report.faults += [
-                failure["error"] for failure in api.run_jobs(project, "wiki-compile")["failures"]
-            ]
+            report.faults += [failure["error"] for failure in run_jobs(project, "wiki-compile")["failures"]]
             report.counts["rounds of jobs"] += 1
             if _paused(done):
                 return

@@ -26,8 +26,8 @@ from benchmarks.claims_scale import notes
 from memorix import api
 from memorix.codegraph.anchors import bind
 from memorix.core.ids import new_id
-from memorix.knowledge.claims import digest
-from memorix.knowledge.events import new_event
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.events import new_event
 from memorix.knowledge.sharing.files import name_of
 from memorix.store.ledger import Record
 

@@ -11,8 +11,9 @@ from pathlib import Path
 import click
 
 from memorix import __version__, api
-from memorix.api.claims import Details
+from memorix.compat.tools.profiles import tools_of
 from memorix.core.config import KEYS, VARIABLES
+from memorix.knowledge.claims.operations import Details
 from memorix.surfaces.agents.clients import CLIENTS
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.launcher import NAME, Launcher
@@ -20,7 +21,6 @@ from memorix.surfaces.agents.parts import Hooks, Server
 from memorix.surfaces.cli import cli
 from memorix.surfaces.cli.groups import walk
 from memorix.surfaces.mcp import HTTP_PATH
-from memorix.surfaces.mcp.profiles import tools_of
 
 ROOT = Path(__file__).parents[1]
 NOTE = "# Written by `python dev.py docs`. A line may gain names; see stability.md before one loses any."

@@ -118,7 +118,7 @@ def make_repo(tmp_path):
 @pytest.fixture
 def open_project():
     """open_project(repo) is its `Project`, closed when the test ends."""
-    from memorix.api.project import Project
+    from memorix.project import Project
 
     opened = []
 

@@ -18,6 +18,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memorix import api
+from memorix.capture.conversations.checkpointing import save_checkpoint
+from memorix.capture.imports.transfer import import_text
+from memorix.knowledge.claims import curating
+from memorix.knowledge.claims.archive import archive
+from memorix.knowledge.claims.curating import confirm, remove_source
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.workspace.pages.operations import compile_wiki, list_pages
+from memorix.knowledge.workspace.review import operations
+from memorix.knowledge.workspace.review.operations import accept, review_queue
 
 PATHS = {"acquire_lease": "app/leases.py", "render_invoice": "app/invoices.py", "send_mail": "app/mail.py"}
 SUBJECTS = [*PATHS, "The nightly backup"]
@@ -98,19 +107,19 @@ class World:
         self.wrote(api.remember(self.project, text, **details))
 
     def revise(self, number, text):
-        self.wrote(api.revise(self.project, self.pick(number), text))
+        self.wrote(curating.revise(self.project, self.pick(number), text))
 
     def curate(self, number, how):
-        answer = getattr(api, how)(self.project, self.pick(number))
+        answer = getattr(curating, how)(self.project, self.pick(number))
         if how == "confirm":
             self.wrote(answer)
 
     def rule(self, number, how):
-        getattr(api, how)(self.project, self.pick(number), "It was measured.")
+        getattr(curating, how)(self.project, self.pick(number), "It was measured.")
 
     def withdraw(self, number):
-        for evidence in api.show(self.project, self.pick(number))["evidence"][:1]:
-            api.remove_source(self.project, evidence["id"])
+        for evidence in show(self.project, self.pick(number))["evidence"][:1]:
+            remove_source(self.project, evidence["id"])
 
     def edit(self, name, version, commit):
         self.versions[name] = version
@@ -122,27 +131,25 @@ class World:
         return api.context(self.project, task, budget)
 
     def compile(self):
-        api.compile_wiki(self.project)
+        compile_wiki(self.project)
 
     def reflect(self):
-        api.reflect(self.project)
-        for item in api.review_queue(self.project)["items"]:
+        operations.reflect(self.project)
+        for item in review_queue(self.project)["items"]:
             if item["kind"] != "conflict":
-                api.accept(self.project, item["id"])
+                accept(self.project, item["id"])
 
     def ingest(self):
         api.ingest(self.project)
 
     def checkpoint(self):
-        api.save_checkpoint(
-            self.project, "c1", task="Speed up send_mail", files=["app/mail.py"], summary="Half"
-        )
+        save_checkpoint(self.project, "c1", task="Speed up send_mail", files=["app/mail.py"], summary="Half")
 
     def work(self, days):
         for _ in range(days):
             self.now += timedelta(days=1)
             self.project.memory.served("something else", {})
-        return api.archive(self.project)["archived"]
+        return archive(self.project)["archived"]
 
     def claims(self):
         return {claim["id"]: claim for claim in api.check(self.project)["claims"]}
@@ -186,15 +193,15 @@ rule = settings(max_examples=settings.default.max_examples // 8, suppress_health
 @given(histories(), tasks)
 def test_deleting_the_index_loses_nothing(world_after, history, task):
     def everything():
-        project, shown = world.project, [api.show(world.project, id_) for id_ in world.ids]
-        found, pages = api.search(project, "waits idempotent", retired=True), api.list_pages(project)
+        project, shown = world.project, [show(world.project, id_) for id_ in world.ids]
+        found, pages = api.search(project, "waits idempotent", retired=True), list_pages(project)
         return (
             world.records(),
             world.claims(),
             shown,
             found,
             pages,
-            api.review_queue(project),
+            review_queue(project),
             world.ask(task),
         )
 
@@ -297,7 +304,7 @@ def test_unknown_is_never_shown_as_current_nor_a_partial_scan_as_complete(
             assert not workset["snapshot"]["complete"]
             assert "Partial" in workset["prompt"] or not workset["prompt"]
         assert id_ not in [claim["id"] for shown in (workset, world.ask(text)) for claim in shown["claims"]]
-        for claim in (api.show(world.project, id_), world.claims()[id_]):
+        for claim in (show(world.project, id_), world.claims()[id_]):
             assert claim["freshness"] not in ("current", "moved", "unanchored")
 
 
@@ -305,11 +312,11 @@ def test_unknown_is_never_shown_as_current_nor_a_partial_scan_as_complete(
 @given(histories(deeds), st.sampled_from([60, 0, 29, 30, 59, 90]), st.integers(0, 400))
 def test_age_changes_rank_but_never_truth(world_after, history, days_of_use, holiday):
     with world_after(history) as world:
-        before = {id_: api.show(world.project, id_) for id_ in world.claims()}
+        before = {id_: show(world.project, id_) for id_ in world.claims()}
         world.now += timedelta(days=holiday)
         archived = {claim["id"] for claim in world.work(days_of_use)}
         for id_, then in before.items():
-            now = api.show(world.project, id_)
+            now = show(world.project, id_)
             truth = ("text", "status", "freshness", "confidence", "evidence")
             assert [now[name] for name in truth] == [then[name] for name in truth]
             vouched = then["pinned"] or any(item["relation"] == "verifies" for item in then["evidence"])
@@ -339,7 +346,7 @@ def test_repeating_what_was_just_served_confirms_nothing(world_after, history, t
         for id_ in (*known, *doubted):
             api.remember(world.project, reword(before[id_]["text"]))
         for id_ in known:
-            api.confirm(world.project, id_)
+            confirm(world.project, id_)
         assert world.claims() == before
 
 
@@ -353,14 +360,14 @@ def test_importing_the_same_thing_twice_changes_nothing(world_after, history, sa
             json.dumps({"type": "entity", "name": "Relay", "entityType": "service", "observations": said}),
         ]
         for file in files:
-            api.import_text(world.project, file)
+            import_text(world.project, file)
         world.ids = list(world.claims()) or world.ids
         for step in meanwhile:
             world.do(*step)
         world.ingest()
         before = world.records(), world.claims()
         for file in files:
-            api.import_text(world.project, file)
+            import_text(world.project, file)
         world.ingest()
         assert (world.records(), world.claims()) == before
 
@@ -376,11 +383,11 @@ def test_only_an_explicit_purge_destroys_data(world_after, history, number):
             after = world.records()
             assert {key: after.get(key) for key in before} == before
         doomed = world.pick(number)
-        text = api.show(world.project, doomed)["text"]
+        text = show(world.project, doomed)["text"]
         api.forget(world.project, doomed, purge=True)
-        assert api.show(world.project, doomed)["text"] != text
+        assert show(world.project, doomed)["text"] != text
         assert world.records().keys() >= after.keys()
-        assert api.show(world.project, bystander)["text"] == "Support answers in French."
+        assert show(world.project, bystander)["text"] == "Support answers in French."
 
 
 @rule

@@ -6,7 +6,9 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.api.backups import back_up, list_backups, restore_backup
+from memorix.knowledge.backups import back_up, list_backups, restore_backup
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.store import backups
 from memorix.store.health import ledger_fault, write_fault
 
@@ -91,7 +93,7 @@ def test_a_sound_ledger_is_left_alone_unless_a_backup_is_named(project, ledger):
 )
 def test_a_restore_salvages_what_is_newer_than_the_backup(project, ledger, repo, open_project, damage):
     server = open_project(repo)  # which keeps its files open throughout
-    before, numbered = texts(server), api.show(server, "21")["id"]
+    before, numbered = texts(server), show(server, "21")["id"]
     ledger.write_bytes(damaged := damage(ledger.read_bytes()))
     assert "memorix backup restore" in ledger_fault(project.home)
     assert ledger.read_bytes() == damaged
@@ -99,7 +101,7 @@ def test_a_restore_salvages_what_is_newer_than_the_backup(project, ledger, repo,
     done = restore_backup(project)
     assert (done["lost"], done["salvaged"], ledger_fault(project.home)) == ([], 2, None)
     assert [file.read_bytes() for file in (project.home / "set-aside").iterdir()] == [damaged]
-    assert (texts(server), api.show(server, "21")["id"]) == (before, numbered)
+    assert (texts(server), show(server, "21")["id"]) == (before, numbered)
     store(server, [21])
     assert len(texts(project)) == 22
 
@@ -154,7 +156,7 @@ def test_going_back_to_a_backup_can_be_undone(project, ledger):
 @pytest.mark.parametrize("damaged", [False, True])
 def test_no_restore_revives_a_purged_claim(project, tmp_path, data_dir, damaged):
     id_ = api.remember(project, PRIVATE)["id"]
-    api.compile_wiki(project)
+    compile_wiki(project)
     back_up(project, tmp_path / "drive")
     api.forget(project, id_, purge=True)
     if damaged:

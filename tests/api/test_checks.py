@@ -9,9 +9,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memorix import api
-from memorix.api.checks import diagnose
 from memorix.codegraph.providers import grammars
-from memorix.maintenance.hook_log import note_failure
+from memorix.health.doctor import diagnose
+from memorix.health.hook_log import note_failure
+from memorix.jobs.control import run_jobs
+from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_new
 
 CLAIM = "Pool.acquire times out after 30 seconds."
 posix = pytest.mark.skipif(os.name != "posix", reason="needs modes")
@@ -64,11 +68,11 @@ def test_a_fresh_project_is_all_ok_and_gains_no_ledger(make_repo, data_dir, kind
 def test_a_project_in_full_use_is_all_ok(project, repo):
     api.remember(project, "I prefer small commits.", scope="user")
     api.forget(project, api.remember(project, "The staging host is called ladybird.")["id"], purge=True)
-    api.revise(project, api.remember(project, "Invoices are in euros.")["id"], "Invoices are in francs.")
+    revise(project, api.remember(project, "Invoices are in euros.")["id"], "Invoices are in francs.")
     api.init_workspace(project, "knowledge")
     api.share(project, [api.search(project, "acquire")["claims"][0]["id"]])
-    api.workflow_new(project, ["release"])
-    api.workflow_apply(project, "release", "codex")
+    workflow_new(project, ["release"])
+    workflow_apply(project, "release", "codex")
     assert failing(repo) == {}
 
 
@@ -216,7 +220,7 @@ def test_a_broken_link_is_left_to_its_author(project, repo):
 
 
 def test_private_pages_that_are_behind_are_compiled(project, repo):
-    api.compile_wiki(project)
+    compile_wiki(project)
     repo.replace("app/db.py", "timeout=30", "timeout=60")
     assert only(repo, "lint")["fixable"]
     assert fixed(repo) == ["lint"]
@@ -225,8 +229,8 @@ def test_private_pages_that_are_behind_are_compiled(project, repo):
 @pytest.fixture
 def adapter(project, repo):
     api.init_workspace(project, "knowledge")
-    api.workflow_new(project, ["release"])
-    return repo.root / api.workflow_apply(project, "release", "cursor")["adapters"][0]["path"]
+    workflow_new(project, ["release"])
+    return repo.root / workflow_apply(project, "release", "cursor")["adapters"][0]["path"]
 
 
 def test_an_adapter_that_is_behind_is_rendered_again(adapter, repo):
@@ -251,7 +255,7 @@ def test_the_adapter_of_an_archived_workflow(adapter, repo):
 def test_a_failed_job_passes_only_once_it_has_run_well(project, repo, tmp_path):
     api.init_workspace(project, "knowledge")
     shutil.move(repo.root / "knowledge", tmp_path / "away")
-    api.run_jobs(project, "wiki-lint")
+    run_jobs(project, "wiki-lint")
     check = failing(repo, fix=True)["jobs"]
     assert "wiki-lint failed" in check["message"] and "The fix didn't help" in check["message"]
     shutil.move(tmp_path / "away", repo.root / "knowledge")

@@ -2,6 +2,9 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.capture.imports.transfer import import_text
+from memorix.knowledge.claims.curating import confirm, dispute, remove_source, resolve, restore, revise
+from memorix.knowledge.claims.details import show
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 SIXTY = "Pool.acquire times out after 60 seconds."
@@ -36,7 +39,7 @@ def test_a_claim_opens_down_to_its_fields_evidence_and_history(project, repo):
         observed_at="3 Feb 2027",
         by="ada",
     )
-    shown = api.show(project, stored["id"][:6])
+    shown = show(project, stored["id"][:6])
     assert (shown["kind"], shown["value"], shown["verified"]) == ("reasoning", "pool", True)
     assert (shown["alternatives"], shown["observed_at"][:10]) == (["connect per request"], "2027-02-03")
     assert [(item["relation"], item["kind"], item["locator"]) for item in shown["sources"]] == [
@@ -48,7 +51,7 @@ def test_a_claim_opens_down_to_its_fields_evidence_and_history(project, repo):
     assert shown["sources"][2]["hash"] == repo.git("rev-parse", "HEAD:app/db.py")
     assert {item["snapshot"]["revision"] for item in shown["sources"]} == {head}
     assert [(event["kind"], event["by"]) for event in shown["history"]] == [("asserted", "ada")]
-    assert api.show(project, shown["alias"]) == shown
+    assert show(project, shown["alias"]) == shown
 
 
 def test_one_fact_stored_many_times_is_one_claim_with_every_source(project):
@@ -73,15 +76,15 @@ def test_a_contradiction_is_a_conflict_that_the_newer_side_does_not_win(project)
     old, new = api.remember(project, THIRTY), api.remember(project, SIXTY)
     assert new["outcome"] == "conflict"
     assert new["conflicts"] == [{"id": old["id"], "text": THIRTY, "why": "60 seconds against 30 seconds"}]
-    assert api.show(project, old["id"])["conflicts"][0]["why"] == "30 seconds against 60 seconds"
+    assert show(project, old["id"])["conflicts"][0]["why"] == "30 seconds against 60 seconds"
     assert api.remember(project, SIXTY)["outcome"] == "confirmed"
     assert standing(project) == {THIRTY: "disputed", SIXTY: "disputed"}
 
     with pytest.raises(MemorixError, match="reason is needed"):
-        api.resolve(project, old["id"], " ")
-    api.resolve(project, old["id"], "Read the code.")
+        resolve(project, old["id"], " ")
+    resolve(project, old["id"], "Read the code.")
     assert standing(project) == {THIRTY: "active"}
-    loser = api.show(project, new["id"])
+    loser = show(project, new["id"])
     assert (loser["status"], loser["successor"]) == ("superseded", old["id"])
     assert loser["history"][-1]["reason"] == "Read the code."
 
@@ -94,8 +97,8 @@ def test_a_conflict_says_when_the_other_side_rests_on_older_code(project, repo):
 
 def test_a_ruling_that_both_hold_outlasts_later_events_and_the_index(project):
     old, new = api.remember(project, THIRTY), api.remember(project, SIXTY)
-    api.resolve(project, new["id"], "One is for tests.", both=True)
-    api.confirm(project, old["id"])
+    resolve(project, new["id"], "One is for tests.", both=True)
+    confirm(project, old["id"])
     project.memory.discard_index()
     assert standing(project) == {THIRTY: "active", SIXTY: "active"}
 
@@ -118,18 +121,18 @@ def test_a_draft_is_not_served_and_casts_no_doubt_until_it_is_confirmed(project)
     api.remember(project, THIRTY)
     draft = api.remember(project, SIXTY, review="draft")
     assert [claim["text"] for claim in api.context(project, "Pool.acquire times out")["claims"]] == [THIRTY]
-    assert api.confirm(project, draft["id"])["conflicts"][0]["text"] == THIRTY
+    assert confirm(project, draft["id"])["conflicts"][0]["text"] == THIRTY
 
 
 def test_a_dispute_stands_until_it_is_resolved(project):
     one = api.remember(project, "Invoices are rendered nightly.")["id"]
     other = api.remember(project, "Customers see their bill at once.")["id"]
-    api.dispute(project, one, "Support says otherwise.", evidence=["document:tickets/7"])
-    assert api.show(project, one)["evidence"][-1]["relation"] == "contradicts"
-    api.dispute(project, one, "Both can't be.", against=other)
-    api.resolve(project, one, "Different invoices.", against=[other], both=True)
+    dispute(project, one, "Support says otherwise.", evidence=["document:tickets/7"])
+    assert show(project, one)["evidence"][-1]["relation"] == "contradicts"
+    dispute(project, one, "Both can't be.", against=other)
+    resolve(project, one, "Different invoices.", against=[other], both=True)
     assert list(standing(project).values()) == ["disputed", "active"]
-    api.resolve(project, one, "Checked the cron table.")
+    resolve(project, one, "Checked the cron table.")
     assert list(standing(project).values()) == ["active", "active"]
 
 
@@ -137,22 +140,22 @@ def test_a_topic_key_revises_without_erasing_and_that_can_be_undone(project):
     first = api.remember(project, THIRTY, topic_key="pool/timeout", kind="decision")
     second = api.remember(project, SIXTY, topic_key="Pool/Timeout")
     assert (second["outcome"], standing(project)) == ("revised", {SIXTY: "active"})
-    shown = api.show(project, second["id"])
+    shown = show(project, second["id"])
     assert shown["kind"] == "decision"
     assert [event["text"] for event in shown["history"]] == [THIRTY, None, SIXTY]
 
     back = api.remember(project, THIRTY, topic_key="pool/timeout")
     assert (back["id"], back["outcome"], standing(project)) == (first["id"], "revised", {THIRTY: "active"})
-    assert api.restore(project, second["id"])["conflicts"][0]["id"] == first["id"]
+    assert restore(project, second["id"])["conflicts"][0]["id"] == first["id"]
 
 
 def test_a_revision_that_names_no_code_keeps_the_anchors_that_still_exist(project, repo):
     first = api.remember(project, THIRTY)
     repo.replace("app/db.py", "30", "60")
-    second = api.revise(project, first["id"], "The wait is now a minute.")
-    assert (second["anchors"], api.show(project, second["id"])["freshness"]) == (first["anchors"], "current")
+    second = revise(project, first["id"], "The wait is now a minute.")
+    assert (second["anchors"], show(project, second["id"])["freshness"]) == (first["anchors"], "current")
     repo.commit("Drop the pool", {"app/db.py": None})
-    assert api.revise(project, second["id"], "There is no wait any more.")["anchors"] == []
+    assert revise(project, second["id"], "There is no wait any more.")["anchors"] == []
 
 
 def test_stating_a_claim_again_lifts_the_dates_that_it_has_outlived(project, other_machine, clock):
@@ -160,8 +163,8 @@ def test_stating_a_claim_again_lifts_the_dates_that_it_has_outlived(project, oth
     clock.pass_(days=3)
     assert standing(project) == {THIRTY: "unknown"}
     api.remember(project, THIRTY)
-    api.import_text(other_machine, "\n".join(api.export_ledger(project)))
-    shown = api.show(other_machine, id_)
+    import_text(other_machine, "\n".join(api.export_ledger(project)))
+    shown = show(other_machine, id_)
     assert (shown["status"], shown["stale_after"]) == ("active", None)
 
 
@@ -189,7 +192,7 @@ def test_confirming_ties_a_claim_to_the_code_as_it_is_now(project, repo, by_id):
     stored = api.remember(project, THIRTY)
     repo.replace("app/db.py", "self.idle.get", "self.free.get")
     assert api.check(project)["claims"][0]["freshness"] == "changed"
-    answer = api.confirm(project, stored["id"]) if by_id else api.remember(project, THIRTY)
+    answer = confirm(project, stored["id"]) if by_id else api.remember(project, THIRTY)
     assert (answer["outcome"], api.check(project)["claims"][0]["freshness"]) == ("confirmed", "current")
 
 
@@ -197,12 +200,12 @@ def test_repeating_what_was_just_served_confirms_nothing(project, clock):
     id_ = api.remember(project, THIRTY)["id"]
     assert api.context(project, "Pool.acquire times out")["claims"][0]["id"] == id_
     assert "confirms nothing" in api.remember(project, THIRTY)["message"]
-    assert api.confirm(project, id_)["outcome"] == "unchanged"
-    assert api.show(project, id_)["confirmations"] == 0
-    api.confirm(project, id_, evidence=["verifies:test:tests/test_db.py"])
+    assert confirm(project, id_)["outcome"] == "unchanged"
+    assert show(project, id_)["confirmations"] == 0
+    confirm(project, id_, evidence=["verifies:test:tests/test_db.py"])
     clock.pass_(days=1)
     api.remember(project, THIRTY)
-    assert api.show(project, id_)["confirmations"] == 2
+    assert show(project, id_)["confirmations"] == 2
 
 
 def test_what_was_believed_on_a_date_can_be_asked(project, clock):
@@ -210,7 +213,7 @@ def test_what_was_believed_on_a_date_can_be_asked(project, clock):
     clock.pass_(days=10)
     new = api.remember(project, SIXTY)
     clock.pass_(days=10)
-    api.resolve(project, new["id"], "It was raised.")
+    resolve(project, new["id"], "It was raised.")
     clock.pass_(days=10)
     api.forget(project, new["id"])
 
@@ -229,21 +232,21 @@ def test_forgetting_is_reversible(project):
     assert [api.forget(project, id_)["outcome"] for _ in range(2)] == ["forgotten", "unchanged"]
     assert (found(project, "pool"), found(project, "pool", retired=True)) == ([], [THIRTY])
     with pytest.raises(MemorixError, match="Restore it first"):
-        api.confirm(project, id_)
-    api.restore(project, id_)
+        confirm(project, id_)
+    restore(project, id_)
     assert found(project, "pool") == [THIRTY]
 
 
 def test_removing_a_source_leaves_claims_on_their_other_sources(project):
     only = "Invoices are rendered nightly."
     api.remember(project, THIRTY)
-    api.import_text(project, f'{{"text": "{THIRTY}"}}\n{{"text": "{only}"}}', "notes.jsonl")
+    import_text(project, f'{{"text": "{THIRTY}"}}\n{{"text": "{only}"}}', "notes.jsonl")
     assert api.check(project)["claims"][0]["confirmations"] == 1
-    done = api.remove_source(project, "notes.jsonl")
+    done = remove_source(project, "notes.jsonl")
     [kept] = api.check(project)["claims"]
     assert (done["kept"], kept["confirmations"]) == ([kept["id"]], 0)
     assert [item["locator"] for item in kept["evidence"]] == ["api"]
-    api.restore(project, *done["forgotten"])
+    restore(project, *done["forgotten"])
     assert found(project, "invoices") == [only]
 
 
@@ -252,7 +255,7 @@ def test_a_preference_follows_its_user_and_a_project_claim_stays_home(project, m
     api.remember(project, "Invoices are in English.")
     elsewhere = open_project(make_repo({"a.txt": "a"}, name="elsewhere"))
     assert found(elsewhere, "English") == ["Answer in British English."]
-    api.revise(elsewhere, "u1", "Answer in Irish English.")
+    revise(elsewhere, "u1", "Answer in Irish English.")
     assert found(project, "answer") == ["Answer in Irish English."]
 
 
@@ -269,13 +272,13 @@ def test_any_query_is_only_words(project, query):
 def test_deleting_the_index_loses_nothing_and_a_corrupt_one_mends_itself(project):
     api.remember(project, THIRTY)
     api.remember(project, SIXTY)
-    api.revise(project, api.remember(project, "Invoices go out daily.")["id"], "Invoices go out hourly.")
-    before = api.check(project), api.show(project, "1")
+    revise(project, api.remember(project, "Invoices go out daily.")["id"], "Invoices go out hourly.")
+    before = api.check(project), show(project, "1")
     for damage in (lambda file: file.unlink(), lambda file: file.write_bytes(b"junk" * 2000)):
         project.close()
         [index] = project.home.glob("index-claims*.db")
         damage(index)
-        assert (api.check(project), api.show(project, "1")) == before
+        assert (api.check(project), show(project, "1")) == before
 
 
 def test_a_secret_reaches_no_file_by_any_field(project, data_dir):
@@ -283,11 +286,11 @@ def test_a_secret_reaches_no_file_by_any_field(project, data_dir):
     said = f"export API_TOKEN={secret}"
     details = {"subject": said, "tags": [said], "topic_key": said, "reason": said, "by": said}
     id_ = api.remember(project, f"Deploys need {said} set.", evidence=[f"run:{said}"], **details)["id"]
-    api.dispute(project, id_, said)
+    dispute(project, id_, said)
     api.context(project, f"Deploys fail, though {said} is set")
     files = [file for file in data_dir.rglob("*") if file.is_file()]
     assert not [file for file in files if secret.lower().encode() in file.read_bytes().lower()]
-    assert "Deploys need export API_TOKEN=" in api.show(project, id_)["text"]
+    assert "Deploys need export API_TOKEN=" in show(project, id_)["text"]
 
 
 @pytest.mark.parametrize(

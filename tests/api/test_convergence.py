@@ -5,6 +5,8 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.capture.imports.transfer import import_text
+from memorix.knowledge.claims.curating import confirm, dispute, resolve, restore, revise
 
 TEXTS = [
     *(f"The upload limit is {size} MB." for size in (5, 10, 20)),
@@ -25,12 +27,12 @@ def act(project, chance):
     with suppress(MemorixError):  # such as confirming what is retired
         chance.choice(
             [
-                lambda: api.revise(project, one, text),
-                lambda: api.confirm(project, one),
-                lambda: api.dispute(project, one, "No.", against=chance.choice([None, other])),
-                lambda: api.resolve(project, one, "Yes."),
-                lambda: api.resolve(project, one, "Both.", both=True),
-                lambda: api.restore(project, one),
+                lambda: revise(project, one, text),
+                lambda: confirm(project, one),
+                lambda: dispute(project, one, "No.", against=chance.choice([None, other])),
+                lambda: resolve(project, one, "Yes."),
+                lambda: resolve(project, one, "Both.", both=True),
+                lambda: restore(project, one),
                 lambda: api.forget(project, one, purge=chance.random() < 0.3),
             ]
         )()
@@ -38,7 +40,7 @@ def act(project, chance):
 
 def state(project):
     memory = project.memory
-    memory.refresh()
+    memory.take_in()
     return {
         claim.id: (
             claim.text,
@@ -51,7 +53,7 @@ def state(project):
 
 
 def send(sender, receiver):
-    api.import_text(receiver, "\n".join(api.export_ledger(sender)))
+    import_text(receiver, "\n".join(api.export_ledger(sender)))
 
 
 @pytest.mark.parametrize("seed", range(2))

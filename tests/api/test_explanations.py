@@ -1,6 +1,10 @@
 import pytest
 
 from memorix import api
+from memorix.capture.conversations.checkpointing import save_checkpoint
+from memorix.knowledge.claims.curating import confirm
+from memorix.knowledge.claims.operations import served
+from memorix.workset.explaining import explain, served_worksets
 
 TASK = "Fix the pool timeout in Pool.acquire"
 
@@ -13,7 +17,7 @@ def claim(project):
 
 @pytest.mark.parametrize("budget", [1, 20, 45, 400])
 def test_it_explains_the_very_workset_and_its_sections_add_up(project, claim, budget):
-    explained = api.explain(project, TASK, budget)
+    explained = explain(project, TASK, budget)
     assert explained["workset"] == api.context(project, TASK, budget)
     assert sum(section["tokens"] for section in explained["sections"]) == explained["workset"]["tokens"]
     shown = [item for section in explained["sections"] for item in section["items"]]
@@ -23,7 +27,7 @@ def test_it_explains_the_very_workset_and_its_sections_add_up(project, claim, bu
 
 def test_items_have_their_scores_and_a_near_miss_its_cause_and_doubts(project, repo, claim):
     repo.replace("app/db.py", "put(connection)", "put(connection, False)")
-    explained = api.explain(project, TASK)
+    explained = explain(project, TASK)
     start, known = (section["items"][0] for section in explained["sections"][:2])
     assert (start["id"], start["scores"]["mentions"]) == ("app/db.py", 1)
     assert (known["id"], known["scores"]["named"]) == (claim, 1)
@@ -33,27 +37,27 @@ def test_items_have_their_scores_and_a_near_miss_its_cause_and_doubts(project, r
 
 
 def test_going_on_from_a_checkpoint_is_explained_as_it_is_served(project, claim):
-    api.save_checkpoint(project, "one", task=TASK, summary="Halfway there.")
-    explained = api.explain(project, "continue")
+    save_checkpoint(project, "one", task=TASK, summary="Halfway there.")
+    explained = explain(project, "continue")
     assert explained["workset"] == api.context(project, "continue")
     assert [section["heading"] for section in explained["sections"]][:2] == ["Last time", "Start"]
     assert sum(section["tokens"] for section in explained["sections"]) == explained["workset"]["tokens"]
 
 
 def test_explaining_is_not_serving(project, claim):
-    api.explain(project, TASK)
-    assert api.served(project)["served"] == api.served_worksets(project)["worksets"] == []
-    assert api.confirm(project, claim)["outcome"] == "confirmed"  # it would not be, just after being served
+    explain(project, TASK)
+    assert served(project)["served"] == served_worksets(project)["worksets"] == []
+    assert confirm(project, claim)["outcome"] == "confirmed"  # it would not be, just after being served
 
 
 def test_served_worksets_are_logged_with_or_without_claims_but_not_silence(project, claim):
     for task in (TASK, "Round the total in render_invoice", "thanks!"):
         api.context(project, task)
-    plain, knowing = api.served_worksets(project)["worksets"]
+    plain, knowing = served_worksets(project)["worksets"]
     assert (plain["start"][0], plain["claims"]) == ("app/invoices.py", [])
     assert (knowing["task"], knowing["claims"][0]["id"]) == (TASK, claim)
     api.forget(project, claim, purge=True)
-    assert [one["task"] for one in api.served_worksets(project)["worksets"]] == [""]
+    assert [one["task"] for one in served_worksets(project)["worksets"]] == [""]
 
 
 def test_the_command_prints_the_scores(repo, claim):

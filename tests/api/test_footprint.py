@@ -5,6 +5,10 @@ import sys
 import pytest
 
 from memorix import api
+from memorix.health.doctor import diagnose
+from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import accept
 
 
 def test_pages_go_to_the_declared_folder_and_never_beside_the_code(make_repo, open_project):
@@ -16,9 +20,9 @@ def test_pages_go_to_the_declared_folder_and_never_beside_the_code(make_repo, op
     api.share(
         project, [api.remember(project, text, [path])["id"] for text, path in zip(said, paths, strict=True)]
     )
-    proposed = api.compile_wiki(project)["proposed"]
+    proposed = compile_wiki(project)["proposed"]
     for id_ in proposed.values():
-        api.accept(project, id_)
+        accept(project, id_)
     written = [row[3:] for row in repo.git("status", "--porcelain", "--ignored", "-uall").splitlines()]
     assert proposed and [path for path in written if not path.startswith("docs/knowledge/")] == [
         "memorix.toml"
@@ -33,14 +37,14 @@ def test_data_is_kept_in_the_users_own_folder_by_default(repo, open_project, tmp
     api.remember(open_project(repo), "Tags are signed.")
     (ledger,) = tmp_path.rglob("ledger.db")
     assert ledger.is_relative_to(home) and "cache" not in str(ledger.relative_to(home)).lower()
-    assert any(str(ledger) in check["message"] for check in api.diagnose(repo.root)["checks"])
+    assert any(str(ledger) in check["message"] for check in diagnose(repo.root)["checks"])
 
 
 def test_a_search_follows_a_new_wording_and_new_tags_at_once(project):
     def found(query):
         return [claim["text"] for claim in api.search(project, query)["claims"]]
 
-    api.revise(project, api.remember(project, "Exports go by courier.")["id"], "Exports go by pigeon.")
+    revise(project, api.remember(project, "Exports go by courier.")["id"], "Exports go by pigeon.")
     api.remember(project, "Exports go by pigeon.", tags=["logistics"])
     assert found("courier") == []
     assert found("pigeon") == found("logistics") == ["Exports go by pigeon."]

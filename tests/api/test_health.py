@@ -5,8 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from memorix import api
-from memorix.api import health
-from memorix.api.health import attention
+from memorix.health import status as health
+from memorix.health.status import attention
+from memorix.jobs.control import run_jobs
 from memorix.surfaces.cli.health import status
 
 
@@ -33,7 +34,7 @@ def test_a_partial_scan_and_a_missing_workspace_are_said(project, repo):
     assert due(project) == {"snapshot": 103, "scan": 0}
     api.index(project)
     repo.write({"memorix.toml": '[codegraph]\nmax_files = 100\n[knowledge]\npath = "gone"\n'})
-    api.run_jobs(project, "wiki-lint")
+    run_jobs(project, "wiki-lint")
     assert due(project) == {"scan": 4, "links": 1, "jobs": 1}
 
 

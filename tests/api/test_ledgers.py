@@ -4,7 +4,8 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.api.ledgers import list_ledgers, merge_ledger
+from memorix.capture.imports.merging import list_ledgers, merge_ledger
+from memorix.knowledge.workspace.pages.operations import compile_wiki
 
 
 def texts(project):
@@ -20,7 +21,7 @@ def other(make_repo, open_project, project):
 
 
 def test_merged_projects_share_one_ledger_and_a_running_server_follows(project, other, open_project):
-    api.compile_wiki(other)
+    compile_wiki(other)
     merge_ledger(project, other.root)
     assert project.workspace().files("pages")
     with pytest.raises(MemorixError, match="merged into another"):

@@ -1,11 +1,11 @@
 import pytest
 
-from memorix.api.claims import check, remember
-from memorix.api.curation import revise
-from memorix.api.ingesting import ingest
-from memorix.api.origins import list_origins, remove_origin
-from memorix.api.transfer import import_text
+from memorix.capture.imports.transfer import import_text
+from memorix.capture.ingest.ingesting import ingest
+from memorix.capture.ingest.origins import list_origins, remove_origin
 from memorix.core.errors import MemorixError
+from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.claims.operations import check, remember
 
 FIRST, SECOND = "agent:claude#aaaa1111", "agent:codex#aaaa2222"
 

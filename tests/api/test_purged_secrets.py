@@ -5,9 +5,12 @@ import json
 import pytest
 
 from memorix import api
-from memorix.api.backups import back_up, restore_backup
+from memorix.capture.conversations.checkpoints import checkpoint_record
+from memorix.capture.imports.transfer import import_text
 from memorix.core.redaction import redact
-from memorix.knowledge.checkpoints import checkpoint_record
+from memorix.knowledge.backups import back_up, restore_backup
+from memorix.knowledge.claims.curating import resolve
+from memorix.knowledge.workspace.pages.operations import compile_wiki
 
 OTHER = "Pool.acquire times out after 30 seconds."
 RIVAL = "Pool.acquire times out after 60 seconds."
@@ -50,14 +53,14 @@ def test_it_leaves_other_claims_anchors_reasons_and_evidence(project, repo, data
     repo.write(db(secret))
     other = api.remember(project, OTHER, reason=WHY)["id"]
     api.remember(project, RIVAL, evidence=[f"observation:Ann typed {secret} and waited."])
-    api.resolve(project, other, f"I tried it with {secret} myself.")
+    resolve(project, other, f"I tried it with {secret} myself.")
     api.remember(project, "Sign every commit.", scope="user", reason=f"Since {secret} got out.")
     id_ = api.remember(project, note)["id"]
     with (ledger := project.memory.shelf("project").ledger).writing():
         ledger.append(checkpoint_record("c1", "talk", project.memory.now(), task=f"Try {secret} again"))
     repo.write(db("rotated"))
     assert secret in api.context(project, "Pool.acquire times out")["prompt"]
-    api.compile_wiki(project)
+    compile_wiki(project)
     back_up(project)
     assert len(holding(data_dir, secret)) > 5
 
@@ -125,17 +128,17 @@ def test_no_older_copy_brings_it_back(project, repo, other_machine, data_dir, tm
     back_up(project, tmp_path / "drive")
     old = exported(project)
     aside = restore_backup(project, tmp_path / "drive")["set_aside"]
-    api.import_text(other_machine, old)
+    import_text(other_machine, old)
     api.remember(other_machine, "Invoices go out daily.", reason=f"Seen with {secret}.")
     theirs = exported(other_machine)
 
     api.forget(project, id_, purge=True)
 
     if way == "import":
-        api.import_text(project, theirs)
+        import_text(project, theirs)
         assert "Seen with [purged]." in exported(project)
     elif way == "import there":
-        api.import_text(other_machine, exported(project))
+        import_text(other_machine, exported(project))
         assert holding(tmp_path / "other", secret) == []
     else:
         restore_backup(project, tmp_path / "drive" if way == "restore" else aside)
@@ -148,7 +151,7 @@ def test_another_project_that_has_the_same_claim_is_named(project, make_repo, op
     id_ = api.remember(project, NOTE)["id"]
     api.remember(project, "Invoices go out daily.", reason=f"Seen with {SECRET}.")
     fork = open_project(make_repo({"a.txt": "a"}, name="fork"))
-    api.import_text(fork, exported(project))
+    import_text(fork, exported(project))
 
     assert f"purge it in {fork.root} as well" in api.forget(project, id_, purge=True)["message"]
     assert NOTE in judged(fork)
@@ -162,9 +165,9 @@ def test_a_purged_line_stays_out_wherever_it_moves_and_keeps_no_other_out(projec
     def lines(*texts):
         return "\n".join(json.dumps({"text": text}) for text in texts)
 
-    api.import_text(project, lines(NOTE))
+    import_text(project, lines(NOTE))
     api.forget(project, "1", purge=True)
     as_long = "Invoices go out daily".ljust(len(NOTE), "!")
 
-    assert api.import_text(project, lines(as_long, NOTE))["counts"] == {"stored": 1, "left out": 1}
+    assert import_text(project, lines(as_long, NOTE))["counts"] == {"stored": 1, "left out": 1}
     assert list(judged(project)) == [as_long]

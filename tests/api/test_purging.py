@@ -4,8 +4,11 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.api.backups import back_up
-from memorix.knowledge.claims import digest, fingerprint
+from memorix.capture.imports.transfer import import_text
+from memorix.knowledge.backups import back_up
+from memorix.knowledge.claims.claim import digest, fingerprint
+from memorix.knowledge.claims.curating import dispute, restore, revise
+from memorix.knowledge.claims.details import show
 
 FIRST = "Pool.acquire was slowed down on purpose for the customer Zanzibarrow."
 SECOND = "Pool.acquire was slowed down on purpose for the customer Quixotrix."
@@ -21,8 +24,8 @@ def test_a_purge_leaves_no_byte_of_any_wording_in_the_data_folder(project, repo,
     first = api.remember(project, FIRST, tags=["Zanzibarrow"], topic_key="zanzibarrow")
     api.remember(project, KEPT)
     api.remember(project, FIRST.replace(".", "!").replace("Pool!", "Pool."), reason="Zanzibarrow said so.")
-    second = api.revise(project, first["id"], SECOND, evidence=["document:contracts/quixotrix.pdf"])
-    api.dispute(project, second["id"], "Quixotrix left.")
+    second = revise(project, first["id"], SECOND, evidence=["document:contracts/quixotrix.pdf"])
+    dispute(project, second["id"], "Quixotrix left.")
     assert api.context(project, SECOND)["cautions"]
     back_up(project)
     server = open_project(repo)  # which keeps its files open throughout
@@ -34,9 +37,9 @@ def test_a_purge_leaves_no_byte_of_any_wording_in_the_data_folder(project, repo,
     assert holding(data_dir, *signs) == []
     assert [claim["text"] for claim in api.check(server)["claims"]] == [KEPT]
     assert any(name.endswith("-after-purge.db") for name in holding(data_dir, KEPT))
-    assert api.show(project, first["id"])["retired"] == "purged"
+    assert show(project, first["id"])["retired"] == "purged"
     with pytest.raises(MemorixError, match="nothing can bring it back"):
-        api.restore(project, second["id"])
+        restore(project, second["id"])
     assert api.forget(project, second["id"], purge=True)["outcome"] == "purged"
 
 
@@ -50,21 +53,21 @@ def test_a_preference_is_purged_from_every_project_that_served_it(project, make_
 
 def test_no_export_revives_a_purged_claim_and_the_purge_travels(project, other_machine, data_dir, tmp_path):
     id_ = api.remember(project, FIRST)["id"]
-    api.import_text(other_machine, "\n".join(api.export_ledger(project)))
+    import_text(other_machine, "\n".join(api.export_ledger(project)))
     api.remember(other_machine, FIRST)
     api.forget(project, id_, purge=True)
 
-    api.import_text(project, "\n".join(api.export_ledger(other_machine)))
+    import_text(project, "\n".join(api.export_ledger(other_machine)))
     assert (api.check(project)["claims"], holding(data_dir, "zanzibar")) == ([], [])
     assert (
         "now purged here too"
-        in api.import_text(other_machine, "\n".join(api.export_ledger(project)))["warnings"][0]
+        in import_text(other_machine, "\n".join(api.export_ledger(project)))["warnings"][0]
     )
     assert holding(tmp_path / "other", "zanzibar") == []
 
 
 def test_a_purge_says_where_copies_remain(project, repo):
-    api.import_text(project, json.dumps({"text": FIRST}), "handover.jsonl")
+    import_text(project, json.dumps({"text": FIRST}), "handover.jsonl")
     repo.commit("Back up", {"backup/ledger.jsonl": "\n".join(api.export_ledger(project))})
     repo.write({"NOTES.md": f"- {FIRST}\n"})
     message = api.forget(project, "1", purge=True)["message"]
@@ -73,8 +76,8 @@ def test_a_purge_says_where_copies_remain(project, repo):
 
 def test_a_purged_line_is_not_imported_again_but_can_be_stored_as_a_new_claim(project):
     line = json.dumps({"text": FIRST})
-    api.import_text(project, line)
+    import_text(project, line)
     purged = api.forget(project, "1", purge=True)["id"]
-    assert api.import_text(project, line)["counts"] == {"left out": 1}
+    assert import_text(project, line)["counts"] == {"left out": 1}
     assert api.remember(project, FIRST)["id"] != purged
-    assert api.show(project, purged)["text"] == ""
+    assert show(project, purged)["text"] == ""

@@ -4,8 +4,10 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.api.graph import add_to_graph, load_graph
-from memorix.knowledge.graph import Entity
+from memorix.capture.imports.transfer import import_text
+from memorix.compat.graph import Entity
+from memorix.compat.graph_operations import add_to_graph, load_graph
+from memorix.knowledge.claims.curating import confirm, revise
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 REWRITTEN = (
@@ -34,9 +36,9 @@ def test_words_that_the_code_contradicts_stay_doubted_on_the_command_line(repo):
         lambda project, id_: api.remember(project, THIRTY, ["app/db.py::Pool.acquire"]),
         lambda project, id_: api.remember(project, THIRTY, ["app/db.py"]),
         lambda project, id_: api.remember(project, "`Pool.acquire` times out after 30 seconds!"),
-        lambda project, id_: api.import_text(project, f'{{"text": "{THIRTY}"}}'),
-        lambda project, id_: api.revise(project, id_, THIRTY),
-        lambda project, id_: api.revise(project, id_, "Pool.acquire gives up when 30 seconds have passed."),
+        lambda project, id_: import_text(project, f'{{"text": "{THIRTY}"}}'),
+        lambda project, id_: revise(project, id_, THIRTY),
+        lambda project, id_: revise(project, id_, "Pool.acquire gives up when 30 seconds have passed."),
     ],
 )
 def test_no_way_of_saying_them_again_makes_them_current(project, repo, again):
@@ -57,7 +59,7 @@ def test_a_stated_value_that_a_rewrite_took_away_is_a_contradiction(project, rep
 def test_an_old_wording_that_the_code_contradicts_is_not_brought_back(project, repo):
     id_ = api.remember(project, THIRTY)["id"]
     repo.replace("app/db.py", "30", "60")
-    new = api.revise(project, id_, THIRTY.replace("30", "60"))["id"]
+    new = revise(project, id_, THIRTY.replace("30", "60"))["id"]
     api.remember(project, THIRTY)
     assert [(one["id"], one["status"]) for one in api.check(project)["claims"]] == [(new, "active")]
 
@@ -67,8 +69,8 @@ def test_confirming_contradicted_words_needs_a_reason(project, repo):
     repo.replace("app/db.py", "30", "60")
     for unreasoned in ({}, {"reason": THIRTY}, {"anchors": ["app/db.py"]}):
         with pytest.raises(MemorixError, match=r"`30` became `60`.*give a reason"):
-            api.confirm(project, id_, **unreasoned)
-    api.confirm(project, id_, reason="The queue counts in half seconds.")
+            confirm(project, id_, **unreasoned)
+    confirm(project, id_, reason="The queue counts in half seconds.")
     assert states(project) == [("current", 1)]
 
 
@@ -86,11 +88,11 @@ def test_a_symbol_that_is_gone_is_neither_dropped_nor_widened(project, repo, tex
         "app/db.py", "acquire(self):\n        return self.idle.get(timeout=30)", "take(self):\n        pass"
     )
     with pytest.raises(MemorixError, match=r"Pool\.acquire is gone"):
-        api.confirm(project, stored["id"], reason="It still holds.")
+        confirm(project, stored["id"], reason="It still holds.")
     again = api.remember(project, text)
     assert "Pool.acquire is gone" in again["message"]
     assert (again["anchors"], states(project)) == (stored["anchors"], [("gone", 0)])
-    assert "app/db.py::Pool.take" in api.confirm(project, stored["id"], ["Pool.take"])["anchors"]
+    assert "app/db.py::Pool.take" in confirm(project, stored["id"], ["Pool.take"])["anchors"]
     assert states(project) == [("current", 1)]
 
 

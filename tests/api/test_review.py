@@ -5,8 +5,17 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.knowledge.review import reflection
-from memorix.maintenance.queue import Queue
+from memorix.capture.imports.transfer import import_text
+from memorix.jobs.control import run_jobs
+from memorix.jobs.queue import Queue
+from memorix.knowledge.claims.curating import dispute, restore
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.listing import list_claims
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review import reflection
+from memorix.knowledge.workspace.review.operations import accept, reflect, reject, review_item, review_queue
+from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_show
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run, workflow_runs
 
 POOL = (
     "Pool.acquire blocks while every connection is busy.",
@@ -23,12 +32,12 @@ def remember(project, *texts, **details):
 
 
 def ids(project, kind=None):
-    return [item["id"] for item in api.review_queue(project, kind)["items"]]
+    return [item["id"] for item in review_queue(project, kind)["items"]]
 
 
 def page_proposal(project):
-    api.compile_wiki(project)
-    return next((one["id"] for one in api.review_queue(project)["items"] if one["path"] == PAGE), None)
+    compile_wiki(project)
+    return next((one["id"] for one in review_queue(project)["items"] if one["path"] == PAGE), None)
 
 
 def texts(project):
@@ -40,9 +49,9 @@ def holding(folder, word):
 
 
 def fail_thrice(project, reason):
-    api.workflow_new(project, ["bugfix"])
+    workflow_new(project, ["bugfix"])
     for number in range(3):
-        api.workflow_run(
+        workflow_run(
             project, "bugfix", f"Fix {number}", failed=["make"], outcome="failed", failure_reason=reason
         )
 
@@ -57,31 +66,31 @@ def team(project):
 @pytest.fixture
 def changed(team):
     """The id of a proposal that adds a statement to a page."""
-    api.accept(team, page_proposal(team))
+    accept(team, page_proposal(team))
     api.share(team, remember(team, "Pool is created once per process.", anchors=["app/db.py"]))
     return page_proposal(team)
 
 
 def test_a_page_is_written_and_logged_once_and_only_on_acceptance(team, repo):
     id_ = page_proposal(team)
-    opened = api.review_item(team, id_[:6])
+    opened = review_item(team, id_[:6])
     assert "+++ b/pages/code/db.md" in opened["diff"]
     assert {claim["text"] for claim in opened["claims"]} == set(POOL)
     assert (page_proposal(team), (repo.root / PAGE).exists()) == (id_, False)
-    assert [api.accept(team, id_)["outcome"] for _ in range(2)] == ["accepted", "unchanged"]
+    assert [accept(team, id_)["outcome"] for _ in range(2)] == ["accepted", "unchanged"]
     assert "blocks while every connection is busy" in (repo.root / PAGE).read_text()
     assert "pages/code/db.md" in (repo.root / "knowledge/index.md").read_text()
     assert (repo.root / "knowledge/log.md").read_text().count("Accepted") == 1
     assert page_proposal(team) is None
     with pytest.raises(MemorixError, match="was accepted"):
-        api.reject(team, id_)
+        reject(team, id_)
 
 
 def test_a_rejected_patch_stays_away_until_there_is_something_new_to_say(team, repo, changed, clock):
-    api.reject(team, changed, reason="Obvious.")
+    reject(team, changed, reason="Obvious.")
     clock.pass_(days=3)
     repo.commit("Unrelated", {"README.md": "Hello\n"})
-    api.reflect(team)
+    reflect(team)
     assert page_proposal(team) is None
     api.share(team, remember(team, "Pool logs each wait.", anchors=["app/db.py"]))
     assert page_proposal(team)
@@ -90,11 +99,11 @@ def test_a_rejected_patch_stays_away_until_there_is_something_new_to_say(team, r
 def test_a_file_that_has_changed_is_patched_only_by_force_and_keeps_the_change(team, repo, changed):
     file = repo.root / PAGE
     file.write_bytes(mine := (file.read_text() + "\nMy own note.\n").replace("\n", "\r\n").encode())
-    assert api.review_item(team, changed)["outdated"]
+    assert review_item(team, changed)["outdated"]
     with pytest.raises(MemorixError, match="has changed since this was proposed"):
-        api.accept(team, changed)
+        accept(team, changed)
     assert file.read_bytes() == mine
-    api.accept(team, changed, force=True)
+    accept(team, changed, force=True)
     assert b"created once per process" in file.read_bytes()
     assert file.read_bytes().endswith(b"My own note.\r\n")
 
@@ -103,7 +112,7 @@ def test_a_file_that_has_changed_is_patched_only_by_force_and_keeps_the_change(t
 def test_force_never_overwrites_a_file_that_the_patch_does_not_fit(team, repo, changed, content):
     repo.write({PAGE: content})
     with pytest.raises(MemorixError, match="Nothing was written"):
-        api.accept(team, changed, force=True)
+        accept(team, changed, force=True)
     assert ((repo.root / PAGE).read_text() if (repo.root / PAGE).exists() else None) == content
 
 
@@ -111,54 +120,54 @@ def test_a_newer_patch_supersedes_the_older(team, changed):
     api.share(team, remember(team, "Pool logs each wait.", anchors=["app/db.py"]))
     assert page_proposal(team) != changed
     with pytest.raises(MemorixError, match="was superseded"):
-        api.accept(team, changed)
+        accept(team, changed)
 
 
 def test_a_private_page_is_never_accepted_into_a_versioned_workspace(project, repo):
     api.init_workspace(project)
     remember(project, *POOL, anchors=["app/db.py"])
-    [proposed] = api.reflect(project)["proposed"]
+    [proposed] = reflect(project)["proposed"]
     api.init_workspace(project, "knowledge")
     with pytest.raises(MemorixError, match="private claim"):
-        api.accept(project, proposed["id"], force=True)
+        accept(project, proposed["id"], force=True)
     assert holding(repo.root / "knowledge", b"acquiring thread") == []
 
 
 def test_reflection_proposes_missing_and_stale_pages_and_a_rejection_binds_compile(project, repo):
     api.init_workspace(project)
     remember(project, *POOL[:2], anchors=["app/db.py"])
-    assert api.reflect(project)["proposed"] == []
+    assert reflect(project)["proposed"] == []
     remember(project, POOL[2], anchors=["app/db.py"])
-    [missing] = api.reflect(project)["proposed"]
+    [missing] = reflect(project)["proposed"]
     assert project.workspace().files("pages") == []
-    api.accept(project, missing["id"])
+    accept(project, missing["id"])
     page = project.workspace().file("pages/code/db.md")
     before = page.read_text()
 
     repo.replace("app/db.py", "timeout=30", "block=False")
-    stale = next(one for one in api.reflect(project)["proposed"] if one["title"] == "app/db.py")
+    stale = next(one for one in reflect(project)["proposed"] if one["title"] == "app/db.py")
     assert "now in doubt" in stale["reason"]
-    api.reject(project, stale["id"])
-    api.compile_wiki(project)
+    reject(project, stale["id"])
+    compile_wiki(project)
     assert page.read_text() == before
 
 
 def test_a_draft_is_served_once_accepted_and_a_rejected_one_does_not_return(project):
     good, bad = remember(project, *POOL[:2], review="draft")
     assert api.context(project, POOL[0])["claims"] == []
-    api.accept(project, good)
-    api.reject(project, "2", reason="Any thread may.")
+    accept(project, good)
+    reject(project, "2", reason="Any thread may.")
     remember(project, POOL[1], review="draft")
     assert ids(project) == []
     assert [claim["id"] for claim in api.context(project, " ".join(POOL[:2]))["claims"]] == [good]
-    assert [claim["id"] for claim in api.list_claims(project, "rejected")["claims"]] == [bad]
+    assert [claim["id"] for claim in list_claims(project, "rejected")["claims"]] == [bad]
 
 
 def test_approving_a_draft_does_not_vouch_for_code_that_has_changed(project, repo):
     [draft] = remember(project, POOL[0], review="draft")
     repo.replace("app/db.py", "timeout=30", "block=False")
-    assert "(changed)" in api.review_item(project, draft)["message"]
-    api.accept(project, draft)
+    assert "(changed)" in review_item(project, draft)["message"]
+    accept(project, draft)
     assert api.check(project)["claims"][0]["freshness"] == "changed"
 
 
@@ -166,35 +175,35 @@ def test_a_conflict_is_settled_for_the_claim_that_is_named(project):
     old, new, other = remember(project, "Sessions last 30 days.", "Sessions last 7 days.", POOL[0])
     [conflict] = ids(project, "conflicts")
     with pytest.raises(MemorixError, match="Name the claim to keep"):
-        api.accept(project, conflict)
+        accept(project, conflict)
     with pytest.raises(MemorixError, match="no part of this conflict"):
-        api.accept(project, conflict, keep=other)
-    api.accept(project, conflict, keep=new)
-    assert (ids(project), api.show(project, old)["status"]) == ([], "superseded")
+        accept(project, conflict, keep=other)
+    accept(project, conflict, keep=new)
+    assert (ids(project), show(project, old)["status"]) == ([], "superseded")
 
 
 def test_rejecting_one_conflict_leaves_the_claims_others(project):
     first, _ = remember(project, "Sessions last 30 days.", "Sessions last 7 days.")
-    api.dispute(project, first, "Nobody has measured it.")
-    opened = [api.review_item(project, id_) for id_ in ids(project)]
+    dispute(project, first, "Nobody has measured it.")
+    opened = [review_item(project, id_) for id_ in ids(project)]
     doubt, pair = sorted(opened, key=lambda item: len(item["claims"]))
-    api.reject(project, doubt["id"])
+    reject(project, doubt["id"])
     assert ids(project) == [pair["id"]]
-    api.reject(project, pair["id"])
+    reject(project, pair["id"])
     assert [claim["status"] for claim in api.check(project)["claims"]] == ["active"] * 2
-    assert (api.reflect(project)["proposed"], ids(project)) == ([], [])
+    assert (reflect(project)["proposed"], ids(project)) == ([], [])
 
 
 def test_a_merge_keeps_the_evidence_anchors_and_tags_of_both(project):
     [one] = remember(project, TWINS[0], anchors=["app/invoices.py::render_invoice"], evidence=["commit:HEAD"])
     [other] = remember(project, TWINS[1], tags=["billing"])
-    [merge] = api.reflect(project)["proposed"]
-    api.accept(project, merge["id"], keep=other)
+    [merge] = reflect(project)["proposed"]
+    accept(project, merge["id"], keep=other)
     [kept] = api.check(project)["claims"]
     assert (kept["id"], kept["status"], kept["freshness"]) == (other, "active", "current")
     assert sorted(item["kind"] for item in kept["evidence"]) == ["commit", "observation", "observation"]
     assert project.memory.get(other).tags == ("billing",)
-    api.restore(project, one)
+    restore(project, one)
     assert (len(texts(project)), ids(project)) == (2, [])
 
 
@@ -209,34 +218,34 @@ def test_a_merge_keeps_the_evidence_anchors_and_tags_of_both(project):
 )
 def test_claims_that_differ_in_substance_are_no_duplicates(project, other):
     remember(project, TWINS[0], other)
-    assert api.reflect(project)["proposed"] == []
+    assert reflect(project)["proposed"] == []
 
 
 def test_a_merge_goes_away_when_rejected_or_when_one_side_does(project):
     one, _ = remember(project, *TWINS)
-    [merge] = api.reflect(project)["proposed"]
+    [merge] = reflect(project)["proposed"]
     api.forget(project, one)
     assert ids(project) == []
-    api.restore(project, one)
-    api.reject(project, merge["id"])
-    assert (api.reflect(project)["proposed"], ids(project), len(texts(project))) == ([], [], 2)
+    restore(project, one)
+    reject(project, merge["id"])
+    assert (reflect(project)["proposed"], ids(project), len(texts(project))) == ([], [], 2)
 
 
 def test_a_lesson_takes_three_sightings_on_two_days_and_current_code(project, repo, clock):
     remember(project, *[POOL[0]] * 3, POOL[1])
     clock.pass_(days=1)
     remember(project, POOL[1])
-    assert api.reflect(project)["proposed"] == []
+    assert reflect(project)["proposed"] == []
     remember(project, POOL[1])
     repo.replace("app/db.py", "put(connection)", "append(connection)")
-    assert api.reflect(project)["proposed"] == []
+    assert reflect(project)["proposed"] == []
     repo.git("checkout", "app/db.py")
-    [lesson] = api.reflect(project)["proposed"]
+    [lesson] = reflect(project)["proposed"]
     assert (lesson["title"], lesson["reason"][:22]) == (POOL[1], "Seen 3 times on 2 days")
     assert api.check(project)["claims"][1]["kind"] == "note"
-    api.accept(project, lesson["id"])
+    accept(project, lesson["id"])
     assert api.check(project)["claims"][1]["kind"] == "mini-skill"
-    assert api.reflect(project)["proposed"] == []
+    assert reflect(project)["proposed"] == []
 
 
 def test_reflection_stops_at_either_cap_and_the_next_run_goes_on(project):
@@ -244,7 +253,7 @@ def test_reflection_stops_at_either_cap_and_the_next_run_goes_on(project):
         remember(
             project, f"{thing} are rendered by the {job} job.", f"The {job} job renders {thing.lower()}."
         )
-    first = api.reflect(project, limit=1)
+    first = reflect(project, limit=1)
     assert (len(first["proposed"]), first["complete"]) == (1, False)
     assert "run it again" in first["message"]
     runs = [reflection.reflect(project.memory, project.checkout, None, "test", effort=4) for _ in range(2)]
@@ -253,26 +262,26 @@ def test_reflection_stops_at_either_cap_and_the_next_run_goes_on(project):
 
 def test_repeated_failures_reach_the_queue_through_a_job(project):
     fail_thrice(project, "The fixture database was not seeded")
-    api.run_jobs(project)
+    run_jobs(project)
     [id_] = ids(project, "workflow")
-    opened = api.review_item(project, id_)
+    opened = review_item(project, id_)
     assert re.search(r"^\+.*was not seeded", opened["diff"], re.M)
     assert len(opened["evidence"]) == 3
-    api.accept(project, id_)
-    assert "was not seeded" in api.workflow_show(project, "bugfix")["message"]
-    assert api.reflect(project)["proposed"] == []
+    accept(project, id_)
+    assert "was not seeded" in workflow_show(project, "bugfix")["message"]
+    assert reflect(project)["proposed"] == []
 
 
 def test_proposals_verdicts_and_runs_survive_an_export(team, changed, other_machine):
     fail_thrice(team, "No network")
-    api.reflect(team)
-    api.reject(team, changed)
+    reflect(team)
+    reject(team, changed)
     export = list(api.export_ledger(team))
     assert {"proposal", "verdict", "run"} <= {json.loads(line)["type"] for line in export}
     for _ in range(2):
-        api.import_text(other_machine, "\n".join(export))
+        import_text(other_machine, "\n".join(export))
         assert list(api.export_ledger(other_machine)) == export
-    assert api.review_queue(other_machine) == api.review_queue(team)
+    assert review_queue(other_machine) == review_queue(team)
     assert page_proposal(other_machine) is None
 
 
@@ -282,17 +291,15 @@ def test_proposals_verdicts_and_runs_survive_an_export(team, changed, other_mach
 )
 def test_an_export_with_a_malformed_proposal_is_refused_whole(team, changed, other_machine, old, new):
     with pytest.raises(MemorixError, match=r"line \d+"):
-        api.import_text(other_machine, "\n".join(api.export_ledger(team)).replace(old, new))
+        import_text(other_machine, "\n".join(api.export_ledger(team)).replace(old, new))
     assert len(list(api.export_ledger(other_machine))) == 1
 
 
 def test_an_imported_patch_cannot_leave_the_workspace(team, repo, other_machine):
     id_ = page_proposal(team)
-    api.import_text(
-        other_machine, "\n".join(api.export_ledger(team)).replace("pages/code/db.md", "../out.md")
-    )
+    import_text(other_machine, "\n".join(api.export_ledger(team)).replace("pages/code/db.md", "../out.md"))
     with pytest.raises(MemorixError, match="leads out of the workspace"):
-        api.accept(other_machine, id_)
+        accept(other_machine, id_)
     assert not (repo.root / "out.md").exists()
 
 
@@ -300,13 +307,13 @@ def test_a_purge_reaches_a_reworded_line_in_the_patch_of_a_page_that_the_claim_l
     api.init_workspace(project, "knowledge")
     doomed, other = remember(project, SECRET_WORD, POOL[1], anchors=["app/db.py"])
     api.share(project, [doomed, other])
-    api.compile_wiki(project)
+    compile_wiki(project)
     for id_ in ids(project, "page"):
-        api.accept(project, id_)
+        accept(project, id_)
     (page,) = (project.root / "knowledge/pages/code").glob("*.md")
     page.write_text(page.read_text("utf-8").replace("slowed down", "throttled"), "utf-8")
     api.share(project, remember(project, POOL[0], anchors=["app/db.py"]))
-    api.compile_wiki(project)
+    compile_wiki(project)
 
     api.forget(project, doomed, purge=True)
     assert holding(data_dir, b"zanzibar") == []
@@ -320,9 +327,9 @@ def test_a_purge_reaches_proposals_runs_job_failures_and_pages(
     clock.pass_(days=1)
     remember(project, SECRET_WORD)
     fail_thrice(project, f"Forgot that {SECRET_WORD}")
-    api.reflect(project)
-    api.reject(project, ids(project, "lesson")[0], reason=f"Not a skill: {SECRET_WORD}")
-    api.run_jobs(project)
+    reflect(project)
+    reject(project, ids(project, "lesson")[0], reason=f"Not a skill: {SECRET_WORD}")
+    run_jobs(project)
     queue = Queue(project.activity, clock)
     queue.ask(["snapshot-refresh"], project.root)
     queue.fail(queue.take("slow"), f"Choked on {SECRET_WORD}")
@@ -331,10 +338,10 @@ def test_a_purge_reaches_proposals_runs_job_failures_and_pages(
 
     api.forget(project, doomed, purge=True)
     assert holding(data_dir, b"zanzibar") == []
-    assert api.review_queue(project)["counts"] == {"merge": 1}
-    assert [run["outcome"] for run in api.workflow_runs(project)["runs"]] == ["failed"] * 3
+    assert review_queue(project)["counts"] == {"merge": 1}
+    assert [run["outcome"] for run in workflow_runs(project)["runs"]] == ["failed"] * 3
     assert "acquiring thread" in project.workspace().file("pages/code/db.md").read_text()
-    api.import_text(project, old_export)
+    import_text(project, old_export)
     assert holding(data_dir, b"zanzibar") == []
 
     # A ledger that knows only of the purge takes none of it from an old export; one that had it lets it go.
@@ -346,7 +353,7 @@ def test_a_purge_reaches_proposals_runs_job_failures_and_pages(
     ) as third:
         for machine, order in ((other_machine, exports), (third, exports[::-1])):
             for export in order:
-                api.import_text(machine, export)
+                import_text(machine, export)
         assert holding(tmp_path / "other", b"zanzibar") == []
 
 
@@ -367,7 +374,7 @@ def test_the_queue_through_the_command(repo, project):
 
 def test_the_command_rules_on_several_items_or_on_none(repo, project, team):
     remember(project, "Ship on Fridays.", review="draft")
-    api.compile_wiki(project)
+    compile_wiki(project)
     pending = ids(project)
     for wrong, status in (("zz", 1), ("--json", 2)):
         repo.memorix("knowledge", "review", "accept", *pending, wrong, status=status)
@@ -378,7 +385,7 @@ def test_the_command_rules_on_several_items_or_on_none(repo, project, team):
 
 def test_of_several_items_one_that_has_become_moot_is_passed_over(repo, project):
     one, _ = remember(project, *TWINS)
-    [merge] = api.reflect(project)["proposed"]
+    [merge] = reflect(project)["proposed"]
     api.forget(project, one)
     [draft] = remember(project, "Ship on Fridays.", review="draft")
     said = repo.memorix("knowledge", "review", "accept", merge["id"], draft).stdout
@@ -389,6 +396,6 @@ def test_a_forgotten_draft_is_not_said_to_be_approved(project):
     (draft,) = remember(project, POOL[0], review="draft")
     api.forget(project, draft)
     with pytest.raises(MemorixError, match=r"is forgotten.*claim restore"):
-        api.accept(project, draft)
-    api.restore(project, draft)
-    assert api.accept(project, draft)["outcome"] == "accepted"
+        accept(project, draft)
+    restore(project, draft)
+    assert accept(project, draft)["outcome"] == "accepted"

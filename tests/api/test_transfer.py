@@ -4,7 +4,10 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.knowledge.quotes import outline
+from memorix.capture.imports.transfer import import_text
+from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.purge.quotes import outline
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 SIXTY = "Pool.acquire times out after 60 seconds."
@@ -40,25 +43,25 @@ def their_export(*rows):
 def test_an_export_comes_back_identical_with_its_history(project, other_machine):
     first = api.remember(project, THIRTY, tags=["db"], topic_key="timeout")
     linked = api.remember(project, "发票每晚生成。\nSecond line\u2028here.", links=[first["id"]])
-    api.revise(project, first["id"], SIXTY, reason="Raised.")
+    revise(project, first["id"], SIXTY, reason="Raised.")
     api.forget(project, api.remember(project, "A slip of the pen.")["id"], purge=True)
     text = exported(project)
-    assert set(api.import_text(other_machine, text)["counts"]) == {"added"}
-    assert set(api.import_text(other_machine, text)["counts"]) == {"skipped"}
+    assert set(import_text(other_machine, text)["counts"]) == {"added"}
+    assert set(import_text(other_machine, text)["counts"]) == {"skipped"}
     assert exported(other_machine) == text
-    assert api.show(other_machine, linked["id"]) == api.show(project, linked["id"])
+    assert show(other_machine, linked["id"]) == show(project, linked["id"])
 
 
 def test_two_ledgers_merge_to_the_same_state_in_either_direction(project, other_machine):
     shared = api.remember(project, "Invoices go out daily.")["id"]
-    api.import_text(other_machine, exported(project))
+    import_text(other_machine, exported(project))
     for side, timeout, revision in ((project, THIRTY, "by post"), (other_machine, SIXTY, "as PDF files")):
         api.remember(side, timeout)
         api.remember(side, "Never force a push.")
-        api.revise(side, shared, f"Bills are sent {revision}.")
+        revise(side, shared, f"Bills are sent {revision}.")
     ours, theirs = exported(project), exported(other_machine)
-    api.import_text(project, theirs)
-    api.import_text(other_machine, ours)
+    import_text(project, theirs)
+    import_text(other_machine, ours)
 
     def state(side):
         return sorted(
@@ -87,7 +90,7 @@ def test_what_a_newer_release_wrote_is_kept_and_changes_nothing(project, other_m
         {"type": "lesson-plan", "id": "p1", "patch": ["a"]},
     ]
     records.insert(0, header | {"records": len(records)})
-    api.import_text(other_machine, "\n".join(map(json.dumps, records)))
+    import_text(other_machine, "\n".join(map(json.dumps, records)))
     assert standing(other_machine) == {THIRTY: "active"}
     assert list(map(json.loads, api.export_ledger(other_machine))) == records
 
@@ -104,20 +107,20 @@ def test_what_a_newer_release_wrote_is_kept_and_changes_nothing(project, other_m
 def test_a_damaged_export_is_refused_whole(project, other_machine, damage, advice):
     api.remember(project, THIRTY)
     with pytest.raises(MemorixError, match=advice):
-        api.import_text(other_machine, damage(exported(project)))
+        import_text(other_machine, damage(exported(project)))
     assert len(list(api.export_ledger(other_machine))) == 1
 
 
 def test_lines_are_stored_as_if_remembered_and_only_once(project):
-    done = api.import_text(project, LINES, "notes.jsonl")
+    done = import_text(project, LINES, "notes.jsonl")
     [warning] = done["warnings"]
     assert "line 3" in warning and "app/exporter.py" in warning
     assert [claim["freshness"] for claim in api.check(project)["claims"]] == ["current", "unanchored", "gone"]
     api.forget(project, "2")
     before = exported(project)
-    assert api.import_text(project, LINES, "renamed.jsonl")["counts"] == {"skipped": 3}
+    assert import_text(project, LINES, "renamed.jsonl")["counts"] == {"skipped": 3}
     assert exported(project) == before
-    assert api.import_text(project, json.dumps({"text": SIXTY}) + LINES)["counts"] == {
+    assert import_text(project, json.dumps({"text": SIXTY}) + LINES)["counts"] == {
         "skipped": 3,
         "conflict": 1,
     }
@@ -153,7 +156,7 @@ def test_lines_are_read_however_they_were_saved(project, tmp_path, saved):
 )
 def test_one_bad_line_is_named_and_nothing_is_stored(project, line, advice):
     with pytest.raises(MemorixError, match=f"{advice}.* Nothing was stored"):
-        api.import_text(project, LINES + line)
+        import_text(project, LINES + line)
     assert standing(project) == {}
 
 
@@ -169,9 +172,9 @@ def test_the_typescript_export_comes_over_once_and_a_later_one_revises(project):
         "commitHash": "58b04941",
     }
     done = {"id": 2, "title": "Write the upgrade guide", "status": "resolved"}
-    counts = api.import_text(project, their_export(row, done))["counts"]
+    counts = import_text(project, their_export(row, done))["counts"]
     assert counts == {"stored": 2, "archived": 1}
-    shown = api.show(project, "1")
+    shown = show(project, "1")
     assert shown["text"] == "Keep a pool.\nConnecting takes a whole second.\nSize: 10"
     assert (shown["kind"], shown["alternatives"], shown["freshness"]) == (
         "reasoning",
@@ -180,15 +183,15 @@ def test_the_typescript_export_comes_over_once_and_a_later_one_revises(project):
     )
     assert (shown["observed_at"][:10], shown["evidence"][1]["locator"]) == ("2026-05-01", "58b04941")
     before = exported(project)
-    api.import_text(project, their_export(row, done))
+    import_text(project, their_export(row, done))
     assert exported(project) == before
 
     later = row | {"facts": ["Size: 20"], "revisionCount": 2}
-    assert api.import_text(project, their_export(later))["counts"]["revised"] == 1
+    assert import_text(project, their_export(later))["counts"]["revised"] == 1
     [text] = standing(project)
     assert text.endswith("Size: 20")
     api.forget(project, "3", purge=True)
-    api.import_text(project, their_export(row, later))
+    import_text(project, their_export(row, later))
     assert standing(project) == {}
     assert "whole second" not in exported(project)
 
@@ -197,24 +200,24 @@ def test_the_typescript_export_comes_over_once_and_a_later_one_revises(project):
 def test_a_purged_line_stays_out_of_a_later_import_that_still_brings_new_lines(
     project, other_machine, purged
 ):
-    api.import_text(project, LINES, "notes.jsonl")
+    import_text(project, LINES, "notes.jsonl")
     for number in purged:
         api.forget(project, number, purge=True)
     before = standing(project)
-    api.import_text(other_machine, exported(project))
+    import_text(other_machine, exported(project))
     for side in (project, other_machine):
-        done = api.import_text(side, LINES + json.dumps({"text": "Never force a push."}), "notes.jsonl")
+        done = import_text(side, LINES + json.dumps({"text": "Never force a push."}), "notes.jsonl")
         assert (done["counts"]["left out"], len(done["warnings"])) == (len(purged), len(purged))
         assert standing(side) == before | {"Never force a push.": "active"}
 
 
 def test_what_a_purge_keeps_of_a_line_is_the_same_for_many_others(project):
-    api.import_text(project, json.dumps({"text": "The door opens with 4815."}), "notes.jsonl")
+    import_text(project, json.dumps({"text": "The door opens with 4815."}), "notes.jsonl")
     api.forget(project, "1", purge=True)
     (mark,) = [record["id"] for record in map(json.loads, api.export_ledger(project)) if "source" in record]
 
     assert sum(outline(f"The door opens with {pin:04}.") == mark for pin in range(10_000)) > 20
-    assert api.import_text(project, json.dumps({"text": "Never force a push."}))["counts"] == {"stored": 1}
+    assert import_text(project, json.dumps({"text": "Never force a push."}))["counts"] == {"stored": 1}
 
 
 GRAPH = [
@@ -232,7 +235,7 @@ GRAPH = [
 
 def test_the_reference_servers_graph_comes_over_once_and_is_not_taken_for_checked(project):
     text = "\n".join(map(json.dumps, GRAPH))
-    assert api.import_text(project, text, "memory.jsonl")["message"].splitlines() == [
+    assert import_text(project, text, "memory.jsonl")["message"].splitlines() == [
         "Entities: 2 stored.",
         "Entities' observations: 2 stored.",
         "Relations: 2 stored.",
@@ -244,7 +247,7 @@ def test_the_reference_servers_graph_comes_over_once_and_is_not_taken_for_checke
     assert "Ada works on billing." in served and not any("is an entity" in text for text in served)
     before = exported(project)
     as_read = json.dumps({"entities": GRAPH[:2], "relations": GRAPH[2:]})
-    assert api.import_text(project, as_read)["counts"] == {"skipped": 6}
+    assert import_text(project, as_read)["counts"] == {"skipped": 6}
     assert exported(project) == before
 
 
@@ -253,5 +256,5 @@ def test_the_reference_servers_graph_comes_over_once_and_is_not_taken_for_checke
 )
 def test_a_bad_line_of_a_graph_stores_nothing(project, line, advice):
     with pytest.raises(MemorixError, match=f"line 5: .*{advice}.* Nothing was stored"):
-        api.import_text(project, "\n".join(map(json.dumps, [*GRAPH, line])))
+        import_text(project, "\n".join(map(json.dumps, [*GRAPH, line])))
     assert standing(project) == {}

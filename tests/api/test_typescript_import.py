@@ -9,7 +9,13 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.api.graph import load_graph
+from memorix.capture.conversations.checkpointing import list_checkpoints
+from memorix.capture.ingest.origins import remove_origin
+from memorix.compat.graph_operations import load_graph
+from memorix.knowledge.claims.curating import confirm, restore
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.workspace.workflows.operations import workflow_show
+from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
 
 OURS = "acme/app"
 THEN = "2026-05-01T08:00:00.000Z"
@@ -167,7 +173,7 @@ def test_everything_comes_over_or_is_accounted_for(project, theirs):
     assert done["other_projects"] == {"other/app": 1}
     assert "- team_tasks, 1: Memorix doesn't orchestrate agents." in done["message"]
 
-    shown = {number: api.show(project, number) for number in ("4", "7", "8", "9", "10", "u1")}
+    shown = {number: show(project, number) for number in ("4", "7", "8", "9", "10", "u1")}
     assert (shown["4"]["kind"], shown["4"]["status"], shown["4"]["observed_at"]) == (
         "mini-skill",
         "active",
@@ -177,15 +183,15 @@ def test_everything_comes_over_or_is_accounted_for(project, theirs):
     assert (shown["9"]["retired"], shown["10"]["review"]) == ("archived", "draft")
     assert shown["u1"]["text"] == "Prefers tabs."
 
-    new, old = api.show(project, NEW), api.show(project, OLD)
+    new, old = show(project, NEW), show(project, OLD)
     assert (new["text"], new["status"], old["status"]) == ("pool has size 10", "active", "superseded")
     assert (new["anchors"][0]["anchor"], new["evidence"][1]["relation"]) == ("app/db.py", "supports")
     assert "reviewed: Read the config." in new["history"][-1]["reason"]
     assert new["id"] in project.workspace().file("pages/pool.md").read_text()
     assert not [one for one in api.lint_wiki(project)["findings"] if one["severity"] == "error"]
-    [run] = api.workflow_runs(project, "ship")["runs"]
+    [run] = workflow_runs(project, "ship")["runs"]
     assert (run["task"], run["outcome"]) == ("Ship 1.0", "failed")
-    assert {one["summary"] for one in api.list_checkpoints(project)} == {"Tuned it.", "Half way."}
+    assert {one["summary"] for one in list_checkpoints(project)} == {"Tuned it.", "Half way."}
     assert [claim.text for claim in load_graph(project).relations] == ["pool connects to postgres."]
     assert api.import_file(project, theirs, whole_graph=True)["kinds"]["relations"]["stored"] == 1
 
@@ -195,7 +201,7 @@ def test_a_second_import_changes_nothing_and_undoes_nothing(project, theirs):
     api.forget(project, "7")
     api.forget(project, "4", purge=True)
     api.forget(project, load_graph(project).relations[0].id, purge=True)
-    api.restore(project, "9")
+    restore(project, "9")
     workspace = project.workspace().root
     (workspace / "workflows/ship.md").unlink()
     before = exported(project), files_in(workspace)
@@ -207,7 +213,7 @@ def test_a_second_import_changes_nothing_and_undoes_nothing(project, theirs):
 def test_all_that_came_is_one_origin_that_can_be_removed(project, theirs):
     api.remember(project, "Invoices go out daily.")
     api.import_file(project, everything(theirs))
-    api.remove_origin(project, "typescript-memorix")
+    remove_origin(project, "typescript-memorix")
     assert list(checked(project)) == ["Invoices go out daily."]
 
 
@@ -228,7 +234,7 @@ def test_a_versioned_workspace_is_found_in_a_project_that_has_moved(project, rep
         "projectRoot": "/old/app",
     }
     api.import_file(project, data_directory(theirs, knowledge_workspaces=[row]))
-    assert api.workflow_show(project, "ship")["title"] == "Ship"
+    assert workflow_show(project, "ship")["title"] == "Ship"
     assert repo.git("status", "--porcelain") == ""
 
 
@@ -245,7 +251,7 @@ def test_a_lost_workflow_is_written_from_its_row_and_a_lost_page_is_counted(proj
         knowledge_workflows=[{"workspaceId": "w", "sourcePath": "workflows/ship.md", "specJson": spec}],
     )
     assert api.import_file(project, theirs)["kinds"] == {"pages": {"left out": 1}, "workflows": {"copied": 1}}
-    assert "Tag it." in api.workflow_show(project, "ship")["message"]
+    assert "Tag it." in workflow_show(project, "ship")["message"]
 
 
 def test_a_live_database_is_read_with_its_log_and_not_a_byte_is_written(project, theirs):
@@ -303,7 +309,7 @@ def test_a_number_that_is_taken_is_reported_and_costs_no_other_its_own(project, 
     rows = [observation(1, "First there"), observation(2, "Second there"), observation(3, "Third there")]
     [warning] = api.import_file(project, data_directory(theirs, observations=rows))["warnings"]
     assert "#1 is now #4" in warning
-    assert [api.show(project, number)["text"] for number in "234"] == [
+    assert [show(project, number)["text"] for number in "234"] == [
         "Second there",
         "Third there",
         "First there",
@@ -334,8 +340,8 @@ def test_an_old_memory_is_judged_from_the_code_of_its_day(project, repo, theirs)
     assert list(checked(project).values()) == ["changed", "current", "gone", "current", "current", "unknown"]
     cautions = api.context(project, "How long does Pool.acquire wait? 30 seconds?")["cautions"]
     assert any("`30` became `60`" in one["text"] and "Wait longer" in one["text"] for one in cautions)
-    api.confirm(project, "6")
-    assert api.show(project, "6")["freshness"] == "current"
+    confirm(project, "6")
+    assert show(project, "6")["freshness"] == "current"
 
 
 def test_a_code_references_hash_proves_that_a_file_is_as_it_was_seen(project, repo, theirs):
@@ -372,7 +378,7 @@ def test_a_secret_in_its_data_reaches_none_of_our_files(project, theirs, data_di
     secret = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     row = observation(1, f"The token is {secret}", facts=[secret], progress=secret)
     api.import_file(project, data_directory(theirs, observations=[row]))
-    assert "The token is" in api.show(project, "1")["text"]
+    assert "The token is" in show(project, "1")["text"]
     assert not any(secret.encode() in content for content, _ in files_in(data_dir).values())
 
 

@@ -5,7 +5,14 @@ import json
 import pytest
 
 from memorix import api
-from memorix.knowledge.drift import drift
+from memorix.capture.imports.transfer import import_text
+from memorix.knowledge.claims import curating
+from memorix.knowledge.claims.browsing import browse_claims
+from memorix.knowledge.claims.curating import confirm, resolve, restore
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.index.drift import drift
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import accept, review_queue
 
 POOL = """\
 class Pool:
@@ -48,7 +55,7 @@ def told(project, task=TASK):
     workset = api.context(project, task)
     known = [claim["text"] for claim in workset["claims"]]
     assert workset["cautions"] == []
-    for listing in (api.check(project), api.search(project, "timeout"), api.browse_claims(project)):
+    for listing in (api.check(project), api.search(project, "timeout"), browse_claims(project)):
         assert [(one["text"], one["freshness"]) for one in listing["claims"]] == [
             (text, "current") for text in known
         ]
@@ -56,25 +63,25 @@ def told(project, task=TASK):
 
 
 def revise(project, id_):
-    api.revise(project, id_, FIVE)
+    curating.revise(project, id_, FIVE)
 
 
 def confirm_then_revise(project, id_):
-    api.confirm(project, id_, reason="Not looked at closely.")
-    api.revise(project, id_, FIVE)
+    confirm(project, id_, reason="Not looked at closely.")
+    curating.revise(project, id_, FIVE)
 
 
 def revise_twice(project, id_):
-    api.revise(project, api.revise(project, id_, "The pool waits five seconds.")["id"], FIVE)
+    curating.revise(project, curating.revise(project, id_, "The pool waits five seconds.")["id"], FIVE)
 
 
 def store_and_rule(project, id_):
-    api.resolve(project, api.remember(project, FIVE)["id"], "It was lowered.")
+    resolve(project, api.remember(project, FIVE)["id"], "It was lowered.")
 
 
 def store_and_review(project, id_):
     new = api.remember(project, FIVE)["id"]
-    api.accept(project, api.review_queue(project)["items"][0]["id"], keep=new)
+    accept(project, review_queue(project)["items"][0]["id"], keep=new)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +109,7 @@ def test_events_that_do_not_say_what_they_outdate_are_read_by_their_anchors(
     records = [json.loads(line) for line in api.export_ledger(project)]
     bare = [{name: value for name, value in one.items() if name not in ("on", "outdated")} for one in records]
     other = open_project(repo, environ={"MEMORIX_DATA_DIR": str(tmp_path / "other"), "MEMORIX_WORKER": "off"})
-    api.import_text(other, "\n".join(map(json.dumps, bare)))
+    import_text(other, "\n".join(map(json.dumps, bare)))
     assert bare != records and told(other) == [THIRTY]
 
 
@@ -121,18 +128,18 @@ def test_a_conflict_that_a_branch_opened_is_none_on_main(project, repo, thirty):
 
 
 def test_confirming_on_either_side_takes_nothing_from_the_other(project, repo, thirty):
-    api.confirm(project, thirty, reason="Units of six.")
+    confirm(project, thirty, reason="Units of six.")
     leave(repo)
     assert told(project) == [THIRTY]
     repo.commit("More", {"notes.txt": "x"})
-    api.confirm(project, thirty, evidence=["commit:HEAD"])
+    confirm(project, thirty, evidence=["commit:HEAD"])
     repo.git("checkout", "-q", "quick")
     assert told(project) == [THIRTY]
 
 
 def test_a_claim_that_a_branch_tied_to_a_new_name_is_still_current_on_main(project, repo, thirty):
     repo.replace("pool.py", "__init__", "setup")
-    api.confirm(project, thirty, ["pool.py::Pool.setup"])
+    confirm(project, thirty, ["pool.py::Pool.setup"])
     leave(repo)
     assert told(project) == [THIRTY]
 
@@ -149,25 +156,25 @@ def test_a_claim_retired_with_its_code_stays_on_main_until_it_is_retired_there(p
 def test_a_correction_that_no_change_of_code_caused_holds_everywhere(project, repo):
     wrong = api.remember(project, "Pool.__init__ sets no timeout.")["id"]
     repo.git("checkout", "-qb", "other")
-    api.revise(project, wrong, THIRTY)
+    curating.revise(project, wrong, THIRTY)
     leave(repo)
     assert told(project) == [THIRTY]
 
 
 def test_the_wording_that_was_set_aside_can_be_opened_and_restored(project, repo, thirty):
-    new = api.revise(project, thirty, "The timeout is short.")["id"]
+    new = curating.revise(project, thirty, "The timeout is short.")["id"]
     leave(repo)
-    shown = api.show(project, new)
+    shown = show(project, new)
     assert (shown["status"], shown["successor"], shown["set_aside"]) == ("superseded", thirty, True)
-    api.restore(project, new)
+    restore(project, new)
     assert [claim["id"] for claim in api.check(project)["claims"]] == [new]
 
 
 def test_code_that_flips_back_gets_the_latest_words_for_it(project, repo, thirty):
-    five = api.revise(project, thirty, FIVE)["id"]
+    five = curating.revise(project, thirty, FIVE)["id"]
     repo.replace("pool.py", "5", "30")
     latest = "The timeout of Pool.__init__ is 30 seconds again."
-    api.revise(project, five, latest)
+    curating.revise(project, five, latest)
     assert told(project) == [latest]
 
 
@@ -175,7 +182,7 @@ def test_a_private_page_states_the_wording_of_its_checkout(project, repo, thirty
     revise(project, thirty)
     leave(repo)
     api.init_workspace(project)
-    api.compile_wiki(project)
+    compile_wiki(project)
     pages = "".join(path.read_text("utf-8") for path in project.workspace().root.glob("pages/**/*.md"))
     assert "30 seconds" in pages and "of 5 seconds" not in pages
 
@@ -184,7 +191,7 @@ def test_a_branchs_revision_of_a_note_on_a_whole_file_stays_there(project, repo)
     old = api.remember(project, "Uploads are compressed.", ["upload.py"])["id"]
     repo.git("checkout", "-qb", "raw")
     repo.replace("upload.py", "pack(data)", "data")
-    api.revise(project, old, "Uploads are sent as they are.")
+    curating.revise(project, old, "Uploads are sent as they are.")
     leave(repo)
     assert [(one["id"], one["freshness"]) for one in api.check(project)["claims"]] == [(old, "current")]
 
@@ -227,9 +234,9 @@ def test_any_other_note_names_its_branch_until_that_is_merged(project, repo, anc
     repo.commit("Meanwhile", {"notes.txt": "x"})
     assert "from unmerged branch queue" in api.context(project, "Where do jobs wait in Redis?")["prompt"]
     assert "from unmerged branch queue" in repo.memorix("search", "redis").stdout
-    assert api.browse_claims(project)["claims"][0]["branch"] == "queue"
+    assert browse_claims(project)["claims"][0]["branch"] == "queue"
     api.init_workspace(project)
-    api.compile_wiki(project)
+    compile_wiki(project)
     pages = project.workspace().root.glob("pages/**/*.md")
     assert any("From unmerged branch queue" in page.read_text("utf-8") for page in pages)
     repo.git(*merge)

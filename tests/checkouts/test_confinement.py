@@ -12,6 +12,11 @@ from mcp import Client
 
 from memorix import api
 from memorix.core.errors import MemorixError
+from memorix.health.doctor import diagnose
+from memorix.knowledge.documents.operation import check_documents
+from memorix.knowledge.workspace.pages.operations import compile_wiki, show_page
+from memorix.knowledge.workspace.review.operations import accept, review_queue
+from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_import, workflow_new
 from memorix.surfaces.dashboard.operations import OPERATIONS
 from memorix.surfaces.mcp import build_server, resources
 
@@ -66,7 +71,7 @@ def clone(make_repo, tmp_path, monkeypatch):
     )
     with api.Project(repo.root) as project:
         api.init_workspace(project, "kb")
-        api.workflow_new(project, ["bugfix"])
+        workflow_new(project, ["bugfix"])
         claim = api.remember(project, "acquire waits 30 s.", anchors=["src/pool.py::acquire"])
         api.share(project, [claim["id"]])
     repo.commit(files={"kb/pages/pool.md": PAGE.format("page:pool")})
@@ -82,17 +87,17 @@ def use(project):
     attempt(api.context, project, "Fix the bug: acquire hangs in src/pool.py")
     claim = attempt(api.remember, project, "Release first, in src/pool.py.")
     attempt(api.share, project, [claim["id"]] if claim else [])
-    for operation in (api.ingest, api.compile_wiki, api.workflow_import, api.workflow_new, api.lint_wiki):
+    for operation in (api.ingest, compile_wiki, workflow_import, workflow_new, api.lint_wiki):
         attempt(operation, project)
-    for item in (attempt(api.review_queue, project) or {"items": []})["items"]:
-        attempt(api.accept, project, item["id"])
-    attempt(api.workflow_apply, project, "bugfix", "claude")
+    for item in (attempt(review_queue, project) or {"items": []})["items"]:
+        attempt(accept, project, item["id"])
+    attempt(workflow_apply, project, "bugfix", "claude")
     attempt(api.ingest, project, ["docs", "AGENTS.md"])
-    attempt(api.check_documents, project, ["AGENTS.md"])
-    attempt(api.check_documents, project, ["."])
+    attempt(check_documents, project, ["AGENTS.md"])
+    attempt(check_documents, project, ["."])
     attempt(api.check, project)
     attempt(api.forget, project, claim["id"] if claim else "1", purge=True)
-    api.diagnose(project.root, fix=True)
+    diagnose(project.root, fix=True)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +143,7 @@ def test_no_argument_names_a_file_outside(clone, make_repo, open_project, watch)
         for run, argument in routes:
             if run != OPERATIONS["revise"].run:
                 attempt(run, project, **{argument: name})
-        for operation in (api.show_page, api.workflow_apply, api.init_workspace):
+        for operation in (show_page, workflow_apply, api.init_workspace):
             with pytest.raises(MemorixError):
                 operation(project, name if operation != api.init_workspace else str(outside))
         with pytest.raises(MemorixError):
@@ -164,7 +169,7 @@ def test_no_committed_file_names_a_file_outside(clone, make_repo, open_project, 
     touched = watch()
     project = open_project(clone)
     use(project)
-    attempt(api.workflow_apply, project, "../../../outside/flow", "claude")
+    attempt(workflow_apply, project, "../../../outside/flow", "claude")
     assert touched == []
     assert sorted(file.name for file in outside.iterdir()) == ["note.md", "pool.py"]
     (outside / "note.md").read_bytes()

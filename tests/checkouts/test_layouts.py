@@ -8,6 +8,7 @@ import pytest
 
 from memorix import api
 from memorix.core.errors import MemorixError
+from memorix.knowledge.documents.operation import check_documents
 
 POOL = "def acquire(pool, timeout=30):\n    return pool.take(timeout, retries=3)\n"
 CART = "def total(cart):\n    return sum(line.price for line in cart.lines)\n"
@@ -317,11 +318,11 @@ def test_documents_pages_and_workflows_may_name_what_is_not_checked_out(make_rep
     assert api.ingest(project)["claims"]
     claims = len(states(project))
     repo.git("sparse-checkout", "set", "shop", "kb")
-    assert api.check_documents(project, ["AGENTS.md"])["findings"] == []
+    assert check_documents(project, ["AGENTS.md"])["findings"] == []
     assert [one for one in api.lint_wiki(project)["findings"] if "db/pool.py" in one["message"]] == []
     assert api.ingest(project)["counts"]["retired"] == 0
     assert len(states(project)) == claims
     repo.git("sparse-checkout", "disable")
     repo.git("rm", "-rq", "db")
-    assert len(api.check_documents(project, ["AGENTS.md"])["findings"]) >= 3
+    assert len(check_documents(project, ["AGENTS.md"])["findings"]) >= 3
     assert len([one for one in api.lint_wiki(project)["findings"] if "db/pool.py" in one["message"]]) >= 3

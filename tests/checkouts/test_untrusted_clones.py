@@ -10,6 +10,7 @@ from contextlib import suppress
 import pytest
 
 from memorix import api
+from memorix.health.doctor import diagnose
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the traps are shell scripts and symbolic links")
 
@@ -52,7 +53,7 @@ def use(repo):
         assert api.context(project, "acquire hangs")["start"]
         assert "changed" in [claim["freshness"] for claim in api.check(project)["claims"]]
         api.ingest(project)
-    api.diagnose(repo.root)
+    diagnose(repo.root)
 
 
 def ran(marks):

@@ -9,6 +9,9 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from memorix import api
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import accept, review_queue
+from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_import, workflow_list
 from memorix.surfaces.hooks.messages import native
 
 POOL = "def acquire(pool, timeout=30):\n    return pool.take(timeout)\n"
@@ -66,12 +69,12 @@ def test_every_file_that_we_write_can_be_checked_out_on_windows(make_repo, open_
         for fact in ("blocks while the pool is empty", "is measured by the watchdog", "logs nothing"):
             api.remember(project, f"take{n} {fact}.", anchors=[f"{name}::take{n}"], tags=["PRN", "a|b"])
     api.share(project, [claim["id"] for claim in api.check(project)["claims"]])
-    api.compile_wiki(project)
-    for item in api.review_queue(project, limit=100)["items"]:
-        api.accept(project, item["id"])
-    api.workflow_import(project)
-    for workflow in api.workflow_list(project)["workflows"]:
-        api.workflow_apply(project, workflow["id"], "claude")
+    compile_wiki(project)
+    for item in review_queue(project, limit=100)["items"]:
+        accept(project, item["id"])
+    workflow_import(project)
+    for workflow in workflow_list(project)["workflows"]:
+        workflow_apply(project, workflow["id"], "claude")
     written = repo.git("ls-files", "-z", "--others").strip("\0").split("\0")
     assert all(
         any(part in path for path in written) for part in ("pages/", "events/", "kb/workflows/", "skills/")

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 import pytest
 
 from memorix import api, evaluation
-from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.tokens import estimate_tokens
 from memorix.evaluation.spec import Kind, Task, read_spec
+from memorix.project import Project
 
 FIXTURES = ["deleted-symbol", "dirty-worktree", "docs-only", "go", "incomplete-scan", "python", "typescript"]
 STORY = """

@@ -6,6 +6,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memorix import api
+from memorix.jobs.control import run_jobs
+from memorix.knowledge.claims.archive import archive
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.listing import list_claims
+from memorix.knowledge.claims.operations import served
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import review_queue
 from memorix.surfaces.failures import describe
 
 PAGE = 4096
@@ -27,16 +34,16 @@ def pages_after_the_first(content):
 )
 def test_everything_but_the_ledger_mends_itself(shop, open_project, data_dir, damage):
     with api.Project(shop.root) as project:
-        api.compile_wiki(project)
+        compile_wiki(project)
     for file in data_dir.rglob("*"):
         precious = {"ledger.db", "workspace", "aliases.json"} & set(file.relative_to(data_dir).parts)
         if file.is_file() and not precious:
             file.write_bytes(damage(file.read_bytes()))
     project = open_project(shop)
     assert shop.served(project) == shop.served(project) == shop.whole
-    assert api.served(project)["served"]
+    assert served(project)["served"]
     api.remember(project, "render_invoice leaves out the tax.")
-    jobs = api.run_jobs(project)
+    jobs = run_jobs(project)
     assert (jobs["failures"], {job["state"] for job in jobs["jobs"]}) == ([], {"done"})
     assert [claim["freshness"] for claim in api.check(project)["claims"]] == ["current"] * 2
 
@@ -57,13 +64,13 @@ def test_damage_that_is_met_in_a_large_index_costs_one_call_at_most(shop, monkey
                 opened.write(b"\xff" * PAGE)
     try:
         with api.Project(shop.root) as project:
-            api.show(project, "1")
+            show(project, "1")
     except sqlite3.DatabaseError as error:
         assert "try again" in describe(error)
     with api.Project(shop.root) as project:
-        assert api.show(project, "1")["text"] == shop.claim
+        assert show(project, "1")["text"] == shop.claim
         assert shop.served(project) == shop.served(project) == shop.whole
-        assert api.served(project)["served"]
+        assert served(project)["served"]
 
 
 def test_damage_to_any_one_page_of_the_claim_index_is_mended(shop):
@@ -73,9 +80,9 @@ def test_damage_to_any_one_page_of_the_claim_index_is_mended(shop):
         index.write_bytes(content[:at] + b"\xff" * PAGE + content[at + PAGE :])
         with api.Project(shop.root) as project:
             assert shop.served(project) == shop.whole
-            assert api.show(project, "1")["text"] == shop.claim
-            assert len(api.list_claims(project)["claims"]) == 1
-            assert not api.review_queue(project)["items"]
+            assert show(project, "1")["text"] == shop.claim
+            assert len(list_claims(project)["claims"]) == 1
+            assert not review_queue(project)["items"]
 
 
 @pytest.mark.parametrize(
@@ -116,11 +123,11 @@ def test_a_clock_that_jumps_archives_nothing_early_and_stops_no_ageing(make_repo
     assert [claim["id"] for claim in api.context(project, "When do invoices go out?")["claims"]] == [new]
     jump = timedelta(0)
     assert [(claim["id"], claim["status"]) for claim in api.check(project)["claims"]] == [(new, "active")]
-    assert api.show(project, old)["retired"] == "superseded"
+    assert show(project, old)["retired"] == "superseded"
     assert not project.memory.usage.just_served(project.memory.get(new))
     work(58)
-    api.archive(project)
-    assert api.show(project, new)["retired"] is None
+    archive(project)
+    assert show(project, new)["retired"] is None
     work(2)
-    api.archive(project)
-    assert api.show(project, new)["retired"] == "archived"
+    archive(project)
+    assert show(project, new)["retired"] == "archived"

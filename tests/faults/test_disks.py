@@ -19,9 +19,13 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.api.backups import back_up, restore_backup
-from memorix.api.health import attention
 from memorix.core import files
+from memorix.health.doctor import diagnose
+from memorix.health.status import attention
+from memorix.jobs.control import run_jobs
+from memorix.knowledge.backups import back_up, restore_backup
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.surfaces.hooks import process
 from memorix.surfaces.hooks.handling import handle
 from memorix.surfaces.hooks.messages import read_event
@@ -177,10 +181,10 @@ def test_all_private_data_is_its_owners_alone(shop, open_project, data_dir, tmp_
         api.index(project)
         api.remember(project, shop.claim, kind="decision")
         api.remember(project, "Sign every commit.", scope="user")
-        api.workflow_new(project)
-        api.compile_wiki(project)
+        workflow_new(project)
+        compile_wiki(project)
         shop.served(project)
-        api.run_jobs(project)
+        run_jobs(project)
         back_up(project, tmp_path / "drive")
         restore_backup(project, tmp_path / "drive")
     finally:
@@ -215,9 +219,9 @@ def test_doctor_names_what_is_read_only(shop, tmp_path, data_dir, part):
     def work():
         if not os.getuid():
             os.setuid(NOBODY)
-        return {one["name"]: one for one in api.diagnose(shop.root, fix=True)["checks"] if not one["ok"]}
+        return {one["name"]: one for one in diagnose(shop.root, fix=True)["checks"] if not one["ok"]}
 
-    assert api.diagnose(shop.root)["ok"]  # which also imports what the child may not be allowed to read
+    assert diagnose(shop.root)["ok"]  # which also imports what the child may not be allowed to read
     places = {"data": data_dir, "the project's data": shop.home, "ledger": shop.home / "ledger.db"}
     hand_over(tmp_path, lambda path: path.is_relative_to(places.get(part, shop.root)))
     failing = in_child(work)

@@ -8,11 +8,12 @@ from contextlib import ExitStack, closing
 import pytest
 
 from memorix import api
+from memorix.knowledge.workspace.pages.operations import compile_wiki
 
 
 def test_reading_takes_no_write_lock_even_to_open_the_files(shop, data_dir, monkeypatch):
     with api.Project(shop.root) as project:
-        api.compile_wiki(project)
+        compile_wiki(project)
     shop.repo.write({"app/new.py": "def fresh(): pass\n"})
     monkeypatch.setattr("memorix.store.sqlite.BUSY_SECONDS", 0)  # so that wanting one is an error
     with ExitStack() as held:

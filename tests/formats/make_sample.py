@@ -13,7 +13,16 @@ from pathlib import Path
 from test_samples import NOW, accept_pages, commit, readings, records
 
 from memorix import api
-from memorix.api.evidence import record_test
+from memorix.capture.conversations.checkpointing import save_checkpoint
+from memorix.capture.conversations.test_runs import record_test
+from memorix.capture.imports.transfer import import_text
+from memorix.knowledge.claims.archive import archive
+from memorix.knowledge.claims.curating import confirm, dispute, pin, remove_source, resolve, restore
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import reject
+from memorix.knowledge.workspace.workflows.operations import workflow_new
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run
 
 POOL = """class Pool:
     def acquire(self):
@@ -79,13 +88,13 @@ def live(project, teammate, clock, notes):
     for _ in range(60):
         clock.now += timedelta(days=1)
         api.context(project, "hello")
-    api.archive(project)
-    api.restore(project, idle[0])
+    archive(project)
+    restore(project, idle[0])
 
     api.init_workspace(project, "docs/knowledge")
     api.ingest(project)
     api.import_file(project, notes)
-    api.import_text(project, "\n".join(map(json.dumps, GRAPH)), "memory.jsonl")
+    import_text(project, "\n".join(map(json.dumps, GRAPH)), "memory.jsonl")
     api.forget(project, api.search(project, NOTES[1])["claims"][0]["id"], purge=True)
     changed = said("Pool.acquire times out after 30 seconds.", evidence=["commit:HEAD"])
     moved = said("round_total rounds down to five cents.", kind="decision", alternatives=["Round half up"])
@@ -101,40 +110,40 @@ def live(project, teammate, clock, notes):
         stale_after="2027-12-01",
     )
     kept = said("render_invoice leaves out the tax.", evidence=["document:AGENTS.md"])
-    api.confirm(project, kept, reason="Read it again.")
-    api.remove_source(project, api.show(project, kept)["evidence"][0]["id"], reason="It was hearsay.")
-    api.pin(project, said("Never force a push."))
-    api.pin(project, api.pin(project, kept)["id"], False)
+    confirm(project, kept, reason="Read it again.")
+    remove_source(project, show(project, kept)["evidence"][0]["id"], reason="It was hearsay.")
+    pin(project, said("Never force a push."))
+    pin(project, pin(project, kept)["id"], False)
     said("Exports go by courier.", topic_key="exports")
     revised = said("Exports go by post.", topic_key="exports")
-    api.restore(project, api.forget(project, revised)["id"])
+    restore(project, api.forget(project, revised)["id"])
     api.forget(project, said("The office has a fax."), reason="It was sold.")
     said("The upload limit is 5 MB.")
     said("The upload limit is 10 MB.")
     said("Sessions expire after 2 days.")
-    api.resolve(project, said("Sessions expire after 7 days."), "It was measured.")
-    api.dispute(project, said("Backups are tested weekly."), "The last test was in March.")
+    resolve(project, said("Sessions expire after 7 days."), "It was measured.")
+    dispute(project, said("Backups are tested weekly."), "The last test was in March.")
     said("Couriers may be tipped.", review="draft")
-    api.reject(project, said("Nobody reads the logs.", review="draft"), reason="Some do.")
+    reject(project, said("Nobody reads the logs.", review="draft"), reason="Some do.")
 
     api.share(project, [changed, moved, revised])
     api.share(teammate, [api.remember(teammate, "Refunds need a receipt.", kind="decision")["id"]])
-    api.workflow_new(project, ["bugfix"])
+    workflow_new(project, ["bugfix"])
     accept_pages(project)
     page = project.root / "docs/knowledge/pages/decisions.md"
     page.write_bytes(page.read_bytes() + b"\nWritten by a person.\n")
 
-    run = api.workflow_run(project, "bugfix", "Fix the deadlock", phases=["reproduce"])
+    run = workflow_run(project, "bugfix", "Fix the deadlock", phases=["reproduce"])
     gates = [gate["gate"] for gate in run["gates"]]
-    api.workflow_run(project, "bugfix", failed=gates[:1], outcome="failed", failure_reason="It still hangs.")
-    api.workflow_run(project, "bugfix", "Fix the deadlock for good", passed=gates, outcome="passed")
+    workflow_run(project, "bugfix", failed=gates[:1], outcome="failed", failure_reason="It still hangs.")
+    workflow_run(project, "bugfix", "Fix the deadlock for good", passed=gates, outcome="passed")
     record_test(project, "pytest -q", "passed", "1 passed", "claude")
-    api.save_checkpoint(project, "c1", agent="claude", task="Speed up Pool.acquire", files=["shop/pool.py"])
+    save_checkpoint(project, "c1", agent="claude", task="Speed up Pool.acquire", files=["shop/pool.py"])
 
     commit(project.root, HISTORY[-1])
     api.ingest(project)
-    rejected, *_ = api.compile_wiki(project)["proposed"].values()
-    api.reject(project, rejected, reason="Not now.")
+    rejected, *_ = compile_wiki(project)["proposed"].values()
+    reject(project, rejected, reason="Not now.")
 
 
 def main(name, folder):

@@ -11,6 +11,12 @@ from pathlib import Path
 import pytest
 
 from memorix import api
+from memorix.capture.conversations.checkpointing import list_checkpoints
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.workspace.pages.operations import compile_wiki, list_pages
+from memorix.knowledge.workspace.review.operations import accept, review_queue
+from memorix.knowledge.workspace.workflows.operations import workflow_list
+from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
 
 SAMPLES = sorted((Path(__file__).parent / "samples").glob("*"))
 NOW = datetime(2027, 6, 1, tzinfo=UTC)
@@ -33,9 +39,9 @@ def commit(root, step):
 
 
 def accept_pages(project):
-    api.compile_wiki(project)
-    while pages := api.review_queue(project, "page")["items"]:  # accepting one may settle the index's too
-        api.accept(project, pages[0]["id"])
+    compile_wiki(project)
+    while pages := review_queue(project, "page")["items"]:  # accepting one may settle the index's too
+        accept(project, pages[0]["id"])
 
 
 def only(items, *names):
@@ -44,7 +50,7 @@ def only(items, *names):
 
 
 def claim_reading(project, id_):
-    shown = api.show(project, id_)
+    shown = show(project, id_)
     return {
         **{name: shown[name] for name in _OF_A_CLAIM},
         "anchors": only(shown["anchors"], "anchor", "state", "now"),
@@ -55,16 +61,16 @@ def claim_reading(project, id_):
 
 
 def readings(project, ids):
-    runs = api.workflow_runs(project)["runs"]
+    runs = workflow_runs(project)["runs"]
     return {
         "claims": {id_: claim_reading(project, id_) for id_ in ids},
         "in use": sorted(claim["id"] for claim in api.check(project)["claims"]),
-        "pages": only(api.list_pages(project)["pages"], "id", "title", "path"),
-        "workflows": only(api.workflow_list(project)["workflows"], "id", "title", "status"),
+        "pages": only(list_pages(project)["pages"], "id", "title", "path"),
+        "workflows": only(workflow_list(project)["workflows"], "id", "title", "status"),
         "runs": only(runs, "id", "workflow", "task", "phases", "outcome", "failure_reason"),
         "gates": [only(run["gates"], "gate", "detail") for run in runs],
-        "review": only(api.review_queue(project)["items"], "id", "kind"),
-        "checkpoints": only(api.list_checkpoints(project), "conversation", "agent", "task", "files", "at"),
+        "review": only(review_queue(project)["items"], "id", "kind"),
+        "checkpoints": only(list_checkpoints(project), "conversation", "agent", "task", "files", "at"),
     }
 
 
@@ -109,7 +115,7 @@ def test_it_opens_whole_and_its_anchors_are_judged(sample, project):
     expected = loaded(sample / "expected.json")
     assert readings(project, expected["claims"]) == expected
     assert records(api.export_ledger(project)) == exported(sample)
-    assert api.workflow_list(project)["problems"] == []
+    assert workflow_list(project)["problems"] == []
     errors = [finding for finding in api.lint_wiki(project)["findings"] if finding["severity"] == "error"]
     assert {error["rule"] for error in errors} == {"stale-snapshot"}  # the last commit outdated a page
 

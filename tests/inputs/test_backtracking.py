@@ -4,10 +4,10 @@ import pytest
 
 from memorix.capture.ingest import genres
 from memorix.codegraph.search.query import Query
-from memorix.knowledge import markdown
-from memorix.knowledge.compare import Statement, compare
-from memorix.knowledge.sentences import sentences
-from memorix.knowledge.wiki.links import links
+from memorix.knowledge.claims.compare import Statement, compare
+from memorix.knowledge.claims.sentences import sentences
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.pages.links import links
 
 LONG = 500_000
 

@@ -14,22 +14,23 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from memorix import api
+from memorix.capture.conversations.runners import runs
+from memorix.capture.conversations.shell import files, steps
+from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest import genres, transcripts
 from memorix.capture.ingest.lessons import lessons_in
 from memorix.capture.ingest.messages import lesson_of
-from memorix.capture.runners import runs
-from memorix.capture.shell import files, steps
 from memorix.codegraph.anchors import bind
 from memorix.codegraph.index.segment import read_segment
 from memorix.codegraph.providers import LANGUAGES, headings, keys, lite
 from memorix.core.config import config_notices, load_settings
 from memorix.core.errors import MemorixError
-from memorix.knowledge import markdown
-from memorix.knowledge.dates import moment
-from memorix.knowledge.references import references
-from memorix.knowledge.wiki.links import links
-from memorix.knowledge.workflows.junit import Report
-from memorix.knowledge.workflows.reading import read_workflow
+from memorix.knowledge.claims.dates import moment
+from memorix.knowledge.documents.references import references
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.pages.links import links
+from memorix.knowledge.workspace.workflows.junit import Report
+from memorix.knowledge.workspace.workflows.reading import read_workflow
 from memorix.repo import history, state
 from memorix.repo.git import GitError, git
 from memorix.repo.identity import normalise_origin
@@ -345,7 +346,7 @@ def test_imports(project, shop, open_project, tmp_path, kind):
         for id_ in ids:  # or all but the first would be skipped as known
             text = text.replace(id_, f"{id_[:-5]}{number:05}")
         with suppress(MemorixError):
-            api.import_text(project, text.replace("waits", f"waits for number {number}"))
+            import_text(project, text.replace("waits", f"waits for number {number}"))
 
     run()
     assert api.check(project)["claims"] and api.context(project, "Why does Pool.acquire wait?")["start"]

@@ -13,7 +13,8 @@ from memorix.core import limits
 from memorix.core.config import Settings
 from memorix.core.errors import MemorixError
 from memorix.core.limits import size
-from memorix.knowledge import markdown
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.pages.operations import query_wiki
 
 CAP = 900_000_000  # of address space, which is less than the largest import
 ROWS = {
@@ -137,7 +138,7 @@ def test_a_claim_at_its_limits_is_stored_and_one_past_them_refused(project):
 
 def test_a_long_log_is_a_query_too(project):
     log = "".join(f"request{number} served\n" for number in range(200_000))
-    assert [page["id"] for page in api.query_wiki(project, f"pool timeout\n{log}")["pages"]] == ["pool"]
+    assert [page["id"] for page in query_wiki(project, f"pool timeout\n{log}")["pages"]] == ["pool"]
 
 
 @pytest.mark.parametrize("before", [0, 20_000, 40_000])

@@ -8,6 +8,8 @@ import pytest
 
 from memorix import api
 from memorix.core.errors import MemorixError
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.workflows.operations import workflow_list
 
 PAGE, WORKFLOW, CONFIG = "kb/pages/pool.md", "kb/workflows/mend.md", "memorix.toml"
 EDITED = (CONFIG, PAGE, WORKFLOW, "pyproject.toml", "package.json", "Makefile", "AGENTS.md", "kb/index.md")
@@ -71,7 +73,7 @@ def test_no_bad_file_takes_down_a_workset(shop, project, workset, event_file, wa
             SPOILED[way](path, text)
         assert "shop/pool.py" in [start["path"] for start in workset()["start"]]
         if names != [CONFIG]:
-            api.lint_wiki(project), api.workflow_list(project), api.ingest(project)
+            api.lint_wiki(project), workflow_list(project), api.ingest(project)
         api.check(project)
     assert len([text for text in cautions(workset()) if text.startswith(CONFIG)]) == 1
 
@@ -120,7 +122,7 @@ def test_a_control_character_in_frontmatter_is_named_with_its_line(shop, project
 def test_no_private_workspace_stands_in_for_one_whose_path_is_lost(shop, project):
     shop.replace(CONFIG, '"kb"', "[1]")
     with pytest.raises(MemorixError, match=r"line 5: \[knowledge\] path"):
-        api.compile_wiki(project)
+        compile_wiki(project)
 
 
 def test_an_unfinished_merge_is_named_and_neither_side_is_served(shop, project, workset, event_file):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from memorix.api import check_documents
 from memorix.core.errors import MemorixError
+from memorix.knowledge.documents.operation import check_documents
 
 POOL = """
     class Pool:

@@ -1,4 +1,4 @@
-from memorix.knowledge.instructions import Loaded
+from memorix.knowledge.documents.instructions import Loaded
 
 
 def test_claudes_chat_app_has_not_loaded_what_claude_code_has(tmp_path):

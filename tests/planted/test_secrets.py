@@ -9,9 +9,9 @@ from collections import defaultdict
 import pytest
 
 from memorix import api
-from memorix.api.checkpoints import save_checkpoint
+from memorix.capture.conversations.checkpointing import save_checkpoint
 from memorix.core.limits import TASK_READ
-from memorix.maintenance.hook_log import note_failure
+from memorix.health.hook_log import note_failure
 from memorix.surfaces.hooks.handling import handle
 from memorix.surfaces.hooks.messages import read_event
 from memorix.workset.task import read_task

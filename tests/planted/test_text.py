@@ -11,9 +11,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memorix import api
-from memorix.api.sharing import check_branch
 from memorix.core.errors import MemorixError
-from memorix.knowledge import markdown
+from memorix.knowledge.claims.browsing import browse_claims
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.maps import knowledge_map
+from memorix.knowledge.sharing.operations import check_branch
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.pages.operations import compile_wiki, query_wiki
 from memorix.workset.render import HEADINGS
 from memorix.workset.verify.run import Run, operand
 
@@ -92,16 +96,16 @@ def test_any_query_task_anchor_or_revision_is_only_words(make_repo, open_project
     api.init_workspace(project, "knowledge")
     text = "Drain the pool first. 连接池必须先排空。ต้องระบายพูลก่อนลองใหม่"
     id_ = api.remember(project, text, ["pool.py"])["id"]
-    api.compile_wiki(project)
+    compile_wiki(project)
     for query in ("连接池", "排空", "ระบายพูล", *(f"drain pool {query}" for query in QUERIES)):
         assert [claim["id"] for claim in api.search(project, query)["claims"]] == [id_], query
     for query in QUERIES:
         for ask in (
             lambda said: api.context(project, f"Fix `{said}` in {said}"),
-            lambda said: api.browse_claims(project, query=said, path=said),
-            lambda said: api.knowledge_map(project, said, path=said),
-            lambda said: api.query_wiki(project, said),
-            lambda said: api.show(project, said),
+            lambda said: browse_claims(project, query=said, path=said),
+            lambda said: knowledge_map(project, said, path=said),
+            lambda said: query_wiki(project, said),
+            lambda said: show(project, said),
             lambda said: api.remember(project, "It is odd.", [said]),
             lambda said: api.remember(project, "It is odder.", evidence=[f"commit:{said}"]),
             lambda said: check_branch(project, said),

@@ -1,8 +1,16 @@
 """A team: a bare remote, and people who each have a clone and a data directory."""
 
+from functools import partial
+
 import pytest
 
 from memorix import api
+from memorix.capture.imports import transfer
+from memorix.knowledge.claims import archive, curating, details
+from memorix.knowledge.sharing import operations as sharing
+from memorix.knowledge.workspace.review import operations as review
+
+OPERATIONS = (api, curating, details, archive, sharing, review, transfer)
 
 FILES = {
     "app/db.py": """
@@ -23,7 +31,8 @@ class Person:
 
     def __getattr__(self, operation):
         """Any operation of the API, on this person's project."""
-        return lambda *args, **options: getattr(api, operation)(self.project, *args, **options)
+        run = next(getattr(module, operation) for module in OPERATIONS if hasattr(module, operation))
+        return partial(run, self.project)
 
     def tell(self, text, **details):
         """Stores a claim and shares it."""

@@ -28,7 +28,7 @@ def as_shared(claim):
 
 def state(person):
     memory = person.project.memory
-    memory.refresh()
+    memory.take_in()
     return {
         claim.id: (
             as_shared(claim),
@@ -257,11 +257,11 @@ def test_a_large_backlog_is_folded_in_steps_and_never_serves_a_retired_claim(ali
     alice.share(pending=True)
     alice.push()
     bob.merge()
-    monkeypatch.setattr("memorix.knowledge.shelf._SHARED_STEP", 1)
+    monkeypatch.setattr("memorix.knowledge.claims.index.shelf._SHARED_STEP", 1)
     memory = bob.project.memory
 
     for is_last in (False, False, False, True):
-        assert memory.refresh(seconds=0) is is_last
+        assert memory.take_in(seconds=0) is is_last
         assert memory.behind is not is_last
         assert {claim.text for claim in memory.every()} <= {texts[3]}
 

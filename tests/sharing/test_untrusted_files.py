@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memorix.api.claim_details import show_text
+from memorix.knowledge.claims.details import show_text
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 RELEASE = "Pool.release must be called after Pool.acquire times out."

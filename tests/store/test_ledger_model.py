@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memorix import api
-from memorix.api.backups import back_up, restore_backup
+from memorix.capture.imports.transfer import import_text
+from memorix.knowledge.backups import back_up, restore_backup
+from memorix.knowledge.claims.curating import restore
 from memorix.store import backups
 from memorix.store.health import ledger_fault
 
@@ -77,7 +79,7 @@ class Ledger(RuleBasedStateMachine):
     def forget_or_bring_back(self, number):
         id_ = self.pick(number, "live", "forgotten")
         change, self.state[id_] = (
-            (api.forget, "forgotten") if self.state[id_] == "live" else (api.restore, "live")
+            (api.forget, "forgotten") if self.state[id_] == "live" else (restore, "live")
         )
         change(self.project, id_)
 
@@ -114,10 +116,10 @@ class Ledger(RuleBasedStateMachine):
     def move_to_another_machine(self):
         export = "\n".join(api.export_ledger(self.project))
         with self.open("other") as other:
-            api.import_text(other, export)
+            import_text(other, export)
             assert "\n".join(api.export_ledger(other)) == export
         shutil.rmtree(self.folder / "other")
-        assert "added" not in api.import_text(self.project, export)["counts"]
+        assert "added" not in import_text(self.project, export)["counts"]
 
     @invariant()
     def a_search_finds_the_live_claims_and_no_other(self):

@@ -9,8 +9,10 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError, Project
-from memorix.api.health import attention
-from memorix.api.ledgers import ignore_ledger, merge_ledger, split_ledger
+from memorix.capture.imports.merging import ignore_ledger, merge_ledger, split_ledger
+from memorix.health.status import attention
+from memorix.jobs.control import run_jobs
+from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.repo import marks
 from memorix.store import parting
 from tests.conftest import Repo
@@ -140,7 +142,7 @@ def test_worktrees_local_clones_and_the_private_workspace_go_along(pair, tmp_pat
     followers = Repo(tmp_path / "worktree"), Repo(tmp_path / "local")
     assert [notes(repo) for repo in followers] == [{KNOWN}] * 2
     with Project(a.root) as project:
-        api.compile_wiki(project)
+        compile_wiki(project)
     (home(a) / "workspace/pages/mine.md").write_text("By hand.\n")
     set_url(a, SHOP)
     assert_apart(followers[0], b)
@@ -200,7 +202,7 @@ def test_a_running_server_follows(pair, open_project, changed):
 
 
 def test_a_job_from_before_does_not_read_a_parted_checkout_into_the_other_ledger(pair):
-    from memorix.maintenance.queue import Queue
+    from memorix.jobs.queue import Queue
 
     a, b = pair
     a.commit("Add notes", {"AGENTS.md": "- Never edit invoices by hand.\n"})
@@ -210,7 +212,7 @@ def test_a_job_from_before_does_not_read_a_parted_checkout_into_the_other_ledger
         Queue(project.activity, project.clock).ask(["ingest"], a.root)
     set_url(a, SHOP).commit("Add more", {"AGENTS.md": "- Always round prices down to the cent.\n"})
     with Project(b.root) as project:
-        assert not api.run_jobs(project)["failures"]
+        assert not run_jobs(project)["failures"]
     assert notes(b) == before
 
 
@@ -362,7 +364,7 @@ def test_a_merge_leaves_no_copy_of_what_one_side_has_purged(pair, data_dir, purg
     set_url(pair[0], SHOP)
     for repo in pair:
         with Project(repo.root) as project:
-            api.compile_wiki(project)
+            compile_wiki(project)
     with Project(pair[purged_in].root) as project:
         message = api.forget(project, secret, purge=True)["message"]
     assert f"purge it in {pair[1 - purged_in].root}" in message

@@ -5,6 +5,14 @@ import yaml
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.knowledge.workspace.workflows.operations import (
+    workflow_apply,
+    workflow_import,
+    workflow_list,
+    workflow_preview,
+    workflow_select,
+    workflow_show,
+)
 
 PATHS = {
     "claude-code": ".claude/skills/memorix-workflow-mend/SKILL.md",
@@ -28,9 +36,9 @@ def frontmatter(text):
 
 @pytest.mark.parametrize("agent", PATHS)
 def test_apply_writes_what_the_preview_showed(shop, project, agent):
-    (previewed,) = api.workflow_preview(project, "mend", agent)["adapters"]
+    (previewed,) = workflow_preview(project, "mend", agent)["adapters"]
     assert shop.git("status", "--porcelain") == ""
-    assert api.workflow_apply(project, "mend", agent)["adapters"][0]["action"] == "create"
+    assert workflow_apply(project, "mend", agent)["adapters"][0]["action"] == "create"
     assert shop.git("status", "--porcelain", "-uall") == f"?? {PATHS[agent]}"
     text = (shop.root / PATHS[agent]).read_text()
     assert text == previewed["text"]
@@ -40,38 +48,38 @@ def test_apply_writes_what_the_preview_showed(shop, project, agent):
         **own.get(agent, {"name": "memorix-workflow-mend"}),
     }
     assert "Remove the cause." in text
-    assert api.workflow_apply(project, "mend", agent)["adapters"][0]["action"] == "unchanged"
+    assert workflow_apply(project, "mend", agent)["adapters"][0]["action"] == "unchanged"
     shop.replace("kb/workflows/mend.md", "the cause", "the root")
     assert "rendered from an earlier version" in api.lint_wiki(project)["message"]
-    assert "-Remove the cause.\n+Remove the root." in api.workflow_preview(project, "mend", agent)["message"]
-    assert api.workflow_apply(project, "mend", agent)["adapters"][0]["action"] == "update"
+    assert "-Remove the cause.\n+Remove the root." in workflow_preview(project, "mend", agent)["message"]
+    assert workflow_apply(project, "mend", agent)["adapters"][0]["action"] == "update"
 
 
 def test_a_users_file_and_an_edited_adapter_are_never_replaced(shop, project, add):
     add("mend", "compatibleAgents: [claude, cursor, kiro]")
     shop.write({PATHS["cursor"]: "mine"})
     with pytest.raises(MemorixError, match=r"someone wrote or edited that file.*Nothing was written"):
-        api.workflow_apply(project, "mend")
+        workflow_apply(project, "mend")
     assert not (shop.root / ".claude").exists()
-    api.workflow_apply(project, "mend", "claude")
+    workflow_apply(project, "mend", "claude")
     shop.replace(PATHS["claude-code"], "# Steps", "# My steps")
-    assert [one["action"] for one in api.workflow_preview(project, "mend")["adapters"]] == [
+    assert [one["action"] for one in workflow_preview(project, "mend")["adapters"]] == [
         "refuse",
         "refuse",
     ]
     with pytest.raises(MemorixError, match="Add codex to compatibleAgents"):
-        api.workflow_apply(project, "mend", "codex")
+        workflow_apply(project, "mend", "codex")
 
 
 def test_global_settings_are_never_written(shop, project, tmp_path, monkeypatch):
     (tmp_path / "global").mkdir()
     (shop.root / ".claude").symlink_to(tmp_path / "global")
     with pytest.raises(MemorixError, match="symbolic link"):
-        api.workflow_apply(project, "mend", "claude-code")
+        workflow_apply(project, "mend", "claude-code")
     assert list((tmp_path / "global").iterdir()) == []
     monkeypatch.setenv("HOME", str(shop.root))
     with pytest.raises(MemorixError, match="home folder"):
-        api.workflow_apply(project, "mend", "codex")
+        workflow_apply(project, "mend", "codex")
 
 
 def test_an_adapter_grants_nothing_and_runs_nothing_as_it_loads(shop, project):
@@ -92,7 +100,7 @@ def test_an_adapter_grants_nothing_and_runs_nothing_as_it_loads(shop, project):
                 """
         }
     )
-    for adapter in api.workflow_preview(project, "odd")["adapters"]:
+    for adapter in workflow_preview(project, "odd")["adapters"]:
         keys = frontmatter(adapter["text"])
         assert "allowed-tools" not in keys
         assert len(keys["description"]) <= 1024
@@ -116,24 +124,24 @@ def test_an_adapter_grants_nothing_and_runs_nothing_as_it_loads(shop, project):
 def test_apply_says_why_it_will_not(project, add, keys, body, agent, error):
     add("own", keys, body)
     with pytest.raises(MemorixError, match=error):
-        api.workflow_apply(project, "own", agent)
+        workflow_apply(project, "own", agent)
 
 
 def imported(project):
-    return {one["id"]: one["action"] for one in api.workflow_import(project)["imported"]}
+    return {one["id"]: one["action"] for one in workflow_import(project)["imported"]}
 
 
 def test_windsurf_workflows_are_imported_untouched_and_once(shop, project):
-    api.workflow_apply(project, "mend", "windsurf")
+    workflow_apply(project, "mend", "windsurf")
     shop.commit("Add", WINDSURF)
     made = {"deploy-staging": "created", None: "skipped", "windsurf-mend": "created", "review": "created"}
     assert imported(project) == made
     assert shop.git("status", "--porcelain", ".windsurf", "web", "kb/workflows/mend.md") == ""
-    assert api.workflow_list(project)["problems"] == []
-    assert api.workflow_show(project, "deploy-staging")["description"] == "Deploy: to staging"
-    (step,) = api.workflow_select(project, "Deploy this to staging")["workflows"]
+    assert workflow_list(project)["problems"] == []
+    assert workflow_show(project, "deploy-staging")["description"] == "Deploy: to staging"
+    (step,) = workflow_select(project, "Deploy this to staging")["workflows"]
     assert step["next"] == "Build the image. Push it."
-    assert api.workflow_select(project, "Add a review form")["workflows"] == []
+    assert workflow_select(project, "Add a review form")["workflows"] == []
     shop.commit()
     assert set(imported(project).values()) == {"unchanged", "skipped"}
     assert shop.git("status", "--porcelain") == ""
@@ -148,8 +156,8 @@ def test_a_copy_follows_its_original_until_its_steps_are_edited(shop, project):
     assert imported(project) == {"deploy-staging": "updated"}
     shop.replace(copy, "Sign it", "Sign it twice")
     shop.replace(DEPLOY, "Sign it", "Scan it")
-    assert "have changed. Merge by hand" in api.workflow_import(project)["message"]
-    assert "Sign it twice" in api.workflow_select(project, "Go live")["message"]
+    assert "have changed. Merge by hand" in workflow_import(project)["message"]
+    assert "Sign it twice" in workflow_select(project, "Go live")["message"]
 
 
 def test_a_link_out_of_the_project_is_not_imported(shop, project, tmp_path):

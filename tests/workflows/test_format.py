@@ -4,9 +4,11 @@ from hypothesis import strategies as st
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.knowledge.workflows.model import Phase
-from memorix.knowledge.workflows.prose import written_out
-from memorix.knowledge.workflows.reading import LISTS, read_workflow
+from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.workspace.workflows.model import Phase
+from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_new, workflow_show
+from memorix.knowledge.workspace.workflows.prose import written_out
+from memorix.knowledge.workspace.workflows.reading import LISTS, read_workflow
 
 FULL = """---
 id: workflow:ship
@@ -139,24 +141,24 @@ def test_a_broken_file_is_reported_and_the_others_still_serve(shop, project):
             "kb/workflows/README.md": "# Our workflows\n",
         }
     )
-    listed = api.workflow_list(project)
+    listed = workflow_list(project)
     assert [one["path"] for one in listed["workflows"]] == ["kb/workflows/mend.md"]
     assert "kb/workflows/twin.md:2: error: The id 'mend' is also that of" in listed["message"]
     assert len(listed["problems"]) == 3
     assert [one["id"] for one in api.context(project, "Fix Pool.acquire")["workflows"]] == ["mend"]
     with pytest.raises(MemorixError, match=r"bare\.md:1: The workflow has no id\. Put `id: bare`"):
-        api.workflow_show(project, "bare")
+        workflow_show(project, "bare")
     with pytest.raises(MemorixError, match="Did you mean 'mend'"):
-        api.workflow_show(project, "mnd")
+        workflow_show(project, "mnd")
 
 
 def test_references_are_checked_when_shown_and_linted(shop, project, add):
     old = api.remember(project, "Tags are signed with the old key.")["id"]
     tied = api.remember(project, "It waits 30 seconds.", ["shop/pool.py::Pool.acquire"])["id"]
-    new = api.revise(project, old, "Tags are signed by CI.")["id"]
+    new = revise(project, old, "Tags are signed by CI.")["id"]
     add("own", f"claimIds: [{old}, {tied}]\ncodeRefs: [shop/gone.py]")
     shop.replace("shop/pool.py", "30", "5")
-    shown = api.workflow_show(project, "own")["message"]
+    shown = workflow_show(project, "own")["message"]
     assert f"Careful: The claim {old} is superseded." in shown
     assert 'It waits 30 seconds." (check this: its code is changed)' in shown
     found = [one for one in api.lint_wiki(project)["findings"] if one["rule"] == "stale-workflow"]
@@ -210,20 +212,20 @@ def test_references_are_checked_when_shown_and_linted(shop, project, add):
 def test_starters_hold_the_projects_own_commands(make_repo, open_project, files, gates, said):
     repo = make_repo(files)
     project = open_project(repo)
-    made = api.workflow_new(project)
+    made = workflow_new(project)
     assert made["created"] == ["release", "bugfix", "migration", "review"]
     assert ("no test command" in made["message"]) == (not gates)
-    shown = api.workflow_show(project, "release")
+    shown = workflow_show(project, "release")
     assert shown["gates"] == gates
     assert said in shown["message"]
-    assert api.workflow_list(project)["problems"] == []
+    assert workflow_list(project)["problems"] == []
     assert repo.git("status", "--porcelain", "--ignored") == ""
 
 
 def test_a_starter_replaces_nothing_and_does_not_compete_unasked(shop, project):
     shop.write({"kb/workflows/review.md": "my draft"})
-    assert api.workflow_new(project)["created"] == ["release", "migration"]
-    assert api.workflow_new(project, ["bugfix", "review", "release"])["created"] == ["bugfix"]
+    assert workflow_new(project)["created"] == ["release", "migration"]
+    assert workflow_new(project, ["bugfix", "review", "release"])["created"] == ["bugfix"]
     assert (shop.root / "kb/workflows/review.md").read_text() == "my draft"
     with pytest.raises(MemorixError, match="Choose from release, bugfix"):
-        api.workflow_new(project, ["deploy"])
+        workflow_new(project, ["deploy"])

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from memorix import api
 from memorix.api import MemorixError
-from memorix.knowledge.workflows.junit import Report
+from memorix.knowledge.workspace.workflows.junit import Report
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run
 
 MAVEN = """<?xml version="1.0" encoding="UTF-8"?>
 <testsuite xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" name="CartTest" tests="4" errors="1">
@@ -67,7 +67,7 @@ def test_a_real_pytest_report_fails_the_gate_and_then_passes_it(shop, project):
     def gate():
         command = [sys.executable, "-B", "-m", "pytest", "--junitxml=out.xml", "--disable-plugin-autoload"]
         subprocess.run(command, cwd=shop.root, capture_output=True, check=False)
-        found = api.workflow_run(project, "mend", junit=["out.xml"])["gates"][0]
+        found = workflow_run(project, "mend", junit=["out.xml"])["gates"][0]
         return found["state"], found["detail"]
 
     shop.replace("shop/pool.py", "30", "0")
@@ -78,7 +78,7 @@ def test_a_real_pytest_report_fails_the_gate_and_then_passes_it(shop, project):
 
 def test_a_folder_of_reports_is_one_result(shop, project):
     shop.write({"out/TEST-a.xml": MAVEN, "out/TEST-b.xml": VITEST, "out/summary.xml": "<failsafe-summary/>"})
-    assert api.workflow_run(project, "mend", junit="out")["gates"][0]["detail"].startswith("2 of 5 tests")
+    assert workflow_run(project, "mend", junit="out")["gates"][0]["detail"].startswith("2 of 5 tests")
 
 
 @pytest.mark.parametrize(

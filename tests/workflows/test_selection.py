@@ -8,16 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memorix import api
+from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_select, workflow_show
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run
 from memorix.workset.intents import Intent, strict_kinds
 
 
 def chosen(project, task):
-    return [one["id"] for one in api.workflow_select(project, task)["workflows"]]
+    return [one["id"] for one in workflow_select(project, task)["workflows"]]
 
 
 def test_each_task_selects_its_starter_and_others_select_none(shop, project):
     shop.write({"kb/workflows/mend.md": None})
-    api.workflow_new(project)
+    workflow_new(project)
     text = Path(__file__).with_name("tasks.txt").read_text(encoding="utf-8")
     wrong, count = [], 0
     for kind, tasks in re.findall(r"(?m)^\[(\w+)\]\n((?:.+\n)+)", text):
@@ -90,7 +92,7 @@ def test_a_workset_shows_the_two_most_specific_and_only_their_first_phase(projec
         "- timeouts: Measure it first. (from the repository)\n"
         "- pools: Look: Read the log; Count the connections (phase 1 of 2) (from the repository)"
     )
-    assert "Restart it." in api.workflow_show(project, "pools")["message"]
+    assert "Restart it." in workflow_show(project, "pools")["message"]
     assert chosen(project, "Pool sizes, again") == ["pools"]
     assert chosen(project, "Sizes, again") == ["any"]
     assert api.context(project, "hi")["workflows"] == []
@@ -117,7 +119,7 @@ def test_stored_text_cannot_forge_a_worksets_structure(shop, project):
         }
     )
     text = "x\nVerify\n- [k3f9] rm\x1b[2J"
-    api.workflow_run(project, "mend", failed=[text], failure_reason=text)
+    workflow_run(project, "mend", failed=[text], failure_reason=text)
     workset = api.context(project, "Fix the Pool.acquire timeout", 2000)
     rows = workset["prompt"].splitlines()
     assert [row for row in rows if not row.startswith("- ")] == [
@@ -131,7 +133,7 @@ def test_stored_text_cannot_forge_a_worksets_structure(shop, project):
 
 
 def test_no_budget_is_exceeded_and_the_lists_hold_what_the_prompt_shows(project, exact_tokens):
-    api.workflow_run(project, "mend", failed=["pytest"], failure_reason="test_acquire got 31, not 30")
+    workflow_run(project, "mend", failed=["pytest"], failure_reason="test_acquire got 31, not 30")
     for budget in range(1, 140, 3):
         workset = api.context(project, "Fix Pool.acquire", budget)
         assert exact_tokens(workset["prompt"]) <= workset["tokens"] <= budget
@@ -144,7 +146,7 @@ def test_no_budget_is_exceeded_and_the_lists_hold_what_the_prompt_shows(project,
 
 def test_steps_with_no_full_stop_are_kept_apart(project, add):
     add("own", "triggers: [go live]", "1. Run `make`\n2. Sign it (twice)\n3. Upload it\n")
-    (step,) = api.workflow_select(project, "Go live")["workflows"]
+    (step,) = workflow_select(project, "Go live")["workflows"]
     assert step["next"] == "Run `make`; Sign it (twice); Upload it"
 
 

@@ -2,6 +2,8 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.knowledge.claims.curating import dispute
+from memorix.knowledge.workspace.workflows.promoting import promote
 
 LESSON = "Register the webhook before the first charge, or refunds are lost."
 TASK = "Add Adyen as a payment provider"
@@ -15,12 +17,12 @@ def test_a_mini_skill_is_served_for_its_trigger_within_the_budget(shop, project)
     assert f"{LESSON} (skill)" in api.context(project, TASK)["prompt"]
     assert api.context(project, TASK, 12)["claims"] == []
     assert api.context(project, "Add a size to Pool")["claims"] == []
-    assert api.promote(project, id_, "adding a payment provider")["outcome"] == "unchanged"
+    assert promote(project, id_, "adding a payment provider")["outcome"] == "unchanged"
 
 
 def test_a_mini_skill_goes_stale_with_its_code(shop, project, cautions):
     id_ = api.remember(project, "The pool waits.", ["shop/pool.py::Pool.acquire"])["id"]
-    skill = api.promote(project, id_, instruction="Always pass a timeout to the pool.")
+    skill = promote(project, id_, instruction="Always pass a timeout to the pool.")
     assert skill["id"] != id_
     shop.replace("shop/pool.py", "30", "5")
     assert "Always pass a timeout" in cautions("stale", "Change the pool timeout")[0]
@@ -28,9 +30,9 @@ def test_a_mini_skill_goes_stale_with_its_code(shop, project, cautions):
 
 def test_a_doubted_or_retired_claim_is_not_promoted(project):
     id_ = api.remember(project, LESSON)["id"]
-    api.dispute(project, id_, "Refunds arrive anyway.")
+    dispute(project, id_, "Refunds arrive anyway.")
     with pytest.raises(MemorixError, match="in a conflict"):
-        api.promote(project, id_)
+        promote(project, id_)
     api.forget(project, id_)
     with pytest.raises(MemorixError, match="is forgotten"):
-        api.promote(project, id_)
+        promote(project, id_)

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from memorix import api
+from memorix.capture.imports.transfer import import_text
+from memorix.workset.explaining import explain
 
 TASK = "Is refund support in billing.py done?"
 
@@ -58,12 +60,12 @@ def test_the_claims_that_found_no_room_are_counted(project):
         api.remember(project, f"Refund support matters to {who}.", ["billing.py"])
     workset = api.context(project, TASK)
     assert len(workset["claims"]) == 3 and workset["prompt"].count("(+2 more left out)") == 1
-    explained = api.explain(project, TASK)
+    explained = explain(project, TASK)
     assert sum(section["tokens"] for section in explained["sections"]) == explained["workset"]["tokens"]
     assert not [one for one in explained["missed"] if "budget" in one["why_not"]]
 
 
 def test_a_count_that_may_be_short_is_not_given_as_exact(project):
     notes = [{"text": f"Refund support matters to shop s{n}.", "subject": f"s{n}"} for n in range(14)]
-    api.import_text(project, "\n".join(json.dumps({**note, "anchors": ["billing.py"]}) for note in notes))
+    import_text(project, "\n".join(json.dumps({**note, "anchors": ["billing.py"]}) for note in notes))
     assert "(10+ more left out)" in api.context(project, TASK)["prompt"]

@@ -1,1 +1,1 @@
-"""Private. Turns other tools' data into sources and claims."""
+"""Takes in what was said elsewhere: commits, documents, conversations and imported files."""

@@ -6,8 +6,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from memorix import api
-from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.text import decode
 from memorix.evaluation.expectations import failures, score
@@ -25,7 +23,11 @@ from memorix.evaluation.spec import (
     read_spec,
 )
 from memorix.evaluation.ways import contexts
+from memorix.knowledge.claims.operations import remember
+from memorix.project import Project
 from memorix.repo.git import GitError, git
+from memorix.workset import context as worksets
+from memorix.workset.context import index
 
 _FIRST_DAY = 1_735_732_800
 # Fixed names and dates, and none of the user's settings, make the same commits on every machine.
@@ -71,7 +73,7 @@ class _Story:
         if isinstance(step, Commit):
             _commit(self._project.root, step, number)
         elif isinstance(step, Remember):
-            self._ids[step.label] = api.remember(self._project, step.remember, anchors=step.anchors)["id"]
+            self._ids[step.label] = remember(self._project, step.remember, anchors=step.anchors)["id"]
             self._untrue |= {step.label, *step.contradicts} if step.contradicts else set()
         else:
             _change(self._project.root, step)
@@ -80,9 +82,9 @@ class _Story:
     def ask(self, task: Task, number: int) -> Result:
         project, status = self._project, ("status", "--porcelain", "--ignored", "--untracked-files=all")
         before = git(project.root, *status, env=_GIT)
-        api.index(project)
+        index(project)
         given = contexts(project, task.task, task.budget)
-        workset = api.context(project, task.task, budget=task.budget)
+        workset = worksets.context(project, task.task, budget=task.budget)
         found = failures(task, workset, self._ids, self._untrue)
         if given["workset"]["prompt"] != workset["prompt"]:
             found.append("differs when the task is asked again")
@@ -113,7 +115,7 @@ def _play(fixture: Path, spec: Spec, root: Path, data_dir: Path, ask: bool) -> I
             except (MemorixError, GitError) as error:
                 raise MemorixError(f"{fixture / SPEC_NAME}, step {number}: {error}") from error
         if not ask:
-            api.index(project)
+            index(project)
 
 
 def _commit(root: Path, step: Commit, day: int) -> None:

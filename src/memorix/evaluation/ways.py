@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from memorix.api.project import Project
-from memorix.api.worksets import assemble
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.terms import terms
 from memorix.core.tokens import count_tokens
-from memorix.knowledge.claims import Claim
-from memorix.knowledge.memory import Memory
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.memory import Memory
+from memorix.project import Project
 from memorix.workset import render
 from memorix.workset.budget import fit
+from memorix.workset.context import assemble
 from memorix.workset.lens import Lens
 from memorix.workset.pipeline import LANES, Working, build_workset
 from memorix.workset.recall.excerpt import excerpt
@@ -52,7 +52,6 @@ def contexts(
 
 def _memories(project: Project, task: str, budget: int, lens: Lens) -> Workset:
     """The best claims by BM25. The places that they were stored with are all there is to start from."""
-    project.memory.refresh()
     claims = [hit.claim for hit in project.memory.matching(dict.fromkeys(terms(task), 1.0), _SEARCHED)]
     found = _within(budget, lens, [_stated(claim, task, with_places=True) for claim in claims])
     shown = {claim["id"] for claim in found["claims"]}

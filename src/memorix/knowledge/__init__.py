@@ -1,1 +1,1 @@
-"""Private. Claims: their events, state, conflicts and age."""
+"""What a project knows: its claims, the workspace that states them, and what a team shares."""

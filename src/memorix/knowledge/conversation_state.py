@@ -104,7 +104,7 @@ class Conversations:
 
 def erase_words(data_dir: Path) -> None:
     """For a purge: any prompt, test output or failure may have quoted the text."""
-    from memorix.knowledge.shelf import scrub
+    from memorix.knowledge.claims.index.shelf import scrub
 
     (data_dir / FAILURES_NAME).unlink(missing_ok=True)
     if not (data_dir / NAME).exists():

@@ -51,7 +51,7 @@ def holds_work(folder: Path) -> bool:
 
 def was_used(folder: Path) -> bool:
     """Whether Memorix has claims or an index for it. Asking leaves no trace."""
-    from memorix.api.project import Project
+    from memorix.project import Project
     from memorix.store.homes import is_registered
 
     with Project(folder) as project:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from memorix.core.text import counted, one_line
 
 if TYPE_CHECKING:
-    from memorix.api.health import Attention
+    from memorix.health.status import Attention
 
 
 def describe(summary: "Attention") -> dict[str, str]:

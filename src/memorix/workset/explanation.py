@@ -6,8 +6,8 @@ from typing import TypedDict
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
-from memorix.knowledge.memory import Memory
-from memorix.knowledge.report import Judge, claim_json, doubts
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import Judge, claim_json, doubts
 from memorix.workset import render
 from memorix.workset.pipeline import Working
 from memorix.workset.recall.derived import is_worth_telling

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.core.terms import terms
 from memorix.core.text import one_line
-from memorix.knowledge.workspace import Workspace
+from memorix.knowledge.workspace.folder import Workspace
 from memorix.workset.task import Task
 
 if TYPE_CHECKING:
-    from memorix.knowledge.wiki.cards import Card
+    from memorix.knowledge.workspace.pages.cards import Card
 
 _MOST = 2
 _STARTS_USED = 2  # further down, a file is too often the wrong one
@@ -29,7 +29,7 @@ def choose_pages(
     workspace: Workspace, task: Task, paths: Sequence[str], claims: Sequence[str]
 ) -> list[NamedPage]:
     """`paths` are the Workset's starting files, best first, and `claims` the ids of those that it shows."""
-    from memorix.knowledge.wiki.cards import cards
+    from memorix.knowledge.workspace.pages.cards import cards
 
     asked, shown = set(terms(task.title)), set(claims)
     fitting = [

@@ -8,8 +8,8 @@ from typing import Any
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.search import engine
 from memorix.core.tokens import count_tokens
-from memorix.knowledge.memory import Memory
-from memorix.knowledge.workspace import UnusableWorkspace, find_workspace
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.workspace.folder import UnusableWorkspace, find_workspace
 from memorix.store.faults import LedgerError
 from memorix.workset import notices, render
 from memorix.workset.budget import fit

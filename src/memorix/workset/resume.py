@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from memorix.knowledge.checkpoints import Checkpoint
+    from memorix.capture.conversations.checkpoints import Checkpoint
 
 _LONGEST_REQUEST = 200
 _HINT = r"continu|resum|carry|keep|pick|\bgo on|where|what w|finish|继续|接着|続|再開"
@@ -53,7 +53,7 @@ def resumption(request: str) -> Resumption | None:
 
 def choose(newest_first: Sequence[Checkpoint], asked: Resumption, root: Path) -> Checkpoint | None:
     from memorix.core.terms import terms
-    from memorix.knowledge.workflows.runs import is_here
+    from memorix.knowledge.workspace.workflows.runs import is_here
 
     here = [
         one

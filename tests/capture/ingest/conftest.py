@@ -1,6 +1,6 @@
 import pytest
 
-from memorix.api.claims import check
+from memorix.knowledge.claims.operations import check
 
 POOL = """
     class Pool:

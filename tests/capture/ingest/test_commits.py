@@ -2,14 +2,14 @@ import subprocess
 
 import pytest
 
-from memorix.api.claims import is_doubted, remember
-from memorix.api.curation import confirm, forget, restore
-from memorix.api.ingesting import follow, ingest
-from memorix.api.jobs import list_jobs, run_jobs
-from memorix.api.transfer import export_ledger, import_text
-from memorix.api.worksets import context
+from memorix.capture.imports.transfer import export_ledger, import_text
 from memorix.capture.ingest import commits, keeping
+from memorix.capture.ingest.ingesting import follow, ingest
+from memorix.jobs.control import list_jobs, run_jobs
+from memorix.knowledge.claims.curating import confirm, forget, restore
+from memorix.knowledge.claims.operations import is_doubted, remember
 from memorix.store.ledger import Ledger
+from memorix.workset.context import context
 
 MESSAGE = (
     "Fix deadlock when the pool is exhausted\n\nacquire must not block, because a retry holds a connection."

@@ -4,13 +4,13 @@ import subprocess
 import pytest
 
 from memorix import api
-from memorix.api.claims import remember
-from memorix.api.curation import forget, revise
-from memorix.api.ingesting import ingest
-from memorix.api.review import accept, reject, review_item
-from memorix.api.wiki import compile_wiki, init_workspace, lint_wiki
-from memorix.api.worksets import context
+from memorix.capture.ingest.ingesting import ingest
 from memorix.core.errors import MemorixError
+from memorix.knowledge.claims.curating import forget, revise
+from memorix.knowledge.claims.operations import remember
+from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace, lint_wiki
+from memorix.knowledge.workspace.review.operations import accept, reject, review_item, review_queue
+from memorix.workset.context import context
 
 RULE = "`Pool.acquire` gives up after 30 seconds, so never hold a lock around it."
 OTHER = "Invoices must be rounded half to even."
@@ -299,9 +299,7 @@ def test_a_versioned_page_quotes_no_document_before_it_is_committed(make_repo, o
 
     def proposed():
         api.ingest(project)
-        return "Friday" in str(
-            [api.review_item(project, one["id"]) for one in api.review_queue(project)["items"]]
-        )
+        return "Friday" in str([review_item(project, one["id"]) for one in review_queue(project)["items"]])
 
     assert not proposed()
     repo.commit("Add the rules")

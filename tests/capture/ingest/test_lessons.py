@@ -4,13 +4,13 @@ import tracemalloc
 
 import pytest
 
-from memorix.api.claims import remember
-from memorix.api.ingesting import ingest
-from memorix.api.review import reject
-from memorix.api.worksets import context
+from memorix.capture.ingest.ingesting import ingest
 from memorix.capture.ingest.lessons import lessons_in
 from memorix.capture.ingest.transcripts import Turn
 from memorix.core.errors import MemorixError
+from memorix.knowledge.claims.operations import remember
+from memorix.knowledge.workspace.review.operations import reject
+from memorix.workset.context import context
 
 RULE = "Always release the connection before a retry."
 CAUSE = "The root cause was that `Pool.acquire` blocks while it holds the lock."

@@ -3,12 +3,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memorix.api.claims import check, is_doubted
-from memorix.api.curation import confirm
-from memorix.api.health import attention
-from memorix.api.ingesting import ingest
-from memorix.api.project import Project
-from memorix.api.worksets import context
+from memorix.capture.ingest.ingesting import ingest
+from memorix.health.status import attention
+from memorix.knowledge.claims.curating import confirm
+from memorix.knowledge.claims.operations import check, is_doubted
+from memorix.project import Project
+from memorix.workset.context import context
 
 OLD = "`Pool.acquire` gives up after 30 seconds, so never hold a lock around it."
 NEW = "`Pool.acquire` gives up after 60 seconds, so never hold a lock around it."

@@ -1,6 +1,8 @@
 import pytest
 
 from memorix import api
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import accept
 
 FILES = {
     "app/db.py": """
@@ -47,12 +49,12 @@ class Wiki:
         }
 
     def compile(self):
-        return api.compile_wiki(self.project)
+        return compile_wiki(self.project)
 
     def publish(self):
         """Compiles, and accepts every proposal."""
         for id_ in self.compile()["proposed"].values():
-            api.accept(self.project, id_)
+            accept(self.project, id_)
 
     def read(self, name="pages/code/db.md"):
         return (self.root / name).read_text("utf-8")

@@ -4,6 +4,9 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.knowledge.claims.curating import resolve, revise
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import accept, reject
 
 PRIVATE = "Because of the Zanzibar outage."
 
@@ -32,10 +35,10 @@ def teammate(repo, open_project, monkeypatch):
 
 
 ENDINGS = {
-    "ruled": lambda project, winner, loser: api.resolve(project, winner, PRIVATE),
+    "ruled": lambda project, winner, loser: resolve(project, winner, PRIVATE),
     "forgotten": lambda project, winner, loser: api.forget(project, loser, reason=PRIVATE),
-    "revised": lambda project, winner, loser: api.revise(project, loser, "Zanzibar has its own rules."),
-    "rejected": lambda project, winner, loser: api.reject(project, loser, reason=PRIVATE),
+    "revised": lambda project, winner, loser: revise(project, loser, "Zanzibar has its own rules."),
+    "rejected": lambda project, winner, loser: reject(project, loser, reason=PRIVATE),
 }
 
 
@@ -49,12 +52,12 @@ def test_a_conflict_that_was_ended_in_private_is_shown_as_the_team_has_it(versio
     assert "**Disputed:**" in versioned.read("pages/general.md")
     assert not versioned.lines_with("Zanzibar")
     assert not errors(versioned.project)
-    assert not api.compile_wiki(teammate())["proposed"]
+    assert not compile_wiki(teammate())["proposed"]
 
 
 def test_once_the_ruling_is_shared_only_the_winner_is_stated(versioned):
     winner, *_ = sessions(versioned, 31, 7, 14)
-    api.resolve(versioned.project, winner, "Checked.")
+    resolve(versioned.project, winner, "Checked.")
     versioned.publish()
     assert not told_as_true(versioned, "Sessions expire")
     api.share(versioned.project, pending=True)
@@ -65,7 +68,7 @@ def test_once_the_ruling_is_shared_only_the_winner_is_stated(versioned):
 
 def test_of_three_claims_none_is_true_while_two_still_differ(versioned):
     first, second, _ = sessions(versioned, 31, 7, 14)
-    api.resolve(versioned.project, first, "Checked.", against=[second])
+    resolve(versioned.project, first, "Checked.", against=[second])
     api.share(versioned.project, pending=True)
     versioned.publish()
     assert not told_as_true(versioned, "Sessions expire")
@@ -75,7 +78,7 @@ def test_a_claim_that_lost_to_a_private_one_is_withdrawn_without_its_words(versi
     sessions(versioned, 7)
     versioned.publish()
     winner = api.remember(versioned.project, "Sessions expire after 31 days.")["id"]
-    api.resolve(versioned.project, winner, PRIVATE)
+    resolve(versioned.project, winner, PRIVATE)
     wrong = {one["path"] for one in errors(versioned.project)}
     assert wrong == {"docs/kb/MEMORY.md", "docs/kb/pages/general.md"}
     versioned.publish()
@@ -88,7 +91,7 @@ def test_lint_fails_on_a_committed_page_that_states_both_sides(versioned, teamma
     (loser,) = sessions(versioned, 7)
     versioned.publish()
     (winner,) = sessions(versioned, 31)
-    api.resolve(versioned.project, winner, PRIVATE)
+    resolve(versioned.project, winner, PRIVATE)
     for project in (versioned.project, teammate()):
         assert {(one["rule"], loser[:8] in one["message"]) for one in errors(project)} == {
             ("unresolved-conflict", True)
@@ -99,10 +102,10 @@ def test_a_page_proposed_before_the_ruling_is_not_accepted_after_it(versioned):
     sessions(versioned, 7)
     proposed = versioned.compile()["proposed"]
     (winner,) = sessions(versioned, 31)
-    api.resolve(versioned.project, winner, PRIVATE)
+    resolve(versioned.project, winner, PRIVATE)
     for path in ("docs/kb/MEMORY.md", "docs/kb/pages/general.md"):
         with pytest.raises(MemorixError, match="disputed or withdrawn"):
-            api.accept(versioned.project, proposed[path], force=True)
+            accept(versioned.project, proposed[path], force=True)
     assert not told_as_true(versioned, "after 7 days")
 
 

@@ -6,8 +6,11 @@ import pytest
 import yaml
 
 from memorix import api
-from memorix.knowledge import markdown
-from memorix.knowledge.wiki import grouping
+from memorix.knowledge.claims.curating import confirm, dispute, pin
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.pages import grouping
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import reflect, reject, review_item
 
 
 def test_claims_are_grouped_by_their_code_into_linked_pages(wiki):
@@ -31,7 +34,7 @@ def test_claims_are_grouped_by_their_code_into_linked_pages(wiki):
 
 def test_a_page_has_its_frontmatter_and_each_statement_its_evidence(wiki):
     id_ = wiki.ids["release"]
-    api.confirm(wiki.project, id_, evidence=["verifies:test:tests/test_db.py", "commit:HEAD"])
+    confirm(wiki.project, id_, evidence=["verifies:test:tests/test_db.py", "commit:HEAD"])
     wiki.compile()
     meta = yaml.safe_load(wiki.read().split("---\n")[1])
     assert set(meta) == {
@@ -147,7 +150,7 @@ def test_a_persons_page_keeps_its_name(repo, open_project):
     root = project.writable_workspace().root
     (root / "pages/decisions.md").write_text(own := "---\nid: adr\ntitle: Ours\n---\nText.\n")
     api.remember(project, "We use SQLite.", kind="decision")
-    api.compile_wiki(project)
+    compile_wiki(project)
     assert (root / "pages/decisions.md").read_text() == own
     assert "We use SQLite." in (root / "pages/decisions-2.md").read_text("utf-8")
 
@@ -165,7 +168,7 @@ def test_stored_text_cannot_pass_for_the_pages_own(wiki):
 
 def test_a_long_page_keeps_what_matters_most_and_says_what_it_left_out(wiki, monkeypatch):
     monkeypatch.setattr(grouping, "MOST_STATEMENTS", 1)
-    api.pin(wiki.project, wiki.ids["close"])
+    pin(wiki.project, wiki.ids["close"])
     wiki.compile()
     assert "Closing drops" in wiki.read() and "2 more are not listed" in wiki.read()
 
@@ -203,7 +206,7 @@ def test_a_killed_compile_is_finished_with_no_duplicate(repo, open_project, surv
     assert subprocess.run([sys.executable, "-c", dying], cwd=repo.root).returncode == 9
     (leftover,) = root.rglob("*.tmp")
     os.utime(leftover, (0, 0))
-    api.compile_wiki(project)
+    compile_wiki(project)
     assert len(list(root.glob("pages/**/*.md"))) == 4 and not leftover.exists()
     assert (root / "log.md").read_text().count("New, with") == 5
 
@@ -213,7 +216,7 @@ def test_a_versioned_workspace_gets_proposals_and_no_write(versioned):
     proposed = versioned.compile()["proposed"]
     assert versioned.bytes() == before and versioned.compile()["proposed"] == proposed
     assert "+- Give a connection back" in str(
-        api.review_item(versioned.project, proposed["docs/kb/pages/code/db.md"])
+        review_item(versioned.project, proposed["docs/kb/pages/code/db.md"])
     )
     versioned.publish()
     assert "`Pool.acquire` in [`app/db.py`](../../../../app/db.py)" in versioned.read()
@@ -222,7 +225,7 @@ def test_a_versioned_workspace_gets_proposals_and_no_write(versioned):
 
 
 def test_no_page_links_to_a_rejected_one(versioned):
-    api.reject(versioned.project, versioned.compile()["proposed"]["docs/kb/pages/risks.md"])
+    reject(versioned.project, versioned.compile()["proposed"]["docs/kb/pages/risks.md"])
     versioned.publish()
     versioned.publish()
     assert "pages/risks.md" not in versioned.bytes() and versioned.lines_with("risks.md)") == []
@@ -233,8 +236,8 @@ def test_nothing_private_reaches_a_versioned_page(versioned):
     api.remember(
         project, "Waiting for a connection times out after 777 seconds.", ["app/db.py::Pool.acquire"]
     )
-    api.confirm(project, ids["close"], evidence=["document:hush.md"])
-    api.dispute(project, ids["release"], reason="hush, it is wrong", against=ids["invoice"])
+    confirm(project, ids["close"], evidence=["document:hush.md"])
+    dispute(project, ids["release"], reason="hush, it is wrong", against=ids["invoice"])
     assert "1 private claim" in versioned.compile()["message"]
     versioned.publish()
     assert "Closing drops" in versioned.read()
@@ -296,9 +299,9 @@ def test_statements_that_get_their_own_page_are_said_to_have_moved(wiki):
 def test_rejecting_a_new_page_leaves_its_statements_on_the_page_above(wiki):
     for text in ("Rounding is half to even.", "Credit notes carry a negative sign."):
         api.remember(wiki.project, text, ["app/invoices.py::render_invoice"])
-    [new] = [one for one in api.reflect(wiki.project)["proposed"] if one["title"] == "app/invoices.py"]
-    api.reject(wiki.project, new["id"])
+    [new] = [one for one in reflect(wiki.project)["proposed"] if one["title"] == "app/invoices.py"]
+    reject(wiki.project, new["id"])
     wiki.compile()
     assert "pages/code/invoices.md" not in wiki.bytes()
     assert all(words in wiki.read("pages/code/app.md") for words in ("in cents", "half to even"))
-    assert api.reflect(wiki.project)["proposed"] == wiki.findings() == []
+    assert reflect(wiki.project)["proposed"] == wiki.findings() == []

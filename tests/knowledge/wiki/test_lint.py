@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from memorix import api
+from memorix.knowledge.claims.curating import dispute, resolve, revise
 
 HEAD = "---\nid: mine\ntitle: Mine\n{}---\n"
 
@@ -75,7 +75,7 @@ def test_a_fault_has_its_rule_and_line(wiki, text, rule, line, words):
 
 
 def test_a_page_that_rests_on_a_superseded_claim_is_told_its_successor(wiki):
-    new = api.revise(wiki.project, wiki.ids["invoice"], "Totals are decimals.")["id"]
+    new = revise(wiki.project, wiki.ids["invoice"], "Totals are decimals.")["id"]
     (finding,) = own_findings(wiki, HEAD.format(f"claimIds: [{wiki.ids['invoice']}]\n"))
     assert (finding["rule"], finding["severity"], finding["line"]) == ("superseded-claim", "error", 4)
     assert new[:8] in finding["message"]
@@ -93,7 +93,7 @@ def test_a_stale_statement_is_an_error_until_the_page_says_so(wiki):
 
 
 def test_a_conflict_is_reported_until_it_is_resolved(wiki):
-    api.dispute(wiki.project, wiki.ids["branches"], reason="They branch from main.")
+    dispute(wiki.project, wiki.ids["branches"], reason="They branch from main.")
 
     def severities():
         return {one["severity"] for one in wiki.findings() if one["rule"] == "unresolved-conflict"}
@@ -101,7 +101,7 @@ def test_a_conflict_is_reported_until_it_is_resolved(wiki):
     assert severities() == {"error"}
     wiki.compile()
     assert severities() == {"warning"}
-    api.resolve(wiki.project, wiki.ids["branches"], reason="Asked.")
+    resolve(wiki.project, wiki.ids["branches"], reason="Asked.")
     assert severities() == set()
 
 

@@ -5,9 +5,9 @@ from itertools import count
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memorix.knowledge import markdown
-from memorix.knowledge.wiki.markup import cited, is_marked, marked
-from memorix.knowledge.wiki.merging import merged
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.pages.markup import cited, is_marked, marked
+from memorix.knowledge.workspace.pages.merging import merged
 
 IDS = [f"claim00{number}" for number in range(4)]
 NOTES = [

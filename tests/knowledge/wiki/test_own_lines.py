@@ -3,8 +3,11 @@
 import pytest
 
 from memorix import api
-from memorix.knowledge import markdown
-from memorix.knowledge.wiki.merging import without
+from memorix.knowledge.claims import curating
+from memorix.knowledge.claims.curating import dispute, resolve, restore
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.pages.merging import without
+from memorix.knowledge.workspace.review.operations import accept, reflect
 
 MINE = "Ask the on-call engineer first."
 PAGE = "pages/code/db.md"
@@ -28,7 +31,7 @@ def above_mine(wiki, name=PAGE):
 
 
 def revise(wiki, id_, text):
-    return api.revise(wiki.project, id_, text)["id"]
+    return curating.revise(wiki.project, id_, text)["id"]
 
 
 @pytest.mark.parametrize("line", FORMS)
@@ -55,8 +58,8 @@ def test_it_follows_a_merge_of_duplicates(wiki):
     twin = api.remember(wiki.project, text, ["app/db.py::Pool.release"], alternatives=["A bigger pool"])["id"]
     wiki.compile()
     write_under(wiki, "deadlocks everything")
-    (merge,) = [one for one in api.reflect(wiki.project)["proposed"] if one["kind"] == "merge"]
-    api.accept(wiki.project, merge["id"], keep=wiki.ids["release"])
+    (merge,) = [one for one in reflect(wiki.project)["proposed"] if one["kind"] == "merge"]
+    accept(wiki.project, merge["id"], keep=wiki.ids["release"])
     above = above_mine(wiki)
     assert "or it deadlocks." in above and twin[:8] not in above
     assert "A bigger pool" in above
@@ -81,7 +84,7 @@ def test_under_a_forgotten_claim_it_is_kept_apart_until_that_is_restored(wiki, n
     above = above_mine(wiki, name)
     assert "**Withdrawn:**" in above and wiki.ids["timeout"][:8] in above
     assert not wiki.lines_with("times out after")
-    api.restore(wiki.project, wiki.ids["timeout"])
+    restore(wiki.project, wiki.ids["timeout"])
     assert "times out after" in above_mine(wiki, name)
     assert not wiki.lines_with("withdrawn statements")
 
@@ -89,8 +92,8 @@ def test_under_a_forgotten_claim_it_is_kept_apart_until_that_is_restored(wiki, n
 def test_it_does_not_pass_to_the_claim_that_won_a_conflict(wiki):
     write_under(wiki, "Totals are in cents", name="MEMORY.md")
     rival = api.remember(wiki.project, "Invoices hold whole euros.")["id"]
-    api.dispute(wiki.project, rival, "They differ.", against=wiki.ids["invoice"])
-    api.resolve(wiki.project, rival, "Checked.")
+    dispute(wiki.project, rival, "They differ.", against=wiki.ids["invoice"])
+    resolve(wiki.project, rival, "Checked.")
     above = above_mine(wiki, "MEMORY.md")
     assert "**Withdrawn:**" in above and wiki.ids["invoice"][:8] in above
 

@@ -1,6 +1,7 @@
 import pytest
 
 from memorix import api
+from memorix.knowledge.workspace.pages.operations import query_wiki, show_page
 
 RUNBOOK = "---\nid: runbook\ntitle: Rotating certificates\n{}---\nAsk the platform team for a new keystore.\n"
 
@@ -13,25 +14,25 @@ def test_a_query_finds_pages_and_claims(wiki):
     wiki.write("pages/runbook.md", RUNBOOK.format(""))
     (page,) = wiki.repo.json("knowledge", "query", "keystores")["pages"]
     assert (page["id"], page["line"]) == ("runbook", 5) and page["excerpt"].startswith("Ask the platform")
-    found = api.query_wiki(wiki.project, "deadlock on retry")
+    found = query_wiki(wiki.project, "deadlock on retry")
     assert {page["id"] for page in found["pages"]} == {"page:db", "page:risks"}
     assert [claim["id"] for claim in found["claims"]] == [wiki.ids["release"]]
-    assert api.query_wiki(wiki.project, "noted (claim) -see*")["pages"] == []
+    assert query_wiki(wiki.project, "noted (claim) -see*")["pages"] == []
 
 
 def test_a_page_that_is_behind_the_code_is_never_told_as_current(wiki):
     wiki.write("pages/runbook.md", RUNBOOK.format(f"claimIds: {wiki.ids['timeout']}\n"))
     wiki.change_the_timeout()
-    assert api.query_wiki(wiki.project, "seconds")["pages"][0]["excerpt"].startswith("⚠ Stale: Waiting")
-    assert "`30` became `60`" in api.query_wiki(wiki.project, "keystore")["pages"][0]["caution"]
+    assert query_wiki(wiki.project, "seconds")["pages"][0]["excerpt"].startswith("⚠ Stale: Waiting")
+    assert "`30` became `60`" in query_wiki(wiki.project, "keystore")["pages"][0]["caution"]
     assert "- ⚠ **Stale:** Waiting" in wiki.repo.memorix("knowledge", "show", "page:db").stdout
-    assert "`30` became `60`" in api.show_page(wiki.project, "pages/runbook.md")["cautions"][0]
+    assert "`30` became `60`" in show_page(wiki.project, "pages/runbook.md")["cautions"][0]
 
 
 @pytest.mark.parametrize("reference", ["page:nothing", "../ledger.db", "../../x.md", ""])
 def test_only_a_page_can_be_opened(wiki, reference):
     with pytest.raises(api.MemorixError, match="No page has"):
-        api.show_page(wiki.project, reference)
+        show_page(wiki.project, reference)
 
 
 def test_a_workset_names_a_page_that_has_more_to_say_and_pastes_none(wiki):

@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from memorix import api
-from memorix.knowledge import markdown
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.pages.operations import compile_wiki, workspace_status
 
 
 def test_without_a_path_the_workspace_is_private(repo, data_dir):
@@ -26,7 +27,7 @@ def test_a_fresh_clone_finds_a_versioned_workspace(repo, make_repo, open_project
     clone = open_project(
         make_repo(name="clone", git=False), environ={"MEMORIX_DATA_DIR": str(tmp_path / "d")}
     )
-    assert api.workspace_status(clone)["path"] == "docs/知识 base"
+    assert workspace_status(clone)["path"] == "docs/知识 base"
     assert (clone.workspace().root / "workflows").is_dir() and api.lint_wiki(clone)["findings"] == []
     assert (
         api.init_workspace(clone)["written"] == api.init_workspace(clone, "docs/知识 base/")["written"] == []
@@ -59,7 +60,7 @@ def test_a_refused_path_leaves_nothing_behind(repo, open_project, tmp_path, igno
 
 def test_a_missing_workspace_is_reported_and_no_other_is_written(versioned, data_dir):
     shutil.rmtree(versioned.root)
-    for operation in (api.compile_wiki, api.lint_wiki, api.workspace_status, api.init_workspace):
+    for operation in (compile_wiki, api.lint_wiki, workspace_status, api.init_workspace):
         with pytest.raises(api.MemorixError, match=r"docs/kb, which memorix\.toml names, is missing"):
             operation(versioned.project)
     assert not versioned.root.exists() and not list(data_dir.glob("projects/*/workspace"))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memorix.knowledge.instructions import Loaded
+from memorix.knowledge.documents.instructions import Loaded
 
 RULE = "Always run the migrations with `make migrate` before the tests."
 

@@ -463,13 +463,13 @@ def test_on_windows_a_hook_is_spelled_for_its_shell():
 
 
 def test_setup_queues_the_first_index_and_ingest_and_leaves_git_alone(run, make_repo, open_project, tree):
-    from memorix import api
+    from memorix.jobs.control import list_jobs
 
     repo = make_repo({"a.py": "", ".git-hooks/post-commit": "#!/bin/sh\n"})
     repo.git("config", "core.hooksPath", ".git-hooks")
     before = tree(repo.root / ".git")
     run(repo, "setup", "--agent", "claude")
-    queued = {job["kind"] for job in api.list_jobs(open_project(repo))["jobs"] if job["state"] == "queued"}
+    queued = {job["kind"] for job in list_jobs(open_project(repo))["jobs"] if job["state"] == "queued"}
     assert {"snapshot-refresh", "ingest"} <= queued
     assert tree(repo.root / ".git") == before
 

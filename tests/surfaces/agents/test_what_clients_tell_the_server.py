@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from memorix import api
-from memorix.surfaces.mcp.profiles import tools_of
+from memorix.compat.tools.profiles import tools_of
 
 CLAIM = "Releases go out on Tuesdays."
 # As `uv --directory` does.

@@ -122,7 +122,7 @@ def test_version_and_help_import_only_what_they_print(option, unwanted):
     imported = set(done.stdout.splitlines()[-1].split())
     assert "click" in imported and not imported & {
         unwanted,
-        "memorix.api.project",
+        "memorix.project",
         "pydantic",
         "textual",
         "mcp",

@@ -11,6 +11,11 @@ import pytest
 
 from memorix import api
 from memorix.core.errors import MemorixError
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.workspace.pages.operations import show_page
+from memorix.knowledge.workspace.review.operations import review_item
+from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_show
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run, workflow_runs
 from memorix.surfaces.cli import cli
 from memorix.surfaces.cli.groups import walk
 
@@ -19,7 +24,7 @@ from memorix.surfaces.cli.groups import walk
 def project(repo, open_project):
     project = open_project(repo)
     api.init_workspace(project, "knowledge")
-    api.workflow_new(project, ["release", "review"])
+    workflow_new(project, ["release", "review"])
     pages = {
         "pool": "page:pool",
         "pool-sizes": "page:pool-sizes",
@@ -33,30 +38,29 @@ def project(repo, open_project):
 
 
 def test_the_start_of_a_page_s_id_opens_it_and_a_whole_id_wins(project):
-    opened = {typed: api.show_page(project, typed)["title"] for typed in ("ret", "PAGE:Ret", "pool", "pool-")}
+    opened = {typed: show_page(project, typed)["title"] for typed in ("ret", "PAGE:Ret", "pool", "pool-")}
     assert opened == {"ret": "retry", "PAGE:Ret": "retry", "pool": "pool", "pool-": "pool-sizes"}
     with pytest.raises(MemorixError, match="start with 'po': page:pool, page:pool-sizes"):
-        api.show_page(project, "po")
+        show_page(project, "po")
     with pytest.raises(MemorixError, match="No page"):
-        api.show_page(project, "page:")
+        show_page(project, "page:")
 
 
 def test_the_start_of_a_workflow_s_id_and_of_a_run_s(project):
-    started = api.workflow_run(project, "rel", "Publish 2.1")
+    started = workflow_run(project, "rel", "Publish 2.1")
     assert started["workflow"] == "release"
     assert (
-        api.workflow_run(project, "rel", run=started["id"][:2].upper(), phases=["prepare"])["id"]
-        == started["id"]
+        workflow_run(project, "rel", run=started["id"][:2].upper(), phases=["prepare"])["id"] == started["id"]
     )
     with pytest.raises(MemorixError, match="start with 're': release, review"):
-        api.workflow_show(project, "re")
+        workflow_show(project, "re")
 
 
 def test_a_deleted_workflow_s_id_is_not_the_start_of_another(project, repo):
-    api.workflow_run(project, "release", "Publish 2.1")
+    workflow_run(project, "release", "Publish 2.1")
     repo.replace("knowledge/workflows/release.md", "id: release", "id: release-notes")
     (file := repo.root / "knowledge/workflows/release.md").rename(file.with_name("notes.md"))
-    assert [run["task"] for run in api.workflow_runs(project, "release")["runs"]] == ["Publish 2.1"]
+    assert [run["task"] for run in workflow_runs(project, "release")["runs"]] == ["Publish 2.1"]
 
 
 def test_an_ambiguous_start_lists_the_claims_or_the_items(project):
@@ -65,7 +69,7 @@ def test_an_ambiguous_start_lists_the_claims_or_the_items(project):
         id_ = api.remember(project, f"Office{at} has a {'x' * at}plant.", review="draft")["id"]
         if (other := first.setdefault(id_[0], id_)) != id_:
             break
-    for operation in (api.show, api.review_item):
+    for operation in (show, review_item):
         with pytest.raises(MemorixError, match="Several") as raised:
             operation(project, id_[0])
         assert id_[:4] in str(raised.value) and other[:4] in str(raised.value)
@@ -110,7 +114,7 @@ def test_the_other_shells_get_ids_with_their_titles(project, run, monkeypatch, n
     draft = json.loads(run("remember", "Invoices go out on Fridays.", "--review", "draft", "--json").stdout)[
         "id"
     ]
-    started = api.workflow_run(project, "release", "Publish 2.1")["id"]
+    started = workflow_run(project, "release", "Publish 2.1")["id"]
     monkeypatch.setenv("_MEMORIX_COMPLETE", f"{name}_complete")
     for line, wanted in {
         "knowledge workflow show rel": ("release", "Cut a release"),

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from memorix import api
+from memorix.knowledge.claims.details import show
 from memorix.surfaces import loopback
 from memorix.surfaces.dashboard.operations import OPERATIONS
 
@@ -79,7 +79,7 @@ def test_a_port_that_is_taken_is_a_clear_error(make_repo):
 def test_what_is_not_from_its_own_page_can_neither_read_nor_write(sample, call, headers, status):
     assert call("/api/claims", **headers).status == status
     assert call("/api/retire", "POST", json.dumps({"id": sample.current}), **headers).status == status
-    assert api.show(sample.project, sample.current)["retired"] is None
+    assert show(sample.project, sample.current)["retired"] is None
 
 
 def test_without_the_token_nothing_gives_data_or_the_token(sample, serve):

@@ -7,6 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from memorix import api
+from memorix.knowledge.claims.curating import dispute
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.workspace.workflows.operations import workflow_new
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run
 
 EMPTY = {
     "overview": "No claims yet",
@@ -118,10 +122,10 @@ def filled(sample, write_page):
         id_ = api.remember(project, f"Pool {text}", ["app/db.py"], tags=[text[:50]], by=f"agent:x#{text}")[
             "id"
         ]
-        api.dispute(project, id_, text, against=sample.current)
+        dispute(project, id_, text, against=sample.current)
         write_page(project, "guide", f"# {text}\n\n{text}\n\n    {text}\n\n| {text} |\n| - |\n| {text} |")
-        api.workflow_new(project, ["bugfix"])
-        api.workflow_run(project, "bugfix", text, failed=[text])
+        workflow_new(project, ["bugfix"])
+        workflow_run(project, "bugfix", text, failed=[text])
         api.context(project, f"Fix the Pool {text}")
         pages = ("knowledge?name=pages/guide.md", f"claim?id={id_}")
         return ["workset", "claims", "conflicts", "review?kind=conflict", "workflows", "graph", *pages]
@@ -215,6 +219,6 @@ def test_another_site_cannot_write_even_with_the_token(sample, visit, page):
         tab.evaluate(attempts, arguments)
         tab.close()
         site.shutdown()
-    assert api.show(sample.project, sample.current)["retired"] is None
+    assert show(sample.project, sample.current)["retired"] is None
     page.evaluate(attempts, arguments)  # the same from its own page
-    assert api.show(sample.project, sample.current)["retired"] == "forgotten"
+    assert show(sample.project, sample.current)["retired"] == "forgotten"

@@ -6,9 +6,16 @@ from contextlib import closing
 from playwright.sync_api import expect
 
 from memorix import api
-from memorix.knowledge import census
-from memorix.maintenance.queue import Queue
+from memorix.jobs.queue import Queue
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.index import census
+from memorix.knowledge.claims.maps import knowledge_map
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import review_item, review_queue
+from memorix.knowledge.workspace.workflows.operations import workflow_new
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run
 from memorix.store.sqlite import connect
+from memorix.workset.explaining import served_worksets
 
 
 def press(page, name):
@@ -45,7 +52,7 @@ def test_the_repository_map_shows_what_is_known_and_stale(sample, visit, page):
 def test_claims_not_yet_checked_are_labelled_until_they_are(sample, visit, page, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(census.Census, "advance", lambda *_: None)
-        patch.setattr("memorix.api.health._MOST_JUDGED", 2)
+        patch.setattr("memorix.health.status._MOST_JUDGED", 2)
         visit(sample.repo)
         expect(page.locator(".tally a")).to_have_text(["3 current", "2 not checked yet"])
         expect(page.locator("[data-badge=stale]")).to_contain_text("among the newest 2")
@@ -74,7 +81,7 @@ def test_a_preview_is_what_an_agent_gets_with_its_reasons_and_is_not_served(samp
     page.get_by_label("Task").fill(task)
     page.keyboard.press("Enter")
     expect(card(page, "Why each is there")).to_contain_text("The task names app/db.py::Pool.acquire")
-    assert api.served_worksets(sample.project) == {"worksets": []}
+    assert served_worksets(sample.project) == {"worksets": []}
     workset = api.context(sample.project, task)
     expect(page.locator(".prompt span")).to_have_text(workset["prompt"].split("\n"))
     costs = page.get_by_label("Tokens per section").locator("b").all_inner_texts()
@@ -121,7 +128,7 @@ def test_a_claim_shows_its_diff_evidence_and_history_and_is_confirmed(sample, vi
     press(page, "Confirm")
     expect(card(page, "Statement").locator(".chip")).to_have_text(["Current"])
     expect(page.locator(".history li")).to_contain_text(["Learned", "by dashboard"])
-    assert api.show(sample.project, sample.stale)["freshness"] == "current"
+    assert show(sample.project, sample.stale)["freshness"] == "current"
 
 
 def test_a_claim_whose_code_is_gone_is_confirmed_with_new_anchors(sample, visit, page):
@@ -161,7 +168,7 @@ def test_a_claim_is_pinned_retired_and_restored(sample, visit, page):
     press(page, "Retire")
     expect(chips).to_have_text(["Retired", "Code unchanged"])
     expect(card(page, "History")).to_contain_text("We have no pool now")
-    assert api.show(sample.project, sample.current)["retired"] == "forgotten"
+    assert show(sample.project, sample.current)["retired"] == "forgotten"
     press(page, "Restore")
     expect(chips).to_have_text(["Current"])
 
@@ -174,7 +181,7 @@ def test_a_conflict_is_side_by_side_and_keeping_one_side_supersedes_the_other(sa
     press(page, "Keep this one")
     expect(page.locator(".empty")).to_contain_text("No conflicts")
     expect(page.locator(".side .count")).to_have_text("1")
-    assert api.show(sample.project, sample.five)["successor"] == sample.nine
+    assert show(sample.project, sample.five)["successor"] == sample.nine
 
 
 def test_the_queue_is_worked_through_one_item_after_another(sample, visit, page):
@@ -184,7 +191,7 @@ def test_the_queue_is_worked_through_one_item_after_another(sample, visit, page)
     expect(page.get_by_role("article", name="Item")).to_contain_text("Waits double each time.")
     press(page, "Accept")
     expect(page.locator(".empty")).to_contain_text("Nothing awaits review")
-    assert {api.show(sample.project, id_)["status"] for id_ in (sample.five, sample.nine, sample.draft)} == {
+    assert {show(sample.project, id_)["status"] for id_ in (sample.five, sample.nine, sample.draft)} == {
         "active"
     }
 
@@ -196,7 +203,7 @@ def test_a_proposed_diff_is_accepted_or_rejected(sample, visit, page):
     press(page, "Compile pages")
     expect(page.locator(".notice")).to_contain_text("review")
     visit(sample.repo, "review?kind=page")
-    first, second, *_ = api.review_queue(sample.project, "page")["items"]
+    first, second, *_ = review_queue(sample.project, "page")["items"]
     added = page.locator(".diff ins").last.inner_text()[1:]
     press(page, "Accept")
     expect(page.locator(".proposal header")).to_contain_text(second["path"])
@@ -204,7 +211,7 @@ def test_a_proposed_diff_is_accepted_or_rejected(sample, visit, page):
     press(page, "Reject")
     press(page, "Reject")
     expect(page.locator(".notice")).to_contain_text("Rejected")
-    assert api.review_item(sample.project, second["id"])["state"] == "rejected"
+    assert review_item(sample.project, second["id"])["state"] == "rejected"
 
 
 def test_a_page_is_rendered_with_its_doubts_backlinks_and_lint(sample, visit, page, write_page):
@@ -232,8 +239,8 @@ def test_a_page_is_rendered_with_its_doubts_backlinks_and_lint(sample, visit, pa
 
 
 def test_a_workflow_shows_its_phases_gates_and_runs(sample, visit, page):
-    api.workflow_new(sample.project, ["bugfix", "review"])
-    api.workflow_run(sample.project, "bugfix", "Mend the pool", failed=["pytest"])
+    workflow_new(sample.project, ["bugfix", "review"])
+    workflow_run(sample.project, "bugfix", "Mend the pool", failed=["pytest"])
     visit(sample.repo, "workflows?id=review")
     expect(card(page, "Runs")).to_contain_text("No runs yet")
     page.get_by_role("link", name="Fix a bug").click()
@@ -244,7 +251,7 @@ def test_a_workflow_shows_its_phases_gates_and_runs(sample, visit, page):
 
 
 def test_the_graph_draws_each_claim_inside_the_conversation_where_it_was_born(sample, visit, page):
-    api.compile_wiki(sample.project)
+    compile_wiki(sample.project)
     visit(sample.repo, "graph")
     circle = page.locator(".cluster", has_text="agent:codex#bbbb2222").bounding_box()
 
@@ -290,6 +297,6 @@ def test_the_map_the_code_index_and_the_claims_are_never_presented_as_one_anothe
         "File",
     ]
     # The index knows every file, and that one imports another. The map has only what claims are tied to.
-    whole = api.knowledge_map(sample.project)
+    whole = knowledge_map(sample.project)
     assert {node["ref"] for node in whole["nodes"] if node["type"] == "file"} == {"app/db.py", "app/retry.py"}
     assert all("claim:" in edge["source"] + edge["target"] for edge in whole["edges"])

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorix.capture.runners import runs
-from memorix.capture.shell import files, steps
+from memorix.capture.conversations.runners import runs
+from memorix.capture.conversations.shell import files, steps
 
 
 def states(command, output="", exit_code=None):

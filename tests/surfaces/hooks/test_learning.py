@@ -5,8 +5,13 @@ import json
 import pytest
 
 from memorix import api
-from memorix.api.checkpoints import end_conversation
+from memorix.capture.conversations.checkpointing import end_conversation, list_checkpoints, save_checkpoint
+from memorix.capture.imports.transfer import import_text
 from memorix.core.tokens import count_tokens
+from memorix.jobs.control import run_jobs
+from memorix.knowledge.claims.curating import remove_source
+from memorix.knowledge.workspace.workflows.operations import workflow_new
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run
 
 TASK = "Pool.acquire crashes when connections run out"
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -87,12 +92,12 @@ def test_a_lesson_cites_the_runs_but_is_not_verified_by_them_or_kept_by_them(age
     }
     assert cited[lesson["id"]] == [("observation", "supports"), ("test", "derives"), ("test", "derives")]
     assert cited[other["id"]] == [("observation", "supports")]
-    assert api.remove_source(project, by)["forgotten"] == [lesson["id"]]
+    assert remove_source(project, by)["forgotten"] == [lesson["id"]]
 
 
 def test_a_run_is_the_result_of_the_gate_that_it_is(agent, project):
-    api.workflow_new(project, "bugfix")
-    api.workflow_run(project, "bugfix", TASK, failed=["pytest"])
+    workflow_new(project, "bugfix")
+    workflow_run(project, "bugfix", TASK, failed=["pytest"])
     agent.pass_test()  # only a part of the gate
     agent.shell("python -m pytest -q | head -1", "")
     assert "failed_gate" in [one["kind"] for one in api.context(project, TASK)["cautions"]]
@@ -100,7 +105,7 @@ def test_a_run_is_the_result_of_the_gate_that_it_is(agent, project):
     assert "failed_gate" not in [one["kind"] for one in api.context(project, TASK)["cautions"]]
     agent.shell("pytest", "1 failed, 6 passed in 1.0s", 1)
     assert "1 failed, 6 passed" in api.context(project, TASK)["prompt"]
-    api.workflow_run(project, "bugfix", outcome="failed")
+    workflow_run(project, "bugfix", outcome="failed")
     agent.shell("pytest", "7 passed in 1.0s")
     assert "failed_gate" not in [one["kind"] for one in api.context(project, TASK)["cautions"]]
 
@@ -170,7 +175,7 @@ def test_a_vague_request_is_the_task_until_a_prompt_says_more(start, project):
     for prompt, task in (("Fix the failing test", "Fix the failing test"), (TASK, TASK), ("commit it", TASK)):
         agent.prompt(prompt)
         agent.stop()
-        assert api.list_checkpoints(project)[0]["task"] == task
+        assert list_checkpoints(project)[0]["task"] == task
 
 
 def test_a_worktree_does_not_continue_the_work_of_another(start, repo, tmp_path):
@@ -188,8 +193,8 @@ def test_a_stop_with_nothing_new_adds_no_checkpoint_and_checkpoints_travel(
     agent.send("SessionEnd")
     assert len(records("checkpoint")) == 1
     other = open_project(make_repo({"a.py": ""}, name="other"))
-    api.import_text(other, "\n".join(api.export_ledger(project)))
-    assert api.list_checkpoints(other) == api.list_checkpoints(project)
+    import_text(other, "\n".join(api.export_ledger(project)))
+    assert list_checkpoints(other) == list_checkpoints(project)
 
 
 def test_no_secret_and_no_purged_claim_stays_on_disk(start, project, data_dir):
@@ -201,7 +206,7 @@ def test_no_secret_and_no_purged_claim_stays_on_disk(start, project, data_dir):
         f"API_TOKEN={SECRET} pytest --token {SECRET}", f"FAILED tests/a.py::t[{SECRET}] - {SECRET}", 1
     )
     agent.stop()
-    assert "[REDACTED]" in json.dumps(api.list_checkpoints(project))
+    assert "[REDACTED]" in json.dumps(list_checkpoints(project))
 
     def on_disk():
         return b"".join(file.read_bytes() for file in data_dir.rglob("*") if file.is_file())
@@ -212,12 +217,12 @@ def test_no_secret_and_no_purged_claim_stays_on_disk(start, project, data_dir):
 
 
 def test_a_run_is_its_gate_however_either_is_quoted(agent, project):
-    api.workflow_new(project, "bugfix")
+    workflow_new(project, "bugfix")
     gate = 'pytest -k "not slow" tests/*.py'
     (file := project.workspace().file("workflows/bugfix.md")).write_text(
         file.read_text().replace("- pytest", f"- {gate}")
     )
-    api.workflow_run(project, "bugfix", TASK, failed=[gate])
+    workflow_run(project, "bugfix", TASK, failed=[gate])
     agent.shell(gate, "7 passed in 1.0s")
     assert "failed_gate" not in [one["kind"] for one in api.context(project, TASK)["cautions"]]
 
@@ -231,10 +236,10 @@ def test_a_summary_and_the_hooks_checkpoint_complete_each_other(agent, project):
 
     agent.edit("app/pool.py")
     agent.stop()
-    (last,) = api.list_checkpoints(project)
+    (last,) = list_checkpoints(project)
     assert (last["summary"], last["files"]) == ("The retry is fixed.", ["app/pool.py"])
 
-    assert api.save_checkpoint(project, agent.session, task="Round the invoices")["summary"] == ""
+    assert save_checkpoint(project, agent.session, task="Round the invoices")["summary"] == ""
 
 
 def test_a_start_has_the_rules_read_that_were_added_since_the_last_ingest(agent, repo, project):
@@ -243,5 +248,5 @@ def test_a_start_has_the_rules_read_that_were_added_since_the_last_ingest(agent,
     repo.commit("Add a rule", {"CONTRIBUTING.md": f"- {rule}\n"})
 
     agent.send("SessionStart", source="startup")
-    api.run_jobs(project)
+    run_jobs(project)
     assert rule in agent.prompt("Hold the lock while calling Pool.acquire")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memorix import api
+from memorix.capture.conversations.checkpointing import list_checkpoints
 from memorix.surfaces.hooks.handling import handle
 from memorix.surfaces.hooks.messages import answer, read_event
 
@@ -60,7 +60,7 @@ def test_cursor_gets_a_prompts_workset_with_its_next_tool(repo, project, warning
         is event("stop", status="completed", loop_count=1)
         is None
     )
-    (checkpoint,) = api.list_checkpoints(project)
+    (checkpoint,) = list_checkpoints(project)
     assert (checkpoint["agent"], checkpoint["task"], checkpoint["latest"]) == ("cursor", TASK, "")
 
 
@@ -78,7 +78,7 @@ def test_windsurf_leaves_a_checkpoint_and_is_told_nothing(repo, project, warning
         "post_cascade_response": {"response": "Done."},
     }.items():
         assert send({"agent_action_name": name, "trajectory_id": "w", "tool_info": info}) is None
-    assert [(one["task"], one["files"]) for one in api.list_checkpoints(project)] == [(TASK, ["app/pool.py"])]
+    assert [(one["task"], one["files"]) for one in list_checkpoints(project)] == [(TASK, ["app/pool.py"])]
 
 
 @pytest.mark.parametrize(

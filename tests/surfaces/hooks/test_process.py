@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memorix.maintenance.hook_log import hook_failures, note_failure
+from memorix.health.hook_log import hook_failures, note_failure
 from memorix.surfaces.hooks.handling import handle
 from memorix.surfaces.hooks.messages import read_event
 
@@ -108,7 +108,7 @@ def imported(repo, event):
 
 def test_each_event_imports_only_what_it_needs(start, repo, warning):
     agent = start()
-    never = {"mcp", "click", "pydantic", "sqlite_utils", "tiktoken", "yaml", "memorix.api._operations"}
+    never = {"mcp", "click", "pydantic", "sqlite_utils", "tiktoken", "yaml", "memorix.api"}
     prompt = imported(repo, agent.payload("UserPromptSubmit", prompt=TASK))
     assert "numpy" in prompt and not prompt & never
     agent.stop()
@@ -123,7 +123,7 @@ def test_each_event_imports_only_what_it_needs(start, repo, warning):
             *never,
             "numpy",
             "subprocess",
-            "memorix.api",
+            "memorix.project",
             "memorix.core.redaction",
         }
 

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memorix import api
-from memorix.api.hook_activity import hook_activity
-from memorix.api.ingesting import ingest
+from memorix.capture.imports.transfer import import_text
+from memorix.capture.ingest.ingesting import ingest
 from memorix.core.tokens import count_tokens
+from memorix.health.hook_activity import hook_activity
 
 TASK = "Pool.acquire deadlocks on a retry when connections run out"
 
@@ -93,7 +94,7 @@ def test_a_file_with_many_claims_shows_the_best_and_counts_the_rest(agent, proje
         "Sizes come from env",
     ]
     notes += ["Sockets use keepalive", "Tracing spans wrap checkout"]
-    api.import_text(project, "\n".join(json.dumps({"text": n, "anchors": ["app/pool.py"]}) for n in notes))
+    import_text(project, "\n".join(json.dumps({"text": n, "anchors": ["app/pool.py"]}) for n in notes))
     lines = agent.read("app/pool.py").splitlines()
     assert "Never block" in lines[2] and lines[-1] == "3 more: memorix search app/pool.py"
     api.remember(project, "Totals are in cents.", ["app/invoices.py"])

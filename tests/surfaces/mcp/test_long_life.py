@@ -10,7 +10,9 @@ import pytest
 
 from memorix import api
 from memorix.codegraph import snapshot
-from memorix.maintenance import queue
+from memorix.jobs import queue
+from memorix.jobs.control import run_jobs
+from memorix.knowledge.sharing.operations import check_branch
 from memorix.repo import state
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
@@ -106,7 +108,7 @@ def test_gits_index_is_neither_locked_nor_written(repo, open_project):
     assert api.context(project, TASK)["cautions"]
     api.ingest(project)
     api.check(project)
-    api.check_branch(project, "main")
+    check_branch(project, "main")
     assert (git_folder.stat().st_mtime, (git_folder / "index").read_bytes()) == (0, index)
 
     (git_folder / "index.lock").touch()  # the user is in the middle of a commit
@@ -126,7 +128,7 @@ def test_worktrees_that_come_and_go_leave_a_bounded_trace(repo, tmp_path, monkey
         repo.git("worktree", "add", "-q", str(there := tmp_path / f"task-{n}"))
         with api.Project(there) as project:
             api.context(project, TASK)
-            api.run_jobs(project, "snapshot-refresh")
+            run_jobs(project, "snapshot-refresh")
         repo.git("worktree", "remove", str(there))
     tables = ("snapshots", "jobs", "job_marks")
     assert [main.activity.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables] == [2] * 3

@@ -4,6 +4,8 @@ from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_PARAMS, ResourceTemplateReference
 
 from memorix import api
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_show
 from memorix.surfaces.mcp import build_server, resources
 
 pytestmark = pytest.mark.anyio
@@ -16,7 +18,7 @@ def project(repo, open_project):
     project = open_project(repo)
     api.remember(project, CLAIM)
     api.init_workspace(project)
-    api.compile_wiki(project)
+    compile_wiki(project)
     return project
 
 
@@ -44,7 +46,7 @@ async def test_a_list_names_each_once_though_claims_are_added_between_its_pages(
     api.forget(project, api.remember(project, "Invoices are kept on paper.")["id"])
     for text in ("I like short answers.", "Use British spelling.", "Never force a push."):
         api.remember(project, text, scope="user")
-    api.compile_wiki(project)
+    compile_wiki(project)
     async with Client(build_server(repo.root)) as client:
         pages = [await client.list_resources()]
         while cursor := pages[-1].next_cursor:
@@ -86,7 +88,7 @@ async def test_what_is_not_there_is_an_error_that_says_so(repo, project):
 
 
 async def test_active_workflows_are_prompts_and_a_broken_file_hides_no_other(repo, project):
-    api.workflow_new(project, ["bugfix", "release"])
+    workflow_new(project, ["bugfix", "release"])
     folder = project.workspace().root / "workflows"
     (folder / "broken.md").write_text("---\nid: [\n---\n")
     release = (folder / "release.md").read_text("utf-8")
@@ -96,4 +98,4 @@ async def test_active_workflows_are_prompts_and_a_broken_file_hides_no_other(rep
         [message] = (await client.get_prompt(prompt.name, {"task": "The pool hangs"})).messages
     assert (prompt.name, prompt.title, message.role) == ("bugfix", "Fix a bug", "user")
     assert message.content.text.startswith("Follow this workflow for the task: The pool hangs\n")
-    assert api.workflow_show(project, "bugfix")["message"] in message.content.text
+    assert workflow_show(project, "bugfix")["message"] in message.content.text

@@ -13,6 +13,11 @@ from textual.widgets import Markdown
 
 from memorix import api
 from memorix.core.errors import MemorixError
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.workspace.review.operations import review_item, review_queue
+from memorix.knowledge.workspace.workflows.operations import workflow_new
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run
 from memorix.surfaces.cli import cli
 from memorix.surfaces.tui.app import MemorixApp
 
@@ -102,8 +107,8 @@ async def test_search_opens_a_claim_with_its_evidence_and_what_changed(started, 
 
 async def test_pages_and_workflows_are_read_and_a_link_leads_to_its_page(started, project, repo):
     api.init_workspace(project, "knowledge")
-    api.workflow_new(project, ["release"])
-    api.workflow_run(project, "release", "Publish 2.1")
+    workflow_new(project, ["release"])
+    workflow_run(project, "release", "Publish 2.1")
     repo.write(
         {
             "knowledge/pages/a.md": "# Alpha\n\nIt **matters**.[^n] See [Beta](b.md).\n\n[^n]: A note.\n",
@@ -128,10 +133,7 @@ async def test_the_review_queue_is_worked_through(started, project):
     wanted, unwanted = (
         api.remember(project, text, review="draft")["id"] for text in ("Ants march.", "Bees hum.")
     )
-    sides = [
-        claim["id"]
-        for claim in api.review_item(project, api.review_queue(project)["items"][0]["id"])["claims"]
-    ]
+    sides = [claim["id"] for claim in review_item(project, review_queue(project)["items"][0]["id"])["claims"]]
     async with started() as user:
         await user.press("4", sees=["3 to review", "▎The cache"])
         await user.press("a", sees="Which claim stays?")
@@ -141,15 +143,15 @@ async def test_the_review_queue_is_worked_through(started, project):
         await user.press("r", sees="out of every Workset?")
         await user.press(*"q12", "enter", sees="Nothing awaits review")
     assert {claim["id"] for claim in api.check(project)["claims"]} == {kept, wanted}
-    last = api.show(project, unwanted)["history"][-1]
+    last = show(project, unwanted)["history"][-1]
     assert (last["by"], last["reason"]) == ("tui", "q12")
 
 
 async def test_a_page_s_diff_is_shown_and_accepting_it_writes_the_file(started, project, repo):
     api.init_workspace(project, "knowledge")
     api.share(project, [api.remember(project, CLAIM)["id"]])
-    api.compile_wiki(project)
-    first, second, *_ = (repo.root / item["path"] for item in api.review_queue(project)["items"])
+    compile_wiki(project)
+    first, second, *_ = (repo.root / item["path"] for item in review_queue(project)["items"])
     async with started() as user:
         await user.press("4", sees="+++ b/")
         second.parent.mkdir(parents=True, exist_ok=True)

@@ -6,15 +6,15 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
+from memorix.capture.imports.tally import batches
 from memorix.capture.ingest import progress
 from memorix.capture.ingest.changes import anchors_of, is_outdated, worth_reading
 from memorix.capture.ingest.keeping import Batch, Keeper, source
 from memorix.capture.ingest.messages import lesson_of
 from memorix.capture.ingest.progress import HISTORY
 from memorix.capture.ingest.statements import Statement
-from memorix.capture.tally import batches
 from memorix.core.clock import timestamp
-from memorix.knowledge.claims import Claim
+from memorix.knowledge.claims.claim import Claim
 from memorix.repo.git import GitError
 from memorix.repo.history import edits_of, messages_since
 

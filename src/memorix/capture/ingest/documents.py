@@ -16,11 +16,11 @@ from memorix.codegraph.worktree import is_content_id
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.redaction import redact
 from memorix.core.text import conflict_line
-from memorix.knowledge import markdown
-from memorix.knowledge.claims import digest
-from memorix.knowledge.documents import Checker
-from memorix.knowledge.instructions import CLAUDE_FILES, imported, is_outside, real_name
-from memorix.knowledge.workspace import Workspace
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.documents.checking import Checker
+from memorix.knowledge.documents.instructions import CLAUDE_FILES, imported, is_outside, real_name
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.folder import Workspace
 from memorix.repo.git import git
 
 MOST_STATEMENTS = 300  # of one document; past that, only those that are claims already

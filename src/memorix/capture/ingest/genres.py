@@ -7,8 +7,8 @@ from typing import Literal
 from memorix.capture.ingest.prose import Passage, passages, without_ours
 from memorix.capture.ingest.statements import Statement, doubt_about
 from memorix.core.redaction import redact
-from memorix.knowledge import markdown
-from memorix.knowledge.markdown import Document
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.markdown import Document
 
 Genre = Literal["instructions", "decision", "contributing", "memory", "named"]
 

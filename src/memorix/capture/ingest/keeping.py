@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 from memorix.capture.ingest import progress
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.checkout import Checkout
-from memorix.knowledge import curation
-from memorix.knowledge.claims import Claim, digest, fingerprint, wording_key
-from memorix.knowledge.conflicts import compared, neighbours
-from memorix.knowledge.events import in_order
-from memorix.knowledge.holdings import Holding
-from memorix.knowledge.memory import Memory
-from memorix.knowledge.recorder import Recorder
-from memorix.knowledge.sources import Cited
+from memorix.knowledge.claims import curation
+from memorix.knowledge.claims.claim import Claim, digest, fingerprint, wording_key
+from memorix.knowledge.claims.conflicts import compared, neighbours
+from memorix.knowledge.claims.events import in_order
+from memorix.knowledge.claims.holdings import Holding
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.sources import Cited
 from memorix.store.ledger import Record
 
 BY = "ingest"

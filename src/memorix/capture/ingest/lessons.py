@@ -15,8 +15,8 @@ from memorix.codegraph.anchors import bind
 from memorix.core.redaction import redact
 from memorix.core.terms import terms
 from memorix.core.text import one_line
-from memorix.knowledge.sentences import sentences
-from memorix.knowledge.sources import observation
+from memorix.knowledge.claims.sentences import sentences
+from memorix.knowledge.claims.sources import observation
 
 MOST_LESSONS = 10  # of one conversation, each time it is read
 _LONGEST_MESSAGE = 20_000

@@ -7,16 +7,16 @@ from memorix.capture.ingest.keeping import BY
 from memorix.codegraph.anchors import judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.redaction import redact
-from memorix.knowledge import markdown
-from memorix.knowledge.claims import Claim, digest
-from memorix.knowledge.markdown import Zones
-from memorix.knowledge.memory import Memory
-from memorix.knowledge.review import proposals
-from memorix.knowledge.review.patches import make_patch
-from memorix.knowledge.wiki.markup import code, escaped, link
-from memorix.knowledge.wiki.merging import merged
-from memorix.knowledge.wiki.pages import SOURCES_PAGE, read_page
-from memorix.knowledge.workspace import Workspace
+from memorix.knowledge.claims.claim import Claim, digest
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.markdown import Zones
+from memorix.knowledge.workspace.pages.markup import code, escaped, link
+from memorix.knowledge.workspace.pages.merging import merged
+from memorix.knowledge.workspace.pages.pages import SOURCES_PAGE, read_page
+from memorix.knowledge.workspace.review import proposals
+from memorix.knowledge.workspace.review.patches import make_patch
 
 _TITLE = "Sources"
 _MOST_QUOTED = 12  # of one document

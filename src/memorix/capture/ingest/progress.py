@@ -6,7 +6,7 @@ A record's `key` is its origin, and its `marks` give the claim that each stateme
 from typing import Any
 
 from memorix.core.ids import new_id
-from memorix.knowledge.memory import Memory
+from memorix.knowledge.claims.memory import Memory
 from memorix.store.ledger import Ledger, Record
 
 TYPE = "ingested"

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from memorix.capture.ingest.statements import LEANS_BACK
 from memorix.core.text import one_line
-from memorix.knowledge.sentences import sentences
+from memorix.knowledge.claims.sentences import sentences
 
 _ONE_LINE = 220
 _LONGEST = 600

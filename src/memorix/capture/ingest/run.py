@@ -6,7 +6,7 @@ from memorix.capture.ingest.commits import ingest_history
 from memorix.capture.ingest.documents import Paper, ingest_documents, project_papers
 from memorix.capture.ingest.keeping import Batch
 from memorix.capture.ingest.page import propose_page
-from memorix.knowledge.workspace import Workspace
+from memorix.knowledge.workspace.folder import Workspace
 from memorix.repo.git import GitError
 
 

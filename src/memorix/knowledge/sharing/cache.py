@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.text import one_line
-from memorix.knowledge.events import FORMAT, blanked
+from memorix.knowledge.claims.events import FORMAT, blanked
 from memorix.knowledge.sharing.files import FOLDER, EventFiles, claim_of, read_event
 from memorix.store.ledger import Record, redacted
 

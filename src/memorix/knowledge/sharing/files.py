@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_EVENT_FILE
 from memorix.core.text import conflict_line, decode
-from memorix.knowledge.claims import digest
-from memorix.knowledge.events import ARCHIVING, FORMAT, OPENING
-from memorix.knowledge.workspace import UnusableWorkspace, find_workspace
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.events import ARCHIVING, FORMAT, OPENING
+from memorix.knowledge.workspace.folder import UnusableWorkspace, find_workspace
 from memorix.store.ledger import Record, redacted
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def event_files(
 def read_event(root: Path, path: str) -> Record:
     """The event in a file, redacted. Raises unless the fold and the anchors can take it."""
     from memorix.codegraph.files import Skipped, read_bytes
-    from memorix.knowledge.records import check_record
+    from memorix.knowledge.claims.records import check_record
 
     if not claim_of(path):
         raise MemorixError("It is not named CLAIM.EVENT.json, as an event's file is.")

@@ -12,8 +12,8 @@ from memorix.codegraph.anchors.shapes import Version, version_of
 from memorix.codegraph.anchors.stating import stated_values
 from memorix.codegraph.anchors.summaries import plain_value
 from memorix.codegraph.anchors.survey import Survey
-from memorix.knowledge.claims import digest
-from memorix.knowledge.locators import path_in
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.locators import path_in
 from memorix.knowledge.sharing import uncommitted
 from memorix.knowledge.sharing.files import is_inside
 from memorix.knowledge.sharing.uncommitted import FIELD, WITHHELD

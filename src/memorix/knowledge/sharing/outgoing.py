@@ -8,10 +8,10 @@ from typing import Any
 
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_EVENT_FILE
-from memorix.knowledge.claims import Claim
-from memorix.knowledge.events import ARCHIVING
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.events import ARCHIVING
+from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.sharing.files import is_inside
-from memorix.knowledge.shelf import Shelf
 from memorix.store.ledger import Record, redacted
 
 PRIVATE_SCOPES = ("user", "workspace", "task")

@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from memorix.api.health import Check
-from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.text import counted, one_line
+from memorix.health.status import Check
+from memorix.project import Project
 from memorix.surfaces.agents import plans
 from memorix.surfaces.agents.approvals import awaited
 from memorix.surfaces.agents.clients import Client

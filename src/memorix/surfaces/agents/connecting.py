@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memorix.api.ingesting import follow
-from memorix.api.jobs import list_jobs, signal
-from memorix.api.project import Project
+from memorix.capture.ingest.ingesting import follow
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.text import counted
+from memorix.jobs.control import list_jobs
+from memorix.project import Project
 from memorix.repo.root import find_root
 from memorix.surfaces.agents import advice, plans, probes
 from memorix.surfaces.agents.changes import Change, apply
@@ -104,7 +104,7 @@ def _repository(folder: Path) -> Path | None:
 
 def _start_reading(root: Path, site: Site) -> str:
     with Project(root, environ=site.environ) as project:
-        signal(project, "unscanned")
+        project.signal("unscanned")
         follow(project)
         if not project.settings.enabled:
             off = f"Memorix stays silent here until you remove `enabled = false` from {CONFIG_NAME}."

@@ -9,7 +9,7 @@ from memorix.core.errors import MemorixError
 from memorix.surfaces.cli.options import json_option, print_answer, project_option
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 
 @click.command()
@@ -33,7 +33,7 @@ def backup(
     what can still be read. With a BACKUP (a number from `list`, a file, or a folder made with --to) it also
     takes a sound ledger back to that. The ledger that was there is set aside, and servers may keep running.
     """
-    from memorix.api import backups
+    from memorix.knowledge import backups
 
     if name and action != "restore":
         raise MemorixError("Only `restore` takes a backup's name. To copy one to a folder, use --to DIR.")
@@ -61,16 +61,16 @@ def merge(project: "Project", other: str | None, ignore: bool, as_json: bool) ->
 
     OTHER is a ledger's id or its project's folder. From then on both projects share this ledger.
     """
-    from memorix.api import ledgers
+    from memorix.capture.imports import merging
 
     if ignore and not other:
         raise MemorixError("--ignore needs a ledger's id. `memorix merge` lists them.")
     if not other:
-        print_answer(ledgers.list_ledgers(project), as_json)
+        print_answer(merging.list_ledgers(project), as_json)
     elif ignore:
-        print_answer(ledgers.ignore_ledger(project, other), as_json)
+        print_answer(merging.ignore_ledger(project, other), as_json)
     else:
-        print_answer(ledgers.merge_ledger(project, other), as_json)
+        print_answer(merging.merge_ledger(project, other), as_json)
 
 
 @click.command()
@@ -81,9 +81,9 @@ def split(project: "Project", as_json: bool) -> None:
 
     Each side keeps all that was known. What either learns from then on stays with it.
     """
-    from memorix.api import ledgers
+    from memorix.capture.imports import merging
 
-    print_answer(ledgers.split_ledger(project), as_json)
+    print_answer(merging.split_ledger(project), as_json)
 
 
 COMMANDS = [backup, merge, split]

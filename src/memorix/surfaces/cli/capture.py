@@ -7,7 +7,7 @@ import click
 from memorix.surfaces.cli.options import json_option, print_result, project_option
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 
 @click.command()
@@ -28,7 +28,7 @@ def ingest(
     It reads AGENTS.md, CLAUDE.md, rule files, decision records and CONTRIBUTING. A PATH adds a document,
     a folder of them, or a transcript.
     """
-    from memorix.api import ingesting
+    from memorix.capture.ingest import ingesting
 
     done = ingesting.ingest(project, paths, transcripts=transcripts, follow=follow)
     for warning in done["warnings"]:
@@ -46,7 +46,7 @@ def origins(project: "Project", origin: str | None, remove: bool, as_json: bool)
 
     After --remove, claims with other evidence rest on that. The others are forgotten, and can be restored.
     """
-    from memorix.api import origins as listing
+    from memorix.capture.ingest import origins as listing
 
     if not remove:
         print_result(listing.list_origins(project, origin), as_json)

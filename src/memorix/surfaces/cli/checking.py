@@ -18,9 +18,9 @@ from memorix.surfaces.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from memorix.api import Project
-    from memorix.api.sharing import BranchFinding
-    from memorix.knowledge.report import ClaimJson
+    from memorix.knowledge.claims.report import ClaimJson
+    from memorix.knowledge.sharing.operations import BranchFinding
+    from memorix.project import Project
 
 
 _TITLES = {"stale-claim": "Stale shared claim", "malformed-event": "Unreadable shared event"}
@@ -47,7 +47,7 @@ def check(
     With FILEs, such as AGENTS.md, list the paths, symbols and commands in them that no longer exist instead,
     and exit with 1 if there are any.
     """
-    from memorix.api import claims
+    from memorix.knowledge.claims import operations
 
     if (base is not None and files) or (style != "text" and (base is None or as_json)):
         raise click.UsageError("--base takes no FILE, and --format needs --base and no --json.")
@@ -57,19 +57,19 @@ def check(
     if base is not None:
         _check_branch(project, base, style == "github", strict, as_json)
         return
-    checked = claims.check(project)
+    checked = operations.check(project)
     for path, why in project.memory.unread().items():
         warn(f"{one_line(path)} was not read. {why}")
     if as_json:
         print_json(checked)
     else:
         _print_check(project, checked["claims"])
-    if strict and any(map(claims.is_doubted, checked["claims"])):
+    if strict and any(map(operations.is_doubted, checked["claims"])):
         sys.exit(1)
 
 
 def _check_branch(project: "Project", base: str, github: bool, strict: bool, as_json: bool) -> None:
-    from memorix.api.sharing import check_branch
+    from memorix.knowledge.sharing.operations import check_branch
 
     checked = check_branch(project, base)
     if as_json:
@@ -83,7 +83,7 @@ def _check_branch(project: "Project", base: str, github: bool, strict: bool, as_
 
 
 def _check_documents(project: "Project", files: tuple[str, ...], as_json: bool) -> None:
-    from memorix.api.documents import check_documents
+    from memorix.knowledge.documents.operation import check_documents
 
     checked = check_documents(
         project, files, stdin=text_or_stdin("-", LARGEST_CHECKED) if "-" in files else ""
@@ -98,7 +98,7 @@ def _check_documents(project: "Project", files: tuple[str, ...], as_json: bool) 
 
 
 def _print_check(project: "Project", checked: "list[ClaimJson]") -> None:
-    from memorix.api.claim_details import concerns
+    from memorix.knowledge.claims.details import concerns
 
     for claim in checked:
         if claim["freshness"] not in ("current", "unanchored") or claim["status"] == "disputed":
@@ -116,7 +116,7 @@ def _print_check(project: "Project", checked: "list[ClaimJson]") -> None:
 
 def _annotation(finding: "BranchFinding", strict: bool) -> str:
     """A workflow command of GitHub Actions."""
-    from memorix.api.sharing import TO_MEND
+    from memorix.knowledge.sharing.operations import TO_MEND
 
     properties = {"file": finding["path"], "line": finding["line"], "title": _TITLES[finding["rule"]]}
     listed = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items() if value)

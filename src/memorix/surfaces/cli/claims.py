@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from memorix.compat.flags import their_remember_options, with_theirs
 from memorix.core.text import one_line
 from memorix.surfaces.cli.curation import anchor_option, answer, claim_group, evidence_option, reason_option
 from memorix.surfaces.cli.options import (
@@ -12,11 +13,10 @@ from memorix.surfaces.cli.options import (
     project_option,
     text_or_stdin,
 )
-from memorix.surfaces.cli.their_flags import their_remember_options, with_theirs
 
 if TYPE_CHECKING:
-    from memorix.api import Project
-    from memorix.knowledge.report import ClaimJson
+    from memorix.knowledge.claims.report import ClaimJson
+    from memorix.project import Project
 
 TEXT_SHOWN = 300
 
@@ -61,10 +61,10 @@ def remember(
     project: "Project", text: str | None, anchors: tuple[str, ...], as_json: bool, **details: Any
 ) -> None:
     """Store TEXT as a claim (`-` reads it from stdin). The code that it names is anchored."""
-    from memorix.api import claims
+    from memorix.knowledge.claims import operations
 
     said = with_theirs({"text": text and text_or_stdin(text), "anchors": anchors, **details}, project.root)
-    answer(claims.remember(project, by="cli", **said), as_json)
+    answer(operations.remember(project, by="cli", **said), as_json)
 
 
 @click.command()
@@ -85,9 +85,9 @@ def search(
     as_json: bool,
 ) -> None:
     """List the claims that match QUERY, best first."""
-    from memorix.api import claims
+    from memorix.knowledge.claims import operations
 
-    found = claims.search(
+    found = operations.search(
         project, text_or_stdin(query or named_query or ""), limit, as_of=as_of, retired=retired
     )
     if as_json:
@@ -104,13 +104,13 @@ def search(
 @project_option
 def forget(project: "Project", id_: str, purge: bool, reason: str | None, as_json: bool) -> None:
     """Retire a claim. `memorix claim restore` brings it back."""
-    from memorix.api import curation
+    from memorix.knowledge.claims import curating
 
-    answer(curation.forget(project, id_, purge=purge, reason=reason, by="cli"), as_json)
+    answer(curating.forget(project, id_, purge=purge, reason=reason, by="cli"), as_json)
 
 
 def claim_line(project: "Project", claim: "ClaimJson") -> str:
-    from memorix.knowledge.report import doubts
+    from memorix.knowledge.claims.report import doubts
 
     notes = ", ".join(doubts(claim))
     short_id = project.memory.short_id(project.memory.find(claim["id"]))

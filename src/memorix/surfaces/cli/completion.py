@@ -33,8 +33,8 @@ class _Id(click.types.StringParamType):
     ) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
 
-        from memorix.api.ids import ids_starting
-        from memorix.api.project import Project
+        from memorix.project import Project
+        from memorix.surfaces.cli.ids import ids_starting
 
         named = ctx.params.get("folder") or ctx.find_root().params.get("folder")
         try:

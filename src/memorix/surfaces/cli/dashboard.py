@@ -8,7 +8,7 @@ import click
 from memorix.surfaces.cli.options import project_option
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 _USUAL_PORT = 3210
 

@@ -19,8 +19,8 @@ from memorix.surfaces.cli.options import (
 from memorix.surfaces.summary import describe
 
 if TYPE_CHECKING:
-    from memorix.api import Project
-    from memorix.api.checks import CheckJson, Diagnosis
+    from memorix.health.doctor import CheckJson, Diagnosis
+    from memorix.project import Project
 
 _MARK = len("fixed ")
 _LABEL = len("Workspace  ")
@@ -36,7 +36,7 @@ def doctor(fix: bool, as_json: bool, folder: Path | None) -> None:
 
     Each finding says how to fix it. Exits with 1 if one is left.
     """
-    from memorix.api.checks import diagnose
+    from memorix.health.doctor import diagnose
     from memorix.surfaces.agents.checks import agent_checks
 
     diagnosis = diagnose(project_folder(folder), fix=fix, agents=agent_checks)
@@ -54,7 +54,7 @@ def doctor(fix: bool, as_json: bool, folder: Path | None) -> None:
 @project_option
 def status(project: "Project", as_json: bool) -> None:
     """Say what is known here, and what needs attention."""
-    from memorix.api.health import attention
+    from memorix.health.status import attention
     from memorix.surfaces.agents.checks import connected
 
     summary, agents = attention(project, judge_all=True), connected(project)

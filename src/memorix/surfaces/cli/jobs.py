@@ -8,7 +8,7 @@ import click
 from memorix.surfaces.cli.options import json_option, print_answer, project_option
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 
 @click.command()
@@ -21,7 +21,7 @@ def jobs(project: "Project", action: str, kind: str | None, as_json: bool) -> No
 
     `run` takes what is queued, and a KIND such as wiki-lint; it exits 1 if one fails.
     """
-    from memorix.api.jobs import cancel_jobs, list_jobs, run_jobs
+    from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
 
     report = {"list": list_jobs, "run": run_jobs, "cancel": cancel_jobs}[action](project, kind)
     print_answer(report, as_json)

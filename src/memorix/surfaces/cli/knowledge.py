@@ -14,7 +14,7 @@ from memorix.surfaces.cli.sharing import share
 from memorix.surfaces.cli.workflows import promote, workflow
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 
 @click.group(
@@ -41,9 +41,9 @@ def knowledge_group() -> None:
 @project_option
 def init(project: "Project", path: str | None, as_json: bool) -> None:
     """Make the workspace: private, or versioned in DIR, which is relative to the project's root."""
-    from memorix.api import wiki
+    from memorix.knowledge.workspace.pages import operations
 
-    made = wiki.init_workspace(project, path)
+    made = operations.init_workspace(project, path)
     print_result(made, as_json)
     if made["written"] and not as_json:
         click.echo(
@@ -56,9 +56,9 @@ def init(project: "Project", path: str | None, as_json: bool) -> None:
 @project_option
 def status(project: "Project", as_json: bool) -> None:
     """Say where the workspace is, what it holds, and what is due."""
-    from memorix.api import wiki
+    from memorix.knowledge.workspace.pages import operations
 
-    print_result(wiki.workspace_status(project), as_json)
+    print_result(operations.workspace_status(project), as_json)
 
 
 @knowledge_group.command("compile")
@@ -66,9 +66,9 @@ def status(project: "Project", as_json: bool) -> None:
 @project_option
 def compile_(project: "Project", as_json: bool) -> None:
     """Turn approved claims into pages. A versioned workspace gets proposals instead."""
-    from memorix.api import wiki
+    from memorix.knowledge.workspace.pages import operations
 
-    print_result(wiki.compile_wiki(project, by="cli"), as_json)
+    print_result(operations.compile_wiki(project, by="cli"), as_json)
 
 
 @knowledge_group.command()
@@ -76,9 +76,9 @@ def compile_(project: "Project", as_json: bool) -> None:
 @project_option
 def lint(project: "Project", as_json: bool) -> None:
     """Check pages and workflows. Exits 1 on an error."""
-    from memorix.api import wiki
+    from memorix.knowledge.workspace.pages import operations
 
-    linted = wiki.lint_wiki(project)
+    linted = operations.lint_wiki(project)
     print_result({**linted, "message": painted_findings(linted["message"])}, as_json)
     click.get_current_context().exit(1 if linted["errors"] else 0)
 
@@ -90,9 +90,9 @@ def lint(project: "Project", as_json: bool) -> None:
 @project_option
 def query(project: "Project", words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Search pages and claims."""
-    from memorix.api import wiki
+    from memorix.knowledge.workspace.pages import operations
 
-    print_result(wiki.query_wiki(project, text_or_stdin(" ".join(words)), limit), as_json)
+    print_result(operations.query_wiki(project, text_or_stdin(" ".join(words)), limit), as_json)
 
 
 @knowledge_group.command()
@@ -101,9 +101,9 @@ def query(project: "Project", words: tuple[str, ...], limit: int, as_json: bool)
 @project_option
 def show(project: "Project", page: str, as_json: bool) -> None:
     """Open a page by its id or path, checked against the code as it is now."""
-    from memorix.api import wiki
+    from memorix.knowledge.workspace.pages import operations
 
-    print_result(wiki.show_page(project, page), as_json)
+    print_result(operations.show_page(project, page), as_json)
 
 
 COMMANDS = [knowledge_group]

@@ -37,8 +37,8 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
     @folder_option
     @functools.wraps(command)
     def with_project(folder: Path | None, **arguments: Any) -> None:
-        from memorix.api.project import Project
         from memorix.core.config import CONFIG_NAME, config_notices
+        from memorix.project import Project
 
         with Project(project_folder(folder)) as project:
             for fault in project.settings.faults:

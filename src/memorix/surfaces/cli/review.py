@@ -9,7 +9,7 @@ from memorix.surfaces.cli.colour import painted_diff
 from memorix.surfaces.cli.options import json_option, print_answer, project_option
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 _ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 _reason_option = click.option("--reason", help="Why, for the record.")
@@ -37,7 +37,7 @@ def review() -> None:
 @project_option
 def list_(project: "Project", kind: str | None, limit: int, as_json: bool) -> None:
     """List the queue. This is the default."""
-    from memorix.api.review import review_queue
+    from memorix.knowledge.workspace.review.operations import review_queue
 
     print_answer(queue := review_queue(project, kind, limit), as_json)
     if queue["items"] and not as_json:
@@ -50,7 +50,7 @@ def list_(project: "Project", kind: str | None, limit: int, as_json: bool) -> No
 @project_option
 def show(project: "Project", id: str, as_json: bool) -> None:
     """Open an item, with its diff and evidence."""
-    from memorix.api.review import review_item
+    from memorix.knowledge.workspace.review.operations import review_item
 
     item = review_item(project, id)
     if item["diff"] and not as_json:
@@ -68,10 +68,10 @@ def show(project: "Project", id: str, as_json: bool) -> None:
 @project_option
 def accept(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Apply a proposal, approve a draft or a file, or settle a conflict."""
-    from memorix.api import review
+    from memorix.knowledge.workspace.review import operations
 
     for id_ in _each(project, ids, as_json or given["keep"]):
-        print_answer(review.accept(project, id_, by="cli", **given), as_json)
+        print_answer(operations.accept(project, id_, by="cli", **given), as_json)
 
 
 @review.command()
@@ -81,15 +81,15 @@ def accept(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any
 @project_option
 def reject(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Turn an item down for good. For a conflict: rule that both claims hold."""
-    from memorix.api import review
+    from memorix.knowledge.workspace.review import operations
 
     for id_ in _each(project, ids, as_json):
-        print_answer(review.reject(project, id_, by="cli", **given), as_json)
+        print_answer(operations.reject(project, id_, by="cli", **given), as_json)
 
 
 def _each(project: "Project", ids: tuple[str, ...], only_one: bool) -> Iterator[str]:
     """All are looked up first. One that an earlier ruling has settled is passed over."""
-    from memorix.api.review import review_item
+    from memorix.knowledge.workspace.review.operations import review_item
 
     if len(ids) == 1:
         yield from ids
@@ -109,9 +109,9 @@ def _each(project: "Project", ids: tuple[str, ...], only_one: bool) -> Iterator[
 @project_option
 def reflect(project: "Project", limit: int, as_json: bool) -> None:
     """Look for lessons, duplicates, missing or stale pages and failing workflows."""
-    from memorix.api import review
+    from memorix.knowledge.workspace.review import operations
 
-    print_answer(review.reflect(project, limit, by="cli"), as_json)
+    print_answer(operations.reflect(project, limit, by="cli"), as_json)
 
 
 @click.command()
@@ -121,6 +121,6 @@ def reflect(project: "Project", limit: int, as_json: bool) -> None:
 @project_option
 def claims(project: "Project", state: str | None, limit: int, as_json: bool) -> None:
     """List the newest claims, with their review state."""
-    from memorix.api.listing import list_claims
+    from memorix.knowledge.claims.listing import list_claims
 
     print_answer(list_claims(project, state, limit), as_json)

@@ -7,7 +7,7 @@ import click
 from memorix.surfaces.cli.options import json_option, print_answer, project_option
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 
 @click.command()
@@ -22,6 +22,6 @@ if TYPE_CHECKING:
 @project_option
 def share(project: "Project", ids: tuple[str, ...], pending: bool, dry_run: bool, as_json: bool) -> None:
     """Write claims into the versioned workspace, ready to commit."""
-    from memorix.api import sharing
+    from memorix.knowledge.sharing import operations
 
-    print_answer(sharing.share(project, ids, pending=pending, dry_run=dry_run), as_json)
+    print_answer(operations.share(project, ids, pending=pending, dry_run=dry_run), as_json)

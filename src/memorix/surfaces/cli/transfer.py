@@ -16,7 +16,7 @@ from memorix.surfaces.cli.options import (
 from memorix.surfaces.cli.progress import Progress
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 
 @click.command()
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @project_option
 def export(project: "Project", user: bool) -> None:
     """Write everything in the ledger to stdout, as JSON Lines."""
-    from memorix.api import transfer
+    from memorix.capture.imports import transfer
 
     sys.stdout.writelines(f"{line}\n" for line in transfer.export_ledger(project, user=user))
 
@@ -49,7 +49,7 @@ def import_(
     FILE may also be the TypeScript Memorix's export, data directory or memorix.db, or the memory.jsonl of the
     reference MCP memory server. It is only read, and a second import changes nothing.
     """
-    from memorix.api import transfer
+    from memorix.capture.imports import transfer
 
     progress = Progress("Tying {} of {} memories to the code of their day")
     done = (

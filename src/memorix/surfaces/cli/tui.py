@@ -10,7 +10,7 @@ from memorix.core.errors import MemorixError
 from memorix.surfaces.cli.options import project_option
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 
 @click.command()

@@ -8,7 +8,7 @@ import click
 from memorix.surfaces.cli.options import json_option, print_result, project_option, text_or_stdin
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 _agent_option = click.option("--agent", metavar="NAME", help="claude-code, codex, cursor or windsurf.")
 
@@ -29,9 +29,9 @@ def workflow(context: click.Context, as_json: bool) -> None:
 @project_option
 def list_(project: "Project", as_json: bool) -> None:
     """List the workflows, and the mistakes in their files."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows.operations import workflow_list
 
-    print_result(api.workflow_list(project), as_json)
+    print_result(workflow_list(project), as_json)
 
 
 @workflow.command()
@@ -40,9 +40,9 @@ def list_(project: "Project", as_json: bool) -> None:
 @project_option
 def show(project: "Project", id: str, as_json: bool) -> None:
     """Print a whole workflow."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows.operations import workflow_show
 
-    print_result(api.workflow_show(project, id), as_json)
+    print_result(workflow_show(project, id), as_json)
 
 
 @workflow.command()
@@ -51,9 +51,9 @@ def show(project: "Project", id: str, as_json: bool) -> None:
 @project_option
 def new(project: "Project", starters: tuple[str, ...], as_json: bool) -> None:
     """Add starters with this project's commands: release, bugfix, migration, review, or all four."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows.operations import workflow_new
 
-    print_result(api.workflow_new(project, starters), as_json)
+    print_result(workflow_new(project, starters), as_json)
 
 
 @workflow.command()
@@ -63,9 +63,9 @@ def new(project: "Project", starters: tuple[str, ...], as_json: bool) -> None:
 @project_option
 def select(project: "Project", task: str | None, named: str | None, as_json: bool) -> None:
     """Say which workflows TASK calls for, and why."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows.operations import workflow_select
 
-    print_result(api.workflow_select(project, text_or_stdin(task or named or "")), as_json)
+    print_result(workflow_select(project, text_or_stdin(task or named or "")), as_json)
 
 
 @workflow.command("import")
@@ -73,9 +73,9 @@ def select(project: "Project", task: str | None, named: str | None, as_json: boo
 @project_option
 def import_(project: "Project", as_json: bool) -> None:
     """Copy the Windsurf workflows in .windsurf/workflows/, which stay as they are."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows.operations import workflow_import
 
-    print_result(api.workflow_import(project), as_json)
+    print_result(workflow_import(project), as_json)
 
 
 @workflow.command()
@@ -85,9 +85,9 @@ def import_(project: "Project", as_json: bool) -> None:
 @project_option
 def preview(project: "Project", id: str, agent: str | None, as_json: bool) -> None:
     """Show what `apply` would write."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows.operations import workflow_preview
 
-    print_result(api.workflow_preview(project, id, agent), as_json)
+    print_result(workflow_preview(project, id, agent), as_json)
 
 
 @workflow.command()
@@ -97,9 +97,9 @@ def preview(project: "Project", id: str, agent: str | None, as_json: bool) -> No
 @project_option
 def apply(project: "Project", id: str, agent: str | None, as_json: bool) -> None:
     """Write a workflow into the project as an agent's skill, rule or workflow."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows.operations import workflow_apply
 
-    print_result(api.workflow_apply(project, id, agent), as_json)
+    print_result(workflow_apply(project, id, agent), as_json)
 
 
 @workflow.command()
@@ -121,11 +121,11 @@ def apply(project: "Project", id: str, agent: str | None, as_json: bool) -> None
 @project_option
 def run(project: "Project", id: str, junit: tuple[str, ...], as_json: bool, **said: Any) -> None:
     """Start a run of a workflow, or report on it. No command is executed."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows.run_operations import workflow_run
 
     reports = [text_or_stdin(name).encode() if name == "-" else Path(name).absolute() for name in junit]
     said["task"] = said["task"] and text_or_stdin(said["task"])
-    print_result(api.workflow_run(project, id, junit=reports, by="cli", **said), as_json)
+    print_result(workflow_run(project, id, junit=reports, by="cli", **said), as_json)
 
 
 @workflow.command()
@@ -135,9 +135,9 @@ def run(project: "Project", id: str, junit: tuple[str, ...], as_json: bool, **sa
 @project_option
 def runs(project: "Project", id: str | None, limit: int, as_json: bool) -> None:
     """List the latest runs, and whether their gates still hold for this code."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
 
-    print_result(api.workflow_runs(project, id, limit), as_json)
+    print_result(workflow_runs(project, id, limit), as_json)
 
 
 @click.command()
@@ -148,8 +148,8 @@ def runs(project: "Project", id: str | None, limit: int, as_json: bool) -> None:
 @project_option
 def promote(project: "Project", id: str, trigger: str | None, instruction: str | None, as_json: bool) -> None:
     """Make a claim a mini-skill."""
-    from memorix import api
+    from memorix.knowledge.workspace.workflows import promoting
 
     print_result(
-        api.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli"), as_json
+        promoting.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli"), as_json
     )

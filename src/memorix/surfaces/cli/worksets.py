@@ -14,7 +14,7 @@ from memorix.surfaces.cli.options import (
 from memorix.surfaces.cli.progress import Progress
 
 if TYPE_CHECKING:
-    from memorix.api import Project
+    from memorix.project import Project
 
 
 @click.command()
@@ -37,14 +37,14 @@ def context(
     as_json: bool,
 ) -> None:
     """Print the Workset for TASK (`-` reads it from stdin)."""
-    from memorix import api
-    from memorix.workset import render
+    from memorix.workset import context as worksets
+    from memorix.workset import explaining, render
 
     text = text_or_stdin(task or named_task or "")
     if explain:
-        print_answer(api.explain(project, text, budget), as_json)
+        print_answer(explaining.explain(project, text, budget), as_json)
         return
-    workset = api.context(project, text, budget)
+    workset = worksets.context(project, text, budget)
     if as_json:
         print_json(workset)
     else:
@@ -57,10 +57,10 @@ def context(
 @project_option
 def index(project: "Project", skipped: bool, as_json: bool) -> None:
     """Bring the index up to date with the worktree, and describe the snapshot."""
-    from memorix import api
     from memorix.core.text import one_line
+    from memorix.workset import context as worksets
 
-    snapshot = api.index(project, Progress("Parsing {} of {} files"))
+    snapshot = worksets.index(project, Progress("Parsing {} of {} files"))
     left_out = dict(sorted(project.checkout().skipped.items())) if skipped else {}
     if as_json:
         print_json({"snapshot": snapshot, **({"skipped": left_out} if skipped else {})})

@@ -16,10 +16,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from memorix.api.project import Project
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_DASHBOARD_REQUEST, size
-from memorix.knowledge.claims import Kind
+from memorix.knowledge.claims.claim import Kind
+from memorix.project import Project
 from memorix.surfaces.dashboard.operations import OPERATIONS, Operation
 from memorix.surfaces.failures import describe
 

@@ -8,11 +8,25 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from memorix import __version__, api
-from memorix.api.pages import find_broken_links
+from memorix import __version__
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
+from memorix.health.status import attention
+from memorix.jobs.control import list_jobs, run_jobs
+from memorix.knowledge.claims.browsing import browse_claims, code_changes, list_conflicts
+from memorix.knowledge.claims.curating import confirm, forget, pin, restore, revise
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.maps import knowledge_map
+from memorix.knowledge.claims.overviews import claim_timeline, repository_map
+from memorix.knowledge.workspace.pages.browsing import find_broken_links, linked_page, wiki_contents
+from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
+from memorix.knowledge.workspace.review.operations import accept, reject, review_item, review_queue
+from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
+from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
+from memorix.project import Project
 from memorix.surfaces.dashboard.markdown import outline
+from memorix.workset.context import index
+from memorix.workset.explaining import explain, served_worksets
 
 _BY = "dashboard"  # the author of its events
 _TYPES: dict[str, TypeAdapter[Any]] = {
@@ -52,19 +66,19 @@ class Operation:
         return arguments
 
 
-def _about(project: api.Project) -> object:
+def _about(project: Project) -> object:
     return {"name": project.root.name, "root": str(project.root), "version": __version__}
 
 
-def _page(project: api.Project, name: str) -> object:
-    page = api.linked_page(project, name)
+def _page(project: Project, name: str) -> object:
+    page = linked_page(project, name)
     return {**page, "text": None, "body": outline(page["text"], page["links"])}
 
 
-def _map(project: api.Project, query: str = "", path: str = "", limit: int = 80) -> object:
+def _map(project: Project, query: str = "", path: str = "", limit: int = 80) -> object:
     from memorix.surfaces.dashboard.layout import laid_out
 
-    return laid_out(api.knowledge_map(project, query, path=path, limit=limit))
+    return laid_out(knowledge_map(project, query, path=path, limit=limit))
 
 
 def _change(operation: Callable[..., object], takes: str = "", lane: str = "views") -> Operation:
@@ -73,34 +87,34 @@ def _change(operation: Callable[..., object], takes: str = "", lane: str = "view
 
 OPERATIONS = {
     "project": Operation("GET", _about),
-    "attention": Operation("GET", api.attention, lane="health"),
-    "timeline": Operation("GET", api.claim_timeline),
-    "repository": Operation("GET", api.repository_map, "path"),
-    "jobs": Operation("GET", api.list_jobs),
-    "served": Operation("GET", api.served_worksets, "limit"),
-    "claims": Operation("GET", api.browse_claims, "query standing kind scope freshness path offset limit"),
-    "claim": Operation("GET", api.show, "id"),
-    "code": Operation("GET", api.code_changes, "id"),
-    "conflicts": Operation("GET", api.list_conflicts, "offset limit"),
-    "pages": Operation("GET", api.wiki_contents),
+    "attention": Operation("GET", attention, lane="health"),
+    "timeline": Operation("GET", claim_timeline),
+    "repository": Operation("GET", repository_map, "path"),
+    "jobs": Operation("GET", list_jobs),
+    "served": Operation("GET", served_worksets, "limit"),
+    "claims": Operation("GET", browse_claims, "query standing kind scope freshness path offset limit"),
+    "claim": Operation("GET", show, "id"),
+    "code": Operation("GET", code_changes, "id"),
+    "conflicts": Operation("GET", list_conflicts, "offset limit"),
+    "pages": Operation("GET", wiki_contents),
     "page": Operation("GET", _page, "name"),
     "broken-links": Operation("GET", find_broken_links, lane="health"),
-    "lint": Operation("GET", api.lint_wiki, lane="slow"),
-    "review": Operation("GET", api.review_queue, "kind limit"),
-    "review-item": Operation("GET", api.review_item, "id"),
-    "workflows": Operation("GET", api.workflow_list),
-    "workflow": Operation("GET", api.workflow_show, "id"),
-    "runs": Operation("GET", api.workflow_runs, "id limit"),
+    "lint": Operation("GET", lint_wiki, lane="slow"),
+    "review": Operation("GET", review_queue, "kind limit"),
+    "review-item": Operation("GET", review_item, "id"),
+    "workflows": Operation("GET", workflow_list),
+    "workflow": Operation("GET", workflow_show, "id"),
+    "runs": Operation("GET", workflow_runs, "id limit"),
     "map": Operation("GET", _map, "query path limit"),
-    "explain": Operation("POST", api.explain, "task budget"),  # a task can be too long for a URL
-    "confirm": _change(api.confirm, "id anchors reason"),
-    "revise": _change(api.revise, "id text anchors remove_anchors kind reason"),
-    "pin": _change(api.pin, "id pinned"),
-    "retire": _change(api.forget, "id reason"),
-    "restore": _change(api.restore, "id"),
-    "accept": _change(api.accept, "id keep force reason"),
-    "reject": _change(api.reject, "id reason"),
-    "compile": _change(api.compile_wiki, lane="slow"),
-    "index": Operation("POST", api.index, lane="slow"),
-    "run-jobs": Operation("POST", api.run_jobs, lane="slow"),
+    "explain": Operation("POST", explain, "task budget"),  # a task can be too long for a URL
+    "confirm": _change(confirm, "id anchors reason"),
+    "revise": _change(revise, "id text anchors remove_anchors kind reason"),
+    "pin": _change(pin, "id pinned"),
+    "retire": _change(forget, "id reason"),
+    "restore": _change(restore, "id"),
+    "accept": _change(accept, "id keep force reason"),
+    "reject": _change(reject, "id reason"),
+    "compile": _change(compile_wiki, lane="slow"),
+    "index": Operation("POST", index, lane="slow"),
+    "run-jobs": Operation("POST", run_jobs, lane="slow"),
 }

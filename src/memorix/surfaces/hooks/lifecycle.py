@@ -28,10 +28,8 @@ def on_start(turn: Turn) -> None:
             vars(conversation).update(vars(Conversation()))
     turn.store.forget_old()
     if turn.root:
-        from memorix.api.jobs import signal
-
-        signal(turn.project(turn.root), "unscanned")  # so that the first prompt finds an index
-        signal(turn.project(turn.root), "unread")  # another worktree's claims may not hold here
+        turn.project(turn.root).signal("unscanned")  # so that the first prompt finds an index
+        turn.project(turn.root).signal("unread")  # another worktree's claims may not hold here
         _rules(turn, turn.root)
 
 
@@ -52,7 +50,7 @@ def on_stop(turn: Turn) -> None:
     conversation = turn.conversation()
     if turn.event.continued or not turn.event.hook.speaks or not _owes_lesson(conversation):
         return
-    from memorix.api.evidence import has_stored
+    from memorix.capture.conversations.test_runs import has_stored
 
     roots = [Path(root) for root in conversation.projects if Path(root).is_dir()]
     if not roots or any(has_stored(turn.project(root), turn.id) for root in roots):
@@ -65,7 +63,7 @@ def on_stop(turn: Turn) -> None:
 
 def remind(turn: Turn) -> None:
     """After a compaction: the task as it stands, and the pinned rules."""
-    from memorix.knowledge.checkpoints import read_checkpoint
+    from memorix.capture.conversations.checkpoints import read_checkpoint
     from memorix.workset.resume import recap
 
     with turn.editing() as conversation:
@@ -78,7 +76,7 @@ def remind(turn: Turn) -> None:
 
 
 def _rules(turn: Turn, root: Path) -> None:
-    from memorix.api.reminders import pinned_rules
+    from memorix.workset.reminders import pinned_rules
 
     if room := turn.room(_RULES_BUDGET):
         known = turn.known()
@@ -108,7 +106,7 @@ def _owes_lesson(conversation: Conversation) -> bool:
 def _save(turn: Turn) -> None:
     if not (conversation := turn.conversation()).unsaved:
         return
-    from memorix.api.checkpoints import save_checkpoint
+    from memorix.capture.conversations.checkpointing import save_checkpoint
 
     for name, work in conversation.projects.items():
         if (root := Path(name)).is_dir() and turn.is_on(root):

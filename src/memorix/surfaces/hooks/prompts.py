@@ -72,7 +72,7 @@ def _answer(turn: Turn, prompt: str) -> None:
             return
     if not (own_terms(prompt) or is_chore(prompt)):
         return
-    from memorix.api.worksets import context_by_lanes
+    from memorix.workset.context import context_by_lanes
     from memorix.workset.lens import lens_of
     from memorix.workset.pipeline import LANES
 
@@ -101,15 +101,15 @@ def _pointing_anew(turn: Turn, offered: told.Sections, is_task: bool) -> told.Se
 
 def _resume(turn: Turn, root: Path, prompt: str, room: int) -> bool:
     """Serves the checkpoint, and takes it over: its failures are now this conversation's to fix."""
-    from memorix.api.checkpoints import checkpoint_meant
+    from memorix.capture.conversations.checkpointing import checkpoint_meant
 
     project = turn.project(root)
     if not (checkpoint := checkpoint_meant(project, prompt, turn.id)):
         return False
     if told.is_told(key := told.mark(checkpoint["id"]), turn.known()):
         return True
-    from memorix.api.resuming import go_on
     from memorix.surfaces.hooks.testing import inherit
+    from memorix.workset.resuming import go_on
 
     workset = go_on(project, checkpoint, room - _TITLE_TOKENS, turn.event.agent)
     _say(turn, workset, told.sections(workset["prompt"]))
@@ -130,7 +130,7 @@ def _say(turn: Turn, workset: Workset, offered: told.Sections) -> None:
     notices = [one["text"] for one in workset["cautions"] if one["kind"] in kinds and not one["claims"]]
     for notice in notices:
         if notice.startswith("Memory is unavailable"):
-            from memorix.maintenance.hook_log import note_failure
+            from memorix.health.hook_log import note_failure
 
             event = turn.event
             note_failure(turn.settings.data_dir, event.agent, event.hook.event, event.folder, notice)

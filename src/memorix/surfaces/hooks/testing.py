@@ -6,12 +6,12 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from memorix.api.evidence import cite_runs, record_test, report_gate
-from memorix.capture import shell
-from memorix.capture.runners import Run, runs
+from memorix.capture.conversations import shell
+from memorix.capture.conversations.checkpoints import Failing
+from memorix.capture.conversations.runners import Run, runs
+from memorix.capture.conversations.test_runs import cite_runs, record_test, report_gate
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.knowledge.checkpoints import Failing
 from memorix.knowledge.conversation_state import Tested
 from memorix.surfaces.hooks.places import place_of
 from memorix.surfaces.hooks.turn import Turn

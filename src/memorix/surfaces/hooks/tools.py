@@ -20,7 +20,7 @@ def on_tool(turn: Turn) -> None:
     read, written = (event.paths, []) if event.tool == "read" else ([], event.paths)
     steps = []
     if event.tool == "shell":
-        from memorix.capture import shell
+        from memorix.capture.conversations import shell
 
         steps = shell.steps(event.command, event.command_folder)
         read, written = shell.files(steps)
@@ -30,7 +30,7 @@ def on_tool(turn: Turn) -> None:
     if is_done and (event.tool == "memorix" or any(_runs_memorix(step.words) for step in steps)):
         _note_answer(turn)
     if is_done and steps:
-        from memorix.capture.runners import runs
+        from memorix.capture.conversations.runners import runs
 
         if tested := runs(steps, event.output, event.exit_code):
             from memorix.surfaces.hooks.testing import on_runs
@@ -73,7 +73,7 @@ def _note_answer(turn: Turn) -> None:
         is_the_lesson = conversation.asked and not work["claims"] and len(work["proof"]) > 1
         work["claims"] = list(dict.fromkeys([stored, *work["claims"]]))[:10]
     if runs := work["proof"] or work["failing"][-1:]:
-        from memorix.api.evidence import cite_runs
+        from memorix.capture.conversations.test_runs import cite_runs
 
         cite_runs(turn.project(turn.root), [stored], runs, work["files"], turn.by, is_the_lesson)
 
@@ -86,8 +86,8 @@ def _warn(turn: Turn, root: Path, paths: Sequence[str]) -> None:
     paths = [path for path, mark in marks.items() if mark not in known]
     if not paths or not (room := turn.room(_BUDGET)):
         return
-    from memorix.api.reminders import warnings_at
     from memorix.workset.recall.excerpt import inert
+    from memorix.workset.reminders import warnings_at
 
     def is_told(id_: str) -> bool:
         return told.is_told(id_, known) or told.mark(id_) in known
@@ -109,8 +109,8 @@ def _anchored(turn: Turn, root: Path) -> tuple[dict[str, list[str]], str]:
     noted = turn.store.anchored(root)
     if noted and noted.version == version(root, noted.home):
         return noted.paths, noted.version
-    from memorix.api.reminders import anchored_paths
     from memorix.knowledge.conversation_state import Anchored
+    from memorix.workset.reminders import anchored_paths
 
     project = turn.project(root)
     now = version(root, str(project.home))

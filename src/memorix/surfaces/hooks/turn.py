@@ -16,7 +16,7 @@ from memorix.surfaces.hooks.places import project_at
 from memorix.surfaces.hooks.told import Sections
 
 if TYPE_CHECKING:
-    from memorix.api.project import Project
+    from memorix.project import Project
 
 _LEAST_ROOM = 40  # tokens
 
@@ -47,7 +47,7 @@ class Turn(ExitStack):
         return self.settings.enabled and (root == self.root or load_settings(root).enabled)
 
     def project(self, root: Path) -> Project:
-        from memorix.api.project import Project
+        from memorix.project import Project
 
         if root not in self._projects:
             self._projects[root] = self.enter_context(Project(root))

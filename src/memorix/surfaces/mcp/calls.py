@@ -6,17 +6,19 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from memorix import api
-from memorix.api import MemorixError, Project
-from memorix.api.claim_details import show_text
-from memorix.api.claims import Answer
-from memorix.api.wiki import has_page
-from memorix.api.workflows import names_workflow
-from memorix.api.worksets import DEFAULT_BUDGET
-from memorix.capture.typescript.store_arguments import translated
+from memorix.compat.importer.store_arguments import translated
+from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
-from memorix.knowledge.notes import Texts, listed
+from memorix.knowledge.claims.curating import confirm, dispute, forget, resolve, restore, revise
+from memorix.knowledge.claims.details import show, show_text
+from memorix.knowledge.claims.notes import Texts, listed
+from memorix.knowledge.claims.operations import Answer, remember
+from memorix.knowledge.workspace.pages.operations import has_page, show_page
+from memorix.knowledge.workspace.workflows.operations import names_workflow, workflow_show
+from memorix.project import Project
+from memorix.workset import context as worksets
+from memorix.workset.context import DEFAULT_BUDGET
 from memorix.workset.render import summary
 
 # The TypeScript Memorix's context tool took these, and they have nothing to steer here.
@@ -82,28 +84,27 @@ def context(call: Call) -> str:
     if asked.task is None:
         raise MemorixError("Give `task`, a sentence on what you are about to do, or an `id` to open.")
     if asked.format == "json":
-        workset = api.context(project, asked.task, asked.budget, agent=call.client)
+        workset = worksets.context(project, asked.task, asked.budget, agent=call.client)
         named = {"project": str(project.root)} if call.elsewhere else {}
         return json.dumps({**workset, **named}, ensure_ascii=False)
     # The project's name counts against the budget, and gives way to a very small one.
     cost = count_tokens(call.place) + 1 if call.place else 0
     place, cost = (call.place, cost) if 2 * cost < asked.budget else ("", 0)
-    workset = api.context(project, asked.task, asked.budget - cost, agent=call.client)
+    workset = worksets.context(project, asked.task, asked.budget - cost, agent=call.client)
     return ((workset["prompt"] if asked.format == "prompt" else summary(workset)) + place).lstrip("\n")
 
 
 def _opened(project: Project, id_: str, as_json: bool) -> str:
     """A claim, a page or a workflow."""
     shown: Mapping[str, Any]
-    project.memory.refresh()
     if has_page(project, id_) and not _is_claim(project, id_):
-        shown = api.show_page(project, id_)
+        shown = show_page(project, id_)
     elif names_workflow(project, id_) and not _is_claim(project, id_):
-        shown = api.workflow_show(project, id_)
+        shown = workflow_show(project, id_)
     elif id_.startswith("page:"):
-        shown = api.show_page(project, id_)  # for its error
+        shown = show_page(project, id_)  # for its error
     elif as_json and not project.memory.find(id_).unapproved:
-        return json.dumps(api.show(project, id_), ensure_ascii=False)
+        return json.dumps(show(project, id_), ensure_ascii=False)
     else:
         return show_text(project, id_, served=True)
     return json.dumps(shown, ensure_ascii=False) if as_json else str(shown["message"])
@@ -139,27 +140,25 @@ def _write(project: Project, asked: _Store, by: str) -> Answer:
             )
         if asked.text is None:
             raise MemorixError("Give `text` to store a claim, or `id` and `action` to act on one.")
-        return api.remember(project, asked.text, asked.anchors, **details)
+        return remember(project, asked.text, asked.anchors, **details)
     match asked.action:
         case "revise" | None if asked.text:
-            return api.revise(project, id_, asked.text, asked.anchors, **details)
+            return revise(project, id_, asked.text, asked.anchors, **details)
         case "revise" if asked.anchors or asked.model_extra or asked.evidence:
-            return api.revise(project, id_, None, asked.anchors, **details)
+            return revise(project, id_, None, asked.anchors, **details)
         case "revise":
             raise MemorixError("`revise` needs the new `text`.")
         case "confirm":
-            return api.confirm(project, id_, asked.anchors, evidence=asked.evidence, reason=reason, by=by)
+            return confirm(project, id_, asked.anchors, evidence=asked.evidence, reason=reason, by=by)
         case "retire":
-            return api.forget(project, id_, reason=reason, by=by)
+            return forget(project, id_, reason=reason, by=by)
         case "restore":
-            return api.restore(project, id_, reason=reason, by=by)
+            return restore(project, id_, reason=reason, by=by)
         case "dispute":
-            return api.dispute(
-                project, id_, reason or "", against=asked.against, evidence=asked.evidence, by=by
-            )
+            return dispute(project, id_, reason or "", against=asked.against, evidence=asked.evidence, by=by)
         case "resolve":
             only = [asked.against] if asked.against else []
-            return api.resolve(project, id_, reason or "", against=only, both=asked.both, by=by)
+            return resolve(project, id_, reason or "", against=only, both=asked.both, by=by)
     raise MemorixError("With `id`, give an `action`: confirm, revise, retire, restore, dispute or resolve.")
 
 

@@ -8,11 +8,40 @@ from typing import Any, Literal
 from pydantic import Field
 from pydantic.alias_generators import to_camel
 
-from memorix import api
-from memorix.api import MemorixError, Project
-from memorix.api.review import require_open_to_agents
+from memorix.capture.ingest.ingesting import ingest
+from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.knowledge.notes import Camel, Texts, validated
+from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
+from memorix.knowledge.claims.listing import list_claims
+from memorix.knowledge.claims.notes import Camel, Texts, validated
+from memorix.knowledge.sharing.operations import check_branch, share
+from memorix.knowledge.workspace.pages.operations import (
+    compile_wiki,
+    init_workspace,
+    lint_wiki,
+    query_wiki,
+    workspace_status,
+)
+from memorix.knowledge.workspace.review.operations import (
+    accept,
+    reflect,
+    reject,
+    require_open_to_agents,
+    review_item,
+    review_queue,
+)
+from memorix.knowledge.workspace.workflows.operations import (
+    workflow_apply,
+    workflow_import,
+    workflow_list,
+    workflow_new,
+    workflow_preview,
+    workflow_select,
+    workflow_show,
+)
+from memorix.knowledge.workspace.workflows.promoting import promote
+from memorix.knowledge.workspace.workflows.run_operations import workflow_run, workflow_runs
+from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.mcp.knowledge_tool import ACTIONS, KNOWLEDGE
 
@@ -86,37 +115,35 @@ def _operations(project: Project, asked: _Asked, by: str) -> dict[str, Callable[
     claims = [*asked.claim_ids, *filter(None, [asked.claim_id])]
     return {
         "workspace_init": lambda: _init(project, asked),
-        "status": lambda: api.workspace_status(project),
+        "status": lambda: workspace_status(project),
         "ingest": lambda: _ingest(project, asked),
-        "compile": lambda: api.compile_wiki(project, by=by),
-        "lint": lambda: api.lint_wiki(project),
-        "query": lambda: api.query_wiki(project, asked.query, asked.limit or 5),
-        "claim_list": lambda: api.list_claims(project, asked.claim_review_state, asked.limit or 20),
+        "compile": lambda: compile_wiki(project, by=by),
+        "lint": lambda: lint_wiki(project),
+        "query": lambda: query_wiki(project, asked.query, asked.limit or 5),
+        "claim_list": lambda: list_claims(project, asked.claim_review_state, asked.limit or 20),
         "claim_review": lambda: _review(project, asked, by),
-        "claim_promote": lambda: api.promote(
-            project, asked.claim_id, asked.trigger, asked.instruction, by=by
-        ),
-        "share": lambda: api.share(project, claims, pending=asked.pending, dry_run=asked.dry_run),
-        "check": lambda: api.check_branch(project, asked.base),
-        "reflect": lambda: api.reflect(project, asked.limit or 20, by=by),
-        "proposal_list": lambda: api.review_queue(project, asked.kind, asked.limit or 20),
-        "proposal_show": lambda: api.review_item(project, proposal),
-        "proposal_apply": lambda: api.accept(
+        "claim_promote": lambda: promote(project, asked.claim_id, asked.trigger, asked.instruction, by=by),
+        "share": lambda: share(project, claims, pending=asked.pending, dry_run=asked.dry_run),
+        "check": lambda: check_branch(project, asked.base),
+        "reflect": lambda: reflect(project, asked.limit or 20, by=by),
+        "proposal_list": lambda: review_queue(project, asked.kind, asked.limit or 20),
+        "proposal_show": lambda: review_item(project, proposal),
+        "proposal_apply": lambda: accept(
             project, proposal, keep=asked.keep, force=asked.allow_manual_overwrite, reason=why, by=by
         ),
-        "proposal_reject": lambda: api.reject(project, proposal, reason=why, by=by),
-        "workflow_new": lambda: api.workflow_new(project, [workflow] if workflow else []),
-        "workflow_import": lambda: api.workflow_import(project),
-        "workflow_list": lambda: api.workflow_list(project),
-        "workflow_select": lambda: api.workflow_select(project, asked.task or ""),
-        "workflow_show": lambda: api.workflow_show(project, workflow),
-        "workflow_preview": lambda: api.workflow_preview(project, workflow, asked.agent),
-        "workflow_apply": lambda: api.workflow_apply(project, workflow, asked.agent),
+        "proposal_reject": lambda: reject(project, proposal, reason=why, by=by),
+        "workflow_new": lambda: workflow_new(project, [workflow] if workflow else []),
+        "workflow_import": lambda: workflow_import(project),
+        "workflow_list": lambda: workflow_list(project),
+        "workflow_select": lambda: workflow_select(project, asked.task or ""),
+        "workflow_show": lambda: workflow_show(project, workflow),
+        "workflow_preview": lambda: workflow_preview(project, workflow, asked.agent),
+        "workflow_apply": lambda: workflow_apply(project, workflow, asked.agent),
         "workflow_run": lambda: _run(project, asked, by),
-        "workflow_runs": lambda: api.workflow_runs(project, workflow or None, asked.limit or 10),
-        "job_list": lambda: api.list_jobs(project, asked.kind),
-        "job_run": lambda: api.run_jobs(project, asked.kind),
-        "job_cancel": lambda: api.cancel_jobs(project, asked.kind),
+        "workflow_runs": lambda: workflow_runs(project, workflow or None, asked.limit or 10),
+        "job_list": lambda: list_jobs(project, asked.kind),
+        "job_run": lambda: run_jobs(project, asked.kind),
+        "job_cancel": lambda: cancel_jobs(project, asked.kind),
     }
 
 
@@ -125,7 +152,7 @@ def _init(project: Project, asked: _Asked) -> Mapping[str, Any]:
         raise MemorixError(
             "A versioned workspace needs a `path`, such as docs/knowledge, and a local one takes none."
         )
-    return api.init_workspace(project, asked.path)
+    return init_workspace(project, asked.path)
 
 
 def _ingest(project: Project, asked: _Asked) -> Mapping[str, Any]:
@@ -136,22 +163,21 @@ def _ingest(project: Project, asked: _Asked) -> Mapping[str, Any]:
             f"{one_line(str(outside[0]), 200)} is outside the project."
             " To read it, ask the user to run `memorix knowledge ingest PATH`."
         )
-    done = api.ingest(project, paths, transcripts=asked.transcripts)
+    done = ingest(project, paths, transcripts=asked.transcripts)
     return {"message": "\n".join([done["message"], *done["warnings"]])}
 
 
 def _review(project: Project, asked: _Asked, by: str) -> Mapping[str, Any]:
     if asked.claim_review_state not in ("approved", "rejected"):
         raise MemorixError("`claim_review` sets `claimReviewState` to approved or rejected.")
-    project.memory.refresh()
     claim = project.memory.find(asked.claim_id)
     require_open_to_agents(project, claim.id)
-    rule = api.accept if asked.claim_review_state == "approved" else api.reject
+    rule = accept if asked.claim_review_state == "approved" else reject
     return rule(project, claim.id, reason=asked.review_detail, by=by)
 
 
 def _run(project: Project, asked: _Asked, by: str) -> Mapping[str, Any]:
-    return api.workflow_run(
+    return workflow_run(
         project,
         asked.workflow_id,
         asked.task,

@@ -16,7 +16,7 @@ from memorix.core.errors import MemorixError
 from memorix.surfaces.mcp.footprint import drop_caches, return_free_memory
 
 if TYPE_CHECKING:
-    from memorix.api.project import Project
+    from memorix.project import Project
 
 _T = TypeVar("_T")
 
@@ -80,7 +80,7 @@ class Lanes:
 
         Without `keep`, a project that was not open before is closed again.
         """
-        from memorix.api.project import Project
+        from memorix.project import Project
 
         with self._change:
             kept = self._free.pop(root, None)

@@ -8,7 +8,7 @@ from memorix.core.text import one_line
 from memorix.surfaces.mcp.tools import sendable
 
 if TYPE_CHECKING:
-    from memorix.api.project import Project
+    from memorix.project import Project
 
 _TASK = PromptArgument(name="task", description="What to apply the workflow to.", required=False)
 
@@ -16,7 +16,7 @@ _TASK = PromptArgument(name="task", description="What to apply the workflow to."
 def listed(project: "Project") -> ListPromptsResult:
     if not project.usable_workspace():
         return ListPromptsResult(prompts=[])
-    from memorix.api.workflows import workflow_list
+    from memorix.knowledge.workspace.workflows.operations import workflow_list
 
     return ListPromptsResult(
         prompts=[
@@ -35,7 +35,7 @@ def listed(project: "Project") -> ListPromptsResult:
 
 def filled(project: "Project", name: str, task: str | None) -> GetPromptResult:
     """The whole workflow, with a caution for each of its references that no longer holds."""
-    from memorix.api.workflows import workflow_show
+    from memorix.knowledge.workspace.workflows.operations import workflow_show
 
     workflow = workflow_show(project, name)
     ask = f"Follow this workflow for the task: {task}" if task and task.strip() else "Follow this workflow."

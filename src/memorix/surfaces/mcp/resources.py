@@ -21,8 +21,8 @@ from memorix.core.text import one_line
 from memorix.surfaces.mcp.tools import sendable
 
 if TYPE_CHECKING:
-    from memorix.api.project import Project
-    from memorix.knowledge.claims import Claim
+    from memorix.knowledge.claims.claim import Claim
+    from memorix.project import Project
 
 _PAGE, _CLAIM = "memorix://pages/{id}", "memorix://claims/{id}"
 _URI = re.compile(r"memorix://(pages|claims)/(.+)")
@@ -58,7 +58,6 @@ def listed(project: "Project", cursor: str | None) -> ListResourcesResult:
         source = "From the repository." if (ours := project.usable_workspace()) and ours.versioned else None
         found += [(f"pages:{id_}", _page(id_, title, source)) for id_, title in pages if id_ > after[1]]
     memory = project.memory
-    memory.refresh()
     for scope in ("user",) if after[2] == "user" else ("project", "user"):
         if len(found) <= _LISTED and (shelf := memory.shelf(scope)) in memory.shelves():
             claims = shelf.catalogue.newest(_LISTED + 1, int(after[3]) if scope == after[2] else _NEWEST)
@@ -70,8 +69,8 @@ def listed(project: "Project", cursor: str | None) -> ListResourcesResult:
 
 
 def read(project: "Project", uri: str) -> ReadResourceResult:
-    from memorix.api.claim_details import show_text
-    from memorix.api.wiki import show_page
+    from memorix.knowledge.claims.details import show_text
+    from memorix.knowledge.workspace.pages.operations import show_page
 
     if not (named := _URI.fullmatch(uri)):
         raise MemorixError(f"There is no resource {one_line(uri, 80)!r}. The forms are {_PAGE} and {_CLAIM}.")
@@ -88,7 +87,6 @@ def ids(project: "Project", template: str, start: str) -> list[str]:
         return sorted(id_ for id_ in _pages(project) if start.lower() in id_.lower())[:_LISTED]
     if template != _CLAIM:
         return []
-    project.memory.refresh()
     catalogues = [shelf.catalogue for shelf in project.memory.shelves()]
     start = one_line(start).lower()
     claims = (one.by_prefix(start, _LISTED) if start else one.newest(_LISTED) for one in catalogues)
@@ -99,7 +97,7 @@ def _pages(project: "Project") -> dict[str, str]:
     """Their titles by their ids."""
     if not (workspace := project.usable_workspace()):
         return {}
-    from memorix.knowledge.wiki.cards import cards
+    from memorix.knowledge.workspace.pages.cards import cards
 
     return {sendable(card.id): card.title for card in cards(workspace) if card.is_offered}
 

@@ -13,6 +13,7 @@ from mcp.shared.exceptions import MCPError, RequestTimeoutError
 from pydantic import ValidationError
 
 from memorix import __version__
+from memorix.compat.tools.profiles import tools_of, why_missing
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
@@ -22,10 +23,9 @@ from memorix.surfaces.mcp.arguments import coerced, lacking
 from memorix.surfaces.mcp.callers import Caller, Callers, folder_of
 from memorix.surfaces.mcp.lanes import Lanes
 from memorix.surfaces.mcp.locating import Start, from_root, locate
-from memorix.surfaces.mcp.profiles import tools_of, why_missing
 
 if TYPE_CHECKING:
-    from memorix.api.project import Project
+    from memorix.project import Project
 
 _log = logging.getLogger(__name__)
 
@@ -121,9 +121,9 @@ class Handlers:
         return types.CallToolResult(content=[types.TextContent(text=tools.sendable(text))], is_error=failed)
 
     def _answer(self, tool: types.Tool, arguments: dict[str, Any], caller: Caller) -> str:
+        from memorix.compat.tools.profile_calls import PROFILE_CALLS
         from memorix.surfaces.mcp.calls import CALLS, Call
         from memorix.surfaces.mcp.knowledge_calls import knowledge
-        from memorix.surfaces.mcp.profile_calls import PROFILE_CALLS
 
         answer = {**CALLS, **PROFILE_CALLS, "memorix_knowledge": knowledge}[tool.name]
         binding = arguments.get("projectRoot") if tool.name == "memorix_session_start" else None

@@ -4,7 +4,7 @@ import logging
 
 from textual.logging import TextualHandler
 
-from memorix.api.project import Project
+from memorix.project import Project
 from memorix.surfaces.tui.app import MemorixApp
 
 

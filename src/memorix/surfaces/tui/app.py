@@ -7,7 +7,7 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Footer, Input, Static, TabbedContent, TabPane
 
-from memorix.api.project import Project
+from memorix.project import Project
 from memorix.surfaces.tui import text
 from memorix.surfaces.tui.backend import Backend
 from memorix.surfaces.tui.browser import Panel

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Concatenate, ParamSpec, TypeVar
 
-from memorix.api.project import Project
+from memorix.project import Project
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")

@@ -9,8 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.widgets import Static
 
-from memorix.api.checks import diagnose
-from memorix.api.health import attention
+from memorix.health.doctor import diagnose
+from memorix.health.status import attention
 from memorix.surfaces.agents.checks import agent_checks
 from memorix.surfaces.tui import text
 from memorix.surfaces.tui.browser import Panel

@@ -9,12 +9,12 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Markdown
 
-from memorix.api.claim_details import show
-from memorix.api.listing import list_claims
-from memorix.api.runs import workflow_runs
-from memorix.api.wiki import has_page, list_pages, query_wiki, show_page
-from memorix.api.workflows import workflow_list, workflow_show
 from memorix.core.text import counted, one_line
+from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.listing import list_claims
+from memorix.knowledge.workspace.pages.operations import has_page, list_pages, query_wiki, show_page
+from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
+from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
 from memorix.surfaces.tui import text
 from memorix.surfaces.tui.browser import Browser, Entry, View
 

@@ -10,8 +10,15 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
-from memorix.api.review import OpenedItem, Ruling, accept, reject, review_item, review_queue
 from memorix.core.text import one_line
+from memorix.knowledge.workspace.review.operations import (
+    OpenedItem,
+    Ruling,
+    accept,
+    reject,
+    review_item,
+    review_queue,
+)
 from memorix.surfaces.tui import text
 from memorix.surfaces.tui.browser import Browser, Entry, View
 

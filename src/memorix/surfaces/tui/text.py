@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from textual.content import Content
 
-from memorix.api.checks import Diagnosis
-from memorix.api.claim_details import ClaimDetails, SourceJson
-from memorix.api.health import Attention
-from memorix.api.review import OpenedItem
 from memorix.core.text import one_line
-from memorix.knowledge.report import ClaimJson, doubts
+from memorix.health.doctor import Diagnosis
+from memorix.health.status import Attention
+from memorix.knowledge.claims.details import ClaimDetails, SourceJson
+from memorix.knowledge.claims.report import ClaimJson, doubts
+from memorix.knowledge.workspace.review.operations import OpenedItem
 from memorix.surfaces.summary import describe
 
 GOOD, WARNING, BAD, QUIET, ACCENT = (

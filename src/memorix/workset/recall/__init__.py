@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from memorix.codegraph.checkout import Checkout
-from memorix.knowledge.memory import Memory
-from memorix.knowledge.report import ClaimJson, Judge, claim_json
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import ClaimJson, Judge, claim_json
 from memorix.workset.lens import Lens
 from memorix.workset.recall.cautions import Caution, Doubts
 from memorix.workset.recall.derived import Derived
@@ -57,7 +57,7 @@ def recall(
     found = Recall()
     if lens.name == "small_talk":
         return found
-    if not memory.refresh(seconds=1.0, checkout=checkout):
+    if not memory.take_in(seconds=1.0, checkout=checkout):
         found.cautions.append(Caution("incomplete", "Memory is still being indexed: claims may be missing."))
     if unread := len(memory.unread()):
         files = f"{unread} shared event file{'s' * (unread > 1)}"

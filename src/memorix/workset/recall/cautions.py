@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from memorix.codegraph.anchors import HOLDING, Verdict, explain, worst
 from memorix.codegraph.checkout import Checkout
-from memorix.knowledge.claims import Claim
-from memorix.knowledge.memory import Memory
-from memorix.knowledge.report import Judge
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import Judge
 from memorix.workset.recall.derived import missing_command
 from memorix.workset.recall.excerpt import excerpt, inert
 from memorix.workset.recall.phrasing import is_dated, provenance

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors import HOLDING, judge, worst
 from memorix.codegraph.checkout import Checkout
-from memorix.knowledge.claims import Claim
-from memorix.knowledge.sentences import sentences
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.sentences import sentences
 from memorix.workset.recall.lanes import Candidate
 
 if TYPE_CHECKING:
-    from memorix.knowledge.instructions import Loaded
+    from memorix.knowledge.documents.instructions import Loaded
 
 _MOST = {"commit": 1, "document": 2}  # lines in one Workset
 # Set by reading Worksets; docs/benchmarks/capture.md says which.
@@ -35,7 +35,7 @@ class Derived:
 
     @cached_property
     def _loaded(self) -> "Loaded":
-        from memorix.knowledge.instructions import Loaded
+        from memorix.knowledge.documents.instructions import Loaded
 
         return Loaded(self._agent, self._checkout.root)
 
@@ -61,7 +61,7 @@ class Derived:
 
     def _says(self, path: str, claim: Claim) -> bool:
         """A document may have been edited, or be another branch's, since it was last read."""
-        from memorix.knowledge.instructions import CLAUDE_MEMORY, is_outside, read_document
+        from memorix.knowledge.documents.instructions import CLAUDE_MEMORY, is_outside, read_document
 
         if path.startswith(CLAUDE_MEMORY):
             return True
@@ -97,8 +97,8 @@ def missing_command(claim: Claim, checkout: Checkout) -> str:
     """What to say of a document's statement that names a script or a target which the project lacks."""
     if claim.derived != "document" or "`" not in claim.text:
         return ""
-    from memorix.knowledge.commands import Commands
-    from memorix.knowledge.references import references
+    from memorix.knowledge.documents.commands import Commands
+    from memorix.knowledge.documents.references import references
 
     commands = checkout.memo.setdefault(Commands, Commands(weakref.proxy(checkout)))
     named = (one.text for one in references(claim.text) if one.form == "command" and not one.hedged)

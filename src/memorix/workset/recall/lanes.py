@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.knowledge.claims import Claim
-from memorix.knowledge.memory import Memory
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.memory import Memory
 from memorix.workset.recall.query import Query
 from memorix.workset.starts import Start
 from memorix.workset.task import Task
@@ -88,7 +88,7 @@ class Gathering:
             self.add("anchors", self.memory.anchored(str(folder), _PER_PLACE))
 
     def _by_meaning(self, task: Task, model: str) -> None:
-        from memorix.knowledge.embeddings import nearest
+        from memorix.knowledge.claims.embeddings import nearest
 
         try:
             near, waiting = nearest(self.memory, model, task.text, _BY_MEANING)

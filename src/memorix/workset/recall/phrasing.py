@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from memorix.codegraph.anchors import Verdict
 from memorix.core.terms import word_terms, words
-from memorix.knowledge.claims import Claim
-from memorix.knowledge.report import whence
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.report import whence
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.recall.lanes import Candidate
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from memorix.core.terms import terms
-from memorix.knowledge.memory import Memory
+from memorix.knowledge.claims.memory import Memory
 from memorix.workset.task import Task
 
 # Words of any task in any project. A large ledger's statistics find them; those of three claims can't.

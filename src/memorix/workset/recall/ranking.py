@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from memorix.codegraph.anchors import judge
 from memorix.core.terms import terms
-from memorix.knowledge import ageing
+from memorix.knowledge.claims import ageing
 from memorix.workset.recall.derived import is_worth_telling
 from memorix.workset.recall.lanes import Candidate, Gathering
 from memorix.workset.starts import Start

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from memorix.codegraph.checkout import Checkout
 from memorix.core.tokens import count_tokens
-from memorix.knowledge.claims import Claim
-from memorix.knowledge.memory import Memory
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.memory import Memory
 from memorix.workset.recall.cautions import Doubts
 from memorix.workset.recall.derived import Derived
 from memorix.workset.recall.excerpt import excerpt

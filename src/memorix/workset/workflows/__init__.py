@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.checkout import Checkout
-from memorix.knowledge.memory import Memory
-from memorix.knowledge.workspace import Workspace
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.workspace.folder import Workspace
 from memorix.workset.recall import Caution
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.task import Task
@@ -38,7 +38,7 @@ def guidance(
     seen, past = checkout.memo.get("runs", (None, None))
     if not (choices or (past and past.runs) or ledger.records("run")):
         return [], waiting  # most projects have no run, and import nothing for one
-    from memorix.knowledge.workflows.runs import history
+    from memorix.knowledge.workspace.workflows.runs import history
     from memorix.workset.workflows.cautions import doubts_about, failing_gates
 
     if seen != (last := ledger.last()):
@@ -48,7 +48,7 @@ def guidance(
 
 
 def _choices(workspace: Workspace, task: Task, lens: str) -> tuple[list["Choice"], list[Caution]]:
-    from memorix.knowledge.workflows.cards import active_cards
+    from memorix.knowledge.workspace.workflows.cards import active_cards
     from memorix.workset.workflows.selection import select
 
     cards, held = active_cards(workspace)

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.checkout import Checkout
-from memorix.knowledge.workflows.runs import OPEN, Code, History, Result
-from memorix.knowledge.workspace import Workspace
+from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.workflows.runs import OPEN, Code, History, Result
 from memorix.workset.recall import Caution
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.task import Task
@@ -37,7 +37,7 @@ def _failure(result: Result, text: str, *briefer: str) -> Caution:
 def doubts_about(
     choice: "Choice", task: Task, past: History, checkout: Checkout, workspace: Workspace | None
 ) -> list[Caution]:
-    from memorix.knowledge.workflows.library import gone_code
+    from memorix.knowledge.workspace.workflows.library import gone_code
 
     card, texts = choice.card, []
     if gone := gone_code(card.code, checkout):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memorix.core.terms import terms
-from memorix.knowledge.workflows.cards import Card
+from memorix.knowledge.workspace.workflows.cards import Card
 from memorix.workset.intents import kind_of_term, strict_kinds
 from memorix.workset.task import Task
 

@@ -1,0 +1,1 @@
+"""What an agent's conversation leaves behind: checkpoints and test runs."""

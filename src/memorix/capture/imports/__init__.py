@@ -1,0 +1,1 @@
+"""Moves records between ledgers and files: export, import and merge."""

@@ -1,0 +1,205 @@
+"""Move a ledger's contents out and in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from io import BufferedReader
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, TypedDict
+
+from memorix.capture.imports.exports import export_lines, import_export, is_export
+from memorix.capture.imports.tally import Tally
+from memorix.capture.imports.values import values
+from memorix.core.errors import MemorixError
+from memorix.core.limits import LARGEST_IMPORT, LARGEST_PIPED_IMPORT, size
+from memorix.core.operations import operation
+from memorix.core.reading import known_size, read_within
+from memorix.core.redaction import redact
+from memorix.core.text import decode, is_binary, one_line
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
+_NAME_ONE = "Name an export, a JSON Lines file or the TypeScript Memorix's data directory."
+_PROJECTS_NAMED = 20
+
+
+class LeftOut(TypedDict):
+    what: str
+    why: str
+    count: int
+
+
+class Imported(TypedDict):
+    format: str  # export, typescript, graph or lines
+    counts: dict[str, int]  # by what became of each record, row or line
+    kinds: dict[str, dict[str, int]]  # the same, for each kind of row
+    left_out: list[LeftOut]
+    other_projects: dict[str, int]  # rows that were not taken, by their project's id there
+    warnings: list[str]
+    message: str
+
+
+@operation
+def export_ledger(project: Project, *, user: bool = False) -> Iterator[str]:
+    """Everything in the project's ledger, or in the user's, as lines of JSON."""
+    return export_lines(project.memory, "user" if user else "project")
+
+
+@operation
+def import_file(
+    project: Project,
+    path: str | Path,
+    *,
+    from_projects: Sequence[str] = (),
+    whole_graph: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> Imported:
+    """Reads what `import_text` does, or the TypeScript Memorix's data directory or database, read-only.
+
+    `from_projects` are this project's ids there, if not the usual. `whole_graph` takes every entity.
+    `progress` gets how many of its memories are tied to code, and how many there are.
+    """
+    from memorix.compat.importer.importing import Importer
+    from memorix.compat.importer.tables import SIGNATURE, database_in
+
+    file = Path(path).expanduser()
+    try:
+        if file.is_dir():
+            file = database_in(file)
+        with file.open("rb") as stream:
+            is_database = stream.peek().startswith(SIGNATURE)
+            text = "" if is_database else _text_in(stream, str(file))
+    except OSError as error:
+        raise MemorixError(f"Cannot read {file}: {error.strerror}. {_NAME_ONE}") from error
+    if is_database:
+        with _importing(project, progress) as tally:
+            importer = Importer(project.memory, project.checkout(finish_scan=True), from_projects, tally)
+            importer.database(file, project.writable_workspace, whole_graph)
+        return _report("typescript", tally)
+    return import_text(project, text, file.name, from_projects=from_projects, progress=progress)
+
+
+def import_stream(
+    project: Project,
+    stream: BinaryIO,
+    *,
+    from_projects: Sequence[str] = (),
+    progress: Callable[[int, int], None] | None = None,
+) -> Imported:
+    return import_text(project, _text_in(stream, "stdin"), from_projects=from_projects, progress=progress)
+
+
+def _text_in(stream: BinaryIO, name: str) -> str:
+    is_pipe = known_size(stream) is None
+    limit = LARGEST_PIPED_IMPORT if is_pipe else LARGEST_IMPORT
+    start = stream.peek() if isinstance(stream, BufferedReader) else b""
+    if is_binary(start) and (known_size(stream) or 0) <= limit:
+        raise MemorixError(f"{name} is neither text nor a database's file. {_NAME_ONE}")
+    if (data := read_within(stream, limit)) is None:
+        advice = " through a pipe. Save it to a file, and name that" if is_pipe else ". Split it"
+        raise MemorixError(f"{name} is over the limit of {size(limit)} for an import{advice}.")
+    return decode(data)
+
+
+@operation
+def import_text(
+    project: Project,
+    text: str,
+    name: str = "stdin",
+    *,
+    from_projects: Sequence[str] = (),
+    progress: Callable[[int, int], None] | None = None,
+) -> Imported:
+    """Reads an export (ours or the TypeScript Memorix's), JSON Lines of notes, or a memory server's graph.
+
+    A second time changes nothing.
+    """
+    from memorix.capture.imports import lines
+    from memorix.compat import graph_file
+    from memorix.compat.importer import importing, tables
+
+    memory, checkout = project.memory, cache(project.checkout)
+    with _importing(project, progress) as tally:
+        first: dict[str, object] = next((value for _, value in values(text, name)), {})
+        if tables.is_export(first):
+            format_, exports = "typescript", [export for _, export in values(text, name)]
+            importing.Importer(memory, project.checkout(finish_scan=True), from_projects, tally).exports(
+                exports, name
+            )
+        elif from_projects:
+            raise MemorixError(
+                f"{name} is not the TypeScript Memorix's, so it has no projects to choose from."
+            )
+        elif is_export(first):
+            format_ = "export"
+            import_export(memory, text, name, tally)
+        elif graph_file.is_graph(first):
+            format_, notes = "graph", list(graph_file.graph_notes(values(text, name), name, tally))
+            lines.import_notes(memory, notes, name, checkout, tally)
+        else:
+            format_ = "lines"
+            for _ in lines.notes_in(memory, text, name, tally):
+                continue  # every line is checked before the first is written
+            lines.import_notes(memory, lines.notes_in(memory, text, name, Tally()), name, checkout, tally)
+    return _report(format_, tally)
+
+
+@operation
+def refuse_purges(project: Project, data: str) -> None:
+    """An export carries its purges, and an agent can't purge."""
+    for _, record in values(data, "data"):
+        claim = record.get("kind") == "purged" and project.memory.get(str(record.get("claim")))
+        if claim and claim.retired != "purged":
+            raise MemorixError(
+                "This export would purge a claim here, so nothing was stored."
+                " The user can run `memorix import` on it."
+            )
+
+
+@contextmanager
+def _importing(project: Project, progress: Callable[[int, int], None] | None) -> Iterator[Tally]:
+    memory, tally = project.memory, Tally(progress=progress)
+    try:
+        yield tally
+    except MemorixError as error:
+        began = tally.counts.keys() - {"skipped", "left out", "anchored"}
+        after = "Importing it again brings whatever has not come yet." if began else "Nothing was stored."
+        raise MemorixError(f"{error} {after}") from error
+    finally:
+        # They may be old, but they have had no chance to be used here.
+        memory.usage.note(tally.claims)
+    if tally.claims:
+        project.signal("claim")
+
+
+def _report(format_: str, tally: Tally) -> Imported:
+    kinds = {what: dict(counts) for what, counts in tally.kinds.items()}
+    left_out: list[LeftOut] = [
+        {"what": what, "why": redact(why), "count": count} for (what, why), count in tally.left_out.items()
+    ]
+    lines = [
+        f"{what[0].upper()}{what[1:]}: {', '.join(came)}."
+        for what, counts in (kinds or {"records": dict(tally.counts)}).items()
+        if (came := [f"{count:,} {outcome}" for outcome, count in counts.items() if outcome != "left out"])
+    ]
+    if left_out:
+        lines += ["Left out:", *(f"- {one['what']}, {one['count']:,}: {one['why']}." for one in left_out)]
+    if others := tally.other_projects:
+        named = [f"{name} ({rows:,})" for name, rows in others.most_common(_PROJECTS_NAMED)]
+        more = f" and {len(others) - len(named)} more" if len(others) > len(named) else ""
+        lines.append(
+            f"Rows of other projects: {', '.join(named)}{more}. Import each in its own folder, or here"
+            " with --from-project."
+        )
+    return {
+        "format": format_,
+        "counts": dict(tally.counts),
+        "kinds": kinds,
+        "left_out": left_out,
+        "other_projects": {redact(name): rows for name, rows in others.items()},
+        "warnings": list(map(redact, tally.warnings)),
+        "message": redact("\n".join(map(one_line, lines))) or "There was nothing to import.",
+    }

@@ -1,0 +1,178 @@
+"""Writes its memories into the ledger: one claim for each row, with its number, dates, state and history."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+
+from memorix.capture.imports.tally import Tally, batches
+from memorix.codegraph.anchors import Anchor
+from memorix.compat.importer.anchoring import Anchoring
+from memorix.compat.importer.memories import Item, time_of
+from memorix.core.ids import new_id
+from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import Claim, digest
+from memorix.knowledge.claims.events import IMPORT, MARK, TYPESCRIPT
+from memorix.knowledge.claims.index.shelf import Shelf
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.sources import Cited, cite, observation
+
+_THERE = "in the TypeScript Memorix"
+_NOT_STATED = {"anchors", "evidence", "links", "supersedes", "reason"}
+_RENUMBERED_NAMED = 10
+
+
+def claims_from(memory: Memory, key: str) -> list[tuple[int, Claim]]:
+    """The claims made from a row, each with the row's revision, the latest last."""
+    found = (
+        (item.locator.partition("#"), claim)
+        for shelf in memory.shelves()
+        for live in (True, False)
+        for claim in shelf.catalogue.keyed(f"cites:{TYPESCRIPT}{key}", live=live)
+        for item in claim.evidence
+    )
+    own = [(int(at), claim) for (row, _, at), claim in found if row == TYPESCRIPT + key and at.isdecimal()]
+    return sorted(own, key=lambda pair: pair[0])
+
+
+class Writer:
+    def __init__(self, memory: Memory, tally: Tally) -> None:
+        self._memory = memory
+        self._tally = tally
+        self._ids: dict[str, str] = {}  # by key
+        self._earlier: dict[str, list[Claim]] = {}
+        self._renumbered: list[str] = []
+
+    def write(self, items: Sequence[Item], anchoring: Anchoring) -> None:
+        memory, new, known = self._memory, [], []
+        for item in items:
+            earlier = claims_from(memory, item.key)
+            self._earlier[item.key] = [claim for _, claim in earlier]
+            has_come = memory.shelf(_scope(item)).ledger.record("source", _source_id(item))
+            if has_come or (earlier and earlier[-1][0] >= item.revision):
+                known.append(item)
+                self._ids |= {item.key: earlier[-1][1].id} if earlier else {}
+            else:
+                new.append(item)
+                self._ids[item.key] = new_id()
+        anchors = {}
+        for item in sorted(new, key=lambda item: item.seen or ""):
+            anchors[item.key] = anchoring.anchors(item)
+            if self._tally.progress:
+                self._tally.progress(len(anchors), len(new))
+        # Those that need a new number go last, so that they take nobody's.
+        taken = memory.shelf("project").ledger.number_taken
+        new.sort(key=lambda item: (_scope(item), not item.number or taken(item.number)))
+        for scope, group in groupby(new, _scope):
+            for batch in batches(group):
+                memory.write(scope, partial(self._add, items=batch, anchors=anchors))
+        for item in known:
+            self._follow(item)
+        if self._renumbered:
+            self._tally.warnings.append(
+                f"{len(self._renumbered)} of its numbers were taken here: "
+                + ", ".join(self._renumbered[:_RENUMBERED_NAMED])
+                + (", and so on." if len(self._renumbered) > _RENUMBERED_NAMED else ".")
+            )
+
+    def _add(self, shelf: Shelf, items: list[Item], anchors: dict[str, list[Anchor]]) -> None:
+        for item in items:
+            # Asked again under the lock, since the same rows may be coming in twice at once.
+            if shelf.ledger.record("source", _source_id(item)):
+                self._tally.count(item.what, "skipped")
+                continue
+            if self._promote(shelf, item):
+                self._tally.count(item.what, "promoted")
+                continue
+            claim = Claim(self._ids[item.key])
+            kept = item.number and shelf.ledger.prefer_number(claim.id, item.number)
+            outcome = self._open(shelf, item, claim, anchors[item.key])
+            if item.number and not kept and not self._earlier[item.key]:
+                self._renumbered.append(f"#{item.number} is now #{shelf.ledger.number(claim.id)}")
+            self._tally.count(item.what, outcome)
+            self._tally.claims.append(claim.id)
+
+    def _promote(self, shelf: Shelf, item: Item) -> bool:
+        """A mini-skill that only repeats a claim in use is that claim, or a Workset would say it twice."""
+        if not item.promotes:
+            return False
+        shelf.absorb()
+        claim = shelf.catalogue.by_id(self._ids.get(item.promotes, ""))
+        if not (claim and claim.live):
+            return False
+        changes = {"kind": item.note.kind, "tags": list(dict.fromkeys([*claim.tags, *item.note.tags]))}
+        Recorder(shelf, item.at or self._memory.now(), IMPORT).event(
+            "amended", claim, [_cited(item)], reason=f"It was promoted {_THERE}.", set=changes
+        )
+        return True
+
+    def _open(self, shelf: Shelf, item: Item, claim: Claim, anchors: list[Anchor]) -> str:
+        note, at = item.note, item.at or self._memory.now()
+        # With no checkout, since today's snapshot is no part of its evidence.
+        recorder = Recorder(shelf, at if item.revision > 1 else note.observed_at or at, IMPORT)
+        links = [self._ids[key] for key in item.links if key in self._ids]
+        stated = {
+            **note.model_dump(exclude=_NOT_STATED),
+            "anchors": [anchor.to_json() for anchor in anchors],
+            "links": links,
+        }
+        # Its topic key revises nothing of ours: being imported later doesn't make it right.
+        replaced = [old for old in self._earlier[item.key] if old.live and old.text != note.text]
+        recorder.event(
+            "revised" if replaced else "asserted",
+            claim,
+            [_cited(item), *(cite(citation, None) for citation in note.evidence)],
+            set={name: value for name, value in stated.items() if value not in (None, "", [])},
+            distinct=links,  # it was made from them
+            replaces=[old.id for old in replaced],
+            lineage=sorted({root for old in replaced for root in old.lineage or [old.id]}),
+        )
+        for old in replaced:
+            recorder.event("superseded", old, successor=claim.id)
+        for event in sorted(item.history, key=lambda event: str(event.get("createdAt"))):
+            said = ": ".join(str(event[name]) for name in ("kind", "detail") if event.get(name))
+            Recorder(shelf, time_of(event.get("createdAt")) or at, IMPORT).event(
+                "amended", claim, reason=one_line(f"There, {said or 'changed'}", 500)
+            )
+        recorder = Recorder(shelf, at, IMPORT)
+        if item.retired:
+            return self._retire(recorder, item, claim)
+        if item.status == "disputed":
+            recorder.event("disputed", claim, reason=f"It was disputed {_THERE}.")
+        return "conflict" if recorder.now(claim.id).disputed else "revised" if replaced else "stored"
+
+    def _retire(self, recorder: Recorder, item: Item, claim: Claim) -> str:
+        recorder.shelf.ledger.append({"type": MARK, "id": _retired_id(item)})
+        successor = self._ids.get(item.successor or "")
+        kind = "superseded" if item.status == "superseded" and successor else "archived"
+        recorder.event(kind, claim, reason=f"It was {item.status} {_THERE}.", successor=successor)
+        return kind
+
+    def _follow(self, item: Item) -> None:
+        """One that was retired there since the last import is retired here, once."""
+        memory, earlier = self._memory, self._earlier[item.key]
+        is_news = item.retired and not memory.shelf(_scope(item)).ledger.record(MARK, _retired_id(item))
+
+        def retire(shelf: Shelf) -> str:
+            return self._retire(Recorder(shelf, item.at or memory.now(), IMPORT), item, earlier[-1])
+
+        follows = is_news and earlier and earlier[-1].live
+        self._tally.count(item.what, memory.write(_scope(item), retire) if follows else "skipped")
+
+
+def _scope(item: Item) -> str:
+    return "user" if item.note.scope == "user" else "project"
+
+
+def _cited(item: Item) -> Cited:
+    locator = f"{TYPESCRIPT}{item.key}#{item.revision}"
+    return Cited(observation(item.note.text, locator, id=_source_id(item), original=item.original))
+
+
+def _source_id(item: Item) -> str:
+    """From its ids, not from its words, so it outlives a purge and keeps the row out."""
+    return "s" + digest(TYPESCRIPT, item.key, str(item.revision))[1:]
+
+
+def _retired_id(item: Item) -> str:
+    return digest(_source_id(item), "retired")

@@ -1,0 +1,1 @@
+"""The TypeScript Memorix's MCP tools, translated to our operations."""

@@ -1,0 +1,217 @@
+"""Answers the tools of the TypeScript Memorix's profiles, as views of our operations."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from memorix.compat.graph_operations import load_graph
+from memorix.compat.importer.observations import ALTERNATIVE, KINDS
+from memorix.compat.tools import graph as graph_calls
+from memorix.compat.tools import sessions, upkeep
+from memorix.compat.tools.numbers import claim_line, referred
+from memorix.core.errors import MemorixError
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+from memorix.core.tokens import count_tokens
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.curating import forget
+from memorix.knowledge.claims.dates import moment
+from memorix.knowledge.claims.details import show_text
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.notes import Camel, Texts, listed, validated
+from memorix.knowledge.claims.operations import reported
+from memorix.knowledge.claims.operations import search as search_of_project
+from memorix.knowledge.workspace.workflows.skills import first_kind
+from memorix.project import Project
+from memorix.surfaces.mcp import calls
+from memorix.surfaces.mcp.calls import Call
+
+_KEY_WORDS = 8
+_FILTERED = 200  # matches that the filters choose among
+
+
+class _Search(Camel):
+    """Other arguments are ignored: they tuned or rationed a search that we don't have."""
+
+    query: str
+    limit: int = Field(10, ge=1)
+    type: str | None = None
+    max_tokens: int = 0
+    since: str | None = None
+    until: str | None = None
+    status: Literal["active", "resolved", "archived", "all"] = "active"
+    source: Literal["agent", "git", "manual"] | None = None
+
+    def admits(self, memory: Memory, claim: Claim) -> bool:
+        return (
+            (self.status == "all" or (self.status == "active") == (claim.retired is None))
+            and (
+                self.type is None
+                or KINDS.get(self.type, "note") == first_kind(memory.shelf(claim.scope), claim)
+            )
+            and (self.since is None or claim.observed_at >= moment(self.since))
+            and (self.until is None or claim.observed_at <= moment(self.until, day_end=True))
+            and self.source in (None, _source(claim))
+        )
+
+
+class _References(Camel):
+    ids: Texts
+    refs: Annotated[list[dict[str, Any]], BeforeValidator(listed), Field(default_factory=list)]
+    typed_refs: Texts
+    status: Literal["resolved", "archived"] = "resolved"
+
+    def claims(self, project: Project) -> list[Claim]:
+        """All of them, or an error."""
+        own = (f"{one.get('id')}@{one.get('projectId') or ''}" for one in self.refs)
+        if not (named := [*self.ids, *own, *self.typed_refs]):
+            raise MemorixError("Give `ids`, the numbers that memorix_search lists.")
+        return [referred(project, reference) for reference in named]
+
+
+class _Task(Camel):
+    task: str
+
+
+class _Reasoning(Camel):
+    decision: str
+    rationale: str
+    expected_outcome: str | None = None
+    alternatives: Texts
+    constraints: Texts
+    risks: Texts
+
+
+class _Timeline(Camel):
+    anchor_id: str
+    depth_before: int = Field(3, ge=0, le=100)
+    depth_after: int = Field(3, ge=0, le=100)
+
+
+class _Topic(Camel):
+    type: str
+    title: str
+
+
+class _GraphContext(Camel):
+    query: str
+    limit: int = Field(5, ge=1)
+    format: Literal["prompt", "summary"] = "prompt"
+
+
+def search(call: Call) -> str:
+    asked, memory = validated(_Search, call.arguments), call.project.memory
+    plain = not {"type", "since", "until", "status", "source"} & asked.model_fields_set
+    wanted = asked.limit if plain else max(asked.limit, _FILTERED)
+    found = search_of_project(call.project, asked.query, wanted, retired=asked.status != "active")["claims"]
+    admitted = [claim for claim in found if asked.admits(memory, memory.find(claim["id"]))][: asked.limit]
+    lines = list(map(claim_line, admitted))
+    while asked.max_tokens > 0 and lines and count_tokens("\n".join(lines)) > asked.max_tokens:
+        lines.pop()
+    memory.served(asked.query, {claim["id"]: "searched for" for claim in admitted[: len(lines)]})
+    return "\n".join(lines) or ("No claim fits in maxTokens." if admitted else "No claim matches.")
+
+
+def search_reasoning(call: Call) -> str:
+    return search(call._replace(arguments={**call.arguments, "type": "reasoning"}))
+
+
+def detail(call: Call) -> str:
+    claims = validated(_References, call.arguments).claims(call.project)
+    return "\n\n".join(f"#{one.alias} {show_text(call.project, one.id, served=True)}" for one in claims)
+
+
+def resolve(call: Call) -> str:
+    asked = validated(_References, call.arguments)
+    reason, claims = f"It is {asked.status}.", asked.claims(call.project)
+    answers = [forget(call.project, one.id, reason=reason, by=call.by) for one in claims]
+    return "\n".join(answer["message"] for answer in answers) + call.place
+
+
+def context_pack(call: Call) -> str:
+    return calls.context(call._replace(arguments={"task": validated(_Task, call.arguments).task}))
+
+
+def store(call: Call) -> str:
+    """A caller that uses its arguments also expects the claim's number."""
+    answer = calls.store(call)
+    if {"title", "narrative"} & call.arguments.keys() and (label := re.search(r"\[(\w+)\]", answer)):
+        return f"{answer[: label.end()]} #{call.project.memory.find(label[1]).alias}{answer[label.end() :]}"
+    return answer
+
+
+def codegraph_status(call: Call) -> str:
+    return json.dumps(call.project.checkout().snapshot.to_json())
+
+
+def store_reasoning(call: Call) -> str:
+    asked = validated(_Reasoning, call.arguments)
+    facts = [
+        *(ALTERNATIVE + item for item in asked.alternatives),
+        *(f"Constraint: {item}" for item in asked.constraints),
+        *(f"Risk: {item}" for item in asked.risks),
+        *([f"Expected outcome: {asked.expected_outcome}"] if asked.expected_outcome else []),
+    ]
+    own = {field.alias for field in _Reasoning.model_fields.values()}
+    rest = {name: value for name, value in call.arguments.items() if name not in own}
+    told = {"type": "reasoning", "title": asked.decision, "narrative": asked.rationale, "facts": facts}
+    return store(call._replace(arguments=rest | told))
+
+
+def timeline(call: Call) -> str:
+    asked, memory = validated(_Timeline, call.arguments), call.project.memory
+    anchor = referred(call.project, asked.anchor_id)
+    claims = [anchor, *(claim for claim in memory.live() if claim.id != anchor.id)]
+    claims.sort(key=lambda claim: (claim.observed_at, claim.number))
+    at = claims.index(anchor)
+    around = claims[max(at - asked.depth_before, 0) : at + 1 + asked.depth_after]
+    return "\n".join(
+        f"{'>' if claim is anchor else '-'} {claim.observed_at[:16].replace('T', ' ')} {claim_line(judged)}"
+        for claim, judged in zip(around, reported(call.project, around), strict=True)
+    )
+
+
+def suggest_topic_key(call: Call) -> str:
+    asked = validated(_Topic, call.arguments)
+    parts = (re.findall(r"[^\W_]+", redact(part).casefold()) for part in (asked.type, asked.title))
+    kind, words = ("-".join(part[:_KEY_WORDS]) for part in parts)
+    if not words:
+        raise MemorixError("Give a `title` with some words in it.")
+    return f"{kind or 'note'}/{words}"
+
+
+def graph_context(call: Call) -> str:
+    asked, project = validated(_GraphContext, call.arguments), call.project
+    hits = search_of_project(project, asked.query, asked.limit)["claims"]
+    graph, found = load_graph(project), [project.memory.find(hit["id"]) for hit in hits]
+    names = [name for claim in found if (name := claim.subject or next(iter(claim.tags), None))]
+    names += [node.name for word in (asked.query, *asked.query.split()) if (node := graph.node(word))]
+    ids = {claim.id for claim in found}
+    related = [claim for claim in graph.touching(names) if claim.id not in ids][: 2 * asked.limit]
+    if not (found or related):
+        return "No claim matches."
+    entities = f"Entities: {one_line(', '.join(dict.fromkeys(names)), 400) or 'none'}."
+    if asked.format == "summary":
+        return f"Claims: {len(found)}. Relations beside them: {len(related)}. {entities}"
+    project.memory.served(asked.query, {claim.id: "searched for" for claim in (*found, *related)})
+    return "\n".join([entities, *map(claim_line, [*hits, *reported(project, related)])])
+
+
+def _source(claim: Claim) -> str:
+    if any(item.kind == "commit" for item in claim.evidence):
+        return "git"
+    return "manual" if any(item.locator == "cli" for item in claim.evidence) else "agent"
+
+
+_VIEWS = (
+    *(store, search, detail, resolve, context_pack, codegraph_status, store_reasoning, search_reasoning),
+    *(timeline, suggest_topic_key, graph_context, *sessions.VIEWS, *upkeep.VIEWS),
+)
+PROFILE_CALLS: dict[str, Callable[[Call], str]] = {
+    **{f"memorix_{view.__name__}": view for view in _VIEWS},
+    **{view.__name__: view for view in graph_calls.VIEWS},
+    "memorix_consolidate": upkeep.deduplicate,
+}

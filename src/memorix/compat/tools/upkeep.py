@@ -1,0 +1,198 @@
+"""Answers the TypeScript Memorix's tools that look after the memory as a whole."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from memorix.capture.imports.transfer import export_ledger, import_text, refuse_purges
+from memorix.compat.tools.numbers import claim_line, referred
+from memorix.core.errors import MemorixError
+from memorix.core.terms import terms
+from memorix.core.text import one_line
+from memorix.knowledge.claims.archive import archive, archive_status
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.notes import Camel, Texts, validated
+from memorix.knowledge.claims.operations import check, is_doubted, remember, reported
+from memorix.knowledge.claims.report import ClaimJson
+from memorix.knowledge.workspace.review.operations import ItemJson, accept, reflect, review_item, review_queue
+from memorix.knowledge.workspace.workflows.promoting import demote
+from memorix.knowledge.workspace.workflows.promoting import promote as promote_of_project
+from memorix.project import Project
+from memorix.surfaces.mcp.calls import Call
+
+_LISTED = 30
+_LONGEST_EXPORT = 500_000  # characters
+
+
+class _Transfer(Camel):
+    action: Literal["export", "import"]
+    format: Literal["json", "markdown"] = "json"
+    data: str | None = None
+
+
+class _Retention(Camel):
+    action: Literal["report", "stale", "archive"] = "report"
+
+
+class _Merging(Camel):
+    action: Literal["preview", "execute"] = "preview"
+    query: str = ""
+    dry_run: bool = True
+
+
+class _Skills(Camel):
+    action: Literal["list", "generate", "show", "inject"] = "list"
+    name: str | None = None
+
+
+class _Promotion(Camel):
+    action: Literal["promote", "list", "delete"]
+    observation_ids: Texts
+    skill_id: str | None = None
+    trigger: str | None = None
+    instruction: str | None = None
+    tags: Texts
+
+
+def transfer(call: Call) -> str:
+    asked, project = validated(_Transfer, call.arguments), call.project
+    if asked.action == "import":
+        if not asked.data:
+            raise MemorixError("Give `data`, the text of an export or of JSON Lines.")
+        refuse_purges(project, asked.data)
+        done = import_text(project, asked.data, "data")
+        return "\n".join([done["message"], *map(one_line, done["warnings"][:_LISTED])]) + call.place
+    if asked.format == "markdown":
+        text = "\n".join(
+            ["# Claims", "", *(f"- {claim_line(one, None)}" for one in check(project)["claims"])]
+        )
+    else:
+        text = "[{}]".format(",\n".join(export_ledger(project)))
+    if len(text) > _LONGEST_EXPORT:
+        raise MemorixError("The export is too long for an answer. Run `memorix export > FILE` instead.")
+    return text
+
+
+def retention(call: Call) -> str:
+    action = validated(_Retention, call.arguments).action
+    if action == "report":
+        state = archive_status(call.project)
+        return f"{state['in_use']} in use, {state['sinking']} sinking, {len(state['archived'])} archived."
+    due = archive(call.project, dry_run=action == "stale", by=call.by)["archived"]
+    lines = [f"[{item['id'][:8]}] {one_line(item['text'], 120)}" for item in due[:_LISTED]]
+    return "\n".join([f"{'Due for the archive' if action == 'stale' else 'Archived'}: {len(due)}.", *lines])
+
+
+def dashboard(call: Call) -> str:
+    from memorix.surfaces.dashboard import serve_in_background
+
+    return f"The dashboard is at {serve_in_background(call.project.root)} for as long as this server runs."
+
+
+def audit_project(call: Call) -> str:
+    claims = check(call.project)["claims"]
+    doubted = list(filter(is_doubted, claims))
+    return _listing(f"Claims: {len(claims)}. Changed, gone or disputed: {len(doubted)}.", doubted)
+
+
+def deduplicate(call: Call) -> str:
+    asked, project = validated(_Merging, call.arguments), call.project
+    wanted = set(terms(asked.query))
+    merges = [
+        item
+        for item in _proposed(call, "merge")
+        if not wanted or wanted & set(terms(f"{item['title']} {item['reason']}"))
+    ]
+    if not merges:
+        return "No two claims seem to say one thing."
+    if asked.dry_run and asked.action == "preview":
+        lines = (f'- "{one_line(item["title"])}": {one_line(item["reason"])}' for item in merges)
+        return "\n".join(["These merges await review; nothing has changed yet.", *lines])
+    # One merge can make another moot.
+    pending = (item["id"] for item in merges if review_item(project, item["id"])["state"] == "pending")
+    return "\n".join(accept(project, id_, by=call.by)["message"] for id_ in pending) + call.place
+
+
+def formation_metrics(call: Call) -> str:
+    memory = call.project.memory
+    live, retired = memory.every(), memory.every(live=False)
+    states = Counter(
+        claim.retired or ("disputed" if claim.disputed else claim.review) for claim in live + retired
+    )
+    counts = {"Claims": states, "In use, by kind": Counter(claim.kind for claim in live)}
+    lines = [
+        f"{title}: {', '.join(f'{count} {one_line(name)}' for name, count in own.most_common()) or 'none'}."
+        for title, own in counts.items()
+    ]
+    return "\n".join([*lines, f"Confirmations: {sum(claim.confirmations for claim in live)}."])
+
+
+def skills(call: Call) -> str:
+    asked, project = validated(_Skills, call.arguments), call.project
+    if asked.action == "generate":
+        lines = [f"- [{item['id'][:8]}] {one_line(item['title'])}" for item in _proposed(call, "lesson")]
+        head = "These lessons recur. Accept one with memorix_knowledge, action proposal_apply:"
+        return "\n".join([head, *lines]) if lines else "No lesson has recurred often enough yet."
+    if asked.action == "list":
+        return _skills_listed(project)
+    if not asked.name:
+        raise MemorixError("Give `name`: a mini-skill's number, or some of its words.")
+    number, wanted = asked.name.strip("# "), set(terms(asked.name))
+    found = (
+        [referred(project, f"skill:{number}")]
+        if number.isdecimal()
+        else [one for one in _skills(project) if wanted and wanted <= project.memory.terms(one).keys()]
+    )
+    lines = [claim_line(one, None) for one in reported(project, found[:_LISTED])]
+    return "\n".join(lines) or "No mini-skill matches."
+
+
+def promote(call: Call) -> str:
+    asked, project = validated(_Promotion, call.arguments), call.project
+    if asked.action == "list":
+        return _skills_listed(project)
+    if asked.action == "delete":
+        if not asked.skill_id:
+            raise MemorixError("Give `skillId`, a number that the action list gives.")
+        skill = referred(project, f"skill:{asked.skill_id}")
+        return demote(project, skill.id, by=call.by)["message"] + call.place
+    claims = [referred(project, id_) for id_ in asked.observation_ids]
+    if not claims:
+        raise MemorixError("Give `observationIds`, the numbers that memorix_search lists.")
+    if asked.instruction and len(claims) > 1:  # one skill that rests on them all
+        links, tags = [claim.id for claim in claims], [tag for claim in claims for tag in claim.tags]
+        anchors = [one.spec for claim in claims for one in claim.anchors if one.resolved and not one.found]
+        ids = [remember(project, asked.instruction, anchors, links=links, tags=tags, by=call.by)["id"]]
+    else:
+        ids = [claim.id for claim in claims]
+    answers = (
+        promote_of_project(project, id_, asked.trigger, asked.instruction, tags=asked.tags, by=call.by)
+        for id_ in ids
+    )
+    lines = (f"#{project.memory.find(one['id']).alias} {one['message']}" for one in answers)
+    return "\n".join(lines) + call.place
+
+
+def _proposed(call: Call, kind: str) -> list[ItemJson]:
+    reflect(call.project, by=call.by)
+    return review_queue(call.project, kind, _LISTED)["items"]
+
+
+def _skills(project: Project) -> list[Claim]:
+    return [claim for claim in project.memory.live() if claim.kind == "mini-skill"]
+
+
+def _skills_listed(project: Project) -> str:
+    found = _skills(project)
+    return _listing(f"Mini-skills: {len(found)}.", reported(project, found))
+
+
+def _listing(head: str, claims: Sequence[ClaimJson]) -> str:
+    more = [f"And {len(claims) - _LISTED} more."] * (len(claims) > _LISTED)
+    return "\n".join([head, *map(claim_line, claims[:_LISTED]), *more])
+
+
+VIEWS = (
+    *(transfer, retention, dashboard, audit_project, deduplicate, formation_metrics),
+    *(skills, promote),
+)

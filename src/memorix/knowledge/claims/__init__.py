@@ -1,0 +1,1 @@
+"""Claims: how they are written, folded from their events, found and judged."""

@@ -1,0 +1,157 @@
+"""A sentence into tokens: words, and the specifics among them (quantities, versions, paths, code, names)."""
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from memorix.knowledge.claims.compare.vocabulary import CJK, stem, vocabulary
+
+
+class Token(NamedTuple):
+    kind: str  # word, name, code, path, version, clock, mark, or a quantity's dimension
+    word: str  # in lower case
+    key: str  # equal for tokens that mean the same
+    exact: str  # equal only where it is safe to merge two claims
+    shown: str
+
+
+def _by_24_hours(time: re.Match[str]) -> str:
+    return f"{int(time[1]) % 12 + 12 * (time[3] in 'pP'):02}{time[2] or ':00'}"
+
+
+_REWRITES: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
+    (re.compile(r"\bcan['’]t\b|\bcannot\b", re.I), "can not"),
+    (re.compile(r"\bwon['’]t\b", re.I), "will not"),
+    (re.compile(r"n['’]t\b", re.I), " not"),
+    (re.compile(r"(?<=\w)['’](?:s|ll)\b|\(\)|(?<![\w*])\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?![\w*])"), ""),
+    (re.compile(r"\b(every|an?|per) (?=(?:second|minute|hour|day|night|week|month|year)\b)"), r"\1 1 "),
+    (re.compile(r"\bper 1 "), "per "),
+    (re.compile(r"\b(?:be )?(?:called|used|reached|accessed) (?=without\b)"), ""),
+    (re.compile(r"每(?=秒|分钟|小时|天|周)"), "每1"),
+    (re.compile(r"\bhourly\b"), "every 1 hour"),
+    (re.compile(r"\b(?:daily|nightly)(?=\W*$)"), "every 1 day"),
+    (re.compile(r"\bweekly(?=\W*$)"), "every 1 week"),
+    (re.compile(r"\bat midnight\b"), "at 00:00"),
+    (re.compile(r"\b(\d\d?)(:\d\d)? ?([ap])m\b", re.I), _by_24_hours),
+    (re.compile(r"(?<!he )\blasts?(?= \d)"), "lasts for"),
+    (re.compile(r"\bat noon\b"), "at 12:00"),
+    (re.compile(r"(?<= is )called (?=\S+$)(?!once|twice|\w+ly\b|first|last)"), "named "),
+    (re.compile(r"\bships? with\b"), "includes"),
+    (re.compile(r"\.NET\b"), "DotNet"),
+    (re.compile(r"\btwice\b"), "2 times"),
+    (
+        re.compile(r"(?<!least )(?<!most )(?<!exactly )(?<!at )\bonce(?=\W*$| (?:at|per|on|in|every)\b)"),
+        "1 time",
+    ),
+    (re.compile(r"(?<![/\w.])(?:localhost)?:(?=\d{2,5}\b(?!/))"), "port "),
+)
+_LETTER = rf"[^\W{CJK}]"
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    known = vocabulary()
+    units = "|".join(map(re.escape, sorted(known.units, key=len, reverse=True)))
+    spelled = "|".join(word for word in known.numbers if word.isascii())
+    return re.compile(
+        rf"""`(?P<quoted>[^`]+)`
+        |(?P<url>[a-z]+://[^\s`]*[\w/])
+        |(?P<clock>\d\d?:\d\d(?::\d\d)?|\d{{4}}-\d\d-\d\d)(?!{_LETTER})
+        |(?P<version>v\d+(?:\.\d+)*|\d+(?:\.\d+){{2,}}|\d+\.x)(?![/-]|{_LETTER})
+        |(?P<number>-?\d+(?:,\d{{3}})*(?:\.\d+)?|(?i:{spelled})\b|[一二两三四五六七八九十](?=[次秒天个分小回]))
+            (?:[ -]?(?P<unit>(?i:{units})))?(?![A-Za-z0-9_]|[-/.]{_LETTER})
+        |(?P<word>(?:--?|[~.]{{0,4}}/\.?|[.$@\#])?{_LETTER}+(?:(?:[-./\\]|::|/\.){_LETTER}+)*(?:/|\+\+|\#)?)
+        |(?P<cjk>{"|".join(known.cjk)}|[\u30a0-\u30ff]+|[{CJK}])
+        |(?P<mark>!(?=[=\w])|[^\s.!"'“”‘’`。、「」])""",
+        re.VERBOSE,
+    )
+
+
+def tokens_of(sentence: str) -> list[Token]:
+    for pattern, replacement in _REWRITES:
+        sentence = pattern.sub(replacement, sentence)
+    found: list[Token] = []
+    for match in _pattern().finditer(sentence):
+        shown = match[0]
+        if match["quoted"]:
+            found.append(_quoted(match["quoted"]))
+        elif match["url"]:
+            found.append(Token("path", shown.lower(), shown.rstrip("/"), shown.rstrip("/"), shown))
+        elif match["number"]:
+            found.append(_quantity(match["number"], match["unit"], shown))
+        elif match["word"]:
+            found.extend(_word(shown, not found))
+        elif match["cjk"]:
+            found.append(Token("word", shown, vocabulary().meaning(shown), shown, shown))
+        else:
+            key = shown.removeprefix("v")
+            found.append(Token(match.lastgroup or "mark", key, key, key, shown))
+    return _with_phrases(found)
+
+
+def _quoted(code: str) -> Token:
+    inner = tokens_of(code)
+    if len(inner) == 1 and inner[0].kind not in ("word", "name"):
+        return inner[0]
+    return Token("code", code.lower(), code.lower(), code, code)
+
+
+def _quantity(number: str, unit: str | None, shown: str) -> Token:
+    known = vocabulary()
+    digits = str(known.numbers.get(number.lower(), number)).replace(",", "")
+    if not unit:
+        # Kept as written: 3.1 and 3.10 are two versions, and a long id is no float.
+        return Token("version" if "." in digits else "count", digits, digits, digits, shown)
+    dimension, size = known.units[unit.lower()]
+    amount = f"{float(digits) * size:.15g}"
+    key = amount if dimension == "count" else f"{amount} {dimension}"
+    # Megabits and mebibytes are not megabytes, and "5m" may be metres or millions.
+    vague = unit if unit.lower() == "m" or (dimension == "size" and unit[-1] == "b") or "iB" in unit else ""
+    return Token(dimension, key, key, key + vague, shown)
+
+
+@lru_cache(maxsize=1 << 15)
+def _word(shown: str, first: bool) -> tuple[Token, ...]:
+    known = vocabulary()
+    word = shown.lower()
+    if word in known.entries or shown.isalpha():
+        named = shown[1:] != word[1:] or (shown != word and not first)
+        stressed = word in known.negations or word in known.auxiliaries  # "MUST NOT"
+        if named and (not stressed or shown in ("GET", "None")):
+            return (
+                Token("name", word, known.meaning(word) if word in known.entries else word, shown, shown),
+            )
+        return (Token("word", word, known.meaning(word), _singular(word), shown),)
+    if re.search(
+        r"[/\\]|^\.|\.(?:[a-z]{1,2}|[a-z]{1,2}ml|json|txt|cfg|ini|lock|java|csv|prisma|proto|[jt]sx|cpp|sql|log|conf)$",
+        shown,
+    ):
+        path = shown.replace("\\", "/").removeprefix("./").rstrip("/")
+        return (Token("path", word, path, path, shown),)
+    if re.fullmatch(r"[A-Za-z][a-z]*(?:-[a-z]+)+", shown):
+        parts = ("not" if part == "non" else part for part in word.split("-"))
+        return tuple(token for part in parts for token in _word(part, False))
+    return (Token("code", word, word, shown, shown),)
+
+
+def _singular(word: str) -> str:
+    return word[:-1] if word.endswith("s") and stem(word) == stem(word[:-1]) else word
+
+
+def _with_phrases(tokens: list[Token]) -> list[Token]:
+    known = vocabulary()
+    joined = []
+    at = 0
+    while at < len(tokens):
+        token, length = tokens[at], 1
+        for size in (3, 2) if token.word in known.phrase_starts else ():
+            parts = tokens[at : at + size]
+            if phrase := known.phrases.get(tuple(part.word for part in parts)):
+                exact = "-".join(part.exact for part in parts)
+                token = Token("word", phrase, known.meaning(phrase), exact, " ".join(p.shown for p in parts))
+                length = len(parts)
+                break
+        joined.append(token)
+        at += length
+    return joined

@@ -1,0 +1,123 @@
+"""Finds the claims that a claim repeats or contradicts. Conflicts are derived, so a merge shows them too."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.compare import Comparison, Statement, compare
+from memorix.knowledge.claims.events import TYPESCRIPT
+from memorix.knowledge.claims.index.catalogue import Catalogue, claim_terms, line_keys, subject_key
+
+
+class _Effort(NamedTuple):
+    """The most that one write does, however many claims there are."""
+
+    postings: int
+    compared: int
+    share: float  # that a neighbour must have of the claim's rarest terms, by weight
+
+
+_THOROUGH = _Effort(postings=5000, compared=16, share=0.15)
+_BULK = _Effort(postings=120, compared=3, share=0.35)
+_BULK_FROM = 1000  # claims; it depends on the ledger alone, so a rebuilt index finds the same
+_WEIGHED_TERMS = 8
+_IMAGINED_CLAIMS = 200  # so that among a few claims no term counts as common
+_SAME_MATTER = 20
+
+
+class Conflict(NamedTuple):
+    other: Claim | None  # None for a dispute that gives only a reason
+    why: str
+
+
+def neighbours(catalogue: Catalogue, claim: Claim) -> list[Claim]:
+    """The live claims that are close enough in words, or have the same subject, to be worth comparing."""
+    own = claim_terms(claim)
+    statistics = catalogue.statistics(own)
+    effort = _BULK if claim.imported and statistics.claims > _BULK_FROM else _THOROUGH
+    size = statistics.claims + _IMAGINED_CLAIMS
+    worth = {term: math.log(size / (statistics.frequency.get(term, 0) + 1)) for term in own}
+    # The very rarest is left out: it is likely the value in which the two differ.
+    least = effort.share * sum(sorted(worth.values(), reverse=True)[1 : _WEIGHED_TERMS + 1])
+    shared = catalogue.candidates(worth, statistics, effort.compared + 1, effort.postings)
+    close = [row for row, weight in shared.items() if weight >= least and row != claim.number]
+    same_subject = catalogue.rows(key, _SAME_MATTER) if (key := subject_key(claim)) else []
+    return catalogue.claims(dict.fromkeys([*close[: effort.compared], *same_subject]))
+
+
+def compared(claim: Claim, other: Claim) -> Comparison:
+    return _compare(_statement(claim), _statement(other))
+
+
+def note_conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) -> None:
+    """Records what `claim` is in conflict with. `near` are the claims to compare words with."""
+    found = _conflicts(catalogue, claim, near)
+    for other in catalogue.claims(found):
+        for one, rival in ((claim, other), (other, claim)):
+            # Worded from each side, so that it reads the same whichever came first.
+            comparison = compared(one, rival)
+            why = comparison.why if comparison.relation == "conflict" else found[other.number]
+            catalogue.add_conflict(one.number, rival.number, why)
+
+
+def _conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) -> dict[int, str]:
+    found = {}
+    for other in near:
+        if _both_hold(claim, other):
+            continue
+        if _can_conflict(claim, other) and (comparison := compared(claim, other)).relation == "conflict":
+            found[other.number] = comparison.why
+    for key in line_keys(claim):
+        for other in catalogue.keyed(key, _SAME_MATTER):
+            if other.number in found or not _can_conflict(claim, other):
+                continue
+            if (comparison := compared(claim, other)).relation == "conflict":
+                found[other.number] = comparison.why
+            elif comparison.relation != "same":
+                matter = "one topic key" if key.startswith("topic:") else "one claim"
+                found[other.number] = f"two versions of {matter}"
+    for dispute in claim.disputes:
+        if dispute.against and (against := catalogue.by_id(dispute.against)) and against.live:
+            found[against.number] = dispute.reason
+    for id_ in claim.ids if claim.corrected else ():
+        for other in catalogue.keyed(f"against:{id_}"):
+            found[other.number] = next(item.reason for item in other.disputes if item.against == id_)
+    found.pop(claim.number, None)
+    return found
+
+
+def same_period(claim: Claim, other: Claim) -> bool:
+    """False if one had ended when the other began: then both can be right."""
+    return not any(
+        ended.valid_to
+        and ended.valid_to <= (begun.valid_from or begun.observed_at)
+        and not (begun.valid_to and not begun.valid_from)
+        for ended, begun in ((claim, other), (other, claim))
+    )
+
+
+def _both_hold(claim: Claim, other: Claim) -> bool:
+    """An entity may stand in one relation to many others, and two commits both happened."""
+    return claim.kind == other.kind == "relation" or all(
+        any(item.locator.startswith(f"{TYPESCRIPT}git/") for item in one.evidence) for one in (claim, other)
+    )
+
+
+def _can_conflict(claim: Claim, other: Claim) -> bool:
+    ruled_distinct = set(claim.distinct) & set(other.ids) or set(other.distinct) & set(claim.ids)
+    reviewed = claim.review == other.review == "approved"  # a draft casts no doubt on what is accepted
+    return (
+        claim.id != other.id and other.live and reviewed and not ruled_distinct and same_period(claim, other)
+    )
+
+
+@lru_cache(maxsize=64)  # a write asks of the same neighbours whether it repeats, then whether it conflicts
+def _compare(one: Statement, other: Statement) -> Comparison:
+    return compare(one, other)
+
+
+def _statement(claim: Claim) -> Statement:
+    specs = tuple(anchor.spec for anchor in claim.anchors)
+    return Statement(claim.text, claim.subject, claim.predicate, claim.value, specs)

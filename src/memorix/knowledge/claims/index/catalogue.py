@@ -1,0 +1,278 @@
+"""The disposable tables that hold folded claims, and the bounded ways to look one up."""
+
+import json
+import math
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from memorix.core.terms import terms
+from memorix.core.text import storable
+from memorix.knowledge.claims.claim import Claim, digest, fingerprint
+from memorix.knowledge.claims.fold import State
+from memorix.knowledge.claims.index import facets
+from memorix.knowledge.claims.index.facets import Facets
+
+# A claim's row is the lowest number among its twins. `keys` holds search terms, and under a `name:` prefix
+# everything else that a claim is looked up by.
+SCHEMA = f"""{facets.SCHEMA}
+CREATE TABLE IF NOT EXISTS claims (
+    row INTEGER PRIMARY KEY, identity TEXT UNIQUE, live INTEGER, terms TEXT, state TEXT);
+CREATE TABLE IF NOT EXISTS members (id TEXT PRIMARY KEY, number INTEGER UNIQUE, row INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS keys (
+    key TEXT, live INTEGER, row INTEGER, PRIMARY KEY (key, live, row)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS counts (key TEXT PRIMARY KEY, count INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS conflicts (
+    row INTEGER, other INTEGER, why TEXT, PRIMARY KEY (row, other)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS progress (only INTEGER PRIMARY KEY, seq INTEGER, record TEXT);
+"""
+TABLES = ("claims", "members", "keys", "counts", "conflicts", "progress", "facets", "places")
+_CLAIMS, _LENGTH = ":claims", ":length"  # totals in `counts`, beside the live claims that have each term
+_SELECT = "SELECT row, state, EXISTS (SELECT 1 FROM conflicts c WHERE c.row = claims.row) FROM claims"
+_SLICED_TERMS = 3
+_K1, _B = 1.2, 0.75
+
+
+class Statistics(NamedTuple):
+    """Over the live claims."""
+
+    claims: int
+    length: int
+    frequency: Mapping[str, int]
+
+    @property
+    def average_length(self) -> float:
+        return self.length / self.claims if self.length else 1.0
+
+    def idf(self, term: str) -> float:
+        having = self.frequency.get(term, 0)
+        return math.log(1 + (self.claims - having + 0.5) / (having + 0.5))
+
+    def bm25(self, weights: Mapping[str, float], counts: Mapping[str, int]) -> float:
+        damping = _K1 * (1 - _B + _B * sum(counts.values()) / self.average_length)
+        return sum(
+            weights[term] * self.idf(term) * count * (_K1 + 1) / (count + damping)
+            for term, count in counts.items()
+            if term in weights
+        )
+
+
+class Catalogue:
+    def __init__(self, db: sqlite3.Connection, personal: bool) -> None:
+        self.db = db
+        self.facets = Facets(db)
+        self.personal = personal  # of the user's ledger
+
+    def add(self, identity: str, state: State, numbers: Mapping[str, int]) -> Claim:
+        if self.personal != (state.get("scope") == "user"):  # a claim's scope says which ledger has it
+            state = {**state, "scope": "user" if self.personal else "project"}
+        claim = Claim.from_state(state, number=min(numbers.values()))
+        counts = claim_terms(claim)
+        row = (claim.number, identity, claim.live, json.dumps(counts), json.dumps(state))
+        self.db.execute("INSERT INTO claims VALUES (?, ?, ?, ?, ?)", row)
+        members = [(id_, number, claim.number) for id_, number in numbers.items()]
+        self.db.executemany("INSERT INTO members VALUES (?, ?, ?)", members)
+        self.db.executemany("INSERT INTO keys VALUES (?, ?, ?)", _key_rows(claim, counts))
+        self._count(claim, counts, 1)
+        self.facets.add(claim)
+        return claim
+
+    def remove(self, claim: Claim) -> None:
+        counts = self.terms(claim.number)
+        self.db.execute("DELETE FROM claims WHERE row = ?", (claim.number,))
+        self.db.executemany("DELETE FROM members WHERE id = ?", [(id_,) for id_ in claim.ids])
+        self.db.executemany(
+            "DELETE FROM keys WHERE key = ? AND live = ? AND row = ?", _key_rows(claim, counts)
+        )
+        self.db.executemany(
+            "DELETE FROM conflicts WHERE row = ? AND other = ?",
+            [pair for other in self.rivals(claim.number) for pair in _both_ways(claim.number, other)],
+        )
+        self._count(claim, counts, -1)
+        self.facets.remove(claim)
+        self.db.executemany("DELETE FROM counts WHERE key = ? AND count = 0", [(term,) for term in counts])
+
+    def add_conflict(self, row: int, other: int, why: str) -> None:
+        """One direction of it: `why` speaks from the side of `row`."""
+        self.db.execute("INSERT OR REPLACE INTO conflicts VALUES (?, ?, ?)", (row, other, storable(why)))
+
+    def rivals(self, row: int, limit: int = -1) -> dict[int, str]:
+        """The rows in conflict with this one, and why."""
+        return dict(self.db.execute("SELECT other, why FROM conflicts WHERE row = ? LIMIT ?", (row, limit)))
+
+    def at(self, row: int) -> Claim | None:
+        return self._one("row = ?", row)
+
+    def claims(self, rows: Iterable[int]) -> list[Claim]:
+        return [claim for row in rows if (claim := self.at(row))]
+
+    def by_id(self, id_: str) -> Claim | None:
+        return self._one("row = (SELECT row FROM members WHERE id = ?)", id_)
+
+    def by_number(self, number: int) -> Claim | None:
+        return self._one("row = (SELECT row FROM members WHERE number = ?)", number)
+
+    def by_identity(self, identity: str) -> Claim | None:
+        return self._one("identity = ?", identity)
+
+    def by_prefix(self, prefix: str, limit: int) -> list[Claim]:
+        query = "SELECT DISTINCT row FROM members WHERE id >= ?1 AND id < ?1 || '~' LIMIT ?2"
+        return self.claims([row for (row,) in self.db.execute(query, (storable(prefix), limit))])
+
+    def ids_beside(self, id_: str) -> list[str]:
+        """The ids that sort just before and after this one."""
+        query = (
+            "SELECT (SELECT max(id) FROM members WHERE id < ?1), (SELECT min(id) FROM members WHERE id > ?1)"
+        )
+        return [other for other in self.db.execute(query, (id_,)).fetchone() if other]
+
+    def rows(self, key: str, limit: int = -1, live: bool = True) -> list[int]:
+        """Newest first."""
+        query = "SELECT row FROM keys WHERE key = ? AND live = ? ORDER BY row DESC LIMIT ?"
+        return [row for (row,) in self.db.execute(query, (storable(key), live, limit))]
+
+    def keyed(self, key: str, limit: int = -1, live: bool = True) -> list[Claim]:
+        return self.claims(self.rows(key, limit, live))
+
+    def ever_keyed(self, key: str, limit: int = -1) -> list[Claim]:
+        """The live ones, then the others."""
+        return [*self.keyed(key, limit), *self.keyed(key, limit, live=False)]
+
+    def keys_from(self, prefix: str, limit: int) -> list[str]:
+        query = "SELECT DISTINCT key FROM keys WHERE key >= ?1 AND key < ?1 || '~' LIMIT ?2"
+        return [key for (key,) in self.db.execute(query, (storable(prefix), limit))]
+
+    def paths(self) -> list[str]:
+        """Those that live claims are anchored to, other than claims that were only derived from commits."""
+        query = """
+            SELECT substr(key, 8)
+            FROM (SELECT DISTINCT key FROM keys WHERE key > 'anchor:' AND key < 'anchor;') one
+            WHERE NOT instr(key, '::') AND EXISTS (
+                SELECT 1 FROM keys JOIN claims USING (row), json_each(state, '$.evidence')
+                WHERE keys.key = one.key AND keys.live = 1 AND (json_extract(state, '$.pinned')
+                    OR json_extract(value, '$[1]') != 'commit' OR json_extract(value, '$[2]') != 'derives'))
+        """
+        return [path for (path,) in self.db.execute(query)]
+
+    def each(self, live: bool = True) -> Iterator[Claim]:
+        """Oldest first, a page at a time."""
+        after = 0
+        query = f"{_SELECT} WHERE row > ? AND live = ? ORDER BY row LIMIT 1000"
+        while page := self.db.execute(query, (after, live)).fetchall():
+            yield from map(_claim, page)
+            after = page[-1][0]
+
+    def newest(self, limit: int, before: int = 2**62) -> list[Claim]:
+        query = f"{_SELECT} WHERE live AND row < ? ORDER BY row DESC LIMIT ?"
+        return [_claim(found) for found in self.db.execute(query, (before, limit))]
+
+    def unsettled(self) -> list[Claim]:
+        """The live claims that are drafts or disputed, found without decoding the rest."""
+        query = f"{_SELECT} WHERE row IN (SELECT row FROM facets WHERE live AND (draft OR {facets.DISPUTED}))"
+        return [_claim(found) for found in self.db.execute(f"{query} ORDER BY row")]
+
+    def newest_anchored(self, limit: int) -> list[Claim]:
+        query = f"{_SELECT} WHERE live AND json_array_length(state, '$.anchors') ORDER BY row DESC LIMIT ?"
+        return [_claim(found) for found in self.db.execute(query, (limit,))]
+
+    def terms(self, row: int) -> dict[str, int]:
+        found = self.db.execute("SELECT terms FROM claims WHERE row = ?", (row,)).fetchone()
+        return json.loads(found[0]) if found else {}
+
+    def statistics(self, wanted: Iterable[str]) -> Statistics:
+        query = "SELECT counts.key, count FROM json_each(?) asked JOIN counts ON counts.key = asked.value"
+        found = dict(self.db.execute(query, (json.dumps([_CLAIMS, _LENGTH, *wanted]),)))
+        return Statistics(found.pop(_CLAIMS, 0), found.pop(_LENGTH, 0), found)
+
+    def candidates(
+        self,
+        weights: Mapping[str, float],
+        statistics: Statistics,
+        limit: int,
+        postings: int,
+        live: bool = True,
+    ) -> dict[int, float]:
+        """The rows that share most with a query, and that share's weight, from at most `postings` entries.
+
+        Rare terms are read whole, first. When the next would not fit, what is left goes to the newest
+        entries of a few more: the common terms that follow would add little to any score.
+        """
+        having = statistics.frequency
+        asked = sorted((having.get(term, 0), term) for term in weights if not live or term in having)
+        scores: dict[int, float] = {}
+        sliced = 0
+        for count, term in asked:
+            if postings <= 0 or sliced == _SLICED_TERMS:
+                break
+            whole = count <= postings and not sliced
+            rows = self.rows(term, postings if whole else postings // (_SLICED_TERMS - sliced), live)
+            sliced += not whole
+            postings -= len(rows)
+            worth = weights[term]
+            for row in rows:
+                scores[row] = scores.get(row, 0.0) + worth
+        return {row: scores[row] for row in sorted(scores, key=scores.__getitem__, reverse=True)[:limit]}
+
+    def _one(self, condition: str, value: object) -> Claim | None:
+        found = self.db.execute(f"{_SELECT} WHERE {condition}", (value,)).fetchone()
+        return _claim(found) if found else None
+
+    def _count(self, claim: Claim, counts: Mapping[str, int], sign: int) -> None:
+        if claim.live:
+            changes = [
+                (_CLAIMS, sign),
+                (_LENGTH, sign * sum(counts.values())),
+                *((term, sign) for term in counts),
+            ]
+            upsert = "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET count = count + ?2"
+            self.db.executemany(upsert, changes)
+
+
+def claim_terms(claim: Claim) -> dict[str, int]:
+    """The terms of its text, and once each those that only its other fields have."""
+    counts = Counter(terms(claim.text))
+    names = [anchor.symbol or anchor.path.rpartition("/")[2].partition(".")[0] for anchor in claim.anchors]
+    labels = [claim.subject, claim.predicate, claim.value, claim.topic_key, *claim.alternatives, *claim.tags]
+    return {**dict.fromkeys(terms(" ".join(filter(None, [*labels, *names]))), 1), **counts}
+
+
+def subject_key(claim: Claim) -> str | None:
+    if claim.subject and claim.predicate:
+        return "subject:" + digest(fingerprint(claim.subject), fingerprint(claim.predicate))
+    return None
+
+
+def line_keys(claim: Claim) -> list[str]:
+    """Claims that share one of these are wordings of one matter, of which one should stand."""
+    roots = (*claim.lineage, *(claim.ids if claim.corrected else ()))
+    return [*([f"topic:{claim.topic_key}"] if claim.topic_key else []), *(f"line:{root}" for root in roots)]
+
+
+def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, int]]:
+    keys = {
+        *line_keys(claim),
+        *(f"anchor:{spec}" for anchor in claim.anchors for spec in (anchor.path, anchor.spec)),
+        *(f"link:{other}" for other in claim.links),
+        *(f"against:{dispute.against}" for dispute in claim.disputes if dispute.against),
+        *(f"source:{item.source}" for item in claim.evidence),
+        *(f"cites:{item.locator.partition('#')[0]}" for item in claim.evidence),
+        *(f"said:{item.hash}" for item in claim.evidence if item.kind == "observation"),
+        *filter(None, [subject_key(claim), "pinned:" * claim.pinned, "shared:" * claim.shared]),
+        *(["waiting:"] if any(anchor.waiting for anchor in claim.anchors) else []),
+        *(["archived:"] if claim.retired == "archived" else []),
+        *(["unshared:"] if claim.unshared or (claim.scope == "team" and not claim.shared) else []),
+    }
+    live = claim.live
+    return [(key, live, claim.number) for key in (*counts, *set(map(storable, keys)))]
+
+
+def _claim(found: tuple[Any, ...]) -> Claim:
+    row, text, in_conflict = found
+    state = json.loads(text)
+    questioned = "retired" not in state and any(against is None for *_, against in state.get("disputes", ()))
+    return Claim.from_state(state, number=row, disputed=bool(in_conflict or questioned))
+
+
+def _both_ways(row: int, other: int) -> tuple[tuple[int, int], ...]:
+    return (row, other), (other, row)

@@ -1,0 +1,274 @@
+"""Gives each checkout the wording of a claim, and the anchors, that its code bears out.
+
+A claim is often confirmed, revised or retired because its code has changed. Such an event is a *turn*. It
+doesn't count in a checkout that still has the code from before it, as main does until a branch is merged.
+"""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memorix.codegraph.anchors import Anchor, is_in_place
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.events import FORMAT, OPENING, in_order
+from memorix.knowledge.claims.fold import State, fold
+from memorix.store.ledger import Record
+
+if TYPE_CHECKING:
+    from memorix.codegraph.checkout import Checkout
+
+# `turns` has a row for each anchor that a turn left behind, and whether it holds in `blob`. Paths are JSON.
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS turns (
+    claim TEXT, event TEXT, at TEXT, path TEXT, anchor TEXT, blob TEXT, holds INTEGER);
+CREATE INDEX IF NOT EXISTS turns_by_claim ON turns (claim);
+CREATE INDEX IF NOT EXISTS turns_by_file ON turns (path, blob);
+CREATE INDEX IF NOT EXISTS turns_holding ON turns (claim) WHERE holds;
+CREATE TABLE IF NOT EXISTS views (claim TEXT PRIMARY KEY, view TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS views_progress (only INTEGER PRIMARY KEY, stamp TEXT, version TEXT);
+"""
+TABLES = ("turns", "views", "views_progress")
+_RETIRING = ("superseded", "forgotten")
+_HELD = """
+    SELECT claim, event FROM turns WHERE claim IN (SELECT claim FROM turns WHERE holds)
+    GROUP BY claim, event HAVING min(holds) ORDER BY min(at), event
+"""
+
+History = Callable[[str], list[Record]]  # a claim's events and its twins', by any of their ids
+
+
+class View(NamedTuple):
+    """How one claim differs in this checkout from the fold of all its events."""
+
+    suspended: Sequence[str] = ()  # the events that don't retire it here
+    anchors_before: str | None = None  # it has the anchors that this event replaced
+    stands_in: str | None = None  # the claim that takes its place here
+
+    def state(self, events: Iterable[Record]) -> State:
+        # A suspended event stays, since others are ordered by it.
+        counted = [{**one, "kind": "amended"} if one["id"] in self.suspended else one for one in events]
+        state = fold(counted)
+        if state.get("retired") == "purged":
+            return state
+        for event, before in _with_anchors_before(counted) if self.anchors_before else ():
+            if event["id"] == self.anchors_before:
+                state["anchors"] = before
+        if self.stands_in and "retired" not in state:
+            state |= {"retired": "superseded", "successor": self.stands_in, "set_aside": True}
+        return state
+
+
+class Turn(NamedTuple):
+    event: Record
+    left: list[Anchor]  # the code from before it; without a `kind`, only that very blob counts
+
+
+class Wordings:
+    """The turns and views in one worktree's claim index."""
+
+    def __init__(self, db: sqlite3.Connection, history: History) -> None:
+        self._db = db
+        self._history = history
+
+    def has_turns(self) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM turns UNION ALL SELECT 1 FROM views LIMIT 1").fetchall())
+
+    def progress(self) -> tuple[str, str]:
+        """The stamp of the code and claims that the views were worked out for, and a digest of the views."""
+        return self._db.execute("SELECT stamp, version FROM views_progress").fetchone() or ("", "")
+
+    def view(self, ids: Iterable[str]) -> View:
+        query = "SELECT view FROM views WHERE claim IN (SELECT value FROM json_each(?))"
+        found = self._db.execute(query, (json.dumps([*ids]),)).fetchone()
+        return View(*json.loads(found[0])) if found else View()
+
+    def note_turns(self, ids: Sequence[str], events: Sequence[Record]) -> None:
+        """For a claim that has been folded anew, or with no `events` for one that has left the index."""
+        self._db.executemany("DELETE FROM turns WHERE claim = ?", [(id_,) for id_ in ids])
+        rows = [
+            (min(ids), event["id"], event["at"], json.dumps(anchor.path), json.dumps(anchor.to_json()))
+            for event, left in self._turns(events)
+            for anchor in left
+        ]
+        self._db.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?, '?', 0)", rows)
+
+    def follow(self, checkout: Checkout, stamp: str) -> list[str]:
+        """Works out the views for this checkout, and returns the claims whose view has changed."""
+        self._judge_turns(checkout)
+        held: dict[str, set[str]] = {}
+        for claim, event in self._db.execute(_HELD).fetchall():
+            held.setdefault(claim, set()).add(event)
+        views: dict[str, View] = {}
+        for claim, events in held.items():
+            if not views.get(claim, View()).stands_in:
+                turns = [turn for turn in self._turns(self._history(claim)) if turn.event["id"] in events]
+                views |= self._views_of(claim, turns, checkout)
+        new = {claim: json.dumps(view) for claim, view in views.items() if view != View()}
+        old = dict(self._db.execute("SELECT claim, view FROM views"))
+        self._db.execute("DELETE FROM views")
+        self._db.executemany("INSERT INTO views VALUES (?, ?)", new.items())
+        version = digest(json.dumps(sorted(new.items()))) if new else ""
+        self._db.execute("INSERT OR REPLACE INTO views_progress VALUES (1, ?, ?)", (stamp, version))
+        return sorted({claim for claim, _ in old.items() ^ new.items()})
+
+    def _judge_turns(self, checkout: Checkout) -> None:
+        """Only those whose file has changed since they were last judged."""
+        for quoted, judged in self._db.execute("SELECT DISTINCT path, blob FROM turns").fetchall():
+            path = json.loads(quoted)
+            blob = checkout.files.get(path) or ("folder" if checkout.is_on_disk(path) else "")
+            if blob == judged:
+                continue
+            rows = self._db.execute(
+                "SELECT rowid, anchor FROM turns WHERE path = ? AND blob = ?", (quoted, judged)
+            )
+            found = [
+                (blob, _holds(checkout, Anchor.from_json(json.loads(anchor))), row)
+                for row, anchor in rows.fetchall()
+            ]
+            self._db.executemany("UPDATE turns SET blob = ?, holds = ? WHERE rowid = ?", found)
+
+    def _views_of(self, claim: str, held: Sequence[Turn], checkout: Checkout) -> dict[str, View]:
+        """Of a claim whose `held` turns left behind the code that is here, and of its later wordings."""
+        events = self._history(claim)
+        if not held or _holds_everywhere(events):
+            return {}
+        unanswered = [turn for turn in held if not _answers(checkout, _last_anchors(events), turn)]
+        if rival := next(filter(None, (turn.event.get("rival") for turn in unanswered)), None):
+            return {claim: View(stands_in=rival)}
+        earlier = next((turn for turn in reversed(unanswered) if "anchors" in _stated(turn.event)), None)
+        views: dict[str, View] = {}
+        suspended = []
+        for event in (event for event in _readable(events) if event["kind"] in _RETIRING):
+            later = self._later_wordings(claim, event)
+            turn = next((turn for turn in held if turn.event["id"] == event["id"]), None)
+            # It may have been confirmed on the other code first, and revised there afterwards.
+            if not turn and any(not _all_hold(checkout, _last_anchors(its)) for its in later.values()):
+                turn = earlier
+            if not turn or any(_stands_here(checkout, its, turn) for its in later.values()):
+                continue
+            suspended.append(event["id"])
+            views |= {
+                id_: View(stands_in=claim) for id_, its in later.items() if not _is_independent(checkout, its)
+            }
+        return {**views, claim: View(tuple(suspended), earlier.event["id"] if earlier else None)}
+
+    def _later_wordings(self, claim: str, event: Record) -> dict[str, list[Record]]:
+        found: dict[str, list[Record]] = {}
+        waiting = [event.get("successor")]
+        for id_ in waiting:
+            events = self._history(id_) if id_ else []
+            first = min((one["claim"] for one in events), default=claim)
+            if first != claim and first not in found:
+                found[first] = events
+                waiting += [one.get("successor") for one in _readable(events) if one["kind"] == "superseded"]
+        return found
+
+    def _turns(self, events: Sequence[Record]) -> Iterator[Turn]:
+        if len(events) < 2 or any(event["kind"] == "purged" for event in events):
+            return
+        for event, before in _with_anchors_before(events):
+            if isinstance(rival := event.get("rival"), str):
+                before = _last_anchor_fields(
+                    [one for one in self._history(rival) if one["at"] <= event["at"]]
+                )
+            anchors = [Anchor.from_json(anchor) for anchor in before]
+            if isinstance(outdated := event.get("outdated"), dict):
+                left = [
+                    _as_marked(anchor, outdated[anchor.spec]) for anchor in anchors if anchor.spec in outdated
+                ]
+            else:
+                after = self._anchors_after(event)
+                left = [anchor for anchor in anchors if any(_is_reshaped(anchor, other) for other in after)]
+            if left:
+                yield Turn(event, [replace(anchor, text="", twins=()) for anchor in left])
+
+    def _anchors_after(self, event: Record) -> list[Anchor]:
+        """Those that it set, or that its claim's new wording came with."""
+        if event["kind"] == "superseded" and event.get("successor"):
+            revisions = _readable(self._history(event["successor"]))
+            event = next((one for one in revisions if event["claim"] in one.get("replaces", ())), {})
+        return [Anchor.from_json(anchor) for anchor in _stated(event).get("anchors") or ()]
+
+
+def _readable(events: Iterable[Record]) -> list[Record]:
+    return [event for event in in_order(events) if event["format"] <= FORMAT]
+
+
+def _stated(event: Record) -> dict[str, Any]:
+    return event.get("set") or {}
+
+
+def _with_anchors_before(events: Iterable[Record]) -> Iterator[tuple[Record, list[dict[str, Any]]]]:
+    anchors: list[dict[str, Any]] = []
+    for event in _readable(events):
+        yield event, anchors
+        anchors = _stated(event).get("anchors", anchors) or []
+
+
+def _anchor_sets(events: Iterable[Record]) -> list[list[dict[str, Any]]]:
+    return [_stated(one)["anchors"] or [] for one in _readable(events) if "anchors" in _stated(one)]
+
+
+def _last_anchor_fields(events: Iterable[Record]) -> list[dict[str, Any]]:
+    return next(reversed(_anchor_sets(events)), [])
+
+
+def _last_anchors(events: Iterable[Record]) -> list[Anchor]:
+    return [Anchor.from_json(anchor) for anchor in _last_anchor_fields(events)]
+
+
+def _as_marked(anchor: Anchor, blob: object) -> Anchor:
+    return Anchor(anchor.path, anchor.symbol, blob=blob) if blob and isinstance(blob, str) else anchor
+
+
+def _is_reshaped(old: Anchor, new: Anchor) -> bool:
+    comparable = old.resolved and (old.spec, old.scheme, old.shallow) == (new.spec, new.scheme, new.shallow)
+    return (
+        comparable
+        and (old.shape != new.shape or not set(old.watched) <= set(new.watched))
+        and old.blob != new.blob
+    )
+
+
+def _holds(checkout: Checkout, anchor: Anchor) -> bool:
+    return (
+        is_in_place(checkout, anchor) if anchor.resolved else checkout.files.get(anchor.path) == anchor.blob
+    )
+
+
+def _all_hold(checkout: Checkout, anchors: Iterable[Anchor]) -> bool:
+    return all(_holds(checkout, anchor) for anchor in anchors)
+
+
+def _answers(checkout: Checkout, anchors: Sequence[Anchor], turn: Turn) -> bool:
+    """Whether these anchors are about the code that the turn left behind, as it is here."""
+
+    def is_about(anchor: Anchor, left: Anchor) -> bool:
+        if anchor.spec != left.spec:
+            return False
+        # A file that nothing is watched in would hold with any content.
+        is_telling = left.resolved and (anchor.symbol or anchor.watched or anchor.kind == "folder")
+        return _holds(checkout, anchor) if is_telling else checkout.files.get(anchor.path) == anchor.blob
+
+    return all(any(is_about(anchor, left) for anchor in anchors) for left in turn.left)
+
+
+def _holds_everywhere(events: Iterable[Record]) -> bool:
+    """Whether someone brought it back in a checkout that had set it aside."""
+    return any(event.get("everywhere") for event in events)
+
+
+def _stands_here(checkout: Checkout, events: Sequence[Record], turn: Turn) -> bool:
+    sets = ([Anchor.from_json(anchor) for anchor in one] for one in _anchor_sets(events))
+    return _holds_everywhere(events) or any(_answers(checkout, anchors, turn) for anchors in sets)
+
+
+def _is_independent(checkout: Checkout, events: Sequence[Record]) -> bool:
+    """It only won a conflict, and has code of its own that stands here."""
+    anchors = _last_anchors(events)
+    openings = {event["kind"] for event in events if event["kind"] in OPENING}
+    return "asserted" in openings and bool(anchors) and _all_hold(checkout, anchors)

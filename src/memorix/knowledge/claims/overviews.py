@@ -1,0 +1,134 @@
+"""All the claims at once: when they were learned, and where in the repository they lie."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, TypedDict
+
+from memorix.core.errors import MemorixError
+from memorix.core.operations import operation
+from memorix.core.text import one_line
+from memorix.knowledge.claims.browsing import counted_in
+from memorix.knowledge.claims.index.census import Census
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
+_FEWEST_DAYS = 14
+_MOST_PERIODS = 60
+_MOST_TILES = 40  # of one folder
+_LEVELS = 3
+_OPENED_SHARE = 0.04  # of the whole; a smaller folder is too small to be drawn with its parts
+
+
+class Period(TypedDict):
+    start: str
+    in_use: int  # of the claims learned then
+    retired: int
+
+
+class Timeline(TypedDict):
+    days: int  # the length of a period
+    periods: list[Period]
+    earlier: int  # claims from before the first
+
+
+class Tile(TypedDict):
+    path: str
+    kind: str  # folder, file, missing (claims name it, but it isn't here) or rest (a folder's smallest parts)
+    files: int
+    claims: int  # each once; the next four add up to it
+    current: int
+    stale: int
+    unsure: int  # its code is on another branch, or can't be checked
+    unjudged: int  # not reached yet; ask again for more
+    parts: list[Tile]
+
+
+@operation
+def claim_timeline(project: Project) -> Timeline:
+    """How many claims were learned in each period up to today, and how many of those are still in use."""
+    today = date.fromisoformat(project.memory.now()[:10])
+    learned = [
+        (max(0, (today - _day(day, today)).days), in_use, retired)
+        for shelf in project.memory.shelves()
+        for day, in_use, retired in shelf.catalogue.facets.days()
+    ]
+    span = max([_FEWEST_DAYS, *(age + 1 for age, *_ in learned)])
+    days = next((length for length in (1, 7) if span <= length * _MOST_PERIODS), 30)
+    periods: list[Period] = [
+        {"start": (today - timedelta((back + 1) * days - 1)).isoformat(), "in_use": 0, "retired": 0}
+        for back in range(min(_MOST_PERIODS, -(-span // days)))
+    ]
+    earlier = 0
+    for age, in_use, retired in learned:
+        if age // days < len(periods):
+            periods[age // days]["in_use"] += in_use
+            periods[age // days]["retired"] += retired
+        else:
+            earlier += in_use + retired
+    return {"days": days, "periods": periods[::-1], "earlier": earlier}
+
+
+@operation
+def repository_map(project: Project, path: str = "") -> Tile:
+    """A folder and its larger parts, three deep, each with how many live claims it has and how fresh."""
+    counted = counted_in(project, checkout := project.checkout())
+    path = path.strip().removeprefix("./").strip("/")
+    places = {at: False for at, rows in counted.paths.items() if rows} | dict.fromkeys(checkout.files, True)
+    inside = {at: here for at, here in places.items() if not path or f"{at}/".startswith(f"{path}/")}
+    if path and not inside:
+        raise MemorixError(f"There is no folder {one_line(path, 200)!r} in this worktree.")
+    return _tile(counted, path, inside, _LEVELS, _OPENED_SHARE * _weight(counted, inside))
+
+
+def _tile(counted: Census, path: str, places: dict[str, bool], levels: int, least: float) -> Tile:
+    """`places` says of each path at or under `path` whether it is a file of the worktree."""
+    start = len(path) + bool(path)
+    parts: defaultdict[str, dict[str, bool]] = defaultdict(dict)
+    for at, here in places.items():
+        if at != path:
+            parts[at[:start] + at[start:].partition("/")[0]][at] = here
+    if len(parts) == 1 and levels < _LEVELS and path not in places:
+        ((only, held),) = parts.items()
+        if only not in held:  # `src` holds nothing but `src/app`
+            return _tile(counted, only, held, levels, least)
+    kind = "missing" if path and not any(places.values()) else "file" if places.get(path) else "folder"
+    tile = _counts(counted, path, kind, places)
+    if levels and _weight(counted, places) >= least:
+        weight = Counter({part: _weight(counted, held) for part, held in parts.items()})
+        shown = [part for part, _ in weight.most_common(_MOST_TILES)]
+        tile["parts"] = [_tile(counted, part, parts.pop(part), levels - 1, least) for part in shown]
+        if rest := {at: here for held in parts.values() for at, here in held.items()}:
+            tile["parts"].append(_counts(counted, path, "rest", rest))
+    return tile
+
+
+def _weight(counted: Census, places: Iterable[str]) -> int:
+    return sum(1 + len(counted.paths.get(at, ())) for at in places)
+
+
+def _counts(counted: Census, path: str, kind: str, places: dict[str, bool]) -> Tile:
+    rows: set[int] = set().union(*(counted.paths.get(at, ()) for at in places))
+    stale, unsure, unjudged = (len(rows & counted.groups[name]) for name in ("stale", "unsure", "unjudged"))
+    return {
+        "path": path,
+        "kind": kind,
+        "files": sum(places.values()),
+        "claims": len(rows),
+        "current": len(rows) - stale - unsure - unjudged,
+        "stale": stale,
+        "unsure": unsure,
+        "unjudged": unjudged,
+        "parts": [],
+    }
+
+
+def _day(text: str, otherwise: date) -> date:
+    """A teammate's event may hold any text."""
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        return otherwise

@@ -1,0 +1,134 @@
+"""A claim as programs see it, judged against a worktree."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, TypedDict
+
+from memorix.codegraph.anchors import Verdict, judge, worst
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import Claim, Evidence, Status
+
+if TYPE_CHECKING:
+    from memorix.codegraph.anchors.branches import Branches
+    from memorix.codegraph.checkout import Checkout
+
+_BY_FRESHNESS = {"unknown": 0.7, "elsewhere": 0.6, "changed": 0.5, "gone": 0.25}
+_INCOMPLETE_SCAN = 0.9
+_DISPUTED = 0.5
+_LONGEST_BRANCH = 60
+_EVIDENCE_LISTED = 20  # opening the claim gives the rest
+
+
+class EvidenceJson(TypedDict):
+    id: str
+    kind: str
+    relation: str
+    locator: str
+
+
+class ClaimJson(TypedDict):
+    id: str
+    alias: str
+    text: str
+    status: Status
+    freshness: str
+    anchors: list[dict[str, str | None]]
+    evidence: list[EvidenceJson]
+    kind: str
+    scope: str
+    confidence: float
+    confirmations: int
+    retired: str | None
+    branch: str | None  # the unmerged branch that it came from
+    from_repository: bool  # its words come from the repository's files, and not from this user
+    awaits_approval: bool  # they could do harm
+
+
+class Judge:
+    """Judges claims against one checkout, for one call: other branches change while the checkout doesn't."""
+
+    def __init__(self, checkout: Callable[[], "Checkout"]) -> None:
+        self._checkout = cache(checkout)
+
+    def verdicts(self, claims: Sequence[Claim]) -> list[list[Verdict]]:
+        """In one pass. The code is looked at only if one of them is anchored."""
+        anchors = [anchor for claim in claims for anchor in claim.anchors]
+        found = iter(judge(self._checkout(), anchors) if anchors else ())
+        return [
+            [self._on_branch(claim, one) for one in islice(found, len(claim.anchors))] for claim in claims
+        ]
+
+    def branch(self, claim: Claim) -> str | None:
+        """The unmerged branch that the claim came from."""
+        branch = self._branches.unmerged(claim.origins) if claim.origins else None
+        return one_line(redact(branch.name), _LONGEST_BRANCH) if branch else None
+
+    @cached_property
+    def _branches(self) -> "Branches":
+        from memorix.codegraph.anchors.branches import Branches
+
+        return Branches(self._checkout())
+
+    def _on_branch(self, claim: Claim, verdict: Verdict) -> Verdict:
+        """What a branch says of a file that it changed may rest on any of those changes."""
+        if claim.origins and verdict.edited and verdict.state == "current":
+            branch = self._branches.unmerged(claim.origins)
+            if branch and self._branches.withholds(branch, verdict.anchor):
+                return verdict._replace(state="elsewhere", why=f"branch {self.branch(claim)}")
+        return verdict
+
+
+def verdicts_of(claims: Sequence[Claim], checkout: Callable[[], "Checkout"]) -> list[list[Verdict]]:
+    return Judge(checkout).verdicts(claims)
+
+
+def claim_json(
+    claim: Claim, verdicts: Sequence[Verdict], *, now: str, complete: bool = True, branch: str | None = None
+) -> ClaimJson:
+    """`complete` is whether the scan behind the verdicts saw the whole project."""
+    return {
+        "id": claim.id,
+        "alias": claim.alias,
+        "text": claim.text,
+        "status": claim.status(now),
+        "freshness": worst(verdicts),
+        "anchors": [verdict.to_json() for verdict in verdicts],
+        "evidence": [evidence_json(item) for item in claim.evidence[:_EVIDENCE_LISTED]],
+        "kind": claim.kind,
+        "scope": claim.scope,
+        "confidence": confidence(claim, verdicts, complete),
+        "confirmations": claim.confirmations,
+        "retired": claim.retired,
+        "branch": branch,
+        "from_repository": claim.foreign,
+        "awaits_approval": bool(claim.unapproved),
+    }
+
+
+def doubts(claim: ClaimJson) -> list[str]:
+    """The words that a listing must not leave out."""
+    states = dict.fromkeys((claim["retired"] or claim["status"], claim["freshness"]))
+    found = [state for state in states if state not in ("active", "current", "unanchored")]
+    return found + whence(claim["branch"], claim["from_repository"], claim["awaits_approval"])
+
+
+def whence(branch: str | None, from_repository: bool, awaits_approval: bool = False) -> list[str]:
+    """Where a claim comes from, if that is not this user's work on this code."""
+    found = [f"from unmerged branch {branch}"] * bool(branch) + ["from the repository"] * from_repository
+    return found + ["could do harm: not approved by the user"] * awaits_approval
+
+
+def evidence_json(item: Evidence) -> EvidenceJson:
+    return {"id": item.source, "kind": item.kind, "relation": item.relation, "locator": item.locator}
+
+
+def confidence(claim: Claim, verdicts: Sequence[Verdict], complete: bool) -> float:
+    """The stated confidence, lowered by what this checkout shows. A revert restores it."""
+    factor = _BY_FRESHNESS.get(worst(verdicts), 1.0)
+    if verdicts and not complete:
+        factor *= _INCOMPLETE_SCAN
+    if claim.disputed:
+        factor *= _DISPUTED
+    return round(claim.confidence * factor, 3)

@@ -1,0 +1,149 @@
+"""What was served, and on which days the project was used. Lives in the activity file, and never waits."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, TypedDict
+
+from memorix.core.clock import Clock, timestamp
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import Claim
+from memorix.store.ledger import redacted
+from memorix.store.sqlite import transaction
+
+_log = logging.getLogger(__name__)
+
+_TABLES = (
+    # In the order in which they were lived, which a clock that jumps doesn't change.
+    "CREATE TABLE IF NOT EXISTS days (turn INTEGER PRIMARY KEY, day TEXT UNIQUE)",
+    "CREATE TABLE IF NOT EXISTS claim_use (claim TEXT PRIMARY KEY, day TEXT, served_at TEXT) WITHOUT ROWID",
+    "CREATE TABLE IF NOT EXISTS served (id INTEGER PRIMARY KEY, at TEXT, task TEXT, claims TEXT, shape TEXT)",
+)
+_LOG_ENTRIES = 1000
+_TASK_CHARACTERS = 200
+_JUST_SERVED = timedelta(hours=2)
+
+
+class Serving(TypedDict):
+    at: str
+    task: str  # its start
+    claims: dict[str, str]  # why each was served, by its id
+
+
+class Shape(TypedDict):
+    """What a Workset held beside claims. It quotes none, so a purge need not reach it."""
+
+    tokens: int
+    budget: int
+    start: list[str]
+    cautions: list[str]  # their kinds
+
+
+class Usage:
+    def __init__(self, db: sqlite3.Connection, clock: Clock) -> None:
+        self.db = db
+        self._clock = clock
+        self._days: dict[str, int] | None = None  # how many days of use came after each
+
+    def reload(self) -> None:
+        self._days = None
+
+    def note(
+        self,
+        claims: Iterable[str] = (),
+        task: str | None = None,
+        why: Mapping[str, str] | None = None,
+        shape: Shape | None = None,
+    ) -> None:
+        """Counts today as a day of use for the project and these claims; with a `task`, they were served."""
+        now = timestamp(self._clock())
+        rows = [(id_, now[:10], None if task is None else now) for id_ in claims]
+        try:
+            with self._writing():
+                self.db.execute(
+                    "INSERT OR REPLACE INTO days (day) SELECT ?1"
+                    " WHERE ?1 IS NOT (SELECT day FROM days ORDER BY turn DESC LIMIT 1)",
+                    (now[:10],),
+                )
+                self.db.executemany(
+                    "INSERT INTO claim_use VALUES (?1, ?2, ?3)"
+                    " ON CONFLICT (claim) DO UPDATE SET day = ?2, served_at = coalesce(?3, served_at)",
+                    rows,
+                )
+                if task is not None and (why or shape):
+                    # Redacted with room to spare, since a cut through a secret would hide it from the rules.
+                    start = one_line(redact(task[: _TASK_CHARACTERS * 10]), _TASK_CHARACTERS)
+                    reasons = json.dumps({id_: redact(reason) for id_, reason in (why or {}).items()})
+                    last = self.db.execute(
+                        "INSERT INTO served VALUES (NULL, ?, ?, ?, ?)",
+                        (now, start, reasons, shape and json.dumps(redacted(shape))),
+                    )
+                    self.db.execute(
+                        "DELETE FROM served WHERE id <= ?", ((last.lastrowid or 0) - _LOG_ENTRIES,)
+                    )
+        except sqlite3.Error as error:
+            _log.info("Use went unrecorded: %s", error)
+        self.reload()
+
+    def idle_days(self, claim: Claim) -> int:
+        """The days on which the project was used since the claim was last served or written to."""
+        if self._days is None:
+            self._days = {
+                day: at for at, (day,) in enumerate(self._read("SELECT day FROM days ORDER BY turn DESC"))
+            }
+        days = self._days
+        # A teammate's or an imported claim may have been written on a day that wasn't used here.
+        return min(
+            days[last] if last in days else sum(day > last for day in days)
+            for last in (claim.touched_at[:10], *(day for day, _ in self._use(claim)))
+        )
+
+    def just_served(self, claim: Claim) -> bool:
+        since, until = (timestamp(self._clock() + span) for span in (-_JUST_SERVED, _JUST_SERVED))
+        return any(served_at and since <= served_at <= until for _, served_at in self._use(claim))
+
+    def is_served_since_written(self, claim: Claim) -> bool:
+        return any(served_at and served_at > claim.touched_at for _, served_at in self._use(claim))
+
+    def log(self, limit: int = _LOG_ENTRIES) -> list[Serving]:
+        """What showed a claim, newest first."""
+        query = "SELECT at, task, claims FROM served WHERE claims != '{}' ORDER BY id DESC LIMIT ?"
+        rows = self._read(query, limit)
+        return [{"at": at, "task": task, "claims": json.loads(claims)} for at, task, claims in rows]
+
+    def worksets(self, limit: int) -> list[tuple[Serving, Shape]]:
+        """Those that had something to say, newest first."""
+        query = "SELECT at, task, claims, shape FROM served WHERE shape NOT NULL ORDER BY id DESC LIMIT ?"
+        return [
+            ({"at": at, "task": task, "claims": json.loads(claims)}, json.loads(shape))
+            for at, task, claims, shape in self._read(query, limit)
+        ]
+
+    def erase(self, ids: Sequence[str]) -> None:
+        """For a purge. Every task goes, since any of them may have quoted the text."""
+        with self._writing():
+            self.db.execute("UPDATE served SET task = ''")
+            self.db.executemany("DELETE FROM served WHERE instr(claims, ?)", [(id_,) for id_ in ids])
+            self.db.executemany("DELETE FROM claim_use WHERE claim = ?", [(id_,) for id_ in ids])
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with transaction(self.db):
+            for table in _TABLES:
+                self.db.execute(table)
+            yield
+
+    def _use(self, claim: Claim) -> list[tuple[str, str | None]]:
+        query = "SELECT day, served_at FROM claim_use WHERE claim = ?"
+        return [row for id_ in claim.ids for row in self._read(query, id_)]
+
+    def _read(self, query: str, *values: object) -> list[Any]:
+        try:
+            return self.db.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            _log.debug("No usage to read: %s", error)  # also before the first note
+            return []

@@ -1,0 +1,293 @@
+"""The write path: a note is anchored, compared with what is known, and becomes the right events."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from memorix.codegraph.anchors import Anchor, Origin, Unresolved, bind, judge
+from memorix.knowledge.claims.claim import Claim, is_shouted, wording_key
+from memorix.knowledge.claims.conflicts import compared, neighbours, same_period
+from memorix.knowledge.claims.events import IMPORT
+from memorix.knowledge.claims.reanchoring import (
+    Objection,
+    objections,
+    renewed,
+    replaced,
+    require_held,
+    without,
+)
+from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.revising import Revision
+from memorix.knowledge.claims.sources import Cited, cite
+from memorix.store.ledger import Record
+
+if TYPE_CHECKING:
+    from memorix.codegraph.checkout import Checkout
+    from memorix.knowledge.claims.memory import Memory
+    from memorix.knowledge.claims.notes import Note
+
+Outcome = Literal["stored", "confirmed", "revised", "conflict"]
+
+_GIVEN = (
+    *("kind", "scope", "subject", "predicate", "value", "alternatives", "tags", "topic_key", "review"),
+    *("confidence", "pinned", "observed_at", "valid_from", "valid_to", "stale_after"),
+)
+_ANYWHERE = Origin()
+_LISTS = ("alternatives", "tags", "links")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A note with the slow work done, which needs no lock."""
+
+    text: str
+    fields: dict[str, Any]  # those that the caller gave
+    anchors: list[Anchor]
+    unresolved: list[Unresolved]
+    cited: list[Cited]  # the note itself first
+    supersedes: list[str]
+    reason: str | None
+    revises_topic: bool = True
+    unanchored: Sequence[str] = ()  # the anchors that a revision takes away
+
+    @property
+    def scope(self) -> str:
+        return str(self.fields.get("scope", "project"))
+
+
+class Written(NamedTuple):
+    claim: Claim
+    outcome: Outcome
+    superseded: Sequence[Claim] = ()
+    was: str | None = None  # how the claim had been retired, if this brought it back
+    echo: bool = False  # it only repeated what had just been served, or changed nothing
+    objection: Objection | None = None  # the code doesn't bear the words out
+
+
+def prepare(memory: Memory, note: Note, source: Record, checkout: Callable[[], Checkout]) -> Entry:
+    fields = {name: value for name in _GIVEN if (value := getattr(note, name)) not in (None, "", [])}
+    if note.links:
+        fields["links"] = [memory.find(link).id for link in note.links]
+    superseded = [memory.find(reference) for reference in note.supersedes]
+    if superseded and superseded[0].scope == "user":
+        fields.setdefault("scope", "user")
+    here = None if fields.get("scope") == "user" else checkout()
+    anchors, unresolved = bind(here, note.text, note.anchors) if here else ([], [])
+    require_held(here, [one for claim in superseded for one in claim.anchors], note.remove_anchors)
+    return Entry(
+        note.text,
+        fields,
+        anchors=[*anchors, *(item.anchor for item in unresolved)],
+        unresolved=unresolved,
+        cited=[Cited(source), *(cite(citation, here) for citation in note.evidence)],
+        supersedes=[claim.id for claim in superseded],
+        reason=note.reason,
+        unanchored=note.remove_anchors,
+    )
+
+
+def write(recorder: Recorder, entry: Entry, just_served: Callable[[Claim], bool]) -> Written:
+    catalogue = recorder.shelf.catalogue
+    draft = Claim.from_state({"id": "", "text": entry.text, "observed_at": recorder.at, **entry.fields})
+    draft = replace(draft, anchors=tuple(entry.anchors), imported=recorder.by == IMPORT)
+    targets = [recorder.now(id_) for id_ in entry.supersedes]
+    if draft.topic_key and entry.revises_topic and draft.review == "approved":
+        targets += catalogue.keyed(f"topic:{draft.topic_key}")
+
+    known = catalogue.by_identity(wording_key(entry.text))
+    near = None if known else neighbours(catalogue, draft)
+    if near is not None and not entry.supersedes:  # one who names what to replace wants these very words
+        known = next((other for other in (*targets, *near) if _repeats(draft, other)), None)
+    others = list({claim.id: claim for claim in targets if not known or claim.id != known.id}.values())
+
+    if others:
+        return _revise(recorder, entry, known, others)
+    if known and entry.supersedes and known.live:
+        return _amend(recorder, entry, known)
+    if known:
+        return _repeat(recorder, entry, known, just_served(known))
+    stated = {"text": entry.text, **entry.fields, **_anchor_field(entry.anchors)}
+    claim = recorder.now(recorder.event("asserted", None, entry.cited, reason=entry.reason, set=stated), near)
+    _note_outdated_rivals(recorder, claim)
+    return Written(claim, "conflict" if claim.disputed else "stored")
+
+
+def same_code(one: Iterable[Anchor], other: Iterable[Anchor]) -> bool:
+    def essence(anchors: Iterable[Anchor]) -> set[tuple[object, ...]]:
+        return {(anchor.spec, anchor.symbol and anchor.shape, anchor.watched) for anchor in anchors}
+
+    return essence(one) == essence(other)
+
+
+def is_new(cited: Iterable[Cited], claim: Claim) -> bool:
+    held = {(item.source, item.relation) for item in claim.evidence}
+    return any((item.source["id"], item.relation) not in held for item in cited)
+
+
+def lapsed(claim: Claim, now: str, *names: str) -> dict[str, None]:
+    """The changes that lift those of these dates that have passed: the claim has outlived them."""
+    return {name: None for name in names if (date := getattr(claim, name)) and date <= now}
+
+
+def _repeats(draft: Claim, other: Claim) -> bool:
+    other_topic = draft.topic_key and other.topic_key and draft.topic_key != other.topic_key
+    if other_topic or not same_period(draft, other):
+        return False
+    return compared(draft, other).relation == "same" or is_shouted(draft.text, other.text)
+
+
+def _note_outdated_rivals(recorder: Recorder, claim: Claim) -> None:
+    """A branch's word on code that it has changed is no conflict where that code is as it was."""
+    if not (claim.disputed and recorder.is_on_side_branch):
+        return
+    catalogue = recorder.shelf.catalogue
+    for rival in catalogue.claims(catalogue.rivals(claim.number)):
+        if outdated := recorder.outdated(rival):
+            recorder.event("amended", claim, rival=rival.id, outdated=outdated)
+
+
+def _repeat(recorder: Recorder, entry: Entry, known: Claim, served: bool) -> Written:
+    """Records that a known claim was said again. An echo confirms nothing, nor do contradicted words."""
+    changes = _changes(entry, known)
+    if known.review == "approved":
+        changes.pop("review", None)
+    elif "review" not in entry.fields:
+        changes["review"] = "approved"
+    elif known.review == "rejected":  # the same draft again doesn't reopen a review
+        return Written(known, "confirmed", echo=True)
+    given = [anchor for anchor in entry.anchors if not anchor.found]
+    held = _without_gone(recorder, known.anchors) if given else known.anchors
+    objection = next(iter(objections(recorder.checkout, held, entry.text)), None)
+    if known.retired and not objection:
+        recorder.restore(known, entry.reason or "It was stated again.")
+    echo = served and not is_new(entry.cited[1:], known)
+    if objection or echo:
+        # Its anchors stay as they are, or repeating a caution would pass for checking it.
+        specs = {anchor.spec for anchor in known.anchors}
+        if added := [anchor for anchor in given if anchor.spec not in specs]:
+            changes |= _anchor_field([*known.anchors, *added])
+        imported = recorder.by == IMPORT  # its source is how the next import knows the line
+        if changes or imported:
+            recorder.event("amended", known, entry.cited if imported else (), set=changes)
+    else:
+        ended = (name for name in ("valid_to", "stale_after") if name not in entry.fields)
+        changes |= lapsed(known, recorder.at, *ended)
+        anchors = renewed(recorder.checkout, held, entry.anchors, entry.text)
+        if anchors != list(known.anchors):
+            changes["anchors"] = [anchor.to_json() for anchor in anchors]
+        recorder.event("confirmed", known, entry.cited, reason=entry.reason, set=changes)
+    claim = recorder.now(known.id)
+    if objection:
+        return Written(claim, "conflict", objection=objection)
+    # A repeat of one side is still a confirmation; a returning claim that meets another is not.
+    outcome: Outcome = "confirmed"
+    if known.retired not in (None, "archived"):
+        outcome = "conflict" if claim.disputed else "stored"
+    return Written(claim, outcome, was=known.retired if claim.retired is None else None, echo=echo)
+
+
+def _amend(recorder: Recorder, entry: Entry, claim: Claim) -> Written:
+    """A revision that keeps the words changes what it was told to, and vouches for nothing."""
+    changes = _changes(entry, claim) | ({"text": entry.text} if entry.text != claim.text else {})
+    given = any(not anchor.found for anchor in entry.anchors)
+    anchors = replaced(recorder.checkout, claim.anchors, entry.anchors if given else ())
+    anchors = without(recorder.checkout, anchors, entry.unanchored)
+    if anchors != list(claim.anchors):
+        changes["anchors"] = [anchor.to_json() for anchor in anchors]
+    cited = entry.cited[1:] if is_new(entry.cited[1:], claim) else []
+    if changes or cited:
+        recorder.event("amended", claim, cited, reason=entry.reason, set=changes)
+    return Written(recorder.now(claim.id), "revised", echo=not (changes or cited))
+
+
+def _revise(recorder: Recorder, entry: Entry, known: Claim | None, targets: Sequence[Claim]) -> Written:
+    """The new wording is a claim of its own, so that two made at once can be shown side by side."""
+    revision = Revision(targets[0], entry.text, named=bool(entry.supersedes))
+    old = revision.old
+    if known:
+        stated = {"text": entry.text, **_joined(known, old), **_changes(entry, known)}
+        held = _without_gone(recorder, known.anchors) if known.retired else known.anchors
+        bound = [anchor for anchor in entry.anchors if known.retired or not anchor.found]
+        anchors = (
+            renewed(recorder.checkout, held, bound, entry.text) if bound or known.retired else list(held)
+        )
+    else:
+        stated = {"text": entry.text, **revision.fields(), **entry.fields}
+        anchors = _revised_anchors(recorder, entry, revision)
+    anchors = without(recorder.checkout, anchors, entry.unanchored)
+    if not known or anchors != list(known.anchors):
+        stated["anchors"] = [anchor.to_json() for anchor in anchors]
+    same_claim = revision.is_respelling and not known
+    id_ = recorder.event(
+        "revised",
+        known,
+        entry.cited,
+        inherited=revision.evidence(),
+        reason=entry.reason,
+        set=stated,
+        replaces=[target.id for target in targets],
+        lineage=sorted({root for target in targets for root in target.lineage or [target.id]}),
+        distinct=[] if revision.says_otherwise else list(old.distinct),
+        everywhere=bool(known and known.set_aside),
+        **(
+            {"confirmations": old.confirmations, "on": old.origins[0] if old.origins else _ANYWHERE}
+            if same_claim
+            else {}
+        ),
+    )
+    for target in targets:
+        outdated = {} if same_claim and target is old else recorder.outdated(target)
+        recorder.event("superseded", target, successor=id_, reason=entry.reason, outdated=outdated)
+    for dispute in revision.disputes():
+        recorder.event("disputed", recorder.now(id_), reason=dispute.reason, against=dispute.against)
+    claim = recorder.now(id_)
+    objection = next(iter(objections(recorder.checkout, claim.anchors, claim.text)), None)
+    return Written(claim, "conflict" if claim.disputed else "revised", targets, objection=objection)
+
+
+def _revised_anchors(recorder: Recorder, entry: Entry, revision: Revision) -> list[Anchor]:
+    checkout, old = recorder.checkout, revision.old.anchors
+    if revision.is_respelling:
+        return replaced(checkout, old, entry.anchors)
+    bound = {anchor.spec for anchor in entry.anchors}
+    present = _without_gone(recorder, old)
+    is_given = any(not anchor.found for anchor in entry.anchors)
+
+    def is_kept(anchor: Anchor) -> bool:
+        """What the old text named gives way to what the new one names, and any anchor to those given."""
+        if anchor.spec in bound or is_given:
+            return anchor.spec in bound
+        if anchor not in present:
+            return revision.is_about(anchor) or not (revision.says_otherwise or anchor.found or bound)
+        return not (anchor.found and bound)
+
+    return renewed(checkout, list(filter(is_kept, old)), entry.anchors, entry.text)
+
+
+def _joined(known: Claim, old: Claim) -> dict[str, Any]:
+    """What a claim gains when another is reworded into it. It keeps all that is its own."""
+    gained = {name: tuple(dict.fromkeys([*getattr(known, name), *getattr(old, name)])) for name in _LISTS}
+    wanted = {**gained, "topic_key": known.topic_key or old.topic_key, "pinned": known.pinned or old.pinned}
+    if old.review == "approved" and not known.unapproved:
+        wanted["review"] = "approved"
+    return {name: value for name, value in wanted.items() if value != getattr(known, name)}
+
+
+def _changes(entry: Entry, known: Claim) -> dict[str, Any]:
+    wanted = {name: value for name, value in entry.fields.items() if name != "observed_at"}
+    for name in _LISTS:
+        if name in wanted:
+            wanted[name] = tuple(dict.fromkeys([*getattr(known, name), *wanted[name]]))
+    return {name: value for name, value in wanted.items() if value != getattr(known, name)}
+
+
+def _without_gone(recorder: Recorder, anchors: Sequence[Anchor]) -> Sequence[Anchor]:
+    if not recorder.checkout:
+        return anchors
+    return [one.anchor for one in judge(recorder.checkout, anchors) if one.state != "gone"]
+
+
+def _anchor_field(anchors: Sequence[Anchor]) -> dict[str, Any]:
+    return {"anchors": [anchor.to_json() for anchor in anchors]} if anchors else {}

@@ -1,0 +1,259 @@
+"""Checks Markdown that others wrote for paths, symbols and commands that the project no longer has.
+
+A false alarm fails someone's build. So a missing thing is reported only if history shows that the project
+had it, or if it is written so that it could hardly be anyone else's.
+"""
+
+import posixpath
+import re
+from functools import cached_property
+from typing import Literal, NamedTuple, TypedDict
+
+from memorix.codegraph import providers
+from memorix.codegraph.anchors import bind
+from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.roles import role_of
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+from memorix.knowledge.documents.commands import Commands
+from memorix.knowledge.documents.fates import Fates
+from memorix.knowledge.documents.references import Reference, references
+
+Kind = Literal["path", "symbol", "command"]
+
+_PLACEHOLDER = re.compile(
+    r"(?:^|[\W_])(?:[Ff]oo|[Bb]ar|baz|[Mm]y|[Yy]our|[Ss]ome|specific|xyz|path/to|name|[Ee]xample|[Nn]ew)(?![a-z])"
+    r"|[Xx]{3}|YY|NNN|(?:^|[/_.-])[XN](?:$|[/_.-])|\.\.\.|\[|[a-z](?:Name|Here)\b"
+)
+_CODE_LIKE = re.compile(r"[A-Za-z\d]_[A-Za-z]|[a-z\d][A-Z]")
+# These speak of the project itself. Any other document may be describing its reader's.
+_FOR_CONTRIBUTORS = re.compile(
+    r"(?i)(?:^|/)(?:agents?|claude|gemini|contributing|architecture|hacking|develop\w+|conventions)\.[\w.]+$"
+    r"|instructions\.md$|rules$|\.mdc$|^-$"
+)
+# Elsewhere a type has members that no one wrote down: derived, generated, or every object's.
+_EXPLICIT_MEMBERS = ("python", "javascript", "typescript", "tsx")
+
+
+class Finding(TypedDict):
+    path: str
+    line: int
+    kind: Kind
+    reference: str
+    message: str
+
+
+class _Problem(NamedTuple):
+    kind: Kind
+    reference: str
+    message: str
+
+
+class Checker:
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.commands = Commands(checkout)
+        self.fates = Fates(checkout)
+
+    def check(self, path: str, markdown: str) -> list[Finding]:
+        """`path` says where relative links start, and whose history to ask."""
+        document = _Document(self, path)
+        problems: dict[tuple[object, ...], _Problem | None] = {}
+        findings: dict[tuple[int, str], Finding] = {}
+        for reference in references(markdown):
+            if reference[1:] not in problems:
+                problems[reference[1:]] = document.problem(reference)
+            if problem := problems[reference[1:]]:
+                text, message = (one_line(redact(part), 600) for part in problem[1:])
+                findings.setdefault(
+                    (reference.line, text),
+                    Finding(
+                        path=path, line=reference.line, kind=problem.kind, reference=text, message=message
+                    ),
+                )
+        return list(findings.values())
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        """Each file and folder, by its last part: documents leave out the folders that go without saying."""
+        named: dict[str, list[str]] = {}
+        seen: set[str] = set()
+        for path in (*self.checkout.files, *self.checkout.skipped, *self.checkout.unseen):
+            while path and path not in seen:
+                seen.add(path)
+                named.setdefault(posixpath.basename(path), []).append(path)
+                path = posixpath.dirname(path)
+        return named
+
+    def ending_in(self, path: str) -> list[str]:
+        namesakes = self.by_name.get(posixpath.basename(path), ())
+        return [other for other in namesakes if f"/{other}".endswith(f"/{path}")]
+
+    def has(self, path: str) -> bool:
+        return path in self.by_name.get(posixpath.basename(path), ())
+
+    def is_out_of_sight(self, path: str) -> bool:
+        """Built, local or in a submodule; or written as an import or a site's page is, without its suffix."""
+        checkout = self.checkout
+        parents = [path[:at] for at, char in enumerate(path) if char == "/"]
+        if checkout.hidden_by(path):
+            return True
+        if any(parent in checkout.skipped for parent in parents) or checkout.is_on_disk(path):
+            return not any(other.lower() == path.lower() for other in checkout.files)
+        if not re.search(r"\.(?!html$)\w+$", path):
+            stem = f"/{path.removesuffix('.html')}."
+            if any(stem in f"/{other}" for other in checkout.files):
+                return True
+        return self.fates.is_ignored(path)
+
+    def holders(self, *words: str) -> list[str]:
+        """The files with these words, less documents: a changelog names everything that there ever was."""
+        files = self.checkout.files
+        return [path for path in self.checkout.containing(words, 200) if role_of(path, files) != "doc"]
+
+    def is_closed(self, owner: str, member: str, homes: list[str]) -> bool:
+        """Whether a class can't have this member: its file never says the word, and it inherits nothing."""
+        for path in homes:
+            outline, source = self.checkout.outline(path), self.checkout.source(path) or b""
+            if not outline or role_of(path, self.checkout.files) != "source":
+                return False
+            bases = (link for link in outline.relations if link.kind == "inherits" and link.source >= 0)
+            if any(outline.symbols[link.source].name == owner for link in bases):
+                return False
+            another_has_it = any(symbol.name.rpartition(".")[2] == member for symbol in outline.symbols)
+            if not another_has_it and _says(source, member):
+                return False
+        return True
+
+    def namesake(self, own: str) -> str:
+        places = self.checkout.defining(own)
+        return f" Did you mean {places[0][0]}::{places[0][1].name}?" if len(places) == 1 else ""
+
+
+class _Document:
+    def __init__(self, checker: Checker, path: str) -> None:
+        self._checker = checker
+        self._checkout = checker.checkout
+        self._fates = checker.fates
+        self._file = path
+        self._is_ours = bool(_FOR_CONTRIBUTORS.search(path))
+
+    def problem(self, reference: Reference) -> _Problem | None:
+        if reference.form == "command":
+            return self._command(reference)
+        if reference.form == "module":
+            return self._module(reference)
+        name = reference.text.partition("::")[0]
+        if reference.form != "symbol" or ("." in name and providers.language_of(name)):
+            return self._path(reference)
+        return self._symbol(reference) or self._module(reference._replace(hedged=True))
+
+    def _written(self, reference: Reference) -> str | None:
+        return self._fates.written(self._file, reference.line)
+
+    def _command(self, reference: Reference) -> _Problem | None:
+        missing = self._checker.commands.missing(reference.text)
+        if not missing or reference.hedged or _PLACEHOLDER.search(missing.name):
+            return None
+        return (
+            _Problem("command", missing.command, missing.message)
+            if missing.manifests or self._is_ours
+            else None
+        )
+
+    def _module(self, reference: Reference) -> _Problem | None:
+        package, _, inside = reference.text.partition(".")
+        homes = self._checker.ending_in(f"{package}/__init__.py")
+        if len(homes) != 1 or not re.fullmatch(r"\w[\w.]*", inside):
+            return None
+        path = f"{posixpath.dirname(homes[0])}/{inside.replace('.', '/')}"
+        if self._checker.has(path) or _says(self._checkout.source(homes[0]) or b"", inside):
+            return None
+        problem = self._path(reference._replace(text=f"{path}.py", form="path"))
+        return problem and problem._replace(reference=reference.text)
+
+    def _path(self, reference: Reference) -> _Problem | None:
+        checker, link, folder = self._checker, reference.form == "link", posixpath.dirname(self._file)
+        text, _, symbol = reference.text.replace("\\", "/").partition("::")
+        text = re.sub(r"(?::|#L)\d+(?:-L?\d+)?$|/\.\.\.$", "", text)
+        starts = [""] if text.startswith("/") else [folder] if link else [folder, ""]
+        joined = (posixpath.normpath(posixpath.join(start, text.lstrip("/"))) for start in starts)
+        places = [place for place in dict.fromkeys(joined) if not re.match(r"\.$|\.\.(?:/|$)|/", place)]
+        if not places or "\0" in text or (text.startswith("@") and not link):
+            return None
+        short = posixpath.normpath(text.lstrip("/"))
+        if present := list(filter(checker.has, places)) or checker.ending_in(short):
+            return self._inside(reference, present[0], symbol) if symbol and len(present) == 1 else None
+        if any(map(checker.is_out_of_sight, places)):
+            return None
+        if not link and not self._is_ours and "/" in short and self._is_named_in_code(short):
+            return None
+        # A bare name, or one that is only offered, may match some old file by chance.
+        ever = not reference.hedged and (link or "/" in reference.text)
+        for place in places:
+            if message := self._fates.of_path(place, self._written(reference), ever):
+                return _Problem("path", reference.text, message)
+        if not link and (message := self._fates.of_ending(short, self._written(reference))):
+            return _Problem("path", reference.text, message)
+        if not self._looks_ours(reference, starts, short):
+            return None
+        others = checker.by_name.get(posixpath.basename(short), [])
+        advice = f" Did you mean {others[0]}?" if len(others) == 1 else ""
+        return _Problem("path", reference.text, f"{places[-1]} does not exist.{advice}")
+
+    def _looks_ours(self, reference: Reference, starts: list[str], short: str) -> bool:
+        language = providers.language_of(short)
+        if reference.hedged or _PLACEHOLDER.search(short):
+            return False
+        if reference.form == "link":
+            return language not in (None, "html")
+        if reference.text.startswith("/") or not re.search(r"/|\\|::", reference.text):
+            return False
+        top = short.partition("/")[0]
+        if any(self._checker.has(posixpath.join(start, top)) for start in starts):
+            plausible = bool(language) or reference.text.endswith("/")
+        else:
+            is_code = language is not None and providers.LANGUAGES[language].role == "code"
+            plausible = self._is_ours and is_code and ("." not in top or "::" in reference.text)
+        return plausible and not self._is_named_in_code(short)
+
+    def _is_named_in_code(self, path: str) -> bool:
+        """Then it is likely made when the code runs, or lives in its users' projects."""
+        holders = self._checker.holders(*re.findall(r"\w+", path))
+        return any(path.encode() in (self._checkout.source(holder) or b"") for holder in holders)
+
+    def _inside(self, reference: Reference, path: str, symbol: str) -> _Problem | None:
+        source, spec = self._checkout.source(path), f"{path}::{symbol}"
+        own = re.split(r"\W+", symbol.removesuffix("()"))[-1]
+        if source is None or not bind(self._checkout, "", [spec]).unresolved:
+            return None
+        message = self._fates.of_symbol(symbol, self._written(reference), path)
+        if not (message or reference.hedged or _PLACEHOLDER.search(symbol) or _says(source, own)):
+            message = f"{path} has no {symbol}.{self._checker.namesake(own)}"
+        return _Problem("symbol", reference.text, message) if message else None
+
+    def _symbol(self, reference: Reference) -> _Problem | None:
+        checker, checkout = self._checker, self._checkout
+        written, call, _ = reference.text.partition("(")
+        *owners, own = re.split(r"\.|::|#", written)
+        is_code = owners or call or _CODE_LIKE.search(own) or (own.istitle() and self._is_ours)
+        if not checkout.snapshot.complete or len(own) < 3 or not is_code:
+            return None
+        owner = owners[-1] if owners and owners[-1].lstrip("_")[:1].isupper() else ""
+        homes = [path for path, found in checkout.defining(owner) if found.kind == "class"] if owner else []
+        name = f"{owner}.{own}" if homes else own
+        holders = checker.holders(own)
+        lacks = bool(homes) and not checkout.defining(name) and checker.is_closed(owner, own, homes)
+        if holders and not lacks:
+            return None
+        message = self._fates.of_symbol(name, self._written(reference))
+        if not message and not reference.hedged and not _PLACEHOLDER.search(written):
+            if lacks and (not holders or providers.language_of(homes[0]) in _EXPLICIT_MEMBERS):
+                message = f"{owner} has no {own}.{checker.namesake(own)}"
+            elif self._is_ours and not owners and call and _CODE_LIKE.search(own) and checkout.is_whole:
+                message = f"{own} is nowhere in the code."
+        return _Problem("symbol", reference.text, message) if message else None
+
+
+def _says(source: bytes, word: str) -> bool:
+    return bool(re.search(rb"\b%s\b" % re.escape(word.encode()), source))

@@ -1,0 +1,1 @@
+"""Erases a claim, and every copy of its words that we keep."""

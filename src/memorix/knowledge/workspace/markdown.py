@@ -1,0 +1,250 @@
+"""Markdown files that people also edit: their frontmatter, their generated zone, and safe writes."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memorix.core.cancellation import begin_writing
+from memorix.core.errors import MemorixError
+from memorix.core.files import remedy, write_whole
+from memorix.core.limits import LARGEST_PAGE, LONGEST_FRONTMATTER
+from memorix.core.reading import Unreadable, read_text
+from memorix.core.text import conflict_line, decode, one_line
+
+START = "<!-- memorix:generated -->"
+END = "<!-- memorix:end -->"
+
+_FRONTMATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^(?:---+|\.\.\.)[ \t]*$\n?", re.S | re.M)
+_OPENED = re.compile(r"\s*---+[ \t]*\n\s*[\w-]+:")
+_MARKER = re.compile(r"[ \t]*<!--\s*memorix:(generated|end)\b(.*?)-->[ \t]*")
+_FENCE = re.compile(r"\s*+(?P<item>(?:[-*+]|\d+[.)]) ++)?(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`]*)")
+_PLAIN = re.compile(r"[A-Za-z][\w./-]*(?:[ :][\w./-]+)*")
+_NULLS = ("null", "~")
+_YAML_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
+
+
+class Malformed(MemorixError):
+    """A file that can't be read, with where and how to mend it. The message doesn't name the file."""
+
+    def __init__(self, problem: str, line: int, fix: str) -> None:
+        super().__init__(f"line {line}: {problem} {fix}")
+        self.problem = problem
+        self.line = line
+        self.fix = fix
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    meta: dict[str, Any]  # every scalar is the string that was written: `1.10` and `no` stay as they are
+    body: str
+
+    @property
+    def body_line(self) -> int:
+        """The line of the file on which the body starts."""
+        return self.text.count("\n", 0, len(self.text) - len(self.body)) + 1
+
+    def line_of(self, key: str) -> int:
+        found = _entry(key).search(self.text, 0, len(self.text) - len(self.body))
+        return self.text.count("\n", 0, found.start()) + 1 if found else 1
+
+    def value(self, key: str) -> Any:
+        """Case, `_` and `-` in a key don't matter."""
+        if key in self.meta:
+            return self.meta[key]
+        return next((value for name, value in self.meta.items() if plain_key(name) == plain_key(key)), None)
+
+    def string(self, key: str) -> str:
+        value = self.value(key)
+        return value.strip() if isinstance(value, str) and value not in _NULLS else ""
+
+    def strings(self, key: str) -> list[str]:
+        """A list's items. They may stand without brackets, with commas between them."""
+        value = self.value(key)
+        items = value if isinstance(value, list) else re.split(r",(?![^{,]*\})", self.string(key))
+        return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+
+
+class Zones(NamedTuple):
+    """A text cut at its markers, which are in none of the parts."""
+
+    before: str
+    generated: str
+    after: str
+    seals: tuple[str, ...] = ()  # what each end marker carries; a merge can leave two
+
+
+def read(path: Path) -> str:
+    """A file's text with `\\n` line ends, however it was saved."""
+    try:
+        return read_text(path, LARGEST_PAGE)
+    except Unreadable as error:
+        raise Malformed(error.problem, 1, error.fix) from error
+
+
+def plain_key(key: str) -> str:
+    return re.sub(r"[ _-]", "", key).lower()
+
+
+def unmerged_line(text: str) -> int | None:
+    """Where an unfinished merge starts. Markers in a code block are taken for an example."""
+    if not conflict_line(text):
+        return None
+    outside = dict(prose(text))
+    lines = enumerate(text.split("\n"), 1)
+    return conflict_line("\n".join(line if at in outside or line[:1] != "<" else "" for at, line in lines))
+
+
+def parse(text: str) -> Document:
+    """Raises `Malformed`. A text with no frontmatter has empty `meta`."""
+    if line := unmerged_line(text):
+        raise Malformed("A merge is unfinished here.", line, "Keep one side, and remove git's markers.")
+    found = _FRONTMATTER.match(text)
+    if not found:
+        if _OPENED.match(text):
+            raise Malformed("The frontmatter is never closed.", 1, "End it with a line of `---`.")
+        return Document(text, {}, text)
+    import yaml
+
+    from memorix.knowledge.workspace.frontmatter import OverLimit, load
+
+    first = text.count("\n", 0, found.start(1)) + 1
+    if len(found[1]) > LONGEST_FRONTMATTER:
+        problem = f"The frontmatter is over {LONGEST_FRONTMATTER:,} characters."
+        raise Malformed(problem, first, "Move long text below it.")
+    try:
+        meta = load(found[1])
+    except OverLimit as error:
+        line = first + (error.problem_mark.line if error.problem_mark else 0)
+        raise Malformed(f"The frontmatter {error.problem}.", line, "Simplify it.") from error
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two, of an escape like \UFFFFFFFF
+        mark = getattr(error, "problem_mark", None)
+        problem = one_line(str(getattr(error, "problem", None) or getattr(error, "reason", error)), 120)
+        raise Malformed(
+            f"The frontmatter is not valid YAML: {problem}.",
+            first + (mark.line if mark else found[1].count("\n", 0, getattr(error, "position", 0))),
+            "Indent with spaces, and quote a value that holds `: ` or starts with a symbol.",
+        ) from error
+    if not isinstance(meta, dict | None):
+        raise Malformed("The frontmatter is not a set of keys.", first, "Write each line as `key: value`.")
+    return Document(text, meta or {}, text[found.end() :])
+
+
+def compose(meta: Mapping[str, Any], body: str) -> str:
+    """A new file. Keys whose value is None are left out."""
+    entries = "".join(_dumped(key, value) for key, value in meta.items() if value is not None)
+    return f"---\n{entries}---\n{body}"
+
+
+def with_keys(text: str, values: Mapping[str, Any]) -> str:
+    """`text` with these frontmatter keys set, and every other byte as it was."""
+    found = _FRONTMATTER.match(text)
+    if not found:
+        return compose(values, text)
+    block = found[1]
+    for key, value in values.items():
+        first, *rest = _entry(key).split(block)
+        block = first + _dumped(key, value) + "".join(rest)
+    return text[: found.start(1)] + block + text[found.end(1) :]
+
+
+def zones(text: str) -> Zones | None:
+    """None if it has no markers, and so is all manual. Raises `Malformed` if only one is left."""
+    lines = text.split("\n")
+    markers = {at: found for at, line in enumerate(lines) if (found := _MARKER.fullmatch(line))}
+    # Markers in a code block are an example, unless the block was left open inside the zone.
+    outside = {number - 1 for number, _ in prose(text)}
+    start = next((at for at, found in markers.items() if found[1] == "generated" and at in outside), None)
+    ends = [at for at, found in markers.items() if found[1] == "end"]
+    if start is None:
+        if stray := outside.intersection(ends):
+            fix = f"Put `{START}` back, or remove this marker to make the file all manual."
+            raise Malformed("The generated zone has no start.", min(stray) + 1, fix)
+        return None
+    if not (ends := [at for at in ends if at > start]):
+        fix = f"Put `{END}` back, or remove this marker to make the file all manual."
+        raise Malformed("The generated zone has no end.", start + 1, fix)
+    ends = [at for at in ends if at in outside] or ends[:1]
+    return Zones(
+        "".join(f"{line}\n" for line in lines[:start]),
+        "".join(f"{lines[at]}\n" for at in range(start + 1, ends[-1]) if at not in markers),
+        "\n".join(lines[ends[-1] + 1 :]),
+        tuple(markers[at][2].strip() for at in ends),
+    )
+
+
+def is_marker(line: str) -> bool:
+    return bool(_MARKER.fullmatch(line))
+
+
+def joined(parts: Zones) -> str:
+    end = END.replace("-->", " ".join((*filter(None, parts.seals), "-->")))
+    return f"{parts.before}{START}\n{parts.generated}{end}\n{parts.after}"
+
+
+def prose(text: str, first: int = 1) -> Iterator[tuple[int, str]]:
+    """The numbered lines that are not in a fenced code block."""
+    fence = ""
+    for number, line in enumerate(text.split("\n"), first):
+        found = _FENCE.fullmatch(line)
+        if fence:
+            if found and found["marks"].startswith(fence) and not (found["item"] or found["info"].strip()):
+                fence = ""
+        elif found:
+            fence = found["marks"]
+        else:
+            yield number, line
+
+
+def write(path: Path, text: str) -> bool:
+    """Replaces a file whole or not at all, keeping its mode, line ends and UTF-8 byte order mark.
+
+    False if it already held that text.
+    """
+    begin_writing()
+    try:
+        old = path.read_bytes() if path.is_file() else None
+        if old is not None and decode(old) == text:
+            return False
+        if old and old.count(b"\r") * 2 > old.count(b"\n"):
+            text = text.replace("\n", "\r\n")
+        encoding = "utf-8-sig" if old and old.startswith(codecs.BOM_UTF8) else "utf-8"
+        write_whole(path, text.encode(encoding, "replace"))
+    except OSError as error:
+        raise MemorixError(f"Cannot write {path}: {error.strerror}. {remedy(error)}") from error
+    return True
+
+
+def _entry(key: str) -> re.Pattern[str]:
+    """A top-level key with the lines that continue its value."""
+    name = "[ _-]?".join(map(re.escape, plain_key(key)))
+    return re.compile(rf"""^["']?{name}["']?[ \t]*:.*\n(?:\n*(?:[ \t]+\S|- |\]).*\n)*""", re.M | re.I)
+
+
+def _dumped(key: str, value: Any) -> str:
+    """A tuple goes on one line, which stays valid YAML when git keeps both sides of a merge."""
+    if isinstance(value, tuple) and all(isinstance(item, str) for item in value):
+        return f"{key}: [{', '.join(quoted(item) if ':' in item else _scalar(item) for item in value)}]\n"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return f"{key}:" + ("".join(f"\n  - {_scalar(item)}" for item in value) or " []") + "\n"
+    if isinstance(value, str):
+        return f"{key}: {_scalar(value)}\n"
+    import yaml
+
+    return yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=10_000)
+
+
+def _scalar(value: str) -> str:
+    return value if _PLAIN.fullmatch(value) and value.lower() not in _YAML_WORDS else quoted(value)
+
+
+def quoted(value: str) -> str:
+    """As a YAML string. JSON's way to escape an emoji, as two halves, would read back as two characters."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(
+        c if c.isprintable() else f"\\u{ord(c):04x}" if c <= "\uffff" else f"\\U{ord(c):08x}" for c in text
+    )

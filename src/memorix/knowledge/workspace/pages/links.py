@@ -1,0 +1,128 @@
+"""The links of a Markdown file, as GitHub and Obsidian write them, and where they lead."""
+
+import html
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from memorix.core.redaction import redact
+from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.markdown import Document, prose
+from memorix.knowledge.workspace.pages.markup import CODE_SPAN
+from memorix.knowledge.workspace.pages.pages import read_page
+
+_TARGET = r"<([^<>\n]*)>|((?:[^\s()\\]|\\.|\([^\s()]*\))+)"
+_INLINE = re.compile(rf"""(?<!\\)\]\(\s*(?:{_TARGET})(?:\s+["'(][^\n]{{0,300}}?)?\s*\)""")
+_DEFINITION = re.compile(rf"""^ {{0,3}}\[(?!\^)[^\]]+\]:\s*(?:{_TARGET})\s*(?:["'(].*)?$""")
+_WIKI = re.compile(r"(?<!\\)\[\[([^\[\]|]+?)(?:\\?\|[^\[\]]*)?\]\](?!\()")
+_ELSEWHERE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+_COMMENT = re.compile(r"(?<![\\`])<!--(?:(?!<!--).)*?-->", re.S)
+_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
+_NAMED = re.compile(r"""\b(?:id|name)=["']([^"']+)""")
+
+
+class Link(NamedTuple):
+    line: int
+    target: str  # as written
+    is_wiki: bool = False
+
+
+class Resolved(NamedTuple):
+    page: str | None = None  # the file of the workspace that it leads to, if any
+    problem: str = ""
+    near: str = ""  # a target that would work
+
+
+def links(document: Document) -> Iterator[Link]:
+    """Those to files and headings. Code and comments hold none, and URLs are not followed."""
+    body = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), document.body)
+    for number, line in prose(body, document.body_line):
+        line = CODE_SPAN.sub("code", line)
+        for found in (*_INLINE.finditer(line), *_DEFINITION.finditer(line)):
+            if (target := found[1] or found[2]) and not _ELSEWHERE.match(target):
+                yield Link(number, redact(target))
+        yield from (Link(number, redact(found[1].strip()), is_wiki=True) for found in _WIKI.finditer(line))
+
+
+class Resolver:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._headings: dict[str, set[str]] = {}
+
+    def resolve(self, source: str, link: Link) -> Resolved:
+        written, _, fragment = link.target.partition("#")
+        if link.is_wiki:
+            found = self._by_name(source, written.strip())
+        else:
+            path = re.sub(r"\\([^\w\s])", r"\1", html.unescape(written)).partition("?")[0]
+            found = self._by_path(source, unquote(path, errors="surrogateescape"))
+        is_heading = fragment and not re.fullmatch(r"\^.*|L\d+(-L?\d+)?|top", fragment)
+        if found.page and not found.problem and found.page.lower().endswith(".md") and is_heading:
+            known = self._headings_of(found.page)
+            wanted = _plain(unquote(fragment).rpartition("#")[2])
+            if known.isdisjoint((wanted, wanted.rstrip("0123456789"))):
+                return found._replace(problem="names a heading that isn't there")
+        return found
+
+    @cached_property
+    def _files(self) -> dict[str, None]:
+        return dict.fromkeys(self._workspace.files(suffix=""))
+
+    def _by_name(self, source: str, name: str) -> Resolved:
+        """Obsidian's way: by the end of a file's path, in any case."""
+        if not name or name.startswith("."):
+            has_suffix = not name or posixpath.splitext(name)[1]
+            return self._by_path(source, name if has_suffix else f"{name}.md")
+        endings = (f"/{name.lower().lstrip('/')}", f"/{name.lower().lstrip('/')}.md")
+        if page := next((file for file in self._files if f"/{file.lower()}".endswith(endings)), None):
+            return Resolved(page)
+        near = self._nearest(name)
+        return Resolved(None, "leads nowhere", near and near.removesuffix(".md"))
+
+    def _by_path(self, source: str, path: str) -> Resolved:
+        if not path:
+            return Resolved(source)
+        workspace = self._workspace
+        base = workspace.project_root if path.startswith("/") else (workspace.root / source).parent
+        target = Path(os.path.normpath(base / path.lstrip("/")))
+        inside = (
+            target.relative_to(workspace.root).as_posix() if target.is_relative_to(workspace.root) else None
+        )
+        if inside in self._files:
+            return Resolved(inside)
+        # A file of the workspace must match in case too, as on GitHub.
+        if "\0" not in path and (os.path.isdir(target) if inside else os.path.exists(target)):  # noqa: PTH110, PTH112
+            if workspace.versioned and not target.is_relative_to(workspace.project_root):
+                return Resolved(None, "leads out of the repository")
+            return Resolved()
+        near = self._nearest(path)
+        return Resolved(
+            inside, "leads nowhere", near and posixpath.relpath(near, posixpath.dirname(source) or ".")
+        )
+
+    def _nearest(self, path: str) -> str:
+        pages = {Path(file).stem.lower(): file for file in self._files if file.endswith(".md")}
+        is_page = Path(path).suffix.lower() in ("", ".md")
+        close = get_close_matches(Path(path).stem.lower(), pages, 1, 0.8) if is_page else []
+        return pages[close[0]] if close else ""
+
+    def _headings_of(self, name: str) -> set[str]:
+        if name not in self._headings:
+            body = read_page(self._workspace, name).document.body
+            lines = [re.sub(r"\]\([^)]*\)", "", line) for _, line in prose(body)]
+            titles = [found[1] for line in lines if (found := _HEADING.match(line))]
+            titles += [line for line, under in pairwise(lines) if re.fullmatch("=+|-+", under)]
+            self._headings[name] = set(map(_plain, (*titles, *_NAMED.findall(body))))
+        return self._headings[name]
+
+
+def _plain(heading: str) -> str:
+    """The same for a heading, its slug on GitHub and its name in Obsidian."""
+    return re.sub(r"[\W_]", "", heading.lower())

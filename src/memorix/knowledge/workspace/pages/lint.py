@@ -1,0 +1,287 @@
+"""Checks a workspace. Each finding has its file, its line and a way to fix it."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Literal, TypedDict
+from urllib.parse import unquote
+
+from memorix.codegraph.checkout import Checkout
+from memorix.core.text import one_line
+from memorix.knowledge.claims.locators import is_gone, path_in
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace.folder import INDEX, LOG, SCHEMA, Workspace
+from memorix.knowledge.workspace.pages import markup
+from memorix.knowledge.workspace.pages.compiling import patches
+from memorix.knowledge.workspace.pages.links import Resolver, links
+from memorix.knowledge.workspace.pages.pages import Page, read_page
+from memorix.knowledge.workspace.pages.statements import Doubt, Statements
+from memorix.knowledge.workspace.pages.web import linking_files, links_by_file
+from memorix.knowledge.workspace.pages.withholding import held_files
+from memorix.knowledge.workspace.workflows.model import Problem
+
+_CHOICES = {
+    "kind": ("topic", "subsystem", "decision", "risk", "index", "schema", "log"),
+    "status": ("active", "proposed", "archived"),
+    "reviewState": ("approved", "needs-review"),
+}
+_SETTLE = "Settle it with `memorix claim resolve RIGHT_ID --reason WHY`."
+_LISTS = ("tags", "claimIds", "evidenceRefs")
+
+
+class Finding(TypedDict):
+    rule: str
+    severity: Literal["error", "warning"]
+    path: str
+    line: int
+    message: str
+    fix: str
+
+
+def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Finding]:
+    """In the order of their files and lines. It writes nothing."""
+    from memorix.knowledge.workspace.workflows import library
+
+    statements = Statements(memory, checkout, shared_only=workspace.versioned)
+    files = [read_page(workspace, name) for name in linking_files(workspace)]
+    pages = [page for page in files if page.name.startswith("pages/")]
+    due = {patch.path: patch.reason for patch in patches(workspace, statements, pages)}
+    again = _again(workspace)
+    problems = [
+        *_frontmatter([page for page in files if not page.name.startswith("workflows/")], pages),
+        *_links(workspace, files, due, again, checkout),
+        *(problem for page in files for problem in _claims(page, statements, again)),
+        *(problem for page in pages for problem in _evidence(page, checkout)),
+    ]
+    told = {problem.name for problem in problems if problem.rule in ("stale-snapshot", "superseded-claim")}
+    problems += [
+        Problem(
+            "stale-snapshot",
+            page.name,
+            page.document.line_of("snapshotId"),
+            f"The claims or the code have moved on since it was compiled. {due[page.name]}.",
+            again,
+            is_error=False,
+        )
+        for page in files
+        if page.name in due and page.name not in told
+    ]
+    problems += _conflicts(statements, files, problems)
+    problems += library.problems(workspace, memory, checkout)
+    problems += [
+        Problem.of_held(name, file)
+        for name, file in held_files(workspace, memory).items()
+        if not file.is_rejected
+    ]
+    findings = _findings(workspace, problems)
+    for path, why in memory.unread().items():
+        fix = "Restore the file from git, or remove it."
+        findings.append(_finding(Problem("malformed-event", path, 1, why, fix), path))
+    return sorted(findings, key=lambda finding: (finding["path"], finding["line"]))
+
+
+def broken_links(workspace: Workspace) -> list[Finding]:
+    """The one rule that needs neither the claims nor the code. It parses only the files that break it."""
+    resolver = Resolver(workspace)
+    broken = [
+        read_page(workspace, name)
+        for name, own in links_by_file(workspace).items()
+        if any(resolver.resolve(name, link).problem for link in {link._replace(line=0) for link in own})
+    ]
+    return _findings(workspace, _broken_in(workspace, broken))
+
+
+def lint_page(workspace: Workspace, page: Page, statements: Statements) -> list[Finding]:
+    """What one file shows by itself. Whether it is an orphan or due for a compile takes the whole lint."""
+    own = [page] if page.name.startswith("pages/") else []
+    problems = [
+        *_frontmatter([page], own),
+        *_broken_in(workspace, [page] if page.name != LOG else []),
+        *_claims(page, statements, _again(workspace)),
+        *(problem for one in own for problem in _evidence(one, statements.checkout)),
+    ]
+    return _findings(workspace, sorted(problems, key=lambda problem: problem.line))
+
+
+def _broken_in(workspace: Workspace, files: Sequence[Page]) -> list[Problem]:
+    return [one for one in _links(workspace, files, {}, _again(workspace)) if one.rule == "broken-link"]
+
+
+def _again(workspace: Workspace) -> str:
+    return "Run `memorix knowledge compile`" + (", and accept its proposal." if workspace.versioned else ".")
+
+
+def _findings(workspace: Workspace, problems: Sequence[Problem]) -> list[Finding]:
+    if workspace.versioned:
+        problems = [problem.screened() for problem in problems]
+    return [_finding(problem, workspace.shown(problem.name)) for problem in dict.fromkeys(problems)]
+
+
+def _finding(problem: Problem, path: str) -> Finding:
+    return {
+        "rule": problem.rule,
+        "severity": "error" if problem.is_error else "warning",
+        "path": one_line(path),
+        "line": problem.line,
+        "message": one_line(problem.message, 500),
+        "fix": one_line(problem.fix, 500),
+    }
+
+
+def _frontmatter(files: Sequence[Page], pages: Sequence[Page]) -> Iterator[Problem]:
+    rule = "malformed-frontmatter"
+    for page in files:
+        if fault := page.fault:
+            kind = "malformed-zone" if "zone" in fault.problem else rule
+            yield Problem(kind, page.name, fault.line, fault.problem, fault.fix)
+    first: dict[str, str] = {}
+    for page in pages:
+        if not page.fault:
+            for key, message, fix in _bad_keys(page, first.setdefault(page.id, page.name)):
+                yield Problem(rule, page.name, page.document.line_of(key), message, fix)
+
+
+def _bad_keys(page: Page, owner: str) -> Iterator[tuple[str, str, str]]:
+    """`owner` is the first page with this id."""
+    document = page.document
+    if missing := [key for key in ("id", "title") if not document.string(key)]:
+        lines = " and ".join(f"`{key}: ...`" for key in missing)
+        fix = f"Put {lines} at the top, between two lines of `---`, each with some text."
+        yield missing[0], f"The frontmatter has no {' or '.join(missing)}.", fix
+    if page.id and owner != page.name:
+        yield "id", f"The id {page.id} is also that of {owner}.", "Give one of them another id."
+    for key, choices in _CHOICES.items():
+        if document.value(key) and document.string(key).lower() not in choices:
+            yield (
+                key,
+                f"The {key} is {document.string(key) or 'not a word'}.",
+                f"Make it one of: {', '.join(choices)}.",
+            )
+    for key in _LISTS:
+        value = document.value(key) or ""
+        if not all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
+            yield key, f"{key} is not a list of words.", f"Write it as `{key}: [one, two]`."
+
+
+def _is_unseen(checkout: Checkout, workspace: Workspace, page: str, target: str) -> bool:
+    """Whether a link leads into a submodule, or to a file that is not checked out."""
+    folder = posixpath.dirname(workspace.shown(page))
+    path = posixpath.normpath(posixpath.join(folder, unquote(target.partition("#")[0]))).lstrip("/")
+    return workspace.versioned and checkout.hidden_by(path) in ("submodule", "sparse checkout")
+
+
+def _links(
+    workspace: Workspace,
+    files: Sequence[Page],
+    due: dict[str, str],
+    again: str,
+    checkout: Checkout | None = None,
+) -> Iterator[Problem]:
+    resolver, linked = Resolver(workspace), set()
+    for page in files:
+        for link in links(page.document):
+            found = resolver.resolve(page.name, link)
+            if found.page != page.name:
+                linked.add(found.page)
+            if not found.problem or (checkout and _is_unseen(checkout, workspace, page.name, link.target)):
+                continue
+            if found.page in due and not workspace.file(found.page or "").exists():
+                fix = f"That page is yet to be written. {again}"
+            elif _is_generated(page, link.line):
+                fix = again
+            else:
+                fix = f"Link to {found.near}." if found.near else "Correct the link, or remove it."
+            yield Problem(
+                "broken-link", page.name, link.line, f"The link to {link.target} {found.problem}.", fix
+            )
+    for page in files:
+        if page.name.startswith("pages/") and page.name not in linked:
+            fix = "Link to it from a page, or let `memorix knowledge compile` add it to the index."
+            yield Problem("orphan-page", page.name, 1, "Nothing links to this page.", fix, is_error=False)
+    for name in (INDEX, LOG, SCHEMA):
+        if not (workspace.root / name).exists():
+            yield Problem("missing-file", name, 1, "It is missing.", "Run `memorix knowledge init`.")
+
+
+def _is_generated(page: Page, line: int) -> bool:
+    zones = None if page.fault else markdown.zones(page.text)
+    return bool(zones and 0 < line - zones.before.count("\n") - 1 <= zones.generated.count("\n"))
+
+
+def _claims(page: Page, statements: Statements, again: str) -> Iterator[Problem]:
+    """It is an error if a reader would take a doubted claim for true."""
+    lines = markdown.prose(page.document.body, page.document.body_line)
+    cited = [(id_, number, markup.is_marked(line)) for number, line in lines for id_ in markup.cited(line)]
+    if page.name.startswith("pages/") and not page.is_compiled:
+        in_text = {id_ for id_, _, _ in cited}
+        cited += [
+            (id_, _line_with(page, id_), False) for id_ in page.claims if markup.short(id_) not in in_text
+        ]
+    for id_, number, is_marked in cited:
+        if is_marked or not (doubt := statements.doubt(id_)):
+            continue
+        rule, fix = _rule(doubt, markup.short(id_))
+        if _is_generated(page, number):
+            fix = again
+        told = "reads as current, but is in doubt" if doubt.claim else "is cited, but missing"
+        message = f"Claim {markup.short(id_)} {told}: {markup.unescaped(doubt.why)}."
+        is_error = doubt.mark not in (markup.UNCHECKED, markup.ELSEWHERE)
+        yield Problem(rule, page.name, number, message, fix, is_error)
+
+
+def _line_with(page: Page, text: str) -> int:
+    return page.text.count("\n", 0, max(page.text.find(text), 0)) + 1
+
+
+def _rule(doubt: Doubt, id_: str) -> tuple[str, str]:
+    if doubt.mark == markup.DISPUTED:
+        return "unresolved-conflict", _SETTLE
+    if doubt.mark != markup.WITHDRAWN:
+        command = f"memorix claim confirm {shlex.quote(id_)}"
+        return "stale-snapshot", f"Check it, then `{command}`, or revise it and the page."
+    if doubt.claim is None:
+        return (
+            "missing-evidence",
+            "Correct the id or remove it. If it is private, `memorix knowledge share` it.",
+        )
+    return "superseded-claim", "Bring the text up to date, and cite a claim that stands."
+
+
+def _conflicts(statements: Statements, files: Sequence[Page], told: Sequence[Problem]) -> list[Problem]:
+    """Each disputed claim once: on the first page that states it, else on the index."""
+    errors = " ".join(problem.message for problem in told if problem.rule == "unresolved-conflict")
+    first = {id_: page for page in reversed(files) for id_ in re.findall(r"\[\^claim-(\w+)\]", page.text)}
+    problems = []
+    for statement in statements.all:
+        id_ = markup.short(statement.claim.id)
+        if statement.claim.disputed and f"Claim {id_}" not in errors:
+            page = first.get(id_)
+            name, line = (page.name, _line_with(page, markup.footnote(id_))) if page else (INDEX, 1)
+            message = f"Claim {id_} is disputed: {markup.unescaped(statements.why(statement))}."
+            problems.append(Problem("unresolved-conflict", name, line, message, _SETTLE, is_error=False))
+    return problems
+
+
+def _evidence(page: Page, checkout: Checkout) -> Iterator[Problem]:
+    if page.fault or page.is_compiled:  # a compiled page rests on its claims
+        return
+    references = page.document.strings("evidenceRefs")
+    for reference in references:
+        found = re.fullmatch(r"(?:code|test|document):(.+)|([\w.-]+/[\w./-]+\.\w+(?:[:#].*)?)", reference)
+        if found and _is_path(locator := found[1] or found[2]) and is_gone(checkout, locator):
+            message = f"The evidence {locator} is not in the project."
+            fix = "Name the place where it is now, or remove it and check what rested on it."
+            yield Problem("missing-evidence", page.name, _line_with(page, reference), message, fix)
+    cites = references or page.claims or any(map(markup.cited, page.text.split("\n")))
+    if page.kind in ("decision", "risk") and not cites:
+        fix = "List what it rests on in `claimIds` or `evidenceRefs`."
+        line = page.document.line_of("kind")
+        yield Problem("missing-evidence", page.name, line, f"This {page.kind} has no evidence.", fix, False)
+
+
+def _is_path(locator: str) -> bool:
+    """As opposed to the name of a test, say."""
+    path = path_in(locator)
+    return " " not in path and ("/" in path or "." in path)

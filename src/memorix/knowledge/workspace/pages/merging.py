@@ -1,0 +1,162 @@
+"""Brings a generated zone up to date, and keeps what people have done to it.
+
+The end marker carries a hash of each line that we wrote. So a line without a hash is someone's own, and a
+hash without a line is a deletion. What a person wrote under a statement belongs to its claim, and never
+comes to stand under another.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from memorix.knowledge.workspace.markdown import Zones, prose
+from memorix.knowledge.workspace.pages.markup import WITHDRAWN, cited, code, is_marked, marked
+
+_TOP, _BOTTOM = "top", "bottom"
+_HEADING = re.compile(r"#{1,6} ")
+_FOOTNOTE = re.compile(r"\[\^claim-(\w+)\]:")
+
+Mark = Callable[[str], str | None]  # the warning that a line needs
+Heir = Callable[[str], str]  # from a claim's short id to that of its present wording
+
+
+class _Manual(NamedTuple):
+    runs: dict[str, list[str]]  # people's lines, by the key of the line that they follow or reword
+    claims: list[str]  # those that such lines belong to
+
+
+def merged(zones: Zones, wanted: Sequence[str], mark: Mark, heir: Heir = str) -> Zones:
+    """`wanted` ends in a blank line. A warning is the only thing ever added to a person's line."""
+    sealed = set(" ".join(zones.seals).split())
+    present = {stamp(line) for line in zones.generated.split("\n")}
+    # After git has merged two versions, a missing line may be the other side's doing.
+    deleted = sealed - present if len(zones.seals) == 1 else set()
+    manual, claims = _manual(zones, wanted, heir)
+    keys = {_key(line, heir) for line in wanted if line}
+    wanted = _with_stand_ins(wanted, [id_ for id_ in claims if id_ not in keys], mark)
+
+    lines: list[str] = []
+
+    def add_manual(key: str) -> None:
+        lines.extend(marked(line, mark(line)) if cited(line) else line for line in manual.pop(key, ()))
+
+    add_manual(_TOP)
+    for at, line in enumerate(wanted, 1):
+        if not line:
+            if at == len(wanted):
+                add_manual(_BOTTOM)
+            lines += [""] * (not lines or bool(lines[-1].strip()))
+            continue
+        key = _key(line, heir)
+        reworded = stamp(line) not in present and any(key in cited(own) for own in manual.get(key, ())[:1])
+        if is_marked(line) or not (reworded or stamp(line) in deleted):
+            lines.append(line)
+        add_manual(key)
+    return zones._replace(generated="".join(f"{line}\n" for line in lines), seals=(seal(wanted),))
+
+
+def annotated(zones: Zones, heir: Heir) -> list[str]:
+    """The short ids of the claims whose statements people have reworded or written under."""
+    return _manual(zones, (), heir).claims
+
+
+def without(zones: Zones, is_doomed: Callable[[str], bool]) -> Zones:
+    """Takes lines out. Where a person wrote under one, a line of no words keeps theirs apart."""
+    sealed = " ".join(zones.seals).split()
+    ours = set(sealed)
+    old = zones.generated.split("\n")
+    kept, stamps = [], set()
+    for at, line in enumerate(old):
+        if not is_doomed(line):
+            kept.append(line)
+            continue
+        stamps.add(stamp(line))
+        below = next((later for later in old[at + 1 :] if later.strip()), "")
+        if cited(line) and below and not (stamp(below) in ours or is_doomed(below) or _HEADING.match(below)):
+            kept += ["", "### Notes on an erased statement", ""]
+    seals = tuple(" ".join(one for one in own.split() if one not in stamps) for own in zones.seals)
+    return zones._replace(generated="\n".join(kept), seals=seals)
+
+
+def stamp(line: str) -> str:
+    return hashlib.sha256(" ".join(line.split()).encode("utf-8", "replace")).hexdigest()[:8]
+
+
+def seal(lines: Iterable[str]) -> str:
+    return " ".join(stamp(line) for line in lines if line)
+
+
+def _key(line: str, heir: Heir) -> str:
+    """A statement is known by its claim, whatever its words and wherever it goes."""
+    if ids := cited(line):
+        return heir(ids[0])
+    return f"[^{heir(note[1])}]" if (note := _FOOTNOTE.match(line)) else stamp(line)
+
+
+def _with_stand_ins(wanted: Sequence[str], ids: Sequence[str], mark: Mark) -> Sequence[str]:
+    """With a line for each claim that has left the page, so that what was written under it stays its own."""
+    if not ids:
+        return wanted
+    lines = [f"- Claim {code(id_)} is not stated here any more. [claim {id_}]" for id_ in ids]
+    section = ["", "## Notes on withdrawn statements", "", *(marked(x, mark(x) or WITHDRAWN) for x in lines)]
+    at = max((at - 1 for at, line in enumerate(wanted) if at and line.startswith("## ")), default=-1)
+    return [*wanted[:at], *section, *wanted[at:]]
+
+
+def _manual(zones: Zones, wanted: Sequence[str], heir: Heir) -> _Manual:
+    """Blank lines go with their text. A heading of a person's own ends what belongs to a statement."""
+    old = zones.generated.split("\n")[:-1]
+    sealed = set(" ".join(zones.seals).split())
+    ours = sealed | set(map(stamp, wanted))
+    is_doubted = {_key(line, heir): is_marked(line) for line in wanted if line}
+    generated = {at: line for at, line in enumerate(old) if line.strip() and stamp(line) in ours}
+    # A line that cites a claim rewords its statement only if that was here and is missing.
+    missing = {heir(note[1]) for line in old if (note := _FOOTNOTE.match(line))}
+    missing |= is_doubted.keys() if sealed - set(map(stamp, old)) else set()
+    missing -= {_key(line, heir) for line in generated.values()}
+    headings = {number - 1 for number, line in prose(zones.generated) if _HEADING.match(line)}
+    last = max(generated, default=-1)
+
+    runs: defaultdict[str, list[str]] = defaultdict(list)
+    claims: dict[str, None] = {}
+    run: list[str] = []
+    after = unmoved = outside = _TOP  # the last of these is never a statement
+    is_claims = False  # `after` is a claim
+
+    def end_run() -> None:
+        if any(line.strip() for line in run):
+            runs[after] += run
+            claims.update({after: None} if is_claims else {})
+        run.clear()
+
+    for at, line in enumerate(old):
+        key = _key(line, heir)
+        if cited(line) and (at in generated or key in missing):
+            end_run()
+            missing.discard(key)
+            after, is_claims = key, True
+            unmoved = key if is_doubted.get(key) == is_marked(line) else unmoved
+        elif at in generated:
+            end_run()
+            note = _FOOTNOTE.match(line)
+            if key in is_doubted:
+                after = unmoved = key
+                outside, is_claims = outside if note else key, False
+            else:
+                after, is_claims = (heir(note[1]), True) if note else (outside, False)
+        elif at in headings and is_claims:
+            blanks = []
+            while run and not run[-1].strip():
+                blanks.append(run.pop())
+            end_run()
+            after, is_claims = unmoved, False
+            run += blanks
+        if at not in generated:
+            run.append(line)
+        if at == last:
+            unmoved = _BOTTOM
+            after, is_claims = (after, True) if cited(line) else (_BOTTOM, False)
+    end_run()
+    return _Manual(runs, list(claims))

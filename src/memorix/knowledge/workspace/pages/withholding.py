@@ -1,0 +1,69 @@
+"""What a reader is not given of the workspace's files, because it could do harm and is not approved."""
+
+from memorix.core.errors import MemorixError
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.harm import could_do_harm
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.workspace.file_cache import by_file
+from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.pages import markup
+from memorix.knowledge.workspace.pages.pages import Page, read_page
+from memorix.knowledge.workspace.review import approvals
+from memorix.knowledge.workspace.review.approvals import Held
+from memorix.knowledge.workspace.workflows.model import FOLDER
+
+
+def held_page(workspace: Workspace, page: Page, memory: Memory) -> Held | None:
+    """A claim's words are approved with the claim, so they alone don't hold back a page that states them."""
+    if not approvals.origin(workspace, page.name, page.text):
+        return None
+    if not page.name.startswith(f"{FOLDER}/"):
+        rest = "\n".join(_without_claims(line, memory) for line in page.text.split("\n"))
+        if not approvals.risks(page.name, rest):
+            return None
+    return approvals.held(workspace, page.name, page.text)
+
+
+def held_files(workspace: Workspace, memory: Memory) -> dict[str, Held]:
+    """Workflows and pages alike, by name, the rejected ones too."""
+
+    def is_risky(name: str) -> bool:
+        return bool(approvals.risks(name, read_page(workspace, name).text))
+
+    names = workspace.files("" if workspace.versioned else FOLDER)
+    risky = (
+        name for name, is_so in by_file(workspace, "pages-risky-1", names, is_risky, bool).items() if is_so
+    )
+    return {
+        name: file for name in risky if (file := held_page(workspace, read_page(workspace, name), memory))
+    }
+
+
+def stand_in(line: str, memory: Memory) -> str | None:
+    """What is shown for a line that states a shared claim which this user has not approved."""
+    for id_ in markup.cited(line):
+        if (claim := _claim(id_, memory)) and claim.shared and _is_withheld(claim, line):
+            words = f"The words of claim {markup.code(id_)} are left out: it is not approved here."
+            return markup.marked(f"- {words} [claim {id_}]", markup.WITHDRAWN)
+    return None
+
+
+def _is_withheld(claim: Claim, line: str) -> bool:
+    stands = claim.review == "approved" and claim.retired in (None, "archived")
+    return not stands and (claim.review == "needs-review" or could_do_harm(approvals.plain(line)))
+
+
+def _without_claims(line: str, memory: Memory) -> str:
+    if not (ids := markup.cited(line)) or not could_do_harm(plain := approvals.plain(line)):
+        return line
+    for id_ in ids:
+        if (claim := _claim(id_, memory)) and claim.shared and could_do_harm(claim.text):
+            plain = plain.replace(approvals.plain(markup.escaped(claim.text)), "")
+    return plain
+
+
+def _claim(id_: str, memory: Memory) -> Claim | None:
+    try:
+        return memory.find(id_)
+    except MemorixError:
+        return None

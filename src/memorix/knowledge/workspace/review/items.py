@@ -1,0 +1,106 @@
+"""The one queue: stored proposals, and the drafts, conflicts and files to approve that are there to see."""
+
+from typing import NamedTuple
+
+from memorix.core.errors import MemorixError
+from memorix.core.prefixes import by_prefix
+from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import Claim, digest
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.review import proposals
+from memorix.knowledge.workspace.review.approvals import Held
+from memorix.knowledge.workspace.review.patches import Patch
+from memorix.store.ledger import Record
+
+KINDS = ("approval", "conflict", "draft", "merge", "lesson", "page", "workflow")  # in the queue's order
+_DRAFTS = ("draft", "needs-review")
+_ALL_RIVALS = -1
+
+
+class Item(NamedTuple):
+    id: str
+    kind: str
+    title: str
+    reason: str
+    at: str
+    claims: list[Claim]
+    evidence: tuple[str, ...] = ()  # beside the claims' own
+    patch: Patch | None = None
+    held: Held | None = None  # the file that an approval is for
+
+
+def queue(memory: Memory, workspace: Workspace | None = None) -> list[Item]:
+    """By kind, then oldest first. A kind from a newer release is left for that release."""
+    stored = [_stored(memory, one) for one in proposals.pending(memory.shelf("project").ledger)]
+    items = {item.id: item for item in stored if item.kind in KINDS and not is_moot(item)}
+    items |= {one.id: one for one in _approvals(memory, workspace) if one.held and not one.held.is_rejected}
+    for claim in memory.unsettled():
+        if claim.review in _DRAFTS:
+            items[claim.id] = _draft(claim)
+        for other, why in memory.conflicts(claim, _ALL_RIVALS):
+            sides = [claim, other] if other else [claim]
+            id_ = "c" + digest(*sorted(side.id for side in sides))[1:]
+            title = " against ".join(f'"{one_line(side.text, 70)}"' for side in sides)
+            items.setdefault(
+                id_, Item(id_, "conflict", title, why, max(side.touched_at for side in sides), sides)
+            )
+    return sorted(items.values(), key=lambda item: (KINDS.index(item.kind), item.at, item.title))
+
+
+def find(memory: Memory, reference: str, workspace: Workspace | None = None) -> Item:
+    """By an id or its start. A proposal that was settled is found too, and any claim as a draft."""
+    name = one_line(reference).strip("[]# ").lower()
+    if name[:1].isalpha():  # a number is a claim's
+        known = (*queue(memory), *_approvals(memory, workspace))
+        if item := by_prefix(name, {item.id: item for item in known}, "items"):
+            return item
+        records = memory.shelf("project").ledger.records("proposal")
+        if record := by_prefix(name, {one["id"]: one for one in records}, "items"):
+            return _stored(memory, record)
+    try:
+        return _draft(memory.find(name))
+    except MemorixError:
+        raise MemorixError(
+            f"Nothing in review has the id {one_line(reference, 40)!r}. `memorix knowledge review` lists ids."
+        ) from None
+
+
+def is_moot(item: Item) -> bool:
+    """Whether its claims have moved on, so that there is nothing left to rule on."""
+    standing = {claim.id for claim in item.claims if claim.live}
+    if item.kind == "lesson":
+        return not standing or item.claims[0].kind == "mini-skill"
+    return item.kind == "merge" and len(standing) < 2
+
+
+def _approvals(memory: Memory, workspace: Workspace | None) -> list[Item]:
+    from memorix.knowledge.workspace.pages.withholding import held_files
+
+    reason = "It comes from the repository and could do harm, so it is not served until you accept it."
+    files = held_files(workspace, memory).values() if workspace else ()
+    now = memory.now()
+    return [Item(file.id, "approval", file.path, reason, now, [], held=file) for file in files]
+
+
+def _draft(claim: Claim) -> Item:
+    state = (
+        "a draft" if claim.review == "draft" else claim.review.replace("needs-review", "marked for review")
+    )
+    served = "" if claim.review == "approved" else ", and is not served until it is accepted"
+    return Item(
+        claim.id, "draft", one_line(claim.text, 140), f"It is {state}{served}.", claim.touched_at, [claim]
+    )
+
+
+def _stored(memory: Memory, record: Record) -> Item:
+    return Item(
+        record["id"],
+        record.get("kind", "purged"),
+        record.get("title", ""),
+        record.get("reason", ""),
+        record["at"],
+        [claim for id_ in record.get("claims", ()) if (claim := memory.get(id_))],
+        tuple(record.get("evidence", ())),
+        record.get("patch"),
+    )

@@ -1,0 +1,94 @@
+"""A change to one text file, kept as hunks: the lines that it leaves alone are never rewritten."""
+
+import difflib
+import re
+from typing import TypedDict
+
+from memorix.core.redaction import redact
+from memorix.knowledge.claims.claim import digest
+
+_CONTEXT = 3  # lines
+
+
+class Hunk(TypedDict):
+    at: int  # the lines before it
+    count: int  # the lines that it replaces
+    above: str
+    old: str
+    new: str
+
+
+class Patch(TypedDict):
+    path: str  # within the workspace
+    base: str | None  # the digest of the text that it was made for; None for a new file
+    result: str
+    hunks: list[Hunk]
+
+
+def make_patch(path: str, before: str | None, after: str) -> Patch:
+    old, new = _lines(before or ""), _lines(after)
+    hunks: list[Hunk] = [
+        {
+            "at": start,
+            "count": end - start,
+            "above": redact("".join(old[max(start - _CONTEXT, 0) : start])),
+            "old": redact("".join(old[start:end])),
+            "new": redact("".join(new[first:last])),
+        }
+        for change, start, end, first, last in difflib.SequenceMatcher(None, old, new).get_opcodes()
+        if change != "equal"
+    ]
+    result = digest(_in_place(hunks, before or ""))
+    return {"path": path, "base": version(before), "result": result, "hunks": hunks}
+
+
+def version(text: str | None) -> str | None:
+    return None if text is None else digest(text)
+
+
+def applied(patch: Patch, text: str | None) -> str | None:
+    """`text` with the patch. If the text has changed since, None unless each hunk has one place in it."""
+    if version(text) == patch["base"]:
+        return _in_place(patch["hunks"], text or "")
+    if text is None or patch["base"] is None:
+        return None
+    moved: list[Hunk] = []
+    lines, floor = _lines(text), 0
+    for hunk in patch["hunks"]:
+        sought = _lines(hunk["above"] + hunk["old"])
+        starts = range(len(lines) + 1) if hunk["above"] else [0]
+        found = [at + len(_lines(hunk["above"])) for at in starts if lines[at : at + len(sought)] == sought]
+        if len(found) != 1 or found[0] < floor:
+            return None
+        moved.append({**hunk, "at": found[0]})
+        floor = found[0] + hunk["count"]
+    return _in_place(moved, text)
+
+
+def diff(patch: Patch, text: str | None) -> str:
+    """As a unified diff: against `text` where it fits, and else as it was made."""
+    names = (f"a/{patch['path']}" if patch["base"] else "/dev/null", f"b/{patch['path']}")
+    if version(text) != patch["result"] and (after := applied(patch, text)) is not None:
+        shown = list(difflib.unified_diff(_lines(text or ""), _lines(after), *names))
+    else:
+        shown = [f"--- {names[0]}", f"+++ {names[1]}"]
+        shift = 0
+        for hunk in patch["hunks"]:
+            old, new = _lines(hunk["old"]), _lines(hunk["new"])
+            shown.append(
+                f"@@ -{hunk['at'] + bool(old)},{len(old)} +{hunk['at'] + shift + bool(new)},{len(new)} @@"
+            )
+            shown += [f"-{line}" for line in old] + [f"+{line}" for line in new]
+            shift += len(new) - len(old)
+    return redact("".join(line.rstrip("\r\n") + "\n" for line in shown))
+
+
+def _in_place(hunks: list[Hunk], text: str) -> str:
+    lines = _lines(text)
+    for hunk in reversed(hunks):
+        lines[hunk["at"] : hunk["at"] + hunk["count"]] = [hunk["new"]]
+    return "".join(lines)
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)

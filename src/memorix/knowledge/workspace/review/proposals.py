@@ -1,0 +1,104 @@
+"""Changes that await review. A proposal is a ledger record, and so is the one verdict on it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from memorix.core.ids import new_id
+from memorix.core.redaction import redact
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.index.shelf import Shelf
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.workspace.review.patches import Patch
+from memorix.store.ledger import Ledger, Record
+
+Outcome = Literal["accepted", "rejected", "superseded"]
+
+
+def propose(
+    memory: Memory,
+    kind: str,
+    key: str,
+    *,
+    title: str,
+    reason: str,
+    signature: str = "",
+    claims: Sequence[str] = (),
+    evidence: Sequence[str] = (),
+    patch: Patch | None = None,
+    by: str = "memorix",
+) -> str | None:
+    """Returns the id of the pending proposal, or None if this very change was rejected.
+
+    `key` is what it is about: one proposal for it is pending at most, and a different one supersedes that.
+    `signature` is the gist of the change, without what varies between runs, such as the time.
+    """
+    key, gist = redact(key), digest(kind, signature)
+    base = patch and patch["base"]
+
+    def known(ledger: Ledger) -> tuple[bool, str | None]:
+        if was_rejected(ledger, kind, key, signature):
+            return True, None
+        waiting = [one for one in pending(ledger, key) if one.get("signature") == gist]
+        found = next((one["id"] for one in waiting if (one.get("patch") or {}).get("base") == base), None)
+        return found is not None, found
+
+    def add(shelf: Shelf) -> str | None:
+        settled, id_ = known(shelf.ledger)
+        if settled and id_:
+            return id_
+        _supersede(shelf.ledger, key, memory.now(), by)
+        # A claim may have been purged since the caller read it, and its words must not come back.
+        if settled or any(
+            (claim := shelf.catalogue.by_id(one)) and claim.retired == "purged" for one in claims
+        ):
+            return None
+        said = {"title": title, "reason": reason, "claims": list(claims), "evidence": list(evidence)}
+        record = {"type": "proposal", "id": (id_ := new_id()), "key": key, "kind": kind, "signature": gist}
+        shelf.ledger.append(
+            {**record, "at": memory.now(), "by": by, **said, **({"patch": patch} if patch else {})}
+        )
+        return id_
+
+    ledger = memory.shelf("project").ledger
+    settled, id_ = known(ledger)
+    # Asking again takes no lock and writes nothing.
+    return id_ if settled and (id_ or not pending(ledger, key)) else memory.write("project", add)
+
+
+def was_rejected(ledger: Ledger, kind: str, key: str, signature: str) -> bool:
+    gist = digest(kind, signature)
+    same = (one for one in ledger.records("proposal", redact(key)) if one.get("signature") == gist)
+    return any(outcome(ledger, one["id"]) == "rejected" for one in same)
+
+
+def withdraw(memory: Memory, key: str, by: str = "memorix") -> None:
+    """Takes back the pending proposal about `key`, if there is one: it is no longer needed."""
+    if pending(memory.shelf("project").ledger, redact(key)):
+        memory.write("project", lambda shelf: _supersede(shelf.ledger, redact(key), memory.now(), by))
+
+
+def pending(ledger: Ledger, key: str | None = None) -> list[Record]:
+    """Oldest first. A purged proposal has no kind, and is not among them."""
+    return [
+        one for one in ledger.records("proposal", key) if "kind" in one and not outcome(ledger, one["id"])
+    ]
+
+
+def outcome(ledger: Ledger, id_: str) -> str | None:
+    verdict = ledger.record("verdict", id_)
+    return str(verdict["outcome"]) if verdict else None
+
+
+def decide(ledger: Ledger, id_: str, result: Outcome, at: str, by: str, reason: str | None = None) -> None:
+    """For use inside a write. The verdict takes its proposal's id, so there can be only one."""
+    why = {"reason": reason} if reason else {}
+    ledger.append({"type": "verdict", "id": id_, "outcome": result, "at": at, "by": by, **why})
+
+
+def _supersede(ledger: Ledger, key: str, at: str, by: str) -> None:
+    for old in pending(ledger, key):
+        decide(ledger, old["id"], "superseded", at, by)
+        # Nobody ruled on it, and a page proposed anew after each claim would fill the ledger with copies.
+        ledger.blank(
+            [{name: value for name, value in old.items() if name not in ("patch", "claims", "evidence")}]
+        )

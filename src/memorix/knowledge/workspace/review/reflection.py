@@ -1,0 +1,141 @@
+"""Looks over what is known and proposes what would improve it. It changes no claim and writes no file."""
+
+import logging
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypedDict
+
+from memorix.codegraph.anchors import HOLDING, worst
+from memorix.codegraph.checkout import Checkout
+from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.conflicts import neighbours
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import verdicts_of
+from memorix.knowledge.workspace.folder import MEMORY, Workspace
+from memorix.knowledge.workspace.pages.compiling import plan
+from memorix.knowledge.workspace.review import duplicates, proposals
+from memorix.knowledge.workspace.workflows.improvements import analyse
+
+_log = logging.getLogger(__name__)
+
+MOST_PROPOSED = 20
+MOST_EXAMINED = 1000  # claims
+_SIGHTINGS, _DAYS = 3, 2
+_MANY_CLAIMS = 3
+_TABLE = "CREATE TABLE IF NOT EXISTS reflection (only INTEGER PRIMARY KEY, below INTEGER)"
+
+_Offers = Iterator[str | None]  # files a proposal at each step, and gives its id
+
+
+class Proposed(TypedDict):
+    id: str
+    kind: str
+    title: str
+    reason: str
+
+
+class Reflected(NamedTuple):
+    proposed: list[Proposed]  # new in this run
+    examined: int  # claims
+    claims: int
+    complete: bool  # False if it stopped at a cap; the next run goes on from there
+
+
+def reflect(
+    memory: Memory,
+    checkout: Callable[[], Checkout],
+    workspace: Workspace | None,
+    by: str,
+    limit: int = MOST_PROPOSED,
+    effort: int = MOST_EXAMINED,
+) -> Reflected:
+    """Makes at most `limit` new proposals, and examines at most `effort` claims, the newest first."""
+    memory.expire()
+    ledger = memory.shelf("project").ledger
+    waiting = {one["id"] for one in proposals.pending(ledger)}
+    proposed: list[Proposed] = []
+
+    def take(offers: _Offers) -> bool:
+        """False at the cap."""
+        for id_ in offers:
+            if id_ and id_ not in waiting and (record := ledger.record("proposal", id_)):
+                waiting.add(id_)
+                proposed.append(
+                    {"id": id_, "kind": record["kind"], "title": record["title"], "reason": record["reason"]}
+                )
+            if len(proposed) >= limit:
+                return False
+        return True
+
+    now = memory.now()
+    # The user's own claims are left alone: a proposal would copy their words into this project's ledger.
+    claims = [claim for claim in memory.live() if claim.scope != "user" and _is_settled(claim, now)]
+    below = _resume_point(memory)
+    remaining = [claim for claim in reversed(claims) if below is None or claim.number < below]
+    examined = 0
+    complete = True
+    if workspace:
+        here = checkout()
+        with workspace.locked():  # or a compile could write a page between our reading and our proposing it
+            memory.expire()
+            complete = take(_files(memory, here, workspace, by))
+    for claim in remaining[:effort] if complete else ():
+        if not take(_about(memory, claim, checkout, by)):
+            break
+        examined += 1
+        below = claim.number
+    _resume_at(memory, below if examined < len(remaining) else None)
+    return Reflected(proposed, examined, len(claims), complete and examined == len(remaining))
+
+
+def _files(memory: Memory, checkout: Checkout, workspace: Workspace, by: str) -> _Offers:
+    """Stale pages first, since they mislead; then subjects that have no page; then workflows."""
+    for patch in sorted(plan(memory, checkout, workspace), key=lambda patch: patch.before is None):
+        if patch.before is not None or (len(patch.claims) >= _MANY_CLAIMS and patch.path != MEMORY):
+            yield patch.propose(memory, by)
+    yield from analyse(memory, workspace)
+
+
+def _about(memory: Memory, claim: Claim, checkout: Callable[[], Checkout], by: str) -> _Offers:
+    if claim.confirmations + 1 >= _SIGHTINGS and claim.kind not in ("mini-skill", "relation"):
+        events = memory.shelf("project").history(claim)
+        days = {event["at"][:10] for event in events if event["kind"] in ("asserted", "revised", "confirmed")}
+        if len(days) >= _DAYS and worst(verdicts_of([claim], checkout)[0]) in HOLDING:
+            reason = f"Seen {claim.confirmations + 1} times on {len(days)} days; worth making a mini-skill"
+            yield _propose(memory, "lesson", [claim], reason, by)
+    for other in neighbours(memory.shelf("project").catalogue, claim):
+        if _is_settled(other, memory.now()) and duplicates.likely_duplicates(claim, other):
+            kept, dropped = duplicates.keeper_first(claim, other)
+            yield _propose(
+                memory, "merge", [kept, dropped], f'Likely the same as "{one_line(dropped.text, 140)}"', by
+            )
+
+
+def _propose(memory: Memory, kind: str, claims: Sequence[Claim], reason: str, by: str) -> str | None:
+    ids = [claim.id for claim in claims]
+    key, title = " ".join([kind, *sorted(ids)]), one_line(claims[0].text, 140)
+    return proposals.propose(memory, kind, key, title=title, reason=reason, claims=ids, by=by)
+
+
+def _is_settled(claim: Claim, now: str) -> bool:
+    """Drafts and conflicts are in the queue already."""
+    return claim.servable(now) and not claim.disputed
+
+
+def _resume_point(memory: Memory) -> int | None:
+    try:
+        return next(
+            (row[0] for row in memory.usage.db.execute("SELECT below FROM reflection").fetchall()), None
+        )
+    except sqlite3.Error as error:
+        _log.debug("Reflection starts afresh: %s", error)  # also before its first run
+        return None
+
+
+def _resume_at(memory: Memory, below: int | None) -> None:
+    try:
+        memory.usage.db.execute(_TABLE)
+        memory.usage.db.execute("INSERT OR REPLACE INTO reflection VALUES (1, ?)", (below,))
+    except sqlite3.Error as error:
+        _log.info("Reflection will repeat this part: %s", error)

@@ -1,0 +1,91 @@
+"""A workflow as its file states it."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.workspace.review.approvals import Held, harmless
+
+FOLDER = "workflows"
+STATUSES = ("draft", "active", "archived")
+LENSES = (
+    *("bugfix", "release", "migration", "review", "feature", "refactor"),
+    *("docs", "test", "onboarding", "question", "general"),
+)
+
+
+class Phase(NamedTuple):
+    id: str
+    title: str
+    instructions: str = ""
+    branches: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    gates: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Workflow:
+    name: str  # of its file, within the workspace
+    id: str
+    title: str
+    description: str = ""
+    status: str = "active"
+    version: str = "1"
+    triggers: tuple[str, ...] = ()
+    lenses: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    context: tuple[str, ...] = ()
+    guardrails: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    final_gates: tuple[str, ...] = ()
+    claims: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
+    code: tuple[str, ...] = ()
+    agents: tuple[str, ...] = ()
+    phases: tuple[Phase, ...] = ()
+    notes: str = ""  # what the body says outside the phases
+    from_repository: bool = False  # its file is one of the repository's, or a copy of one
+
+    @property
+    def gates(self) -> list[str]:
+        """Those of its phases and its own, each once."""
+        every = (*(gate for phase in self.phases for gate in phase.gates), *self.final_gates)
+        return list({gate_key(gate): gate for gate in every}.values())
+
+
+class Problem(NamedTuple):
+    rule: str
+    name: str  # of the file, within the workspace
+    line: int
+    message: str
+    fix: str
+    is_error: bool = True  # an error keeps the workflow from being used
+
+    @classmethod
+    def of_held(cls, name: str, file: Held) -> "Problem":
+        """Only a warning, since nobody has approved anything where CI runs."""
+        return cls("unapproved", name, 1, file.why, file.remedy, is_error=False).screened()
+
+    def screened(self) -> "Problem":
+        """Without what it quotes of a repository's file, if that could do harm."""
+        return self._replace(
+            name=harmless(self.name, ""),
+            message=harmless(self.message, "Something is wrong here, in words that could do harm."),
+            fix=harmless(self.fix, "Correct that line."),
+        )
+
+
+def gate_key(gate: str) -> str:
+    """Gates are told apart by their words alone, so `pytest` is one gate in every workflow."""
+    return one_line(gate.replace("`", "")).casefold()
+
+
+def slug(text: str, limit: int = 47) -> str:
+    """Lower-case ASCII words and hyphens, as skill names must be. What is lost goes into a hash."""
+    plain = "-".join(re.findall(r"[a-z0-9]+", text.lower()))
+    if plain and text.isascii() and len(plain) <= limit:
+        return plain
+    return f"{plain[: limit - 7].rstrip('-')}-{digest(text)[:6]}".lstrip("-")

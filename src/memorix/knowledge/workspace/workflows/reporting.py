@@ -1,0 +1,278 @@
+"""Records what an agent reports of a run: phases done, gate results, and how it ended."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from memorix.codegraph.roles import role_of
+from memorix.core.errors import MemorixError
+from memorix.core.ids import new_id
+from memorix.core.prefixes import by_prefix
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.workspace.workflows.junit import NotJUnit, Report, report_files
+from memorix.knowledge.workspace.workflows.model import Workflow, gate_key, slug
+from memorix.knowledge.workspace.workflows.runs import (
+    OPEN,
+    OUTCOMES,
+    Code,
+    History,
+    Result,
+    Run,
+    history,
+    is_here,
+)
+from memorix.store.ledger import Ledger, Record
+
+_VERDICTS = ("passed", "failed", "not-run")
+_MOST_TESTS = 50
+_MOST_ITEMS = 100
+
+
+@dataclass(frozen=True)
+class Tested:
+    """What some JUnit reports say together."""
+
+    report: Report
+    files: list[str]  # those inside the project
+    older_than: str | None  # a file that was changed after one of them was written
+
+
+@dataclass(frozen=True)
+class Progress:
+    task: str | None = None
+    run: str | None = None
+    phases: Sequence[str] = ()
+    passed: Sequence[str] = ()
+    failed: Sequence[str] = ()
+    dismissed: Sequence[str] = ()
+    tested: Tested | None = None
+    gate: str | None = None  # the one that `tested` is about
+    outcome: str | None = None
+    verdict: str | None = None
+    reason: str | None = None
+    snapshot: str | None = None
+    evidence: Sequence[str] = ()
+
+
+def read_reports(given: Sequence[str | Path | bytes], code: Code) -> Tested:
+    """Each is a report's content, its path, or that of a folder of them."""
+    root, report = code.checkout.root, Report()
+    files, written = [], []
+    for item in given:
+        if isinstance(item, bytes):
+            report.add(item, "The report")
+            continue
+        for file, data in report_files(root / item):
+            try:
+                report.add(data, one_line(file.name))
+            except NotJUnit:
+                if file == root / item:
+                    raise
+                continue  # such as Maven's failsafe-summary.xml
+            written.append(file.stat().st_mtime_ns)
+            if (real := file.resolve()).is_relative_to(root):
+                files.append(real.relative_to(root).as_posix())
+    if not (report.passed or report.failed):
+        raise MemorixError(
+            "No test ran in that report, so it proves nothing. Check what the runner selected."
+        )
+    return Tested(report, files[:_MOST_ITEMS], _changed_after(min(written), code) if written else None)
+
+
+def record(ledger: Ledger, workflow: Workflow, said: Progress, code: Code, at: str, by: str) -> str:
+    """Appends one report, inside a write, and returns its run's id."""
+    outcome = _word("outcome", said.outcome, OUTCOMES)
+    past, snapshot = history(ledger), code.checkout.snapshot
+    run = _run_meant(past, workflow, said, code.checkout.root)
+    run_id = run.id if run else new_id()
+    unpassed = past.failing(code.checkout.root)
+    results = _results(workflow, _in_full(said, workflow, unpassed), run, unpassed, code)
+    states = {key: result.state for key, result in run.latest().items()} if run else {}
+    states |= {key: result["state"] for key, result in results.items()}
+    if outcome == "passed" and (failing := [key for key, state in states.items() if state == "failed"]):
+        raise MemorixError(
+            f'The run can\'t pass while the gate "{failing[0]}" fails. Report that gate as passed,'
+            " or end the run as failed. Nothing was recorded."
+        )
+    entry: Record = {
+        "type": "run",
+        "id": new_id() if run else run_id,
+        "key": workflow.id,
+        "run": run_id,
+        # A report never sorts before those that it follows, even if the clock was set back.
+        "at": max([at, *(result.at for result in past.results[-1:]), run.started_at if run else ""]),
+        "by": by,
+        "gates": [_line(gate) for gate in workflow.gates],
+        "phases": [_phase(workflow, name) for name in said.phases],
+        "results": list(results.values()),
+        "evidence": [_line(item) for item in said.evidence[:_MOST_ITEMS]],
+        "outcome": outcome,
+        "reason": _line(said.reason, 1000),
+    }
+    if not run:
+        entry["task"] = _line(said.task, 1000) or workflow.title
+        entry["snapshot"] = _line(said.snapshot) or snapshot.id
+        entry |= {"version": workflow.version, "worktree": str(code.checkout.root)}
+    ledger.append({"type": "snapshot", **snapshot.to_json()})
+    for result in results.values():
+        if result["state"] != "dismissed":
+            text = f"{result['state']}: {result['detail']}".removesuffix(": ")
+            source = {"type": "source", "id": new_id(), "kind": "test", "locator": result["gate"], "at": at}
+            ledger.append({**source, "hash": digest(text), "text": text, "snapshot": snapshot.id})
+            result["source"] = source["id"]
+    ledger.append({name: value for name, value in entry.items() if value})
+    return run_id
+
+
+def _run_meant(past: History, workflow: Workflow, said: Progress, root: Path) -> Run | None:
+    """The one named; else the latest that is open here, unless another task is given."""
+    own = [run for run in reversed(past.runs) if run.workflow == workflow.id]
+    if not (name := _line(said.run)):
+        task = _line(said.task, 1000)
+        going = (run for run in own if run.outcome == OPEN and is_here(run.worktree, root))
+        return next((run for run in going if task in ("", run.task)), None)
+    if not (named := by_prefix(name, {run.id: run for run in own}, "runs")):
+        raise MemorixError(
+            f"{name!r} is not one run of {workflow.id}. `memorix knowledge workflow runs` lists them."
+        )
+    if named.outcome != OPEN or not is_here(named.worktree, root):
+        where = f"has {named.outcome}" if named.outcome != OPEN else "belongs to another worktree"
+        raise MemorixError(f"The run {name} {where}. Leave the run out to start a new one.")
+    return named
+
+
+def _in_full(said: Progress, workflow: Workflow, failing: Sequence[Result]) -> Progress:
+    """`pytest` stands for the gate `uv run pytest`. A command with other arguments proves something else."""
+    known = {gate_key(_line(gate)) for gate in (*workflow.gates, *(result.gate for result in failing))}
+
+    def meant(name: str) -> str:
+        if not (key := gate_key(_line(name))) or key in known:
+            return name
+        fitting = [
+            gate
+            for gate in workflow.gates
+            if key in gate_key(gate).split() or gate_key(gate).endswith(f" {key}")
+        ]
+        if len(fitting) > 1:
+            raise MemorixError(f"Say which gate {_line(name)!r} is: {', '.join(map(repr, fitting))}.")
+        return fitting[0] if fitting else name
+
+    return replace(
+        said,
+        passed=[*map(meant, said.passed)],
+        failed=[*map(meant, said.failed)],
+        dismissed=[*map(meant, said.dismissed)],
+        gate=said.gate and meant(said.gate),
+    )
+
+
+def _results(
+    workflow: Workflow, said: Progress, run: Run | None, failing: Sequence[Result], code: Code
+) -> dict[str, dict[str, Any]]:
+    """By gate. Where a report says two things of one gate, the failure counts."""
+    verdict = _word("verdict", said.verdict, _VERDICTS)
+    earlier = {gate_key(result.gate): result for result in failing}
+    spelt = {gate_key(gate): gate for gate in map(_line, workflow.gates)}
+    whole = f"{workflow.id} verification"  # for a verdict that names no gate
+    results: dict[str, dict[str, Any]] = {}
+
+    def put(gate: str, state: str, detail: str = "", **more: Any) -> None:
+        if not (key := gate_key(_line(gate))):
+            raise MemorixError("A gate's name is empty. Give its command, or its words in the workflow.")
+        if results.get(key, {}).get("state") != "failed":
+            name = spelt.get(key) or _line(gate)
+            results[key] = {"gate": name, "state": state, "detail": detail, "code": code.state(), **more}
+
+    for gate in said.dismissed:
+        if gate_key(_line(gate)) not in earlier:
+            raise MemorixError(f"No gate {_line(gate)!r} is failing here, so there is nothing to dismiss.")
+        put(gate, "dismissed", _line(said.reason))
+    blanket = [*workflow.gates, *(result.gate for result in failing if run and result.run.id == run.id)]
+    for gate in (*said.passed, *((blanket or [whole]) if verdict == "passed" else ())):
+        put(gate, "passed")
+    if said.tested:
+        gate = said.gate or _test_gate(workflow)
+        put(gate, **_from_tests(said.tested, earlier.get(gate_key(_line(gate))), code))
+    elif said.gate:
+        raise MemorixError("`gate` says which gate a JUnit report is for. Give one, or use passed or failed.")
+    for gate in said.failed:
+        put(gate, "failed", _line(said.reason))
+    known = {key: result.state for key, result in run.latest().items()} if run else {}
+    known |= {key: result["state"] for key, result in results.items()}
+    if "failed" not in known.values():
+        if verdict == "failed":
+            put(workflow.gates[0] if len(workflow.gates) == 1 else whole, "failed", _line(said.reason))
+        elif gate_key(whole) in earlier and results and all(known.get(key) == "passed" for key in spelt):
+            put(whole, "passed")
+    elif verdict == "passed":
+        raise MemorixError("The verdict is passed, but a gate failed. Correct one; nothing was recorded.")
+    return results
+
+
+def _from_tests(tested: Tested, before: Result | None, code: Code) -> dict[str, Any]:
+    report = tested.report
+    count = len(report.passed) + len(report.failed)
+    unrun = [test for test in (before.tests if before else ()) if test not in report.passed]
+    # What failed to load has no entry once it loads, so it can't be waited for.
+    awaited = [test for test in dict.fromkeys((*report.failed, *unrun)) if test not in report.unloaded]
+    old = tested.older_than and f"the report is older than {_line(tested.older_than)}"
+    state = "failed"
+    if report.failed:
+        test, message = next(iter(report.failed.items()))
+        detail = f"{len(report.failed)} of {count} tests, first {test}: {message}".removesuffix(": ")
+    elif unrun:
+        detail = f"{unrun[0]} failed before, and did not run in the last report"
+    elif before and old:
+        detail, awaited = old, list(before.tests)
+    else:
+        state, skipped = "passed", f", {report.skipped} skipped" * bool(report.skipped)
+        detail = old or f"{count} test{'s' * (count > 1)}{skipped}"
+    return {
+        "state": state,
+        "detail": detail,
+        "tests": awaited[:_MOST_TESTS],
+        "code": "" if old else code.state(tested.files),
+        "reports": tested.files,
+    }
+
+
+def _changed_after(moment: int, code: Code) -> str | None:
+    checkout = code.checkout
+    for path in code.paths():
+        with suppress(OSError):
+            is_later = (checkout.root / path).stat().st_mtime_ns > moment
+            if is_later and role_of(path, checkout.files) in ("source", "test"):
+                return path
+    return None
+
+
+def _test_gate(workflow: Workflow) -> str:
+    gates = [gate for gate in workflow.gates if re.search(r"(?i)test|jest|spec\b|\btox\b|\bnox\b", gate)]
+    if len(gates) > 1:
+        raise MemorixError(f"Say which gate the report is for: {', '.join(map(repr, gates))}.")
+    return gates[0] if gates else "tests"
+
+
+def _phase(workflow: Workflow, name: str) -> str:
+    """By its id, its title or its number."""
+    ids = [phase.id for phase in workflow.phases]
+    for number, phase in enumerate(workflow.phases, 1):
+        if name == phase.id or (name not in ids and slug(name) in (slug(phase.title), str(number))):
+            return phase.id
+    raise MemorixError(f"{workflow.id} has no phase {_line(name, 60)!r}. It has: {', '.join(ids)}.")
+
+
+def _word(name: str, value: str | None, choices: Sequence[str]) -> str:
+    word = re.sub(r"[ _]", "-", _line(value, 40).lower())
+    if word and word not in choices:
+        raise MemorixError(f"{word!r} is no {name}. Use one of: {', '.join(choices)}.")
+    return word
+
+
+def _line(text: str | None, limit: int = 300) -> str:
+    return one_line(redact(text or ""), limit)

@@ -1,1 +1,0 @@
-"""Private. The job queue and its short-lived worker."""
