@@ -1,1 +1,1 @@
-"""Private. The ways in: each parses its input, calls one operation and prints."""
+"""The ways in: each parses its input, calls one operation and prints."""

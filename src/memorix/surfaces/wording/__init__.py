@@ -1,0 +1,1 @@
+"""The sentences that every surface shows: plain functions from an operation's result to text."""
