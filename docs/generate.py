@@ -33,7 +33,7 @@ CONFIG = f"""
 edit. If it has a fault, the settings that can still be made out apply, and the rest keep their
 defaults. Each Workset then carries a caution with the line and the cause, and commands print it on stderr. If
 it is `[knowledge] path` that can't be made out, no other workspace stands in. An unknown table or key is
-ignored, with a notice on stderr that suggests the nearest one. [`memorix doctor`](health.md) fails on either.
+ignored, with a notice on stderr that suggests the nearest one. `memorix doctor` fails on either.
 
 A mistake never switches Memorix on. If the file can't be read, or `enabled = false` is misspelled or
 misplaced, the hooks and the tools stay off until it is corrected. Commands still work, and say so.
@@ -114,7 +114,7 @@ def type_of(schema: dict) -> str:
 
 def tool_reference() -> Iterator[str]:
     yield "# MCP tools"
-    yield "What each profile lists, in the words that a model reads. [The server](mcp.md) explains them."
+    yield "What each profile lists, in the words that a model reads. [The server](../mcp.md) explains them."
     yield "The server's instructions:"
     yield textwrap.indent(textwrap.fill(INSTRUCTIONS, WIDTH), "> ")
     listed = {profile or "default": {tool.name: tool for tool in tools_of(profile)} for profile in PROFILES}
@@ -142,5 +142,5 @@ def pages() -> dict[str, str]:
 
 if __name__ == "__main__":
     for name, text in pages().items():
-        Path(__file__).with_name(name).write_text(text, "utf-8", newline="\n")
-        print(f"Wrote docs/{name}.")
+        (Path(__file__).with_name("reference") / name).write_text(text, "utf-8", newline="\n")
+        print(f"Wrote docs/reference/{name}.")

@@ -25,7 +25,7 @@ class Key(NamedTuple):
     meaning: str
 
 
-# docs/config.md is generated from this table and the next two.
+# docs/reference/config.md is generated from this table and the next two.
 KEYS = (
     Key(
         *("project", "enabled", "enabled", bool, "true or false"),

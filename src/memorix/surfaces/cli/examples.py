@@ -1,4 +1,4 @@
-"""The examples under each command's help and in docs/cli.md, by the command's words after `memorix`."""
+"""The examples under each command's help and in docs/reference/cli.md, by the words after `memorix`."""
 
 EXAMPLES: dict[str, tuple[str, ...]] = {
     "": (
