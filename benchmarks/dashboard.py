@@ -21,8 +21,8 @@ from memorix import api
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.surfaces.dashboard import serve_in_background
-from memorix.surfaces.dashboard.app import TOKEN_HEADER
 from memorix.surfaces.dashboard.operations import OPERATIONS
+from memorix.surfaces.dashboard.server import TOKEN_HEADER
 
 
 class Page:

@@ -16,8 +16,8 @@ from memorix.core.config import KEYS, VARIABLES
 from memorix.knowledge.claims.operations import Details
 from memorix.surfaces.agents.clients import CLIENTS
 from memorix.surfaces.agents.document import Document
-from memorix.surfaces.agents.launcher import NAME, Launcher
 from memorix.surfaces.agents.parts import Hooks, Server
+from memorix.surfaces.agents.target import NAME, Launcher
 from memorix.surfaces.cli import cli
 from memorix.surfaces.cli.groups import walk
 from memorix.surfaces.mcp import HTTP_PATH

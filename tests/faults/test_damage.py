@@ -13,7 +13,7 @@ from memorix.knowledge.claims.listing import list_claims
 from memorix.knowledge.claims.operations import served
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_queue
-from memorix.surfaces.failures import describe
+from memorix.surfaces.wording.failures import describe
 
 PAGE = 4096
 

@@ -26,7 +26,7 @@ def with_theirs(given: dict[str, Any], root: Path) -> dict[str, Any]:
         raise click.UsageError("Missing argument 'TEXT'.")
     if all(value is None for value in theirs.values()):
         return given
-    from memorix.compat.importer.store_arguments import translated
+    from memorix.compat.observations import translated
 
     if given["text"] and theirs["narrative"]:
         raise click.UsageError("Give the text once: as TEXT, or with --text.")

@@ -1,15 +1,23 @@
-"""The graph of entities and relations, as claims: how one is worded, and how they are read back."""
+"""The graph of entities and relations, as claims: how each part is worded, read back and changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from pydantic import Field
 
+from memorix.core.operations import operation
+from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, fingerprint, wording_key
-from memorix.knowledge.claims.notes import Camel, Label, Texts
+from memorix.knowledge.claims.curating import forget
+from memorix.knowledge.claims.notes import Camel, Label, Note, Texts, validated
+from memorix.knowledge.claims.operations import Answer, remember, reported
+from memorix.knowledge.claims.report import doubts
+from memorix.project import Project
 
 Name = Annotated[Label, Field(min_length=1)]
+_MOST_ENTITIES = 200
+_MOST_LINES = 1000  # observations, and again relations
 
 
 class Entity(Camel):
@@ -76,3 +84,108 @@ class Graph:
             for claim in self.relations
             if keys & {fingerprint(claim.subject or ""), fingerprint(claim.value or "")}
         ]
+
+
+class EntityJson(TypedDict):
+    name: str
+    entityType: str
+    observations: list[str]
+    cautions: NotRequired[list[str]]
+
+
+class GraphJson(TypedDict):
+    entities: list[EntityJson]
+    relations: list[dict[str, str]]
+    omitted: NotRequired[str]
+
+
+@operation
+def load_graph(project: Project) -> Graph:
+    memory, now = project.memory, project.memory.now()
+    return Graph(claim for claim in memory.live() if claim.servable(now))
+
+
+def matching_nodes(graph: Graph, query: str) -> list[Node]:
+    """Those whose name, type or claims hold the query, or failing that each of its words."""
+    texts = [
+        (node, " ".join([node.name, *(claim.text for claim in _claims(node))]).casefold())
+        for node in graph.nodes.values()
+    ]
+    wanted = query.casefold().strip()
+    whole = [node for node, text in texts if wanted in text]
+    return whole or [node for node, text in texts if all(word in text for word in wanted.split())]
+
+
+def graph_json(project: Project, nodes: Sequence[Node], relations: Sequence[Claim]) -> GraphJson:
+    """In the shape that the reference memory server gives, with a caution for each claim in doubt."""
+    shown: list[Node] = []
+    lines = 0
+    for node in nodes[:_MOST_ENTITIES]:
+        if shown and (lines := lines + len(_claims(node))) > _MOST_LINES:
+            break
+        shown.append(node)
+    edges = relations[:_MOST_LINES]
+    claims = [*(claim for node in shown for claim in _claims(node)), *edges]
+    doubted = {one["id"]: ", ".join(doubts(one)) for one in reported(project, claims) if doubts(one)}
+    graph: GraphJson = {
+        "entities": [_entity(node, doubted) for node in shown],
+        "relations": [
+            relation_json(claim) | ({"caution": doubted[claim.id]} if claim.id in doubted else {})
+            for claim in edges
+        ],
+    }
+    if (more := (len(nodes) - len(shown), len(relations) - len(edges))) != (0, 0):
+        graph["omitted"] = "{} entities and {} relations. Search for them, or open them.".format(*more)
+    return graph
+
+
+def relation_json(claim: Claim) -> dict[str, str]:
+    return {"from": claim.subject or "", "to": claim.value or "", "relationType": claim.predicate or ""}
+
+
+def add_to_graph(project: Project, notes: Sequence[Mapping[str, Any]], by: str) -> list[Answer | None]:
+    """None for each that was there already. All are checked before the first is stored."""
+    texts = [validated(Note, note).text for note in notes]
+    answers: list[Answer | None] = []
+    for text, note in zip(texts, notes, strict=True):
+        details = {name: value for name, value in note.items() if name != "text"}
+        answers.append(None if _standing(project, text) else remember(project, text, by=by, **details))
+    return answers
+
+
+def remove_from_graph(project: Project, claims: Iterable[Claim], by: str) -> int:
+    """Forgets them, which `restore` undoes. Returns how many."""
+    ids = dict.fromkeys(claim.id for claim in claims)
+    for id_ in ids:
+        forget(project, id_, reason="It was deleted from the graph.", by=by)
+    return len(ids)
+
+
+def said_of(claim: Claim) -> str:
+    return claim.text.removeprefix(f"{claim.subject} — ")
+
+
+def _standing(project: Project, text: str) -> bool:
+    memory = project.memory
+    found = (shelf.catalogue.by_identity(wording_key(text)) for shelf in memory.shelves())
+    return any(claim and claim.servable(memory.now()) for claim in found)
+
+
+def _claims(node: Node) -> list[Claim]:
+    return [*filter(None, [node.declared]), *node.observations, *node.mentions]
+
+
+def _entity(node: Node, doubted: Mapping[str, str]) -> EntityJson:
+    titles = (f"[#{one.alias}] {one_line(one.text.splitlines()[0], 160)}" for one in node.mentions)
+    entity: EntityJson = {
+        "name": node.name,
+        "entityType": node.declared.value or "" if node.declared else "auto",
+        "observations": [*map(said_of, node.observations), *titles],
+    }
+    if cautions := [
+        f"#{one.alias} ({doubted[one.id]}) {one_line(said_of(one), 80)}"
+        for one in _claims(node)
+        if one.id in doubted
+    ]:
+        entity["cautions"] = cautions
+    return entity

@@ -6,9 +6,8 @@ import sys
 import pytest
 
 from memorix.core.errors import MemorixError
-from memorix.surfaces.agents.checks import agent_checks, connected
-from memorix.surfaces.agents.probes import handshake
-from memorix.surfaces.agents.site import Site
+from memorix.surfaces.agents.checks import agent_checks, connected, handshake
+from memorix.surfaces.agents.target import SetupTarget
 
 
 def failures(project):
@@ -60,4 +59,6 @@ def test_doctor_runs_nothing_that_a_clones_settings_name(run, make_repo, open_pr
 
 def test_a_server_that_fails_is_quoted(tmp_path):
     with pytest.raises(MemorixError, match="handshake: No module named mcp"):
-        handshake([sys.executable, "-c", "raise SystemExit('No module named mcp')"], Site(tmp_path, {}))
+        handshake(
+            [sys.executable, "-c", "raise SystemExit('No module named mcp')"], SetupTarget(tmp_path, {})
+        )

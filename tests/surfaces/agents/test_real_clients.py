@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from memorix.surfaces.agents.approvals import awaited
+from memorix.surfaces.agents.checks import awaited
 from memorix.surfaces.agents.clients import CLIENTS
-from memorix.surfaces.agents.site import Site
+from memorix.surfaces.agents.target import SetupTarget
 
 STORE, CONTEXT = "mcp__memorix__memorix_store", "mcp__memorix__memorix_project_context"
 POOL = {
@@ -144,7 +144,9 @@ def test_doctor_knows_what_each_client_still_waits_for(agents, make_repo):
 
     def waiting():
         return [
-            name for name, client in CLIENTS.items() for _ in awaited(client, Site(repo.root, agents.env))
+            name
+            for name, client in CLIENTS.items()
+            for _ in awaited(client, SetupTarget(repo.root, agents.env))
         ]
 
     assert waiting() == ["claude", "codex", "codex"]

@@ -15,8 +15,8 @@ from memorix.capture.ingest.progress import is_following
 from memorix.core.errors import MemorixError
 from memorix.surfaces.agents import changes
 from memorix.surfaces.agents.clients import CLIENTS
-from memorix.surfaces.agents.launcher import Launcher, is_hook
 from memorix.surfaces.agents.parts import GUIDANCE
+from memorix.surfaces.agents.target import Launcher, is_hook
 from memorix.surfaces.hooks.events import HOOKS
 
 SCRIPT = shutil.which("memorix", path=sysconfig.get_path("scripts"))

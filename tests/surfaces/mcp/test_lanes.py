@@ -12,7 +12,8 @@ from memorix import api
 from memorix.core import terms
 from memorix.core.cancellation import Cancellation, Cancelled
 from memorix.repo.git import git
-from memorix.surfaces.mcp import build_server, lanes
+from memorix.surfaces import runner as lanes
+from memorix.surfaces.mcp import build_server
 
 pytestmark = pytest.mark.anyio
 

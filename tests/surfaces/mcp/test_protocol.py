@@ -7,7 +7,7 @@ from mcp_types import Tool
 
 from memorix.core.errors import MemorixError
 from memorix.surfaces.mcp import build_server
-from memorix.surfaces.mcp.arguments import coerced
+from memorix.surfaces.mcp.tools import coerced
 
 pytestmark = pytest.mark.anyio
 

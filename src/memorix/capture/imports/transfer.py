@@ -118,8 +118,7 @@ def import_text(
     A second time changes nothing.
     """
     from memorix.capture.imports import lines
-    from memorix.compat import graph_file
-    from memorix.compat.importer import importing, tables
+    from memorix.compat.importer import graph, importing, tables
 
     memory, checkout = project.memory, cache(project.checkout)
     with _importing(project, progress) as tally:
@@ -136,8 +135,8 @@ def import_text(
         elif is_export(first):
             format_ = "export"
             import_export(memory, text, name, tally)
-        elif graph_file.is_graph(first):
-            format_, notes = "graph", list(graph_file.graph_notes(values(text, name), name, tally))
+        elif graph.is_graph(first):
+            format_, notes = "graph", list(graph.graph_notes(values(text, name), name, tally))
             lines.import_notes(memory, notes, name, checkout, tally)
         else:
             format_ = "lines"

@@ -1,23 +1,30 @@
 """Imports its export or its data directory, and accounts for every row."""
 
+import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from memorix.capture.conversations.checkpoints import checkpoint_record
 from memorix.capture.imports.lines import import_notes
-from memorix.capture.imports.tally import Tally
+from memorix.capture.imports.tally import Tally, batches
 from memorix.codegraph.checkout import Checkout
-from memorix.compat.graph_file import graph_notes
-from memorix.compat.importer import activity, projects, workspaces
-from memorix.compat.importer.anchoring import Anchoring
-from memorix.compat.importer.graph import graph_lines
-from memorix.compat.importer.memories import Memories
+from memorix.compat.importer import tables as projects
+from memorix.compat.importer import workspaces
+from memorix.compat.importer.graph import graph_lines, graph_notes
+from memorix.compat.importer.memories import Memories, time_of
 from memorix.compat.importer.tables import Row, Tables, of_database, of_exports
-from memorix.compat.importer.writing import Writer
+from memorix.compat.importer.writing import Anchoring, Writer
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.knowledge.claims.events import TYPESCRIPT
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.events import IMPORT, TYPESCRIPT
+from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.notes import listed
 from memorix.knowledge.workspace.folder import Workspace
+from memorix.store.ledger import Record
 
 # Its bookkeeping, and its indexes of code and files, which hold nothing of their own.
 _DERIVED = ("meta", "schema_migrations", "code_", "maintenance_", "knowledge_page", "knowledge_proposals")
@@ -28,6 +35,7 @@ _WHY_NOT = {
     "memory_outcome_": "use is counted afresh",
 }
 _PROJECTS_NAMED = 20
+_DONE = ("completed", "done", "passed")
 
 
 class Importer:
@@ -55,7 +63,7 @@ class Importer:
         lines = enumerate(graph_lines(every, own, whole_graph, tally), 1)
         notes = list(graph_notes(lines, "its graph", tally, strict=False))
         import_notes(memory, notes, f"{TYPESCRIPT}graph", lambda: self._today, tally)
-        activity.import_runs(memory, own["knowledge_workflow_runs"], tally)
+        import_runs(memory, own["knowledge_workflow_runs"], tally)
         spelled = {str(projects.owner(row)) for rows in own.rows.values() for row in rows}
         if files := workspaces.files(own, filter(ids.has, spelled), path.parent, self._today.root, tally):
             workspaces.copy(files, memory, workspace(), tally)
@@ -90,4 +98,70 @@ class Importer:
                 f"Git's history here lacks the code that {anchoring.unchecked:,} of the memories were written"
                 " about. They are shown as unchecked until `memorix claim confirm` ties them to today's."
             )
-        activity.import_summaries(self._memory, tables, tally)
+        import_summaries(self._memory, tables, tally)
+
+
+def import_summaries(memory: Memory, tables: Tables, tally: Tally) -> None:
+    """As checkpoints, not claims: a summary says what was done, not what is true."""
+    for table, what in (("compaction_checkpoints", "compaction checkpoints"), ("sessions", "sessions")):
+        records = []
+        for row in tables[table]:
+            # A compaction's columns are known only by their names.
+            text = next((str(row[name]) for name in row if "summary" in name.lower() and row[name]), "")
+            at = max(filter(None, (time_of(row[name]) for name in row if name.endswith("At"))), default=None)
+            conversation = one_line(str(row.get("sessionId") or row.get("id") or ""))
+            if not text.strip():
+                tally.leave(what, "no summary was written")
+            elif not (at and conversation):
+                tally.leave(what, "it has no id or no time")
+            else:
+                id_, agent = digest(TYPESCRIPT, table, str(row.get("id")), at), str(row.get("agent") or "")
+                ended = bool(row.get("endedAt"))
+                records.append(
+                    checkpoint_record(id_, conversation, at, agent=agent, summary=text, ended=ended)
+                )
+        _append_records(memory, what, records, tally)
+
+
+def import_runs(memory: Memory, rows: list[Row], tally: Tally) -> None:
+    _append_records(memory, "workflow runs", [_run_record(row, memory.now()) for row in rows], tally)
+
+
+def _append_records(memory: Memory, what: str, records: list[Record], tally: Tally) -> None:
+    def add(shelf: Shelf, records: list[Record]) -> None:
+        for record in records:
+            tally.count(what, "stored" if shelf.ledger.append(record) else "skipped")
+
+    for batch in batches(records):
+        memory.write("project", partial(add, records=batch))
+
+
+def _run_record(row: Row, now: str) -> Record:
+    """It has no gate results: its verdict was on code that we can't name."""
+    run = "r" + digest(TYPESCRIPT, str(row.get("id")))[1:]
+    evidence = listed(row.get("selectedEvidenceJson"))
+    return {
+        "type": "run",
+        "id": "r" + digest(run, str(row.get("outcome")))[1:],
+        "key": str(row.get("workflowId", "")),
+        "run": run,
+        "at": time_of(row.get("completedAt")) or time_of(row.get("startedAt")) or now,
+        "by": IMPORT,
+        "task": one_line(str(row.get("task", ""))),
+        "phases": _phases_done(row.get("phaseStateJson")),
+        "evidence": [one_line(str(item)) for item in evidence] if isinstance(evidence, list) else [],
+        "outcome": row.get("outcome"),
+        "reason": one_line(str(row.get("failureReason", ""))),
+        "original": row,
+    }
+
+
+def _phases_done(text: object) -> list[str]:
+    with suppress(ValueError, RecursionError):  # the row is kept whole all the same
+        if isinstance(states := json.loads(str(text)), dict):
+            return [
+                phase
+                for phase, state in states.items()
+                if (state.get("status") if isinstance(state, dict) else state) in _DONE
+            ]
+    return []

@@ -8,9 +8,8 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, BeforeValidator
 
 from memorix.capture.imports.tally import Tally
-from memorix.compat.importer.observations import Observation, note_fields, text_of
-from memorix.compat.importer.projects import is_portable
-from memorix.compat.importer.tables import Row, Tables
+from memorix.compat.importer.tables import Row, Tables, is_portable
+from memorix.compat.observations import Observation, note_fields, text_of
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LONGEST_TEXT, MOST_ITEMS
 from memorix.core.text import one_line

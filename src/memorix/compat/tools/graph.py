@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from memorix.compat import graph_operations as graphs
+from memorix.compat import graph as graphs
 from memorix.compat.graph import Entity, Graph, Name, Node, Relation, observed
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact

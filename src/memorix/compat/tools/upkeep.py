@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from memorix.capture.imports.transfer import export_ledger, import_text, refuse_purges
-from memorix.compat.tools.numbers import claim_line, referred
+from memorix.compat.tools.claims import claim_line, referred
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms
 from memorix.core.text import one_line

@@ -9,7 +9,7 @@ from memorix.core.config import VARIABLES
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.surfaces.agents.parts import Default, Guidance, Hooks, Listed, OldPlugin, Part, PluginOff, Server
-from memorix.surfaces.agents.site import Site
+from memorix.surfaces.agents.target import SetupTarget
 
 
 @dataclass(frozen=True)
@@ -24,15 +24,15 @@ class Client:
     outdated: tuple[Part, ...] = ()  # what the TypeScript Memorix wrote to other files of a project
     old_plugin: tuple[str, str] | None = None  # the folder of its plugin, and how to remove that
 
-    def parts(self, site: Site) -> tuple[Part, ...]:
-        return self.project if site.root else self.user
+    def parts(self, target: SetupTarget) -> tuple[Part, ...]:
+        return self.project if target.root else self.user
 
-    def in_use(self, site: Site) -> bool:
-        return any(site.path(sign).exists() for sign in self.signs) or self.program(site) is not None
+    def in_use(self, target: SetupTarget) -> bool:
+        return any(target.path(sign).exists() for sign in self.signs) or self.program(target) is not None
 
-    def program(self, site: Site) -> str | None:
+    def program(self, target: SetupTarget) -> str | None:
         """Where it is installed. Windows looks in the current folder first, which may be anyone's clone."""
-        found = (shutil.which(name, path=site.environ.get("PATH", "")) for name in self.programs)
+        found = (shutil.which(name, path=target.environ.get("PATH", "")) for name in self.programs)
         return next((path for path in found if path and Path(path).is_absolute()), None)
 
 

@@ -1,5 +1,7 @@
-"""Carries out a plan, with what goes with it: the first reading of the project, the trials and the advice."""
+"""Carries out a plan, then tries the server, starts reading the project and says what is left to do."""
 
+import re
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,12 +12,17 @@ from memorix.core.errors import MemorixError
 from memorix.core.text import counted
 from memorix.jobs.control import list_jobs
 from memorix.project import Project
+from memorix.repo.git import GitError, git
 from memorix.repo.root import find_root
-from memorix.surfaces.agents import advice, plans, probes
-from memorix.surfaces.agents.changes import Change, apply
+from memorix.surfaces.agents import plans
+from memorix.surfaces.agents.changes import Change, Receipts, apply
+from memorix.surfaces.agents.checks import CODEX_HOOKS, awaited, handshake, sees_server
 from memorix.surfaces.agents.clients import CLIENTS, Client, named
-from memorix.surfaces.agents.receipts import Receipts
-from memorix.surfaces.agents.site import Site
+from memorix.surfaces.agents.parts import Hooks, Server
+from memorix.surfaces.agents.plans import opened, parts_of, place
+from memorix.surfaces.agents.target import NAME, SetupTarget
+
+_CACHES = re.compile(r"(?i)[/\\](?:archive-v\d+|pipx[/\\]\.?cache|(?:\.cache|caches)[/\\]pipx)[/\\]")
 
 
 @dataclass
@@ -25,15 +32,17 @@ class Outcome:
     failure: str | None = None
 
 
-def to_connect(names: tuple[str, ...], site: Site) -> list[Client]:
-    found = named(names) or [client for client in CLIENTS.values() if client.in_use(site)]
+def to_connect(names: tuple[str, ...], target: SetupTarget) -> list[Client]:
+    found = named(names) or [client for client in CLIENTS.values() if client.in_use(target)]
     if not found:
         raise MemorixError(f"Found no coding agent here. Name yours with --agent: {', '.join(CLIENTS)}.")
     return found
 
 
-def connect(clients: list[Client], changes: list[Change], site: Site, folder: Path, verify: bool) -> Outcome:
-    receipts = Receipts(site.data_dir)
+def connect(
+    clients: list[Client], changes: list[Change], target: SetupTarget, folder: Path, verify: bool
+) -> Outcome:
+    receipts = Receipts(target.data_dir)
     apply(changes, receipts)
     titles = ", ".join(client.title for client in clients)
     done = f"Connected: {titles}. Restart any that is running."
@@ -41,24 +50,27 @@ def connect(clients: list[Client], changes: list[Change], site: Site, folder: Pa
     if any(change.old for change in changes):
         outcome.notes.append(f"The files as they were are in {receipts.folder}.")
     if verify:
-        _verify(clients, site, outcome)
-    if root := site.root or _repository(folder):
+        _verify(clients, target, outcome)
+    if root := target.root or _repository(folder):
         try:
-            outcome.notes.append(_start_reading(root, site))
+            outcome.notes.append(_start_reading(root, target))
         except MemorixError as error:
             outcome.failure = f"The agents are connected, but the project is not being read. {error}"
-    outcome.notes += [*advice.notes_on_lasting(site), *advice.notes_on_sharing(clients, site)]
-    outcome.steps = [
-        f"{one.title}: {step}" for one in clients for step in advice.steps_for(one, site, changes)
-    ]
+    outcome.notes += [*notes_on_lasting(target), *notes_on_sharing(clients, target)]
+    outcome.steps = [f"{one.title}: {step}" for one in clients for step in steps_for(one, target, changes)]
     return outcome
 
 
-def disconnect(clients: list[Client], changes: list[Change], site: Site) -> Outcome:
-    apply(changes, Receipts(site.data_dir))
-    done = f"Undid the setup in {counted(len(changes), 'file')}. What Memorix knows stays in {site.data_dir}."
+def disconnect(clients: list[Client], changes: list[Change], target: SetupTarget) -> Outcome:
+    apply(changes, Receipts(target.data_dir))
+    done = (
+        f"Undid the setup in {counted(len(changes), 'file')}. What Memorix knows stays in {target.data_dir}."
+    )
     notes = [done if changes else "There is no setup to undo here."]
-    left, everywhere = plans.connected(site), plans.connected(Site(None, site.environ)) if site.root else []
+    left, everywhere = (
+        plans.connected(target),
+        plans.connected(SetupTarget(None, target.environ)) if target.root else [],
+    )
     for client in clients:
         if client in left:
             notes.append(
@@ -69,20 +81,22 @@ def disconnect(clients: list[Client], changes: list[Change], site: Site) -> Outc
             notes.append(
                 f"{client.title} is still connected by your own settings: add --global to undo those."
             )
-    if site.root and changes and not left and not everywhere:
-        with Project(site.root, environ=site.environ) as project:
+    if target.root and changes and not left and not everywhere:
+        with Project(target.root, environ=target.environ) as project:
             # Worktrees and clones share the ledger, and with it this switch.
             others = {Path(job["worktree"]) for job in list_jobs(project)["jobs"]}
-            if not any(plans.connected(Site(root, site.environ)) for root in others if root.is_dir()):
+            if not any(
+                plans.connected(SetupTarget(root, target.environ)) for root in others if root.is_dir()
+            ):
                 follow(project, on=False)
     return Outcome(notes)
 
 
-def _verify(clients: list[Client], site: Site, outcome: Outcome) -> None:
+def _verify(clients: list[Client], target: SetupTarget, outcome: Outcome) -> None:
     with ThreadPoolExecutor() as pool:
-        views = [(client, pool.submit(probes.sees_server, client, site)) for client in clients]
+        views = [(client, pool.submit(sees_server, client, target)) for client in clients]
         try:
-            tools = probes.handshake([*site.launcher.absolute, "serve"], site)
+            tools = handshake([*target.launcher.absolute, "serve"], target)
             outcome.notes.append(f"The server answers, with {counted(len(tools), 'tool')}.")
         except MemorixError as error:
             outcome.failure = f"{error} Install Memorix again, then run setup again."
@@ -102,8 +116,8 @@ def _repository(folder: Path) -> Path | None:
     return root if (root / ".git").exists() else None
 
 
-def _start_reading(root: Path, site: Site) -> str:
-    with Project(root, environ=site.environ) as project:
+def _start_reading(root: Path, target: SetupTarget) -> str:
+    with Project(root, environ=target.environ) as project:
         project.signal("unscanned")
         follow(project)
         if not project.settings.enabled:
@@ -112,3 +126,58 @@ def _start_reading(root: Path, site: Site) -> str:
         if not project.settings.worker:
             return "MEMORIX_WORKER is off, so `memorix knowledge jobs run` must read the project."
     return "The code, history and documents are being read in the background: see `memorix status`."
+
+
+def steps_for(client: Client, target: SetupTarget, changes: list[Change]) -> list[str]:
+    """What only the user can do."""
+    steps = awaited(client, target)
+    changed = {change.shown for change in changes}
+    hook_files = {target.shown(place(hooks, target)) for hooks in parts_of(client, target, Hooks)}
+    if client.name == "codex" and hook_files & changed and CODEX_HOOKS not in steps:
+        steps.append(CODEX_HOOKS)  # a changed hook has lost its approval
+    if client.approval and target.root:
+        steps.append(client.approval)
+    if client.old_plugin and target.path(client.old_plugin[0]).exists():
+        steps.append(
+            f"The TypeScript Memorix's plugin would run beside this. Remove it: {client.old_plugin[1]}."
+        )
+    return steps
+
+
+def notes_on_lasting(target: SetupTarget) -> Iterator[str]:
+    """`uvx` and `pipx run` install into a cache, and the agents would lose the server with it."""
+    if _CACHES.search(program := target.launcher.absolute[0]):
+        yield (
+            f"Warning: {program} is in a cache, and agents will lose Memorix when that is cleaned. What it"
+            " knows is safe. Install it for good (with `uv tool install` or `pipx install`)"
+            " and run setup again."
+        )
+
+
+def notes_on_sharing(clients: list[Client], target: SetupTarget) -> Iterator[str]:
+    """Names the project's files that hold a path of this machine and could be committed."""
+    if target.root is None:
+        return
+    local: dict[str, bool] = {}
+    for part in (part for client in clients for part in client.project if isinstance(part, Server | Hooks)):
+        with opened(path := place(part, target), target) as file:
+            if isinstance(part, Server):
+                portable = part.words(file)[:1] == [NAME]
+            else:
+                portable = target.launcher.hook_command((NAME,), part.agent, part.shell) in part.commands(
+                    file
+                )
+        if not portable:
+            local[target.shown(path)] = part.shared
+    try:
+        listed = git(target.root, "ls-files", "--cached", "--others", "--exclude-standard", "--", *local)
+    except GitError:
+        return
+    exposed = [name for name in local if name in listed.decode(errors="replace").splitlines()]
+    if exposed:
+        yield f"Keep these out of commits, as they hold a path of this machine: {', '.join(exposed)}."
+    if any(local[name] for name in exposed):
+        yield (
+            "For settings that a team can commit, put `memorix` on PATH for good (with `uv tool install` or"
+            " `pipx install`) and run setup again."
+        )

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from memorix.knowledge.workspace.markdown import prose
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.json_text import Keys
-from memorix.surfaces.agents.launcher import NAME, Launcher, Shell, is_hook
+from memorix.surfaces.agents.target import NAME, Launcher, Shell, is_hook
 from memorix.surfaces.hooks.events import HOOKS, Hook
 
 BEGIN, END = "<!-- memorix:begin -->", "<!-- memorix:end -->"

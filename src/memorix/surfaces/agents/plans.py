@@ -9,22 +9,19 @@ from typing import TypeVar
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.repo.git import GitError, git
-from memorix.surfaces.agents import encoding
-from memorix.surfaces.agents.changes import Change, contents, missing_folders
+from memorix.surfaces.agents.changes import Change, Receipts, contents, missing_folders, receipt_for
 from memorix.surfaces.agents.clients import CLIENTS, Client
-from memorix.surfaces.agents.document import Document
-from memorix.surfaces.agents.launcher import NAME
+from memorix.surfaces.agents.document import Document, read_text
 from memorix.surfaces.agents.parts import Part, Server
-from memorix.surfaces.agents.receipts import Receipts, receipt_for
-from memorix.surfaces.agents.site import Site
+from memorix.surfaces.agents.target import NAME, SetupTarget
 
 _P = TypeVar("_P", bound=Part)
 
 
-def plan_setup(clients: list[Client], site: Site) -> list[Change]:
-    added = _by_file((place(part, site), part) for client in clients for part in client.parts(site))
+def plan_setup(clients: list[Client], target: SetupTarget) -> list[Change]:
+    added = _by_file((place(part, target), part) for client in clients for part in client.parts(target))
     outdated = _by_file(
-        _mentioning((part for client in clients for part in client.outdated if site.root), site)
+        _mentioning((part for client in clients for part in client.outdated if target.root), target)
     )
     changes = []
     for real, (path, _) in (outdated | added).items():
@@ -34,48 +31,50 @@ def plan_setup(clients: list[Client], site: Site) -> list[Change]:
             for part in removing:
                 part.remove(file)
             for part in adding:
-                part.add(file, site.launcher)
+                part.add(file, target.launcher)
 
         old = contents(path)
-        if (new := _edited(path, old, edit, site)) != old:
-            _refuse_foreign_link(path, site)
-            earlier = Receipts(site.data_dir).get(real)
-            original = _undone(path, old, adding, site) if earlier else old
+        if (new := _edited(path, old, edit, target)) != old:
+            _refuse_foreign_link(path, target)
+            earlier = Receipts(target.data_dir).get(real)
+            original = _undone(path, old, adding, target) if earlier else old
             folders = [*(earlier.folders if earlier else ()), *missing_folders(real)]
             about = _about(adding)
             changes.append(
-                Change(real, site.shown(path), about, old, new, receipt_for(original, new, folders))
+                Change(real, target.shown(path), about, old, new, receipt_for(original, new, folders))
             )
     return changes
 
 
-def plan_uninstall(clients: list[Client], site: Site) -> list[Change]:
-    receipts = Receipts(site.data_dir)
-    staying = [client for client in connected(site) if client not in clients]
-    needed = _by_file((place(part, site), part) for client in staying for part in client.parts(site))
-    files = _by_file(_mentioning((part for client in clients for part in client.parts(site)), site))
-    for name in (name for client in clients for part in client.outdated if site.root for name in part.files):
-        files.setdefault(_real(site.path(name)), (site.path(name), []))
+def plan_uninstall(clients: list[Client], target: SetupTarget) -> list[Change]:
+    receipts = Receipts(target.data_dir)
+    staying = [client for client in connected(target) if client not in clients]
+    needed = _by_file((place(part, target), part) for client in staying for part in client.parts(target))
+    files = _by_file(_mentioning((part for client in clients for part in client.parts(target)), target))
+    for name in (
+        name for client in clients for part in client.outdated if target.root for name in part.files
+    ):
+        files.setdefault(_real(target.path(name)), (target.path(name), []))
     changes = []
     for real, (path, parts) in files.items():
         old = contents(path)
-        if real not in needed and (new := _undone(path, old, parts, site)) != old:
-            _refuse_foreign_link(path, site)
+        if real not in needed and (new := _undone(path, old, parts, target)) != old:
+            _refuse_foreign_link(path, target)
             receipt = receipts.get(real)
             made = tuple(receipt.folders if receipt else ())
             about = _about(parts)
-            changes.append(Change(real, site.shown(path), about, old, new, folders=made))
+            changes.append(Change(real, target.shown(path), about, old, new, folders=made))
     return changes
 
 
-def connected(site: Site) -> list[Client]:
+def connected(target: SetupTarget) -> list[Client]:
     """Those with an entry for us, or whose file names us and can't be parsed."""
     found = []
     for client in CLIENTS.values():
-        for server in parts_of(client, site, Server):
-            for path, _ in _mentioning([server], site):
+        for server in parts_of(client, target, Server):
+            for path, _ in _mentioning([server], target):
                 try:
-                    with opened(path, site) as file:
+                    with opened(path, target) as file:
                         has_entry = file.get(server.keys(file)) is not None
                 except MemorixError:
                     has_entry = True
@@ -84,37 +83,39 @@ def connected(site: Site) -> list[Client]:
     return found
 
 
-def parts_of(client: Client, site: Site, kind: type[_P]) -> list[_P]:
-    return [part for part in client.parts(site) if isinstance(part, kind)]
+def parts_of(client: Client, target: SetupTarget, kind: type[_P]) -> list[_P]:
+    return [part for part in client.parts(target) if isinstance(part, kind)]
 
 
-def place(part: Part, site: Site) -> Path:
-    paths = [site.path(name) for name in part.files]
+def place(part: Part, target: SetupTarget) -> Path:
+    paths = [target.path(name) for name in part.files]
     return next((path for path in paths if os.path.lexists(path)), paths[0])
 
 
 @contextmanager
-def opened(path: Path, site: Site) -> Iterator[Document]:
+def opened(path: Path, target: SetupTarget) -> Iterator[Document]:
     """The file to read, empty if it is missing."""
-    with _parsing(path, site):
-        yield Document(path, encoding.read(contents(path) or b"")[0])
+    with _parsing(path, target):
+        yield Document(path, read_text(contents(path) or b"")[0])
 
 
 @contextmanager
-def _parsing(path: Path, site: Site) -> Iterator[None]:
+def _parsing(path: Path, target: SetupTarget) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
         raise MemorixError(
-            f"Cannot parse {site.shown(path)}: {one_line(str(error), 200)}. Correct it, and run this again."
+            f"Cannot parse {target.shown(path)}: {one_line(str(error), 200)}. Correct it, and run this again."
             " Nothing was changed."
         ) from error
 
 
-def _edited(path: Path, old: bytes | None, edit: Callable[[Document], None], site: Site) -> bytes | None:
+def _edited(
+    path: Path, old: bytes | None, edit: Callable[[Document], None], target: SetupTarget
+) -> bytes | None:
     """None if the edit leaves nothing in the file."""
-    with _parsing(path, site):
-        text, saved_as = encoding.read(old or b"")
+    with _parsing(path, target):
+        text, saved_as = read_text(old or b"")
         edit(file := Document(path, text))
         if file.text == text:
             return old
@@ -123,9 +124,9 @@ def _edited(path: Path, old: bytes | None, edit: Callable[[Document], None], sit
         )
 
 
-def _undone(path: Path, content: bytes | None, parts: list[Part], site: Site) -> bytes | None:
+def _undone(path: Path, content: bytes | None, parts: list[Part], target: SetupTarget) -> bytes | None:
     """The bytes from before setup. If the file has changed since, what is ours is taken out of it."""
-    receipt = Receipts(site.data_dir).get(_real(path))
+    receipt = Receipts(target.data_dir).get(_real(path))
     if receipt and (original := receipt.original(content)) is not None:
         return None if receipt.created else original
 
@@ -133,16 +134,16 @@ def _undone(path: Path, content: bytes | None, parts: list[Part], site: Site) ->
         for part in reversed(parts):
             part.remove(file)
 
-    rest = _edited(path, content, edit, site)
+    rest = _edited(path, content, edit, target)
     if rest is None and content is not None and receipt and not receipt.created:
         return b"{}\n" if ".json" in path.suffix else b""
     return rest
 
 
-def _mentioning(parts: Iterable[Part], site: Site) -> Iterator[tuple[Path, Part]]:
+def _mentioning(parts: Iterable[Part], target: SetupTarget) -> Iterator[tuple[Path, Part]]:
     """Each place of each part, but not the files that have nothing to do with us, which needn't parse."""
     for part in parts:
-        for path in map(site.path, part.files):
+        for path in map(target.path, part.files):
             content = contents(path) if path.is_file() else None
             if content and NAME.encode() in content.replace(b"\0", b"").lower():  # UTF-16 too
                 yield path, part
@@ -164,16 +165,16 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _refuse_foreign_link(path: Path, site: Site) -> None:
+def _refuse_foreign_link(path: Path, target: SetupTarget) -> None:
     """A link that the user made may lead anywhere. One that came with a clone stays in the worktree."""
     real = _real(path)
-    if site.root is None or (
-        real.is_relative_to(site.root) and ".git" not in real.relative_to(site.root).parts
+    if target.root is None or (
+        real.is_relative_to(target.root) and ".git" not in real.relative_to(target.root).parts
     ):
         return
-    steps = [path.relative_to(site.root), *path.relative_to(site.root).parents]
-    for link in (site.root / step for step in steps if (site.root / step).is_symlink()):
-        if not _real(link.parent).is_relative_to(site.root):
+    steps = [path.relative_to(target.root), *path.relative_to(target.root).parents]
+    for link in (target.root / step for step in steps if (target.root / step).is_symlink()):
+        if not _real(link.parent).is_relative_to(target.root):
             continue  # beyond a link of the user's
         try:
             # In the link's own folder, which may be a submodule's.
@@ -182,7 +183,7 @@ def _refuse_foreign_link(path: Path, site: Site) -> None:
             kind = "link"  # without git, we can't tell that it did not come in an archive
         if kind:
             raise MemorixError(
-                f"{link.relative_to(site.root).as_posix()} is a {kind} that leads out of the project's files,"
-                f" to {one_line(str(real))}. Nothing was changed."
+                f"{link.relative_to(target.root).as_posix()} is a {kind} that leads out of the project's"
+                f" files, to {one_line(str(real))}. Nothing was changed."
                 " Replace the link with a file, or use --global."
             )

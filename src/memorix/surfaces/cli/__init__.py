@@ -36,6 +36,6 @@ def main() -> None:
     except Exception as error:
         if debug:
             raise
-        from memorix.surfaces.failures import describe
+        from memorix.surfaces.wording.failures import describe
 
         sys.exit(f"memorix: {describe(error)}")

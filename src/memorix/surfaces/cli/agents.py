@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import click
 
 from memorix.core.errors import MemorixError
-from memorix.surfaces.cli.colour import painted_diff
 from memorix.surfaces.cli.options import folder_option, json_option, print_json, project_folder
+from memorix.surfaces.cli.output import painted_diff
 
 if TYPE_CHECKING:
     from memorix.surfaces.agents.changes import Change
     from memorix.surfaces.agents.connecting import Outcome
-    from memorix.surfaces.agents.site import Site
+    from memorix.surfaces.agents.target import SetupTarget
 
 
 def _complete(context: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
@@ -59,15 +59,15 @@ def setup(
     """
     from memorix.surfaces.agents import connecting, plans
 
-    site = _site(everywhere, folder)
-    clients = connecting.to_connect(names, site)
-    changes = plans.plan_setup(clients, site)
+    target = _target(everywhere, folder)
+    clients = connecting.to_connect(names, target)
+    changes = plans.plan_setup(clients, target)
     _show([] if as_json else changes, in_full=dry_run)
     titles = ", ".join(client.title for client in clients)
     outcome = connecting.Outcome([f"Nothing was changed. This would connect: {titles}."])
     if not dry_run:
         _confirm(changes, f"Connect {titles}?", yes or as_json)
-        outcome = connecting.connect(clients, changes, site, project_folder(folder), verify=not no_verify)
+        outcome = connecting.connect(clients, changes, target, project_folder(folder), verify=not no_verify)
     _report([client.name for client in clients], changes, outcome, dry_run, as_json)
 
 
@@ -82,22 +82,22 @@ def uninstall(
     """
     from memorix.surfaces.agents import clients, connecting, plans
 
-    site = _site(everywhere, folder)
+    target = _target(everywhere, folder)
     leaving = clients.named(names or ("all",))
-    changes = plans.plan_uninstall(leaving, site)
+    changes = plans.plan_uninstall(leaving, target)
     _show([] if as_json else changes, in_full=dry_run)
     outcome = connecting.Outcome(["Nothing was changed."])
     if not dry_run:
         _confirm(changes, "Undo the setup?", yes or as_json)
-        outcome = connecting.disconnect(leaving, changes, site)
+        outcome = connecting.disconnect(leaving, changes, target)
     _report([client.name for client in leaving], changes, outcome, dry_run, as_json)
 
 
-def _site(everywhere: bool, folder: Path | None) -> "Site":
+def _target(everywhere: bool, folder: Path | None) -> "SetupTarget":
     from memorix.repo.root import find_root
-    from memorix.surfaces.agents.site import Site
+    from memorix.surfaces.agents.target import SetupTarget
 
-    return Site(None if everywhere else find_root(project_folder(folder)), os.environ)
+    return SetupTarget(None if everywhere else find_root(project_folder(folder)), os.environ)
 
 
 def _show(changes: list["Change"], in_full: bool) -> None:

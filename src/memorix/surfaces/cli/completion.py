@@ -3,14 +3,24 @@
 import logging
 import os
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from memorix.core.text import one_line
+
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
+    from memorix.project import Project
+
+
+_MOST = 40
+_TITLE = 60
+_SHORT = 8  # as listings print a random id
+_CATCH_UP_SECONDS = 0.3
 # The start of a command's path -> its parameters that take an id -> the kind of id.
 _IDS = {
     "forget": {"id_": "claim"},
@@ -24,6 +34,43 @@ _IDS = {
 }
 
 
+def ids_starting(project: "Project", kind: str, start: str) -> dict[str, str]:
+    """Each id with a few words about it. `kind` is claim, review, page, workflow or run."""
+    found = [(id_, title) for id_, title in _ids(project, kind, start) if id_.startswith(start)]
+    return {id_: one_line(title, _TITLE) for id_, title in found[:_MOST]}
+
+
+def _ids(project: "Project", kind: str, start: str) -> Iterable[tuple[str, str]]:
+    memory, length = project.memory, max(_SHORT, len(start))
+    if kind == "page":
+        from memorix.knowledge.workspace.pages.cards import cards
+
+        workspace = project.workspace()
+        pages = cards(workspace) if workspace else []
+        # Bash splits a word at a colon, and a page is found without the `page:` too.
+        return [
+            (name, one.title) for one in pages for name in (one.name, one.id.removeprefix("page:")) if name
+        ]
+    if kind == "workflow":
+        from memorix.knowledge.workspace.workflows.library import load
+
+        return [(one.id, one.title) for one in load(project.workspace()).workflows]
+    if kind == "run":
+        from memorix.knowledge.workspace.workflows.runs import history
+
+        return [(one.id[:length], one.task) for one in history(memory.shelf("project").ledger).runs[::-1]]
+    memory.take_in(_CATCH_UP_SECONDS)
+    if kind == "review":
+        from memorix.knowledge.workspace.review.items import queue
+
+        return [
+            (one.id[:length], f"{one.kind}: {one.title}") for one in queue(memory, project.usable_workspace())
+        ]
+    catalogues = [shelf.catalogue for shelf in memory.shelves()]
+    found = (one.by_prefix(start, _MOST) if start else one.newest(_MOST) for one in catalogues)
+    return [(claim.id[:length], claim.text) for claims in found for claim in claims]
+
+
 class _Id(click.types.StringParamType):
     def __init__(self, kind: str) -> None:
         self.kind = kind
@@ -34,7 +81,6 @@ class _Id(click.types.StringParamType):
         from click.shell_completion import CompletionItem
 
         from memorix.project import Project
-        from memorix.surfaces.cli.ids import ids_starting
 
         named = ctx.params.get("folder") or ctx.find_root().params.get("folder")
         try:

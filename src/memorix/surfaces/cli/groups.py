@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from memorix.surfaces.cli.colour import colour_choice
 from memorix.surfaces.cli.completion import complete_ids
 from memorix.surfaces.cli.examples import EXAMPLES
 from memorix.surfaces.cli.layout import MODULES, OTHER_NAMES, SECTIONS
+from memorix.surfaces.cli.output import colour_choice
 
 _WHOLE_SENTENCE = 200
 _MOST_SUGGESTED = 3

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memorix.surfaces.cli.colour import painted_commands
 from memorix.surfaces.cli.options import (
     folder_option,
     json_option,
@@ -16,6 +15,7 @@ from memorix.surfaces.cli.options import (
     project_folder,
     project_option,
 )
+from memorix.surfaces.cli.output import painted_commands
 from memorix.surfaces.summary import describe
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.surfaces.cli.colour import painted_diff
 from memorix.surfaces.cli.options import json_option, print_answer, project_option
+from memorix.surfaces.cli.output import painted_diff
 
 if TYPE_CHECKING:
     from memorix.project import Project

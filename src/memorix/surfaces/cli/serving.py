@@ -1,12 +1,21 @@
-"""The `serve`, `serve-http` and `token` commands."""
+"""The commands that keep running (`serve`, `serve-http`, `dashboard`, `tui`), and the server's `token`."""
 
 import os
+import sys
+from contextlib import nullcontext, suppress
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.surfaces.cli.options import folder_option, print_json, project_folder
+from memorix.surfaces.cli.options import folder_option, print_json, project_folder, project_option
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
 
 _PROFILES = ("micro", "lite", "team", "full")
 _HOST = "127.0.0.1"
@@ -17,6 +26,7 @@ _mode_option = click.option(
 _port_option = click.option(
     "--port", type=int, default=3211, show_default=True, help="The port for HTTP; 0 takes any free one."
 )
+_USUAL_PORT = 3210
 
 
 @click.command()
@@ -106,7 +116,7 @@ def _how_to_connect(url: str, data_dir: Path) -> str:
     import shlex
     import subprocess
 
-    from memorix.surfaces.agents.launcher import Launcher
+    from memorix.surfaces.agents.target import Launcher
     from memorix.surfaces.http_token import token_file
 
     # Codex runs a helper with few variables, so the command itself says where the token is.
@@ -131,4 +141,52 @@ def _profile(mode: str | None) -> str | None:
     return None
 
 
-COMMANDS: list[click.Command] = [serve, serve_http, token]
+@click.command()
+@click.option(
+    "--port", type=int, help=f"0 takes any free one.  [default: {_USUAL_PORT}, or any if that is taken]"
+)
+@click.option("--no-open", is_flag=True, help="Only print the URL; open no browser.")
+@project_option
+def dashboard(project: "Project", port: int | None, no_open: bool) -> None:
+    """See and correct what agents believe about this project, in a browser."""
+    from memorix.core.errors import MemorixError
+    from memorix.core.text import one_line
+    from memorix.surfaces import loopback
+    from memorix.surfaces.dashboard import Dashboard
+    from memorix.surfaces.dashboard.server import opened_in_browser
+
+    try:
+        listener = loopback.listen(_USUAL_PORT if port is None else port)
+    except MemorixError:
+        if port is not None:
+            raise
+        listener = loopback.listen(0)
+    server = Dashboard(project.root, listener)
+    click.echo(server.url)
+    click.echo(
+        f"The dashboard of {one_line(str(project.root))}. Open the whole URL, and keep it to yourself."
+        " Ctrl+C stops it.",
+        err=True,
+    )
+    with suppress(KeyboardInterrupt), nullcontext() if no_open else opened_in_browser(server.url):
+        server.serve()
+
+
+@click.command()
+@project_option
+def tui(project: "Project") -> None:
+    """Search, read and review in the terminal."""
+    if find_spec("textual") is None:
+        raise MemorixError(
+            "The TUI needs Textual. Install Memorix with its `tui` extra, or use `memorix dashboard`."
+        )
+    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout)):
+        raise MemorixError(
+            "The TUI needs a terminal. In a pipe or a script, use `memorix status` or `memorix search`."
+        )
+    from memorix.surfaces.tui import run
+
+    sys.exit(run(project))
+
+
+COMMANDS: list[click.Command] = [serve, serve_http, token, dashboard, tui]

@@ -13,7 +13,7 @@ from memorix.surfaces.cli.options import (
     standard_input,
     warn,
 )
-from memorix.surfaces.cli.progress import Progress
+from memorix.surfaces.cli.output import Progress
 
 if TYPE_CHECKING:
     from memorix.project import Project

@@ -11,7 +11,7 @@ from memorix.surfaces.cli.options import (
     project_option,
     text_or_stdin,
 )
-from memorix.surfaces.cli.progress import Progress
+from memorix.surfaces.cli.output import Progress
 
 if TYPE_CHECKING:
     from memorix.project import Project

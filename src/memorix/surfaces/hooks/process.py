@@ -90,7 +90,7 @@ def _seconds() -> float:
 def _report(error: Exception, agent: str, event: str, folder: Path | None) -> None:
     from memorix.core.config import load_settings
     from memorix.health.hook_log import note_failure
-    from memorix.surfaces.failures import describe
+    from memorix.surfaces.wording.failures import describe
 
     if os.environ.get("MEMORIX_DEBUG"):
         import traceback

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from memorix.compat.importer.store_arguments import translated
+from memorix.compat.observations import translated
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens

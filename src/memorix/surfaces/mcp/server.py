@@ -17,12 +17,12 @@ from memorix.compat.tools.profiles import tools_of, why_missing
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.surfaces.failures import describe
 from memorix.surfaces.mcp import prompts, resources, tools
-from memorix.surfaces.mcp.arguments import coerced, lacking
 from memorix.surfaces.mcp.callers import Caller, Callers, folder_of
-from memorix.surfaces.mcp.lanes import Lanes
 from memorix.surfaces.mcp.locating import Start, from_root, locate
+from memorix.surfaces.mcp.tools import coerced, lacking
+from memorix.surfaces.runner import Lanes
+from memorix.surfaces.wording.failures import describe
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -121,7 +121,7 @@ class Handlers:
         return types.CallToolResult(content=[types.TextContent(text=tools.sendable(text))], is_error=failed)
 
     def _answer(self, tool: types.Tool, arguments: dict[str, Any], caller: Caller) -> str:
-        from memorix.compat.tools.profile_calls import PROFILE_CALLS
+        from memorix.compat.tools.answering import PROFILE_CALLS
         from memorix.surfaces.mcp.calls import CALLS, Call
         from memorix.surfaces.mcp.knowledge_calls import knowledge
 

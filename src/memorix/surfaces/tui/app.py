@@ -10,10 +10,8 @@ from textual.widgets import Footer, Input, Static, TabbedContent, TabPane
 from memorix.project import Project
 from memorix.surfaces.tui import text
 from memorix.surfaces.tui.backend import Backend
-from memorix.surfaces.tui.browser import Panel
-from memorix.surfaces.tui.health import Health
-from memorix.surfaces.tui.reading import Pages, PageWanted, Search, Workflows
-from memorix.surfaces.tui.review import Review
+from memorix.surfaces.tui.panels import Panel
+from memorix.surfaces.tui.tabs import Health, Pages, PageWanted, Review, Search, Workflows
 
 _TABS: dict[str, type[Panel]] = {
     "search": Search,

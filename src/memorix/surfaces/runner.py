@@ -1,6 +1,8 @@
 """Runs calls in threads, on projects that are kept open between them."""
 
+import gc
 import itertools
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -13,10 +15,10 @@ import anyio.to_thread
 
 from memorix.core.cancellation import Cancellation, Cancelled
 from memorix.core.errors import MemorixError
-from memorix.surfaces.mcp.footprint import drop_caches, return_free_memory
 
 if TYPE_CHECKING:
     from memorix.project import Project
+
 
 _T = TypeVar("_T")
 
@@ -129,3 +131,26 @@ class Lanes:
     def _close_projects(self) -> None:
         while self._free:
             self._free.popitem()[1].close()
+
+
+def drop_caches() -> None:
+    """Empties our caches of words and syntax trees. Each is bounded, but full they outweigh the server.
+
+    A cache with no bound holds constants, such as grammars, and stays.
+    """
+    for name, module in list(sys.modules.items()):
+        if name.startswith("memorix."):
+            for value in list(vars(module).values()):
+                if hasattr(type(value), "cache_clear") and value.cache_info().maxsize:
+                    value.cache_clear()
+    gc.collect()
+    return_free_memory()
+
+
+def return_free_memory() -> None:
+    """glibc keeps what each thread has freed, so a server would stay at the sum of its threads' peaks."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)

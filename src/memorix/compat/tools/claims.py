@@ -1,18 +1,18 @@
-"""Answers the tools of the TypeScript Memorix's profiles, as views of our operations."""
+"""Answers the TypeScript Memorix's tools for memories and sessions, which name a claim by its number."""
 
 import json
 import re
-from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from memorix.compat.graph_operations import load_graph
-from memorix.compat.importer.observations import ALTERNATIVE, KINDS
-from memorix.compat.tools import graph as graph_calls
-from memorix.compat.tools import sessions, upkeep
-from memorix.compat.tools.numbers import claim_line, referred
+from memorix.capture.conversations.checkpointing import end_conversation, list_checkpoints
+from memorix.capture.conversations.checkpoints import Checkpoint
+from memorix.compat.graph import load_graph
+from memorix.compat.importer.tables import is_known_as
+from memorix.compat.observations import ALTERNATIVE, KINDS
 from memorix.core.errors import MemorixError
+from memorix.core.ids import new_id
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
@@ -20,17 +20,114 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curating import forget
 from memorix.knowledge.claims.dates import moment
 from memorix.knowledge.claims.details import show_text
+from memorix.knowledge.claims.events import TYPESCRIPT
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.notes import Camel, Texts, listed, validated
 from memorix.knowledge.claims.operations import reported
 from memorix.knowledge.claims.operations import search as search_of_project
+from memorix.knowledge.claims.report import ClaimJson, doubts
 from memorix.knowledge.workspace.workflows.skills import first_kind
 from memorix.project import Project
 from memorix.surfaces.mcp import calls
 from memorix.surfaces.mcp.calls import Call
 
+_EVERY = 10_000
+_SUMMARY_LISTED = 800
 _KEY_WORDS = 8
 _FILTERED = 200  # matches that the filters choose among
+
+
+def referred(project: Project, reference: str) -> Claim:
+    """By `42`, `obs:42`, `obs:42@org/repo`, `skill:3`, or an id of ours."""
+    memory = project.memory
+    name, _, its = reference.strip().partition("@")
+    kind, _, number = name.rpartition(":")
+    if its and not is_known_as(project.root, its):
+        raise MemorixError(
+            f"{one_line(reference, 80)} is another project's. Name that project's folder in `project`."
+        )
+    if kind != "skill":
+        return memory.find(number)
+    # Its mini-skills were counted apart from its memories, so an imported one has two numbers.
+    for shelf in memory.shelves():
+        if (claim := number.isdecimal() and shelf.catalogue.by_number(int(number[:15]))) and _is_skill(claim):
+            return claim
+        for key in shelf.catalogue.keys_from(f"cites:{TYPESCRIPT}skill/{number}@", 1):
+            return memory.standing([*shelf.catalogue.keyed(key), *shelf.catalogue.keyed(key, live=False)][0])
+    raise MemorixError(f"No mini-skill has the number {one_line(number, 20)}. memorix_promote lists them.")
+
+
+def claim_line(claim: ClaimJson, width: int | None = 240) -> str:
+    words = one_line(", ".join([claim["kind"], *doubts(claim)]))
+    return f"#{claim['alias']} ({words}) {one_line(claim['text'], width)}"
+
+
+def _is_skill(claim: Claim) -> bool:
+    return claim.kind == "mini-skill"
+
+
+class _Start(Camel):
+    session_id: str | None = None
+    join_team: bool = False
+
+
+class _End(Camel):
+    session_id: str
+    summary: str = ""
+
+
+class _Listing(Camel):
+    id: str | None = None
+    limit: int = Field(3, ge=1)
+
+
+def session_start(call: Call) -> str:
+    """It stores nothing: a session that has done nothing is no place to continue from."""
+    asked = validated(_Start, call.arguments)
+    session = one_line(redact(asked.session_id or call.conversation or f"sess-{new_id()[:10]}"), 200)
+    lines = [f"Session {session}, in {one_line(str(call.project.root))}."]
+    lines += ["There is no team to join: Memorix doesn't orchestrate agents."] * asked.join_team
+    if earlier := list_checkpoints(call.project, 2):
+        lines += ["Earlier sessions, in their agents' words:", *map(_checkpoint_line, earlier)]
+    return "\n".join([*lines, "Call memorix_project_context with your task."])
+
+
+def session_end(call: Call) -> str:
+    asked, project = validated(_End, call.arguments), call.project
+    session = one_line(redact(asked.session_id), 200)
+    if not asked.summary.strip():
+        return f"Session {session} has ended. With no `summary`, nothing was kept."
+    end_conversation(project, session, asked.summary, call.client)
+    return f"Session {session} has ended, and its summary is kept.{call.place}"
+
+
+def session_context(call: Call) -> str:
+    listed = list_checkpoints(call.project, validated(_Listing, call.arguments).limit)
+    return "\n".join(map(_checkpoint_line, listed)) or "No session has left a checkpoint."
+
+
+def compaction_checkpoint(call: Call) -> str:
+    if not (wanted := validated(_Listing, call.arguments).id):
+        return session_context(call)
+    for one in list_checkpoints(call.project, _EVERY):
+        if wanted in (one["id"], one["conversation"]):
+            return _checkpoint_line(one, None)
+    raise MemorixError(f"No checkpoint has the id {one_line(wanted, 40)!r}. Leave out `id` to list them.")
+
+
+def _checkpoint_line(checkpoint: Checkpoint, width: int | None = _SUMMARY_LISTED) -> str:
+    parts = {
+        "Task": checkpoint["task"],
+        "Summary": checkpoint["summary"],
+        "Files": ", ".join(checkpoint["files"]),
+        "Was failing": ", ".join(one["command"] for one in checkpoint["failing"]),
+    }
+    who = ", ".join(filter(None, [checkpoint["conversation"], checkpoint["agent"], checkpoint["at"][:10]]))
+    said = (f"{name}: {one_line(text, width)}" for name, text in parts.items() if text)
+    return f"- [{one_line(who)}] {' | '.join(said)}"
+
+
+SESSION_VIEWS = (session_start, session_end, session_context, compaction_checkpoint)
 
 
 class _Search(Camel):
@@ -206,12 +303,7 @@ def _source(claim: Claim) -> str:
     return "manual" if any(item.locator == "cli" for item in claim.evidence) else "agent"
 
 
-_VIEWS = (
+VIEWS = (
     *(store, search, detail, resolve, context_pack, codegraph_status, store_reasoning, search_reasoning),
-    *(timeline, suggest_topic_key, graph_context, *sessions.VIEWS, *upkeep.VIEWS),
+    *(timeline, suggest_topic_key, graph_context, *SESSION_VIEWS),
 )
-PROFILE_CALLS: dict[str, Callable[[Call], str]] = {
-    **{f"memorix_{view.__name__}": view for view in _VIEWS},
-    **{view.__name__: view for view in graph_calls.VIEWS},
-    "memorix_consolidate": upkeep.deduplicate,
-}

@@ -1,7 +1,9 @@
-"""Colour for a terminal. Click strips it from whatever goes to a pipe."""
+"""What the commands print with: colour, which click strips from a pipe, and a line of progress."""
 
 import os
 import re
+import sys
+import time
 
 import click
 
@@ -33,3 +35,20 @@ def painted_findings(text: str) -> str:
         lambda found: found[1] + click.style(found[2], fg="red" if found[2] == "error" else "yellow"),
         text,
     )
+
+
+class Progress:
+    """How far a command has come, on stderr: a line rewritten on a terminal, or a new one now and then."""
+
+    def __init__(self, wording: str) -> None:
+        self._wording = wording
+        self._terminal = sys.stderr.isatty()
+        self._next = time.monotonic() + 0.5
+        self._shown = False
+
+    def __call__(self, done: int, total: int) -> None:
+        if time.monotonic() >= self._next or (done == total and self._shown):
+            self._next = time.monotonic() + (0.1 if self._terminal else 5)
+            self._shown = True
+            rewind = self._terminal and done < total
+            click.echo(self._wording.format(done, total) + "\r" * rewind, nl=not rewind, err=True)

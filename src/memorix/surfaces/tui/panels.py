@@ -1,4 +1,4 @@
-"""A list beside what its highlighted entry holds: the shape of every tab but Health."""
+"""What the tabs are built on: a panel that loads in the background, and a list beside its open entry."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -13,9 +13,9 @@ from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Markdown, OptionList, Static
 
-from memorix.surfaces.failures import describe
 from memorix.surfaces.tui import text
 from memorix.surfaces.tui.backend import Backend
+from memorix.surfaces.wording.failures import describe
 
 
 class Entry(NamedTuple):
