@@ -25,7 +25,7 @@ from memorix.capture.conversations.shell import steps
 from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest import transcripts
 from memorix.capture.ingest.lessons import lessons_in
-from memorix.knowledge.workspace.workflows.junit import Report
+from memorix.knowledge.workspace.workflows.junit import JUnitReport
 from memorix.surfaces.hooks.messages import read_event
 
 Work = Callable[[], object]
@@ -114,7 +114,7 @@ def transcript(project: api.Project, size: int) -> Work:
 
 def junit(project: api.Project, size: int) -> Work:
     cases = "".join(f'<testcase classname="a.B" name="test_{number}"/>' for number in range(size))
-    return lambda: Report().add(f"<testsuite>{cases}</testsuite>".encode(), "a.xml")
+    return lambda: JUnitReport().add(f"<testsuite>{cases}</testsuite>".encode(), "a.xml")
 
 
 class Input(NamedTuple):

@@ -22,7 +22,7 @@ from memorix.core.tokens import estimate_tokens
 from memorix.knowledge.claims.compare import Statement, compare
 from memorix.knowledge.claims.sentences import sentences
 from memorix.knowledge.documents.references import references
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.links import links
 from memorix.knowledge.workspace.workflows.reading import read_workflow
 from memorix.workset.lens import lens_of
@@ -46,7 +46,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "task": lambda text: (lens_of(text), _query(text)),
     "sentences": sentences,
     "conflicts": lambda text: compare(Statement(f"It is 3 s {text}."), Statement(f"It is 4 s {text}.")),
-    "page": lambda text: (markdown.zones(text), list(links(markdown.parse(f"x{text}x")))),
+    "page": lambda text: (markdown_files.zones(text), list(links(markdown_files.parse(f"x{text}x")))),
     "workflow": lambda text: read_workflow("a.md", f"---\nid: a\ntitle: A\n---\n## {text}x"),
     "document": lambda text: genres.read("a.md", f"Use {text}x", "named"),
     "references": lambda text: list(references(f"{text}x")),

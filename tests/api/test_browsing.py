@@ -5,7 +5,7 @@ from memorix.knowledge.claims.browsing import browse_claims, code_changes
 from memorix.knowledge.claims.curating import confirm
 from memorix.knowledge.claims.index import census
 from memorix.knowledge.claims.overviews import claim_timeline, repository_map
-from memorix.knowledge.workspace.pages.browsing import find_broken_links, linked_page
+from memorix.knowledge.workspace.pages.reading import find_broken_links, linked_page
 
 ACQUIRE, RELEASE = "app/db.py::Pool.acquire", "app/db.py::Pool.release"
 

@@ -15,7 +15,7 @@ from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review import reflection
 from memorix.knowledge.workspace.review.operations import accept, reflect, reject, review_item, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_show
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run, workflow_runs
+from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
 
 POOL = (
     "Pool.acquire blocks while every connection is busy.",

@@ -15,7 +15,7 @@ from memorix.compat.graph import load_graph
 from memorix.knowledge.claims.curating import confirm, restore
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.workflows.operations import workflow_show
-from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
+from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 
 OURS = "acme/app"
 THEN = "2026-05-01T08:00:00.000Z"

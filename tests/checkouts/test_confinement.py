@@ -13,7 +13,7 @@ from mcp import Client
 from memorix import api
 from memorix.core.errors import MemorixError
 from memorix.health.doctor import diagnose
-from memorix.knowledge.documents.operation import check_documents
+from memorix.knowledge.documents.checking import check_documents
 from memorix.knowledge.workspace.pages.operations import compile_wiki, show_page
 from memorix.knowledge.workspace.review.operations import accept, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_import, workflow_new

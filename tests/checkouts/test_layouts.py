@@ -8,7 +8,7 @@ import pytest
 
 from memorix import api
 from memorix.core.errors import MemorixError
-from memorix.knowledge.documents.operation import check_documents
+from memorix.knowledge.documents.checking import check_documents
 
 POOL = "def acquire(pool, timeout=30):\n    return pool.take(timeout, retries=3)\n"
 CART = "def total(cart):\n    return sum(line.price for line in cart.lines)\n"

@@ -22,7 +22,7 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import reject
 from memorix.knowledge.workspace.workflows.operations import workflow_new
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run
+from memorix.knowledge.workspace.workflows.reporting import workflow_run
 
 POOL = """class Pool:
     def acquire(self):

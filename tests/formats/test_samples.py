@@ -16,7 +16,7 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki, list_pages
 from memorix.knowledge.workspace.review.operations import accept, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_list
-from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
+from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 
 SAMPLES = sorted((Path(__file__).parent / "samples").glob("*"))
 NOW = datetime(2027, 6, 1, tzinfo=UTC)

@@ -6,7 +6,7 @@ from memorix.capture.ingest import genres
 from memorix.codegraph.search.query import Query
 from memorix.knowledge.claims.compare import Statement, compare
 from memorix.knowledge.claims.sentences import sentences
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.links import links
 
 LONG = 500_000
@@ -28,7 +28,7 @@ def test_a_conflict_is_found_beside_a_pasted_log():
 
 
 def test_links_after_comments_that_never_close():
-    assert [link.target for link in links(markdown.parse("<!--" * LONG + "\n[a](b.md)"))] == ["b.md"]
+    assert [link.target for link in links(markdown_files.parse("<!--" * LONG + "\n[a](b.md)"))] == ["b.md"]
 
 
 def test_a_decision_with_many_blank_lines():

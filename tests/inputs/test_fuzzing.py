@@ -27,9 +27,9 @@ from memorix.core.config import config_notices, load_settings
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.dates import moment
 from memorix.knowledge.documents.references import references
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.links import links
-from memorix.knowledge.workspace.workflows.junit import Report
+from memorix.knowledge.workspace.workflows.junit import JUnitReport
 from memorix.knowledge.workspace.workflows.reading import read_workflow
 from memorix.repo import history, state
 from memorix.repo.git import GitError, git
@@ -144,7 +144,7 @@ CONFIGS = (
 TOML = '[project]\nenabled = true\n[codegraph]\nexclude_patterns = [\n  "a/",\n]\nmax_files = 5\n[a."b.c"]\n'
 PAGE = (
     "---\nid: a\ntitle: 'A: b'\ntags: [a, b]\nstatus: accepted\nglobs: *.ts\n---\n# A\n\nB\n===\n"
-    f"{markdown.START}\n- Use `a/b.py::C` [d](e.md#f), not [[g|h]].[^i]\n{markdown.END}\n"
+    f"{markdown_files.START}\n- Use `a/b.py::C` [d](e.md#f), not [[g|h]].[^i]\n{markdown_files.END}\n"
     "## Decision\n\nNever run:\n```sh\nmake a # b\n```\n| a | b |\n| - | - |\n| c | d |\n"
 )
 WORKFLOW = (
@@ -172,12 +172,12 @@ def test_key_and_heading_outlines(text):
 
 @given(spoiled(PAGE.replace("*.ts", "a"), WORKFLOW))
 def test_frontmatter_zones_and_links(text):
-    with suppress(markdown.Malformed):
-        document = markdown.parse(text)
+    with suppress(markdown_files.Malformed):
+        document = markdown_files.parse(text)
         assert text.endswith(document.body)
         list(links(document)), document.strings("tags"), document.line_of("title")
-        if parts := markdown.zones(text):
-            assert markdown.zones(markdown.joined(parts)).generated == parts.generated
+        if parts := markdown_files.zones(text):
+            assert markdown_files.zones(markdown_files.joined(parts)).generated == parts.generated
 
 
 @given(spoiled(WORKFLOW))
@@ -218,7 +218,7 @@ def test_the_editors_of_agents_settings(text, is_json):
                '<?xml version="1.0" encoding="utf-8"?><testsuite errors="1"/>'))  # fmt: skip
 def test_junit_reports(text):
     with suppress(MemorixError):
-        (report := Report()).add(text.encode(), "a.xml")
+        (report := JUnitReport()).add(text.encode(), "a.xml")
         assert not report.passed & report.failed.keys()
 
 

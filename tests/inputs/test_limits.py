@@ -13,7 +13,7 @@ from memorix.core import limits
 from memorix.core.config import Settings
 from memorix.core.errors import MemorixError
 from memorix.core.limits import size
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.operations import query_wiki
 
 CAP = 900_000_000  # of address space, which is less than the largest import
@@ -118,13 +118,13 @@ def aliases(levels):
     ids=["aliases", "brackets", "nested aliases", "a cycle", "size"],
 )
 def test_frontmatter_past_a_limit_is_refused_with_its_line(keys, message):
-    with pytest.raises(markdown.Malformed, match=message):
-        markdown.parse(f"---\n{keys}---\n")
+    with pytest.raises(markdown_files.Malformed, match=message):
+        markdown_files.parse(f"---\n{keys}---\n")
 
 
 def test_frontmatter_within_the_limits_may_nest_and_use_aliases():
     deepest = "[" * (limits.DEEPEST - 1) + "]" * (limits.DEEPEST - 1)
-    assert markdown.parse(f"---\n{aliases(3)}deep: {deepest}\n---\n").meta["k2"] == [["word"] * 9] * 9
+    assert markdown_files.parse(f"---\n{aliases(3)}deep: {deepest}\n---\n").meta["k2"] == [["word"] * 9] * 9
 
 
 def test_a_claim_at_its_limits_is_stored_and_one_past_them_refused(project):

@@ -3,7 +3,7 @@
 import pytest
 
 from memorix.core.errors import MemorixError
-from memorix.knowledge.documents.operation import check_documents
+from memorix.knowledge.documents.checking import check_documents
 
 POOL = """
     class Pool:

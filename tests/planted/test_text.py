@@ -16,7 +16,7 @@ from memorix.knowledge.claims.browsing import browse_claims
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.maps import knowledge_map
 from memorix.knowledge.sharing.operations import check_branch
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.operations import compile_wiki, query_wiki
 from memorix.workset.render import HEADINGS
 from memorix.workset.verify.run import Run, operand
@@ -136,7 +136,7 @@ def test_a_suggested_command_gives_the_runner_each_name_as_it_is(need_tool, tmp_
 @example("2026-01-01")
 @example("\u2028🙂")
 def test_frontmatter_reads_back_as_it_was_written(text):
-    written = markdown.compose({"title": text, "tags": [text], "ids": (text, text)}, "Body\n")
+    written = markdown_files.compose({"title": text, "tags": [text], "ids": (text, text)}, "Body\n")
     expected = {"title": text, "tags": [text], "ids": [text, text]}
     assert yaml.safe_load(written.removesuffix("---\nBody\n")) == expected
-    assert markdown.parse(written).meta == expected
+    assert markdown_files.parse(written).meta == expected

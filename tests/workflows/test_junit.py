@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from memorix.api import MemorixError
-from memorix.knowledge.workspace.workflows.junit import Report
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run
+from memorix.knowledge.workspace.workflows.junit import JUnitReport
+from memorix.knowledge.workspace.workflows.reporting import workflow_run
 
 MAVEN = """<?xml version="1.0" encoding="UTF-8"?>
 <testsuite xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" name="CartTest" tests="4" errors="1">
@@ -58,7 +58,7 @@ COUNTED = '<testsuites name="all" errors="10"><testsuite><testcase name="a"/></t
     ids=["maven", "vitest", "gotestsum", "counted"],
 )
 def test_each_runners_report_is_read(text, passed, skipped, failed, encoding):
-    report = Report()
+    report = JUnitReport()
     report.add(text.encode(encoding), "r.xml")
     assert (len(report.passed), report.skipped, report.failed) == (passed, skipped, failed)
 
@@ -95,4 +95,4 @@ def test_a_folder_of_reports_is_one_result(shop, project):
 )
 def test_what_is_no_report_is_refused(text, error):
     with pytest.raises(MemorixError, match=error):
-        Report().add(text.encode(), "r.xml")
+        JUnitReport().add(text.encode(), "r.xml")

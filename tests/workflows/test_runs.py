@@ -10,7 +10,7 @@ from memorix.capture.imports.transfer import import_text
 from memorix.jobs.control import run_jobs
 from memorix.knowledge.workspace.review.operations import accept, reject, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_show
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run, workflow_runs
+from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
 
 FIX = "Fix Pool.acquire"
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memorix import api
 from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_select, workflow_show
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run
+from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.workset.intents import Intent, strict_kinds
 
 

@@ -228,12 +228,12 @@ def _told(done: restoring.Rebuilt, lost: list[Loss] | None) -> list[str]:
 
 
 def _restore_workspace(project: Project, saved: Path) -> list[str]:
-    from memorix.knowledge.workspace.pages import erasing
+    from memorix.knowledge.workspace.pages import merging
 
     if not (count := _copy_missing(saved, project.home / PRIVATE_NAME)):
         return []
     purged = [claim for claim in project.memory.every(live=False) if claim.retired == "purged"]
-    erasing.erase(private_workspace(project.root, project.home), purged)
+    merging.erase(private_workspace(project.root, project.home), purged)
     return [f"Put back {count} missing files of the workspace. Those that were there are untouched."]
 
 

@@ -9,7 +9,7 @@ from memorix.knowledge.workspace.folder import Workspace
 from memorix.workset.task import Task
 
 if TYPE_CHECKING:
-    from memorix.knowledge.workspace.pages.cards import Card
+    from memorix.knowledge.workspace.pages.page import PageCard
 
 _MOST = 2
 _STARTS_USED = 2  # further down, a file is too often the wrong one
@@ -29,7 +29,7 @@ def choose_pages(
     workspace: Workspace, task: Task, paths: Sequence[str], claims: Sequence[str]
 ) -> list[NamedPage]:
     """`paths` are the Workset's starting files, best first, and `claims` the ids of those that it shows."""
-    from memorix.knowledge.workspace.pages.cards import cards
+    from memorix.knowledge.workspace.pages.page import cards
 
     asked, shown = set(terms(task.title)), set(claims)
     fitting = [
@@ -46,7 +46,9 @@ def choose_pages(
     return chosen
 
 
-def _fit(card: "Card", asked: set[str], paths: Sequence[str], shown: set[str]) -> tuple[float, str] | None:
+def _fit(
+    card: "PageCard", asked: set[str], paths: Sequence[str], shown: set[str]
+) -> tuple[float, str] | None:
     if card.about in _WHOLE_PROJECT:  # they fit every task, so they are news to none
         return None
     signs = []

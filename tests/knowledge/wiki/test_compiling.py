@@ -7,7 +7,7 @@ import yaml
 
 from memorix import api
 from memorix.knowledge.claims.curating import confirm, dispute, pin
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages import grouping
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import reflect, reject, review_item
@@ -17,7 +17,9 @@ def test_claims_are_grouped_by_their_code_into_linked_pages(wiki):
     for text in ("Retries back off.", "Sockets use keepalive.", "Backups are nightly."):
         api.remember(wiki.project, text, tags=["operations"])
     wiki.compile()
-    pages = {name: markdown.parse(wiki.read(name)) for name in wiki.bytes() if name.startswith("pages/")}
+    pages = {
+        name: markdown_files.parse(wiki.read(name)) for name in wiki.bytes() if name.startswith("pages/")
+    }
     assert {name: (page.meta["kind"], len(page.meta["claimIds"])) for name, page in pages.items()} == {
         "pages/code/app.md": ("subsystem", 1),
         "pages/code/db.md": ("subsystem", 3),
@@ -116,7 +118,7 @@ def test_a_reworded_statement_stands_for_ours_and_is_marked_like_it(wiki):
 
 
 def test_a_code_block_that_opens_on_a_list_item_does_not_hide_the_generated_zone(wiki):
-    wiki.edit(markdown.START, f"1. ```sh\n   make db\n   ```\n\n{markdown.START}")
+    wiki.edit(markdown_files.START, f"1. ```sh\n   make db\n   ```\n\n{markdown_files.START}")
     wiki.change_the_timeout()
     wiki.compile()
     assert "⚠ **Stale:**" in wiki.read()
@@ -124,7 +126,9 @@ def test_a_code_block_that_opens_on_a_list_item_does_not_hide_the_generated_zone
 
 def test_a_file_without_markers_is_all_manual(wiki):
     lines = wiki.read().split("\n")
-    wiki.write("pages/code/db.md", own := "\n".join(line for line in lines if not markdown.is_marker(line)))
+    wiki.write(
+        "pages/code/db.md", own := "\n".join(line for line in lines if not markdown_files.is_marker(line))
+    )
     wiki.write("MEMORY.md", "Mine.\n")
     wiki.change_the_timeout()
     wiki.compile()

@@ -5,7 +5,7 @@ from itertools import count
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.markup import cited, is_marked, marked
 from memorix.knowledge.workspace.pages.merging import merged
 
@@ -20,7 +20,7 @@ NOTES = [
     "```\n{}",
     "> 注 {}",
 ]
-EMPTY = f"# Title\n{markdown.START}\n{markdown.END}\n"
+EMPTY = f"# Title\n{markdown_files.START}\n{markdown_files.END}\n"
 
 states = st.dictionaries(st.sampled_from(IDS), st.sampled_from([None, "Stale"]))
 edits = st.tuples(st.sampled_from(["add", "reword", "delete"]), st.integers(0, 99), st.sampled_from(NOTES))
@@ -36,7 +36,7 @@ def compiled(text, state):
     def mark_of(line):
         return next(filter(None, (state.get(id_, "Withdrawn") for id_ in cited(line))), None)
 
-    return markdown.joined(merged(markdown.zones(text), lines, mark_of))
+    return markdown_files.joined(merged(markdown_files.zones(text), lines, mark_of))
 
 
 @settings(max_examples=200)
@@ -48,7 +48,7 @@ def test_manual_edits_survive_any_run_of_compiles(rounds):
             lines, word = text.split("\n"), f"mine{next(serial)}x"
             ours = [at for at, line in enumerate(lines) if "Says" in line and "mine" not in line]
             if action == "add":
-                first = lines.index(markdown.START) + 1 if note.count("```") == 1 else 0
+                first = lines.index(markdown_files.START) + 1 if note.count("```") == 1 else 0
                 at = first + place % (len(lines) - first)
                 if any("```" in line for line in lines[:at]) or ("```" in text and "```" in note):
                     continue  # one block at most, and nothing is typed into it

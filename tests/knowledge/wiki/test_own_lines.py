@@ -5,7 +5,7 @@ import pytest
 from memorix import api
 from memorix.knowledge.claims import curating
 from memorix.knowledge.claims.curating import dispute, resolve, restore
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.merging import without
 from memorix.knowledge.workspace.review.operations import accept, reflect
 
@@ -125,7 +125,7 @@ def test_in_a_clone_it_follows_past_a_wording_that_was_never_shared(versioned, o
 
 def test_erasing_its_statement_keeps_it_apart(wiki):
     write_under(wiki, "Give a connection back")
-    zones = without(markdown.zones(wiki.read()), lambda line: wiki.ids["release"][:8] in line)
-    wiki.write(PAGE, markdown.joined(zones))
+    zones = without(markdown_files.zones(wiki.read()), lambda line: wiki.ids["release"][:8] in line)
+    wiki.write(PAGE, markdown_files.joined(zones))
     api.forget(wiki.project, wiki.ids["release"])
     assert above_mine(wiki) == "### Notes on an erased statement"

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from memorix import api
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.operations import compile_wiki, workspace_status
 
 
@@ -99,12 +99,17 @@ def test_a_page_saved_on_windows_is_read_and_stays_that_way(wiki):
 
 def test_setting_a_key_leaves_the_rest_of_the_frontmatter_as_typed():
     text = "---\n# Ours\nid: 0123\nclaimIds:\n- a\n- b\nno: 'x'  # why\n---\n  Body\n"
-    changed = markdown.with_keys(text, {"claimIds": ("c", "12"), "new": "a: b"})
+    changed = markdown_files.with_keys(text, {"claimIds": ("c", "12"), "new": "a: b"})
     assert (
         changed == '---\n# Ours\nid: 0123\nclaimIds: [c, "12"]\nno: \'x\'  # why\nnew: "a: b"\n---\n  Body\n'
     )
-    assert markdown.parse(changed).meta == {"id": "0123", "claimIds": ["c", "12"], "no": "x", "new": "a: b"}
+    assert markdown_files.parse(changed).meta == {
+        "id": "0123",
+        "claimIds": ["c", "12"],
+        "no": "x",
+        "new": "a: b",
+    }
 
 
 def test_markers_in_a_code_block_are_only_an_example():
-    assert markdown.zones(f"```\n{markdown.START}\n{markdown.END}\n```\n") is None
+    assert markdown_files.zones(f"```\n{markdown_files.START}\n{markdown_files.END}\n```\n") is None

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memorix.knowledge.documents.instructions import Loaded
+from memorix.knowledge.documents.instructions import LoadedDocuments
 
 RULE = "Always run the migrations with `make migrate` before the tests."
 
@@ -36,5 +36,5 @@ def test_what_counts_as_loaded_is_what_the_client_sends_to_its_model(agents, mak
 
     (request,) = agents.converse(agent, repo.root, "Hello")
 
-    loaded = Loaded(agent, repo.root)
+    loaded = LoadedDocuments(agent, repo.root)
     assert [path for path in paths if path in loaded] == [p for p in paths if f"Said by {p} alone" in request]

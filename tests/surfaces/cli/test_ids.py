@@ -15,7 +15,7 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import show_page
 from memorix.knowledge.workspace.review.operations import review_item
 from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_show
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run, workflow_runs
+from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
 from memorix.surfaces.cli import cli
 from memorix.surfaces.cli.groups import walk
 

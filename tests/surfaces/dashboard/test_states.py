@@ -10,7 +10,7 @@ from memorix import api
 from memorix.knowledge.claims.curating import dispute
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.workflows.operations import workflow_new
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run
+from memorix.knowledge.workspace.workflows.reporting import workflow_run
 
 EMPTY = {
     "overview": "No claims yet",

@@ -13,7 +13,7 @@ from memorix.knowledge.claims.maps import knowledge_map
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_item, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_new
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run
+from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.store.sqlite import connect
 from memorix.workset.explaining import served_worksets
 

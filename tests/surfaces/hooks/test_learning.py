@@ -11,7 +11,7 @@ from memorix.core.tokens import count_tokens
 from memorix.jobs.control import run_jobs
 from memorix.knowledge.claims.curating import remove_source
 from memorix.knowledge.workspace.workflows.operations import workflow_new
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run
+from memorix.knowledge.workspace.workflows.reporting import workflow_run
 
 TASK = "Pool.acquire crashes when connections run out"
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

@@ -17,7 +17,7 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_item, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_new
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run
+from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.surfaces.cli import cli
 from memorix.surfaces.tui.app import MemorixApp
 

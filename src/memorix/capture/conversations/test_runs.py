@@ -52,7 +52,7 @@ def report_gate(project: Project, command: str, passed: bool, detail: str, by: s
     ledger = project.memory.shelf("project").ledger
     if not ledger.records("run"):
         return
-    from memorix.knowledge.workspace.workflows.run_operations import workflow_run
+    from memorix.knowledge.workspace.workflows.reporting import workflow_run
     from memorix.knowledge.workspace.workflows.runs import OPEN, history, is_here
 
     past, meant = history(ledger), _essence(command)

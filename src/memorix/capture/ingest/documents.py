@@ -17,9 +17,9 @@ from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.redaction import redact
 from memorix.core.text import conflict_line
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.documents.checking import Checker
+from memorix.knowledge.documents.checking import DocumentChecker
 from memorix.knowledge.documents.instructions import CLAUDE_FILES, imported, is_outside, real_name
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.repo.git import git
 
@@ -87,7 +87,7 @@ def is_ours(path: str, workspace: Workspace | None) -> bool:
 
 
 def ingest_documents(batch: Batch, papers: Sequence[Paper]) -> None:
-    checker = Checker(batch.checkout)
+    checker = DocumentChecker(batch.checkout)
     own: set[str] = set()
     # Those that are gone come first, so that a renamed one takes over its own claims.
     for paper in sorted(papers, key=lambda paper: paper.file.exists()):
@@ -132,7 +132,7 @@ def _unmerged_line(batch: Batch, paper: Paper, text: str) -> int | None:
     is_in_git = batch.checkout.has_git and not is_outside(paper.locator)
     if is_in_git and git(batch.checkout.root, "ls-files", "--unmerged", "--", paper.locator):
         return line
-    return markdown.unmerged_line(text)
+    return markdown_files.unmerged_line(text)
 
 
 def text_of(paper: Paper, root: Path) -> str:
@@ -141,7 +141,7 @@ def text_of(paper: Paper, root: Path) -> str:
     return as_source(read_bytes(within, str(paper.file), LARGEST_DOCUMENT)).decode()
 
 
-def _statements(batch: Batch, checker: Checker, paper: Paper, text: str) -> list[Statement]:
+def _statements(batch: Batch, checker: DocumentChecker, paper: Paper, text: str) -> list[Statement]:
     statements, scope = genres.read(paper.locator, text, paper.genre)
     most = 0 if paper.known_only else MOST_STATEMENTS
     kept = [one for at, one in enumerate(statements) if at < most or one.mark in batch.marks]

@@ -7,8 +7,8 @@ from typing import Literal
 from memorix.capture.ingest.prose import Passage, passages, without_ours
 from memorix.capture.ingest.statements import Statement, doubt_about
 from memorix.core.redaction import redact
-from memorix.knowledge.workspace import markdown
-from memorix.knowledge.workspace.markdown import Document
+from memorix.knowledge.workspace import markdown_files
+from memorix.knowledge.workspace.markdown_files import Document
 
 Genre = Literal["instructions", "decision", "contributing", "memory", "named"]
 
@@ -84,8 +84,8 @@ def _parsed(text: str) -> Document:
     # Cursor writes `globs: *.ts`, which is not YAML.
     quoted = re.sub(r"(?m)^(globs: *)(\*.*)$", r"\1'\2'", text, count=1)
     try:
-        return markdown.parse(quoted)
-    except markdown.Malformed:
+        return markdown_files.parse(quoted)
+    except markdown_files.Malformed:
         return Document(text, {}, re.sub(r"(?s)\A\s*---\n.*?\n---\n", "", text))
 
 

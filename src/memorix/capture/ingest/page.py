@@ -9,12 +9,12 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.redaction import redact
 from memorix.knowledge.claims.claim import Claim, digest
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
-from memorix.knowledge.workspace.markdown import Zones
+from memorix.knowledge.workspace.markdown_files import Zones
 from memorix.knowledge.workspace.pages.markup import code, escaped, link
 from memorix.knowledge.workspace.pages.merging import merged
-from memorix.knowledge.workspace.pages.pages import SOURCES_PAGE, read_page
+from memorix.knowledge.workspace.pages.page import SOURCES_PAGE, read_page
 from memorix.knowledge.workspace.review import proposals
 from memorix.knowledge.workspace.review.patches import make_patch
 
@@ -40,12 +40,12 @@ def propose_page(memory: Memory, checkout: Checkout, workspace: Workspace) -> st
     if (page and (page.fault or page.about != "sources")) or not (page or by_source):
         return None
     meta = {"id": "page:sources", "title": _TITLE, "kind": "topic", "about": "sources", "status": "active"}
-    blank = markdown.compose(meta, markdown.joined(Zones(f"# {_TITLE}\n\n", "", "")))
-    document = page.document if page else markdown.parse(blank)
-    if not (zones := markdown.zones(document.body)):
+    blank = markdown_files.compose(meta, markdown_files.joined(Zones(f"# {_TITLE}\n\n", "", "")))
+    document = page.document if page else markdown_files.parse(blank)
+    if not (zones := markdown_files.zones(document.body)):
         return None
     lines = [redact(line) for line in _lines(by_source, checkout, workspace)]
-    body = markdown.joined(merged(zones, lines, lambda _: None))
+    body = markdown_files.joined(merged(zones, lines, lambda _: None))
     if page and body == document.body:
         proposals.withdraw(memory, SOURCES_PAGE, BY)
         return None

@@ -17,7 +17,7 @@ from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import LOG, Workspace
 
 _UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
@@ -35,7 +35,7 @@ def files(tables: Tables, ids: Iterable[str], data: Path, root: Path, tally: Tal
     for folder in dict.fromkeys(map(Path.resolve, _folders(tables["knowledge_workspaces"], ids, data, root))):
         theirs = Workspace(folder, folder, folder, versioned=False)
         names = [*theirs.files("pages"), *theirs.files("workflows")]
-        found += [File(name, partial(markdown.read, folder / name), folder) for name in names]
+        found += [File(name, partial(markdown_files.read, folder / name), folder) for name in names]
         proposals = len(theirs.files("proposals"))
         tally.leave("page proposals", "`memorix knowledge compile` makes new ones", proposals)
     held = {_last(file.name) for file in found} | {"index.md", "log.md", "schema.md"}
@@ -71,7 +71,7 @@ def copy(found: list[File], memory: Memory, ours: Workspace, tally: Tally) -> No
                     continue
                 if ours.file(name).exists():
                     raise MemorixError("the workspace has another of that name. Move it, and import again")
-                markdown.write(ours.file(name), _UUID.sub(our_id, text))
+                markdown_files.write(ours.file(name), _UUID.sub(our_id, text))
                 ours.log(memory.now(), f"Imported {name} from the TypeScript Memorix.", key)
                 tally.count(what, "copied")
             except MemorixError as error:
@@ -97,7 +97,7 @@ def _written_out(row: Row) -> str:
     except (KeyError, TypeError, ValueError, RecursionError):
         raise MemorixError("its file is not there, and its row can't be read") from None
     body = str(spec.pop("body", ""))
-    return markdown.compose(spec, body)
+    return markdown_files.compose(spec, body)
 
 
 def _last(path: object) -> str:

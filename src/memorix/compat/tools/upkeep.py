@@ -15,8 +15,8 @@ from memorix.knowledge.claims.notes import Camel, Texts, validated
 from memorix.knowledge.claims.operations import check, is_doubted, remember, reported
 from memorix.knowledge.claims.report import ClaimJson
 from memorix.knowledge.workspace.review.operations import ItemJson, accept, reflect, review_item, review_queue
-from memorix.knowledge.workspace.workflows.promoting import demote
-from memorix.knowledge.workspace.workflows.promoting import promote as promote_of_project
+from memorix.knowledge.workspace.workflows.skills import demote
+from memorix.knowledge.workspace.workflows.skills import promote as promote_of_project
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
 

@@ -11,7 +11,7 @@ from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.claims.browsing import BrowsedClaim, browsed, selected
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.workspace.pages.cards import cards
+from memorix.knowledge.workspace.pages.page import cards
 
 if TYPE_CHECKING:
     from memorix.project import Project

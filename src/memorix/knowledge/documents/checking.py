@@ -4,20 +4,75 @@ A false alarm fails someone's build. So a missing thing is reported only if hist
 had it, or if it is written so that it could hardly be anyone else's.
 """
 
+from __future__ import annotations
+
+import logging
+import os
 import posixpath
 import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple, TypedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from memorix.codegraph import providers
-from memorix.codegraph.anchors import bind
+from memorix.codegraph.anchors import Anchor, bind, explain, judge
+from memorix.codegraph.anchors.binding import bind_at
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
+from memorix.core.errors import MemorixError
+from memorix.core.limits import LARGEST_CHECKED, size
+from memorix.core.operations import operation
 from memorix.core.redaction import redact
-from memorix.core.text import one_line
+from memorix.core.text import decode, is_binary, one_line
 from memorix.knowledge.documents.commands import Commands
-from memorix.knowledge.documents.fates import Fates
 from memorix.knowledge.documents.references import Reference, references
+from memorix.repo.git import GitError, fields, git
+
+if TYPE_CHECKING:
+    from memorix.codegraph.checkout import Checkout
+    from memorix.project import Project
+
+
+class Checked(TypedDict):
+    findings: list[DeadReference]
+
+
+@operation
+def check_documents(project: Project, paths: Iterable[str | os.PathLike[str]], *, stdin: str = "") -> Checked:
+    """The paths, symbols and commands in these files that no longer exist.
+
+    A folder stands for the Markdown in it, and `-` for the text in `stdin`.
+    """
+
+    checkout = project.checkout(finish_scan=True)
+    documents: dict[str, str] = {}
+    for path in paths:
+        documents.update([("-", stdin)] if path == "-" else _read(project, checkout, Path(path)))
+    checker = DocumentChecker(checkout)
+    return {"findings": [found for path, text in documents.items() for found in checker.check(path, text)]}
+
+
+def _read(project: Project, checkout: Checkout, given: Path) -> Iterator[tuple[str, str]]:
+    root = checkout.root
+    try:
+        file = project.path_of(given).resolve()
+        name = file.relative_to(root).as_posix() if file.is_relative_to(root) else file.as_posix()
+        if file.is_dir():
+            inside = [path for path in sorted(checkout.files) if name == "." or path.startswith(name + "/")]
+            for path in inside:
+                if path.endswith((".md", ".mdc")) and path not in checkout.skipped:
+                    yield path, (checkout.source(path) or b"").decode()
+            return
+        with file.open("rb") as stream:
+            content = stream.read(LARGEST_CHECKED + 1)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise MemorixError(f"Cannot read {one_line(str(given), 200)}: {cause}. Check the path.") from error
+    if len(content) > LARGEST_CHECKED or is_binary(content):
+        raise MemorixError(f"{name} is binary or over {size(LARGEST_CHECKED)}. Give a Markdown or text file.")
+    yield name, decode(content)
+
 
 Kind = Literal["path", "symbol", "command"]
 
@@ -35,7 +90,7 @@ _FOR_CONTRIBUTORS = re.compile(
 _EXPLICIT_MEMBERS = ("python", "javascript", "typescript", "tsx")
 
 
-class Finding(TypedDict):
+class DeadReference(TypedDict):
     path: str
     line: int
     kind: Kind
@@ -49,17 +104,17 @@ class _Problem(NamedTuple):
     message: str
 
 
-class Checker:
+class DocumentChecker:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.commands = Commands(checkout)
-        self.fates = Fates(checkout)
+        self.fates = _Removals(checkout)
 
-    def check(self, path: str, markdown: str) -> list[Finding]:
+    def check(self, path: str, markdown: str) -> list[DeadReference]:
         """`path` says where relative links start, and whose history to ask."""
         document = _Document(self, path)
         problems: dict[tuple[object, ...], _Problem | None] = {}
-        findings: dict[tuple[int, str], Finding] = {}
+        findings: dict[tuple[int, str], DeadReference] = {}
         for reference in references(markdown):
             if reference[1:] not in problems:
                 problems[reference[1:]] = document.problem(reference)
@@ -67,7 +122,7 @@ class Checker:
                 text, message = (one_line(redact(part), 600) for part in problem[1:])
                 findings.setdefault(
                     (reference.line, text),
-                    Finding(
+                    DeadReference(
                         path=path, line=reference.line, kind=problem.kind, reference=text, message=message
                     ),
                 )
@@ -131,7 +186,7 @@ class Checker:
 
 
 class _Document:
-    def __init__(self, checker: Checker, path: str) -> None:
+    def __init__(self, checker: DocumentChecker, path: str) -> None:
         self._checker = checker
         self._checkout = checker.checkout
         self._fates = checker.fates
@@ -257,3 +312,96 @@ class _Document:
 
 def _says(source: bytes, word: str) -> bool:
     return bool(re.search(rb"\b%s\b" % re.escape(word.encode()), source))
+
+
+_GIT_SECONDS = 10
+_MOST_HOLDERS = 20
+_FOLDER_MARKS = 6
+
+
+class _Removals:
+    """Each answer is a sentence, or None if history doesn't show that the project had the thing."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._head = checkout.snapshot.revision
+        self._blames: dict[str, dict[int, str]] = {}
+        self._trees: dict[str, list[str]] = {}
+
+    def written(self, document: str, line: int) -> str | None:
+        """The commit at which a line was written, and so presumably true. HEAD for an uncommitted one."""
+        if document not in self._blames:
+            output = self._git("blame", "--porcelain", "-w", "--", document).decode(errors="replace")
+            heads = re.findall(r"(?m)^(?!0{40})([0-9a-f]{40,64}) \d+ (\d+)", output)
+            self._blames[document] = {int(number): commit for commit, number in heads}
+        return self._blames[document].get(line, self._head)
+
+    def is_ignored(self, path: str) -> bool:
+        feed = f"./{path}\0./{path}/\0".encode("utf-8", "replace")
+        return bool(self._git("check-ignore", "--no-index", "-z", "--stdin", feed=feed))
+
+    def of_path(self, path: str, commit: str | None, ever: bool) -> str | None:
+        """A path that the project had at `commit`, or with `ever` at any time."""
+        entry = self._git("ls-tree", commit, "--", path) if commit else b""
+        if commit and not entry and ever:
+            parents = (
+                self._git("log", "-1", "--no-follow", "--format=%P", "HEAD", "--", path).decode().split()
+            )
+            for commit in (self._head, *parents[:1]):
+                if commit and (entry := self._git("ls-tree", commit, "--", path)):
+                    break
+        if not commit or not entry:
+            return None
+        if entry.split()[1] != b"tree":
+            return self._told(bind_at(self._checkout, commit, path), path)
+        inside = fields(self._git("ls-tree", "-r", "-z", "--name-only", f"{commit}:{path}"))
+        marks = tuple(inside[:: max(1, len(inside) // _FOLDER_MARKS)])
+        return self._told(Anchor(path, kind="folder", commit=commit, marks=marks), path)
+
+    def of_ending(self, ending: str, commit: str | None) -> str | None:
+        """The one source file or test at `commit` whose path ended that way."""
+        if not commit or role_of(ending, ()) not in ("source", "test"):
+            return None
+        if commit not in self._trees:
+            self._trees = {commit: fields(self._git("ls-tree", "-r", "-z", "--name-only", commit))}
+        paths = [path for path in self._trees[commit] if path.endswith(f"/{ending}")]
+        if len(paths) != 1 or role_of(paths[0], ()) not in ("source", "test"):
+            return None
+        return self._told(bind_at(self._checkout, commit, paths[0]), paths[0])
+
+    def of_symbol(self, name: str, commit: str | None, path: str | None = None) -> str | None:
+        """A symbol that the project defined at `commit`, in `path` or in any source file or test."""
+        if not commit:
+            return None
+        if path:
+            return self._told(bind_at(self._checkout, commit, path, name), f"{path}::{name}")
+        found = fields(self._git("grep", "-lzwIF", "-e", name.rpartition(".")[2], commit))
+        paths = [entry.partition(":")[2] for entry in found]
+        for holder in [path for path in paths if role_of(path, ()) in ("source", "test")][:_MOST_HOLDERS]:
+            if message := self._told(bind_at(self._checkout, commit, holder, name), name):
+                return message
+        return None
+
+    def _told(self, anchor: Anchor | None, name: str) -> str | None:
+        if anchor is None:
+            return None
+        (verdict,) = judge(self._checkout, [anchor])
+        if verdict.now:
+            return f"{name} is now {verdict.now}."
+        if verdict.state not in ("gone", "elsewhere"):
+            return None
+        change = explain(self._checkout, verdict._replace(state="gone"), "")
+        when = f' in {change.commit[:7]} "{one_line(change.subject or "", 60)}"' if change.commit else ""
+        return f"{name} was deleted{when}."
+
+    def _git(self, *args: str, feed: bytes | None = None) -> bytes:
+        """Nothing where there is no history to ask."""
+        if not self._checkout.has_git:
+            return b""
+        # check-ignore refuses to run with literal pathspecs.
+        env = {"GIT_LITERAL_PATHSPECS": "0"} if args[0] == "check-ignore" else None
+        try:
+            return git(self._checkout.root, *args, feed=feed, ok=(0, 1), timeout=_GIT_SECONDS, env=env)
+        except GitError as error:
+            logging.getLogger(__name__).info("Checking a document without history: %s", error)
+            return b""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memorix.codegraph.files import Skipped, read_bytes
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.text import decode
-from memorix.knowledge.workspace.markdown import prose
+from memorix.knowledge.workspace.markdown_files import prose
 
 CLAUDE_MEMORY = "claude-memory:"  # starts the locator of one of Claude Code's own memory files
 
@@ -17,7 +17,7 @@ _IMPORT = re.compile(r"(?<![\w`@])@((?:[\w.-]+/)*[\w-][\w.-]*\w)")
 _MOST_IMPORTS = 50
 
 
-class Reader(NamedTuple):
+class AgentFiles(NamedTuple):
     name: str  # a pattern for what the client calls itself
     first_of: tuple[str, ...] = ()  # it loads the first of these that exists
     loads: str = "(?!)"  # and these, at the start or when it opens a file that they cover
@@ -26,30 +26,32 @@ class Reader(NamedTuple):
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _AGENTS_ANYWHERE = r"(?:.*/)?AGENTS\.md"
-READERS = (
-    Reader(
+AGENT_FILES = (
+    AgentFiles(
         "claude(?!-ai)",  # that is the chat app, which reads no project's files
         first_of=(*CLAUDE_FILES, "AGENTS.md"),
         loads=rf"(?:.*/)?CLAUDE(?:\.local)?\.md|\.claude/rules/.*\.md|{CLAUDE_MEMORY}MEMORY\.md",
         importing=CLAUDE_FILES,
     ),
-    Reader("codex", first_of=("AGENTS.override.md", "AGENTS.md")),
-    Reader("cursor", loads=rf"{_AGENTS_ANYWHERE}|\.cursorrules|(?:.*/)?\.cursor/rules/.*"),
-    Reader("windsurf", loads=rf"{_AGENTS_ANYWHERE}|\.windsurfrules|\.windsurf/rules/.*"),
-    Reader("gemini", loads=r"(?:.*/)?GEMINI\.md", importing=("GEMINI.md",)),
-    Reader("opencode", first_of=("AGENTS.md", "CLAUDE.md")),
-    Reader(
+    AgentFiles("codex", first_of=("AGENTS.override.md", "AGENTS.md")),
+    AgentFiles("cursor", loads=rf"{_AGENTS_ANYWHERE}|\.cursorrules|(?:.*/)?\.cursor/rules/.*"),
+    AgentFiles("windsurf", loads=rf"{_AGENTS_ANYWHERE}|\.windsurfrules|\.windsurf/rules/.*"),
+    AgentFiles("gemini", loads=r"(?:.*/)?GEMINI\.md", importing=("GEMINI.md",)),
+    AgentFiles("opencode", first_of=("AGENTS.md", "CLAUDE.md")),
+    AgentFiles(
         "copilot|vs ?code|visual studio",
         loads=r"AGENTS\.md|\.github/(?:copilot-instructions|instructions/.*\.instructions)\.md",
     ),
 )
 
 
-class Loaded:
+class LoadedDocuments:
     """The documents that one agent has in its context without our help. An unknown agent has none."""
 
     def __init__(self, agent: str | None, root: Path) -> None:
-        reader = next((one for one in READERS if re.search(one.name, (agent or "").lower())), Reader(""))
+        reader = next(
+            (one for one in AGENT_FILES if re.search(one.name, (agent or "").lower())), AgentFiles("")
+        )
         self._pattern = re.compile(reader.loads)
         first = [path for path in reader.first_of if (root / path).is_file()][:1]
         named = [

@@ -19,7 +19,7 @@ from memorix.knowledge.claims.usage import Usage
 from memorix.knowledge.conversation_state import erase_words
 from memorix.knowledge.purge.quotes import TELLING, Quotes, outline
 from memorix.knowledge.workspace.folder import PRIVATE_NAME, UnusableWorkspace, Workspace, private_workspace
-from memorix.knowledge.workspace.pages import erasing
+from memorix.knowledge.workspace.pages import merging
 from memorix.repo.git import GitError, fields, git
 from memorix.store import registry, restoring
 from memorix.store.faults import MERGED_NAME, LedgerError
@@ -72,8 +72,8 @@ def clear_workspace(find: Callable[[], Workspace | None], purged: Purged) -> lis
         return []
     if workspace is None:
         return []
-    erasing.erase(workspace, purged.claims, purged.quotes)
-    return [workspace.shown(name) for name in erasing.holding(workspace, purged.quotes)]
+    merging.erase(workspace, purged.claims, purged.quotes)
+    return [workspace.shown(name) for name in merging.holding(workspace, purged.quotes)]
 
 
 def copies(root: Path, purged: Purged) -> list[str]:
@@ -145,7 +145,7 @@ def clear_set_aside(folder: Path, clock: Clock, claims: Sequence[Claim], known: 
     for path in sorted(aside.rglob("ledger-*.db")):
         restoring.rewrite(path, clock, is_valid, changes, [*known.ids, *known.words.secrets])
     for path in sorted(aside.rglob(f"{PRIVATE_NAME}-*/")):
-        erasing.erase(Workspace(path.resolve(), folder, folder, versioned=False), claims, known)
+        merging.erase(Workspace(path.resolve(), folder, folder, versioned=False), claims, known)
 
 
 def _has_any(home: Path, clock: Clock, ids: Iterable[str]) -> bool:
@@ -174,7 +174,7 @@ def _clear_home(home: Path, clock: Clock, claims: Sequence[Claim], quotes: Quote
                 db.execute("DELETE FROM cache")
             scrub(db)
     if (home / PRIVATE_NAME).is_dir():  # also one that a versioned workspace has taken over from
-        erasing.erase(private_workspace(home, home), claims, quotes)
+        merging.erase(private_workspace(home, home), claims, quotes)
 
 
 def _clear_ledger(shelf: Shelf, clock: Clock, known: Quotes) -> list[str]:

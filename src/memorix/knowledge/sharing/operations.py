@@ -62,7 +62,7 @@ def share(
     from memorix.codegraph.anchors.survey import surveying
     from memorix.knowledge.sharing.history import History
     from memorix.knowledge.sharing.uncommitted import FIELD
-    from memorix.knowledge.workspace.markdown import write
+    from memorix.knowledge.workspace.markdown_files import write
 
     if not ids and not pending:
         raise MemorixError("Name the claims to share, or ask for all pending changes with `--pending`.")

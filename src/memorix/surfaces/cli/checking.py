@@ -83,7 +83,7 @@ def _check_branch(project: "Project", base: str, github: bool, strict: bool, as_
 
 
 def _check_documents(project: "Project", files: tuple[str, ...], as_json: bool) -> None:
-    from memorix.knowledge.documents.operation import check_documents
+    from memorix.knowledge.documents.checking import check_documents
 
     checked = check_documents(
         project, files, stdin=text_or_stdin("-", LARGEST_CHECKED) if "-" in files else ""

@@ -43,7 +43,7 @@ def ids_starting(project: "Project", kind: str, start: str) -> dict[str, str]:
 def _ids(project: "Project", kind: str, start: str) -> Iterable[tuple[str, str]]:
     memory, length = project.memory, max(_SHORT, len(start))
     if kind == "page":
-        from memorix.knowledge.workspace.pages.cards import cards
+        from memorix.knowledge.workspace.pages.page import cards
 
         workspace = project.workspace()
         pages = cards(workspace) if workspace else []

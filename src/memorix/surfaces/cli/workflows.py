@@ -121,7 +121,7 @@ def apply(project: "Project", id: str, agent: str | None, as_json: bool) -> None
 @project_option
 def run(project: "Project", id: str, junit: tuple[str, ...], as_json: bool, **said: Any) -> None:
     """Start a run of a workflow, or report on it. No command is executed."""
-    from memorix.knowledge.workspace.workflows.run_operations import workflow_run
+    from memorix.knowledge.workspace.workflows.reporting import workflow_run
 
     reports = [text_or_stdin(name).encode() if name == "-" else Path(name).absolute() for name in junit]
     said["task"] = said["task"] and text_or_stdin(said["task"])
@@ -135,7 +135,7 @@ def run(project: "Project", id: str, junit: tuple[str, ...], as_json: bool, **sa
 @project_option
 def runs(project: "Project", id: str | None, limit: int, as_json: bool) -> None:
     """List the latest runs, and whether their gates still hold for this code."""
-    from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
+    from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 
     print_result(workflow_runs(project, id, limit), as_json)
 
@@ -148,8 +148,8 @@ def runs(project: "Project", id: str | None, limit: int, as_json: bool) -> None:
 @project_option
 def promote(project: "Project", id: str, trigger: str | None, instruction: str | None, as_json: bool) -> None:
     """Make a claim a mini-skill."""
-    from memorix.knowledge.workspace.workflows import promoting
+    from memorix.knowledge.workspace.workflows import skills
 
     print_result(
-        promoting.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli"), as_json
+        skills.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli"), as_json
     )

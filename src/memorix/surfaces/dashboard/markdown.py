@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 
-from memorix.knowledge.workspace.markdown import prose
-from memorix.knowledge.workspace.pages.browsing import Target
+from memorix.knowledge.workspace.markdown_files import prose
+from memorix.knowledge.workspace.pages.reading import Target
 
 Part = str | dict[str, Any]  # text, or {"type", "children"} with what that type needs
 

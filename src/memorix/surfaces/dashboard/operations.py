@@ -18,11 +18,11 @@ from memorix.knowledge.claims.curating import confirm, forget, pin, restore, rev
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.maps import knowledge_map
 from memorix.knowledge.claims.overviews import claim_timeline, repository_map
-from memorix.knowledge.workspace.pages.browsing import find_broken_links, linked_page, wiki_contents
 from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
+from memorix.knowledge.workspace.pages.reading import find_broken_links, linked_page, wiki_contents
 from memorix.knowledge.workspace.review.operations import accept, reject, review_item, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
-from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
+from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.project import Project
 from memorix.surfaces.dashboard.markdown import outline
 from memorix.workset.context import index

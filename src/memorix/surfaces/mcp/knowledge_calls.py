@@ -39,8 +39,8 @@ from memorix.knowledge.workspace.workflows.operations import (
     workflow_select,
     workflow_show,
 )
-from memorix.knowledge.workspace.workflows.promoting import promote
-from memorix.knowledge.workspace.workflows.run_operations import workflow_run, workflow_runs
+from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
+from memorix.knowledge.workspace.workflows.skills import promote
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.mcp.knowledge_tool import ACTIONS, KNOWLEDGE

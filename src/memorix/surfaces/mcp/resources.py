@@ -97,7 +97,7 @@ def _pages(project: "Project") -> dict[str, str]:
     """Their titles by their ids."""
     if not (workspace := project.usable_workspace()):
         return {}
-    from memorix.knowledge.workspace.pages.cards import cards
+    from memorix.knowledge.workspace.pages.page import cards
 
     return {sendable(card.id): card.title for card in cards(workspace) if card.is_offered}
 

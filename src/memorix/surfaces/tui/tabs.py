@@ -31,7 +31,7 @@ from memorix.knowledge.workspace.review.operations import (
     review_queue,
 )
 from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
-from memorix.knowledge.workspace.workflows.run_operations import workflow_runs
+from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.surfaces.agents.checks import agent_checks
 from memorix.surfaces.tui import text
 from memorix.surfaces.tui.panels import Browser, Entry, Panel, View

@@ -14,7 +14,7 @@ from memorix.knowledge.claims.sentences import sentences
 from memorix.workset.recall.lanes import Candidate
 
 if TYPE_CHECKING:
-    from memorix.knowledge.documents.instructions import Loaded
+    from memorix.knowledge.documents.instructions import LoadedDocuments
 
 _MOST = {"commit": 1, "document": 2}  # lines in one Workset
 # Set by reading Worksets; docs/benchmarks/capture.md says which.
@@ -34,10 +34,10 @@ class Derived:
         self._told: Counter[str] = Counter()
 
     @cached_property
-    def _loaded(self) -> "Loaded":
-        from memorix.knowledge.documents.instructions import Loaded
+    def _loaded(self) -> "LoadedDocuments":
+        from memorix.knowledge.documents.instructions import LoadedDocuments
 
-        return Loaded(self._agent, self._checkout.root)
+        return LoadedDocuments(self._agent, self._checkout.root)
 
     def is_loaded(self, claim: Claim) -> bool:
         """Whether the agent has read it already, in one of its own instruction files."""

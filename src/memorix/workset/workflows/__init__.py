@@ -48,7 +48,7 @@ def guidance(
 
 
 def _choices(workspace: Workspace, task: Task, lens: str) -> tuple[list["Choice"], list[Caution]]:
-    from memorix.knowledge.workspace.workflows.cards import active_cards
+    from memorix.knowledge.workspace.workflows.library import active_cards
     from memorix.workset.workflows.selection import select
 
     cards, held = active_cards(workspace)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.workspace.folder import Workspace
-from memorix.knowledge.workspace.workflows.runs import OPEN, Code, History, Result
+from memorix.knowledge.workspace.workflows.runs import OPEN, CodeState, GateResult, RunHistory
 from memorix.workset.recall import Caution
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.task import Task
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _MOST_GATES = 2
 
 
-def failing_gates(past: History, checkout: Checkout) -> list[Caution]:
+def failing_gates(past: RunHistory, checkout: Checkout) -> list[Caution]:
     failing = past.failing(checkout.root)
     cautions = []
     for result in failing[:_MOST_GATES]:
@@ -29,13 +29,13 @@ def failing_gates(past: History, checkout: Checkout) -> list[Caution]:
     return cautions
 
 
-def _failure(result: Result, text: str, *briefer: str) -> Caution:
+def _failure(result: GateResult, text: str, *briefer: str) -> Caution:
     reason = f"reported in run {inert(result.run.id, 40)}"
     return Caution("failed_gate", f"{text}.", reason=reason, briefer=briefer)
 
 
 def doubts_about(
-    choice: "Choice", task: Task, past: History, checkout: Checkout, workspace: Workspace | None
+    choice: "Choice", task: Task, past: RunHistory, checkout: Checkout, workspace: Workspace | None
 ) -> list[Caution]:
     from memorix.knowledge.workspace.workflows.library import gone_code
 
@@ -44,11 +44,11 @@ def doubts_about(
         texts.append(f"Workflow {inert(card.id)} refers to {inert(gone[0], 80)}, which is gone.")
     run = past.last_run(card.id, checkout.root)
     if run and (run.outcome == OPEN or run.task.casefold() == task.title.casefold()):
-        code = Code(checkout, workspace)
+        code = CodeState(checkout, workspace)
         if stale := [result for result in run.latest().values() if code.judge(result) == "stale"]:
             texts.append(f"{', '.join(map(_quoted, stale[:3]))} passed before the code changed: run again.")
     return [Caution("stale", text, reason=f"about the workflow {inert(card.id)}") for text in texts]
 
 
-def _quoted(result: Result) -> str:
+def _quoted(result: GateResult) -> str:
     return '"' + inert(result.gate, 80).replace('"', "'") + '"'

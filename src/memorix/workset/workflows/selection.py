@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memorix.core.terms import terms
-from memorix.knowledge.workspace.workflows.cards import Card
+from memorix.knowledge.workspace.workflows.library import WorkflowCard
 from memorix.workset.intents import kind_of_term, strict_kinds
 from memorix.workset.task import Task
 
@@ -17,11 +17,11 @@ _NAMED, _TRIGGERED, _BY_LENS, _FALLBACK = 3, 2, 1, 0
 
 
 class Choice(NamedTuple):
-    card: Card
+    card: WorkflowCard
     reason: str
 
 
-def select(cards: Sequence[Card], task: Task, lens: str) -> list[Choice]:
+def select(cards: Sequence[WorkflowCard], task: Task, lens: str) -> list[Choice]:
     """Best first: named in the task, then by the longest trigger, then by lens."""
     matcher = _Matcher(task, lens)
     scored = [(found[0], Choice(card, found[1])) for card in cards if (found := matcher.match(card))]
@@ -40,7 +40,7 @@ class _Matcher:
     def _clauses(self) -> list[list[str]]:
         return [] if self._intent.is_question else [terms(clause) for clause in self._intent.clauses]
 
-    def match(self, card: Card) -> tuple[tuple[int, int], str] | None:
+    def match(self, card: WorkflowCard) -> tuple[tuple[int, int], str] | None:
         name = card.id.lower().removeprefix("workflow:")
         if name in self._title:
             own = re.escape(name)

@@ -10,17 +10,15 @@ from memorix.core.redaction import redact
 from memorix.core.text import counted
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import INDEX, MEMORY, Workspace
-from memorix.knowledge.workspace.markdown import Document, Zones
-from memorix.knowledge.workspace.pages import markup, overviews
-from memorix.knowledge.workspace.pages.cards import cards
+from memorix.knowledge.workspace.markdown_files import Document, Zones
+from memorix.knowledge.workspace.pages import markup, rendering
 from memorix.knowledge.workspace.pages.grouping import GENERAL, Grouping, Subject, group
-from memorix.knowledge.workspace.pages.heirs import Heirs
 from memorix.knowledge.workspace.pages.merging import Heir, Mark, annotated, merged
-from memorix.knowledge.workspace.pages.pages import SOURCES_PAGE, Page, read_page, read_pages
+from memorix.knowledge.workspace.pages.page import SOURCES_PAGE, Page, cards, read_page, read_pages
 from memorix.knowledge.workspace.pages.rendering import Renderer
-from memorix.knowledge.workspace.pages.statements import Statement, Statements
+from memorix.knowledge.workspace.pages.statements import Heirs, Statement, Statements
 from memorix.knowledge.workspace.review import proposals
 from memorix.knowledge.workspace.review.patches import make_patch
 
@@ -28,7 +26,7 @@ _MOST_EVIDENCE = 100
 _MOST_TAGS = 8
 
 
-class Patch(NamedTuple):
+class FileChange(NamedTuple):
     path: str  # relative to the workspace
     before: str | None
     after: str
@@ -60,7 +58,7 @@ class Compiled(TypedDict):
     claims: int
 
 
-def plan(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Patch]:
+def plan(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[FileChange]:
     """The changes that are due to the pages and MEMORY.md. It writes nothing."""
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
     return patches(workspace, statements, read_pages(workspace))
@@ -100,8 +98,8 @@ def compile_wiki(memory: Memory, checkout: Checkout, workspace: Workspace, by: s
 def outdated_claims(statements: Statements, text: str) -> list[str]:
     """The claims that a generated zone tells as true, though they are disputed or withdrawn by now."""
     try:
-        zones = markdown.zones(text)
-    except markdown.Malformed:
+        zones = markdown_files.zones(text)
+    except markdown_files.Malformed:
         return []  # lint reports it
     return [
         id_
@@ -116,13 +114,13 @@ def after_accept(memory: Memory, workspace: Workspace, path: str, proposal_id: s
     """Catalogues and logs a file that review has written. Doing it again changes nothing."""
     with workspace.locked():
         for patch in _index_patch(workspace, read_pages(workspace)):
-            markdown.write(workspace.file(INDEX), patch.after)
+            markdown_files.write(workspace.file(INDEX), patch.after)
         proposals.withdraw(memory, INDEX, by)
         file = markup.link(markup.escaped(path), INDEX, path)
         workspace.log(memory.now(), f"Accepted a change to {file} ({markup.escaped(by)}).", proposal_id)
 
 
-def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page]) -> list[Patch]:
+def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page]) -> list[FileChange]:
     fit = _approved_or_stated(statements, pages)
     heirs = Heirs(statements.memory, fit)
     grouping = _grouped(fit, pages, heirs)
@@ -150,11 +148,11 @@ def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page])
         if (patch := _page_patch(one, renderer.lines(one), statements, heirs, grouping.homes))
     ]
     overview = read_page(workspace, MEMORY)
-    chosen = overviews.remembered(_approved_or_stated(statements, [overview]))
+    chosen = rendering.remembered(_approved_or_stated(statements, [overview]))
     if chosen or workspace.file(MEMORY).exists():
         kept = _annotated(overview, heirs, chosen)
         chosen += [statement for statement in kept if not statement.mark]
-        lines = overviews.memory_lines(chosen)
+        lines = rendering.memory_lines(chosen)
         due += _overview_patch(
             workspace, MEMORY, "Project memory", lines, statements.mark, chosen, heirs.name
         )
@@ -186,7 +184,7 @@ def _grouped(
 
 def _annotated(page: Page, heirs: Heirs, stated: Sequence[Statement]) -> list[Statement]:
     """The statements, beside those `stated`, that have someone's lines on this page."""
-    zones = None if page.fault else markdown.zones(page.document.body)
+    zones = None if page.fault else markdown_files.zones(page.document.body)
     there = {statement.claim.id for statement in stated}
     found = map(heirs.statement, annotated(zones, heirs.name) if zones else ())
     return [statement for statement in found if statement and statement.claim.id not in there]
@@ -194,7 +192,7 @@ def _annotated(page: Page, heirs: Heirs, stated: Sequence[Statement]) -> list[St
 
 def _page_patch(
     subject: Subject, lines: list[str], statements: Statements, heirs: Heirs, homes: dict[str, Subject]
-) -> Patch | None:
+) -> FileChange | None:
     page, now = subject.page, statements.memory.now()
     document = page.document if page else _new_page(subject, now)
     body = None if page and page.fault else _updated(document.body, lines, statements.mark, heirs.name)
@@ -217,12 +215,12 @@ def _page_patch(
     doubled = {"generatedAt": document.string("generatedAt"), "tags": tuple(document.strings("tags"))}
     head = document.text.removesuffix(document.body)
     keys |= {key: value for key, value in doubled.items() if head.count(f"\n{key}:") > 1}
-    after = markdown.with_keys(head + body, keys)
+    after = markdown_files.with_keys(head + body, keys)
     before = page.text if page else None
     held = page.claims if page and (subject.path or subject.about == GENERAL) else ()
     rehoused = {markup.short(id_) for id_ in held if homes.get(id_, subject) is not subject}
     reason = _reason(before, after, rehoused)
-    return Patch(subject.name, before, after, subject.title, reason, signature, claims)
+    return FileChange(subject.name, before, after, subject.title, reason, signature, claims)
 
 
 def _signature(lines: Sequence[str]) -> str:
@@ -243,17 +241,19 @@ def _new_page(subject: Subject, now: str) -> Document:
         "tags": tuple(sorted(tag for tag, count in tags.items() if count > 1))[:_MOST_TAGS],
         "generatedAt": now,
     }
-    return markdown.parse(markdown.compose(meta, _empty(subject.title)))
+    return markdown_files.parse(markdown_files.compose(meta, _empty(subject.title)))
 
 
 def _empty(title: str) -> str:
-    return markdown.joined(Zones(f"# {markup.escaped(title)}\n\n", "", ""))
+    return markdown_files.joined(Zones(f"# {markup.escaped(title)}\n\n", "", ""))
 
 
 def _updated(body: str, lines: Sequence[str], mark: Mark, heir: Heir) -> str | None:
     """Lines are redacted before they are sealed, since storing a proposal would otherwise alter them."""
-    zones = markdown.zones(body)
-    return markdown.joined(merged(zones, [redact(line) for line in lines], mark, heir)) if zones else None
+    zones = markdown_files.zones(body)
+    return (
+        markdown_files.joined(merged(zones, [redact(line) for line in lines], mark, heir)) if zones else None
+    )
 
 
 def _evidence(statements: Sequence[Statement]) -> tuple[str, ...]:
@@ -267,8 +267,8 @@ def _evidence(statements: Sequence[Statement]) -> tuple[str, ...]:
     return tuple(sorted(code | cited)[:_MOST_EVIDENCE])
 
 
-def _index_patch(workspace: Workspace, pages: Sequence[Page]) -> list[Patch]:
-    return _overview_patch(workspace, INDEX, "Index", overviews.index_lines(workspace, pages), lambda _: None)
+def _index_patch(workspace: Workspace, pages: Sequence[Page]) -> list[FileChange]:
+    return _overview_patch(workspace, INDEX, "Index", rendering.index_lines(workspace, pages), lambda _: None)
 
 
 def _overview_patch(
@@ -279,7 +279,7 @@ def _overview_patch(
     mark: Mark,
     stated: Sequence[Statement] = (),
     heir: Heir = str,
-) -> list[Patch]:
+) -> list[FileChange]:
     page = read_page(workspace, name) if workspace.file(name).exists() else None
     before = page.text if page else None
     text = _empty(title) if before is None else before
@@ -288,7 +288,7 @@ def _overview_patch(
         return []
     reason = _reason(before, after) if name == MEMORY else "The list of pages and workflows has changed"
     claims = tuple(sorted(statement.claim.id for statement in stated))
-    return [Patch(name, before, after, title, reason, digest(*lines), claims)]
+    return [FileChange(name, before, after, title, reason, digest(*lines), claims)]
 
 
 def _reason(before: str | None, after: str, rehoused: Set[str] = frozenset()) -> str:
@@ -309,14 +309,14 @@ def _reason(before: str | None, after: str, rehoused: Set[str] = frozenset()) ->
     return f"Statements: {changes}" if changes else "Evidence or links have changed"
 
 
-def _apply(workspace: Workspace, patch: Patch, now: str) -> bool:
+def _apply(workspace: Workspace, patch: FileChange, now: str) -> bool:
     path = workspace.file(patch.path)
-    if (markdown.read(path) if path.exists() else None) != patch.before:
+    if (markdown_files.read(path) if path.exists() else None) != patch.before:
         return False
     # Logged first, under a key that a second try repeats, so a kill neither loses nor doubles the line.
     key = digest(patch.path, patch.before or "", patch.signature)[:10]
     workspace.log(now, f"{markup.link(markup.escaped(patch.title), INDEX, patch.path)}. {patch.reason}.", key)
-    markdown.write(path, patch.after)
+    markdown_files.write(path, patch.after)
     return True
 
 

@@ -8,10 +8,10 @@ from importlib.resources import files
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.files import make_folder
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import INDEX, LOG, LOG_HEAD, SCHEMA, Workspace
 from memorix.knowledge.workspace.pages.merging import merged
-from memorix.knowledge.workspace.pages.overviews import index_lines
+from memorix.knowledge.workspace.pages.rendering import index_lines
 from memorix.repo.git import ignored
 
 _GENERATED = (
@@ -31,9 +31,9 @@ _ATTRIBUTES = "# A merge keeps both sides of a generated file, and the next comp
 
 def create(workspace: Workspace) -> list[str]:
     """Adds the files that are missing and returns their names. They hold no time, so two branches agree."""
-    empty = markdown.Zones("# Index\n\n", "", "")
+    empty = markdown_files.Zones("# Index\n\n", "", "")
     wanted = {
-        INDEX: markdown.joined(merged(empty, index_lines(workspace, []), lambda _: None)),
+        INDEX: markdown_files.joined(merged(empty, index_lines(workspace, []), lambda _: None)),
         LOG: LOG_HEAD,
         SCHEMA: files(__package__).joinpath("schema.md").read_text("utf-8"),
     }
@@ -47,7 +47,7 @@ def create(workspace: Workspace) -> list[str]:
         raise MemorixError(f"Cannot make {error.filename}: {error.strerror}. Choose another path.") from error
     missing = [name for name in wanted if not workspace.file(name).exists()]
     for name in missing:
-        markdown.write(workspace.file(name), wanted[name])
+        markdown_files.write(workspace.file(name), wanted[name])
     return missing
 
 
@@ -57,9 +57,9 @@ def create_versioned(workspace: Workspace) -> list[str]:
     config = workspace.project_root / CONFIG_NAME
     if config.is_symlink():
         raise MemorixError(f"{CONFIG_NAME} is a symbolic link. Make it a file, so that clones have it too.")
-    text = _naming(markdown.read(config) if config.exists() else "", workspace.shown())
+    text = _naming(markdown_files.read(config) if config.exists() else "", workspace.shown())
     written = [workspace.shown(name) for name in create(workspace)]
-    return written + [CONFIG_NAME] * markdown.write(config, text)
+    return written + [CONFIG_NAME] * markdown_files.write(config, text)
 
 
 def _require_tracked(workspace: Workspace) -> None:

@@ -4,7 +4,7 @@ import html
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import pairwise
@@ -13,10 +13,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from memorix.core.redaction import redact
-from memorix.knowledge.workspace.folder import Workspace
-from memorix.knowledge.workspace.markdown import Document, prose
+from memorix.knowledge.workspace.folder import LOG, Workspace
+from memorix.knowledge.workspace.markdown_files import Document, by_file, prose
 from memorix.knowledge.workspace.pages.markup import CODE_SPAN
-from memorix.knowledge.workspace.pages.pages import read_page
+from memorix.knowledge.workspace.pages.page import read_page
 
 _TARGET = r"<([^<>\n]*)>|((?:[^\s()\\]|\\.|\([^\s()]*\))+)"
 _INLINE = re.compile(rf"""(?<!\\)\]\(\s*(?:{_TARGET})(?:\s+["'(][^\n]{{0,300}}?)?\s*\)""")
@@ -126,3 +126,22 @@ class Resolver:
 def _plain(heading: str) -> str:
     """The same for a heading, its slug on GitHub and its name in Obsidian."""
     return re.sub(r"[\W_]", "", heading.lower())
+
+
+_NOT_OURS = "proposals/"  # where the TypeScript Memorix kept its drafts
+
+
+def linking_files(workspace: Workspace) -> list[str]:
+    """The log tells of the past, so its links may well be dead."""
+    return [name for name in workspace.files() if name != LOG and not name.startswith(_NOT_OURS)]
+
+
+def links_by_file(workspace: Workspace) -> dict[str, list[Link]]:
+    def make(name: str) -> list[Link]:
+        return [*links(read_page(workspace, name).document)]
+
+    return by_file(workspace, "pages-links-2", linking_files(workspace), make, _links)
+
+
+def _links(rows: Iterable[tuple[int, str, bool]]) -> list[Link]:
+    return [Link(*row) for row in rows]

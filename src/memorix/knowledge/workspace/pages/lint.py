@@ -11,16 +11,16 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.text import one_line
 from memorix.knowledge.claims.locators import is_gone, path_in
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import INDEX, LOG, SCHEMA, Workspace
 from memorix.knowledge.workspace.pages import markup
 from memorix.knowledge.workspace.pages.compiling import patches
-from memorix.knowledge.workspace.pages.links import Resolver, links
-from memorix.knowledge.workspace.pages.pages import Page, read_page
+from memorix.knowledge.workspace.pages.links import Resolver, linking_files, links, links_by_file
+from memorix.knowledge.workspace.pages.page import Page, read_page
 from memorix.knowledge.workspace.pages.statements import Doubt, Statements
-from memorix.knowledge.workspace.pages.web import linking_files, links_by_file
 from memorix.knowledge.workspace.pages.withholding import held_files
-from memorix.knowledge.workspace.workflows.model import Problem
+from memorix.knowledge.workspace.workflows import adapters, library
+from memorix.knowledge.workspace.workflows.workflow import Problem
 
 _CHOICES = {
     "kind": ("topic", "subsystem", "decision", "risk", "index", "schema", "log"),
@@ -42,8 +42,6 @@ class Finding(TypedDict):
 
 def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Finding]:
     """In the order of their files and lines. It writes nothing."""
-    from memorix.knowledge.workspace.workflows import library
-
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
     files = [read_page(workspace, name) for name in linking_files(workspace)]
     pages = [page for page in files if page.name.startswith("pages/")]
@@ -69,7 +67,7 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
         if page.name in due and page.name not in told
     ]
     problems += _conflicts(statements, files, problems)
-    problems += library.problems(workspace, memory, checkout)
+    problems += _workflows(workspace, memory, checkout)
     problems += [
         Problem.of_held(name, file)
         for name, file in held_files(workspace, memory).items()
@@ -206,13 +204,13 @@ def _links(
 
 
 def _is_generated(page: Page, line: int) -> bool:
-    zones = None if page.fault else markdown.zones(page.text)
+    zones = None if page.fault else markdown_files.zones(page.text)
     return bool(zones and 0 < line - zones.before.count("\n") - 1 <= zones.generated.count("\n"))
 
 
 def _claims(page: Page, statements: Statements, again: str) -> Iterator[Problem]:
     """It is an error if a reader would take a doubted claim for true."""
-    lines = markdown.prose(page.document.body, page.document.body_line)
+    lines = markdown_files.prose(page.document.body, page.document.body_line)
     cited = [(id_, number, markup.is_marked(line)) for number, line in lines for id_ in markup.cited(line)]
     if page.name.startswith("pages/") and not page.is_compiled:
         in_text = {id_ for id_, _, _ in cited}
@@ -285,3 +283,22 @@ def _is_path(locator: str) -> bool:
     """As opposed to the name of a test, say."""
     path = path_in(locator)
     return " " not in path and ("/" in path or "." in path)
+
+
+def _workflows(workspace: Workspace, memory: Memory, checkout: Checkout) -> list[Problem]:
+    workflows, found, held = library.load(workspace)
+    for workflow, _ in held:
+        for agent in adapters.FORMATS:
+            if (adapter := adapters.plan(workflow, agent, checkout.root)).action in ("update", "unchanged"):
+                message = f"Agents still load {adapter.path}, though its workflow is not approved."
+                fix = "Approve the workflow, or delete that file."
+                found.append(Problem("unapproved", workflow.name, 1, message, fix, is_error=False))
+    for workflow in workflows:
+        if workflow.status != "archived":
+            found += library.doubts(workspace, workflow, memory, checkout)
+        for agent in adapters.FORMATS:
+            if (adapter := adapters.plan(workflow, agent, checkout.root)).action == "update":
+                fix = f"Run `memorix knowledge workflow apply {shlex.quote(workflow.id)} --agent {agent}`."
+                message = f"{adapter.path} was rendered from an earlier version."
+                found.append(Problem("stale-workflow", workflow.name, 1, message, fix, is_error=False))
+    return found

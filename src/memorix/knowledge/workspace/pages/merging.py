@@ -11,11 +11,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from memorix.knowledge.workspace.markdown import Zones, prose
-from memorix.knowledge.workspace.pages.markup import WITHDRAWN, cited, code, is_marked, marked
+from memorix.codegraph.anchors.model import spec_of
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.purge.quotes import TELLING, Quotes
+from memorix.knowledge.workspace import markdown_files
+from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.markdown_files import Malformed, Zones, prose
+from memorix.knowledge.workspace.pages import merging
+from memorix.knowledge.workspace.pages.markup import WITHDRAWN, cited, code, escaped, is_marked, marked, short
+from memorix.knowledge.workspace.pages.page import CACHES, Page, read_page
 
 _TOP, _BOTTOM = "top", "bottom"
-_HEADING = re.compile(r"#{1,6} ")
+_HEADING_LINE = re.compile(r"#{1,6} ")
 _FOOTNOTE = re.compile(r"\[\^claim-(\w+)\]:")
 
 Mark = Callable[[str], str | None]  # the warning that a line needs
@@ -74,7 +81,11 @@ def without(zones: Zones, is_doomed: Callable[[str], bool]) -> Zones:
             continue
         stamps.add(stamp(line))
         below = next((later for later in old[at + 1 :] if later.strip()), "")
-        if cited(line) and below and not (stamp(below) in ours or is_doomed(below) or _HEADING.match(below)):
+        if (
+            cited(line)
+            and below
+            and not (stamp(below) in ours or is_doomed(below) or _HEADING_LINE.match(below))
+        ):
             kept += ["", "### Notes on an erased statement", ""]
     seals = tuple(" ".join(one for one in own.split() if one not in stamps) for own in zones.seals)
     return zones._replace(generated="\n".join(kept), seals=seals)
@@ -116,7 +127,7 @@ def _manual(zones: Zones, wanted: Sequence[str], heir: Heir) -> _Manual:
     missing = {heir(note[1]) for line in old if (note := _FOOTNOTE.match(line))}
     missing |= is_doubted.keys() if sealed - set(map(stamp, old)) else set()
     missing -= {_key(line, heir) for line in generated.values()}
-    headings = {number - 1 for number, line in prose(zones.generated) if _HEADING.match(line)}
+    headings = {number - 1 for number, line in prose(zones.generated) if _HEADING_LINE.match(line)}
     last = max(generated, default=-1)
 
     runs: defaultdict[str, list[str]] = defaultdict(list)
@@ -160,3 +171,66 @@ def _manual(zones: Zones, wanted: Sequence[str], heir: Heir) -> _Manual:
             after, is_claims = (after, True) if cited(line) else (_BOTTOM, False)
     end_run()
     return _Manual(runs, list(claims))
+
+
+def erase(workspace: Workspace, claims: Sequence[Claim], quotes: Quotes | None = None) -> list[str]:
+    """Removes each generated line that cites one of them, reworded or not. Returns the files that changed.
+
+    So goes a line that has a secret of theirs, as a caution may, unless it states a claim that has it too.
+    """
+    ids = {short(id_) for claim in claims for id_ in claim.ids}
+    holders = [short(id_) for id_ in quotes.holders()] if quotes else []
+
+    def is_doomed(line: str) -> bool:
+        if any(id_ in line for id_ in ids):
+            return True
+        if not quotes or any(id_ in line for id_ in holders):
+            return False
+        return quotes.has_secret(line) or (is_marked(line) and quotes.has_suspect(line))
+
+    with workspace.locked():
+        workspace.sweep(seconds=0)
+        for cache in workspace.home.glob(CACHES):
+            cache.unlink(missing_ok=True)
+        pages = (read_page(workspace, name) for name in workspace.files())
+        return [
+            page.name
+            for page in pages
+            if any(map(is_doomed, page.text.splitlines()))
+            and markdown_files.write(workspace.file(page.name), _without(page, is_doomed, claims))
+        ]
+
+
+def holding(workspace: Workspace, quotes: Quotes) -> list[str]:
+    """The files in which their words still stand. Those are people's own, so they are only named."""
+    texts = [" ".join(text.split()) for text in quotes.texts if len(text) >= TELLING]
+    signs = [form[:200] for text in texts for form in (text, escaped(text))]
+    held = {name: " ".join(read_page(workspace, name).text.split()) for name in workspace.files()}
+    return [
+        name for name, text in held.items() if quotes.has_secret(text) or any(map(text.__contains__, signs))
+    ]
+
+
+def _without(page: Page, is_doomed: Callable[[str], bool], claims: Sequence[Claim]) -> str:
+    ids = {short(id_) for claim in claims for id_ in claim.ids}
+    try:
+        zones = markdown_files.zones(page.text)
+    except Malformed:
+        zones = None
+    if zones is None:
+        return page.text
+    lines = zones.generated.split("\n")
+    doomed = set(filter(is_doomed, lines))
+    if not doomed and ids.isdisjoint(map(short, page.claims)):
+        return page.text
+    text = markdown_files.joined(merging.without(zones, is_doomed))
+    if not page.claims:
+        return text
+    theirs = {f"{item.kind}:{item.locator}" for claim in claims for item in claim.evidence}
+    theirs |= {f"code:{spec_of(anchor.path, anchor.symbol)}" for claim in claims for anchor in claim.anchors}
+    keys = {
+        "claimIds": tuple(id_ for id_ in page.claims if short(id_) not in ids),
+        "evidenceRefs": tuple(ref for ref in page.document.strings("evidenceRefs") if ref not in theirs),
+        "sourceHash": "",
+    }
+    return markdown_files.with_keys(text, keys)

@@ -18,7 +18,7 @@ from memorix.knowledge.workspace.folder import Workspace, versioned_workspace
 
 if TYPE_CHECKING:
     from memorix.knowledge.workspace.pages.lint import Finding
-    from memorix.knowledge.workspace.pages.pages import Page
+    from memorix.knowledge.workspace.pages.page import Page
     from memorix.knowledge.workspace.pages.reading import PageHit
     from memorix.knowledge.workspace.pages.statements import Statements
     from memorix.project import Project
@@ -191,7 +191,7 @@ def lint_wiki(project: Project) -> Linted:
 @operation
 def query_wiki(project: Project, query: str, limit: int = 5) -> Found:
     """The pages and the claims that best match `query`, at most `limit` of each."""
-    from memorix.knowledge.workspace.pages.pages import read_pages
+    from memorix.knowledge.workspace.pages.page import read_pages
     from memorix.knowledge.workspace.pages.reading import search_pages
     from memorix.knowledge.workspace.pages.withholding import held_files
     from memorix.workset.task import read_part
@@ -219,7 +219,7 @@ def query_wiki(project: Project, query: str, limit: int = 5) -> Found:
 @operation
 def list_pages(project: Project) -> Pages:
     """Every page, by title. Its `path` opens it, whether or not it has an id."""
-    from memorix.knowledge.workspace.pages.cards import cards
+    from memorix.knowledge.workspace.pages.page import cards
 
     if (workspace := project.workspace()) is None:
         return {"pages": []}
@@ -264,8 +264,7 @@ def has_page(project: Project, page: str) -> bool:
 
 
 def _find(workspace: Workspace, reference: str, prefix: bool = False) -> Page | None:
-    from memorix.knowledge.workspace.pages.cards import cards
-    from memorix.knowledge.workspace.pages.pages import read_page
+    from memorix.knowledge.workspace.pages.page import cards, read_page
 
     wanted = one_line(reference).strip("[] ")
     path = wanted.replace("\\", "/").removeprefix("./")

@@ -1,7 +1,11 @@
 """The claims that a workspace may state, each judged against the checkout."""
 
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from memorix.codegraph.anchors import Verdict, explain, worst
@@ -10,12 +14,13 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.conflicts import compared
+from memorix.knowledge.claims.conflicts import compared, neighbours, note_conflicts
+from memorix.knowledge.claims.fold import fold, identity
+from memorix.knowledge.claims.index.catalogue import SCHEMA, Catalogue
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import Judge
 from memorix.knowledge.workspace.pages import markup
 from memorix.knowledge.workspace.pages.markup import code, escaped, short
-from memorix.knowledge.workspace.pages.team import team_rivals
 
 _MARK_OF_STATE = {
     "changed": markup.STALE,
@@ -197,3 +202,88 @@ class Statements:
 
     def _is_edited(self, verdict: Verdict) -> bool:
         return verdict.path in self.checkout.changed or not self.checkout.snapshot.revision
+
+
+def team_rivals(memory: Memory, shared: Sequence[Claim]) -> dict[str, list[Claim]]:
+    """By claim id, for each conflict with a side that stands otherwise here. The index knows the others."""
+    changed = {
+        claim.id
+        for claim in shared
+        if (ours := memory.get(claim.id)) and (ours.unshared or ours.review != claim.review)
+    }
+    if not changed:
+        return {}
+    files, numbers = memory.shelf("project").shared, count(1)
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(SCHEMA)
+        catalogue, claims = Catalogue(db, personal=False), []
+        for claim in shared:
+            twins = {id_: events for id_ in claim.ids if identity(events := files.events(id_))}
+            state = fold(event for events in twins.values() for event in events)
+            claims.append(catalogue.add(claim.id, state, {id_: next(numbers) for id_ in twins}))
+        for claim in claims:
+            if claim.id in changed:
+                note_conflicts(catalogue, claim, neighbours(catalogue, claim))
+        return {
+            claim.id: rivals
+            for claim in claims
+            if (rivals := catalogue.claims(catalogue.rivals(claim.number)))
+        }
+
+
+class Heirs:
+    """Follows revisions and merges. A claim that won a conflict is not the heir of the one that lost."""
+
+    def __init__(self, memory: Memory, statements: Sequence[Statement]) -> None:
+        self._memory = memory
+        self._stated = {short(id_): one for one in statements for id_ in one.claim.ids}
+        self._descendants = {
+            short(id_): one for one in statements for id_ in (*one.claim.lineage, *one.claim.replaces)
+        }
+        self._found: dict[str, Statement | None] = dict(self._stated)
+
+    def statement(self, name: str) -> Statement | None:
+        """For a short id."""
+        if name not in self._found:
+            self._found[name] = self._follow(name)
+        return self._found[name]
+
+    def name(self, name: str) -> str:
+        """The short id of that statement's claim, or `name` if there is none."""
+        return short(found.claim.id) if (found := self.statement(name)) else name
+
+    def _follow(self, name: str) -> Statement | None:
+        wordings = self._wordings(name)
+        for claim in wordings:
+            if found := self._stated.get(short(claim.id)):
+                return found
+        # A clone may lack the wordings in between, which were never shared.
+        is_cut = not wordings or ((later := wordings[-1].successor) and not self._memory.get(later))
+        if is_cut and (found := self._descendants.get(name)):
+            return found
+        return self._earlier(wordings[0]) if wordings else None
+
+    def _wordings(self, name: str) -> list[Claim]:
+        """A claim, then each that revised it or that it was merged into."""
+        try:
+            chain = [self._memory.find(name)]
+        except MemorixError:
+            return []
+        while (
+            (successor := chain[-1].successor)
+            and (later := self._memory.get(successor))
+            and set(later.replaces) & set(chain[-1].ids)
+            and later not in chain
+        ):
+            chain.append(later)
+        return chain
+
+    def _earlier(self, claim: Claim) -> Statement | None:
+        """An older wording stands again if it was restored, or if this checkout's code bears it out."""
+        ids = list(claim.replaces)
+        for id_ in ids:
+            if found := self._stated.get(short(id_)):
+                return found
+            if earlier := self._memory.get(id_):
+                ids += [other for other in earlier.replaces if other not in ids]
+        return None

@@ -4,16 +4,16 @@ from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.harm import could_do_harm
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.workspace.file_cache import by_file
 from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.markdown_files import by_file
 from memorix.knowledge.workspace.pages import markup
-from memorix.knowledge.workspace.pages.pages import Page, read_page
+from memorix.knowledge.workspace.pages.page import Page, read_page
 from memorix.knowledge.workspace.review import approvals
-from memorix.knowledge.workspace.review.approvals import Held
-from memorix.knowledge.workspace.workflows.model import FOLDER
+from memorix.knowledge.workspace.review.approvals import HeldFile
+from memorix.knowledge.workspace.workflows.workflow import FOLDER
 
 
-def held_page(workspace: Workspace, page: Page, memory: Memory) -> Held | None:
+def held_page(workspace: Workspace, page: Page, memory: Memory) -> HeldFile | None:
     """A claim's words are approved with the claim, so they alone don't hold back a page that states them."""
     if not approvals.origin(workspace, page.name, page.text):
         return None
@@ -24,7 +24,7 @@ def held_page(workspace: Workspace, page: Page, memory: Memory) -> Held | None:
     return approvals.held(workspace, page.name, page.text)
 
 
-def held_files(workspace: Workspace, memory: Memory) -> dict[str, Held]:
+def held_files(workspace: Workspace, memory: Memory) -> dict[str, HeldFile]:
     """Workflows and pages alike, by name, the rejected ones too."""
 
     def is_risky(name: str) -> bool:

@@ -6,8 +6,9 @@ the ledger, because an import can add records to that.
 
 import hashlib
 import logging
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -18,11 +19,10 @@ from memorix.core.errors import MemorixError
 from memorix.core.files import remedy, write_whole
 from memorix.core.text import decode, one_line
 from memorix.knowledge.claims.harm import could_do_harm
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, versioned_workspace
 from memorix.knowledge.workspace.pages.markup import marked, unescaped
-from memorix.knowledge.workspace.review import authorship
-from memorix.repo.git import GitError, read_objects
+from memorix.repo.git import GitError, fields, git, read_objects
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ _FOLDER = "approvals"
 _COMMENT = re.compile(r"<!--.{0,4000}?-->", re.S)
 
 
-class Held(NamedTuple):
+class HeldFile(NamedTuple):
     """A file that is not served. Nothing here but `text` quotes what could do harm."""
 
     id: str
@@ -74,7 +74,7 @@ def plain(line: str) -> str:
     return one_line(unescaped(marked(line, None)))
 
 
-def held(workspace: Workspace, name: str, text: str) -> Held | None:
+def held(workspace: Workspace, name: str, text: str) -> HeldFile | None:
     """None if it may be served: it is harmless, this user's own work, or approved as it now is."""
     if not origin(workspace, name, text) or not (passages := risks(name, text)):
         return None
@@ -83,10 +83,10 @@ def held(workspace: Workspace, name: str, text: str) -> Held | None:
     if verdict == "accepted" or (not verdict and _is_own(workspace, name, text, passages)):
         return None
     path = harmless(one_line(workspace.shown(name)), "A file of the workspace")
-    return Held(f"t{key[:19]}", path, text, key, verdict == "rejected")
+    return HeldFile(f"t{key[:19]}", path, text, key, verdict == "rejected")
 
 
-def decide(workspace: Workspace, file: Held, verdict: Literal["accepted", "rejected"]) -> None:
+def decide(workspace: Workspace, file: HeldFile, verdict: Literal["accepted", "rejected"]) -> None:
     path = _note(workspace, file.key, "verdict")
     try:
         write_whole(path, verdict.encode(), private=True)
@@ -107,9 +107,9 @@ def _is_own(workspace: Workspace, name: str, text: str, passages: set[str]) -> b
     root, source = workspace.project_root, _imported_from(text)
     paths = [path for path in (workspace.versioned and workspace.shown(name), source) if path]
     try:
-        if not all(authorship.is_traceable(root, path) for path in paths):
+        if not all(is_traceable(root, path) for path in paths):
             return False
-        is_own = not source or all(version.is_own for version in authorship.versions(root, [source]))
+        is_own = not source or all(version.is_own for version in versions(root, [source]))
         is_own = is_own and not (workspace.versioned and _came_along(workspace, passages))
     except GitError as error:
         _log.warning("Cannot tell who wrote %s, so it needs approval: %s", workspace.shown(name), error)
@@ -126,7 +126,7 @@ def _came_along(workspace: Workspace, passages: set[str]) -> bool:
     root, folders = workspace.project_root, _folders(workspace)
     theirs = {
         (version.path, version.blob)
-        for version in authorship.versions(root, folders)
+        for version in versions(root, folders)
         if not version.is_own and version.path.lower().endswith(".md")
     }
     for (path, _), content in zip(theirs, read_objects(root, [blob for _, blob in theirs]), strict=True):
@@ -144,7 +144,7 @@ def _folders(workspace: Workspace) -> list[str]:
     from memorix.knowledge.workspace.pages.creating import path_in_config
 
     root, folders = workspace.project_root, {workspace.shown()}
-    for config in read_objects(root, {version.blob for version in authorship.versions(root, [CONFIG_NAME])}):
+    for config in read_objects(root, {version.blob for version in versions(root, [CONFIG_NAME])}):
         if isinstance(path := path_in_config(decode(config or b"")), str):
             with suppress(UnusableWorkspace):
                 folders.add(versioned_workspace(root, workspace.home, path).shown())
@@ -170,11 +170,11 @@ def _imported_from(text: str) -> str:
     return one_line(_meta(text).string("importedFrom"))
 
 
-def _meta(text: str) -> markdown.Document:
+def _meta(text: str) -> markdown_files.Document:
     try:
-        return markdown.parse(text)
-    except markdown.Malformed:
-        return markdown.Document(text, {}, text)
+        return markdown_files.parse(text)
+    except markdown_files.Malformed:
+        return markdown_files.Document(text, {}, text)
 
 
 def _strings(value: Any) -> Iterator[str]:
@@ -184,3 +184,55 @@ def _strings(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _strings(item)
+
+
+# A first commit is not among these: it usually holds a template or an unpacked archive. What a rebase
+# rewrote is, since the reflog still leads to the original.
+_MADE_HERE = re.compile(r"commit(?: \(amend\))?: |[^:]*\((?:pick|reword|squash|fixup|continue)\): ")
+_EVERY_REF = ("--exclude=refs/stash", "--all")
+_RAW = ("--raw", "-z", "-c", "--root", "--no-abbrev", "--no-renames", "--no-follow", "--full-history")
+
+
+class Version(NamedTuple):
+    path: str
+    blob: str
+    is_own: bool
+
+
+def is_traceable(root: Path, path: str) -> bool:
+    """Whether history holds this file as it is read: not through a link, a submodule or a filter."""
+    file = root / path
+    if not (root / ".git").exists() or Path(os.path.realpath(file)) != file or root not in file.parents:
+        return False
+    if any((folder / ".git").exists() for folder in file.parents if root in folder.parents):
+        return False
+    attributes = fields(git(root, "check-attr", "-z", "filter", "working-tree-encoding", "--", path))
+    has_commit = git(root, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1))
+    return bool(has_commit) and set(attributes[2::3]) == {"unspecified"}
+
+
+def versions(root: Path, paths: Sequence[str]) -> list[Version]:
+    """Of the files at or under these paths, on any branch and in any commit that the reflog remembers."""
+    me = git(root, "var", "GIT_AUTHOR_IDENT", ok=(0, 128)).decode(errors="replace")
+    entries = fields(git(root, "log", "-g", "-z", "--format=%H%x00%ae%x00%gs", *_EVERY_REF))
+    own = {
+        commit
+        for commit, author, action in zip(entries[::3], entries[1::3], entries[2::3], strict=True)
+        if f"<{author}>" in me and _MADE_HERE.match(action)
+    }
+    output = git(
+        root,
+        *("log", "--format=%H", *_RAW, *_EVERY_REF, "--stdin", "--"),
+        *(f":(icase,literal){path}" for path in paths),
+        feed="".join(f"{commit}\n" for commit in set(entries[::3])).encode(),
+        env={"GIT_LITERAL_PATHSPECS": "0"},
+    )
+    found, commit, parts = [], "", iter(fields(output))
+    for part in map(str.strip, parts):
+        if not part.startswith(":"):
+            commit = part or commit
+            continue
+        path, blob = next(parts), part.split()[-2]
+        if blob.strip("0"):  # it was not deleted
+            found.append(Version(path, blob, commit in own))
+    return found

@@ -9,7 +9,7 @@ from memorix.knowledge.claims.claim import Claim, digest
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.review import proposals
-from memorix.knowledge.workspace.review.approvals import Held
+from memorix.knowledge.workspace.review.approvals import HeldFile
 from memorix.knowledge.workspace.review.patches import Patch
 from memorix.store.ledger import Record
 
@@ -27,7 +27,7 @@ class Item(NamedTuple):
     claims: list[Claim]
     evidence: tuple[str, ...] = ()  # beside the claims' own
     patch: Patch | None = None
-    held: Held | None = None  # the file that an approval is for
+    held: HeldFile | None = None  # the file that an approval is for
 
 
 def queue(memory: Memory, workspace: Workspace | None = None) -> list[Item]:

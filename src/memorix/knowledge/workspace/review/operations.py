@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypedDict
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypedDict, TypeVar
 
+from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.text import one_line
+from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curating import checked_reason
+from memorix.knowledge.claims.index.shelf import Shelf
+from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.operations import label, quoted, reported
+from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.report import ClaimJson, doubts
+from memorix.knowledge.claims.sources import Cited
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
-from memorix.knowledge.workspace.review import approvals, deciding, items, patches, proposals
+from memorix.knowledge.workspace.review import approvals, items, patches, proposals
 from memorix.knowledge.workspace.review.items import Item
+from memorix.knowledge.workspace.review.patches import Patch
+from memorix.knowledge.workspace.workflows import skills
 
 if TYPE_CHECKING:
     from memorix.knowledge.workspace.review.reflection import Proposed
     from memorix.project import Project
+
 
 _CLAIMS_SHOWN = 20
 _EFFECTS = {
@@ -97,7 +107,7 @@ def review_item(project: Project, id: str) -> OpenedItem:
     claims = reported(project, item.claims[:_CLAIMS_SHOWN])
     diff = None
     if item.patch:
-        text = deciding.current_text(_workspace(project), item.patch) if state == "pending" else None
+        text = current_text(_workspace(project), item.patch) if state == "pending" else None
         diff = _visible(patches.diff(item.patch, text))
     elif item.held:
         diff = _visible(patches.diff(patches.make_patch(item.title, None, item.held.text), None))
@@ -150,7 +160,7 @@ def accept(
     elif item.patch:
         workspace = _workspace(project)
         _refuse_outdated_claims(project, workspace, item)
-        deciding.apply_patch(memory, workspace, item, force, by, why)
+        apply_patch(memory, workspace, item, force, by, why)
         _after_patch(project, item, by)
         done = f"Wrote {one_line(workspace.shown(item.patch['path']))}."
     elif item.kind == "draft":
@@ -159,7 +169,7 @@ def accept(
             raise MemorixError(
                 f"{label(memory, item.claims[0])} is {retired}, so it can't be served.{way_back}"
             )
-        claim = deciding.set_review(memory, item.claims[0], "approved", by, why)
+        claim = set_review(memory, item.claims[0], "approved", by, why)
         done = f"Approved {quoted(memory, claim)}{' It is in a conflict, now in the queue.' * claim.disputed}"
     elif item.kind == "conflict":
         if kept is None:
@@ -168,13 +178,13 @@ def accept(
                 f"Name the claim to keep ({sides}), or reject the conflict if there is none."
                 " A claim that is wrong can also be revised or forgotten."
             )
-        deciding.rule(memory, item, kept, by, why or "Kept in review.", project.checkout())
+        rule(memory, item, kept, by, why or "Kept in review.", project.checkout())
         done = _stands(project, kept, item.claims)
     elif item.kind == "merge":
-        deciding.merge(memory, item, kept or item.claims[0], by, why)
+        merge(memory, item, kept or item.claims[0], by, why)
         done = _stands(project, kept or item.claims[0], item.claims)
     elif item.kind == "lesson":
-        deciding.promote(memory, item, by, why)
+        promote_lesson(memory, item, by, why)
         done = f"{quoted(memory, item.claims[0])} is now a mini-skill."
     else:
         raise MemorixError(
@@ -194,16 +204,16 @@ def reject(project: Project, id: str, *, reason: str | None = None, by: str = "a
         approvals.decide(_workspace(project), item.held, "rejected")
         done = f"{item.held.path} is rejected, and is not served. Accepting [{item.id[:8]}] undoes this."
     elif item.kind == "draft":
-        claim = deciding.set_review(memory, item.claims[0], "rejected", by, why)
+        claim = set_review(memory, item.claims[0], "rejected", by, why)
         done = f"{quoted(memory, claim)} is rejected. Accepting it undoes this."
     elif state != "pending":
         raise _settled(item, state)
     elif item.kind == "conflict":
-        deciding.rule(memory, item, None, by, why or "Ruled no conflict in review.", project.checkout())
+        rule(memory, item, None, by, why or "Ruled no conflict in review.", project.checkout())
         names = " and ".join(label(memory, claim) for claim in item.claims)
         done = f"{names} {'both hold' if len(item.claims) > 1 else 'holds'}."
     else:
-        deciding.settle(memory, item, "rejected", by, why)
+        settle(memory, item, "rejected", by, why)
         done = f"Rejected [{item.id[:8]}]. It will not be proposed again."
     project.signal("claim")
     return {"id": item.id, "kind": item.kind, "outcome": "rejected", "message": done}
@@ -238,7 +248,7 @@ def require_open_to_agents(project: Project, id: str) -> None:
 
 
 def _holds_unapproved_words(project: Project, item: Item) -> bool:
-    from memorix.knowledge.workspace.pages.pages import read_page
+    from memorix.knowledge.workspace.pages.page import read_page
     from memorix.knowledge.workspace.pages.withholding import held_page, stand_in
 
     if item.patch and (workspace := project.usable_workspace()):  # its diff quotes the file
@@ -314,7 +324,7 @@ def _refuse_outdated_claims(project: Project, workspace: Workspace, item: Item) 
     assert item.patch is not None
     if item.kind != "page" or (workspace.versioned and not all(claim.shared for claim in item.claims)):
         return  # a private claim has a refusal of its own
-    after = patches.applied(item.patch, deciding.current_text(workspace, item.patch))
+    after = patches.applied(item.patch, current_text(workspace, item.patch))
     statements = Statements(project.memory, project.checkout(), shared_only=workspace.versioned)
     if ids := outdated_claims(statements, after or ""):
         raise MemorixError(
@@ -345,7 +355,7 @@ def _json(project: Project, item: Item) -> ItemJson:
         try:
             workspace = _workspace(project)
             path = workspace.shown(path)
-            outdated = deciding.is_outdated(item.patch, deciding.current_text(workspace, item.patch))
+            outdated = is_outdated(item.patch, current_text(workspace, item.patch))
         except MemorixError:
             outdated = True  # opening or accepting it says why
     return {
@@ -382,3 +392,146 @@ def doubts_of(judged: ClaimJson) -> str:
     """A draft's status is unknown, which goes without saying here."""
     words = [word for word in doubts(judged) if word != "unknown" or judged["freshness"] == word]
     return f" ({', '.join(words)})" if words else ""
+
+
+_T = TypeVar("_T")
+
+
+def current_text(workspace: Workspace, patch: Patch) -> str | None:
+    file = workspace.file(patch["path"])
+    try:
+        return markdown_files.read(file) if file.exists() else None
+    except markdown_files.Malformed as error:
+        raise MemorixError(f"{workspace.shown(patch['path'])}: {error.problem} {error.fix}") from error
+
+
+def is_outdated(patch: Patch, text: str | None) -> bool:
+    return patches.version(text) not in (patch["base"], patch["result"])
+
+
+def apply_patch(
+    memory: Memory, workspace: Workspace, item: Item, force: bool, by: str, reason: str | None
+) -> None:
+    """The file is written before the verdict, so after a crash between the two, accepting again ends it."""
+    patch = item.patch
+    assert patch is not None
+    name = workspace.shown(patch["path"])
+    remake = "compile" if item.kind == "page" else "review reflect"
+    remedy = f"`memorix knowledge {remake}` proposes it afresh"
+    if workspace.versioned and not all(claim.shared for claim in item.claims):
+        raise MemorixError(f"This would put a private claim into {name}. Nothing was written; {remedy}.")
+
+    def write(recorder: Recorder) -> None:
+        text = current_text(workspace, patch)
+        if patches.version(text) == patch["result"]:
+            return
+        after = patches.applied(patch, text)
+        if after is None or (is_outdated(patch, text) and not force):
+            way = "" if after is None else ", or force it, which keeps those changes"
+            raise MemorixError(
+                f"{name} has changed since this was proposed. Nothing was written; {remedy}{way}."
+            )
+        markdown_files.write(workspace.file(patch["path"]), after)
+
+    with workspace.locked():
+        settle(memory, item, "accepted", by, reason, write)
+
+
+def settle(
+    memory: Memory,
+    item: Item,
+    outcome: proposals.Outcome,
+    by: str,
+    reason: str | None,
+    change: Callable[[Recorder], object] | None = None,
+) -> None:
+    """Rules on a stored proposal, in one transaction with what follows from that."""
+
+    def locked(shelf: Shelf) -> None:
+        if earlier := proposals.outcome(shelf.ledger, item.id):
+            raise MemorixError(f"[{item.id[:8]}] has just been {earlier}. Nothing was changed.")
+        if change:
+            change(Recorder(shelf, memory.now(), by))
+        proposals.decide(shelf.ledger, item.id, outcome, memory.now(), by, reason)
+
+    memory.write("project", locked)
+
+
+def merge(memory: Memory, item: Item, kept: Claim, by: str, reason: str | None) -> None:
+    def change(recorder: Recorder) -> None:
+        one, other = (recorder.now(claim.id) for claim in sorted(item.claims, key=lambda c: c.id != kept.id))
+        if not (one.live and other.live):
+            raise MemorixError("One of the two claims has just been retired. Nothing was merged.")
+        _absorb(recorder, one, other, reason or "Merged in review.")
+
+    settle(memory, item, "accepted", by, reason, change)
+
+
+def _absorb(recorder: Recorder, kept: Claim, other: Claim, reason: str) -> None:
+    """`kept` gains the other's evidence, anchors and the like, and supersedes it. No anchor is renewed."""
+    anchors = {anchor.spec: anchor for anchor in (*other.anchors, *kept.anchors)}
+    joined = {
+        "text": kept.text,
+        "anchors": [anchor.to_json() for anchor in anchors.values()],
+        "tags": list(dict.fromkeys((*kept.tags, *other.tags))),
+        "alternatives": list(dict.fromkeys((*kept.alternatives, *other.alternatives))),
+        "links": [
+            id_ for id_ in dict.fromkeys((*kept.links, *other.links)) if id_ not in (*kept.ids, *other.ids)
+        ],
+        "pinned": kept.pinned or other.pinned,
+        "topic_key": kept.topic_key or other.topic_key,
+    }
+    cited = [
+        Cited(
+            {
+                "type": "source",
+                "id": item.source,
+                "kind": item.kind,
+                "locator": item.locator,
+                "hash": item.hash,
+            },
+            item.relation,
+        )
+        for item in other.evidence
+    ]
+    stated = {name: value for name, value in joined.items() if value}
+    recorder.event("revised", kept, cited, reason=reason, set=stated, replaces=[other.id])
+    recorder.event("superseded", other, reason=reason, successor=kept.id)
+
+
+def promote_lesson(memory: Memory, item: Item, by: str, reason: str | None) -> None:
+    def change(recorder: Recorder) -> None:
+        skills.record_promotion(recorder, recorder.now(item.claims[0].id))
+
+    settle(memory, item, "accepted", by, reason, change)
+
+
+def set_review(memory: Memory, claim: Claim, state: str, by: str, reason: str | None) -> Claim:
+    """Vouches for nothing: the claim's anchors stay as they are, so a stale draft is served as stale."""
+
+    def change(recorder: Recorder) -> Claim:
+        recorder.event("amended", recorder.now(claim.id), reason=reason, set={"review": state})
+        return recorder.now(claim.id)
+
+    return _recorded(memory, claim, by, change)
+
+
+def rule(memory: Memory, item: Item, right: Claim | None, by: str, reason: str, checkout: Checkout) -> None:
+    """Settles this conflict alone, for the claim that is `right`; with None, all its sides hold."""
+    first, *others = sorted(item.claims, key=lambda claim: right is not None and claim.id != right.id)
+
+    def change(recorder: Recorder) -> None:
+        claim = recorder.now(first.id)
+        if others:
+            curation.resolve(recorder, claim, [recorder.now(others[0].id)], right is None, reason)
+        else:
+            doubts = [dispute.event for dispute in claim.disputes if not dispute.against]
+            recorder.event("resolved", claim, reason=reason, settles=doubts)
+
+    _recorded(memory, first, by, change, checkout)
+
+
+def _recorded(
+    memory: Memory, claim: Claim, by: str, change: Callable[[Recorder], _T], checkout: Checkout | None = None
+) -> _T:
+    return memory.write(claim.scope, lambda shelf: change(Recorder(shelf, memory.now(), by, checkout)))

@@ -9,12 +9,13 @@ from memorix.codegraph.anchors import HOLDING, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.conflicts import neighbours
+from memorix.knowledge.claims.compare.clauses import read
+from memorix.knowledge.claims.conflicts import compared, neighbours, same_period
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import verdicts_of
 from memorix.knowledge.workspace.folder import MEMORY, Workspace
 from memorix.knowledge.workspace.pages.compiling import plan
-from memorix.knowledge.workspace.review import duplicates, proposals
+from memorix.knowledge.workspace.review import proposals
 from memorix.knowledge.workspace.workflows.improvements import analyse
 
 _log = logging.getLogger(__name__)
@@ -105,8 +106,8 @@ def _about(memory: Memory, claim: Claim, checkout: Callable[[], Checkout], by: s
             reason = f"Seen {claim.confirmations + 1} times on {len(days)} days; worth making a mini-skill"
             yield _propose(memory, "lesson", [claim], reason, by)
     for other in neighbours(memory.shelf("project").catalogue, claim):
-        if _is_settled(other, memory.now()) and duplicates.likely_duplicates(claim, other):
-            kept, dropped = duplicates.keeper_first(claim, other)
+        if _is_settled(other, memory.now()) and likely_duplicates(claim, other):
+            kept, dropped = keeper_first(claim, other)
             yield _propose(
                 memory, "merge", [kept, dropped], f'Likely the same as "{one_line(dropped.text, 140)}"', by
             )
@@ -139,3 +140,52 @@ def _resume_at(memory: Memory, below: int | None) -> None:
         memory.usage.db.execute("INSERT OR REPLACE INTO reflection VALUES (1, ?)", (below,))
     except sqlite3.Error as error:
         _log.info("Reflection will repeat this part: %s", error)
+
+
+_LEAST_SHARED = 3  # words that carry meaning
+_LEAST_OVERLAP = 0.6
+_FILLERS = read("a an the is are by ,").keys
+
+
+def likely_duplicates(one: Claim, other: Claim) -> bool:
+    """One may add a few words, but neither may have a word, a value or a "not" in the other's place."""
+    ruled_apart = set(one.distinct) & set(other.ids) or set(other.distinct) & set(one.ids)
+    paths, other_paths = ({anchor.path for anchor in claim.anchors} for claim in (one, other))
+    elsewhere = paths - other_paths and other_paths - paths
+    if ruled_apart or elsewhere or not same_period(one, other):
+        return False
+    relation = compared(one, other).relation
+    if relation != "unrelated":
+        return relation == "same"
+    if (bag := _bag(one.text)) == _bag(other.text):  # where order matters, another is a conflict
+        return len(bag) >= _LEAST_SHARED
+    (words, stance), (other_words, other_stance) = _gist(one.text), _gist(other.text)
+    few, many = sorted((words, other_words), key=len)
+    return (
+        stance == other_stance and few <= many and len(few) >= max(_LEAST_SHARED, _LEAST_OVERLAP * len(many))
+    )
+
+
+def keeper_first(one: Claim, other: Claim) -> list[Claim]:
+    """The team's wording stays; else the one that says more, so that nothing is lost."""
+    return sorted(
+        (one, other), key=lambda claim: (not claim.shared, -len(_gist(claim.text)[0]), claim.number)
+    )
+
+
+def _bag(text: str) -> frozenset[str]:
+    return read(text).keys - _FILLERS
+
+
+def _gist(text: str) -> tuple[set[str], set[object]]:
+    """Its words, and what must be equal in a duplicate: values, conditions, orders, yes and no."""
+    words: set[str] = set()
+    stance: set[object] = set()
+    for clause in read(text).clauses:
+        words |= clause.topic.keys()
+        stance |= {key for key, token in clause.topic.items() if token.kind not in ("word", "name")}
+        stance |= {(question, answer) for question, (answer, _) in clause.poles.items()}
+        stance |= {("if", key) for key in clause.condition}
+        stance |= {("not", frozenset(clause.topic))} if clause.negated else set()
+        stance |= {tuple(map(frozenset, clause.order))} if clause.order else set()
+    return words, stance

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import fingerprint
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.review import proposals
 from memorix.knowledge.workspace.review.patches import make_patch
 from memorix.knowledge.workspace.workflows.library import load
-from memorix.knowledge.workspace.workflows.model import Workflow
 from memorix.knowledge.workspace.workflows.reading import read_workflow, written_key
-from memorix.knowledge.workspace.workflows.runs import Run, history
+from memorix.knowledge.workspace.workflows.runs import WorkflowRun, history
+from memorix.knowledge.workspace.workflows.workflow import Workflow
 
 REPEATS = 3
 _RECENT = 10  # runs of one workflow
@@ -26,7 +26,7 @@ def analyse(memory: Memory, workspace: Workspace) -> Iterator[str]:
         # An accepted improvement raises the version, so that the failures before it count no more.
         own = [run for run in runs if (run.workflow, run.version) == (workflow.id, workflow.version)]
         for signature, guardrail, failures in _repeated(workflow, own[-_RECENT:]):
-            before = markdown.read(workspace.file(workflow.name))
+            before = markdown_files.read(workspace.file(workflow.name))
             after = _with_guardrail(before, workflow, guardrail)
             if guardrail in workflow.guardrails or not read_workflow(workflow.name, after)[0]:
                 continue
@@ -45,17 +45,19 @@ def analyse(memory: Memory, workspace: Workspace) -> Iterator[str]:
                 break
 
 
-def _repeated(workflow: Workflow, runs: Sequence[Run]) -> Iterator[tuple[str, str, list[Run]]]:
+def _repeated(
+    workflow: Workflow, runs: Sequence[WorkflowRun]
+) -> Iterator[tuple[str, str, list[WorkflowRun]]]:
     """A gate that fails and then passes within a run is ordinary work, and doesn't count."""
-    by_reason: dict[str, list[Run]] = {}
-    by_gate: dict[str, list[Run]] = {}
+    by_reason: dict[str, list[WorkflowRun]] = {}
+    by_gate: dict[str, list[WorkflowRun]] = {}
     for run in runs:
         if run.outcome == "failed" and run.reason:
             by_reason.setdefault(fingerprint(re.sub(r"\d+", "0", run.reason)), []).append(run)
         for key, result in run.latest().items():
             if result.state == "failed":
                 by_gate.setdefault(key, []).append(run)
-    explained: set[Run] = set()
+    explained: set[WorkflowRun] = set()
     for key, failures in by_reason.items():
         if len(failures) >= REPEATS:
             explained.update(failures)
@@ -76,16 +78,16 @@ def _repeated(workflow: Workflow, runs: Sequence[Run]) -> Iterator[tuple[str, st
             yield f"phase {phase.id}", f"Rule out what ended earlier runs: {causes}.", failures
 
 
-def _failed_a_gate(run: Run) -> bool:
+def _failed_a_gate(run: WorkflowRun) -> bool:
     return any(result.state == "failed" for result in run.latest().values())
 
 
-def _stopped_at(workflow: Workflow, run: Run) -> str:
+def _stopped_at(workflow: Workflow, run: WorkflowRun) -> str:
     return next((phase.id for phase in workflow.phases if phase.id not in run.phases), workflow.phases[-1].id)
 
 
 def _with_guardrail(text: str, workflow: Workflow, guardrail: str) -> str:
-    meta = markdown.parse(text).meta
+    meta = markdown_files.parse(text).meta
     version = re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), workflow.version[:50])
     version = f"{version}.1" if version == workflow.version else version
     changes = {
@@ -94,4 +96,4 @@ def _with_guardrail(text: str, workflow: Workflow, guardrail: str) -> str:
             int(version) if version.isdecimal() else version
         ),
     }
-    return markdown.with_keys(text, changes)
+    return markdown_files.with_keys(text, changes)

@@ -23,7 +23,7 @@ class NotJUnit(MemorixError):
 
 
 @dataclass
-class Report:
+class JUnitReport:
     passed: set[str] = field(default_factory=set)
     failed: dict[str, str] = field(default_factory=dict)  # a test -> its message
     skipped: int = 0

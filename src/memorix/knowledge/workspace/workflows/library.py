@@ -1,32 +1,37 @@
 """The workflows of a workspace, and what is wrong with them."""
 
+import logging
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from typing import NamedTuple
 
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.prefixes import by_prefix
+from memorix.core.redaction import redact
 from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.locators import is_gone
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.claims.sentences import sentences
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.markdown_files import cached
 from memorix.knowledge.workspace.review import approvals
-from memorix.knowledge.workspace.review.approvals import Held
-from memorix.knowledge.workspace.workflows.model import FOLDER, Problem, Workflow
+from memorix.knowledge.workspace.review.approvals import HeldFile
 from memorix.knowledge.workspace.workflows.reading import malformed, read_workflow, written_key
+from memorix.knowledge.workspace.workflows.workflow import FOLDER, Problem, Workflow
 
 
 class Library(NamedTuple):
     workflows: list[Workflow]
     problems: list[Problem]
-    held: list[tuple[Workflow, Held]]  # not among `workflows`, until the user approves
+    held: list[tuple[Workflow, HeldFile]]  # not among `workflows`, until the user approves
 
-    def withheld(self, reference: str) -> Held | None:
+    def withheld(self, reference: str) -> HeldFile | None:
         wanted = one_line(reference).strip("[]").casefold()
         return next((file for one, file in self.held if wanted in _names(one.name, one.id)), None)
 
@@ -66,8 +71,8 @@ def load(workspace: Workspace | None) -> Library:
         return library
     for name in file_names(workspace):
         try:
-            text = markdown.read(workspace.file(name))
-        except markdown.Malformed as error:
+            text = markdown_files.read(workspace.file(name))
+        except markdown_files.Malformed as error:
             library.problems.append(malformed(name, error))
             continue
         workflow, problems = read_workflow(name, text)
@@ -81,40 +86,18 @@ def load(workspace: Workspace | None) -> Library:
         workflow = replace(workflow, from_repository=from_repository)
         if first := next((other for other in library.workflows if other.id == workflow.id), None):
             message = f"The id {workflow.id!r} is also that of {one_line(first.name)}."
-            line = markdown.parse(text).line_of("id")
+            line = markdown_files.parse(text).line_of("id")
             library.problems.append(Problem("invalid-workflow", name, line, message, "Change one of them."))
         else:
             library.workflows.append(workflow)
     return library
 
 
-def problems(workspace: Workspace, memory: Memory, checkout: Checkout) -> list[Problem]:
-    """All that lint has to say about the workflows."""
-    from memorix.knowledge.workspace.workflows import adapters
-
-    workflows, found, held = load(workspace)
-    for workflow, _ in held:
-        for agent in adapters.FORMATS:
-            if (adapter := adapters.plan(workflow, agent, checkout.root)).action in ("update", "unchanged"):
-                message = f"Agents still load {adapter.path}, though its workflow is not approved."
-                fix = "Approve the workflow, or delete that file."
-                found.append(Problem("unapproved", workflow.name, 1, message, fix, is_error=False))
-    for workflow in workflows:
-        if workflow.status != "archived":
-            found += doubts(workspace, workflow, memory, checkout)
-        for agent in adapters.FORMATS:
-            if (adapter := adapters.plan(workflow, agent, checkout.root)).action == "update":
-                fix = f"Run `memorix knowledge workflow apply {shlex.quote(workflow.id)} --agent {agent}`."
-                message = f"{adapter.path} was rendered from an earlier version."
-                found.append(Problem("stale-workflow", workflow.name, 1, message, fix, is_error=False))
-    return found
-
-
 def doubts(workspace: Workspace, workflow: Workflow, memory: Memory, checkout: Checkout) -> Iterator[Problem]:
     """The claims and the code that it refers to and that no longer stand."""
 
     def problem(rule: str, field: str, message: str, fix: str) -> Problem:
-        document = markdown.parse(markdown.read(workspace.file(workflow.name)))
+        document = markdown_files.parse(markdown_files.read(workspace.file(workflow.name)))
         line = document.line_of(written_key(document.meta, field))
         return Problem(rule, workflow.name, line, message, fix, is_error=False)
 
@@ -145,3 +128,86 @@ def _names(file: str, id_: str = "") -> set[str]:
     name, id_ = file.casefold(), id_.casefold()
     base = name.rpartition("/")[2]
     return {name, base, base.removesuffix(".md"), id_, id_.removeprefix("workflow:")} - {""}
+
+
+_log = logging.getLogger(__name__)
+
+_CACHE = "workflows-4"  # raise the number when a file would give another card
+_STEP_BYTES = 170
+_MARKUP = re.compile(
+    r"^\s*(?:(?:[-*+>]|#+|\d+[.)]|\[[ x]\])\s+)+|^\s*// turbo.*|^\s*(?:`{3}|~{3}|---).*|\*\*"
+)
+
+
+class WorkflowCard(NamedTuple):
+    id: str
+    title: str
+    is_active: bool
+    triggers: Sequence[str]
+    lenses: Sequence[str]
+    code: Sequence[str]
+    phases: int
+    phase: str  # the first one's title, if it has one of its own
+    step: str  # and how its instructions begin
+    from_repository: bool
+    is_risky: bool
+
+
+def active_cards(workspace: Workspace) -> tuple[list[WorkflowCard], list[tuple[WorkflowCard, HeldFile]]]:
+    """Those that may be served, and those that are held back. Files with errors are left out."""
+    files = {}
+    for name in file_names(workspace):
+        try:
+            text = markdown_files.read(workspace.root / name)
+        except markdown_files.Malformed as error:
+            _log.info("Left out %s: %s", name, error)
+        else:
+            files[digest(name, text)] = name, text
+    wanted = {key: partial(_card, workspace, *file) for key, file in files.items()}
+    cards = cached(workspace, _CACHE, wanted, lambda row: row and WorkflowCard(*row))
+    by_id: dict[str, WorkflowCard] = {}
+    held = []
+    for key, card in cards.items():
+        if card and card.is_risky and (file := approvals.held(workspace, *files[key])):
+            held += [(card, file)] * card.is_active
+        elif card:
+            by_id.setdefault(card.id, card)
+    return [card for card in by_id.values() if card.is_active], held
+
+
+def _card(workspace: Workspace, name: str, text: str) -> WorkflowCard | None:
+    if not (workflow := read_workflow(name, text)[0]):
+        return None
+    first, from_repository = workflow.phases[0], bool(approvals.origin(workspace, name, text))
+    return WorkflowCard(
+        redact(workflow.id),
+        one_line(redact(workflow.title), 200),
+        workflow.status == "active",
+        [redact(trigger) for trigger in workflow.triggers],
+        [redact(lens) for lens in workflow.lenses],
+        [redact(reference) for reference in workflow.code],
+        len(workflow.phases),
+        "" if first.title == workflow.title else one_line(redact(first.title), 60),
+        _opening(
+            redact(first.instructions or ("" if first.title != workflow.title else workflow.description))
+        ),
+        from_repository,
+        from_repository and bool(approvals.risks(name, text)),
+    )
+
+
+def _opening(instructions: str) -> str:
+    """Whole sentences from the start. Where that isn't all, it says so."""
+    text = ""
+    for line in re.sub(r"(?s)<!--.*?-->", "", instructions[:4000]).split("\n"):
+        if plain := one_line(_MARKUP.sub("", line)):
+            is_item = not line.lstrip().startswith((plain[0], "**"))
+            is_unended = text[-1:].isalnum() or text.endswith(("`", ")"))
+            text += (";" if is_item and is_unended else "") + " " + plain
+    shown = ""
+    for sentence in sentences(text.strip()):
+        if len(f"{shown} {sentence}".encode()) > _STEP_BYTES:
+            cut = sentence.encode()[:_STEP_BYTES].decode(errors="ignore")
+            return f"{shown} …".strip() if shown else (cut.rpartition(" ")[0] or cut) + "…"
+        shown += f" {sentence.strip()}"
+    return shown.strip()

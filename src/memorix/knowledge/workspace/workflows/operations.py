@@ -18,7 +18,7 @@ from memorix.store.ledger import redacted
 if TYPE_CHECKING:
     from memorix.knowledge.claims.claim import Claim
     from memorix.knowledge.workspace.workflows.adapters import Adapter
-    from memorix.knowledge.workspace.workflows.model import Problem, Workflow
+    from memorix.knowledge.workspace.workflows.workflow import Problem, Workflow
     from memorix.project import Project
 
 _STARTERS_HINT = "`memorix knowledge workflow new` adds starters for release, bugfix, migration and review."
@@ -28,7 +28,7 @@ _STARTERS_HINT = "`memorix knowledge workflow new` adds starters for release, bu
 def workflow_list(project: Project) -> dict[str, Any]:
     """Every workflow, and what is wrong in their files."""
     from memorix.knowledge.workspace.workflows.library import load
-    from memorix.knowledge.workspace.workflows.model import Problem
+    from memorix.knowledge.workspace.workflows.workflow import Problem
 
     workspace = project.workspace()
     library = load(workspace)
@@ -50,7 +50,7 @@ def workflow_list(project: Project) -> dict[str, Any]:
 def workflow_show(project: Project, id: str) -> dict[str, Any]:
     """The whole workflow, with the claims that it cites and the references that no longer hold."""
     from memorix.knowledge.workspace.workflows.library import doubts
-    from memorix.knowledge.workspace.workflows.prose import written_out
+    from memorix.knowledge.workspace.workflows.workflow import written_out
 
     workspace, workflow = find(project, id)
     problems = [
@@ -107,10 +107,10 @@ def workflow_select(project: Project, task: str) -> dict[str, Any]:
 @operation
 def workflow_new(project: Project, starters: Sequence[str] = ()) -> dict[str, Any]:
     """Adds these starters, or all four, filled with the project's commands. It replaces nothing."""
-    from memorix.knowledge.workspace import markdown
+    from memorix.knowledge.workspace import markdown_files
     from memorix.knowledge.workspace.workflows.library import load
-    from memorix.knowledge.workspace.workflows.model import FOLDER
     from memorix.knowledge.workspace.workflows.starters import STARTERS, starter
+    from memorix.knowledge.workspace.workflows.workflow import FOLDER
     from memorix.workset.workflows.habits import habits_of
 
     given = [name.strip().lower() for name in as_list(starters)]
@@ -131,7 +131,7 @@ def workflow_new(project: Project, starters: Sequence[str] = ()) -> dict[str, An
             if kept := name if os.path.lexists(workspace.root / name) else next(own, None):
                 lines.append(f"Kept {one_line(workspace.shown(kept))}.")
                 continue
-            markdown.write(workspace.file(name), redact(starter(id_, habits)))
+            markdown_files.write(workspace.file(name), redact(starter(id_, habits)))
             created.append(id_)
             lines.append(f"Wrote {workspace.shown(name)}.")
         if created:
@@ -144,14 +144,14 @@ def workflow_new(project: Project, starters: Sequence[str] = ()) -> dict[str, An
 @operation
 def workflow_import(project: Project) -> dict[str, Any]:
     """Copies the project's Windsurf workflows into the workspace, and follows their changes."""
-    from memorix.knowledge.workspace.workflows import windsurf
+    from memorix.knowledge.workspace.workflows import adapters as windsurf
     from memorix.knowledge.workspace.workflows.library import load
 
-    if not (sources := windsurf.sources(project.root, project.checkout().files)):
+    if not (sources := windsurf.windsurf_files(project.root, project.checkout().files)):
         return {"imported": [], "message": "There are no Windsurf workflows in .windsurf/workflows/."}
     workspace = project.writable_workspace()
     with workspace.locked():
-        imported = list(windsurf.import_all(workspace, sources))
+        imported = list(windsurf.import_windsurf(workspace, sources))
         if changed := [str(one.id) for one in imported if one.action in ("created", "updated")]:
             workspace.log(project.memory.now(), f"Imported the Windsurf workflows {', '.join(changed)}.")
     lines = [
@@ -182,7 +182,7 @@ def workflow_preview(project: Project, id: str, agent: str | None = None) -> dic
 @operation
 def workflow_apply(project: Project, id: str, agent: str | None = None) -> dict[str, Any]:
     """Writes the adapter for `agent`, or for those that the workflow names. If one is refused, none is."""
-    from memorix.knowledge.workspace import markdown
+    from memorix.knowledge.workspace import markdown_files
     from memorix.knowledge.workspace.workflows.adapters import FORMATS
 
     workspace, workflow = find(project, id)
@@ -196,7 +196,7 @@ def workflow_apply(project: Project, id: str, agent: str | None = None) -> dict[
             raise MemorixError(f"Cannot write {refused.path}: {refused.why}. Nothing was written.")
         lines = [
             f"Wrote {one.path}."
-            if markdown.write(project.root / one.path, one.text)
+            if markdown_files.write(project.root / one.path, one.text)
             else f"{one.path} is up to date."
             for one in adapters
         ]

@@ -7,9 +7,9 @@ from typing import Any
 
 from memorix.core.limits import MOST_WORKFLOW_ITEMS
 from memorix.core.text import one_line
-from memorix.knowledge.workspace import markdown
-from memorix.knowledge.workspace.markdown import plain_key
-from memorix.knowledge.workspace.workflows.model import LENSES, STATUSES, Phase, Problem, Workflow, slug
+from memorix.knowledge.workspace import markdown_files
+from memorix.knowledge.workspace.markdown_files import plain_key
+from memorix.knowledge.workspace.workflows.workflow import LENSES, STATUSES, Phase, Problem, Workflow, slug
 
 # A field, and the keys that give it. The first is the one that we write; case, `_` and `-` don't matter.
 LISTS = {
@@ -43,14 +43,14 @@ _HEADING = re.compile(r" {0,3}##[ \t]+(\S.*)")
 def read_workflow(name: str, text: str) -> tuple[Workflow | None, list[Problem]]:
     """There is no workflow if one of the problems is an error."""
     try:
-        reader = _Reader(name, markdown.parse(text))
-    except markdown.Malformed as error:
+        reader = _Reader(name, markdown_files.parse(text))
+    except markdown_files.Malformed as error:
         return None, [malformed(name, error)]
     workflow = reader.workflow()
     return None if any(problem.is_error for problem in reader.problems) else workflow, reader.problems
 
 
-def malformed(name: str, error: markdown.Malformed) -> Problem:
+def malformed(name: str, error: markdown_files.Malformed) -> Problem:
     return Problem("malformed-frontmatter", name, error.line, error.problem, error.fix)
 
 
@@ -61,7 +61,7 @@ def written_key(keys: Iterable[str], field: str) -> str:
 
 
 class _Reader:
-    def __init__(self, name: str, document: markdown.Document) -> None:
+    def __init__(self, name: str, document: markdown_files.Document) -> None:
         self.name = name
         self.document = document
         self.problems: list[Problem] = []
@@ -224,7 +224,9 @@ def _choose(word: str, choices: Iterable[str]) -> str:
 def _sections(body: str) -> tuple[str, list[tuple[str, str]]]:
     """What precedes the first `##` heading, without the page's title, and each heading with its text."""
     lines = body.split("\n")
-    heads = [(at, found[1]) for at, line in markdown.prose(body, 0) if (found := _HEADING.fullmatch(line))]
+    heads = [
+        (at, found[1]) for at, line in markdown_files.prose(body, 0) if (found := _HEADING.fullmatch(line))
+    ]
     ends = [*(at for at, _ in heads), len(lines)]
     sections = [
         (one_line(title).rstrip("#").strip() or "Step", "\n".join(lines[at + 1 : end]).strip())

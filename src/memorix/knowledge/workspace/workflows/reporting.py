@@ -1,32 +1,44 @@
 """Records what an agent reports of a run: phases done, gate results, and how it ended."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
+from memorix.core.limits import checked_limit
+from memorix.core.operations import operation
 from memorix.core.prefixes import by_prefix
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.workspace.workflows.junit import NotJUnit, Report, report_files
-from memorix.knowledge.workspace.workflows.model import Workflow, gate_key, slug
+from memorix.knowledge.workspace.workflows.junit import JUnitReport, NotJUnit, report_files
+from memorix.knowledge.workspace.workflows.operations import as_list, find
 from memorix.knowledge.workspace.workflows.runs import (
     OPEN,
     OUTCOMES,
-    Code,
-    History,
-    Result,
-    Run,
+    CodeState,
+    GateResult,
+    RunHistory,
+    WorkflowRun,
     history,
     is_here,
 )
+from memorix.knowledge.workspace.workflows.workflow import Workflow, gate_key, slug
 from memorix.store.ledger import Ledger, Record
+
+if TYPE_CHECKING:
+    from memorix.knowledge.claims.index.shelf import Shelf
+    from memorix.knowledge.workspace.workflows.runs import CodeState, RunHistory, WorkflowRun
+    from memorix.knowledge.workspace.workflows.workflow import Workflow
+    from memorix.project import Project
+
 
 _VERDICTS = ("passed", "failed", "not-run")
 _MOST_TESTS = 50
@@ -37,7 +49,7 @@ _MOST_ITEMS = 100
 class Tested:
     """What some JUnit reports say together."""
 
-    report: Report
+    report: JUnitReport
     files: list[str]  # those inside the project
     older_than: str | None  # a file that was changed after one of them was written
 
@@ -59,9 +71,9 @@ class Progress:
     evidence: Sequence[str] = ()
 
 
-def read_reports(given: Sequence[str | Path | bytes], code: Code) -> Tested:
+def read_reports(given: Sequence[str | Path | bytes], code: CodeState) -> Tested:
     """Each is a report's content, its path, or that of a folder of them."""
-    root, report = code.checkout.root, Report()
+    root, report = code.checkout.root, JUnitReport()
     files, written = [], []
     for item in given:
         if isinstance(item, bytes):
@@ -84,7 +96,7 @@ def read_reports(given: Sequence[str | Path | bytes], code: Code) -> Tested:
     return Tested(report, files[:_MOST_ITEMS], _changed_after(min(written), code) if written else None)
 
 
-def record(ledger: Ledger, workflow: Workflow, said: Progress, code: Code, at: str, by: str) -> str:
+def record(ledger: Ledger, workflow: Workflow, said: Progress, code: CodeState, at: str, by: str) -> str:
     """Appends one report, inside a write, and returns its run's id."""
     outcome = _word("outcome", said.outcome, OUTCOMES)
     past, snapshot = history(ledger), code.checkout.snapshot
@@ -129,7 +141,7 @@ def record(ledger: Ledger, workflow: Workflow, said: Progress, code: Code, at: s
     return run_id
 
 
-def _run_meant(past: History, workflow: Workflow, said: Progress, root: Path) -> Run | None:
+def _run_meant(past: RunHistory, workflow: Workflow, said: Progress, root: Path) -> WorkflowRun | None:
     """The one named; else the latest that is open here, unless another task is given."""
     own = [run for run in reversed(past.runs) if run.workflow == workflow.id]
     if not (name := _line(said.run)):
@@ -146,7 +158,7 @@ def _run_meant(past: History, workflow: Workflow, said: Progress, root: Path) ->
     return named
 
 
-def _in_full(said: Progress, workflow: Workflow, failing: Sequence[Result]) -> Progress:
+def _in_full(said: Progress, workflow: Workflow, failing: Sequence[GateResult]) -> Progress:
     """`pytest` stands for the gate `uv run pytest`. A command with other arguments proves something else."""
     known = {gate_key(_line(gate)) for gate in (*workflow.gates, *(result.gate for result in failing))}
 
@@ -172,7 +184,11 @@ def _in_full(said: Progress, workflow: Workflow, failing: Sequence[Result]) -> P
 
 
 def _results(
-    workflow: Workflow, said: Progress, run: Run | None, failing: Sequence[Result], code: Code
+    workflow: Workflow,
+    said: Progress,
+    run: WorkflowRun | None,
+    failing: Sequence[GateResult],
+    code: CodeState,
 ) -> dict[str, dict[str, Any]]:
     """By gate. Where a report says two things of one gate, the failure counts."""
     verdict = _word("verdict", said.verdict, _VERDICTS)
@@ -214,7 +230,7 @@ def _results(
     return results
 
 
-def _from_tests(tested: Tested, before: Result | None, code: Code) -> dict[str, Any]:
+def _from_tests(tested: Tested, before: GateResult | None, code: CodeState) -> dict[str, Any]:
     report = tested.report
     count = len(report.passed) + len(report.failed)
     unrun = [test for test in (before.tests if before else ()) if test not in report.passed]
@@ -241,7 +257,7 @@ def _from_tests(tested: Tested, before: Result | None, code: Code) -> dict[str, 
     }
 
 
-def _changed_after(moment: int, code: Code) -> str | None:
+def _changed_after(moment: int, code: CodeState) -> str | None:
     checkout = code.checkout
     for path in code.paths():
         with suppress(OSError):
@@ -276,3 +292,144 @@ def _word(name: str, value: str | None, choices: Sequence[str]) -> str:
 
 def _line(text: str | None, limit: int = 300) -> str:
     return one_line(redact(text or ""), limit)
+
+
+_SHORT_ID = 8
+_SAID = {"stale": "passed on other code, which is no proof now", "not-run": "not run"}
+
+
+@operation
+def workflow_run(
+    project: Project,
+    id: str,
+    task: str | None = None,
+    *,
+    run: str | None = None,
+    phases: Sequence[str] = (),
+    passed: Sequence[str] = (),
+    failed: Sequence[str] = (),
+    dismissed: Sequence[str] = (),
+    junit: Sequence[str | Path | bytes] = (),
+    gate: str | None = None,
+    outcome: str | None = None,
+    verdict: str | None = None,
+    failure_reason: str | None = None,
+    starting_snapshot: str | None = None,
+    evidence: Sequence[str] = (),
+    by: str = "api",
+) -> dict[str, Any]:
+    """Starts a run of a workflow, or adds to the open one: phases done, gate results, the outcome.
+
+    `junit` holds reports for `gate`: files or folders, from the project's root, or their content.
+    """
+    from memorix.knowledge.workspace.workflows import reporting
+    from memorix.knowledge.workspace.workflows.runs import OPEN, CodeState, history
+
+    memory = project.memory
+    ledger = memory.shelf("project").ledger
+    workflow = _workflow(project, id, history(ledger))
+    code = CodeState(project.checkout(), project.workspace())
+    said = reporting.Progress(
+        task=task,
+        run=run,
+        phases=[str(phase) for phase in as_list(phases)],
+        passed=as_list(passed),
+        failed=as_list(failed),
+        dismissed=as_list(dismissed),
+        tested=reporting.read_reports(as_list(junit), code) if junit else None,
+        gate=gate,
+        outcome=outcome,
+        verdict=verdict,
+        reason=failure_reason,
+        snapshot=starting_snapshot,
+        evidence=as_list(evidence),
+    )
+
+    def change(shelf: Shelf) -> str:
+        return reporting.record(shelf.ledger, workflow, said, code, memory.now(), by)
+
+    run_id = memory.write("project", change)
+    past = history(ledger)
+    recorded = next(one for one in past.runs if one.id == run_id)
+    report = _run_json(recorded, code)
+    lines = _lines(report)
+    ahead = [phase for phase in workflow.phases if phase.id not in recorded.phases]
+    if recorded.outcome == OPEN and ahead:
+        lines.append(f"  Next phase: {ahead[0].id}")
+    others = [result.gate for result in past.failing(project.root) if result.run is not recorded]
+    if others:
+        lines.append(one_line(f"Still failing from earlier runs: {', '.join(others)}", 300))
+    if "failed" in (report["outcome"], report["verdict"]):
+        project.signal("run")
+    return {**report, "message": "\n".join(lines)}
+
+
+@operation
+def workflow_runs(project: Project, id: str | None = None, limit: int = 10) -> dict[str, Any]:
+    """The latest runs, of one workflow or of all, with their gates judged against the code as it is now."""
+    from memorix.knowledge.workspace.workflows.runs import CodeState, history
+
+    limit = checked_limit(limit)
+    past = history(project.memory.shelf("project").ledger)
+    wanted = _workflow(project, id, past).id if id else None
+    runs = [run for run in reversed(past.runs) if wanted in (None, run.workflow)][:limit]
+    code = CodeState(project.checkout(), project.workspace())
+    reports = [_run_json(run, code) for run in runs]
+    return {
+        "runs": reports,
+        "message": "\n".join(line for one in reports for line in _lines(one)) or "No runs.",
+    }
+
+
+def _workflow(project: Project, id: str, past: RunHistory) -> Workflow:
+    """One whose file is gone still has its runs, and their failed gates must be able to pass."""
+    from memorix.knowledge.workspace.workflows.library import load
+    from memorix.knowledge.workspace.workflows.workflow import Workflow
+
+    # Its whole id must not be taken for the start of another's.
+    if (last := past.last_run(id, project.root)) and not load(project.usable_workspace()).get(id):
+        return Workflow("", id, id, version=last.version, final_gates=tuple(last.gates))
+    return find(project, id)[1]
+
+
+def _run_json(run: WorkflowRun, code: CodeState) -> dict[str, Any]:
+    from memorix.knowledge.workspace.workflows.workflow import gate_key
+
+    latest = run.latest()
+    gates = [{"gate": one.gate, "state": code.judge(one), "detail": one.detail} for one in latest.values()]
+    gates += [
+        {"gate": gate, "state": "not-run", "detail": ""} for gate in run.gates if gate_key(gate) not in latest
+    ]
+    tests = [
+        {"id": one.source, "kind": "test", "locator": one.gate, "result": one.state, "at": one.at}
+        for one in run.results
+        if one.source
+    ]
+    return {
+        "id": run.id,
+        "workflow": run.workflow,
+        "version": run.version,
+        "task": run.task,
+        "starting_snapshot": run.snapshot,
+        "started_at": run.started_at,
+        "ended_at": run.ended_at or None,
+        "phases": run.phases,
+        "gates": gates,
+        "evidence": [*tests, *({"kind": "given", "locator": item} for item in run.evidence)],
+        "outcome": run.outcome,
+        "verdict": code.verdict(run),
+        "failure_reason": run.reason or None,
+    }
+
+
+def _lines(run: dict[str, Any]) -> list[str]:
+    head = f"Run {run['id'][:_SHORT_ID]} of {run['workflow']}: {run['outcome']}, verdict {run['verdict']}."
+    lines = [
+        f"Task: {one_line(run['task'], 100)} ({run['started_at'][:10]}, snapshot {run['starting_snapshot']})"
+    ]
+    lines += [f"Phases done: {', '.join(run['phases'])}"] * bool(run["phases"])
+    for gate in run["gates"]:
+        detail = f" ({gate['detail']})" if gate["detail"] else ""
+        lines.append(f"Gate {gate['gate']}: {_SAID.get(gate['state'], gate['state'])}{detail}")
+    lines += [f"Reason: {run['failure_reason']}"] * bool(run["failure_reason"])
+    return [one_line(head), *(f"  {one_line(line)}" for line in lines)]

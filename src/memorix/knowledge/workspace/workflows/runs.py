@@ -10,7 +10,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import ADAPTER_PREFIX
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.workspace.folder import Workspace
-from memorix.knowledge.workspace.workflows.model import gate_key
+from memorix.knowledge.workspace.workflows.workflow import gate_key
 from memorix.store.ledger import Ledger, items_in, text_in
 
 OPEN = "in-progress"
@@ -23,7 +23,7 @@ _NOT_CODE = re.compile(
 )
 
 
-class Result(NamedTuple):
+class GateResult(NamedTuple):
     """One gate's result, as it was reported."""
 
     gate: str
@@ -34,11 +34,11 @@ class Result(NamedTuple):
     reports: Sequence[str]  # the files that it was read from, which are no part of that code
     source: str
     at: str
-    run: "Run"
+    run: "WorkflowRun"
 
 
 @dataclass(eq=False)
-class Run:
+class WorkflowRun:
     id: str
     workflow: str
     version: str
@@ -49,23 +49,23 @@ class Run:
     gates: Sequence[str]  # those that the workflow had at the last report
     phases: list[str] = field(default_factory=list)  # done
     evidence: list[str] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list, repr=False)
+    results: list[GateResult] = field(default_factory=list, repr=False)
     outcome: str = OPEN
     reason: str = ""
     ended_at: str = ""
 
-    def latest(self) -> dict[str, Result]:
+    def latest(self) -> dict[str, GateResult]:
         return {gate_key(result.gate): result for result in self.results}
 
 
-class History(NamedTuple):
-    runs: list[Run]  # oldest first
-    results: list[Result]
+class RunHistory(NamedTuple):
+    runs: list[WorkflowRun]  # oldest first
+    results: list[GateResult]
 
-    def failing(self, root: Path) -> list[Result]:
+    def failing(self, root: Path) -> list[GateResult]:
         """The gates that failed in this worktree and have not passed since, newest first."""
         here = {place for place in {run.worktree for run in self.runs} if is_here(place, root)}
-        failed: dict[str, Result] = {}
+        failed: dict[str, GateResult] = {}
         for result in self.results:
             if result.run.worktree in here:
                 failed.pop(key := gate_key(result.gate), None)
@@ -73,12 +73,12 @@ class History(NamedTuple):
                     failed[key] = result
         return list(reversed(failed.values()))
 
-    def last_run(self, workflow: str, root: Path) -> Run | None:
+    def last_run(self, workflow: str, root: Path) -> WorkflowRun | None:
         own = (run for run in reversed(self.runs) if run.workflow == workflow)
         return next((run for run in own if is_here(run.worktree, root)), None)
 
 
-class Code:
+class CodeState:
     """The state of the code, by content: a commit, or a change to the workspace, leaves it as it is."""
 
     def __init__(self, checkout: Checkout, workspace: Workspace | None) -> None:
@@ -96,7 +96,7 @@ class Code:
             memo[key] = digest(*kept, *(files[path] for path in kept))
         return str(memo[key])
 
-    def judge(self, result: Result) -> str:
+    def judge(self, result: GateResult) -> str:
         """The result's state, or `stale` for a pass on other code than this."""
         return (
             "stale"
@@ -104,7 +104,7 @@ class Code:
             else result.state
         )
 
-    def verdict(self, run: Run) -> str:
+    def verdict(self, run: WorkflowRun) -> str:
         states = {key: self.judge(result) for key, result in run.latest().items()}
         counted = {*states.values(), *(states.get(gate_key(gate), "not-run") for gate in run.gates)}
         if "failed" in counted:
@@ -114,7 +114,7 @@ class Code:
         return "stale" if "stale" in counted else "passed"
 
 
-def _skips_a_gate(run: Run, states: dict[str, str]) -> bool:
+def _skips_a_gate(run: WorkflowRun, states: dict[str, str]) -> bool:
     return any(states.get(gate_key(gate)) == "dismissed" for gate in run.gates)
 
 
@@ -126,9 +126,9 @@ def is_here(worktree: str, root: Path) -> bool:
         return True
 
 
-def history(ledger: Ledger) -> History:
+def history(ledger: Ledger) -> RunHistory:
     """An import may have brought records of any shape, so nothing in one is taken for granted."""
-    runs: dict[str, Run] = {}
+    runs: dict[str, WorkflowRun] = {}
     results = []
     # A stable sort, so that the ledger's order holds except where an import brought older runs.
     for record in sorted(ledger.records("run"), key=lambda record: text_in(record, "at")):
@@ -136,7 +136,7 @@ def history(ledger: Ledger) -> History:
         if id_ not in runs:
             said = (text_in(record, name) for name in ("key", "version", "task", "snapshot", "worktree"))
             workflow, version, task, snapshot, worktree = said
-            runs[id_] = Run(id_, workflow, version, task, snapshot, worktree, at, ())
+            runs[id_] = WorkflowRun(id_, workflow, version, task, snapshot, worktree, at, ())
         run = runs[id_]
         run.gates = items_in(record, "gates")
         run.phases = _joined(run.phases, items_in(record, "phases"))
@@ -145,13 +145,13 @@ def history(ledger: Ledger) -> History:
                 text_in(item, name) for name in ("gate", "state", "detail", "code", "source")
             )
             tests, reports = items_in(item, "tests"), items_in(item, "reports")
-            results.append(result := Result(gate, state, detail, tests, code, reports, source, at, run))
+            results.append(result := GateResult(gate, state, detail, tests, code, reports, source, at, run))
             run.results.append(result)
         run.evidence = _joined(run.evidence, items_in(record, "evidence"))
         run.reason = text_in(record, "reason") or run.reason
         if text_in(record, "outcome") in OUTCOMES[1:]:
             run.outcome, run.ended_at = record["outcome"], at
-    return History(list(runs.values()), results)
+    return RunHistory(list(runs.values()), results)
 
 
 def _joined(first: Iterable[str], second: Iterable[str]) -> list[str]:

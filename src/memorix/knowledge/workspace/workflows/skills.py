@@ -1,20 +1,73 @@
 """Promotes a claim to a mini-skill: the same claim, recalled more readily and by a trigger too."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from memorix.core.errors import MemorixError
+from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.curating import find_claim, revise
 from memorix.knowledge.claims.events import OPENING, in_order
 from memorix.knowledge.claims.index.shelf import Shelf
+from memorix.knowledge.claims.operations import Answer, answer, quoted
 from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.workspace.workflows import skills
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
+
+@operation
+def promote(
+    project: Project,
+    id: str,
+    trigger: str | None = None,
+    instruction: str | None = None,
+    *,
+    tags: Sequence[str] = (),
+    by: str = "api",
+) -> Answer:
+    """Makes a claim a mini-skill. `trigger` says when it applies; `instruction` revises its wording."""
+    memory, claim = project.memory, find_claim(project, id)
+    skills.require_sound(claim)
+    if reworded := bool(instruction and instruction.strip() != claim.text):
+        revision = revise(project, claim.id, instruction or "", by=by)
+        if revision["outcome"] == "conflict":
+            return {**revision, "message": f"{revision['message']} Promote it once that is settled."}
+        claim = memory.find(revision["id"])
+
+    def change(shelf: Shelf) -> bool:
+        recorder = Recorder(shelf, memory.now(), by)
+        return skills.record_promotion(recorder, recorder.now(claim.id), trigger, tags)
+
+    outcome = "promoted" if memory.write(claim.scope, change) or reworded else "unchanged"
+    state = "is now" if outcome == "promoted" else "is already"
+    return answer(project, memory.find(claim.id), outcome, f"{quoted(memory, claim)} {state} a mini-skill.")
+
+
+def demote(project: Project, id: str, *, by: str = "api") -> Answer:
+    """Undoes `promote`. A mini-skill that was never another kind of claim is forgotten."""
+    memory, claim = project.memory, find_claim(project, id)
+    if claim.kind != skills.KIND or claim.retired:
+        return answer(project, claim, "unchanged", f"{quoted(memory, claim)} is no mini-skill in use.")
+    memory.write(claim.scope, lambda shelf: skills.record_demotion(Recorder(shelf, memory.now(), by), claim))
+    claim = memory.find(claim.id)
+    return answer(
+        project, claim, "demoted", f"{quoted(memory, claim)} is now {claim.retired or f'a {claim.kind}'}."
+    )
+
 
 KIND = "mini-skill"
 _WHEN = "when:"
 
 
-def promote(recorder: Recorder, claim: Claim, trigger: str | None = None, tags: Sequence[str] = ()) -> bool:
+def record_promotion(
+    recorder: Recorder, claim: Claim, trigger: str | None = None, tags: Sequence[str] = ()
+) -> bool:
     """For use inside a write. False if it was that mini-skill already."""
     require_sound(claim)
     changes: dict[str, object] = {} if claim.kind == KIND else {"kind": KIND}
@@ -29,7 +82,7 @@ def promote(recorder: Recorder, claim: Claim, trigger: str | None = None, tags: 
     return bool(changes)
 
 
-def demote(recorder: Recorder, claim: Claim) -> None:
+def record_demotion(recorder: Recorder, claim: Claim) -> None:
     """It becomes what it was before. One that was never anything else is forgotten."""
     if (earlier := first_kind(recorder.shelf, claim)) != KIND:
         changes = {"kind": earlier, "tags": _without_trigger(claim.tags)}

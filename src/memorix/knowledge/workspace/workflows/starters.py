@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 
 
 class Habits(NamedTuple):
@@ -32,7 +32,7 @@ def starter(name: str, habits: Habits) -> str:
     meta = {"id": name, "title": title, "description": description, "status": "active", "version": 1}
     lists = {"taskLenses": [name], "triggers": [], "guardrails": guardrails, "verificationGates": gates}
     body = "".join(f"\n## {heading}\n\n{text}\n" for heading, text in phases.items())
-    return markdown.compose({**meta, **lists}, f"\n# {title}\n{body}")
+    return markdown_files.compose({**meta, **lists}, f"\n# {title}\n{body}")
 
 
 def _run(commands: Sequence[str], otherwise: str = "the project's tests") -> str:

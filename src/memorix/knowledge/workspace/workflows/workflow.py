@@ -1,12 +1,14 @@
 """A workflow as its file states it."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.workspace.review.approvals import Held, harmless
+from memorix.knowledge.workspace.review.approvals import HeldFile, harmless
 
 FOLDER = "workflows"
 STATUSES = ("draft", "active", "archived")
@@ -65,7 +67,7 @@ class Problem(NamedTuple):
     is_error: bool = True  # an error keeps the workflow from being used
 
     @classmethod
-    def of_held(cls, name: str, file: Held) -> "Problem":
+    def of_held(cls, name: str, file: HeldFile) -> "Problem":
         """Only a warning, since nobody has approved anything where CI runs."""
         return cls("unapproved", name, 1, file.why, file.remedy, is_error=False).screened()
 
@@ -89,3 +91,30 @@ def slug(text: str, limit: int = 47) -> str:
     if plain and text.isascii() and len(plain) <= limit:
         return plain
     return f"{plain[: limit - 7].rstrip('-')}-{digest(text)[:6]}".lstrip("-")
+
+
+def written_out(workflow: Workflow) -> str:
+    blocks = [f"# {workflow.title}", workflow.description, workflow.notes]
+    blocks += _listed("Assumes", workflow.assumptions)
+    blocks += _listed("Read first", (*workflow.context, *workflow.code))
+    blocks += _listed("Guardrails", workflow.guardrails)
+    blocks += _listed("Use only these tools", workflow.tools)
+    for number, phase in enumerate(workflow.phases, 1):
+        title = re.sub(r"^\d+[.)] ", "", phase.title)
+        blocks += [f"## {number}. {title} (`{phase.id}`)", phase.instructions]
+        blocks += _listed("Branches", phase.branches)
+        blocks += _listed("Produces", phase.outputs)
+        blocks += _listed("Gates", phase.gates)
+    if ending := _listed("Produces", workflow.outputs) + _listed("Gates", workflow.final_gates):
+        blocks += ["## Done when", *ending]
+    return "\n".join(_printable(redact("\n\n".join(filter(None, blocks))).split("\n")))
+
+
+def _listed(label: str, items: Sequence[str]) -> list[str]:
+    return [f"{label}:" + "".join(f"\n- {item}" for item in items)] if items else []
+
+
+def _printable(lines: Iterable[str]) -> Iterable[str]:
+    for line in lines:
+        indent = line[: len(line) - len(line.lstrip(" \t"))]
+        yield line if line.replace("\t", "").isprintable() else indent + one_line(line)

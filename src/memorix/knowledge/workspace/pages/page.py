@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.knowledge.workspace import markdown
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
-from memorix.knowledge.workspace.markdown import Document, Malformed
+from memorix.knowledge.workspace.markdown_files import Document, Malformed, by_file
+from memorix.knowledge.workspace.pages.markup import cited
+from memorix.knowledge.workspace.review import approvals
 
 _ABOUT = re.compile(r"^about:(.*)", re.M)
 SOURCES_PAGE = "pages/sources.md"  # an ingest proposes it, and a compile leaves it alone
@@ -46,7 +49,7 @@ class Page:
     @property
     def is_compiled(self) -> bool:
         """False too once its markers are removed: then it is all a person's."""
-        return bool(self.about and not self.fault and markdown.zones(self.document.body))
+        return bool(self.about and not self.fault and markdown_files.zones(self.document.body))
 
     @property
     def standing(self) -> str:
@@ -62,9 +65,9 @@ class Page:
 def read_page(workspace: Workspace, name: str) -> Page:
     text, document = "", None
     try:
-        text = markdown.read(workspace.file(name))
-        document = markdown.parse(text)
-        markdown.zones(document.body)
+        text = markdown_files.read(workspace.file(name))
+        document = markdown_files.parse(text)
+        markdown_files.zones(document.body)
     except Malformed as fault:
         if document:
             return Page(
@@ -80,3 +83,49 @@ def read_page(workspace: Workspace, name: str) -> Page:
 
 def read_pages(workspace: Workspace) -> list[Page]:
     return [read_page(workspace, name) for name in workspace.files("pages")]
+
+
+CACHES = "index-pages-*.json"  # a purge deletes these, the cache of links among them
+
+
+class PageCard(NamedTuple):
+    name: str
+    id: str
+    title: str
+    about: str
+    is_offered: bool
+    tags: list[str]
+    claims: list[str]
+    paths: list[str]  # the code that it cites
+    is_risky: bool  # outside its statements, which are judged when it is opened
+
+
+def cards(workspace: Workspace) -> list[PageCard]:
+    def make(name: str) -> PageCard:
+        return _card(read_page(workspace, name))
+
+    found = by_file(workspace, "pages-3", workspace.files("pages"), make, PageCard._make)
+    return [_screened(workspace, card) for card in found.values()]
+
+
+def _screened(workspace: Workspace, card: PageCard) -> PageCard:
+    """One that is held back is not offered, and shows no words that could do harm."""
+    if not (card.is_risky and workspace.versioned):
+        return card
+    if not approvals.held(workspace, card.name, read_page(workspace, card.name).text):
+        return card
+    title = approvals.harmless(card.title, "A page that is not approved")
+    return card._replace(id=approvals.harmless(card.id, ""), title=title, is_offered=False, tags=[])
+
+
+def _card(page: Page) -> PageCard:
+    references = page.document.strings("evidenceRefs")
+    paths = {reference.removeprefix("code:").partition("::")[0] for reference in references}
+    is_offered = bool(page.id) and not (page.fault or page.standing or (page.is_compiled and not page.claims))
+    about = page.about if page.is_compiled else ""
+    tags = [redact(tag) for tag in page.document.strings("tags")]
+    prose = "\n".join(line for line in page.text.split("\n") if not cited(line))
+    is_risky = bool(approvals.risks(page.name, prose) or approvals.risks(page.id, page.title))
+    return PageCard(
+        page.name, page.id, page.title, about, is_offered, tags, page.claims, sorted(paths), is_risky
+    )
