@@ -1,1 +1,1 @@
-"""Private. Snapshots, symbols and edges, code search and anchors."""
+"""Knows the code: snapshots of a worktree, its symbols and edges, code search and anchors."""

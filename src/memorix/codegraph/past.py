@@ -105,6 +105,6 @@ class Past:
         return PastCheckout(self, commit, files)
 
 
-def unseen(anchor: Anchor) -> Anchor:
+def place_only(anchor: Anchor) -> Anchor:
     """Its place alone, for a claim whose author saw we don't know what there. It is judged `unknown`."""
     return anchor if anchor.kind == "folder" else Anchor(anchor.path, anchor.symbol, found=anchor.found)

@@ -1,1 +1,1 @@
-"""Private. Ids, time, settings, errors, redaction, search terms and token counts."""
+"""What every package needs: ids, time, settings, errors, files, redaction, search terms and token counts."""

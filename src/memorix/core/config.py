@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memorix.core.files import Unreadable, read_text
 from memorix.core.limits import LARGEST_CONFIG
-from memorix.core.reading import Unreadable, read_text
 from memorix.core.text import conflict_line, one_line
 
 CONFIG_NAME = "memorix.toml"

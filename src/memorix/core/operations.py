@@ -1,7 +1,12 @@
-"""Marks the functions that a surface or a program calls on an open project."""
+"""Marks the functions that a surface or a program calls on an open project, and cancels them.
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+An operation stops when its caller no longer wants it, but never between two of its writes.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast
 
@@ -24,3 +29,64 @@ def operation(run: Callable[Concatenate[_Project, _P], _T]) -> Callable[Concaten
             return run(project, *args, **options)
 
     return cast("Callable[Concatenate[_Project, _P], _T]", operate)
+
+
+class Cancelled(BaseException):
+    """Not an `Exception`, so that nothing takes it for a failure to fall back from."""
+
+
+class Cancellation:
+    """One operation's switch. Any thread may `cancel`."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._cancelled = False
+        self._writing = False
+        self._interrupts: list[Callable[[], object]] = []
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._cancelled = not self._writing
+            for interrupt in self._interrupts if self._cancelled else ():
+                interrupt()
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        """What this thread does inside the block obeys the switch."""
+        token = _current.set(self)
+        try:
+            stop_if_cancelled()
+            yield
+        finally:
+            _current.reset(token)
+
+
+_current: ContextVar[Cancellation | None] = ContextVar("cancellation", default=None)
+
+
+def stop_if_cancelled() -> None:
+    if (current := _current.get()) and current._cancelled:
+        raise Cancelled
+
+
+def begin_writing() -> None:
+    """The last point at which the operation stops. From here it runs to its end."""
+    if current := _current.get():
+        with current._lock:
+            stop_if_cancelled()
+            current._writing = True
+
+
+@contextmanager
+def interrupted_by(interrupt: Callable[[], object]) -> Iterator[None]:
+    """For a wait: a cancellation calls `interrupt` to end it."""
+    current = _current.get() or Cancellation()
+    with current._lock:
+        current._interrupts.append(interrupt)
+    try:
+        stop_if_cancelled()
+        yield
+    finally:
+        with current._lock:
+            current._interrupts.remove(interrupt)
+    stop_if_cancelled()

@@ -1,1 +1,1 @@
-"""Private. Git: identity, worktree state, blobs and history."""
+"""Asks git about a repository: its identity, its worktree, its branches and its history."""

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from memorix.core.cancellation import interrupted_by
 from memorix.core.errors import MemorixError
+from memorix.core.operations import interrupted_by
 from memorix.core.programs import find_program, without_relative_paths
 
 _OPTIONS = (

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
-from memorix.core.names import distinct_name
+from memorix.core.redacted_names import distinct_name
 from memorix.repo import marks
 from memorix.repo.git import GitError, garbled, git
 from memorix.repo.root import git_dirs

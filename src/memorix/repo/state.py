@@ -10,8 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memorix.core.caches import MOST_WORKTREES, keep_newest
-from memorix.core.files import make_folder, replace
+from memorix.core.files import MOST_WORKTREES, keep_newest, make_folder, replace
 from memorix.core.ids import new_id
 from memorix.repo.git import GitError, GitTimeout, fields, garbled, git, git_status
 

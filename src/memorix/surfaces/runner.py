@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, TypeVar
 import anyio
 import anyio.to_thread
 
-from memorix.core.cancellation import Cancellation, Cancelled
 from memorix.core.errors import MemorixError
+from memorix.core.operations import Cancellation, Cancelled
 
 if TYPE_CHECKING:
     from memorix.project import Project

@@ -10,7 +10,7 @@ from mcp import Client
 
 from memorix import api
 from memorix.core import terms
-from memorix.core.cancellation import Cancellation, Cancelled
+from memorix.core.operations import Cancellation, Cancelled
 from memorix.repo.git import git
 from memorix.surfaces import runner as lanes
 from memorix.surfaces.mcp import build_server

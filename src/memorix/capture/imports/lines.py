@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from memorix.capture.imports.tally import Tally, batches
 from memorix.capture.imports.values import located, values
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.past import unseen
+from memorix.codegraph.past import place_only
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import IMPORT, MARK
@@ -94,7 +94,7 @@ def _entries(
         with located(where):
             entry = prepare(memory, note, source, checkout)
         tally.warnings += [f"{where}: {item} It is kept as gone." for item in entry.unresolved]
-        yield line, replace(entry, anchors=list(map(unseen, entry.anchors))) if line.undated else entry
+        yield line, replace(entry, anchors=list(map(place_only, entry.anchors))) if line.undated else entry
 
 
 def _source_of(shelf: Shelf, mark: str) -> str | None:

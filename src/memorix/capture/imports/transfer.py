@@ -13,9 +13,9 @@ from memorix.capture.imports.exports import export_lines, import_export, is_expo
 from memorix.capture.imports.tally import Tally
 from memorix.capture.imports.values import values
 from memorix.core.errors import MemorixError
+from memorix.core.files import known_size, read_within
 from memorix.core.limits import LARGEST_IMPORT, LARGEST_PIPED_IMPORT, size
 from memorix.core.operations import operation
-from memorix.core.reading import known_size, read_within
 from memorix.core.redaction import redact
 from memorix.core.text import decode, is_binary, one_line
 

@@ -5,9 +5,9 @@ from functools import partial
 from itertools import islice
 
 from memorix.codegraph.anchors import Anchor, judge
+from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version, version_of
-from memorix.codegraph.anchors.survey import Survey, identity, surveying
-from memorix.codegraph.anchors.watching import marks_of
+from memorix.codegraph.anchors.values import marks_of
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import skip_reason
 from memorix.codegraph.roles import role_of
@@ -36,7 +36,7 @@ def worth_reading(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:
 def anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do: bool) -> list[Anchor]:
     """Nothing for a change of layout or comments. With `files_do`, a removal is tied to its file."""
     contents = read_objects(checkout.root, [blob for edit in edits for blob in (edit.old, edit.new)])
-    with surveying(checkout) as survey:
+    with checkout_reader(checkout) as survey:
         sources = [survey.readable(content) for content in contents]
     edited: list[tuple[int, Edit, Version, Version, str]] = []
     files = []
@@ -61,14 +61,14 @@ def anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do:
 
 def is_outdated(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
     """Whether later commits changed the code. An edit that is not committed may yet be undone."""
-    with surveying(checkout) as survey:
+    with checkout_reader(checkout) as survey:
         for anchor in anchors:
             blob = checkout.files.get(anchor.path)
             if blob == anchor.blob:
                 continue
             question = (
                 "outdated",
-                identity(anchor),
+                content_key(anchor),
                 blob,
                 survey.head if anchor.path in survey.changed else "",
             )
@@ -78,7 +78,7 @@ def is_outdated(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
     return False
 
 
-def _differs(survey: Survey, anchor: Anchor) -> bool | None:
+def _differs(survey: CheckoutReader, anchor: Anchor) -> bool | None:
     """From what is committed in its file. None if it has to be looked for."""
     is_edited = anchor.path in survey.changed
     source = survey.stored(f"HEAD:{anchor.path}") if is_edited else survey.source(anchor.path)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from memorix.codegraph.anchors.model import (
     HOLDING,
     Anchor,
+    AnchorStatus,
     Binding,
     Change,
     Origin,
     State,
     Unresolved,
-    Verdict,
     worst,
 )
 
@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 __all__ = [
     "HOLDING",
     "Anchor",
+    "AnchorStatus",
     "Binding",
     "Change",
     "Origin",
     "State",
     "Unresolved",
-    "Verdict",
     "bind",
     "bind_waiting",
     "contradiction",
@@ -62,19 +62,19 @@ def bind_waiting(checkout: "Checkout", anchors: Sequence[Anchor], text: str) -> 
     return binding.bind_waiting(checkout, anchors, text)
 
 
-def judge(checkout: "Checkout", anchors: Iterable[Anchor]) -> list[Verdict]:
-    """One verdict for each anchor, in order."""
+def judge(checkout: "Checkout", anchors: Iterable[Anchor]) -> list[AnchorStatus]:
+    """One status for each anchor, in order."""
     asked, files = list(anchors), checkout.files
     doubted = {anchor for anchor in asked if not anchor.blob or files.get(anchor.path) != anchor.blob}
     if not doubted:
-        return [Verdict(anchor, "current") for anchor in asked]
-    from memorix.codegraph.anchors.judging import verdicts_on
+        return [AnchorStatus(anchor, "current") for anchor in asked]
+    from memorix.codegraph.anchors.judging import statuses_of
 
-    verdicts = verdicts_on(checkout, doubted)
-    for anchor, verdict in verdicts.items():
-        if anchor.blob and files.get(verdict.path) != anchor.blob:
-            verdicts[anchor] = verdict._replace(edited=True)
-    return [verdicts.get(anchor) or Verdict(anchor, "current") for anchor in asked]
+    statuses = statuses_of(checkout, doubted)
+    for anchor, status in statuses.items():
+        if anchor.blob and files.get(status.path) != anchor.blob:
+            statuses[anchor] = status._replace(edited=True)
+    return [statuses.get(anchor) or AnchorStatus(anchor, "current") for anchor in asked]
 
 
 def is_in_place(checkout: "Checkout", anchor: Anchor) -> bool:
@@ -86,15 +86,15 @@ def is_in_place(checkout: "Checkout", anchor: Anchor) -> bool:
     return judging.is_in_place(checkout, anchor)
 
 
-def contradiction(checkout: "Checkout", verdict: Verdict, claim_text: str) -> Change | None:
+def contradiction(checkout: "Checkout", status: AnchorStatus, claim_text: str) -> Change | None:
     """The change that took away a value which the claim states, if there is one."""
     from memorix.codegraph.anchors import explaining
 
-    return explaining.contradiction(checkout, verdict, claim_text)
+    return explaining.contradiction(checkout, status, claim_text)
 
 
-def explain(checkout: "Checkout", verdict: Verdict, claim_text: str) -> Change:
+def explain(checkout: "Checkout", status: AnchorStatus, claim_text: str) -> Change:
     """What happened to the anchored code, and whether it now contradicts the claim."""
     from memorix.codegraph.anchors import explaining
 
-    return explaining.explain(checkout, verdict, claim_text)
+    return explaining.explain(checkout, status, claim_text)

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from memorix.codegraph.anchors.history import blobs_at
 from memorix.codegraph.anchors.locating import NotFound, Place, locate, symbols_called
 from memorix.codegraph.anchors.mentions import mentions
-from memorix.codegraph.anchors.model import Anchor, Binding, Unresolved, Verdict, spec_of
+from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Binding, Unresolved, spec_of
+from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader
 from memorix.codegraph.anchors.shapes import Version, version_of
-from memorix.codegraph.anchors.survey import Survey, surveying
-from memorix.codegraph.anchors.watching import lost, marks_of, watch
+from memorix.codegraph.anchors.values import lost, marks_of, watch
 from memorix.codegraph.worktree import digest, is_content_id
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -34,35 +34,35 @@ _FOLDER_MARKS = 6
 def bind(checkout: Checkout, text: str, given: Sequence[str] = ()) -> Binding:
     places: list[Place] = []
     unresolved: dict[str, Unresolved] = {}
-    with surveying(checkout) as survey:
+    with checkout_reader(checkout) as reader:
         for spec in filter(str.strip, given):
-            found = survey.once(("locate", spec), partial(_locate, survey, spec))
+            found = reader.once(("locate", spec), partial(_locate, reader, spec))
             if isinstance(found, Unresolved):
                 unresolved[found.anchor.spec] = found
             elif found not in places:
                 places.append(found)
-        named = mentions(survey, text, places)
+        named = mentions(reader, text, places)
         extra = _worth_adding(named.places, places)
         everything = [*places, *named.places]
         anchors = [
-            _anchor(survey, place, place in extra, everything, text, named.loose)
+            _anchor(reader, place, place in extra, everything, text, named.loose)
             for place in (*places, *extra)
         ]
     return Binding(anchors, list(unresolved.values()))
 
 
-def rebind(checkout: Checkout, verdicts: Sequence[Verdict], text: str) -> list[Anchor]:
+def rebind(checkout: Checkout, statuses: Sequence[AnchorStatus], text: str) -> list[Anchor]:
     """What is gone, or can't be seen from here, stays as it was."""
     renewed: dict[str, Anchor] = {}
-    with surveying(checkout) as survey:
-        here = [Place(verdict.path, verdict.symbol) for verdict in verdicts]
-        loose = mentions(survey, text, here).loose if not all(place.symbol for place in here) else []
-        for (anchor, state, *_), place in zip(verdicts, here, strict=True):
-            if state == "gone" or (state in ("unknown", "elsewhere") and not _is_sound(survey, place)):
+    with checkout_reader(checkout) as reader:
+        here = [Place(status.path, status.symbol) for status in statuses]
+        loose = mentions(reader, text, here).loose if not all(place.symbol for place in here) else []
+        for (anchor, state, *_), place in zip(statuses, here, strict=True):
+            if state == "gone" or (state in ("unknown", "elsewhere") and not _is_sound(reader, place)):
                 renewed.setdefault(anchor.spec, anchor)
                 continue
             names = [*loose, *(entry.partition(" ")[0] for entry in anchor.watched)]
-            fresh = _anchor(survey, place, anchor.found, here, text, list(dict.fromkeys(names)))
+            fresh = _anchor(reader, place, anchor.found, here, text, list(dict.fromkeys(names)))
             renewed.setdefault(fresh.spec, fresh)
     return list(renewed.values())
 
@@ -70,27 +70,27 @@ def rebind(checkout: Checkout, verdicts: Sequence[Verdict], text: str) -> list[A
 def bind_waiting(checkout: Checkout, anchors: Sequence[Anchor], text: str) -> list[Anchor]:
     """Binds those whose file can be read by now, unless it has lost a value that the claim states."""
     places = [Place(anchor.path, anchor.symbol) for anchor in anchors]
-    with surveying(checkout) as survey:
+    with checkout_reader(checkout) as reader:
 
         def is_ready(anchor: Anchor, place: Place) -> bool:
             return (
-                anchor.waiting == _worktree_mark(survey)
-                and not survey.is_half_written(place.path)
-                and _is_sound(survey, place)
-                and not lost(survey.source(place.path) or b"", anchor.watched)
+                anchor.waiting == _worktree_mark(reader)
+                and not reader.is_half_written(place.path)
+                and _is_sound(reader, place)
+                and not lost(reader.source(place.path) or b"", anchor.watched)
             )
 
         return [
-            _anchor(survey, place, anchor.found, places, text, []) if is_ready(anchor, place) else anchor
+            _anchor(reader, place, anchor.found, places, text, []) if is_ready(anchor, place) else anchor
             for anchor, place in zip(anchors, places, strict=True)
         ]
 
 
 def bind_at(checkout: Checkout, commit: str, path: str, name: str | None = None) -> Anchor | None:
     """An anchor to a file or symbol as an earlier commit had it, for judging at once and not for keeping."""
-    with surveying(checkout) as survey:
-        (blob,) = blobs_at(survey, [commit], path)
-        source = survey.stored(blob) if blob else None
+    with checkout_reader(checkout) as reader:
+        (blob,) = blobs_at(reader, [commit], path)
+        source = reader.stored(blob) if blob else None
     if not blob or source is None:
         return Anchor(path, kind="file", commit=commit, blob=blob) if blob and not name else None
     version = version_of(path, source)
@@ -103,9 +103,9 @@ def bind_at(checkout: Checkout, commit: str, path: str, name: str | None = None)
     return None
 
 
-def _locate(survey: Survey, spec: str) -> Place | Unresolved:
+def _locate(reader: CheckoutReader, spec: str) -> Place | Unresolved:
     try:
-        return locate(survey, spec)
+        return locate(reader, spec)
     except NotFound as error:
         path, symbol = (part and one_line(redact(part), 300) for part in error.place)
         shown = one_line(redact(spec), 300)
@@ -113,10 +113,10 @@ def _locate(survey: Survey, spec: str) -> Place | Unresolved:
         return Unresolved(shown, f"Cannot anchor to {shown}: {error}", Anchor(path or shown, symbol))
 
 
-def _is_sound(survey: Survey, place: Place) -> bool:
-    version = survey.version(place.path)
+def _is_sound(reader: CheckoutReader, place: Place) -> bool:
+    version = reader.version(place.path)
     if not place.symbol:
-        return place.path in survey.files and not (version and version.is_torn)
+        return place.path in reader.files and not (version and version.is_torn)
     return bool(version and place.symbol in version.places and not version.has_errors_at(place.symbol))
 
 
@@ -139,81 +139,81 @@ def _is_inside(inner: Place, outer: Place) -> bool:
 
 
 def _anchor(
-    survey: Survey, place: Place, found: bool, others: list[Place], text: str, loose: list[str]
+    reader: CheckoutReader, place: Place, found: bool, others: list[Place], text: str, loose: list[str]
 ) -> Anchor:
-    if place.symbol and not _can_be_taken_down(survey, place):
-        stated = watch(survey.source(place.path) or b"", text, ())
-        anchor = Anchor(place.path, place.symbol, watched=stated, waiting=_worktree_mark(survey))
+    if place.symbol and not _can_be_taken_down(reader, place):
+        stated = watch(reader.source(place.path) or b"", text, ())
+        anchor = Anchor(place.path, place.symbol, watched=stated, waiting=_worktree_mark(reader))
     elif place.symbol:
         # A big class changes all the time. If it was only mentioned, or the claim says which members it
         # is about, its other methods are none of the claim's business.
         in_part = found or any(_is_inside(other, place) for other in others)
-        anchor = survey.once(
-            ("symbol", place, in_part), partial(_symbol, survey, place.path, place.symbol, in_part)
+        anchor = reader.once(
+            ("symbol", place, in_part), partial(_symbol, reader, place.path, place.symbol, in_part)
         )
     else:
-        anchor = survey.once(("file", place.path), partial(_file, survey, place.path))
-        source = survey.source(place.path) if anchor.kind == "file" else None
+        anchor = reader.once(("file", place.path), partial(_file, reader, place.path))
+        source = reader.source(place.path) if anchor.kind == "file" else None
         if source and (watched := watch(source, text, loose)):
             anchor = replace(anchor, watched=watched)
     return replace(anchor, found=True) if found else anchor
 
 
-def _can_be_taken_down(survey: Survey, place: Place) -> bool:
+def _can_be_taken_down(reader: CheckoutReader, place: Place) -> bool:
     """The index may know a symbol that the grammar can't find in the file as it is now."""
-    version = survey.version(place.path)
-    return bool(version and place.symbol in version.places) and not survey.is_half_written(place.path)
+    version = reader.version(place.path)
+    return bool(version and place.symbol in version.places) and not reader.is_half_written(place.path)
 
 
-def _worktree_mark(survey: Survey) -> str:
-    return digest(str(survey.checkout.root))[:12]
+def _worktree_mark(reader: CheckoutReader) -> str:
+    return digest(str(reader.checkout.root))[:12]
 
 
-def _base(survey: Survey, path: str, kind: str) -> Anchor:
-    blob = survey.files.get(path, "")
+def _base(reader: CheckoutReader, path: str, kind: str) -> Anchor:
+    blob = reader.files.get(path, "")
     return Anchor(
         path,
         kind=kind,
-        commit=survey.head or "",
+        commit=reader.head or "",
         blob=blob if is_content_id(blob) else "",
-        dirty=path in survey.changed or not survey.head,
+        dirty=path in reader.changed or not reader.head,
     )
 
 
-def _file(survey: Survey, path: str) -> Anchor:
-    if path not in survey.files:
-        inside = sorted(other[len(path) + 1 :] for other in survey.files if other.startswith(path + "/"))
+def _file(reader: CheckoutReader, path: str) -> Anchor:
+    if path not in reader.files:
+        inside = sorted(other[len(path) + 1 :] for other in reader.files if other.startswith(path + "/"))
         step = max(1, len(inside) // _FOLDER_MARKS)
-        return replace(_base(survey, path, "folder"), marks=tuple(inside[::step][:_FOLDER_MARKS]))
-    anchor = _base(survey, path, "file")
-    namesakes = survey.by_name[path.rpartition("/")[2].lower()]
-    copies = survey.once("copies", partial(_by_content, survey)).get(anchor.blob, [])
+        return replace(_base(reader, path, "folder"), marks=tuple(inside[::step][:_FOLDER_MARKS]))
+    anchor = _base(reader, path, "file")
+    namesakes = reader.by_name[path.rpartition("/")[2].lower()]
+    copies = reader.once("copies", partial(_by_content, reader)).get(anchor.blob, [])
     twins = [other for other in dict.fromkeys((*copies, *namesakes)) if other != path]
     # Git can say later what was committed. It can't say what else was lying around.
     anchor = replace(
         anchor,
         twins=tuple(
-            other for other in twins if other in copies or not survey.head or other in survey.changed
+            other for other in twins if other in copies or not reader.head or other in reader.changed
         )[:_MOST_TWINS],
     )
-    version = survey.version(path)
+    version = reader.version(path)
     if version is None:
         return anchor
     return replace(anchor, scheme=version.scheme, marks=marks_of(version), rough=version.has_errors)
 
 
-def _by_content(survey: Survey) -> dict[str, list[str]]:
+def _by_content(reader: CheckoutReader) -> dict[str, list[str]]:
     paths: dict[str, list[str]] = {}
-    for path, blob in survey.files.items():
+    for path, blob in reader.files.items():
         paths.setdefault(blob, []).append(path)
     return paths
 
 
-def _symbol(survey: Survey, path: str, name: str, in_part: bool) -> Anchor:
-    version = survey.version(path)
+def _symbol(reader: CheckoutReader, path: str, name: str, in_part: bool) -> Anchor:
+    version = reader.version(path)
     assert version
     first = version.symbols(name)[0]
-    anchor = _base(survey, path, first.kind)
+    anchor = _base(reader, path, first.kind)
     shallow = (
         in_part and first.kind == "class" and not version.is_lite and len(version.tokens(name)) > _BIG_CLASS
     )
@@ -232,24 +232,24 @@ def _symbol(survey: Survey, path: str, name: str, in_part: bool) -> Anchor:
         partial=text != whole,
         rough=version.has_errors,
         shallow=shallow,
-        twins=tuple(_twins(survey, path, version, name, shallow))[:_MOST_TWINS],
+        twins=tuple(_twins(reader, path, version, name, shallow))[:_MOST_TWINS],
     )
 
 
-def _twins(survey: Survey, path: str, version: Version, name: str, shallow: bool) -> Iterable[str]:
+def _twins(reader: CheckoutReader, path: str, version: Version, name: str, shallow: bool) -> Iterable[str]:
     """Look-alikes that we could take for its new place once history can no longer tell us otherwise."""
     first, own = version.symbols(name)[0], name.rpartition(".")[2]
     candidates = [(path, symbol) for symbol in version.outline.symbols]
-    around = survey.changed if survey.head else survey.files
+    around = reader.changed if reader.head else reader.files
     if len(around) <= 20:
         candidates += [
             (other, symbol)
             for other in sorted(around)
-            for symbol in survey.checkout.symbols(other)
+            for symbol in reader.checkout.symbols(other)
             if other != path
         ]
-    if survey.checkout.snapshot.complete:
-        candidates += survey.once(("defining", name), lambda: survey.checkout.defining(name)[:200])
+    if reader.checkout.snapshot.complete:
+        candidates += reader.once(("defining", name), lambda: reader.checkout.defining(name)[:200])
     words = _names_in(version.source[first.start : first.end])
     for other, symbol in {
         (other, symbol.name): (other, symbol) for other, symbol in reversed(candidates)
@@ -260,11 +260,11 @@ def _twins(survey: Survey, path: str, version: Version, name: str, shallow: bool
         ) > size // 8:
             continue
         if (
-            len(words - _names_in((survey.source(other) or b"")[symbol.start : symbol.end]))
+            len(words - _names_in((reader.source(other) or b"")[symbol.start : symbol.end]))
             > 1 + len(words) // 4
         ):
             continue
-        there = survey.version(other)
+        there = reader.version(other)
         if (
             there
             and symbol.name in there.places

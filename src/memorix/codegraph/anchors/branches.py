@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors.history import blobs_at, versions_since
 from memorix.codegraph.anchors.model import Anchor, Origin
-from memorix.codegraph.anchors.survey import Survey, surveying
+from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader
 from memorix.codegraph.worktree import digest
 from memorix.repo.branches import TRUNK_NAMES, Refs, read_refs, unmerged_commits
 from memorix.repo.git import GitError, fields
@@ -54,17 +54,17 @@ class Branches:
         # A deleted branch may have been squashed after more edits, and a symbol's shape is proof enough.
         if anchor.symbol and not branch.exists:
             return False
-        with surveying(self._checkout) as survey:
+        with checkout_reader(self._checkout) as reader:
             question = (
                 "withholds",
-                survey.head,
-                survey.files.get(anchor.path),
+                reader.head,
+                reader.files.get(anchor.path),
                 branch,
                 anchor.path,
                 anchor.blob,
             )
             try:
-                return survey.cached(question, partial(_withholds, survey, branch, anchor))
+                return reader.cached(question, partial(_withholds, reader, branch, anchor))
             except GitError as error:
                 _log.info("Judging %r without its branch: %s", anchor.spec, error)
                 return False
@@ -78,76 +78,76 @@ class Branches:
         if not head or origin.branch in TRUNK_NAMES or origin.commit == head:
             return None
         try:
-            with surveying(self._checkout) as survey:
-                return self._unless_merged(survey, origin)
+            with checkout_reader(self._checkout) as reader:
+                return self._unless_merged(reader, origin)
         except GitError as error:
             _log.info("Serving a claim without its branch: %s", error)
             return None
 
-    def _unless_merged(self, survey: Survey, origin: Origin) -> Unmerged | None:
+    def _unless_merged(self, reader: CheckoutReader, origin: Origin) -> Unmerged | None:
         refs = self._refs
-        name = origin.branch or self._holder(survey, origin.commit)
+        name = origin.branch or self._holder(reader, origin.commit)
         if not name or name == refs.current or name in refs.trunks:
             return None
         tip = refs.tips.get(name, origin.commit)
         landed = f"landed {digest(tip, refs.current)}"  # what has been merged stays so, whatever HEAD becomes
         if not tip or self._checkout.cache.get(landed):
             return None
-        fork = survey.cached(("fork", survey.head, tip, origin.commit), lambda: _fork(survey, tip, origin))
+        fork = reader.cached(("fork", reader.head, tip, origin.commit), lambda: _fork(reader, tip, origin))
         if not fork:
             return None
-        if survey.cached(("landed", survey.head, tip), lambda: _has_landed(survey, fork, tip)):
+        if reader.cached(("landed", reader.head, tip), lambda: _has_landed(reader, fork, tip)):
             if refs.current:
                 self._checkout.cache.put(landed, "yes")
             return None
         return Unmerged(name, tip, fork, name in refs.tips)
 
-    def _holder(self, survey: Survey, commit: str) -> str | None:
+    def _holder(self, reader: CheckoutReader, commit: str) -> str | None:
         """For what was said on a detached HEAD, or without a record of the branch."""
         refs = self._refs
         if not refs.tips.keys() - {refs.current, *refs.trunks}:
             return None
-        question = ("unmerged commits", survey.head, digest(refs))
-        holders = survey.once(
-            question, lambda: survey.cached(question, lambda: unmerged_commits(survey.checkout.root, refs))
+        question = ("unmerged commits", reader.head, digest(refs))
+        holders = reader.once(
+            question, lambda: reader.cached(question, lambda: unmerged_commits(reader.checkout.root, refs))
         )
         return holders.get(commit)
 
 
-def _fork(survey: Survey, tip: str, origin: Origin) -> str | None:
+def _fork(reader: CheckoutReader, tip: str, origin: Origin) -> str | None:
     """None if HEAD has the tip or the commit itself, or git no longer has them."""
-    if origin.commit and survey.merge_base(origin.commit) == origin.commit:
+    if origin.commit and reader.merge_base(origin.commit) == origin.commit:
         return None
-    fork = survey.merge_base(tip)
+    fork = reader.merge_base(tip)
     return None if fork == tip else fork
 
 
-def _has_landed(survey: Survey, fork: str, tip: str) -> bool:
-    paths = fields(survey.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", fork, tip))
+def _has_landed(reader: CheckoutReader, fork: str, tip: str) -> bool:
+    paths = fields(reader.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", fork, tip))
     sample = paths[:: len(paths) // _FILES_COMPARED + 1]
-    arrived = [_has_arrived(survey, path, fork, blobs_at(survey, [tip], path)[0]) for path in sample]
+    arrived = [_has_arrived(reader, path, fork, blobs_at(reader, [tip], path)[0]) for path in sample]
     return 2 * sum(arrived) > len(arrived)
 
 
-def _withholds(survey: Survey, branch: Unmerged, anchor: Anchor) -> bool:
-    at_fork, at_tip = blobs_at(survey, [branch.fork, branch.tip], anchor.path)
+def _withholds(reader: CheckoutReader, branch: Unmerged, anchor: Anchor) -> bool:
+    at_fork, at_tip = blobs_at(reader, [branch.fork, branch.tip], anchor.path)
     # What was uncommitted when the claim was stored may never have become a blob.
-    theirs = anchor.blob if survey.stored(anchor.blob) is not None else at_tip
+    theirs = anchor.blob if reader.stored(anchor.blob) is not None else at_tip
     return theirs != at_fork and not any(
-        _has_arrived(survey, anchor.path, branch.fork, blob) for blob in {theirs, at_tip} - {at_fork}
+        _has_arrived(reader, anchor.path, branch.fork, blob) for blob in {theirs, at_tip} - {at_fork}
     )
 
 
-def _has_arrived(survey: Survey, path: str, fork: str, theirs: str | None) -> bool:
+def _has_arrived(reader: CheckoutReader, path: str, fork: str, theirs: str | None) -> bool:
     """Whether some version here since the fork has most of the lines that were added and removed there."""
-    ours = [*versions_since(survey, fork, path), survey.files.get(path)]
+    ours = [*versions_since(reader, fork, path), reader.files.get(path)]
     if theirs in ours:
         return True
 
     def lines(blob: str | None) -> set[bytes]:
-        return {line.strip() for line in ((blob and survey.stored(blob)) or b"").splitlines()} - {b""}
+        return {line.strip() for line in ((blob and reader.stored(blob)) or b"").splitlines()} - {b""}
 
-    before, after = lines(blobs_at(survey, [fork], path)[0]), lines(theirs)
+    before, after = lines(blobs_at(reader, [fork], path)[0]), lines(theirs)
     added, removed = after - before, before - after
     return any(
         2 * (len(added & version) + len(removed - version)) > len(added) + len(removed)

@@ -1,22 +1,22 @@
-"""Says what happened to anchored code: in a few words, and in which commit."""
+"""Says what happened to anchored code: in a few words, in which commit, and as a diff."""
 
 from __future__ import annotations
 
+import difflib
 import logging
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors.history import culprit, holds
-from memorix.codegraph.anchors.literals import Token
-from memorix.codegraph.anchors.model import Anchor, Change, Verdict
-from memorix.codegraph.anchors.plain import plain_tokens
+from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Change
+from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version, version_of
-from memorix.codegraph.anchors.stating import replaced, stated_values
 from memorix.codegraph.anchors.summaries import Difference, Side, listed, plain_value
-from memorix.codegraph.anchors.survey import Survey, identity, surveying
-from memorix.codegraph.anchors.watching import lost
+from memorix.codegraph.anchors.tokens import Token, plain_tokens
+from memorix.codegraph.anchors.values import lost, replaced, stated_values
+from memorix.codegraph.checkout import Checkout
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.repo.git import GitError
@@ -24,12 +24,13 @@ from memorix.repo.git import GitError
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
 
+
 _TYPES_FIRST = ("java", "c", "cpp", "csharp", "php", "dart", "groovy")
 _LARGEST_COMPARED = 60_000  # bytes
 
 
-def explain(checkout: Checkout, verdict: Verdict, claim_text: str) -> Change:
-    anchor, state, now, why, _ = verdict
+def explain(checkout: Checkout, status: AnchorStatus, claim_text: str) -> Change:
+    anchor, state, now, why, _ = status
     if state == "current":
         return Change("unchanged")
     if state == "moved":
@@ -40,30 +41,38 @@ def explain(checkout: Checkout, verdict: Verdict, claim_text: str) -> Change:
         return Change(f"can't be checked: {why}")
     if not anchor.resolved and state == "gone":
         return Change("not found, nor when the claim was stored")
-    with surveying(checkout) as survey:
+    with checkout_reader(checkout) as reader:
         if not anchor.resolved:
-            summary, value = _in_file(survey, verdict, claim_text)
+            summary, value = _in_file(reader, status, claim_text)
             return Change(one_line(redact(summary)), contradicts=value is not None)
         # The cache is not purged with a claim, so it gets nothing of the claim: the key is a digest.
-        content = survey.content_id(verdict.path)
-        question = ("change", survey.head, content, identity(anchor), anchor.commit, verdict[1:], claim_text)
+        content = reader.content_id(status.path)
+        question = (
+            "change",
+            reader.head,
+            content,
+            content_key(anchor),
+            anchor.commit,
+            status[1:],
+            claim_text,
+        )
         try:
-            return Change(*survey.cached(question, partial(_explain, survey, verdict, claim_text)))
+            return Change(*reader.cached(question, partial(_explain, reader, status, claim_text)))
         except _Unblamed as partly:
             return partly.change
 
 
-def contradiction(checkout: Checkout, verdict: Verdict, claim_text: str) -> Change | None:
-    if verdict.state not in ("changed", "elsewhere") or verdict.path not in checkout.files:
+def contradiction(checkout: Checkout, status: AnchorStatus, claim_text: str) -> Change | None:
+    if status.state not in ("changed", "elsewhere") or status.path not in checkout.files:
         return None
-    change = explain(checkout, verdict._replace(state="changed"), claim_text)
+    change = explain(checkout, status._replace(state="changed"), claim_text)
     if change.contradicts:
         return change
     # After a rewrite no one value stands in the place of the stated one, which has left the file.
-    source = (checkout.source(verdict.path) or b"").decode("utf-8", "replace")
+    source = (checkout.source(status.path) or b"").decode("utf-8", "replace")
     for value, is_sure in stated_values(claim_text).items():
         written = re.compile(rf"(?<![\w.]){re.escape(value)}(?!\w)")
-        if is_sure and written.search(verdict.anchor.text) and not written.search(source):
+        if is_sure and written.search(status.anchor.text) and not written.search(source):
             return change._replace(summary=one_line(f"`{value}` is no longer there"), contradicts=True)
     return None
 
@@ -75,29 +84,29 @@ class _Unblamed(Exception):
         self.change = change
 
 
-def _explain(survey: Survey, verdict: Verdict, claim: str) -> Change:
-    change, value = Change("deleted" if verdict.state == "gone" else "changed"), None
+def _explain(reader: CheckoutReader, status: AnchorStatus, claim: str) -> Change:
+    change, value = Change("deleted" if status.state == "gone" else "changed"), None
     try:
-        if verdict.state == "changed":
-            summary, value = (_in_symbol if verdict.symbol else _in_file)(survey, verdict, claim)
-            if verdict.now:
+        if status.state == "changed":
+            summary, value = (_in_symbol if status.symbol else _in_file)(reader, status, claim)
+            if status.now:
                 summary += (
-                    f"; moved to {verdict.path if verdict.symbol == verdict.anchor.symbol else verdict.now}"
+                    f"; moved to {status.path if status.symbol == status.anchor.symbol else status.now}"
                 )
             change = Change(one_line(redact(summary)), contradicts=value is not None)
-        if not survey.head:
-            return change._replace(uncommitted=survey.checkout.has_git)
-        if verdict.anchor.kind == "folder":
-            return _blame_folder(survey, verdict.anchor, change)
-        return _blame(survey, verdict, value, change)
+        if not reader.head:
+            return change._replace(uncommitted=reader.checkout.has_git)
+        if status.anchor.kind == "folder":
+            return _blame_folder(reader, status.anchor, change)
+        return _blame(reader, status, value, change)
     except GitError as error:
-        logging.getLogger(__name__).info("No commit for the change of %r: %s", verdict.anchor.spec, error)
+        logging.getLogger(__name__).info("No commit for the change of %r: %s", status.anchor.spec, error)
         raise _Unblamed(change) from error
 
 
-def _in_file(survey: Survey, verdict: Verdict, claim: str) -> tuple[str, str | None]:
+def _in_file(reader: CheckoutReader, status: AnchorStatus, claim: str) -> tuple[str, str | None]:
     stated, facts, contradicted = stated_values(claim), [], None
-    for name, value, now in lost(survey.source(verdict.path) or b"", verdict.anchor.watched):
+    for name, value, now in lost(reader.source(status.path) or b"", status.anchor.watched):
         if now is None:
             facts.append(f"{name} is no longer there")
         elif len(now) == 1 and replaced(stated, value, now[0]):
@@ -110,11 +119,11 @@ def _in_file(survey: Survey, verdict: Verdict, claim: str) -> tuple[str, str | N
     return "; ".join(facts[:2]) or "rewritten", contradicted
 
 
-def _in_symbol(survey: Survey, verdict: Verdict, claim: str) -> tuple[str, str | None]:
-    anchor, name, new = verdict.anchor, verdict.symbol or "", survey.version(verdict.path)
+def _in_symbol(reader: CheckoutReader, status: AnchorStatus, claim: str) -> tuple[str, str | None]:
+    anchor, name, new = status.anchor, status.symbol or "", reader.version(status.path)
     if not new or name not in new.places:
         return "changed", None
-    old, old_name = survey.original(anchor, new) or (None, "")
+    old, old_name = reader.original(anchor, new) or (None, "")
     if old and old.is_lite:
         new = version_of(new.path, new.source, True)
     if name not in new.places:
@@ -180,51 +189,116 @@ def _members(old: Version, old_name: str, new: Version, name: str) -> str:
     )
 
 
-def _blame(survey: Survey, verdict: Verdict, value: str | None, change: Change) -> Change:
-    anchor = verdict.anchor
-    aspect = partial(_aspect, survey, verdict, value)
-    now = aspect(lambda path: survey.source(path) if path in survey.files else None)
+def _blame(reader: CheckoutReader, status: AnchorStatus, value: str | None, change: Change) -> Change:
+    anchor = status.anchor
+    aspect = partial(_aspect, reader, status, value)
+    now = aspect(lambda path: reader.source(path) if path in reader.files else None)
 
     def at(revision: str) -> object:
-        return aspect(lambda path: survey.stored(f"{revision}:{path}"))
+        return aspect(lambda path: reader.stored(f"{revision}:{path}"))
 
     def had_changed(revision: str) -> bool:
-        comparable = verdict.state == "changed" and bool(anchor.symbol) and value is None and not anchor.dirty
+        comparable = status.state == "changed" and bool(anchor.symbol) and value is None and not anchor.dirty
         return comparable and at(revision) not in (None, anchor.shape)
 
-    paths = sorted({verdict.path, anchor.path})
-    if survey.changed.intersection(paths) and at("HEAD") != now:
+    paths = sorted({status.path, anchor.path})
+    if reader.changed.intersection(paths) and at("HEAD") != now:
         return change._replace(uncommitted=True)
-    commit = culprit(survey, paths, anchor.commit, lambda revision: at(revision) == now)
+    commit = culprit(reader, paths, anchor.commit, lambda revision: at(revision) == now)
     if commit is None:
         # Learned on an edit that was never committed, and has been taken back.
-        return change._replace(uncommitted=anchor.dirty and anchor.commit == survey.head)
+        return change._replace(uncommitted=anchor.dirty and anchor.commit == reader.head)
     if had_changed(commit.parents[0]):
         change = change._replace(summary=f"{change.summary}; partly in earlier commits")
     return change._replace(commit=commit.id, subject=one_line(redact(commit.subject), 200))
 
 
-def _blame_folder(survey: Survey, anchor: Anchor, change: Change) -> Change:
-    if any(path.startswith(anchor.path + "/") for path in survey.changed):
+def _blame_folder(reader: CheckoutReader, anchor: Anchor, change: Change) -> Change:
+    if any(path.startswith(anchor.path + "/") for path in reader.changed):
         return change._replace(uncommitted=True)
-    output = survey.git("log", "-1", "--no-follow", "--format=%H %s", "HEAD", "--", anchor.path)
+    output = reader.git("log", "-1", "--no-follow", "--format=%H %s", "HEAD", "--", anchor.path)
     commit, _, subject = output.decode(errors="replace").partition(" ")
     return change._replace(commit=commit or None, subject=one_line(redact(subject), 200) or None)
 
 
 def _aspect(
-    survey: Survey, verdict: Verdict, value: str | None, read: Callable[[str], bytes | None]
+    reader: CheckoutReader, status: AnchorStatus, value: str | None, read: Callable[[str], bytes | None]
 ) -> object:
     """What the change consists in, at one revision. There the code may not have moved yet."""
-    anchor = verdict.anchor
-    for path, name in dict.fromkeys([(verdict.path, verdict.symbol), (anchor.path, anchor.symbol)]):
+    anchor = status.anchor
+    for path, name in dict.fromkeys([(status.path, status.symbol), (anchor.path, anchor.symbol)]):
         if (source := read(path)) is None:
             continue
         if not name:
-            return verdict.state == "gone" or holds(survey, anchor, source)
+            return status.state == "gone" or holds(reader, anchor, source)
         version = version_of(path, source)
         if name in version.places and value is None:
             return version.shape(name, anchor.shallow)
         if name in version.places:
             return sum(plain_value(token.text) == value for token in version.tokens(name))
     return None
+
+
+_MOST_LINES = 400  # shown
+_MOST_COMPARED = 10_000  # lines; difflib can take quadratic time
+
+
+class CodeDiff(NamedTuple):
+    diff: str = ""  # unified, without file names
+    code: str = ""  # a symbol's text, if there is no diff to show
+    note: str = ""  # what is missing from them
+
+
+def code_diff(checkout: Checkout, status: AnchorStatus) -> CodeDiff:
+    anchor = status.anchor
+    if anchor.kind == "folder" or not anchor.resolved:
+        return CodeDiff()
+    with checkout_reader(checkout) as reader:
+        old, new = _then(reader, status), _now(reader, status)
+    if old is None:
+        note = "Git doesn't have the file as it was then" + ", and only this much was kept." * bool(
+            anchor.text
+        )
+        return CodeDiff(code=anchor.text, note=note if anchor.text else f"{note}.")
+    if new is None:
+        return CodeDiff(
+            code=old if anchor.symbol else "", note="It can't be read here, so nothing is compared."
+        )
+    before, after = old.splitlines(), new.splitlines()
+    if before == after:
+        return _cut("code", before if anchor.symbol else [])
+    if max(len(before), len(after)) > _MOST_COMPARED:
+        return CodeDiff(note="It is too long to compare here. Use `git diff`.")
+    return _cut("diff", [*difflib.unified_diff(before, after, lineterm="", n=4)][2:])
+
+
+def _cut(field: str, lines: list[str]) -> CodeDiff:
+    more = len(lines) - _MOST_LINES
+    return CodeDiff(**{field: "\n".join(lines[:_MOST_LINES])}, note=f"And {more} more lines." * (more > 0))
+
+
+def _then(reader: CheckoutReader, status: AnchorStatus) -> str | None:
+    anchor, source = status.anchor, None
+    try:
+        if anchor.blob and reader.files.get(status.path) == anchor.blob:
+            source = reader.source(status.path)
+        elif anchor.blob:
+            source = reader.stored(anchor.blob)
+    except GitError as error:
+        logging.getLogger(__name__).info("No earlier version of %r: %s", anchor.spec, error)
+    whole = None if anchor.partial else anchor.text or None
+    return whole if source is None else _text(anchor.path, source, anchor.symbol) or whole
+
+
+def _now(reader: CheckoutReader, status: AnchorStatus) -> str | None:
+    if status.state == "gone":
+        return ""
+    source = reader.source(status.path) if status.path in reader.files else None
+    return None if source is None else _text(status.path, source, status.symbol)
+
+
+def _text(path: str, source: bytes, symbol: str | None) -> str | None:
+    if not symbol:
+        return redact(source.decode("utf-8", "replace"))
+    version = version_of(path, source)
+    return redact(version.text(symbol)) if symbol in version.places else None

@@ -7,12 +7,11 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from memorix.codegraph import providers
-from memorix.codegraph.anchors.literals import NAME, Token
 from memorix.codegraph.anchors.model import Anchor, spec_of
-from memorix.codegraph.anchors.plain import code_tokens
+from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.shapes import Version, shape_of, version_of
-from memorix.codegraph.anchors.survey import Survey
-from memorix.codegraph.anchors.watching import share_of_marks
+from memorix.codegraph.anchors.tokens import NAME, Token, code_tokens
+from memorix.codegraph.anchors.values import share_of_marks
 from memorix.core.terms import terms
 
 T = TypeVar("T")
@@ -35,19 +34,19 @@ class Trace(NamedTuple):
     doubt: str = ""  # why finding nothing proves nothing
 
 
-def follow(survey: Survey, anchor: Anchor) -> Trace:
+def follow(reader: CheckoutReader, anchor: Anchor) -> Trace:
     if anchor.symbol:
-        return _Search(survey, anchor, anchor.symbol).trace()
-    return _follow_folder(survey, anchor) if anchor.kind == "folder" else _follow_file(survey, anchor)
+        return _Search(reader, anchor, anchor.symbol).trace()
+    return _follow_folder(reader, anchor) if anchor.kind == "folder" else _follow_file(reader, anchor)
 
 
 class _Search:
-    def __init__(self, survey: Survey, anchor: Anchor, name: str) -> None:
-        self.survey = survey
+    def __init__(self, reader: CheckoutReader, anchor: Anchor, name: str) -> None:
+        self.reader = reader
         self.anchor = anchor
         self.name = name
         self.owner, self.own = _split(name, anchor.kind)
-        self.differences = survey.differences(anchor.commit)
+        self.differences = reader.differences(anchor.commit)
         self.words = _words(anchor, anchor.text) - set(name.split("."))
 
     def trace(self) -> Trace:
@@ -71,17 +70,17 @@ class _Search:
         return name == self.name, _kinship(self.anchor.path, path), len(old & new) - len(old ^ new)
 
     def _paths(self) -> tuple[list[str], str]:
-        survey, anchor, differences = self.survey, self.anchor, self.differences
+        reader, anchor, differences = self.reader, self.anchor, self.differences
         role = _role(anchor.path)
-        pool: Iterable[str] = survey.files if differences is None else differences
+        pool: Iterable[str] = reader.files if differences is None else differences
         doubt = ""
-        fits = (path for path in pool if path in survey.files and _role(path) == role)
+        fits = (path for path in pool if path in reader.files and _role(path) == role)
         paths = list(islice(fits, _FEW_FILES + 1))
         if len(paths) > _FEW_FILES:
             rare = sorted(self.words, key=lambda word: (-len(word), word))[:12]
-            defining = [path for path, _ in survey.checkout.defining(self.name)]
-            holders = survey.checkout.containing([self.own, *rare], 3 * _MOST_FROM_INDEX)
-            same_name = survey.by_name.get(_file_name(anchor.path).lower(), [])
+            defining = [path for path, _ in reader.checkout.defining(self.name)]
+            holders = reader.checkout.containing([self.own, *rare], 3 * _MOST_FROM_INDEX)
+            same_name = reader.by_name.get(_file_name(anchor.path).lower(), [])
             paths = []
             for group in (defining, same_name, holders):
                 kept = [
@@ -93,32 +92,32 @@ class _Search:
                     kept.sort(key=lambda path: -_kinship(anchor.path, path))
                 paths += kept[:_MOST_FROM_INDEX]
             doubt = (
-                "" if survey.checkout.snapshot.complete else "the scan is incomplete, so it may have moved"
+                "" if reader.checkout.snapshot.complete else "the scan is incomplete, so it may have moved"
             )
-        return [path for path in dict.fromkeys([anchor.path, *paths]) if path in survey.files], doubt
+        return [path for path in dict.fromkeys([anchor.path, *paths]) if path in reader.files], doubt
 
     def _namesakes(self, path: str) -> list[str]:
-        if self.own.encode("utf-8", "replace") not in (self.survey.source(path) or b""):
+        if self.own.encode("utf-8", "replace") not in (self.reader.source(path) or b""):
             return []
-        symbols = self.survey.checkout.symbols(path)
+        symbols = self.reader.checkout.symbols(path)
         return list({symbol.name: 0 for symbol in symbols if _split(symbol.name, symbol.kind)[1] == self.own})
 
     def _others(self, paths: list[str]) -> Iterator[tuple[str, str]]:
         for path in paths:
-            source = self.survey.source(path) or b""
+            source = self.reader.source(path) or b""
             if not _holds_most(source, self.words):
                 continue
-            for symbol in self.survey.checkout.symbols(path):
+            for symbol in self.reader.checkout.symbols(path):
                 if _family(symbol.kind) == _family(self.anchor.kind) and (
                     _holds_most(source[symbol.start : symbol.end], self.words)
                 ):
                     yield path, symbol.name
 
     def _is_same(self, path: str, name: str) -> bool:
-        version = self.survey.version(path)
+        version = self.reader.version(path)
         if not version or name not in version.places:
             return False
-        expected = self.survey.expected(self.anchor, version)
+        expected = self.reader.expected(self.anchor, version)
         if version.shape(name, self.anchor.shallow) == expected and name == self.name:
             return True
         tokens = version.tokens(name, self.anchor.shallow)
@@ -130,7 +129,7 @@ class _Search:
         """The less a body says, the more else must agree: `pass` is the same everywhere."""
         anchor = self.anchor
         substance = {token.text.lower() for token in tokens if re.match(r'"?\w', token.text)} - _FILLER
-        nearby = _file_name(path) == _file_name(anchor.path) or anchor.path not in self.survey.files
+        nearby = _file_name(path) == _file_name(anchor.path) or anchor.path not in self.reader.files
         if _split(name, anchor.kind)[1] == self.own:
             return len(substance) > 1 or (
                 nearby and not any(n.startswith(self.owner + ".") for n in version.places)
@@ -141,14 +140,14 @@ class _Search:
         return len(substance) >= (1 if nearby else 2) and _has_body(tokens, anchor.kind)
 
     def _was_there(self, path: str, name: str) -> bool:
-        anchor, survey = self.anchor, self.survey
+        anchor, reader = self.anchor, self.reader
         for twin in anchor.twins:
             twin_path, _, twin_name = twin.partition("::")
             if twin_name == name and (
-                twin_path == path or (twin_path not in survey.files and name != self.name)
+                twin_path == path or (twin_path not in reader.files and name != self.name)
             ):
                 return True
-        now = survey.version(path)
+        now = reader.version(path)
         return any(
             now and name in old.places and old.shape(name, anchor.shallow) == now.shape(name, anchor.shallow)
             for old in self._earlier(path, name)
@@ -156,7 +155,7 @@ class _Search:
 
     def _earlier(self, path: str, name: str) -> Iterator[Version]:
         """The file as it was when the claim was made, under this path or one that it has left since."""
-        anchor, survey = self.anchor, self.survey
+        anchor, reader = self.anchor, self.reader
         if self.differences is None:
             return
         origins = [path] if self.differences.get(path) != "A" else []
@@ -166,21 +165,21 @@ class _Search:
                 for old, how in self.differences.items()
                 if how == "D" and old.endswith("/" + _file_name(path))
             ][:3]
-        if name != self.name and anchor.path not in survey.files:
+        if name != self.name and anchor.path not in reader.files:
             origins.append(anchor.path)
         for origin in origins:
             stored = anchor.blob if origin == anchor.path and anchor.blob else f"{anchor.commit}:{origin}"
-            if (source := survey.stored(stored)) is not None:
+            if (source := reader.stored(stored)) is not None:
                 yield version_of(path, source)
 
     def _is_edited(self, path: str, name: str) -> bool:
         """The same name in a new place, with much of the same text."""
-        version = self.survey.version(path)
+        version = self.reader.version(path)
         if not version or name not in version.places or spec_of(path, name) in self.anchor.twins:
             return False
         words = _words(self.anchor, version.text(name)[: 2 * len(self.anchor.text)]) - set(name.split("."))
         shared = len(words & self.words) / max(1, len(words | self.words))
-        file_moved = self.anchor.path not in self.survey.files and _file_name(path) == _file_name(
+        file_moved = self.anchor.path not in self.reader.files and _file_name(path) == _file_name(
             self.anchor.path
         )
         if shared < (0.0 if file_moved else 0.4) + (0.0 if name == self.name else 0.3):
@@ -190,11 +189,11 @@ class _Search:
         return not any(name in old.places for old in self._earlier(path, name))
 
 
-def _follow_file(survey: Survey, anchor: Anchor) -> Trace:
-    differences = survey.differences(anchor.commit)
-    pool = survey.files if differences is None else [path for path in differences if path in survey.files]
+def _follow_file(reader: CheckoutReader, anchor: Anchor) -> Trace:
+    differences = reader.differences(anchor.commit)
+    pool = reader.files if differences is None else [path for path in differences if path in reader.files]
     paths = (
-        [path for path in pool if survey.files[path] == anchor.blob]
+        [path for path in pool if reader.files[path] == anchor.blob]
         if anchor.marks or not anchor.scheme
         else []
     )
@@ -202,16 +201,16 @@ def _follow_file(survey: Survey, anchor: Anchor) -> Trace:
     name = _file_name(anchor.path)
     doubt = ""
     if len(pool) > _FEW_FILES:
-        near = sorted(survey.by_name.get(name.lower(), []), key=lambda path: -_kinship(anchor.path, path))
-        found = [*near[:_MOST_FROM_INDEX], *survey.checkout.containing(anchor.marks, _MOST_FROM_INDEX)]
+        near = sorted(reader.by_name.get(name.lower(), []), key=lambda path: -_kinship(anchor.path, path))
+        found = [*near[:_MOST_FROM_INDEX], *reader.checkout.containing(anchor.marks, _MOST_FROM_INDEX)]
         pool = [path for path in found if differences is None or path in differences]
-        doubt = "" if survey.checkout.snapshot.complete else "the scan is incomplete, so it may have moved"
+        doubt = "" if reader.checkout.snapshot.complete else "the scan is incomplete, so it may have moved"
     for path in pool:
-        share = share_of_marks(survey.source(path) or b"", anchor.marks)
+        share = share_of_marks(reader.source(path) or b"", anchor.marks)
         alike = _role(path) == _role(anchor.path) and len(anchor.marks) > 2 and differences is not None
         if share >= (0.5 if _file_name(path) == name else 0.8 if alike else 2):
             scores.setdefault(path, share)
-    new = [path for path in scores if path not in anchor.twins and _is_new(survey, anchor, differences, path)]
+    new = [path for path in scores if path not in anchor.twins and _is_new(reader, anchor, differences, path)]
     best = _best(
         new,
         lambda path: (scores[path] == 2, _file_name(path) == name, scores[path], _kinship(anchor.path, path)),
@@ -219,19 +218,19 @@ def _follow_file(survey: Survey, anchor: Anchor) -> Trace:
     return Trace(best, True) if best else Trace(None, doubt="it has several new copies" if new else doubt)
 
 
-def _is_new(survey: Survey, anchor: Anchor, differences: dict[str, str] | None, path: str) -> bool:
+def _is_new(reader: CheckoutReader, anchor: Anchor, differences: dict[str, str] | None, path: str) -> bool:
     if differences is None or differences[path] == "A":
         return True
-    return path in survey.changed and not survey.git("ls-tree", anchor.commit, "--", path)
+    return path in reader.changed and not reader.git("ls-tree", anchor.commit, "--", path)
 
 
-def _follow_folder(survey: Survey, anchor: Anchor) -> Trace:
+def _follow_folder(reader: CheckoutReader, anchor: Anchor) -> Trace:
     """A folder's marks are the names of some of its files."""
-    differences = survey.differences(anchor.commit)
+    differences = reader.differences(anchor.commit)
     votes = Counter(
         path.removesuffix("/" + mark)
         for mark in anchor.marks
-        for path in survey.by_name.get(_file_name(mark).lower(), ())
+        for path in reader.by_name.get(_file_name(mark).lower(), ())
         if path.endswith("/" + mark) and (differences is None or path in differences)
     )
     likely = [

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memorix.codegraph.anchors.model import Anchor
+from memorix.codegraph.anchors.reader import CheckoutReader, content_key
 from memorix.codegraph.anchors.shapes import version_of
-from memorix.codegraph.anchors.survey import Survey, identity
-from memorix.codegraph.anchors.watching import is_rewritten, lost
+from memorix.codegraph.anchors.values import is_rewritten, lost
 from memorix.codegraph.files import Skipped, read_bytes
 from memorix.codegraph.worktree import digest
 from memorix.core.redaction import redact
@@ -29,7 +29,7 @@ class Commit(NamedTuple):
     subject: str
 
 
-def holds(survey: Survey, anchor: Anchor, source: bytes | None) -> bool:
+def holds(reader: CheckoutReader, anchor: Anchor, source: bytes | None) -> bool:
     """Whether the anchor would be current if its file had this content."""
     if source is None:
         return False
@@ -39,47 +39,47 @@ def holds(survey: Survey, anchor: Anchor, source: bytes | None) -> bool:
         return False
     version = version_of(anchor.path, source)
     return anchor.symbol in version.places and (
-        version.shape(anchor.symbol, anchor.shallow) == survey.expected(anchor, version)
+        version.shape(anchor.symbol, anchor.shallow) == reader.expected(anchor, version)
     )
 
 
 class Neighbours:
     """The other branches and worktrees. They change while this checkout doesn't, so ask anew on each call."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
+    def __init__(self, reader: CheckoutReader) -> None:
+        self._reader = reader
 
     def holder(self, anchor: Anchor) -> str | None:
         """Where the anchored code is, if this checkout's history never had it."""
-        survey = self._survey
-        if not survey.head or self._was_committed_here(anchor):
+        reader = self._reader
+        if not reader.head or self._was_committed_here(anchor):
             return None
-        question = ("holder", survey.head, self._branches_id, identity(anchor))
+        question = ("holder", reader.head, self._branches_id, content_key(anchor))
         name, tip = (
-            survey.cached(question, lambda: self._branch_with(anchor))
+            reader.cached(question, lambda: self._branch_with(anchor))
             or self._worktree_with(anchor)
             or (None, "")
         )
-        if name and not survey.cached(
-            ("had", survey.head, tip, identity(anchor)), lambda: self._had(anchor, tip)
+        if name and not reader.cached(
+            ("had", reader.head, tip, content_key(anchor)), lambda: self._had(anchor, tip)
         ):
             return name
         return None
 
     def _was_committed_here(self, anchor: Anchor) -> bool:
-        survey = self._survey
+        reader = self._reader
         if anchor.dirty or not anchor.commit:
             return False
-        question = ("descends", survey.head, anchor.commit)
-        return survey.once(
+        question = ("descends", reader.head, anchor.commit)
+        return reader.once(
             question,
-            lambda: survey.cached(question, lambda: survey.merge_base(anchor.commit) == anchor.commit),
+            lambda: reader.cached(question, lambda: reader.merge_base(anchor.commit) == anchor.commit),
         )
 
     @cached_property
     def _branches(self) -> dict[str, str]:
         """Each tip's name, a local one before a remote one."""
-        listing = self._survey.git(
+        listing = self._reader.git(
             "for-each-ref",
             f"--count={_MOST_BRANCHES}",
             "--sort=-committerdate",
@@ -90,7 +90,7 @@ class Neighbours:
         refs = [line.split(" ", 1) for line in listing.decode(errors="replace").splitlines()]
         tips: dict[str, str] = {}
         for tip, ref in sorted(refs, key=lambda ref: ref[1].startswith("refs/remotes")):
-            if tip != self._survey.head and not ref.endswith("/HEAD"):
+            if tip != self._reader.head and not ref.endswith("/HEAD"):
                 tips.setdefault(tip, ref.split("/", 2)[2])
         return tips
 
@@ -100,11 +100,11 @@ class Neighbours:
 
     @cached_property
     def _worktrees(self) -> list[tuple[Path, str]]:
-        root = self._survey.checkout.root
+        root = self._reader.checkout.root
         if (root / ".git").is_dir() and not (root / ".git/worktrees").exists():
             return []
         lines = (
-            self._survey.git("worktree", "list", "--porcelain").decode("utf-8", "surrogateescape").split("\n")
+            self._reader.git("worktree", "list", "--porcelain").decode("utf-8", "surrogateescape").split("\n")
         )
         listed = [
             (Path(line[9:]).resolve(), after[5:])
@@ -116,8 +116,8 @@ class Neighbours:
     def _branch_with(self, anchor: Anchor) -> tuple[str, str] | None:
         tips = list(self._branches)
         distinct: dict[str, str] = {}
-        for tip, blob in zip(tips, blobs_at(self._survey, tips, anchor.path), strict=True):
-            if blob and blob != self._survey.files.get(anchor.path):
+        for tip, blob in zip(tips, blobs_at(self._reader, tips, anchor.path), strict=True):
+            if blob and blob != self._reader.files.get(anchor.path):
                 distinct.setdefault(blob, tip)
         for blob in sorted(distinct, key=lambda blob: blob != anchor.blob)[:_MOST_PARSED]:
             if self._is_in(anchor, blob):
@@ -125,51 +125,53 @@ class Neighbours:
         return None
 
     def _worktree_with(self, anchor: Anchor) -> tuple[str, str] | None:
-        survey = self._survey
+        reader = self._reader
         for folder, tip in self._worktrees:
             try:
-                source = survey.readable(
-                    read_bytes(folder, anchor.path, survey.checkout.settings.max_file_bytes)
+                source = reader.readable(
+                    read_bytes(folder, anchor.path, reader.checkout.settings.max_file_bytes)
                 )
             except Skipped:
                 continue  # it lacks the file
-            question = ("holds", digest(source), identity(anchor))
-            if survey.cached(question, partial(holds, survey, anchor, source)):
+            question = ("holds", digest(source), content_key(anchor))
+            if reader.cached(question, partial(holds, reader, anchor, source)):
                 return f"worktree {folder.name}", tip
         return None
 
     def _is_in(self, anchor: Anchor, blob: str) -> bool:
-        survey = self._survey
+        reader = self._reader
         if blob == anchor.blob or not (anchor.symbol or anchor.scheme):
             return True
-        return survey.cached(
-            ("holds", blob, identity(anchor)), lambda: holds(survey, anchor, survey.stored(blob))
+        return reader.cached(
+            ("holds", blob, content_key(anchor)), lambda: holds(reader, anchor, reader.stored(blob))
         )
 
     def _had(self, anchor: Anchor, tip: str) -> bool:
         """Whether some version since we parted from `tip` had it, as after a squash merge or a rebase."""
-        survey = self._survey
-        base = survey.merge_base(tip)
-        if not base and survey.git("rev-parse", "--is-shallow-repository").strip() == b"true":
+        reader = self._reader
+        base = reader.merge_base(tip)
+        if not base and reader.git("rev-parse", "--is-shallow-repository").strip() == b"true":
             return True  # we can't say never, and it is true in any case that it isn't here
-        blobs = versions_since(survey, base, anchor.path)
+        blobs = versions_since(reader, base, anchor.path)
         return anchor.blob in blobs or any(self._is_in(anchor, blob) for blob in blobs[:_MOST_PARSED])
 
 
-def versions_since(survey: Survey, base: str | None, path: str) -> list[str]:
+def versions_since(reader: CheckoutReader, base: str | None, path: str) -> list[str]:
     """A file's blobs from `base` on. Oldest first: what a branch brought lies close to where it forked."""
-    commits = [commit.id for commit in _log(survey, f"{base}..HEAD" if base else "HEAD", [path])]
+    commits = [commit.id for commit in _log(reader, f"{base}..HEAD" if base else "HEAD", [path])]
     revisions = [*([base] if base else []), *commits[::-1]]
-    return list(dict.fromkeys(filter(None, blobs_at(survey, revisions, path))))
+    return list(dict.fromkeys(filter(None, blobs_at(reader, revisions, path))))
 
 
-def culprit(survey: Survey, paths: list[str], since: str, is_as_now: Callable[[str], bool]) -> Commit | None:
+def culprit(
+    reader: CheckoutReader, paths: list[str], since: str, is_as_now: Callable[[str], bool]
+) -> Commit | None:
     """The commit from which on the files have been as they are now, in the respect that matters."""
-    base = survey.merge_base(since)
+    base = reader.merge_base(since)
     span, found = f"{base}..HEAD" if base else "HEAD", None
 
     for _ in range(_MERGES_DEEP):
-        commits = _log(survey, span, paths, "--first-parent")
+        commits = _log(reader, span, paths, "--first-parent")
         at = bisect_left(commits, True, key=lambda commit: not is_as_now(commit.id))
         # A commit with no parent may be a shallow clone's edge, which holds every change before it.
         if (
@@ -185,17 +187,17 @@ def culprit(survey: Survey, paths: list[str], since: str, is_as_now: Callable[[s
     return found
 
 
-def blobs_at(survey: Survey, revisions: list[str], path: str) -> list[str | None]:
+def blobs_at(reader: CheckoutReader, revisions: list[str], path: str) -> list[str | None]:
     if not revisions or "\n" in path:
         return [None] * len(revisions)
     feed = "".join(f"{revision}:{path}\n" for revision in revisions).encode("utf-8", "surrogateescape")
-    lines = survey.git("cat-file", "--batch-check=%(objectname)", feed=feed).split(b"\n")[:-1]
+    lines = reader.git("cat-file", "--batch-check=%(objectname)", feed=feed).split(b"\n")[:-1]
     return [None if b" " in line else line.decode() for line in lines]
 
 
-def _log(survey: Survey, span: str, paths: list[str], *options: str) -> list[Commit]:
+def _log(reader: CheckoutReader, span: str, paths: list[str], *options: str) -> list[Commit]:
     """Newest first."""
-    output = survey.git(
+    output = reader.git(
         "log", "-z", "--no-follow", f"-n{_MOST_COMMITS}", "--format=%H %P%n%s", *options, span, "--", *paths
     )
     commits = []

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from memorix.codegraph.anchors.model import spec_of
-from memorix.codegraph.anchors.survey import Survey
+from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.outline import Symbol
 
 _LINE = re.compile(r"(?::|::|#)L?(\d{1,9})(?:[-:,]L?\d+|C\d+)*$")
@@ -36,73 +36,73 @@ class NotFound(Exception):
         self.place = place
 
 
-def locate(survey: Survey, spec: str) -> Place:
-    written, name, line = _split(survey, spec)
-    path = relative(survey, _with_stray_bytes(survey, written))
+def locate(reader: CheckoutReader, spec: str) -> Place:
+    written, name, line = _split(reader, spec)
+    path = relative(reader, _with_stray_bytes(reader, written))
     if path is None:
         raise NotFound(Place(written, name), f"it is outside the project. {_FORM}")
-    if not name and (folder := next((form for form in _forms(path) if form in survey.folders), None)):
+    if not name and (folder := next((form for form in _forms(path) if form in reader.folders), None)):
         return Place(folder)
-    if path not in survey.files and (cause := survey.checkout.hidden_by(path)):
+    if path not in reader.files and (cause := reader.checkout.hidden_by(path)):
         raise NotFound(Place(path, name), f"it can't be seen from here ({cause}). {_ADVICE[cause]}")
-    paths = files_called(survey, path, loosely=False)
+    paths = files_called(reader, path, loosely=False)
     if len(paths) != 1:
-        return _without_file(survey, Place(path, name), paths)
+        return _without_file(reader, Place(path, name), paths)
     path = paths[0]
     if not name and not line:
         return Place(path)
-    version = survey.version(path)
+    version = reader.version(path)
     symbols = version.outline.symbols if version else ()
     if not name:
         return Place(path, at_line(version.source, symbols, line) if version else None)
     if not version:
-        why = survey.checkout.skipped.get(path, "unreadable")
+        why = reader.checkout.skipped.get(path, "unreadable")
         raise NotFound(
             Place(path, name), f"symbols can't be read from this file ({why}). Give the path alone."
         )
-    if survey.is_half_written(path):
-        symbols = (*symbols, *survey.symbols(path))
+    if reader.is_half_written(path):
+        symbols = (*symbols, *reader.symbols(path))
     names = [name] if name in version.places else symbols_called(symbols, name, path)
     if len(names) == 1:
         return Place(path, names[0])
     if names:
         raise NotFound(Place(path, name), f"it could be {_either(names)}. Say which.")
-    raise NotFound(Place(path, name), _why_no_symbol(survey, path, name, symbols))
+    raise NotFound(Place(path, name), _why_no_symbol(reader, path, name, symbols))
 
 
-def _with_stray_bytes(survey: Survey, written: str) -> str:
+def _with_stray_bytes(reader: CheckoutReader, written: str) -> str:
     """A name's bytes that aren't UTF-8 reach us as U+FFFD, or as the escapes that a Workset shows."""
     if "\ufffd" not in written and "\\udc" not in written:
         return written
     wanted = re.sub(r"\\udc[89a-f][0-9a-f]", "\ufffd", written.strip("'"))
-    paths = (path for path in (*survey.files, *survey.folders) if not path.isascii())
+    paths = (path for path in (*reader.files, *reader.folders) if not path.isascii())
     found = [path for path in paths if re.sub(r"[\udc80-\udcff]", "\ufffd", path) == wanted]
     return found[0] if len(found) == 1 else written
 
 
-def relative(survey: Survey, written: str) -> str | None:
+def relative(reader: CheckoutReader, written: str) -> str | None:
     """From the root, with `/`; None if it leads outside."""
-    path = written if written in survey.files or written in survey.folders else written.replace("\\", "/")
+    path = written if written in reader.files or written in reader.folders else written.replace("\\", "/")
     if path.startswith("file://"):
         path = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(path[7:]))
     if re.match(r"/|[A-Za-z]:/|~/", path):
         try:
             # Through any symlinked folder above the project, but not through the file itself.
             whole = Path(os.path.normpath(Path(path).expanduser()))
-            inside = (whole.parent.resolve() / whole.name).relative_to(survey.checkout.root)
+            inside = (whole.parent.resolve() / whole.name).relative_to(reader.checkout.root)
         except (ValueError, OSError, RuntimeError):
-            return path[1:] if path[1:] in survey.files and not os.path.lexists(path) else None
+            return path[1:] if path[1:] in reader.files and not os.path.lexists(path) else None
         path = inside.as_posix()
     path = posixpath.normpath(path)
     return None if path == ".." or path.startswith("../") else path
 
 
-def files_called(survey: Survey, path: str, loosely: bool = True) -> list[str]:
+def files_called(reader: CheckoutReader, path: str, loosely: bool = True) -> list[str]:
     """The file at `path`, or else those whose path ends that way."""
     for form in _forms(path):
-        if form in survey.files:
+        if form in reader.files:
             return [form]
-    named = survey.by_name.get(path.rpartition("/")[2].lower(), [])
+    named = reader.by_name.get(path.rpartition("/")[2].lower(), [])
     exact = [other for other in named if other.endswith("/" + path)]
     return exact if exact or loosely else [other for other in named if other.lower() == path.lower()]
 
@@ -137,11 +137,11 @@ def slug(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.lower())
 
 
-def _split(survey: Survey, spec: str) -> tuple[str, str | None, int]:
-    if spec in survey.files or spec in survey.folders:
+def _split(reader: CheckoutReader, spec: str) -> tuple[str, str | None, int]:
+    if spec in reader.files or spec in reader.folders:
         return spec, None, 0
     path, _, name = spec.rpartition("::")
-    if "::" in path and path in survey.files:
+    if "::" in path and path in reader.files:
         return path, name, 0
     spec = spec.strip().strip("`\"'").removeprefix("@") if "::" not in spec else spec.strip().strip("`")
     line = 0
@@ -166,7 +166,7 @@ def at_line(source: bytes, symbols: Iterable[Symbol], line: int) -> str | None:
     return here[0].name if here else around[-1].name if around else None
 
 
-def _without_file(survey: Survey, place: Place, paths: list[str]) -> Place:
+def _without_file(reader: CheckoutReader, place: Place, paths: list[str]) -> Place:
     path, name = place
     if paths:
         raise NotFound(place, f"it could be in {_either(paths)}. Say which.")
@@ -174,35 +174,35 @@ def _without_file(survey: Survey, place: Place, paths: list[str]) -> Place:
         raise NotFound(place, f"it names no file. {_FORM}")
     if "/" not in path and re.fullmatch(r"[\w$.:#()]+", whole := spec_of(path, name)):
         symbol = re.sub(r"::|#", ".", whole.removesuffix("()"))
-        places = list({Place(found, s.name): 0 for found, s in survey.defining(symbol)})
+        places = list({Place(found, s.name): 0 for found, s in reader.defining(symbol)})
         if len(places) == 1:
             return places[0]
         if places:
             raise NotFound(place, f"it could be {_either(spec_of(*other) for other in places)}. Say which.")
-    if survey.checkout.is_on_disk(path):
-        why = survey.checkout.skipped.get(path, "ignored by git")
+    if reader.checkout.is_on_disk(path):
+        why = reader.checkout.skipped.get(path, "ignored by git")
         raise NotFound(place, f"it is not one of the project's files ({why}). Leave this anchor out.")
     file_name = path.rpartition("/")[2].lower()
-    near = survey.by_name.get(file_name)
+    near = reader.by_name.get(file_name)
     if not near:
-        names = [other for other in survey.by_name if other[0] == file_name[:1]]
+        names = [other for other in reader.by_name if other[0] == file_name[:1]]
         near = [
             other
             for close in difflib.get_close_matches(file_name, names, 2, 0.8)
-            for other in survey.by_name[close]
+            for other in reader.by_name[close]
         ]
     near = sorted(near, key=lambda other: -len(set(other.split("/")) & set(path.split("/"))))
     raise NotFound(place, "there is no such file. " + (f"Did you mean {_either(near)}?" if near else _FORM))
 
 
-def _why_no_symbol(survey: Survey, path: str, name: str, symbols: Iterable[Symbol]) -> str:
-    if symbols_called(survey.checkout.symbols(path), name, path):  # the index read it without the grammar
+def _why_no_symbol(reader: CheckoutReader, path: str, name: str, symbols: Iterable[Symbol]) -> str:
+    if symbols_called(reader.checkout.symbols(path), name, path):  # the index read it without the grammar
         return f"that part of {path} can't be parsed. Mend its syntax, or give the path alone."
     names = list(dict.fromkeys(symbol.name for symbol in symbols))
     own = name.rpartition(".")[2]
     near = [other for other in names if other.rpartition(".")[2].lower() == own.lower()]
-    if not near and survey.checkout.snapshot.complete:
-        near = [spec_of(other, symbol.name) for other, symbol in survey.checkout.defining(name)]
+    if not near and reader.checkout.snapshot.complete:
+        near = [spec_of(other, symbol.name) for other, symbol in reader.checkout.defining(name)]
     near = near or difflib.get_close_matches(name, names, 3, 0.7)
     near = near or [
         other for other in names if difflib.get_close_matches(own, [other.rpartition(".")[2]], 1, 0.8)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memorix.codegraph import providers
 from memorix.codegraph.anchors.locating import Place, at_line, files_called, relative, symbols_called
-from memorix.codegraph.anchors.survey import Survey
+from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.roles import role_of
 
@@ -62,16 +62,16 @@ class _Name(NamedTuple):
         return self.marked or len(self.parts) > 1 or bool(_CODE_LIKE.search(self.parts[0]))
 
 
-def mentions(survey: Survey, text: str, given: Sequence[Place]) -> Mentions:
+def mentions(reader: CheckoutReader, text: str, given: Sequence[Place]) -> Mentions:
     text = _URL.sub(" ", text[:_LONGEST_TEXT])
-    places, pointed, text = _paths(survey, text, [place.path for place in given])
+    places, pointed, text = _paths(reader, text, [place.path for place in given])
     files = [
-        path for path in dict.fromkeys(place.path for place in (*given, *places)) if path in survey.files
+        path for path in dict.fromkeys(place.path for place in (*given, *places)) if path in reader.files
     ]
-    nearby = [(path, symbol) for path in files[:8] for symbol in survey.symbols(path)]
+    nearby = [(path, symbol) for path in files[:8] for symbol in reader.symbols(path)]
     near_names = {symbol.name.rpartition(".")[2] for _, symbol in nearby}
     names = _names(text)
-    lookups = _MOST_LOOKUPS if survey.checkout.snapshot.complete else _MOST_LOOKUPS_UNSCANNED
+    lookups = _MOST_LOOKUPS if reader.checkout.snapshot.complete else _MOST_LOOKUPS_UNSCANNED
     loose = []
     for name in [name for name in names if name.is_code][:_MOST_NAMES]:
         found = _fitting(name, nearby) if name.parts[-1] in near_names else []
@@ -79,7 +79,7 @@ def mentions(survey: Survey, text: str, given: Sequence[Place]) -> Mentions:
             found = owned
         elif not found and lookups and _is_distinctive(name):
             lookups -= 1
-            found = survey.once(("mention", name.parts), lambda: _anywhere(survey, name))  # noqa: B023
+            found = reader.once(("mention", name.parts), lambda: _anywhere(reader, name))  # noqa: B023
         if len(found) == 1:
             places.append(found[0])
         elif name.parts[-1].lower() not in _EVERYDAY and (name.marked or _CODE_LIKE.search(name.parts[-1])):
@@ -90,7 +90,7 @@ def mentions(survey: Survey, text: str, given: Sequence[Place]) -> Mentions:
         ]
         places += keys if len(keys) == 1 else []
     for match in islice(_CAPITALISED.finditer(text), lookups):
-        places += survey.once(("capitalised", match[0]), partial(_capitalised, survey, match))
+        places += reader.once(("capitalised", match[0]), partial(_capitalised, reader, match))
     if not any(place.symbol for place in (*given, *places)):
         # With nothing else to go on, a rare word that a named file defines is what the claim is about.
         rare = [name for name in names if name.parts[0] in near_names and not name.is_code]
@@ -104,7 +104,7 @@ def mentions(survey: Survey, text: str, given: Sequence[Place]) -> Mentions:
     return Mentions(list(dict.fromkeys(places)), list(dict.fromkeys(loose)))
 
 
-def _paths(survey: Survey, text: str, given: list[str]) -> tuple[list[Place], list[Place], str]:
+def _paths(reader: CheckoutReader, text: str, given: list[str]) -> tuple[list[Place], list[Place], str]:
     """The files that the text names, the symbols at its line numbers, and the text without them."""
     places: list[Place] = []
     pointed: list[Place] = []
@@ -116,18 +116,18 @@ def _paths(survey: Survey, text: str, given: list[str]) -> tuple[list[Place], li
             providers.language_of(written) and ("." in written or written.endswith("file"))
         ):
             return match[0]
-        path = relative(survey, written) or ""
-        paths = files_called(survey, path)
+        path = relative(reader, written) or ""
+        paths = files_called(reader, path)
         paths = [other for other in paths if other in given] or paths
         if len(paths) != 1:
-            if path in survey.folders and ("/" in path or written.endswith("/")):
+            if path in reader.folders and ("/" in path or written.endswith("/")):
                 places.append(Place(path))
             return " " if paths or (nested and "." in written) else match[0].replace("/", " ")
-        names = symbols_called(survey.symbols(paths[0]), match["inside"], paths[0]) if match["inside"] else []
+        names = symbols_called(reader.symbols(paths[0]), match["inside"], paths[0]) if match["inside"] else []
         places.append(Place(paths[0], names[0] if len(names) == 1 else None))
-        if match["line"] and (source := survey.source(paths[0])):
+        if match["line"] and (source := reader.source(paths[0])):
             pointed.append(
-                Place(paths[0], at_line(source, survey.checkout.symbols(paths[0]), int(match["line"])))
+                Place(paths[0], at_line(source, reader.checkout.symbols(paths[0]), int(match["line"])))
             )
         return " "
 
@@ -166,10 +166,10 @@ def _is_distinctive(name: _Name) -> bool:
     return len(last) > 2 and (not everyday or (name.called and not hasattr(builtins, last)))
 
 
-def _anywhere(survey: Survey, name: _Name) -> list[Place]:
-    candidates = survey.defining(".".join(name.parts[-2:]))
+def _anywhere(reader: CheckoutReader, name: _Name) -> list[Place]:
+    candidates = reader.defining(".".join(name.parts[-2:]))
     if not candidates and len(name.parts) > 1:
-        candidates = survey.defining(name.parts[-1])
+        candidates = reader.defining(name.parts[-1])
     if len(name.parts) == 1 and not _CODE_LIKE.search(name.parts[0]):
         # `timeout` in backticks is more likely a parameter than the one key or attribute of that name.
         candidates = [
@@ -181,17 +181,17 @@ def _anywhere(survey: Survey, name: _Name) -> list[Place]:
         candidates = [(path, s) for path, s in candidates if s.kind == "function" and "." not in s.name]
     found = _fitting(name, candidates)
     if len(found) > 1:
-        found = [place for place in found if role_of(place.path, survey.files) == "source"] or found
-    return found or (list(_modules(survey, name.parts)) if len(name.parts) > 1 else [])
+        found = [place for place in found if role_of(place.path, reader.files) == "source"] or found
+    return found or (list(_modules(reader, name.parts)) if len(name.parts) > 1 else [])
 
 
-def _capitalised(survey: Survey, match: re.Match[str]) -> list[Place]:
+def _capitalised(reader: CheckoutReader, match: re.Match[str]) -> list[Place]:
     """`TIMEOUT` or `the Scheduler`, if one source file defines it and it isn't the product's own name."""
     word = match[match.lastgroup or 0]
     found = [
         Place(path, word)
-        for path, symbol in survey.defining(word)
-        if (symbol.name, symbol.kind) == (word, match.lastgroup) and role_of(path, survey.files) == "source"
+        for path, symbol in reader.defining(word)
+        if (symbol.name, symbol.kind) == (word, match.lastgroup) and role_of(path, reader.files) == "source"
     ]
     return found if len(found) == 1 and word.lower() not in found[0].path.split("/") else []
 
@@ -232,6 +232,6 @@ def _fitting(name: _Name, candidates: list[tuple[str, Symbol]]) -> list[Place]:
     return list(dict.fromkeys(ranked[min(ranked)])) if ranked else []
 
 
-def _modules(survey: Survey, parts: tuple[str, ...]) -> Iterator[Place]:
-    for path in files_called(survey, "/".join(parts) + ".py"):
+def _modules(reader: CheckoutReader, parts: tuple[str, ...]) -> Iterator[Place]:
+    for path in files_called(reader, "/".join(parts) + ".py"):
         yield Place(path)

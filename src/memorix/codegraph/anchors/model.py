@@ -104,7 +104,7 @@ class Binding(NamedTuple):
     unresolved: list[Unresolved]
 
 
-class Verdict(NamedTuple):
+class AnchorStatus(NamedTuple):
     anchor: Anchor
     state: State
     now: str | None = None  # `path` or `path::symbol`, if it moved; it may have changed as well
@@ -136,7 +136,7 @@ def spec_of(path: str, symbol: str | None) -> str:
     return f"{path}::{symbol}" if symbol else path
 
 
-def worst(verdicts: Iterable[Verdict]) -> str:
+def worst(statuses: Iterable[AnchorStatus]) -> str:
     """A claim's freshness."""
-    states = [verdict.state for verdict in verdicts]
+    states = [status.state for status in statuses]
     return max(states, key=_BEST_FIRST.index) if states else "unanchored"

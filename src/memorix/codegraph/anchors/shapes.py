@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from memorix.codegraph import providers
-from memorix.codegraph.anchors.literals import END, Token
-from memorix.codegraph.anchors.plain import code_tokens, comment_mark, plain_tokens
 from memorix.codegraph.anchors.syntax import Reader
+from memorix.codegraph.anchors.tokens import END, Token, code_tokens, comment_mark, plain_tokens
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.providers.lite import outline as lite_outline
 

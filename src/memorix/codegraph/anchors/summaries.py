@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
-from memorix.codegraph.anchors.literals import NAME, Token, number
-from memorix.codegraph.anchors.stating import replaced, stated_values
+from memorix.codegraph.anchors.tokens import NAME, Token, number
+from memorix.codegraph.anchors.values import replaced, stated_values
 from memorix.core.redaction import REDACTED, redact
 from memorix.core.terms import terms
 from memorix.core.text import one_line

@@ -12,8 +12,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors.dialects import DIALECTS, PLAIN, dialect_name
-from memorix.codegraph.anchors.literals import BLOCK, END, GROUP, NAME, Token, number, unescape
-from memorix.codegraph.anchors.plain import code_tokens
+from memorix.codegraph.anchors.tokens import BLOCK, END, GROUP, NAME, Token, code_tokens, number, unescape
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -10,7 +10,7 @@ from memorix.capture.imports.tally import Tally, batches
 from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import Skipped, read_bytes
-from memorix.codegraph.past import Past, unseen
+from memorix.codegraph.past import Past, place_only
 from memorix.compat.importer.memories import Item, time_of
 from memorix.compat.importer.tables import Row, Tables
 from memorix.core.ids import new_id
@@ -49,7 +49,7 @@ class Anchoring:
         bound, unresolved = bind(then or self._today, text, given)
         # A commit's files include those that it deleted, and what git ignores can't be judged.
         missing = [one.anchor for one in unresolved if not (at_commit or self._is_ignored(one.anchor.path))]
-        anchors = {anchor.spec: anchor for anchor in (*(bound if then else map(unseen, bound)), *missing)}
+        anchors = {anchor.spec: anchor for anchor in (*(bound if then else map(place_only, bound)), *missing)}
         # The hash that it took of a file proves that the file is as its author saw it, committed or not.
         if proven := {spec.partition("::")[0] for spec, same in referred.items() if same}:
             anchors = {spec: anchor for spec, anchor in anchors.items() if anchor.path not in proven}

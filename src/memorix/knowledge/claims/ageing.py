@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from memorix.codegraph.anchors import Verdict
+from memorix.codegraph.anchors import AnchorStatus
 from memorix.knowledge.claims.claim import Claim
 
 SINKS_AFTER = 30
@@ -51,7 +51,7 @@ def is_expired(claim: Claim, now: str) -> bool:
     return claim.stale_after is not None and claim.stale_after <= now
 
 
-def protection(claim: Claim, verdicts: Sequence[Verdict]) -> str | None:
+def protection(claim: Claim, verdicts: Sequence[AnchorStatus]) -> str | None:
     """Why disuse must not archive this claim, if anything stands in the way."""
     states = {verdict.state for verdict in verdicts}
     reasons = {

@@ -112,7 +112,7 @@ def list_conflicts(project: Project, offset: int = 0, limit: int = 10) -> Confli
 @operation
 def code_changes(project: Project, id: str) -> CodeChanges:
     """For each of a claim's anchors, the diff of its code since the claim was learned or last confirmed."""
-    from memorix.codegraph.anchors.diffing import code_diff
+    from memorix.codegraph.anchors.explaining import code_diff
 
     claim = project.memory.find(str(id))
     (verdicts,), _ = judged(project, [claim])

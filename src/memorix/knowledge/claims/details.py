@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from memorix.codegraph.anchors import Verdict, contradiction, explain
+from memorix.codegraph.anchors import AnchorStatus, contradiction, explain
 from memorix.codegraph.checkout import Checkout
 from memorix.core.operations import operation
 from memorix.core.text import one_line
@@ -184,7 +184,7 @@ def concerns(project: Project, id: str) -> list[str]:
     ]
 
 
-def change_of(checkout: Checkout, claim: Claim, verdict: Verdict) -> str:
+def change_of(checkout: Checkout, claim: Claim, verdict: AnchorStatus) -> str:
     if verdict.state == "moved":
         return f"moved to {verdict.now}"
     change = explain(checkout, verdict, claim.text)

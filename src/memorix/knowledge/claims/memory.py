@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from memorix.codegraph.anchors import Anchor, bind_waiting
-from memorix.core.cancellation import begin_writing
 from memorix.core.clock import Clock, timestamp
 from memorix.core.errors import MemorixError
+from memorix.core.operations import begin_writing
 from memorix.core.text import one_line
 from memorix.knowledge.claims import ageing
 from memorix.knowledge.claims.claim import Claim

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from memorix.codegraph.anchors import Verdict, worst
+from memorix.codegraph.anchors import AnchorStatus, worst
 from memorix.core.errors import MemorixError
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
@@ -158,7 +158,7 @@ def is_doubted(claim: ClaimJson) -> bool:
 
 def judged(
     project: Project, claims: Sequence[Claim], finish_scan: bool = False
-) -> tuple[list[list[Verdict]], bool]:
+) -> tuple[list[list[AnchorStatus]], bool]:
     """Each claim's verdicts, and whether the scan behind them is complete."""
     if not any(claim.anchors for claim in claims):
         return [[] for _ in claims], True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorix.codegraph.anchors import Anchor, Change, Verdict, contradiction, judge, rebind
+from memorix.codegraph.anchors import Anchor, AnchorStatus, Change, contradiction, judge, rebind
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Objection(NamedTuple):
     """Why the code doesn't bear out some words."""
 
-    verdict: Verdict
+    verdict: AnchorStatus
     change: Change | None  # what it has in place of a stated value; None if it is gone
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, TypedDict
 
-from memorix.codegraph.anchors import Verdict, judge, worst
+from memorix.codegraph.anchors import AnchorStatus, judge, worst
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, Evidence, Status
@@ -52,7 +52,7 @@ class Judge:
     def __init__(self, checkout: Callable[[], "Checkout"]) -> None:
         self._checkout = cache(checkout)
 
-    def verdicts(self, claims: Sequence[Claim]) -> list[list[Verdict]]:
+    def verdicts(self, claims: Sequence[Claim]) -> list[list[AnchorStatus]]:
         """In one pass. The code is looked at only if one of them is anchored."""
         anchors = [anchor for claim in claims for anchor in claim.anchors]
         found = iter(judge(self._checkout(), anchors) if anchors else ())
@@ -71,7 +71,7 @@ class Judge:
 
         return Branches(self._checkout())
 
-    def _on_branch(self, claim: Claim, verdict: Verdict) -> Verdict:
+    def _on_branch(self, claim: Claim, verdict: AnchorStatus) -> AnchorStatus:
         """What a branch says of a file that it changed may rest on any of those changes."""
         if claim.origins and verdict.edited and verdict.state == "current":
             branch = self._branches.unmerged(claim.origins)
@@ -80,12 +80,17 @@ class Judge:
         return verdict
 
 
-def verdicts_of(claims: Sequence[Claim], checkout: Callable[[], "Checkout"]) -> list[list[Verdict]]:
+def verdicts_of(claims: Sequence[Claim], checkout: Callable[[], "Checkout"]) -> list[list[AnchorStatus]]:
     return Judge(checkout).verdicts(claims)
 
 
 def claim_json(
-    claim: Claim, verdicts: Sequence[Verdict], *, now: str, complete: bool = True, branch: str | None = None
+    claim: Claim,
+    verdicts: Sequence[AnchorStatus],
+    *,
+    now: str,
+    complete: bool = True,
+    branch: str | None = None,
 ) -> ClaimJson:
     """`complete` is whether the scan behind the verdicts saw the whole project."""
     return {
@@ -124,7 +129,7 @@ def evidence_json(item: Evidence) -> EvidenceJson:
     return {"id": item.source, "kind": item.kind, "relation": item.relation, "locator": item.locator}
 
 
-def confidence(claim: Claim, verdicts: Sequence[Verdict], complete: bool) -> float:
+def confidence(claim: Claim, verdicts: Sequence[AnchorStatus], complete: bool) -> float:
     """The stated confidence, lowered by what this checkout shows. A revert restores it."""
     factor = _BY_FRESHNESS.get(worst(verdicts), 1.0)
     if verdicts and not complete:

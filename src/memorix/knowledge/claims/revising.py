@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from memorix.codegraph.anchors import Anchor
-from memorix.codegraph.anchors.stating import stated_values
+from memorix.codegraph.anchors.values import stated_values
 from memorix.core.terms import terms
 from memorix.knowledge.claims.claim import Claim, Dispute, Evidence
 from memorix.knowledge.claims.compare import Statement, compare

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from memorix.codegraph import providers
-from memorix.codegraph.anchors.plain import code_tokens
+from memorix.codegraph.anchors.tokens import code_tokens
 from memorix.core.redaction import REDACTED
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import blanked

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cache
 from pathlib import PurePosixPath
 
-from memorix.codegraph.anchors import Anchor, Verdict
+from memorix.codegraph.anchors import Anchor, AnchorStatus
 from memorix.codegraph.anchors.history import holds
-from memorix.codegraph.anchors.survey import surveying
+from memorix.codegraph.anchors.reader import checkout_reader
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
@@ -25,7 +25,7 @@ class Branch:
         self.touched = {*fields(listed), *checkout.changed}
         self._sources = cache(self._sources_like)
 
-    def broke(self, verdict: Verdict, anchors_at_fork: Sequence[Anchor]) -> bool:
+    def broke(self, verdict: AnchorStatus, anchors_at_fork: Sequence[Anchor]) -> bool:
         """`anchors_at_fork` are those that its claim had there."""
         anchor = verdict.anchor
         if verdict.state not in ("changed", "gone", "elsewhere"):
@@ -38,7 +38,7 @@ class Branch:
         sources = self._sources(PurePosixPath(anchor.path).suffix)
         known = anchor.symbol or anchor.marks
         paths = [path for path in sources if known or path in (anchor.path, verdict.path)]
-        with surveying(self._checkout) as survey:
+        with checkout_reader(self._checkout) as survey:
             return any(
                 holds(
                     survey, replace(anchor, path=path, symbol=symbol), survey.readable(sources[path]) or b""

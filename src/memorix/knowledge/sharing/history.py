@@ -8,10 +8,10 @@ from functools import cache, cached_property
 from memorix.codegraph import providers
 from memorix.codegraph.anchors import Anchor
 from memorix.codegraph.anchors.history import blobs_at, holds
+from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.shapes import Version, version_of
-from memorix.codegraph.anchors.stating import stated_values
 from memorix.codegraph.anchors.summaries import plain_value
-from memorix.codegraph.anchors.survey import Survey
+from memorix.codegraph.anchors.values import stated_values
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.locators import path_in
 from memorix.knowledge.sharing import uncommitted
@@ -28,7 +28,7 @@ _HARMLESS = re.compile(r'[A-Za-z_]+|"?.{0,3}')  # in parsed code: a name, a keyw
 class History:
     """Only those of HEAD's ancestors count that were pushed. Any other commit may yet be amended away."""
 
-    def __init__(self, survey: Survey, ledger: Ledger) -> None:
+    def __init__(self, survey: CheckoutReader, ledger: Ledger) -> None:
         self._survey = survey
         self._ledger = ledger
         self._versions = cache(self._versions_of)

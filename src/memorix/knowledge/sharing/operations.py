@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
-from memorix.codegraph.anchors import Anchor, Verdict, judge
+from memorix.codegraph.anchors import Anchor, AnchorStatus, judge
 from memorix.codegraph.checkout import Checkout
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
@@ -59,7 +59,7 @@ def share(
 
     `pending` adds every private change to a shared claim, and the claims of the team's scope.
     """
-    from memorix.codegraph.anchors.survey import surveying
+    from memorix.codegraph.anchors.reader import checkout_reader
     from memorix.knowledge.sharing.history import History
     from memorix.knowledge.sharing.uncommitted import FIELD
     from memorix.knowledge.workspace.markdown_files import write
@@ -78,7 +78,7 @@ def share(
     events = {claim.id: outgoing.unshared_events(shelf, claim) for claim in claims}
     new = [claim for claim in claims if events[claim.id]]
     checkout = project.checkout()
-    with surveying(checkout) as survey:
+    with checkout_reader(checkout) as survey:
         history = History(survey, shelf.ledger)
         files = {
             name_of(event): redactor.file(history.event(event, claim.text))
@@ -220,7 +220,7 @@ def _anchors_without(memory: Memory, claim: Claim, files: set[str]) -> tuple[Anc
     return Claim.from_state(fold(events)).anchors if identity(events) else ()
 
 
-def _finding(project: Project, checkout: Checkout, claim: Claim, verdict: Verdict) -> BranchFinding:
+def _finding(project: Project, checkout: Checkout, claim: Claim, verdict: AnchorStatus) -> BranchFinding:
     symbols = checkout.symbols(verdict.path) if verdict.path in checkout.files else []
     name = verdict.anchor.symbol or verdict.anchor.path
     change = change_of(checkout, claim, verdict)

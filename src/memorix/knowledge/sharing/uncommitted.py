@@ -14,7 +14,7 @@ from pathlib import Path
 
 from memorix.codegraph.anchors import Anchor
 from memorix.codegraph.anchors.shapes import Version, shape_of, version_of
-from memorix.codegraph.anchors.watching import lost, marks_of
+from memorix.codegraph.anchors.values import lost, marks_of
 from memorix.codegraph.files import Skipped, as_source, read_bytes
 from memorix.core.limits import LARGEST_EVENT_FILE
 from memorix.core.redaction import redact

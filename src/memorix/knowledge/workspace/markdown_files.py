@@ -10,12 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from memorix.core.caches import MOST_WORKTREES, keep_newest
-from memorix.core.cancellation import begin_writing
 from memorix.core.errors import MemorixError
-from memorix.core.files import remedy, write_whole
+from memorix.core.files import MOST_WORKTREES, Unreadable, keep_newest, read_text, remedy, write_whole
 from memorix.core.limits import LARGEST_PAGE, LONGEST_FRONTMATTER
-from memorix.core.reading import Unreadable, read_text
+from memorix.core.operations import begin_writing
 from memorix.core.text import conflict_line, decode, one_line
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.workspace.folder import Workspace

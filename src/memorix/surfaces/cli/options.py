@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 import click
 
 from memorix.core.errors import MemorixError
+from memorix.core.files import read_within
 from memorix.core.limits import LARGEST_INPUT, size
-from memorix.core.reading import read_within
 from memorix.core.text import decode
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from memorix.core.agents import agent_named
 from memorix.core.errors import MemorixError
-from memorix.core.names import distinct_name
+from memorix.core.redacted_names import distinct_name
 from memorix.surfaces.hooks.events import HOOKS, Hook
 
 # Cursor and VS Code also run the hooks in Claude Code's settings, so an event's own marks come first.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from memorix.core.names import redacted_name
+from memorix.core.redacted_names import redacted_name
 from memorix.surfaces.hooks import told
 from memorix.surfaces.hooks.places import place_of, version
 from memorix.surfaces.hooks.turn import Turn

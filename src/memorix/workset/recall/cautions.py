@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memorix.codegraph.anchors import HOLDING, Verdict, explain, worst
+from memorix.codegraph.anchors import HOLDING, AnchorStatus, explain, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
@@ -121,7 +121,7 @@ class Doubts:
             f" ({summary.removeprefix(_UNCHECKED)})",
         )
 
-    def _is_here(self, verdict: Verdict) -> bool:
+    def _is_here(self, verdict: AnchorStatus) -> bool:
         if verdict.path not in self._checkout.files:
             return False
         return not verdict.symbol or any(
@@ -129,7 +129,7 @@ class Doubts:
         )
 
 
-def _name(verdict: Verdict) -> str:
+def _name(verdict: AnchorStatus) -> str:
     return inert(verdict.symbol or verdict.path, 80)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from memorix.codegraph.anchors import Verdict
+from memorix.codegraph.anchors import AnchorStatus
 from memorix.core.terms import word_terms, words
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.report import whence
@@ -21,7 +21,7 @@ _PASSING = re.compile(
 
 
 def provenance(
-    claim: Claim, verdicts: Sequence[Verdict] = (), whole: bool = True, branch: str | None = None
+    claim: Claim, verdicts: Sequence[AnchorStatus] = (), whole: bool = True, branch: str | None = None
 ) -> str:
     parts = ["commit " * (claim.derived == "commit") + _origin(claim)]
     parts += whence(branch and inert(branch, 60), claim.foreign)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypedDict
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.files import is_portable
+from memorix.core.ids import by_prefix
 from memorix.core.operations import operation
-from memorix.core.prefixes import by_prefix
 from memorix.core.text import counted, one_line
 from memorix.knowledge.claims.operations import search
 from memorix.knowledge.claims.report import ClaimJson, doubts

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from memorix.codegraph.anchors import Verdict
+from memorix.codegraph.anchors import AnchorStatus
 from memorix.knowledge.claims.claim import Evidence
 from memorix.knowledge.claims.locators import path_in
 from memorix.knowledge.workspace.folder import INDEX, LOG, MEMORY, SCHEMA, Workspace
@@ -150,7 +150,7 @@ class Renderer:
         ]
         return f"{footnote(claim.id)}: {' · '.join(filter(None, parts))}"
 
-    def _anchors(self, subject: Subject, verdicts: Sequence[Verdict]) -> str:
+    def _anchors(self, subject: Subject, verdicts: Sequence[AnchorStatus]) -> str:
         places = []
         for path in dict.fromkeys(verdict.path for verdict in verdicts):
             symbols = ", ".join(code(one.symbol) for one in verdicts if one.path == path and one.symbol)

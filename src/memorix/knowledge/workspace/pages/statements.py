@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from memorix.codegraph.anchors import Verdict, explain, worst
+from memorix.codegraph.anchors import AnchorStatus, explain, worst
 from memorix.codegraph.anchors.binding import bind_at
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
@@ -33,8 +33,8 @@ _MARK_OF_STATE = {
 @dataclass(frozen=True)
 class Statement:
     claim: Claim
-    verdicts: tuple[Verdict, ...]
-    home: Verdict | None  # the anchor that it is chiefly about
+    verdicts: tuple[AnchorStatus, ...]
+    home: AnchorStatus | None  # the anchor that it is chiefly about
     is_given_up: bool = False  # the team has it, but this user has retired or rejected it
     branch: str | None = None  # the unmerged branch that it came from
 
@@ -122,7 +122,7 @@ class Statements:
         ours = self.memory.get(claim.id) if self.shared_only else None
         return ours is not None and (ours.retired not in (None, "archived") or ours.review == "rejected")
 
-    def _committed(self, verdict: Verdict) -> Verdict:
+    def _committed(self, verdict: AnchorStatus) -> AnchorStatus:
         """Under its old name, until a commit has the new one."""
         if verdict.now and verdict.path in self.checkout.changed:
             head = self.checkout.snapshot.revision
@@ -130,7 +130,7 @@ class Statements:
                 return verdict._replace(now=None)
         return verdict
 
-    def _distance(self, verdict: Verdict) -> tuple[bool, bool]:
+    def _distance(self, verdict: AnchorStatus) -> tuple[bool, bool]:
         return verdict.anchor.found, role_of(verdict.path, self.checkout.files) != "source"
 
     def _doubt(self, name: str) -> Doubt | None:
@@ -200,7 +200,7 @@ class Statements:
         detail = "" if is_quiet else f" ({escaped(change.summary, 120)})"
         return f"{name} {'changed' if state == 'changed' else 'was removed'}{when}{detail}"
 
-    def _is_edited(self, verdict: Verdict) -> bool:
+    def _is_edited(self, verdict: AnchorStatus) -> bool:
         return verdict.path in self.checkout.changed or not self.checkout.snapshot.revision
 
 

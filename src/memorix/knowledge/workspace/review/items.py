@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from memorix.core.errors import MemorixError
-from memorix.core.prefixes import by_prefix
+from memorix.core.ids import by_prefix
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, digest
 from memorix.knowledge.claims.memory import Memory

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
-from memorix.core.prefixes import by_prefix
+from memorix.core.ids import by_prefix
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
-from memorix.core.ids import new_id
+from memorix.core.ids import by_prefix, new_id
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
-from memorix.core.prefixes import by_prefix
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest

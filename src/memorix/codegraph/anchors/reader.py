@@ -1,4 +1,4 @@
-"""What anchors ask of a checkout and of its history, each question answered once."""
+"""Reads a checkout and its history for anchors, and answers each question only once."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ T = TypeVar("T")
 GIT_SECONDS = 3.0
 
 
-class Survey:
+class CheckoutReader:
     """It lasts as long as its checkout. A method that runs git raises GitError if git fails."""
 
     def __init__(self, checkout: Checkout) -> None:
@@ -198,15 +198,15 @@ class Survey:
 
 
 @contextmanager
-def surveying(checkout: Checkout) -> Iterator[Survey]:
-    if Survey not in checkout.memo:
-        checkout.memo[Survey] = Survey(checkout)
-    survey: Survey = checkout.memo[Survey]
-    yield survey
-    survey.save()
+def checkout_reader(checkout: Checkout) -> Iterator[CheckoutReader]:
+    if CheckoutReader not in checkout.memo:
+        checkout.memo[CheckoutReader] = CheckoutReader(checkout)
+    reader: CheckoutReader = checkout.memo[CheckoutReader]
+    yield reader
+    reader.save()
 
 
-def identity(anchor: Anchor) -> tuple[object, ...]:
+def content_key(anchor: Anchor) -> tuple[object, ...]:
     """What a cached answer about an anchor's content depends on."""
     return (
         anchor.path,
