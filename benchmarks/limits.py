@@ -24,7 +24,7 @@ from memorix.capture.conversations.runners import runs
 from memorix.capture.conversations.shell import steps
 from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest import transcripts
-from memorix.capture.ingest.lessons import lessons_in
+from memorix.capture.ingest.transcripts import lessons_in
 from memorix.knowledge.workspace.workflows.junit import JUnitReport
 from memorix.surfaces.hooks.messages import read_event
 

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from memorix.capture.conversations.runners import runs
 from memorix.capture.conversations.shell import steps
 from memorix.capture.ingest import genres
-from memorix.capture.ingest.lessons import lessons_in
 from memorix.capture.ingest.messages import lesson_of
-from memorix.capture.ingest.transcripts import Turn
+from memorix.capture.ingest.transcripts import Turn, lessons_in
 from memorix.codegraph.providers import headings, keys, lite
 from memorix.codegraph.search.query import Query
 from memorix.core.errors import MemorixError

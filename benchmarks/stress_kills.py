@@ -132,7 +132,7 @@ class Restore(Import):
             file.write(b"junk" * 100)
 
     def work(self, project: Any, say: Say) -> None:
-        from memorix.knowledge.backups import restore_backup
+        from memorix.ledgers.backups import restore_backup
 
         _ = project.home
         say("start")
@@ -225,8 +225,8 @@ def _inspect(
 ) -> None:
     from memorix import api
     from memorix.codegraph.index.segment import read_segment
+    from memorix.health.ledger_faults import ledger_fault
     from memorix.store import backups
-    from memorix.store.health import ledger_fault
     from memorix.store.restoring import backup_fault
 
     home = project.home

@@ -16,19 +16,18 @@ from memorix.core.config import Settings, load_settings
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, find_workspace, private_workspace
+from memorix.ledgers.homes import is_still_home, kin, project_home
 from memorix.repo.identity import Aliases, aliases
 from memorix.repo.root import find_root
 from memorix.store import registry
 from memorix.store.faults import MERGED_NAME, UNREGISTERED
-from memorix.store.homes import is_still_home, project_home
-from memorix.store.relatives import kin
 from memorix.store.sqlite import is_corrupt, open_disposable
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
     from memorix.codegraph.scanner import Scanner
     from memorix.codegraph.search.engine import CodeSearch
-    from memorix.jobs.kinds import Signal
+    from memorix.jobs.queue import Signal
     from memorix.knowledge.claims.memory import Memory
 
 
@@ -64,7 +63,7 @@ class Project:
     def home(self) -> Path:
         home = project_home(self.settings.data_dir, self.aliases)
         if any(f"origin:{self.aliases.remote}" in registry.names_of(other).aliases for other in kin(home)):
-            from memorix.capture.imports.merging import rejoin
+            from memorix.ledgers.merging import rejoin
 
             return rejoin(self)
         return home

@@ -6,11 +6,11 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.knowledge.backups import back_up, list_backups, restore_backup
+from memorix.health.ledger_faults import ledger_fault, write_fault
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.ledgers.backups import back_up, list_backups, restore_backup
 from memorix.store import backups
-from memorix.store.health import ledger_fault, write_fault
 
 PAGE = 4096
 PRIVATE = "The pool was slowed down on purpose for the customer Zanzibarrow."

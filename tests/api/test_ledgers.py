@@ -4,8 +4,8 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.capture.imports.merging import list_ledgers, merge_ledger
 from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.ledgers.merging import list_ledgers, merge_ledger
 
 
 def texts(project):

@@ -2,10 +2,10 @@ import pytest
 
 from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest.ingesting import ingest
-from memorix.capture.ingest.origins import list_origins, remove_origin
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.curating import revise
 from memorix.knowledge.claims.operations import check, remember
+from memorix.knowledge.origins import list_origins, remove_origin
 
 FIRST, SECOND = "agent:claude#aaaa1111", "agent:codex#aaaa2222"
 

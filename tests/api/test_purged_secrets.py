@@ -8,9 +8,9 @@ from memorix import api
 from memorix.capture.conversations.checkpoints import checkpoint_record
 from memorix.capture.imports.transfer import import_text
 from memorix.core.redaction import redact
-from memorix.knowledge.backups import back_up, restore_backup
 from memorix.knowledge.claims.curating import resolve
 from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.ledgers.backups import back_up, restore_backup
 
 OTHER = "Pool.acquire times out after 30 seconds."
 RIVAL = "Pool.acquire times out after 60 seconds."

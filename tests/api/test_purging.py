@@ -5,10 +5,10 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
-from memorix.knowledge.backups import back_up
 from memorix.knowledge.claims.claim import digest, fingerprint
 from memorix.knowledge.claims.curating import dispute, restore, revise
 from memorix.knowledge.claims.details import show
+from memorix.ledgers.backups import back_up
 
 FIRST = "Pool.acquire was slowed down on purpose for the customer Zanzibarrow."
 SECOND = "Pool.acquire was slowed down on purpose for the customer Quixotrix."

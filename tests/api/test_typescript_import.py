@@ -10,10 +10,10 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.conversations.checkpointing import list_checkpoints
-from memorix.capture.ingest.origins import remove_origin
 from memorix.compat.graph import load_graph
 from memorix.knowledge.claims.curating import confirm, restore
 from memorix.knowledge.claims.details import show
+from memorix.knowledge.origins import remove_origin
 from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 

@@ -23,9 +23,9 @@ from memorix.core import files
 from memorix.health.doctor import diagnose
 from memorix.health.status import attention
 from memorix.jobs.control import run_jobs
-from memorix.knowledge.backups import back_up, restore_backup
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.workflows.operations import workflow_new
+from memorix.ledgers.backups import back_up, restore_backup
 from memorix.surfaces.hooks import process
 from memorix.surfaces.hooks.handling import handle
 from memorix.surfaces.hooks.messages import read_event

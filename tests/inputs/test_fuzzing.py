@@ -18,8 +18,8 @@ from memorix.capture.conversations.runners import runs
 from memorix.capture.conversations.shell import files, steps
 from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest import genres, transcripts
-from memorix.capture.ingest.lessons import lessons_in
 from memorix.capture.ingest.messages import lesson_of
+from memorix.capture.ingest.transcripts import lessons_in
 from memorix.codegraph.anchors import bind
 from memorix.codegraph.index.segment import read_segment
 from memorix.codegraph.providers import LANGUAGES, headings, keys, lite

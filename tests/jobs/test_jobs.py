@@ -10,7 +10,7 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.jobs import starting
+from memorix.jobs import queue
 from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
 from memorix.jobs.queue import LEASE_SECONDS
 from memorix.knowledge.claims.archive import archive_status
@@ -62,7 +62,7 @@ def workers(data_dir, monkeypatch):
             if "memorix.jobs.worker" in command:
                 started.append(self)
 
-    monkeypatch.setattr(starting.subprocess, "Popen", Noting)
+    monkeypatch.setattr(queue.subprocess, "Popen", Noting)
     yield started
     for process in started:
         process.kill()

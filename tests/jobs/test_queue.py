@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from memorix.jobs.kinds import KINDS
-from memorix.jobs.queue import LEASE_SECONDS, Queue
+from memorix.jobs.queue import KINDS, LEASE_SECONDS, Queue
 from memorix.jobs.work import WORK
 from memorix.store.sqlite import open_disposable
 

@@ -4,8 +4,8 @@ import stat
 import pytest
 
 from memorix.core.errors import MemorixError
+from memorix.ledgers.homes import project_home
 from memorix.repo.identity import aliases, normalise_origin
-from memorix.store.homes import project_home
 
 ORIGIN = "https://example.com/acme/app.git"
 

@@ -12,10 +12,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from memorix import api
 from memorix.capture.imports.transfer import import_text
-from memorix.knowledge.backups import back_up, restore_backup
+from memorix.health.ledger_faults import ledger_fault
 from memorix.knowledge.claims.curating import restore
+from memorix.ledgers.backups import back_up, restore_backup
 from memorix.store import backups
-from memorix.store.health import ledger_fault
 
 WORDS = [f"zq{first}{second}word" for first in "bcdfghkm" for second in "bcdfghkm"]
 any_claim = st.integers(0, 1000)

@@ -9,12 +9,12 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError, Project
-from memorix.capture.imports.merging import ignore_ledger, merge_ledger, split_ledger
 from memorix.health.status import attention
 from memorix.jobs.control import run_jobs
 from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.ledgers import parting
+from memorix.ledgers.merging import ignore_ledger, merge_ledger, split_ledger
 from memorix.repo import marks
-from memorix.store import parting
 from tests.conftest import Repo
 
 STARTER, SHOP, BLOG = (f"https://example.com/acme/{name}.git" for name in ("starter", "shop", "blog"))

@@ -12,7 +12,7 @@ from memorix.core.config import load_settings
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.health import code, data, workspace
+from memorix.health import checks
 from memorix.health.status import Check, failed
 from memorix.project import Project
 
@@ -41,20 +41,20 @@ class _Step(NamedTuple):
 
 _HOME = ("data-directory", "project")
 _STEPS = (
-    _Step("project", data.identity, ("data-directory",)),
-    _Step("config", code.config),
-    _Step("git", code.git_repository),
-    _Step("ledger", data.ledger, _HOME),
-    _Step("ledger-writes", data.ledger_writes, (*_HOME, "ledger")),
-    _Step("search-tables", data.search_tables, (*_HOME, "ledger")),
-    _Step("provider", code.provider, (*_HOME, "config")),
-    _Step("snapshot", code.snapshot, (*_HOME, "config")),
-    _Step("embeddings", code.embeddings),
-    _Step("workspace", workspace.workspace, _HOME),
-    _Step("lint", workspace.lint, (*_HOME, "config", "ledger", "workspace")),
-    _Step("adapters", workspace.adapters, (*_HOME, "workspace")),
-    _Step("jobs", workspace.jobs, (*_HOME, "ledger-writes")),
-    _Step("hook-failures", workspace.hook_failures),
+    _Step("project", checks.identity, ("data-directory",)),
+    _Step("config", checks.config),
+    _Step("git", checks.git_repository),
+    _Step("ledger", checks.ledger, _HOME),
+    _Step("ledger-writes", checks.ledger_writes, (*_HOME, "ledger")),
+    _Step("search-tables", checks.search_tables, (*_HOME, "ledger")),
+    _Step("provider", checks.provider, (*_HOME, "config")),
+    _Step("snapshot", checks.snapshot, (*_HOME, "config")),
+    _Step("embeddings", checks.embeddings),
+    _Step("workspace", checks.workspace, _HOME),
+    _Step("lint", checks.lint, (*_HOME, "config", "ledger", "workspace")),
+    _Step("adapters", checks.adapters, (*_HOME, "workspace")),
+    _Step("jobs", checks.jobs, (*_HOME, "ledger-writes")),
+    _Step("hook-failures", checks.hook_failures),
 )
 
 
@@ -73,13 +73,13 @@ def diagnose(
     repairs: dict[str, str | None] = {}  # of each check that was repaired, why that failed
     while True:
         with ExitStack() as opened:
-            checks = list(examine(opened))
+            found = list(examine(opened))
             # One repair can let a later check run for the first time. None is tried twice.
-            due = [one for one in checks if fix and not one.ok and one.repair and one.name not in repairs]
+            due = [one for one in found if fix and not one.ok and one.repair and one.name not in repairs]
             repairs |= {check.name: _repair(check) for check in due}
         if not due:
             break
-    return {"ok": all(check.ok for check in checks), "checks": [_json(check, repairs) for check in checks]}
+    return {"ok": all(check.ok for check in found), "checks": [_json(check, repairs) for check in found]}
 
 
 def _examine(
@@ -99,8 +99,8 @@ def _examine(
             broken.update([] if check.ok else [name])
             yield check
 
-    yield from run("data-directory", (), partial(data.directory, folder))
-    yield from run("permissions", ["data-directory"], partial(data.permissions, folder))
+    yield from run("data-directory", (), partial(checks.directory, folder))
+    yield from run("permissions", ["data-directory"], partial(checks.permissions, folder))
     try:
         project = opened.enter_context(Project(path, environ=environ))
     except (MemorixError, OSError) as error:

@@ -1,17 +1,28 @@
-"""The latest failures of hooks. A plain file, since a database is often the thing that failed."""
+"""What hooks have done here. Their failures are in a plain file, since a database is often what failed."""
+
+from contextlib import closing
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from memorix.core.clock import minute, timestamp
+from memorix.core.text import one_line
+from memorix.knowledge.conversation_state import Conversations
+
+if TYPE_CHECKING:
+    from memorix.project import Project
 
 import json
 from pathlib import Path
 from typing import TypedDict
 
-from memorix.core.clock import Clock, system_clock, timestamp
+from memorix.core.clock import Clock, system_clock
 from memorix.core.files import make_folder, write_whole
 from memorix.core.redaction import redact
-from memorix.core.text import one_line
 from memorix.knowledge.conversation_state import FAILURES_NAME
 
 NAME = FAILURES_NAME
 _KEPT = 50
+_SHOWN = 10
 
 
 class HookFailure(TypedDict):
@@ -55,3 +66,33 @@ def hook_failures(data_dir: Path, root: Path | None = None, since: str = "") -> 
         if failure["at"] >= since and (root is None or Path(failure["folder"]).is_relative_to(root)):
             found.append(failure)
     return found
+
+
+def hook_activity(project: "Project") -> dict[str, Any]:
+    settings = project.settings
+    with closing(Conversations(settings.data_dir)) as store:
+        recent = [row for row in store.recent(500) if str(project.root) in row[2].projects][:_SHOWN]
+    conversations = [
+        {
+            "by": by,
+            "at": timestamp(datetime.fromtimestamp(at, UTC)),
+            "tokens": one.tokens.get("", 0),
+            "task": one.task,
+        }
+        for by, at, one in recent
+    ]
+    failures = hook_failures(settings.data_dir, project.root)[:_SHOWN]
+    lines = [
+        f"{minute(str(one['at']))}  {one_line(str(one['by']).removeprefix('agent:'), 16):16}"
+        f"  {one['tokens']} of {settings.hook_budget} tokens  {one_line(str(one['task']), 50)}".rstrip()
+        for one in conversations
+    ] or ["No hook has seen a conversation here. `memorix setup` connects an agent."]
+    lines += [
+        one_line(f"{minute(f['at'])}  {f['agent']} {f['event']} failed: {f['error']}") for f in failures
+    ]
+    return {
+        "budget": settings.hook_budget,
+        "conversations": conversations,
+        "failures": failures,
+        "message": "\n".join(lines),
+    }

@@ -11,13 +11,13 @@ from memorix.codegraph.snapshot import Snapshot
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import counted, one_line
+from memorix.health.ledger_faults import index_fault, require_readable, write_fault
 from memorix.jobs.control import Jobs, list_jobs
 from memorix.jobs.queue import JobJson
 from memorix.knowledge.claims.operations import judged
-from memorix.knowledge.relatives import finding, unseen_ledgers
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace
+from memorix.ledgers.relatives import finding, unseen_ledgers
 from memorix.project import Project
-from memorix.store.health import index_fault, require_readable, write_fault
 
 _MOST_JUDGED = 2000  # so that a view opens quickly, however many claims there are
 

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TypedDict
 
-from memorix.capture.ingest.progress import is_following
 from memorix.core.clock import minute
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
-from memorix.jobs.kinds import KINDS, LANES, WANTED, Signal
-from memorix.jobs.queue import Failure, JobJson, Queue
+from memorix.jobs.queue import KINDS, LANES, WANTED, Failure, JobJson, Queue, Signal, start_workers
 from memorix.knowledge.claims.ageing import ARCHIVED_AFTER
 from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.ingested import is_following
 from memorix.project import Project
 from memorix.store.sqlite import open_disposable
 
@@ -48,8 +47,6 @@ def signal(project: Project, what: Signal, snapshot: str | None = None) -> None:
         if snapshot:
             queue.set_mark("snapshot", project.root, snapshot)
         if project.settings.worker and project.settings.enabled:
-            from memorix.jobs.starting import start_workers
-
             start_workers(queue, project.home)
     except (sqlite3.Error, OSError, MemorixError) as error:
         _log.info("No job was queued: %s", error)

@@ -2,18 +2,30 @@
 
 import os
 import sqlite3
+import subprocess
+import sys
+import threading
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from memorix.core.clock import Clock, timestamp
 from memorix.core.ids import new_id
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.jobs.kinds import KINDS, Lane
 from memorix.store.sqlite import transaction
 
+Lane = Literal["quick", "slow"]  # each has a worker of its own, so a scan never holds up a lint
+Signal = Literal["unscanned", "unread", "snapshot", "claim", "run"]
+
+LANES: tuple[Lane, ...] = ("quick", "slow")
+# What a signal asks for in a project that has a workspace.
+WANTED: dict[Signal, tuple[str, ...]] = {
+    "snapshot": ("claim-requalification", "stale-artifact-review"),
+    "claim": ("wiki-compile", "stale-artifact-review"),
+    "run": ("workflow-analysis",),
+}
 LEASE_SECONDS = 15
 LINGER_SECONDS = 3  # the longest that a worker waits for a job to come due
 _CALL_SECONDS = 10  # in which a worker that was called is expected to take a job
@@ -24,7 +36,6 @@ _FAILURES_KEPT = 100
 # Worktrees come and go, and each leaves rows behind.
 _ENDED_KEPT = 200
 _MARKS_KEPT = 1000
-
 # `not_before` is a job's delay, lease, backoff and rest in one. A row outlives its job, to keep that rest.
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS jobs (
@@ -42,6 +53,26 @@ _OPEN = "state IN ('queued', 'running')"
 _FREE_LANE = f"lane NOT IN (SELECT lane FROM jobs WHERE state = 'running' AND {_WAIT} > 0)"
 _THIS = "kind = :kind AND root = :root"
 _HELD = f"{_THIS} AND lease = :lease AND state = 'running'"
+_WINDOWS_FLAGS = ("CREATE_NO_WINDOW", "CREATE_NEW_PROCESS_GROUP", "BELOW_NORMAL_PRIORITY_CLASS")
+
+
+class Kind(NamedTuple):
+    lane: Lane
+    delay: float = 0  # seconds before it starts, in which a burst of signals becomes one job
+    rest: float = 0  # seconds after it succeeds before it runs again
+
+
+# Jobs that are due run in this order.
+KINDS = {
+    "snapshot-refresh": Kind("slow"),
+    "ingest": Kind("slow", rest=10),
+    "claim-requalification": Kind("slow", rest=60),
+    "wiki-compile": Kind("quick", delay=2),
+    "wiki-lint": Kind("quick"),
+    "workflow-analysis": Kind("quick"),
+    "stale-artifact-review": Kind("slow", delay=2, rest=600),
+    "claim-archiving": Kind("slow", rest=86_400),
+}
 
 
 class Job(NamedTuple):
@@ -247,3 +278,18 @@ class Queue:
 
 def _time(seconds: float) -> str:
     return timestamp(datetime.fromtimestamp(seconds, UTC))
+
+
+def start_workers(queue: Queue, home: Path, but: Lane | None = None) -> None:
+    for lane in queue.call(but):
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "memorix.jobs.worker", str(home), lane],
+            cwd=home.anchor,  # so that it keeps no folder from being removed
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,
+            creationflags=sum(getattr(subprocess, flag, 0) for flag in _WINDOWS_FLAGS),
+        )
+        threading.Thread(target=process.wait, daemon=True).start()  # or a server would collect zombies

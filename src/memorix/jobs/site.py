@@ -12,8 +12,8 @@ from memorix.core.clock import Clock
 from memorix.core.config import Settings, load_settings
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.workspace.folder import Workspace, find_workspace
+from memorix.ledgers.homes import project_home
 from memorix.repo.identity import aliases
-from memorix.store.homes import project_home
 
 
 class Stopped(Exception):

@@ -26,8 +26,8 @@ def _refresh(site: Site) -> str:
 
 def _ingest(site: Site) -> str | None:
     from memorix.capture.ingest.keeping import Batch
-    from memorix.capture.ingest.progress import is_following
     from memorix.capture.ingest.run import ingest_project
+    from memorix.knowledge.ingested import is_following
 
     if not is_following(site.memory):
         return None

@@ -12,9 +12,7 @@ from pathlib import Path
 
 from memorix.core.clock import Clock, system_clock
 from memorix.core.errors import MemorixError
-from memorix.jobs.kinds import LANES, Lane
-from memorix.jobs.queue import LINGER_SECONDS, Job, Queue
-from memorix.jobs.starting import start_workers
+from memorix.jobs.queue import LANES, LINGER_SECONDS, Job, Lane, Queue, start_workers
 from memorix.store.sqlite import open_disposable
 
 _log = logging.getLogger(__name__)

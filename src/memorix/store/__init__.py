@@ -1,1 +1,1 @@
-"""Private. SQLite files and their migrations."""
+"""SQLite files: the ledger with its migrations, backups and repair, and the list of projects."""

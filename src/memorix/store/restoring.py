@@ -3,9 +3,10 @@
 import json
 import logging
 import os
+import re
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +14,16 @@ from typing import Any, NamedTuple
 from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
 from memorix.core.files import make_folder, replacing
-from memorix.store import backups, faults, migrations, salvage
+from memorix.store import backups, faults, migrations
 from memorix.store.ledger import ERASURES, LEDGER_NAME, STAGING_NAME, Ledger, Record, encoded, erasures
 from memorix.store.sqlite import connect, copy, discard, is_corrupt, peek, transaction
 
 _log = logging.getLogger(__name__)
 
 SET_ASIDE = "set-aside"
+_START = re.compile(r'\{"type":"')
+_STEP = 256  # rows
+_LEAST_ROW_BYTES = 40
 
 
 class Rebuilt(NamedTuple):
@@ -174,10 +178,10 @@ def _take_in(
 ) -> None:
     """Adds the records that `db` lacks, or only the purges among them."""
     if everything:  # so that a claim keeps its number
-        for number, claim in salvage.rows(remains, "claim_numbers", "number, claim"):
+        for number, claim in rows(remains, "claim_numbers", "number, claim"):
             with suppress(sqlite3.Error):
                 db.execute("INSERT OR IGNORE INTO claim_numbers VALUES (?, ?)", (number, claim))
-    for record in salvage.records(remains):
+    for record in records(remains):
         if isinstance(record, dict) and all(isinstance(record.get(name), str) for name in ("type", "id")):
             body = encoded(record)
             key = (record["type"], record["id"])
@@ -226,3 +230,53 @@ def _put_in_place(rebuilt: Path, path: Path, damaged: bool) -> None:
                 raise
             _log.info("SQLite can't write over %s, so it is emptied first: %s", path, error)
             os.truncate(path, 0)
+
+
+def records(path: Path) -> Iterator[Any]:
+    """Those that SQLite can reach, in order, then those found in the raw bytes. Some come twice."""
+    for (body,) in rows(path, "records", "CAST(body AS BLOB)"):
+        try:
+            yield json.loads(body)
+        except (TypeError, ValueError) as error:
+            _log.info("A record of %s is garbled: %s", path, type(error).__name__)
+    yield from _carved(path)
+
+
+def rows(path: Path, table: str, columns: str) -> Iterator[Any]:
+    """Steps around the pages that are damaged."""
+    with closing(peek(path)) as db:
+        if _read(db, "PRAGMA writable_schema = ON") is None:  # it then opens a file that was cut short
+            return
+        if _read(db, f"SELECT 1 FROM sqlite_master WHERE name = '{table}'") != [(1,)]:
+            return
+        most = path.stat().st_size // _LEAST_ROW_BYTES
+        last = _read(db, f"SELECT coalesce(max(rowid), 0) FROM {table}")
+        query = f"SELECT {columns} FROM {table} WHERE rowid BETWEEN ? AND ?"
+        for start in range(1, min(last[0][0] if last else most, most) + 1, _STEP):
+            if (found := _read(db, query, start, start + _STEP - 1)) is not None:
+                yield from found
+            else:
+                for one in range(start, start + _STEP):
+                    yield from _read(db, f"SELECT {columns} FROM {table} WHERE rowid = ?", one) or ()
+
+
+def _read(db: sqlite3.Connection, query: str, *values: int) -> list[Any] | None:
+    try:
+        return db.execute(query, values).fetchall()
+    except sqlite3.Error:
+        return None  # the caller counts what is missing
+
+
+def _carved(path: Path) -> Iterator[Any]:
+    """A record that fits in a page lies there in one piece, even if nothing leads to the page any more."""
+    text = path.read_bytes().decode("latin-1")
+    at = 0
+    while found := _START.search(text, at):
+        at = found.end()
+        piece = text[found.start() : found.start() + 4096]
+        try:
+            _, length = json.JSONDecoder().raw_decode(piece)
+            yield json.loads(piece[:length].encode("latin-1"))
+        except (ValueError, RecursionError):
+            continue  # cut off by the page's end
+        at = found.start() + length

@@ -51,8 +51,8 @@ def holds_work(folder: Path) -> bool:
 
 def was_used(folder: Path) -> bool:
     """Whether Memorix has claims or an index for it. Asking leaves no trace."""
+    from memorix.ledgers.homes import is_registered
     from memorix.project import Project
-    from memorix.store.homes import is_registered
 
     with Project(folder) as project:
         if not is_registered(project.settings.data_dir, project.aliases):

@@ -11,7 +11,7 @@ from memorix.codegraph.search.engine import Ranking
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.knowledge.claims.usage import Shape
-from memorix.knowledge.relatives import unseen_by_newcomer
+from memorix.ledgers.relatives import unseen_by_newcomer
 from memorix.workset.lens import Lens, lens_of
 from memorix.workset.notices import unseen_memory
 from memorix.workset.pipeline import LANES, Working, build_workset

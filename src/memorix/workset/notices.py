@@ -3,8 +3,8 @@
 import re
 
 from memorix.codegraph.checkout import Checkout
+from memorix.ledgers.relatives import Relative
 from memorix.store.faults import LedgerError
-from memorix.store.relatives import Relative
 from memorix.workset.recall import Caution
 from memorix.workset.recall.excerpt import inert
 from memorix.workset.starts import Start

@@ -5,8 +5,7 @@ import tracemalloc
 import pytest
 
 from memorix.capture.ingest.ingesting import ingest
-from memorix.capture.ingest.lessons import lessons_in
-from memorix.capture.ingest.transcripts import Turn
+from memorix.capture.ingest.transcripts import Turn, lessons_in
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.operations import remember
 from memorix.knowledge.workspace.review.operations import reject

@@ -11,8 +11,8 @@ import tomllib
 
 import pytest
 
-from memorix.capture.ingest.progress import is_following
 from memorix.core.errors import MemorixError
+from memorix.knowledge.ingested import is_following
 from memorix.surfaces.agents import changes
 from memorix.surfaces.agents.clients import CLIENTS
 from memorix.surfaces.agents.parts import GUIDANCE

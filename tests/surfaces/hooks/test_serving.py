@@ -8,7 +8,7 @@ from memorix import api
 from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest.ingesting import ingest
 from memorix.core.tokens import count_tokens
-from memorix.health.hook_activity import hook_activity
+from memorix.health.hook_log import hook_activity
 
 TASK = "Pool.acquire deadlocks on a retry when connections run out"
 

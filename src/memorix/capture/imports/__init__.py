@@ -1,1 +1,1 @@
-"""Moves records between ledgers and files: export, import and merge."""
+"""Moves records between a ledger and a file: export and import."""

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from memorix.capture.imports.tally import Tally, batches
-from memorix.capture.imports.values import located, values
+from memorix.capture.imports.intake import Tally, batches, located, values
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import blanked

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypedDict
 
 from memorix.capture.imports.exports import export_lines, import_export, is_export
-from memorix.capture.imports.tally import Tally
-from memorix.capture.imports.values import values
+from memorix.capture.imports.intake import Tally, values
 from memorix.core.errors import MemorixError
 from memorix.core.files import known_size, read_within
 from memorix.core.limits import LARGEST_IMPORT, LARGEST_PIPED_IMPORT, size
@@ -117,7 +116,7 @@ def import_text(
 
     A second time changes nothing.
     """
-    from memorix.capture.imports import lines
+    from memorix.capture.imports import notes as lines
     from memorix.compat.importer import graph, importing, tables
 
     memory, checkout = project.memory, cache(project.checkout)

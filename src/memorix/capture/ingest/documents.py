@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from memorix.capture.ingest import genres, progress
+from memorix.capture.ingest import genres
 from memorix.capture.ingest.genres import Genre, genre_of
 from memorix.capture.ingest.keeping import Batch, Keeper, source
 from memorix.capture.ingest.statements import Statement
@@ -16,6 +16,7 @@ from memorix.codegraph.worktree import is_content_id
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.redaction import redact
 from memorix.core.text import conflict_line
+from memorix.knowledge import ingested
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.documents.checking import DocumentChecker
 from memorix.knowledge.documents.instructions import CLAUDE_FILES, imported, is_outside, real_name
@@ -42,7 +43,7 @@ class _Versions:
     """Of one document: those whose statements stand, and those that other worktrees still have."""
 
     def __init__(self, batch: Batch, locator: str, own: str | None) -> None:
-        self._records = batch.ledger.records(progress.TYPE, locator)
+        self._records = batch.ledger.records(ingested.TYPE, locator)
         self.latest = self._records[-1] if self._records else {}
         listed = others if isinstance(others := self.latest.get("others"), list) else []
         self.standing = {one for one in (self.latest.get("hash"), *listed) if isinstance(one, str)}
@@ -50,7 +51,7 @@ class _Versions:
         self.are_read = self.standing == {own, *self.others} - {None}
 
     def marks(self, *hashes: str | None) -> dict[str, str]:
-        return progress.marks(*(one for one in self._records if one.get("hash") and one["hash"] in hashes))
+        return ingested.marks(*(one for one in self._records if one.get("hash") and one["hash"] in hashes))
 
 
 def project_papers(batch: Batch, workspace: Workspace | None) -> Iterator[Paper]:
@@ -179,7 +180,7 @@ def _keep(keeper: Keeper, batch: Batch, paper: Paper, hash_: str | None, stateme
         return
     said = {statement.mark for statement in statements} | versions.marks(*versions.others).keys()
     why = f"{paper.locator} no longer says it." if hash_ else f"{paper.locator} is gone."
-    held = versions.marks(*versions.standing) | progress.marks(versions.latest)
+    held = versions.marks(*versions.standing) | ingested.marks(versions.latest)
     for id_ in {id_ for mark, id_ in held.items() if mark not in said} - {held.get(mark) for mark in said}:
         keeper.withdraw(id_, paper.locator, why)
     cited = source("document", paper.locator, hash_ or "")

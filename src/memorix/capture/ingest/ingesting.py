@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
-from memorix.capture.ingest.progress import HISTORY, is_following, set_following
 from memorix.codegraph.files import Skipped
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.documents.instructions import CLAUDE_MEMORY
+from memorix.knowledge.ingested import HISTORY, is_following, set_following
 
 if TYPE_CHECKING:
     from memorix.capture.ingest.documents import Paper
@@ -60,9 +60,8 @@ def ingest(
     """
     from memorix.capture.ingest.documents import Paper
     from memorix.capture.ingest.keeping import Batch
-    from memorix.capture.ingest.lessons import ingest_transcript
     from memorix.capture.ingest.run import ingest_project
-    from memorix.capture.ingest.transcripts import Homes, Transcript
+    from memorix.capture.ingest.transcripts import Homes, Transcript, ingest_transcript
 
     workspace, homes = project.workspace(), Homes(project.root, project.environ)
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from memorix.capture.ingest import progress
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.checkout import Checkout
+from memorix.knowledge import ingested
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.claim import Claim, digest, fingerprint, wording_key
 from memorix.knowledge.claims.conflicts import compared, neighbours
@@ -36,9 +36,9 @@ class Batch:
         self.checkout = checkout
         self.go_on = go_on
         self.ledger = memory.shelf("project").ledger
-        records = self.ledger.records(progress.TYPE)
+        records = self.ledger.records(ingested.TYPE)
         self.before = {str(record.get("key")): record for record in records}  # each origin's latest
-        self.marks = progress.marks(*records)
+        self.marks = ingested.marks(*records)
         self.elsewhere = memory.holdings.elsewhere(checkout.root)
         self.holding = Holding(set(), set())
         self.read: Counter[str] = Counter()
@@ -63,7 +63,7 @@ class Keeper:
         self.catalogue = recorder.shelf.catalogue
 
     def note(self, origin: str, **details: Any) -> None:
-        progress.note(self._batch.ledger, origin, self.recorder.at, **details)
+        ingested.note(self._batch.ledger, origin, self.recorder.at, **details)
 
     def keep(self, statement: Statement, cited: Record, observed_at: str | None = None) -> str:
         """The id of the claim that says this, which may be one that someone has retired."""

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from memorix.capture.imports.lines import Line
-from memorix.capture.imports.tally import Tally
-from memorix.capture.imports.values import located
+from memorix.capture.imports.intake import Tally, located
+from memorix.capture.imports.notes import Line
 from memorix.compat.graph import Entity, Relation
 from memorix.compat.importer.tables import Row, Tables
 from memorix.core.errors import MemorixError

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from memorix.capture.conversations.checkpoints import checkpoint_record
-from memorix.capture.imports.lines import import_notes
-from memorix.capture.imports.tally import Tally, batches
+from memorix.capture.imports.intake import Tally, batches
+from memorix.capture.imports.notes import import_notes
 from memorix.codegraph.checkout import Checkout
 from memorix.compat.importer import tables as projects
 from memorix.compat.importer import workspaces

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator
 
-from memorix.capture.imports.tally import Tally
+from memorix.capture.imports.intake import Tally
 from memorix.compat.importer.tables import Row, Tables, is_portable
 from memorix.compat.observations import Observation, note_fields, text_of
 from memorix.core.errors import MemorixError

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 
-from memorix.capture.imports.tally import Tally
+from memorix.capture.imports.intake import Tally
 from memorix.core.errors import MemorixError
 from memorix.core.text import decode
 from memorix.knowledge.claims.notes import Camel, Texts, listed

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from memorix.capture.imports.tally import Tally
+from memorix.capture.imports.intake import Tally
 from memorix.compat.importer.tables import Row, Tables
 from memorix.compat.importer.writing import claims_from
 from memorix.core.errors import MemorixError

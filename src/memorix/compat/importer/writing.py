@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import groupby
 
-from memorix.capture.imports.tally import Tally, batches
+from memorix.capture.imports.intake import Tally, batches
 from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import Skipped, read_bytes

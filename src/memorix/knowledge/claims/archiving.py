@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from memorix.capture.imports.tally import batches
+from memorix.capture.imports.intake import batches
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims import ageing
 from memorix.knowledge.claims.claim import Claim

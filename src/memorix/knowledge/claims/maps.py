@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypedDict
 
-from memorix.capture.ingest.origins import origin_of
 from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.claims.browsing import BrowsedClaim, browsed, selected
 from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.origins import origin_of
 from memorix.knowledge.workspace.pages.page import cards
 
 if TYPE_CHECKING:

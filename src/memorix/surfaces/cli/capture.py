@@ -46,7 +46,7 @@ def origins(project: "Project", origin: str | None, remove: bool, as_json: bool)
 
     After --remove, claims with other evidence rest on that. The others are forgotten, and can be restored.
     """
-    from memorix.capture.ingest import origins as listing
+    from memorix.knowledge import origins as listing
 
     if not remove:
         print_result(listing.list_origins(project, origin), as_json)

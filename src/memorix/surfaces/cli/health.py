@@ -1,4 +1,4 @@
-"""The `doctor` and `status` commands."""
+"""The `status`, `doctor` and `knowledge jobs` commands."""
 
 import shutil
 import sys
@@ -11,20 +11,38 @@ import click
 from memorix.surfaces.cli.options import (
     folder_option,
     json_option,
+    print_answer,
     print_json,
     project_folder,
     project_option,
 )
 from memorix.surfaces.cli.output import painted_commands
-from memorix.surfaces.summary import describe
+from memorix.surfaces.wording.health import describe
 
 if TYPE_CHECKING:
     from memorix.health.doctor import CheckJson, Diagnosis
     from memorix.project import Project
-
 _MARK = len("fixed ")
 _LABEL = len("Workspace  ")
 _NARROWEST = 30
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["list", "run", "cancel"]), default="list")
+@click.argument("kind", required=False)
+@json_option
+@project_option
+def jobs(project: "Project", action: str, kind: str | None, as_json: bool) -> None:
+    """List the background jobs, run them now, or cancel them.
+
+    `run` takes what is queued, and a KIND such as wiki-lint; it exits 1 if one fails.
+    """
+    from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
+
+    report = {"list": list_jobs, "run": run_jobs, "cancel": cancel_jobs}[action](project, kind)
+    print_answer(report, as_json)
+    if action == "run" and report["failures"]:
+        sys.exit(1)
 
 
 @click.command()

@@ -24,7 +24,7 @@ def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) 
         from memorix.surfaces.hooks.process import run
 
         run(agent, event, None if named == Path() else named.absolute())
-    from memorix.health.hook_activity import hook_activity
+    from memorix.health.hook_log import hook_activity
     from memorix.project import Project
 
     with Project(named) as project:

@@ -6,7 +6,7 @@ import click
 
 from memorix.surfaces.cli import capture
 from memorix.surfaces.cli.groups import SectionedGroup
-from memorix.surfaces.cli.jobs import jobs
+from memorix.surfaces.cli.health import jobs
 from memorix.surfaces.cli.options import json_option, print_result, project_option, text_or_stdin
 from memorix.surfaces.cli.output import painted_findings
 from memorix.surfaces.cli.review import claims, review

@@ -11,7 +11,7 @@ from memorix.health.status import Attention
 from memorix.knowledge.claims.details import ClaimDetails, SourceJson
 from memorix.knowledge.claims.report import ClaimJson, doubts
 from memorix.knowledge.workspace.review.operations import OpenedItem
-from memorix.surfaces.summary import describe
+from memorix.surfaces.wording.health import describe
 
 GOOD, WARNING, BAD, QUIET, ACCENT = (
     "$text-success",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from memorix.capture.imports.exports import import_export, ledger_lines
-from memorix.capture.imports.tally import Tally
+from memorix.capture.imports.intake import Tally
 from memorix.core.errors import MemorixError
 from memorix.core.files import write_whole
 from memorix.core.operations import operation
@@ -19,14 +19,13 @@ from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.purge import erasing
 from memorix.knowledge.purge.quotes import Quotes
 from memorix.knowledge.workspace.folder import PRIVATE_NAME
+from memorix.ledgers.homes import kin, project_home, split_home
 from memorix.project import Project
 from memorix.repo.identity import aliases
 from memorix.repo.root import find_root
 from memorix.store import registry, restoring
 from memorix.store.faults import MERGED_NAME, LedgerError
-from memorix.store.homes import project_home, split_home
 from memorix.store.ledger import Ledger
-from memorix.store.relatives import kin
 from memorix.store.sqlite import locked
 
 _log = logging.getLogger(__name__)

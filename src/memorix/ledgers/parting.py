@@ -9,15 +9,48 @@ from pathlib import Path
 
 from memorix.core.files import make_folder
 from memorix.core.ids import new_id
+from memorix.repo.identity import Aliases
 from memorix.store import backups, registry
 from memorix.store.backups import LEDGER_NAME
-from memorix.store.checkouts import Aliases, standing
+from memorix.store.registry import Place
 from memorix.store.sqlite import connect, copy, is_corrupt
 
+_LASTING_MARKS = ("git:", "folder:")
 _STAGING_NAME = "parting"
 _DISPOSABLE = ("index-*", "*.lock", "activity.db*", "probe.db*", "aliases.json", ".memorix-*", "restoring")
 _NOT_COPIED = (*_DISPOSABLE, f"{LEDGER_NAME}*", "backups", "set-aside")
 _JOINED = " joined"  # no origin starts with a space
+
+
+def has_lasting_mark(seen: Place) -> bool:
+    return (seen.mark or "").startswith(_LASTING_MARKS)
+
+
+def is_same(data_dir: Path, seen: Place, found: Aliases) -> bool:
+    """It runs no git. Only a folder without git is known by its path alone."""
+    if seen.mark in found.marks or (seen.origin and seen.origin == found.remote):
+        return True
+    if not found.git_dir:
+        return not (seen.head or seen.origin or (seen.mark or "").startswith("git:"))
+    if has_lasting_mark(seen):
+        return False
+    inode = (seen.mark or "").partition(":")[0]
+    if inode and not any(mark.removeprefix("folder:").startswith(f"{inode}:") for mark in found.marks):
+        return False
+    return found.existed_at(registry.saved_at(data_dir, seen.home), as_repository=bool(seen.head))
+
+
+def standing(data_dir: Path, places: list[Place], project: Aliases) -> dict[Place, Aliases]:
+    """Those of these places whose checkouts are still there, each with what it is like now."""
+    found = {
+        seen: project if seen.path == project.place else project.look_at(seen.path, seen.origin)
+        for seen in places
+    }
+    return {
+        seen: now
+        for seen, now in found.items()
+        if now and now.place == seen.path and is_same(data_dir, seen, now)
+    }
 
 
 class Sharers:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
-from memorix.capture.ingest import progress
-from memorix.capture.ingest.progress import HISTORY
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
+from memorix.knowledge import ingested
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.claim import Claim, Evidence
 from memorix.knowledge.claims.curating import Reattribution, checked_reason, reattribute
 from memorix.knowledge.claims.events import TYPESCRIPT
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.ingested import HISTORY
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -96,8 +96,8 @@ def remove_origin(
             elif old:
                 undone += [earlier for earlier in old.replaces if earlier not in undone]
         if not shelf.personal:
-            before = progress.latest(shelf.ledger, name)
-            progress.note(shelf.ledger, name, memory.now(), marks=progress.marks(before), removed=True)
+            before = ingested.latest(shelf.ledger, name)
+            ingested.note(shelf.ledger, name, memory.now(), marks=ingested.marks(before), removed=True)
         return stands
 
     return reattribute(project, change, f"Removed {one_line(name)}.")

@@ -1,15 +1,26 @@
 """Other ledgers that may hold this project's memory, where that is not certain enough to use them."""
 
+from __future__ import annotations
+
 import logging
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import Claim
+from memorix.ledgers.parting import has_lasting_mark, standing
+from memorix.repo.identity import Aliases
 from memorix.store import registry
 from memorix.store.backups import LEDGER_NAME
-from memorix.store.checkouts import Aliases, has_lasting_mark, standing
+from memorix.store.faults import LedgerError
+from memorix.store.ledger import Ledger
 from memorix.store.registry import Place
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
 
 _log = logging.getLogger(__name__)
 
@@ -34,13 +45,6 @@ def relatives(home: Path, project: Aliases) -> list[Relative]:
         _log.info("Looking for related ledgers without the list of projects: %s", error)
     with closing(registry.in_memory(data_dir)) as db:
         return _relatives(db, data_dir, home.name, project)
-
-
-def kin(home: Path) -> list[Path]:
-    """The ledgers that were one with this until their checkouts parted. They hold copies of its claims."""
-    ours = {alias for alias in registry.names_of(home).aliases if alias.startswith("kin:")}
-    others = (other for other in registry.homes(home.parents[1]) if other != home) if ours else ()
-    return [other for other in others if ours.intersection(registry.names_of(other).aliases)]
 
 
 def _relatives(db: sqlite3.Connection, data_dir: Path, home: str, project: Aliases) -> list[Relative]:
@@ -87,3 +91,33 @@ def _was_this_folder(home: Path, seen: Place, project: Aliases) -> bool:
         return False
     cannot_tell = not (seen.head or has_lasting_mark(seen))
     return cannot_tell or project.existed_at((home / LEDGER_NAME).stat().st_mtime_ns, as_repository=False)
+
+
+def unseen_ledgers(project: Project) -> list[Relative]:
+    """Those that hold anything."""
+    return [other for other in relatives(project.home, project.aliases) if not _is_empty(project, other)]
+
+
+def unseen_by_newcomer(project: Project) -> list[Relative]:
+    """For a Workset, which says it only on a project's first day of use, or while it has no claims."""
+    memory = project.memory
+    with suppress(LedgerError):  # the Workset says that instead
+        # A claim that was never used has been idle for as long as the project has been in use.
+        if memory.usage.idle_days(Claim("")) <= 1 or not memory.shelf("project").ledger.last()[0]:
+            return unseen_ledgers(project)
+    return []
+
+
+def finding(other: Relative) -> str:
+    name = one_line(other.known_as, 200)
+    return {
+        "same origin": f"Another clone of {name} has a memory of its own, which is not seen here",
+        "former origin": f"The memory of {name}, which once had this project's origin, is not seen here",
+        "checkout gone": f"The memory of {name}, which may be this project's earlier name, is not seen here",
+    }[other.tie]
+
+
+def _is_empty(project: Project, other: Relative) -> bool:
+    with closing(Ledger(other.home, project.clock, wait=0)) as ledger, suppress(LedgerError):
+        return not ledger.last()[0]
+    return False

@@ -1,15 +1,48 @@
-"""Reads the JSON values of an import file one at a time, each with its line."""
+"""What every import shares: reading a file's JSON objects, and the tally of what became of them."""
+
+from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, TypeVar
 
 from memorix.core.errors import MemorixError
 
+_BATCH = 500
+_T = TypeVar("_T")
 _GAP = re.compile(r"[\s,\ufeff\x1a]*")
 _MERGE_MARKER = re.compile(r"<{7}|={7}|>{7}|\|{7}")
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+    claims: list[str] = field(default_factory=list)  # the ids of those that it wrote to
+    kinds: dict[str, Counter[str]] = field(default_factory=dict)  # the counts again, by what they count
+    left_out: Counter[tuple[str, str]] = field(default_factory=Counter)  # by what, and why
+    other_projects: Counter[str] = field(default_factory=Counter)  # rows, by their project's id
+    progress: Callable[[int, int], None] | None = None  # gets memories done and memories to do
+
+    def count(self, what: str, outcome: str, number: int = 1) -> None:
+        self.counts[outcome] += number
+        self.kinds.setdefault(what, Counter())[outcome] += number
+
+    def leave(self, what: str, why: str, number: int = 1) -> None:
+        if number:
+            self.count(what, "left out", number)
+            self.left_out[what, why] += number
+
+
+def batches(items: Iterable[_T], size: int = _BATCH) -> Iterator[list[_T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def values(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -1,15 +1,69 @@
-"""Commands for the ledger's backups, and for merging and splitting ledgers."""
+"""Commands for the ledger as a whole: export, import, backup, merge and split."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from memorix.core.errors import MemorixError
-from memorix.surfaces.cli.options import json_option, print_answer, project_option
+from memorix.core.text import one_line
+from memorix.surfaces.cli.options import (
+    json_option,
+    print_answer,
+    project_option,
+    standard_input,
+    warn,
+)
+from memorix.surfaces.cli.output import Progress
 
 if TYPE_CHECKING:
     from memorix.project import Project
+
+
+@click.command()
+@click.option("--user", is_flag=True, help="Export the claims of the user's scope instead.")
+@project_option
+def export(project: "Project", user: bool) -> None:
+    """Write everything in the ledger to stdout, as JSON Lines."""
+    from memorix.capture.imports import transfer
+
+    sys.stdout.writelines(f"{line}\n" for line in transfer.export_ledger(project, user=user))
+
+
+@click.command("import")
+@click.argument("file")
+@click.option(
+    "--from-project",
+    "from_projects",
+    multiple=True,
+    metavar="ID",
+    help="Take the rows that the TypeScript Memorix keeps under this id, such as pallets/flask.",
+)
+@click.option("--whole-graph", is_flag=True, help="Also take the entities that nothing ties to this project.")
+@json_option
+@project_option
+def import_(
+    project: "Project", file: str, from_projects: tuple[str, ...], whole_graph: bool, as_json: bool
+) -> None:
+    """Read an export, JSON Lines of {"text", "anchors"}, or another memory tool's data.
+
+    FILE may also be the TypeScript Memorix's export, data directory or memorix.db, or the memory.jsonl of the
+    reference MCP memory server. It is only read, and a second import changes nothing.
+    """
+    from memorix.capture.imports import transfer
+
+    progress = Progress("Tying {} of {} memories to the code of their day")
+    done = (
+        transfer.import_stream(project, standard_input(), from_projects=from_projects, progress=progress)
+        if file == "-"
+        else transfer.import_file(
+            project, file, from_projects=from_projects, whole_graph=whole_graph, progress=progress
+        )
+    )
+    for warning in done["warnings"]:
+        warn(one_line(warning))
+    print_answer(done, as_json)
 
 
 @click.command()
@@ -33,7 +87,7 @@ def backup(
     what can still be read. With a BACKUP (a number from `list`, a file, or a folder made with --to) it also
     takes a sound ledger back to that. The ledger that was there is set aside, and servers may keep running.
     """
-    from memorix.knowledge import backups
+    from memorix.ledgers import backups
 
     if name and action != "restore":
         raise MemorixError("Only `restore` takes a backup's name. To copy one to a folder, use --to DIR.")
@@ -61,7 +115,7 @@ def merge(project: "Project", other: str | None, ignore: bool, as_json: bool) ->
 
     OTHER is a ledger's id or its project's folder. From then on both projects share this ledger.
     """
-    from memorix.capture.imports import merging
+    from memorix.ledgers import merging
 
     if ignore and not other:
         raise MemorixError("--ignore needs a ledger's id. `memorix merge` lists them.")
@@ -81,9 +135,9 @@ def split(project: "Project", as_json: bool) -> None:
 
     Each side keeps all that was known. What either learns from then on stays with it.
     """
-    from memorix.capture.imports import merging
+    from memorix.ledgers import merging
 
     print_answer(merging.split_ledger(project), as_json)
 
 
-COMMANDS = [backup, merge, split]
+COMMANDS = [export, import_, backup, merge, split]

@@ -8,8 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from memorix.capture.imports.tally import Tally, batches
-from memorix.capture.imports.values import located, values
+from memorix.capture.imports.intake import Tally, batches, located, values
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.past import place_only
 from memorix.core.text import one_line

@@ -9,10 +9,10 @@ from pathlib import Path
 from memorix.core.errors import MemorixError
 from memorix.core.files import make_folder
 from memorix.core.ids import new_id
+from memorix.ledgers.parting import Sharers, has_lasting_mark, is_same, standing
+from memorix.repo.identity import Aliases
 from memorix.store import registry
-from memorix.store.checkouts import Aliases, has_lasting_mark, is_same, standing
 from memorix.store.faults import UNREGISTERED
-from memorix.store.parting import Sharers
 from memorix.store.registry import Place
 from memorix.store.sqlite import is_busy, is_corrupt, is_unwritable, transaction
 
@@ -75,6 +75,13 @@ def is_still_home(home: Path, aliases: Aliases) -> bool:
     except (OSError, sqlite3.Error) as error:
         _log.info("The list of projects can't be read: %s", error)
         return False
+
+
+def kin(home: Path) -> list[Path]:
+    """The ledgers that were one with this until their checkouts parted. They hold copies of its claims."""
+    ours = {alias for alias in registry.names_of(home).aliases if alias.startswith("kin:")}
+    others = (other for other in registry.homes(home.parents[1]) if other != home) if ours else ()
+    return [other for other in others if ours.intersection(registry.names_of(other).aliases)]
 
 
 def split_home(home: Path, aliases: Aliases) -> Path | None:

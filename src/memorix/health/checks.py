@@ -1,0 +1,277 @@
+"""The checks of `doctor`: the private data, how the code is read, the workspace, and background work."""
+
+import os
+import shlex
+import stat
+from datetime import timedelta
+from pathlib import Path
+
+from memorix.codegraph import providers
+from memorix.core.clock import timestamp
+from memorix.core.config import CONFIG_NAME, config_notices, load_settings
+from memorix.core.errors import MemorixError
+from memorix.core.files import DRAFTS, make_folder, remedy, write_whole
+from memorix.core.ids import new_id
+from memorix.core.operations import operation
+from memorix.core.text import counted, one_line
+from memorix.health import hook_log
+from memorix.health.ledger_faults import ledger_fault
+from memorix.health.status import Check, failing_jobs, why_writes_fail
+from memorix.jobs.control import list_jobs, run_jobs
+from memorix.knowledge.claims.index.drift import drift, rebuild
+from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace, lint_wiki
+from memorix.knowledge.workspace.workflows.operations import workflow_apply
+from memorix.ledgers.relatives import finding, unseen_ledgers
+from memorix.project import Project
+from memorix.repo.git import GitError, git, git_status, ignored
+from memorix.store.backups import LEDGER_NAME
+from memorix.store.faults import UNREGISTERED, USER_FOLDER, unregistered
+from memorix.workset.context import index
+
+_OTHERS = stat.S_IRWXG | stat.S_IRWXO
+# The folder may be shared with another program, whose files are none of our business.
+_OURS = ("projects", USER_FOLDER, "projects.db", hook_log.NAME)
+_NAMED = 3
+_RECENT = timedelta(days=1)
+_MENDED_BY_COMPILING = ("`memorix knowledge compile`", "`memorix knowledge init`")
+
+
+def directory(folder: Path) -> Check:
+    probe = folder / DRAFTS.replace("*", new_id())
+    try:
+        make_folder(folder, private=True)
+        write_whole(probe, b"probe\n", private=True)
+        probe.unlink()
+    except OSError as error:
+        fix = f"{remedy(error)} Or set MEMORIX_DATA_DIR to a folder that you can write to."
+        return Check("data-directory", False, f"Cannot write to {folder}: {error.strerror}.", fix)
+    return Check("data-directory", True, f"{folder} is writable.")
+
+
+def permissions(folder: Path) -> Check | None:
+    if os.name != "posix":  # access lists decide there, and a user's data folder is private by default
+        return None
+    held = [folder / name for name in _OURS if (folder / name).exists() and folder.stat().st_mode & _OTHERS]
+    if not (exposed := [path for path in held if path.stat().st_mode & _OTHERS]):
+        return Check("permissions", True, "Only you can read the data.")
+
+    def close() -> None:
+        for path in exposed:
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_OTHERS)
+
+    message = f"Other users can reach {', '.join(map(str, exposed))}."
+    return Check("permissions", False, message, "Take their access away with `chmod go-rwx`.", close)
+
+
+def identity(project: Project) -> Check:
+    if project.home.name == UNREGISTERED:
+        raise unregistered(project.home / LEDGER_NAME)
+    for other in unseen_ledgers(project)[:1]:
+        fix = f"If it is this project's, run `{other.command}`. If not, run `{other.command} --ignore`."
+        return Check("project", False, f"{finding(other)}.", fix)
+    known = project.aliases
+    by = f"its origin {known.remote}" if known.remote else "its first commit" if known.head else "its folder"
+    return Check("project", True, f"{project.root} is known by {by}, and has the id {project.home.name}.")
+
+
+def ledger(project: Project) -> Check:
+    if fault := next(filter(None, map(ledger_fault, _ledger_folders(project))), None):
+        raise MemorixError(fault)
+    file = project.home / LEDGER_NAME
+    return Check("ledger", True, f"{file} is sound." if file.exists() else "Nothing is stored yet.")
+
+
+def ledger_writes(project: Project) -> Check:
+    if fault := why_writes_fail(project):
+        raise MemorixError(fault)
+    return Check("ledger-writes", True, "A test write succeeded.")
+
+
+@operation
+def search_tables(project: Project) -> Check:
+    memory = project.memory
+    drifted = {shelf: why for shelf in memory.shelves() if (why := drift(shelf))}
+    if not drifted:
+        return Check(
+            "search-tables", True, f"They match the ledger: {counted(memory.count, 'claim')} in use."
+        )
+    return Check(
+        "search-tables",
+        False,
+        f"They have drifted from the ledger: {'; '.join(drifted.values())}.",
+        "`memorix doctor --fix` builds them again from the ledger, and loses nothing.",
+        lambda: list(map(rebuild, drifted)),
+    )
+
+
+def _ledger_folders(project: Project) -> list[Path]:
+    user = project.settings.data_dir / USER_FOLDER
+    return [project.home, *([user] if user.exists() else [])]
+
+
+def config(project: Project) -> Check:
+    settings = load_settings(project.root)
+    if not (settings.faults or (project.root / CONFIG_NAME).exists()):
+        return Check("config", True, f"There is no {CONFIG_NAME}, so the defaults apply.")
+    notices = config_notices(project.root)
+    said = [*settings.faults, *(notice.text for notice in notices)]
+    if settings.faults or any(notice.is_mistake for notice in notices):
+        return Check(
+            "config", False, " ".join(said), f"Correct or remove it in {project.root / CONFIG_NAME}."
+        )
+    off = ["It switches the hooks, the tools and the jobs off here."] * (not settings.enabled)
+    return Check("config", True, " ".join([f"{CONFIG_NAME} is valid.", *off, *said]))
+
+
+def git_repository(project: Project) -> Check:
+    if not (project.root / ".git").exists():
+        return Check("git", True, "This is no repository, so there is no history to rank by.")
+    version = git(project.root, "--version").decode(errors="replace").strip()
+    try:
+        git_status(project.root, "--porcelain", "--untracked-files=no")
+    except GitError as error:
+        return Check("git", False, str(error), "Run `git status` there, and mend what it reports.")
+    return Check("git", True, f"{version} reads the repository.")
+
+
+def provider(project: Project) -> Check:
+    from memorix.codegraph.providers.external import external_outlines
+    from memorix.codegraph.providers.grammars import loads
+
+    checkout = project.checkout()
+    paths = [*checkout.corpus.paths, *checkout.corpus.pending]
+    languages = sorted({language for path in paths if (language := providers.language_of(path))})
+    grammars = {name: grammar for name in languages if (grammar := providers.LANGUAGES[name].grammar)}
+    if broken := [name for name, grammar in grammars.items() if not loads(grammar)]:
+        message = f"The grammar for {', '.join(broken)} does not load, so its symbols are only guessed."
+        return Check("provider", False, message, "Reinstall Memorix, then run `memorix index`.")
+    if any(map(providers.is_mended, {failure for _, _, failure in checkout.corpus.notes if failure})):
+        message = "Some files were indexed while their grammar did not load."
+        return Check("provider", False, message, "Run `memorix index`.", lambda: index(project))
+    if checkout.settings.external_context and (failure := external_outlines(project.root, {}).failure):
+        fix = f"Run `codegraph index`, or take external_context out of {CONFIG_NAME}."
+        return Check("provider", False, f"{failure}.", fix)
+    parsed = f"tree-sitter parses {', '.join(grammars)}." if grammars else "No file here needs a grammar."
+    return Check("provider", True, parsed)
+
+
+def snapshot(project: Project) -> Check:
+    checkout = project.checkout()
+    seen = checkout.snapshot.completeness
+    if seen.limits:
+        message = f"max_files leaves {counted(seen.skipped['over max_files'], 'file')} unscanned."
+        fix = f"Raise [codegraph] max_files in {CONFIG_NAME}, or add to exclude_patterns."
+        return Check("snapshot", False, message, fix)
+    if unread := [path for path, why in checkout.skipped.items() if why == "unreadable"]:
+        message = f"{counted(len(unread), 'file')} could not be read: {', '.join(unread[:_NAMED])}."
+        return Check("snapshot", False, message, "Check their permissions, or add them to exclude_patterns.")
+    # Files that await the scan are no fault: the first Workset queues it.
+    waiting = f"; {seen.pending:,} await the first Workset or `memorix index`" * bool(seen.pending)
+    return Check(
+        "snapshot", True, f"{checkout.snapshot.id}: {counted(seen.indexed, 'file')} indexed{waiting}."
+    )
+
+
+def embeddings(project: Project) -> Check | None:
+    if not (name := project.settings.embedding_model):
+        return None
+    from memorix.knowledge.claims.embeddings import load
+
+    try:
+        load(name)
+    except MemorixError as error:
+        return Check(
+            "embeddings", False, str(error), "Or unset MEMORIX_EMBEDDING_MODEL: recall works without."
+        )
+    return Check("embeddings", True, f"{name} loads.")
+
+
+def workspace(project: Project) -> Check:
+    if (found := project.workspace()) is None:
+        return Check("workspace", True, "There is none yet. `memorix knowledge init` makes one.")
+    where = found.shown()
+    if not os.access(found.root, os.R_OK | os.W_OK | os.X_OK):
+        return Check("workspace", False, f"Cannot write to {where}.", "Check its permissions.")
+    is_in_git = found.versioned and project.checkout().has_git
+    if is_in_git and ignored(project.root, [f"{where}/index.md"], even_tracked=True):
+        fix = f"Remove the rule that `git check-ignore -v --no-index {shlex.quote(where)}/index.md` names."
+        return Check("workspace", False, f"Git ignores {where}, so the team gets nothing from it.", fix)
+    return Check("workspace", True, f"{'Versioned' if found.versioned else 'Private'}, in {where}.")
+
+
+def lint(project: Project) -> Check:
+    if (found := project.workspace()) is None:
+        return Check("lint", True, "There are no pages or workflows.")
+    findings = lint_wiki(project)["findings"]
+    errors = [finding for finding in findings if finding["severity"] == "error"]
+    if not errors:
+        warnings = f" `memorix knowledge lint` lists {counted(len(findings), 'warning')}." * bool(findings)
+        return Check("lint", True, f"No errors.{warnings}")
+
+    def compile_again() -> None:
+        init_workspace(project)
+        compile_wiki(project, by="doctor")
+
+    is_ours = any(command in error["fix"] for error in errors for command in _MENDED_BY_COMPILING)
+    first = "{path}:{line}: {message}".format_map(errors[0])
+    return Check(
+        "lint",
+        False,
+        f"{counted(len(errors), 'error')}, first {first}" if errors[1:] else first,
+        errors[0]["fix"] + " `memorix knowledge lint` lists them all." * bool(errors[1:]),
+        compile_again if is_ours and not found.versioned else None,  # a team's pages change only in review
+    )
+
+
+def adapters(project: Project) -> Check:
+    from memorix.knowledge.workspace.workflows.adapters import FORMATS, plan
+    from memorix.knowledge.workspace.workflows.library import load
+
+    planned = [
+        (workflow, plan(workflow, agent, project.root))
+        for workflow in load(project.workspace()).workflows
+        for agent in FORMATS
+    ]
+    # A file that someone has edited is theirs, and no longer an adapter.
+    rendered = [(workflow, one) for workflow, one in planned if one.action in ("update", "unchanged")]
+    if retired := [one.path for workflow, one in rendered if workflow.status != "active"]:
+        message = f"Agents still load {', '.join(retired)}, though its workflow is not active."
+        return Check("adapters", False, message, "Delete it, or set `status: active` in the workflow.")
+    if behind := [(workflow.id, one) for workflow, one in rendered if one.action == "update"]:
+        commands = [
+            f"`memorix knowledge workflow apply {shlex.quote(id_)} --agent {one.agent}`"
+            for id_, one in behind
+        ]
+        return Check(
+            "adapters",
+            False,
+            f"Rendered from an earlier version: {', '.join(one.path for _, one in behind)}.",
+            f"Run {' and '.join(commands)}.",
+            lambda: [workflow_apply(project, id_, one.agent) for id_, one in behind],
+        )
+    message = f"{counted(len(rendered), 'adapter')} up to date." if rendered else "No workflow is rendered."
+    return Check("adapters", True, message)
+
+
+def jobs(project: Project) -> Check:
+    report = list_jobs(project)
+    if not (kinds := dict.fromkeys(job["kind"] for job in failing_jobs(report))):
+        return Check("jobs", True, "No job is failing.")
+    errors = {failure["kind"]: failure["error"] for failure in reversed(report["failures"])}
+    message = " ".join(
+        f"{kind} failed: {one_line(errors.get(kind, 'Its worker died.'), 300)}" for kind in kinds
+    )
+    return Check("jobs", False, message, "Run `memorix knowledge jobs run`.", lambda: run_jobs(project))
+
+
+def hook_failures(project: Project) -> Check:
+    folder = project.settings.data_dir
+    if not (failures := hook_log.hook_failures(folder, project.root, timestamp(project.clock() - _RECENT))):
+        return Check("hook-failures", True, "No hook has failed here in the last day.")
+    last = "{agent}'s {event} at {at:.16}: {error}".format_map(failures[0])
+    return Check(
+        "hook-failures",
+        False,
+        f"{counted(len(failures), 'hook')} failed here in the last day, last {last}",
+        f"Remove the cause. This passes again in a day, or once you delete {folder / hook_log.NAME}.",
+    )
