@@ -28,7 +28,7 @@ from memorix.codegraph.anchors import bind
 from memorix.core.ids import new_id
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import new_event
-from memorix.knowledge.sharing.files import name_of
+from memorix.knowledge.sharing.event_files import name_of
 from memorix.store.ledger import Record
 
 _PULLED = 100  # events

@@ -20,9 +20,9 @@ from hypothesis import strategies as st
 from memorix import api
 from memorix.capture.conversations.checkpointing import save_checkpoint
 from memorix.capture.imports.transfer import import_text
-from memorix.knowledge.claims import curating
-from memorix.knowledge.claims.archive import archive
-from memorix.knowledge.claims.curating import confirm, remove_source
+from memorix.knowledge.claims import curation
+from memorix.knowledge.claims.archiving import archive
+from memorix.knowledge.claims.curation import confirm, remove_source
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki, list_pages
 from memorix.knowledge.workspace.review import operations
@@ -107,15 +107,15 @@ class World:
         self.wrote(api.remember(self.project, text, **details))
 
     def revise(self, number, text):
-        self.wrote(curating.revise(self.project, self.pick(number), text))
+        self.wrote(curation.revise(self.project, self.pick(number), text))
 
     def curate(self, number, how):
-        answer = getattr(curating, how)(self.project, self.pick(number))
+        answer = getattr(curation, how)(self.project, self.pick(number))
         if how == "confirm":
             self.wrote(answer)
 
     def rule(self, number, how):
-        getattr(curating, how)(self.project, self.pick(number), "It was measured.")
+        getattr(curation, how)(self.project, self.pick(number), "It was measured.")
 
     def withdraw(self, number):
         for evidence in show(self.project, self.pick(number))["evidence"][:1]:

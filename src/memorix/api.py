@@ -3,7 +3,7 @@
 from memorix.capture.imports.transfer import export_ledger, import_file
 from memorix.capture.ingest.ingesting import ingest
 from memorix.core.errors import MemorixError
-from memorix.knowledge.claims.curating import forget
+from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.operations import check, remember, search
 from memorix.knowledge.sharing.operations import share
 from memorix.knowledge.workspace.pages.operations import init_workspace, lint_wiki

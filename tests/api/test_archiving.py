@@ -1,8 +1,8 @@
 import pytest
 
 from memorix import api
-from memorix.knowledge.claims.archive import archive, archive_status
-from memorix.knowledge.claims.curating import confirm, pin, restore, revise
+from memorix.knowledge.claims.archiving import archive, archive_status
+from memorix.knowledge.claims.curation import confirm, pin, restore, revise
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.recorder import Recorder
 

@@ -1,9 +1,9 @@
 import pytest
 
 from memorix import api
+from memorix.knowledge.claims import browsing
 from memorix.knowledge.claims.browsing import browse_claims, code_changes
-from memorix.knowledge.claims.curating import confirm
-from memorix.knowledge.claims.index import census
+from memorix.knowledge.claims.curation import confirm
 from memorix.knowledge.claims.overviews import claim_timeline, repository_map
 from memorix.knowledge.workspace.pages.reading import find_broken_links, linked_page
 
@@ -73,7 +73,7 @@ def test_a_purged_claim_is_in_no_list_or_count(project, ids):
 
 
 def test_what_is_not_yet_judged_is_never_counted_as_current(project, ids, monkeypatch):
-    monkeypatch.setattr(census, "_STEP", 1)
+    monkeypatch.setattr(browsing, "_STEP", 1)
     monkeypatch.setattr("memorix.knowledge.claims.browsing._JUDGING_SECONDS", 0)
     first, second = repository_map(project), repository_map(project)
     assert (first["unjudged"], first["current"] + first["stale"]) == (1, 2)

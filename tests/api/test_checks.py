@@ -13,7 +13,7 @@ from memorix.codegraph.providers import grammars
 from memorix.health.doctor import diagnose
 from memorix.health.hook_log import note_failure
 from memorix.jobs.control import run_jobs
-from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.claims.curation import revise
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_new
 

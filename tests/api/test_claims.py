@@ -3,7 +3,7 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
-from memorix.knowledge.claims.curating import confirm, dispute, remove_source, resolve, restore, revise
+from memorix.knowledge.claims.curation import confirm, dispute, remove_source, resolve, restore, revise
 from memorix.knowledge.claims.details import show
 
 THIRTY = "Pool.acquire times out after 30 seconds."

@@ -6,7 +6,7 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
-from memorix.knowledge.claims.curating import confirm, dispute, resolve, restore, revise
+from memorix.knowledge.claims.curation import confirm, dispute, resolve, restore, revise
 
 TEXTS = [
     *(f"The upload limit is {size} MB." for size in (5, 10, 20)),

@@ -2,7 +2,7 @@ import pytest
 
 from memorix import api
 from memorix.capture.conversations.checkpointing import save_checkpoint
-from memorix.knowledge.claims.curating import confirm
+from memorix.knowledge.claims.curation import confirm
 from memorix.knowledge.claims.operations import served
 from memorix.workset.explaining import explain, served_worksets
 

@@ -6,7 +6,7 @@ import pytest
 
 from memorix import api
 from memorix.health.doctor import diagnose
-from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.claims.curation import revise
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import accept
 

@@ -3,7 +3,7 @@ import pytest
 from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest.ingesting import ingest
 from memorix.core.errors import MemorixError
-from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.claims.curation import revise
 from memorix.knowledge.claims.operations import check, remember
 from memorix.knowledge.origins import list_origins, remove_origin
 

@@ -8,7 +8,7 @@ from memorix import api
 from memorix.capture.conversations.checkpoints import checkpoint_record
 from memorix.capture.imports.transfer import import_text
 from memorix.core.redaction import redact
-from memorix.knowledge.claims.curating import resolve
+from memorix.knowledge.claims.curation import resolve
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers.backups import back_up, restore_backup
 

@@ -6,7 +6,7 @@ from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
 from memorix.knowledge.claims.claim import digest, fingerprint
-from memorix.knowledge.claims.curating import dispute, restore, revise
+from memorix.knowledge.claims.curation import dispute, restore, revise
 from memorix.knowledge.claims.details import show
 from memorix.ledgers.backups import back_up
 

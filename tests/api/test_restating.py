@@ -6,7 +6,7 @@ from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
 from memorix.compat.graph import Entity, add_to_graph, load_graph
-from memorix.knowledge.claims.curating import confirm, revise
+from memorix.knowledge.claims.curation import confirm, revise
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 REWRITTEN = (

@@ -8,9 +8,9 @@ from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
 from memorix.jobs.control import run_jobs
 from memorix.jobs.queue import Queue
-from memorix.knowledge.claims.curating import dispute, restore
+from memorix.knowledge.claims.browsing import list_claims
+from memorix.knowledge.claims.curation import dispute, restore
 from memorix.knowledge.claims.details import show
-from memorix.knowledge.claims.listing import list_claims
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review import reflection
 from memorix.knowledge.workspace.review.operations import accept, reflect, reject, review_item, review_queue

@@ -4,7 +4,7 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.knowledge.claims.curating import confirm, dispute, resolve, revise
+from memorix.knowledge.claims.curation import confirm, dispute, resolve, revise
 from memorix.knowledge.claims.details import show
 
 TYPO = "Deploys of billing are frozn until March 3, with 2 exceptions."

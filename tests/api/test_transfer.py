@@ -5,7 +5,7 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
-from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.claims.curation import revise
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.purge.quotes import outline
 

@@ -11,7 +11,7 @@ from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.conversations.checkpointing import list_checkpoints
 from memorix.compat.graph import load_graph
-from memorix.knowledge.claims.curating import confirm, restore
+from memorix.knowledge.claims.curation import confirm, restore
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.origins import remove_origin
 from memorix.knowledge.workspace.workflows.operations import workflow_show

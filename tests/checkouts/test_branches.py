@@ -6,9 +6,9 @@ import pytest
 
 from memorix import api
 from memorix.capture.imports.transfer import import_text
-from memorix.knowledge.claims import curating
+from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.browsing import browse_claims
-from memorix.knowledge.claims.curating import confirm, resolve, restore
+from memorix.knowledge.claims.curation import confirm, resolve, restore
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.index.drift import drift
 from memorix.knowledge.workspace.pages.operations import compile_wiki
@@ -63,16 +63,16 @@ def told(project, task=TASK):
 
 
 def revise(project, id_):
-    curating.revise(project, id_, FIVE)
+    curation.revise(project, id_, FIVE)
 
 
 def confirm_then_revise(project, id_):
     confirm(project, id_, reason="Not looked at closely.")
-    curating.revise(project, id_, FIVE)
+    curation.revise(project, id_, FIVE)
 
 
 def revise_twice(project, id_):
-    curating.revise(project, curating.revise(project, id_, "The pool waits five seconds.")["id"], FIVE)
+    curation.revise(project, curation.revise(project, id_, "The pool waits five seconds.")["id"], FIVE)
 
 
 def store_and_rule(project, id_):
@@ -156,13 +156,13 @@ def test_a_claim_retired_with_its_code_stays_on_main_until_it_is_retired_there(p
 def test_a_correction_that_no_change_of_code_caused_holds_everywhere(project, repo):
     wrong = api.remember(project, "Pool.__init__ sets no timeout.")["id"]
     repo.git("checkout", "-qb", "other")
-    curating.revise(project, wrong, THIRTY)
+    curation.revise(project, wrong, THIRTY)
     leave(repo)
     assert told(project) == [THIRTY]
 
 
 def test_the_wording_that_was_set_aside_can_be_opened_and_restored(project, repo, thirty):
-    new = curating.revise(project, thirty, "The timeout is short.")["id"]
+    new = curation.revise(project, thirty, "The timeout is short.")["id"]
     leave(repo)
     shown = show(project, new)
     assert (shown["status"], shown["successor"], shown["set_aside"]) == ("superseded", thirty, True)
@@ -171,10 +171,10 @@ def test_the_wording_that_was_set_aside_can_be_opened_and_restored(project, repo
 
 
 def test_code_that_flips_back_gets_the_latest_words_for_it(project, repo, thirty):
-    five = curating.revise(project, thirty, FIVE)["id"]
+    five = curation.revise(project, thirty, FIVE)["id"]
     repo.replace("pool.py", "5", "30")
     latest = "The timeout of Pool.__init__ is 30 seconds again."
-    curating.revise(project, five, latest)
+    curation.revise(project, five, latest)
     assert told(project) == [latest]
 
 
@@ -191,7 +191,7 @@ def test_a_branchs_revision_of_a_note_on_a_whole_file_stays_there(project, repo)
     old = api.remember(project, "Uploads are compressed.", ["upload.py"])["id"]
     repo.git("checkout", "-qb", "raw")
     repo.replace("upload.py", "pack(data)", "data")
-    curating.revise(project, old, "Uploads are sent as they are.")
+    curation.revise(project, old, "Uploads are sent as they are.")
     leave(repo)
     assert [(one["id"], one["freshness"]) for one in api.check(project)["claims"]] == [(old, "current")]
 

@@ -7,9 +7,9 @@ import pytest
 
 from memorix import api
 from memorix.jobs.control import run_jobs
-from memorix.knowledge.claims.archive import archive
+from memorix.knowledge.claims.archiving import archive
+from memorix.knowledge.claims.browsing import list_claims
 from memorix.knowledge.claims.details import show
-from memorix.knowledge.claims.listing import list_claims
 from memorix.knowledge.claims.operations import served
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_queue

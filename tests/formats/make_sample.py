@@ -16,8 +16,8 @@ from memorix import api
 from memorix.capture.conversations.checkpointing import save_checkpoint
 from memorix.capture.conversations.test_runs import record_test
 from memorix.capture.imports.transfer import import_text
-from memorix.knowledge.claims.archive import archive
-from memorix.knowledge.claims.curating import confirm, dispute, pin, remove_source, resolve, restore
+from memorix.knowledge.claims.archiving import archive
+from memorix.knowledge.claims.curation import confirm, dispute, pin, remove_source, resolve, restore
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import reject

@@ -13,7 +13,7 @@ from memorix.api import MemorixError
 from memorix.jobs import queue
 from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
 from memorix.jobs.queue import LEASE_SECONDS
-from memorix.knowledge.claims.archive import archive_status
+from memorix.knowledge.claims.archiving import archive_status
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.review.operations import review_queue
 

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from memorix.knowledge.claims import curating
+from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.embeddings import CACHE_NAME
 from memorix.knowledge.claims.operations import remember
 from memorix.workset.context import context, index
@@ -85,7 +85,7 @@ def test_new_claims_are_embedded_and_another_model_has_its_own_vectors(project, 
 def test_a_purge_clears_the_cache_and_a_corrupt_one_is_rebuilt(project, tmp_path, monkeypatch):
     monkeypatch.setenv("MEMORIX_EMBEDDING_MODEL", write_model(tmp_path / "model"))
     [claim] = context(project, "the worker freezes")["claims"]
-    curating.forget(project, claim["id"], purge=True)
+    curation.forget(project, claim["id"], purge=True)
     assert not list(project.home.glob(f"{CACHE_NAME}*"))
     (project.home / CACHE_NAME).write_bytes(b"not a database" * 100)
     assert known(project, "the worker freezes") == []

@@ -6,11 +6,11 @@ import pytest
 
 from memorix import api
 from memorix.capture.imports import transfer
-from memorix.knowledge.claims import archive, curating, details
+from memorix.knowledge.claims import archiving, curation, details
 from memorix.knowledge.sharing import operations as sharing
 from memorix.knowledge.workspace.review import operations as review
 
-OPERATIONS = (api, curating, details, archive, sharing, review, transfer)
+OPERATIONS = (api, curation, details, archiving, sharing, review, transfer)
 
 FILES = {
     "app/db.py": """

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.knowledge.claims.curating import revise
+from memorix.knowledge.claims.curation import revise
 from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_new, workflow_show
 from memorix.knowledge.workspace.workflows.reading import LISTS, read_workflow
 from memorix.knowledge.workspace.workflows.workflow import Phase, written_out

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorix.knowledge.claims import curating
+from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.operations import remember, served
 from memorix.workset.context import context, context_by_lanes, index
 from memorix.workset.pipeline import LANES
@@ -125,7 +125,7 @@ def test_at_most_three_are_told_and_a_confirmed_one_leads_its_equals(project):
         remember(project, f"Acquiring a pool connection can deadlock {where}.", [ACQUIRE])["id"]
         for where in ("overnight", "upstream", "offline", "midway", "abroad")
     ]
-    curating.confirm(project, ids[3])
+    curation.confirm(project, ids[3])
     claims = context(project, RELATED)["claims"]
     assert len(claims) == 3
     assert claims[0]["id"] == ids[3]
@@ -135,7 +135,7 @@ def test_drafts_expired_and_forgotten_claims_are_not_told(project):
     yesterday = (datetime.now(UTC) - timedelta(days=2)).date().isoformat()
     remember(project, "The pool can deadlock on a connection.", review="draft")
     remember(project, "Acquiring deadlocks the pool overnight.", valid_from="2020-01-01", valid_to=yesterday)
-    curating.forget(project, remember(project, DEADLOCK, [ACQUIRE])["id"])
+    curation.forget(project, remember(project, DEADLOCK, [ACQUIRE])["id"])
     assert known(project, RELATED) == []
 
 
@@ -179,12 +179,12 @@ def test_a_conflict_is_one_caution_with_both_sides_until_it_is_resolved(project)
     raised = caution(project, "raise the pool timeout")
     assert (raised["kind"], set(raised["claims"])) == ("conflict", {first, second})
     assert all(part in raised["text"] for part in ("30 s", "60 s", "docs/pool.md"))
-    curating.resolve(project, first, "measured")
+    curation.resolve(project, first, "measured")
     assert known(project, "raise the pool timeout") == ["The pool timeout is 30 s."]
 
 
 def test_a_dispute_is_told_with_its_reason(project):
-    curating.dispute(project, remember(project, DEADLOCK, [ACQUIRE])["id"], "could not reproduce")
+    curation.dispute(project, remember(project, DEADLOCK, [ACQUIRE])["id"], "could not reproduce")
     assert "disputed: could not reproduce" in caution(project, RELATED)["text"]
 
 

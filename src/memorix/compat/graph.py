@@ -9,7 +9,7 @@ from pydantic import Field
 from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, fingerprint, wording_key
-from memorix.knowledge.claims.curating import forget
+from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.notes import Camel, Label, Note, Texts, validated
 from memorix.knowledge.claims.operations import Answer, remember, reported
 from memorix.knowledge.claims.report import doubts

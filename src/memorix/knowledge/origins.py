@@ -10,7 +10,7 @@ from memorix.core.text import one_line
 from memorix.knowledge import ingested
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.claim import Claim, Evidence
-from memorix.knowledge.claims.curating import Reattribution, checked_reason, reattribute
+from memorix.knowledge.claims.curation import Reattribution, checked_reason, reattribute
 from memorix.knowledge.claims.events import TYPESCRIPT
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.recorder import Recorder

@@ -10,7 +10,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
-from memorix.knowledge.claims.usage import Shape
+from memorix.knowledge.claims.activity import Shape
 from memorix.ledgers.relatives import unseen_by_newcomer
 from memorix.workset.lens import Lens, lens_of
 from memorix.workset.notices import unseen_memory

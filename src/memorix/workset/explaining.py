@@ -8,7 +8,7 @@ from memorix.capture.conversations.checkpointing import checkpoint_meant
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.text import counted, one_line
-from memorix.knowledge.claims.usage import Shape
+from memorix.knowledge.claims.activity import Shape
 from memorix.workset.context import DEFAULT_BUDGET, assemble
 from memorix.workset.explanation import Explainer, Item, Missed, SectionCost, checkpoint_section
 from memorix.workset.pipeline import Working

@@ -6,7 +6,7 @@ from memorix.capture.imports.transfer import export_ledger, import_text
 from memorix.capture.ingest import commits, keeping
 from memorix.capture.ingest.ingesting import follow, ingest
 from memorix.jobs.control import list_jobs, run_jobs
-from memorix.knowledge.claims.curating import confirm, forget, restore
+from memorix.knowledge.claims.curation import confirm, forget, restore
 from memorix.knowledge.claims.operations import is_doubted, remember
 from memorix.store.ledger import Ledger
 from memorix.workset.context import context

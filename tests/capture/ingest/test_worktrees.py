@@ -5,7 +5,7 @@ import pytest
 
 from memorix.capture.ingest.ingesting import ingest
 from memorix.health.status import attention
-from memorix.knowledge.claims.curating import confirm
+from memorix.knowledge.claims.curation import confirm
 from memorix.knowledge.claims.operations import check, is_doubted
 from memorix.project import Project
 from memorix.workset.context import context

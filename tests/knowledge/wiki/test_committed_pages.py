@@ -4,7 +4,7 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.knowledge.claims.curating import resolve, revise
+from memorix.knowledge.claims.curation import resolve, revise
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import accept, reject
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from memorix import api
-from memorix.knowledge.claims.curating import confirm, dispute, pin
+from memorix.knowledge.claims.curation import confirm, dispute, pin
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages import grouping
 from memorix.knowledge.workspace.pages.operations import compile_wiki

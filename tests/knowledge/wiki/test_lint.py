@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from memorix.knowledge.claims.curating import dispute, resolve, revise
+from memorix.knowledge.claims.curation import dispute, resolve, revise
 
 HEAD = "---\nid: mine\ntitle: Mine\n{}---\n"
 

@@ -3,8 +3,8 @@
 import pytest
 
 from memorix import api
-from memorix.knowledge.claims import curating
-from memorix.knowledge.claims.curating import dispute, resolve, restore
+from memorix.knowledge.claims import curation
+from memorix.knowledge.claims.curation import dispute, resolve, restore
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.merging import without
 from memorix.knowledge.workspace.review.operations import accept, reflect
@@ -31,7 +31,7 @@ def above_mine(wiki, name=PAGE):
 
 
 def revise(wiki, id_, text):
-    return curating.revise(wiki.project, id_, text)["id"]
+    return curation.revise(wiki.project, id_, text)["id"]
 
 
 @pytest.mark.parametrize("line", FORMS)

@@ -9,7 +9,7 @@ from memorix.capture.conversations.checkpointing import end_conversation, list_c
 from memorix.capture.imports.transfer import import_text
 from memorix.core.tokens import count_tokens
 from memorix.jobs.control import run_jobs
-from memorix.knowledge.claims.curating import remove_source
+from memorix.knowledge.claims.curation import remove_source
 from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
 

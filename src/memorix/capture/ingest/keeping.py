@@ -9,10 +9,10 @@ from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge import ingested
 from memorix.knowledge.claims import curation
+from memorix.knowledge.claims.activity import Holding
 from memorix.knowledge.claims.claim import Claim, digest, fingerprint, wording_key
 from memorix.knowledge.claims.conflicts import compared, neighbours
 from memorix.knowledge.claims.events import in_order
-from memorix.knowledge.claims.holdings import Holding
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.sources import Cited

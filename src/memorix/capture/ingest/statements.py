@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memorix.codegraph.anchors import Anchor
 from memorix.core.redaction import REDACTED
 from memorix.knowledge.claims.claim import digest, fingerprint
-from memorix.knowledge.claims.harm import could_do_harm
+from memorix.knowledge.claims.trust import could_do_harm
 
 LEANS_BACK = re.compile(  # starts a sentence that needs the one before it
     r"(?:Its?|This|That|They|These|Those|Otherwise|But|However|Except|Unless|Instead(?! of)|Then|So|Thus"

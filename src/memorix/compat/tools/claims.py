@@ -17,7 +17,7 @@ from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.curating import forget
+from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.dates import moment
 from memorix.knowledge.claims.details import show_text
 from memorix.knowledge.claims.events import TYPESCRIPT

@@ -9,7 +9,7 @@ from memorix.compat.tools.claims import claim_line, referred
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms
 from memorix.core.text import one_line
-from memorix.knowledge.claims.archive import archive, archive_status
+from memorix.knowledge.claims.archiving import archive, archive_status
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.notes import Camel, Texts, validated
 from memorix.knowledge.claims.operations import check, is_doubted, remember, reported

@@ -3,25 +3,112 @@
 from __future__ import annotations
 
 import re
+import time
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack, get_args
 
+from memorix.codegraph.anchors import worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
+from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.terms import terms
 from memorix.core.text import one_line
-from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.claim import Claim, Review
 from memorix.knowledge.claims.details import change_of
-from memorix.knowledge.claims.index.catalogue import Catalogue
-from memorix.knowledge.claims.index.census import GROUPS, Census, census
-from memorix.knowledge.claims.index.facets import STANDINGS
-from memorix.knowledge.claims.operations import judged, reported
-from memorix.knowledge.claims.report import ClaimJson
+from memorix.knowledge.claims.index.catalogue import STANDINGS, Catalogue
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.operations import judged, label, reported
+from memorix.knowledge.claims.report import ClaimJson, verdicts_of
+from memorix.knowledge.workspace.review.operations import doubts_of
 
 if TYPE_CHECKING:
     from memorix.project import Project
+
+
+GROUPS = ("current", "stale", "unsure", "unjudged")
+_GROUP_OF = {"current": "current", "moved": "current", "changed": "stale", "gone": "stale"}
+_STEP = 100  # claims; each step may run git
+
+_Finding = tuple[str, list[tuple[str, str]]]  # the group, and the paths that its code moved from and to
+
+
+class Census:
+    """Of the project's anchored claims, by catalogue row.
+
+    One whose files are byte for byte what they were is current at no cost. The others are `unjudged` until
+    `advance` reaches them.
+    """
+
+    def __init__(self, memory: Memory, checkout: Checkout, findings: dict[str, _Finding]) -> None:
+        self.version = memory.version
+        self.findings = findings  # by stamp, so that they outlive a write
+        self.paths: defaultdict[str, set[int]] = defaultdict(set)
+        self.groups: dict[str, set[int]] = {group: set() for group in GROUPS}
+        self._waiting: list[int] = []
+        self._stamps: dict[int, str] = {}
+        if catalogue := _catalogue(memory):
+            self._count(catalogue, checkout)
+
+    def advance(self, memory: Memory, checkout: Checkout, seconds: float) -> None:
+        """Judges claims until the time is up, and always a few."""
+        deadline, catalogue = time.monotonic() + seconds, _catalogue(memory)
+        while catalogue and self._waiting:
+            step = self._waiting[-_STEP:]
+            claims = catalogue.claims(step)
+            for claim, own in zip(claims, verdicts_of(claims, lambda: checkout), strict=True):
+                moves = [(one.anchor.path, one.path) for one in own if one.path != one.anchor.path]
+                self.findings[self._stamps[claim.number]] = _GROUP_OF.get(worst(own), "unsure"), moves
+                self._settle(claim.number)
+            del self._waiting[-_STEP:]
+            if time.monotonic() >= deadline:
+                return
+
+    def under(self, path: str) -> set[int]:
+        """The claims about a file, or about a folder and all that is in it."""
+        inside = f"{path}/" if path else ""
+        return set().union(*(rows for at, rows in self.paths.items() if at == path or at.startswith(inside)))
+
+    def _count(self, catalogue: Catalogue, checkout: Checkout) -> None:
+        doubted: dict[int, None] = {}  # by path, so that each file is parsed once
+        for path, blob, rows in catalogue.facets.places():
+            self.paths[path].update(rows)
+            if checkout.files.get(path) != blob:
+                doubted |= dict.fromkeys(rows)
+        self.groups["unjudged"] = set(doubted)
+        self.groups["current"] = self.under("") - self.groups["unjudged"]
+        self._stamps = catalogue.facets.stamps(doubted)
+        for row in doubted:
+            if self._stamps.get(row) in self.findings:
+                self._settle(row)
+            elif row in self._stamps:  # else another process has just removed it
+                self._waiting.append(row)
+
+    def _settle(self, row: int) -> None:
+        group, moves = self.findings[self._stamps[row]]
+        self.groups["unjudged"].discard(row)
+        self.groups[group].add(row)
+        for old, _ in moves:
+            self.paths[old].discard(row)
+        for _, new in moves:
+            self.paths[new].add(row)
+
+
+def census(memory: Memory, checkout: Checkout, seconds: float) -> Census:
+    """The one that this checkout keeps, after some more judging."""
+    kept: Census | None = checkout.memo.get(Census)
+    if kept is None or kept.version != memory.version:
+        kept = checkout.memo[Census] = Census(memory, checkout, kept.findings if kept else {})
+    kept.advance(memory, checkout, seconds)
+    return kept
+
+
+def _catalogue(memory: Memory) -> Catalogue | None:
+    """The user's own claims have no anchors."""
+    return next((shelf.catalogue for shelf in memory.shelves() if not shelf.personal), None)
+
 
 _JUDGING_SECONDS = 0.3  # a call; the next goes on from there
 _LARGEST_PAGE = 200
@@ -219,3 +306,52 @@ def _require_choice(name: str, given: str, choices: Collection[str]) -> None:
     if given not in choices:
         listed = ", ".join(filter(None, choices))
         raise MemorixError(f"There is no {name} {one_line(given, 40)!r}. Choose from: {listed}.")
+
+
+class ListedClaim(ClaimJson):
+    review: str
+
+
+class ClaimList(TypedDict):
+    claims: list[ListedClaim]
+    message: str
+
+
+@operation
+def list_claims(project: Project, review: str | None = None, limit: int = 50) -> ClaimList:
+    """The newest claims that aren't retired, with their review state, or only those in one state."""
+    if review and review not in get_args(Review):
+        raise MemorixError(
+            f"There is no state {one_line(review, 40)!r}. Choose from: {', '.join(get_args(Review))}."
+        )
+    limit = checked_limit(limit)
+    memory = project.memory
+    live = memory.every() if review else _latest(project, limit)
+    held = [*live, *(claim for claim in memory.every(live=False) if not claim.retired)]
+    found = sorted(
+        (one for one in held if not review or one.review == review),
+        key=lambda one: one.touched_at,
+        reverse=True,
+    )
+    listed: list[ListedClaim] = [
+        {**judged, "review": claim.review}
+        for claim, judged in zip(found, reported(project, found[:limit]), strict=False)
+    ]
+    lines = [
+        f"{label(memory, claim)} {one_line(claim.review):12} {one_line(claim.text, 140)}{doubts_of(judged)}"
+        for claim, judged in zip(found, listed, strict=False)
+    ]
+    more = len(found) - limit + (0 if review else memory.count - len(live))
+    lines += [f"And {more} more."] * (more > 0)
+    return {"claims": listed, "message": "\n".join(lines) or "There are no such claims."}
+
+
+def _latest(project: Project, limit: int) -> list[Claim]:
+    """Each ledger's last touched live claims, found without decoding the rest."""
+    return [
+        claim
+        for catalogue in (shelf.catalogue for shelf in project.memory.shelves())
+        for claim in catalogue.claims(
+            row for _, row in catalogue.facets.select("in-use", {}, (), (), None, limit)[1]
+        )
+    ]

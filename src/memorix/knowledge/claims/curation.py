@@ -1,17 +1,30 @@
 """What can be done to a known claim by its id. Each function runs inside `Memory.write`."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from memorix.codegraph.anchors import Anchor
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+
+from memorix.codegraph.anchors import Anchor, bind, rebind
+from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
-from memorix.knowledge.claims.claim import Claim, Evidence
+from memorix.core.operations import operation
+from memorix.core.text import one_line
+from memorix.knowledge.claims import curation
+from memorix.knowledge.claims.claim import Claim, Evidence, wording_key
 from memorix.knowledge.claims.index.catalogue import Catalogue
+from memorix.knowledge.claims.index.shelf import Shelf
+from memorix.knowledge.claims.operations import Answer, Details, answer, label, quoted, remember
 from memorix.knowledge.claims.recorder import Recorder
-from memorix.knowledge.claims.sources import Cited
+from memorix.knowledge.claims.revising import objections
+from memorix.knowledge.claims.sources import Cited, cite, observation
 from memorix.knowledge.claims.writing import is_new, lapsed, same_code
 
+if TYPE_CHECKING:
+    from memorix.project import Project
 
-def confirm(
+
+def record_confirmation(
     recorder: Recorder,
     claim: Claim,
     anchors: Sequence[Anchor],
@@ -34,7 +47,7 @@ def confirm(
     return True
 
 
-def dispute(
+def record_dispute(
     recorder: Recorder, claim: Claim, against: Claim | None, cited: Sequence[Cited], reason: str
 ) -> None:
     _require_standing(claim)
@@ -46,7 +59,9 @@ def dispute(
     recorder.event("disputed", claim, cited, reason=reason, against=against and against.id)
 
 
-def resolve(recorder: Recorder, claim: Claim, only: Sequence[Claim], both: bool, reason: str) -> list[Claim]:
+def record_ruling(
+    recorder: Recorder, claim: Claim, only: Sequence[Claim], both: bool, reason: str
+) -> list[Claim]:
     """Rules for `claim` against its rivals, or `only` some. They are superseded, unless `both` hold."""
     _require_standing(claim)
     catalogue = recorder.shelf.catalogue
@@ -108,3 +123,273 @@ def _require_standing(claim: Claim) -> None:
         )
     if claim.retired:
         raise MemorixError(f"{claim.id} is {claim.retired}. Restore it first.")
+
+
+_T = TypeVar("_T")
+_Evidence = Sequence[str | Mapping[str, str]]
+
+
+class Reattribution(TypedDict):
+    kept: list[str]  # claims that have other sources
+    forgotten: list[str]
+    message: str
+
+
+@operation
+def confirm(
+    project: Project,
+    id: str,
+    anchors: Sequence[str] = (),
+    *,
+    evidence: _Evidence = (),
+    reason: str | None = None,
+    by: str = "api",
+) -> Answer:
+    """Says that a claim still holds, and ties it to the code as it is now, or to new `anchors`."""
+    from memorix.knowledge.claims.notes import Grounds, validated
+
+    grounds = validated(Grounds, {"anchors": anchors, "evidence": evidence, "reason": reason})
+    memory, claim = project.memory, find_claim(project, id)
+    if claim.scope == "user" and grounds.anchors:
+        raise MemorixError("A claim of the user's scope spans projects, so it takes no anchors.")
+    checkout = _code_of(project, claim)
+    tied = _anchors_now(checkout, claim, grounds.anchors, grounds.reason) if checkout else []
+    said = Cited(observation(grounds.reason or "Confirmed by its id.", by))
+    cited = [said, *(cite(citation, checkout) for citation in grounds.evidence)]
+
+    def change(recorder: Recorder, claim: Claim) -> bool:
+        return curation.record_confirmation(
+            recorder, claim, tied, cited, grounds.reason, memory.usage.just_served(claim)
+        )
+
+    claim, counted = _change(project, claim, by, change, checkout)
+    name = label(memory, claim)
+    if not counted:
+        why = "was just served and its code hasn't changed, so only new evidence would confirm it"
+        return answer(project, claim, "unchanged", f"{name} {why}.")
+    where = f" Anchored to {one_line(', '.join(anchor.spec for anchor in tied), 200)}." if tied else ""
+    return answer(project, claim, "confirmed", f"Confirmed {name} ({claim.confirmations}x).{where}")
+
+
+@operation
+def revise(
+    project: Project,
+    id: str,
+    text: str | None = None,
+    anchors: Sequence[str] = (),
+    *,
+    by: str = "api",
+    **details: Unpack[Details],
+) -> Answer:
+    """Puts a new wording in a claim's place. The old one is superseded, not erased.
+
+    It keeps all that still fits the new words. Given `anchors` replace the claim's. Without `text`, only
+    the anchors and `details` change.
+    """
+    details["supersedes"] = [id]
+    if text is None:
+        text = find_claim(project, id).text
+    return remember(project, text, anchors, by=by, **details)
+
+
+@operation
+def dispute(
+    project: Project,
+    id: str,
+    reason: str,
+    *,
+    against: str | None = None,
+    evidence: _Evidence = (),
+    by: str = "api",
+) -> Answer:
+    """Marks a claim as doubted, by itself or `against` another, until someone resolves it."""
+    from memorix.knowledge.claims.notes import Grounds, validated
+
+    why = checked_reason(reason, required=True) or ""
+    claim = find_claim(project, id)
+    other = project.memory.find(against) if against else None
+    checkout = _code_of(project, claim)
+    citations = validated(Grounds, {"evidence": evidence}).evidence
+    sources = [observation(why, by), *(cite(citation, checkout).source for citation in citations)]
+    cited = [Cited(source, "contradicts") for source in sources]
+
+    def change(recorder: Recorder, claim: Claim) -> None:
+        curation.record_dispute(recorder, claim, recorder.now(other.id) if other else None, cited, why)
+
+    claim, _ = _change(project, claim, by, change, checkout)
+    return answer(project, claim, "disputed", f"Disputed {label(project.memory, claim)}.")
+
+
+@operation
+def resolve(
+    project: Project,
+    id: str,
+    reason: str,
+    *,
+    against: Sequence[str] = (),
+    both: bool = False,
+    by: str = "api",
+) -> Answer:
+    """Rules that this claim is right. Its rivals, or those `against`, are superseded unless `both` hold."""
+    why = checked_reason(reason, required=True) or ""
+    memory, claim = project.memory, find_claim(project, id)
+    only = [memory.find(reference) for reference in ([against] if isinstance(against, str) else against)]
+
+    def change(recorder: Recorder, claim: Claim) -> list[Claim]:
+        return curation.record_ruling(recorder, claim, [recorder.now(other.id) for other in only], both, why)
+
+    claim, rivals = _change(project, claim, by, change, _code_of(project, claim))
+    others = ", ".join(label(memory, rival) for rival in rivals[:10])
+    verdict = "" if not rivals else f", and so does {others}" if both else f", and supersedes {others}"
+    return answer(project, claim, "resolved", f"{label(memory, claim)} stands{verdict}.")
+
+
+@operation
+def pin(project: Project, id: str, pinned: bool = True, *, by: str = "api") -> Answer:
+    """A pinned claim keeps its importance and is never archived."""
+    kind = "pinned" if pinned else "unpinned"
+    return _mark(project, id, kind, by, lambda claim: claim.pinned == pinned, set={"pinned": pinned})
+
+
+@operation
+def forget(
+    project: Project, id: str, *, purge: bool = False, reason: str | None = None, by: str = "api"
+) -> Answer:
+    """Retires a claim, which `restore` undoes; with `purge`, erases it and its earlier wordings for good."""
+    if not purge:
+        return _mark(
+            project,
+            id,
+            "forgotten",
+            by,
+            lambda claim: claim.retired == "forgotten",
+            reason=checked_reason(reason),
+        )
+    from memorix.knowledge.purge.erasing import purge_claim
+
+    return purge_claim(project, find_claim(project, id), by)
+
+
+@operation
+def restore(project: Project, id: str, *, reason: str | None = None, by: str = "api") -> Answer:
+    """Brings back a claim that was forgotten, archived or superseded."""
+    return _mark(
+        project, id, "restored", by, lambda claim: claim.retired is None, reason=checked_reason(reason)
+    )
+
+
+@operation
+def remove_source(
+    project: Project, source: str, *, reason: str | None = None, by: str = "api"
+) -> Reattribution:
+    """Withdraws a source, named by its id or its locator. Claims with no other are forgotten, reversibly."""
+    memory, why = project.memory, checked_reason(reason)
+
+    def change(shelf: Shelf) -> dict[str, bool]:
+        recorder = Recorder(shelf, memory.now(), by)
+        citing = curation.citing(shelf.catalogue, source.strip())
+        return {claim.id: curation.detach(recorder, claim, sources, why) for claim, sources in citing}
+
+    done = reattribute(project, change, "Removed.")
+    if not (done["kept"] or done["forgotten"]):
+        raise MemorixError(f"No claim cites {one_line(source, 80)!r}. Opening a claim lists its sources.")
+    return done
+
+
+def reattribute(project: Project, change: Callable[[Shelf], dict[str, bool]], said: str) -> Reattribution:
+    """Runs `change` on each ledger. It says of each claim that lost a source whether it still stands."""
+    stands: dict[str, bool] = {}
+    for shelf in project.memory.shelves():
+        stands |= project.memory.write(shelf.scope, change)
+    if stands:
+        project.signal("claim")
+    kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
+    message = f"{said} Claims that rest on other sources: {len(kept)}. Forgotten: {len(forgotten)}."
+    return {"kept": kept, "forgotten": forgotten, "message": message}
+
+
+def find_claim(project: Project, reference: str) -> Claim:
+    return project.memory.find(str(reference))
+
+
+def _change(
+    project: Project,
+    claim: Claim,
+    by: str,
+    change: Callable[[Recorder, Claim], _T],
+    checkout: Checkout | None = None,
+) -> tuple[Claim, _T]:
+    """Runs `change` on the claim as it stands under the lock, and returns the claim as it is after."""
+
+    def locked(shelf: Shelf) -> tuple[Claim, _T]:
+        recorder = Recorder(shelf, project.memory.now(), by, checkout)
+        result = change(recorder, recorder.now(claim.id))
+        return recorder.now(claim.id), result
+
+    done = project.memory.write(claim.scope, locked)
+    project.signal("claim")
+    return done
+
+
+def _mark(
+    project: Project, id_: str, kind: str, by: str, already: Callable[[Claim], bool], **details: Any
+) -> Answer:
+    outdated: dict[str, str] = {}
+
+    def change(recorder: Recorder, claim: Claim) -> bool:
+        if already(claim):
+            return False
+        if kind == "restored":
+            recorder.restore(claim, **details)
+        elif kind == "forgotten" and recorder.is_on_side_branch:
+            # Retired for what this branch did to its code, it still holds on the others.
+            outdated.update({spec: "" for spec, blob in recorder.outdated(claim).items() if not blob})
+            recorder.event(kind, claim, outdated=outdated, **details)
+        else:
+            recorder.event(kind, claim, **details)
+        return True
+
+    memory, claim = project.memory, find_claim(project, id_)
+    claim, done = _change(project, claim, by, change, _code_of(project, claim))
+    if not done:
+        state = "in use" if kind == "restored" else kind
+        return answer(project, claim, "unchanged", f"{label(memory, claim)} is already {state}.")
+    after = " Restoring it undoes this." if kind == "forgotten" else ""
+    after += " A checkout that still has its code keeps it, until you retire it there." * bool(outdated)
+    return answer(project, claim, kind, f"{quoted(memory, claim)} is {kind}.{after}")
+
+
+def _code_of(project: Project, claim: Claim) -> Checkout | None:
+    return None if claim.scope == "user" else project.checkout()
+
+
+def _anchors_now(checkout: Checkout, claim: Claim, given: Sequence[str], reason: str | None) -> list[Anchor]:
+    is_reasoned = reason and wording_key(reason) != wording_key(claim.text)
+    for objection in objections(checkout, claim.anchors, claim.text):
+        if objection.change and not is_reasoned:
+            raise MemorixError(
+                f"The code contradicts the claim: {objection}. Revise it, or give a reason why it still"
+                " holds. Nothing was confirmed."
+            )
+        if not objection.change and not given:
+            raise MemorixError(
+                f"{objection}, so the claim can't be tied to it again."
+                " Confirm it with the anchors that it is about now, or revise or forget it."
+            )
+    if not given:
+        return rebind(checkout, claim.anchors, claim.text)
+    anchors, unresolved = bind(checkout, claim.text, given)
+    if unresolved:
+        raise MemorixError(" ".join(map(str, unresolved[:3])) + " Nothing was confirmed.")
+    return anchors
+
+
+def checked_reason(reason: str | None, required: bool = False) -> str | None:
+    if reason is None and not required:
+        return None
+    from memorix.knowledge.claims.notes import Grounds, validated
+
+    cleaned = validated(Grounds, {"reason": reason}).reason
+    if required and not cleaned:
+        raise MemorixError("A reason is needed: say why in a sentence, for whoever reads the history.")
+    return cleaned

@@ -18,16 +18,15 @@ from memorix.core.errors import MemorixError
 from memorix.core.operations import begin_writing
 from memorix.core.text import one_line
 from memorix.knowledge.claims import ageing
+from memorix.knowledge.claims.activity import Holdings, Usage
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.conflicts import Conflict
 from memorix.knowledge.claims.events import TYPESCRIPT
 from memorix.knowledge.claims.fold import fold, identity
-from memorix.knowledge.claims.holdings import Holdings
 from memorix.knowledge.claims.index.catalogue import Catalogue, Statistics
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.recorder import Recorder
-from memorix.knowledge.claims.usage import Usage
-from memorix.knowledge.sharing.files import Worktree, event_files
+from memorix.knowledge.sharing.event_files import Worktree, event_files
 from memorix.store.sqlite import is_busy, is_corrupt
 
 if TYPE_CHECKING:

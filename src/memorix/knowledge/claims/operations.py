@@ -13,14 +13,14 @@ from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.terms import terms
 from memorix.core.text import one_line
+from memorix.knowledge.claims.activity import Serving
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.dates import moment
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.reanchoring import Objection
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.report import ClaimJson, Judge, claim_json, verdicts_of
+from memorix.knowledge.claims.revising import Objection
 from memorix.knowledge.claims.sources import observation
-from memorix.knowledge.claims.usage import Serving
 from memorix.knowledge.claims.writing import Written, prepare, write
 from memorix.workset.task import read_part
 

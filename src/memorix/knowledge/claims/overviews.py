@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, TypedDict
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
-from memorix.knowledge.claims.browsing import counted_in
-from memorix.knowledge.claims.index.census import Census
+from memorix.knowledge.claims.browsing import Census, counted_in
 
 if TYPE_CHECKING:
     from memorix.project import Project

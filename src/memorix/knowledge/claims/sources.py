@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.claims.locators import path_in
 from memorix.repo.history import commit_named
 from memorix.store.ledger import Record
 
@@ -44,3 +44,25 @@ def _commit(checkout: Checkout, name: str) -> str:
     if not (checkout.has_git and (commit := commit_named(checkout.root, name))):
         raise MemorixError(f"The evidence names {name!r}, which is no commit here. Fetch it, or correct it.")
     return commit
+
+
+def path_in(locator: str) -> str:
+    return re.split(r"::|#|:\d", locator)[0]
+
+
+def is_gone(checkout: Checkout, locator: str) -> bool:
+    """Of a path or a bare symbol, or a path with `::Symbol`, `#Symbol`, a heading or a line."""
+    written = path_in(locator)
+    path = written.removeprefix("./").rstrip("/")
+    if path not in checkout.files:
+        if checkout.is_on_disk(path) or checkout.hidden_by(path):
+            return False
+        return "/" in path or not checkout.defining(path)
+    named = re.fullmatch(r"(::|#(?!L\d))(.+?)(?::\d[\d:-]*)?", locator.removeprefix(written))
+    symbols = checkout.symbols(path) if named else []
+    # After `#`, a document has more targets than its headings.
+    if not (named and symbols) or (named[1] == "#" and symbols[0].kind == "section"):
+        return False
+    from memorix.codegraph.anchors.locating import symbols_called
+
+    return not symbols_called(symbols, named[2], path)

@@ -10,16 +10,16 @@ from memorix.codegraph.anchors import Anchor, Origin, Unresolved, bind, judge
 from memorix.knowledge.claims.claim import Claim, is_shouted, wording_key
 from memorix.knowledge.claims.conflicts import compared, neighbours, same_period
 from memorix.knowledge.claims.events import IMPORT
-from memorix.knowledge.claims.reanchoring import (
+from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.revising import (
     Objection,
+    Revision,
     objections,
     renewed,
     replaced,
     require_held,
     without,
 )
-from memorix.knowledge.claims.recorder import Recorder
-from memorix.knowledge.claims.revising import Revision
 from memorix.knowledge.claims.sources import Cited, cite
 from memorix.store.ledger import Record
 

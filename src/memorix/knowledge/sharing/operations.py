@@ -19,7 +19,7 @@ from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.operations import label, quoted
 from memorix.knowledge.claims.report import ClaimJson, claim_json, verdicts_of
 from memorix.knowledge.sharing import outgoing
-from memorix.knowledge.sharing.files import name_of
+from memorix.knowledge.sharing.event_files import name_of
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.repo.git import ignored
 
@@ -60,8 +60,7 @@ def share(
     `pending` adds every private change to a shared claim, and the claims of the team's scope.
     """
     from memorix.codegraph.anchors.reader import checkout_reader
-    from memorix.knowledge.sharing.history import History
-    from memorix.knowledge.sharing.uncommitted import FIELD
+    from memorix.knowledge.sharing.uncommitted import FIELD, History
     from memorix.knowledge.workspace.markdown_files import write
 
     if not ids and not pending:

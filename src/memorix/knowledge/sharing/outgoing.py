@@ -11,7 +11,7 @@ from memorix.core.limits import LARGEST_EVENT_FILE
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import ARCHIVING
 from memorix.knowledge.claims.index.shelf import Shelf
-from memorix.knowledge.sharing.files import is_inside
+from memorix.knowledge.sharing.event_files import is_inside
 from memorix.store.ledger import Record, redacted
 
 PRIVATE_SCOPES = ("user", "workspace", "task")

@@ -7,20 +7,29 @@ was not pushed yet counts as none.
 """
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
+from memorix.codegraph import providers
 from memorix.codegraph.anchors import Anchor
+from memorix.codegraph.anchors.history import blobs_at, holds
+from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.shapes import Version, shape_of, version_of
-from memorix.codegraph.anchors.values import lost, marks_of
+from memorix.codegraph.anchors.summaries import plain_value
+from memorix.codegraph.anchors.values import lost, marks_of, stated_values
 from memorix.codegraph.files import Skipped, as_source, read_bytes
 from memorix.core.limits import LARGEST_EVENT_FILE
 from memorix.core.redaction import redact
 from memorix.core.text import is_binary
+from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.sources import path_in
+from memorix.knowledge.sharing import uncommitted
+from memorix.knowledge.sharing.event_files import is_inside
 from memorix.repo.git import GitError, fields, git, read_objects
-from memorix.store.ledger import Record, items_in
+from memorix.store.ledger import Ledger, Record, items_in
 
 _log = logging.getLogger(__name__)
 
@@ -145,3 +154,173 @@ def _filled(entry: str, source: bytes) -> str:
 
 def _readable(content: bytes) -> bytes:
     return b"" if len(content) > LARGEST_EVENT_FILE or is_binary(content) else as_source(content)
+
+
+_PRIVATE = ("on", "approves")  # the fields of an event that name a local branch, or one user's trust
+_MOST_PUSHED_VERSIONS = 50  # of one file
+_HARMLESS = re.compile(r'[A-Za-z_]+|"?.{0,3}')  # in parsed code: a name, a keyword, a tiny value
+
+
+class History:
+    """Only those of HEAD's ancestors count that were pushed. Any other commit may yet be amended away."""
+
+    def __init__(self, survey: CheckoutReader, ledger: Ledger) -> None:
+        self._survey = survey
+        self._ledger = ledger
+        self._versions = cache(self._versions_of)
+        self._is_pushed = cache(self._is_ancestor)
+        self.anchor = cache(self._anchor)
+
+    def event(self, event: Record, words: str) -> Record:
+        """`words` are the claim's, which are shared with it."""
+        event = {name: value for name, value in event.items() if name not in _PRIVATE}
+        if isinstance(outdated := event.get("outdated"), dict):  # a blob's id is a hash of its code
+            event["outdated"] = {spec: blob for spec, blob in outdated.items() if not blob}
+        if isinstance(stated := event.get("set"), dict) and stated.get("anchors"):
+            anchors = [self.anchor(Anchor.from_json(one), words).to_json() for one in stated["anchors"]]
+            event["set"] = {**stated, "anchors": anchors}
+        if "evidence" in event:
+            event["evidence"] = [self._evidence(item, words) for item in event["evidence"]]
+        if source := self._ledger.record("source", str(event.get("source"))):  # one that is detached
+            event["source"] = self._evidence({**source, "source": source["id"]}, words)["source"]
+        return event
+
+    def _evidence(self, item: Record, words: str) -> Record:
+        """A snapshot's id is a hash of the uncommitted files, and only this ledger has its record."""
+        item = {name: value for name, value in item.items() if name != "snapshot"}
+        if not item.get("hash") or item["kind"] == "commit":
+            return item
+        if item["kind"] == "observation":
+            if (self._ledger.record("source", item["source"]) or {}).get("text") == words:
+                return item
+        elif item["hash"] in self._versions(path_in(item["locator"]), ""):
+            return item
+        else:  # its id was made from the hash
+            item["source"] = "s" + digest(item["kind"], item["locator"], "")[1:]
+        del item["hash"]
+        return item
+
+    def _anchor(self, anchor: Anchor, words: str) -> Anchor:
+        if FIELD in anchor.extra and not anchor.blob:  # a teammate's, which is cut down already
+            return replace(anchor, text="")
+        place = Anchor(anchor.path, anchor.symbol, anchor.kind, found=anchor.found, shallow=anchor.shallow)
+        if not anchor.resolved:
+            return place
+        commit = anchor.commit if self._is_pushed(anchor.commit) else ""
+        place = replace(place, commit=commit, twins=tuple(filter(self._is_committed, anchor.twins)))
+        if anchor.kind == "folder":
+            names = (mark for mark in anchor.marks if self._versions(f"{anchor.path}/{mark}", commit))
+            return replace(place, marks=tuple(names), dirty=anchor.dirty)
+        if whole := self._committed(anchor, place):
+            return whole
+        place = replace(
+            place, commit=commit or self._pushed or "", dirty=True, scheme=anchor.scheme, rough=anchor.rough
+        )
+        known = self._pushed_source(anchor.path)
+        cut = (self._symbol if anchor.symbol else self._file)(anchor, place, known, words)
+        # Told apart from what it replaced, or taking the edit back would look like committing it.
+        sources = dict.fromkeys([known, self._survey.stored(f"HEAD:{anchor.path}") or b""])
+        others = (uncommitted.fitted(cut, one) for one in sources if not holds(self._survey, anchor, one))
+        if unlike := sorted({uncommitted.essence(other) for other in others if other}):
+            return replace(cut, extra={FIELD: {**cut.extra[FIELD], "unlike": unlike}})
+        return cut
+
+    def _committed(self, anchor: Anchor, place: Anchor) -> Anchor | None:
+        """Taken anew from the commit, since even code of the same shape may have had another comment."""
+        survey, versions = self._survey, self._versions(anchor.path, place.commit)
+        exact = [anchor.blob] if anchor.blob in versions else []
+        for blob in exact or (versions if anchor.symbol else ()):
+            source = survey.stored(blob)
+            if holds(survey, anchor, source or b""):
+                whole = replace(place, commit=versions[blob], blob=blob, watched=anchor.watched)
+                return uncommitted.taken_from(whole, version_of(anchor.path, source)) if source else whole
+        return None
+
+    def _symbol(self, anchor: Anchor, place: Anchor, known: bytes, words: str) -> Anchor:
+        survey = self._survey
+        now = survey.version(anchor.path)
+        if now and holds(survey, anchor, now.source):
+            version, name = now, anchor.symbol or ""
+        elif original := survey.original(anchor, now or version_of(anchor.path, known)):
+            version, name = original
+        else:
+            return replace(place, shape=WITHHELD, extra={FIELD: {}})
+        texts = [token.text for token in version.tokens(name, anchor.shallow)]
+        public = self._public(map(plain_value, set(texts)), known, words)
+        has_names = _tells_names_from_values(version)
+        withheld = [
+            at
+            for at, text in enumerate(texts)
+            if re.search(r"\w", text)
+            and not text.startswith("\0")
+            and plain_value(text) not in public
+            and not (has_names and _HARMLESS.fullmatch(text))
+        ]
+        shape = uncommitted.masked_shape(texts, set(withheld))
+        return replace(place, shape=shape, scheme=version.scheme, extra={FIELD: {"withheld": withheld}})
+
+    def _file(self, anchor: Anchor, place: Anchor, known: bytes, words: str) -> Anchor:
+        settings = [entry.partition(" ") for entry in anchor.watched]
+        public = self._public((value for _, _, value in settings), known, words)
+        watched = (f"{name}{gap}{value if value in public else WITHHELD}" for name, gap, value in settings)
+        marks = (mark for mark in anchor.marks if mark.encode() in known)
+        return replace(place, watched=tuple(watched), marks=tuple(marks), extra={FIELD: {}})
+
+    def _public(self, values: Iterable[str], known: bytes, words: str) -> set[str]:
+        """Those that the claim or the committed file has."""
+        stated, shown = stated_values(words), f"{words}\n{known.decode('utf-8', 'replace')}"
+        return {
+            value
+            for value in values
+            if not value or value in stated or re.search(rf"(?<!\w){re.escape(value)}(?!\w)", shown)
+        }
+
+    def _versions_of(self, path: str, commit: str) -> dict[str, str]:
+        """The file's blobs, each with a commit that has it: at `commit`, then the latest, oldest first."""
+        survey = self._survey
+        if not (self._pushed and path) or not is_inside(path):
+            return {}
+        listed = git(survey.checkout.root, "rev-list", f"-n{_MOST_PUSHED_VERSIONS}", self._pushed, "--", path)
+        commits = [commit or self._pushed, *reversed(listed.decode().split())]
+        versions: dict[str, str] = {}
+        for blob, holder in zip(blobs_at(survey, commits, path), commits, strict=True):
+            if blob:
+                versions.setdefault(blob, holder)
+        return versions
+
+    @cached_property
+    def _pushed(self) -> str | None:
+        """The latest such commit. Where nothing was ever fetched or pushed, every commit counts."""
+        survey = self._survey
+        if not survey.head or not survey.git("for-each-ref", "--count=1", "refs/remotes"):
+            return survey.head
+        listed = git(survey.checkout.root, "rev-list", "--boundary", "HEAD", "--not", "--remotes").decode()
+        return next(iter(re.findall(r"(?m)^-(\w+)", listed)), None) if listed else survey.head
+
+    def _pushed_source(self, path: str) -> bytes:
+        return (self._survey.stored(f"{self._pushed}:{path}") if self._pushed else None) or b""
+
+    def _is_ancestor(self, commit: str) -> bool:
+        survey = self._survey
+        if not (self._pushed and survey.has_commit(commit)):
+            return False
+        return survey.git("merge-base", commit, self._pushed, ok=(0, 1)).decode().strip() == commit
+
+    def _is_committed(self, spec: str) -> bool:
+        path, _, symbol = spec.partition("::")
+        if path not in self._paths or not symbol:
+            return path in self._paths
+        return symbol in version_of(path, self._pushed_source(path)).places
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        if not self._pushed:
+            return set()
+        return set(fields(self._survey.git("ls-tree", "-rz", "--name-only", self._pushed)))
+
+
+def _tells_names_from_values(version: Version) -> bool:
+    """In a shell script, a config file or prose, a bare word may be a password."""
+    language = version.language
+    is_code = bool(language and providers.LANGUAGES[language].role == "code")
+    return is_code and language != "shell" and not version.is_lite

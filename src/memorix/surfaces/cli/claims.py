@@ -9,6 +9,7 @@ from memorix.core.text import one_line
 from memorix.surfaces.cli.curation import anchor_option, answer, claim_group, evidence_option, reason_option
 from memorix.surfaces.cli.options import (
     json_option,
+    print_answer,
     print_json,
     project_option,
     text_or_stdin,
@@ -17,6 +18,7 @@ from memorix.surfaces.cli.options import (
 if TYPE_CHECKING:
     from memorix.knowledge.claims.report import ClaimJson
     from memorix.project import Project
+
 
 TEXT_SHOWN = 300
 
@@ -104,9 +106,9 @@ def search(
 @project_option
 def forget(project: "Project", id_: str, purge: bool, reason: str | None, as_json: bool) -> None:
     """Retire a claim. `memorix claim restore` brings it back."""
-    from memorix.knowledge.claims import curating
+    from memorix.knowledge.claims import curation
 
-    answer(curating.forget(project, id_, purge=purge, reason=reason, by="cli"), as_json)
+    answer(curation.forget(project, id_, purge=purge, reason=reason, by="cli"), as_json)
 
 
 def claim_line(project: "Project", claim: "ClaimJson") -> str:
@@ -119,3 +121,20 @@ def claim_line(project: "Project", claim: "ClaimJson") -> str:
 
 
 COMMANDS = [remember, search, forget, claim_group]
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option(
+    "--pending",
+    is_flag=True,
+    help="Also your changes to shared claims, their new wordings, and claims of the team's scope.",
+)
+@click.option("--dry-run", is_flag=True, help="Only list what would be shared.")
+@json_option
+@project_option
+def share(project: "Project", ids: tuple[str, ...], pending: bool, dry_run: bool, as_json: bool) -> None:
+    """Write claims into the versioned workspace, ready to commit."""
+    from memorix.knowledge.sharing import operations
+
+    print_answer(operations.share(project, ids, pending=pending, dry_run=dry_run), as_json)

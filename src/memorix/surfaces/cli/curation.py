@@ -66,9 +66,9 @@ def show(project: "Project", id: str, as_json: bool) -> None:
 @project_option
 def confirm(project: "Project", as_json: bool, **given: Any) -> None:
     """Say that a claim still holds, and re-anchor it."""
-    from memorix.knowledge.claims import curating
+    from memorix.knowledge.claims import curation
 
-    answer(curating.confirm(project, by="cli", **given), as_json)
+    answer(curation.confirm(project, by="cli", **given), as_json)
 
 
 @claim_group.command()
@@ -95,9 +95,9 @@ def revise(project: "Project", text: str | None, as_json: bool, **given: Any) ->
     It keeps all that still fits the new words. --anchor replaces its anchors. Without TEXT, only what the
     options name changes.
     """
-    from memorix.knowledge.claims import curating
+    from memorix.knowledge.claims import curation
 
-    answer(curating.revise(project, text=text and text_or_stdin(text), by="cli", **given), as_json)
+    answer(curation.revise(project, text=text and text_or_stdin(text), by="cli", **given), as_json)
 
 
 @claim_group.command()
@@ -109,9 +109,9 @@ def revise(project: "Project", text: str | None, as_json: bool, **given: Any) ->
 @project_option
 def dispute(project: "Project", as_json: bool, **given: Any) -> None:
     """Mark a claim as doubted until it is resolved."""
-    from memorix.knowledge.claims import curating
+    from memorix.knowledge.claims import curation
 
-    answer(curating.dispute(project, by="cli", **given), as_json)
+    answer(curation.dispute(project, by="cli", **given), as_json)
 
 
 @claim_group.command()
@@ -123,9 +123,9 @@ def dispute(project: "Project", as_json: bool, **given: Any) -> None:
 @project_option
 def resolve(project: "Project", as_json: bool, **given: Any) -> None:
     """Settle a conflict in favour of the claim ID."""
-    from memorix.knowledge.claims import curating
+    from memorix.knowledge.claims import curation
 
-    answer(curating.resolve(project, by="cli", **given), as_json)
+    answer(curation.resolve(project, by="cli", **given), as_json)
 
 
 @claim_group.command()
@@ -134,9 +134,9 @@ def resolve(project: "Project", as_json: bool, **given: Any) -> None:
 @project_option
 def pin(project: "Project", id: str, as_json: bool) -> None:
     """Keep a claim important, however long it goes unused."""
-    from memorix.knowledge.claims import curating
+    from memorix.knowledge.claims import curation
 
-    answer(curating.pin(project, id, by="cli"), as_json)
+    answer(curation.pin(project, id, by="cli"), as_json)
 
 
 @claim_group.command()
@@ -145,9 +145,9 @@ def pin(project: "Project", id: str, as_json: bool) -> None:
 @project_option
 def unpin(project: "Project", id: str, as_json: bool) -> None:
     """Let a pinned claim age again."""
-    from memorix.knowledge.claims import curating
+    from memorix.knowledge.claims import curation
 
-    answer(curating.pin(project, id, pinned=False, by="cli"), as_json)
+    answer(curation.pin(project, id, pinned=False, by="cli"), as_json)
 
 
 @claim_group.command()
@@ -157,9 +157,9 @@ def unpin(project: "Project", id: str, as_json: bool) -> None:
 @project_option
 def restore(project: "Project", as_json: bool, **given: Any) -> None:
     """Bring back a forgotten, archived or superseded claim."""
-    from memorix.knowledge.claims import curating
+    from memorix.knowledge.claims import curation
 
-    answer(curating.restore(project, by="cli", **given), as_json)
+    answer(curation.restore(project, by="cli", **given), as_json)
 
 
 @claim_group.command()
@@ -169,7 +169,7 @@ def restore(project: "Project", as_json: bool, **given: Any) -> None:
 @project_option
 def archive(project: "Project", dry_run: bool, status: bool, as_json: bool) -> None:
     """Archive the claims unused for 60 days of use."""
-    from memorix.knowledge.claims import archive as archiving
+    from memorix.knowledge.claims import archiving
 
     if status:
         state = archiving.archive_status(project)
@@ -217,6 +217,6 @@ def remove_source(project: "Project", as_json: bool, **given: Any) -> None:
 
     Claims that have other sources rest on those. The others are forgotten, and can be restored.
     """
-    from memorix.knowledge.claims import curating
+    from memorix.knowledge.claims import curation
 
-    print_answer(curating.remove_source(project, by="cli", **given), as_json)
+    print_answer(curation.remove_source(project, by="cli", **given), as_json)

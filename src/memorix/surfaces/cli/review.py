@@ -121,6 +121,6 @@ def reflect(project: "Project", limit: int, as_json: bool) -> None:
 @project_option
 def claims(project: "Project", state: str | None, limit: int, as_json: bool) -> None:
     """List the newest claims, with their review state."""
-    from memorix.knowledge.claims.listing import list_claims
+    from memorix.knowledge.claims.browsing import list_claims
 
     print_answer(list_claims(project, state, limit), as_json)

@@ -14,7 +14,7 @@ from memorix.core.text import one_line
 from memorix.health.status import attention
 from memorix.jobs.control import list_jobs, run_jobs
 from memorix.knowledge.claims.browsing import browse_claims, code_changes, list_conflicts
-from memorix.knowledge.claims.curating import confirm, forget, pin, restore, revise
+from memorix.knowledge.claims.curation import confirm, forget, pin, restore, revise
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.maps import knowledge_map
 from memorix.knowledge.claims.overviews import claim_timeline, repository_map

@@ -10,7 +10,7 @@ from memorix.compat.observations import translated
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
-from memorix.knowledge.claims.curating import confirm, dispute, forget, resolve, restore, revise
+from memorix.knowledge.claims.curation import confirm, dispute, forget, resolve, restore, revise
 from memorix.knowledge.claims.details import show, show_text
 from memorix.knowledge.claims.notes import Texts, listed
 from memorix.knowledge.claims.operations import Answer, remember

@@ -12,7 +12,7 @@ from memorix.capture.ingest.ingesting import ingest
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
-from memorix.knowledge.claims.listing import list_claims
+from memorix.knowledge.claims.browsing import list_claims
 from memorix.knowledge.claims.notes import Camel, Texts, validated
 from memorix.knowledge.sharing.operations import check_branch, share
 from memorix.knowledge.workspace.pages.operations import (

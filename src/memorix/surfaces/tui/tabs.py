@@ -19,8 +19,8 @@ from textual.widgets import Input, Markdown, OptionList, Static
 from memorix.core.text import counted, one_line
 from memorix.health.doctor import diagnose
 from memorix.health.status import attention
+from memorix.knowledge.claims.browsing import list_claims
 from memorix.knowledge.claims.details import show
-from memorix.knowledge.claims.listing import list_claims
 from memorix.knowledge.workspace.pages.operations import has_page, list_pages, query_wiki, show_page
 from memorix.knowledge.workspace.review.operations import (
     OpenedItem,

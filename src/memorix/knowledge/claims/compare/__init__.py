@@ -9,9 +9,8 @@ from typing import Literal
 
 from memorix.core.terms import terms
 from memorix.knowledge.claims.compare.clauses import Note, read
-from memorix.knowledge.claims.compare.contradiction import contradiction
-from memorix.knowledge.claims.compare.overlap import Setting
-from memorix.knowledge.claims.compare.vocabulary import vocabulary
+from memorix.knowledge.claims.compare.contradiction import Setting, contradiction
+from memorix.knowledge.claims.compare.tokens import vocabulary
 
 
 @dataclass(frozen=True)

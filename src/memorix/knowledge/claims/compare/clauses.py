@@ -7,10 +7,8 @@ from functools import lru_cache
 
 from memorix.core.limits import MOST_SENTENCE_TOKENS
 from memorix.core.terms import terms
-from memorix.knowledge.claims.compare.grammar import Clause, clause_of
-from memorix.knowledge.claims.compare.tokens import Token, tokens_of
-from memorix.knowledge.claims.compare.values import ARTICLES
-from memorix.knowledge.claims.compare.vocabulary import vocabulary
+from memorix.knowledge.claims.compare.grammar import ARTICLES, Clause, clause_of
+from memorix.knowledge.claims.compare.tokens import Token, tokens_of, vocabulary
 from memorix.knowledge.claims.sentences import sentences
 
 _MOST_CLAUSES = 40

@@ -1,11 +1,42 @@
 """Whether two clauses are about the same thing and disagree on it."""
 
+from dataclasses import dataclass
+from itertools import permutations
+
 from memorix.core.terms import terms
-from memorix.knowledge.claims.compare.grammar import Clause, without_prefix
-from memorix.knowledge.claims.compare.overlap import Setting, is_minor
-from memorix.knowledge.claims.compare.rivals import exclude_each_other, rivals_of
-from memorix.knowledge.claims.compare.tokens import Token
-from memorix.knowledge.claims.compare.vocabulary import vocabulary
+from memorix.knowledge.claims.compare.clauses import Note
+from memorix.knowledge.claims.compare.grammar import MEANS, SLOT, Clause, without_prefix
+from memorix.knowledge.claims.compare.tokens import Token, vocabulary
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is around two clauses."""
+
+    one: Note
+    other: Note
+    anchored: frozenset[str]  # the terms of the code that both are tied to
+    apart: bool  # each is tied to code of its own
+
+
+def is_minor(a: Clause, rest_a: set[str], b: Clause, rest_b: set[str], shared: set[str]) -> bool:
+    """Whether the words left over are a detail that one side adds, and not a different subject or case."""
+    known = vocabulary()
+    two_subjects = a.subject and b.subject and not a.subject & b.subject and a.passive == b.passive
+    if two_subjects and (rest_a & a.subject or rest_b & b.subject):
+        return False
+    if rest_a & known.generic and rest_b & known.generic:
+        return False
+    rest_a, rest_b = rest_a - known.generic, rest_b - known.generic
+    if (rest_a or a.poles.keys() - b.poles.keys()) and (rest_b or b.poles.keys() - a.poles.keys()):
+        return False
+    clause, rest = (a, rest_a) if rest_a else (b, rest_b)
+    if rest & (clause.condition | known.qualifiers):
+        return False
+    if any(clause.topic[key].kind not in ("word", "name") for key in rest):
+        return False
+    # With one word in common, one more makes another subject: "the build", "a cold build".
+    return len(rest) <= (len(shared) + 1) // 2 and not (len(shared) < 2 and rest & clause.subject)
 
 
 def contradiction(a: Clause, b: Clause, setting: Setting) -> str | None:
@@ -111,3 +142,169 @@ def _swapped(a: Clause, b: Clause) -> bool:
     return bool(
         a.order and b.order and a.order[0] & b.order[1] - a.order[1] and a.order[1] & b.order[0] - a.order[0]
     )
+
+
+_COMPARABLE = (
+    {"name", "choice"},
+    {"name", "path"},
+    {"name", SLOT},
+    {"path", SLOT},
+    {"choice", SLOT},
+    {"choice", "path"},
+)
+_WAYS = dict.fromkeys(("at", "under", "inside", "into"), "in") | dict.fromkeys((*MEANS[:-1], "by"), "with")
+# A row of alternatives goes by its first word.
+_STORE, _LANGUAGE, _WEEKDAY = "choice of postgres", "choice of python", "choice of monday"
+
+
+def rivals_of(
+    a: Clause, only_a: set[str], b: Clause, only_b: set[str], setting: Setting
+) -> tuple[Token, Token] | None:
+    """A value of each that answers one question in two ways."""
+    for mine in sorted(only_a):
+        for theirs in sorted(only_b):
+            tokens = a.topic[mine], b.topic[theirs]
+            if mine in b.rejected or theirs in a.rejected:
+                return tokens
+            if mine in setting.other.keys and theirs in setting.one.keys:
+                continue  # both notes give both
+            one, other = a.values.get(mine), b.values.get(theirs)
+            if one and other:
+                if one == other or {one.split()[0], other.split()[0]} in _COMPARABLE:
+                    return tokens
+            # "deploy/helm holds the charts" gives as its subject what the other gives as its value.
+            elif (one and theirs in b.subject) or (other and mine in a.subject):
+                alike = tokens[0].kind == tokens[1].kind and tokens[0].kind in ("path", "version")
+                if alike and (
+                    a.subject & b.topic.keys() - b.subject or b.subject & a.topic.keys() - a.subject
+                ):
+                    return tokens
+    return None
+
+
+def exclude_each_other(
+    a: Clause,
+    only_a: set[str],
+    b: Clause,
+    only_b: set[str],
+    shared: set[str],
+    rivals: tuple[Token, Token],
+    setting: Setting,
+) -> bool:
+    """Whether the rivals are all that the clauses differ in, and only one of them can be right."""
+    mine, theirs = rivals
+    if _denies(a) or _denies(b) or ("default" in (a.bound, b.bound) and "" != a.bound != b.bound != ""):
+        return False
+    rest_a, rest_b = only_a - _whole(a, mine) - b.rejected, only_b - _whole(b, theirs) - a.rejected
+    if a.bound == b.bound:
+        rest_a, rest_b = rest_a - {a.bound}, rest_b - {b.bound}
+    if not _one_answer(a, mine, b, theirs, bool(rest_a or rest_b), shared):
+        return False
+    if mine.kind == theirs.kind != "word" and _reworded(a, rest_a, b, rest_b, shared):
+        return True
+    return is_minor(a, rest_a, b, rest_b, shared) and not _other_attribute(
+        a, rest_a, b, rest_b, shared, setting
+    )
+
+
+def _one_answer(a: Clause, mine: Token, b: Clause, theirs: Token, leftover: bool, shared: set[str]) -> bool:
+    """Whether the question that both values answer has room for only one."""
+    sorts = {a.values.get(mine.key), b.values.get(theirs.key)}
+    if a.head == b.head == "rais":
+        return len(shared) > 2 or bool(shared & a.condition)  # on one occasion, that is
+    if mine.kind == theirs.kind == "count" and not _count_alike(a, mine, b, theirs):
+        return False
+    telling = shared - vocabulary().generic
+    if len(telling) < 2 and not (_same_role(a, mine, b, theirs) and (telling or len(sorts) == 1)):
+        return False
+    intros = {a.intros.get(mine.key, ""), b.intros.get(theirs.key, "")}
+    how_and_where = len({intro in (*MEANS, "by") for intro in intros}) > 1
+    if (
+        sorts <= {"name", SLOT}
+        and "" not in intros
+        and (how_and_where or (intros == {"by"} and a.head != b.head))
+    ):
+        return False
+    if SLOT in sorts:
+        # A function can read two files and use two libraries.
+        acts = any(a.topic[key].kind in ("code", "path") for key in a.subject) or not a.subject
+        return not leftover and len(shared) > 1 and not (acts and len(shared) < 3)
+    if _WEEKDAY in sorts:
+        return len(sorts) == 1
+    if _STORE in sorts and {mine.key, theirs.key} & {"databas", "cach"}:
+        return False  # one names what the other is
+    if mine.kind == theirs.kind == "path" and any(_is_within(*pair) for pair in permutations((mine, theirs))):
+        return False
+    if (mine.kind == "path") != (theirs.kind == "path") and a.head in a.subject:
+        return False  # "is in storage.py", "is in the public API"
+    # A project can have two stores and two languages.
+    return bool(telling - {"choos"}) or not sorts <= {_STORE, _LANGUAGE}
+
+
+def _count_alike(a: Clause, mine: Token, b: Clause, theirs: Token) -> bool:
+    """False for "1000 entries" and "16 shards"."""
+    counted = []
+    for clause, number, other in ((a, mine, b), (b, theirs, a)):
+        run = clause.phrases.get(number.key, [number.key])
+        after = run[run.index(number.key) + 1 :]
+        counted.append(bool(after) and other.topic.keys().isdisjoint(after))
+    return not all(counted)
+
+
+def _same_role(a: Clause, mine: Token, b: Clause, theirs: Token) -> bool:
+    """Clauses with little in common must lead up to their values in the same way."""
+    sorts = {a.values.get(mine.key, ""), b.values.get(theirs.key, "")}
+    if len(sorts) == 1 and not sorts & {"name", SLOT}:
+        return True
+    ways = {_WAYS.get(intro, intro) for intro in (a.intros.get(mine.key, ""), b.intros.get(theirs.key, ""))}
+    if a.head == b.head:
+        return len(ways) == 1 or ways == {"", "as"}
+    if (mine.kind == "path") != (theirs.kind == "path") and ways != {"in"}:
+        return False
+    # "The ORM is X" and "we use Y as the ORM"; "are stored in X" and "live in Y".
+    idle = all(c.head in vocabulary().light or c.head in c.subject for c in (a, b))
+    return idle and (len(ways) == 1 or not ways & {"in", "on"})
+
+
+def _is_within(inner: Token, outer: Token) -> bool:
+    return inner.key.startswith(f"{outer.key}/") and not outer.key.startswith("/")
+
+
+def _whole(clause: Clause, value: Token) -> set[str]:
+    """A value with the words that belong to it, like both of "GitHub Actions"."""
+    run, sort = clause.phrases.get(value.key, []), clause.values.get(value.key, "")
+    if sort.startswith("choice") and value.key in run:
+        return {*run[: run.index(value.key) + 1], *(key for key in run if key in clause.values)}
+    if sort != "name":
+        return {value.key}
+    return {value.key, *(key for key in run if (clause.topic[key].kind == "word") == (value.kind == "word"))}
+
+
+def _reworded(a: Clause, rest_a: set[str], b: Clause, rest_b: set[str], shared: set[str]) -> bool:
+    """Whether all else is alike but the verbs, and we don't know those to mean different things."""
+    known = vocabulary()
+    verbs = {a.head, b.head}
+    only_verbs = rest_a == {a.head} - a.subject and rest_b == {b.head} - b.subject and rest_a and rest_b
+    return bool(only_verbs) and (
+        "port" in shared or (len(shared) > 2 and not verbs & known.qualifiers and not verbs <= known.verbs)
+    )
+
+
+def _other_attribute(
+    a: Clause, rest_a: set[str], b: Clause, rest_b: set[str], shared: set[str], setting: Setting
+) -> bool:
+    """Whether the leftover word is what the value is of: a queue's size against its priority."""
+    for clause, rest, other in ((a, rest_a, b), (b, rest_b, a)):
+        rest = rest - vocabulary().generic
+        if rest & clause.subject and len(shared) < 2 and not setting.anchored:
+            return True
+        if clause.head in rest:
+            nouns = clause.head in clause.subject and other.head in vocabulary().measures
+            if nouns or (clause.head not in clause.subject and shared <= clause.subject):
+                return True
+    return False
+
+
+def _denies(clause: Clause) -> bool:
+    # "Uploads over 25 MB are rejected" sets a limit, as "uploads may be 25 MB" does.
+    return clause.negated and "over" not in clause.poles

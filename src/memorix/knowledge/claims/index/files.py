@@ -8,12 +8,12 @@ from pathlib import Path
 
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.index import catalogue, wordings
-from memorix.knowledge.sharing import cache
+from memorix.knowledge.sharing import event_files
 from memorix.store.sqlite import connect, copy, discard, open_disposable, peek
 
 # Raise the number when the tables, the fold, the terms or the comparison change: the files are then rebuilt.
 _STEM = "index-claims-v5"
-_SCHEMA = catalogue.SCHEMA + cache.SCHEMA + wordings.SCHEMA
+_SCHEMA = catalogue.SCHEMA + event_files.SCHEMA + wordings.SCHEMA
 
 
 def index_path(folder: Path, worktree: Path | None) -> Path:
@@ -72,7 +72,7 @@ def seed(path: Path) -> None:
                     discard(older)
         for other in others:
             with closing(open_index(other)) as db:
-                root = cache.SharedEvents(db).root
+                root = event_files.SharedEvents(db).root
             if root and not Path(root).exists():
                 discard(other)
     except (OSError, sqlite3.Error) as error:

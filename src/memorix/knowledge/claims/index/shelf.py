@@ -18,11 +18,9 @@ from memorix.knowledge.claims.fold import identity
 from memorix.knowledge.claims.index import files as indexes
 from memorix.knowledge.claims.index import wordings
 from memorix.knowledge.claims.index.catalogue import SCHEMA, TABLES, Catalogue
-from memorix.knowledge.claims.index.standing import Held, state_of
-from memorix.knowledge.claims.index.wordings import View, Wordings
-from memorix.knowledge.sharing import cache
-from memorix.knowledge.sharing.cache import SharedEvents
-from memorix.knowledge.sharing.files import EventFiles
+from memorix.knowledge.claims.index.wordings import Held, View, Wordings, state_of
+from memorix.knowledge.sharing import event_files as cache
+from memorix.knowledge.sharing.event_files import EventFiles, SharedEvents
 from memorix.store.ledger import Ledger, Record
 from memorix.store.sqlite import BUSY_SECONDS, begin, discard, is_busy, is_unwritable, transaction
 

@@ -9,7 +9,7 @@ from itertools import count
 
 from memorix.core.files import is_portable
 from memorix.core.text import one_line
-from memorix.knowledge.claims.harm import could_do_harm
+from memorix.knowledge.claims.trust import could_do_harm
 from memorix.knowledge.workspace.pages.page import Page
 from memorix.knowledge.workspace.pages.statements import Statement
 

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 
 from memorix.codegraph.checkout import Checkout
 from memorix.core.text import one_line
-from memorix.knowledge.claims.locators import is_gone, path_in
 from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.sources import is_gone, path_in
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import INDEX, LOG, SCHEMA, Workspace
 from memorix.knowledge.workspace.pages import markup

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from memorix.codegraph.anchors import AnchorStatus
 from memorix.knowledge.claims.claim import Evidence
-from memorix.knowledge.claims.locators import path_in
+from memorix.knowledge.claims.sources import path_in
 from memorix.knowledge.workspace.folder import INDEX, LOG, MEMORY, SCHEMA, Workspace
 from memorix.knowledge.workspace.pages.grouping import DECISIONS, GENERAL, RISKS, Grouping, Subject, parent
 from memorix.knowledge.workspace.pages.markup import citing, code, escaped, footnote, link, marked, short

@@ -2,8 +2,8 @@
 
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.harm import could_do_harm
 from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.trust import could_do_harm
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.markdown_files import by_file
 from memorix.knowledge.workspace.pages import markup

@@ -18,7 +18,7 @@ from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.files import remedy, write_whole
 from memorix.core.text import decode, one_line
-from memorix.knowledge.claims.harm import could_do_harm
+from memorix.knowledge.claims.trust import could_do_harm
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, versioned_workspace
 from memorix.knowledge.workspace.pages.markup import marked, unescaped

@@ -13,7 +13,7 @@ from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.curating import checked_reason
+from memorix.knowledge.claims.curation import checked_reason
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.operations import label, quoted, reported
@@ -523,7 +523,7 @@ def rule(memory: Memory, item: Item, right: Claim | None, by: str, reason: str, 
     def change(recorder: Recorder) -> None:
         claim = recorder.now(first.id)
         if others:
-            curation.resolve(recorder, claim, [recorder.now(others[0].id)], right is None, reason)
+            curation.record_ruling(recorder, claim, [recorder.now(others[0].id)], right is None, reason)
         else:
             doubts = [dispute.event for dispute in claim.disputes if not dispute.against]
             recorder.event("resolved", claim, reason=reason, settles=doubts)

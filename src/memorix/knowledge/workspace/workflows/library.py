@@ -14,9 +14,9 @@ from memorix.core.ids import by_prefix
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.claims.locators import is_gone
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.sentences import sentences
+from memorix.knowledge.claims.sources import is_gone
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.markdown_files import cached

@@ -10,7 +10,7 @@ from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.curating import find_claim, revise
+from memorix.knowledge.claims.curation import find_claim, revise
 from memorix.knowledge.claims.events import OPENING, in_order
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.operations import Answer, answer, quoted
