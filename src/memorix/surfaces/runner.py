@@ -1,4 +1,7 @@
-"""Runs calls in threads, on projects that are kept open between them."""
+"""Runs operations off the event loop, on projects that are kept open between them.
+
+The MCP server, the dashboard and the TUI all use it.
+"""
 
 import gc
 import itertools
@@ -23,18 +26,18 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 
 _MOST_OPEN_PROJECTS = 4
-_MOST_THREADS = 16  # the lanes', and those of cancelled calls that have yet to stop
+_MOST_THREADS = 16  # one for each queue, and those of cancelled calls that have yet to stop
 _IDLE_SECONDS = 120.0
 _PARTING_SECONDS = 3.0
 _CALLS_BETWEEN_TRIMS = 50
 _CALLS_BETWEEN_RENEWALS = 500  # the call after a renewal is a cold one
 
 
-class Lanes:
-    """The calls of one lane run in the order that they came. No lane waits for another."""
+class Runner:
+    """The calls of one queue run in the order that they came. No queue waits for another."""
 
     def __init__(self) -> None:
-        self._turns: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
+        self._queues: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
         self._threads = anyio.CapacityLimiter(_MOST_THREADS)
         self._change = threading.Condition()
         self._running: set[Cancellation] = set()
@@ -42,10 +45,19 @@ class Lanes:
         self._closer: threading.Thread | None = None
         self._count = itertools.count(1)
 
-    async def run(self, lane: str, work: Callable[[], _T]) -> _T:
+    async def call(self, queue: str, root: Path, operation: Callable[["Project"], _T]) -> _T:
+        """Runs `operation` on the project at `root`."""
+
+        def work() -> _T:
+            with self.project(root) as project:
+                return operation(project)
+
+        return await self.run(queue, work)
+
+    async def run(self, queue: str, work: Callable[[], _T]) -> _T:
         """A cancelled call gives up its turn at once, and stops unless it has begun to write."""
         cancellation = Cancellation()
-        async with self._turns[lane]:
+        async with self._queues[queue]:
             try:
                 done = await anyio.to_thread.run_sync(
                     self._run, work, cancellation, abandon_on_cancel=True, limiter=self._threads
@@ -54,7 +66,7 @@ class Lanes:
                 cancellation.cancel()
                 raise
         if not done:
-            raise MemorixError("The server is stopping, and the call changed nothing.")
+            raise MemorixError("Memorix is stopping, and the call changed nothing.")
         return done[0]
 
     def _run(self, work: Callable[[], _T], cancellation: Cancellation) -> tuple[_T] | None:
@@ -64,9 +76,9 @@ class Lanes:
             if (count := next(self._count)) % _CALLS_BETWEEN_RENEWALS == 0:
                 with self._change:
                     self._close_projects()
-                drop_caches()
+                _drop_caches()
             elif count % _CALLS_BETWEEN_TRIMS == 0:
-                return_free_memory()
+                _return_free_memory()
             with cancellation.applied():
                 return (work(),)
         except Cancelled:
@@ -77,7 +89,7 @@ class Lanes:
                 self._change.notify_all()
 
     @contextmanager
-    def project(self, root: Path, *, keep: bool) -> Iterator["Project"]:
+    def project(self, root: Path, *, keep: bool = True) -> Iterator["Project"]:
         """For this thread alone. A second is opened only while another call has the first.
 
         Without `keep`, a project that was not open before is closed again.
@@ -117,14 +129,14 @@ class Lanes:
                 pass
             self._close_projects()
             self._closer = None
-        drop_caches()
+        _drop_caches()
 
-    def close(self) -> None:
-        """Cancels what is running, and gives a write a moment to finish."""
+    def close(self, seconds: float | None = _PARTING_SECONDS) -> None:
+        """Cancels what is running, and gives a write that long to finish. None waits for it."""
         with self._change:
             for cancellation in self._running:
                 cancellation.cancel()
-            self._change.wait_for(lambda: not self._running, _PARTING_SECONDS)
+            self._change.wait_for(lambda: not self._running, seconds)
             self._close_projects()
             self._change.notify_all()
 
@@ -133,9 +145,10 @@ class Lanes:
             self._free.popitem()[1].close()
 
 
-def drop_caches() -> None:
+def _drop_caches() -> None:
     """Empties our caches of words and syntax trees. Each is bounded, but full they outweigh the server.
 
+    A client may keep a server for days, and start one for each subagent.
     A cache with no bound holds constants, such as grammars, and stays.
     """
     for name, module in list(sys.modules.items()):
@@ -144,10 +157,10 @@ def drop_caches() -> None:
                 if hasattr(type(value), "cache_clear") and value.cache_info().maxsize:
                     value.cache_clear()
     gc.collect()
-    return_free_memory()
+    _return_free_memory()
 
 
-def return_free_memory() -> None:
+def _return_free_memory() -> None:
     """glibc keeps what each thread has freed, so a server would stay at the sum of its threads' peaks."""
     if sys.platform == "linux":
         import ctypes

@@ -67,10 +67,10 @@ def project(repo, open_project):
 
 
 @pytest.fixture
-def started(repo, open_project):
+def started(repo):
     class Started:
         def __init__(self, size=(150, 50)):
-            self._running = MemorixApp(open_project(repo)).run_test(size=size, notifications=True)
+            self._running = MemorixApp(repo.root).run_test(size=size, notifications=True)
 
         async def __aenter__(self):
             await (user := User(await self._running.__aenter__())).press()
@@ -195,7 +195,7 @@ async def test_a_broken_ledger_is_a_message_and_health_names_the_fix(started, pr
 async def test_keys_are_answered_while_an_operation_is_running(started):
     release = threading.Event()
     async with started() as user:
-        slow = asyncio.ensure_future(user.app.tab.backend.call(lambda _: release.wait(60)))
+        slow = asyncio.ensure_future(user.app.tab.call(lambda _: release.wait(60)))
         await user.pilot.press("2")
         while "Loading…" not in user.screen() and not slow.done():
             await user.pilot.pause(0.02)

@@ -1,12 +1,37 @@
 """Answers a call to one of the TypeScript Memorix's tools."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from mcp_types import Tool
 
 from memorix.compat.tools import claims, graph, upkeep
+from memorix.core.errors import MemorixError
 from memorix.surfaces.mcp.calls import Call
+from memorix.surfaces.mcp.knowledge_calls import knowledge
 
-PROFILE_CALLS: dict[str, Callable[[Call], str]] = {
+_ANSWERS: dict[str, Callable[[Call], str]] = {
     **{f"memorix_{view.__name__}": view for view in (*claims.VIEWS, *upkeep.VIEWS)},
     **{view.__name__: view for view in graph.VIEWS},
     "memorix_consolidate": upkeep.deduplicate,
 }
+
+
+def answer(tool: Tool, call: Call) -> str:
+    if tool.name == "memorix_knowledge":  # what it requires depends on its action, and its own errors say so
+        return knowledge(call)
+    try:
+        return _ANSWERS[tool.name](call)
+    except MemorixError as error:
+        if advice := _lacking(tool, call.arguments):
+            raise MemorixError(f"{error}{advice}") from error
+        raise
+
+
+def _lacking(tool: Tool, arguments: Mapping[str, Any]) -> str:
+    """What to add to the error of a call that left out a required argument."""
+    required = tool.input_schema.get("required", [])
+    if not (missing := [name for name in required if name not in arguments]):
+        return ""
+    names = (name if name in required else f"{name}?" for name in tool.input_schema["properties"])
+    return f" Call again with `{missing[0]}`. {tool.name} takes: {', '.join(names)}."

@@ -10,7 +10,7 @@ from memorix.capture.conversations.checkpointing import end_conversation, list_c
 from memorix.capture.conversations.checkpoints import Checkpoint
 from memorix.compat.graph import load_graph
 from memorix.compat.importer.tables import is_known_as
-from memorix.compat.observations import ALTERNATIVE, KINDS
+from memorix.compat.observations import ALTERNATIVE, KINDS, translated
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.redaction import redact
@@ -33,6 +33,7 @@ from memorix.surfaces.mcp.calls import Call
 
 _EVERY = 10_000
 _SUMMARY_LISTED = 800
+_WITHOUT_EFFECT = ("refresh", "agent", "limit")  # its context tool took these, and they steer nothing here
 _KEY_WORDS = 8
 _FILTERED = 200  # matches that the filters choose among
 
@@ -228,16 +229,24 @@ def resolve(call: Call) -> str:
     return "\n".join(answer["message"] for answer in answers) + call.place
 
 
+def project_context(call: Call) -> str:
+    arguments = {name: value for name, value in call.arguments.items() if name not in _WITHOUT_EFFECT}
+    if str(arguments.get("format")).strip().lower() == "receipt":
+        arguments["format"] = "summary"
+    return calls.context(call._replace(arguments=arguments))
+
+
 def context_pack(call: Call) -> str:
     return calls.context(call._replace(arguments={"task": validated(_Task, call.arguments).task}))
 
 
 def store(call: Call) -> str:
     """A caller that uses its arguments also expects the claim's number."""
-    answer = calls.store(call)
-    if {"title", "narrative"} & call.arguments.keys() and (label := re.search(r"\[(\w+)\]", answer)):
-        return f"{answer[: label.end()]} #{call.project.memory.find(label[1]).alias}{answer[label.end() :]}"
-    return answer
+    answer = calls.write(call._replace(arguments=translated(call.arguments, call.project.root)))
+    text = calls.stored_text(call, answer)
+    if {"title", "narrative"} & call.arguments.keys():
+        return f"#{call.project.memory.find(answer['id']).alias} {text}"
+    return text
 
 
 def codegraph_status(call: Call) -> str:
@@ -305,5 +314,5 @@ def _source(claim: Claim) -> str:
 
 VIEWS = (
     *(store, search, detail, resolve, context_pack, codegraph_status, store_reasoning, search_reasoning),
-    *(timeline, suggest_topic_key, graph_context, *SESSION_VIEWS),
+    *(project_context, timeline, suggest_topic_key, graph_context, *SESSION_VIEWS),
 )

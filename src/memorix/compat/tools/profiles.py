@@ -1,11 +1,15 @@
 """The tools that each of the TypeScript Memorix's profiles lists, under its names and with its arguments."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from mcp_types import Tool, ToolAnnotations
 
 from memorix.surfaces.mcp.knowledge_tool import KNOWLEDGE
-from memorix.surfaces.mcp.tools import CONTEXT, PROJECT, STORE, TEXT, TEXTS, choice
+from memorix.surfaces.mcp.tools import CONTEXT, PROJECT, STORE, TEXT, TEXTS, PathArguments, Toolbox, choice
+
+if TYPE_CHECKING:
+    from memorix.surfaces.mcp.calls import Call
 
 _NUMBER = {"type": "integer"}
 _NUMBERS = {"type": "array", "items": _NUMBER}
@@ -31,6 +35,7 @@ def _plain(name: str, description: str, /, *required: str, writes: bool = False,
     hints = {"destructive_hint": False} if writes else {"read_only_hint": True}
     return Tool(
         name=name,
+        title=name.removeprefix("memorix_").replace("_", " ").capitalize(),
         description=description,
         input_schema=_object(*required, **properties, project=PROJECT),
         annotations=ToolAnnotations.model_validate({**hints, "open_world_hint": False}),
@@ -274,17 +279,44 @@ _LEFT_OUT = {
     **dict.fromkeys(("memorix_media", "memorix_ingest_image"), _MEDIA),
     **dict.fromkeys(("memorix_rules_sync", "memorix_workspace_sync"), _SYNC),
 }
+# These may scan the code, so they don't share a queue with the tools that only touch claims.
+_QUEUES = {
+    **dict.fromkeys(("memorix_context_pack", "memorix_codegraph_status"), "code"),
+    **dict.fromkeys(("memorix_knowledge", "memorix_retention", "memorix_transfer"), "upkeep"),
+    **dict.fromkeys(("memorix_deduplicate", "memorix_consolidate", "memorix_audit_project"), "upkeep"),
+}
 
 
 def tools_of(profile: str | None) -> list[Tool]:
     return [CONTEXT, STORE] if profile is None else _PROFILES[profile]
 
 
-def why_missing(name: str, profile: str | None) -> str | None:
-    """Of a tool that the TypeScript Memorix had and that `profile` doesn't list."""
-    if name in _LEFT_OUT:
-        return f"{name} is left out on purpose: {_LEFT_OUT[name]}."
-    for other, tools in _PROFILES.items():
-        if other != profile and any(tool.name == name for tool in tools):
-            return f"{name} is listed only when the server is started with `--mode {other}` or a larger one."
-    return None
+class Profile(Toolbox):
+    """With no name, it lists our two tools, and takes the TypeScript Memorix's arguments for them too."""
+
+    paths = PathArguments(
+        lists=(*Toolbox.paths.lists, "filesModified"), prose=(*Toolbox.paths.prose, "query", "narrative")
+    )
+
+    def __init__(self, name: str | None) -> None:
+        super().__init__(tools_of(name))
+
+    def why_missing(self, name: str) -> str:
+        if name in _LEFT_OUT:
+            return f"{name} is left out on purpose: {_LEFT_OUT[name]}."
+        for profile, tools in _PROFILES.items():
+            if any(tool.name == name for tool in tools):
+                option = f"`--mode {profile}`"
+                return f"{name} is listed only when the server is started with {option} or a larger one."
+        return super().why_missing(name)
+
+    def queue(self, name: str, arguments: Mapping[str, Any]) -> str:
+        return _QUEUES[name] if name in _QUEUES and "id" not in arguments else super().queue(name, arguments)
+
+    def binding(self, name: str, arguments: Mapping[str, Any]) -> str | None:
+        return arguments.get("projectRoot") if name == "memorix_session_start" else None
+
+    def answer(self, name: str, call: "Call") -> str:
+        from memorix.compat.tools.answering import answer
+
+        return answer(self.tools[name], call)

@@ -184,9 +184,9 @@ def tui(project: "Project") -> None:
         raise MemorixError(
             "The TUI needs a terminal. In a pipe or a script, use `memorix status` or `memorix search`."
         )
-    from memorix.surfaces.tui import run
+    from memorix.surfaces.tui.app import run
 
-    sys.exit(run(project))
+    sys.exit(run(project.root))
 
 
 COMMANDS: list[click.Command] = [serve, serve_http, token, dashboard, tui]

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from memorix.knowledge.claims.maps import KnowledgeMap
 
-_SPACING = 12.5  # of the claims in a cluster
+_SPACING = 12.5  # between the claims in a cluster
 _ROOM_OF_NODE = 36.0  # the radius that a file or a page keeps free, for its label
-_ROOM_OF_CLUSTER = 26.0  # and a cluster, beyond its edge
+_ROOM_OF_CLUSTER = 26.0  # what a cluster keeps free beyond its edge
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_WIDER = 2.1  # a screen is
-_PARTINGS = 200
+_WIDER = 2.1  # how many times wider than high the map is, to fit a screen
+_MOST_PUSHES = 200  # rounds of pushing overlapping circles apart
 
 
 def laid_out(graph: KnowledgeMap) -> dict[str, Any]:
@@ -66,7 +66,7 @@ def _placed(bodies: Any, room: NDArray[np.float64]) -> NDArray[np.float64]:
     places = np.array([found[body] for body in bodies], float)
     places -= places.mean(axis=0)
     places *= np.array([_WIDER, 1]) * 0.6 * math.sqrt((room**2).sum() / _WIDER) / (places.std(axis=0) + 1e-9)
-    for _ in range(_PARTINGS):
+    for _ in range(_MOST_PUSHES):
         apart = places[:, None] - places[None]
         distance = np.hypot(apart[..., 0], apart[..., 1]) + 1e-9
         overlap = np.maximum(room[:, None] + room[None] - distance, 0)

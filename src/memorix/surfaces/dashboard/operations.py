@@ -1,4 +1,4 @@
-"""What the page may ask for: each route's operation in `api`, and the arguments that it passes on."""
+"""What the page may ask for: each route's operation, and the arguments that it passes on."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -42,7 +42,7 @@ class Operation:
     method: str
     run: Callable[..., object]
     takes: str = ""  # its arguments' names
-    lane: str = "views"  # those of one lane take turns, so what can be slow has a lane apart
+    queue: str = "views"  # those of one queue take turns, so what can be slow has its own
 
     def arguments(self, given: Mapping[str, object]) -> dict[str, Any]:
         names, parameters = self.takes.split(), inspect.signature(self.run).parameters
@@ -56,12 +56,9 @@ class Operation:
                 arguments[name] = _TYPES.get(name, _TEXT).validate_python(value)
             except ValidationError as error:
                 raise MemorixError(f"The {name} is not valid. {error.errors()[0]['msg']}.") from error
+        required = {name for name, one in parameters.items() if one.default is inspect.Parameter.empty}
         for name in names:
-            if (
-                name not in given
-                and name in parameters
-                and parameters[name].default is inspect.Parameter.empty
-            ):
+            if name in required and name not in given:
                 raise MemorixError(f"The {name} is missing.")
         return arguments
 
@@ -81,13 +78,13 @@ def _map(project: Project, query: str = "", path: str = "", limit: int = 80) -> 
     return laid_out(knowledge_map(project, query, path=path, limit=limit))
 
 
-def _change(operation: Callable[..., object], takes: str = "", lane: str = "views") -> Operation:
-    return Operation("POST", partial(operation, by=_BY), takes, lane)
+def _change(operation: Callable[..., object], takes: str = "", queue: str = "views") -> Operation:
+    return Operation("POST", partial(operation, by=_BY), takes, queue)
 
 
 OPERATIONS = {
     "project": Operation("GET", _about),
-    "attention": Operation("GET", attention, lane="health"),
+    "attention": Operation("GET", attention, queue="health"),
     "timeline": Operation("GET", claim_timeline),
     "repository": Operation("GET", repository_map, "path"),
     "jobs": Operation("GET", list_jobs),
@@ -98,8 +95,8 @@ OPERATIONS = {
     "conflicts": Operation("GET", list_conflicts, "offset limit"),
     "pages": Operation("GET", wiki_contents),
     "page": Operation("GET", _page, "name"),
-    "broken-links": Operation("GET", find_broken_links, lane="health"),
-    "lint": Operation("GET", lint_wiki, lane="slow"),
+    "broken-links": Operation("GET", find_broken_links, queue="health"),
+    "lint": Operation("GET", lint_wiki, queue="slow"),
     "review": Operation("GET", review_queue, "kind limit"),
     "review-item": Operation("GET", review_item, "id"),
     "workflows": Operation("GET", workflow_list),
@@ -114,7 +111,7 @@ OPERATIONS = {
     "restore": _change(restore, "id"),
     "accept": _change(accept, "id keep force reason"),
     "reject": _change(reject, "id reason"),
-    "compile": _change(compile_wiki, lane="slow"),
-    "index": Operation("POST", index, lane="slow"),
-    "run-jobs": Operation("POST", run_jobs, lane="slow"),
+    "compile": _change(compile_wiki, queue="slow"),
+    "index": Operation("POST", index, queue="slow"),
+    "run-jobs": Operation("POST", run_jobs, queue="slow"),
 }

@@ -13,9 +13,9 @@ from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, get_args
+from typing import get_args
 
-import anyio
+import anyio.from_thread
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
@@ -29,6 +29,7 @@ from memorix.knowledge.claims.claim import Kind
 from memorix.project import Project
 from memorix.surfaces import loopback
 from memorix.surfaces.dashboard.operations import OPERATIONS, Operation
+from memorix.surfaces.runner import Runner
 from memorix.surfaces.wording.failures import describe
 
 TOKEN_HEADER = "X-Memorix-Token"
@@ -61,64 +62,55 @@ _FORWARDING_PAGE = """\
 """
 
 
-class _Lane:
-    """An open project, which serves one thread at a time."""
-
-    def __init__(self, root: Path) -> None:
-        self.project = Project(root)
-        self._turn = anyio.Lock()
-        self._in_use = threading.Lock()  # a thread goes on when the request that started it is cancelled
-
-    async def run(self, operation: Operation, arguments: dict[str, Any], request: Request) -> object:
-        async with self._turn:
-            if request.method == "GET" and await request.is_disconnected():
-                return None  # the reader has moved on while this waited
-            return await anyio.to_thread.run_sync(self._run, operation, arguments)
-
-    def close(self) -> None:
-        """Unless it is busy: stopping the server does not wait for a long lint."""
-        if self._in_use.acquire(blocking=False):
-            self.project.close()
-
-    def _run(self, operation: Operation, arguments: dict[str, Any]) -> object:
-        with self._in_use:
-            self.project.follow_changes()
-            return operation.run(self.project, **arguments)
-
-
-def create_app(root: Path, token: str) -> Starlette:
+class _Routes:
     """Every call must carry `token`. The page and its files are the same for all, and hold no data.
 
     It comes in a header, never a cookie: a browser would send that to every other port of this machine too.
     """
-    page = (_STATIC / "index.html").read_text(encoding="utf-8").format(kinds=" ".join(get_args(Kind)))
-    files = {
-        file.relative_to(_STATIC).as_posix(): file
-        for file in _STATIC.rglob("*")
-        if file.suffix in _MEDIA_TYPES
-    }
-    lanes = {lane: _Lane(root) for lane in {operation.lane for operation in OPERATIONS.values()}}
 
-    async def index(request: Request) -> Response:
-        return HTMLResponse(page, headers=_HEADERS)
+    def __init__(self, root: Path, token: str) -> None:
+        self._root = root
+        self._token = token
+        self._runner = Runner()
+        self._page = (_STATIC / "index.html").read_text("utf-8").format(kinds=" ".join(get_args(Kind)))
+        self._files = {
+            file.relative_to(_STATIC).as_posix(): file
+            for file in _STATIC.rglob("*")
+            if file.suffix in _MEDIA_TYPES
+        }
 
-    async def static(request: Request) -> Response:
-        if (file := files.get(request.path_params["name"])) is None:
+    def app(self) -> Starlette:
+        routes = [
+            Route("/", self._index),
+            Route("/static/{name:path}", self._static),
+            Route("/api/{name}", self._call, methods=["GET", "POST"]),
+        ]
+        return Starlette(routes=routes, lifespan=self._lifespan)
+
+    @asynccontextmanager
+    async def _lifespan(self, _: Starlette) -> AsyncIterator[None]:
+        yield
+        self._runner.close()
+
+    async def _index(self, _: Request) -> Response:
+        return HTMLResponse(self._page, headers=_HEADERS)
+
+    async def _static(self, request: Request) -> Response:
+        if (file := self._files.get(request.path_params["name"])) is None:
             return _error(404, "There is no such file.")
         return Response(file.read_bytes(), headers=_HEADERS, media_type=_MEDIA_TYPES[file.suffix])
 
-    async def call(request: Request) -> Response:
+    async def _call(self, request: Request) -> Response:
         if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
             return _error(403, "Memorix answers no other web page than its own.")
-        if not secrets.compare_digest(request.headers.get(TOKEN_HEADER, "").encode(), token.encode()):
+        if not secrets.compare_digest(request.headers.get(TOKEN_HEADER, "").encode(), self._token.encode()):
             return _error(403, _LOCKED)
         if (operation := OPERATIONS.get(request.path_params["name"])) is None:
             return _error(404, "There is no such operation.")
         if request.method != operation.method:
             return _error(405, f"This operation takes {operation.method}.")
         try:
-            arguments = operation.arguments(await _given(request))
-            return _json(200, await lanes[operation.lane].run(operation, arguments, request))
+            return _json(200, await self._run(operation, request))
         except MemorixError as error:
             return _error(400, describe(error))
         except Exception as error:
@@ -126,18 +118,15 @@ def create_app(root: Path, token: str) -> Starlette:
             logging.getLogger(__name__).error("%s: %s", request.url.path, describe(error), exc_info=debugging)
             return _error(500, describe(error))
 
-    @asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        yield
-        for lane in lanes.values():
-            lane.close()
+    async def _run(self, operation: Operation, request: Request) -> object:
+        arguments = operation.arguments(await _given(request))
 
-    routes = [
-        Route("/", index),
-        Route("/static/{name:path}", static),
-        Route("/api/{name}", call, methods=["GET", "POST"]),
-    ]
-    return Starlette(routes=routes, lifespan=lifespan)
+        def run(project: Project) -> object:
+            if request.method == "GET" and anyio.from_thread.run(request.is_disconnected):
+                return None  # the reader has moved on while this waited
+            return operation.run(project, **arguments)
+
+        return await self._runner.call(operation.queue, self._root, run)
 
 
 async def _given(request: Request) -> Mapping[str, object]:
@@ -171,7 +160,7 @@ class Dashboard:
     def __init__(self, root: Path, listener: socket.socket) -> None:
         token = secrets.token_urlsafe(32)
         self.url = f"{loopback.url_of(listener)}/?token={token}"
-        self.app = create_app(root, token)
+        self.app = _Routes(root, token).app()
         self._listener = listener
 
     def serve(self) -> None:

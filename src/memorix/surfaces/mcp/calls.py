@@ -1,12 +1,11 @@
 """Checks a tool call's arguments, calls one operation, and words the answer."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from memorix.compat.observations import translated
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
@@ -21,8 +20,6 @@ from memorix.workset import context as worksets
 from memorix.workset.context import DEFAULT_BUDGET
 from memorix.workset.render import summary
 
-# The TypeScript Memorix's context tool took these, and they have nothing to steer here.
-_WITHOUT_EFFECT = ("refresh", "agent", "limit")
 _TO_SETTLE = (
     'To settle it, call memorix_store with the right claim\'s id, action="resolve" and a reason'
     " (both=true if both hold)."
@@ -55,7 +52,7 @@ class _Arguments(BaseModel):
 class _Context(_Arguments):
     task: str | None = None
     budget: int = DEFAULT_BUDGET
-    format: Literal["prompt", "summary", "json", "receipt"] = "prompt"
+    format: Literal["prompt", "summary", "json"] = "prompt"
     id: _Id | None = None
 
 
@@ -78,7 +75,7 @@ _Parsed = TypeVar("_Parsed", bound=_Arguments)
 
 def context(call: Call) -> str:
     project = call.project
-    asked = _parse(_Context, {k: v for k, v in call.arguments.items() if k not in _WITHOUT_EFFECT})
+    asked = _parse(_Context, call.arguments)
     if asked.id:
         return _opened(project, asked.id, asked.format == "json")
     if asked.task is None:
@@ -119,13 +116,17 @@ def _is_claim(project: Project, id_: str) -> bool:
 
 
 def store(call: Call) -> str:
-    asked = _parse(_Store, translated(call.arguments, call.project.root))
-    answer = _write(call.project, asked, call.by)
+    return stored_text(call, write(call))
+
+
+def stored_text(call: Call, answer: Answer) -> str:
     settle = [_TO_SETTLE] if answer["conflicts"] else []
     return " ".join([answer["message"], *settle]) + call.place
 
 
-def _write(project: Project, asked: _Store, by: str) -> Answer:
+def write(call: Call) -> Answer:
+    """Does what a call to the store tool asks."""
+    project, asked, by = call.project, _parse(_Store, call.arguments), call.by
     id_, reason = asked.id, asked.reason or asked.text
     details: dict[str, Any] = {
         **(asked.model_extra or {}),
@@ -169,6 +170,3 @@ def _parse(model: type[_Parsed], arguments: dict[str, Any]) -> _Parsed:
         first = error.errors()[0]
         known = f"The arguments are {', '.join(model.model_fields)}."
         raise MemorixError(f"Bad argument `{first['loc'][0]}`: {first['msg']}. {known}") from None
-
-
-CALLS: dict[str, Callable[[Call], str]] = {"memorix_project_context": context, "memorix_store": store}

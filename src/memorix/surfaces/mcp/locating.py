@@ -12,9 +12,8 @@ from memorix.core.text import one_line
 from memorix.repo.root import find_root, is_marked
 from memorix.surfaces.folders import holds_work, is_no_project, was_used
 from memorix.surfaces.mcp.callers import Caller
+from memorix.surfaces.mcp.tools import PathArguments
 
-_FILE_LISTS = ("anchors", "filesModified")
-_PROSE = ("task", "text", "query", "narrative")
 _PATH = re.compile(r"(?:[A-Za-z]:)?[\w.~@+/\\-]+")
 _MOST_PATHS = 50
 _MOST_ENTRIES = 300  # of a folder, in the look for repositories below it
@@ -33,17 +32,31 @@ class Place(NamedTuple):
     obvious: bool  # it is the repository that the client works in, so no answer need name it
 
 
-def locate(start: Start, caller: Caller, named: str | None, arguments: Mapping[str, Any]) -> Place:
+class Clues(NamedTuple):
+    """What a call says about its project."""
+
+    project: str | None = None
+    files: Sequence[str] = ()
+    prose: str = ""
+
+    @classmethod
+    def of(cls, project: str | None, arguments: Mapping[str, Any], paths: PathArguments) -> "Clues":
+        lists = _file_lists(arguments, paths).values()
+        files = [str(item).partition("::")[0] for items in lists for item in items]
+        return cls(project, files, " ".join(str(arguments.get(name, "")) for name in paths.prose))
+
+
+def locate(start: Start, caller: Caller, clues: Clues) -> Place:
     folders, chosen = _folders(start, caller)
-    if named:
+    if clues.project:
         caller.connection.names_projects = True
-        return Place(_root(folders[0] / Path(named).expanduser()), obvious=False)
+        return Place(_root(folders[0] / Path(clues.project).expanduser()), obvious=False)
     if chosen:
         return Place(_root(folders[0]), obvious=not caller.shares_server or folders[0] != start.folder)
     roots = _roots(folders)
     if len(roots) == 1 and is_marked(roots[0]):
         return Place(roots[0], obvious=not caller.shares_server or bool(caller.folders))
-    if len(touched := _touched(folders, arguments)) == 1:
+    if len(touched := _touched(folders, clues)) == 1:
         return Place(touched[0], obvious=False)
     choices = touched or (roots if len(roots) > 1 else [*islice(_repositories(roots), _NAMED)])
     # A plain folder is a project too, unless the client has shown that its projects are elsewhere.
@@ -57,7 +70,9 @@ def locate(start: Start, caller: Caller, named: str | None, arguments: Mapping[s
     raise MemorixError(f"Which project? {why} Call again with its folder as the `project` argument.")
 
 
-def from_root(root: Path, start: Start, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]:
+def from_root(
+    root: Path, start: Start, caller: Caller, arguments: Mapping[str, Any], paths: PathArguments
+) -> dict[str, Any]:
     """`arguments`, with the files that were named from the client's folder named from the project's."""
     folders, _ = _folders(start, caller)
 
@@ -69,8 +84,12 @@ def from_root(root: Path, start: Start, caller: Caller, arguments: Mapping[str, 
                     return f"{file.relative_to(root).as_posix()}{mark}{symbol}"
         return anchor
 
-    lists = {name: arguments[name] for name in _FILE_LISTS if isinstance(arguments.get(name), list)}
+    lists = _file_lists(arguments, paths)
     return {**arguments, **{name: list(map(relative, anchors)) for name, anchors in lists.items()}}
+
+
+def _file_lists(arguments: Mapping[str, Any], paths: PathArguments) -> dict[str, list[Any]]:
+    return {name: arguments[name] for name in paths.lists if isinstance(arguments.get(name), list)}
 
 
 def _folders(start: Start, caller: Caller) -> tuple[Sequence[Path], bool]:
@@ -111,11 +130,9 @@ def _is_project(folder: Path, caller: Caller) -> bool:
     return not is_no_project(folder) and (bool(caller.folders) or holds_work(folder) or was_used(folder))
 
 
-def _touched(folders: Sequence[Path], arguments: Mapping[str, Any]) -> list[Path]:
+def _touched(folders: Sequence[Path], clues: Clues) -> list[Path]:
     """The repositories of the files that a call lists, or else of those that its text names."""
-    lists = (arguments.get(name) for name in _FILE_LISTS)
-    listed = [str(item).partition("::")[0] for items in lists if isinstance(items, list) for item in items]
-    words = _PATH.findall(" ".join(str(arguments.get(name, "")) for name in _PROSE))
+    words = _PATH.findall(clues.prose)
     named = dict.fromkeys(word.rstrip(".") for word in words if re.search(r"\w[/\\]", word))
     # A traceback also names the files of libraries, which may be in repositories of their own.
     below = (
@@ -123,7 +140,8 @@ def _touched(folders: Sequence[Path], arguments: Mapping[str, Any]) -> list[Path
         for file in _existing(folders, named)
         if any(file.is_relative_to(os.path.realpath(one)) for one in folders if one != one.parent)
     )
-    return [root for root in _roots(_existing(folders, listed) if listed else below) if is_marked(root)]
+    files = _existing(folders, clues.files) if clues.files else below
+    return [root for root in _roots(files) if is_marked(root)]
 
 
 def _existing(folders: Sequence[Path], paths: Iterable[str]) -> Iterator[Path]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,15 +14,14 @@ from mcp.shared.exceptions import MCPError, RequestTimeoutError
 from pydantic import ValidationError
 
 from memorix import __version__
-from memorix.compat.tools.profiles import tools_of, why_missing
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.surfaces.mcp import prompts, resources, tools
 from memorix.surfaces.mcp.callers import Caller, Callers, folder_of
-from memorix.surfaces.mcp.locating import Start, from_root, locate
-from memorix.surfaces.mcp.tools import coerced, lacking
-from memorix.surfaces.runner import Lanes
+from memorix.surfaces.mcp.locating import Clues, Start, from_root, locate
+from memorix.surfaces.mcp.tools import Toolbox, coerced
+from memorix.surfaces.runner import Runner
 from memorix.surfaces.wording.failures import describe
 
 if TYPE_CHECKING:
@@ -32,12 +32,6 @@ _log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 _Request = ServerRequestContext[None]
 
-# These may scan the code. Every other tool is in the lane "memory".
-_LANES = {
-    **dict.fromkeys(("memorix_project_context", "memorix_context_pack", "memorix_codegraph_status"), "code"),
-    **dict.fromkeys(("memorix_knowledge", "memorix_retention", "memorix_transfer"), "upkeep"),
-    **dict.fromkeys(("memorix_deduplicate", "memorix_consolidate", "memorix_audit_project"), "upkeep"),
-}
 _ROOTS_SECONDS = (0.2, 1, 5, 30)
 
 
@@ -47,10 +41,10 @@ class _NoProject(MemorixError):
 
 class Handlers:
     def __init__(self, start: Start, profile: str | None, environ: Mapping[str, str]) -> None:
-        self.lanes = Lanes()
+        self.runner = Runner()
         self._start = start
         self._profile = profile
-        self._tools = {tool.name: tools.titled(tool) for tool in tools_of(profile)}
+        self._toolbox = _compatible_toolbox(profile) if profile else Toolbox()
         self._callers = Callers(environ)
 
     def server(self) -> Server[None]:
@@ -78,7 +72,7 @@ class Handlers:
         try:
             yield
         finally:
-            self.lanes.close()
+            self.runner.close()
 
     async def _learn_roots(self, request: _Request, _: object) -> None:
         """Runs beside the calls, which use the answer if it has come."""
@@ -101,41 +95,29 @@ class Handlers:
             return
 
     async def _list_tools(self, *_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(self._tools.values()))
+        return types.ListToolsResult(tools=list(self._toolbox.tools.values()))
 
     async def _call_tool(self, request: _Request, call: types.CallToolRequestParams) -> types.CallToolResult:
-        caller = self._callers.of(request)
+        caller, toolbox, given = self._callers.of(request), self._toolbox, call.arguments or {}
+        if not toolbox.declares(call.name, given):
+            toolbox = _compatible_toolbox(self._profile)
         try:
-            if not (tool := self._tools.get(call.name)):
-                why = (
-                    why_missing(call.name, self._profile) or f"There is no tool {one_line(call.name, 60)!r}."
-                )
-                raise MemorixError(f"{why} The tools are {', '.join(self._tools)}.")
-            arguments = coerced(tool, call.arguments or {})
-            # Opening a claim by its id is a memory call, though the Workset's tool does it.
-            lane = "memory" if "id" in arguments else _LANES.get(tool.name, "memory")
-            text, failed = await self.lanes.run(lane, lambda: self._answer(tool, arguments, caller)), False
+            arguments = coerced(toolbox.tool(call.name), given)
+            work = partial(self._answer, toolbox, call.name, arguments, caller)
+            text, failed = await self.runner.run(toolbox.queue(call.name, arguments), work), False
         except Exception as error:  # noqa: BLE001 (the model is told, whatever it is)
             _log.info("A tool failed.", exc_info=True)
             text, failed = describe(error), True
         return types.CallToolResult(content=[types.TextContent(text=tools.sendable(text))], is_error=failed)
 
-    def _answer(self, tool: types.Tool, arguments: dict[str, Any], caller: Caller) -> str:
-        from memorix.compat.tools.answering import PROFILE_CALLS
-        from memorix.surfaces.mcp.calls import CALLS, Call
-        from memorix.surfaces.mcp.knowledge_calls import knowledge
+    def _answer(self, toolbox: Toolbox, name: str, arguments: dict[str, Any], caller: Caller) -> str:
+        from memorix.surfaces.mcp.calls import Call
 
-        answer = {**CALLS, **PROFILE_CALLS, "memorix_knowledge": knowledge}[tool.name]
-        binding = arguments.get("projectRoot") if tool.name == "memorix_session_start" else None
-        named = arguments.pop("project", None) or binding
-        with self._project(caller, named, arguments) as (project, obvious):
-            given = from_root(project.root, self._start, caller, arguments)
-            try:
-                text = answer(Call(project, given, caller.agent, not obvious, caller.conversation))
-            except MemorixError as error:
-                if tool.name == "memorix_knowledge" or not (advice := lacking(tool, arguments)):
-                    raise
-                raise MemorixError(f"{error}{advice}") from error
+        binding = toolbox.binding(name, arguments)
+        clues = Clues.of(arguments.pop("project", None) or binding, arguments, toolbox.paths)
+        with self._project(caller, clues) as (project, obvious):
+            given = from_root(project.root, self._start, caller, arguments, toolbox.paths)
+            text = toolbox.answer(name, Call(project, given, caller.agent, not obvious, caller.conversation))
         if binding and not caller.connection.lasting:
             return f"{text}\nThis connection keeps no state, so pass `project` with each call."
         if binding:
@@ -143,14 +125,12 @@ class Handlers:
         return text
 
     @contextmanager
-    def _project(
-        self, caller: Caller, named: str | None, arguments: Mapping[str, Any], keep: bool = True
-    ) -> Iterator[tuple["Project", bool]]:
+    def _project(self, caller: Caller, clues: Clues, keep: bool = True) -> Iterator[tuple["Project", bool]]:
         try:
-            place = locate(self._start, caller, named, arguments)
+            place = locate(self._start, caller, clues)
         except MemorixError as error:
             raise _NoProject(str(error)) from error
-        with self.lanes.project(place.root, keep=keep) as project:
+        with self.runner.project(place.root, keep=keep) as project:
             if not project.settings.enabled:
                 why = next(iter(project.settings.faults), f"enabled = false in {CONFIG_NAME}")
                 raise _NoProject(
@@ -170,11 +150,11 @@ class Handlers:
         caller = self._callers.of(request)
 
         def work() -> _T:
-            with self._project(caller, None, {}, keep=otherwise is None) as (project, _):
+            with self._project(caller, Clues(), keep=otherwise is None) as (project, _):
                 return read(project)
 
         try:
-            return await self.lanes.run("library", work)
+            return await self.runner.run("library", work)
         except Exception as error:
             if otherwise is not None and isinstance(error, _NoProject):
                 return otherwise
@@ -211,6 +191,13 @@ class Handlers:
             request, lambda project: resources.ids(project, template, asked.argument.value), otherwise=[]
         )
         return types.CompleteResult(completion=types.Completion(values=found))
+
+
+def _compatible_toolbox(profile: str | None) -> Toolbox:
+    """The server's one way into `compat`: for a profile, or for a call that our tools don't declare."""
+    from memorix.compat.tools.profiles import Profile
+
+    return Profile(profile)
 
 
 def build_server(

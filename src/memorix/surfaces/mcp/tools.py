@@ -4,14 +4,18 @@ Every word of a description is paid for in every conversation.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mcp_types import Tool, ToolAnnotations
 
 from memorix.core.errors import MemorixError
+from memorix.core.text import one_line
 from memorix.surfaces.printing import visible
+
+if TYPE_CHECKING:
+    from memorix.surfaces.mcp.calls import Call
 
 # Some clients show a model only the first 250 characters.
 INSTRUCTIONS = (
@@ -90,11 +94,51 @@ STORE = Tool(
 )
 
 
-def titled(tool: Tool) -> Tool:
-    """A tool with no title of its own gets its name, in words."""
-    return tool.model_copy(
-        update={"title": tool.title or tool.name.removeprefix("memorix_").replace("_", " ").capitalize()}
-    )
+class PathArguments(NamedTuple):
+    """The arguments that can show which project a call is about."""
+
+    lists: tuple[str, ...]  # of files
+    prose: tuple[str, ...]  # that may name one
+
+
+class Toolbox:
+    """The tools that a server lists, and how a call to each is run. `compat` extends it with the profiles."""
+
+    paths = PathArguments(lists=("anchors",), prose=("task", "text"))
+
+    def __init__(self, tools: Iterable[Tool] = (CONTEXT, STORE)) -> None:
+        self.tools = {tool.name: tool for tool in tools}
+
+    def tool(self, name: str) -> Tool:
+        if name not in self.tools:
+            raise MemorixError(f"{self.why_missing(name)} The tools are {', '.join(self.tools)}.")
+        return self.tools[name]
+
+    def why_missing(self, name: str) -> str:
+        return f"There is no tool {one_line(name, 60)!r}."
+
+    def declares(self, name: str, arguments: Mapping[str, Any]) -> bool:
+        """Whether it lists the tool, each of the arguments, and each value that is one of a choice."""
+        if name not in self.tools:
+            return False
+        declared = self.tools[name].input_schema["properties"]
+        return all(
+            key in declared and value in declared[key].get("enum", [value])
+            for key, value in arguments.items()
+        )
+
+    def queue(self, name: str, arguments: Mapping[str, Any]) -> str:
+        """A Workset may scan the code, and the calls that only touch claims must not wait for that."""
+        return "code" if name == CONTEXT.name and "id" not in arguments else "memory"
+
+    def binding(self, name: str, arguments: Mapping[str, Any]) -> str | None:
+        """The folder that the call makes the project of its connection, if it does that."""
+        return None
+
+    def answer(self, name: str, call: "Call") -> str:
+        from memorix.surfaces.mcp import calls
+
+        return calls.context(call) if name == CONTEXT.name else calls.store(call)
 
 
 def sendable(text: str) -> str:
@@ -116,15 +160,6 @@ def coerced(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
             raise MemorixError(f"Invalid {name}: call again with `{name}` as {_WANTED[kind]}.")
         typed[name] = value
     return typed
-
-
-def lacking(tool: Tool, arguments: Mapping[str, Any]) -> str:
-    """What to add to the error of a call that left out a required argument."""
-    required = tool.input_schema.get("required", [])
-    if not (missing := [name for name in required if name not in arguments]):
-        return ""
-    names = (name if name in required else f"{name}?" for name in tool.input_schema["properties"])
-    return f" Call again with `{missing[0]}`. {tool.name} takes: {', '.join(names)}."
 
 
 def _coerce(schema: _Schema, value: Any) -> Any:

@@ -30,7 +30,7 @@ def serve_stdio(start: Start, profile: str | None) -> NoReturn:
     def end(number: int, _: object) -> None:
         # The thread that reads stdin can't be interrupted, so the signal itself has to end the process.
         signal.signal(number, signal.SIG_DFL)
-        handlers.lanes.close()
+        handlers.runner.close()
         signal.raise_signal(number)
 
     async def run() -> None:

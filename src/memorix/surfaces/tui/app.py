@@ -1,15 +1,17 @@
 """The application: its tabs, its keys and its look."""
 
+import logging
+from pathlib import Path
 from typing import ClassVar
 
 from textual import on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
+from textual.logging import TextualHandler
 from textual.widgets import Footer, Input, Static, TabbedContent, TabPane
 
-from memorix.project import Project
+from memorix.surfaces.runner import Runner
 from memorix.surfaces.tui import text
-from memorix.surfaces.tui.backend import Backend
 from memorix.surfaces.tui.panels import Panel
 from memorix.surfaces.tui.tabs import Health, Pages, PageWanted, Review, Search, Workflows
 
@@ -36,19 +38,20 @@ class MemorixApp(App[None]):
         Binding("q", "quit", "Quit"),
     ]
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, root: Path) -> None:
         super().__init__()
-        self._backend = Backend(project)
+        self._project_root = root
+        self._runner = Runner()
 
     def compose(self) -> ComposeResult:
         with TabbedContent():
             for at, (name, tab) in enumerate(_TABS.items(), 1):
-                yield TabPane(f"{at} {name.title()}", tab(self._backend), id=name)
-        yield Static(text.plain(self._backend.root.name), id="project")
+                yield TabPane(f"{at} {name.title()}", tab(self._runner, self._project_root), id=name)
+        yield Static(text.plain(self._project_root.name), id="project")
         yield Footer()
 
     def on_unmount(self) -> None:
-        self._backend.close()
+        self._runner.close(seconds=None)
 
     @property
     def tab(self) -> Panel:
@@ -78,3 +81,11 @@ class MemorixApp(App[None]):
         if isinstance(self.tab, Pages):
             self.tab.reload()
         self.action_tab("pages")
+
+
+def run(root: Path) -> int:
+    """Returns the exit status."""
+    logging.basicConfig(handlers=[TextualHandler()], force=True)  # a line on stderr would tear the screen
+    app = MemorixApp(root)
+    app.run()
+    return app.return_code or 0

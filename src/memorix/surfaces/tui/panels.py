@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, cast
+from pathlib import Path
+from typing import Any, ClassVar, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from markdown_it import MarkdownIt
 from textual import on
@@ -13,9 +14,13 @@ from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Markdown, OptionList, Static
 
+from memorix.project import Project
+from memorix.surfaces.runner import Runner
 from memorix.surfaces.tui import text
-from memorix.surfaces.tui.backend import Backend
 from memorix.surfaces.wording.failures import describe
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 class Entry(NamedTuple):
@@ -32,9 +37,16 @@ class View(NamedTuple):
 class Panel(Vertical):
     """A tab's body. It loads each time that it is shown."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, runner: Runner, root: Path) -> None:
         super().__init__()
-        self.backend = backend
+        self.runner = runner
+        self.root = root
+
+    async def call(
+        self, operation: Callable[Concatenate[Project, _P], _T], *args: _P.args, **options: _P.kwargs
+    ) -> _T:
+        """The tabs share a queue, so that each sees what another has just written."""
+        return await self.runner.call("tabs", self.root, lambda project: operation(project, *args, **options))
 
     def reload(self) -> None:
         raise NotImplementedError
@@ -71,8 +83,8 @@ class _List(OptionList):
 class Browser(Panel):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", show=False)]
 
-    def __init__(self, backend: Backend) -> None:
-        super().__init__(backend)
+    def __init__(self, runner: Runner, root: Path) -> None:
+        super().__init__(runner, root)
         self.entries: list[Entry] = []
         self.shown: Entry | None = None
         self._wanted: str | None = None

@@ -1,6 +1,5 @@
 """The five tabs: search, pages, workflows, review and health."""
 
-import asyncio
 import posixpath
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -55,8 +54,8 @@ class PageWanted(Message):
 class _Reader(Browser):
     async def view(self, entry: Entry) -> View:
         if entry.kind == "claim":
-            return View(text.claim_view(await self.backend.call(show, entry.key)))
-        page = await self.backend.call(show_page, entry.key)
+            return View(text.claim_view(await self.call(show, entry.key)))
+        page = await self.call(show_page, entry.key)
         cautions = (text.plain(f"Careful: {caution}", text.WARNING) for caution in page["cautions"])
         source = [text.plain("From the repository", text.QUIET)] * page["from_repository"]
         return View(Content("\n").join([*source, *cautions]), page["text"])
@@ -68,7 +67,7 @@ class _Reader(Browser):
         path = posixpath.normpath(posixpath.join(here, unquote(click.href).partition("#")[0]))
 
         async def follow() -> None:
-            if await self.backend.call(has_page, path) and "/pages/" in path:
+            if await self.call(has_page, path) and "/pages/" in path:
                 self.post_message(PageWanted(path))
             else:
                 self.notify(one_line(click.href, 300), title="This link leads to no page", markup=False)
@@ -83,10 +82,10 @@ class Search(_Reader):
 
     async def listing(self) -> tuple[list[Entry], str, str]:
         if not (query := self.query_one(Input).value.strip()):
-            newest = (await self.backend.call(list_claims, limit=_LISTED))["claims"]
+            newest = (await self.call(list_claims, limit=_LISTED))["claims"]
             entries = [Entry("claim", claim["id"], text.claim_row(claim)) for claim in newest]
             return entries, "Newest claims", "There are no claims yet. `memorix remember` stores one."
-        found = await self.backend.call(query_wiki, query, _LISTED)
+        found = await self.call(query_wiki, query, _LISTED)
         entries = [Entry("claim", claim["id"], text.claim_row(claim)) for claim in found["claims"]]
         entries += [
             Entry(
@@ -112,7 +111,7 @@ class Pages(_Reader):
     async def listing(self) -> tuple[list[Entry], str, str]:
         entries = [
             Entry("page", page["path"], text.row(page["title"], (page["id"], text.QUIET)))
-            for page in (await self.backend.call(list_pages))["pages"]
+            for page in (await self.call(list_pages))["pages"]
         ]
         advice = "There are no pages yet. `memorix knowledge compile` makes them from the claims."
         return entries, counted(len(entries), "page"), advice
@@ -120,7 +119,7 @@ class Pages(_Reader):
 
 class Workflows(Browser):
     async def listing(self) -> tuple[list[Entry], str, str]:
-        listed = await self.backend.call(workflow_list)
+        listed = await self.call(workflow_list)
         entries = [
             Entry(
                 "workflow",
@@ -145,8 +144,8 @@ class Workflows(Browser):
     async def view(self, entry: Entry) -> View:
         if entry.kind == "problem":
             return View(text.plain(entry.key, text.BAD))
-        head, _, body = (await self.backend.call(workflow_show, entry.key))["message"].partition("\n\n")
-        runs = await self.backend.call(workflow_runs, entry.key, _RUNS)
+        head, _, body = (await self.call(workflow_show, entry.key))["message"].partition("\n\n")
+        runs = await self.call(workflow_runs, entry.key, _RUNS)
         lines = [("  - " if line[0] == " " else "- ") + line.strip() for line in runs["message"].split("\n")]
         history = "\n\n## Latest runs\n\n" + "\n".join(lines) if runs["runs"] else ""
         return View(text.plain(head, text.QUIET), body + history)
@@ -189,7 +188,7 @@ class Review(Browser):
     _item: OpenedItem
 
     async def listing(self) -> tuple[list[Entry], str, str]:
-        queue = await self.backend.call(review_queue, limit=_ITEMS_LISTED)
+        queue = await self.call(review_queue, limit=_ITEMS_LISTED)
         entries = [
             Entry(
                 item["kind"],
@@ -206,7 +205,7 @@ class Review(Browser):
         return entries, f"{sum(queue['counts'].values()):,} to review", "Nothing awaits review."
 
     async def view(self, entry: Entry) -> View:
-        self._item = await self.backend.call(review_item, entry.key)
+        self._item = await self.call(review_item, entry.key)
         return View(text.item_view(self._item))
 
     def action_accept(self) -> None:
@@ -235,7 +234,7 @@ class Review(Browser):
     def _rule(self, ruling: Callable[..., Ruling], item: OpenedItem, **options: Any) -> None:
         async def rule() -> None:
             try:
-                done = await self.backend.call(ruling, item["id"], by="tui", **options)
+                done = await self.call(ruling, item["id"], by="tui", **options)
                 self.notify(one_line(done["message"]), markup=False)
             finally:
                 self.reload()
@@ -271,7 +270,7 @@ class Health(Panel):
         place = self.query_one("#summary", Static)
 
         async def summarise() -> None:
-            place.update(text.summary_view(await self.backend.call(attention)))
+            place.update(text.summary_view(await self.call(attention)))
 
         self.attempt("summary", summarise, lambda message: place.update(text.plain(message, text.BAD)))
 
@@ -280,10 +279,10 @@ class Health(Panel):
         heading = f"bold {text.ACCENT}"
 
         async def examine() -> None:
-            # It opens the project for itself, on a thread of its own, so the other tabs don't wait.
+            # It opens the project for itself, in a queue of its own, so the other tabs don't wait.
             try:
-                found = await asyncio.to_thread(
-                    partial(diagnose, self.backend.root, fix=fix, agents=agent_checks)
+                found = await self.runner.run(
+                    "checks", partial(diagnose, self.root, fix=fix, agents=agent_checks)
                 )
             finally:
                 self._examining = False

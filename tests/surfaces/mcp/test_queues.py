@@ -12,7 +12,7 @@ from memorix import api
 from memorix.core import terms
 from memorix.core.operations import Cancellation, Cancelled
 from memorix.repo.git import git
-from memorix.surfaces import runner as lanes
+from memorix.surfaces import runner as running
 from memorix.surfaces.mcp import build_server
 
 pytestmark = pytest.mark.anyio
@@ -20,8 +20,8 @@ pytestmark = pytest.mark.anyio
 TASK = "Pool.acquire hangs when the pool is exhausted"
 
 
-async def test_a_cancelled_call_frees_its_lane_and_a_queued_one_never_runs():
-    runner, ran = lanes.Lanes(), []
+async def test_a_cancelled_call_frees_its_queue_and_a_queued_one_never_runs():
+    runner, ran = running.Runner(), []
     started, release = threading.Event(), threading.Event()
 
     def stuck():
@@ -99,7 +99,7 @@ async def test_memory_is_served_during_a_scan_whose_git_a_cancellation_ends(
 
 
 async def test_an_idle_server_closes_its_projects_and_opens_them_again(repo, monkeypatch, call, data_dir):
-    monkeypatch.setattr(lanes, "_IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(running, "_IDLE_SECONDS", 0.05)
     async with Client(build_server(repo.root)) as client:
         await call(client, "store", text="Pool.acquire gives up after 30 seconds.")
         with anyio.fail_after(60):
@@ -109,7 +109,7 @@ async def test_an_idle_server_closes_its_projects_and_opens_them_again(repo, mon
 
 
 async def test_a_busy_server_forgets_the_words_of_old_tasks_and_answers_the_same(repo, monkeypatch, call):
-    monkeypatch.setattr(lanes, "_CALLS_BETWEEN_RENEWALS", 4)
+    monkeypatch.setattr(running, "_CALLS_BETWEEN_RENEWALS", 4)
     async with Client(build_server(repo.root)) as client:
         await call(client, "store", text="Pool.acquire gives up after 30 seconds.")
         before = await call(client, "project_context", task=TASK)
