@@ -26,7 +26,7 @@ from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest import transcripts
 from memorix.capture.ingest.transcripts import lessons_in
 from memorix.knowledge.workspace.workflows.junit import JUnitReport
-from memorix.surfaces.hooks.messages import read_event
+from memorix.surfaces.hooks.events import read_event
 
 Work = Callable[[], object]
 

@@ -21,8 +21,8 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.evaluation.ways import contexts
 from memorix.workset.context import DEFAULT_BUDGET
+from memorix.workset.lines import Workset
 from memorix.workset.pipeline import LANES
-from memorix.workset.render import Workset
 
 MOST_FILES = 10  # a wider commit is a sweep: it has no place to start, and teaches nothing about one
 MOST_ANCHORS = 3

@@ -18,7 +18,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memorix import api
-from memorix.capture.conversations.checkpointing import save_checkpoint
+from memorix.capture.conversations.checkpoints import save_checkpoint
 from memorix.capture.imports.transfer import import_text
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.archiving import archive

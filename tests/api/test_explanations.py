@@ -1,10 +1,10 @@
 import pytest
 
 from memorix import api
-from memorix.capture.conversations.checkpointing import save_checkpoint
 from memorix.knowledge.claims.curation import confirm
+from memorix.capture.conversations.checkpoints import save_checkpoint
 from memorix.knowledge.claims.operations import served
-from memorix.workset.explaining import explain, served_worksets
+from memorix.workset.explanation import explain, served_worksets
 
 TASK = "Fix the pool timeout in Pool.acquire"
 

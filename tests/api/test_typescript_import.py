@@ -9,7 +9,7 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.capture.conversations.checkpointing import list_checkpoints
+from memorix.capture.conversations.checkpoints import list_checkpoints
 from memorix.compat.graph import load_graph
 from memorix.knowledge.claims.curation import confirm, restore
 from memorix.knowledge.claims.details import show

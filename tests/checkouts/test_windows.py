@@ -12,7 +12,7 @@ from memorix import api
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import accept, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_import, workflow_list
-from memorix.surfaces.hooks.messages import native
+from memorix.surfaces.hooks.events import native
 
 POOL = "def acquire(pool, timeout=30):\n    return pool.take(timeout)\n"
 FILES = {"src/db/pool.py": POOL, "src/web/pool.py": "def size(pool):\n    return len(pool)\n"}

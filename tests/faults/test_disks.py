@@ -27,8 +27,8 @@ from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.ledgers.backups import back_up, restore_backup
 from memorix.surfaces.hooks import process
-from memorix.surfaces.hooks.handling import handle
-from memorix.surfaces.hooks.messages import read_event
+from memorix.surfaces.hooks.events import read_event
+from memorix.surfaces.hooks.process import handle
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork, limits and modes")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -13,7 +13,7 @@ from pathlib import Path
 from test_samples import NOW, accept_pages, commit, readings, records
 
 from memorix import api
-from memorix.capture.conversations.checkpointing import save_checkpoint
+from memorix.capture.conversations.checkpoints import save_checkpoint
 from memorix.capture.conversations.test_runs import record_test
 from memorix.capture.imports.transfer import import_text
 from memorix.knowledge.claims.archiving import archive

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from memorix import api
-from memorix.capture.conversations.checkpointing import list_checkpoints
+from memorix.capture.conversations.checkpoints import list_checkpoints
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki, list_pages
 from memorix.knowledge.workspace.review.operations import accept, review_queue

@@ -35,7 +35,7 @@ from memorix.repo import history, state
 from memorix.repo.git import GitError, git
 from memorix.repo.identity import normalise_origin
 from memorix.surfaces.agents.document import Document
-from memorix.surfaces.hooks.messages import read_event
+from memorix.surfaces.hooks.events import read_event
 
 PIECES = (
     *"\n\t \0\\\"'`[]{}()<>:,.#*&!|=-/%$~?@é池²٣İ\u2028\x85\ufeff\U0001f600",

@@ -18,8 +18,8 @@ from memorix.knowledge.claims.maps import knowledge_map
 from memorix.knowledge.sharing.operations import check_branch
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.operations import compile_wiki, query_wiki
-from memorix.workset.render import HEADINGS
-from memorix.workset.verify.run import Run, operand
+from memorix.workset.lines import HEADINGS
+from memorix.workset.verify.command import Command, operand
 
 DRIVING = r"\x1b(?!\[\d+m)|[\x00-\x08\x0b-\x1a\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 # These print a whole document that the user asked for, or repeat an argument in a complaint.
@@ -122,8 +122,8 @@ def test_a_suggested_command_gives_the_runner_each_name_as_it_is(need_tool, tmp_
     lines = []
     for name in names:
         (tmp_path / name).mkdir(parents=True)
-        run = Run(("printf", "%s\\0"), "", name, (operand(name),))
-        lines.append(f"({run.command()}  # runs {name}\n)")
+        run = Command(("printf", "%s\\0"), "", name, (operand(name),))
+        lines.append(f"({run.line()}  # runs {name}\n)")
     printed = subprocess.check_output([need_tool(shell), "-c", "\n".join(lines)], cwd=tmp_path, text=True)
     assert [word.removeprefix("./") for word in printed.split("\0")[:-1]] == names
     assert not list(tmp_path.rglob("x"))

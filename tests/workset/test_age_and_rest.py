@@ -7,7 +7,7 @@ import pytest
 
 from memorix import api
 from memorix.capture.imports.transfer import import_text
-from memorix.workset.explaining import explain
+from memorix.workset.explanation import explain
 
 TASK = "Is refund support in billing.py done?"
 

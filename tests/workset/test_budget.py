@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memorix.workset.budget import fit
-from memorix.workset.render import Line, prompt
+from memorix.workset.lines import Line, prompt
 
 SECTIONS = ("start", "claims", "cautions", "verify")
 SHARES = {"start": 0.5, "known": 0.3, "verify": 0.2}

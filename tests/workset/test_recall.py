@@ -8,7 +8,7 @@ from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.operations import remember, served
 from memorix.workset.context import context, context_by_lanes, index
 from memorix.workset.pipeline import LANES
-from memorix.workset.recall.excerpt import excerpt
+from memorix.workset.quoting import excerpt
 
 FILES = {
     "app/db.py": """

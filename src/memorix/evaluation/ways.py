@@ -9,13 +9,13 @@ from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
 from memorix.project import Project
-from memorix.workset import render
+from memorix.workset import lines as render
 from memorix.workset.budget import fit
 from memorix.workset.context import assemble
 from memorix.workset.lens import Lens
+from memorix.workset.lines import Line, Workset
 from memorix.workset.pipeline import LANES, Working, build_workset
-from memorix.workset.recall.excerpt import excerpt
-from memorix.workset.render import Line, Workset
+from memorix.workset.quoting import excerpt
 from memorix.workset.starts import MOST_STARTS, choose_starts
 
 WAYS = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from memorix.workset.render import Line, prompt
+from memorix.workset.lines import Line, prompt
 
 _SHARE_OF_SECTION = {
     "start": "start",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memorix.capture.conversations.checkpointing import checkpoint_meant
+from memorix.capture.conversations.checkpoints import checkpoint_meant
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.errors import MemorixError
@@ -13,9 +13,9 @@ from memorix.core.operations import operation
 from memorix.knowledge.claims.activity import Shape
 from memorix.ledgers.relatives import unseen_by_newcomer
 from memorix.workset.lens import Lens, lens_of
+from memorix.workset.lines import HEADINGS, Workset
 from memorix.workset.notices import unseen_memory
 from memorix.workset.pipeline import LANES, Working, build_workset
-from memorix.workset.render import HEADINGS, Workset
 from memorix.workset.starts import choose_starts, covering_tests
 from memorix.workset.task import Task, read_task
 

@@ -5,8 +5,8 @@ import re
 from memorix.codegraph.checkout import Checkout
 from memorix.ledgers.relatives import Relative
 from memorix.store.faults import LedgerError
+from memorix.workset.quoting import inert
 from memorix.workset.recall import Caution
-from memorix.workset.recall.excerpt import inert
 from memorix.workset.starts import Start
 from memorix.workset.task import Task
 from memorix.workset.verify.manifests import Manifests

@@ -11,15 +11,16 @@ from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.workspace.folder import UnusableWorkspace, find_workspace
 from memorix.store.faults import LedgerError
-from memorix.workset import notices, render
+from memorix.workset import lines as render
+from memorix.workset import notices
 from memorix.workset.budget import fit
 from memorix.workset.lens import Lens
+from memorix.workset.lines import Line, Workset
 from memorix.workset.pages import choose_pages
+from memorix.workset.quoting import inert
 from memorix.workset.recall import LANES as MEMORY_LANES
 from memorix.workset.recall import Caution, Recall, recall
-from memorix.workset.recall.excerpt import inert
 from memorix.workset.releases import is_false_friend, is_release, release_starts
-from memorix.workset.render import Line, Workset
 from memorix.workset.starts import choose_starts, covering_tests, ranked_starts, with_users
 from memorix.workset.task import Task
 from memorix.workset.tours import is_tour, tour_starts

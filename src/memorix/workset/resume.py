@@ -79,7 +79,7 @@ def choose(newest_first: Sequence[Checkpoint], asked: Resumption, root: Path) ->
 
 def recap(checkpoint: Checkpoint, snapshot: str | None = None) -> list[str]:
     """Its facts, most telling first, each as one safe line. `snapshot` is that of the code now."""
-    from memorix.workset.recall.excerpt import inert
+    from memorix.workset.quoting import inert
 
     files, failing = checkpoint["files"], []
     more = f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED)

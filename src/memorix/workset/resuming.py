@@ -10,9 +10,9 @@ from memorix.capture.conversations.checkpoints import Checkpoint
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.workset.context import context_by_lanes
+from memorix.workset.lines import NOTHING, Workset
 from memorix.workset.pipeline import LANES
-from memorix.workset.recall.excerpt import inert
-from memorix.workset.render import NOTHING, Workset
+from memorix.workset.quoting import inert
 from memorix.workset.resume import recap
 
 if TYPE_CHECKING:

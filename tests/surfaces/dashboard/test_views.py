@@ -15,7 +15,7 @@ from memorix.knowledge.workspace.review.operations import review_item, review_qu
 from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.store.sqlite import connect
-from memorix.workset.explaining import served_worksets
+from memorix.workset.explanation import served_worksets
 
 
 def press(page, name):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memorix import api
-from memorix.capture.conversations.checkpointing import end_conversation, list_checkpoints, save_checkpoint
+from memorix.capture.conversations.checkpoints import end_conversation, list_checkpoints, save_checkpoint
 from memorix.capture.imports.transfer import import_text
 from memorix.core.tokens import count_tokens
 from memorix.jobs.control import run_jobs

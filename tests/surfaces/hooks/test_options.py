@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memorix.surfaces.hooks.messages import read_event
+from memorix.surfaces.hooks.events import read_event
 
 TASK = "Pool.acquire deadlocks on a retry"
 

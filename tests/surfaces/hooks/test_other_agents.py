@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from memorix.capture.conversations.checkpointing import list_checkpoints
-from memorix.surfaces.hooks.handling import handle
-from memorix.surfaces.hooks.messages import answer, read_event
+from memorix.capture.conversations.checkpoints import list_checkpoints
+from memorix.surfaces.hooks.events import answer, read_event
+from memorix.surfaces.hooks.process import handle
 
 TASK = "Pool.acquire deadlocks on a retry"
 

@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memorix.health.hook_log import hook_failures, note_failure
-from memorix.surfaces.hooks.handling import handle
-from memorix.surfaces.hooks.messages import read_event
+from memorix.surfaces.hooks.events import read_event
+from memorix.surfaces.hooks.process import handle
 
 TASK = "Pool.acquire deadlocks on a retry"
 COMMAND = [sys.executable, "-m", "memorix", "hook"]

@@ -1,11 +1,24 @@
 """Checkpoints in the ledger: where a conversation left its work, so that another can go on with it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from memorix.core.clock import timestamp
+from memorix.core.errors import MemorixError
+from memorix.core.ids import new_id
+from memorix.core.limits import checked_limit
+from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.store.ledger import Ledger, Record, items_in, text_in
+from memorix.store.ledger import Ledger, Record, items_in, redacted, text_in
+from memorix.workset.resume import choose, resumption
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
 
 _MOST_FILES = 40
 _MOST_FAILING = 5
@@ -94,3 +107,72 @@ def read_checkpoint(record: Record) -> Checkpoint:
 def _failing(said: Mapping[str, Any]) -> Failing:
     command, detail, snapshot = (text_in(said, name) for name in ("command", "detail", "snapshot"))
     return Failing(command=command, detail=detail, snapshot=snapshot)
+
+
+@operation
+def save_checkpoint(
+    project: Project,
+    conversation: str,
+    *,
+    agent: str = "",
+    task: str = "",
+    latest: str = "",
+    summary: str = "",
+    files: Sequence[str] = (),
+    failing: Sequence[Mapping[str, object]] = (),
+    ended: bool = False,
+) -> Checkpoint:
+    """It takes the place of the conversation's earlier ones. Saying the same again adds nothing.
+
+    An agent's summary is kept for as long as the task is the same, since a hook has none to give.
+    """
+    if not conversation.strip():
+        raise MemorixError("A checkpoint needs the id of its conversation.")
+    record = checkpoint_record(
+        new_id(),
+        conversation,
+        timestamp(project.clock()),
+        agent=agent,
+        worktree=str(project.root),
+        task=task,
+        latest=latest,
+        summary=summary,
+        files=files,
+        failing=failing,
+        ended=ended,
+    )
+    new = read_checkpoint(redacted(record))
+    with closing(Ledger(project.home, project.clock)) as ledger, ledger.writing():
+        for old in checkpoints(ledger, new["conversation"]):
+            if not summary and old["worktree"] == new["worktree"] and old["task"] in ("", new["task"]):
+                record["summary"] = new["summary"] = old["summary"]
+            if {**old, "id": new["id"], "at": new["at"]} == new:
+                return old
+        ledger.append(record)
+    return new
+
+
+def end_conversation(project: Project, conversation: str, summary: str, agent: str) -> Checkpoint:
+    """Adds an agent's summary to whatever a hook has kept of the same conversation."""
+    kept: dict[str, Any] = {"agent": agent}
+    with closing(Ledger(project.home, project.clock)) as ledger:
+        for old in checkpoints(ledger, conversation)[:1]:
+            kept = {name: old[name] for name in ("agent", "task", "latest", "files", "failing")}
+    return save_checkpoint(project, conversation, summary=summary, ended=True, **kept)
+
+
+@operation
+def list_checkpoints(project: Project, limit: int = 10) -> list[Checkpoint]:
+    """The last checkpoint of each conversation, newest first, from all of the project's worktrees."""
+    limit = checked_limit(limit)
+    with closing(Ledger(project.home, project.clock)) as ledger:
+        return checkpoints(ledger)[:limit]
+
+
+def checkpoint_meant(project: Project, request: str, apart_from: str | None = None) -> Checkpoint | None:
+    """The one that a request such as "continue" refers to, leaving out one conversation's own."""
+    if not (asked := resumption(request)):
+        return None
+    with closing(Ledger(project.home, project.clock)) as ledger:
+        others = [one for one in checkpoints(ledger) if one["conversation"] != apart_from]
+    return choose(others, asked, project.root)

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from memorix.capture.conversations.checkpointing import end_conversation, list_checkpoints
-from memorix.capture.conversations.checkpoints import Checkpoint
+from memorix.capture.conversations.checkpoints import Checkpoint, end_conversation, list_checkpoints
 from memorix.compat.graph import load_graph
 from memorix.compat.importer.tables import is_known_as
 from memorix.compat.observations import ALTERNATIVE, KINDS, translated

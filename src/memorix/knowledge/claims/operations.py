@@ -11,6 +11,7 @@ from memorix.codegraph.anchors import AnchorStatus, worst
 from memorix.core.errors import MemorixError
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
+from memorix.core.queries import read_part
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge.claims.activity import Serving
@@ -22,7 +23,6 @@ from memorix.knowledge.claims.report import ClaimJson, Judge, claim_json, verdic
 from memorix.knowledge.claims.revising import Objection
 from memorix.knowledge.claims.sources import observation
 from memorix.knowledge.claims.writing import Written, prepare, write
-from memorix.workset.task import read_part
 
 if TYPE_CHECKING:
     from memorix.project import Project

@@ -38,11 +38,12 @@ def context(
 ) -> None:
     """Print the Workset for TASK (`-` reads it from stdin)."""
     from memorix.workset import context as worksets
-    from memorix.workset import explaining, render
+    from memorix.workset import explanation
+    from memorix.workset import lines as render
 
     text = text_or_stdin(task or named_task or "")
     if explain:
-        print_answer(explaining.explain(project, text, budget), as_json)
+        print_answer(explanation.explain(project, text, budget), as_json)
         return
     workset = worksets.context(project, text, budget)
     if as_json:

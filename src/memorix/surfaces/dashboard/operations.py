@@ -26,7 +26,7 @@ from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.project import Project
 from memorix.surfaces.dashboard.markdown import outline
 from memorix.workset.context import index
-from memorix.workset.explaining import explain, served_worksets
+from memorix.workset.explanation import explain, served_worksets
 
 _BY = "dashboard"  # the author of its events
 _TYPES: dict[str, TypeAdapter[Any]] = {

@@ -1,6 +1,14 @@
-"""Each agent's hook events: which to register, what each means, and which can carry text to the model."""
+"""Each agent's hook events: which to register, how to read one, and how to answer it."""
 
-from typing import Literal, NamedTuple
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from memorix.core.agents import agent_named
+from memorix.core.errors import MemorixError
+from memorix.core.redacted_names import distinct_name
 
 Moment = Literal[
     "start", "prompt", "before_tool", "after_tool", "tool_failed", "compacting", "compacted", "stop", "end"
@@ -75,3 +83,194 @@ HOOKS: dict[str, tuple[Hook, ...]] = {
         Hook("post_cascade_response", "stop"),
     ),
 }
+
+
+# Cursor and VS Code also run the hooks in Claude Code's settings, so an event's own marks come first.
+_MARKS = {"cursor_version": "cursor", "agent_action_name": "windsurf", "hookEventName": "copilot"}
+# Events that setup doesn't register, but that a user or the TypeScript Memorix may have.
+_UNREGISTERED = (
+    Hook("PostCompact", "compacted"),
+    Hook("afterFileEdit", "after_tool"),
+    Hook("afterShellExecution", "after_tool"),
+    Hook("afterMCPExecution", "after_tool"),
+)
+# What a tool does, by its name in lower case without underscores. Some agents name only the event.
+_TOOLS = {
+    "read": "read readfile view",
+    "edit": "edit multiedit write notebookedit applypatch writefile replace editfiles createfile strreplace"
+    " replacestringinfile multireplacestringinfile inserteditintofile afterfileedit postwritecode",
+    "shell": "bash powershell shell execcommand shellcommand runshellcommand runinterminal runterminalcommand"
+    " aftershellexecution postruncommand",
+}
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
+_OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "content", "text", "result")
+_PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+?)\r?$"
+
+
+class Event(NamedTuple):
+    agent: str
+    hook: Hook
+    conversation: str
+    reader: str  # a subagent's id, since it has a context of its own; else empty
+    folder: Path
+    prompt: str
+    cause: str  # of a start or a compaction: `startup`, `resume`, `clear`, `compact`, `auto`...
+    continued: bool  # the turn that ends was itself started by a hook, or was cut short
+    tool: str  # read, edit, shell, memorix, or empty for any other
+    tool_name: str
+    paths: list[Path]
+    command: str
+    command_folder: Path
+    output: str
+    exit_code: int | None
+
+
+def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event | None:
+    """None for an event that means nothing to us. `event` counts if the data names none."""
+    if not isinstance(data, dict):
+        raise MemorixError("The hook's input is not a JSON object.")
+    name = _text(data, "hook_event_name", "hookEventName", "agent_action_name") or event
+    agent = _agent(data, agent, name)
+    if not (hook := _hook(agent, name)):
+        return None
+    given = _parsed(data.get("tool_input") or data.get("tool_info") or data)
+    arguments = given if isinstance(given, dict) else {"command": given}
+    roots = data.get("workspace_roots")
+    cwd = _text(data, "cwd") or (roots[0] if isinstance(roots, list) and roots else "")
+    working = Path(native(str(cwd or folder or ""))).absolute()
+    tool_name = _text(data, "tool_name") or name
+    tool = _tool(tool_name)
+    command = _command(arguments)
+    paths = _paths(arguments) if tool in ("read", "edit") else []
+    if tool in ("edit", "shell") and "*** Begin Patch" in command and "patch" in tool_name + command[:200]:
+        tool, paths = "edit", re.findall(_PATCHED, command)
+    here = working / _text(arguments, "workdir", "cwd", "dir_path", "working_directory")
+    response = next(
+        (data[key] for key in ("tool_response", "tool_output", "result_json") if key in data), None
+    )
+    response = _parsed(response) if agent == "cursor" else response
+    output = _output(response) or _text(data, "error", "error_message", "output")
+    return Event(
+        agent=agent,
+        hook=hook,
+        conversation=distinct_name(
+            _text(data, "conversation_id", "session_id", "sessionId", "trajectory_id")
+        )[:200],
+        reader=distinct_name(_text(data, "agent_id"))[:200],
+        folder=folder or working,
+        prompt=_text(data, "prompt") or _text(arguments, "user_prompt"),
+        cause=_text(data, "source", "trigger"),
+        continued=bool(data.get("stop_hook_active") or data.get("loop_count"))
+        or data.get("status") in ("aborted", "error"),
+        tool=tool,
+        tool_name=tool_name,
+        paths=[here / native(path) for path in paths],
+        command=command,
+        command_folder=here,
+        output=output,
+        exit_code=_exit_code(agent, hook, arguments, response, output),
+    )
+
+
+def native(path: str, windows: bool = os.name == "nt") -> str:
+    """On Windows, an editor may spell `C:/x` as `/c:/x`, and Git Bash as `/c/x`."""
+    return re.sub(r"^/([A-Za-z]):?(?:[/\\]|$)", r"\1:/", path) if windows else path
+
+
+def answer(event: Event, text: str) -> str:
+    """What to print so that `text` reaches the model."""
+    said: dict[str, object]
+    if event.hook.moment == "stop":
+        refusal = {"decision": "deny" if event.agent == "gemini" else "block", "reason": text}
+        said = {"followup_message": text} if event.agent == "cursor" else {**refusal}
+    elif event.agent == "cursor":
+        said = {"additional_context": text}
+    else:
+        said = {"hookSpecificOutput": {"hookEventName": event.hook.event, "additionalContext": text}}
+    return json.dumps(said)
+
+
+def _agent(data: dict[str, Any], named: str, event: str) -> str:
+    named = agent_named(named)
+    if marked := next((agent for mark, agent in _MARKS.items() if mark in data), None):
+        return marked
+    if named:
+        if named not in HOOKS:
+            raise MemorixError(f"There are no hooks for the agent {named!r}. Use one of: {', '.join(HOOKS)}.")
+        return named
+    transcript = _text(data, "transcript_path").replace("\\", "/")
+    if "turn_id" in data or "/rollout-" in transcript:
+        return "codex"
+    if "/.gemini/" in transcript:
+        return "gemini"
+    return next((agent for agent, hooks in HOOKS.items() if event in [h.event for h in hooks]), "claude")
+
+
+def _hook(agent: str, name: str) -> Hook | None:
+    known = (*HOOKS[agent], *_UNREGISTERED)
+    return next((hook for hook in known if _plain(hook.event) == _plain(name)), None)
+
+
+def _tool(name: str) -> str:
+    if "memorix" in name.lower():
+        return "memorix"
+    return next((tool for tool, names in _TOOLS.items() if _plain(name) in names.split()), "")
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
+
+
+def _command(arguments: dict[str, Any]) -> str:
+    if isinstance(words := arguments.get("command"), list):
+        import shlex
+
+        return shlex.join(map(str, words))
+    return _text(arguments, "command", "cmd", "command_line", "input", "patch")
+
+
+def _paths(arguments: dict[str, Any]) -> list[str]:
+    lists = (value for key in ("files", "replacements") if isinstance(value := arguments.get(key), list))
+    items = [arguments, *(item for value in lists for item in value)]
+    named = (_text(item, *_PATH_KEYS) if isinstance(item, dict) else item for item in items)
+    return [path for path in named if path and isinstance(path, str)]
+
+
+def _output(response: object) -> str:
+    if isinstance(response, dict):
+        response = [response.get(key) for key in _OUTPUT_KEYS]
+    if isinstance(response, list):
+        return "\n".join(filter(None, map(_output, response)))
+    return response if isinstance(response, str) else ""
+
+
+def _exit_code(
+    agent: str, hook: Hook, arguments: dict[str, Any], response: object, output: str
+) -> int | None:
+    told = response if isinstance(response, dict) else {}
+    if told.get("interrupted") or told.get("backgroundTaskId") or arguments.get("run_in_background"):
+        return None
+    for key in ("exit_code", "exitCode"):
+        if type(code := told.get(key)) is int:
+            return code
+    if hook.moment == "tool_failed" and (said := re.match(r"Exit code (\d{1,3})\b", output)):
+        return int(said[1])
+    if agent == "gemini" and (said := re.search(r"(?m)^Exit Code: (\d{1,3})$", output[-500:])):
+        return int(said[1])
+    # Claude Code reports a command that failed with another event. Codex reports both alike.
+    return 0 if agent == "claude" and hook.moment == "after_tool" and "stdout" in told else None
+
+
+def _parsed(value: object) -> object:
+    """Cursor sends some objects as JSON in a string."""
+    if isinstance(value, str) and value.startswith("{"):
+        try:
+            return json.loads(value)
+        except ValueError:
+            return value
+    return value
+
+
+def _text(data: dict[str, Any], *keys: str) -> str:
+    found = next((value for key in keys if isinstance(value := data.get(key), str) and value), "")
+    return found if found.isascii() else found.encode("utf-8", "replace").decode()

@@ -106,7 +106,7 @@ def _owes_lesson(conversation: Conversation) -> bool:
 def _save(turn: Turn) -> None:
     if not (conversation := turn.conversation()).unsaved:
         return
-    from memorix.capture.conversations.checkpointing import save_checkpoint
+    from memorix.capture.conversations.checkpoints import save_checkpoint
 
     for name, work in conversation.projects.items():
         if (root := Path(name)).is_dir() and turn.is_on(root):

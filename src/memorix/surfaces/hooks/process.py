@@ -1,4 +1,10 @@
-"""The hook as a process. It always ends in time and with status 0, since another can stop an agent."""
+"""The hook as a process, and which handler an event goes to.
+
+It always ends in time and with status 0, since another status can stop an agent.
+Handlers are imported when they are needed: most events need none.
+"""
+
+from __future__ import annotations
 
 import json
 import os
@@ -7,12 +13,63 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_INPUT, size
 from memorix.core.text import decode
-from memorix.surfaces.hooks.messages import Event, answer, read_event
+from memorix.surfaces.hooks.events import Event, answer, read_event
+
+if TYPE_CHECKING:
+    from memorix.surfaces.hooks.turn import Turn
+
+
+_TOOL_MOMENTS = ("before_tool", "after_tool", "tool_failed")
+# Their prompts come by an event that can't carry an answer, so any tool's event may owe one.
+_ANSWER_LATER = ("cursor", "copilot")
+
+
+def handle(event: Event) -> str:
+    """The text for the model, usually none."""
+    moment = event.hook.moment
+    if moment in _TOOL_MOMENTS and not (event.tool or event.agent in _ANSWER_LATER):
+        return ""
+    from memorix.surfaces.hooks.turn import Turn
+
+    with Turn(event) as turn:
+        if not turn.settings.enabled:
+            return ""
+        if moment in _TOOL_MOMENTS:
+            from memorix.surfaces.hooks.tools import on_tool
+
+            if event.hook.speaks and event.agent in _ANSWER_LATER:
+                _catch_up(turn)
+            on_tool(turn)
+        elif moment == "prompt":
+            from memorix.surfaces.hooks.prompts import on_prompt
+
+            if event.hook.speaks:
+                _catch_up(turn)
+            on_prompt(turn)
+        else:
+            from memorix.surfaces.hooks import lifecycle
+
+            lifecycle.HANDLERS[moment](turn)
+        return "\n\n".join(turn.said)
+
+
+def _catch_up(turn: Turn) -> None:
+    """Says what earlier events could not."""
+    conversation = turn.conversation()
+    if conversation.compacted and not turn.event.reader:
+        from memorix.surfaces.hooks.lifecycle import remind
+
+        remind(turn)
+    if conversation.waiting:
+        from memorix.surfaces.hooks.prompts import answer_waiting
+
+        answer_waiting(turn)
+
 
 _SECONDS = 5.0
 
@@ -58,7 +115,6 @@ def run(agent: str, name: str, folder: Path | None) -> NoReturn:
 
 
 def _respond(event: Event) -> str:
-    from memorix.surfaces.hooks.handling import handle
 
     text = handle(event)
     return text and answer(event, text)

@@ -12,7 +12,7 @@ from memorix.surfaces.hooks.turn import Turn
 from memorix.workset.resume import resumption
 
 if TYPE_CHECKING:
-    from memorix.workset.render import Workset
+    from memorix.workset.lines import Workset
 
 _TITLE = "Memorix, on this task:"
 _BUDGET = 400
@@ -101,14 +101,14 @@ def _pointing_anew(turn: Turn, offered: told.Sections, is_task: bool) -> told.Se
 
 def _resume(turn: Turn, root: Path, prompt: str, room: int) -> bool:
     """Serves the checkpoint, and takes it over: its failures are now this conversation's to fix."""
-    from memorix.capture.conversations.checkpointing import checkpoint_meant
+    from memorix.capture.conversations.checkpoints import checkpoint_meant
 
     project = turn.project(root)
     if not (checkpoint := checkpoint_meant(project, prompt, turn.id)):
         return False
     if told.is_told(key := told.mark(checkpoint["id"]), turn.known()):
         return True
-    from memorix.surfaces.hooks.testing import inherit
+    from memorix.surfaces.hooks.test_runs import inherit
     from memorix.workset.resuming import go_on
 
     workset = go_on(project, checkpoint, room - _TITLE_TOKENS, turn.event.agent)

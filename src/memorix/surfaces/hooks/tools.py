@@ -6,8 +6,7 @@ from pathlib import Path
 
 from memorix.core.redacted_names import redacted_name
 from memorix.surfaces.hooks import told
-from memorix.surfaces.hooks.places import place_of, version
-from memorix.surfaces.hooks.turn import Turn
+from memorix.surfaces.hooks.turn import Turn, place_of, version
 
 _BUDGET = 300
 _FRAME_TOKENS = 50  # the title, the headings and the count of what was left out
@@ -33,7 +32,7 @@ def on_tool(turn: Turn) -> None:
         from memorix.capture.conversations.runners import runs
 
         if tested := runs(steps, event.output, event.exit_code):
-            from memorix.surfaces.hooks.testing import on_runs
+            from memorix.surfaces.hooks.test_runs import on_runs
 
             on_runs(turn, tested)
     if event.hook.speaks:
@@ -86,7 +85,7 @@ def _warn(turn: Turn, root: Path, paths: Sequence[str]) -> None:
     paths = [path for path, mark in marks.items() if mark not in known]
     if not paths or not (room := turn.room(_BUDGET)):
         return
-    from memorix.workset.recall.excerpt import inert
+    from memorix.workset.quoting import inert
     from memorix.workset.reminders import warnings_at
 
     def is_told(id_: str) -> bool:

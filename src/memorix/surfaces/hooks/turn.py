@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import time
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memorix.core.config import Settings, load_settings
+from memorix.core.config import CONFIG_NAME, Settings, load_settings
+from memorix.core.errors import MemorixError
 from memorix.knowledge.conversation_state import Conversation, Conversations
+from memorix.repo.root import find_root, git_dirs, is_marked
+from memorix.surfaces.folders import has_project_sign, is_no_project, was_used
 from memorix.surfaces.hooks import told
-from memorix.surfaces.hooks.messages import Event
-from memorix.surfaces.hooks.places import project_at
+from memorix.surfaces.hooks.events import Event
 from memorix.surfaces.hooks.told import Sections
 
 if TYPE_CHECKING:
     from memorix.project import Project
+
 
 _LEAST_ROOM = 40  # tokens
 
@@ -100,3 +103,41 @@ class Turn(ExitStack):
     def _add(self, conversation: Conversation, keys: list[str]) -> None:
         known = conversation.told.get(self.event.reader, [])
         conversation.told[self.event.reader] = list(dict.fromkeys([*known, *keys]))
+
+
+def project_at(folder: Path) -> Path | None:
+    """None for a home directory, a folder of downloads, a program's folder or a folder of repositories."""
+    try:
+        root = find_root(folder)
+    except (MemorixError, ValueError):
+        return None
+    if is_marked(root) or (has_project_sign(root) and not any(root.glob("*/.git"))):
+        return root
+    return root if not is_no_project(root) and was_used(root) else None
+
+
+def place_of(file: Path, own: Path | None) -> tuple[Path, str] | None:
+    """The repository that holds a file, or else the conversation's `own` project, and its path there."""
+    with suppress(MemorixError, OSError, ValueError, RuntimeError):
+        file = file.expanduser().resolve()
+        root = find_root(next(folder for folder in file.parents if folder.is_dir()))
+        if not is_marked(root):
+            root = own or root
+        if (root == own or is_marked(root)) and ".git" not in (path := file.relative_to(root)).parts:
+            return root, path.as_posix()
+    return None
+
+
+def version(root: Path, home: str) -> str:
+    """Changes with the project's ledger, its checked-out commit and its remotes. It runs no git."""
+    own, common = git_dirs(root)
+    files = (Path(home, "ledger.db"), root / CONFIG_NAME, own / "HEAD", own / "logs/HEAD", common / "config")
+    return " ".join(map(_stamp, files))
+
+
+def _stamp(file: Path) -> str:
+    try:
+        found = file.stat()
+    except OSError:
+        return "-"
+    return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}"

@@ -18,7 +18,7 @@ from memorix.knowledge.workspace.workflows.operations import names_workflow, wor
 from memorix.project import Project
 from memorix.workset import context as worksets
 from memorix.workset.context import DEFAULT_BUDGET
-from memorix.workset.render import summary
+from memorix.workset.lines import summary
 
 _TO_SETTLE = (
     'To settle it, call memorix_store with the right claim\'s id, action="resolve" and a reason'

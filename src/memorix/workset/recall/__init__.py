@@ -7,9 +7,9 @@ from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import ClaimJson, Judge, claim_json
 from memorix.workset.lens import Lens
+from memorix.workset.quoting import excerpt
 from memorix.workset.recall.cautions import Caution, Doubts
 from memorix.workset.recall.derived import Derived
-from memorix.workset.recall.excerpt import excerpt
 from memorix.workset.recall.lanes import LANES, Candidate, Gathering
 from memorix.workset.recall.phrasing import provenance, reason
 from memorix.workset.recall.ranking import lifts, rank

@@ -7,8 +7,8 @@ from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import Judge
+from memorix.workset.quoting import excerpt, inert
 from memorix.workset.recall.derived import missing_command
-from memorix.workset.recall.excerpt import excerpt, inert
 from memorix.workset.recall.phrasing import is_dated, provenance
 from memorix.workset.recall.query import Query
 

@@ -7,7 +7,7 @@ from memorix.codegraph.anchors import AnchorStatus
 from memorix.core.terms import word_terms, words
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.report import whence
-from memorix.workset.recall.excerpt import inert
+from memorix.workset.quoting import inert
 from memorix.workset.recall.lanes import Candidate
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")

@@ -7,9 +7,9 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
+from memorix.workset.quoting import excerpt
 from memorix.workset.recall.cautions import Doubts
 from memorix.workset.recall.derived import Derived
-from memorix.workset.recall.excerpt import excerpt
 from memorix.workset.recall.phrasing import provenance
 from memorix.workset.recall.query import Query
 from memorix.workset.task import Task

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
-from memorix.workset.recall.excerpt import is_inert
+from memorix.workset.quoting import is_inert
 from memorix.workset.verify import documents, go, javascript, jvm, python, rust, simple
+from memorix.workset.verify.command import Command
 from memorix.workset.verify.manifests import PARSED, Manifests
-from memorix.workset.verify.run import Run
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -28,13 +28,13 @@ class Verify:
 
 
 class _Ecosystem(Protocol):
-    def test(self, manifests: Manifests, path: str) -> Run | None:
+    def test(self, manifests: Manifests, path: str) -> Command | None:
         """What runs this test file; None if it is none, or nothing shows how."""
 
-    def suite(self, manifests: Manifests, path: str) -> Run | None:
+    def suite(self, manifests: Manifests, path: str) -> Command | None:
         """What runs the tests of the package that holds this file."""
 
-    def checks(self, manifests: Manifests, path: str) -> list[Run]:
+    def checks(self, manifests: Manifests, path: str) -> list[Command]:
         """Lint and type checks for this file, the most telling first."""
 
 
@@ -59,7 +59,7 @@ def verify_commands(
     is_about_documents = bool(starts) and starts[0] not in code and not (lens == "release" and code)
     found = []
     if is_about_documents and lens != "question" and (run := documents.build(manifests, starts[0])):
-        found.append(Verify(run.command(), f"checks the documentation, from {run.source}"))
+        found.append(Verify(run.line(), f"checks the documentation, from {run.source}"))
     if code and _is_under_a_fault(manifests, code[0]):
         code = []
     covering = _covering(manifests, [path for path in tests if not _is_under_a_fault(manifests, path)])
@@ -68,7 +68,7 @@ def verify_commands(
     found += covering
     if code and not is_about_documents and not code[0].endswith(_SETTINGS):
         checks = ecosystem_of(code[0]).checks(manifests, code[0])[: _CHECKS.get(lens, 1)]
-        found += [Verify(run.command(), f"a check, from {run.source}") for run in checks]
+        found += [Verify(run.line(), f"a check, from {run.source}") for run in checks]
     return found[:MOST]
 
 
@@ -90,7 +90,7 @@ def ecosystem_of(path: str) -> _Ecosystem:
 def _covering(manifests: Manifests, tests: Sequence[str]) -> list[Verify]:
     found = []
     for run, paths in _joined((ecosystem_of(path).test(manifests, path), path) for path in tests):
-        command = run.command()
+        command = run.line()
         if all(path in command for path in paths):
             reason = "covers the start files"
         else:
@@ -104,12 +104,12 @@ def _instead_of_covering(manifests: Manifests, start: str) -> list[Verify]:
     if start.endswith(".rs") and (own := _covering(manifests, [start])):
         return own
     run = ecosystem_of(start).suite(manifests, start) or simple.any_suite(manifests, start)
-    return [Verify(run.command(), f"no closer test found; from {run.source}")] if run else []
+    return [Verify(run.line(), f"no closer test found; from {run.source}")] if run else []
 
 
-def _joined(runs: Iterable[tuple[Run | None, str]]) -> list[tuple[Run, list[str]]]:
+def _joined(runs: Iterable[tuple[Command | None, str]]) -> list[tuple[Command, list[str]]]:
     """Runs that differ only in their targets as one, with the paths that each stands for."""
-    joined: dict[object, tuple[Run, list[str]]] = {}
+    joined: dict[object, tuple[Command, list[str]]] = {}
     for run, path in runs:
         if run:
             key = (run.folder, run.words, run.option, bool(run.targets), run.joins or path)

@@ -5,8 +5,8 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
+from memorix.workset.verify.command import Command, folder_of, operand
 from memorix.workset.verify.manifests import Manifests, json_of, table_of
-from memorix.workset.verify.run import Run, folder_of, operand
 
 _LOCKS = {
     "pnpm-lock.yaml": "pnpm",
@@ -54,7 +54,7 @@ class _Call(NamedTuple):
     is_last: bool  # arguments given to the script reach only its last step
 
 
-def test(manifests: Manifests, path: str) -> Run | None:
+def test(manifests: Manifests, path: str) -> Command | None:
     if not re.search(r"[._-](?:test|spec)\.\w+$", path) and not manifests.find(path, r"\b(?:test|it)[.(]"):
         return None
     tied = _TIED_TO.get(manifests.find(path, "|".join(map(re.escape, _TIED_TO))) or "")
@@ -66,7 +66,7 @@ def test(manifests: Manifests, path: str) -> Run | None:
         if call := _call_for(calls, target, tied):
             return _narrowed(manifests, package, call, target)
     if tied in (None, "deno") and (config := manifests.nearest(path, "deno.json", "deno.jsonc")):
-        return Run(("deno", "test"), config, folder_of(config), (operand(path, folder_of(config)),))
+        return Command(("deno", "test"), config, folder_of(config), (operand(path, folder_of(config)),))
     return None if knows_a_runner else suite(manifests, path)
 
 
@@ -81,7 +81,7 @@ def _call_for(calls: list[_Call], target: str, tied: str | None) -> _Call | None
     return next((call for call in named if call.runner != able[0].runner), able[0]) if able else None
 
 
-def _narrowed(manifests: Manifests, package: str, call: _Call, target: str) -> Run:
+def _narrowed(manifests: Manifests, package: str, call: _Call, target: str) -> Command:
     once = ("--run",) * (call.runner == "vitest" and not {"run", "--run"} & set(call.words))
     once += ("--watchAll=false",) * (call.runner == "react-scripts")
     if call.is_last and not call.files:
@@ -89,10 +89,10 @@ def _narrowed(manifests: Manifests, package: str, call: _Call, target: str) -> R
     at = call.words.index(call.runner)
     execute = () if call.runner in _ON_PATH else _EXECUTE[_manager(manifests, package)]
     settings = ("env", *call.words[:at]) if at else ()
-    return Run((*settings, *execute, *call.words[at:], *once), package, folder_of(package), (target,))
+    return Command((*settings, *execute, *call.words[at:], *once), package, folder_of(package), (target,))
 
 
-def suite(manifests: Manifests, path: str) -> Run | None:
+def suite(manifests: Manifests, path: str) -> Command | None:
     for package in manifests.above(path, "package.json"):
         line = scripts(manifests, package).get("test", "")
         if line and "no test specified" not in line and not re.search(_REWRITES_OR_WAITS, line):
@@ -101,7 +101,7 @@ def suite(manifests: Manifests, path: str) -> Run | None:
     return None
 
 
-def checks(manifests: Manifests, path: str) -> list[Run]:
+def checks(manifests: Manifests, path: str) -> list[Command]:
     runs = []
     # Test runners strip types unchecked, so the type check comes first.
     wanted = [(_TYPE_SCRIPTS, r"tsc\b|tsgo|svelte-check|type")] * (not path.endswith(("js", "jsx")))
@@ -127,12 +127,12 @@ def _lines(table: dict[str, Any]) -> dict[str, str]:
 
 def script(
     manifests: Manifests, package: str, name: str, *options: str, targets: tuple[str, ...] = ()
-) -> Run:
+) -> Command:
     manager = _manager(manifests, package)
     # `bun test` is Bun's own runner, and not the script.
     words = (manager, name) if name == "test" and manager != "bun" else (manager, "run", name)
     dashes = ("--",) if manager == "npm" and (options or targets) else ()
-    return Run((*words, *dashes, *options), package, folder_of(package), targets)
+    return Command((*words, *dashes, *options), package, folder_of(package), targets)
 
 
 def _manager(manifests: Manifests, package: str) -> str:

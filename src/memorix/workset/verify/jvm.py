@@ -3,14 +3,14 @@
 import re
 from dataclasses import replace
 
+from memorix.workset.verify.command import Command, folder_of, operand, stem_of, within
 from memorix.workset.verify.manifests import Manifests
-from memorix.workset.verify.run import Run, folder_of, operand, stem_of, within
 
 _GRADLE = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _NEEDS_SIBLINGS = r"<dependency>(?:(?!</dependency>)[\s\S]){0,400}(?:\$\{project\.|-SNAPSHOT)"
 
 
-def test(manifests: Manifests, path: str) -> Run | None:
+def test(manifests: Manifests, path: str) -> Command | None:
     run, name = suite(manifests, path), stem_of(path)
     is_test = manifests.find(path, r"@\w*Test\b|extends \w*(?:Test|Spec|IT\b)|Spec\(")
     if not run or not is_test or not name.isidentifier() or manifests.find(path, rf"abstract class {name}\b"):
@@ -30,7 +30,7 @@ def test(manifests: Manifests, path: str) -> Run | None:
     return replace(run, words=(*run.words, *waiver), targets=(name,), option=option)
 
 
-def suite(manifests: Manifests, path: str) -> Run | None:
+def suite(manifests: Manifests, path: str) -> Command | None:
     build = manifests.nearest(path, "pom.xml", *_GRADLE)
     if not build:
         return None
@@ -46,15 +46,15 @@ def suite(manifests: Manifests, path: str) -> Run | None:
                 operand(module, top),
                 *(["-am"] if manifests.find(build, _NEEDS_SIBLINGS) else []),
             )
-        return Run(words, build, top)
+        return Command(words, build, top)
     top = folder_of(manifests.nearest(path, *_GRADLE[2:]) or build)
     # A project's name is whatever the settings script makes it; its folder is certain.
     where = ("-p", operand(module, top)) if module != top else ()
     task = _gradle_task(manifests, build, within(module, path))
-    return Run((_wrapper(manifests, top, "gradlew", "gradle"), *where, task), build, top)
+    return Command((_wrapper(manifests, top, "gradlew", "gradle"), *where, task), build, top)
 
 
-def checks(manifests: Manifests, path: str) -> list[Run]:
+def checks(manifests: Manifests, path: str) -> list[Command]:
     return []  # the test run compiles, and lint plugins are bound to the build's own phases
 
 

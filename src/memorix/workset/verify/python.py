@@ -4,8 +4,8 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 
+from memorix.workset.verify.command import Command, folder_of, operand, within
 from memorix.workset.verify.manifests import Manifests, strings
-from memorix.workset.verify.run import Run, folder_of, operand, within
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "Pipfile", "manage.py")
 _LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile": "pipenv"}
@@ -27,7 +27,7 @@ _TYPE_CHECKERS = (
 )
 
 
-def test(manifests: Manifests, path: str) -> Run | None:
+def test(manifests: Manifests, path: str) -> Command | None:
     # Models, settings and sample input lie among the tests too, and a runner finds nothing in them.
     if not re.search(r"(?:^|/)tests?(?:_[^/]*)?\.py$|_tests?\.py$", path) and not (
         manifests.find(path, _DEFINES_TEST)
@@ -37,11 +37,11 @@ def test(manifests: Manifests, path: str) -> Run | None:
     return _runner(manifests, path, narrow=True)
 
 
-def suite(manifests: Manifests, path: str) -> Run | None:
+def suite(manifests: Manifests, path: str) -> Command | None:
     return _runner(manifests, path, narrow=False)
 
 
-def checks(manifests: Manifests, path: str) -> list[Run]:
+def checks(manifests: Manifests, path: str) -> list[Command]:
     runs = []
     for tools in (_LINTERS, _TYPE_CHECKERS):
         for words, own, section in tools:
@@ -50,7 +50,9 @@ def checks(manifests: Manifests, path: str) -> list[Run]:
             if source := manifests.nearest(path, *own) or next(sections, None):
                 folder = folder_of(source)
                 runs.append(
-                    Run(in_environment(manifests, source, words), source, folder, (operand(path, folder),))
+                    Command(
+                        in_environment(manifests, source, words), source, folder, (operand(path, folder),)
+                    )
                 )
                 break
     return runs
@@ -104,15 +106,15 @@ def _lists(requirements: object, tool: str) -> bool:
     return any(re.match(rf"(?i){tool}(?![\w.-])", requirement) for requirement in strings(requirements))
 
 
-def _runner(manifests: Manifests, path: str, narrow: bool) -> Run | None:
+def _runner(manifests: Manifests, path: str, narrow: bool) -> Command | None:
     project = manifests.nearest(path, *_PROJECT_FILES)
     folder = folder_of(project or "")
     target = (operand(path, folder),) if narrow else ()
 
-    def run(source: str, *words: str, targets: tuple[str, ...] = target) -> Run:
-        return Run(in_environment(manifests, path, words), source, folder, targets)
+    def run(source: str, *words: str, targets: tuple[str, ...] = target) -> Command:
+        return Command(in_environment(manifests, path, words), source, folder, targets)
 
-    def by_module(script: str, *words: str) -> Run:
+    def by_module(script: str, *words: str) -> Command:
         # Django's runner refuses a path to a file.
         module = within(folder_of(script), path).removesuffix(".py").removesuffix("/__init__").split("/")
         named = narrow and all(map(str.isidentifier, module)) and path.startswith(folder_of(script))

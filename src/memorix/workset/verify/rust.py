@@ -4,13 +4,13 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 
+from memorix.workset.verify.command import Command, folder_of, stem_of, within
 from memorix.workset.verify.manifests import Manifests, strings
-from memorix.workset.verify.run import Run, folder_of, stem_of, within
 
 _PLATFORM_WORDS = {"all", "any", "not", "test", "unix", "windows", "debug_assertions"}
 
 
-def test(manifests: Manifests, path: str) -> Run | None:
+def test(manifests: Manifests, path: str) -> Command | None:
     manifest = _package(manifests, path)
     if not manifest or not manifests.find(path, r"#\[[\w:]*test|test!"):
         return None
@@ -42,12 +42,12 @@ def test(manifests: Manifests, path: str) -> Run | None:
     return _cargo(manifests, manifest, "test", [root, path], (f"--test={name}", "--"), module, needs)
 
 
-def suite(manifests: Manifests, path: str) -> Run | None:
+def suite(manifests: Manifests, path: str) -> Command | None:
     manifest = _package(manifests, path)
     return _cargo(manifests, manifest, "test") if manifest else None
 
 
-def checks(manifests: Manifests, path: str) -> list[Run]:
+def checks(manifests: Manifests, path: str) -> list[Command]:
     manifest = _package(manifests, path)
     wanted = manifests.nearest(path, "clippy.toml", ".clippy.toml") or manifests.ci_line(r"\bclippy\b")
     run = _cargo(manifests, manifest, "clippy") if manifest and wanted else None
@@ -73,7 +73,7 @@ def _cargo(
     options: tuple[str, ...] = (),
     target: str = "",
     needs: list[str] | None = None,
-) -> Run | None:
+) -> Command | None:
     features = list(needs or [])
     for file in gated or []:
         wanted = manifests.read(file, _gate)
@@ -92,7 +92,7 @@ def _cargo(
         words, folder = (*words, "-p", str(name)), ""
     if chosen:
         words += (f"--features={','.join(chosen)}",)
-    return Run((*words, *options), manifest, folder, (target,) if target else ())
+    return Command((*words, *options), manifest, folder, (target,) if target else ())
 
 
 def _gate(source: str) -> list[str] | None:

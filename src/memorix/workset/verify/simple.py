@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from memorix.workset.verify.command import Command, folder_of, operand, stem_of
 from memorix.workset.verify.manifests import Manifests
-from memorix.workset.verify.run import Run, folder_of, operand, stem_of
 
 
 class _Runner(NamedTuple):
@@ -65,9 +65,9 @@ _CI_TEST = (
 )
 
 
-def test(manifests: Manifests, path: str) -> Run | None:
+def test(manifests: Manifests, path: str) -> Command | None:
     if path.endswith(".bats"):
-        return Run(("bats",), path, targets=(operand(path),))
+        return Command(("bats",), path, targets=(operand(path),))
     for runner in _RUNNERS:
         file = manifests.nearest(path, *runner.files) if re.search(runner.test, path) else None
         if file and manifests.find(file, runner.holds) is not None:
@@ -76,9 +76,9 @@ def test(manifests: Manifests, path: str) -> Run | None:
                 return None  # a filter that matches nothing passes
             words, folder = _located(runner.words, file)
             if runner.target == "{one}":  # it takes a single file, so each gets a run of its own
-                return Run(words, file, folder, (operand(path, folder),), joins=False)
+                return Command(words, file, folder, (operand(path, folder),), joins=False)
             target = runner.target.format(path=operand(path, folder), name=name)
-            return Run(words, file, folder, (target,) if target else (), runner.option, runner.separator)
+            return Command(words, file, folder, (target,) if target else (), runner.option, runner.separator)
     return None
 
 
@@ -87,52 +87,52 @@ def _is_test_class(manifests: Manifests, path: str, name: str) -> bool:
     return bool(declared and manifests.find(path, r"\[\w*(?:Fact|Theory|Test)|func test|@Test\b"))
 
 
-def suite(manifests: Manifests, path: str) -> Run | None:
+def suite(manifests: Manifests, path: str) -> Command | None:
     for name, holds, line in _SUITES.get(path[path.rfind(".") :], ()):
         file = manifests.nearest(path, name)
         if file and manifests.find(file, holds) is not None:
             words, folder = _located(line, file)
-            return Run(words, file, folder)
+            return Command(words, file, folder)
     return None
 
 
-def checks(manifests: Manifests, path: str) -> list[Run]:
+def checks(manifests: Manifests, path: str) -> list[Command]:
     return [
-        Run(tuple(line.split()), file, folder_of(file), (operand(path, folder_of(file)),))
+        Command(tuple(line.split()), file, folder_of(file), (operand(path, folder_of(file)),))
         for name, line in _CHECKS.get(path[path.rfind(".") :], ())
         if (file := manifests.nearest(path, name))
     ]
 
 
-def task(manifests: Manifests, path: str, *names: str) -> Run | None:
+def task(manifests: Manifests, path: str, *names: str) -> Command | None:
     """The first of these targets that the nearest Makefile or justfile has."""
     for file in manifests.above(path, *_TASK_FILES):
         for name in names:
             if manifests.find(file, rf"^@?{name}(?: +\*\w+)? *:(?!=)"):
-                return Run((_TASK_FILES[file.rpartition("/")[2]], name), file, folder_of(file))
+                return Command((_TASK_FILES[file.rpartition("/")[2]], name), file, folder_of(file))
     return None
 
 
-def any_suite(manifests: Manifests, path: str) -> Run | None:
+def any_suite(manifests: Manifests, path: str) -> Command | None:
     """What the project runs as its tests, whatever the language."""
     if run := task(manifests, path, "test", "tests", "check"):
         return run
     for lists in reversed(list(manifests.above(path, "CMakeLists.txt"))):
         if manifests.find(lists, r"(?i)enable_testing|include *\(CTest"):
-            return Run(
+            return Command(
                 ("cmake", "-B", "build"),
                 lists,
                 folder_of(lists),
                 then="cmake --build build && ctest --test-dir build",
             )
     if (file := manifests.nearest(path, "tox.ini")) and manifests.find(file, r"^\[testenv\]"):
-        return Run(("tox", "-e", "py"), file, folder_of(file))
+        return Command(("tox", "-e", "py"), file, folder_of(file))
     if (file := manifests.nearest(path, "noxfile.py")) and (name := manifests.find(file, r"^def (tests?)\(")):
-        return Run(("nox", "-s", name), file, folder_of(file))
+        return Command(("nox", "-s", name), file, folder_of(file))
     line = manifests.ci_line(_CI_TEST)
     # A step with a working directory of its own would fail from the root.
     if line and not manifests.find(line[1], r"working[-_]directory|\bcd "):
-        return Run(tuple(line[0].split()), line[1])
+        return Command(tuple(line[0].split()), line[1])
     return None
 
 

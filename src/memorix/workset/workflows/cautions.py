@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.workflows.runs import OPEN, CodeState, GateResult, RunHistory
+from memorix.workset.quoting import inert
 from memorix.workset.recall import Caution
-from memorix.workset.recall.excerpt import inert
 from memorix.workset.task import Task
 
 if TYPE_CHECKING:

@@ -191,10 +191,10 @@ def lint_wiki(project: Project) -> Linted:
 @operation
 def query_wiki(project: Project, query: str, limit: int = 5) -> Found:
     """The pages and the claims that best match `query`, at most `limit` of each."""
+    from memorix.core.queries import read_part
     from memorix.knowledge.workspace.pages.page import read_pages
     from memorix.knowledge.workspace.pages.reading import search_pages
     from memorix.knowledge.workspace.pages.withholding import held_files
-    from memorix.workset.task import read_part
 
     query = read_part(query)
     claims = search(project, query, limit)["claims"]

@@ -87,7 +87,7 @@ def names_workflow(project: Project, id: str) -> bool:
 def workflow_select(project: Project, task: str) -> dict[str, Any]:
     """The workflows that a Workset for `task` would show."""
     from memorix.workset.lens import lens_of
-    from memorix.workset.render import workflow_line
+    from memorix.workset.lines import workflow_line
     from memorix.workset.task import read_task
     from memorix.workset.workflows import next_steps
 
@@ -111,7 +111,7 @@ def workflow_new(project: Project, starters: Sequence[str] = ()) -> dict[str, An
     from memorix.knowledge.workspace.workflows.library import load
     from memorix.knowledge.workspace.workflows.starters import STARTERS, starter
     from memorix.knowledge.workspace.workflows.workflow import FOLDER
-    from memorix.workset.workflows.habits import habits_of
+    from memorix.workset.verify.habits import habits_of
 
     given = [name.strip().lower() for name in as_list(starters)]
     if unknown := [name for name in given if name not in STARTERS]:

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.workset.pages import NamedPage
+from memorix.workset.quoting import inert, inert_entry, inert_path
 from memorix.workset.recall import Caution, Known
-from memorix.workset.recall.excerpt import inert, inert_entry, inert_path
 from memorix.workset.starts import Start
 from memorix.workset.verify import Verify
 from memorix.workset.workflows import NextStep

@@ -13,8 +13,7 @@ from memorix.capture.conversations.test_runs import cite_runs, record_test, repo
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.conversation_state import Tested
-from memorix.surfaces.hooks.places import place_of
-from memorix.surfaces.hooks.turn import Turn
+from memorix.surfaces.hooks.turn import Turn, place_of
 
 _MOST_FAILING = 5
 # Options that change only how a run prints, stops or spreads. Any other may leave tests out.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Run:
+class Command:
     """Runs that differ only in their targets can be joined into one."""
 
     words: tuple[str, ...]
@@ -19,7 +19,7 @@ class Run:
     joins: bool = True
     then: str = ""  # further steps, fixed text of ours
 
-    def command(self) -> str:
+    def line(self) -> str:
         targets = self.targets
         if self.option and targets:
             targets = (self.option + self.separator.join(targets),)

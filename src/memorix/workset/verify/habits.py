@@ -8,8 +8,8 @@ from memorix.codegraph.roles import role_of
 from memorix.knowledge.workspace.workflows.starters import Habits
 from memorix.workset.releases import changelogs, version_files
 from memorix.workset.verify import ecosystem_of, go, javascript, jvm, python, rust, simple
+from memorix.workset.verify.command import Command, folder_of, operand
 from memorix.workset.verify.manifests import Manifests
-from memorix.workset.verify.run import Run, folder_of, operand
 
 _LEAST_SHARE = 0.25  # of the source files, for a second language to count
 # These test a package if given one of its files, and everything if given the top manifest.
@@ -28,23 +28,23 @@ _MIGRATORS = {
 
 def habits_of(checkout: Checkout) -> Habits:
     manifests = Manifests(checkout)
-    tests: list[Run] = []
-    checks: list[Run] = []
+    tests: list[Command] = []
+    checks: list[Command] = []
     for path in _typical_sources(checkout):
         ecosystem = ecosystem_of(path)
         top = [path, *manifests.above(path, *_TOPS.get(ecosystem, ()))][-1]
         suite = ecosystem.suite(manifests, top) or simple.any_suite(manifests, path)
         own = [_widened(run, path) for run in ecosystem.checks(manifests, path)[:2]]
         if ecosystem is rust and manifests.find(top, r"^\[workspace\]"):
-            suite = Run(("cargo", "test", "--workspace"), top, folder_of(top))
+            suite = Command(("cargo", "test", "--workspace"), top, folder_of(top))
             own = [replace(suite, words=("cargo", "clippy", "--workspace"))] * bool(own)
         tests += filter(None, [suite])
         checks += own
     if not tests:
         tests += filter(None, [simple.any_suite(manifests, "Makefile")])
     return Habits(
-        tests=list(dict.fromkeys(run.command() for run in tests)),
-        checks=list(dict.fromkeys(run.command() for run in checks)),
+        tests=list(dict.fromkeys(run.line() for run in tests)),
+        checks=list(dict.fromkeys(run.line() for run in checks)),
         build=_named(manifests, "build", "dist"),
         publish=_named(manifests, "release", "publish"),
         migrate=_named(manifests, "migrate", "db:migrate") or _migrator(manifests),
@@ -64,7 +64,7 @@ def _typical_sources(checkout: Checkout) -> list[str]:
     return [paths[len(paths) // 2] for at, paths in enumerate(ordered[:2]) if not at or len(paths) >= least]
 
 
-def _widened(run: Run, path: str) -> Run:
+def _widened(run: Command, path: str) -> Command:
     """A check of one file, for its top folder instead."""
     if not run.targets:
         return run
@@ -78,12 +78,12 @@ def _named(manifests: Manifests, *names: str) -> str | None:
     name = next((name for name in names if name in scripts), None)
     run = javascript.script(manifests, "package.json", name) if name else None
     run = run or simple.task(manifests, "Makefile", *names)
-    return run.command() if run else None
+    return run.line() if run else None
 
 
 def _migrator(manifests: Manifests) -> str | None:
     for file, words in _MIGRATORS.items():
         if manifests.has(file):
             is_python = file.endswith((".py", ".ini"))
-            return Run(python.in_environment(manifests, file, words) if is_python else words, file).command()
+            return Command(python.in_environment(manifests, file, words) if is_python else words, file).line()
     return None
