@@ -16,10 +16,9 @@ from memorix.core.config import Settings, load_settings
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, find_workspace, private_workspace
-from memorix.ledgers.homes import is_still_home, kin, project_home
+from memorix.ledgers.homes import is_still_home, project_home, twins
 from memorix.repo.identity import Aliases, aliases
 from memorix.repo.root import find_root
-from memorix.store import registry
 from memorix.store.faults import MERGED_NAME, UNREGISTERED
 from memorix.store.sqlite import is_corrupt, open_disposable
 
@@ -27,8 +26,10 @@ if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
     from memorix.codegraph.scanner import Scanner
     from memorix.codegraph.search.engine import CodeSearch
-    from memorix.jobs.queue import Signal
+    from memorix.jobs.control import Signal
     from memorix.knowledge.claims.memory import Memory
+
+ACTIVITY_NAME = "activity.db"
 
 
 class Project:
@@ -47,13 +48,18 @@ class Project:
         self.root = find_root(Path(path))
         self.clock = clock
         self.environ = environ
+        self.waits_for_scan = True  # if not, operations work with what is indexed so far
         self._activity_file: int | None = None  # the inode that is open
         self._depth = 0  # of the operations under way
+        self._settings: Settings | None = None  # of the operation under way
 
     @property
     def settings(self) -> Settings:
-        """Read each time, so that a running server follows an edit."""
-        return load_settings(self.root, self.environ)
+        """Read once for each operation, so that a running server follows an edit."""
+        settings = self._settings or load_settings(self.root, self.environ)
+        if self._depth:
+            self._settings = settings
+        return settings
 
     @cached_property
     def aliases(self) -> Aliases:
@@ -61,18 +67,21 @@ class Project:
 
     @cached_property
     def home(self) -> Path:
+        """The project's private folder. Ledgers that parted, and have one origin again, are merged first."""
         home = project_home(self.settings.data_dir, self.aliases)
-        if any(f"origin:{self.aliases.remote}" in registry.names_of(other).aliases for other in kin(home)):
-            from memorix.ledgers.merging import rejoin
+        if not twins(home, self.aliases):
+            return home
+        from memorix.ledgers.merging import rejoin
 
-            return rejoin(self)
-        return home
+        with Project(self.root, environ=self.environ, clock=self.clock) as taker:
+            rejoin(taker)
+        return project_home(self.settings.data_dir, self.aliases)
 
     @cached_property
     def activity(self) -> sqlite3.Connection:
         try:
-            db = open_disposable(self.home / "activity.db", "")
-            self._activity_file = (self.home / "activity.db").stat().st_ino
+            db = open_disposable(self.home / ACTIVITY_NAME, "")
+            self._activity_file = (self.home / ACTIVITY_NAME).stat().st_ino
         except (sqlite3.Error, OSError) as error:
             logging.getLogger(__name__).info("Activity is not being recorded: %s", error)
             return sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
@@ -129,7 +138,9 @@ class Project:
         return path
 
     def checkout(self, finish_scan: bool = False) -> "Checkout":
-        return self.scanner.finish(self.settings) if finish_scan else self.scanner.checkout(self.settings)
+        if finish_scan and self.waits_for_scan:
+            return self.scanner.finish(self.settings)
+        return self.scanner.checkout(self.settings)
 
     @contextmanager
     def operating(self) -> Iterator[None]:
@@ -141,6 +152,8 @@ class Project:
             yield
         finally:
             self._depth -= 1
+            if not self._depth:
+                self._settings = None
 
     def signal(self, what: "Signal", snapshot: str | None = None) -> None:
         """Queues the jobs that follow from an event. It never fails its caller."""
@@ -158,7 +171,7 @@ class Project:
             self.close()
         if "activity" in vars(self):
             try:
-                same = (self.home / "activity.db").stat().st_ino == self._activity_file
+                same = (self.home / ACTIVITY_NAME).stat().st_ino == self._activity_file
             except OSError:
                 same = False
             if not same or self.home.name == UNREGISTERED or (self.home / MERGED_NAME).exists():

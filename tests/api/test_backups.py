@@ -11,6 +11,7 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers.backups import back_up, list_backups, restore_backup
 from memorix.store import backups
+from memorix.surfaces.wording.ledgers import restored
 
 PAGE = 4096
 PRIVATE = "The pool was slowed down on purpose for the customer Zanzibarrow."
@@ -122,7 +123,7 @@ def test_a_restore_names_what_it_cannot_bring_back(project, ledger, repo, open_p
         "Shard s20 is in region r20.": "claim",
         "Shard s0 is in region r0.": "change",
     }
-    assert "Shard s20 is in region r20." in done["message"]
+    assert "Shard s20 is in region r20." in restored(done)
     assert len(texts(server)) == 20
 
 
@@ -131,7 +132,7 @@ def test_a_ledger_that_was_cut_short_is_restored_past_a_damaged_backup(project, 
     newest.write_bytes(newest.read_bytes()[:PAGE])
     ledger.write_bytes(ledger.read_bytes()[:-PAGE])
     done = restore_backup(project)
-    assert f"Passed over {newest}" in done["message"]
+    assert f"Passed over {newest}" in restored(done)
     assert len(texts(project)) + len(done["lost"]) == 21
     assert len(texts(project)) >= 18
 
@@ -141,7 +142,7 @@ def test_without_any_backup_the_remains_are_still_read(project, ledger):
     for backup in backups.listed(project.home):
         backup.path.unlink()
     ledger.write_bytes(b"junk" + ledger.read_bytes()[4:])
-    assert "no usable backup" in restore_backup(project)["message"]
+    assert "no usable backup" in restored(restore_backup(project))
     assert sorted(exported(project)) == sorted(before)
 
 

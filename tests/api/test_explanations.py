@@ -1,8 +1,8 @@
 import pytest
 
 from memorix import api
-from memorix.knowledge.claims.curation import confirm
 from memorix.capture.conversations.checkpoints import save_checkpoint
+from memorix.knowledge.claims.curation import confirm
 from memorix.knowledge.claims.operations import served
 from memorix.workset.explanation import explain, served_worksets
 

@@ -9,10 +9,11 @@ from memorix.health import status as health
 from memorix.health.status import attention
 from memorix.jobs.control import run_jobs
 from memorix.surfaces.cli.health import status
+from memorix.surfaces.wording.health import badges
 
 
 def due(project):
-    return {badge["name"]: badge["count"] for badge in attention(project)["badges"] if not badge["ok"]}
+    return {badge["name"]: badge["count"] for badge in badges(attention(project)) if not badge["ok"]}
 
 
 def test_each_badge_lights_up_for_its_own_cause(project, repo):
@@ -45,7 +46,7 @@ def test_it_says_when_it_judged_only_the_newest_claims(project, monkeypatch):
     api.remember(project, "render_invoice rounds down.")
     summary = attention(project)
     assert (summary["claims"], summary["freshness"], summary["all_judged"]) == (2, {"current": 1}, False)
-    assert summary["badges"][2]["message"] == "No stale claims among the newest 1 anchored"
+    assert badges(summary)[2]["message"] == "No stale claims among the newest 1 anchored"
 
 
 def test_status_judges_the_oldest_claims_too(project, repo, monkeypatch):

@@ -6,6 +6,7 @@ from memorix import api
 from memorix.api import MemorixError
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers.merging import list_ledgers, merge_ledger
+from memorix.surfaces.wording.ledgers import ledger_list
 
 
 def texts(project):
@@ -71,6 +72,6 @@ def test_a_ledger_that_nothing_leads_to_is_listed_and_can_be_merged(project, dat
     )
     shutil.rmtree(project.home)
     project.follow_changes()
-    assert "orphan        3 records  no project leads to it" in list_ledgers(project)["message"]
+    assert "orphan        3 records  no project leads to it" in ledger_list(list_ledgers(project))
     merge_ledger(project, "orphan")
     assert texts(project) == ["Invoices go out daily."]

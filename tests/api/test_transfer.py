@@ -8,6 +8,7 @@ from memorix.capture.imports.transfer import import_text
 from memorix.knowledge.claims.curation import revise
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.purge.quotes import outline
+from memorix.surfaces.wording.capture import imported
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 SIXTY = "Pool.acquire times out after 60 seconds."
@@ -235,7 +236,7 @@ GRAPH = [
 
 def test_the_reference_servers_graph_comes_over_once_and_is_not_taken_for_checked(project):
     text = "\n".join(map(json.dumps, GRAPH))
-    assert import_text(project, text, "memory.jsonl")["message"].splitlines() == [
+    assert imported(import_text(project, text, "memory.jsonl")).splitlines() == [
         "Entities: 2 stored.",
         "Entities' observations: 2 stored.",
         "Relations: 2 stored.",

@@ -16,6 +16,7 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.origins import remove_origin
 from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
+from memorix.surfaces.wording.capture import imported
 
 OURS = "acme/app"
 THEN = "2026-05-01T08:00:00.000Z"
@@ -171,7 +172,7 @@ def test_everything_comes_over_or_is_accounted_for(project, theirs):
         "dreams": {"left out": 1},
     }
     assert done["other_projects"] == {"other/app": 1}
-    assert "- team_tasks, 1: Memorix doesn't orchestrate agents." in done["message"]
+    assert "- team_tasks, 1: Memorix doesn't orchestrate agents." in imported(done)
 
     shown = {number: show(project, number) for number in ("4", "7", "8", "9", "10", "u1")}
     assert (shown["4"]["kind"], shown["4"]["status"], shown["4"]["observed_at"]) == (

@@ -29,6 +29,7 @@ from memorix.ledgers.backups import back_up, restore_backup
 from memorix.surfaces.hooks import process
 from memorix.surfaces.hooks.events import read_event
 from memorix.surfaces.hooks.process import handle
+from memorix.surfaces.wording.health import badges
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork, limits and modes")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -262,7 +263,7 @@ def test_no_hook_stands_in_the_way_when_the_data_is_read_only(shop, tmp_path, da
 
 def writes_badge(root):
     with api.Project(root) as project:
-        return next(badge["message"] for badge in attention(project)["badges"] if badge["name"] == "writes")
+        return next(badge["message"] for badge in badges(attention(project)) if badge["name"] == "writes")
 
 
 @posix_only

@@ -10,12 +10,15 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.core.operations import interrupted_by
 from memorix.jobs import queue
 from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
 from memorix.jobs.queue import LEASE_SECONDS
+from memorix.jobs.work import WORK
 from memorix.knowledge.claims.archiving import archive_status
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.review.operations import review_queue
+from memorix.surfaces.wording.health import job_list, jobs_cancelled
 
 FILES = {f"{name}/main.py": f"def {name}():\n    return 30\n" for name in ("billing", "mail", "search")}
 NOTES = {
@@ -173,7 +176,7 @@ def test_a_running_scan_stops_when_it_is_cancelled(repo, open_project):
     deadline = monotonic() + 30
     while states(list_jobs(project)) != {"snapshot-refresh": "running"} and monotonic() < deadline:
         sleep(0.01)
-    assert cancel_jobs(project, "snapshot-refresh")["message"] == "Cancelled 1."
+    assert jobs_cancelled(cancel_jobs(project, "snapshot-refresh")) == "Cancelled 1."
     runner.join()
     assert (states(reports[0]), reports[0]["failures"]) == ({"snapshot-refresh": "cancelled"}, [])
     assert project.checkout().corpus.pending
@@ -210,7 +213,7 @@ def test_a_removed_worktrees_jobs_vanish(project, repo, open_project, tmp_path):
         api.remember(side, NOTES["mail"])
     repo.git("worktree", "remove", str(tmp_path / "side"))
     assert len(list_jobs(project)["jobs"]) == 2
-    assert run_jobs(project)["message"] == "There are no jobs."
+    assert job_list(run_jobs(project), project.root) == "There are no jobs."
 
 
 def test_a_locked_queue_costs_a_write_nothing_but_its_job(project, open_project, repo):
@@ -225,3 +228,24 @@ def test_a_locked_queue_costs_a_write_nothing_but_its_job(project, open_project,
 def test_an_unknown_kind_is_refused_with_the_known_ones(project):
     with pytest.raises(MemorixError, match="The kinds are: snapshot-refresh"):
         run_jobs(project, "tidy")
+
+
+def test_a_job_that_has_begun_to_write_still_stops_when_it_is_cancelled(project, monkeypatch):
+    def writes_on(own):
+        api.remember(own, NOTES["mail"])
+        noticed = threading.Event()
+        with interrupted_by(noticed.set):
+            cancel_jobs(project)
+            noticed.wait(30)
+        api.remember(own, NOTES["search"])
+
+    monkeypatch.setitem(WORK, "wiki-lint", writes_on)
+    assert states(run_jobs(project, "wiki-lint")) == {"wiki-lint": "cancelled"}
+    assert [claim["text"] for claim in api.check(project)["claims"]] == [NOTES["mail"]]
+
+
+def test_a_quick_job_does_not_wait_for_the_scan(project, repo):
+    repo.write({f"many/{n}.py": f"def f{n}():\n    return {n}\n" for n in range(400)})
+    api.init_workspace(project)
+    assert states(run_jobs(project, "wiki-lint"))["wiki-lint"] == "done"
+    assert project.checkout().corpus.pending

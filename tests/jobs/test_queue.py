@@ -34,10 +34,10 @@ def test_duplicate_signals_make_one_job_and_call_one_worker(queue):
     calls = []
     for _ in range(3):
         queue.ask([SCAN], ROOT)
-        calls += queue.call()
+        calls += queue.call_workers()
     assert calls == ["slow"]
     queue.finish(queue.take("slow"), "done")
-    assert (queue.take("slow"), queue.call()) == (None, [])
+    assert (queue.take("slow"), queue.call_workers()) == (None, [])
 
 
 def test_a_signal_during_a_job_makes_it_run_once_more(queue):
@@ -45,7 +45,7 @@ def test_a_signal_during_a_job_makes_it_run_once_more(queue):
     job = queue.take("quick")
     queue.ask([LINT], ROOT)
     queue.ask([LINT], ROOT)
-    assert queue.call() == []
+    assert queue.call_workers() == []
     queue.finish(job, "done")
     queue.finish(queue.take("quick"), "done")
     assert queue.take("quick") is None
@@ -64,16 +64,16 @@ def test_a_costly_job_rests_between_runs(queue, time):
     queue.finish(queue.take("slow"), "done")
     time.passes(3600)
     queue.ask(["claim-archiving"], ROOT)
-    assert (queue.call(), queue.take("slow")) == ([], None)
+    assert (queue.call_workers(), queue.take("slow")) == ([], None)
     time.passes(23 * 3600)
-    assert queue.call() == ["slow"]
+    assert queue.call_workers() == ["slow"]
 
 
-def test_a_slow_job_holds_up_its_own_lane_only(queue):
+def test_a_slow_job_holds_up_its_own_priority_only(queue):
     queue.ask([SCAN], ROOT)
     queue.take("slow")
     queue.ask(["claim-requalification", LINT], ROOT)
-    assert queue.call() == ["quick"]
+    assert queue.call_workers() == ["quick"]
     assert (queue.take("slow"), queue.take("quick").kind) == (None, LINT)
 
 
@@ -83,9 +83,9 @@ def test_a_dead_workers_job_is_taken_over_when_its_lease_ends(queue, time):
     time.passes(LEASE_SECONDS - 1)
     assert queue.renew(first)
     time.passes(LEASE_SECONDS - 1)
-    assert (queue.call(), queue.take("slow")) == ([], None)
+    assert (queue.call_workers(), queue.take("slow")) == ([], None)
     time.passes(2)
-    assert queue.call() == ["slow"]
+    assert queue.call_workers() == ["slow"]
     assert queue.take("slow").attempts == 2
     # It was only frozen, and wakes to find that the job is another's.
     assert not queue.renew(first)
@@ -137,7 +137,7 @@ def test_a_cancelled_job_stays_so_until_the_next_signal(queue):
     assert not queue.renew(job)
     queue.fail(job, "interrupted")
     assert (states(queue), queue.failures()) == ({SCAN: "cancelled", LINT: "queued"}, [])
-    assert (queue.cancel(), queue.call()) == (1, [])
+    assert (queue.cancel(), queue.call_workers()) == (1, [])
     queue.ask([SCAN], ROOT)
     assert queue.take("slow").attempts == 1
 

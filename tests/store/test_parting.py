@@ -15,6 +15,7 @@ from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers import parting
 from memorix.ledgers.merging import ignore_ledger, merge_ledger, split_ledger
 from memorix.repo import marks
+from memorix.surfaces.wording.health import badges
 from tests.conftest import Repo
 
 STARTER, SHOP, BLOG = (f"https://example.com/acme/{name}.git" for name in ("starter", "shop", "blog"))
@@ -81,7 +82,7 @@ def home(repo):
 
 def advice(repo):
     with Project(repo.root) as project:
-        badge = next(badge for badge in attention(project)["badges"] if badge["name"] == "merge")
+        badge = next(badge for badge in badges(attention(project)) if badge["name"] == "merge")
     return None if badge["ok"] else badge["command"]
 
 

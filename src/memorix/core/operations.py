@@ -36,9 +36,13 @@ class Cancelled(BaseException):
 
 
 class Cancellation:
-    """One operation's switch. Any thread may `cancel`."""
+    """One operation's switch. Any thread may `cancel`.
 
-    def __init__(self) -> None:
+    `resumable` work, such as a job, is taken up again where it stopped, so it may also stop between writes.
+    """
+
+    def __init__(self, resumable: bool = False) -> None:
+        self._resumable = resumable
         self._lock = threading.RLock()
         self._cancelled = False
         self._writing = False
@@ -74,7 +78,7 @@ def begin_writing() -> None:
     if current := _current.get():
         with current._lock:
             stop_if_cancelled()
-            current._writing = True
+            current._writing = not current._resumable
 
 
 @contextmanager

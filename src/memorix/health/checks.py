@@ -1,27 +1,29 @@
 """The checks of `doctor`: the private data, how the code is read, the workspace, and background work."""
 
 import os
+import re
 import shlex
 import stat
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
 from memorix.codegraph import providers
 from memorix.core.clock import timestamp
-from memorix.core.config import CONFIG_NAME, config_notices, load_settings
+from memorix.core.config import CONFIG_NAME, config_notices
 from memorix.core.errors import MemorixError
 from memorix.core.files import DRAFTS, make_folder, remedy, write_whole
 from memorix.core.ids import new_id
 from memorix.core.operations import operation
 from memorix.core.text import counted, one_line
 from memorix.health import hook_log
-from memorix.health.ledger_faults import ledger_fault
-from memorix.health.status import Check, failing_jobs, why_writes_fail
-from memorix.jobs.control import list_jobs, run_jobs
+from memorix.health.ledger_faults import ledger_fault, why_writes_fail
+from memorix.jobs.control import failing_jobs, list_jobs, run_jobs
 from memorix.knowledge.claims.index.drift import drift, rebuild
 from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace, lint_wiki
 from memorix.knowledge.workspace.workflows.operations import workflow_apply
-from memorix.ledgers.relatives import finding, unseen_ledgers
+from memorix.ledgers.relatives import unseen_ledgers
 from memorix.project import Project
 from memorix.repo.git import GitError, git, git_status, ignored
 from memorix.store.backups import LEDGER_NAME
@@ -34,6 +36,27 @@ _OURS = ("projects", USER_FOLDER, "projects.db", hook_log.NAME)
 _NAMED = 3
 _RECENT = timedelta(days=1)
 _MENDED_BY_COMPILING = ("`memorix knowledge compile`", "`memorix knowledge init`")
+
+
+@dataclass(frozen=True)
+class Check:
+    """One finding of `doctor`. One that is not ok says how to fix it."""
+
+    name: str
+    ok: bool
+    message: str
+    fix: str | None = None  # a sentence, with any command in backticks
+    repair: Callable[[], object] | None = None  # applies the fix, and only where that can lose nothing
+
+
+def failed(name: str, error: Exception) -> Check:
+    """The check that an error stands for. One of ours gives its cause in a sentence, and then its fix."""
+    if isinstance(error, MemorixError):
+        cause, *fix = re.split(r"(?<=\.) (?=[A-Z`])", str(error), maxsplit=1)
+        return Check(name, False, cause, fix[0] if fix else "Mend that, and run `memorix doctor` again.")
+    if isinstance(error, OSError):
+        return Check(name, False, f"{error}.", "Check the free space and permissions there.")
+    return Check(name, False, f"Unexpected {type(error).__name__}: {error}.", "Report this as a bug.")
 
 
 def directory(folder: Path) -> Check:
@@ -68,7 +91,7 @@ def identity(project: Project) -> Check:
         raise unregistered(project.home / LEDGER_NAME)
     for other in unseen_ledgers(project)[:1]:
         fix = f"If it is this project's, run `{other.command}`. If not, run `{other.command} --ignore`."
-        return Check("project", False, f"{finding(other)}.", fix)
+        return Check("project", False, f"{other.finding}.", fix)
     known = project.aliases
     by = f"its origin {known.remote}" if known.remote else "its first commit" if known.head else "its folder"
     return Check("project", True, f"{project.root} is known by {by}, and has the id {project.home.name}.")
@@ -110,7 +133,7 @@ def _ledger_folders(project: Project) -> list[Path]:
 
 
 def config(project: Project) -> Check:
-    settings = load_settings(project.root)
+    settings = project.settings
     if not (settings.faults or (project.root / CONFIG_NAME).exists()):
         return Check("config", True, f"There is no {CONFIG_NAME}, so the defaults apply.")
     notices = config_notices(project.root)

@@ -13,7 +13,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.health import checks
-from memorix.health.status import Check, failed
+from memorix.health.checks import Check, failed
 from memorix.project import Project
 
 Examiner = Callable[[Project], Iterable[Check]]

@@ -2,9 +2,9 @@
 
 from contextlib import closing
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from memorix.core.clock import minute, timestamp
+from memorix.core.clock import timestamp
 from memorix.core.text import one_line
 from memorix.knowledge.conversation_state import Conversations
 
@@ -31,6 +31,19 @@ class HookFailure(TypedDict):
     event: str
     folder: str  # where the agent was working
     error: str
+
+
+class SeenConversation(TypedDict):
+    by: str
+    at: str
+    tokens: int  # that hooks added to it
+    task: str
+
+
+class HookActivity(TypedDict):
+    budget: int  # tokens, for one conversation
+    conversations: list[SeenConversation]
+    failures: list[HookFailure]
 
 
 def note_failure(
@@ -68,11 +81,12 @@ def hook_failures(data_dir: Path, root: Path | None = None, since: str = "") -> 
     return found
 
 
-def hook_activity(project: "Project") -> dict[str, Any]:
+def hook_activity(project: "Project") -> HookActivity:
+    """What hooks have added to this project's latest conversations, and where they failed."""
     settings = project.settings
     with closing(Conversations(settings.data_dir)) as store:
         recent = [row for row in store.recent(500) if str(project.root) in row[2].projects][:_SHOWN]
-    conversations = [
+    conversations: list[SeenConversation] = [
         {
             "by": by,
             "at": timestamp(datetime.fromtimestamp(at, UTC)),
@@ -82,17 +96,4 @@ def hook_activity(project: "Project") -> dict[str, Any]:
         for by, at, one in recent
     ]
     failures = hook_failures(settings.data_dir, project.root)[:_SHOWN]
-    lines = [
-        f"{minute(str(one['at']))}  {one_line(str(one['by']).removeprefix('agent:'), 16):16}"
-        f"  {one['tokens']} of {settings.hook_budget} tokens  {one_line(str(one['task']), 50)}".rstrip()
-        for one in conversations
-    ] or ["No hook has seen a conversation here. `memorix setup` connects an agent."]
-    lines += [
-        one_line(f"{minute(f['at'])}  {f['agent']} {f['event']} failed: {f['error']}") for f in failures
-    ]
-    return {
-        "budget": settings.hook_budget,
-        "conversations": conversations,
-        "failures": failures,
-        "message": "\n".join(lines),
-    }
+    return {"budget": settings.hook_budget, "conversations": conversations, "failures": failures}

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from memorix.core.clock import system_clock
 from memorix.core.errors import MemorixError
-from memorix.store.faults import RESTORE_COMMAND, UNREGISTERED
+from memorix.project import Project
+from memorix.store.faults import UNREGISTERED
 from memorix.store.ledger import Ledger
 from memorix.store.sqlite import connect, is_busy, transaction
-
-__all__ = ["RESTORE_COMMAND", "index_fault", "ledger_fault", "require_readable", "write_fault"]
 
 _WAIT = 2.0  # seconds, for another process
 _ROOM = 128 * 1024  # bytes that storing a claim may need, with its journal
@@ -31,6 +30,14 @@ def ledger_fault(folder: Path) -> str | None:
 def require_readable(folder: Path) -> None:
     with closing(Ledger(folder, system_clock, wait=_WAIT)) as ledger:
         ledger.last()
+
+
+def why_writes_fail(project: Project) -> str | None:
+    """Found by trying, for the project's claims and the user's. None if both can be stored now."""
+    for shelf in map(project.memory.shelf, ("project", "user")):
+        if fault := write_fault(shelf.folder) or index_fault(shelf.index):
+            return fault
+    return None
 
 
 def write_fault(folder: Path, wait: float = _WAIT) -> str | None:

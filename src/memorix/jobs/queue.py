@@ -8,24 +8,17 @@ import threading
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict, cast
 
 from memorix.core.clock import Clock, timestamp
 from memorix.core.ids import new_id
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.store.sqlite import transaction
+from memorix.store.sqlite import tables, transaction
 
-Lane = Literal["quick", "slow"]  # each has a worker of its own, so a scan never holds up a lint
-Signal = Literal["unscanned", "unread", "snapshot", "claim", "run"]
+Priority = Literal["quick", "slow"]  # each has a worker of its own, so a scan never holds up a lint
 
-LANES: tuple[Lane, ...] = ("quick", "slow")
-# What a signal asks for in a project that has a workspace.
-WANTED: dict[Signal, tuple[str, ...]] = {
-    "snapshot": ("claim-requalification", "stale-artifact-review"),
-    "claim": ("wiki-compile", "stale-artifact-review"),
-    "run": ("workflow-analysis",),
-}
+PRIORITIES: tuple[Priority, ...] = ("quick", "slow")
 LEASE_SECONDS = 15
 LINGER_SECONDS = 3  # the longest that a worker waits for a job to come due
 _CALL_SECONDS = 10  # in which a worker that was called is expected to take a job
@@ -37,6 +30,7 @@ _FAILURES_KEPT = 100
 _ENDED_KEPT = 200
 _MARKS_KEPT = 1000
 # `not_before` is a job's delay, lease, backoff and rest in one. A row outlives its job, to keep that rest.
+# The column `lane` holds its priority.
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS jobs (
     kind TEXT NOT NULL, root BLOB NOT NULL, lane TEXT NOT NULL, state TEXT NOT NULL,
@@ -50,14 +44,14 @@ _TABLES = (
 # A clock that was set back would strand a job, so it is also due when the time is well before `touched`.
 _WAIT = "iif(touched > :now + 60, 0, max(not_before - :now, 0))"
 _OPEN = "state IN ('queued', 'running')"
-_FREE_LANE = f"lane NOT IN (SELECT lane FROM jobs WHERE state = 'running' AND {_WAIT} > 0)"
+_NO_WORKER = f"lane NOT IN (SELECT lane FROM jobs WHERE state = 'running' AND {_WAIT} > 0)"
 _THIS = "kind = :kind AND root = :root"
 _HELD = f"{_THIS} AND lease = :lease AND state = 'running'"
 _WINDOWS_FLAGS = ("CREATE_NO_WINDOW", "CREATE_NEW_PROCESS_GROUP", "BELOW_NORMAL_PRIORITY_CLASS")
 
 
 class Kind(NamedTuple):
-    lane: Lane
+    priority: Priority
     delay: float = 0  # seconds before it starts, in which a burst of signals becomes one job
     rest: float = 0  # seconds after it succeeds before it runs again
 
@@ -113,7 +107,7 @@ class Queue:
             for kind in kinds:
                 self._run(
                     "INSERT INTO jobs (kind, root, lane, state, touched, not_before)"
-                    " VALUES (:kind, :root, :lane, 'queued', :now, :now + :delay)"
+                    " VALUES (:kind, :root, :priority, 'queued', :now, :now + :delay)"
                     " ON CONFLICT (kind, root) DO UPDATE SET again = (state = 'running'),"
                     f" not_before = iif({_OPEN}, not_before, :now + max({_WAIT}, :delay)),"
                     f" touched = iif({_OPEN}, touched, :now), attempts = iif({_OPEN}, attempts, 0),"
@@ -123,58 +117,49 @@ class Queue:
                     **KINDS[kind]._asdict(),
                 )
 
-    def call(self, but: Lane | None = None) -> list[Lane]:
-        """The lanes that have work and no worker. The caller is to start one for each."""
-        soon = f"{_OPEN} AND {_WAIT} <= {LINGER_SECONDS} AND {_FREE_LANE}"
+    def call_workers(self, but: Priority | None = None) -> list[Priority]:
+        """The priorities that have work and no worker. The caller is to start one for each."""
+        soon = f"{_OPEN} AND {_WAIT} <= {LINGER_SECONDS} AND {_NO_WORKER}"
         # A worker that was called a moment ago may not have taken its lease yet.
         expected = f"SELECT lane FROM jobs WHERE {_OPEN} AND abs(called - :now) < {_CALL_SECONDS}"
         wanted = f"{soon} AND lane NOT IN ({expected}) AND lane IS NOT :but"
         if not self._run(f"SELECT 1 FROM jobs WHERE {wanted}", but=but).fetchall():
             return []
         with transaction(self._db):
-            lanes = [lane for (lane,) in self._run(f"SELECT DISTINCT lane FROM jobs WHERE {wanted}", but=but)]
-            for lane in lanes:
-                self._run(f"UPDATE jobs SET called = :now WHERE lane = :lane AND {soon}", lane=lane)
-        return lanes
+            rows = self._run(f"SELECT DISTINCT lane FROM jobs WHERE {wanted}", but=but)
+            priorities = [priority for (priority,) in rows]
+            for priority in priorities:
+                self._run(
+                    f"UPDATE jobs SET called = :now WHERE lane = :priority AND {soon}", priority=priority
+                )
+        return priorities
 
-    def take(self, lane: Lane) -> Job | None:
+    def take(self, priority: Priority) -> Job | None:
         """The job that has been due longest, one whose worker has died included."""
         order = {kind: at for at, kind in enumerate(KINDS)}
         with transaction(self._db):
-            known = ", ".join(f"'{kind}'" for kind in KINDS)
-            self._run(
-                f"DELETE FROM jobs WHERE kind NOT IN ({known}) AND NOT (state = 'running' AND {_WAIT} > 0)"
-            )
-            self._run(
-                "DELETE FROM jobs WHERE rowid IN (SELECT rowid FROM jobs"
-                f" WHERE NOT {_OPEN} ORDER BY touched DESC LIMIT -1 OFFSET {_ENDED_KEPT})"
-            )
+            self._tidy()
             due = self._run(
                 "SELECT not_before, kind, root, attempts, state FROM jobs"
-                f" WHERE lane = :lane AND {_OPEN} AND {_WAIT} = 0 AND {_FREE_LANE}",
-                lane=lane,
+                f" WHERE lane = :priority AND {_OPEN} AND {_WAIT} = 0 AND {_NO_WORKER}",
+                priority=priority,
             ).fetchall()
             for _, kind, root, attempts, state in sorted(due, key=lambda row: (int(row[0]), order[row[1]])):
                 job = Job(kind, Path(os.fsdecode(root)), attempts + 1, new_id())
                 if state == "running":
                     self._keep_failure(kind, attempts, "Its worker died.")
                 if attempts < _MOST_ATTEMPTS:
-                    self._set(
-                        job,
-                        _THIS,
-                        "running",
-                        LEASE_SECONDS,
-                        "lease = :lease, again = 0, attempts = :attempts",
-                    )
-                    self._run("UPDATE jobs SET called = 0 WHERE lane = :lane", lane=lane)
+                    leased = "lease = :lease, again = 0, attempts = :attempts"
+                    self._set(job, _THIS, "running", LEASE_SECONDS, leased)
+                    self._run("UPDATE jobs SET called = 0 WHERE lane = :priority", priority=priority)
                     return job
                 self._set(job, _THIS, "failed", _FAILED_REST_SECONDS)
         return None
 
-    def wait(self, lane: Lane) -> float | None:
-        """Seconds until this lane's next job is due. None if it has none, or another worker has the lane."""
-        query = f"SELECT min({_WAIT}) FROM jobs WHERE lane = :lane AND {_OPEN} AND {_FREE_LANE}"
-        seconds: float | None = self._run(query, lane=lane).fetchone()[0]
+    def wait(self, priority: Priority) -> float | None:
+        """Seconds until the next job of this priority is due. None if there is none, or it has a worker."""
+        query = f"SELECT min({_WAIT}) FROM jobs WHERE lane = :priority AND {_OPEN} AND {_NO_WORKER}"
+        seconds: float | None = self._run(query, priority=priority).fetchone()[0]
         return seconds
 
     def renew(self, job: Job) -> bool:
@@ -232,36 +217,41 @@ class Queue:
 
     def jobs(self) -> list[JobJson]:
         """A job whose lease has run out is queued: its worker has died."""
-        rows = self._run(
-            f"SELECT kind, root, iif(state = 'running' AND {_WAIT} = 0, 'queued', state), attempts, touched,"
-            " not_before, result FROM jobs ORDER BY root, kind"
-        )
+        select = f"*, iif(state = 'running' AND {_WAIT} = 0, 'queued', state) AS shown"
+        now = {"now": self._clock().timestamp()}
         return [
             {
-                "kind": kind,
-                "worktree": os.fsdecode(root),
-                "state": state,
-                "attempts": attempts,
-                "at": _time(touched),
-                "due": _time(not_before) if state == "queued" else None,
-                "result": result,
+                "kind": row["kind"],
+                "worktree": os.fsdecode(row["root"]),
+                "state": row["shown"],
+                "attempts": row["attempts"],
+                "at": _time(row["touched"]),
+                "due": _time(row["not_before"]) if row["shown"] == "queued" else None,
+                "result": row["result"],
             }
-            for kind, root, state, attempts, touched, not_before, result in rows
-            if kind in KINDS
+            for row in tables(self._db).query(f"SELECT {select} FROM jobs ORDER BY root, kind", now)
+            if row["kind"] in KINDS
         ]
 
     def failures(self) -> list[Failure]:
         """Newest first."""
-        rows = self._run("SELECT id, at, kind, attempt, error FROM job_failures ORDER BY id DESC")
-        return [
-            {"id": id_, "at": at, "kind": kind, "attempt": attempt, "error": error or "Erased by a purge."}
-            for id_, at, kind, attempt, error in rows
-        ]
+        rows = tables(self._db).table("job_failures").rows_where(order_by="id DESC")
+        return [cast("Failure", row | {"error": row["error"] or "Erased by a purge."}) for row in rows]
 
     def _keep_failure(self, kind: str, attempt: int, error: str) -> None:
-        row = (timestamp(self._clock()), kind, attempt, one_line(redact(error), 1000))
-        last = self._db.execute("INSERT INTO job_failures VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
-        self._db.execute("DELETE FROM job_failures WHERE id <= ?", (last - _FAILURES_KEPT,))
+        at, error = timestamp(self._clock()), one_line(redact(error), 1000)
+        failures = tables(self._db).table("job_failures")
+        failures.insert({"at": at, "kind": kind, "attempt": attempt, "error": error})
+        failures.delete_where("id <= (SELECT max(id) FROM job_failures) - ?", [_FAILURES_KEPT])
+
+    def _tidy(self) -> None:
+        """Drops the jobs of kinds that only another release has, and the oldest of those that have ended."""
+        known = ", ".join(f"'{kind}'" for kind in KINDS)
+        self._run(f"DELETE FROM jobs WHERE kind NOT IN ({known}) AND NOT (state = 'running' AND {_WAIT} > 0)")
+        self._run(
+            "DELETE FROM jobs WHERE rowid IN (SELECT rowid FROM jobs"
+            f" WHERE NOT {_OPEN} ORDER BY touched DESC LIMIT -1 OFFSET {_ENDED_KEPT})"
+        )
 
     def _set(self, job: Job, where: str, state: str, seconds: float, more: str = "", **values: Any) -> bool:
         changes = ", ".join(
@@ -280,10 +270,11 @@ def _time(seconds: float) -> str:
     return timestamp(datetime.fromtimestamp(seconds, UTC))
 
 
-def start_workers(queue: Queue, home: Path, but: Lane | None = None) -> None:
-    for lane in queue.call(but):
+def start_workers(queue: Queue, home: Path, but: Priority | None = None) -> None:
+    """Starts a detached worker for each priority that needs one."""
+    for priority in queue.call_workers(but):
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "memorix.jobs.worker", str(home), lane],
+            [sys.executable, "-P", "-m", "memorix.jobs.worker", str(home), priority],
             cwd=home.anchor,  # so that it keeps no folder from being removed
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -7,99 +7,90 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
+from memorix.capture.ingest.ingesting import catch_up
 from memorix.codegraph.anchors import worst
-from memorix.codegraph.search.engine import CodeSearch
 from memorix.jobs.queue import Queue
-from memorix.jobs.site import Site
-from memorix.knowledge.claims.archiving import archive_unused
+from memorix.knowledge.claims.archiving import archive
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.report import verdicts_of
+from memorix.knowledge.ingested import is_following
+from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
+from memorix.knowledge.workspace.review.operations import reflect
+from memorix.knowledge.workspace.workflows.improvements import analyse
+from memorix.project import Project
+from memorix.workset.context import index
 
 _BY = "maintenance"
 
 
-def _refresh(site: Site) -> str:
-    checkout = site.checkout(finish_scan=True)
-    CodeSearch().prepare(checkout)
-    return f"files: {checkout.snapshot.completeness.indexed}"
+def _refresh(project: Project) -> str:
+    return f"files: {index(project)['completeness']['indexed']}"
 
 
-def _ingest(site: Site) -> str | None:
-    from memorix.capture.ingest.keeping import Batch
-    from memorix.capture.ingest.run import ingest_project
-    from memorix.knowledge.ingested import is_following
-
-    if not is_following(site.memory):
+def _ingest(project: Project) -> str | None:
+    if not is_following(project.memory):
         return None
-    batch, workspace = Batch(site.memory, site.checkout(finish_scan=True), site.go_on), site.workspace()
-    ingest_project(batch, workspace)
-    if batch.counts and workspace:
-        Queue(site.activity, site.clock).ask(["wiki-compile"], site.root)
-    return _counted(+(batch.counts + Counter(warnings=len(batch.warnings)))) or "nothing new"
+    done = catch_up(project)
+    return _counted(Counter(done["counts"]) + Counter(warnings=len(done["warnings"]))) or "nothing new"
 
 
-def _requalify(site: Site) -> str:
+def _requalify(project: Project) -> str:
     """Freshness is never stored. This warms its caches, and asks for new pages if a verdict has changed."""
-    claims = site.memory.every()
-    verdicts = verdicts_of(claims, partial(site.checkout, finish_scan=True))
+    claims = project.memory.every()
+    verdicts = verdicts_of(claims, partial(project.checkout, finish_scan=True))
     seen = digest(
         *(f"{claim.id} {[one.to_json() for one in own]}" for claim, own in zip(claims, verdicts, strict=True))
     )
-    queue = Queue(site.activity, site.clock)
-    if queue.mark("verdicts", site.root) != seen:
-        queue.ask(["wiki-compile"], site.root)
-        queue.set_mark("verdicts", site.root, seen)
+    queue = Queue(project.activity, project.clock)
+    if queue.mark("verdicts", project.root) != seen:
+        queue.ask(["wiki-compile"], project.root)
+        queue.set_mark("verdicts", project.root, seen)
     return _counted(Counter(map(worst, verdicts))) or "no claims"
 
 
-def _compile(site: Site) -> str | None:
-    from memorix.knowledge.workspace.pages.compiling import compile_wiki
-
-    if not (workspace := site.workspace()):
+def _compile(project: Project) -> str | None:
+    if not project.workspace():
         return None
-    done = compile_wiki(site.memory, site.checkout(), workspace, _BY)
-    Queue(site.activity, site.clock).ask(["wiki-lint"], site.root)
+    done = compile_wiki(project, by=_BY)
+    _ask(project, "wiki-lint")
     written, proposed, skipped = map(len, (done["written"], done["proposed"], done["skipped"]))
     return f"written: {written}, in review: {proposed}, skipped: {skipped}"
 
 
-def _lint(site: Site) -> str | None:
-    from memorix.knowledge.workspace.pages.lint import lint
-
-    if not (workspace := site.workspace()):
+def _lint(project: Project) -> str | None:
+    if not project.workspace():
         return None
-    rules = Counter(finding["rule"] for finding in lint(site.memory, site.checkout(), workspace))
-    return _counted(rules) or "no findings"
+    return _counted(Counter(finding["rule"] for finding in lint_wiki(project)["findings"])) or "no findings"
 
 
-def _analyse(site: Site) -> str | None:
-    from memorix.knowledge.workspace.workflows.improvements import analyse
-
-    if not (workspace := site.workspace()):
+def _analyse(project: Project) -> str | None:
+    if not (workspace := project.workspace()):
         return None
-    return f"in review: {len(list(analyse(site.memory, workspace)))}"
+    return f"in review: {len(list(analyse(project.memory, workspace)))}"
 
 
-def _review(site: Site) -> str:
-    from memorix.knowledge.workspace.review.reflection import reflect
-
-    run = reflect(site.memory, site.checkout, site.workspace(), _BY)
-    end = "" if run.complete else ", stopped at its cap"
-    return f"proposed: {len(run.proposed)}, examined: {run.examined} of {run.claims}{end}"
+def _review(project: Project) -> str:
+    done = reflect(project, by=_BY)
+    end = "" if done["complete"] else ", stopped at its cap"
+    return f"proposed: {len(done['proposed'])}, examined: {done['examined']}{end}"
 
 
-def _archive(site: Site) -> str:
-    archived, protected = archive_unused(site.memory, partial(site.checkout, finish_scan=True), _BY)
-    if archived and site.workspace():
-        Queue(site.activity, site.clock).ask(["wiki-compile"], site.root)
-    return f"archived: {len(archived)}, protected: {sum(protected.values())}"
+def _archive(project: Project) -> str:
+    done = archive(project, by=_BY)
+    if done["archived"] and project.workspace():
+        _ask(project, "wiki-compile")
+    return f"archived: {len(done['archived'])}, protected: {sum(done['protected'].values())}"
+
+
+def _ask(project: Project, kind: str) -> None:
+    Queue(project.activity, project.clock).ask([kind], project.root)
 
 
 def _counted(counts: Counter[str]) -> str:
     return ", ".join(f"{name}: {count}" for name, count in sorted(counts.items()))
 
 
-WORK: dict[str, Callable[[Site], str | None]] = {
+WORK: dict[str, Callable[[Project], str | None]] = {
     "snapshot-refresh": _refresh,
     "ingest": _ingest,
     "claim-requalification": _requalify,

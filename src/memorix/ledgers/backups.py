@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _USERS_NAME = "user-ledger.db"
-_QUOTED = 20
 
 
 class BackupJson(TypedDict):
@@ -44,7 +43,13 @@ class BackupJson(TypedDict):
 
 class Backups(TypedDict):
     backups: list[BackupJson]  # newest first
-    message: str
+    folder: str  # that holds them
+
+
+class BackedUp(TypedDict):
+    backups: list[BackupJson]  # the new one, unless nothing is stored yet
+    copied_to: str | None
+    workspace_files: int  # that were copied there
 
 
 class Loss(TypedDict):
@@ -61,41 +66,34 @@ class Restored(TypedDict):
     salvaged: int  # records that the backup lacked, read from the damaged file
     set_aside: str | None
     lost: list[Loss] | None  # None if that can't be told
-    message: str
+    was_damaged: bool
+    passed_over: list[str]  # newer backups that are damaged
+    workspace_files: int  # that were missing, and were put back
 
 
 @operation
-def back_up(project: Project, to: str | Path | None = None, *, user: bool = False) -> Backups:
+def back_up(project: Project, to: str | Path | None = None, *, user: bool = False) -> BackedUp:
     """Takes a verified backup. The folder `to` also gets a copy of it, and of the private workspace."""
     ledger = _shelf(project, user).ledger
     if not ledger.last()[0] and (user or not (to and (project.home / PRIVATE_NAME).is_dir())):
-        return {"backups": [], "message": "Nothing is stored yet, so there is nothing to back up."}
+        return {"backups": [], "copied_to": None, "workspace_files": 0}
     target = Path(to).expanduser().absolute() if to else None
     if target and (target / (name := _USERS_NAME if user else LEDGER_NAME)).exists():
         raise MemorixError(f"{target} already holds a backup. Name a new folder.")
     with ledger.writing():  # a project may have a workspace and no ledger yet
         pass
     taken = ledger.back_up("manual")
-    message = f"Backed up {taken.records} records to {taken.path}."
+    files = 0
     if target:
-        pages = 0 if user else _copy_missing(project.home / PRIVATE_NAME, target / PRIVATE_NAME)
+        files = 0 if user else _copy_missing(project.home / PRIVATE_NAME, target / PRIVATE_NAME)
         _copy(taken.path, target / name)
-        also = f" and {pages} files of the workspace" if pages else ""
-        message = f"Backed up {taken.records} records{also} to {target}. A later purge can't reach this copy."
-    return {"backups": [_json(taken)], "message": message}
+    return {"backups": [_json(taken)], "copied_to": str(target) if target else None, "workspace_files": files}
 
 
 @operation
 def list_backups(project: Project, *, user: bool = False) -> Backups:
     folder = _shelf(project, user).folder
-    found = backups.listed(folder)
-    lines = [
-        f"{one.serial:>4}  {one.at:%Y-%m-%d %H:%M}Z  {one.records:>7} records  {one.label}" for one in found
-    ]
-    message = (
-        "\n".join([*lines, f"They are in {folder / 'backups'}."]) if found else "There are no backups yet."
-    )
-    return {"backups": list(map(_json, found)), "message": message}
+    return {"backups": list(map(_json, backups.listed(folder))), "folder": str(folder / "backups")}
 
 
 @operation
@@ -109,31 +107,26 @@ def restore_backup(project: Project, backup: str | Path | None = None, *, user: 
     memory.close()
     known = _indexed(shelf)
     done = restoring.restore(shelf.folder, project.clock, purge.is_valid, named)
+    is_restored, files = done is not None, 0
+    lost: list[Loss] | None
     if done is None:
-        sound = f"The ledger is sound. To go back to an earlier one, name it: `{RESTORE_COMMAND} NUMBER`."
-        return Restored(
-            restored=False,
-            backup=None,
-            records=shelf.ledger.last()[0],
-            salvaged=0,
-            set_aside=None,
-            lost=[],
-            message=sound if shelf.ledger.last()[0] else "Nothing is stored yet, and there are no backups.",
-        )
-    purge.again(memory, shelf, [claim for claim in known or () if claim.retired == "purged"])
-    lost = None if known is None else _losses(shelf, known)
-    lines = _told(done, lost)
-    if named and not user and Path(str(backup)).expanduser().is_dir():
-        lines += _restore_workspace(project, named.with_name(PRIVATE_NAME))
-    project.signal("claim")
+        done, lost = restoring.Rebuilt(None, [], shelf.ledger.last()[0], 0, None, False), []
+    else:
+        purge.again(memory, shelf, [claim for claim in known or () if claim.retired == "purged"])
+        lost = None if known is None else _losses(shelf, known)
+        if named and not user and Path(str(backup)).expanduser().is_dir():
+            files = _restore_workspace(project, named.with_name(PRIVATE_NAME))
+        project.signal("claim")
     return Restored(
-        restored=True,
+        restored=is_restored,
         backup=str(done.backup) if done.backup else None,
         records=done.records,
         salvaged=done.salvaged,
         set_aside=str(done.set_aside) if done.set_aside else None,
         lost=lost,
-        message="\n".join(lines),
+        was_damaged=done.was_damaged,
+        passed_over=list(map(str, done.unusable)),
+        workspace_files=files,
     )
 
 
@@ -200,41 +193,14 @@ def _state(claim: Claim) -> tuple[object, ...]:
     return claim.retired, claim.review, claim.pinned, claim.confirmations, claim.disputes, claim.anchors
 
 
-def _told(done: restoring.Rebuilt, lost: list[Loss] | None) -> list[str]:
-    parts = [
-        f"{done.records - done.salvaged} from {done.backup}" if done.backup else "there was no usable backup"
-    ]
-    if done.salvaged:
-        parts.append(f"{done.salvaged} read from the {'damaged' if done.was_damaged else 'replaced'} ledger")
-    lines = [f"Restored {done.records} records: {'; '.join(parts)}."]
-    lines += [f"Passed over {path}, which is damaged." for path in done.unusable]
-    if done.set_aside:
-        undo = "Delete it once you are content." if done.was_damaged else "Restoring that file undoes this."
-        lines.append(f"The ledger that was there is kept as {done.set_aside}. {undo}")
-    if lost is None:
-        lines.append("What was written after the backup may be lost: no claim index is left to compare with.")
-    elif not lost:
-        lines.append("Every claim is back as it was last seen.")
-    for what, head in (("claim", "Not brought back"), ("change", "Back without their latest changes")):
-        if some := [loss for loss in lost or () if loss["what"] == what]:
-            lines.append(f"{head} ({len(some)}):")
-            lines += [f"- [{loss['id'][:6]}] {one_line(loss['text'], 200)}" for loss in some[:_QUOTED]]
-            lines += [f"- and {len(some) - _QUOTED} more"] * (len(some) > _QUOTED)
-    if lost and done.was_damaged:
-        lines.append("Store again those that still hold, or `memorix import` a later export.")
-    if lost is not None:
-        lines.append("Workflow runs, proposals and checkpoints newer than the backup may be missing.")
-    return lines
-
-
-def _restore_workspace(project: Project, saved: Path) -> list[str]:
+def _restore_workspace(project: Project, saved: Path) -> int:
     from memorix.knowledge.workspace.pages import merging
 
     if not (count := _copy_missing(saved, project.home / PRIVATE_NAME)):
-        return []
+        return 0
     purged = [claim for claim in project.memory.every(live=False) if claim.retired == "purged"]
     merging.erase(private_workspace(project.root, project.home), purged)
-    return [f"Put back {count} missing files of the workspace. Those that were there are untouched."]
+    return count
 
 
 def _copy_missing(source: Path, target: Path) -> int:

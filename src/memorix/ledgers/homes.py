@@ -77,11 +77,18 @@ def is_still_home(home: Path, aliases: Aliases) -> bool:
         return False
 
 
-def kin(home: Path) -> list[Path]:
-    """The ledgers that were one with this until their checkouts parted. They hold copies of its claims."""
-    ours = {alias for alias in registry.names_of(home).aliases if alias.startswith("kin:")}
-    others = (other for other in registry.homes(home.parents[1]) if other != home) if ours else ()
-    return [other for other in others if ours.intersection(registry.names_of(other).aliases)]
+def twins(home: Path, aliases: Aliases) -> list[Path]:
+    """The ledgers that parted from this one and have the project's origin again, and are not ruled out."""
+    ours = set(registry.names_of(home).aliases)
+    if not (kin := {alias for alias in ours if alias.startswith("kin:")}):
+        return []
+    found = []
+    for other in registry.homes(home.parents[1]):
+        theirs = registry.names_of(other).aliases
+        is_twin = other != home and kin.intersection(theirs) and f"origin:{aliases.remote}" in theirs
+        if is_twin and f"unrelated:{other.name}" not in ours:
+            found.append(other)
+    return found
 
 
 def split_home(home: Path, aliases: Aliases) -> Path | None:

@@ -1,11 +1,13 @@
 """List the ledgers in the data directory, merge another into this project's, and split them again."""
 
+from __future__ import annotations
+
 import logging
 import shutil
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from memorix.capture.imports.exports import import_export, ledger_lines
 from memorix.capture.imports.intake import Tally
@@ -19,14 +21,16 @@ from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.purge import erasing
 from memorix.knowledge.purge.quotes import Quotes
 from memorix.knowledge.workspace.folder import PRIVATE_NAME
-from memorix.ledgers.homes import kin, project_home, split_home
-from memorix.project import Project
+from memorix.ledgers.homes import project_home, split_home, twins
 from memorix.repo.identity import aliases
 from memorix.repo.root import find_root
 from memorix.store import registry, restoring
 from memorix.store.faults import MERGED_NAME, LedgerError
 from memorix.store.ledger import Ledger
 from memorix.store.sqlite import locked
+
+if TYPE_CHECKING:
+    from memorix.project import Project
 
 _log = logging.getLogger(__name__)
 
@@ -43,41 +47,36 @@ class LedgerJson(TypedDict):
 
 class Ledgers(TypedDict):
     ledgers: list[LedgerJson]
-    message: str
 
 
 class Merged(TypedDict):
+    id: str | None  # of the ledger that was taken in; None if it is this project's already
     added: int  # records
-    message: str
-
-
-class Decided(TypedDict):
-    message: str
+    set_aside: str | None  # where the other ledger is kept
+    workspace_set_aside: str | None  # where its workspace is, if this project has one of its own
+    warnings: list[str]
 
 
 @operation
 def list_ledgers(project: Project) -> Ledgers:
     """This project's, and every other that holds anything."""
-    found: list[LedgerJson] = []
-    lines = []
-    ours = project.home
-    for home in sorted(registry.homes(project.settings.data_dir), key=lambda home: home != ours):
-        records, names = None, registry.names_of(home)
-        with closing(Ledger(home, project.clock)) as ledger, suppress(LedgerError):
-            records = ledger.last()[0]
-        if records != 0 or home == ours:
-            origins = [name.removeprefix("origin:") for name in names.aliases if name.startswith("origin:")]
-            places = list(dict.fromkeys(registry.last_path(str(place[0])) for place in names.places))
-            found.append(
-                LedgerJson(
-                    id=home.name, current=home == ours, records=records, origins=origins, places=places
-                )
-            )
-            size = "unreadable" if records is None else f"{records} records"
-            known_as = one_line(", ".join([*origins, *places])) or "no project leads to it"
-            lines.append(f"{'*' if home == ours else ' '} {home.name[:8]}  {size:>15}  {known_as}")
-    lines.append("* is this project's. `memorix merge ID` takes another into it.")
-    return {"ledgers": found, "message": "\n".join(lines)}
+    ours = project.home  # first, so that a new project is in the list
+    homes = sorted(registry.homes(project.settings.data_dir), key=lambda home: home != ours)
+    found = (_described(project, home) for home in homes)
+    return {"ledgers": [one for one in found if one["current"] or one["records"] != 0]}
+
+
+def _described(project: Project, home: Path) -> LedgerJson:
+    records, names = None, registry.names_of(home)
+    with closing(Ledger(home, project.clock)) as ledger, suppress(LedgerError):
+        records = ledger.last()[0]
+    return {
+        "id": home.name,
+        "current": home == project.home,
+        "records": records,
+        "origins": [name.removeprefix("origin:") for name in names.aliases if name.startswith("origin:")],
+        "places": list(dict.fromkeys(registry.last_path(str(place[0])) for place in names.places)),
+    }
 
 
 @operation
@@ -89,7 +88,7 @@ def merge_ledger(project: Project, other: str | Path) -> Merged:
     memory, data_dir, ours = project.memory, project.settings.data_dir, project.home
     theirs = _find(data_dir, str(other))
     if theirs == ours:
-        return {"added": 0, "message": f"{one_line(str(other))} already has this project's ledger."}
+        return {"id": None, "added": 0, "set_aside": None, "workspace_set_aside": None, "warnings": []}
     tally = Tally()
     with closing(Ledger(theirs, project.clock)) as ledger, ledger.held():
         ledger.check()
@@ -109,21 +108,18 @@ def merge_ledger(project: Project, other: str | Path) -> Merged:
         erasing.sweep(memory, memory.shelf("project"), purged, quotes)
     memory.usage.note(tally.claims)  # they have had no chance to be used here
     project.signal("claim")
-    lines = [
-        f"Added {tally.counts['added']} records. Whatever led to {theirs.name[:8]} now leads to this ledger.",
-        *([f"The other ledger is kept as {kept}."] if kept else []),
-        *(
-            [f"Its workspace is kept in {pages}: copy over the text and workflows that you want."]
-            if pages
-            else []
-        ),
-        *tally.warnings,
-    ]
-    return {"added": tally.counts["added"], "message": "\n".join(lines)}
+    return {
+        "id": theirs.name,
+        "added": tally.counts["added"],
+        "set_aside": str(kept) if kept else None,
+        "workspace_set_aside": str(pages) if pages else None,
+        "warnings": tally.warnings,
+    }
 
 
-def ignore_ledger(project: Project, other: str | Path) -> Decided:
-    """Stops suggesting that another ledger be merged into this project's."""
+@operation
+def ignore_ledger(project: Project, other: str | Path) -> str:
+    """Stops suggesting that another ledger be merged into this project's. Returns its id."""
     theirs = _find(project.settings.data_dir, str(other))
     if theirs == project.home:
         raise MemorixError(
@@ -131,11 +127,12 @@ def ignore_ledger(project: Project, other: str | Path) -> Decided:
         )
     with project.memory.shelf("project").ledger.explained():
         registry.rule_out(project.settings.data_dir, project.home.name, theirs.name)
-    return {"message": f"{theirs.name[:8]} counts as another project's ledger, and is left as it is."}
+    return theirs.name
 
 
-def split_ledger(project: Project) -> Decided:
-    """Ends a merge: this project keeps a copy of all that is known, and goes on alone."""
+@operation
+def split_ledger(project: Project) -> str:
+    """Ends a merge: this project keeps a copy of all that is known, and goes on alone. Returns its new id."""
     with project.memory.shelf("project").ledger.explained():
         home = split_home(project.home, project.aliases)
     if not home:
@@ -144,30 +141,24 @@ def split_ledger(project: Project) -> Decided:
             " give it its own origin with `git remote set-url`."
         )
     project.close()
-    return {
-        "message": f"This project has a ledger of its own, {home.name[:8]}, with all that was known so far."
-    }
+    return home.name
 
 
-def rejoin(project: Project) -> Path:
+def rejoin(project: Project) -> None:
     """Merges ledgers that parted and have one origin again, as when clones learn of a rename one by one.
 
-    Returns the project's home. What would set a page aside, or fails, is left to `memorix merge`.
+    What would set a page aside, or fails, is left to `memorix merge`.
     """
-    data_dir, origin = project.settings.data_dir, f"origin:{project.aliases.remote}"
+    data_dir = project.settings.data_dir
     try:
-        with locked(data_dir / "rejoin.lock"), Project(project.root, environ=project.environ) as taker:
-            taker.clock, taker.home = project.clock, project_home(data_dir, project.aliases)
-            ruled_out = registry.names_of(taker.home).aliases
-            for other in kin(taker.home):
-                is_twin = (
-                    origin in registry.names_of(other).aliases and f"unrelated:{other.name}" not in ruled_out
-                )
-                if is_twin and not _workspaces_differ(other, taker.home):
-                    merge_ledger(taker, other.name)
+        with locked(data_dir / "rejoin.lock"):
+            # Set here, since a project that looks for its own home would rejoin again.
+            project.home = project_home(data_dir, project.aliases)
+            for other in twins(project.home, project.aliases):
+                if not _workspaces_differ(other, project.home):
+                    merge_ledger(project, other.name)
     except (MemorixError, OSError, sqlite3.Error) as error:
         _log.info("The ledgers of one origin stay apart for now: %s", error)
-    return project_home(data_dir, project.aliases)
 
 
 def _purged_here_alone(memory: Memory, other: Ledger) -> list[Claim]:

@@ -34,6 +34,16 @@ class Relative(NamedTuple):
     def command(self) -> str:
         return f"memorix merge {self.home.name}"
 
+    @property
+    def finding(self) -> str:
+        """Why it is suspected, as `doctor` and `status` give it."""
+        name = one_line(self.known_as, 200)
+        return {
+            "same origin": f"Another clone of {name} has a memory of its own, which",
+            "former origin": f"The memory of {name}, which once had this project's origin,",
+            "checkout gone": f"The memory of {name}, which may be this project's earlier name,",
+        }[self.tie] + " is not seen here"
+
 
 def relatives(home: Path, project: Aliases) -> list[Relative]:
     """Without those that the user has ruled out."""
@@ -106,15 +116,6 @@ def unseen_by_newcomer(project: Project) -> list[Relative]:
         if memory.usage.idle_days(Claim("")) <= 1 or not memory.shelf("project").ledger.last()[0]:
             return unseen_ledgers(project)
     return []
-
-
-def finding(other: Relative) -> str:
-    name = one_line(other.known_as, 200)
-    return {
-        "same origin": f"Another clone of {name} has a memory of its own, which is not seen here",
-        "former origin": f"The memory of {name}, which once had this project's origin, is not seen here",
-        "checkout gone": f"The memory of {name}, which may be this project's earlier name, is not seen here",
-    }[other.tie]
 
 
 def _is_empty(project: Project, other: Relative) -> bool:

@@ -7,9 +7,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memorix.core import files
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 _log = logging.getLogger(__name__)
 
@@ -42,6 +45,13 @@ def peek(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True, isolation_level=None)
 
 
+def tables(db: sqlite3.Connection) -> "Database":
+    """sqlite-utils on this connection. It is slow to import, so a Workset or a hook must not come here."""
+    from sqlite_utils import Database
+
+    return Database(db, execute_plugins=False, recursive_triggers=False)
+
+
 def begin(db: sqlite3.Connection, progress: Callable[[], object] | None = None) -> None:
     """Takes the write lock at once: a reader that upgrades later can fail without waiting.
 
@@ -68,6 +78,17 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
     finally:
         if db.in_transaction:
             db.execute("ROLLBACK")
+
+
+@contextmanager
+def waiting(db: sqlite3.Connection, milliseconds: int) -> Iterator[None]:
+    """Inside the block, the connection waits at least this long for another's lock."""
+    (before,) = db.execute("PRAGMA busy_timeout").fetchone()
+    db.execute(f"PRAGMA busy_timeout = {max(before, milliseconds)}")
+    try:
+        yield
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {before}")
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.text import counted, one_line
 from memorix.core.tokens import count_tokens
+from memorix.knowledge.claims.activity import Shape
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import Judge, claim_json, doubts
-from memorix.knowledge.claims.activity import Shape
 from memorix.workset import lines as render
 from memorix.workset.context import DEFAULT_BUDGET, assemble
 from memorix.workset.lines import HEADINGS, Line, Section, Workset

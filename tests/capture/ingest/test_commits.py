@@ -9,6 +9,7 @@ from memorix.jobs.control import list_jobs, run_jobs
 from memorix.knowledge.claims.curation import confirm, forget, restore
 from memorix.knowledge.claims.operations import is_doubted, remember
 from memorix.store.ledger import Ledger
+from memorix.surfaces.wording.capture import ingested
 from memorix.workset.context import context
 
 MESSAGE = (
@@ -56,7 +57,7 @@ def test_a_revert_that_only_removes_code_is_tied_to_its_file(repo, project, clai
 def test_a_second_ingest_writes_nothing(project, fix, ledger_bytes):
     ingest(project)
     before = ledger_bytes()
-    assert ingest(project)["message"] == "Nothing new to read."
+    assert ingested(ingest(project)) == "Nothing new to read."
     assert ledger_bytes() == before
 
 
@@ -182,7 +183,7 @@ def test_progress_that_cannot_be_written_takes_its_claims_with_it(project, fix, 
 
 
 def test_two_ingests_at_once_make_one_claim(repo, project, fix, claims, open_project):
-    slow = keeping.Batch(project.memory, project.checkout(), lambda: None)
+    slow = keeping.Batch(project.memory, project.checkout())
     slow.go_on = lambda: ingest(open_project(repo))
     commits.ingest_history(slow)
     assert [(len(claim["evidence"]), claim["confirmations"]) for claim in claims().values()] == [(1, 0)]

@@ -9,6 +9,7 @@ from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest.ingesting import ingest
 from memorix.core.tokens import count_tokens
 from memorix.health.hook_log import hook_activity
+from memorix.surfaces.wording.health import hooks_seen
 
 TASK = "Pool.acquire deadlocks on a retry when connections run out"
 
@@ -162,7 +163,7 @@ def test_a_conversation_has_a_hard_budget_that_the_user_can_see(start, repo, pro
     said = [agent.prompt(TASK), agent.read("app/invoices.py"), agent.prompt("Fix round_invoice_total")]
     spent = sum(map(count_tokens, said))
     assert 0 < spent <= 100 and not said[2]
-    assert f"{spent} of 100 tokens" in hook_activity(project)["message"]
+    assert f"{spent} of 100 tokens" in hooks_seen(hook_activity(project))
 
 
 def test_a_file_resolves_to_its_own_repository(start, repo, make_repo, open_project, warning, records):

@@ -16,13 +16,12 @@ from memorix.core.files import known_size, read_within
 from memorix.core.limits import LARGEST_IMPORT, LARGEST_PIPED_IMPORT, size
 from memorix.core.operations import operation
 from memorix.core.redaction import redact
-from memorix.core.text import decode, is_binary, one_line
+from memorix.core.text import decode, is_binary
 
 if TYPE_CHECKING:
     from memorix.project import Project
 
 _NAME_ONE = "Name an export, a JSON Lines file or the TypeScript Memorix's data directory."
-_PROJECTS_NAMED = 20
 
 
 class LeftOut(TypedDict):
@@ -38,7 +37,6 @@ class Imported(TypedDict):
     left_out: list[LeftOut]
     other_projects: dict[str, int]  # rows that were not taken, by their project's id there
     warnings: list[str]
-    message: str
 
 
 @operation
@@ -178,26 +176,11 @@ def _report(format_: str, tally: Tally) -> Imported:
     left_out: list[LeftOut] = [
         {"what": what, "why": redact(why), "count": count} for (what, why), count in tally.left_out.items()
     ]
-    lines = [
-        f"{what[0].upper()}{what[1:]}: {', '.join(came)}."
-        for what, counts in (kinds or {"records": dict(tally.counts)}).items()
-        if (came := [f"{count:,} {outcome}" for outcome, count in counts.items() if outcome != "left out"])
-    ]
-    if left_out:
-        lines += ["Left out:", *(f"- {one['what']}, {one['count']:,}: {one['why']}." for one in left_out)]
-    if others := tally.other_projects:
-        named = [f"{name} ({rows:,})" for name, rows in others.most_common(_PROJECTS_NAMED)]
-        more = f" and {len(others) - len(named)} more" if len(others) > len(named) else ""
-        lines.append(
-            f"Rows of other projects: {', '.join(named)}{more}. Import each in its own folder, or here"
-            " with --from-project."
-        )
     return {
         "format": format_,
         "counts": dict(tally.counts),
         "kinds": kinds,
         "left_out": left_out,
-        "other_projects": {redact(name): rows for name, rows in others.items()},
+        "other_projects": {redact(name): rows for name, rows in tally.other_projects.items()},
         "warnings": list(map(redact, tally.warnings)),
-        "message": redact("\n".join(map(one_line, lines))) or "There was nothing to import.",
     }

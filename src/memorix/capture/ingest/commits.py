@@ -19,6 +19,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import skip_reason
 from memorix.codegraph.roles import role_of
 from memorix.core.clock import timestamp
+from memorix.core.operations import stop_if_cancelled
 from memorix.core.redaction import redact
 from memorix.knowledge import ingested
 from memorix.knowledge.claims.claim import Claim
@@ -74,7 +75,7 @@ def _lessons(batch: Batch, messages: Sequence[tuple[str, str, str]]) -> Iterator
                 continue
             if (parsed := parsed + 1) > MOST_PARSED:
                 return
-            batch.go_on()
+            stop_if_cancelled()
             try:
                 anchors = anchors_of(checkout, id_, own, files_do=statement.kind != "fix")
             except GitError:  # a partial clone lacks the old files, and nothing is ever fetched
@@ -107,7 +108,7 @@ def _set_aside(batch: Batch) -> None:
     claims = [claim for id_ in ids if (claim := batch.memory.get(id_)) and claim.derived == "commit"]
     due: list[Claim] = []
     for claim in sorted(claims, key=lambda claim: [anchor.path for anchor in claim.anchors]):
-        batch.go_on()
+        stop_if_cancelled()
         if claim.retired in (None, "archived") and not claim.shared and claim.review != "rejected":
             if not is_outdated(batch.checkout, claim.anchors):
                 batch.holding.held.add(claim.id)

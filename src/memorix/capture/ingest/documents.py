@@ -1,7 +1,7 @@
 """Documents into claims. A changed one is read again, and what it no longer says is retired."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.files import ADAPTER_PREFIX, Skipped, as_source, read_bytes, skip_reason
 from memorix.codegraph.worktree import is_content_id
 from memorix.core.limits import LARGEST_DOCUMENT
+from memorix.core.operations import stop_if_cancelled
 from memorix.core.redaction import redact
 from memorix.core.text import conflict_line
 from memorix.knowledge import ingested
@@ -87,7 +88,7 @@ def is_ours(path: str, workspace: Workspace | None) -> bool:
     return in_wiki or ADAPTER_PREFIX in path
 
 
-def ingest_documents(batch: Batch, papers: Sequence[Paper]) -> None:
+def ingest_documents(batch: Batch, papers: Iterable[Paper]) -> None:
     checker = DocumentChecker(batch.checkout)
     own: set[str] = set()
     # Those that are gone come first, so that a renamed one takes over its own claims.
@@ -158,7 +159,7 @@ def _statements(batch: Batch, checker: DocumentChecker, paper: Paper, text: str)
     findings = checker.check("-" if is_outside(paper.locator) else paper.locator, text)
     bound = []
     for statement in kept:
-        batch.go_on()
+        stop_if_cancelled()
         anchors, doubt = bind(batch.checkout, statement.text, scope).anchors, statement.doubt
         for finding in (one for one in findings if one["reference"] in statement.text):
             if paper.genre not in ("instructions", "memory"):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.checkout import Checkout
+from memorix.core.operations import stop_if_cancelled
 from memorix.knowledge import ingested
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.activity import Holding
@@ -31,10 +32,9 @@ def source(kind: str, locator: str, hash_: str) -> Record:
 class Batch:
     """One ingest: what it works on, and what it has done."""
 
-    def __init__(self, memory: Memory, checkout: Checkout, go_on: Callable[[], None]) -> None:
+    def __init__(self, memory: Memory, checkout: Checkout) -> None:
         self.memory = memory
         self.checkout = checkout
-        self.go_on = go_on
         self.ledger = memory.shelf("project").ledger
         records = self.ledger.records(ingested.TYPE)
         self.before = {str(record.get("key")): record for record in records}  # each origin's latest
@@ -47,7 +47,7 @@ class Batch:
         self.warnings: list[str] = []
 
     def write(self, change: Callable[["Keeper"], _T]) -> _T:
-        self.go_on()
+        stop_if_cancelled()
         memory = self.memory
         return memory.write(
             "project", lambda shelf: change(Keeper(self, Recorder(shelf, memory.now(), BY, self.checkout)))

@@ -1,24 +1,126 @@
-"""One ingest, for the command and for the background job alike."""
+"""One ingest: finds what was named and what is always read, and has each read in turn."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memorix.capture.ingest.commits import ingest_history
-from memorix.capture.ingest.documents import Paper, ingest_documents, project_papers
+from memorix.capture.ingest.documents import Paper, ingest_documents, is_ours, project_papers, text_of
+from memorix.capture.ingest.genres import genre_of
 from memorix.capture.ingest.keeping import Batch
 from memorix.capture.ingest.page import propose_page
-from memorix.knowledge.workspace.folder import Workspace
+from memorix.capture.ingest.transcripts import Homes, Transcript, identified, ingest_transcript
+from memorix.codegraph.files import Skipped, walk
+from memorix.core.errors import MemorixError
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+from memorix.knowledge.documents.instructions import CLAUDE_MEMORY
+from memorix.knowledge.ingested import HISTORY
 from memorix.repo.git import GitError
 
+if TYPE_CHECKING:
+    from memorix.capture.ingest.ingesting import Ingested
+    from memorix.project import Project
 
-def ingest_project(batch: Batch, workspace: Workspace | None, named: Sequence[Paper] = ()) -> str | None:
-    """Reads the documents and the history. Returns the id of the page patch, if one awaits review."""
-    papers = {paper.locator: paper for paper in (*project_papers(batch, workspace), *named)}
-    ingest_documents(batch, list(papers.values()))
+_DOCUMENTS = (".md", ".mdc", ".markdown", ".rst", ".txt", ".adoc")
+_MOST_NAMED = 500
+_READ = ("commits", "documents", "conversations", "unchanged")
+_OUTCOMES = (
+    *("active", "drafts", "known", "retired", "archived", "restored", "declined"),
+    *("outdated", "unreadable"),  # commits that were passed over
+)
+
+
+def read_project(project: Project, paths: Sequence[str | os.PathLike[str]], transcripts: bool) -> Ingested:
+    memory, workspace, homes = project.memory, project.workspace(), Homes(project.root, project.environ)
+    named = [found for path in paths if path != HISTORY for found in _named(project, Path(path), homes)]
+    papers = [one for one in named if isinstance(one, Paper)]
+    talks = {one: True for one in named if isinstance(one, Transcript)}  # whether each was named
+    batch = Batch(memory, project.checkout(finish_scan=True))
+    if HISTORY in paths:  # as with a document, naming it undoes its removal
+        batch.before.pop(HISTORY, None)
+    if transcripts:
+        talks = dict.fromkeys(homes.transcripts(), False) | talks
+        files = {CLAUDE_MEMORY + file.name: file for file in homes.memory_files()}
+        # One that was read before may have been deleted since.
+        gone = {name: project.home / name for name in batch.before if name.startswith(CLAUDE_MEMORY)}
+        papers += [Paper(name, file, "memory") for name, file in (gone | files).items()]
+        if not (talks or files):
+            batch.warnings.append("Claude Code and Codex have no conversation or memory of this project.")
+    for talk, asked in talks.items():
+        ingest_transcript(batch, talk, homes, asked)
+    ingest_documents(
+        batch, {one.locator: one for one in (*project_papers(batch, workspace), *papers)}.values()
+    )
     try:
         ingest_history(batch)
     except GitError as error:
         batch.warnings.append(f"Not all of the history was read. {error}")
-    batch.memory.holdings.note(batch.checkout.root, batch.holding)
-    # They may be old, but they have had no chance to be used yet.
-    batch.memory.usage.note(batch.stored)
-    return propose_page(batch.memory, batch.checkout, workspace) if workspace else None
+    memory.holdings.note(project.root, batch.holding)
+    memory.usage.note(batch.stored)  # they may be old, but they have had no chance to be used yet
+    proposal = propose_page(memory, batch.checkout, workspace) if workspace else None
+    if batch.counts:
+        project.signal("claim")
+    return {
+        "read": {name: batch.read[name] for name in _READ},
+        "counts": {name: batch.counts[name] for name in _OUTCOMES},
+        "claims": batch.stored,
+        "proposal": proposal,
+        "warnings": [one_line(redact(warning)) for warning in batch.warnings],
+        "started_following": False,
+    }
+
+
+def _named(project: Project, given: Path, homes: Homes) -> Iterator[Paper | Transcript]:
+    """Every path is checked before anything is written."""
+    root, shown = project.root, one_line(str(given), 200)
+    try:
+        place = project.path_of(given).resolve(strict=True)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise MemorixError(f"Cannot read {shown}: {cause}. Check the path.") from error
+    if place.suffix == ".jsonl":
+        if not (transcript := identified(place)):
+            raise MemorixError(
+                f"{shown} is no Claude Code or Codex transcript. For notes, use `memorix import`."
+            )
+        if not homes.is_ours(transcript.folder):
+            raise MemorixError(
+                f"{shown} is a conversation in {one_line(transcript.folder, 200)}. Ingest it there."
+            )
+        yield transcript
+        return
+    files = _inside(project, place, shown) if place.is_dir() else [place]
+    for file in files:
+        locator = (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
+        paper = Paper(locator, file, genre_of(locator) or "named", asked=True)
+        if is_ours(locator, project.workspace()):
+            if file == place:
+                raise MemorixError(f"Memorix wrote {shown} from what it knows. Name another document.")
+            continue
+        try:
+            if file == place:  # one of a folder's many only gets a warning
+                text_of(paper, root)
+        except Skipped as why:
+            raise MemorixError(
+                f"Cannot ingest {shown} ({why}). Name a text document of at most 1 MB."
+            ) from why
+        yield paper
+
+
+def _inside(project: Project, folder: Path, shown: str) -> list[Path]:
+    listed = (project.root / path for path in project.checkout().files)
+    # Git lists nothing of a folder that it ignores, or that is outside the project.
+    files = [file for file in listed if file.is_relative_to(folder)] or [
+        folder / path for path in walk(folder)
+    ]
+    files = [file for file in files if file.suffix.lower() in _DOCUMENTS]
+    if not 0 < len(files) <= _MOST_NAMED:
+        raise MemorixError(
+            f"{shown} holds {len(files)} documents. Name a folder with 1 to {_MOST_NAMED} files that end in"
+            f" {', '.join(_DOCUMENTS)}."
+        )
+    return sorted(files)

@@ -19,6 +19,7 @@ from memorix.knowledge.workspace.workflows.skills import demote
 from memorix.knowledge.workspace.workflows.skills import promote as promote_of_project
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
+from memorix.surfaces.wording.capture import imported
 
 _LISTED = 30
 _LONGEST_EXPORT = 500_000  # characters
@@ -61,7 +62,7 @@ def transfer(call: Call) -> str:
             raise MemorixError("Give `data`, the text of an export or of JSON Lines.")
         refuse_purges(project, asked.data)
         done = import_text(project, asked.data, "data")
-        return "\n".join([done["message"], *map(one_line, done["warnings"][:_LISTED])]) + call.place
+        return "\n".join([imported(done), *map(one_line, done["warnings"][:_LISTED])]) + call.place
     if asked.format == "markdown":
         text = "\n".join(
             ["# Claims", "", *(f"- {claim_line(one, None)}" for one in check(project)["claims"])]

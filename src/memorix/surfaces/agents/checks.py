@@ -20,7 +20,7 @@ from memorix import __version__
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import counted, decode, one_line
-from memorix.health.status import Check
+from memorix.health.checks import Check
 from memorix.project import Project
 from memorix.repo.root import git_dirs
 from memorix.surfaces.agents import plans

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memorix.surfaces.cli.options import json_option, print_result, project_option
+from memorix.surfaces.cli.options import json_option, print_result, project_option, warn
+from memorix.surfaces.wording import capture as wording
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -32,8 +33,8 @@ def ingest(
 
     done = ingesting.ingest(project, paths, transcripts=transcripts, follow=follow)
     for warning in done["warnings"]:
-        click.echo(f"memorix: {warning}", err=True)
-    print_result(done, as_json)
+        warn(warning)
+    print_result({**done, "message": wording.ingested(done)}, as_json)
 
 
 @click.command()

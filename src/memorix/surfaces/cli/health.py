@@ -17,7 +17,7 @@ from memorix.surfaces.cli.options import (
     project_option,
 )
 from memorix.surfaces.cli.output import painted_commands
-from memorix.surfaces.wording.health import describe
+from memorix.surfaces.wording.health import badges, describe, job_list, jobs_cancelled
 
 if TYPE_CHECKING:
     from memorix.health.doctor import CheckJson, Diagnosis
@@ -39,8 +39,12 @@ def jobs(project: "Project", action: str, kind: str | None, as_json: bool) -> No
     """
     from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
 
-    report = {"list": list_jobs, "run": run_jobs, "cancel": cancel_jobs}[action](project, kind)
-    print_answer(report, as_json)
+    if action == "cancel":
+        done = cancel_jobs(project, kind)
+        print_answer({**done, "message": jobs_cancelled(done)}, as_json)
+        return
+    report = run_jobs(project, kind) if action == "run" else list_jobs(project, kind)
+    print_answer({**report, "message": job_list(report, project.root)}, as_json)
     if action == "run" and report["failures"]:
         sys.exit(1)
 
@@ -77,12 +81,12 @@ def status(project: "Project", as_json: bool) -> None:
 
     summary, agents = attention(project, judge_all=True), connected(project)
     if as_json:
-        print_json({**summary, "agents": agents})
+        print_json({**summary, "badges": badges(summary), "agents": agents})
         return
     facts = {**describe(summary), "Agents": ", ".join(agents) or "none; `memorix setup` connects one"}
     for label, fact in facts.items():
         click.echo(click.style(f"{label:{_LABEL}}", bold=True) + painted_commands(fact))
-    due = [badge for badge in summary["badges"] if not badge["ok"]]
+    due = [badge for badge in badges(summary) if not badge["ok"]]
     click.secho("\nNeeds attention" if due else "\nNothing needs attention.", fg="yellow" if due else "green")
     width = min(max((len(badge["message"]) for badge in due), default=0), 50)
     for badge in due:

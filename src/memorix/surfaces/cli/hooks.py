@@ -26,9 +26,11 @@ def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) 
         run(agent, event, None if named == Path() else named.absolute())
     from memorix.health.hook_log import hook_activity
     from memorix.project import Project
+    from memorix.surfaces.wording.health import hooks_seen
 
     with Project(named) as project:
-        print_answer(hook_activity(project), as_json)
+        activity = hook_activity(project)
+        print_answer({**activity, "message": hooks_seen(activity)}, as_json)
 
 
 COMMANDS: list[click.Command] = [hook]

@@ -16,6 +16,7 @@ from memorix.surfaces.cli.options import (
     warn,
 )
 from memorix.surfaces.cli.output import Progress
+from memorix.surfaces.wording import capture, ledgers
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -63,7 +64,7 @@ def import_(
     )
     for warning in done["warnings"]:
         warn(one_line(warning))
-    print_answer(done, as_json)
+    print_answer({**done, "message": capture.imported(done)}, as_json)
 
 
 @click.command()
@@ -96,11 +97,14 @@ def backup(
             "--to is for taking a backup. To restore from a folder: memorix backup restore DIR"
         )
     if action == "restore":
-        print_answer(backups.restore_backup(project, name, user=user), as_json)
+        done = backups.restore_backup(project, name, user=user)
+        print_answer({**done, "message": ledgers.restored(done)}, as_json)
     elif action == "list":
-        print_answer(backups.list_backups(project, user=user), as_json)
+        found = backups.list_backups(project, user=user)
+        print_answer({**found, "message": ledgers.backup_list(found)}, as_json)
     else:
-        print_answer(backups.back_up(project, to, user=user), as_json)
+        taken = backups.back_up(project, to, user=user)
+        print_answer({**taken, "message": ledgers.backed_up(taken)}, as_json)
 
 
 @click.command()
@@ -120,11 +124,13 @@ def merge(project: "Project", other: str | None, ignore: bool, as_json: bool) ->
     if ignore and not other:
         raise MemorixError("--ignore needs a ledger's id. `memorix merge` lists them.")
     if not other:
-        print_answer(merging.list_ledgers(project), as_json)
+        found = merging.list_ledgers(project)
+        print_answer({**found, "message": ledgers.ledger_list(found)}, as_json)
     elif ignore:
-        print_answer(merging.ignore_ledger(project, other), as_json)
+        print_answer({"message": ledgers.ignored(merging.ignore_ledger(project, other))}, as_json)
     else:
-        print_answer(merging.merge_ledger(project, other), as_json)
+        done = merging.merge_ledger(project, other)
+        print_answer({**done, "message": ledgers.merged(done, other)}, as_json)
 
 
 @click.command()
@@ -137,7 +143,7 @@ def split(project: "Project", as_json: bool) -> None:
     """
     from memorix.ledgers import merging
 
-    print_answer(merging.split_ledger(project), as_json)
+    print_answer({"message": ledgers.split_off(merging.split_ledger(project))}, as_json)
 
 
 COMMANDS = [export, import_, backup, merge, split]

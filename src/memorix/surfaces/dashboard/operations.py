@@ -25,6 +25,7 @@ from memorix.knowledge.workspace.workflows.operations import workflow_list, work
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.project import Project
 from memorix.surfaces.dashboard.markdown import outline
+from memorix.surfaces.wording.health import badges
 from memorix.workset.context import index
 from memorix.workset.explanation import explain, served_worksets
 
@@ -67,6 +68,11 @@ def _about(project: Project) -> object:
     return {"name": project.root.name, "root": str(project.root), "version": __version__}
 
 
+def _attention(project: Project) -> object:
+    summary = attention(project)
+    return {**summary, "badges": badges(summary)}
+
+
 def _page(project: Project, name: str) -> object:
     page = linked_page(project, name)
     return {**page, "text": None, "body": outline(page["text"], page["links"])}
@@ -84,7 +90,7 @@ def _change(operation: Callable[..., object], takes: str = "", queue: str = "vie
 
 OPERATIONS = {
     "project": Operation("GET", _about),
-    "attention": Operation("GET", attention, queue="health"),
+    "attention": Operation("GET", _attention, queue="health"),
     "timeline": Operation("GET", claim_timeline),
     "repository": Operation("GET", repository_map, "path"),
     "jobs": Operation("GET", list_jobs),

@@ -44,6 +44,8 @@ from memorix.knowledge.workspace.workflows.skills import promote
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.mcp.knowledge_tool import ACTIONS, KNOWLEDGE
+from memorix.surfaces.wording.capture import ingested
+from memorix.surfaces.wording.health import job_list, jobs_cancelled
 
 _READING = (
     *("status", "lint", "query", "claim_list", "check", "proposal_list", "proposal_show", "job_list"),
@@ -141,9 +143,9 @@ def _operations(project: Project, asked: _Asked, by: str) -> dict[str, Callable[
         "workflow_apply": lambda: workflow_apply(project, workflow, asked.agent),
         "workflow_run": lambda: _run(project, asked, by),
         "workflow_runs": lambda: workflow_runs(project, workflow or None, asked.limit or 10),
-        "job_list": lambda: list_jobs(project, asked.kind),
-        "job_run": lambda: run_jobs(project, asked.kind),
-        "job_cancel": lambda: cancel_jobs(project, asked.kind),
+        "job_list": lambda: {"message": job_list(list_jobs(project, asked.kind), project.root)},
+        "job_run": lambda: {"message": job_list(run_jobs(project, asked.kind), project.root)},
+        "job_cancel": lambda: {"message": jobs_cancelled(cancel_jobs(project, asked.kind))},
     }
 
 
@@ -164,7 +166,7 @@ def _ingest(project: Project, asked: _Asked) -> Mapping[str, Any]:
             " To read it, ask the user to run `memorix knowledge ingest PATH`."
         )
     done = ingest(project, paths, transcripts=asked.transcripts)
-    return {"message": "\n".join([done["message"], *done["warnings"]])}
+    return {"message": "\n".join([ingested(done), *done["warnings"]])}
 
 
 def _review(project: Project, asked: _Asked, by: str) -> Mapping[str, Any]:

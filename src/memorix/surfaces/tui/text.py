@@ -11,7 +11,7 @@ from memorix.health.status import Attention
 from memorix.knowledge.claims.details import ClaimDetails, SourceJson
 from memorix.knowledge.claims.report import ClaimJson, doubts
 from memorix.knowledge.workspace.review.operations import OpenedItem
-from memorix.surfaces.wording.health import describe
+from memorix.surfaces.wording.health import badges, describe
 
 GOOD, WARNING, BAD, QUIET, ACCENT = (
     "$text-success",
@@ -111,12 +111,12 @@ def summary_view(summary: Attention) -> Content:
         plain(label, QUIET).pad_right(11 - len(label)) + plain(fact)
         for label, fact in describe(summary).items()
     ]
-    badges = [
+    marked = [
         _mark(badge["ok"], WARNING)
         + _spaced([plain(badge["message"]), plain(badge["command"] * (not badge["ok"]), ACCENT)])
-        for badge in summary["badges"]
+        for badge in badges(summary)
     ]
-    return _sectioned(facts, {"Attention": badges})
+    return _sectioned(facts, {"Attention": marked})
 
 
 def check_rows(diagnosis: Diagnosis) -> list[tuple[Content, Content]]:

@@ -1,0 +1,56 @@
+"""What an ingest or an import did, and where claims came from."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
+
+if TYPE_CHECKING:
+    from memorix.capture.imports.transfer import Imported
+    from memorix.capture.ingest.ingesting import Ingested
+
+_OUTCOMES = {
+    "active": "New claims",
+    "drafts": "New drafts, which `memorix knowledge review` lists",
+    "known": "Already known",
+    "retired": "Retired, since their document no longer says them",
+    "archived": "Archived, since later commits changed their code",
+    "restored": "Back in use",
+    "declined": "Left as someone forgot, replaced, purged or rejected them",
+    "outdated": "Commits passed over, since their code has changed again",
+    "unreadable": "Commits passed over, since this clone lacks their files",
+}
+_PROJECTS_NAMED = 20
+
+
+def ingested(done: Ingested) -> str:
+    new = ", ".join(
+        f"{name}: {count}" for name, count in done["read"].items() if count and name != "unchanged"
+    )
+    lines = [f"Read {new}." if new else "Nothing new to read."]
+    lines += [f"{_OUTCOMES[name]}: {count}." for name, count in done["counts"].items() if count]
+    if proposal := done["proposal"]:
+        lines.append(f"A page patch awaits review: `memorix knowledge review show {proposal[:8]}`.")
+    if done["started_following"]:
+        lines.append("New commits and changed documents will follow by themselves.")
+    return "\n".join(lines)
+
+
+def imported(done: Imported) -> str:
+    lines = [
+        f"{what[0].upper()}{what[1:]}: {', '.join(came)}."
+        for what, counts in (done["kinds"] or {"records": done["counts"]}).items()
+        if (came := [f"{count:,} {outcome}" for outcome, count in counts.items() if outcome != "left out"])
+    ]
+    if left_out := done["left_out"]:
+        lines += ["Left out:", *(f"- {one['what']}, {one['count']:,}: {one['why']}." for one in left_out)]
+    if others := sorted(done["other_projects"].items(), key=lambda one: -one[1]):
+        named = [f"{name} ({rows:,})" for name, rows in others[:_PROJECTS_NAMED]]
+        more = f" and {len(others) - len(named)} more" if len(others) > len(named) else ""
+        lines.append(
+            f"Rows of other projects: {', '.join(named)}{more}. Import each in its own folder, or here"
+            " with --from-project."
+        )
+    return redact("\n".join(map(one_line, lines))) or "There was nothing to import."
