@@ -89,7 +89,7 @@ def as_source(content: bytes) -> bytes:
     """UTF-8 with `\\n` line ends, which is what providers and anchors work on."""
     if is_binary(content):
         raise Skipped("binary")
-    return content if content.isascii() and b"\r" not in content else decode(content).encode()
+    return decode(content).encode()
 
 
 def ignoring(patterns: Iterable[str]) -> "GitIgnoreSpec":

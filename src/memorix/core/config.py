@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from memorix.core.files import Unreadable, read_text
 from memorix.core.limits import LARGEST_CONFIG
-from memorix.core.text import conflict_line, one_line
+from memorix.core.text import conflict_line, nearest, one_line
 
 CONFIG_NAME = "memorix.toml"
 
@@ -143,13 +143,11 @@ def _unknown(tables: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _meant(table: str, key: str) -> str:
-    from difflib import get_close_matches
-
     tables = {one.table: f"[{one.table}]" for one in KEYS}
     keys = {one.name: f"[{one.table}] {one.name}" for one in KEYS}
     choices = tables if not key else keys if table else keys | tables
     word = (key or table).lower()
-    if close := get_close_matches(word, choices, 1) or [name for name in choices if name.startswith(word)]:
+    if close := nearest(word, choices) or [name for name in choices if name.startswith(word)]:
         return f"Did you mean {choices[close[0]]}?"
     own = [one.name for one in KEYS if key and one.table == table.lower()]
     return f"Its keys are {', '.join(own)}." if own else f"The tables are {', '.join(tables.values())}."
@@ -238,11 +236,11 @@ def _may_switch_off(path: Path, file: _File, lost: list[str]) -> bool:
     for table, key, _, written in _assignments(file.text):
         if (table, key) in _KINDS or table.partition(".")[0] in UNUSED:
             continue
-        from difflib import get_close_matches
-
         switch = _coerce(written.partition("\n")[0].partition("#")[0].strip("\"' \t\r"), bool)
-        word = get_close_matches(key, ("enabled", "disabled"), 1, 0.8)
-        is_near_project = not table or get_close_matches(table, ("project", "memorix"))
+        if switch is None:
+            continue
+        word = nearest(key, ("enabled", "disabled"), likeness=0.8)
+        is_near_project = not table or nearest(table, ("project", "memorix"))
         if is_near_project and (word, switch) in ((["enabled"], False), (["disabled"], True)):
             return True
     return False

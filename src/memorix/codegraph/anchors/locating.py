@@ -1,6 +1,5 @@
 """Finds the place that a caller means by `path`, `path::symbol`, `path:line` or a bare symbol."""
 
-import difflib
 import os
 import posixpath
 import re
@@ -13,6 +12,7 @@ from urllib.parse import unquote
 from memorix.codegraph.anchors.model import spec_of
 from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.outline import Symbol
+from memorix.core.text import nearest
 
 _LINE = re.compile(r"(?::|::|#)L?(\d{1,9})(?:[-:,]L?\d+|C\d+)*$")
 _FORM = "Give a path from the project's root, or path::Symbol."
@@ -183,14 +183,12 @@ def _without_file(reader: CheckoutReader, place: Place, paths: list[str]) -> Pla
         why = reader.checkout.skipped.get(path, "ignored by git")
         raise NotFound(place, f"it is not one of the project's files ({why}). Leave this anchor out.")
     file_name = path.rpartition("/")[2].lower()
-    near = reader.by_name.get(file_name)
-    if not near:
-        names = [other for other in reader.by_name if other[0] == file_name[:1]]
-        near = [
-            other
-            for close in difflib.get_close_matches(file_name, names, 2, 0.8)
-            for other in reader.by_name[close]
-        ]
+    names = (
+        [file_name]
+        if file_name in reader.by_name
+        else nearest(file_name, reader.by_name, likeness=0.8, limit=2)
+    )
+    near = [other for close in names for other in reader.by_name[close]]
     near = sorted(near, key=lambda other: -len(set(other.split("/")) & set(path.split("/"))))
     raise NotFound(place, "there is no such file. " + (f"Did you mean {_either(near)}?" if near else _FORM))
 
@@ -203,10 +201,8 @@ def _why_no_symbol(reader: CheckoutReader, path: str, name: str, symbols: Iterab
     near = [other for other in names if other.rpartition(".")[2].lower() == own.lower()]
     if not near and reader.checkout.snapshot.complete:
         near = [spec_of(other, symbol.name) for other, symbol in reader.checkout.defining(name)]
-    near = near or difflib.get_close_matches(name, names, 3, 0.7)
-    near = near or [
-        other for other in names if difflib.get_close_matches(own, [other.rpartition(".")[2]], 1, 0.8)
-    ]
+    near = near or nearest(name, names, likeness=0.7, limit=3)
+    near = near or [other for other in names if nearest(own, [other.rpartition(".")[2]], likeness=0.8)]
     advice = f"Did you mean {_either(near)}?" if near else "Check the name, or give the path alone."
     return f"{path} has no such symbol. {advice}"
 

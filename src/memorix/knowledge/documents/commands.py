@@ -1,12 +1,12 @@
 """Whether a project still has the script, target or package that a command names. Nothing is run."""
 
-import difflib
 import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from memorix.codegraph import providers
 from memorix.codegraph.checkout import Checkout
+from memorix.core.text import nearest
 
 _MOST_MANIFESTS = 500
 
@@ -106,7 +106,7 @@ class Commands:
                 ):
                     return None
                 where = manifests[0] if len(manifests) == 1 else "the project"
-                close = difflib.get_close_matches(name, sorted(defined), 1, 0.7)
+                close = nearest(name, sorted(defined), likeness=0.7)
                 advice = f" Did you mean {close[0]}?" if close else ""
                 message = f"{where} has no {runner.noun} {name}.{advice}"
                 return Missing(command[: match.end("name")], name, message, manifests)

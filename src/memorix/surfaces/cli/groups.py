@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from memorix.core.text import nearest
 from memorix.surfaces.cli.completion import complete_ids
 from memorix.surfaces.cli.examples import EXAMPLES
 from memorix.surfaces.cli.layout import MODULES, OTHER_NAMES, SECTIONS
@@ -113,14 +114,12 @@ def _dress(command: click.Command, path: str) -> None:
 
 def _meant(word: str, where: str, paths: list[str]) -> list[str]:
     """The right word in the wrong group, else the nearest word, first among those of this group."""
-    from difflib import get_close_matches
-
     if not where and word in OTHER_NAMES:
         return [OTHER_NAMES[word]]
     names = {path: path.rpartition(" ")[2] for path in sorted(paths, key=lambda path: path.count(" "))}
     beside = {path: name for path, name in names.items() if path.rpartition(" ")[0] == where}
     for among, cutoff in ((beside, 0.8), (names, 0.8), (beside, 0.6)):
-        close = get_close_matches(word, among.values(), 1, cutoff)
+        close = nearest(word, among.values(), likeness=cutoff)
         close = close or [name for name in among.values() if len(word) > 2 and name.startswith(word)]
         if close:
             return [path for path, name in among.items() if name in close][:_MOST_SUGGESTED]

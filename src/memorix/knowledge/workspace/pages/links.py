@@ -5,7 +5,6 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from memorix.core.redaction import redact
+from memorix.core.text import nearest
 from memorix.knowledge.workspace.folder import LOG, Workspace
 from memorix.knowledge.workspace.markdown_files import Document, by_file, prose
 from memorix.knowledge.workspace.pages.markup import CODE_SPAN
@@ -110,7 +110,7 @@ class Resolver:
     def _nearest(self, path: str) -> str:
         pages = {Path(file).stem.lower(): file for file in self._files if file.endswith(".md")}
         is_page = Path(path).suffix.lower() in ("", ".md")
-        close = get_close_matches(Path(path).stem.lower(), pages, 1, 0.8) if is_page else []
+        close = nearest(Path(path).stem.lower(), pages, likeness=0.8) if is_page else []
         return pages[close[0]] if close else ""
 
     def _headings_of(self, name: str) -> set[str]:

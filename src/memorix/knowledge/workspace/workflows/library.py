@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import partial
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.ids import by_prefix
 from memorix.core.redaction import redact
-from memorix.core.text import one_line
+from memorix.core.text import nearest, one_line
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.sentences import sentences
@@ -56,7 +55,7 @@ class Library(NamedTuple):
                 )
         if workflow := by_prefix(wanted, {one.id: one for one in self.workflows}, "workflows", "workflow:"):
             return workflow
-        close = get_close_matches(wanted, [workflow.id for workflow in self.workflows], 1)
+        close = nearest(wanted, [workflow.id for workflow in self.workflows])
         hint = f"Did you mean {close[0]!r}?" if close else "`memorix knowledge workflow list` shows them."
         raise MemorixError(f"No workflow has the id {wanted!r}. {hint}")
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 from memorix.core.limits import MOST_WORKFLOW_ITEMS
-from memorix.core.text import one_line
+from memorix.core.text import nearest, one_line
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.markdown_files import plain_key
 from memorix.knowledge.workspace.workflows.workflow import LENSES, STATUSES, Phase, Problem, Workflow, slug
@@ -113,7 +112,7 @@ class _Reader:
                 self._say(place, f"`{key}` repeats `{found[field][0]}`.", "Keep one of them.")
             elif field:
                 found[field] = place, value
-            elif close := get_close_matches(plain_key(key), fields, 1, 0.8):
+            elif close := nearest(plain_key(key), fields, likeness=0.8):
                 fix = f"Did you mean `{keys[fields[close[0]]][0]}`?"
                 self._say(place, f"The key `{key}` is ignored.", fix, is_error=False)
         return {field: found.get(field, (within or field, None)) for field in keys}
@@ -217,7 +216,7 @@ class _Reader:
 
 def _choose(word: str, choices: Iterable[str]) -> str:
     known = list(choices)
-    close = get_close_matches(word.lower(), known, 1)
+    close = nearest(word.lower(), known)
     return f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(known)}."
 
 
