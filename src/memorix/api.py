@@ -4,7 +4,8 @@ from memorix.capture.imports.transfer import export_ledger, import_file
 from memorix.capture.ingest.ingesting import ingest
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.curation import forget
-from memorix.knowledge.claims.operations import check, remember, search
+from memorix.knowledge.claims.search import check, search
+from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.sharing.operations import share
 from memorix.knowledge.workspace.pages.operations import init_workspace, lint_wiki
 from memorix.project import Project

@@ -11,6 +11,7 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers.backups import back_up, list_backups, restore_backup
 from memorix.store import backups
+from memorix.surfaces.wording.claims import answer_text
 from memorix.surfaces.wording.ledgers import restored
 
 PAGE = 4096
@@ -173,7 +174,7 @@ def test_a_purge_reaches_a_damaged_ledger_that_was_set_aside(project):
     ledger = project.home / "ledger.db"
     ledger.write_bytes(b"junk" + ledger.read_bytes()[4:])
     kept = restore_backup(project)["set_aside"]
-    assert "A copy remains" not in api.forget(project, id_, purge=True)["message"]
+    assert "A copy remains" not in answer_text(api.forget(project, id_, purge=True))
     assert holding(project.home, b"zanzibar") == []
     restore_backup(project, kept)
     assert len(texts(project)) == 3

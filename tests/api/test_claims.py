@@ -5,6 +5,7 @@ from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
 from memorix.knowledge.claims.curation import confirm, dispute, remove_source, resolve, restore, revise
 from memorix.knowledge.claims.details import show
+from memorix.surfaces.wording.claims import answer_text
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 SIXTY = "Pool.acquire times out after 60 seconds."
@@ -92,7 +93,7 @@ def test_a_contradiction_is_a_conflict_that_the_newer_side_does_not_win(project)
 def test_a_conflict_says_when_the_other_side_rests_on_older_code(project, repo):
     api.remember(project, THIRTY)
     repo.replace("app/db.py", "30", "60")
-    assert "whose code has changed since" in api.remember(project, SIXTY)["message"]
+    assert "whose code has changed since" in answer_text(api.remember(project, SIXTY))
 
 
 def test_a_ruling_that_both_hold_outlasts_later_events_and_the_index(project):
@@ -199,7 +200,7 @@ def test_confirming_ties_a_claim_to_the_code_as_it_is_now(project, repo, by_id):
 def test_repeating_what_was_just_served_confirms_nothing(project, clock):
     id_ = api.remember(project, THIRTY)["id"]
     assert api.context(project, "Pool.acquire times out")["claims"][0]["id"] == id_
-    assert "confirms nothing" in api.remember(project, THIRTY)["message"]
+    assert "confirms nothing" in answer_text(api.remember(project, THIRTY))
     assert confirm(project, id_)["outcome"] == "unchanged"
     assert show(project, id_)["confirmations"] == 0
     confirm(project, id_, evidence=["verifies:test:tests/test_db.py"])

@@ -3,7 +3,7 @@ import pytest
 from memorix import api
 from memorix.capture.conversations.checkpoints import save_checkpoint
 from memorix.knowledge.claims.curation import confirm
-from memorix.knowledge.claims.operations import served
+from memorix.knowledge.claims.details import served
 from memorix.workset.explanation import explain, served_worksets
 
 TASK = "Fix the pool timeout in Pool.acquire"

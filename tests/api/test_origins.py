@@ -4,7 +4,8 @@ from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest.ingesting import ingest
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.curation import revise
-from memorix.knowledge.claims.operations import check, remember
+from memorix.knowledge.claims.search import check
+from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.origins import list_origins, remove_origin
 
 FIRST, SECOND = "agent:claude#aaaa1111", "agent:codex#aaaa2222"

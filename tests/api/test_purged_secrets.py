@@ -11,6 +11,7 @@ from memorix.core.redaction import redact
 from memorix.knowledge.claims.curation import resolve
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers.backups import back_up, restore_backup
+from memorix.surfaces.wording.claims import answer_text
 
 OTHER = "Pool.acquire times out after 30 seconds."
 RIVAL = "Pool.acquire times out after 60 seconds."
@@ -85,7 +86,7 @@ def test_a_claim_on_a_whole_file_stops_watching_it(project, repo, data_dir):
     api.remember(project, text, anchors=["local.ini"])
     assert SECRET in exported(project)
 
-    message = api.forget(project, api.remember(project, NOTE)["id"], purge=True)["message"]
+    message = answer_text(api.forget(project, api.remember(project, NOTE)["id"], purge=True))
 
     assert "A copy remains in local.ini." in message
     assert holding(data_dir, "tangerine") == holding(data_dir, "Moose41") == []
@@ -100,7 +101,7 @@ def test_the_answer_names_other_claims_and_ignored_files_that_have_it(project, r
     twin = api.remember(project, text)["id"]
     mine = api.remember(project, f"I keep {SECRET} on paper.", scope="user")["id"]
 
-    message = api.forget(project, api.remember(project, NOTE)["id"], purge=True)["message"]
+    message = answer_text(api.forget(project, api.remember(project, NOTE)["id"], purge=True))
 
     assert f"The wording of [{twin[:4]}], [{mine[:4]}] has some of the same" in message
     assert "A copy remains in .env." in message
@@ -153,9 +154,9 @@ def test_another_project_that_has_the_same_claim_is_named(project, make_repo, op
     fork = open_project(make_repo({"a.txt": "a"}, name="fork"))
     import_text(fork, exported(project))
 
-    assert f"purge it in {fork.root} as well" in api.forget(project, id_, purge=True)["message"]
+    assert f"purge it in {fork.root} as well" in answer_text(api.forget(project, id_, purge=True))
     assert NOTE in judged(fork)
-    assert "Another project" not in api.forget(fork, id_, purge=True)["message"]
+    assert "Another project" not in answer_text(api.forget(fork, id_, purge=True))
 
     assert holding(data_dir) == []
     assert list(judged(fork)) == ["Invoices go out daily."]

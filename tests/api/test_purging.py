@@ -9,6 +9,7 @@ from memorix.knowledge.claims.claim import digest, fingerprint
 from memorix.knowledge.claims.curation import dispute, restore, revise
 from memorix.knowledge.claims.details import show
 from memorix.ledgers.backups import back_up
+from memorix.surfaces.wording.claims import answer_text
 
 FIRST = "Pool.acquire was slowed down on purpose for the customer Zanzibarrow."
 SECOND = "Pool.acquire was slowed down on purpose for the customer Quixotrix."
@@ -33,7 +34,7 @@ def test_a_purge_leaves_no_byte_of_any_wording_in_the_data_folder(project, repo,
     signs = ["zanzibar", "quixotri", *(f(text) for text in (FIRST, SECOND) for f in (digest, fingerprint))]
     assert len(holding(data_dir, *signs)) >= 4
 
-    assert "earlier wordings" in api.forget(project, second["id"], purge=True)["message"]
+    assert "earlier wordings" in answer_text(api.forget(project, second["id"], purge=True))
     assert holding(data_dir, *signs) == []
     assert [claim["text"] for claim in api.check(server)["claims"]] == [KEPT]
     assert any(name.endswith("-after-purge.db") for name in holding(data_dir, KEPT))
@@ -70,7 +71,7 @@ def test_a_purge_says_where_copies_remain(project, repo):
     import_text(project, json.dumps({"text": FIRST}), "handover.jsonl")
     repo.commit("Back up", {"backup/ledger.jsonl": "\n".join(api.export_ledger(project))})
     repo.write({"NOTES.md": f"- {FIRST}\n"})
-    message = api.forget(project, "1", purge=True)["message"]
+    message = answer_text(api.forget(project, "1", purge=True))
     assert "A copy remains in NOTES.md, backup/ledger.jsonl, handover.jsonl." in message
 
 

@@ -7,6 +7,7 @@ from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
 from memorix.compat.graph import Entity, add_to_graph, load_graph
 from memorix.knowledge.claims.curation import confirm, revise
+from memorix.surfaces.wording.claims import answer_text
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 REWRITTEN = (
@@ -50,7 +51,7 @@ def test_no_way_of_saying_them_again_makes_them_current(project, repo, again):
 def test_a_stated_value_that_a_rewrite_took_away_is_a_contradiction(project, repo):
     api.remember(project, THIRTY)
     repo.write({"app/db.py": REWRITTEN})
-    assert "`30` is no longer there" in api.remember(project, THIRTY)["message"]
+    assert "`30` is no longer there" in answer_text(api.remember(project, THIRTY))
     repo.write({"app/db.py": f"TIMEOUT = 30\n{REWRITTEN}"})
     assert api.remember(project, THIRTY)["outcome"] == "confirmed"
 
@@ -89,7 +90,7 @@ def test_a_symbol_that_is_gone_is_neither_dropped_nor_widened(project, repo, tex
     with pytest.raises(MemorixError, match=r"Pool\.acquire is gone"):
         confirm(project, stored["id"], reason="It still holds.")
     again = api.remember(project, text)
-    assert "Pool.acquire is gone" in again["message"]
+    assert "Pool.acquire is gone" in answer_text(again)
     assert (again["anchors"], states(project)) == (stored["anchors"], [("gone", 0)])
     assert "app/db.py::Pool.take" in confirm(project, stored["id"], ["Pool.take"])["anchors"]
     assert states(project) == [("current", 1)]

@@ -8,7 +8,6 @@ from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
 from memorix.jobs.control import run_jobs
 from memorix.jobs.queue import Queue
-from memorix.knowledge.claims.browsing import list_claims
 from memorix.knowledge.claims.curation import dispute, restore
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
@@ -160,7 +159,7 @@ def test_a_draft_is_served_once_accepted_and_a_rejected_one_does_not_return(proj
     remember(project, POOL[1], review="draft")
     assert ids(project) == []
     assert [claim["id"] for claim in api.context(project, " ".join(POOL[:2]))["claims"]] == [good]
-    assert [claim["id"] for claim in list_claims(project, "rejected")["claims"]] == [bad]
+    assert [claim["id"] for claim in api.search(project, review="rejected")["claims"]] == [bad]
 
 
 def test_approving_a_draft_does_not_vouch_for_code_that_has_changed(project, repo):

@@ -6,6 +6,7 @@ from memorix import api
 from memorix.api import MemorixError
 from memorix.knowledge.claims.curation import confirm, dispute, resolve, revise
 from memorix.knowledge.claims.details import show
+from memorix.surfaces.wording.claims import answer_text
 
 TYPO = "Deploys of billing are frozn until March 3, with 2 exceptions."
 FIELDS = {
@@ -46,7 +47,7 @@ def test_new_words_for_the_same_thing_keep_everything(project, freeze, text):
     answer = revise(project, freeze, text)
     assert changed(project, freeze, answer["id"]) == set()
     assert evidence(project, answer["id"]) == {"observation", "commit", "run"}
-    assert "It ended on 2027-03-0" in answer["message"]
+    assert "It ended on 2027-03-0" in answer_text(answer)
     assert api.context(project, "deploy billing, are deploys frozen?")["claims"] == []
 
 

@@ -13,6 +13,7 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.index.drift import drift
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import accept, review_queue
+from memorix.surfaces.wording.claims import answer_text
 
 POOL = """\
 class Pool:
@@ -145,7 +146,7 @@ def test_a_claim_that_a_branch_tied_to_a_new_name_is_still_current_on_main(proje
 
 
 def test_a_claim_retired_with_its_code_stays_on_main_until_it_is_retired_there(project, repo, thirty):
-    assert "still has its code keeps it" in api.forget(project, thirty)["message"]
+    assert "still has its code keeps it" in answer_text(api.forget(project, thirty))
     assert told(project) == []
     leave(repo)
     assert told(project) == [THIRTY]
@@ -285,7 +286,7 @@ def in_conflict(request, repo):
 )
 def test_a_note_stored_during_a_conflict_is_bound_afterwards(project, repo, in_conflict, text, anchors, edit):
     answer = api.remember(project, text, anchors)
-    assert len(answer["anchors"]) == 1 and "pool.py is half-written" in answer["message"]
+    assert len(answer["anchors"]) == 1 and "pool.py is half-written" in answer_text(answer)
 
     def freshness():
         return api.check(project)["claims"][0]["freshness"]

@@ -8,9 +8,7 @@ import pytest
 from memorix import api
 from memorix.jobs.control import run_jobs
 from memorix.knowledge.claims.archiving import archive
-from memorix.knowledge.claims.browsing import list_claims
-from memorix.knowledge.claims.details import show
-from memorix.knowledge.claims.operations import served
+from memorix.knowledge.claims.details import served, show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_queue
 from memorix.surfaces.wording.failures import describe
@@ -81,7 +79,7 @@ def test_damage_to_any_one_page_of_the_claim_index_is_mended(shop):
         with api.Project(shop.root) as project:
             assert shop.served(project) == shop.whole
             assert show(project, "1")["text"] == shop.claim
-            assert len(list_claims(project)["claims"]) == 1
+            assert len(api.search(project)["claims"]) == 1
             assert not review_queue(project)["items"]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.embeddings import CACHE_NAME
-from memorix.knowledge.claims.operations import remember
+from memorix.knowledge.claims.writing import remember
 from memorix.workset.context import context, index
 
 onnx = pytest.importorskip("onnx")

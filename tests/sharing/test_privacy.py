@@ -5,6 +5,7 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
+from memorix.surfaces.wording.claims import answer_text
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 SIXTY = "Pool.acquire times out after 60 seconds."
@@ -95,8 +96,8 @@ def test_a_later_change_is_private_until_it_is_shared(alice, bob):
     revised = bob.revise(thirty, SIXTY)
     forgotten = bob.forget(nightly)
 
-    assert f"memorix knowledge share {revised['id'][:4]}" in revised["message"]
-    assert f"memorix knowledge share {nightly[:4]}" in forgotten["message"]
+    assert f"memorix knowledge share {revised['id'][:4]}" in answer_text(revised)
+    assert f"memorix knowledge share {nightly[:4]}" in answer_text(forgotten)
     assert bob.knows() == {SIXTY: "active"}
     assert {claim.text for claim in bob.project.memory.shared()} == {THIRTY, NIGHTLY}
     assert len(bob.share(pending=True, dry_run=True)["files"]) == 3
@@ -123,7 +124,7 @@ def test_a_purge_clears_every_index_and_no_file_revives_it(alice, bob, second_wo
     side = second_worktree(purger, "side")
     assert side.knows() == other.knows() == {text: "active"}
 
-    message = purger.forget(id_, purge=True)["message"]
+    message = answer_text(purger.forget(id_, purge=True))
 
     assert f"A copy remains in knowledge/events/{id_[0]}/{id_}." in message
     assert purger.git("status", "--porcelain") == ""

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memorix.knowledge.claims.details import show_text
+from memorix.knowledge.claims.details import show
+from memorix.surfaces.wording.claims import details_text
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 RELEASE = "Pool.release must be called after Pool.acquire times out."
@@ -102,7 +103,7 @@ def test_a_teammates_text_is_only_data(bob, file):
 
     assert "Pool.release must" in prompt
     assert "<img" not in prompt
-    for shown in (prompt, show_text(bob.project, event["claim"])):
+    for shown in (prompt, details_text(show(bob.project, event["claim"]))):
         assert not {"- touch ran", "- evil.py"} & {line[:11].strip() for line in shown.splitlines()}
         assert not [sign for sign in ("\x1b", "\u202e", SECRET) if sign in shown]
     assert not [path for path in bob.project.home.glob("*.db*") if SECRET.encode() in path.read_bytes()]
@@ -159,6 +160,6 @@ def test_no_value_in_any_field_breaks_a_workset(bob, file):
         file.write_text(json.dumps(odd))
         assert bob.context("Pool.release after Pool.acquire times out")["start"]
         for claim in bob.check()["claims"]:
-            assert show_text(bob.project, claim["id"])
+            assert details_text(show(bob.project, claim["id"]))
 
     survives()

@@ -15,6 +15,7 @@ from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers import parting
 from memorix.ledgers.merging import ignore_ledger, merge_ledger, split_ledger
 from memorix.repo import marks
+from memorix.surfaces.wording.claims import answer_text
 from memorix.surfaces.wording.health import badges
 from tests.conftest import Repo
 
@@ -367,7 +368,7 @@ def test_a_merge_leaves_no_copy_of_what_one_side_has_purged(pair, data_dir, purg
         with Project(repo.root) as project:
             compile_wiki(project)
     with Project(pair[purged_in].root) as project:
-        message = api.forget(project, secret, purge=True)["message"]
+        message = answer_text(api.forget(project, secret, purge=True))
     assert f"purge it in {pair[1 - purged_in].root}" in message
     with Project(pair[0].root) as project:
         merge_ledger(project, pair[1].root)

@@ -8,11 +8,12 @@ from pydantic import Field
 
 from memorix.core.operations import operation
 from memorix.core.text import one_line
+from memorix.knowledge.claims.answers import Answer
 from memorix.knowledge.claims.claim import Claim, fingerprint, wording_key
 from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.notes import Camel, Label, Note, Texts, validated
-from memorix.knowledge.claims.operations import Answer, remember, reported
-from memorix.knowledge.claims.report import doubts
+from memorix.knowledge.claims.report import doubts, reported
+from memorix.knowledge.claims.writing import remember
 from memorix.project import Project
 
 Name = Annotated[Label, Field(min_length=1)]

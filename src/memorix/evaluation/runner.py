@@ -23,7 +23,7 @@ from memorix.evaluation.spec import (
     read_spec,
 )
 from memorix.evaluation.ways import contexts
-from memorix.knowledge.claims.operations import remember
+from memorix.knowledge.claims.writing import remember
 from memorix.project import Project
 from memorix.repo.git import GitError, git
 from memorix.workset import context as worksets

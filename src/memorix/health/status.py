@@ -9,7 +9,7 @@ from memorix.core.operations import operation
 from memorix.health.checks import failed
 from memorix.health.ledger_faults import require_readable, why_writes_fail
 from memorix.jobs.control import failing_jobs, list_jobs
-from memorix.knowledge.claims.operations import judged
+from memorix.knowledge.claims.report import judged
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace
 from memorix.ledgers.relatives import unseen_ledgers
 from memorix.project import Project

@@ -100,7 +100,7 @@ def remove_origin(
             ingested.note(shelf.ledger, name, memory.now(), marks=ingested.marks(before), removed=True)
         return stands
 
-    return reattribute(project, change, f"Removed {one_line(name)}.")
+    return reattribute(project, change, name)
 
 
 def _is_own_word(item: Evidence) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from memorix.knowledge.claims.operations import check
+from memorix.knowledge.claims.search import check
 
 POOL = """
     class Pool:

@@ -7,7 +7,8 @@ from memorix.capture.ingest import commits, keeping
 from memorix.capture.ingest.ingesting import follow, ingest
 from memorix.jobs.control import list_jobs, run_jobs
 from memorix.knowledge.claims.curation import confirm, forget, restore
-from memorix.knowledge.claims.operations import is_doubted, remember
+from memorix.knowledge.claims.report import is_doubted
+from memorix.knowledge.claims.writing import remember
 from memorix.store.ledger import Ledger
 from memorix.surfaces.wording.capture import ingested
 from memorix.workset.context import context

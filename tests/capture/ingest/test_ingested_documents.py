@@ -7,7 +7,7 @@ from memorix import api
 from memorix.capture.ingest.ingesting import ingest
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.curation import forget, revise
-from memorix.knowledge.claims.operations import remember
+from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace, lint_wiki
 from memorix.knowledge.workspace.review.operations import accept, reject, review_item, review_queue
 from memorix.workset.context import context

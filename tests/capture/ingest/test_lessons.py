@@ -7,7 +7,7 @@ import pytest
 from memorix.capture.ingest.ingesting import ingest
 from memorix.capture.ingest.transcripts import Turn, lessons_in
 from memorix.core.errors import MemorixError
-from memorix.knowledge.claims.operations import remember
+from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.workspace.review.operations import reject
 from memorix.workset.context import context
 

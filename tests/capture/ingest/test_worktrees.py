@@ -6,7 +6,8 @@ import pytest
 from memorix.capture.ingest.ingesting import ingest
 from memorix.health.status import attention
 from memorix.knowledge.claims.curation import confirm
-from memorix.knowledge.claims.operations import check, is_doubted
+from memorix.knowledge.claims.report import is_doubted
+from memorix.knowledge.claims.search import check
 from memorix.project import Project
 from memorix.workset.context import context
 

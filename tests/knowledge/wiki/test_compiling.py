@@ -11,6 +11,7 @@ from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages import grouping
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import reflect, reject, review_item
+from memorix.surfaces.wording.claims import answer_text
 
 
 def test_claims_are_grouped_by_their_code_into_linked_pages(wiki):
@@ -182,7 +183,7 @@ def test_a_purge_takes_a_claim_out_of_every_generated_zone(wiki):
     wiki.write(
         "pages/mine.md", "---\nid: m\ntitle: M\n---\nGive a connection back before a retry, or it deadlocks."
     )
-    message = api.forget(wiki.project, wiki.ids["release"], purge=True)["message"]
+    message = answer_text(api.forget(wiki.project, wiki.ids["release"], purge=True))
     assert "pages/mine.md" in message
     (wiki.root / "pages/mine.md").unlink()
     assert wiki.lines_with("deadlocks") == wiki.lines_with(wiki.ids["release"][:8]) == []

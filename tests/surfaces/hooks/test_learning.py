@@ -12,6 +12,7 @@ from memorix.jobs.control import run_jobs
 from memorix.knowledge.claims.curation import remove_source
 from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
+from memorix.surfaces.wording.claims import answer_text
 
 TASK = "Pool.acquire crashes when connections run out"
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -74,7 +75,7 @@ def test_nothing_is_asked_of_an_agent_that_stored_a_claim(start, project):
     seen, unseen = start(), start()
     for agent in (seen, unseen):
         agent.fix_test()
-    seen.call("memorix_store", api.remember(project, "An empty pool must wait.")["message"])
+    seen.call("memorix_store", answer_text(api.remember(project, "An empty pool must wait.")))
     api.remember(project, "Connections are reused oldest first.", by=f"agent:claude#{unseen.session}")
     assert seen.stop() == unseen.stop() == ""
 
@@ -85,7 +86,7 @@ def test_a_lesson_cites_the_runs_but_is_not_verified_by_them_or_kept_by_them(age
     lesson = api.remember(project, "Hand out the oldest connection first.", ["app/pool.py"], by=by)
     other = api.remember(project, "Releases are tagged on Fridays.")
     for stored in (lesson, other):
-        agent.call("memorix_store", stored["message"])
+        agent.call("memorix_store", answer_text(stored))
     agent.pass_test()
     cited = {
         c["id"]: [(e["kind"], e["relation"]) for e in c["evidence"]] for c in api.check(project)["claims"]

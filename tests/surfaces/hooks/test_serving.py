@@ -9,6 +9,7 @@ from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest.ingesting import ingest
 from memorix.core.tokens import count_tokens
 from memorix.health.hook_log import hook_activity
+from memorix.surfaces.wording.claims import answer_text
 from memorix.surfaces.wording.health import hooks_seen
 
 TASK = "Pool.acquire deadlocks on a retry when connections run out"
@@ -118,7 +119,7 @@ def test_what_the_tool_served_is_not_served_again(agent, project, warning, as_js
 
 def test_what_the_agent_stored_is_not_served_back(agent, project):
     stored = api.remember(project, "The pool hands out its newest connection.", ["app/pool.py"])
-    agent.call("memorix_store", stored["message"])
+    agent.call("memorix_store", answer_text(stored))
     stored = api.remember(project, "Totals are in cents.", ["app/invoices.py"])
     agent.shell("memorix remember 'Totals are in cents.' --json", json.dumps(stored))
     assert agent.read("app/pool.py") == agent.read("app/invoices.py") == ""

@@ -18,17 +18,17 @@ from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.dates import moment
-from memorix.knowledge.claims.details import show_text
+from memorix.knowledge.claims.details import open_claim
 from memorix.knowledge.claims.events import TYPESCRIPT
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.notes import Camel, Texts, listed, validated
-from memorix.knowledge.claims.operations import reported
-from memorix.knowledge.claims.operations import search as search_of_project
-from memorix.knowledge.claims.report import ClaimJson, doubts
+from memorix.knowledge.claims.report import ClaimJson, doubts, reported
+from memorix.knowledge.claims.search import search as search_of_project
 from memorix.knowledge.workspace.workflows.skills import first_kind
 from memorix.project import Project
 from memorix.surfaces.mcp import calls
 from memorix.surfaces.mcp.calls import Call
+from memorix.surfaces.wording.claims import answer_text, opened_text
 
 _EVERY = 10_000
 _SUMMARY_LISTED = 800
@@ -218,14 +218,14 @@ def search_reasoning(call: Call) -> str:
 
 def detail(call: Call) -> str:
     claims = validated(_References, call.arguments).claims(call.project)
-    return "\n\n".join(f"#{one.alias} {show_text(call.project, one.id, served=True)}" for one in claims)
+    return "\n\n".join(f"#{one.alias} {opened_text(open_claim(call.project, one.id))}" for one in claims)
 
 
 def resolve(call: Call) -> str:
     asked = validated(_References, call.arguments)
     reason, claims = f"It is {asked.status}.", asked.claims(call.project)
     answers = [forget(call.project, one.id, reason=reason, by=call.by) for one in claims]
-    return "\n".join(answer["message"] for answer in answers) + call.place
+    return "\n".join(map(answer_text, answers)) + call.place
 
 
 def project_context(call: Call) -> str:

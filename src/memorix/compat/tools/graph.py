@@ -15,6 +15,7 @@ from memorix.knowledge.claims.claim import Claim, fingerprint, wording_key
 from memorix.knowledge.claims.notes import Camel, Texts, listed, validated
 from memorix.store.ledger import redacted
 from memorix.surfaces.mcp.calls import Call
+from memorix.surfaces.wording.claims import answer_text
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -111,7 +112,7 @@ def _around(call: Call, graph: Graph, nodes: Sequence[Node]) -> str:
 
 def _added(call: Call, notes: list[dict[str, Any]], result: object) -> str:
     answers = graphs.add_to_graph(call.project, notes, call.by)
-    return "\n".join([_json(result), *(one["message"] for one in answers if one and one["conflicts"])])
+    return "\n".join([_json(result), *(answer_text(one) for one in answers if one and one["conflicts"])])
 
 
 def _removed(call: Call, claims: Sequence[Claim], more: str = "") -> str:

@@ -12,14 +12,16 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims.archiving import archive, archive_status
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.notes import Camel, Texts, validated
-from memorix.knowledge.claims.operations import check, is_doubted, remember, reported
-from memorix.knowledge.claims.report import ClaimJson
+from memorix.knowledge.claims.report import ClaimJson, is_doubted, reported
+from memorix.knowledge.claims.search import check
+from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.workspace.review.operations import ItemJson, accept, reflect, review_item, review_queue
 from memorix.knowledge.workspace.workflows.skills import demote
 from memorix.knowledge.workspace.workflows.skills import promote as promote_of_project
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.wording.capture import imported
+from memorix.surfaces.wording.claims import answer_text
 
 _LISTED = 30
 _LONGEST_EXPORT = 500_000  # characters
@@ -156,7 +158,7 @@ def promote(call: Call) -> str:
         if not asked.skill_id:
             raise MemorixError("Give `skillId`, a number that the action list gives.")
         skill = referred(project, f"skill:{asked.skill_id}")
-        return demote(project, skill.id, by=call.by)["message"] + call.place
+        return answer_text(demote(project, skill.id, by=call.by)) + call.place
     claims = [referred(project, id_) for id_ in asked.observation_ids]
     if not claims:
         raise MemorixError("Give `observationIds`, the numbers that memorix_search lists.")
@@ -170,7 +172,7 @@ def promote(call: Call) -> str:
         promote_of_project(project, id_, asked.trigger, asked.instruction, tags=asked.tags, by=call.by)
         for id_ in ids
     )
-    lines = (f"#{project.memory.find(one['id']).alias} {one['message']}" for one in answers)
+    lines = (f"#{one['alias']} {answer_text(one)}" for one in answers)
     return "\n".join(lines) + call.place
 
 

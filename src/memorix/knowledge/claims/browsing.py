@@ -5,24 +5,21 @@ from __future__ import annotations
 import re
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cache
-from typing import TYPE_CHECKING, TypedDict, Unpack, get_args
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from memorix.codegraph.anchors import worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
-from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.terms import terms
 from memorix.core.text import one_line
-from memorix.knowledge.claims.claim import Claim, Review
+from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.details import change_of
 from memorix.knowledge.claims.index.catalogue import STANDINGS, Catalogue
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.operations import judged, label, reported
-from memorix.knowledge.claims.report import ClaimJson, verdicts_of
-from memorix.knowledge.workspace.review.operations import doubts_of
+from memorix.knowledge.claims.report import ListedClaim, judged, reported, verdicts_of
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -124,16 +121,8 @@ class Filters(TypedDict, total=False):
     path: str  # a file or a folder
 
 
-class BrowsedClaim(ClaimJson):
-    short_id: str
-    review: str
-    pinned: bool
-    shared: bool
-    touched_at: str
-
-
 class ClaimPage(TypedDict):
-    claims: list[BrowsedClaim]
+    claims: list[ListedClaim]
     total: int  # that match
     offset: int
     unjudged: int  # claims that a filter by freshness has yet to reach; ask again for more
@@ -142,7 +131,7 @@ class ClaimPage(TypedDict):
 class SideBySide(TypedDict):
     id: str  # in the review queue
     why: str
-    claims: list[BrowsedClaim]  # one, for a dispute that gives only a reason
+    claims: list[ListedClaim]  # one, for a dispute that gives only a reason
 
 
 class ConflictPage(TypedDict):
@@ -175,7 +164,7 @@ def browse_claims(
     An id, a path or `path::Symbol` may stand for the words.
     """
     claims, total, unjudged = selected(project, query, offset=offset, limit=limit, **filters)
-    return {"claims": browsed(project, claims), "total": total, "offset": offset, "unjudged": unjudged}
+    return {"claims": reported(project, claims), "total": total, "offset": offset, "unjudged": unjudged}
 
 
 @operation
@@ -186,7 +175,7 @@ def list_conflicts(project: Project, offset: int = 0, limit: int = 10) -> Confli
     _require_page(offset, limit)
     found = [item for item in reversed(queue(project.memory)) if item.kind == "conflict"]
     page = found[offset : offset + limit]
-    sides = iter(browsed(project, [claim for item in page for claim in item.claims]))
+    sides = iter(reported(project, [claim for item in page for claim in item.claims]))
     return {
         "conflicts": [
             {"id": item.id, "why": item.reason, "claims": [next(sides) for _ in item.claims]} for item in page
@@ -272,20 +261,6 @@ def selected(
     return here, total - len(claims) + len(here), unjudged
 
 
-def browsed(project: Project, claims: Sequence[Claim]) -> list[BrowsedClaim]:
-    return [
-        {
-            **report,
-            "short_id": project.memory.short_id(claim),
-            "review": claim.review,
-            "pinned": claim.pinned,
-            "shared": claim.shared,
-            "touched_at": claim.touched_at,
-        }
-        for claim, report in zip(claims, reported(project, claims), strict=True)
-    ]
-
-
 def _named(catalogue: Catalogue, query: str) -> list[int]:
     """The rows that the query names by an anchor, or by the start of an id."""
     if id_ := _ID.fullmatch(query):
@@ -306,52 +281,3 @@ def _require_choice(name: str, given: str, choices: Collection[str]) -> None:
     if given not in choices:
         listed = ", ".join(filter(None, choices))
         raise MemorixError(f"There is no {name} {one_line(given, 40)!r}. Choose from: {listed}.")
-
-
-class ListedClaim(ClaimJson):
-    review: str
-
-
-class ClaimList(TypedDict):
-    claims: list[ListedClaim]
-    message: str
-
-
-@operation
-def list_claims(project: Project, review: str | None = None, limit: int = 50) -> ClaimList:
-    """The newest claims that aren't retired, with their review state, or only those in one state."""
-    if review and review not in get_args(Review):
-        raise MemorixError(
-            f"There is no state {one_line(review, 40)!r}. Choose from: {', '.join(get_args(Review))}."
-        )
-    limit = checked_limit(limit)
-    memory = project.memory
-    live = memory.every() if review else _latest(project, limit)
-    held = [*live, *(claim for claim in memory.every(live=False) if not claim.retired)]
-    found = sorted(
-        (one for one in held if not review or one.review == review),
-        key=lambda one: one.touched_at,
-        reverse=True,
-    )
-    listed: list[ListedClaim] = [
-        {**judged, "review": claim.review}
-        for claim, judged in zip(found, reported(project, found[:limit]), strict=False)
-    ]
-    lines = [
-        f"{label(memory, claim)} {one_line(claim.review):12} {one_line(claim.text, 140)}{doubts_of(judged)}"
-        for claim, judged in zip(found, listed, strict=False)
-    ]
-    more = len(found) - limit + (0 if review else memory.count - len(live))
-    lines += [f"And {more} more."] * (more > 0)
-    return {"claims": listed, "message": "\n".join(lines) or "There are no such claims."}
-
-
-def _latest(project: Project, limit: int) -> list[Claim]:
-    """Each ledger's last touched live claims, found without decoding the rest."""
-    return [
-        claim
-        for catalogue in (shelf.catalogue for shelf in project.memory.shelves())
-        for claim in catalogue.claims(
-            row for _, row in catalogue.facets.select("in-use", {}, (), (), None, limit)[1]
-        )
-    ]

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from memorix.codegraph.anchors import Anchor, bind, rebind
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
-from memorix.knowledge.claims import curation
+from memorix.knowledge.claims.answers import Answer, answer
 from memorix.knowledge.claims.claim import Claim, Evidence, wording_key
 from memorix.knowledge.claims.index.catalogue import Catalogue
 from memorix.knowledge.claims.index.shelf import Shelf
-from memorix.knowledge.claims.operations import Answer, Details, answer, label, quoted, remember
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.revising import objections
 from memorix.knowledge.claims.sources import Cited, cite, observation
-from memorix.knowledge.claims.writing import is_new, lapsed, same_code
+from memorix.knowledge.claims.writing import is_new, lapsed, remember, same_code
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -130,9 +129,9 @@ _Evidence = Sequence[str | Mapping[str, str]]
 
 
 class Reattribution(TypedDict):
+    removed: str  # the source or the origin
     kept: list[str]  # claims that have other sources
     forgotten: list[str]
-    message: str
 
 
 @operation
@@ -158,20 +157,19 @@ def confirm(
     cited = [said, *(cite(citation, checkout) for citation in grounds.evidence)]
 
     def change(recorder: Recorder, claim: Claim) -> bool:
-        return curation.record_confirmation(
+        return record_confirmation(
             recorder, claim, tied, cited, grounds.reason, memory.usage.just_served(claim)
         )
 
     claim, counted = _change(project, claim, by, change, checkout)
-    name = label(memory, claim)
-    if not counted:
-        why = "was just served and its code hasn't changed, so only new evidence would confirm it"
-        return answer(project, claim, "unchanged", f"{name} {why}.")
-    where = f" Anchored to {one_line(', '.join(anchor.spec for anchor in tied), 200)}." if tied else ""
-    return answer(project, claim, "confirmed", f"Confirmed {name} ({claim.confirmations}x).{where}")
+    return (
+        answer(project, claim, "confirmed", "confirmed")
+        if counted
+        else answer(project, claim, "unchanged", "just-served")
+    )
 
 
-@operation
+@operation  # type: ignore[arg-type]  # mypy fears that `details` could name `project`
 def revise(
     project: Project,
     id: str,
@@ -179,7 +177,7 @@ def revise(
     anchors: Sequence[str] = (),
     *,
     by: str = "api",
-    **details: Unpack[Details],
+    **details: Any,
 ) -> Answer:
     """Puts a new wording in a claim's place. The old one is superseded, not erased.
 
@@ -214,10 +212,10 @@ def dispute(
     cited = [Cited(source, "contradicts") for source in sources]
 
     def change(recorder: Recorder, claim: Claim) -> None:
-        curation.record_dispute(recorder, claim, recorder.now(other.id) if other else None, cited, why)
+        record_dispute(recorder, claim, recorder.now(other.id) if other else None, cited, why)
 
     claim, _ = _change(project, claim, by, change, checkout)
-    return answer(project, claim, "disputed", f"Disputed {label(project.memory, claim)}.")
+    return answer(project, claim, "disputed", "disputed")
 
 
 @operation
@@ -236,12 +234,10 @@ def resolve(
     only = [memory.find(reference) for reference in ([against] if isinstance(against, str) else against)]
 
     def change(recorder: Recorder, claim: Claim) -> list[Claim]:
-        return curation.record_ruling(recorder, claim, [recorder.now(other.id) for other in only], both, why)
+        return record_ruling(recorder, claim, [recorder.now(other.id) for other in only], both, why)
 
     claim, rivals = _change(project, claim, by, change, _code_of(project, claim))
-    others = ", ".join(label(memory, rival) for rival in rivals[:10])
-    verdict = "" if not rivals else f", and so does {others}" if both else f", and supersedes {others}"
-    return answer(project, claim, "resolved", f"{label(memory, claim)} stands{verdict}.")
+    return answer(project, claim, "resolved", "both-hold" if both else "won", rivals)
 
 
 @operation
@@ -287,16 +283,16 @@ def remove_source(
 
     def change(shelf: Shelf) -> dict[str, bool]:
         recorder = Recorder(shelf, memory.now(), by)
-        citing = curation.citing(shelf.catalogue, source.strip())
-        return {claim.id: curation.detach(recorder, claim, sources, why) for claim, sources in citing}
+        found = citing(shelf.catalogue, source.strip())
+        return {claim.id: detach(recorder, claim, sources, why) for claim, sources in found}
 
-    done = reattribute(project, change, "Removed.")
+    done = reattribute(project, change, source.strip())
     if not (done["kept"] or done["forgotten"]):
         raise MemorixError(f"No claim cites {one_line(source, 80)!r}. Opening a claim lists its sources.")
     return done
 
 
-def reattribute(project: Project, change: Callable[[Shelf], dict[str, bool]], said: str) -> Reattribution:
+def reattribute(project: Project, change: Callable[[Shelf], dict[str, bool]], removed: str) -> Reattribution:
     """Runs `change` on each ledger. It says of each claim that lost a source whether it still stands."""
     stands: dict[str, bool] = {}
     for shelf in project.memory.shelves():
@@ -304,8 +300,7 @@ def reattribute(project: Project, change: Callable[[Shelf], dict[str, bool]], sa
     if stands:
         project.signal("claim")
     kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
-    message = f"{said} Claims that rest on other sources: {len(kept)}. Forgotten: {len(forgotten)}."
-    return {"kept": kept, "forgotten": forgotten, "message": message}
+    return {"removed": removed, "kept": kept, "forgotten": forgotten}
 
 
 def find_claim(project: Project, reference: str) -> Claim:
@@ -349,14 +344,12 @@ def _mark(
             recorder.event(kind, claim, **details)
         return True
 
-    memory, claim = project.memory, find_claim(project, id_)
+    claim = find_claim(project, id_)
     claim, done = _change(project, claim, by, change, _code_of(project, claim))
     if not done:
         state = "in use" if kind == "restored" else kind
-        return answer(project, claim, "unchanged", f"{label(memory, claim)} is already {state}.")
-    after = " Restoring it undoes this." if kind == "forgotten" else ""
-    after += " A checkout that still has its code keeps it, until you retire it there." * bool(outdated)
-    return answer(project, claim, kind, f"{quoted(memory, claim)} is {kind}.{after}")
+        return answer(project, claim, "unchanged", "already", state=state)
+    return answer(project, claim, kind, "marked", kept_elsewhere=bool(outdated))
 
 
 def _code_of(project: Project, claim: Claim) -> Checkout | None:

@@ -1,25 +1,29 @@
-"""Open one claim, down to its evidence and history."""
+"""Opens one claim, down to its evidence and history, and tells when claims were served."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from memorix.codegraph.anchors import AnchorStatus, contradiction, explain
 from memorix.codegraph.checkout import Checkout
+from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
-from memorix.core.text import one_line
+from memorix.knowledge.claims.activity import Serving
+from memorix.knowledge.claims.answers import ConflictJson, Mention, conflicts_json, mention
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import OPENING, in_order
-from memorix.knowledge.claims.operations import ConflictJson, conflicts_json, judged, label, quoted
-from memorix.knowledge.claims.report import ClaimJson, EvidenceJson, Judge, claim_json, evidence_json, whence
-from memorix.knowledge.claims.trust import NOT_APPROVED
+from memorix.knowledge.claims.report import (
+    EvidenceJson,
+    Judge,
+    ListedClaim,
+    claim_json,
+    evidence_json,
+    judged,
+    listed_json,
+)
 
 if TYPE_CHECKING:
     from memorix.project import Project
-
-_LISTED = 6  # of each list, in the text form
-_LINE = 200
-_STATED = ("subject", "predicate", "value", "topic_key", "valid_from", "valid_to", "stale_after")
 
 
 class SourceJson(EvidenceJson):
@@ -38,17 +42,14 @@ class EventJson(TypedDict):
     text: str | None
 
 
-class ClaimDetails(ClaimJson):
+class ClaimDetails(ListedClaim):
     subject: str | None
     predicate: str | None
     value: str | None
     alternatives: list[str]
     tags: list[str]
     topic_key: str | None
-    review: str
-    pinned: bool
     verified: bool
-    shared: bool
     unshared_changes: bool
     importance: float
     idle_days: int
@@ -64,6 +65,18 @@ class ClaimDetails(ClaimJson):
     conflicts: list[ConflictJson]
     sources: list[SourceJson]
     history: list[EventJson]  # the earlier wordings' events too
+    mentions: dict[str, Mention]  # the other claims that it names, by their ids
+
+
+class Concerns(NamedTuple):
+    """Why a claim is doubted."""
+
+    changes: dict[str, str]  # what happened to each anchor that isn't current
+    conflicts: list[tuple[Mention | None, str]]  # the other side, if there is one, and why
+
+
+class Servings(TypedDict):
+    served: list[Serving]
 
 
 @operation
@@ -72,20 +85,22 @@ def show(project: Project, id: str) -> ClaimDetails:
     memory = project.memory
     claim = memory.find(str(id))
     (verdicts,), complete = judged(project, [claim])
+    linked, conflicts = memory.linked(claim, 100), conflicts_json(memory, claim)
+    named = filter(
+        None, [claim.successor, *(one["id"] for one in conflicts), *(other.id for other in linked)]
+    )
+    report = claim_json(
+        claim, verdicts, now=memory.now(), complete=complete, branch=Judge(project.checkout).branch(claim)
+    )
     return {
-        **claim_json(
-            claim, verdicts, now=memory.now(), complete=complete, branch=Judge(project.checkout).branch(claim)
-        ),
+        **listed_json(memory, claim, report),
         "subject": claim.subject,
         "predicate": claim.predicate,
         "value": claim.value,
         "alternatives": list(claim.alternatives),
         "tags": list(claim.tags),
         "topic_key": claim.topic_key,
-        "review": claim.review,
-        "pinned": claim.pinned,
         "verified": claim.verified,
-        "shared": claim.shared,
         "unshared_changes": claim.unshared,
         "importance": memory.importance(claim),
         "idle_days": memory.usage.idle_days(claim),
@@ -98,90 +113,41 @@ def show(project: Project, id: str) -> ClaimDetails:
         "contradicted": any(
             contradiction(project.checkout(), one, claim.text) for one in verdicts if one.edited
         ),
-        "links": [other.id for other in memory.linked(claim, 100)],
-        "changes": {
-            item.anchor.spec: change_of(project.checkout(), claim, item)
-            for item in verdicts
-            if item.state != "current"
-        },
-        "conflicts": conflicts_json(memory, claim),
+        "links": [other.id for other in linked],
+        "changes": _changes(project, claim, verdicts),
+        "conflicts": conflicts,
         "sources": _sources(project, claim),
         "history": _history(project, claim),
+        "mentions": {id_: mention(memory, other) for id_ in named if (other := memory.get(id_))},
     }
 
 
-def show_text(project: Project, id: str, *, served: bool = False) -> str:
-    """The same in few words, for an agent or a terminal. `served` logs it as use, as a Workset would."""
-    memory, shown = project.memory, show(project, id)
-    claim = memory.find(shown["id"])
-    if served and claim.unapproved:
-        return f"{label(memory, claim)} {NOT_APPROVED}"
-    if served:
-        memory.served(f"open {claim.id}", {claim.id: "opened by its id"})
-
-    def named(id_: str) -> str:
-        return quoted(memory, other) if (other := memory.get(id_)) else id_
-
-    facts = [
-        claim.kind,
-        claim.retired or shown["status"],
-        shown["freshness"],
-        f"confidence {shown['confidence']:g}",
-        f"importance {shown['importance']:.2f}",
-        *([f"confirmed {claim.confirmations}x"] if claim.confirmations else []),
-        *(word for word, applies in (("pinned", claim.pinned), ("verified", claim.verified)) if applies),
-        *(["shared" + ", with private changes" * claim.unshared] if claim.shared else []),
-        *whence(shown["branch"], claim.foreign, bool(claim.unapproved)),
-        *(
-            word
-            for word in (claim.review, f"{claim.scope} scope")
-            if word not in ("approved", "project scope")
-        ),
-    ]
-    sections = {
-        "Stated": [
-            f"{name.replace('_', ' ')}: {value}" for name in _STATED if (value := getattr(claim, name))
-        ],
-        "In this checkout, superseded by" if claim.set_aside else "Superseded by": [named(claim.successor)]
-        if claim.successor
-        else [],
-        "Conflicts": [
-            f"{named(item['id']) if item['id'] else 'disputed'}: {item['why']}" for item in shown["conflicts"]
-        ],
-        "Alternatives": shown["alternatives"],
-        "Anchors": [
-            f"{anchor.spec}: {shown['changes'].get(anchor.spec, 'current')}" for anchor in claim.anchors
-        ],
-        "Linked": list(map(named, shown["links"])),
-        "Evidence": [_source_line(source, claim) for source in shown["sources"]],
-        "History": [_event_line(event, claim) for event in shown["history"]],
-    }
-    if claim.retired == "purged":
-        return f"{label(memory, claim)} was purged."
-    # Quoted, so that no stored line can pass for one of ours.
-    lines = [one_line(f"{label(memory, claim)} {', '.join(facts)}")]
-    lines += [f"> {one_line(line)}" for line in claim.text.splitlines() if line.strip()]
-    for heading, items in sections.items():
-        if len(items) > _LISTED + 1:
-            items = [items[0], f"({len(items) - _LISTED} more)", *items[1 - _LISTED :]]
-        lines += [heading, *(f"- {one_line(item, _LINE)}" for item in items)] if items else []
-    return "\n".join(lines)
+@operation
+def open_claim(project: Project, id: str) -> ClaimDetails:
+    """`show` for an agent: it counts as use, as a Workset would, unless the claim is held back."""
+    shown = show(project, id)
+    if not shown["awaits_approval"]:
+        project.memory.served(f"open {shown['id']}", {shown["id"]: "opened by its id"})
+    return shown
 
 
-def concerns(project: Project, id: str) -> list[str]:
-    """Why a claim is doubted: what happened to its anchors, and what it is in conflict with."""
+def concerns(project: Project, id: str) -> Concerns:
     memory = project.memory
     claim = memory.find(id)
     (verdicts,), _ = judged(project, [claim])
-    changes = [
-        f"{item.anchor.spec} {change_of(project.checkout(), claim, item)}"
-        for item in verdicts
-        if item.state != "current"
-    ]
-    return changes + [
-        f"conflicts with {label(memory, other)}: {why}" if other else f"disputed: {why}"
-        for other, why in memory.conflicts(claim)
-    ]
+    conflicts = [(mention(memory, other) if other else None, why) for other, why in memory.conflicts(claim)]
+    return Concerns(_changes(project, claim, verdicts), conflicts)
+
+
+@operation
+def served(project: Project, limit: int = 10) -> Servings:
+    """The latest Worksets that showed a claim, newest first."""
+    return {"served": project.memory.usage.log(checked_limit(limit))}
+
+
+def _changes(project: Project, claim: Claim, verdicts: list[AnchorStatus]) -> dict[str, str]:
+    doubted = (one for one in verdicts if one.state != "current")
+    return {one.anchor.spec: change_of(project.checkout(), claim, one) for one in doubted}
 
 
 def change_of(checkout: Checkout, claim: Claim, verdict: AnchorStatus) -> str:
@@ -234,17 +200,3 @@ def _history(project: Project, claim: Claim) -> list[EventJson]:
         for wording in reversed(wordings.values())
         for event in in_order(shelf.history(wording))
     ]
-
-
-def _source_line(source: SourceJson, claim: Claim) -> str:
-    revision = (source["snapshot"] or {}).get("revision")
-    at = f" at {str(revision)[:7]}" if revision and source["kind"] != "commit" else ""
-    words = f': "{source["text"]}"' if source["text"] and source["text"] != claim.text else ""
-    locator = source["locator"][:12] if source["kind"] == "commit" else source["locator"]
-    return f"{source['id'][:8]} {source['relation']}: {source['kind']} {locator}{at}{words}"
-
-
-def _event_line(event: EventJson, claim: Claim) -> str:
-    words = f' "{one_line(event["text"], 100)}"' if event["text"] and event["claim"] != claim.id else ""
-    reason = f": {event['reason']}" if event["reason"] else ""
-    return f"{event['at'][:10]} {event['kind']}{words} by {event['by'] or 'unknown'}{reason}"

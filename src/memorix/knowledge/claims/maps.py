@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, TypedDict
 
 from memorix.core.operations import operation
 from memorix.core.text import one_line
-from memorix.knowledge.claims.browsing import BrowsedClaim, browsed, selected
+from memorix.knowledge.claims.browsing import selected
 from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.report import ListedClaim, reported
 from memorix.knowledge.origins import origin_of
 from memorix.knowledge.workspace.pages.page import cards
 
@@ -55,7 +56,7 @@ def knowledge_map(project: Project, query: str = "", *, path: str = "", limit: i
     Every edge has a claim at one end. What the code index knows, such as imports and calls, is not in it.
     """
     claims, total, _ = selected(project, query, path=path, limit=limit)
-    reports = browsed(project, claims)
+    reports = reported(project, claims)
     origins = [origin_of(claim) for claim in claims]
     nodes = [_claim_node(report, origin.id) for report, origin in zip(reports, origins, strict=True)]
     edges = [*_between(project, claims)]
@@ -88,7 +89,7 @@ def knowledge_map(project: Project, query: str = "", *, path: str = "", limit: i
     return {"clusters": clusters, "nodes": nodes, "edges": edges, "total": total, "left_out": left_out}
 
 
-def _claim_node(claim: BrowsedClaim, origin: str) -> Node:
+def _claim_node(claim: ListedClaim, origin: str) -> Node:
     return {
         "id": f"claim:{claim['id']}",
         "type": "claim",

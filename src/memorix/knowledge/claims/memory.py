@@ -272,6 +272,17 @@ class Memory:
         return self._user.catalogue.newest(limit)
 
     @_mending
+    def last_changed(self, limit: int) -> list[Claim]:
+        """Up to `limit` live claims of each ledger, found without decoding the rest."""
+        return [
+            claim
+            for catalogue in self._catalogues()
+            for claim in catalogue.claims(
+                row for _, row in catalogue.facets.select("in-use", {}, (), (), None, limit)[1]
+            )
+        ]
+
+    @_mending
     def linked(self, claim: Claim, limit: int = 10) -> list[Claim]:
         """The live claims that it links to or that link to it. A link follows its target's revisions."""
         found = [self.standing(other) for id_ in claim.links[:limit] if (other := self.get(id_))]

@@ -102,7 +102,11 @@ class Grounds(BaseModel):
 
 
 class Note(Grounds):
-    """A field left out takes its default, or the value of the claim that this one revises."""
+    """All that `remember`, the store tool and a line of an import may say of a claim.
+
+    A field left out takes its default, or the value of the claim that this one revises. Dates are ISO 8601;
+    `valid_to` and `stale_after` also take a span, such as `30d`.
+    """
 
     text: str
     kind: Annotated[Kind | None, BeforeValidator(_word)] = None
@@ -123,6 +127,13 @@ class Note(Grounds):
     valid_from: str | None = None
     valid_to: str | None = None
     stale_after: str | None = None
+
+    def stated(self) -> dict[str, Any]:
+        """The claim's fields that it gives, other than its text and what refers to code or other claims."""
+        dumped = self.model_dump(
+            exclude={"text", "links", "supersedes", "remove_anchors", *Grounds.model_fields}
+        )
+        return {name: value for name, value in dumped.items() if value not in (None, "", [])}
 
     @field_validator("text", mode="before")
     @classmethod

@@ -1,5 +1,7 @@
 """A claim as programs see it, judged against a worktree."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from itertools import islice
@@ -13,6 +15,8 @@ from memorix.knowledge.claims.claim import Claim, Evidence, Status
 if TYPE_CHECKING:
     from memorix.codegraph.anchors.branches import Branches
     from memorix.codegraph.checkout import Checkout
+    from memorix.knowledge.claims.memory import Memory
+    from memorix.project import Project
 
 _BY_FRESHNESS = {"unknown": 0.7, "elsewhere": 0.6, "changed": 0.5, "gone": 0.25}
 _INCOMPLETE_SCAN = 0.9
@@ -46,10 +50,20 @@ class ClaimJson(TypedDict):
     awaits_approval: bool  # they could do harm
 
 
+class ListedClaim(ClaimJson):
+    """As a list shows it, where it may also be a draft."""
+
+    short_id: str
+    review: str
+    pinned: bool
+    shared: bool
+    touched_at: str
+
+
 class Judge:
     """Judges claims against one checkout, for one call: other branches change while the checkout doesn't."""
 
-    def __init__(self, checkout: Callable[[], "Checkout"]) -> None:
+    def __init__(self, checkout: Callable[[], Checkout]) -> None:
         self._checkout = cache(checkout)
 
     def verdicts(self, claims: Sequence[Claim]) -> list[list[AnchorStatus]]:
@@ -66,7 +80,7 @@ class Judge:
         return one_line(redact(branch.name), _LONGEST_BRANCH) if branch else None
 
     @cached_property
-    def _branches(self) -> "Branches":
+    def _branches(self) -> Branches:
         from memorix.codegraph.anchors.branches import Branches
 
         return Branches(self._checkout())
@@ -80,8 +94,44 @@ class Judge:
         return verdict
 
 
-def verdicts_of(claims: Sequence[Claim], checkout: Callable[[], "Checkout"]) -> list[list[AnchorStatus]]:
+def verdicts_of(claims: Sequence[Claim], checkout: Callable[[], Checkout]) -> list[list[AnchorStatus]]:
     return Judge(checkout).verdicts(claims)
+
+
+def judged(
+    project: Project, claims: Sequence[Claim], finish_scan: bool = False
+) -> tuple[list[list[AnchorStatus]], bool]:
+    """Each claim's verdicts, and whether the scan behind them is complete."""
+    if not any(claim.anchors for claim in claims):
+        return [[] for _ in claims], True
+    checkout = project.checkout(finish_scan=finish_scan)
+    return verdicts_of(claims, lambda: checkout), checkout.snapshot.complete
+
+
+def reported(
+    project: Project, claims: Sequence[Claim], now: str | None = None, finish_scan: bool = False
+) -> list[ListedClaim]:
+    verdicts, complete = judged(project, claims, finish_scan)
+    now, judge = now or project.memory.now(), Judge(project.checkout)
+    return [
+        listed_json(
+            project.memory,
+            claim,
+            claim_json(claim, own, now=now, complete=complete, branch=judge.branch(claim)),
+        )
+        for claim, own in zip(claims, verdicts, strict=True)
+    ]
+
+
+def listed_json(memory: Memory, claim: Claim, report: ClaimJson) -> ListedClaim:
+    return {
+        **report,
+        "short_id": memory.short_id(claim),
+        "review": claim.review,
+        "pinned": claim.pinned,
+        "shared": claim.shared,
+        "touched_at": claim.touched_at,
+    }
 
 
 def claim_json(
@@ -110,6 +160,11 @@ def claim_json(
         "from_repository": claim.foreign,
         "awaits_approval": bool(claim.unapproved),
     }
+
+
+def is_doubted(claim: ClaimJson) -> bool:
+    """What `check --strict` fails on."""
+    return claim["freshness"] in ("changed", "gone") or claim["status"] == "disputed"
 
 
 def doubts(claim: ClaimJson) -> list[str]:

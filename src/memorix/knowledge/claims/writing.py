@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from memorix.codegraph.anchors import Anchor, Origin, Unresolved, bind, judge
+from memorix.core.errors import MemorixError
+from memorix.core.operations import operation
+from memorix.knowledge.claims.answers import Answer, Effect, Particulars, answer
 from memorix.knowledge.claims.claim import Claim, is_shouted, wording_key
 from memorix.knowledge.claims.conflicts import compared, neighbours, same_period
 from memorix.knowledge.claims.events import IMPORT
@@ -20,20 +24,17 @@ from memorix.knowledge.claims.revising import (
     require_held,
     without,
 )
-from memorix.knowledge.claims.sources import Cited, cite
+from memorix.knowledge.claims.sources import Cited, cite, observation
 from memorix.store.ledger import Record
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
     from memorix.knowledge.claims.memory import Memory
     from memorix.knowledge.claims.notes import Note
+    from memorix.project import Project
 
 Outcome = Literal["stored", "confirmed", "revised", "conflict"]
 
-_GIVEN = (
-    *("kind", "scope", "subject", "predicate", "value", "alternatives", "tags", "topic_key", "review"),
-    *("confidence", "pinned", "observed_at", "valid_from", "valid_to", "stale_after"),
-)
 _ANYWHERE = Origin()
 _LISTS = ("alternatives", "tags", "links")
 
@@ -60,14 +61,56 @@ class Entry:
 class Written(NamedTuple):
     claim: Claim
     outcome: Outcome
+    effect: Effect
     superseded: Sequence[Claim] = ()
     was: str | None = None  # how the claim had been retired, if this brought it back
-    echo: bool = False  # it only repeated what had just been served, or changed nothing
     objection: Objection | None = None  # the code doesn't bear the words out
 
 
+@operation  # type: ignore[arg-type]  # mypy fears that `details` could name `project`
+def remember(
+    project: Project, text: str, anchors: Sequence[str] = (), *, by: str = "api", **details: Any
+) -> Answer:
+    """Stores a claim, or confirms or revises the one that it meets. `by` names who says so."""
+    from memorix.knowledge.claims.notes import Note, validated
+
+    if unknown := details.keys() - Note.model_fields.keys():
+        known = ", ".join(name for name in Note.model_fields if name not in ("text", "anchors"))
+        raise MemorixError(f"A claim has no {min(unknown)!r}. It may have: {known}.")
+    note = validated(Note, {"text": text, "anchors": anchors, **details}, project.clock())
+    memory, checkout = project.memory, cache(project.checkout)
+    entry = prepare(memory, note, observation(note.text, by), checkout)
+    if entry.unresolved:
+        raise MemorixError(" ".join(map(str, entry.unresolved[:3])) + " Nothing was stored.")
+    here = None if entry.scope == "user" else checkout()
+    written = memory.write(
+        entry.scope,
+        lambda shelf: write(Recorder(shelf, memory.now(), by, here), entry, memory.usage.just_served),
+    )
+    project.signal("claim")
+    particulars = _particulars(written, memory.now())
+    return answer(project, written.claim, written.outcome, written.effect, written.superseded, **particulars)
+
+
+def _particulars(written: Written, now: str) -> Particulars:
+    claim, found = written.claim, Particulars()
+    if written.was:
+        found["state"] = written.was
+    if written.objection:
+        found["objection"] = {"reason": str(written.objection), "is_gone": not written.objection.change}
+    if waiting := next((anchor.path for anchor in claim.anchors if anchor.waiting), None):
+        found["unreadable_file"] = waiting
+    if not claim.anchors and any(old.anchors for old in written.superseded):
+        found["lost_anchors"] = True
+    if written.superseded and claim.review != "approved":
+        found["awaits_review"] = True
+    elif written.superseded and claim.valid_to and claim.valid_to <= now:
+        found["ended_on"] = claim.valid_to[:10]
+    return found
+
+
 def prepare(memory: Memory, note: Note, source: Record, checkout: Callable[[], Checkout]) -> Entry:
-    fields = {name: value for name in _GIVEN if (value := getattr(note, name)) not in (None, "", [])}
+    fields = note.stated()
     if note.links:
         fields["links"] = [memory.find(link).id for link in note.links]
     superseded = [memory.find(reference) for reference in note.supersedes]
@@ -111,7 +154,7 @@ def write(recorder: Recorder, entry: Entry, just_served: Callable[[Claim], bool]
     stated = {"text": entry.text, **entry.fields, **_anchor_field(entry.anchors)}
     claim = recorder.now(recorder.event("asserted", None, entry.cited, reason=entry.reason, set=stated), near)
     _note_outdated_rivals(recorder, claim)
-    return Written(claim, "conflict" if claim.disputed else "stored")
+    return Written(claim, "conflict" if claim.disputed else "stored", "stored")
 
 
 def same_code(one: Iterable[Anchor], other: Iterable[Anchor]) -> bool:
@@ -156,7 +199,7 @@ def _repeat(recorder: Recorder, entry: Entry, known: Claim, served: bool) -> Wri
     elif "review" not in entry.fields:
         changes["review"] = "approved"
     elif known.review == "rejected":  # the same draft again doesn't reopen a review
-        return Written(known, "confirmed", echo=True)
+        return Written(known, "confirmed", "rejected-before")
     given = [anchor for anchor in entry.anchors if not anchor.found]
     held = _without_gone(recorder, known.anchors) if given else known.anchors
     objection = next(iter(objections(recorder.checkout, held, entry.text)), None)
@@ -180,12 +223,16 @@ def _repeat(recorder: Recorder, entry: Entry, known: Claim, served: bool) -> Wri
         recorder.event("confirmed", known, entry.cited, reason=entry.reason, set=changes)
     claim = recorder.now(known.id)
     if objection:
-        return Written(claim, "conflict", objection=objection)
+        return Written(claim, "conflict", "not-borne-out", objection=objection)
     # A repeat of one side is still a confirmation; a returning claim that meets another is not.
     outcome: Outcome = "confirmed"
     if known.retired not in (None, "archived"):
         outcome = "conflict" if claim.disputed else "stored"
-    return Written(claim, outcome, was=known.retired if claim.retired is None else None, echo=echo)
+    if echo:
+        return Written(claim, outcome, "echoed")
+    if known.retired and claim.retired is None:
+        return Written(claim, outcome, "brought-back", was=known.retired)
+    return Written(claim, outcome, "repeated" if outcome == "confirmed" else "stored")
 
 
 def _amend(recorder: Recorder, entry: Entry, claim: Claim) -> Written:
@@ -199,7 +246,7 @@ def _amend(recorder: Recorder, entry: Entry, claim: Claim) -> Written:
     cited = entry.cited[1:] if is_new(entry.cited[1:], claim) else []
     if changes or cited:
         recorder.event("amended", claim, cited, reason=entry.reason, set=changes)
-    return Written(recorder.now(claim.id), "revised", echo=not (changes or cited))
+    return Written(recorder.now(claim.id), "revised", "amended" if changes or cited else "nothing-to-amend")
 
 
 def _revise(recorder: Recorder, entry: Entry, known: Claim | None, targets: Sequence[Claim]) -> Written:
@@ -244,7 +291,9 @@ def _revise(recorder: Recorder, entry: Entry, known: Claim | None, targets: Sequ
         recorder.event("disputed", recorder.now(id_), reason=dispute.reason, against=dispute.against)
     claim = recorder.now(id_)
     objection = next(iter(objections(recorder.checkout, claim.anchors, claim.text)), None)
-    return Written(claim, "conflict" if claim.disputed else "revised", targets, objection=objection)
+    return Written(
+        claim, "conflict" if claim.disputed else "revised", "replaced", targets, objection=objection
+    )
 
 
 def _revised_anchors(recorder: Recorder, entry: Entry, revision: Revision) -> list[Anchor]:

@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
-from memorix.core.text import one_line
 from memorix.knowledge.claims.activity import Usage
+from memorix.knowledge.claims.answers import Answer, Remains, answer
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import MARK, TYPESCRIPT, blanked, new_event
 from memorix.knowledge.claims.index import files
 from memorix.knowledge.claims.index.shelf import Shelf, scrub
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.operations import Answer, answer, label
 from memorix.knowledge.conversation_state import erase_words
 from memorix.knowledge.purge.quotes import TELLING, Quotes, outline
 from memorix.knowledge.workspace.folder import PRIVATE_NAME, UnusableWorkspace, Workspace, private_workspace
@@ -28,7 +27,6 @@ from memorix.repo.git import GitError, fields, git
 from memorix.store import registry, restoring
 from memorix.store.faults import MERGED_NAME, LedgerError
 from memorix.store.ledger import LEDGER_NAME, Ledger, Record, text_in
-from memorix.store.restoring import set_aside_holding
 from memorix.store.sqlite import open_disposable, transaction
 
 if TYPE_CHECKING:
@@ -265,43 +263,22 @@ def _with_earlier_wordings(shelf: Shelf, claim: Claim) -> list[Claim]:
     return found
 
 
-_COPIES_NAMED = 10
-
-
 def purge_claim(project: Project, claim: Claim, by: str) -> Answer:
-
+    """Purges it, and names the copies that are out of reach."""
     memory = project.memory
     purged = purge(memory, claim, by)
-    claim, *earlier = doomed = purged.claims
     project.signal("claim")
-    labels = ", ".join(label(memory, one) for one in earlier)
-    wordings = f", with its earlier wordings {labels}" if earlier else ""
+    quotes = purged.quotes
     pages = clear_workspace(project.workspace, purged)
-    signs = [
-        *purged.quotes.words.secrets,
-        *(text.lower() for text in purged.quotes.texts if len(text) >= TELLING),
-    ]
-    kept = set_aside_holding(memory.shelf(claim.scope).folder, signs)
-    places = list(dict.fromkeys([*map(str, kept), *pages, *copies(project.root, purged)]))
-    message = f"Purged {label(memory, claim)}{wordings}."
-    if holders := [label(memory, one) if (one := memory.get(id_)) else f"[{id_}]" for id_ in purged.holders]:
-        message += f" The wording of {_listed(holders)} has some of the same: purge that too if it is secret."
-    if places:
-        message += f" A copy remains in {_listed(places)}."
-    if others := other_projects(memory, purged):
-        message += f" Another project has it too: purge it in {_listed(others)} as well."
-    message += " Any export made before now still holds it."
-    if purged.quotes.words.secrets:
-        message += " So does any commit that had a secret of it: change that secret."
-    if any(one.shared for one in doomed):
-        message += (
-            " It was shared, so git's history holds it too. To hide it from the team, run"
-            " `memorix knowledge share --pending` before you delete its older event files."
-        )
-    return answer(project, memory.find(claim.id), "purged", message)
-
-
-def _listed(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    more = f" and {len(names) - _COPIES_NAMED} more" if len(names) > _COPIES_NAMED else ""
-    return one_line(", ".join(names[:_COPIES_NAMED])) + more
+    signs = [*quotes.words.secrets, *(text.lower() for text in quotes.texts if len(text) >= TELLING)]
+    set_aside = restoring.set_aside_holding(memory.shelf(claim.scope).folder, signs)
+    remains: Remains = {
+        "holders": [memory.short_id(one) if (one := memory.get(id_)) else id_ for id_ in purged.holders],
+        "copies": list(dict.fromkeys([*map(str, set_aside), *pages, *copies(project.root, purged)])),
+        "projects": other_projects(memory, purged),
+        "had_secret": bool(quotes.words.secrets),
+        "was_shared": any(one.shared for one in purged.claims),
+    }
+    # Looked up anew, so that the answer has none of their words.
+    claim, *earlier = (memory.find(one.id) for one in purged.claims)
+    return answer(project, claim, "purged", "purged", earlier, remains=remains)

@@ -12,11 +12,11 @@ from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import counted, one_line
+from memorix.knowledge.claims.answers import label, quoted
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.details import change_of
 from memorix.knowledge.claims.fold import fold, identity
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.operations import label, quoted
 from memorix.knowledge.claims.report import ClaimJson, claim_json, verdicts_of
 from memorix.knowledge.sharing import outgoing
 from memorix.knowledge.sharing.event_files import name_of

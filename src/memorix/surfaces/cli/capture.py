@@ -6,6 +6,7 @@ import click
 
 from memorix.surfaces.cli.options import json_option, print_result, project_option, warn
 from memorix.surfaces.wording import capture as wording
+from memorix.surfaces.wording.claims import reattribution_text
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -52,7 +53,8 @@ def origins(project: "Project", origin: str | None, remove: bool, as_json: bool)
     if not remove:
         print_result(listing.list_origins(project, origin), as_json)
     elif origin:
-        print_result(listing.remove_origin(project, origin, by="cli"), as_json)
+        done = listing.remove_origin(project, origin, by="cli")
+        print_result({**done, "message": reattribution_text(done)}, as_json)
     else:
         raise click.UsageError("--remove needs an ORIGIN. `memorix knowledge origins` lists them.")
 

@@ -1,14 +1,13 @@
 """The `check` command: of every claim, of a branch, or of documents."""
 
 import sys
-from collections import Counter
 from typing import TYPE_CHECKING
 
 import click
 
 from memorix.core.limits import LARGEST_CHECKED
 from memorix.core.text import one_line
-from memorix.surfaces.cli.claims import TEXT_SHOWN, claim_line
+from memorix.surfaces.cli.claims import in_yellow
 from memorix.surfaces.cli.options import (
     json_option,
     print_json,
@@ -16,9 +15,10 @@ from memorix.surfaces.cli.options import (
     text_or_stdin,
     warn,
 )
+from memorix.surfaces.wording import claims as wording
 
 if TYPE_CHECKING:
-    from memorix.knowledge.claims.report import ClaimJson
+    from memorix.knowledge.claims.report import ListedClaim
     from memorix.knowledge.sharing.operations import BranchFinding
     from memorix.project import Project
 
@@ -47,7 +47,7 @@ def check(
     With FILEs, such as AGENTS.md, list the paths, symbols and commands in them that no longer exist instead,
     and exit with 1 if there are any.
     """
-    from memorix.knowledge.claims import operations
+    from memorix.knowledge.claims import report, search
 
     if (base is not None and files) or (style != "text" and (base is None or as_json)):
         raise click.UsageError("--base takes no FILE, and --format needs --base and no --json.")
@@ -57,14 +57,14 @@ def check(
     if base is not None:
         _check_branch(project, base, style == "github", strict, as_json)
         return
-    checked = operations.check(project)
+    checked = search.check(project)
     for path, why in project.memory.unread().items():
         warn(f"{one_line(path)} was not read. {why}")
     if as_json:
         print_json(checked)
     else:
         _print_check(project, checked["claims"])
-    if strict and any(map(operations.is_doubted, checked["claims"])):
+    if strict and any(map(report.is_doubted, checked["claims"])):
         sys.exit(1)
 
 
@@ -97,21 +97,15 @@ def _check_documents(project: "Project", files: tuple[str, ...], as_json: bool) 
         sys.exit(1)
 
 
-def _print_check(project: "Project", checked: "list[ClaimJson]") -> None:
+def _print_check(project: "Project", checked: "list[ListedClaim]") -> None:
     from memorix.knowledge.claims.details import concerns
 
     for claim in checked:
         if claim["freshness"] not in ("current", "unanchored") or claim["status"] == "disputed":
-            click.echo(claim_line(project, claim))
-            for concern in concerns(project, claim["id"]):
-                click.echo(f"    {one_line(concern, TEXT_SHOWN)}")
-    counts = Counter(claim["freshness"] for claim in checked)
-    disputed = sum(claim["status"] == "disputed" for claim in checked)
-    summary = ", ".join(f"{count:,} {state}" for state, count in counts.items())
-    summary += f"; {disputed} disputed" if disputed else ""
-    click.echo(
-        f"Claims: {summary}." if checked else "There are no claims yet. `memorix remember` stores one."
-    )
+            click.echo(wording.claim_line(claim, in_yellow))
+            for line in wording.concern_lines(concerns(project, claim["id"])):
+                click.echo(line)
+    click.echo(wording.check_summary(checked))
 
 
 def _annotation(finding: "BranchFinding", strict: bool) -> str:

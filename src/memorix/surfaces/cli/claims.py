@@ -1,26 +1,28 @@
-"""The everyday commands for claims: remember, search and forget."""
+"""The everyday commands for claims: remember, search, forget and share."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from memorix.compat.flags import their_remember_options, with_theirs
-from memorix.core.text import one_line
-from memorix.surfaces.cli.curation import anchor_option, answer, claim_group, evidence_option, reason_option
+from memorix.surfaces.cli.curation import (
+    anchor_option,
+    answer,
+    claim_group,
+    evidence_option,
+    reason_option,
+    show_result,
+)
 from memorix.surfaces.cli.options import (
     json_option,
     print_answer,
-    print_json,
     project_option,
     text_or_stdin,
 )
+from memorix.surfaces.wording import claims as wording
 
 if TYPE_CHECKING:
-    from memorix.knowledge.claims.report import ClaimJson
     from memorix.project import Project
-
-
-TEXT_SHOWN = 300
 
 
 @click.command()
@@ -63,39 +65,50 @@ def remember(
     project: "Project", text: str | None, anchors: tuple[str, ...], as_json: bool, **details: Any
 ) -> None:
     """Store TEXT as a claim (`-` reads it from stdin). The code that it names is anchored."""
-    from memorix.knowledge.claims import operations
+    from memorix.knowledge.claims import writing
 
     said = with_theirs({"text": text and text_or_stdin(text), "anchors": anchors, **details}, project.root)
-    answer(operations.remember(project, by="cli", **said), as_json)
+    answer(writing.remember(project, by="cli", **said), as_json)
+
+
+review_option = click.option(
+    "--review", metavar="STATE", help="Only approved, needs-review, draft or rejected claims."
+)
 
 
 @click.command()
 @click.argument("query", required=False)
 @click.option("--query", "named_query", hidden=True)  # as the TypeScript Memorix takes it
 @click.option("--limit", type=int, default=10, show_default=True, help="The most claims to list.")
+@review_option
 @click.option("--as-of", metavar="DATE", help="Search what was believed on that date.")
 @click.option("--retired", is_flag=True, help="Include superseded, archived and forgotten claims.")
 @json_option
 @project_option
-def search(
-    project: "Project",
-    query: str | None,
-    named_query: str | None,
-    limit: int,
-    as_of: str | None,
-    retired: bool,
-    as_json: bool,
-) -> None:
-    """List the claims that match QUERY, best first."""
-    from memorix.knowledge.claims import operations
+def search(project: "Project", query: str | None, named_query: str | None, **options: Any) -> None:
+    """List the claims that match QUERY, best first, or with no QUERY the newest."""
+    _search(project, text_or_stdin(query or named_query or ""), **options)
 
-    found = operations.search(
-        project, text_or_stdin(query or named_query or ""), limit, as_of=as_of, retired=retired
-    )
-    if as_json:
-        print_json(found)
-    else:
-        click.echo("\n".join(claim_line(project, claim) for claim in found["claims"]) or "No claim matches.")
+
+@click.command("claims", hidden=True)
+@review_option
+@click.option("--limit", type=int, default=50, show_default=True, help="The most claims to list.")
+@json_option
+@project_option
+def list_claims(project: "Project", **options: Any) -> None:
+    """List the newest claims, as `memorix search` does with no query."""
+    _search(project, "", **options)
+
+
+def _search(project: "Project", query: str, as_json: bool, **options: Any) -> None:
+    from memorix.knowledge.claims import search as claims
+
+    found = claims.search(project, query, **options)
+    show_result(found, wording.search_text(found, in_yellow), as_json)
+
+
+def in_yellow(text: str) -> str:
+    return click.style(text, fg="yellow")
 
 
 @click.command()
@@ -109,15 +122,6 @@ def forget(project: "Project", id_: str, purge: bool, reason: str | None, as_jso
     from memorix.knowledge.claims import curation
 
     answer(curation.forget(project, id_, purge=purge, reason=reason, by="cli"), as_json)
-
-
-def claim_line(project: "Project", claim: "ClaimJson") -> str:
-    from memorix.knowledge.claims.report import doubts
-
-    notes = ", ".join(doubts(claim))
-    short_id = project.memory.short_id(project.memory.find(claim["id"]))
-    marked = click.style(f"({notes}) ", fg="yellow") if notes else ""
-    return f"[{short_id}] {marked}{one_line(claim['text'], TEXT_SHOWN)}"
 
 
 COMMANDS = [remember, search, forget, claim_group]

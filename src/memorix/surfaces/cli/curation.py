@@ -1,21 +1,19 @@
 """The `claim` group: everything that is done to a known claim."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.core.text import one_line
 from memorix.surfaces.cli.options import (
     json_option,
-    print_answer,
     print_json,
-    print_result,
     project_option,
     text_or_stdin,
 )
+from memorix.surfaces.wording import claims as wording
 
 if TYPE_CHECKING:
+    from memorix.knowledge.claims.answers import Answer
     from memorix.project import Project
 
 id_argument = click.argument("id", metavar="ID")
@@ -32,10 +30,17 @@ evidence_option = click.option(
 )
 
 
-def answer(result: Mapping[str, object], as_json: bool) -> None:
-    print_answer(result, as_json)
-    if result["conflicts"] and not as_json:
+def answer(result: "Answer", as_json: bool) -> None:
+    if as_json:
+        print_json(wording.answer_json(result))
+        return
+    click.echo(wording.answer_text(result))
+    if result["conflicts"]:
         click.echo("To settle it: memorix claim resolve RIGHT_ID --reason WHY (add --both if both hold)")
+
+
+def show_result(result: object, text: str, as_json: bool) -> None:
+    print_json(result) if as_json else click.echo(text)
 
 
 @click.group("claim")
@@ -51,10 +56,8 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     """Open a claim, with its evidence and history."""
     from memorix.knowledge.claims import details
 
-    if as_json:
-        print_json(details.show(project, id))
-    else:
-        click.echo(details.show_text(project, id))
+    shown = details.show(project, id)
+    show_result(shown, wording.details_text(shown), as_json)
 
 
 @claim_group.command()
@@ -173,22 +176,10 @@ def archive(project: "Project", dry_run: bool, status: bool, as_json: bool) -> N
 
     if status:
         state = archiving.archive_status(project)
-        lines = [
-            f"[{item['id'][:8]}] {item['at'][:10]} {one_line(item['text'], 120)}"
-            for item in state["archived"]
-        ]
-        lines.append(f"Claims: {state['in_use']} in use, {state['sinking']} sinking, {len(lines)} archived.")
-        print_result({**state, "message": "\n".join(lines)}, as_json)
-        return
-    run = archiving.archive(project, dry_run=dry_run, by="cli")
-    lines = [
-        f"[{item['id'][:8]}] idle {item['idle_days']} days: {one_line(item['text'], 120)}"
-        for item in run["archived"]
-    ]
-    lines += [f"Kept {count}: {why}." for why, count in run["protected"].items()]
-    way_back = " `memorix claim restore ID` brings one back." if run["archived"] and not dry_run else ""
-    lines.append(f"{'Would archive' if dry_run else 'Archived'} {len(run['archived'])}.{way_back}")
-    print_result({**run, "message": "\n".join(lines)}, as_json)
+        show_result(state, wording.archive_status_text(state), as_json)
+    else:
+        run = archiving.archive(project, dry_run=dry_run, by="cli")
+        show_result(run, wording.archiving_text(run), as_json)
 
 
 @claim_group.command()
@@ -197,14 +188,10 @@ def archive(project: "Project", dry_run: bool, status: bool, as_json: bool) -> N
 @project_option
 def served(project: "Project", limit: int, as_json: bool) -> None:
     """List the claims that were served lately, for which task and why."""
-    from memorix.knowledge.claims import operations
+    from memorix.knowledge.claims import details
 
-    log = operations.served(project, limit)
-    lines = []
-    for entry in log["served"]:
-        lines.append(f"{entry['at'][:16].replace('T', ' ')} {entry['task']}")
-        lines += [f"    [{id_[:8]}] {one_line(why)}" for id_, why in entry["claims"].items()]
-    print_result({**log, "message": "\n".join(lines) or "No claim has been served yet."}, as_json)
+    log = details.served(project, limit)
+    show_result(log, wording.served_text(log["served"]), as_json)
 
 
 @claim_group.command("remove-source")
@@ -219,4 +206,6 @@ def remove_source(project: "Project", as_json: bool, **given: Any) -> None:
     """
     from memorix.knowledge.claims import curation
 
-    print_answer(curation.remove_source(project, by="cli", **given), as_json)
+    done = curation.remove_source(project, by="cli", **given)
+    text = wording.reattribution_text(done)
+    show_result({**done, "message": text}, text, as_json)

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 import click
 
 from memorix.surfaces.cli import capture
-from memorix.surfaces.cli.claims import share
+from memorix.surfaces.cli.claims import list_claims, share
 from memorix.surfaces.cli.groups import SectionedGroup
 from memorix.surfaces.cli.health import jobs
 from memorix.surfaces.cli.options import json_option, print_result, project_option, text_or_stdin
 from memorix.surfaces.cli.output import painted_findings
-from memorix.surfaces.cli.review import claims, review
+from memorix.surfaces.cli.review import review
 from memorix.surfaces.cli.workflows import promote, workflow
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     cls=SectionedGroup,
     commands=[
         # Those that other modules define.
-        claims,
+        list_claims,
         jobs,
         promote,
         review,

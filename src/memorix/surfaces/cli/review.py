@@ -112,15 +112,3 @@ def reflect(project: "Project", limit: int, as_json: bool) -> None:
     from memorix.knowledge.workspace.review import operations
 
     print_answer(operations.reflect(project, limit, by="cli"), as_json)
-
-
-@click.command()
-@click.option("--review", "state", help="Only approved, needs-review, draft or rejected.")
-@click.option("--limit", type=int, default=50, show_default=True, help="The most claims to list.")
-@json_option
-@project_option
-def claims(project: "Project", state: str | None, limit: int, as_json: bool) -> None:
-    """List the newest claims, with their review state."""
-    from memorix.knowledge.claims.browsing import list_claims
-
-    print_answer(list_claims(project, state, limit), as_json)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memorix.surfaces.cli.options import json_option, print_result, project_option, text_or_stdin
+from memorix.surfaces.wording.claims import answer_json
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -151,5 +152,8 @@ def promote(project: "Project", id: str, trigger: str | None, instruction: str |
     from memorix.knowledge.workspace.workflows import skills
 
     print_result(
-        skills.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli"), as_json
+        answer_json(
+            skills.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli")
+        ),
+        as_json,
     )

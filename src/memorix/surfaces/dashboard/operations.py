@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -13,6 +13,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.health.status import attention
 from memorix.jobs.control import list_jobs, run_jobs
+from memorix.knowledge.claims.answers import Answer
 from memorix.knowledge.claims.browsing import browse_claims, code_changes, list_conflicts
 from memorix.knowledge.claims.curation import confirm, forget, pin, restore, revise
 from memorix.knowledge.claims.details import show
@@ -25,6 +26,7 @@ from memorix.knowledge.workspace.workflows.operations import workflow_list, work
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.project import Project
 from memorix.surfaces.dashboard.markdown import outline
+from memorix.surfaces.wording.claims import answer_json
 from memorix.surfaces.wording.health import badges
 from memorix.workset.context import index
 from memorix.workset.explanation import explain, served_worksets
@@ -88,6 +90,14 @@ def _change(operation: Callable[..., object], takes: str = "", queue: str = "vie
     return Operation("POST", partial(operation, by=_BY), takes, queue)
 
 
+def _claim_change(operation: Callable[..., Answer], takes: str) -> Operation:
+    @wraps(operation)  # its signature says which arguments are needed
+    def worded(*args: Any, **arguments: Any) -> object:
+        return answer_json(operation(*args, **arguments))
+
+    return _change(worded, takes)
+
+
 OPERATIONS = {
     "project": Operation("GET", _about),
     "attention": Operation("GET", _attention, queue="health"),
@@ -110,11 +120,11 @@ OPERATIONS = {
     "runs": Operation("GET", workflow_runs, "id limit"),
     "map": Operation("GET", _map, "query path limit"),
     "explain": Operation("POST", explain, "task budget"),  # a task can be too long for a URL
-    "confirm": _change(confirm, "id anchors reason"),
-    "revise": _change(revise, "id text anchors remove_anchors kind reason"),
-    "pin": _change(pin, "id pinned"),
-    "retire": _change(forget, "id reason"),
-    "restore": _change(restore, "id"),
+    "confirm": _claim_change(confirm, "id anchors reason"),
+    "revise": _claim_change(revise, "id text anchors remove_anchors kind reason"),
+    "pin": _claim_change(pin, "id pinned"),
+    "retire": _claim_change(forget, "id reason"),
+    "restore": _claim_change(restore, "id"),
     "accept": _change(accept, "id keep force reason"),
     "reject": _change(reject, "id reason"),
     "compile": _change(compile_wiki, queue="slow"),

@@ -9,13 +9,15 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
+from memorix.knowledge.claims.answers import Answer
 from memorix.knowledge.claims.curation import confirm, dispute, forget, resolve, restore, revise
-from memorix.knowledge.claims.details import show, show_text
+from memorix.knowledge.claims.details import open_claim, show
 from memorix.knowledge.claims.notes import Texts, listed
-from memorix.knowledge.claims.operations import Answer, remember
+from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.workspace.pages.operations import has_page, show_page
 from memorix.knowledge.workspace.workflows.operations import names_workflow, workflow_show
 from memorix.project import Project
+from memorix.surfaces.wording.claims import answer_text, opened_text
 from memorix.workset import context as worksets
 from memorix.workset.context import DEFAULT_BUDGET
 from memorix.workset.lines import summary
@@ -103,7 +105,7 @@ def _opened(project: Project, id_: str, as_json: bool) -> str:
     elif as_json and not project.memory.find(id_).unapproved:
         return json.dumps(show(project, id_), ensure_ascii=False)
     else:
-        return show_text(project, id_, served=True)
+        return opened_text(open_claim(project, id_))
     return json.dumps(shown, ensure_ascii=False) if as_json else str(shown["message"])
 
 
@@ -121,7 +123,7 @@ def store(call: Call) -> str:
 
 def stored_text(call: Call, answer: Answer) -> str:
     settle = [_TO_SETTLE] if answer["conflicts"] else []
-    return " ".join([answer["message"], *settle]) + call.place
+    return " ".join([answer_text(answer), *settle]) + call.place
 
 
 def write(call: Call) -> Answer:

@@ -12,8 +12,8 @@ from memorix.capture.ingest.ingesting import ingest
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
-from memorix.knowledge.claims.browsing import list_claims
 from memorix.knowledge.claims.notes import Camel, Texts, validated
+from memorix.knowledge.claims.search import search
 from memorix.knowledge.sharing.operations import check_branch, share
 from memorix.knowledge.workspace.pages.operations import (
     compile_wiki,
@@ -45,6 +45,7 @@ from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.mcp.knowledge_tool import ACTIONS, KNOWLEDGE
 from memorix.surfaces.wording.capture import ingested
+from memorix.surfaces.wording.claims import answer_json, search_text
 from memorix.surfaces.wording.health import job_list, jobs_cancelled
 
 _READING = (
@@ -122,9 +123,13 @@ def _operations(project: Project, asked: _Asked, by: str) -> dict[str, Callable[
         "compile": lambda: compile_wiki(project, by=by),
         "lint": lambda: lint_wiki(project),
         "query": lambda: query_wiki(project, asked.query, asked.limit or 5),
-        "claim_list": lambda: list_claims(project, asked.claim_review_state, asked.limit or 20),
+        "claim_list": lambda: {
+            "message": search_text(search(project, limit=asked.limit or 20, review=asked.claim_review_state))
+        },
         "claim_review": lambda: _review(project, asked, by),
-        "claim_promote": lambda: promote(project, asked.claim_id, asked.trigger, asked.instruction, by=by),
+        "claim_promote": lambda: answer_json(
+            promote(project, asked.claim_id, asked.trigger, asked.instruction, by=by)
+        ),
         "share": lambda: share(project, claims, pending=asked.pending, dry_run=asked.dry_run),
         "check": lambda: check_branch(project, asked.base),
         "reflect": lambda: reflect(project, asked.limit or 20, by=by),

@@ -69,15 +69,16 @@ def listed(project: "Project", cursor: str | None) -> ListResourcesResult:
 
 
 def read(project: "Project", uri: str) -> ReadResourceResult:
-    from memorix.knowledge.claims.details import show_text
+    from memorix.knowledge.claims.details import open_claim
     from memorix.knowledge.workspace.pages.operations import show_page
+    from memorix.surfaces.wording.claims import opened_text
 
     if not (named := _URI.fullmatch(uri)):
         raise MemorixError(f"There is no resource {one_line(uri, 80)!r}. The forms are {_PAGE} and {_CLAIM}.")
     if named[1] == "pages":
         text, kind = show_page(project, unquote(named[2]))["message"], "text/markdown"
     else:
-        text, kind = show_text(project, unquote(named[2]), served=True), "text/plain"
+        text, kind = opened_text(open_claim(project, unquote(named[2]))), "text/plain"
     return ReadResourceResult(contents=[TextResourceContents(uri=uri, text=sendable(text), mime_type=kind)])
 
 

@@ -18,8 +18,8 @@ from textual.widgets import Input, Markdown, OptionList, Static
 from memorix.core.text import counted, one_line
 from memorix.health.doctor import diagnose
 from memorix.health.status import attention
-from memorix.knowledge.claims.browsing import list_claims
 from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.search import search
 from memorix.knowledge.workspace.pages.operations import has_page, list_pages, query_wiki, show_page
 from memorix.knowledge.workspace.review.operations import (
     OpenedItem,
@@ -82,7 +82,7 @@ class Search(_Reader):
 
     async def listing(self) -> tuple[list[Entry], str, str]:
         if not (query := self.query_one(Input).value.strip()):
-            newest = (await self.call(list_claims, limit=_LISTED))["claims"]
+            newest = (await self.call(search, limit=_LISTED))["claims"]
             entries = [Entry("claim", claim["id"], text.claim_row(claim)) for claim in newest]
             return entries, "Newest claims", "There are no claims yet. `memorix remember` stores one."
         found = await self.call(query_wiki, query, _LISTED)

@@ -12,8 +12,8 @@ from memorix.core.files import is_portable
 from memorix.core.ids import by_prefix
 from memorix.core.operations import operation
 from memorix.core.text import counted, one_line
-from memorix.knowledge.claims.operations import search
-from memorix.knowledge.claims.report import ClaimJson, doubts
+from memorix.knowledge.claims.report import ListedClaim, doubts
+from memorix.knowledge.claims.search import search
 from memorix.knowledge.workspace.folder import Workspace, versioned_workspace
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Linted(TypedDict):
 
 class Found(TypedDict):
     pages: list[PageHit]
-    claims: list[ClaimJson]
+    claims: list[ListedClaim]
     message: str
 
 

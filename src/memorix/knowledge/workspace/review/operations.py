@@ -12,13 +12,13 @@ from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.claims import curation
+from memorix.knowledge.claims.answers import label, quoted
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curation import checked_reason
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.operations import label, quoted, reported
 from memorix.knowledge.claims.recorder import Recorder
-from memorix.knowledge.claims.report import ClaimJson, doubts
+from memorix.knowledge.claims.report import ClaimJson, ListedClaim, doubts, reported
 from memorix.knowledge.claims.sources import Cited
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
@@ -61,7 +61,7 @@ class ReviewQueue(TypedDict):
 class OpenedItem(ItemJson):
     state: str  # pending, accepted, rejected, superseded or purged
     diff: str | None
-    claims: list[ClaimJson]
+    claims: list[ListedClaim]
     evidence: list[str]  # beside the claims' own
     message: str
 

@@ -11,7 +11,8 @@ from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.knowledge.claims.operations import quoted, reported
+from memorix.knowledge.claims.answers import quoted
+from memorix.knowledge.claims.report import reported
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.store.ledger import redacted
 

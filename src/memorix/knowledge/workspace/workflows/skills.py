@@ -9,11 +9,11 @@ from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
+from memorix.knowledge.claims.answers import Answer, answer
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curation import find_claim, revise
 from memorix.knowledge.claims.events import OPENING, in_order
 from memorix.knowledge.claims.index.shelf import Shelf
-from memorix.knowledge.claims.operations import Answer, answer, quoted
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.workspace.workflows import skills
 
@@ -37,28 +37,26 @@ def promote(
     if reworded := bool(instruction and instruction.strip() != claim.text):
         revision = revise(project, claim.id, instruction or "", by=by)
         if revision["outcome"] == "conflict":
-            return {**revision, "message": f"{revision['message']} Promote it once that is settled."}
+            return {**revision, "not_promoted": True}
         claim = memory.find(revision["id"])
 
     def change(shelf: Shelf) -> bool:
         recorder = Recorder(shelf, memory.now(), by)
         return skills.record_promotion(recorder, recorder.now(claim.id), trigger, tags)
 
-    outcome = "promoted" if memory.write(claim.scope, change) or reworded else "unchanged"
-    state = "is now" if outcome == "promoted" else "is already"
-    return answer(project, memory.find(claim.id), outcome, f"{quoted(memory, claim)} {state} a mini-skill.")
+    if memory.write(claim.scope, change) or reworded:
+        return answer(project, memory.find(claim.id), "promoted", "promoted")
+    return answer(project, claim, "unchanged", "already-a-skill")
 
 
 def demote(project: Project, id: str, *, by: str = "api") -> Answer:
     """Undoes `promote`. A mini-skill that was never another kind of claim is forgotten."""
     memory, claim = project.memory, find_claim(project, id)
     if claim.kind != skills.KIND or claim.retired:
-        return answer(project, claim, "unchanged", f"{quoted(memory, claim)} is no mini-skill in use.")
+        return answer(project, claim, "unchanged", "no-skill")
     memory.write(claim.scope, lambda shelf: skills.record_demotion(Recorder(shelf, memory.now(), by), claim))
     claim = memory.find(claim.id)
-    return answer(
-        project, claim, "demoted", f"{quoted(memory, claim)} is now {claim.retired or f'a {claim.kind}'}."
-    )
+    return answer(project, claim, "demoted", "demoted", state=claim.retired or f"a {claim.kind}")
 
 
 KIND = "mini-skill"

@@ -1,0 +1,102 @@
+"""Finds and lists claims, and checks them all against the worktree."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, NotRequired, TypedDict, get_args
+
+from memorix.core.errors import MemorixError
+from memorix.core.limits import checked_limit
+from memorix.core.operations import operation
+from memorix.core.queries import read_part
+from memorix.core.terms import terms
+from memorix.core.text import one_line
+from memorix.knowledge.claims.claim import Claim, Review
+from memorix.knowledge.claims.dates import moment
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import ListedClaim, reported
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
+_POSTINGS = 30_000
+_CANDIDATES = 30
+_FILTERED_CANDIDATES = 500  # when a date or a review state will rule most of them out
+_SPECS_TRIED = 20
+
+
+class Claims(TypedDict):
+    claims: list[ListedClaim]
+    more: NotRequired[int]  # of a list without a query: how many the limit left out
+
+
+@operation
+def search(
+    project: Project,
+    query: str = "",
+    limit: int = 10,
+    *,
+    as_of: str | None = None,
+    retired: bool = False,
+    review: str | None = None,
+) -> Claims:
+    """The claims that best match `query`, or with none the newest.
+
+    `as_of` gives those that were believed on that date, `retired` adds those out of use, and `review` keeps
+    only those in that review state.
+    """
+    limit, memory = checked_limit(limit), project.memory
+    if review and review not in get_args(Review):
+        choices = ", ".join(get_args(Review))
+        raise MemorixError(f"There is no state {one_line(review, 40)!r}. Choose from: {choices}.")
+    then = moment(as_of, day_end=True) if as_of else None
+    is_listing, unread = not query.strip(), 0
+    if is_listing:
+        found, unread = _newest(memory, None if then or review else limit, retired or bool(then))
+    else:
+        found = _matching(memory, read_part(query), limit, bool(then), retired, review)
+    found = memory.holdings.without_borrowed(project.root, found)
+    if then:
+        found = [claim for claim in memory.as_of(then, found) if retired or _is_believed(claim, then)]
+    found = [claim for claim in found if not review or claim.review == review]
+    listed = reported(project, found[:limit], now=then)
+    return {"claims": listed, "more": len(found) - len(listed) + unread} if is_listing else {"claims": listed}
+
+
+@operation
+def check(project: Project) -> Claims:
+    """Every claim that isn't retired, judged against this worktree once its scan is complete."""
+    claims = project.memory.holdings.without_borrowed(project.root, project.memory.every())
+    return {"claims": reported(project, claims, finish_scan=True)}
+
+
+def _newest(memory: Memory, limit: int | None, retired: bool) -> tuple[list[Claim], int]:
+    """Last changed first, and how many live claims were not read, since they are past `limit`."""
+    live = memory.last_changed(limit) if limit else memory.every()
+    # A rejected claim is not live, and is not retired either.
+    others = [one for one in memory.every(live=False) if one.text and (retired or not one.retired)]
+    found = sorted([*live, *others], key=lambda claim: (claim.touched_at, claim.number), reverse=True)
+    return found, memory.count - len(live)
+
+
+def _matching(
+    memory: Memory, query: str, limit: int, past: bool, retired: bool, review: str | None
+) -> list[Claim]:
+    weights = dict.fromkeys(terms(query), 1.0)
+    wanted = max(limit * 3, _FILTERED_CANDIDATES if past or review else _CANDIDATES)
+    hits = memory.matching(weights, wanted, _POSTINGS)
+    if past or retired or review == "rejected":
+        out_of_use = memory.matching(weights, wanted, _POSTINGS, live=False)
+        hits += [hit for hit in out_of_use if past or retired or not hit.claim.retired]
+    # Importance settles close calls; it must not lift a poor match over a good one.
+    hits.sort(key=lambda hit: -hit.score * (1 if past else 0.75 + memory.importance(hit.claim) / 4))
+    # A path or a symbol in the query also asks for what is anchored there, in whatever words.
+    specs = [word.strip("`'\",").removeprefix("./") for word in query.split()[:_SPECS_TRIED]]
+    tied = [claim for spec in specs if re.search(r"[./]", spec) for claim in memory.anchored(spec, wanted)]
+    tied_ids = {claim.id for claim in tied}
+    ordered = sorted([*(hit.claim for hit in hits), *tied], key=lambda claim: claim.id not in tied_ids)
+    return list({claim.id: claim for claim in [*ordered, *memory.archived(weights, limit)]}.values())
+
+
+def _is_believed(claim: Claim, then: str) -> bool:
+    return claim.retired in (None, "archived") and claim.status(then) in ("active", "disputed")
