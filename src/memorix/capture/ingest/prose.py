@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
 from memorix.capture.ingest.statements import LEANS_BACK
+from memorix.core import markdown
 from memorix.core.text import one_line
 from memorix.knowledge.claims.sentences import sentences
 
@@ -59,7 +58,7 @@ def without_ours(text: str) -> str:
 def passages(text: str, is_markdown: bool = True) -> Iterator[Passage]:
     if not is_markdown:
         text = _as_markdown(text)
-    tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
+    tokens = markdown.parser().disable("inline").parse(text)
     headings: dict[int, str] = {}
     leads: list[str] = []  # of each open list
     last = ""  # the sentence just read

@@ -182,7 +182,8 @@ class CheckoutReader:
         if anchor.scheme == version.scheme:
             return anchor.shape
         name = anchor.symbol or ""
-        if anchor.scheme == f"{SCHEME} plain" and name in version.places:
+        was_plain, is_markdown = anchor.scheme == f"{SCHEME} plain", version.language == "markdown"
+        if was_plain and not is_markdown and name in version.places:
             # The grammar could not read the file then, so only Lite's view of it can be compared.
             lite = version_of(version.path, version.source, True)
             if name in lite.places:
@@ -194,7 +195,9 @@ class CheckoutReader:
             old, name = self.original(anchor, version) or (None, "")
             return old.shape(name, anchor.shallow) if old and old.scheme == version.scheme else None
 
-        return self.once(("expected", anchor, version.scheme), rehash)
+        # Both readers of Markdown give a section the same tokens, and seldom end it in different places.
+        stored = anchor.shape if was_plain and is_markdown else None
+        return self.once(("expected", anchor, version.scheme), rehash) or stored
 
 
 @contextmanager

@@ -12,8 +12,9 @@ from memorix.codegraph.anchors.tokens import END, Token, code_tokens, comment_ma
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.providers.lite import outline as lite_outline
 
-# Raise the first number whenever some symbol's tokens change. Where a symbol starts is the providers' say.
-SCHEME = f"3.{providers.VERSION}"
+# Raise it whenever some symbol's tokens change, or where it starts or ends. Every stored anchor must then
+# be hashed again from its old text, so a change to one language renames its reader instead.
+SCHEME = "3.5"
 _CONFLICT = re.compile(rb"(?ms)^<{7} .*?(?:^>{7} |\Z)")
 _SIDES = re.compile(rb"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7} [^\n]*\n?")
 # What a kept text needs around it to parse: a method its class, a key its object.
@@ -49,8 +50,9 @@ class Version:
             if indexed.provider == "lite":
                 self._parsed, self.outline = None, indexed
         self.is_lite = self.outline.provider == "lite"
+        reader = "markdown" if self.language == "markdown" else "plain"
         self.scheme = (
-            f"{SCHEME} {self._parsed.grammar.removeprefix('tree-sitter-') if self._parsed else 'plain'}"
+            f"{SCHEME} {self._parsed.grammar.removeprefix('tree-sitter-') if self._parsed else reader}"
         )
         self.places: dict[str, list[int]] = {}
         for place, symbol in enumerate(self.outline.symbols):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = ["LANGUAGES", "VERSION", "is_mended", "language_of", "outline", "parse"]
 
-VERSION = 5  # raise it whenever some file's outline changes
+VERSION = 6  # raise it whenever some file's outline changes
 _STAND_IN_CONFIDENCE = 0.5
 _TORN = 0.95
 _CLEARLY_MORE = 1.2

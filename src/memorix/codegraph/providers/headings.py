@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from memorix.codegraph.outline import Outline, Symbol
+from memorix.core import markdown
 
-_Heading = tuple[int, int, int, bytes]  # its first line and its title's line, both from 0; level; title
+_Heading = tuple[int, int, int, str]  # its first line and its title's line, both from 0; level; title
 _MAX_TITLE = 2000
 _MAX_NAME = 200
+_EXPLICIT_ID = re.compile(r"\s\{#[\w-]+\}$")
 
 
 def outline(language: str, source: bytes) -> Outline:
@@ -27,39 +29,24 @@ def outline(language: str, source: bytes) -> Outline:
     return Outline("text", tuple(reversed(symbols)), coverage=coverage)
 
 
-def _name(title: bytes) -> str:
+def _name(title: str) -> str:
     """A title as one would quote it: without its badges, and with only the text of its links."""
-    text = title.decode("utf-8", "replace").replace("&nbsp;", " ")
+    text = title.replace("&nbsp;", " ")
     for link, kept in ((r"!\[[^\[\]]*\]", ""), (r"\[([^\[\]]*)\]", r"\1")):
         text = re.sub(link + r"(?:\([^()]*\)|\[[^\[\]]*\])", kept, text)
     return " ".join(text.split())[:_MAX_NAME]
 
 
 def _markdown(lines: list[bytes]) -> tuple[list[_Heading], int]:
-    """The headings, and the number of lines before a fence or comment that is never closed."""
-    headings = []
-    closer: bytes | None = None  # the pattern that ends the fence or comment we are in
-    opened = 0
-    paragraph: int | None = None  # the first line of the text just above
-    for number in range(_frontmatter_lines(lines), len(lines)):
-        line = lines[number].rstrip()
-        above, paragraph = paragraph, None
-        if closer:
-            closer = None if re.search(closer, line) else closer
-        elif fence := re.match(rb"\s*+(?:(?:[-*+]|\d+[.)]) ++)?(`{3,}+(?!.*`)|~{3,})", line):
-            closer, opened = rb"^\s*+" + fence[1] + b"+$", number
-        elif line.lstrip().startswith(b"<!--"):
-            closer, opened = (None if b"-->" in line else b"-->"), number
-        elif marks := re.match(rb" {0,3}(#{1,6})(?:[ \t]|$)", line):
-            title = re.sub(rb"\s#+$|\s\{#[\w-]+\}$", b"", line[marks.end(1) :][:_MAX_TITLE])
-            headings.append((number, number, len(marks[1]), title))
-        elif re.fullmatch(rb" {0,3}(?:=+|-{2,})", line):
-            if above is not None and not re.match(rb"\s*(?:[-*+] |\d+[.)] |[>|<])|    |\t", lines[above]):
-                title = b" ".join(lines[above:number])[:_MAX_TITLE]
-                headings.append((above, above, 1 if b"=" in line else 2, title))
-        elif line:
-            paragraph = number if above is None else above
-    return headings, opened if closer else len(lines)
+    """The headings, and the number of lines before a fence that is never closed."""
+    skipped = _frontmatter_lines(lines)
+    found = markdown.blocks("\n" * skipped + b"\n".join(lines[skipped:]).decode("utf-8", "replace"))
+    headings = [
+        (one.start, one.start, one.level, _EXPLICIT_ID.sub("", one.title[:_MAX_TITLE]))
+        for one in found.headings
+    ]
+    unclosed = (code.start for code in found.code if code.is_unclosed and code.end >= len(lines) - 1)
+    return headings, next(unclosed, len(lines))
 
 
 def _frontmatter_lines(lines: list[bytes]) -> int:
@@ -83,7 +70,8 @@ def _rst(lines: list[bytes]) -> Iterator[_Heading]:
             if (rule[0], overlined) not in styles:
                 styles.append((rule[0], overlined))
             used = number
-            yield number - 1 - overlined, number - 1, styles.index((rule[0], overlined)), title[:_MAX_TITLE]
+            level = styles.index((rule[0], overlined))
+            yield number - 1 - overlined, number - 1, level, title[:_MAX_TITLE].decode("utf-8", "replace")
 
 
 def _is_rule(line: bytes) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memorix.codegraph import providers
 from memorix.codegraph.checkout import Checkout
 from memorix.core.text import nearest
+from memorix.knowledge.documents.references import references_in_prose
 
 _MOST_MANIFESTS = 500
 
@@ -51,6 +52,7 @@ def _crates(text: str) -> list[str]:
 
 _NAME = r"(?P<name>[A-Za-z][\w:.-]*+)(?!\S)"
 _FILTER = r"(?: (?:--filter|-F|-w|--workspace|--prefix|-C|--dir|--cwd|workspace)[ =]\S+| -[rs]| --silent)*"
+_PROGRAM = re.compile(r"\b(?:npm|pnpm|yarn|bun|g?make|just|cargo) ")  # with which a runner's command starts
 _PACKAGE = r"package\.json"
 RUNNERS = (
     Runner(
@@ -111,6 +113,15 @@ class Commands:
                 message = f"{where} has no {runner.noun} {name}.{advice}"
                 return Missing(command[: match.end("name")], name, message, manifests)
         return None
+
+    def missing_in(self, statement: str) -> list[Missing]:
+        """Of the commands that one line of Markdown tells its reader to run."""
+        if not _PROGRAM.search(statement):
+            return []  # so that a Workset seldom has to load the Markdown reader
+        named = (
+            one.text for one in references_in_prose(statement) if one.form == "command" and not one.hedged
+        )
+        return [missing for missing in map(self.missing, named) if missing]
 
     def _defined(self, runner: Runner) -> tuple[list[str], set[str]]:
         if runner not in self._known:

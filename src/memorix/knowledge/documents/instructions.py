@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from memorix.codegraph.files import Skipped, read_bytes
 from memorix.core.limits import LARGEST_DOCUMENT
+from memorix.core.markdown import prose
 from memorix.core.text import decode
-from memorix.knowledge.workspace.markdown_files import prose
 
 CLAUDE_MEMORY = "claude-memory:"  # starts the locator of one of Claude Code's own memory files
 
@@ -69,7 +69,8 @@ def imported(root: Path, paths: tuple[str, ...]) -> Iterator[str]:
     """The project's files that these bring in with `@path`, directly or not."""
     seen = list(paths)
     for path in seen:
-        for _, line in prose(read_document(root, path) or ""):
+        text = read_document(root, path) or ""
+        for _, line in prose(text) if _IMPORT.search(text) else ():  # a Workset seldom has to parse it
             for name in _IMPORT.findall(line):
                 target = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
                 is_new = target not in seen and len(seen) < _MOST_IMPORTS

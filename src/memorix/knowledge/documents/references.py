@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from memorix.core import markdown
+
 Form = Literal["link", "path", "argument", "module", "symbol", "command"]
 
-_FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)]) ++)?(`{3,}+(?!.*`)|~{3,})\s*+([\w-]*)")
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "shell-session", "fish", "powershell", "pwsh", "cmd")
+_LONGEST_CODE = 300
+_LONGEST_LINE = 10_000
 _IGNORE = re.compile(r"<!--\s*memorix:\s*ignore\s*-->")
-_CODE = re.compile(r"(?<!`)(`{1,2})(?!`)(.{1,300}?)\1")
-_LINK = re.compile(
-    r"\]\((?:<([^>]{1,300})>|([^\s()]{1,300}))(?: \"[^\"]*\")?\)|^ {0,3}\[[^\]^]{1,200}\]: +(\S+)$"
-)
 _PROSE_PATH = re.compile(
     r"(?<![^\s(\"'*|，。：（\u2018\u201c])(?:@[\w./-]+\.md|(?:[\w.-]++/)++[\w.-]*\.[A-Za-z]\w*)(?![\w/<{])",
     re.ASCII,
@@ -40,50 +39,84 @@ class Reference(NamedTuple):
     hedged: bool = False  # only history can show that it was meant to exist
 
 
-def references(markdown: str) -> Iterator[Reference]:
-    fence, shell, skip, in_comment, away = "", False, False, False, False
-    for number, line in enumerate(markdown.split("\n"), 1):
-        mark = _FENCE.match(line)
-        if fence:
-            if mark and mark[1].startswith(fence) and not mark[2]:
-                fence, skip = "", False
-            elif shell and not skip:
-                away = away or bool(re.search(r"\b(?:mkdir|cd (?:\.\./|[/~$<])|npm (?:init|create))", line))
-                yield from _commands(number, line, hedged=away)
-        elif mark and not in_comment:
-            fence, shell, away = mark[1], mark[2].lower() in _SHELLS, False
-        elif _IGNORE.search(line):
-            skip = not _IGNORE.sub("", line).strip()  # on a line of its own, it covers the next line or block
-        elif line.strip():
-            visible = re.sub(r"<!--.*?(?:-->|$)", " ", "<!--" * in_comment + line[:10_000])
-            bare = "<!--" * in_comment + _CODE.sub("", line[:10_000])
-            in_comment = bare.rfind("<!--") > bare.rfind("-->")
-            if not skip:
-                yield from _in_prose(number, visible)
-            skip = False
+def references(text: str) -> list[Reference]:
+    """In the order of their lines."""
+    found, ignored = markdown.blocks(text), _ignored_lines(text)
+    every = [one for part in found.texts for one in references_in_prose(part.content, part.start + 1)]
+    every += [one for part in found.definitions for one in _link(part.start + 1, part.target)]
+    for code in found.code:
+        if code.language in _SHELLS and code.start + 1 not in ignored:
+            every += _script(code)
+    return sorted((one for one in every if one.line not in ignored), key=lambda one: one.line)
 
 
-def _in_prose(number: int, line: str) -> Iterator[Reference]:
-    prose = _LINK.sub(lambda link: " " * len(link[0]), _CODE.sub(lambda code: " " * len(code[0]), line))
-    for link in _LINK.finditer(_CODE.sub(lambda code: "x" * len(code[0]), line)):
-        target = link[1] or link[2] or link[3]
-        if not re.match(r"[A-Za-z][\w+.-]*:|#|//|www\.", target):
-            yield Reference(number, "link", unquote(re.split(r"[#?]", target)[0]))
-    for match in (*_CODE.finditer(line), *_PROSE_PATH.finditer(prose)):
-        before = re.split(r"(?<!e\.g)(?<!i\.e)[.!?] |\|", prose[: match.start()][-160:])[-1]
-        after = re.split(r"[.!?;] |\|", prose[match.end() :][:60])[0]
-        if _PAST.search(before) or _PAST.search(after) or line[match.end() : match.end() + 2] in ("](", "]["):
-            continue
-        hedged = bool(_HEDGE.search(before) or _HEDGE.search(after))
-        text = match[2].strip() if match.re is _CODE else match[0].removeprefix("@")
-        if match.re is not _CODE:
-            yield Reference(number, "argument", text, hedged)
-        elif _PATH.fullmatch(text) and (re.search(r"[/\\]", text) or not _SYMBOL.fullmatch(text)):
-            yield Reference(number, "path", text, hedged)
-        elif _SYMBOL.fullmatch(text):
-            yield Reference(number, "symbol", text, hedged)  # or a file's name: the project decides
-        else:
-            yield from _commands(number, text, hedged)
+def references_in_prose(content: str, first: int = 1) -> Iterator[Reference]:
+    """Those of one paragraph, which starts on the line `first`."""
+    spans = markdown.spans(content)
+    words = _without_markup(content, spans)
+    for span in spans:
+        if span.kind == "link":
+            yield from _link(first + span.line, span.value)
+        elif span.kind == "code" and len(span.value) <= _LONGEST_CODE:
+            is_label = content.startswith(("](", "]["), span.end)
+            context = _context(words, span.start, span.end)
+            if not (is_label or _PAST.search(context)):
+                yield from _in_code_span(first + span.line, span.value.strip(), bool(_HEDGE.search(context)))
+    for number, line in enumerate(words.split("\n"), first):
+        for path in _PROSE_PATH.finditer(line[:_LONGEST_LINE]):
+            context = _context(line, *path.span())
+            if not _PAST.search(context):
+                yield Reference(number, "argument", path[0].removeprefix("@"), bool(_HEDGE.search(context)))
+
+
+def _ignored_lines(text: str) -> set[int]:
+    """The comment covers its line. On a line of its own, it covers the next line or code block."""
+    ignored, covers_next = set(), False
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            if covers_next or _IGNORE.search(line):
+                ignored.add(number)
+            covers_next = bool(_IGNORE.fullmatch(line.strip()))
+    return ignored
+
+
+def _without_markup(content: str, spans: list[markdown.Span]) -> str:
+    """With blanks for code, comments and the targets of links, so that every word keeps its place."""
+    characters = list(content)
+    for span in spans:
+        start = (
+            max(span.start, content.rfind("](", span.start, span.end)) if span.kind == "link" else span.start
+        )
+        characters[start : span.end] = re.sub(r".", " ", content[start : span.end])
+    return "".join(characters)
+
+
+def _context(words: str, start: int, end: int) -> str:
+    """The words before and after a place, within its sentence and its line."""
+    before = re.split(r"(?<!e\.g)(?<!i\.e)[.!?] |[|\n]", words[max(start - 160, 0) : start])[-1]
+    after = re.split(r"[.!?;] |[|\n]", words[end : end + 60])[0]
+    return f"{before}\n{after}"
+
+
+def _link(number: int, target: str) -> Iterator[Reference]:
+    if target and not re.match(r"[A-Za-z][\w+.-]*:|#|//|www\.", target):
+        yield Reference(number, "link", unquote(re.split(r"[#?]", target)[0]))
+
+
+def _in_code_span(number: int, text: str, hedged: bool) -> Iterator[Reference]:
+    if _PATH.fullmatch(text) and (re.search(r"[/\\]", text) or not _SYMBOL.fullmatch(text)):
+        yield Reference(number, "path", text, hedged)
+    elif _SYMBOL.fullmatch(text):
+        yield Reference(number, "symbol", text, hedged)  # or a file's name: the project decides
+    else:
+        yield from _commands(number, text, hedged)
+
+
+def _script(code: markdown.Code) -> Iterator[Reference]:
+    has_left = False  # the project's folder
+    for at, line in code.lines:
+        has_left = has_left or bool(re.search(r"\b(?:mkdir|cd (?:\.\./|[/~$<])|npm (?:init|create))", line))
+        yield from _commands(at + 1, line, hedged=has_left)
 
 
 def _commands(number: int, line: str, hedged: bool) -> Iterator[Reference]:

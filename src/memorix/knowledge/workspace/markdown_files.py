@@ -1,10 +1,10 @@
-"""Markdown files that people also edit: their frontmatter, their generated zone, and safe writes."""
+"""Markdown files that people also edit: their keys, their generated zone, safe writes and a cache."""
 
 import codecs
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,22 +12,19 @@ from typing import Any, NamedTuple, TypeVar
 
 from memorix.core.errors import MemorixError
 from memorix.core.files import MOST_WORKTREES, Unreadable, keep_newest, read_text, remedy, write_whole
-from memorix.core.limits import LARGEST_PAGE, LONGEST_FRONTMATTER
+from memorix.core.limits import LARGEST_PAGE
+from memorix.core.markdown import prose
 from memorix.core.operations import begin_writing
-from memorix.core.text import conflict_line, decode, one_line
+from memorix.core.text import conflict_line, decode
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.workspace.folder import Workspace
 
 START = "<!-- memorix:generated -->"
 END = "<!-- memorix:end -->"
 
-_FRONTMATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^(?:---+|\.\.\.)[ \t]*$\n?", re.S | re.M)
 _OPENED = re.compile(r"\s*---+[ \t]*\n\s*[\w-]+:")
 _MARKER = re.compile(r"[ \t]*<!--\s*memorix:(generated|end)\b(.*?)-->[ \t]*")
-_FENCE = re.compile(r"\s*+(?P<item>(?:[-*+]|\d+[.)]) ++)?(?P<marks>`{3,}+|~{3,}+)(?P<info>[^`]*)")
-_PLAIN = re.compile(r"[A-Za-z][\w./-]*(?:[ :][\w./-]+)*")
 _NULLS = ("null", "~")
-_YAML_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
 
 
 class Malformed(MemorixError):
@@ -104,55 +101,43 @@ def unmerged_line(text: str) -> int | None:
 
 def parse(text: str) -> Document:
     """Raises `Malformed`. A text with no frontmatter has empty `meta`."""
+    from memorix.knowledge.workspace import frontmatter
+
     if line := unmerged_line(text):
         raise Malformed("A merge is unfinished here.", line, "Keep one side, and remove git's markers.")
-    found = _FRONTMATTER.match(text)
-    if not found:
+    if not (parts := frontmatter.split(text)):
         if _OPENED.match(text):
             raise Malformed("The frontmatter is never closed.", 1, "End it with a line of `---`.")
         return Document(text, {}, text)
-    import yaml
-
-    from memorix.knowledge.workspace.frontmatter import OverLimit, load
-
-    first = text.count("\n", 0, found.start(1)) + 1
-    if len(found[1]) > LONGEST_FRONTMATTER:
-        problem = f"The frontmatter is over {LONGEST_FRONTMATTER:,} characters."
-        raise Malformed(problem, first, "Move long text below it.")
     try:
-        meta = load(found[1])
-    except OverLimit as error:
-        line = first + (error.problem_mark.line if error.problem_mark else 0)
-        raise Malformed(f"The frontmatter {error.problem}.", line, "Simplify it.") from error
-    except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two, of an escape like \UFFFFFFFF
-        mark = getattr(error, "problem_mark", None)
-        problem = one_line(str(getattr(error, "problem", None) or getattr(error, "reason", error)), 120)
-        raise Malformed(
-            f"The frontmatter is not valid YAML: {problem}.",
-            first + (mark.line if mark else found[1].count("\n", 0, getattr(error, "position", 0))),
-            "Indent with spaces, and quote a value that holds `: ` or starts with a symbol.",
-        ) from error
-    if not isinstance(meta, dict | None):
-        raise Malformed("The frontmatter is not a set of keys.", first, "Write each line as `key: value`.")
-    return Document(text, meta or {}, text[found.end() :])
+        return Document(text, frontmatter.load(parts.block), parts.body)
+    except frontmatter.Invalid as error:
+        line = parts.opening.count("\n") + error.line + 1
+        raise Malformed(f"The frontmatter {error.problem}.", line, error.fix) from error
 
 
 def compose(meta: Mapping[str, Any], body: str) -> str:
     """A new file. Keys whose value is None are left out."""
-    entries = "".join(_dumped(key, value) for key, value in meta.items() if value is not None)
-    return f"---\n{entries}---\n{body}"
+    from memorix.knowledge.workspace import frontmatter
+
+    given = {key: value for key, value in meta.items() if value is not None}
+    return f"---\n{frontmatter.dump(given)}---\n{body}"
 
 
 def with_keys(text: str, values: Mapping[str, Any]) -> str:
-    """`text` with these frontmatter keys set, and every other byte as it was."""
-    found = _FRONTMATTER.match(text)
-    if not found:
+    """`text` with these frontmatter keys set, and every other byte as it was.
+
+    The block is not written anew, since that would drop a person's comments, quotes and spacing.
+    """
+    from memorix.knowledge.workspace import frontmatter
+
+    if not (parts := frontmatter.split(text)):
         return compose(values, text)
-    block = found[1]
+    block = parts.block
     for key, value in values.items():
         first, *rest = _entry(key).split(block)
-        block = first + _dumped(key, value) + "".join(rest)
-    return text[: found.start(1)] + block + text[found.end(1) :]
+        block = first + frontmatter.dump({key: value}) + "".join(rest)
+    return "".join(parts._replace(block=block))
 
 
 def zones(text: str) -> Zones | None:
@@ -189,20 +174,6 @@ def joined(parts: Zones) -> str:
     return f"{parts.before}{START}\n{parts.generated}{end}\n{parts.after}"
 
 
-def prose(text: str, first: int = 1) -> Iterator[tuple[int, str]]:
-    """The numbered lines that are not in a fenced code block."""
-    fence = ""
-    for number, line in enumerate(text.split("\n"), first):
-        found = _FENCE.fullmatch(line)
-        if fence:
-            if found and found["marks"].startswith(fence) and not (found["item"] or found["info"].strip()):
-                fence = ""
-        elif found:
-            fence = found["marks"]
-        else:
-            yield number, line
-
-
 def write(path: Path, text: str) -> bool:
     """Replaces a file whole or not at all, keeping its mode, line ends and UTF-8 byte order mark.
 
@@ -226,31 +197,6 @@ def _entry(key: str) -> re.Pattern[str]:
     """A top-level key with the lines that continue its value."""
     name = "[ _-]?".join(map(re.escape, plain_key(key)))
     return re.compile(rf"""^["']?{name}["']?[ \t]*:.*\n(?:\n*(?:[ \t]+\S|- |\]).*\n)*""", re.M | re.I)
-
-
-def _dumped(key: str, value: Any) -> str:
-    """A tuple goes on one line, which stays valid YAML when git keeps both sides of a merge."""
-    if isinstance(value, tuple) and all(isinstance(item, str) for item in value):
-        return f"{key}: [{', '.join(quoted(item) if ':' in item else _scalar(item) for item in value)}]\n"
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return f"{key}:" + ("".join(f"\n  - {_scalar(item)}" for item in value) or " []") + "\n"
-    if isinstance(value, str):
-        return f"{key}: {_scalar(value)}\n"
-    import yaml
-
-    return yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=10_000)
-
-
-def _scalar(value: str) -> str:
-    return value if _PLAIN.fullmatch(value) and value.lower() not in _YAML_WORDS else quoted(value)
-
-
-def quoted(value: str) -> str:
-    """As a YAML string. JSON's way to escape an emoji, as two halves, would read back as two characters."""
-    text = json.dumps(value, ensure_ascii=False)
-    return "".join(
-        c if c.isprintable() else f"\\u{ord(c):04x}" if c <= "\uffff" else f"\\U{ord(c):08x}" for c in text
-    )
 
 
 _log = logging.getLogger(__name__)

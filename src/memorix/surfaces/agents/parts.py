@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, ClassVar
 
-from memorix.knowledge.workspace.markdown_files import prose
+from memorix.core.markdown import prose
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.json_text import Keys
 from memorix.surfaces.agents.target import NAME, Launcher, Shell, is_hook

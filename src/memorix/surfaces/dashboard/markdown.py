@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 
-from memorix.knowledge.workspace.markdown_files import prose
+from memorix.core import markdown
 from memorix.knowledge.workspace.pages.reading import Target
 
 Part = str | dict[str, Any]  # text, or {"type", "children"} with what that type needs
@@ -22,17 +21,17 @@ _OUTSIDE = re.compile(r"https?://|mailto:", re.I)
 _COMMENTS = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _BRACKETED = re.compile(
     r"\[\^?claim[- ](?P<claim>[0-9a-z]{4,40})\](?!\()|\[\^(?P<note>[^\]\s]{1,40})\]"
-    r"|\[\[(?P<page>[^\[\]|]+?)(?:\\?\|(?P<label>[^\[\]]*))?\]\](?!\()"
+    f"|{markdown.WIKI_LINK.pattern}"
 )
 _FOOTNOTE = re.compile(r"^(\[\^[^\]\s]+\]):")
 
 
 def outline(text: str, targets: Mapping[str, Target]) -> list[Part]:
     """`targets` says where the links to files lead. HTML is shown as text, but for comments."""
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    parser = markdown.parser()
     parser.inline.ruler.before("link", "bracketed", _bracketed)
     lines = text.split("\n")
-    for number, line in prose(text):  # CommonMark has no footnotes, so they become a list
+    for number, line in markdown.prose(text):  # CommonMark has no footnotes, so they become a list
         lines[number - 1] = _FOOTNOTE.sub(r"+ \1", line)
     known = {_plain(written): target for written, target in targets.items()}
     return [*_parts(SyntaxTreeNode(parser.parse("\n".join(lines))), known)]

@@ -14,6 +14,7 @@ from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Markdown, OptionList, Static
 
+from memorix.core import markdown
 from memorix.project import Project
 from memorix.surfaces.runner import Runner
 from memorix.surfaces.tui import text
@@ -169,4 +170,4 @@ class Browser(Panel):
 
 def _parser() -> MarkdownIt:
     """HTML stays text, and so does an entity, which could spell a character that was stripped."""
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("entity")
+    return markdown.parser(html=False).disable("entity")

@@ -98,11 +98,9 @@ def missing_command(claim: Claim, checkout: Checkout) -> str:
     if claim.derived != "document" or "`" not in claim.text:
         return ""
     from memorix.knowledge.documents.commands import Commands
-    from memorix.knowledge.documents.references import references
 
     commands = checkout.memo.setdefault(Commands, Commands(weakref.proxy(checkout)))
-    named = (one.text for one in references(claim.text) if one.form == "command" and not one.hedged)
-    return next((str(lack.message) for lack in map(commands.missing, named) if lack and lack.manifests), "")
+    return next((str(lack.message) for lack in commands.missing_in(claim.text) if lack.manifests), "")
 
 
 def _words(text: str) -> str:

@@ -1,36 +1,28 @@
 """The links of a Markdown file, as GitHub and Obsidian write them, and where they lead."""
 
-import html
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from memorix.core import markdown
 from memorix.core.redaction import redact
 from memorix.core.text import nearest
 from memorix.knowledge.workspace.folder import LOG, Workspace
-from memorix.knowledge.workspace.markdown_files import Document, by_file, prose
-from memorix.knowledge.workspace.pages.markup import CODE_SPAN
+from memorix.knowledge.workspace.markdown_files import Document, by_file
 from memorix.knowledge.workspace.pages.page import read_page
 
-_TARGET = r"<([^<>\n]*)>|((?:[^\s()\\]|\\.|\([^\s()]*\))+)"
-_INLINE = re.compile(rf"""(?<!\\)\]\(\s*(?:{_TARGET})(?:\s+["'(][^\n]{{0,300}}?)?\s*\)""")
-_DEFINITION = re.compile(rf"""^ {{0,3}}\[(?!\^)[^\]]+\]:\s*(?:{_TARGET})\s*(?:["'(].*)?$""")
-_WIKI = re.compile(r"(?<!\\)\[\[([^\[\]|]+?)(?:\\?\|[^\[\]]*)?\]\](?!\()")
 _ELSEWHERE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
-_COMMENT = re.compile(r"(?<![\\`])<!--(?:(?!<!--).)*?-->", re.S)
-_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 _NAMED = re.compile(r"""\b(?:id|name)=["']([^"']+)""")
 
 
 class Link(NamedTuple):
     line: int
-    target: str  # as written
+    target: str  # as written, but for its escapes
     is_wiki: bool = False
 
 
@@ -40,15 +32,18 @@ class Resolved(NamedTuple):
     near: str = ""  # a target that would work
 
 
-def links(document: Document) -> Iterator[Link]:
-    """Those to files and headings. Code and comments hold none, and URLs are not followed."""
-    body = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), document.body)
-    for number, line in prose(body, document.body_line):
-        line = CODE_SPAN.sub("code", line)
-        for found in (*_INLINE.finditer(line), *_DEFINITION.finditer(line)):
-            if (target := found[1] or found[2]) and not _ELSEWHERE.match(target):
-                yield Link(number, redact(target))
-        yield from (Link(number, redact(found[1].strip()), is_wiki=True) for found in _WIKI.finditer(line))
+def links(document: Document) -> list[Link]:
+    """Those to files and headings, by line. Code and comments hold none, and URLs are not followed."""
+    blocks, first = markdown.blocks(document.body), document.body_line
+    found = [Link(first + one.start, one.target) for one in blocks.definitions]
+    found += [
+        Link(first + text.start + span.line, span.value, span.kind == "wiki")
+        for text in blocks.texts
+        for span in markdown.spans(text.content)
+        if span.kind in ("link", "wiki")
+    ]
+    local = (one for one in found if one.target and (one.is_wiki or not _ELSEWHERE.match(one.target)))
+    return sorted((one._replace(target=redact(one.target)) for one in local), key=lambda one: one.line)
 
 
 class Resolver:
@@ -61,7 +56,7 @@ class Resolver:
         if link.is_wiki:
             found = self._by_name(source, written.strip())
         else:
-            path = re.sub(r"\\([^\w\s])", r"\1", html.unescape(written)).partition("?")[0]
+            path = written.partition("?")[0]
             found = self._by_path(source, unquote(path, errors="surrogateescape"))
         is_heading = fragment and not re.fullmatch(r"\^.*|L\d+(-L?\d+)?|top", fragment)
         if found.page and not found.problem and found.page.lower().endswith(".md") and is_heading:
@@ -116,9 +111,7 @@ class Resolver:
     def _headings_of(self, name: str) -> set[str]:
         if name not in self._headings:
             body = read_page(self._workspace, name).document.body
-            lines = [re.sub(r"\]\([^)]*\)", "", line) for _, line in prose(body)]
-            titles = [found[1] for line in lines if (found := _HEADING.match(line))]
-            titles += [line for line, under in pairwise(lines) if re.fullmatch("=+|-+", under)]
+            titles = [re.sub(r"\]\([^)]*\)", "", one.title) for one in markdown.blocks(body).headings]
             self._headings[name] = set(map(_plain, (*titles, *_NAMED.findall(body))))
         return self._headings[name]
 
@@ -138,9 +131,9 @@ def linking_files(workspace: Workspace) -> list[str]:
 
 def links_by_file(workspace: Workspace) -> dict[str, list[Link]]:
     def make(name: str) -> list[Link]:
-        return [*links(read_page(workspace, name).document)]
+        return links(read_page(workspace, name).document)
 
-    return by_file(workspace, "pages-links-2", linking_files(workspace), make, _links)
+    return by_file(workspace, "pages-links-3", linking_files(workspace), make, _links)
 
 
 def _links(rows: Iterable[tuple[int, str, bool]]) -> list[Link]:

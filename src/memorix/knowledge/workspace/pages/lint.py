@@ -8,6 +8,7 @@ from typing import Literal, TypedDict
 from urllib.parse import unquote
 
 from memorix.codegraph.checkout import Checkout
+from memorix.core import markdown
 from memorix.core.text import one_line
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.sources import is_gone, path_in
@@ -210,7 +211,7 @@ def _is_generated(page: Page, line: int) -> bool:
 
 def _claims(page: Page, statements: Statements, again: str) -> Iterator[Problem]:
     """It is an error if a reader would take a doubted claim for true."""
-    lines = markdown_files.prose(page.document.body, page.document.body_line)
+    lines = markdown.prose(page.document.body, page.document.body_line)
     cited = [(id_, number, markup.is_marked(line)) for number, line in lines for id_ in markup.cited(line)]
     if page.name.startswith("pages/") and not page.is_compiled:
         in_text = {id_ for id_, _, _ in cited}

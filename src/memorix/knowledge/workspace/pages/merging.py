@@ -12,11 +12,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from memorix.codegraph.anchors.model import spec_of
+from memorix.core import markdown
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.purge.quotes import TELLING, Quotes
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
-from memorix.knowledge.workspace.markdown_files import Malformed, Zones, prose
+from memorix.knowledge.workspace.markdown_files import Malformed, Zones
 from memorix.knowledge.workspace.pages import merging
 from memorix.knowledge.workspace.pages.markup import WITHDRAWN, cited, code, escaped, is_marked, marked, short
 from memorix.knowledge.workspace.pages.page import CACHES, Page, read_page
@@ -127,7 +128,7 @@ def _manual(zones: Zones, wanted: Sequence[str], heir: Heir) -> _Manual:
     missing = {heir(note[1]) for line in old if (note := _FOOTNOTE.match(line))}
     missing |= is_doubted.keys() if sealed - set(map(stamp, old)) else set()
     missing -= {_key(line, heir) for line in generated.values()}
-    headings = {number - 1 for number, line in prose(zones.generated) if _HEADING_LINE.match(line)}
+    headings = {at for at, line in markdown.prose(zones.generated, 0) if _HEADING_LINE.match(line)}
     last = max(generated, default=-1)
 
     runs: defaultdict[str, list[str]] = defaultdict(list)

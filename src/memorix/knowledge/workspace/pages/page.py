@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memorix.core import markdown
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.workspace import markdown_files
@@ -14,8 +15,6 @@ from memorix.knowledge.workspace.review import approvals
 
 _ABOUT = re.compile(r"^about:(.*)", re.M)
 SOURCES_PAGE = "pages/sources.md"  # an ingest proposes it, and a compile leaves it alone
-
-_HEADING = re.compile(r"^# +(.+)", re.M)
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,10 @@ class Page:
 
     @property
     def title(self) -> str:
-        heading = _HEADING.search(self.document.body)
-        return one_line(redact(self.document.string("title") or (heading[1] if heading else self.name)), 120)
+        if not (title := self.document.string("title")):
+            headings = markdown.blocks(self.document.body).headings
+            title = next((one.title for one in headings if one.level == 1 and one.title), self.name)
+        return one_line(redact(title), 120)
 
     @property
     def kind(self) -> str:
@@ -104,7 +105,7 @@ def cards(workspace: Workspace) -> list[PageCard]:
     def make(name: str) -> PageCard:
         return _card(read_page(workspace, name))
 
-    found = by_file(workspace, "pages-3", workspace.files("pages"), make, PageCard._make)
+    found = by_file(workspace, "pages-4", workspace.files("pages"), make, PageCard._make)
     return [_screened(workspace, card) for card in found.values()]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import math
 import posixpath
 from collections import Counter
@@ -219,7 +218,7 @@ def _backlinks(workspace: Workspace, resolver: Resolver, target: str) -> list[Pa
     stem = posixpath.splitext(posixpath.basename(target))[0].lower()
 
     def leads_here(source: str, link: Link) -> bool:
-        spelled = html.unescape(unquote(link.target)).replace("\\", "").lower()  # a quick first sieve
+        spelled = unquote(link.target).lower()  # a quick first sieve
         return stem in spelled and resolver.resolve(source, link).page == target
 
     titles = {card.name: card.title for card in cards(workspace)}

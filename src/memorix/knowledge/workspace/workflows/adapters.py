@@ -1,5 +1,6 @@
 """A workflow as a file that another agent loads by itself. Only a file that is still ours is replaced."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -104,7 +105,7 @@ def _description(workflow: Workflow) -> str:
         + f" Use for: {', '.join(uses)}." * bool(uses)
     )
     text = one_line(_defused(redact(text)).replace("<", "‹").replace(">", "›"), _LONGEST_DESCRIPTION)
-    return markdown_files.quoted(text)
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _body(workflow: Workflow) -> str:
@@ -207,10 +208,12 @@ def _parts(text: str) -> tuple[str, str]:
         document = markdown_files.parse(text)
     except markdown_files.Malformed:
         # Windsurf takes `description: Review: the docs`, which is not YAML.
-        if not (found := re.match(r"\s*---\n(.*?)^---[ \t]*$\n?", text, re.S | re.M)):
+        from memorix.knowledge.workspace import frontmatter
+
+        if not (parts := frontmatter.split(text)):
             raise
-        line = re.search(r"^description:(.*)", found[1], re.M)
-        return one_line(line[1]) if line else "", text[found.end() :]
+        line = re.search(r"^description:(.*)", parts.block, re.M)
+        return one_line(line[1]) if line else "", parts.body
     return one_line(document.string("description")), document.body
 
 

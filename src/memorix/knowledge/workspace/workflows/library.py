@@ -131,7 +131,7 @@ def _names(file: str, id_: str = "") -> set[str]:
 
 _log = logging.getLogger(__name__)
 
-_CACHE = "workflows-4"  # raise the number when a file would give another card
+_CACHE = "workflows-5"  # raise the number when a file would give another card
 _STEP_BYTES = 170
 _MARKUP = re.compile(
     r"^\s*(?:(?:[-*+>]|#+|\d+[.)]|\[[ x]\])\s+)+|^\s*// turbo.*|^\s*(?:`{3}|~{3}|---).*|\*\*"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from memorix.core import markdown
 from memorix.core.limits import MOST_WORKFLOW_ITEMS
 from memorix.core.text import nearest, one_line
 from memorix.knowledge.workspace import markdown_files
@@ -36,7 +37,6 @@ _PHASE_KEYS = {
 }
 _LISTS_OF_WORDS = ("triggers", "lenses", "agents", "claims")  # where `a, b` without brackets is two
 _LONGEST_ID = 100
-_HEADING = re.compile(r" {0,3}##[ \t]+(\S.*)")
 
 
 def read_workflow(name: str, text: str) -> tuple[Workflow | None, list[Problem]]:
@@ -223,12 +223,11 @@ def _choose(word: str, choices: Iterable[str]) -> str:
 def _sections(body: str) -> tuple[str, list[tuple[str, str]]]:
     """What precedes the first `##` heading, without the page's title, and each heading with its text."""
     lines = body.split("\n")
-    heads = [
-        (at, found[1]) for at, line in markdown_files.prose(body, 0) if (found := _HEADING.fullmatch(line))
-    ]
-    ends = [*(at for at, _ in heads), len(lines)]
+    # A line of dashes under a step is meant as a rule, though Markdown makes a heading of it.
+    heads = [one for one in markdown.blocks(body).headings if one.level == 2 and one.end == one.start + 1]
+    ends = [*(head.start for head in heads), len(lines)]
     sections = [
-        (one_line(title).rstrip("#").strip() or "Step", "\n".join(lines[at + 1 : end]).strip())
-        for (at, title), end in zip(heads, ends[1:], strict=True)
+        (one_line(head.title) or "Step", "\n".join(lines[head.end : end]).strip())
+        for head, end in zip(heads, ends[1:], strict=True)
     ]
     return re.sub(r"\A# .*", "", "\n".join(lines[: ends[0]]).strip()).strip(), sections
