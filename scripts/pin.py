@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from memorix import __version__, api
+from memorix.compat.flags import with_its_flags
 from memorix.compat.tools.profiles import tools_of
 from memorix.core.config import KEYS, VARIABLES
 from memorix.knowledge.claims.operations import Details
@@ -28,7 +29,8 @@ NOTE = "# Written by `python dev.py docs`. A line may gain names; see stability.
 
 def commands() -> Iterator[str]:
     for path, command in (("", cli), *walk(cli, click.Context(cli))):
-        yield " ".join(filter(None, ["memorix", path, *map(spelled, command.params)]))
+        params = (command if " " in path else with_its_flags(command)).params
+        yield " ".join(filter(None, ["memorix", path, *map(spelled, params)]))
 
 
 def spelled(param: click.Parameter) -> str:

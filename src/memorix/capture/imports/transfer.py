@@ -19,9 +19,11 @@ from memorix.core.redaction import redact
 from memorix.core.text import decode, is_binary
 
 if TYPE_CHECKING:
+    from memorix.compat.importer.importing import Importer
     from memorix.project import Project
 
 _NAME_ONE = "Name an export, a JSON Lines file or the TypeScript Memorix's data directory."
+_SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
 class LeftOut(TypedDict):
@@ -59,22 +61,18 @@ def import_file(
     `from_projects` are this project's ids there, if not the usual. `whole_graph` takes every entity.
     `progress` gets how many of its memories are tied to code, and how many there are.
     """
-    from memorix.compat.importer.importing import Importer
-    from memorix.compat.importer.tables import SIGNATURE, database_in
-
     file = Path(path).expanduser()
     try:
-        if file.is_dir():
-            file = database_in(file)
-        with file.open("rb") as stream:
-            is_database = stream.peek().startswith(SIGNATURE)
-            text = "" if is_database else _text_in(stream, str(file))
+        text = None
+        if not file.is_dir():
+            with file.open("rb") as stream:
+                if not stream.peek().startswith(_SQLITE_SIGNATURE):
+                    text = _text_in(stream, str(file))
     except OSError as error:
         raise MemorixError(f"Cannot read {file}: {error.strerror}. {_NAME_ONE}") from error
-    if is_database:
+    if text is None:
         with _importing(project, progress) as tally:
-            importer = Importer(project.memory, project.checkout(finish_scan=True), from_projects, tally)
-            importer.database(file, project.writable_workspace, whole_graph)
+            _foreign_importer(project, from_projects, tally).read_database(file, whole_graph)
         return _report("typescript", tally)
     return import_text(project, text, file.name, from_projects=from_projects, progress=progress)
 
@@ -115,32 +113,31 @@ def import_text(
     A second time changes nothing.
     """
     from memorix.capture.imports import notes as lines
-    from memorix.compat.importer import graph, importing, tables
 
     memory, checkout = project.memory, cache(project.checkout)
     with _importing(project, progress) as tally:
         first: dict[str, object] = next((value for _, value in values(text, name)), {})
-        if tables.is_export(first):
-            format_, exports = "typescript", [export for _, export in values(text, name)]
-            importing.Importer(memory, project.checkout(finish_scan=True), from_projects, tally).exports(
-                exports, name
-            )
-        elif from_projects:
-            raise MemorixError(
-                f"{name} is not the TypeScript Memorix's, so it has no projects to choose from."
-            )
+        is_ours = not from_projects and (is_export(first) or "text" in first)
+        if not is_ours and (
+            foreign := _foreign_importer(project, from_projects, tally).read_text(text, name)
+        ):
+            format_ = foreign
         elif is_export(first):
             format_ = "export"
             import_export(memory, text, name, tally)
-        elif graph.is_graph(first):
-            format_, notes = "graph", list(graph.graph_notes(values(text, name), name, tally))
-            lines.import_notes(memory, notes, name, checkout, tally)
         else:
             format_ = "lines"
             for _ in lines.notes_in(memory, text, name, tally):
                 continue  # every line is checked before the first is written
             lines.import_notes(memory, lines.notes_in(memory, text, name, Tally()), name, checkout, tally)
     return _report(format_, tally)
+
+
+def _foreign_importer(project: Project, from_projects: Sequence[str], tally: Tally) -> Importer:
+    """The one way into `compat`, for what is not in a format of ours."""
+    from memorix.compat.importer.importing import Importer
+
+    return Importer(project, from_projects, tally)
 
 
 @operation

@@ -1,20 +1,30 @@
 """Imports its export or its data directory, and accounts for every row."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from memorix.capture.conversations.checkpoints import checkpoint_record
-from memorix.capture.imports.intake import Tally, batches
+from memorix.capture.imports.intake import Tally, batches, values
 from memorix.capture.imports.notes import import_notes
 from memorix.codegraph.checkout import Checkout
-from memorix.compat.importer import tables as projects
 from memorix.compat.importer import workspaces
-from memorix.compat.importer.graph import graph_lines, graph_notes
+from memorix.compat.importer.graph import graph_lines, graph_notes, is_graph
 from memorix.compat.importer.memories import Memories, time_of
-from memorix.compat.importer.tables import Row, Tables, of_database, of_exports
+from memorix.compat.importer.tables import (
+    Ids,
+    Row,
+    Tables,
+    database_in,
+    ids_of,
+    is_export,
+    narrowed,
+    of_database,
+    of_exports,
+    owner,
+)
 from memorix.compat.importer.writing import Anchoring, Writer
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
@@ -23,7 +33,7 @@ from memorix.knowledge.claims.events import IMPORT, TYPESCRIPT
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.notes import listed
-from memorix.knowledge.workspace.folder import Workspace
+from memorix.project import Project
 from memorix.store.ledger import Record
 
 # Its bookkeeping, and its indexes of code and files, which hold nothing of their own.
@@ -39,23 +49,45 @@ _DONE = ("completed", "done", "passed")
 
 
 class Importer:
-    def __init__(self, memory: Memory, today: Checkout, named: Sequence[str], tally: Tally) -> None:
+    def __init__(self, project: Project, named: Sequence[str], tally: Tally) -> None:
         """`named` are the ids to take for this project's, instead of those that its rules give."""
-        self._memory = memory
-        self._today = today
-        self._named = projects.Ids.of(named) if named else None
+        self._project = project
+        self._memory = project.memory
+        self._named = Ids.of(named) if named else None
         self._tally = tally
 
-    def exports(self, exports: Sequence[Row], name: str) -> None:
+    @cached_property
+    def _today(self) -> Checkout:
+        return self._project.checkout(finish_scan=True)
+
+    def read_text(self, text: str, name: str) -> str | None:
+        """Returns the name of the format, or None, having read nothing, if it is neither of its two."""
+        first: Row = next((value for _, value in values(text, name)), {})
+        if is_export(first):
+            self._read_exports([export for _, export in values(text, name)], name)
+            return "typescript"
+        if self._named:
+            raise MemorixError(
+                f"{name} is not the TypeScript Memorix's, so it has no projects to choose from."
+            )
+        if not is_graph(first):
+            return None
+        notes = list(graph_notes(values(text, name), name, self._tally))
+        import_notes(self._memory, notes, name, cache(self._project.checkout), self._tally)
+        return "graph"
+
+    def _read_exports(self, exports: Sequence[Row], name: str) -> None:
         """An export is of one project, so whoever names the file has chosen it."""
         tables = of_exports(exports, name)
         if self._named:
             tables = self._narrowed(tables, self._named, name)
-        elif (its := projects.owner(exports[0])) and not self._ids(None).has(its):
+        elif (its := owner(exports[0])) and not self._ids(None).has(its):
             self._tally.warnings.append(f"{name} was exported from the project {one_line(its, 80)}.")
         self._memories(tables)
 
-    def database(self, path: Path, workspace: Callable[[], Workspace], whole_graph: bool) -> None:
+    def read_database(self, given: Path, whole_graph: bool) -> None:
+        """`given` is the database, or the data directory."""
+        path = database_in(given) if given.is_dir() else given
         memory, tally, every = self._memory, self._tally, of_database(path)
         ids = self._named or self._ids(path.parent)
         own = self._narrowed(every, ids, str(path))
@@ -64,21 +96,24 @@ class Importer:
         notes = list(graph_notes(lines, "its graph", tally, strict=False))
         import_notes(memory, notes, f"{TYPESCRIPT}graph", lambda: self._today, tally)
         import_runs(memory, own["knowledge_workflow_runs"], tally)
-        spelled = {str(projects.owner(row)) for rows in own.rows.values() for row in rows}
+        spelled = {str(owner(row)) for rows in own.rows.values() for row in rows}
         if files := workspaces.files(own, filter(ids.has, spelled), path.parent, self._today.root, tally):
-            workspaces.copy(files, memory, workspace(), tally)
+            workspaces.copy(files, memory, self._project.writable_workspace(), tally)
+        self._count_unread(every, ids)
+
+    def _count_unread(self, every: Tables, ids: Ids) -> None:
         for table, rows in every.unread.items():
             if not table.startswith(_DERIVED):
                 why = (why for start, why in _WHY_NOT.items() if table.startswith(start))
                 count = sum(count for its, count in rows.items() if its is None or ids.has(its))
-                tally.leave(one_line(table, 60), next(why, "this table is unknown to Memorix"), count)
+                self._tally.leave(one_line(table, 60), next(why, "this table is unknown to Memorix"), count)
 
-    def _ids(self, folder: Path | None) -> projects.Ids:
-        return projects.ids_of(self._today.root, folder, self._tally)
+    def _ids(self, folder: Path | None) -> Ids:
+        return ids_of(self._today.root, folder, self._tally)
 
-    def _narrowed(self, tables: Tables, ids: projects.Ids, name: str) -> Tables:
-        own, others = projects.narrowed(tables, ids, self._tally), self._tally.other_projects
-        if others and not any(ids.has(projects.owner(row)) for rows in own.rows.values() for row in rows):
+    def _narrowed(self, tables: Tables, ids: Ids, name: str) -> Tables:
+        own, others = narrowed(tables, ids, self._tally), self._tally.other_projects
+        if others and not any(ids.has(owner(row)) for rows in own.rows.values() for row in rows):
             listed = ", ".join(
                 f"{one_line(its, 80)} ({rows:,})" for its, rows in others.most_common(_PROJECTS_NAMED)
             )

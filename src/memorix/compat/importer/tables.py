@@ -24,7 +24,6 @@ from memorix.repo.identity import aliases, normalise_origin
 Row = dict[str, Any]
 
 DATABASE = "memorix.db"
-SIGNATURE = b"SQLite format 3\0"
 _READ = (
     *("observations", "observation_code_refs", "sessions", "compaction_checkpoints", "mini_skills"),
     *("graph_entities", "graph_relations", "knowledge_claims", "knowledge_claim_evidence"),

@@ -8,7 +8,7 @@ from memorix.core.agents import agent_named
 from memorix.core.config import VARIABLES
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.surfaces.agents.parts import Default, Guidance, Hooks, Listed, OldPlugin, Part, PluginOff, Server
+from memorix.surfaces.agents.parts import Default, Guidance, Hooks, Listed, Part, PluginOff, Server
 from memorix.surfaces.agents.target import SetupTarget
 
 
@@ -21,8 +21,6 @@ class Client:
     project: tuple[Part, ...]
     user: tuple[Part, ...]
     approval: str = ""  # what the user must do in the client, where its settings don't tell us
-    outdated: tuple[Part, ...] = ()  # what the TypeScript Memorix wrote to other files of a project
-    old_plugin: tuple[str, str] | None = None  # the folder of its plugin, and how to remove that
 
     def parts(self, target: SetupTarget) -> tuple[Part, ...]:
         return self.project if target.root else self.user
@@ -76,11 +74,6 @@ _ALL = (
             PluginOff(_CLAUDE_USER),
             Guidance(("<claude>/rules/memorix.md", "<claude>/CLAUDE.md")),
         ),
-        outdated=(Server((".claude/settings.json",)),),
-        old_plugin=(
-            "<claude>/plugins/marketplaces/memorix-local",
-            "`claude plugin marketplace remove memorix-local`",
-        ),
     ),
     Client(
         "codex",
@@ -99,7 +92,6 @@ _ALL = (
             Hooks(("<codex>/hooks.json",), "codex", shared=False),
             Guidance(("<codex>/AGENTS.md",)),
         ),
-        old_plugin=("~/plugins/memorix", "/plugins in Codex"),
     ),
     Client(
         "cursor",
@@ -188,7 +180,6 @@ _ALL = (
             Guidance(("<gemini>/GEMINI.md",)),
         ),
         approval="Start `gemini` in the project's top folder, and trust the folder when it asks.",
-        old_plugin=("<gemini>/extensions/memorix", "`gemini extensions uninstall memorix`"),
     ),
     Client(
         "opencode",
@@ -205,7 +196,6 @@ _ALL = (
             Server(_OPENCODE_USER, _OPENCODE_TABLES, kind="local", one_list=True, shared=False),
             Guidance(("<config>/opencode/AGENTS.md",)),
         ),
-        outdated=(OldPlugin((".opencode/plugins/memorix.js",)),),
     ),
 )
 CLIENTS = {client.name: client for client in _ALL}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memorix.capture.ingest.ingesting import follow
+from memorix.compat.leftovers import removal_steps
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.text import counted
@@ -137,11 +138,7 @@ def steps_for(client: Client, target: SetupTarget, changes: list[Change]) -> lis
         steps.append(CODEX_HOOKS)  # a changed hook has lost its approval
     if client.approval and target.root:
         steps.append(client.approval)
-    if client.old_plugin and target.path(client.old_plugin[0]).exists():
-        steps.append(
-            f"The TypeScript Memorix's plugin would run beside this. Remove it: {client.old_plugin[1]}."
-        )
-    return steps
+    return [*steps, *removal_steps(client, target)]
 
 
 def notes_on_lasting(target: SetupTarget) -> Iterator[str]:

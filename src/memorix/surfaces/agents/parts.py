@@ -24,7 +24,6 @@ GUIDANCE = f"""{BEGIN}
 """  # noqa: E501
 
 _BLOCK = re.compile(rf"^{BEGIN}[ \t\r]*\n(?:(?!{BEGIN}).*\n)*?{END}[ \t\r]*(?:\n|\Z)", re.M)
-_OLD_TOOLS = re.compile(r"memorix_(?:search|store|session_start|project_context)")
 _KEPT_OPTIONS = ("--mode", "--project", "--cwd")
 _REMOTE = ("url", "httpUrl", "serverUrl")
 
@@ -228,14 +227,14 @@ class Default(Part):
 
 @dataclass(frozen=True)
 class Guidance(Part):
-    """A few marked lines of Markdown. They take the place of the TypeScript Memorix's section."""
+    """A few marked lines of Markdown."""
 
     about = "three lines of guidance"
     frontmatter: str = ""  # of a rule file that is ours alone
 
     def add(self, file: Document, launcher: Launcher) -> None:
         text = file.text
-        if spans := _blocks(text) or _old_section(text):
+        if spans := guidance_blocks(text):
             start, end = spans[0]
             if text[start:end].replace("\r", "").rstrip() != GUIDANCE.rstrip():
                 file.text = text[:start] + GUIDANCE + text[end:]
@@ -245,7 +244,7 @@ class Guidance(Part):
             file.text = self._head + GUIDANCE
 
     def remove(self, file: Document) -> None:
-        for start, end in reversed(spans := _blocks(file.text)):
+        for start, end in reversed(spans := guidance_blocks(file.text)):
             before, after = file.text[:start], file.text[end:]
             file.text = (before[:-1] if before.endswith("\n\n") and not after[:1].strip() else before) + after
         if spans and file.text.strip() == self._head.strip():
@@ -256,33 +255,9 @@ class Guidance(Part):
         return f"---\n{self.frontmatter}\n---\n" if self.frontmatter else ""
 
 
-def _blocks(text: str) -> list[tuple[int, int]]:
+def guidance_blocks(text: str) -> list[tuple[int, int]]:
     begins = {number for number, line in prose(text, 0) if line.rstrip() == BEGIN}
     found = [block for block in _BLOCK.finditer(text) if text.count("\n", 0, block.start()) in begins]
     if len(found) < len(begins):
         raise ValueError(f"a line {BEGIN} has no line {END} after it")
     return [block.span() for block in found]
-
-
-def _old_section(text: str) -> list[tuple[int, int]]:
-    """From a heading that starts `# Memorix` to the next of that rank, if it is about the tools."""
-    lines = text.split("\n")
-    headings = [number for number, line in prose(text.replace("\r", ""), 0) if line.startswith("# ")]
-    for first, last in pairwise([*headings, len(lines)]):
-        section = "\n".join(lines[first:last]).rstrip()
-        if section.startswith("# Memorix") and _OLD_TOOLS.search(section):
-            start = sum(len(line) + 1 for line in lines[:first])
-            return [(start, text.find("\n", start + len(section)) + 1 or len(text))]
-    return []
-
-
-@dataclass(frozen=True)
-class OldPlugin(Part):
-    """A file that is wholly the TypeScript Memorix's."""
-
-    def add(self, file: Document, launcher: Launcher) -> None:
-        self.remove(file)
-
-    def remove(self, file: Document) -> None:
-        if NAME in file.text.lower():
-            file.text = ""

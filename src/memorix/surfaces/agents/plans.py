@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,41 +20,43 @@ _P = TypeVar("_P", bound=Part)
 
 
 def plan_setup(clients: list[Client], target: SetupTarget) -> list[Change]:
+    from memorix.compat import leftovers
+
+    def edit(removing: list[Part], adding: list[Part], file: Document) -> None:
+        for part in removing:
+            part.remove(file)
+        for part in adding:
+            leftovers.make_way(part, file)
+            part.add(file, target.launcher)
+
     added = _by_file((place(part, target), part) for client in clients for part in client.parts(target))
-    outdated = _by_file(
-        _mentioning((part for client in clients for part in client.outdated if target.root), target)
-    )
+    outdated = _by_file(_mentioning(leftovers.leftover_parts(clients, target), target))
     changes = []
     for real, (path, _) in (outdated | added).items():
         adding, removing = (parts[real][1] if real in parts else [] for parts in (added, outdated))
-
-        def edit(file: Document, adding: list[Part] = adding, removing: list[Part] = removing) -> None:
-            for part in removing:
-                part.remove(file)
-            for part in adding:
-                part.add(file, target.launcher)
-
         old = contents(path)
-        if (new := _edited(path, old, edit, target)) != old:
+        if (new := _edited(path, old, partial(edit, removing, adding), target)) != old:
             _refuse_foreign_link(path, target)
             earlier = Receipts(target.data_dir).get(real)
             original = _undone(path, old, adding, target) if earlier else old
-            folders = [*(earlier.folders if earlier else ()), *missing_folders(real)]
-            about = _about(adding)
+            receipt = receipt_for(
+                original, new, [*(earlier.folders if earlier else ()), *missing_folders(real)]
+            )
             changes.append(
-                Change(real, target.shown(path), about, old, new, receipt_for(original, new, folders))
+                Change(real, target.shown(path), _about(adding) or leftovers.ABOUT, old, new, receipt)
             )
     return changes
 
 
 def plan_uninstall(clients: list[Client], target: SetupTarget) -> list[Change]:
+    from memorix.compat import leftovers
+
     receipts = Receipts(target.data_dir)
     staying = [client for client in connected(target) if client not in clients]
     needed = _by_file((place(part, target), part) for client in staying for part in client.parts(target))
     files = _by_file(_mentioning((part for client in clients for part in client.parts(target)), target))
-    for name in (
-        name for client in clients for part in client.outdated if target.root for name in part.files
-    ):
+    # A receipt brings back what setup took out of these.
+    for name in (name for part in leftovers.leftover_parts(clients, target) for name in part.files):
         files.setdefault(_real(target.path(name)), (target.path(name), []))
     changes = []
     for real, (path, parts) in files.items():
@@ -62,7 +65,7 @@ def plan_uninstall(clients: list[Client], target: SetupTarget) -> list[Change]:
             _refuse_foreign_link(path, target)
             receipt = receipts.get(real)
             made = tuple(receipt.folders if receipt else ())
-            about = _about(parts)
+            about = _about(parts) or leftovers.ABOUT
             changes.append(Change(real, target.shown(path), about, old, new, folders=made))
     return changes
 
@@ -158,7 +161,7 @@ def _by_file(placed: Iterable[tuple[Path, Part]]) -> dict[Path, tuple[Path, list
 
 
 def _about(parts: list[Part]) -> str:
-    return ", ".join(dict.fromkeys(part.about for part in parts if part.about)) or "the TypeScript Memorix's"
+    return ", ".join(dict.fromkeys(part.about for part in parts if part.about))
 
 
 def _real(path: Path) -> Path:

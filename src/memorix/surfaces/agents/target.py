@@ -65,7 +65,7 @@ class Launcher:
 
 
 def is_hook(command: object) -> bool:
-    """Whether a shell line runs the `hook` command of any Memorix, the TypeScript one included."""
+    """Whether a shell line runs the `hook` command of any program named Memorix, however it is installed."""
     return isinstance(command, str) and bool(_HOOK.search(command))
 
 

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.compat.flags import their_remember_options, with_theirs
 from memorix.surfaces.cli.curation import (
     anchor_option,
     answer,
@@ -26,10 +25,10 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("text", required=False)
+@click.argument("text")
 @anchor_option
 @click.option(
-    "--topic-key", "--topicKey", "topic_key", metavar="KEY", help="Revise the claim that has this key."
+    "--topic-key", metavar="KEY", help="Revise the claim that has this key."
 )
 @click.option("--supersedes", multiple=True, metavar="ID", help="Take this claim's place.")
 @click.option(
@@ -58,17 +57,15 @@ if TYPE_CHECKING:
     "--stale-after", metavar="DATE", help="When it starts to matter less: a date, or a span like 30d."
 )
 @reason_option
-@their_remember_options
 @json_option
 @project_option
 def remember(
-    project: "Project", text: str | None, anchors: tuple[str, ...], as_json: bool, **details: Any
+    project: "Project", text: str, anchors: tuple[str, ...], as_json: bool, **details: Any
 ) -> None:
     """Store TEXT as a claim (`-` reads it from stdin). The code that it names is anchored."""
     from memorix.knowledge.claims import writing
 
-    said = with_theirs({"text": text and text_or_stdin(text), "anchors": anchors, **details}, project.root)
-    answer(writing.remember(project, by="cli", **said), as_json)
+    answer(writing.remember(project, text_or_stdin(text), anchors, by="cli", **details), as_json)
 
 
 review_option = click.option(
@@ -78,16 +75,15 @@ review_option = click.option(
 
 @click.command()
 @click.argument("query", required=False)
-@click.option("--query", "named_query", hidden=True)  # as the TypeScript Memorix takes it
 @click.option("--limit", type=int, default=10, show_default=True, help="The most claims to list.")
 @review_option
 @click.option("--as-of", metavar="DATE", help="Search what was believed on that date.")
 @click.option("--retired", is_flag=True, help="Include superseded, archived and forgotten claims.")
 @json_option
 @project_option
-def search(project: "Project", query: str | None, named_query: str | None, **options: Any) -> None:
+def search(project: "Project", query: str | None, **options: Any) -> None:
     """List the claims that match QUERY, best first, or with no QUERY the newest."""
-    _search(project, text_or_stdin(query or named_query or ""), **options)
+    _search(project, text_or_stdin(query or ""), **options)
 
 
 @click.command("claims", hidden=True)

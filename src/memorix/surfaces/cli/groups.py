@@ -67,6 +67,17 @@ class RootGroup(SectionedGroup):
             self._load(module)
         return super().get_command(ctx, cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """The CLI's one way into `compat`: an option that the command lacks may be one that it knows."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not isinstance(command, click.Group) and _has_unknown_option(command, ctx, rest):
+            from memorix.compat.flags import with_its_flags
+
+            command = with_its_flags(command)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -96,6 +107,11 @@ def walk(command: click.Command, ctx: click.Context, path: str = "") -> Iterator
         if not child.hidden:
             yield (own := f"{path} {name}".strip()), child
             yield from walk(child, ctx, own)
+
+
+def _has_unknown_option(command: click.Command, ctx: click.Context, words: list[str]) -> bool:
+    known = {name for param in command.get_params(ctx) for name in (*param.opts, *param.secondary_opts)}
+    return any(word.startswith("--") and word.partition("=")[0] not in known for word in words)
 
 
 def _dress(command: click.Command, path: str) -> None:

@@ -33,8 +33,6 @@ _USUAL_PORT = 3210
 @_mode_option
 @click.option("--http", is_flag=True, help="Serve Streamable HTTP on loopback instead.")
 @_port_option
-# The TypeScript Memorix needed this for a folder without git.
-@click.option("--allow-untracked", is_flag=True, hidden=True, expose_value=False)
 @folder_option
 def serve(mode: str | None, http: bool, port: int, folder: Path | None) -> None:
     """Run the MCP server on stdio."""

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("task", required=False)
-@click.option("--task", "named_task", hidden=True)  # as the TypeScript Memorix takes it
 @click.option("--budget", type=int, default=400, show_default=True, help="The most tokens that it may take.")
 @click.option("--summary", is_flag=True, help="Print only the paths, and how much else there is.")
 @click.option(
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 def context(
     project: "Project",
     task: str | None,
-    named_task: str | None,
     budget: int,
     summary: bool,
     explain: bool,
@@ -41,7 +39,7 @@ def context(
     from memorix.workset import explanation
     from memorix.workset import lines as render
 
-    text = text_or_stdin(task or named_task or "")
+    text = text_or_stdin(task or "")
     if explain:
         print_answer(explanation.explain(project, text, budget), as_json)
         return
