@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-TRACING = {"PYTHONVERBOSE": "1"}  # Python names on stderr each module that it loads
+TRACING = {"PYTHONPROFILEIMPORTTIME": "1"}  # Python names on stderr each module that it loads
 
 
 def loaded_of_compat(log):
-    assert "import 'memorix.project'" in log
-    return set(re.findall(r"import '(memorix\.compat[\w.]*)'", log))
+    assert " memorix.project\n" in log
+    return set(re.findall(r" (memorix\.compat[\w.]*)", log))
 
 
 @pytest.fixture
