@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
+from memorix.knowledge.claims.operations import Details
 
 from memorix import __version__, api
 from memorix.compat.flags import with_its_flags
 from memorix.compat.tools.profiles import tools_of
 from memorix.core.config import KEYS, VARIABLES
-from memorix.knowledge.claims.operations import Details
 from memorix.surfaces.agents.clients import CLIENTS
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.parts import Hooks, Server

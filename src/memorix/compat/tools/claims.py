@@ -242,10 +242,9 @@ def context_pack(call: Call) -> str:
 def store(call: Call) -> str:
     """A caller that uses its arguments also expects the claim's number."""
     answer = calls.write(call._replace(arguments=translated(call.arguments, call.project.root)))
-    text = calls.stored_text(call, answer)
-    if {"title", "narrative"} & call.arguments.keys():
-        return f"#{call.project.memory.find(answer['id']).alias} {text}"
-    return text
+    if not {"title", "narrative"} & call.arguments.keys():
+        return calls.stored_text(call, answer)
+    return calls.stored_text(call, answer, after_label=f" #{call.project.memory.find(answer['id']).alias}")
 
 
 def codegraph_status(call: Call) -> str:

@@ -27,9 +27,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("text")
 @anchor_option
-@click.option(
-    "--topic-key", metavar="KEY", help="Revise the claim that has this key."
-)
+@click.option("--topic-key", metavar="KEY", help="Revise the claim that has this key.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="Take this claim's place.")
 @click.option(
     "--kind",
@@ -59,9 +57,7 @@ if TYPE_CHECKING:
 @reason_option
 @json_option
 @project_option
-def remember(
-    project: "Project", text: str, anchors: tuple[str, ...], as_json: bool, **details: Any
-) -> None:
+def remember(project: "Project", text: str, anchors: tuple[str, ...], as_json: bool, **details: Any) -> None:
     """Store TEXT as a claim (`-` reads it from stdin). The code that it names is anchored."""
     from memorix.knowledge.claims import writing
 

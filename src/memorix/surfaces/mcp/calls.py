@@ -121,9 +121,9 @@ def store(call: Call) -> str:
     return stored_text(call, write(call))
 
 
-def stored_text(call: Call, answer: Answer) -> str:
+def stored_text(call: Call, answer: Answer, after_label: str = "") -> str:
     settle = [_TO_SETTLE] if answer["conflicts"] else []
-    return " ".join([answer_text(answer), *settle]) + call.place
+    return " ".join([answer_text(answer, after_label), *settle]) + call.place
 
 
 def write(call: Call) -> Answer:

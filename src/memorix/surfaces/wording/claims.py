@@ -63,13 +63,13 @@ def label(claim: Mention) -> str:
     return f"[{claim['short_id']}]"
 
 
-def quoted(claim: Mention) -> str:
-    return f'{label(claim)} "{one_line(claim["text"], _QUOTED)}"'
+def quoted(claim: Mention, own_label: str = "") -> str:
+    return f'{own_label or label(claim)} "{one_line(claim["text"], _QUOTED)}"'
 
 
-def answer_text(answer: Answer) -> str:
+def answer_text(answer: Answer, after_label: str = "") -> str:
     """What became of a claim, and what it is up against. Each surface adds its own way to settle that."""
-    sentences = [_headline(answer), *_remarks(answer), *_conflicts(answer)]
+    sentences = [_headline(answer, label(answer) + after_label), *_remarks(answer), *_conflicts(answer)]
     if answer["unshared"]:
         sentences.append(f"The team gets this with `memorix knowledge share {answer['short_id']}`.")
     if answer["conflicts"]:
@@ -90,12 +90,12 @@ def answer_json(answer: Answer) -> dict[str, object]:
     }
 
 
-def _headline(answer: Answer) -> str:
+def _headline(answer: Answer, own_label: str) -> str:
     effect, others = answer["effect"], answer["others"]
     template = _HEADLINES[effect] if others else _HEADLINES_WITHOUT_OTHERS.get(effect, _HEADLINES[effect])
     names = {
-        "label": label(answer),
-        "quoted": quoted(answer),
+        "label": own_label,
+        "quoted": quoted(answer, own_label),
         "others": _listed([label(other) for other in others]),
         "others_quoted": ", ".join(map(quoted, others[:3])),
     }
