@@ -11,8 +11,8 @@ import click
 from memorix.compat.tools.profiles import tools_of
 from memorix.core.config import CONFIG_NAME, KEYS, UNUSED, VARIABLES, Settings
 from memorix.surfaces.cli import cli
-from memorix.surfaces.cli.examples import EXAMPLES
 from memorix.surfaces.cli.groups import walk
+from memorix.surfaces.cli.help import EXAMPLES
 from memorix.surfaces.mcp.tools import INSTRUCTIONS
 
 NOTE = "<!-- Written by `python dev.py docs`. Change the code, not this page. -->"

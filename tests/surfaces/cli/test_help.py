@@ -12,9 +12,8 @@ import pytest
 
 import memorix
 from memorix.surfaces.cli import cli
-from memorix.surfaces.cli.examples import EXAMPLES
-from memorix.surfaces.cli.groups import SectionedGroup, walk
-from memorix.surfaces.cli.layout import MODULES, OTHER_NAMES, SECTIONS
+from memorix.surfaces.cli.groups import MODULES, SectionedGroup, walk
+from memorix.surfaces.cli.help import EXAMPLES, OTHER_NAMES, SECTIONS, SUMMARIES
 
 ROOT = click.Context(cli, **cli.context_settings)
 COMMANDS = {"": cli, **dict(walk(cli, ROOT))}
@@ -70,7 +69,7 @@ def suggestions():
 
 
 def test_every_command_that_a_message_or_a_page_suggests_exists():
-    found = {*suggestions(), *(("layout.py", line) for line in OTHER_NAMES.values())}
+    found = {*suggestions(), *(("help.py", line) for line in OTHER_NAMES.values())}
     assert len(found) > 100
     faults = []
     for where, line in sorted(found):
@@ -108,7 +107,10 @@ def test_every_visible_command_is_under_a_heading_and_in_its_module():
 
 def test_the_help_has_headings_and_examples(run):
     shown = run("--help").stdout
-    assert re.search(r"\nGet started:\n  setup +Connect", shown)
+    listed = re.findall(r"(?m)^(\S.*):$|^  ([a-z-]+)  ", shown)
+    first = ["Every day", "context", "remember", "search", "check", "forget", "Set up", "setup"]
+    assert [heading or name for heading, name in listed[:8]] == first
+    assert set(SUMMARIES) <= set(COMMANDS)
     assert "\nExamples:\n  memorix claim show k3f9\n" in run("claim", "show", "-h").stdout
 
 

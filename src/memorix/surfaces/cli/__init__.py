@@ -18,7 +18,12 @@ from memorix.surfaces.printing import Guarded
 @click.version_option(__version__, message="memorix %(version)s")
 @folder_option
 def cli(folder: Path | None) -> None:
-    """Small, checked Worksets for coding agents."""
+    """Project memory for coding agents.
+
+    Memorix keeps claims: short notes about your project, which it checks against the code. Given a task, it
+    answers with a Workset: what is known, where to start and how to verify. Run `memorix setup` once in a
+    project, and your agents use it by themselves.
+    """
     if folder is None and (named := os.environ.get("MEMORIX_PROJECT_ROOT")):
         click.get_current_context().params["folder"] = Path(named)
 

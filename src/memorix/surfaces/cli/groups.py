@@ -8,10 +8,23 @@ import click
 
 from memorix.core.text import nearest
 from memorix.surfaces.cli.completion import complete_ids
-from memorix.surfaces.cli.examples import EXAMPLES
-from memorix.surfaces.cli.layout import MODULES, OTHER_NAMES, SECTIONS
+from memorix.surfaces.cli.help import EXAMPLES, OTHER_NAMES, SECTIONS, SUMMARIES
 from memorix.surfaces.cli.output import colour_choice
 
+# A command's module is imported only when it is run or listed. Each exports COMMANDS.
+MODULES = {
+    "worksets": "context index",
+    "claims": "remember search forget claim",
+    "checking": "check",
+    "knowledge": "knowledge",
+    "agents": "setup uninstall",
+    "serving": "serve serve-http token dashboard tui",
+    "hooks": "hook",
+    "health": "status doctor",
+    "ledgers": "export import backup merge split",
+    "evaluation": "eval",
+    "completion": "completion",
+}
 _WHOLE_SENTENCE = 200
 _MOST_SUGGESTED = 3
 
@@ -35,6 +48,11 @@ class SectionedGroup(click.Group):
         }
         return {heading: own for heading, own in {**listed, "Other": [*left.values()]}.items() if own}
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The commands come first, since they are what a reader looks for."""
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections = self.sections(ctx)
         width = max(len(str(command.name)) for commands in sections.values() for command in commands)
@@ -50,7 +68,7 @@ class RootGroup(SectionedGroup):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self._loaded: set[str] = set()
-        _dress(self, "")
+        _add_shared_help(self, "")
 
     def make_context(self, *args: Any, **extra: Any) -> click.Context:
         if (chosen := colour_choice()) is not None:
@@ -91,7 +109,7 @@ class RootGroup(SectionedGroup):
         if module not in self._loaded:
             for command in import_module(f"{__package__}.{module}").COMMANDS:
                 self.add_command(command)
-                _dress(command, command.name)
+                _add_shared_help(command, command.name)
             self._loaded.add(module)
 
 
@@ -114,9 +132,10 @@ def _has_unknown_option(command: click.Command, ctx: click.Context, words: list[
     return any(word.startswith("--") and word.partition("=")[0] not in known for word in words)
 
 
-def _dress(command: click.Command, path: str) -> None:
-    """Adds what is kept in one place for all commands: examples, the help's style, and ids to complete."""
+def _add_shared_help(command: click.Command, path: str) -> None:
+    """Adds what is kept in one place for all commands: its help's style, summary and examples, and its ids."""
     command.context_class = _Context
+    command.short_help = SUMMARIES.get(path, command.short_help)
     complete_ids(command, path)
     if examples := EXAMPLES.get(path):
         lines = [click.style("Examples", bold=True) + ":", *(f"  memorix {line}" for line in examples)]
@@ -125,7 +144,7 @@ def _dress(command: click.Command, path: str) -> None:
         )
     if isinstance(command, click.Group):
         for name, child in command.commands.items():
-            _dress(child, f"{path} {name}")
+            _add_shared_help(child, f"{path} {name}")
 
 
 def _meant(word: str, where: str, paths: list[str]) -> list[str]:

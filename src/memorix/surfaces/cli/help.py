@@ -1,5 +1,65 @@
-"""The examples under each command's help and in docs/reference/cli.md, by the words after `memorix`."""
+"""What the help says beyond each command's docstring: headings, summaries, other names and examples."""
 
+SECTIONS = {
+    "memorix": {
+        "Every day": "context remember search check forget",
+        "Set up": "setup status doctor completion uninstall",
+        "Look and correct": "dashboard tui claim knowledge",
+        "Your data": "export import backup merge split index",
+        "For agents and scripts": "serve serve-http token hook eval",
+    },
+    "knowledge": {
+        "The workspace": "init status ingest origins jobs",
+        "Pages": "compile query show lint",
+        "Review": "review claims",
+        "Workflows and teams": "workflow promote share",
+    },
+}
+
+# How `memorix --help` lists a command whose own first sentence is too long or assumes too much for that.
+SUMMARIES = {
+    "context": "Print the Workset for a task.",
+    "remember": "Store a claim, tied to the code that it names.",
+    "search": "Find claims by words, a file or a symbol.",
+    "check": "Show which claims still hold for the code as it is.",
+    "forget": "Retire a claim. This can be undone.",
+    "dashboard": "Browse and correct the memory in a browser.",
+    "export": "Print all of this project's memory, as JSON Lines.",
+    "import": "Read an export, a list of notes, or another tool's memory.",
+    "backup": "Back up the memory, list its backups, or restore one.",
+    "merge": "Merge another project's memory into this one's.",
+    "split": "End a merge, and give this project its own memory.",
+    "index": "Bring the index of the code up to date.",
+    "serve-http": "Run the MCP server over HTTP, for this machine only.",
+    "eval": "Test Memorix's Worksets on its sample repositories.",
+}
+
+# Words that people try, from habit or from the TypeScript Memorix, and the command that does it here.
+OTHER_NAMES = {
+    "add": "remember",
+    "store": "remember",
+    "find": "search",
+    "delete": "forget",
+    "rm": "forget",
+    "install": "setup",
+    "integrate": "setup",
+    "repair": "doctor --fix",
+    "health": "doctor",
+    "config": "doctor",
+    "resume": "context",
+    "codegraph": "index",
+    "memory": "claim",
+    "recent": "knowledge claims",
+    "retention": "claim archive",
+    "restore": "backup restore",
+    "transfer": "export",
+    "purge": "forget --purge",
+    "version": "--version",
+    "help": "--help",
+}
+
+
+# By the command's words after `memorix`. The command reference shows them too.
 EXAMPLES: dict[str, tuple[str, ...]] = {
     "": (
         "setup --agent claude",
