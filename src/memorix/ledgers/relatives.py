@@ -84,15 +84,20 @@ def _relatives(db: sqlite3.Connection, data_dir: Path, home: str, project: Alias
             continue
         elif other in renamed:
             found.append(Relative(folder, "former origin", names[0]))
-        elif not standing(data_dir, places, project):
-            their_roots = set(registry.named(db, other, "root"))
-            if roots and their_roots:
-                same_history = bool(roots & their_roots)
-            else:  # a shallow clone has no root commit
-                same_history = any(seen.head and project.has(seen.head) for seen in places)
-            if same_history or any(_was_this_folder(folder, seen, project) for seen in places):
-                found.append(Relative(folder, "checkout gone", names[0]))
+        elif not standing(data_dir, places, project) and (
+            _has_same_history(roots, set(registry.named(db, other, "root")), places, project)
+            or any(_was_this_folder(folder, seen, project) for seen in places)
+        ):
+            found.append(Relative(folder, "checkout gone", names[0]))
     return found
+
+
+def _has_same_history(
+    our_roots: set[str], their_roots: set[str], places: list[Place], project: Aliases
+) -> bool:
+    if our_roots and their_roots:
+        return bool(our_roots & their_roots)
+    return any(seen.head and project.has(seen.head) for seen in places)  # a shallow clone has no root commit
 
 
 def _was_this_folder(home: Path, seen: Place, project: Aliases) -> bool:

@@ -1,4 +1,8 @@
-"""The ledger's schema, as ordered steps. Append a step to change it; never edit one that has shipped."""
+"""The ledger's schema, as ordered steps. Append a step to change it; never edit one that has shipped.
+
+A step is written with sqlite-utils, but not run by its `Migrations`: that keeps its own table in place of
+`schema_migrations`, and looks for pending steps before it has the write lock.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memorix.core.clock import timestamp
 from memorix.store import backups
 from memorix.store.faults import DamagedLedger, LedgerError
-from memorix.store.sqlite import transaction
+from memorix.store.sqlite import tables, transaction
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -45,10 +49,10 @@ MIGRATIONS = (Migration("records", _records),)
 
 def version(db: sqlite3.Connection, path: Path, known: int) -> int:
     """How many steps the ledger has had. Refuses a file that this release must not write to."""
-    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-    if not tables:
+    names = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    if not names:
         return 0
-    if "schema_migrations" not in tables:
+    if "schema_migrations" not in names:
         raise DamagedLedger(path, "not a Memorix ledger, and was left untouched")
     applied: int = db.execute("SELECT coalesce(max(version), 0) FROM schema_migrations").fetchone()[0]
     if applied > known:
@@ -62,8 +66,7 @@ def version(db: sqlite3.Connection, path: Path, known: int) -> int:
 
 def migrate(db: sqlite3.Connection, path: Path, steps: Sequence[Migration], now: datetime) -> None:
     """Applies the pending steps, each in one transaction and after a backup."""
-    from sqlite_utils import Database
-
+    ledger = tables(db)
     while True:
         with transaction(db):
             # Read under the lock: another process may have done the step while we waited.
@@ -72,9 +75,7 @@ def migrate(db: sqlite3.Connection, path: Path, steps: Sequence[Migration], now:
                 return
             if applied:
                 backups.take(path.parent, now, f"schema-{applied}")
-            tables = Database(db, execute_plugins=False)
             columns = {"version": int, "name": str, "applied_at": str}
-            tables.create_table("schema_migrations", columns, pk="version", if_not_exists=True)
-            steps[applied].apply(tables)
-            row = (applied + 1, steps[applied].name, timestamp(now))
-            db.execute("INSERT INTO schema_migrations VALUES (?, ?, ?)", row)
+            done = ledger.create_table("schema_migrations", columns, pk="version", if_not_exists=True)
+            steps[applied].apply(ledger)
+            done.insert({"version": applied + 1, "name": steps[applied].name, "applied_at": timestamp(now)})

@@ -1,4 +1,6 @@
-"""Rebuilds a ledger from a backup, and puts it in place under the processes that have the old one open."""
+"""Rebuilds a ledger from a backup and its own remains, and puts it in place under running processes."""
+
+from __future__ import annotations
 
 import json
 import logging
@@ -7,16 +9,19 @@ import re
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
 from memorix.core.files import make_folder, replacing
 from memorix.store import backups, faults, migrations
 from memorix.store.ledger import ERASURES, LEDGER_NAME, STAGING_NAME, Ledger, Record, encoded, erasures
-from memorix.store.sqlite import connect, copy, discard, is_corrupt, peek, transaction
+from memorix.store.sqlite import connect, copy, discard, is_corrupt, peek, tables, transaction
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 _log = logging.getLogger(__name__)
 
@@ -56,10 +61,11 @@ def restore(
                 base = named or newest
                 aside = set_aside(ledger.path, folder, clock, "corrupt" if damaged else "replaced")
                 with closing(_staged(base, staging, clock)) as db, transaction(db):
-                    before = _count(db)
+                    staged = tables(db)
+                    before = staged.table("records").count
                     for remains in filter(None, (newest if named else None, aside)):
-                        _take_in(db, remains, is_valid, everything=damaged)
-                    salvaged = _count(db) - before
+                        _take_in(staged, remains, is_valid, everything=damaged)
+                    salvaged = staged.table("records").count - before
             # From here on a killed restore finds its result as the newest backup.
             result = backups.take(folder, clock(), "restored", staging / LEDGER_NAME)
         finally:
@@ -126,13 +132,16 @@ def rewrite(
     damaged = bool(backup_fault(path))
     try:
         with closing(_staged(None if damaged else path, staging, clock)) as db:
+            staged = tables(db)
+            records = staged.table("records")
             with transaction(db):
                 if damaged:
-                    _take_in(db, path, is_valid, everything=True)
-                changed = changes([json.loads(body) for (body,) in db.execute("SELECT body FROM records")])
-                rows = [(encoded(record), record["type"], record["id"]) for record in changed]
-                db.executemany("UPDATE records SET body = ? WHERE type = ? AND id = ?", rows)
-            db.execute("VACUUM")
+                    _take_in(staged, path, is_valid, everything=True)
+                rows = {(row["type"], row["id"]): row for row in records.rows}
+                changed = changes([json.loads(row["body"]) for row in rows.values()])
+                for record in changed:
+                    records.update(rows[record["type"], record["id"]]["seq"], {"body": encoded(record)})
+            staged.vacuum()
         content = path.read_bytes().lower() if damaged else b""
         if changed or any(sign.encode("utf-8", "replace") in content for sign in signs):
             with (staging / LEDGER_NAME).open("rb") as rewritten, replacing(path, private=True) as kept:
@@ -173,43 +182,37 @@ def _staged(base: Path | None, staging: Path, clock: Clock) -> sqlite3.Connectio
     return db
 
 
-def _take_in(
-    db: sqlite3.Connection, remains: Path, is_valid: Callable[[Any], bool], everything: bool
-) -> None:
-    """Adds the records that `db` lacks, or only the purges among them."""
+def _take_in(ledger: Database, remains: Path, is_valid: Callable[[Any], bool], everything: bool) -> None:
+    """Adds the records that `ledger` lacks, or only the purges among them."""
+    records, numbers = ledger.table("records"), ledger.table("claim_numbers")
     if everything:  # so that a claim keeps its number
-        for number, claim in rows(remains, "claim_numbers", "number, claim"):
-            with suppress(sqlite3.Error):
-                db.execute("INSERT OR IGNORE INTO claim_numbers VALUES (?, ?)", (number, claim))
-    for record in records(remains):
-        if isinstance(record, dict) and all(isinstance(record.get(name), str) for name in ("type", "id")):
-            body = encoded(record)
-            key = (record["type"], record["id"])
-            query = "SELECT body FROM records WHERE type = ? AND id = ?"
-            if not all(part.isprintable() for part in key):
-                continue
-            if held := db.execute(query, key).fetchone():
-                if _fullness(record) < _fullness(json.loads(held[0])) and is_valid(record):
-                    db.execute("UPDATE records SET body = ? WHERE type = ? AND id = ?", (body, *key))
-            elif (everything or record.get("kind") == "purged") and is_valid(record):
-                _add(db, record, body)
+        found = _readable_rows(remains, "claim_numbers", "number, claim")
+        sound = ({"number": number, "claim": claim} for number, claim in found if isinstance(number, int))
+        numbers.insert_all(sound, ignore=True)
+    rows = {(row["type"], row["id"]): row for row in records.rows}
+    changed = {}
+    for record in filter(_has_key, _salvaged(remains)):
+        key = record["type"], record["id"]
+        if row := rows.get(key):
+            is_wanted = _fullness(record) < _fullness(json.loads(row["body"]))
+        else:
+            is_wanted = everything or record.get("kind") == "purged"
+            claim = record.get("claim") if record["type"] == "event" else None
+            row = {"seq": len(rows) + 1, "type": record["type"], "id": record["id"], "claim": claim}
+        if is_wanted and is_valid(record):
+            rows[key] = changed[key] = row | {"body": encoded(record)}
+    records.insert_all(changed.values(), replace=True)
+    numbers.insert_all(({"claim": row["claim"]} for row in changed.values() if row["claim"]), ignore=True)
+
+
+def _has_key(record: object) -> bool:
+    parts = (record.get("type"), record.get("id")) if isinstance(record, dict) else (None,)
+    return all(isinstance(part, str) and part.isprintable() for part in parts)
 
 
 def _fullness(record: Record) -> tuple[int, int, int]:
     """A record only ever changes by losing something, though a mark may be longer than the word it hides."""
     return len(record.keys() - {ERASURES}), -erasures(record), len(encoded(record))
-
-
-def _add(db: sqlite3.Connection, record: Record, body: str) -> None:
-    claim = record["claim"] if record["type"] == "event" else None
-    row = (record["type"], record["id"], claim, body)
-    db.execute("INSERT INTO records (type, id, claim, body) VALUES (?, ?, ?, ?)", row)
-    if claim:
-        db.execute("INSERT OR IGNORE INTO claim_numbers (claim) VALUES (?)", (claim,))
-
-
-def _count(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM records").fetchone()[0])
 
 
 def _put_in_place(rebuilt: Path, path: Path, damaged: bool) -> None:
@@ -232,9 +235,9 @@ def _put_in_place(rebuilt: Path, path: Path, damaged: bool) -> None:
             os.truncate(path, 0)
 
 
-def records(path: Path) -> Iterator[Any]:
-    """Those that SQLite can reach, in order, then those found in the raw bytes. Some come twice."""
-    for (body,) in rows(path, "records", "CAST(body AS BLOB)"):
+def _salvaged(path: Path) -> Iterator[Any]:
+    """The records that SQLite can reach, in order, then those found in the raw bytes. Some come twice."""
+    for (body,) in _readable_rows(path, "records", "CAST(body AS BLOB)"):
         try:
             yield json.loads(body)
         except (TypeError, ValueError) as error:
@@ -242,7 +245,7 @@ def records(path: Path) -> Iterator[Any]:
     yield from _carved(path)
 
 
-def rows(path: Path, table: str, columns: str) -> Iterator[Any]:
+def _readable_rows(path: Path, table: str, columns: str) -> Iterator[Any]:
     """Steps around the pages that are damaged."""
     with closing(peek(path)) as db:
         if _read(db, "PRAGMA writable_schema = ON") is None:  # it then opens a file that was cut short

@@ -19,10 +19,6 @@ FORMAT = 1
 _HEADER = "memorix-export"
 
 
-def export_lines(memory: Memory, scope: str) -> Iterator[str]:
-    return ledger_lines(memory.shelf(scope).ledger, scope)
-
-
 def ledger_lines(ledger: Ledger, scope: str) -> Iterator[str]:
     """Holds no time and no ledger id, so equal ledgers give equal exports."""
     last, _ = ledger.last()

@@ -9,7 +9,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypedDict
 
-from memorix.capture.imports.exports import export_lines, import_export, is_export
+from memorix.capture.imports.exports import import_export, is_export, ledger_lines
 from memorix.capture.imports.intake import Tally, values
 from memorix.core.errors import MemorixError
 from memorix.core.files import known_size, read_within
@@ -44,7 +44,8 @@ class Imported(TypedDict):
 @operation
 def export_ledger(project: Project, *, user: bool = False) -> Iterator[str]:
     """Everything in the project's ledger, or in the user's, as lines of JSON."""
-    return export_lines(project.memory, "user" if user else "project")
+    scope = "user" if user else "project"
+    return ledger_lines(project.memory.shelf(scope).ledger, scope)
 
 
 @operation

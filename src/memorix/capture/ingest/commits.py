@@ -1,4 +1,4 @@
-"""Git history into claims: the commits that no ingest has read yet, newest first and bounded."""
+"""Git history into claims, each anchored to the symbols that its commit changed. Bounded, newest first."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -61,7 +61,7 @@ def ingest_history(batch: Batch) -> None:
     is_resumed = ingested.latest(batch.ledger, HISTORY).get("removed")
     for part in parts if messages or is_resumed else ():
         batch.write(partial(_keep, lessons=part, head=head if part is parts[-1] else None))
-    _set_aside(batch)
+    _archive_outdated(batch)
 
 
 def _lessons(batch: Batch, messages: Sequence[tuple[str, str, str]]) -> Iterator[_Lesson]:
@@ -70,18 +70,18 @@ def _lessons(batch: Batch, messages: Sequence[tuple[str, str, str]]) -> Iterator
     for part in batches(worded, MOST_PARSED):
         edits = edits_of(checkout.root, [id_ for id_, *_ in part])
         for id_, time, statement in part:
-            own = worth_reading(checkout, edits.get(id_, []))
+            own = _worth_reading(checkout, edits.get(id_, []))
             if not own or statement.mark in said:
                 continue
             if (parsed := parsed + 1) > MOST_PARSED:
                 return
             stop_if_cancelled()
             try:
-                anchors = anchors_of(checkout, id_, own, files_do=statement.kind != "fix")
+                anchors = _anchors_of(checkout, id_, own, files_do=statement.kind != "fix")
             except GitError:  # a partial clone lacks the old files, and nothing is ever fetched
                 batch.counts["unreadable"] += 1
                 continue
-            if anchors and is_outdated(checkout, anchors):
+            if anchors and _is_outdated(checkout, anchors):
                 batch.counts["outdated"] += 1
             elif anchors:
                 said.add(statement.mark)
@@ -99,7 +99,7 @@ def _keep(keeper: Keeper, lessons: Sequence[_Lesson], head: str | None) -> None:
     keeper.note(HISTORY, marks=marks, head=head)
 
 
-def _set_aside(batch: Batch) -> None:
+def _archive_outdated(batch: Batch) -> None:
     """Archives the commits' claims whose code later commits changed, and brings back those that hold again.
 
     Nobody asked for these claims, so nobody should have to clear them out of `check`.
@@ -110,31 +110,31 @@ def _set_aside(batch: Batch) -> None:
     for claim in sorted(claims, key=lambda claim: [anchor.path for anchor in claim.anchors]):
         stop_if_cancelled()
         if claim.retired in (None, "archived") and not claim.shared and claim.review != "rejected":
-            if not is_outdated(batch.checkout, claim.anchors):
+            if not _is_outdated(batch.checkout, claim.anchors):
                 batch.holding.held.add(claim.id)
             elif claim.id in batch.elsewhere:
                 batch.holding.borrowed.add(claim.id)
                 continue
             due += [claim] if (claim.id in batch.holding.held) == bool(claim.retired) else []
-
-    def change(keeper: Keeper) -> None:
-        for was in due:
-            claim = keeper.catalogue.by_id(was.id)
-            if not claim or claim.retired != was.retired or not claim.derived:
-                continue
-            if not keeper.is_our_doing(claim, lambda event: event["kind"] != "amended"):
-                continue  # someone restored or archived it themselves
-            if claim.retired:
-                keeper.recorder.restore(claim, "Its code is as the commit left it again.")
-            else:
-                keeper.recorder.event("archived", claim, reason="Later commits changed its code.")
-            batch.counts["restored" if claim.retired else "archived"] += 1
-
     if due:
-        batch.write(change)
+        batch.write(partial(_archive_or_restore, batch=batch, due=due))
 
 
-def worth_reading(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:
+def _archive_or_restore(keeper: Keeper, batch: Batch, due: Sequence[Claim]) -> None:
+    for was in due:
+        claim = keeper.catalogue.by_id(was.id)
+        if not claim or claim.retired != was.retired or not claim.derived:
+            continue
+        if not keeper.is_our_doing(claim, lambda event: event["kind"] != "amended"):
+            continue  # someone restored or archived it themselves
+        if claim.retired:
+            keeper.recorder.restore(claim, "Its code is as the commit left it again.")
+        else:
+            keeper.recorder.event("archived", claim, reason="Later commits changed its code.")
+        batch.counts["restored" if claim.retired else "archived"] += 1
+
+
+def _worth_reading(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:
     """The edits to the product's code, or else to its configuration. None if there are too many."""
     for role in ("source", "config"):
         own = [e for e in edits if role_of(e.path, checkout.files) == role and not skip_reason(e.path)]
@@ -144,11 +144,11 @@ def worth_reading(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:
     return []
 
 
-def anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do: bool) -> list[Anchor]:
+def _anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do: bool) -> list[Anchor]:
     """Nothing for a change of layout or comments. With `files_do`, a removal is tied to its file."""
     contents = read_objects(checkout.root, [blob for edit in edits for blob in (edit.old, edit.new)])
-    with checkout_reader(checkout) as survey:
-        sources = [survey.readable(content) for content in contents]
+    with checkout_reader(checkout) as reader:
+        sources = [reader.readable(content) for content in contents]
     edited: list[tuple[int, Edit, Version, Version, str]] = []
     files = []
     for edit, before, after in zip(edits, sources[::2], sources[1::2], strict=True):
@@ -170,9 +170,9 @@ def anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do:
     return list(islice(changed, _MOST_ANCHORS)) or files[:_MOST_ANCHORS]
 
 
-def is_outdated(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
+def _is_outdated(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
     """Whether later commits changed the code. An edit that is not committed may yet be undone."""
-    with checkout_reader(checkout) as survey:
+    with checkout_reader(checkout) as reader:
         for anchor in anchors:
             blob = checkout.files.get(anchor.path)
             if blob == anchor.blob:
@@ -181,18 +181,18 @@ def is_outdated(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
                 "outdated",
                 content_key(anchor),
                 blob,
-                survey.head if anchor.path in survey.changed else "",
+                reader.head if anchor.path in reader.changed else "",
             )
-            differs = survey.cached(question, partial(_differs, survey, anchor))
+            differs = reader.cached(question, partial(_differs, reader, anchor))
             if differs or (differs is None and judge(checkout, [anchor])[0].state in _LOST):
                 return True
     return False
 
 
-def _differs(survey: CheckoutReader, anchor: Anchor) -> bool | None:
+def _differs(reader: CheckoutReader, anchor: Anchor) -> bool | None:
     """From what is committed in its file. None if it has to be looked for."""
-    is_edited = anchor.path in survey.changed
-    source = survey.stored(f"HEAD:{anchor.path}") if is_edited else survey.source(anchor.path)
+    is_edited = anchor.path in reader.changed
+    source = reader.stored(f"HEAD:{anchor.path}") if is_edited else reader.source(anchor.path)
     if source is None or not anchor.symbol:
         return None if source is None else False
     now = version_of(anchor.path, source)
