@@ -89,7 +89,7 @@ class Import(Store):
 
         elsewhere = {**os.environ, "MEMORIX_DATA_DIR": str(project.root.with_name("elsewhere"))}
         with api.Project(project.root, environ=elsewhere) as other:
-            ledger = other.memory.shelf("project").ledger
+            ledger = other.memory.ledger
             for part in "abc":  # checkpoints are cheap, and make the import three transactions long
                 _import(other, part, _CLAIMS // 2)
                 with ledger.writing():
@@ -116,7 +116,7 @@ class Migration(Import):
         _import(project, "old", 5 * _CLAIMS)
 
     def work(self, project: Any, say: Say) -> None:
-        ledger = project.memory.shelf("project").ledger
+        ledger = project.memory.ledger
         say("start")
         ledger.last()
 

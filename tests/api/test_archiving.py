@@ -4,7 +4,6 @@ from memorix import api
 from memorix.knowledge.claims.archiving import archive, archive_status
 from memorix.knowledge.claims.curation import confirm, pin, restore, revise
 from memorix.knowledge.claims.details import show
-from memorix.knowledge.claims.recorder import Recorder
 
 NIGHTLY = "Invoices are rendered nightly."
 
@@ -106,9 +105,7 @@ def test_a_rule_for_a_rare_occasion_does_not_age_out(project, work, text, kind):
 def test_a_rule_that_is_in_the_archive_is_told_and_taken_out(project):
     id_ = api.remember(project, "Never run the production migration without a snapshot.")["id"]
     claim = project.memory.find(id_)
-    project.memory.write(
-        "project", lambda shelf: Recorder(shelf, project.memory.now(), "job").event("archived", claim)
-    )
+    project.memory.write("project", "job", lambda recorder: recorder.event("archived", claim))
     assert api.context(project, "Run the production migration")["claims"][0]["id"] == id_
     archive(project)
     assert show(project, id_)["retired"] is None

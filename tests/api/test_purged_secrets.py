@@ -57,7 +57,7 @@ def test_it_leaves_other_claims_anchors_reasons_and_evidence(project, repo, data
     resolve(project, other, f"I tried it with {secret} myself.")
     api.remember(project, "Sign every commit.", scope="user", reason=f"Since {secret} got out.")
     id_ = api.remember(project, note)["id"]
-    with (ledger := project.memory.shelf("project").ledger).writing():
+    with (ledger := project.memory.ledger).writing():
         ledger.append(checkpoint_record("c1", "talk", project.memory.now(), task=f"Try {secret} again"))
     repo.write(db("rotated"))
     assert secret in api.context(project, "Pool.acquire times out")["prompt"]

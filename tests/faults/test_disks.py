@@ -107,7 +107,7 @@ def test_a_full_disk_stops_writes_with_their_cause_and_no_workset(shop, open_pro
 def test_a_ledger_that_cannot_grow_keeps_all_that_it_acknowledged(shop, open_project):
     project = open_project(shop)
     api.remember(project, "Tags are signed.")
-    project.memory.shelf("project").ledger._db.execute("PRAGMA max_page_count = 1")  # so, its present size
+    project.memory.ledger._db.execute("PRAGMA max_page_count = 1")  # so, its present size
     stored = 2
     with pytest.raises(MemorixError, match="The disk is full"):
         for n in range(100):

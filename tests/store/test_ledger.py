@@ -123,7 +123,7 @@ def test_a_running_process_stops_writing_once_a_newer_release_has_migrated(tmp_p
 def test_a_held_lock_stops_a_write_with_a_cause_but_no_read_and_no_later_write(make_repo, open_project):
     project = open_project(make_repo({"a.txt": "a"}))
     api.remember(project, "Invoices go out daily.")
-    project.memory.shelf("project").ledger._db.execute("PRAGMA busy_timeout = 20")  # rather than 15 s
+    project.memory.ledger._db.execute("PRAGMA busy_timeout = 20")  # rather than 15 s
     with closing(sqlite3.connect(project.home / "ledger.db", isolation_level=None)) as holder:
         holder.execute("BEGIN IMMEDIATE")
         assert len(api.search(project, "invoices")["claims"]) == 1

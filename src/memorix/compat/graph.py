@@ -168,8 +168,7 @@ def said_of(claim: Claim) -> str:
 
 def _standing(project: Project, text: str) -> bool:
     memory = project.memory
-    found = (shelf.catalogue.by_identity(wording_key(text)) for shelf in memory.shelves())
-    return any(claim and claim.servable(memory.now()) for claim in found)
+    return any(claim.servable(memory.now()) for claim in memory.worded(text))
 
 
 def _claims(node: Node) -> list[Claim]:

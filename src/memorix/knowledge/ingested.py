@@ -31,9 +31,11 @@ def marks(*records: Record) -> dict[str, str]:
 
 
 def is_following(memory: Memory) -> bool:
-    return latest(memory.shelf("project").ledger, _FOLLOWING).get("on") is True
+    return latest(memory.ledger, _FOLLOWING).get("on") is True
 
 
 def set_following(memory: Memory, on: bool) -> None:
     if is_following(memory) != on:
-        memory.write("project", lambda shelf: note(shelf.ledger, _FOLLOWING, memory.now(), on=on))
+        memory.write(
+            "project", "ingest", lambda recorder: note(recorder.ledger, _FOLLOWING, recorder.at, on=on)
+        )

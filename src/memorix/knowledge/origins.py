@@ -11,9 +11,8 @@ from memorix.knowledge import ingested
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.claim import Claim, Evidence
 from memorix.knowledge.claims.curation import Reattribution, checked_reason, reattribute
-from memorix.knowledge.claims.events import TYPESCRIPT
-from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.sources import tool_row
 from memorix.knowledge.ingested import HISTORY
 
 if TYPE_CHECKING:
@@ -78,8 +77,8 @@ def remove_origin(
     name = _named(_grouped([*memory.every(), *memory.every(live=False)]), origin)["id"]
     why = checked_reason(reason) or "Its origin was removed."
 
-    def change(shelf: Shelf) -> dict[str, bool]:
-        recorder, stands = Recorder(shelf, memory.now(), by), {}
+    def change(recorder: Recorder) -> dict[str, bool]:
+        shelf, stands = recorder.shelf, {}
         undone: list[str] = []
         for claim in [*shelf.catalogue.each(), *shelf.catalogue.each(live=False)]:
             if sources := {item.source for item in claim.evidence if _origin(item).id == name}:
@@ -100,7 +99,7 @@ def remove_origin(
             ingested.note(shelf.ledger, name, memory.now(), marks=ingested.marks(before), removed=True)
         return stands
 
-    return reattribute(project, change, name)
+    return reattribute(project, by, change, name)
 
 
 def _is_own_word(item: Evidence) -> bool:
@@ -113,8 +112,8 @@ def _origin(item: Evidence) -> Origin:
         return Origin(HISTORY, "history") if item.kind == "commit" else Origin(item.locator, "document")
     if item.kind != "observation":
         return Origin(f"{item.kind}:{name}", "direct")
-    if name.startswith(TYPESCRIPT):
-        return Origin(TYPESCRIPT.rstrip(":"), "import")
+    if row := tool_row(item):
+        return Origin(row.tool, "import")
     if mark and name.partition(":")[0] == "agent":
         return Origin(item.locator, "conversation")
     return Origin(name, "import" if mark else "direct")

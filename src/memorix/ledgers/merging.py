@@ -125,7 +125,7 @@ def ignore_ledger(project: Project, other: str | Path) -> str:
         raise MemorixError(
             f"{one_line(str(other))} has this project's own ledger. `memorix merge` lists the others."
         )
-    with project.memory.shelf("project").ledger.explained():
+    with project.memory.ledger.explained():
         registry.rule_out(project.settings.data_dir, project.home.name, theirs.name)
     return theirs.name
 
@@ -133,7 +133,7 @@ def ignore_ledger(project: Project, other: str | Path) -> str:
 @operation
 def split_ledger(project: Project) -> str:
     """Ends a merge: this project keeps a copy of all that is known, and goes on alone. Returns its new id."""
-    with project.memory.shelf("project").ledger.explained():
+    with project.memory.ledger.explained():
         home = split_home(project.home, project.aliases)
     if not home:
         raise MemorixError(

@@ -118,7 +118,7 @@ def unseen_by_newcomer(project: Project) -> list[Relative]:
     memory = project.memory
     with suppress(LedgerError):  # the Workset says that instead
         # A claim that was never used has been idle for as long as the project has been in use.
-        if memory.usage.idle_days(Claim("")) <= 1 or not memory.shelf("project").ledger.last()[0]:
+        if memory.usage.idle_days(Claim("")) <= 1 or not memory.ledger.last()[0]:
             return unseen_ledgers(project)
     return []
 

@@ -16,11 +16,12 @@ from memorix.core.redaction import redact
 from memorix.core.text import storable
 from memorix.store import backups, faults, migrations
 from memorix.store.backups import LEDGER_NAME as LEDGER_NAME
+from memorix.store.records import Event
 from memorix.store.sqlite import BUSY_SECONDS, begin, connect, discard, is_busy, is_corrupt, locked, verify
 
 _log = logging.getLogger(__name__)
 
-Record = dict[str, Any]  # has `type` and `id`; an event also has `claim`
+Record = dict[str, Any]  # of any type, which it names in `type`, with an `id`
 
 STAGING_NAME = "restoring"  # the folder in which a restore builds its result
 ERASURES = "erasures"  # the field that counts the purges which took words out of a record
@@ -66,7 +67,7 @@ class Ledger:
             "SELECT seq, id, claim FROM records WHERE seq >= ? ORDER BY seq LIMIT ?", seq, limit
         )
 
-    def events(self, claim: str) -> list[Record]:
+    def events(self, claim: str) -> list[Event]:
         return self._bodies("SELECT body FROM records WHERE claim = ?", claim)
 
     def number(self, claim: str) -> int:
@@ -173,7 +174,7 @@ class Ledger:
                 self._suspect = is_corrupt(error)
                 self.close()  # its cache would hide the damage from the next check
 
-    def append(self, record: Record) -> bool:
+    def append(self, record: Mapping[str, Any]) -> bool:
         """Adds a record, redacted. False if one with its id is there already."""
         claim = record["claim"] if record["type"] == "event" else None
         row = (record["type"], record["id"], claim, encoded(redacted(record)))
@@ -182,7 +183,7 @@ class Ledger:
             self._change("INSERT OR IGNORE INTO claim_numbers (claim) VALUES (?)", (claim,))
         return added
 
-    def blank(self, remains: Iterable[Record]) -> None:
+    def blank(self, remains: Iterable[Mapping[str, Any]]) -> None:
         """Puts each of these in the place of the record with its id: for a purge, or a void diff."""
         for record in remains:
             row = (encoded(redacted(record)), record["type"], record["id"])
@@ -205,7 +206,7 @@ class Ledger:
         except faults.FAILURES as error:
             raise self._explain(error) from error
 
-    def _bodies(self, query: str, *values: object) -> list[Record]:
+    def _bodies(self, query: str, *values: object) -> list[Any]:
         try:
             return [json.loads(body) for (body,) in self._rows(query, *values)]
         except json.JSONDecodeError as error:
@@ -303,7 +304,7 @@ def _redacted_text(text: str) -> str:
     return text if _NO_SECRET.fullmatch(text) else redact(text)
 
 
-def encoded(record: Record) -> str:
+def encoded(record: Mapping[str, Any]) -> str:
     return storable(json.dumps(record, ensure_ascii=False, separators=(",", ":")))
 
 

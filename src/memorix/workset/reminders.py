@@ -27,7 +27,7 @@ class Reminders(NamedTuple):
 def anchored_paths(project: Project) -> dict[str, list[str]]:
     """Each path that has claims, with the paths that its code was bound under if it has moved since."""
     memory = project.memory
-    found: dict[str, list[str]] = {path: [] for shelf in memory.shelves() for path in shelf.catalogue.paths()}
+    found: dict[str, list[str]] = {path: [] for path in memory.anchored_paths()}
     lost = [path for path in found if not (project.root / path).exists()][:_MOST_FOLLOWED]
     if anchors := [anchor for path in lost for claim in memory.anchored(path, 3) for anchor in claim.anchors]:
         for verdict in judge(project.checkout(), anchors):

@@ -93,13 +93,13 @@ def test_without_the_token_nothing_gives_data_or_the_token(sample, serve):
 
 
 def test_no_get_changes_anything(sample, call):
-    before = sample.project.memory.shelf("project").ledger.last()
+    before = sample.project.memory.ledger.last()
     for name, operation in OPERATIONS.items():
         asked = f"?id={sample.current}" if "id" in operation.takes.split() else ""
         assert call(f"/api/{name}{asked}").status in ((200, 400) if operation.method == "GET" else (405,)), (
             name
         )
-    assert sample.project.memory.shelf("project").ledger.last() == before
+    assert sample.project.memory.ledger.last() == before
     assert sample.project.workspace() is None
 
 

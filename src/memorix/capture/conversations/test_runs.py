@@ -6,20 +6,18 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from memorix.core.errors import MemorixError
-from memorix.core.ids import new_id
 from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.terms import terms
 from memorix.core.text import one_line
-from memorix.knowledge.claims.claim import Claim, digest
-from memorix.knowledge.claims.index.shelf import Shelf
+from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.recorder import Recorder
-from memorix.knowledge.claims.sources import Cited
+from memorix.knowledge.claims.sources import Cited, run_source
 from memorix.knowledge.conversation_state import Tested
-from memorix.store.ledger import Record
+from memorix.store.records import Source
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -28,19 +26,12 @@ _MOST_RUNS_CITED = 4
 _TERMS_IN_COMMON = 2
 
 
-def record_test(project: Project, command: str, state: str, detail: str, by: str) -> Record:
+def record_test(project: Project, command: str, state: str, detail: str, by: str) -> Source:
     """Keeps a run, `passed`, `failed` or `unknown`, with the snapshot of the code. It makes no claim."""
     snapshot = project.checkout().snapshot
     text = one_line(redact(f"{state}: {detail}".removesuffix(": ")), 400)
-    source = {"type": "source", "id": new_id(), "kind": "test", "locator": one_line(redact(command), 300)}
-    source |= {
-        "hash": digest(text),
-        "text": text,
-        "snapshot": snapshot.id,
-        "at": project.memory.now(),
-        "by": by,
-    }
-    ledger = project.memory.shelf("project").ledger
+    source = run_source(one_line(redact(command), 300), text, snapshot.id, project.memory.now(), by)
+    ledger = project.memory.ledger
     with ledger.writing():
         ledger.append({"type": "snapshot", **snapshot.to_json()})
         ledger.append(source)
@@ -49,7 +40,7 @@ def record_test(project: Project, command: str, state: str, detail: str, by: str
 
 def report_gate(project: Project, command: str, passed: bool, detail: str, by: str) -> None:
     """Gives the result to the open run that has this command as a gate, or lifts that gate's old failure."""
-    ledger = project.memory.shelf("project").ledger
+    ledger = project.memory.ledger
     if not ledger.records("run"):
         return
     from memorix.knowledge.workspace.workflows.reporting import workflow_run
@@ -80,15 +71,16 @@ def cite_runs(
     A run says where a claim came from. It neither confirms nor verifies it: no test checks its words.
     """
     memory = project.memory
-    ledger = memory.shelf("project").ledger
+    ledger = memory.ledger
     sources = [
-        source for run in runs if (source := ledger.record("source", run["source"])) and "hash" in source
+        cast("Source", source)
+        for run in runs
+        if (source := ledger.record("source", run["source"])) and "hash" in source
     ]
     words = {term for run in runs if run["tests"] for term in terms(" ".join([run["detail"], *run["tests"]]))}
     words -= set(terms("test tests failed error py in passed assert"))
 
-    def change(shelf: Shelf, claim: Claim, new: Sequence[Record]) -> None:
-        recorder = Recorder(shelf, memory.now(), by)
+    def change(recorder: Recorder, claim: Claim, new: Sequence[Source]) -> None:
         recorder.event("amended", recorder.now(claim.id), [Cited(source, "derives") for source in new])
 
     for id_ in ids:
@@ -102,13 +94,13 @@ def cite_runs(
                 or len(words.intersection(terms(claim.text))) >= _TERMS_IN_COMMON
             )
             if new and is_related and claim.live and claim.scope != "user" and len(cited) < _MOST_RUNS_CITED:
-                memory.write("project", partial(change, claim=claim, new=new))
+                memory.write("project", by, partial(change, claim=claim, new=new))
 
 
 @operation
 def has_stored(project: Project, conversation: str) -> bool:
     """Whether one of the newest claims names this conversation as its source."""
-    newest = (claim for shelf in project.memory.shelves() for claim in shelf.catalogue.newest(20))
+    newest = project.memory.by_prefix("", 20)
     return any(item.locator.endswith(f"#{conversation}") for claim in newest for item in claim.evidence)
 
 

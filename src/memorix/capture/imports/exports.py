@@ -8,9 +8,9 @@ from typing import Any
 from memorix.capture.imports.intake import Tally, batches, located, values
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.events import blanked
-from memorix.knowledge.claims.index.shelf import Shelf
+from memorix.knowledge.claims.events import IMPORT, is_blank
 from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.purge import erasing
 from memorix.knowledge.purge.quotes import Quotes
 from memorix.store.ledger import Ledger, Record
@@ -47,22 +47,22 @@ def import_export(memory: Memory, text: str, name: str, tally: Tally) -> None:
     held: list[Quotes] = []  # what this ledger had of the claims that the export purges
     erased: list[Claim] = []
 
-    def add(shelf: Shelf, batch: list[Record]) -> None:
+    def add(recorder: Recorder, batch: list[Record]) -> None:
         purges = []
         for record in batch:
             claim = record["claim"] if record["type"] == "event" else None
-            added = shelf.ledger.append(coming.without(record) if coming else record)
+            added = recorder.ledger.append(coming.without(record) if coming else record)
             tally.counts["added" if added else "skipped"] += 1
             if added and claim:
                 tally.claims.append(claim)
                 if record["kind"] == "purged":
                     purges.append(claim)
-        if had := [id_ for id_ in purges if any(one != blanked(one) for one in shelf.ledger.events(id_))]:
+        if had := [id_ for id_ in purges if not all(map(is_blank, shelf.ledger.events(id_)))]:
             erased.extend(shelf.catalogue.by_id(id_) or Claim(id_) for id_ in had)
             held.append(erasing.blank(shelf, had))
 
     for batch in batches(records(), 1000):
-        memory.write(scope, partial(add, batch=batch))
+        memory.write(scope, IMPORT, partial(add, batch=batch))
     if erased:
         tally.warnings.append(
             f"{name} records the purge of {len(erased)} of this ledger's claims, now purged here too."
@@ -74,7 +74,7 @@ def import_export(memory: Memory, text: str, name: str, tally: Tally) -> None:
 def _survey(text: str, name: str) -> tuple[str, set[str], set[str]]:
     """The export's scope, the claims that it says were purged, and all its claims."""
     from memorix.knowledge.claims.notes import validated
-    from memorix.knowledge.claims.records import Header, check_record
+    from memorix.knowledge.claims.validation import Header, check_record
 
     scopes, purged, claims = set(), set(), set()
     missing = 0

@@ -49,20 +49,22 @@ def notes_in(memory: Memory, text: str, name: str, tally: Tally) -> Iterator[Lin
 def import_notes(
     memory: Memory, lines: Iterable[Line], name: str, checkout: Callable[[], Checkout], tally: Tally
 ) -> None:
-    def add(shelf: Shelf, entries: list[tuple[Line, Entry]]) -> None:
+    def add(recorder: Recorder, entries: list[tuple[Line, Entry]]) -> None:
         for line, entry in entries:
             # Asked again under the lock, since the same file may be coming in twice at once.
-            if _source_of(shelf, entry.cited[0].source["hash"]):
+            if _source_of(recorder.shelf, entry.cited[0].source["hash"] or ""):
                 tally.count(line.what, "skipped")
             else:
-                recorder = Recorder(shelf, memory.now(), IMPORT, None if line.undated else checkout())
                 written = write(recorder, entry, memory.usage.just_served)
                 tally.count(line.what, written.outcome)
                 tally.claims.append(written.claim.id)
 
     for batch in batches(_entries(memory, lines, name, checkout, tally)):
-        for personal, entries in groupby(batch, key=lambda pair: pair[1].scope == "user"):
-            memory.write("user" if personal else "project", partial(add, entries=list(entries)))
+        for (scope, undated), entries in groupby(
+            batch, key=lambda pair: ("user" if pair[1].scope == "user" else "project", pair[0].undated)
+        ):
+            here = None if undated or scope == "user" else checkout()
+            memory.write(scope, IMPORT, partial(add, entries=list(entries)), here)
 
 
 def _entries(

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from memorix.capture.imports.intake import batches
-from memorix.capture.ingest.keeping import Batch, Keeper, source
+from memorix.capture.ingest.keeping import Batch, Keeper
 from memorix.capture.ingest.messages import lesson_of
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.anchors import Anchor, judge
@@ -23,6 +23,7 @@ from memorix.core.operations import stop_if_cancelled
 from memorix.core.redaction import redact
 from memorix.knowledge import ingested
 from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.sources import versioned_source
 from memorix.knowledge.ingested import HISTORY
 from memorix.repo.git import GitError, read_objects
 from memorix.repo.history import Edit, edits_of, messages_since
@@ -93,7 +94,7 @@ def _lessons(batch: Batch, messages: Sequence[tuple[str, str, str]]) -> Iterator
 
 def _keep(keeper: Keeper, lessons: Sequence[_Lesson], head: str | None) -> None:
     marks = {
-        statement.mark: keeper.keep(statement, source("commit", commit, commit), at)
+        statement.mark: keeper.keep(statement, versioned_source("commit", commit, commit), at)
         for commit, at, statement in lessons
     }
     keeper.note(HISTORY, marks=marks, head=head)

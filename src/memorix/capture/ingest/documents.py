@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memorix.capture.ingest import genres
 from memorix.capture.ingest.genres import Genre, genre_of
-from memorix.capture.ingest.keeping import Batch, Keeper, source
+from memorix.capture.ingest.keeping import Batch, Keeper
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.files import ADAPTER_PREFIX, Skipped, as_source, read_bytes, skip_reason
@@ -19,6 +19,7 @@ from memorix.core.redaction import redact
 from memorix.core.text import conflict_line
 from memorix.knowledge import ingested
 from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.sources import versioned_source
 from memorix.knowledge.documents.checking import DocumentChecker
 from memorix.knowledge.documents.instructions import CLAUDE_FILES, imported, is_outside, real_name
 from memorix.knowledge.workspace import markdown_files
@@ -184,7 +185,7 @@ def _keep(keeper: Keeper, batch: Batch, paper: Paper, hash_: str | None, stateme
     held = versions.marks(*versions.standing) | ingested.marks(versions.latest)
     for id_ in {id_ for mark, id_ in held.items() if mark not in said} - {held.get(mark) for mark in said}:
         keeper.withdraw(id_, paper.locator, why)
-    cited = source("document", paper.locator, hash_ or "")
+    cited = versioned_source("document", paper.locator, hash_ or "")
     marks = {statement.mark: keeper.keep(statement, cited) for statement in statements}
     others = {"others": versions.others} if versions.others else {}
     keeper.note(paper.locator, document=True, hash=hash_, marks=marks, **others)

@@ -1,8 +1,7 @@
 """Turns statements into claims. Unlike `remember`, it confirms nothing and undoes no one's decision."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from memorix.capture.ingest.statements import Statement
@@ -11,22 +10,16 @@ from memorix.core.operations import stop_if_cancelled
 from memorix.knowledge import ingested
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.activity import Holding
-from memorix.knowledge.claims.claim import Claim, digest, fingerprint, wording_key
-from memorix.knowledge.claims.conflicts import compared, neighbours
+from memorix.knowledge.claims.claim import Claim, fingerprint
 from memorix.knowledge.claims.events import in_order
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.sources import Cited
-from memorix.store.ledger import Record
+from memorix.knowledge.claims.writing import anchor_field, find_known, record_opening
+from memorix.store.records import Event, Fields, Source
 
 BY = "ingest"
 _T = TypeVar("_T")
-
-
-def source(kind: str, locator: str, hash_: str) -> Record:
-    """A commit or one version of a document. It has the same id in every clone."""
-    id_ = "s" + digest(kind, locator, hash_)[1:]
-    return {"type": "source", "id": id_, "kind": kind, "locator": locator, "hash": hash_}
 
 
 class Batch:
@@ -35,7 +28,7 @@ class Batch:
     def __init__(self, memory: Memory, checkout: Checkout) -> None:
         self.memory = memory
         self.checkout = checkout
-        self.ledger = memory.shelf("project").ledger
+        self.ledger = memory.ledger
         records = self.ledger.records(ingested.TYPE)
         self.before = {str(record.get("key")): record for record in records}  # each origin's latest
         self.marks = ingested.marks(*records)
@@ -48,9 +41,8 @@ class Batch:
 
     def write(self, change: Callable[["Keeper"], _T]) -> _T:
         stop_if_cancelled()
-        memory = self.memory
-        return memory.write(
-            "project", lambda shelf: change(Keeper(self, Recorder(shelf, memory.now(), BY, self.checkout)))
+        return self.memory.write(
+            "project", BY, lambda recorder: change(Keeper(self, recorder)), self.checkout
         )
 
 
@@ -60,37 +52,21 @@ class Keeper:
     def __init__(self, batch: Batch, recorder: Recorder) -> None:
         self._batch = batch
         self.recorder = recorder
-        self.catalogue = recorder.shelf.catalogue
+        self.catalogue = recorder.catalogue
 
     def note(self, origin: str, **details: Any) -> None:
         ingested.note(self._batch.ledger, origin, self.recorder.at, **details)
 
-    def keep(self, statement: Statement, cited: Record, observed_at: str | None = None) -> str:
+    def keep(self, statement: Statement, cited: Source, observed_at: str | None = None) -> str:
         """The id of the claim that says this, which may be one that someone has retired."""
-        fields = {"text": statement.text, "kind": statement.kind, "observed_at": observed_at}
-        draft = replace(
-            Claim("", observed_at=self.recorder.at), text=statement.text, anchors=statement.anchors
-        )
-        known = self.catalogue.by_id(self._batch.marks.get(statement.mark, ""))
+        known, near = self.catalogue.by_id(self._batch.marks.get(statement.mark, "")), None
         # A mark is blind to case, so it speaks only for a claim whose words can't be compared.
         if not known or (known.text and fingerprint(known.text) == fingerprint(statement.text)):
-            known = self.catalogue.by_identity(wording_key(statement.text))
-        near = [] if known else neighbours(self.catalogue, draft)
-        known = known or next((other for other in near if compared(draft, other).relation == "same"), None)
-        if known:
-            id_ = self._meet(known, statement, cited)
-        else:
-            stated = {**fields, **_standing(statement), "anchors": _anchors(statement)}
-            id_ = self.recorder.event(
-                "asserted",
-                None,
-                [Cited(cited, "derives")],
-                reason=statement.doubt,
-                set={name: value for name, value in stated.items() if value},
-            )
-            claim = self._settled(self.recorder.now(id_, near), cited)
-            self._batch.counts["active" if claim.review == "approved" else "drafts"] += 1
-            self._batch.stored.append(id_)
+            # The draft has no date, so it also meets a claim that someone has ended.
+            known, near = find_known(self.recorder, Claim("", text=statement.text, anchors=statement.anchors))
+        id_ = (
+            self._meet(known, statement, cited) if known else self._open(statement, cited, observed_at, near)
+        )
         self._batch.marks[statement.mark] = id_
         return id_
 
@@ -103,12 +79,29 @@ class Keeper:
                 self._batch.counts["retired"] += 1
             self.recorder.shelf.absorb()
 
-    def is_our_doing(self, claim: Claim, did: Callable[[Record], bool]) -> bool:
+    def is_our_doing(self, claim: Claim, did: Callable[[Event], bool]) -> bool:
         """Whether the latest such event of a claim is an ingest's, and so an ingest's to undo."""
         events = [event for event in in_order(self.recorder.shelf.history(claim)) if did(event)]
         return bool(events) and events[-1].get("by") == BY
 
-    def _meet(self, claim: Claim, statement: Statement, cited: Record) -> str:
+    def _open(
+        self, statement: Statement, cited: Source, observed_at: str | None, near: list[Claim] | None
+    ) -> str:
+        fields = {
+            "text": statement.text,
+            "kind": statement.kind,
+            "observed_at": observed_at,
+            "review": "draft" if statement.doubt else None,
+            **anchor_field(statement.anchors),
+        }
+        stated = {name: value for name, value in fields.items() if value}
+        id_ = record_opening(self.recorder, stated, [Cited(cited, "derives")], reason=statement.doubt)
+        claim = self._settled(self.recorder.now(id_, near), cited)
+        self._batch.counts["active" if claim.review == "approved" else "drafts"] += 1
+        self._batch.stored.append(id_)
+        return id_
+
+    def _meet(self, claim: Claim, statement: Statement, cited: Source) -> str:
         counts = self._batch.counts
         back = claim.retired in ("forgotten", "archived") and self.is_our_doing(
             claim, lambda event: event["kind"] == claim.retired
@@ -119,18 +112,7 @@ class Keeper:
             return claim.id
         if back:
             self.recorder.restore(claim, "Its source says it again.")
-        changes: dict[str, Any] = {}
-        if claim.derived == "commit" == cited["kind"]:  # the commit was amended or rebased
-            changes["anchors"] = _anchors(statement)
-        review = _standing(statement)["review"] or "approved"
-        # Of two documents, one that is sure outweighs one that is not.
-        alone = all(item.locator == cited["locator"] for item in claim.evidence)
-        if (
-            review != claim.review
-            and (alone or (review == "approved" and cited["kind"] == "document"))
-            and self.is_our_doing(claim, lambda event: bool({"review", "text"} & set(event.get("set", ()))))
-        ):
-            changes["review"] = review
+        changes = self._changes(claim, statement, cited)
         is_cited = any(item.locator == cited["locator"] for item in claim.evidence)
         if not is_cited or "review" in changes:
             self.recorder.event("amended", claim, [Cited(cited, "derives")], set=changes)
@@ -141,7 +123,19 @@ class Keeper:
         self._settled(self.recorder.now(claim.id), cited)
         return claim.id
 
-    def _settled(self, claim: Claim, cited: Record) -> Claim:
+    def _changes(self, claim: Claim, statement: Statement, cited: Source) -> Fields:
+        changes: Fields = {}
+        if claim.derived == "commit" == cited["kind"]:  # the commit was amended or rebased
+            changes["anchors"] = [anchor.to_json() for anchor in statement.anchors]
+        review = "draft" if statement.doubt else "approved"
+        is_only_source = all(item.locator == cited["locator"] for item in claim.evidence)
+        # Of two documents, one that is sure outweighs one that is not.
+        decides = is_only_source or (review == "approved" and cited["kind"] == "document")
+        if review != claim.review and decides and self.is_our_doing(claim, _sets_review):
+            changes["review"] = review
+        return changes
+
+    def _settled(self, claim: Claim, cited: Source) -> Claim:
         """Two lines of one document are no conflict, nor is a commit with anything: it is history."""
         if not claim.disputed or not claim.derived:
             return claim
@@ -162,9 +156,5 @@ class Keeper:
         return self.recorder.now(claim.id)
 
 
-def _standing(statement: Statement) -> dict[str, str | None]:
-    return {"review": "draft" if statement.doubt else None}
-
-
-def _anchors(statement: Statement) -> Sequence[dict[str, Any]]:
-    return [anchor.to_json() for anchor in statement.anchors]
+def _sets_review(event: Event) -> bool:
+    return not {"review", "text"}.isdisjoint(event.get("set", ()))

@@ -14,6 +14,7 @@ from memorix.compat.importer import workspaces
 from memorix.compat.importer.graph import graph_lines, graph_notes, is_graph
 from memorix.compat.importer.memories import Memories, time_of
 from memorix.compat.importer.tables import (
+    TYPESCRIPT,
     Ids,
     Row,
     Tables,
@@ -29,10 +30,10 @@ from memorix.compat.importer.writing import Anchoring, Writer
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.claims.events import IMPORT, TYPESCRIPT
-from memorix.knowledge.claims.index.shelf import Shelf
+from memorix.knowledge.claims.events import IMPORT
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.notes import listed
+from memorix.knowledge.claims.recorder import Recorder
 from memorix.project import Project
 from memorix.store.ledger import Record
 
@@ -163,12 +164,12 @@ def import_runs(memory: Memory, rows: list[Row], tally: Tally) -> None:
 
 
 def _append_records(memory: Memory, what: str, records: list[Record], tally: Tally) -> None:
-    def add(shelf: Shelf, records: list[Record]) -> None:
+    def add(recorder: Recorder, records: list[Record]) -> None:
         for record in records:
-            tally.count(what, "stored" if shelf.ledger.append(record) else "skipped")
+            tally.count(what, "stored" if recorder.ledger.append(record) else "skipped")
 
     for batch in batches(records):
-        memory.write("project", partial(add, records=batch))
+        memory.write("project", IMPORT, partial(add, records=batch))
 
 
 def _run_record(row: Row, now: str) -> Record:

@@ -16,7 +16,7 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import EvidenceKind, EvidenceRelation
 from memorix.knowledge.claims.dates import moment
 from memorix.knowledge.claims.notes import Camel, Note, Texts, validated
-from memorix.knowledge.claims.records import check_record
+from memorix.knowledge.claims.validation import check_record
 
 _LONGEST_FIELD = 2000
 _COMMIT_FOOTER = re.compile(r"^\[[0-9a-f]{7,}\] .* @ .*$|^Files: \d+ changed .*$", re.M)

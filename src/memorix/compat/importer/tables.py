@@ -21,6 +21,7 @@ from memorix.core.text import decode
 from memorix.knowledge.claims.notes import Camel, Texts, listed
 from memorix.repo.identity import aliases, normalise_origin
 
+TYPESCRIPT = "typescript-memorix:"  # starts the locator of what came from the TypeScript Memorix
 Row = dict[str, Any]
 
 DATABASE = "memorix.db"

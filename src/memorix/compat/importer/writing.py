@@ -12,19 +12,18 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import Skipped, read_bytes
 from memorix.codegraph.past import Past, place_only
 from memorix.compat.importer.memories import Item, time_of
-from memorix.compat.importer.tables import Row, Tables
+from memorix.compat.importer.tables import TYPESCRIPT, Row, Tables
 from memorix.core.ids import new_id
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, digest
-from memorix.knowledge.claims.events import IMPORT, MARK, TYPESCRIPT
-from memorix.knowledge.claims.index.shelf import Shelf
+from memorix.knowledge.claims.events import IMPORT, MARK
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.sources import Cited, cite, observation
+from memorix.knowledge.claims.writing import record_opening
 
 _REFS = "code references"
 _THERE = "in the TypeScript Memorix"
-_NOT_STATED = {"anchors", "evidence", "links", "supersedes", "reason"}
 _RENUMBERED_NAMED = 10
 
 
@@ -105,9 +104,7 @@ def claims_from(memory: Memory, key: str) -> list[tuple[int, Claim]]:
     """The claims made from a row, each with the row's revision, the latest last."""
     found = (
         (item.locator.partition("#"), claim)
-        for shelf in memory.shelves()
-        for live in (True, False)
-        for claim in shelf.catalogue.keyed(f"cites:{TYPESCRIPT}{key}", live=live)
+        for claim in memory.citing(TYPESCRIPT + key)
         for item in claim.evidence
     )
     own = [(int(at), claim) for (row, _, at), claim in found if row == TYPESCRIPT + key and at.isdecimal()]
@@ -140,11 +137,12 @@ class Writer:
             if self._tally.progress:
                 self._tally.progress(len(anchors), len(new))
         # Those that need a new number go last, so that they take nobody's.
-        taken = memory.shelf("project").ledger.number_taken
+        taken = memory.ledger.number_taken
         new.sort(key=lambda item: (_scope(item), not item.number or taken(item.number)))
         for scope, group in groupby(new, _scope):
             for batch in batches(group):
-                memory.write(scope, partial(self._add, items=batch, anchors=anchors))
+                # With no checkout, since today's snapshot is no part of its evidence.
+                memory.write(scope, IMPORT, partial(self._add, items=batch, anchors=anchors))
         for item in known:
             self._follow(item)
         if self._renumbered:
@@ -154,66 +152,62 @@ class Writer:
                 + (", and so on." if len(self._renumbered) > _RENUMBERED_NAMED else ".")
             )
 
-    def _add(self, shelf: Shelf, items: list[Item], anchors: dict[str, list[Anchor]]) -> None:
+    def _add(self, recorder: Recorder, items: list[Item], anchors: dict[str, list[Anchor]]) -> None:
         for item in items:
             # Asked again under the lock, since the same rows may be coming in twice at once.
-            if shelf.ledger.record("source", _source_id(item)):
+            if recorder.ledger.record("source", _source_id(item)):
                 self._tally.count(item.what, "skipped")
                 continue
-            if self._promote(shelf, item):
+            if self._promote(recorder, item):
                 self._tally.count(item.what, "promoted")
                 continue
             claim = Claim(self._ids[item.key])
-            kept = item.number and shelf.ledger.prefer_number(claim.id, item.number)
-            outcome = self._open(shelf, item, claim, anchors[item.key])
+            kept = item.number and recorder.ledger.prefer_number(claim.id, item.number)
+            outcome = self._open(recorder, item, claim, anchors[item.key])
             if item.number and not kept and not self._earlier[item.key]:
-                self._renumbered.append(f"#{item.number} is now #{shelf.ledger.number(claim.id)}")
+                self._renumbered.append(f"#{item.number} is now #{recorder.ledger.number(claim.id)}")
             self._tally.count(item.what, outcome)
             self._tally.claims.append(claim.id)
 
-    def _promote(self, shelf: Shelf, item: Item) -> bool:
+    def _promote(self, recorder: Recorder, item: Item) -> bool:
         """A mini-skill that only repeats a claim in use is that claim, or a Workset would say it twice."""
         if not item.promotes:
             return False
-        shelf.absorb()
-        claim = shelf.catalogue.by_id(self._ids.get(item.promotes, ""))
+        recorder.shelf.absorb()
+        claim = recorder.catalogue.by_id(self._ids.get(item.promotes, ""))
         if not (claim and claim.live):
             return False
         changes = {"kind": item.note.kind, "tags": list(dict.fromkeys([*claim.tags, *item.note.tags]))}
-        Recorder(shelf, item.at or self._memory.now(), IMPORT).event(
+        recorder.dated(item.at or recorder.at).event(
             "amended", claim, [_cited(item)], reason=f"It was promoted {_THERE}.", set=changes
         )
         return True
 
-    def _open(self, shelf: Shelf, item: Item, claim: Claim, anchors: list[Anchor]) -> str:
-        note, at = item.note, item.at or self._memory.now()
-        # With no checkout, since today's snapshot is no part of its evidence.
-        recorder = Recorder(shelf, at if item.revision > 1 else note.observed_at or at, IMPORT)
+    def _open(self, recorder: Recorder, item: Item, claim: Claim, anchors: list[Anchor]) -> str:
+        note, at = item.note, item.at or recorder.at
         links = [self._ids[key] for key in item.links if key in self._ids]
         stated = {
-            **note.model_dump(exclude=_NOT_STATED),
+            "text": note.text,
+            **note.stated(),
             "anchors": [anchor.to_json() for anchor in anchors],
             "links": links,
         }
         # Its topic key revises nothing of ours: being imported later doesn't make it right.
         replaced = [old for old in self._earlier[item.key] if old.live and old.text != note.text]
-        recorder.event(
-            "revised" if replaced else "asserted",
-            claim,
+        record_opening(
+            recorder.dated(at if item.revision > 1 else note.observed_at or at),
+            {name: value for name, value in stated.items() if value != []},
             [_cited(item), *(cite(citation, None) for citation in note.evidence)],
-            set={name: value for name, value in stated.items() if value not in (None, "", [])},
+            under=claim,
+            in_place_of=replaced,
             distinct=links,  # it was made from them
-            replaces=[old.id for old in replaced],
-            lineage=sorted({root for old in replaced for root in old.lineage or [old.id]}),
         )
-        for old in replaced:
-            recorder.event("superseded", old, successor=claim.id)
         for event in sorted(item.history, key=lambda event: str(event.get("createdAt"))):
             said = ": ".join(str(event[name]) for name in ("kind", "detail") if event.get(name))
-            Recorder(shelf, time_of(event.get("createdAt")) or at, IMPORT).event(
+            recorder.dated(time_of(event.get("createdAt")) or at).event(
                 "amended", claim, reason=one_line(f"There, {said or 'changed'}", 500)
             )
-        recorder = Recorder(shelf, at, IMPORT)
+        recorder = recorder.dated(at)
         if item.retired:
             return self._retire(recorder, item, claim)
         if item.status == "disputed":
@@ -221,7 +215,7 @@ class Writer:
         return "conflict" if recorder.now(claim.id).disputed else "revised" if replaced else "stored"
 
     def _retire(self, recorder: Recorder, item: Item, claim: Claim) -> str:
-        recorder.shelf.ledger.append({"type": MARK, "id": _retired_id(item)})
+        recorder.ledger.append({"type": MARK, "id": _retired_id(item)})
         successor = self._ids.get(item.successor or "")
         kind = "superseded" if item.status == "superseded" and successor else "archived"
         recorder.event(kind, claim, reason=f"It was {item.status} {_THERE}.", successor=successor)
@@ -232,11 +226,11 @@ class Writer:
         memory, earlier = self._memory, self._earlier[item.key]
         is_news = item.retired and not memory.shelf(_scope(item)).ledger.record(MARK, _retired_id(item))
 
-        def retire(shelf: Shelf) -> str:
-            return self._retire(Recorder(shelf, item.at or memory.now(), IMPORT), item, earlier[-1])
+        def retire(recorder: Recorder) -> str:
+            return self._retire(recorder.dated(item.at or recorder.at), item, earlier[-1])
 
         follows = is_news and earlier and earlier[-1].live
-        self._tally.count(item.what, memory.write(_scope(item), retire) if follows else "skipped")
+        self._tally.count(item.what, memory.write(_scope(item), IMPORT, retire) if follows else "skipped")
 
 
 def _scope(item: Item) -> str:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from memorix.capture.conversations.checkpoints import Checkpoint, end_conversation, list_checkpoints
 from memorix.compat.graph import load_graph
-from memorix.compat.importer.tables import is_known_as
+from memorix.compat.importer.tables import TYPESCRIPT, is_known_as
 from memorix.compat.observations import ALTERNATIVE, KINDS, translated
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
@@ -19,7 +19,6 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.dates import moment
 from memorix.knowledge.claims.details import open_claim
-from memorix.knowledge.claims.events import TYPESCRIPT
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.notes import Camel, Texts, listed, validated
 from memorix.knowledge.claims.report import ClaimJson, doubts, reported

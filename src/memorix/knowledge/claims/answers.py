@@ -71,7 +71,8 @@ class Remains(TypedDict):
     """What a purge could not reach."""
 
     holders: list[str]  # the short ids of other claims whose own wording has some of what was erased
-    copies: list[str]  # files, and the places that the claim was imported from
+    copies: list[str]  # files, those that the claim was imported from included
+    tools: list[str]  # other tools that it was imported from
     projects: list[str]  # whose ledgers have the claim too
     had_secret: bool
     was_shared: bool

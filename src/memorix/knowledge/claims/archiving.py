@@ -12,8 +12,6 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.operations import operation
 from memorix.knowledge.claims import ageing
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.events import in_order
-from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.report import verdicts_of
@@ -34,9 +32,10 @@ def archive_unused(
     protections = list(map(ageing.protection, overdue, verdicts_of(overdue, checkout)))
     due = [claim for claim, protection in zip(overdue, protections, strict=True) if not protection]
 
-    def change(shelf: Shelf, claims: Sequence[Claim]) -> list[Claim]:
-        recorder = Recorder(shelf, memory.now(), by)
-        untouched = [claim for claim in claims if shelf.catalogue.by_id(claim.id) == claim]  # since we looked
+    def change(recorder: Recorder, claims: Sequence[Claim]) -> list[Claim]:
+        untouched = [
+            claim for claim in claims if recorder.catalogue.by_id(claim.id) == claim
+        ]  # since we looked
         for claim in untouched:
             recorder.event("archived", claim, reason=f"Unused for {idle[claim.id]} days of use.")
         return untouched
@@ -45,7 +44,7 @@ def archive_unused(
         due = [
             claim
             for batch in batches(due)
-            for claim in memory.write("project", partial(change, claims=batch))
+            for claim in memory.write("project", by, partial(change, claims=batch))
         ]
     return [(claim, idle[claim.id]) for claim in due], dict(Counter(filter(None, protections)))
 
@@ -59,14 +58,13 @@ def _bring_back(memory: Memory, by: str) -> None:
         and (ageing.is_rule(claim) or memory.usage.is_served_since_written(claim))
     ]
 
-    def change(shelf: Shelf, claims: Sequence[Claim]) -> None:
-        recorder = Recorder(shelf, memory.now(), by)
+    def change(recorder: Recorder, claims: Sequence[Claim]) -> None:
         for claim in claims:
-            if shelf.catalogue.by_id(claim.id) == claim:
+            if recorder.catalogue.by_id(claim.id) == claim:
                 recorder.restore(claim, "Rules don't age." if ageing.is_rule(claim) else "It was used again.")
 
     for batch in batches(wanted):
-        memory.write("project", partial(change, claims=batch))
+        memory.write("project", by, partial(change, claims=batch))
 
 
 class IdleClaim(TypedDict):
@@ -118,9 +116,7 @@ def archive_status(project: Project) -> ArchiveStatus:
     )
 
     def entry(claim: Claim) -> ArchivedClaim:
-        *_, event = (
-            item for item in in_order(memory.shelf(claim.scope).history(claim)) if item["kind"] == "archived"
-        )
+        *_, event = (item for item in memory.history(claim) if item["kind"] == "archived")
         return {
             "id": claim.id,
             "text": claim.text,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.compare import Comparison, Statement, compare
-from memorix.knowledge.claims.events import TYPESCRIPT
 from memorix.knowledge.claims.index.catalogue import Catalogue, claim_terms, line_keys, subject_key
+from memorix.knowledge.claims.sources import COMMITS, tool_row
 
 
 class _Effort(NamedTuple):
@@ -100,9 +100,11 @@ def same_period(claim: Claim, other: Claim) -> bool:
 
 def _both_hold(claim: Claim, other: Claim) -> bool:
     """An entity may stand in one relation to many others, and two commits both happened."""
-    return claim.kind == other.kind == "relation" or all(
-        any(item.locator.startswith(f"{TYPESCRIPT}git/") for item in one.evidence) for one in (claim, other)
-    )
+    return claim.kind == other.kind == "relation" or (_records_a_commit(claim) and _records_a_commit(other))
+
+
+def _records_a_commit(claim: Claim) -> bool:
+    return any(row and row.table == COMMITS for row in map(tool_row, claim.evidence))
 
 
 def _can_conflict(claim: Claim, other: Claim) -> bool:

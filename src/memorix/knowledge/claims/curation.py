@@ -13,7 +13,6 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims.answers import Answer, answer
 from memorix.knowledge.claims.claim import Claim, Evidence, wording_key
 from memorix.knowledge.claims.index.catalogue import Catalogue
-from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.revising import objections
 from memorix.knowledge.claims.sources import Cited, cite, observation
@@ -55,7 +54,7 @@ def record_dispute(
         if against.id == claim.id:
             raise MemorixError("A claim can't be disputed against itself. Name the other side, or none.")
         recorder.event("disputed", against, reason=reason, against=claim.id)
-    recorder.event("disputed", claim, cited, reason=reason, against=against and against.id)
+    recorder.event("disputed", claim, cited, reason=reason, against=against.id if against else None)
 
 
 def record_ruling(
@@ -63,7 +62,7 @@ def record_ruling(
 ) -> list[Claim]:
     """Rules for `claim` against its rivals, or `only` some. They are superseded, unless `both` hold."""
     _require_standing(claim)
-    catalogue = recorder.shelf.catalogue
+    catalogue = recorder.catalogue
     rivals = catalogue.claims(catalogue.rivals(claim.number))
     for other in only:
         if other.id not in {rival.id for rival in rivals}:
@@ -279,24 +278,25 @@ def remove_source(
     project: Project, source: str, *, reason: str | None = None, by: str = "api"
 ) -> Reattribution:
     """Withdraws a source, named by its id or its locator. Claims with no other are forgotten, reversibly."""
-    memory, why = project.memory, checked_reason(reason)
+    why = checked_reason(reason)
 
-    def change(shelf: Shelf) -> dict[str, bool]:
-        recorder = Recorder(shelf, memory.now(), by)
-        found = citing(shelf.catalogue, source.strip())
+    def change(recorder: Recorder) -> dict[str, bool]:
+        found = citing(recorder.catalogue, source.strip())
         return {claim.id: detach(recorder, claim, sources, why) for claim, sources in found}
 
-    done = reattribute(project, change, source.strip())
+    done = reattribute(project, by, change, source.strip())
     if not (done["kept"] or done["forgotten"]):
         raise MemorixError(f"No claim cites {one_line(source, 80)!r}. Opening a claim lists its sources.")
     return done
 
 
-def reattribute(project: Project, change: Callable[[Shelf], dict[str, bool]], removed: str) -> Reattribution:
+def reattribute(
+    project: Project, by: str, change: Callable[[Recorder], dict[str, bool]], removed: str
+) -> Reattribution:
     """Runs `change` on each ledger. It says of each claim that lost a source whether it still stands."""
     stands: dict[str, bool] = {}
     for shelf in project.memory.shelves():
-        stands |= project.memory.write(shelf.scope, change)
+        stands |= project.memory.write(shelf.scope, by, change)
     if stands:
         project.signal("claim")
     kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
@@ -316,12 +316,11 @@ def _change(
 ) -> tuple[Claim, _T]:
     """Runs `change` on the claim as it stands under the lock, and returns the claim as it is after."""
 
-    def locked(shelf: Shelf) -> tuple[Claim, _T]:
-        recorder = Recorder(shelf, project.memory.now(), by, checkout)
+    def locked(recorder: Recorder) -> tuple[Claim, _T]:
         result = change(recorder, recorder.now(claim.id))
         return recorder.now(claim.id), result
 
-    done = project.memory.write(claim.scope, locked)
+    done = project.memory.write(claim.scope, by, locked, checkout)
     project.signal("claim")
     return done
 

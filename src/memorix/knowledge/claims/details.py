@@ -11,7 +11,7 @@ from memorix.core.operations import operation
 from memorix.knowledge.claims.activity import Serving
 from memorix.knowledge.claims.answers import ConflictJson, Mention, conflicts_json, mention
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.events import OPENING, in_order
+from memorix.knowledge.claims.events import OPENING
 from memorix.knowledge.claims.report import (
     EvidenceJson,
     Judge,
@@ -186,7 +186,6 @@ def _history(project: Project, claim: Claim) -> list[EventJson]:
         if (earlier := memory.get(id_)) and earlier.id not in wordings:
             wordings[earlier.id] = earlier
             waiting += earlier.replaces
-    shelf = memory.shelf(claim.scope)
     return [
         {
             "id": event["id"],
@@ -198,5 +197,5 @@ def _history(project: Project, claim: Claim) -> list[EventJson]:
             "text": wording.text if event["kind"] in OPENING else None,
         }
         for wording in reversed(wordings.values())
-        for event in in_order(shelf.history(wording))
+        for event in memory.history(wording)
     ]

@@ -7,7 +7,7 @@ from typing import Any
 from memorix.core.clock import timestamp
 from memorix.knowledge.claims.claim import wording_key
 from memorix.knowledge.claims.events import ARCHIVING, FORMAT, IMPORT, OPENING, ancestors, in_order, latest
-from memorix.store.ledger import Record
+from memorix.store.records import Event
 
 State = dict[str, Any]  # the fields of a `Claim` that differ from their defaults, as JSON values
 _References = set[tuple[str, str | None]]  # an event's id with a source's
@@ -30,7 +30,7 @@ _FIELDS = frozenset((*_VALUES, *_LISTS))
 _TASK_LIFE = timedelta(days=7)  # of a claim of that scope, from when it was last stated
 
 
-def identity(events: Sequence[Record]) -> str | None:
+def identity(events: Sequence[Event]) -> str | None:
     """What one claim's events share with those of its twins. None until its opening event is here."""
     if purge := next((event for event in events if event["kind"] == "purged"), None):
         return f"purged:{purge['claim']}"
@@ -39,7 +39,7 @@ def identity(events: Sequence[Record]) -> str | None:
     return wording_key(texts[0][1]) if texts else None
 
 
-def fold(events: Iterable[Record]) -> State:
+def fold(events: Iterable[Event]) -> State:
     """The state of one claim, from the events of all its twins."""
     by_id = {event["id"]: event for event in sorted(events, key=lambda event: event["id"])}
     known = [event for event in by_id.values() if _is_known(event)]
@@ -84,27 +84,27 @@ def fold(events: Iterable[Record]) -> State:
     }
 
 
-def _is_known(event: Record) -> bool:
+def _is_known(event: Event) -> bool:
     """The others are kept, and order the rest, but change nothing."""
     return bool(event["format"] <= FORMAT and event["kind"] in _KNOWN)
 
 
-def _fields(known: Sequence[Record], by_id: Mapping[str, Record]) -> State:
-    writers: dict[str, list[Record]] = {}
+def _fields(known: Sequence[Event], by_id: Mapping[str, Event]) -> State:
+    writers: dict[str, list[Event]] = {}
     for event in known:
         for name in event.get("set", ()):
             if name in _FIELDS:
                 writers.setdefault(name, []).append(event)
     state = {}
     for name, events in writers.items():
-        values = [event["set"][name] for event in latest(events, by_id)]
+        values = [_field(event["set"], name) for event in latest(events, by_id)]
         value = _joined(values) if name in _LISTS else values[0]
         if value is not None:
             state[name] = value
     return state
 
 
-def _task_end(known: Sequence[Record]) -> str:
+def _task_end(known: Sequence[Event]) -> str:
     stated = max(event["at"] for event in known if event["kind"] in (*OPENING, "confirmed", "restored"))
     try:
         return timestamp(datetime.fromisoformat(stated) + _TASK_LIFE)
@@ -119,17 +119,21 @@ def _joined(lists: Sequence[Sequence[Any] | None]) -> list[Any]:
     return list(joined.values())
 
 
-def _gathered(events: Iterable[Record], name: str) -> list[str]:
-    return sorted({item for event in events if name in event for item in event[name]})
+def _gathered(events: Iterable[Event], name: str) -> list[str]:
+    return sorted({item for event in events if name in event for item in _field(event, name)})
 
 
-def _carried(openings: Iterable[Record]) -> int:
+def _field(record: Mapping[str, Any], name: str) -> Any:
+    return record[name]
+
+
+def _carried(openings: Iterable[Event]) -> int:
     """The confirmations that a respelling took over."""
     counts = (event.get("confirmations") for event in openings)
     return max((count for count in counts if type(count) is int and count > 0), default=0)
 
 
-def _detached(known: Sequence[Record], by_id: Mapping[str, Record]) -> _References:
+def _detached(known: Sequence[Event], by_id: Mapping[str, Event]) -> _References:
     """Detaching a source drops the references to it that had been made by then."""
     return {
         (id_, event.get("source"))
@@ -139,7 +143,7 @@ def _detached(known: Sequence[Record], by_id: Mapping[str, Record]) -> _Referenc
     }
 
 
-def _vouches(event: Record, detached: _References) -> bool:
+def _vouches(event: Event, detached: _References) -> bool:
     """Whether it is someone's own word for the claim, from a source that still counts."""
     stated = event["kind"] == "confirmed" or (event["kind"] in OPENING and not event["follows"])
     sources = [item["source"] for item in event.get("evidence", ())]
@@ -147,8 +151,8 @@ def _vouches(event: Record, detached: _References) -> bool:
 
 
 def _evidence(
-    known: Sequence[Record], by_id: Mapping[str, Record], detached: _References
-) -> list[list[str | None]]:
+    known: Sequence[Event], by_id: Mapping[str, Event], detached: _References
+) -> list[list[object]]:
     """Oldest first."""
     ordered = known if len(by_id) == 1 else filter(_is_known, in_order(by_id.values()))
     cited = [(event["id"], item) for event in ordered for item in event.get("evidence", ())]

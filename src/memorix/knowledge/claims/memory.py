@@ -19,14 +19,16 @@ from memorix.core.operations import begin_writing
 from memorix.core.text import one_line
 from memorix.knowledge.claims import ageing
 from memorix.knowledge.claims.activity import Holdings, Usage
-from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.claim import Claim, wording_key
 from memorix.knowledge.claims.conflicts import Conflict
-from memorix.knowledge.claims.events import TYPESCRIPT
+from memorix.knowledge.claims.events import in_order
 from memorix.knowledge.claims.fold import fold, identity
 from memorix.knowledge.claims.index.catalogue import Catalogue, Statistics
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.sharing.event_files import Worktree, event_files
+from memorix.store.ledger import Ledger
+from memorix.store.records import Event
 from memorix.store.sqlite import is_busy, is_corrupt
 
 if TYPE_CHECKING:
@@ -37,7 +39,6 @@ _log = logging.getLogger(__name__)
 _POSTINGS = 3000
 _DERIVED = 100  # the most derived claims that a lookup by anchor reads past
 _SHORTEST_ID = 4
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
@@ -122,6 +123,11 @@ class Memory:
     def shelf(self, scope: str) -> Shelf:
         return self._user if scope == "user" else self._project
 
+    @property
+    def ledger(self) -> Ledger:
+        """The project's, for the records that are no claims: proposals, runs and the like."""
+        return self._project.ledger
+
     def expire(self) -> None:
         """The next lookup takes in what others have written."""
         self._stocked, self._looked = None, False
@@ -145,14 +151,13 @@ class Memory:
             if anchors == list(claim.anchors):
                 continue
 
-            def change(shelf: Shelf, claim: Claim = claim, anchors: list[Anchor] = anchors) -> None:
-                recorder = Recorder(shelf, self.now(), "memorix")
+            def change(recorder: Recorder, claim: Claim = claim, anchors: list[Anchor] = anchors) -> None:
                 if recorder.now(claim.id).anchors == claim.anchors:
                     stated = {"anchors": [anchor.to_json() for anchor in anchors]}
                     recorder.event("amended", claim, reason="Its file can be read again.", set=stated)
 
             try:
-                self.write("project", change)
+                self.write("project", "memorix", change)
             except MemorixError as error:  # it stays unchecked, and says so
                 _log.warning("The claim %s is not bound yet: %s", claim.id, error)
                 return
@@ -185,14 +190,19 @@ class Memory:
         return not self.behind
 
     @_mending
-    def write(self, scope: str, change: Callable[[Shelf], _T]) -> _T:
-        """Runs `change` as one transaction on the ledger that holds claims of this scope."""
+    def write(
+        self, scope: str, by: str, change: Callable[[Recorder], _T], checkout: "Checkout | None" = None
+    ) -> _T:
+        """Runs `change` as one transaction on the ledger that holds claims of this scope.
+
+        Its events are `by` that author. With a `checkout`, they record its snapshot and branch.
+        """
         if not self._looked:
             self._look()
         shelf = self.shelf(scope)
         with shelf.writing():
             begin_writing()
-            result = change(shelf)
+            result = change(Recorder(shelf, self.now(), by, checkout))
         self._stocked = None
         self.usage.note()
         return result
@@ -366,20 +376,55 @@ class Memory:
         return next(filter(None, (catalogue.by_id(id_) for catalogue in self._catalogues())), None)
 
     @_mending
+    def by_prefix(self, start: str, limit: int) -> list[Claim]:
+        """Up to `limit` of each ledger whose id starts so; for an empty start, the newest live ones."""
+        return [
+            claim
+            for catalogue in self._catalogues()
+            for claim in (catalogue.by_prefix(start, limit) if start else catalogue.newest(limit))
+        ]
+
+    @_mending
+    def worded(self, text: str) -> list[Claim]:
+        """The claim of each ledger that has these very words, retired or not."""
+        return [
+            claim for catalogue in self._catalogues() if (claim := catalogue.by_identity(wording_key(text)))
+        ]
+
+    @_mending
+    def citing(self, locator: str) -> list[Claim]:
+        """Those with this locator, up to any `#`, in their evidence, retired or not."""
+        return [
+            claim for catalogue in self._catalogues() for claim in catalogue.ever_keyed(f"cites:{locator}")
+        ]
+
+    @_mending
+    def anchored_paths(self) -> list[str]:
+        """The files that live claims are about, other than claims that were only derived from commits."""
+        return [path for catalogue in self._catalogues() for path in catalogue.paths()]
+
+    @_mending
+    def history(self, claim: Claim) -> list[Event]:
+        """Its events, each after those that it follows."""
+        return in_order(self.shelf(claim.scope).history(claim))
+
+    @_mending
     def find(self, reference: str) -> Claim:
-        """The claim that an id, the start of one, or a number names, retired or not."""
+        """The claim that an id, the start of one, or a number names, retired or not.
+
+        An imported claim is also found by the id that its source gave it.
+        """
         name = one_line(reference).strip("[]# ").lower()
         if alias := re.fullmatch(r"(u?)([0-9]{1,15})", name):
             shelf = self._user if alias[1] else self._project
             one = shelf.catalogue.by_number(int(alias[2])) if shelf in self.shelves() else None
             found = [one] if one else []
-        elif _UUID.fullmatch(name):  # the TypeScript Memorix's id of a claim, which its pages cite
-            key = f"cites:{TYPESCRIPT}claim/{name}"
-            found = [claim for each in self._catalogues() for claim in each.ever_keyed(key, 1)]
         else:
-            found = [
-                claim for catalogue in self._catalogues() if name for claim in catalogue.by_prefix(name, 5)
-            ]
+            found = self.by_prefix(name, 5) if name else []
+            found = (
+                found
+                or [one for each in self._catalogues() for one in each.ever_keyed(f"known-as:{name}", 1)][:1]
+            )
         if not found:
             raise MemorixError(
                 f"No claim has the id {one_line(reference, 40)!r}. `memorix search` lists ids."

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Unpack, cast
 
 from memorix.codegraph.anchors import Anchor, Origin, judge
 from memorix.core.errors import MemorixError
@@ -13,11 +13,14 @@ from memorix.core.ids import new_id
 from memorix.knowledge.claims.claim import Claim, Evidence
 from memorix.knowledge.claims.events import OPENING, new_event
 from memorix.knowledge.claims.fold import fold
+from memorix.knowledge.claims.index.catalogue import Catalogue
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.sources import Cited
 from memorix.knowledge.claims.trust import NOT_APPROVED
 from memorix.repo.branches import fork_from_trunk, read_refs
 from memorix.repo.git import GitError, git
+from memorix.store.ledger import Ledger
+from memorix.store.records import EventDetails, Reference
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -29,7 +32,7 @@ class _Place(NamedTuple):
 
 
 class Recorder:
-    """For use inside `Memory.write`."""
+    """`Memory.write` hands one out for the length of its transaction."""
 
     def __init__(self, shelf: Shelf, at: str, by: str, checkout: Checkout | None = None) -> None:
         self.shelf = shelf
@@ -37,6 +40,18 @@ class Recorder:
         self.by = by
         self.checkout = None if shelf.personal else checkout  # the user's ledger knows no project's code
         self._snapshot_kept = False
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.shelf.ledger
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.shelf.catalogue
+
+    def dated(self, at: str) -> Recorder:
+        """For what an import knows to have happened at another time."""
+        return Recorder(self.shelf, at, self.by, self.checkout)
 
     @property
     def is_on_side_branch(self) -> bool:
@@ -49,12 +64,13 @@ class Recorder:
         cited: Iterable[Cited] = (),
         *,
         inherited: Iterable[Evidence] = (),
-        **details: Any,
+        set: Mapping[str, object] | None = None,
+        **details: Unpack[EventDetails],
     ) -> str:
         """Adds an event to a claim, or with None opens a new one. Returns the claim's id."""
         id_, earlier = (self.shelf.own_id(claim), self.shelf.precedents(claim)) if claim else (new_id(), [])
         evidence = [*map(self._keep, cited), *map(_reference, inherited)]
-        stated = details.get("set") or {}
+        stated = set or {}
         if claim and claim.unapproved and (kind == "confirmed" or stated.get("review") == "approved"):
             details["approves"] = self._approval(claim)
         if kind in (*OPENING, "confirmed") and self._place.origin.branch:
@@ -62,10 +78,10 @@ class Recorder:
         if claim and "anchors" in stated and self.checkout:
             latest = Claim.from_state(fold(self.shelf.history(claim))).anchors
             details["outdated"] = self._changed(latest)
-        event = new_event(kind, id_, earlier, self.at, self.by, evidence=evidence, **details)
+        event = new_event(kind, id_, earlier, self.at, self.by, evidence, set, **details)
         if claim and kind == "superseded":  # even if empty: an event without it is judged by its anchors
             event["outdated"] = details["outdated"] if "outdated" in details else self.outdated(claim)
-        self.shelf.ledger.append(event)
+        self.ledger.append(event)
         return id_
 
     def restore(self, claim: Claim, reason: str | None) -> None:
@@ -90,7 +106,7 @@ class Recorder:
         self.shelf.absorb(near=near)
         if self.checkout:
             self.shelf.follow(self.checkout)
-        claim = self.shelf.catalogue.by_id(id_)
+        claim = self.catalogue.by_id(id_)
         if claim is None:
             raise MemorixError(f"The claim {id_} is in another ledger: a user's and a project's don't mix.")
         if claim.retired == "purged":
@@ -122,17 +138,16 @@ class Recorder:
             return _Place(Origin())
         return _Place(Origin(refs.current, head if head != fork else ""), fork)
 
-    def _keep(self, cited: Cited) -> dict[str, str]:
+    def _keep(self, cited: Cited) -> Reference:
         source = cited.source
-        self.shelf.ledger.append({**source, "at": self.at})
+        self.ledger.append({**source, "at": self.at})
         snapshot = self.checkout.snapshot if self.checkout else None
         if snapshot and not self._snapshot_kept:
-            self.shelf.ledger.append({"type": "snapshot", **snapshot.to_json()})
+            self.ledger.append({"type": "snapshot", **snapshot.to_json()})
             self._snapshot_kept = True
         names = (source["id"], source["kind"], cited.relation, source["locator"], source["hash"])
         return _reference(Evidence(*names, snapshot.id if snapshot else None))
 
 
-def _reference(evidence: Evidence) -> dict[str, str]:
-    """Repeated from the source, so that an event says all that a claim needs when it travels alone."""
-    return {name: value for name, value in evidence._asdict().items() if value is not None}
+def _reference(evidence: Evidence) -> Reference:
+    return cast("Reference", {name: value for name, value in evidence._asdict().items() if value is not None})

@@ -1,30 +1,82 @@
-"""Raw evidence, as immutable records with a locator and a hash."""
+"""Makes sources, the raw evidence of claims, and reads what their locators point to."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
-from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.claim import Evidence, digest
 from memorix.repo.history import commit_named
-from memorix.store.ledger import Record
+from memorix.store.records import Source
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
     from memorix.knowledge.claims.notes import Citation
 
 
+_FROM_TOOL = re.compile(r"(?!agent:)([a-z][a-z0-9-]*):([a-z_-]+)(?:/([^#]*))?#")
+COMMITS = "git"  # the table of a tool's rows that each record a commit
+
+
+class ToolRow(NamedTuple):
+    """Where in another tool's data a claim was imported from. As a locator, `TOOL:TABLE/ID#REVISION`."""
+
+    tool: str
+    table: str
+    id: str | None  # as that tool gave it
+
+
 class Cited(NamedTuple):
-    source: Record
+    source: Source
     relation: str = "supports"
 
 
-def observation(text: str, locator: str, **details: Any) -> Record:
-    """Someone's own words. Its id is random, so that nothing of them is left once it is blanked."""
-    source = {"type": "source", "id": new_id(), "kind": "observation", "locator": locator}
-    return {**source, "hash": digest(text), "text": text, **details}
+def observation(
+    text: str,
+    locator: str,
+    *,
+    id: str | None = None,
+    hash: str | None = None,
+    original: Mapping[str, Any] | None = None,
+) -> Source:
+    """Someone's own words. Its id is random, so that nothing of them is left once it is blanked.
+
+    An import gives the `id` or the `hash` by which it will know the source again.
+    """
+    source = _source(id or new_id(), "observation", locator, hash or digest(text))
+    source["text"] = text
+    if original is not None:
+        source["original"] = original
+    return source
+
+
+def versioned_source(kind: str, locator: str, hash: str | None) -> Source:
+    """A commit, or one version of a file. It has the same id in every clone."""
+    return _source("s" + digest(kind, locator, hash or "")[1:], kind, locator, hash)
+
+
+def run_source(command: str, result: str, snapshot: str, at: str, by: str | None = None) -> Source:
+    """One run of a test command on that snapshot of the code."""
+    source = _source(new_id(), "test", command, digest(result))
+    source |= {"text": result, "snapshot": snapshot, "at": at}
+    return {**source, "by": by} if by else source
+
+
+def cited_again(item: Evidence) -> Cited:
+    """For a claim that takes over another's evidence."""
+    return Cited(_source(item.source, item.kind, item.locator, item.hash), item.relation)
+
+
+def _source(id_: str, kind: str, locator: str, hash: str | None) -> Source:
+    return {"type": "source", "id": id_, "kind": kind, "locator": locator, "hash": hash}
+
+
+def tool_row(item: Evidence) -> ToolRow | None:
+    found = _FROM_TOOL.match(item.locator) if item.kind == "observation" else None
+    return ToolRow(found[1], found[2], found[3]) if found else None
 
 
 def cite(citation: Citation, checkout: Checkout | None) -> Cited:
@@ -36,8 +88,7 @@ def cite(citation: Citation, checkout: Checkout | None) -> Cited:
         locator = hash_ = _commit(checkout, locator)
     elif checkout and not hash_:
         hash_ = checkout.files.get(path_in(locator))
-    source = {"type": "source", "id": "s" + digest(citation.kind, locator, hash_ or "")[1:]}
-    return Cited({**source, "kind": citation.kind, "locator": locator, "hash": hash_}, citation.relation)
+    return Cited(versioned_source(citation.kind, locator, hash_), citation.relation)
 
 
 def _commit(checkout: Checkout, name: str) -> str:

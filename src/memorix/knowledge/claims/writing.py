@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
 from memorix.codegraph.anchors import Anchor, Origin, Unresolved, bind, judge
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.knowledge.claims.answers import Answer, Effect, Particulars, answer
-from memorix.knowledge.claims.claim import Claim, is_shouted, wording_key
+from memorix.knowledge.claims.claim import Claim, Evidence, is_shouted, wording_key
 from memorix.knowledge.claims.conflicts import compared, neighbours, same_period
 from memorix.knowledge.claims.events import IMPORT
 from memorix.knowledge.claims.recorder import Recorder
@@ -25,7 +25,7 @@ from memorix.knowledge.claims.revising import (
     without,
 )
 from memorix.knowledge.claims.sources import Cited, cite, observation
-from memorix.store.ledger import Record
+from memorix.store.records import EventDetails, Source
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -50,12 +50,16 @@ class Entry:
     cited: list[Cited]  # the note itself first
     supersedes: list[str]
     reason: str | None
-    revises_topic: bool = True
     unanchored: Sequence[str] = ()  # the anchors that a revision takes away
 
     @property
     def scope(self) -> str:
         return str(self.fields.get("scope", "project"))
+
+
+class Match(NamedTuple):
+    known: Claim | None
+    near: list[Claim] | None = None  # the neighbours, if they were looked up; `Recorder.now` can reuse them
 
 
 class Written(NamedTuple):
@@ -84,8 +88,7 @@ def remember(
         raise MemorixError(" ".join(map(str, entry.unresolved[:3])) + " Nothing was stored.")
     here = None if entry.scope == "user" else checkout()
     written = memory.write(
-        entry.scope,
-        lambda shelf: write(Recorder(shelf, memory.now(), by, here), entry, memory.usage.just_served),
+        entry.scope, by, lambda recorder: write(recorder, entry, memory.usage.just_served), here
     )
     project.signal("claim")
     particulars = _particulars(written, memory.now())
@@ -109,7 +112,7 @@ def _particulars(written: Written, now: str) -> Particulars:
     return found
 
 
-def prepare(memory: Memory, note: Note, source: Record, checkout: Callable[[], Checkout]) -> Entry:
+def prepare(memory: Memory, note: Note, source: Source, checkout: Callable[[], Checkout]) -> Entry:
     fields = note.stated()
     if note.links:
         fields["links"] = [memory.find(link).id for link in note.links]
@@ -132,29 +135,63 @@ def prepare(memory: Memory, note: Note, source: Record, checkout: Callable[[], C
 
 
 def write(recorder: Recorder, entry: Entry, just_served: Callable[[Claim], bool]) -> Written:
-    catalogue = recorder.shelf.catalogue
+    """Revises the claims that the entry names, repeats the one that says the same, or opens a new one."""
     draft = Claim.from_state({"id": "", "text": entry.text, "observed_at": recorder.at, **entry.fields})
     draft = replace(draft, anchors=tuple(entry.anchors), imported=recorder.by == IMPORT)
     targets = [recorder.now(id_) for id_ in entry.supersedes]
-    if draft.topic_key and entry.revises_topic and draft.review == "approved":
-        targets += catalogue.keyed(f"topic:{draft.topic_key}")
+    if draft.topic_key and draft.review == "approved":
+        targets += recorder.catalogue.keyed(f"topic:{draft.topic_key}")
 
-    known = catalogue.by_identity(wording_key(entry.text))
-    near = None if known else neighbours(catalogue, draft)
-    if near is not None and not entry.supersedes:  # one who names what to replace wants these very words
-        known = next((other for other in (*targets, *near) if _repeats(draft, other)), None)
-    others = list({claim.id: claim for claim in targets if not known or claim.id != known.id}.values())
-
-    if others:
-        return _revise(recorder, entry, known, others)
+    # One who names what to replace wants these very words.
+    known, near = find_known(recorder, draft, targets, exact=bool(entry.supersedes))
+    if others := {claim.id: claim for claim in targets if not known or claim.id != known.id}:
+        return _revise(recorder, entry, known, list(others.values()))
     if known and entry.supersedes and known.live:
         return _amend(recorder, entry, known)
     if known:
         return _repeat(recorder, entry, known, just_served(known))
-    stated = {"text": entry.text, **entry.fields, **_anchor_field(entry.anchors)}
-    claim = recorder.now(recorder.event("asserted", None, entry.cited, reason=entry.reason, set=stated), near)
+    stated = {"text": entry.text, **entry.fields, **anchor_field(entry.anchors)}
+    claim = recorder.now(record_opening(recorder, stated, entry.cited, reason=entry.reason), near)
     _note_outdated_rivals(recorder, claim)
     return Written(claim, "conflict" if claim.disputed else "stored", "stored")
+
+
+def find_known(recorder: Recorder, draft: Claim, also: Sequence[Claim] = (), exact: bool = False) -> Match:
+    """The claim that has the draft's words, retired or not; else a live one that says the same.
+
+    It looks among the draft's neighbours and `also`, unless only the `exact` words will do.
+    """
+    if known := recorder.catalogue.by_identity(wording_key(draft.text)):
+        return Match(known)
+    if exact:
+        return Match(None)
+    near = neighbours(recorder.catalogue, draft)
+    return Match(next((other for other in (*also, *near) if _repeats(draft, other)), None), near)
+
+
+def record_opening(
+    recorder: Recorder,
+    stated: Mapping[str, object],
+    cited: Iterable[Cited],
+    *,
+    under: Claim | None = None,
+    in_place_of: Sequence[Claim] = (),
+    respells: Claim | None = None,
+    inherited: Iterable[Evidence] = (),
+    **details: Unpack[EventDetails],
+) -> str:
+    """Records a claim's opening event, supersedes those that it comes `in_place_of`, and returns its id.
+
+    It gets a new id unless it goes `under` a claim's. One that it `respells` gives way in every checkout.
+    """
+    details["replaces"] = [old.id for old in in_place_of]
+    details["lineage"] = sorted({root for old in in_place_of for root in old.lineage or [old.id]})
+    kind = "revised" if in_place_of else "asserted"
+    id_ = recorder.event(kind, under, cited, inherited=inherited, set=stated, **details)
+    for old in in_place_of:
+        outdated = {} if old is respells else recorder.outdated(old)
+        recorder.event("superseded", old, successor=id_, reason=details.get("reason"), outdated=outdated)
+    return id_
 
 
 def same_code(one: Iterable[Anchor], other: Iterable[Anchor]) -> bool:
@@ -185,7 +222,7 @@ def _note_outdated_rivals(recorder: Recorder, claim: Claim) -> None:
     """A branch's word on code that it has changed is no conflict where that code is as it was."""
     if not (claim.disputed and recorder.is_on_side_branch):
         return
-    catalogue = recorder.shelf.catalogue
+    catalogue = recorder.catalogue
     for rival in catalogue.claims(catalogue.rivals(claim.number)):
         if outdated := recorder.outdated(rival):
             recorder.event("amended", claim, rival=rival.id, outdated=outdated)
@@ -210,7 +247,7 @@ def _repeat(recorder: Recorder, entry: Entry, known: Claim, served: bool) -> Wri
         # Its anchors stay as they are, or repeating a caution would pass for checking it.
         specs = {anchor.spec for anchor in known.anchors}
         if added := [anchor for anchor in given if anchor.spec not in specs]:
-            changes |= _anchor_field([*known.anchors, *added])
+            changes |= anchor_field([*known.anchors, *added])
         imported = recorder.by == IMPORT  # its source is how the next import knows the line
         if changes or imported:
             recorder.event("amended", known, entry.cited if imported else (), set=changes)
@@ -266,27 +303,24 @@ def _revise(recorder: Recorder, entry: Entry, known: Claim | None, targets: Sequ
     anchors = without(recorder.checkout, anchors, entry.unanchored)
     if not known or anchors != list(known.anchors):
         stated["anchors"] = [anchor.to_json() for anchor in anchors]
-    same_claim = revision.is_respelling and not known
-    id_ = recorder.event(
-        "revised",
-        known,
+    details: EventDetails = {
+        "reason": entry.reason,
+        "distinct": [] if revision.says_otherwise else list(old.distinct),
+        "everywhere": bool(known and known.set_aside),
+    }
+    respelled = old if revision.is_respelling and not known else None
+    if respelled:
+        details |= {"confirmations": old.confirmations, "on": old.origins[0] if old.origins else _ANYWHERE}
+    id_ = record_opening(
+        recorder,
+        stated,
         entry.cited,
+        under=known,
+        in_place_of=targets,
+        respells=respelled,
         inherited=revision.evidence(),
-        reason=entry.reason,
-        set=stated,
-        replaces=[target.id for target in targets],
-        lineage=sorted({root for target in targets for root in target.lineage or [target.id]}),
-        distinct=[] if revision.says_otherwise else list(old.distinct),
-        everywhere=bool(known and known.set_aside),
-        **(
-            {"confirmations": old.confirmations, "on": old.origins[0] if old.origins else _ANYWHERE}
-            if same_claim
-            else {}
-        ),
+        **details,
     )
-    for target in targets:
-        outdated = {} if same_claim and target is old else recorder.outdated(target)
-        recorder.event("superseded", target, successor=id_, reason=entry.reason, outdated=outdated)
     for dispute in revision.disputes():
         recorder.event("disputed", recorder.now(id_), reason=dispute.reason, against=dispute.against)
     claim = recorder.now(id_)
@@ -338,5 +372,5 @@ def _without_gone(recorder: Recorder, anchors: Sequence[Anchor]) -> Sequence[Anc
     return [one.anchor for one in judge(recorder.checkout, anchors) if one.state != "gone"]
 
 
-def _anchor_field(anchors: Sequence[Anchor]) -> dict[str, Any]:
+def anchor_field(anchors: Sequence[Anchor]) -> dict[str, Any]:
     return {"anchors": [anchor.to_json() for anchor in anchors]} if anchors else {}

@@ -15,10 +15,12 @@ from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.activity import Usage
 from memorix.knowledge.claims.answers import Answer, Remains, answer
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.events import MARK, TYPESCRIPT, blanked, new_event
+from memorix.knowledge.claims.events import MARK, blanked, is_blank, new_event
 from memorix.knowledge.claims.index import files
 from memorix.knowledge.claims.index.shelf import Shelf, scrub
 from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.sources import tool_row
 from memorix.knowledge.conversation_state import erase_words
 from memorix.knowledge.purge.quotes import TELLING, Quotes, outline
 from memorix.knowledge.workspace.folder import PRIVATE_NAME, UnusableWorkspace, Workspace, private_workspace
@@ -47,15 +49,16 @@ class Purged(NamedTuple):
 def purge(memory: Memory, claim: Claim, by: str) -> Purged:
     """Erases a claim with the earlier wordings that it revised."""
 
-    def erase(shelf: Shelf) -> tuple[list[Claim], Quotes]:
+    def erase(recorder: Recorder) -> tuple[list[Claim], Quotes]:
+        shelf = recorder.shelf
         doomed = _with_earlier_wordings(shelf, shelf.catalogue.by_id(claim.id) or claim)
         ids = [id_ for one in doomed for id_ in one.ids if not _is_purged(shelf, id_)]
         quotes = blank(shelf, [id_ for one in doomed for id_ in one.ids])
         for id_ in ids:
-            shelf.ledger.append(blanked(new_event("purged", id_, shelf.events(id_), memory.now(), by)))
+            shelf.ledger.append(blanked(new_event("purged", id_, shelf.events(id_), recorder.at, by)))
         return doomed, quotes
 
-    doomed, quotes = memory.write(claim.scope, erase)
+    doomed, quotes = memory.write(claim.scope, by, erase)
     return Purged(doomed, quotes, sweep(memory, memory.shelf(claim.scope), doomed, quotes))
 
 
@@ -65,7 +68,7 @@ def again(memory: Memory, shelf: Shelf, known: Sequence[Claim]) -> None:
         return
     held = [claim for claim in shelf.catalogue.each(live=False) if claim.retired == "purged"]
     for id_ in {claim.id for claim in (*known, *held)}:
-        revived = any(event != blanked(event) for event in shelf.ledger.events(id_))
+        revived = not all(map(is_blank, shelf.ledger.events(id_)))
         if revived and (claim := shelf.catalogue.by_id(id_)):
             purge(memory, claim, "restore")
 
@@ -94,10 +97,11 @@ def copies(root: Path, purged: Purged) -> list[str]:
     except GitError as error:
         _log.warning("The worktree was not searched for copies: %s", error)
         found = []
-    locators = (item.locator for claim in claims for item in claim.evidence if item.kind == "observation")
-    imported = {locator.partition("#")[0] for locator in locators if "#" in locator}
-    named = {"the TypeScript Memorix" if name.startswith(TYPESCRIPT) else name for name in imported}
-    return found + sorted(named - {"stdin", *(path.rpartition("/")[2] for path in found)})
+    evidence = [item for claim in claims for item in claim.evidence if item.kind == "observation"]
+    imported = {
+        item.locator.partition("#")[0] for item in evidence if "#" in item.locator and not tool_row(item)
+    }
+    return found + sorted(imported - {"stdin", *(path.rpartition("/")[2] for path in found)})
 
 
 def other_projects(memory: Memory, purged: Purged) -> list[str]:
@@ -160,7 +164,7 @@ def _has_any(home: Path, clock: Clock, ids: Iterable[str]) -> bool:
         return False
     try:
         with closing(Ledger(home, clock)) as ledger:
-            return any(event != blanked(event) for id_ in ids for event in ledger.events(id_))
+            return any(not is_blank(event) for id_ in ids for event in ledger.events(id_))
     except LedgerError as error:
         _log.warning("Another project's ledger was not searched for copies: %s", error)
         return False
@@ -229,7 +233,7 @@ def _grep(root: Path, signs: Iterable[str], *options: str) -> list[str]:
 
 def is_valid(record: Any) -> bool:
     """Of one that was read from a damaged ledger."""
-    from memorix.knowledge.claims.records import check_record
+    from memorix.knowledge.claims.validation import check_record
 
     try:
         check_record(record)
@@ -275,6 +279,7 @@ def purge_claim(project: Project, claim: Claim, by: str) -> Answer:
     remains: Remains = {
         "holders": [memory.short_id(one) if (one := memory.get(id_)) else id_ for id_ in purged.holders],
         "copies": list(dict.fromkeys([*map(str, set_aside), *pages, *copies(project.root, purged)])),
+        "tools": sorted({row.tool for one in purged.claims for row in map(tool_row, one.evidence) if row}),
         "projects": other_projects(memory, purged),
         "had_secret": bool(quotes.words.secrets),
         "was_shared": any(one.shared for one in purged.claims),

@@ -7,7 +7,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
@@ -17,6 +17,7 @@ from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import ARCHIVING, FORMAT, OPENING, blanked
 from memorix.knowledge.workspace.folder import UnusableWorkspace, find_workspace
 from memorix.store.ledger import Record, redacted
+from memorix.store.records import Event
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -46,7 +47,7 @@ class EventFiles(NamedTuple):
     version: str
 
 
-def name_of(event: Record) -> str:
+def name_of(event: Event) -> str:
     """Within the workspace. Nobody else's event can have it, so branches merge without a conflict."""
     return f"{FOLDER}/{event['claim'][0]}/{event['claim']}.{event['id']}.json"
 
@@ -82,16 +83,26 @@ def event_files(
     return found
 
 
-def read_event(root: Path, path: str) -> Record:
+def read_event(root: Path, path: str) -> Event:
     """The event in a file, redacted. Raises unless the fold and the anchors can take it."""
-    from memorix.codegraph.files import Skipped, read_bytes
-    from memorix.knowledge.claims.records import check_record
+    from memorix.knowledge.claims.validation import check_record
 
     if not claim_of(path):
         raise MemorixError("It is not named CLAIM.EVENT.json, as an event's file is.")
+    check_record(event := _load(root, path))
+    _require_shareable(event, path)
+    clean: Event = redacted(event)
+    if clean != event:  # an id that looks like a secret would no longer be one
+        check_record(clean)
+    return clean
+
+
+def _load(root: Path, path: str) -> Event:
+    from memorix.codegraph.files import Skipped, read_bytes
+
     try:
         text = decode(read_bytes(root, path, LARGEST_EVENT_FILE))
-        event = json.loads(text)
+        loaded = json.loads(text)
     except Skipped as why:
         raise MemorixError(f"It is {why}.") from None
     except json.JSONDecodeError as error:
@@ -100,9 +111,12 @@ def read_event(root: Path, path: str) -> Record:
         raise MemorixError(f"It is not JSON: line {error.lineno}: {error.msg.lower()}.") from None
     except (ValueError, RecursionError):
         raise MemorixError("It holds a number or a nesting that is too large.") from None
-    if not isinstance(event, dict) or event.get("type") != "event":
+    if not isinstance(loaded, dict) or loaded.get("type") != "event":
         raise MemorixError('It is not an object of the type "event".')
-    check_record(event)
+    return cast("Event", loaded)
+
+
+def _require_shareable(event: Event, path: str) -> None:
     if name_of(event).rpartition("/")[2] != path.rpartition("/")[2]:
         raise MemorixError("Its name doesn't match the claim and the id inside it.")
     if event["kind"] in ARCHIVING:
@@ -112,10 +126,6 @@ def read_event(root: Path, path: str) -> Record:
         raise MemorixError("It opens a claim, and has no text.")
     if not all(is_inside(anchor["path"]) for anchor in stated.get("anchors") or ()):
         raise MemorixError("One of its anchors is no path inside the project.")
-    clean: Record = redacted(event)
-    if clean != event:  # an id that looks like a secret would no longer be one
-        check_record(clean)
-    return clean
 
 
 def is_inside(path: str) -> bool:
@@ -149,7 +159,7 @@ class SharedEvents:
         found = self._db.execute("SELECT root FROM shared_progress").fetchone()
         return json.loads(found[0]) if found else None
 
-    def events(self, claim: str) -> list[Record]:
+    def events(self, claim: str) -> list[Event]:
         query = "SELECT event FROM shared WHERE claim = ? AND event IS NOT NULL ORDER BY path"
         events = (json.loads(event) for (event,) in self._db.execute(query, (claim,)))
         return list({event["id"]: event for event in events}.values())
@@ -195,7 +205,7 @@ class SharedEvents:
             self._db.execute("INSERT OR REPLACE INTO shared VALUES (?, ?, ?, ?, ?)", row)
         return self.events(claim) != before
 
-    def _complete(self, event: Record, files: EventFiles, path: str) -> bool:
+    def _complete(self, event: Event, files: EventFiles, path: str) -> bool:
         """Gives its anchors the code that was uncommitted when it was shared. False while any still waits."""
         anchors = event.get("set", {}).get("anchors") if event["format"] <= FORMAT else None
         if not any("uncommitted" in anchor for anchor in anchors or ()):

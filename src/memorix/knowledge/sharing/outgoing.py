@@ -12,12 +12,13 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import ARCHIVING
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.sharing.event_files import is_inside
-from memorix.store.ledger import Record, redacted
+from memorix.store.ledger import redacted
+from memorix.store.records import Event
 
 PRIVATE_SCOPES = ("user", "workspace", "task")
 
 
-def unshared_events(shelf: Shelf, claim: Claim) -> list[Record]:
+def unshared_events(shelf: Shelf, claim: Claim) -> list[Event]:
     """Ours that this worktree's files lack. A teammate's are never passed on."""
     out = {event["id"] for id_ in claim.ids for event in shelf.shared.events(id_)}
     out.update(shelf.wordings.view(claim.ids).suspended)  # those go with the branch that they are true of
@@ -72,7 +73,7 @@ class Redactor:
             if len(folder.parts) > 2
         ]
 
-    def file(self, event: Record) -> str:
+    def file(self, event: Event) -> str:
         """The same event gives the same bytes."""
         anchors = event["set"].get("anchors") if isinstance(event.get("set"), dict) else None
         clean = self._value(redacted(event))

@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import cast
 
 from memorix.codegraph import providers
 from memorix.codegraph.anchors import Anchor
@@ -24,12 +25,13 @@ from memorix.codegraph.files import Skipped, as_source, read_bytes
 from memorix.core.limits import LARGEST_EVENT_FILE
 from memorix.core.redaction import redact
 from memorix.core.text import is_binary
-from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.claims.sources import path_in
+from memorix.knowledge.claims.events import fields_of
+from memorix.knowledge.claims.sources import path_in, versioned_source
 from memorix.knowledge.sharing import uncommitted
 from memorix.knowledge.sharing.event_files import is_inside
 from memorix.repo.git import GitError, fields, git, read_objects
-from memorix.store.ledger import Ledger, Record, items_in
+from memorix.store.ledger import Ledger, items_in
+from memorix.store.records import Event, Reference
 
 _log = logging.getLogger(__name__)
 
@@ -89,10 +91,10 @@ class Arrivals:
         self._root = root
         self._folder = folder
 
-    def complete(self, event: Record, file: str) -> bool:
+    def complete(self, event: Event, file: str) -> bool:
         """Changes the event. False if a later commit may give another result."""
         settled = True
-        anchors = event["set"]["anchors"]
+        anchors = event["set"]["anchors"] or []
         for at, given in enumerate(anchors):
             if FIELD in given:
                 anchor = self._found(Anchor.from_json(given), file)
@@ -156,7 +158,6 @@ def _readable(content: bytes) -> bytes:
     return b"" if len(content) > LARGEST_EVENT_FILE or is_binary(content) else as_source(content)
 
 
-_PRIVATE = ("on", "approves")  # the fields of an event that name a local branch, or one user's trust
 _MOST_PUSHED_VERSIONS = 50  # of one file
 _HARMLESS = re.compile(r'[A-Za-z_]+|"?.{0,3}')  # in parsed code: a name, a keyword, a tiny value
 
@@ -171,23 +172,27 @@ class History:
         self._is_pushed = cache(self._is_ancestor)
         self.anchor = cache(self._anchor)
 
-    def event(self, event: Record, words: str) -> Record:
+    def event(self, event: Event, words: str) -> Event:
         """`words` are the claim's, which are shared with it."""
-        event = {name: value for name, value in event.items() if name not in _PRIVATE}
+        event = event.copy()
+        event.pop("on", None)  # names a local branch
+        event.pop("approves", None)  # is one user's trust
         if isinstance(outdated := event.get("outdated"), dict):  # a blob's id is a hash of its code
             event["outdated"] = {spec: blob for spec, blob in outdated.items() if not blob}
-        if isinstance(stated := event.get("set"), dict) and stated.get("anchors"):
-            anchors = [self.anchor(Anchor.from_json(one), words).to_json() for one in stated["anchors"]]
-            event["set"] = {**stated, "anchors": anchors}
+        if held := fields_of(event).get("anchors"):
+            anchors = [self.anchor(Anchor.from_json(one), words).to_json() for one in held]
+            event["set"] = {**event["set"], "anchors": anchors}
         if "evidence" in event:
             event["evidence"] = [self._evidence(item, words) for item in event["evidence"]]
         if source := self._ledger.record("source", str(event.get("source"))):  # one that is detached
-            event["source"] = self._evidence({**source, "source": source["id"]}, words)["source"]
+            detached = cast("Reference", {**source, "source": source["id"]})
+            event["source"] = self._evidence(detached, words)["source"]
         return event
 
-    def _evidence(self, item: Record, words: str) -> Record:
+    def _evidence(self, item: Reference, words: str) -> Reference:
         """A snapshot's id is a hash of the uncommitted files, and only this ledger has its record."""
-        item = {name: value for name, value in item.items() if name != "snapshot"}
+        item = item.copy()
+        item.pop("snapshot", None)
         if not item.get("hash") or item["kind"] == "commit":
             return item
         if item["kind"] == "observation":
@@ -196,7 +201,7 @@ class History:
         elif item["hash"] in self._versions(path_in(item["locator"]), ""):
             return item
         else:  # its id was made from the hash
-            item["source"] = "s" + digest(item["kind"], item["locator"], "")[1:]
+            item["source"] = versioned_source(item["kind"], item["locator"], None)["id"]
         del item["hash"]
         return item
 

@@ -58,7 +58,7 @@ def _ids(project: "Project", kind: str, start: str) -> Iterable[tuple[str, str]]
     if kind == "run":
         from memorix.knowledge.workspace.workflows.runs import history
 
-        return [(one.id[:length], one.task) for one in history(memory.shelf("project").ledger).runs[::-1]]
+        return [(one.id[:length], one.task) for one in history(memory.ledger).runs[::-1]]
     memory.take_in(_CATCH_UP_SECONDS)
     if kind == "review":
         from memorix.knowledge.workspace.review.items import queue
@@ -66,9 +66,7 @@ def _ids(project: "Project", kind: str, start: str) -> Iterable[tuple[str, str]]
         return [
             (one.id[:length], f"{one.kind}: {one.title}") for one in queue(memory, project.usable_workspace())
         ]
-    catalogues = [shelf.catalogue for shelf in memory.shelves()]
-    found = (one.by_prefix(start, _MOST) if start else one.newest(_MOST) for one in catalogues)
-    return [(claim.id[:length], claim.text) for claims in found for claim in claims]
+    return [(claim.id[:length], claim.text) for claim in memory.by_prefix(start, _MOST)]
 
 
 class _Id(click.types.StringParamType):

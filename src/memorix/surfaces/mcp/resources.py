@@ -88,10 +88,8 @@ def ids(project: "Project", template: str, start: str) -> list[str]:
         return sorted(id_ for id_ in _pages(project) if start.lower() in id_.lower())[:_LISTED]
     if template != _CLAIM:
         return []
-    catalogues = [shelf.catalogue for shelf in project.memory.shelves()]
-    start = one_line(start).lower()
-    claims = (one.by_prefix(start, _LISTED) if start else one.newest(_LISTED) for one in catalogues)
-    return [claim.id for some in claims for claim in some if claim.live][:_LISTED]
+    claims = project.memory.by_prefix(one_line(start).lower(), _LISTED)
+    return [claim.id for claim in claims if claim.live][:_LISTED]
 
 
 def _pages(project: "Project") -> dict[str, str]:

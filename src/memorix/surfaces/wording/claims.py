@@ -56,6 +56,7 @@ _HEADLINES_WITHOUT_OTHERS: dict[Effect, str] = {
     "both-hold": "{label} stands.",
     "purged": "Purged {label}.",
 }
+_TOOL_NAMES = {"typescript-memorix": "the TypeScript Memorix"}
 _CODE_IN_DOUBT = {"changed": ", whose code has changed since", "gone": ", whose code is gone"}
 
 
@@ -139,8 +140,8 @@ def _remarks_on_stored(answer: Answer) -> Iterator[str]:
 def _remains(remains: Remains) -> Iterator[str]:
     if holders := _listed([f"[{id_}]" for id_ in remains["holders"]]):
         yield f"The wording of {holders} has some of the same: purge that too if it is secret."
-    if remains["copies"]:
-        yield f"A copy remains in {_listed(remains['copies'])}."
+    if places := [*remains["copies"], *(_TOOL_NAMES.get(tool, tool) for tool in remains["tools"])]:
+        yield f"A copy remains in {_listed(places)}."
     if remains["projects"]:
         yield f"Another project has it too: purge it in {_listed(remains['projects'])} as well."
     yield "Any export made before now still holds it."

@@ -34,7 +34,7 @@ def guidance(
 ) -> tuple[list[NextStep], list[Caution]]:
     """The steps, and the cautions: failing gates first, then the doubts about those steps."""
     choices, waiting = _choices(workspace, task, lens) if workspace else ([], [])
-    ledger = memory.shelf("project").ledger
+    ledger = memory.ledger
     seen, past = checkout.memo.get("runs", (None, None))
     if not (choices or (past and past.runs) or ledger.records("run")):
         return [], waiting  # most projects have no run, and import nothing for one

@@ -11,6 +11,7 @@ from memorix.core.terms import terms
 from memorix.core.text import storable
 from memorix.knowledge.claims.claim import Claim, digest, fingerprint
 from memorix.knowledge.claims.fold import State
+from memorix.knowledge.claims.sources import tool_row
 
 # A claim's `stamp` stands for its anchors, and is empty if it has none.
 _FACETS_SCHEMA = """
@@ -346,6 +347,7 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
         *(f"against:{dispute.against}" for dispute in claim.disputes if dispute.against),
         *(f"source:{item.source}" for item in claim.evidence),
         *(f"cites:{item.locator.partition('#')[0]}" for item in claim.evidence),
+        *(f"known-as:{row.id.lower()}" for row in map(tool_row, claim.evidence) if row and row.id),
         *(f"said:{item.hash}" for item in claim.evidence if item.kind == "observation"),
         *filter(None, [subject_key(claim), "pinned:" * claim.pinned, "shared:" * claim.shared]),
         *(["waiting:"] if any(anchor.waiting for anchor in claim.anchors) else []),

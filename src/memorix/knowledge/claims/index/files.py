@@ -12,7 +12,7 @@ from memorix.knowledge.sharing import event_files
 from memorix.store.sqlite import connect, copy, discard, open_disposable, peek
 
 # Raise the number when the tables, the fold, the terms or the comparison change: the files are then rebuilt.
-_STEM = "index-claims-v5"
+_STEM = "index-claims-v6"
 _SCHEMA = catalogue.SCHEMA + event_files.SCHEMA + wordings.SCHEMA
 
 

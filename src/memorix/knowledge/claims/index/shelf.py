@@ -21,7 +21,8 @@ from memorix.knowledge.claims.index.catalogue import SCHEMA, TABLES, Catalogue
 from memorix.knowledge.claims.index.wordings import Held, View, Wordings, state_of
 from memorix.knowledge.sharing import event_files as cache
 from memorix.knowledge.sharing.event_files import EventFiles, SharedEvents
-from memorix.store.ledger import Ledger, Record
+from memorix.store.ledger import Ledger
+from memorix.store.records import Event
 from memorix.store.sqlite import BUSY_SECONDS, begin, discard, is_busy, is_unwritable, transaction
 
 if TYPE_CHECKING:
@@ -172,18 +173,19 @@ class Shelf:
         """Folds these claims anew, within a transaction of the catalogue's."""
         self._refold(self.catalogue, ids, self._for_folding, near)
 
-    def events(self, id_: str) -> list[Record]:
+    def events(self, id_: str) -> list[Event]:
         """Ours and the team's."""
         return self._held(id_).all
 
-    def history(self, claim: Claim) -> list[Record]:
+    def history(self, claim: Claim) -> list[Event]:
         return [event for id_ in claim.ids for event in self.events(id_)]
 
-    def precedents(self, claim: Claim) -> list[Record]:
+    def precedents(self, claim: Claim) -> list[Event]:
         """What a new event follows. No teammate's event stands for others, since it may never be merged."""
         held = [self._held(id_) for id_ in claim.ids]
         own = {event["id"]: event for one in held for event in one.own}
-        return [*({**event, "follows": []} for one in held for event in one.shared), *own.values()]
+        shared: list[Event] = [{**event, "follows": []} for one in held for event in one.shared]
+        return [*shared, *own.values()]
 
     def own_id(self, claim: Claim) -> str:
         """The twin to add an event to: ours if there is one, since a teammate's leaves with its branch."""
@@ -249,7 +251,7 @@ class Shelf:
     def _stamp(self, checkout: Checkout) -> str:
         return f"{checkout.snapshot.id} {self.progress()[1]} {self.shared.version}"
 
-    def _history_of(self, id_: str) -> list[Record]:
+    def _history_of(self, id_: str) -> list[Event]:
         claim = self.catalogue.by_id(id_)
         return self.history(claim) if claim else self.events(id_)
 

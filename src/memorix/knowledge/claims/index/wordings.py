@@ -11,15 +11,16 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors import Anchor, Origin, is_in_place
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.claims.events import ARCHIVING, FORMAT, IMPORT, OPENING, in_order
+from memorix.knowledge.claims.events import ARCHIVING, FORMAT, IMPORT, OPENING, fields_of, in_order
 from memorix.knowledge.claims.fold import State, fold
 from memorix.knowledge.claims.trust import trust
 from memorix.repo.branches import TRUNK_NAMES
-from memorix.store.ledger import Ledger, Record
+from memorix.store.ledger import Ledger
+from memorix.store.records import AnchorJson, Event
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -42,7 +43,7 @@ _HELD = """
     GROUP BY claim, event HAVING min(holds) ORDER BY min(at), event
 """
 
-History = Callable[[str], list[Record]]  # a claim's events and its twins', by any of their ids
+History = Callable[[str], list[Event]]  # a claim's events and its twins', by any of their ids
 
 
 class View(NamedTuple):
@@ -52,9 +53,11 @@ class View(NamedTuple):
     anchors_before: str | None = None  # it has the anchors that this event replaced
     stands_in: str | None = None  # the claim that takes its place here
 
-    def state(self, events: Iterable[Record]) -> State:
+    def state(self, events: Iterable[Event]) -> State:
         # A suspended event stays, since others are ordered by it.
-        counted = [{**one, "kind": "amended"} if one["id"] in self.suspended else one for one in events]
+        counted: list[Event] = [
+            {**one, "kind": "amended"} if one["id"] in self.suspended else one for one in events
+        ]
         state = fold(counted)
         if state.get("retired") == "purged":
             return state
@@ -67,7 +70,7 @@ class View(NamedTuple):
 
 
 class Turn(NamedTuple):
-    event: Record
+    event: Event
     left: list[Anchor]  # the code from before it; without a `kind`, only that very blob counts
 
 
@@ -90,7 +93,7 @@ class Wordings:
         found = self._db.execute(query, (json.dumps([*ids]),)).fetchone()
         return View(*json.loads(found[0])) if found else View()
 
-    def note_turns(self, ids: Sequence[str], events: Sequence[Record]) -> None:
+    def note_turns(self, ids: Sequence[str], events: Sequence[Event]) -> None:
         """For a claim that has been folded anew, or with no `events` for one that has left the index."""
         self._db.executemany("DELETE FROM turns WHERE claim = ?", [(id_,) for id_ in ids])
         rows = [
@@ -143,7 +146,7 @@ class Wordings:
         unanswered = [turn for turn in held if not _answers(checkout, _last_anchors(events), turn)]
         if rival := next(filter(None, (turn.event.get("rival") for turn in unanswered)), None):
             return {claim: View(stands_in=rival)}
-        earlier = next((turn for turn in reversed(unanswered) if "anchors" in _stated(turn.event)), None)
+        earlier = next((turn for turn in reversed(unanswered) if "anchors" in fields_of(turn.event)), None)
         views: dict[str, View] = {}
         suspended = []
         for event in (event for event in _readable(events) if event["kind"] in _RETIRING):
@@ -160,8 +163,8 @@ class Wordings:
             }
         return {**views, claim: View(tuple(suspended), earlier.event["id"] if earlier else None)}
 
-    def _later_wordings(self, claim: str, event: Record) -> dict[str, list[Record]]:
-        found: dict[str, list[Record]] = {}
+    def _later_wordings(self, claim: str, event: Event) -> dict[str, list[Event]]:
+        found: dict[str, list[Event]] = {}
         waiting = [event.get("successor")]
         for id_ in waiting:
             events = self._history(id_) if id_ else []
@@ -171,7 +174,7 @@ class Wordings:
                 waiting += [one.get("successor") for one in _readable(events) if one["kind"] == "superseded"]
         return found
 
-    def _turns(self, events: Sequence[Record]) -> Iterator[Turn]:
+    def _turns(self, events: Sequence[Event]) -> Iterator[Turn]:
         if len(events) < 2 or any(event["kind"] == "purged" for event in events):
             return
         for event, before in _with_anchors_before(events):
@@ -190,38 +193,34 @@ class Wordings:
             if left:
                 yield Turn(event, [replace(anchor, text="", twins=()) for anchor in left])
 
-    def _anchors_after(self, event: Record) -> list[Anchor]:
+    def _anchors_after(self, event: Event) -> list[Anchor]:
         """Those that it set, or that its claim's new wording came with."""
-        if event["kind"] == "superseded" and event.get("successor"):
-            revisions = _readable(self._history(event["successor"]))
-            event = next((one for one in revisions if event["claim"] in one.get("replaces", ())), {})
-        return [Anchor.from_json(anchor) for anchor in _stated(event).get("anchors") or ()]
+        if event["kind"] == "superseded" and (successor := event.get("successor")):
+            revisions = _readable(self._history(successor))
+            return _last_anchors([one for one in revisions if event["claim"] in one.get("replaces", ())][:1])
+        return _last_anchors([event])
 
 
-def _readable(events: Iterable[Record]) -> list[Record]:
+def _readable(events: Iterable[Event]) -> list[Event]:
     return [event for event in in_order(events) if event["format"] <= FORMAT]
 
 
-def _stated(event: Record) -> dict[str, Any]:
-    return event.get("set") or {}
-
-
-def _with_anchors_before(events: Iterable[Record]) -> Iterator[tuple[Record, list[dict[str, Any]]]]:
-    anchors: list[dict[str, Any]] = []
+def _with_anchors_before(events: Iterable[Event]) -> Iterator[tuple[Event, list[AnchorJson]]]:
+    anchors: list[AnchorJson] = []
     for event in _readable(events):
         yield event, anchors
-        anchors = _stated(event).get("anchors", anchors) or []
+        anchors = fields_of(event).get("anchors", anchors) or []
 
 
-def _anchor_sets(events: Iterable[Record]) -> list[list[dict[str, Any]]]:
-    return [_stated(one)["anchors"] or [] for one in _readable(events) if "anchors" in _stated(one)]
+def _anchor_sets(events: Iterable[Event]) -> list[list[AnchorJson]]:
+    return [fields_of(one)["anchors"] or [] for one in _readable(events) if "anchors" in fields_of(one)]
 
 
-def _last_anchor_fields(events: Iterable[Record]) -> list[dict[str, Any]]:
+def _last_anchor_fields(events: Iterable[Event]) -> list[AnchorJson]:
     return next(reversed(_anchor_sets(events)), [])
 
 
-def _last_anchors(events: Iterable[Record]) -> list[Anchor]:
+def _last_anchors(events: Iterable[Event]) -> list[Anchor]:
     return [Anchor.from_json(anchor) for anchor in _last_anchor_fields(events)]
 
 
@@ -261,17 +260,17 @@ def _answers(checkout: Checkout, anchors: Sequence[Anchor], turn: Turn) -> bool:
     return all(any(is_about(anchor, left) for anchor in anchors) for left in turn.left)
 
 
-def _holds_everywhere(events: Iterable[Record]) -> bool:
+def _holds_everywhere(events: Iterable[Event]) -> bool:
     """Whether someone brought it back in a checkout that had set it aside."""
     return any(event.get("everywhere") for event in events)
 
 
-def _stands_here(checkout: Checkout, events: Sequence[Record], turn: Turn) -> bool:
+def _stands_here(checkout: Checkout, events: Sequence[Event], turn: Turn) -> bool:
     sets = ([Anchor.from_json(anchor) for anchor in one] for one in _anchor_sets(events))
     return _holds_everywhere(events) or any(_answers(checkout, anchors, turn) for anchors in sets)
 
 
-def _is_independent(checkout: Checkout, events: Sequence[Record]) -> bool:
+def _is_independent(checkout: Checkout, events: Sequence[Event]) -> bool:
     """It only won a conflict, and has code of its own that stands here."""
     anchors = _last_anchors(events)
     openings = {event["kind"] for event in events if event["kind"] in OPENING}
@@ -284,11 +283,11 @@ _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|")
 class Held(NamedTuple):
     """The events under one claim id."""
 
-    own: list[Record]  # in the ledger
-    shared: list[Record]  # in this worktree's files
+    own: list[Event]  # in the ledger
+    shared: list[Event]  # in this worktree's files
 
     @property
-    def all(self) -> list[Record]:
+    def all(self) -> list[Event]:
         if not self.shared:
             return self.own
         return list({event["id"]: event for event in (*self.shared, *self.own)}.values())
@@ -313,14 +312,14 @@ def state_of(twins: Sequence[Held], view: View, ledger: Ledger) -> State:
     return state | trust(state, own, shared) if shared else state
 
 
-def _origins(events: Sequence[Record], ledger: Ledger) -> list[Origin]:
+def _origins(events: Sequence[Event], ledger: Ledger) -> list[Origin]:
     """Where it was stated or confirmed. Empty if one of those places is the trunk, or is not known."""
     found = [_origin(event, ledger) for event in events if event["kind"] in (*OPENING, "confirmed")]
     is_local = all(any(origin) and origin.branch not in TRUNK_NAMES for origin in found)
     return sorted(set(found)) if is_local else []
 
 
-def _origin(event: Record, ledger: Ledger) -> Origin:
+def _origin(event: Event, ledger: Ledger) -> Origin:
     if event.get("by") in (IMPORT, "ingest"):  # it was said somewhere else, and only taken in here
         return Origin()
     match event.get("on"), event.get("evidence"):

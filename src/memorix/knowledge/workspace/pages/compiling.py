@@ -77,9 +77,7 @@ def compile_wiki(memory: Memory, checkout: Checkout, workspace: Workspace, by: s
         else:
             workspace.sweep()
             for patch in due:
-                if proposals.was_rejected(
-                    memory.shelf("project").ledger, "page", patch.path, patch.signature
-                ):
+                if proposals.was_rejected(memory.ledger, "page", patch.path, patch.signature):
                     done["skipped"][patch.path] = "This change was rejected in review."
                 elif _apply(workspace, patch, memory.now()):
                     done["written"].append(patch.path)
@@ -124,7 +122,7 @@ def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page])
     fit = _approved_or_stated(statements, pages)
     heirs = Heirs(statements.memory, fit)
     grouping = _grouped(fit, pages, heirs)
-    ledger = statements.memory.shelf("project").ledger
+    ledger = statements.memory.ledger
     refused = {
         subject.name
         for subject in grouping.subjects
@@ -321,7 +319,7 @@ def _apply(workspace: Workspace, patch: FileChange, now: str) -> bool:
 
 
 def _withdraw_all_but(memory: Memory, proposed: dict[str, str], by: str) -> None:
-    for proposal in proposals.pending(memory.shelf("project").ledger):
+    for proposal in proposals.pending(memory.ledger):
         is_ours = proposal["kind"] == "page" and proposal["key"] != SOURCES_PAGE
         if is_ours and proposal["id"] not in proposed.values():
             proposals.withdraw(memory, proposal["key"], by)

@@ -32,7 +32,7 @@ class Item(NamedTuple):
 
 def queue(memory: Memory, workspace: Workspace | None = None) -> list[Item]:
     """By kind, then oldest first. A kind from a newer release is left for that release."""
-    stored = [_stored(memory, one) for one in proposals.pending(memory.shelf("project").ledger)]
+    stored = [_stored(memory, one) for one in proposals.pending(memory.ledger)]
     items = {item.id: item for item in stored if item.kind in KINDS and not is_moot(item)}
     items |= {one.id: one for one in _approvals(memory, workspace) if one.held and not one.held.is_rejected}
     for claim in memory.unsettled():
@@ -55,7 +55,7 @@ def find(memory: Memory, reference: str, workspace: Workspace | None = None) -> 
         known = (*queue(memory), *_approvals(memory, workspace))
         if item := by_prefix(name, {item.id: item for item in known}, "items"):
             return item
-        records = memory.shelf("project").ledger.records("proposal")
+        records = memory.ledger.records("proposal")
         if record := by_prefix(name, {one["id"]: one for one in records}, "items"):
             return _stored(memory, record)
     try:

@@ -15,11 +15,10 @@ from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.answers import label, quoted
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curation import checked_reason
-from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.report import ClaimJson, ListedClaim, doubts, reported
-from memorix.knowledge.claims.sources import Cited
+from memorix.knowledge.claims.sources import cited_again
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.review import approvals, items, patches, proposals
@@ -277,7 +276,7 @@ def _state(project: Project, item: Item) -> str:
         return {"approved": "accepted", "rejected": "rejected"}.get(claim.review, "pending")
     if item.kind == "purged":
         return "purged"
-    ruled = proposals.outcome(project.memory.shelf("project").ledger, item.id)
+    ruled = proposals.outcome(project.memory.ledger, item.id)
     return ruled or ("superseded" if items.is_moot(item) else "pending")
 
 
@@ -447,14 +446,14 @@ def settle(
 ) -> None:
     """Rules on a stored proposal, in one transaction with what follows from that."""
 
-    def locked(shelf: Shelf) -> None:
-        if earlier := proposals.outcome(shelf.ledger, item.id):
+    def locked(recorder: Recorder) -> None:
+        if earlier := proposals.outcome(recorder.ledger, item.id):
             raise MemorixError(f"[{item.id[:8]}] has just been {earlier}. Nothing was changed.")
         if change:
-            change(Recorder(shelf, memory.now(), by))
-        proposals.decide(shelf.ledger, item.id, outcome, memory.now(), by, reason)
+            change(recorder)
+        proposals.decide(recorder.ledger, item.id, outcome, recorder.at, by, reason)
 
-    memory.write("project", locked)
+    memory.write("project", by, locked)
 
 
 def merge(memory: Memory, item: Item, kept: Claim, by: str, reason: str | None) -> None:
@@ -481,19 +480,7 @@ def _absorb(recorder: Recorder, kept: Claim, other: Claim, reason: str) -> None:
         "pinned": kept.pinned or other.pinned,
         "topic_key": kept.topic_key or other.topic_key,
     }
-    cited = [
-        Cited(
-            {
-                "type": "source",
-                "id": item.source,
-                "kind": item.kind,
-                "locator": item.locator,
-                "hash": item.hash,
-            },
-            item.relation,
-        )
-        for item in other.evidence
-    ]
+    cited = map(cited_again, other.evidence)
     stated = {name: value for name, value in joined.items() if value}
     recorder.event("revised", kept, cited, reason=reason, set=stated, replaces=[other.id])
     recorder.event("superseded", other, reason=reason, successor=kept.id)
@@ -534,4 +521,4 @@ def rule(memory: Memory, item: Item, right: Claim | None, by: str, reason: str, 
 def _recorded(
     memory: Memory, claim: Claim, by: str, change: Callable[[Recorder], _T], checkout: Checkout | None = None
 ) -> _T:
-    return memory.write(claim.scope, lambda shelf: change(Recorder(shelf, memory.now(), by, checkout)))
+    return memory.write(claim.scope, by, change, checkout)

@@ -6,8 +6,8 @@ from typing import Literal
 from memorix.core.ids import new_id
 from memorix.core.redaction import redact
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.workspace.review.patches import Patch
 from memorix.store.ledger import Ledger, Record
 
@@ -42,27 +42,27 @@ def propose(
         found = next((one["id"] for one in waiting if (one.get("patch") or {}).get("base") == base), None)
         return found is not None, found
 
-    def add(shelf: Shelf) -> str | None:
-        settled, id_ = known(shelf.ledger)
+    def add(recorder: Recorder) -> str | None:
+        settled, id_ = known(recorder.ledger)
         if settled and id_:
             return id_
-        _supersede(shelf.ledger, key, memory.now(), by)
+        _supersede(recorder.ledger, key, recorder.at, by)
         # A claim may have been purged since the caller read it, and its words must not come back.
         if settled or any(
-            (claim := shelf.catalogue.by_id(one)) and claim.retired == "purged" for one in claims
+            (claim := recorder.catalogue.by_id(one)) and claim.retired == "purged" for one in claims
         ):
             return None
         said = {"title": title, "reason": reason, "claims": list(claims), "evidence": list(evidence)}
         record = {"type": "proposal", "id": (id_ := new_id()), "key": key, "kind": kind, "signature": gist}
-        shelf.ledger.append(
-            {**record, "at": memory.now(), "by": by, **said, **({"patch": patch} if patch else {})}
+        recorder.ledger.append(
+            {**record, "at": recorder.at, "by": by, **said, **({"patch": patch} if patch else {})}
         )
         return id_
 
-    ledger = memory.shelf("project").ledger
+    ledger = memory.ledger
     settled, id_ = known(ledger)
     # Asking again takes no lock and writes nothing.
-    return id_ if settled and (id_ or not pending(ledger, key)) else memory.write("project", add)
+    return id_ if settled and (id_ or not pending(ledger, key)) else memory.write("project", by, add)
 
 
 def was_rejected(ledger: Ledger, kind: str, key: str, signature: str) -> bool:
@@ -73,8 +73,10 @@ def was_rejected(ledger: Ledger, kind: str, key: str, signature: str) -> bool:
 
 def withdraw(memory: Memory, key: str, by: str = "memorix") -> None:
     """Takes back the pending proposal about `key`, if there is one: it is no longer needed."""
-    if pending(memory.shelf("project").ledger, redact(key)):
-        memory.write("project", lambda shelf: _supersede(shelf.ledger, redact(key), memory.now(), by))
+    if pending(memory.ledger, redact(key)):
+        memory.write(
+            "project", by, lambda recorder: _supersede(recorder.ledger, redact(key), memory.now(), by)
+        )
 
 
 def pending(ledger: Ledger, key: str | None = None) -> list[Record]:

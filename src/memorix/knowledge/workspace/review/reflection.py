@@ -53,7 +53,7 @@ def reflect(
 ) -> Reflected:
     """Makes at most `limit` new proposals, and examines at most `effort` claims, the newest first."""
     memory.expire()
-    ledger = memory.shelf("project").ledger
+    ledger = memory.ledger
     waiting = {one["id"] for one in proposals.pending(ledger)}
     proposed: list[Proposed] = []
 
@@ -100,7 +100,7 @@ def _files(memory: Memory, checkout: Checkout, workspace: Workspace, by: str) ->
 
 def _about(memory: Memory, claim: Claim, checkout: Callable[[], Checkout], by: str) -> _Offers:
     if claim.confirmations + 1 >= _SIGHTINGS and claim.kind not in ("mini-skill", "relation"):
-        events = memory.shelf("project").history(claim)
+        events = memory.history(claim)
         days = {event["at"][:10] for event in events if event["kind"] in ("asserted", "revised", "confirmed")}
         if len(days) >= _DAYS and worst(verdicts_of([claim], checkout)[0]) in HOLDING:
             reason = f"Seen {claim.confirmations + 1} times on {len(days)} days; worth making a mini-skill"

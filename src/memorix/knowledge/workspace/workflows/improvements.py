@@ -21,7 +21,7 @@ _RECENT = 10  # runs of one workflow
 
 def analyse(memory: Memory, workspace: Workspace) -> Iterator[str]:
     """Proposes as it is read, one improvement for a workflow at most, and gives the ids."""
-    runs = history(memory.shelf("project").ledger).runs
+    runs = history(memory.ledger).runs
     for workflow in load(workspace).workflows if runs else ():
         # An accepted improvement raises the version, so that the failures before it count no more.
         own = [run for run in runs if (run.workflow, run.version) == (workflow.id, workflow.version)]

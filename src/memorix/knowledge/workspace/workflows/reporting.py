@@ -16,7 +16,8 @@ from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.sources import run_source
 from memorix.knowledge.workspace.workflows.junit import JUnitReport, NotJUnit, report_files
 from memorix.knowledge.workspace.workflows.operations import as_list, find
 from memorix.knowledge.workspace.workflows.runs import (
@@ -33,7 +34,6 @@ from memorix.knowledge.workspace.workflows.workflow import Workflow, gate_key, s
 from memorix.store.ledger import Ledger, Record
 
 if TYPE_CHECKING:
-    from memorix.knowledge.claims.index.shelf import Shelf
     from memorix.knowledge.workspace.workflows.runs import CodeState, RunHistory, WorkflowRun
     from memorix.knowledge.workspace.workflows.workflow import Workflow
     from memorix.project import Project
@@ -133,8 +133,8 @@ def record(ledger: Ledger, workflow: Workflow, said: Progress, code: CodeState, 
     for result in results.values():
         if result["state"] != "dismissed":
             text = f"{result['state']}: {result['detail']}".removesuffix(": ")
-            source = {"type": "source", "id": new_id(), "kind": "test", "locator": result["gate"], "at": at}
-            ledger.append({**source, "hash": digest(text), "text": text, "snapshot": snapshot.id})
+            source = run_source(result["gate"], text, snapshot.id, at)
+            ledger.append(source)
             result["source"] = source["id"]
     ledger.append({name: value for name, value in entry.items() if value})
     return run_id
@@ -325,7 +325,7 @@ def workflow_run(
     from memorix.knowledge.workspace.workflows.runs import OPEN, CodeState, history
 
     memory = project.memory
-    ledger = memory.shelf("project").ledger
+    ledger = memory.ledger
     workflow = _workflow(project, id, history(ledger))
     code = CodeState(project.checkout(), project.workspace())
     said = reporting.Progress(
@@ -344,10 +344,10 @@ def workflow_run(
         evidence=as_list(evidence),
     )
 
-    def change(shelf: Shelf) -> str:
-        return reporting.record(shelf.ledger, workflow, said, code, memory.now(), by)
+    def change(recorder: Recorder) -> str:
+        return reporting.record(recorder.ledger, workflow, said, code, recorder.at, by)
 
-    run_id = memory.write("project", change)
+    run_id = memory.write("project", by, change)
     past = history(ledger)
     recorded = next(one for one in past.runs if one.id == run_id)
     report = _run_json(recorded, code)
@@ -369,7 +369,7 @@ def workflow_runs(project: Project, id: str | None = None, limit: int = 10) -> d
     from memorix.knowledge.workspace.workflows.runs import CodeState, history
 
     limit = checked_limit(limit)
-    past = history(project.memory.shelf("project").ledger)
+    past = history(project.memory.ledger)
     wanted = _workflow(project, id, past).id if id else None
     runs = [run for run in reversed(past.runs) if wanted in (None, run.workflow)][:limit]
     code = CodeState(project.checkout(), project.workspace())

@@ -40,11 +40,10 @@ def promote(
             return {**revision, "not_promoted": True}
         claim = memory.find(revision["id"])
 
-    def change(shelf: Shelf) -> bool:
-        recorder = Recorder(shelf, memory.now(), by)
+    def change(recorder: Recorder) -> bool:
         return skills.record_promotion(recorder, recorder.now(claim.id), trigger, tags)
 
-    if memory.write(claim.scope, change) or reworded:
+    if memory.write(claim.scope, by, change) or reworded:
         return answer(project, memory.find(claim.id), "promoted", "promoted")
     return answer(project, claim, "unchanged", "already-a-skill")
 
@@ -54,7 +53,7 @@ def demote(project: Project, id: str, *, by: str = "api") -> Answer:
     memory, claim = project.memory, find_claim(project, id)
     if claim.kind != skills.KIND or claim.retired:
         return answer(project, claim, "unchanged", "no-skill")
-    memory.write(claim.scope, lambda shelf: skills.record_demotion(Recorder(shelf, memory.now(), by), claim))
+    memory.write(claim.scope, by, lambda recorder: skills.record_demotion(recorder, claim))
     claim = memory.find(claim.id)
     return answer(project, claim, "demoted", "demoted", state=claim.retired or f"a {claim.kind}")
 
@@ -92,7 +91,7 @@ def record_demotion(recorder: Recorder, claim: Claim) -> None:
 def first_kind(shelf: Shelf, claim: Claim) -> str:
     """The kind that it had before it was promoted."""
     events = in_order(shelf.history(claim)) if claim.kind == KIND else ()
-    kinds = (event.get("set", {}).get("kind", "note") for event in events if event["kind"] in OPENING)
+    kinds = (event.get("set", {}).get("kind") or "note" for event in events if event["kind"] in OPENING)
     return next((kind for kind in kinds if kind != KIND), claim.kind)
 
 

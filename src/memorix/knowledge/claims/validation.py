@@ -1,5 +1,6 @@
 """What a ledger record from outside must look like. Fields and kinds that we don't know pass untouched."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -8,7 +9,6 @@ from memorix.core.errors import MemorixError
 from memorix.core.limits import DEEPEST, LONGEST_TEXT
 from memorix.knowledge.claims.events import FORMAT, OPENING
 from memorix.knowledge.claims.notes import validated
-from memorix.store.ledger import Record
 
 Id = Annotated[str, Field(pattern=r"^[0-9a-z][0-9a-z_-]{0,79}$")]
 ClaimId = Annotated[str, Field(pattern=r"^[a-tv-z][0-9a-z]{19}$")]
@@ -135,7 +135,7 @@ class _Verdict(_Record):
 _OTHERS: dict[str, type[_Record]] = {"source": _Source, "proposal": _Proposal, "verdict": _Verdict}
 
 
-def check_record(record: Record) -> None:
+def check_record(record: Mapping[str, Any]) -> None:
     """Raises unless the fold can take it: one bad record must never disable a ledger."""
     if _too_deep(record, DEEPEST):
         raise MemorixError(f"The record is nested more than {DEEPEST} deep.")
