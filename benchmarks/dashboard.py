@@ -19,10 +19,10 @@ from benchmarks.cases import Workbench, first_line, last_cases, one_repository_p
 from benchmarks.claims_scale import fill, notes
 from memorix import api
 from memorix.knowledge.workspace.pages.operations import compile_wiki
-from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.surfaces.dashboard import serve_in_background
 from memorix.surfaces.dashboard.operations import OPERATIONS
 from memorix.surfaces.dashboard.server import TOKEN_HEADER
+from memorix.workset.workflow_operations import workflow_new
 
 
 class Page:

@@ -13,8 +13,11 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review import reflection
 from memorix.knowledge.workspace.review.operations import accept, reflect, reject, review_item, review_queue
-from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_show
+from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
+from memorix.surfaces.wording.review import item_text, reflection_text
+from memorix.surfaces.wording.workflows import workflow_text
+from memorix.workset.workflow_operations import workflow_new
 
 POOL = (
     "Pool.acquire blocks while every connection is busy.",
@@ -165,7 +168,7 @@ def test_a_draft_is_served_once_accepted_and_a_rejected_one_does_not_return(proj
 def test_approving_a_draft_does_not_vouch_for_code_that_has_changed(project, repo):
     [draft] = remember(project, POOL[0], review="draft")
     repo.replace("app/db.py", "timeout=30", "block=False")
-    assert "(changed)" in review_item(project, draft)["message"]
+    assert "(changed)" in item_text(review_item(project, draft))
     accept(project, draft)
     assert api.check(project)["claims"][0]["freshness"] == "changed"
 
@@ -254,9 +257,12 @@ def test_reflection_stops_at_either_cap_and_the_next_run_goes_on(project):
         )
     first = reflect(project, limit=1)
     assert (len(first["proposed"]), first["complete"]) == (1, False)
-    assert "run it again" in first["message"]
-    runs = [reflection.reflect(project.memory, project.checkout, None, "test", effort=4) for _ in range(2)]
-    assert [(run.examined, len(run.proposed), run.complete) for run in runs] == [(4, 1, False), (2, 1, True)]
+    assert "run it again" in reflection_text(first)
+    runs = [reflection.look_over(project.memory, project.checkout, None, "test", effort=4) for _ in range(2)]
+    assert [(run["examined"], len(run["proposed"]), run["complete"]) for run in runs] == [
+        (4, 1, False),
+        (2, 1, True),
+    ]
 
 
 def test_repeated_failures_reach_the_queue_through_a_job(project):
@@ -267,7 +273,7 @@ def test_repeated_failures_reach_the_queue_through_a_job(project):
     assert re.search(r"^\+.*was not seeded", opened["diff"], re.M)
     assert len(opened["evidence"]) == 3
     accept(project, id_)
-    assert "was not seeded" in workflow_show(project, "bugfix")["message"]
+    assert "was not seeded" in workflow_text(workflow_show(project, "bugfix"))
     assert reflect(project)["proposed"] == []
 
 

@@ -17,6 +17,7 @@ from memorix.knowledge.origins import remove_origin
 from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.surfaces.wording.capture import imported
+from memorix.surfaces.wording.workflows import workflow_json, workflow_text
 
 OURS = "acme/app"
 THEN = "2026-05-01T08:00:00.000Z"
@@ -235,7 +236,7 @@ def test_a_versioned_workspace_is_found_in_a_project_that_has_moved(project, rep
         "projectRoot": "/old/app",
     }
     api.import_file(project, data_directory(theirs, knowledge_workspaces=[row]))
-    assert workflow_show(project, "ship")["title"] == "Ship"
+    assert workflow_json(workflow_show(project, "ship"))["title"] == "Ship"
     assert repo.git("status", "--porcelain") == ""
 
 
@@ -252,7 +253,7 @@ def test_a_lost_workflow_is_written_from_its_row_and_a_lost_page_is_counted(proj
         knowledge_workflows=[{"workspaceId": "w", "sourcePath": "workflows/ship.md", "specJson": spec}],
     )
     assert api.import_file(project, theirs)["kinds"] == {"pages": {"left out": 1}, "workflows": {"copied": 1}}
-    assert "Tag it." in workflow_show(project, "ship")["message"]
+    assert "Tag it." in workflow_text(workflow_show(project, "ship"))
 
 
 def test_a_live_database_is_read_with_its_log_and_not_a_byte_is_written(project, theirs):

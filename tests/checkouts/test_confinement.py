@@ -16,9 +16,10 @@ from memorix.health.doctor import diagnose
 from memorix.knowledge.documents.checking import check_documents
 from memorix.knowledge.workspace.pages.operations import compile_wiki, show_page
 from memorix.knowledge.workspace.review.operations import accept, review_queue
-from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_import, workflow_new
+from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_import
 from memorix.surfaces.dashboard.operations import OPERATIONS
 from memorix.surfaces.mcp import build_server, resources
+from memorix.workset.workflow_operations import workflow_new
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="links need a privilege on Windows")
 

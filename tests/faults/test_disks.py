@@ -24,12 +24,12 @@ from memorix.health.doctor import diagnose
 from memorix.health.status import attention
 from memorix.jobs.control import run_jobs
 from memorix.knowledge.workspace.pages.operations import compile_wiki
-from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.ledgers.backups import back_up, restore_backup
 from memorix.surfaces.hooks import process
 from memorix.surfaces.hooks.events import read_event
 from memorix.surfaces.hooks.process import handle
 from memorix.surfaces.wording.health import badges
+from memorix.workset.workflow_operations import workflow_new
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork, limits and modes")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

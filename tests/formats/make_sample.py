@@ -21,8 +21,8 @@ from memorix.knowledge.claims.curation import confirm, dispute, pin, remove_sour
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import reject
-from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
+from memorix.workset.workflow_operations import workflow_new
 
 POOL = """class Pool:
     def acquire(self):

@@ -15,7 +15,8 @@ from memorix.health.hook_log import note_failure
 from memorix.jobs.control import run_jobs
 from memorix.knowledge.claims.curation import revise
 from memorix.knowledge.workspace.pages.operations import compile_wiki
-from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_new
+from memorix.knowledge.workspace.workflows.operations import workflow_apply
+from memorix.workset.workflow_operations import workflow_new
 
 CLAIM = "Pool.acquire times out after 30 seconds."
 posix = pytest.mark.skipif(os.name != "posix", reason="needs modes")
@@ -230,7 +231,7 @@ def test_private_pages_that_are_behind_are_compiled(project, repo):
 def adapter(project, repo):
     api.init_workspace(project, "knowledge")
     workflow_new(project, ["release"])
-    return repo.root / workflow_apply(project, "release", "cursor")["adapters"][0]["path"]
+    return repo.root / workflow_apply(project, "release", "cursor")[0].path
 
 
 def test_an_adapter_that_is_behind_is_rendered_again(adapter, repo):

@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 from memorix import api
 from memorix.api import MemorixError
 from memorix.knowledge.claims.curation import revise
-from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_new, workflow_show
+from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
 from memorix.knowledge.workspace.workflows.reading import LISTS, read_workflow
 from memorix.knowledge.workspace.workflows.workflow import Phase, written_out
+from memorix.surfaces.wording.workflows import starters_text, workflow_text, workflows_text
+from memorix.workset.workflow_operations import workflow_new
 
 FULL = """---
 id: workflow:ship
@@ -142,7 +144,7 @@ def test_a_broken_file_is_reported_and_the_others_still_serve(shop, project):
     )
     listed = workflow_list(project)
     assert [one["path"] for one in listed["workflows"]] == ["kb/workflows/mend.md"]
-    assert "kb/workflows/twin.md:2: error: The id 'mend' is also that of" in listed["message"]
+    assert "kb/workflows/twin.md:2: error: The id 'mend' is also that of" in workflows_text(listed)
     assert len(listed["problems"]) == 3
     assert [one["id"] for one in api.context(project, "Fix Pool.acquire")["workflows"]] == ["mend"]
     with pytest.raises(MemorixError, match=r"bare\.md:1: The workflow has no id\. Put `id: bare`"):
@@ -157,7 +159,7 @@ def test_references_are_checked_when_shown_and_linted(shop, project, add):
     new = revise(project, old, "Tags are signed by CI.")["id"]
     add("own", f"claimIds: [{old}, {tied}]\ncodeRefs: [shop/gone.py]")
     shop.replace("shop/pool.py", "30", "5")
-    shown = workflow_show(project, "own")["message"]
+    shown = workflow_text(workflow_show(project, "own"))
     assert f"Careful: The claim {old} is superseded." in shown
     assert 'It waits 30 seconds." (check this: its code is changed)' in shown
     found = [one for one in api.lint_wiki(project)["findings"] if one["rule"] == "stale-workflow"]
@@ -213,10 +215,10 @@ def test_starters_hold_the_projects_own_commands(make_repo, open_project, files,
     project = open_project(repo)
     made = workflow_new(project)
     assert made["created"] == ["release", "bugfix", "migration", "review"]
-    assert ("no test command" in made["message"]) == (not gates)
+    assert ("no test command" in starters_text(made)) == (not gates)
     shown = workflow_show(project, "release")
-    assert shown["gates"] == gates
-    assert said in shown["message"]
+    assert shown.workflow.gates == gates
+    assert said in workflow_text(shown)
     assert workflow_list(project)["problems"] == []
     assert repo.git("status", "--porcelain", "--ignored") == ""
 

@@ -78,7 +78,7 @@ def test_a_real_pytest_report_fails_the_gate_and_then_passes_it(shop, project):
 
 def test_a_folder_of_reports_is_one_result(shop, project):
     shop.write({"out/TEST-a.xml": MAVEN, "out/TEST-b.xml": VITEST, "out/summary.xml": "<failsafe-summary/>"})
-    assert workflow_run(project, "mend", junit="out")["gates"][0]["detail"].startswith("2 of 5 tests")
+    assert workflow_run(project, "mend", junit=["out"])["gates"][0]["detail"].startswith("2 of 5 tests")
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memorix import api
-from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_select, workflow_show
+from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
+from memorix.surfaces.wording.workflows import selection_json, workflow_text
 from memorix.workset.intents import Intent, strict_kinds
+from memorix.workset.workflow_operations import workflow_new, workflow_select
 
 
 def chosen(project, task):
-    return [one["id"] for one in workflow_select(project, task)["workflows"]]
+    return [one["id"] for one in selection_json(workflow_select(project, task))["workflows"]]
 
 
 def test_each_task_selects_its_starter_and_others_select_none(shop, project):
@@ -92,7 +94,7 @@ def test_a_workset_shows_the_two_most_specific_and_only_their_first_phase(projec
         "- timeouts: Measure it first. (from the repository)\n"
         "- pools: Look: Read the log; Count the connections (phase 1 of 2) (from the repository)"
     )
-    assert "Restart it." in workflow_show(project, "pools")["message"]
+    assert "Restart it." in workflow_text(workflow_show(project, "pools"))
     assert chosen(project, "Pool sizes, again") == ["pools"]
     assert chosen(project, "Sizes, again") == ["any"]
     assert api.context(project, "hi")["workflows"] == []
@@ -146,7 +148,7 @@ def test_no_budget_is_exceeded_and_the_lists_hold_what_the_prompt_shows(project,
 
 def test_steps_with_no_full_stop_are_kept_apart(project, add):
     add("own", "triggers: [go live]", "1. Run `make`\n2. Sign it (twice)\n3. Upload it\n")
-    (step,) = workflow_select(project, "Go live")["workflows"]
+    (step,) = selection_json(workflow_select(project, "Go live"))["workflows"]
     assert step["next"] == "Run `make`; Sign it (twice); Upload it"
 
 

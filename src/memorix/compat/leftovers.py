@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from memorix.knowledge.workspace.markdown_files import prose
+from memorix.core.markdown import prose
 from memorix.surfaces.agents.clients import Client
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.parts import GUIDANCE, Guidance, Part, Server, guidance_blocks

@@ -10,6 +10,7 @@ from memorix.knowledge.claims.curation import forget, revise
 from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace, lint_wiki
 from memorix.knowledge.workspace.review.operations import accept, reject, review_item, review_queue
+from memorix.surfaces.wording.review import item_text
 from memorix.workset.context import context
 
 RULE = "`Pool.acquire` gives up after 30 seconds, so never hold a lock around it."
@@ -223,7 +224,7 @@ def test_an_ingest_ends_in_a_page_patch_that_links_to_its_sources(
     before = ledger_bytes()
     assert ingest(project)["proposal"] == id_ and ledger_bytes() == before
     assert not project.workspace().file("pages/sources.md").exists()
-    assert "+## [`AGENTS.md`](" in review_item(project, id_)["message"]
+    assert "+## [`AGENTS.md`](" in item_text(review_item(project, id_))
 
     accept(project, id_)
     page = project.workspace().file("pages/sources.md").read_text()
@@ -232,7 +233,7 @@ def test_an_ingest_ends_in_a_page_patch_that_links_to_its_sources(
     assert ingest(project)["proposal"] is None and len(claims()) == 3
 
     repo.replace("app/db.py", "30", "60")
-    assert f"-- {RULE}" in review_item(project, ingest(project)["proposal"])["message"]
+    assert f"-- {RULE}" in item_text(review_item(project, ingest(project)["proposal"]))
 
 
 def test_an_outside_document_loses_what_it_stops_saying_and_adds_only_when_named(

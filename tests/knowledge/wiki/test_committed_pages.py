@@ -7,6 +7,7 @@ from memorix.api import MemorixError
 from memorix.knowledge.claims.curation import resolve, revise
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import accept, reject
+from memorix.surfaces.wording.pages import compiled_text
 
 PRIVATE = "Because of the Zanzibar outage."
 
@@ -46,7 +47,7 @@ ENDINGS = {
 def test_a_conflict_that_was_ended_in_private_is_shown_as_the_team_has_it(versioned, teammate, ending):
     winner, loser = sessions(versioned, 31, 7)
     ENDINGS[ending](versioned.project, winner, loser)
-    assert "share --pending" in versioned.compile()["message"]
+    assert "share --pending" in compiled_text(versioned.compile())
     versioned.publish()
     assert not told_as_true(versioned, "Sessions expire")
     assert "**Disputed:**" in versioned.read("pages/general.md")

@@ -12,6 +12,7 @@ from memorix.knowledge.workspace.pages import grouping
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import reflect, reject, review_item
 from memorix.surfaces.wording.claims import answer_text
+from memorix.surfaces.wording.pages import compiled_text
 
 
 def test_claims_are_grouped_by_their_code_into_linked_pages(wiki):
@@ -243,7 +244,7 @@ def test_nothing_private_reaches_a_versioned_page(versioned):
     )
     confirm(project, ids["close"], evidence=["document:hush.md"])
     dispute(project, ids["release"], reason="hush, it is wrong", against=ids["invoice"])
-    assert "1 private claim" in versioned.compile()["message"]
+    assert "1 private claim" in compiled_text(versioned.compile())
     versioned.publish()
     assert "Closing drops" in versioned.read()
     assert versioned.lines_with("777 sec") == versioned.lines_with("hush") == []

@@ -14,10 +14,11 @@ from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import show_page
 from memorix.knowledge.workspace.review.operations import review_item
-from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_show
+from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
 from memorix.surfaces.cli import cli
 from memorix.surfaces.cli.groups import walk
+from memorix.workset.workflow_operations import workflow_new
 
 
 @pytest.fixture

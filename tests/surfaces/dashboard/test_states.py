@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from memorix import api
 from memorix.knowledge.claims.curation import dispute
 from memorix.knowledge.claims.details import show
-from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
+from memorix.workset.workflow_operations import workflow_new
 
 EMPTY = {
     "overview": "No claims yet",

@@ -12,10 +12,10 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.maps import knowledge_map
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_item, review_queue
-from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.store.sqlite import connect
 from memorix.workset.explanation import served_worksets
+from memorix.workset.workflow_operations import workflow_new
 
 
 def press(page, name):

@@ -10,9 +10,9 @@ from memorix.capture.imports.transfer import import_text
 from memorix.core.tokens import count_tokens
 from memorix.jobs.control import run_jobs
 from memorix.knowledge.claims.curation import remove_source
-from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.surfaces.wording.claims import answer_text
+from memorix.workset.workflow_operations import workflow_new
 
 TASK = "Pool.acquire crashes when connections run out"
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

@@ -5,8 +5,10 @@ from mcp_types import INVALID_PARAMS, ResourceTemplateReference
 
 from memorix import api
 from memorix.knowledge.workspace.pages.operations import compile_wiki
-from memorix.knowledge.workspace.workflows.operations import workflow_new, workflow_show
+from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.surfaces.mcp import build_server, resources
+from memorix.surfaces.wording.workflows import workflow_text
+from memorix.workset.workflow_operations import workflow_new
 
 pytestmark = pytest.mark.anyio
 
@@ -98,4 +100,4 @@ async def test_active_workflows_are_prompts_and_a_broken_file_hides_no_other(rep
         [message] = (await client.get_prompt(prompt.name, {"task": "The pool hangs"})).messages
     assert (prompt.name, prompt.title, message.role) == ("bugfix", "Fix a bug", "user")
     assert message.content.text.startswith("Follow this workflow for the task: The pool hangs\n")
-    assert workflow_show(project, "bugfix")["message"] in message.content.text
+    assert workflow_text(workflow_show(project, "bugfix")) in message.content.text

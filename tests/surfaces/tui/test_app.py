@@ -16,10 +16,10 @@ from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_item, review_queue
-from memorix.knowledge.workspace.workflows.operations import workflow_new
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.surfaces.cli import cli
 from memorix.surfaces.tui.app import MemorixApp
+from memorix.workset.workflow_operations import workflow_new
 
 pytestmark = pytest.mark.anyio
 

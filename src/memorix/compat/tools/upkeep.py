@@ -15,13 +15,15 @@ from memorix.knowledge.claims.notes import Camel, Texts, validated
 from memorix.knowledge.claims.report import ClaimJson, is_doubted, reported
 from memorix.knowledge.claims.search import check
 from memorix.knowledge.claims.writing import remember
-from memorix.knowledge.workspace.review.operations import ItemJson, accept, reflect, review_item, review_queue
+from memorix.knowledge.workspace.review.items import ItemJson
+from memorix.knowledge.workspace.review.operations import accept, reflect, review_item, review_queue
 from memorix.knowledge.workspace.workflows.skills import demote
 from memorix.knowledge.workspace.workflows.skills import promote as promote_of_project
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.wording.capture import imported
 from memorix.surfaces.wording.claims import answer_text
+from memorix.surfaces.wording.review import ruling_text
 
 _LISTED = 30
 _LONGEST_EXPORT = 500_000  # characters
@@ -113,7 +115,7 @@ def deduplicate(call: Call) -> str:
         return "\n".join(["These merges await review; nothing has changed yet.", *lines])
     # One merge can make another moot.
     pending = (item["id"] for item in merges if review_item(project, item["id"])["state"] == "pending")
-    return "\n".join(accept(project, id_, by=call.by)["message"] for id_ in pending) + call.place
+    return "\n".join(ruling_text(accept(project, id_, by=call.by)) for id_ in pending) + call.place
 
 
 def formation_metrics(call: Call) -> str:

@@ -8,10 +8,10 @@ from memorix.surfaces.cli import capture
 from memorix.surfaces.cli.claims import list_claims, share
 from memorix.surfaces.cli.groups import SectionedGroup
 from memorix.surfaces.cli.health import jobs
-from memorix.surfaces.cli.options import json_option, print_result, project_option, text_or_stdin
-from memorix.surfaces.cli.output import painted_findings
+from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
 from memorix.surfaces.cli.review import review
 from memorix.surfaces.cli.workflows import promote, workflow
+from memorix.surfaces.wording import pages as wording
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -44,7 +44,7 @@ def init(project: "Project", path: str | None, as_json: bool) -> None:
     from memorix.knowledge.workspace.pages import operations
 
     made = operations.init_workspace(project, path)
-    print_result(made, as_json)
+    print_json(made) if as_json else click.echo(wording.initialised_text(made))
     if made["written"] and not as_json:
         click.echo(
             "`memorix knowledge compile` writes pages; `memorix knowledge workflow new` adds workflows."
@@ -58,7 +58,8 @@ def status(project: "Project", as_json: bool) -> None:
     """Say where the workspace is, what it holds, and what is due."""
     from memorix.knowledge.workspace.pages import operations
 
-    print_result(operations.workspace_status(project), as_json)
+    found = operations.workspace_status(project)
+    print_json(found) if as_json else click.echo(wording.workspace_text(found))
 
 
 @knowledge_group.command("compile")
@@ -68,7 +69,8 @@ def compile_(project: "Project", as_json: bool) -> None:
     """Turn approved claims into pages. A versioned workspace gets proposals instead."""
     from memorix.knowledge.workspace.pages import operations
 
-    print_result(operations.compile_wiki(project, by="cli"), as_json)
+    done = operations.compile_wiki(project, by="cli")
+    print_json(done) if as_json else click.echo(wording.compiled_text(done))
 
 
 @knowledge_group.command()
@@ -79,8 +81,12 @@ def lint(project: "Project", as_json: bool) -> None:
     from memorix.knowledge.workspace.pages import operations
 
     linted = operations.lint_wiki(project)
-    print_result({**linted, "message": painted_findings(linted["message"])}, as_json)
+    print_json(linted) if as_json else click.echo(wording.lint_text(linted, _painted_severity))
     click.get_current_context().exit(1 if linted["errors"] else 0)
+
+
+def _painted_severity(severity: str) -> str:
+    return click.style(severity, fg="red" if severity == "error" else "yellow")
 
 
 @knowledge_group.command()
@@ -92,7 +98,8 @@ def query(project: "Project", words: tuple[str, ...], limit: int, as_json: bool)
     """Search pages and claims."""
     from memorix.knowledge.workspace.pages import operations
 
-    print_result(operations.query_wiki(project, text_or_stdin(" ".join(words)), limit), as_json)
+    found = operations.query_wiki(project, text_or_stdin(" ".join(words)), limit)
+    print_json(found) if as_json else click.echo(wording.matches_text(found))
 
 
 @knowledge_group.command()
@@ -103,7 +110,8 @@ def show(project: "Project", page: str, as_json: bool) -> None:
     """Open a page by its id or path, checked against the code as it is now."""
     from memorix.knowledge.workspace.pages import operations
 
-    print_result(operations.show_page(project, page), as_json)
+    opened = operations.show_page(project, page)
+    print_json(opened) if as_json else click.echo(wording.page_text(opened))
 
 
 COMMANDS = [knowledge_group]

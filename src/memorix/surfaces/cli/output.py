@@ -28,15 +28,6 @@ def painted_diff(diff: str) -> str:
     return "\n".join(click.style(line, fg=_DIFF[line[0]]) if line[:1] in _DIFF else line for line in lines)
 
 
-def painted_findings(text: str) -> str:
-    """Lines that start `path:line: severity:`."""
-    return re.sub(
-        r"(?m)^(\S.*?:\d+: )(error|warning)(?=:)",
-        lambda found: found[1] + click.style(found[2], fg="red" if found[2] == "error" else "yellow"),
-        text,
-    )
-
-
 class Progress:
     """How far a command has come, on stderr: a line rewritten on a terminal, or a new one now and then."""
 

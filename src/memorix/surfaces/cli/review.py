@@ -1,12 +1,13 @@
 """The `knowledge review` group."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.surfaces.cli.options import json_option, print_answer, project_option
+from memorix.surfaces.cli.options import json_option, print_json, project_option
 from memorix.surfaces.cli.output import painted_diff
+from memorix.surfaces.wording import review as wording
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -39,7 +40,8 @@ def list_(project: "Project", kind: str | None, limit: int, as_json: bool) -> No
     """List the queue. This is the default."""
     from memorix.knowledge.workspace.review.operations import review_queue
 
-    print_answer(queue := review_queue(project, kind, limit), as_json)
+    queue = review_queue(project, kind, limit)
+    _print(queue, wording.queue_text(queue), as_json)
     if queue["items"] and not as_json:
         click.echo("Next: memorix knowledge review show|accept|reject ID")
 
@@ -53,10 +55,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     from memorix.knowledge.workspace.review.operations import review_item
 
     item = review_item(project, id)
-    if item["diff"] and not as_json:
-        diff = item["diff"].strip()
-        item["message"] = item["message"].replace(diff, painted_diff(diff))
-    print_answer(item, as_json)
+    _print(item, wording.item_text(item, str if as_json else painted_diff), as_json)
 
 
 @review.command()
@@ -71,7 +70,8 @@ def accept(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any
     from memorix.knowledge.workspace.review import operations
 
     for id_ in _each(project, ids, as_json or given["keep"]):
-        print_answer(operations.accept(project, id_, by="cli", **given), as_json)
+        ruling = operations.accept(project, id_, by="cli", **given)
+        _print(ruling, wording.ruling_text(ruling), as_json)
 
 
 @review.command()
@@ -84,7 +84,8 @@ def reject(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any
     from memorix.knowledge.workspace.review import operations
 
     for id_ in _each(project, ids, as_json):
-        print_answer(operations.reject(project, id_, by="cli", **given), as_json)
+        ruling = operations.reject(project, id_, by="cli", **given)
+        _print(ruling, wording.ruling_text(ruling), as_json)
 
 
 def _each(project: "Project", ids: tuple[str, ...], only_one: bool) -> Iterator[str]:
@@ -111,4 +112,9 @@ def reflect(project: "Project", limit: int, as_json: bool) -> None:
     """Look for lessons, duplicates, missing or stale pages and failing workflows."""
     from memorix.knowledge.workspace.review import operations
 
-    print_answer(operations.reflect(project, limit, by="cli"), as_json)
+    run = operations.reflect(project, limit, by="cli")
+    _print(run, wording.reflection_text(run), as_json)
+
+
+def _print(result: Mapping[str, object], message: str, as_json: bool) -> None:
+    print_json({**result, "message": message}) if as_json else click.echo(message)

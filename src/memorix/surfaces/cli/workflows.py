@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.surfaces.cli.options import json_option, print_result, project_option, text_or_stdin
+from memorix.surfaces.cli.options import json_option, print_json, print_result, project_option, text_or_stdin
+from memorix.surfaces.wording import workflows as wording
 from memorix.surfaces.wording.claims import answer_json
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ def list_(project: "Project", as_json: bool) -> None:
     """List the workflows, and the mistakes in their files."""
     from memorix.knowledge.workspace.workflows.operations import workflow_list
 
-    print_result(workflow_list(project), as_json)
+    listed = workflow_list(project)
+    print_json(listed) if as_json else click.echo(wording.workflows_text(listed))
 
 
 @workflow.command()
@@ -43,7 +45,8 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     """Print a whole workflow."""
     from memorix.knowledge.workspace.workflows.operations import workflow_show
 
-    print_result(workflow_show(project, id), as_json)
+    opened = workflow_show(project, id)
+    print_json(wording.workflow_json(opened)) if as_json else click.echo(wording.workflow_text(opened))
 
 
 @workflow.command()
@@ -52,9 +55,10 @@ def show(project: "Project", id: str, as_json: bool) -> None:
 @project_option
 def new(project: "Project", starters: tuple[str, ...], as_json: bool) -> None:
     """Add starters with this project's commands: release, bugfix, migration, review, or all four."""
-    from memorix.knowledge.workspace.workflows.operations import workflow_new
+    from memorix.workset.workflow_operations import workflow_new
 
-    print_result(workflow_new(project, starters), as_json)
+    added = workflow_new(project, starters)
+    print_json(added) if as_json else click.echo(wording.starters_text(added))
 
 
 @workflow.command()
@@ -64,9 +68,12 @@ def new(project: "Project", starters: tuple[str, ...], as_json: bool) -> None:
 @project_option
 def select(project: "Project", task: str | None, named: str | None, as_json: bool) -> None:
     """Say which workflows TASK calls for, and why."""
-    from memorix.knowledge.workspace.workflows.operations import workflow_select
+    from memorix.workset.workflow_operations import workflow_select
 
-    print_result(workflow_select(project, text_or_stdin(task or named or "")), as_json)
+    selection = workflow_select(project, text_or_stdin(task or named or ""))
+    print_json(wording.selection_json(selection)) if as_json else click.echo(
+        wording.selection_text(selection)
+    )
 
 
 @workflow.command("import")
@@ -76,7 +83,10 @@ def import_(project: "Project", as_json: bool) -> None:
     """Copy the Windsurf workflows in .windsurf/workflows/, which stay as they are."""
     from memorix.knowledge.workspace.workflows.operations import workflow_import
 
-    print_result(workflow_import(project), as_json)
+    done = workflow_import(project)
+    print_json({"imported": [one._asdict() for one in done.imported]}) if as_json else click.echo(
+        wording.import_text(done)
+    )
 
 
 @workflow.command()
@@ -88,7 +98,10 @@ def preview(project: "Project", id: str, agent: str | None, as_json: bool) -> No
     """Show what `apply` would write."""
     from memorix.knowledge.workspace.workflows.operations import workflow_preview
 
-    print_result(workflow_preview(project, id, agent), as_json)
+    adapters = workflow_preview(project, id, agent)
+    print_json({"adapters": [one._asdict() for one in adapters]}) if as_json else click.echo(
+        wording.preview_text(adapters)
+    )
 
 
 @workflow.command()
@@ -100,7 +113,9 @@ def apply(project: "Project", id: str, agent: str | None, as_json: bool) -> None
     """Write a workflow into the project as an agent's skill, rule or workflow."""
     from memorix.knowledge.workspace.workflows.operations import workflow_apply
 
-    print_result(workflow_apply(project, id, agent), as_json)
+    adapters = workflow_apply(project, id, agent)
+    written = [{"agent": one.agent, "path": one.path, "action": one.action} for one in adapters]
+    print_json({"adapters": written}) if as_json else click.echo(wording.applied_text(adapters))
 
 
 @workflow.command()
@@ -126,7 +141,8 @@ def run(project: "Project", id: str, junit: tuple[str, ...], as_json: bool, **sa
 
     reports = [text_or_stdin(name).encode() if name == "-" else Path(name).absolute() for name in junit]
     said["task"] = said["task"] and text_or_stdin(said["task"])
-    print_result(workflow_run(project, id, junit=reports, by="cli", **said), as_json)
+    recorded = workflow_run(project, id, junit=reports, by="cli", **said)
+    print_json(recorded) if as_json else click.echo(wording.recorded_run_text(recorded))
 
 
 @workflow.command()
@@ -138,7 +154,8 @@ def runs(project: "Project", id: str | None, limit: int, as_json: bool) -> None:
     """List the latest runs, and whether their gates still hold for this code."""
     from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 
-    print_result(workflow_runs(project, id, limit), as_json)
+    listed = workflow_runs(project, id, limit)
+    print_json(listed) if as_json else click.echo(wording.runs_text(listed))
 
 
 @click.command()

@@ -21,13 +21,15 @@ from memorix.knowledge.claims.maps import knowledge_map
 from memorix.knowledge.claims.overviews import claim_timeline, repository_map
 from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
 from memorix.knowledge.workspace.pages.reading import find_broken_links, linked_page, wiki_contents
-from memorix.knowledge.workspace.review.operations import accept, reject, review_item, review_queue
+from memorix.knowledge.workspace.review.operations import Ruling, accept, reject, review_item, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.project import Project
 from memorix.surfaces.dashboard.markdown import outline
 from memorix.surfaces.wording.claims import answer_json
 from memorix.surfaces.wording.health import badges
+from memorix.surfaces.wording.review import ruling_text
+from memorix.surfaces.wording.workflows import workflow_json
 from memorix.workset.context import index
 from memorix.workset.explanation import explain, served_worksets
 
@@ -80,6 +82,10 @@ def _page(project: Project, name: str) -> object:
     return {**page, "text": None, "body": outline(page["text"], page["links"])}
 
 
+def _workflow(project: Project, id: str) -> object:
+    return workflow_json(workflow_show(project, id))
+
+
 def _map(project: Project, query: str = "", path: str = "", limit: int = 80) -> object:
     from memorix.surfaces.dashboard.layout import laid_out
 
@@ -94,6 +100,15 @@ def _claim_change(operation: Callable[..., Answer], takes: str) -> Operation:
     @wraps(operation)  # its signature says which arguments are needed
     def worded(*args: Any, **arguments: Any) -> object:
         return answer_json(operation(*args, **arguments))
+
+    return _change(worded, takes)
+
+
+def _ruling(operation: Callable[..., Ruling], takes: str) -> Operation:
+    @wraps(operation)
+    def worded(*args: Any, **arguments: Any) -> object:
+        ruling = operation(*args, **arguments)
+        return {**ruling, "message": ruling_text(ruling)}
 
     return _change(worded, takes)
 
@@ -116,7 +131,7 @@ OPERATIONS = {
     "review": Operation("GET", review_queue, "kind limit"),
     "review-item": Operation("GET", review_item, "id"),
     "workflows": Operation("GET", workflow_list),
-    "workflow": Operation("GET", workflow_show, "id"),
+    "workflow": Operation("GET", _workflow, "id"),
     "runs": Operation("GET", workflow_runs, "id limit"),
     "map": Operation("GET", _map, "query path limit"),
     "explain": Operation("POST", explain, "task budget"),  # a task can be too long for a URL
@@ -125,8 +140,8 @@ OPERATIONS = {
     "pin": _claim_change(pin, "id pinned"),
     "retire": _claim_change(forget, "id reason"),
     "restore": _claim_change(restore, "id"),
-    "accept": _change(accept, "id keep force reason"),
-    "reject": _change(reject, "id reason"),
+    "accept": _ruling(accept, "id keep force reason"),
+    "reject": _ruling(reject, "id reason"),
     "compile": _change(compile_wiki, queue="slow"),
     "index": Operation("POST", index, queue="slow"),
     "run-jobs": Operation("POST", run_jobs, queue="slow"),

@@ -18,6 +18,8 @@ from memorix.knowledge.workspace.pages.operations import has_page, show_page
 from memorix.knowledge.workspace.workflows.operations import names_workflow, workflow_show
 from memorix.project import Project
 from memorix.surfaces.wording.claims import answer_text, opened_text
+from memorix.surfaces.wording.pages import page_text
+from memorix.surfaces.wording.workflows import workflow_json, workflow_text
 from memorix.workset import context as worksets
 from memorix.workset.context import DEFAULT_BUDGET
 from memorix.workset.lines import summary
@@ -95,18 +97,21 @@ def context(call: Call) -> str:
 
 def _opened(project: Project, id_: str, as_json: bool) -> str:
     """A claim, a page or a workflow."""
-    shown: Mapping[str, Any]
+    shown: Mapping[str, object]
     if has_page(project, id_) and not _is_claim(project, id_):
-        shown = show_page(project, id_)
+        page = show_page(project, id_)
+        shown, text = page, page_text(page)
     elif names_workflow(project, id_) and not _is_claim(project, id_):
-        shown = workflow_show(project, id_)
+        workflow = workflow_show(project, id_)
+        shown, text = workflow_json(workflow), workflow_text(workflow)
     elif id_.startswith("page:"):
-        shown = show_page(project, id_)  # for its error
+        page = show_page(project, id_)  # by the start of its id, or for the error
+        shown, text = page, page_text(page)
     elif as_json and not project.memory.find(id_).unapproved:
         return json.dumps(show(project, id_), ensure_ascii=False)
     else:
         return opened_text(open_claim(project, id_))
-    return json.dumps(shown, ensure_ascii=False) if as_json else str(shown["message"])
+    return json.dumps({**shown, "message": text}, ensure_ascii=False) if as_json else text
 
 
 def _is_claim(project: Project, id_: str) -> bool:

@@ -1,9 +1,9 @@
 """Answers `memorix_knowledge`: each action is one operation."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 from pydantic.alias_generators import to_camel
@@ -34,9 +34,7 @@ from memorix.knowledge.workspace.workflows.operations import (
     workflow_apply,
     workflow_import,
     workflow_list,
-    workflow_new,
     workflow_preview,
-    workflow_select,
     workflow_show,
 )
 from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
@@ -44,9 +42,11 @@ from memorix.knowledge.workspace.workflows.skills import promote
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.mcp.knowledge_tool import ACTIONS, KNOWLEDGE
+from memorix.surfaces.wording import pages, review, workflows
 from memorix.surfaces.wording.capture import ingested
-from memorix.surfaces.wording.claims import answer_json, search_text
+from memorix.surfaces.wording.claims import answer_text, search_text
 from memorix.surfaces.wording.health import job_list, jobs_cancelled
+from memorix.workset.workflow_operations import workflow_new, workflow_select
 
 _READING = (
     *("status", "lint", "query", "claim_list", "check", "proposal_list", "proposal_show", "job_list"),
@@ -109,60 +109,74 @@ def knowledge(call: Call) -> str:
         raise MemorixError(f"`{action}` has no dry run, so nothing was done. {takes}")
     if action in ("proposal_show", "proposal_apply", "proposal_reject"):
         require_open_to_agents(call.project, asked.proposal_id)
-    message = _operations(call.project, asked, call.by)[action]()["message"]
-    return f"{message}{call.place}"
+    project, by = call.project, call.by
+    answers = (
+        _on_knowledge(project, asked, by) | _on_review(project, asked, by) | _on_workflows(project, asked, by)
+    )
+    return answers[action]() + call.place
 
 
-def _operations(project: Project, asked: _Asked, by: str) -> dict[str, Callable[[], Mapping[str, Any]]]:
-    proposal, workflow, why = asked.proposal_id, asked.workflow_id, asked.review_detail
+def _on_knowledge(project: Project, asked: _Asked, by: str) -> dict[str, Callable[[], str]]:
     claims = [*asked.claim_ids, *filter(None, [asked.claim_id])]
     return {
         "workspace_init": lambda: _init(project, asked),
-        "status": lambda: workspace_status(project),
+        "status": lambda: pages.workspace_text(workspace_status(project)),
         "ingest": lambda: _ingest(project, asked),
-        "compile": lambda: compile_wiki(project, by=by),
-        "lint": lambda: lint_wiki(project),
-        "query": lambda: query_wiki(project, asked.query, asked.limit or 5),
-        "claim_list": lambda: {
-            "message": search_text(search(project, limit=asked.limit or 20, review=asked.claim_review_state))
-        },
-        "claim_review": lambda: _review(project, asked, by),
-        "claim_promote": lambda: answer_json(
+        "compile": lambda: pages.compiled_text(compile_wiki(project, by=by)),
+        "lint": lambda: pages.lint_text(lint_wiki(project)),
+        "query": lambda: pages.matches_text(query_wiki(project, asked.query, asked.limit or 5)),
+        "claim_list": lambda: search_text(
+            search(project, limit=asked.limit or 20, review=asked.claim_review_state)
+        ),
+        "claim_promote": lambda: answer_text(
             promote(project, asked.claim_id, asked.trigger, asked.instruction, by=by)
         ),
-        "share": lambda: share(project, claims, pending=asked.pending, dry_run=asked.dry_run),
-        "check": lambda: check_branch(project, asked.base),
-        "reflect": lambda: reflect(project, asked.limit or 20, by=by),
-        "proposal_list": lambda: review_queue(project, asked.kind, asked.limit or 20),
-        "proposal_show": lambda: review_item(project, proposal),
-        "proposal_apply": lambda: accept(
-            project, proposal, keep=asked.keep, force=asked.allow_manual_overwrite, reason=why, by=by
-        ),
-        "proposal_reject": lambda: reject(project, proposal, reason=why, by=by),
-        "workflow_new": lambda: workflow_new(project, [workflow] if workflow else []),
-        "workflow_import": lambda: workflow_import(project),
-        "workflow_list": lambda: workflow_list(project),
-        "workflow_select": lambda: workflow_select(project, asked.task or ""),
-        "workflow_show": lambda: workflow_show(project, workflow),
-        "workflow_preview": lambda: workflow_preview(project, workflow, asked.agent),
-        "workflow_apply": lambda: workflow_apply(project, workflow, asked.agent),
-        "workflow_run": lambda: _run(project, asked, by),
-        "workflow_runs": lambda: workflow_runs(project, workflow or None, asked.limit or 10),
-        "job_list": lambda: {"message": job_list(list_jobs(project, asked.kind), project.root)},
-        "job_run": lambda: {"message": job_list(run_jobs(project, asked.kind), project.root)},
-        "job_cancel": lambda: {"message": jobs_cancelled(cancel_jobs(project, asked.kind))},
+        "share": lambda: share(project, claims, pending=asked.pending, dry_run=asked.dry_run)["message"],
+        "check": lambda: check_branch(project, asked.base)["message"],
+        "job_list": lambda: job_list(list_jobs(project, asked.kind), project.root),
+        "job_run": lambda: job_list(run_jobs(project, asked.kind), project.root),
+        "job_cancel": lambda: jobs_cancelled(cancel_jobs(project, asked.kind)),
     }
 
 
-def _init(project: Project, asked: _Asked) -> Mapping[str, Any]:
+def _on_review(project: Project, asked: _Asked, by: str) -> dict[str, Callable[[], str]]:
+    id_, why, limit = asked.proposal_id, asked.review_detail, asked.limit or 20
+    return {
+        "claim_review": lambda: _review_claim(project, asked, by),
+        "reflect": lambda: review.reflection_text(reflect(project, limit, by=by)),
+        "proposal_list": lambda: review.queue_text(review_queue(project, asked.kind, limit)),
+        "proposal_show": lambda: review.item_text(review_item(project, id_)),
+        "proposal_apply": lambda: review.ruling_text(
+            accept(project, id_, keep=asked.keep, force=asked.allow_manual_overwrite, reason=why, by=by)
+        ),
+        "proposal_reject": lambda: review.ruling_text(reject(project, id_, reason=why, by=by)),
+    }
+
+
+def _on_workflows(project: Project, asked: _Asked, by: str) -> dict[str, Callable[[], str]]:
+    id_ = asked.workflow_id
+    return {
+        "workflow_new": lambda: workflows.starters_text(workflow_new(project, [id_] if id_ else [])),
+        "workflow_import": lambda: workflows.import_text(workflow_import(project)),
+        "workflow_list": lambda: workflows.workflows_text(workflow_list(project)),
+        "workflow_select": lambda: workflows.selection_text(workflow_select(project, asked.task or "")),
+        "workflow_show": lambda: workflows.workflow_text(workflow_show(project, id_)),
+        "workflow_preview": lambda: workflows.preview_text(workflow_preview(project, id_, asked.agent)),
+        "workflow_apply": lambda: workflows.applied_text(workflow_apply(project, id_, asked.agent)),
+        "workflow_run": lambda: _run(project, asked, by),
+        "workflow_runs": lambda: workflows.runs_text(workflow_runs(project, id_ or None, asked.limit or 10)),
+    }
+
+
+def _init(project: Project, asked: _Asked) -> str:
     if asked.mode and (asked.mode == "versioned") != bool(asked.path):
         raise MemorixError(
             "A versioned workspace needs a `path`, such as docs/knowledge, and a local one takes none."
         )
-    return init_workspace(project, asked.path)
+    return pages.initialised_text(init_workspace(project, asked.path))
 
 
-def _ingest(project: Project, asked: _Asked) -> Mapping[str, Any]:
+def _ingest(project: Project, asked: _Asked) -> str:
     paths = [project.root / path for path in (*asked.paths, asked.path) if path]
     # An agent's client decides which files it may read, and a tool must not be the way round that.
     if outside := [path for path in paths if not Path(os.path.realpath(path)).is_relative_to(project.root)]:
@@ -171,20 +185,20 @@ def _ingest(project: Project, asked: _Asked) -> Mapping[str, Any]:
             " To read it, ask the user to run `memorix knowledge ingest PATH`."
         )
     done = ingest(project, paths, transcripts=asked.transcripts)
-    return {"message": "\n".join([ingested(done), *done["warnings"]])}
+    return "\n".join([ingested(done), *done["warnings"]])
 
 
-def _review(project: Project, asked: _Asked, by: str) -> Mapping[str, Any]:
+def _review_claim(project: Project, asked: _Asked, by: str) -> str:
     if asked.claim_review_state not in ("approved", "rejected"):
         raise MemorixError("`claim_review` sets `claimReviewState` to approved or rejected.")
     claim = project.memory.find(asked.claim_id)
     require_open_to_agents(project, claim.id)
     rule = accept if asked.claim_review_state == "approved" else reject
-    return rule(project, claim.id, reason=asked.review_detail, by=by)
+    return review.ruling_text(rule(project, claim.id, reason=asked.review_detail, by=by))
 
 
-def _run(project: Project, asked: _Asked, by: str) -> Mapping[str, Any]:
-    return workflow_run(
+def _run(project: Project, asked: _Asked, by: str) -> str:
+    run = workflow_run(
         project,
         asked.workflow_id,
         asked.task,
@@ -202,3 +216,4 @@ def _run(project: Project, asked: _Asked, by: str) -> Mapping[str, Any]:
         evidence=asked.evidence_ids,
         by=by,
     )
+    return workflows.recorded_run_text(run)

@@ -6,6 +6,7 @@ from mcp_types import GetPromptResult, ListPromptsResult, Prompt, PromptArgument
 
 from memorix.core.text import one_line
 from memorix.surfaces.mcp.tools import sendable
+from memorix.surfaces.wording.workflows import workflow_text
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -37,10 +38,10 @@ def filled(project: "Project", name: str, task: str | None) -> GetPromptResult:
     """The whole workflow, with a caution for each of its references that no longer holds."""
     from memorix.knowledge.workspace.workflows.operations import workflow_show
 
-    workflow = workflow_show(project, name)
+    opened = workflow_show(project, name)
     ask = f"Follow this workflow for the task: {task}" if task and task.strip() else "Follow this workflow."
-    content = TextContent(text=sendable(f"{ask}\n\n{workflow['message']}"))
+    content = TextContent(text=sendable(f"{ask}\n\n{workflow_text(opened)}"))
     return GetPromptResult(
-        description=sendable(one_line(workflow["title"], 120)),
+        description=sendable(one_line(opened.summary["title"], 120)),
         messages=[PromptMessage(role="user", content=content)],
     )

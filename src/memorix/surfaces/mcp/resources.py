@@ -19,6 +19,7 @@ from mcp_types import (
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.surfaces.mcp.tools import sendable
+from memorix.surfaces.wording.pages import page_text
 
 if TYPE_CHECKING:
     from memorix.knowledge.claims.claim import Claim
@@ -76,7 +77,7 @@ def read(project: "Project", uri: str) -> ReadResourceResult:
     if not (named := _URI.fullmatch(uri)):
         raise MemorixError(f"There is no resource {one_line(uri, 80)!r}. The forms are {_PAGE} and {_CLAIM}.")
     if named[1] == "pages":
-        text, kind = show_page(project, unquote(named[2]))["message"], "text/markdown"
+        text, kind = page_text(show_page(project, unquote(named[2]))), "text/markdown"
     else:
         text, kind = opened_text(open_claim(project, unquote(named[2]))), "text/plain"
     return ReadResourceResult(contents=[TextResourceContents(uri=uri, text=sendable(text), mime_type=kind)])

@@ -21,19 +21,15 @@ from memorix.health.status import attention
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.search import search
 from memorix.knowledge.workspace.pages.operations import has_page, list_pages, query_wiki, show_page
-from memorix.knowledge.workspace.review.operations import (
-    OpenedItem,
-    Ruling,
-    accept,
-    reject,
-    review_item,
-    review_queue,
-)
+from memorix.knowledge.workspace.review.items import OpenedItem
+from memorix.knowledge.workspace.review.operations import Ruling, accept, reject, review_item, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.surfaces.agents.checks import agent_checks
 from memorix.surfaces.tui import text
 from memorix.surfaces.tui.panels import Browser, Entry, Panel, View
+from memorix.surfaces.wording.review import ruling_text
+from memorix.surfaces.wording.workflows import run_lines, workflow_body, workflow_headline, workflows_text
 
 _LISTED = 100
 _PAGES_FOUND = 5
@@ -139,16 +135,16 @@ class Workflows(Browser):
             for one in listed["problems"]
             if one["severity"] == "error"
         ]
-        return entries, counted(len(listed["workflows"]), "workflow"), listed["message"]
+        return entries, counted(len(listed["workflows"]), "workflow"), workflows_text(listed)
 
     async def view(self, entry: Entry) -> View:
         if entry.kind == "problem":
             return View(text.plain(entry.key, text.BAD))
-        head, _, body = (await self.call(workflow_show, entry.key))["message"].partition("\n\n")
+        opened = await self.call(workflow_show, entry.key)
         runs = await self.call(workflow_runs, entry.key, _RUNS)
-        lines = [("  - " if line[0] == " " else "- ") + line.strip() for line in runs["message"].split("\n")]
+        lines = ["- " + "\n  - ".join(run_lines(run)) for run in runs["runs"]]
         history = "\n\n## Latest runs\n\n" + "\n".join(lines) if runs["runs"] else ""
-        return View(text.plain(head, text.QUIET), body + history)
+        return View(text.plain(workflow_headline(opened), text.QUIET), workflow_body(opened) + history)
 
 
 class Question(ModalScreen[str | None]):
@@ -235,7 +231,7 @@ class Review(Browser):
         async def rule() -> None:
             try:
                 done = await self.call(ruling, item["id"], by="tui", **options)
-                self.notify(one_line(done["message"]), markup=False)
+                self.notify(one_line(ruling_text(done)), markup=False)
             finally:
                 self.reload()
 

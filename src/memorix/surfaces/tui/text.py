@@ -10,7 +10,7 @@ from memorix.health.doctor import Diagnosis
 from memorix.health.status import Attention
 from memorix.knowledge.claims.details import ClaimDetails, SourceJson
 from memorix.knowledge.claims.report import ClaimJson, doubts
-from memorix.knowledge.workspace.review.operations import OpenedItem
+from memorix.knowledge.workspace.review.items import OpenedItem
 from memorix.surfaces.wording.health import badges, describe
 
 GOOD, WARNING, BAD, QUIET, ACCENT = (

@@ -50,47 +50,68 @@ class FileChange(NamedTuple):
 
 
 class Compiled(TypedDict):
-    """Paths are relative to the workspace."""
-
+    workspace: str
     written: list[str]
     proposed: dict[str, str]  # path -> the id of its proposal
     skipped: dict[str, str]  # path -> why it was left as it is
     claims: int
+    private: int  # the claims that a versioned workspace leaves out
+    has_unshared_changes: bool  # to claims that it states
 
 
 def plan(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[FileChange]:
     """The changes that are due to the pages and MEMORY.md. It writes nothing."""
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
-    return patches(workspace, statements, read_pages(workspace))
+    return due_changes(workspace, statements, read_pages(workspace))
 
 
-def compile_wiki(memory: Memory, checkout: Checkout, workspace: Workspace, by: str) -> Compiled:
+def write_or_propose(memory: Memory, checkout: Checkout, workspace: Workspace, by: str) -> Compiled:
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
-    done: Compiled = {"written": [], "proposed": {}, "skipped": {}, "claims": 0}
+    written: list[str] = []
+    proposed: dict[str, str] = {}
+    skipped: dict[str, str] = {}
     with workspace.locked():
         memory.expire()  # under the lock, so that a purge that has cleared the pages is not undone
         pages = read_pages(workspace)
-        due = patches(workspace, statements, pages)
+        due = due_changes(workspace, statements, pages)
         if workspace.versioned:
-            due += _index_patch(workspace, pages)
-            done["proposed"] = {patch.path: id_ for patch in due if (id_ := patch.propose(memory, by))}
+            due += _index_change(workspace, pages)
+            proposed = {change.path: id_ for change in due if (id_ := change.propose(memory, by))}
         else:
-            workspace.sweep()
-            for patch in due:
-                if proposals.was_rejected(memory.ledger, "page", patch.path, patch.signature):
-                    done["skipped"][patch.path] = "This change was rejected in review."
-                elif _apply(workspace, patch, memory.now()):
-                    done["written"].append(patch.path)
-                else:
-                    done["skipped"][patch.path] = "It was edited meanwhile. Compile again."
-            for patch in _index_patch(workspace, read_pages(workspace)):
-                done["written"] += [INDEX] * _apply(workspace, patch, memory.now())
-        _withdraw_all_but(memory, done["proposed"], by)
+            written, skipped = _write_all(memory, workspace, due)
+        _withdraw_all_but(memory, proposed, by)
         cards(workspace)  # so that the next Workset parses no page
     overview = [read_page(workspace, name) for name in (INDEX, MEMORY) if workspace.file(name).exists()]
-    done["skipped"] |= {page.name: str(page.fault) for page in (*pages, *overview) if page.fault}
-    done["claims"] = len(statements.all)
-    return done
+    skipped |= {page.name: str(page.fault) for page in (*pages, *overview) if page.fault}
+    live = memory.live() if workspace.versioned else []
+    every = (*memory.every(), *memory.every(live=False)) if workspace.versioned else ()
+    return {
+        "workspace": workspace.shown(),
+        "written": [workspace.shown(name) for name in written],
+        "proposed": {workspace.shown(name): id_ for name, id_ in proposed.items()},
+        "skipped": {workspace.shown(name): why for name, why in skipped.items()},
+        "claims": len(statements.all),
+        "private": sum(not claim.shared and claim.scope != "user" for claim in live),
+        "has_unshared_changes": any(claim.unshared for claim in every),
+    }
+
+
+def _write_all(
+    memory: Memory, workspace: Workspace, due: Sequence[FileChange]
+) -> tuple[list[str], dict[str, str]]:
+    """Returns the files that were written, the index last, and why each of the others was not."""
+    written, skipped = [], {}
+    workspace.sweep()
+    for change in due:
+        if proposals.was_rejected(memory.ledger, "page", change.path, change.signature):
+            skipped[change.path] = "This change was rejected in review."
+        elif _apply(workspace, change, memory.now()):
+            written.append(change.path)
+        else:
+            skipped[change.path] = "It was edited meanwhile. Compile again."
+    index = _index_change(workspace, read_pages(workspace))
+    written += [INDEX for change in index if _apply(workspace, change, memory.now())]
+    return written, skipped
 
 
 def outdated_claims(statements: Statements, text: str) -> list[str]:
@@ -111,14 +132,14 @@ def outdated_claims(statements: Statements, text: str) -> list[str]:
 def after_accept(memory: Memory, workspace: Workspace, path: str, proposal_id: str, by: str) -> None:
     """Catalogues and logs a file that review has written. Doing it again changes nothing."""
     with workspace.locked():
-        for patch in _index_patch(workspace, read_pages(workspace)):
-            markdown_files.write(workspace.file(INDEX), patch.after)
+        for change in _index_change(workspace, read_pages(workspace)):
+            markdown_files.write(workspace.file(INDEX), change.after)
         proposals.withdraw(memory, INDEX, by)
         file = markup.link(markup.escaped(path), INDEX, path)
         workspace.log(memory.now(), f"Accepted a change to {file} ({markup.escaped(by)}).", proposal_id)
 
 
-def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page]) -> list[FileChange]:
+def due_changes(workspace: Workspace, statements: Statements, pages: Sequence[Page]) -> list[FileChange]:
     fit = _approved_or_stated(statements, pages)
     heirs = Heirs(statements.memory, fit)
     grouping = _grouped(fit, pages, heirs)
@@ -141,9 +162,9 @@ def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page])
         grouping = _grouped(fit, pages, heirs, declined)
         renderer = Renderer(workspace, statements, grouping, refused)
     due = [
-        patch
+        change
         for one in grouping.subjects
-        if (patch := _page_patch(one, renderer.lines(one), statements, heirs, grouping.homes))
+        if (change := _page_change(one, renderer.lines(one), statements, heirs, grouping.homes))
     ]
     overview = read_page(workspace, MEMORY)
     chosen = rendering.remembered(_approved_or_stated(statements, [overview]))
@@ -151,7 +172,7 @@ def patches(workspace: Workspace, statements: Statements, pages: Sequence[Page])
         kept = _annotated(overview, heirs, chosen)
         chosen += [statement for statement in kept if not statement.mark]
         lines = rendering.memory_lines(chosen)
-        due += _overview_patch(
+        due += _overview_change(
             workspace, MEMORY, "Project memory", lines, statements.mark, chosen, heirs.name
         )
     return due
@@ -188,7 +209,7 @@ def _annotated(page: Page, heirs: Heirs, stated: Sequence[Statement]) -> list[St
     return [statement for statement in found if statement and statement.claim.id not in there]
 
 
-def _page_patch(
+def _page_change(
     subject: Subject, lines: list[str], statements: Statements, heirs: Heirs, homes: dict[str, Subject]
 ) -> FileChange | None:
     page, now = subject.page, statements.memory.now()
@@ -265,11 +286,13 @@ def _evidence(statements: Sequence[Statement]) -> tuple[str, ...]:
     return tuple(sorted(code | cited)[:_MOST_EVIDENCE])
 
 
-def _index_patch(workspace: Workspace, pages: Sequence[Page]) -> list[FileChange]:
-    return _overview_patch(workspace, INDEX, "Index", rendering.index_lines(workspace, pages), lambda _: None)
+def _index_change(workspace: Workspace, pages: Sequence[Page]) -> list[FileChange]:
+    return _overview_change(
+        workspace, INDEX, "Index", rendering.index_lines(workspace, pages), lambda _: None
+    )
 
 
-def _overview_patch(
+def _overview_change(
     workspace: Workspace,
     name: str,
     title: str,
@@ -307,14 +330,16 @@ def _reason(before: str | None, after: str, rehoused: Set[str] = frozenset()) ->
     return f"Statements: {changes}" if changes else "Evidence or links have changed"
 
 
-def _apply(workspace: Workspace, patch: FileChange, now: str) -> bool:
-    path = workspace.file(patch.path)
-    if (markdown_files.read(path) if path.exists() else None) != patch.before:
+def _apply(workspace: Workspace, change: FileChange, now: str) -> bool:
+    path = workspace.file(change.path)
+    if (markdown_files.read(path) if path.exists() else None) != change.before:
         return False
     # Logged first, under a key that a second try repeats, so a kill neither loses nor doubles the line.
-    key = digest(patch.path, patch.before or "", patch.signature)[:10]
-    workspace.log(now, f"{markup.link(markup.escaped(patch.title), INDEX, patch.path)}. {patch.reason}.", key)
-    markdown_files.write(path, patch.after)
+    key = digest(change.path, change.before or "", change.signature)[:10]
+    workspace.log(
+        now, f"{markup.link(markup.escaped(change.title), INDEX, change.path)}. {change.reason}.", key
+    )
+    markdown_files.write(path, change.after)
     return True
 
 

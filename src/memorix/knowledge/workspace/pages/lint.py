@@ -4,24 +4,22 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import Literal, TypedDict
 from urllib.parse import unquote
 
 from memorix.codegraph.checkout import Checkout
 from memorix.core import markdown
-from memorix.core.text import one_line
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.sources import is_gone, path_in
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import INDEX, LOG, SCHEMA, Workspace
 from memorix.knowledge.workspace.pages import markup
-from memorix.knowledge.workspace.pages.compiling import patches
+from memorix.knowledge.workspace.pages.compiling import due_changes
 from memorix.knowledge.workspace.pages.links import Resolver, linking_files, links, links_by_file
 from memorix.knowledge.workspace.pages.page import Page, read_page
 from memorix.knowledge.workspace.pages.statements import Doubt, Statements
 from memorix.knowledge.workspace.pages.withholding import held_files
 from memorix.knowledge.workspace.workflows import adapters, library
-from memorix.knowledge.workspace.workflows.workflow import Problem
+from memorix.knowledge.workspace.workflows.workflow import Finding, Problem
 
 _CHOICES = {
     "kind": ("topic", "subsystem", "decision", "risk", "index", "schema", "log"),
@@ -32,21 +30,12 @@ _SETTLE = "Settle it with `memorix claim resolve RIGHT_ID --reason WHY`."
 _LISTS = ("tags", "claimIds", "evidenceRefs")
 
 
-class Finding(TypedDict):
-    rule: str
-    severity: Literal["error", "warning"]
-    path: str
-    line: int
-    message: str
-    fix: str
-
-
 def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Finding]:
     """In the order of their files and lines. It writes nothing."""
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
     files = [read_page(workspace, name) for name in linking_files(workspace)]
     pages = [page for page in files if page.name.startswith("pages/")]
-    due = {patch.path: patch.reason for patch in patches(workspace, statements, pages)}
+    due = {change.path: change.reason for change in due_changes(workspace, statements, pages)}
     again = _again(workspace)
     problems = [
         *_frontmatter([page for page in files if not page.name.startswith("workflows/")], pages),
@@ -77,7 +66,7 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
     findings = _findings(workspace, problems)
     for path, why in memory.unread().items():
         fix = "Restore the file from git, or remove it."
-        findings.append(_finding(Problem("malformed-event", path, 1, why, fix), path))
+        findings.append(Problem("malformed-event", path, 1, why, fix).finding(path))
     return sorted(findings, key=lambda finding: (finding["path"], finding["line"]))
 
 
@@ -115,18 +104,7 @@ def _again(workspace: Workspace) -> str:
 def _findings(workspace: Workspace, problems: Sequence[Problem]) -> list[Finding]:
     if workspace.versioned:
         problems = [problem.screened() for problem in problems]
-    return [_finding(problem, workspace.shown(problem.name)) for problem in dict.fromkeys(problems)]
-
-
-def _finding(problem: Problem, path: str) -> Finding:
-    return {
-        "rule": problem.rule,
-        "severity": "error" if problem.is_error else "warning",
-        "path": one_line(path),
-        "line": problem.line,
-        "message": one_line(problem.message, 500),
-        "fix": one_line(problem.fix, 500),
-    }
+    return [problem.finding(workspace.shown(problem.name)) for problem in dict.fromkeys(problems)]
 
 
 def _frontmatter(files: Sequence[Page], pages: Sequence[Page]) -> Iterator[Problem]:

@@ -3,37 +3,34 @@
 from __future__ import annotations
 
 import shlex
-from collections import Counter
 from typing import TYPE_CHECKING, TypedDict
 
-from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.files import is_portable
 from memorix.core.ids import by_prefix
 from memorix.core.operations import operation
-from memorix.core.text import counted, one_line
-from memorix.knowledge.claims.report import ListedClaim, doubts
+from memorix.core.text import one_line
+from memorix.knowledge.claims.report import ListedClaim
 from memorix.knowledge.claims.search import search
 from memorix.knowledge.workspace.folder import Workspace, versioned_workspace
 
 if TYPE_CHECKING:
-    from memorix.knowledge.workspace.pages.lint import Finding
+    from memorix.knowledge.workspace.pages.compiling import Compiled
     from memorix.knowledge.workspace.pages.page import Page
     from memorix.knowledge.workspace.pages.reading import PageHit
     from memorix.knowledge.workspace.pages.statements import Statements
+    from memorix.knowledge.workspace.workflows.workflow import Finding
     from memorix.project import Project
-
-_NO_WORKSPACE = "This project has no workspace. `memorix knowledge init` makes one."
 
 
 class Initialised(TypedDict):
     mode: str  # private or versioned
     path: str
     written: list[str]
-    message: str
+    replaces: str | None  # the private workspace that was used until now
 
 
-class Status(TypedDict):
+class WorkspaceStatus(TypedDict):
     mode: str | None  # None if there is no workspace
     path: str | None
     pages: int
@@ -43,26 +40,17 @@ class Status(TypedDict):
     claims: int
     shared: int
     disputed: int
-    message: str
-
-
-class Compiled(TypedDict):
-    written: list[str]
-    proposed: dict[str, str]  # path -> the id of its proposal
-    skipped: dict[str, str]  # path -> why
-    message: str
 
 
 class Linted(TypedDict):
     findings: list[Finding]
     errors: int
-    message: str
+    workspace: str | None  # None if there is none to check
 
 
-class Found(TypedDict):
+class WikiMatches(TypedDict):
     pages: list[PageHit]
     claims: list[ListedClaim]
-    message: str
 
 
 class ListedPage(TypedDict):
@@ -75,14 +63,14 @@ class Pages(TypedDict):
     pages: list[ListedPage]
 
 
-class Opened(TypedDict):
+class OpenedPage(TypedDict):
     id: str
     title: str
     path: str
     text: str
     cautions: list[str]
     from_repository: bool
-    message: str
+    origin: str  # the repository's file that it is, or is a copy of
 
 
 @operation
@@ -94,24 +82,20 @@ def init_workspace(project: Project, path: str | None = None) -> Initialised:
         is_new = project.workspace() is None
         workspace = project.writable_workspace()
         written = [workspace.shown(name) for name in create(workspace)] or [workspace.shown()] * is_new
-        advice = ""
+        replaces = None
     else:
         workspace = versioned_workspace(project.root, project.home, path)
         if not workspace.root.is_dir() and not is_portable(workspace.shown()):
             raise MemorixError(
                 f"Windows cannot have a folder named {workspace.shown()!r}. Choose another path."
             )
-        advice = _leaving(project, workspace)
+        replaces = _replaced(project, workspace)
         written = create_versioned(workspace)
-        if written:
-            advice = f" Commit it together with {CONFIG_NAME}, by which clones find it.{advice}"
-    verb = "Made a" if written else "There is already a"
-    message = f"{verb} {workspace.mode} workspace in {workspace.shown()}.{advice}"
-    return {"mode": workspace.mode, "path": workspace.shown(), "written": written, "message": message}
+    return {"mode": workspace.mode, "path": workspace.shown(), "written": written, "replaces": replaces}
 
 
 @operation
-def workspace_status(project: Project) -> Status:
+def workspace_status(project: Project) -> WorkspaceStatus:
     """Where the workspace is, what it holds, and what is due."""
     from memorix.knowledge.workspace.pages.compiling import plan
     from memorix.knowledge.workspace.review.items import queue
@@ -119,7 +103,7 @@ def workspace_status(project: Project) -> Status:
     workspace, memory = project.workspace(), project.memory
     claims = [claim for claim in memory.every() if claim.scope != "user"]
     due = plan(memory, project.checkout(finish_scan=True), workspace) if workspace else []
-    status: Status = {
+    return {
         "mode": workspace.mode if workspace else None,
         "path": workspace.shown() if workspace else None,
         "pages": len(workspace.files("pages")) if workspace else 0,
@@ -129,18 +113,7 @@ def workspace_status(project: Project) -> Status:
         "claims": len(claims),
         "shared": sum(claim.shared for claim in claims),
         "disputed": sum(claim.disputed for claim in claims),
-        "message": "",
     }
-    lines = [
-        f"Workspace: {status['mode']}, in {status['path']}" if workspace else _NO_WORKSPACE,
-        "Claims: {claims} ({shared} shared, {disputed} disputed)".format_map(status),
-        "Pages: {pages}. Workflows: {workflows}.".format_map(status) if workspace else "",
-        f"Files behind the claims: {len(due)}. Run `memorix knowledge compile`." if due else "",
-        "Awaiting review: {review}. See `memorix knowledge review`.".format_map(status)
-        * bool(status["review"]),
-    ]
-    status["message"] = "\n".join(filter(None, lines))
-    return status
 
 
 @operation
@@ -148,30 +121,8 @@ def compile_wiki(project: Project, *, by: str = "api") -> Compiled:
     """Brings the pages up to date. In a versioned workspace it writes nothing, and proposes each change."""
     from memorix.knowledge.workspace.pages import compiling
 
-    workspace, memory = project.writable_workspace(), project.memory
-    done = compiling.compile_wiki(memory, project.checkout(finish_scan=True), workspace, by)
-    lines = [f"Wrote {one_line(name)}" for name in done["written"]]
-    lines += [f"Proposed [{id_[:8]}] {one_line(name)}" for name, id_ in done["proposed"].items()]
-    lines += [f"Skipped {one_line(name)}: {why}" for name, why in done["skipped"].items()]
-    outcome = "`memorix knowledge review` shows the changes." if done["proposed"] else ""
-    lines.append(f"Compiled {counted(done['claims'], 'claim')} for {workspace.shown()}. {outcome}".rstrip())
-    if not (done["written"] or done["proposed"]):
-        lines[-1] += " Nothing changed."
-    private = (
-        sum(not claim.shared and claim.scope != "user" for claim in memory.live())
-        if workspace.versioned
-        else 0
-    )
-    if private:
-        lines.append(f"Left out {counted(private, 'private claim')}. `memorix knowledge share ID` adds one.")
-    if workspace.versioned and any(one.unshared for one in (*memory.every(), *memory.every(live=False))):
-        lines.append("The team lacks some of your changes: `memorix knowledge share --pending` adds them.")
-    return {
-        "written": [workspace.shown(name) for name in done["written"]],
-        "proposed": {workspace.shown(name): id_ for name, id_ in done["proposed"].items()},
-        "skipped": {workspace.shown(name): why for name, why in done["skipped"].items()},
-        "message": "\n".join(lines),
-    }
+    workspace = project.writable_workspace()
+    return compiling.write_or_propose(project.memory, project.checkout(finish_scan=True), workspace, by)
 
 
 @operation
@@ -180,16 +131,14 @@ def lint_wiki(project: Project) -> Linted:
     from memorix.knowledge.workspace.pages.lint import lint
 
     if (workspace := project.workspace()) is None:
-        return {"findings": [], "errors": 0, "message": _NO_WORKSPACE}
+        return {"findings": [], "errors": 0, "workspace": None}
     findings = lint(project.memory, project.checkout(finish_scan=True), workspace)
-    lines = ["{path}:{line}: {severity}: {message} [{rule}]\n    {fix}".format_map(one) for one in findings]
-    counts = Counter(finding["severity"] for finding in findings)
-    lines.append(f"{counted(counts['error'], 'error')}, {counted(counts['warning'], 'warning')}.")
-    return {"findings": findings, "errors": counts["error"], "message": "\n".join(lines)}
+    errors = sum(finding["severity"] == "error" for finding in findings)
+    return {"findings": findings, "errors": errors, "workspace": workspace.shown()}
 
 
 @operation
-def query_wiki(project: Project, query: str, limit: int = 5) -> Found:
+def query_wiki(project: Project, query: str, limit: int = 5) -> WikiMatches:
     """The pages and the claims that best match `query`, at most `limit` of each."""
     from memorix.core.queries import read_part
     from memorix.knowledge.workspace.pages.page import read_pages
@@ -204,16 +153,7 @@ def query_wiki(project: Project, query: str, limit: int = 5) -> Found:
         held = held_files(workspace, project.memory)
         served = [page for page in read_pages(workspace) if page.name not in held]
         pages = search_pages(workspace, served, query, limit, _known(project))
-    lines = ["Pages"] * bool(pages)
-    for page in pages:
-        head = "- [{id}] {title} ({path}:{line})".format_map(page).replace("[] ", "", 1)
-        lines.append(head + " (from the repository)" * page["from_repository"])
-        lines += [f"    {text}" for text in (page["excerpt"], page["caution"]) if text]
-    lines += ["Claims"] * bool(claims)
-    for claim in claims:
-        warning = "".join(f"({doubt}) " for doubt in doubts(claim))
-        lines.append(f"- [{claim['id'][:8]}] {warning}{one_line(claim['text'], 240)}")
-    return {"pages": pages, "claims": claims, "message": "\n".join(lines) or "No page or claim matches."}
+    return {"pages": pages, "claims": claims}
 
 
 @operation
@@ -230,7 +170,7 @@ def list_pages(project: Project) -> Pages:
 
 
 @operation
-def show_page(project: Project, page: str) -> Opened:
+def show_page(project: Project, page: str) -> OpenedPage:
     """The page with this id, start of an id or path, its statements judged against the worktree now."""
     from memorix.knowledge.workspace.pages.reading import opened
     from memorix.knowledge.workspace.pages.withholding import held_page
@@ -245,7 +185,6 @@ def show_page(project: Project, page: str) -> Opened:
         raise file.refusal()
     text, cautions = opened(found, _known(project))
     source = one_line(origin(workspace, found.name, found.text))
-    head = [f"From the repository: {source}"] * bool(source) + [f"Careful: {one}" for one in cautions]
     return {
         "id": found.id,
         "title": found.title,
@@ -253,7 +192,7 @@ def show_page(project: Project, page: str) -> Opened:
         "text": text,
         "cautions": cautions,
         "from_repository": bool(source),
-        "message": "\n\n".join(filter(None, ("\n".join(head), text))),
+        "origin": source,
     }
 
 
@@ -284,15 +223,15 @@ def _known(project: Project) -> Statements:
     return Statements(project.memory, project.checkout(), shared_only=False)
 
 
-def _leaving(project: Project, new: Workspace) -> str:
-    """What to say of the workspace that `new` takes over from."""
+def _replaced(project: Project, new: Workspace) -> str | None:
+    """The path of the private workspace that `new` takes over from."""
     old = project.usable_workspace()
     if old is None or old == new:
-        return ""
+        return None
     if old.versioned:
         raise MemorixError(
             f"This project's workspace is {old.shown()}. "
             f"To move it, run `git mv {shlex.join((old.shown(), new.shown()))}`"
             " and then this command again."
         )
-    return f" The private one is no longer used; its files stay in {old.shown()}."
+    return old.shown()

@@ -19,12 +19,13 @@ from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import INDEX, LOG, SCHEMA, Workspace
 from memorix.knowledge.workspace.pages import markup
 from memorix.knowledge.workspace.pages.links import Link, Resolver, links, links_by_file
-from memorix.knowledge.workspace.pages.lint import Finding, broken_links, lint_page
+from memorix.knowledge.workspace.pages.lint import broken_links, lint_page
 from memorix.knowledge.workspace.pages.merging import stamp
 from memorix.knowledge.workspace.pages.page import Page, cards, read_page
 from memorix.knowledge.workspace.pages.statements import Statements
 from memorix.knowledge.workspace.pages.withholding import held_page, stand_in
 from memorix.knowledge.workspace.review.approvals import harmless, origin
+from memorix.knowledge.workspace.workflows.workflow import Finding
 
 if TYPE_CHECKING:
     from memorix.project import Project

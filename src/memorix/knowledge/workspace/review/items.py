@@ -1,14 +1,16 @@
 """The one queue: stored proposals, and the drafts, conflicts and files to approve that are there to see."""
 
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, TypedDict
 
 from memorix.core.errors import MemorixError
 from memorix.core.ids import by_prefix
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, digest
 from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import ListedClaim
 from memorix.knowledge.workspace.folder import Workspace
-from memorix.knowledge.workspace.review import proposals
+from memorix.knowledge.workspace.review import patches, proposals
 from memorix.knowledge.workspace.review.approvals import HeldFile
 from memorix.knowledge.workspace.review.patches import Patch
 from memorix.store.ledger import Record
@@ -28,6 +30,33 @@ class Item(NamedTuple):
     evidence: tuple[str, ...] = ()  # beside the claims' own
     patch: Patch | None = None
     held: HeldFile | None = None  # the file that an approval is for
+
+
+class ItemJson(TypedDict):
+    id: str
+    kind: str  # one of KINDS
+    title: str
+    reason: str
+    at: str
+    path: str | None  # of the file that it would change
+    outdated: bool  # that file has changed since
+
+
+class ReviewQueue(TypedDict):
+    items: list[ItemJson]
+    counts: dict[str, int]  # by kind, before the limit
+
+
+class ReviewedClaim(ListedClaim):
+    observed_at: str
+
+
+class OpenedItem(ItemJson):
+    state: str  # pending, accepted, rejected, superseded or purged
+    diff: str | None
+    claims: list[ReviewedClaim]
+    more_claims: int
+    evidence: list[str]  # beside the claims' own
 
 
 def queue(memory: Memory, workspace: Workspace | None = None) -> list[Item]:
@@ -64,6 +93,37 @@ def find(memory: Memory, reference: str, workspace: Workspace | None = None) -> 
         raise MemorixError(
             f"Nothing in review has the id {one_line(reference, 40)!r}. `memorix knowledge review` lists ids."
         ) from None
+
+
+def state_of(item: Item, memory: Memory) -> str:
+    if item.held:
+        return "rejected" if item.held.is_rejected else "pending"
+    if item.kind == "draft":
+        claim = item.claims[0]
+        if claim.retired == "purged":
+            return "purged"
+        return {"approved": "accepted", "rejected": "rejected"}.get(claim.review, "pending")
+    if item.kind == "purged":
+        return "purged"
+    ruled = proposals.outcome(memory.ledger, item.id)
+    return ruled or ("superseded" if is_moot(item) else "pending")
+
+
+def item_json(item: Item, workspace: Workspace | None) -> ItemJson:
+    path, outdated = (item.patch["path"], True) if item.patch else (None, False)
+    if item.patch and workspace:
+        path = workspace.shown(item.patch["path"])
+        with suppress(MemorixError):  # opening or accepting it says why
+            outdated = patches.is_outdated(item.patch, patches.current_text(workspace, item.patch))
+    return {
+        "id": item.id,
+        "kind": item.kind,
+        "title": item.title,
+        "reason": item.reason,
+        "at": item.at,
+        "path": path,
+        "outdated": outdated,
+    }
 
 
 def is_moot(item: Item) -> bool:

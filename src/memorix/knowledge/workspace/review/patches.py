@@ -4,8 +4,11 @@ import difflib
 import re
 from typing import TypedDict
 
+from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.knowledge.claims.claim import digest
+from memorix.knowledge.workspace import markdown_files
+from memorix.knowledge.workspace.folder import Workspace
 
 _CONTEXT = 3  # lines
 
@@ -44,6 +47,18 @@ def make_patch(path: str, before: str | None, after: str) -> Patch:
 
 def version(text: str | None) -> str | None:
     return None if text is None else digest(text)
+
+
+def current_text(workspace: Workspace, patch: Patch) -> str | None:
+    file = workspace.file(patch["path"])
+    try:
+        return markdown_files.read(file) if file.exists() else None
+    except markdown_files.Malformed as error:
+        raise MemorixError(f"{workspace.shown(patch['path'])}: {error.problem} {error.fix}") from error
+
+
+def is_outdated(patch: Patch, text: str | None) -> bool:
+    return version(text) not in (patch["base"], patch["result"])
 
 
 def applied(patch: Patch, text: str | None) -> str | None:

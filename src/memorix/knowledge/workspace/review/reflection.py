@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from memorix.codegraph.anchors import HOLDING, worst
 from memorix.codegraph.checkout import Checkout
@@ -36,21 +36,21 @@ class Proposed(TypedDict):
     reason: str
 
 
-class Reflected(NamedTuple):
+class Reflection(TypedDict):
     proposed: list[Proposed]  # new in this run
     examined: int  # claims
     claims: int
     complete: bool  # False if it stopped at a cap; the next run goes on from there
 
 
-def reflect(
+def look_over(
     memory: Memory,
     checkout: Callable[[], Checkout],
     workspace: Workspace | None,
     by: str,
     limit: int = MOST_PROPOSED,
     effort: int = MOST_EXAMINED,
-) -> Reflected:
+) -> Reflection:
     """Makes at most `limit` new proposals, and examines at most `effort` claims, the newest first."""
     memory.expire()
     ledger = memory.ledger
@@ -87,14 +87,15 @@ def reflect(
         examined += 1
         below = claim.number
     _resume_at(memory, below if examined < len(remaining) else None)
-    return Reflected(proposed, examined, len(claims), complete and examined == len(remaining))
+    complete = complete and examined == len(remaining)
+    return {"proposed": proposed, "examined": examined, "claims": len(claims), "complete": complete}
 
 
 def _files(memory: Memory, checkout: Checkout, workspace: Workspace, by: str) -> _Offers:
     """Stale pages first, since they mislead; then subjects that have no page; then workflows."""
-    for patch in sorted(plan(memory, checkout, workspace), key=lambda patch: patch.before is None):
-        if patch.before is not None or (len(patch.claims) >= _MANY_CLAIMS and patch.path != MEMORY):
-            yield patch.propose(memory, by)
+    for change in sorted(plan(memory, checkout, workspace), key=lambda change: change.before is None):
+        if change.before is not None or (len(change.claims) >= _MANY_CLAIMS and change.path != MEMORY):
+            yield change.propose(memory, by)
     yield from analyse(memory, workspace)
 
 

@@ -1,4 +1,4 @@
-"""Records what an agent reports of a run: phases done, gate results, and how it ended."""
+"""Records what an agent reports of a run, and lists runs. Memorix is told the results, and runs no gate."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
@@ -19,7 +19,7 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.sources import run_source
 from memorix.knowledge.workspace.workflows.junit import JUnitReport, NotJUnit, report_files
-from memorix.knowledge.workspace.workflows.operations import as_list, find
+from memorix.knowledge.workspace.workflows.operations import find_workflow
 from memorix.knowledge.workspace.workflows.runs import (
     OPEN,
     OUTCOMES,
@@ -34,8 +34,6 @@ from memorix.knowledge.workspace.workflows.workflow import Workflow, gate_key, s
 from memorix.store.ledger import Ledger, Record
 
 if TYPE_CHECKING:
-    from memorix.knowledge.workspace.workflows.runs import CodeState, RunHistory, WorkflowRun
-    from memorix.knowledge.workspace.workflows.workflow import Workflow
     from memorix.project import Project
 
 
@@ -293,8 +291,35 @@ def _line(text: str | None, limit: int = 300) -> str:
     return one_line(redact(text or ""), limit)
 
 
-_SHORT_ID = 8
-_SAID = {"stale": "passed on other code, which is no proof now", "not-run": "not run"}
+class GateJson(TypedDict):
+    gate: str
+    state: str  # passed, failed, dismissed, stale or not-run
+    detail: str
+
+
+class RunJson(TypedDict):
+    id: str
+    workflow: str
+    version: str
+    task: str
+    starting_snapshot: str
+    started_at: str
+    ended_at: str | None
+    phases: list[str]  # done
+    gates: list[GateJson]
+    evidence: list[dict[str, str]]
+    outcome: str
+    verdict: str
+    failure_reason: str | None
+
+
+class RecordedRun(RunJson):
+    next_phase: str | None
+    failing_elsewhere: list[str]  # the gates of earlier runs that have not passed since
+
+
+class Runs(TypedDict):
+    runs: list[RunJson]
 
 
 @operation
@@ -316,90 +341,78 @@ def workflow_run(
     starting_snapshot: str | None = None,
     evidence: Sequence[str] = (),
     by: str = "api",
-) -> dict[str, Any]:
+) -> RecordedRun:
     """Starts a run of a workflow, or adds to the open one: phases done, gate results, the outcome.
 
     `junit` holds reports for `gate`: files or folders, from the project's root, or their content.
     """
-    from memorix.knowledge.workspace.workflows import reporting
-    from memorix.knowledge.workspace.workflows.runs import OPEN, CodeState, history
-
     memory = project.memory
     ledger = memory.ledger
     workflow = _workflow(project, id, history(ledger))
     code = CodeState(project.checkout(), project.workspace())
-    said = reporting.Progress(
+    said = Progress(
         task=task,
         run=run,
-        phases=[str(phase) for phase in as_list(phases)],
-        passed=as_list(passed),
-        failed=as_list(failed),
-        dismissed=as_list(dismissed),
-        tested=reporting.read_reports(as_list(junit), code) if junit else None,
+        phases=phases,
+        passed=passed,
+        failed=failed,
+        dismissed=dismissed,
+        tested=read_reports(junit, code) if junit else None,
         gate=gate,
         outcome=outcome,
         verdict=verdict,
         reason=failure_reason,
         snapshot=starting_snapshot,
-        evidence=as_list(evidence),
+        evidence=evidence,
     )
 
     def change(recorder: Recorder) -> str:
-        return reporting.record(recorder.ledger, workflow, said, code, recorder.at, by)
+        return record(recorder.ledger, workflow, said, code, recorder.at, by)
 
     run_id = memory.write("project", by, change)
     past = history(ledger)
     recorded = next(one for one in past.runs if one.id == run_id)
     report = _run_json(recorded, code)
-    lines = _lines(report)
-    ahead = [phase for phase in workflow.phases if phase.id not in recorded.phases]
-    if recorded.outcome == OPEN and ahead:
-        lines.append(f"  Next phase: {ahead[0].id}")
-    others = [result.gate for result in past.failing(project.root) if result.run is not recorded]
-    if others:
-        lines.append(one_line(f"Still failing from earlier runs: {', '.join(others)}", 300))
     if "failed" in (report["outcome"], report["verdict"]):
         project.signal("run")
-    return {**report, "message": "\n".join(lines)}
+    ahead = (phase.id for phase in workflow.phases if phase.id not in recorded.phases)
+    return {
+        **report,
+        "next_phase": next(ahead, None) if recorded.outcome == OPEN else None,
+        "failing_elsewhere": [one.gate for one in past.failing(project.root) if one.run is not recorded],
+    }
 
 
 @operation
-def workflow_runs(project: Project, id: str | None = None, limit: int = 10) -> dict[str, Any]:
+def workflow_runs(project: Project, id: str | None = None, limit: int = 10) -> Runs:
     """The latest runs, of one workflow or of all, with their gates judged against the code as it is now."""
-    from memorix.knowledge.workspace.workflows.runs import CodeState, history
-
     limit = checked_limit(limit)
     past = history(project.memory.ledger)
     wanted = _workflow(project, id, past).id if id else None
     runs = [run for run in reversed(past.runs) if wanted in (None, run.workflow)][:limit]
     code = CodeState(project.checkout(), project.workspace())
-    reports = [_run_json(run, code) for run in runs]
-    return {
-        "runs": reports,
-        "message": "\n".join(line for one in reports for line in _lines(one)) or "No runs.",
-    }
+    return {"runs": [_run_json(run, code) for run in runs]}
 
 
 def _workflow(project: Project, id: str, past: RunHistory) -> Workflow:
     """One whose file is gone still has its runs, and their failed gates must be able to pass."""
     from memorix.knowledge.workspace.workflows.library import load
-    from memorix.knowledge.workspace.workflows.workflow import Workflow
 
     # Its whole id must not be taken for the start of another's.
     if (last := past.last_run(id, project.root)) and not load(project.usable_workspace()).get(id):
         return Workflow("", id, id, version=last.version, final_gates=tuple(last.gates))
-    return find(project, id)[1]
+    return find_workflow(project, id)[1]
 
 
-def _run_json(run: WorkflowRun, code: CodeState) -> dict[str, Any]:
-    from memorix.knowledge.workspace.workflows.workflow import gate_key
-
+def _run_json(run: WorkflowRun, code: CodeState) -> RunJson:
     latest = run.latest()
-    gates = [{"gate": one.gate, "state": code.judge(one), "detail": one.detail} for one in latest.values()]
+    gates: list[GateJson] = [
+        {"gate": one.gate, "state": code.judge(one), "detail": one.detail} for one in latest.values()
+    ]
     gates += [
         {"gate": gate, "state": "not-run", "detail": ""} for gate in run.gates if gate_key(gate) not in latest
     ]
-    tests = [
+    tests: list[dict[str, str]] = [
         {"id": one.source, "kind": "test", "locator": one.gate, "result": one.state, "at": one.at}
         for one in run.results
         if one.source
@@ -419,16 +432,3 @@ def _run_json(run: WorkflowRun, code: CodeState) -> dict[str, Any]:
         "verdict": code.verdict(run),
         "failure_reason": run.reason or None,
     }
-
-
-def _lines(run: dict[str, Any]) -> list[str]:
-    head = f"Run {run['id'][:_SHORT_ID]} of {run['workflow']}: {run['outcome']}, verdict {run['verdict']}."
-    lines = [
-        f"Task: {one_line(run['task'], 100)} ({run['started_at'][:10]}, snapshot {run['starting_snapshot']})"
-    ]
-    lines += [f"Phases done: {', '.join(run['phases'])}"] * bool(run["phases"])
-    for gate in run["gates"]:
-        detail = f" ({gate['detail']})" if gate["detail"] else ""
-        lines.append(f"Gate {gate['gate']}: {_SAID.get(gate['state'], gate['state'])}{detail}")
-    lines += [f"Reason: {run['failure_reason']}"] * bool(run["failure_reason"])
-    return [one_line(head), *(f"  {one_line(line)}" for line in lines)]

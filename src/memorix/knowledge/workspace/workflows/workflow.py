@@ -1,9 +1,9 @@
-"""A workflow as its file states it."""
+"""A workflow as its file states it and as an agent is given it, and the problems that a file can have."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -58,6 +58,15 @@ class Workflow:
         return list({gate_key(gate): gate for gate in every}.values())
 
 
+class Finding(TypedDict):
+    rule: str
+    severity: Literal["error", "warning"]
+    path: str
+    line: int
+    message: str
+    fix: str
+
+
 class Problem(NamedTuple):
     rule: str
     name: str  # of the file, within the workspace
@@ -70,6 +79,17 @@ class Problem(NamedTuple):
     def of_held(cls, name: str, file: HeldFile) -> "Problem":
         """Only a warning, since nobody has approved anything where CI runs."""
         return cls("unapproved", name, 1, file.why, file.remedy, is_error=False).screened()
+
+    def finding(self, path: str) -> Finding:
+        """`path` is its file's, as people are shown it."""
+        return {
+            "rule": self.rule,
+            "severity": "error" if self.is_error else "warning",
+            "path": one_line(path),
+            "line": self.line,
+            "message": one_line(redact(self.message), 500),
+            "fix": one_line(self.fix, 500),
+        }
 
     def screened(self) -> "Problem":
         """Without what it quotes of a repository's file, if that could do harm."""

@@ -1,0 +1,164 @@
+"""The sentences for workflows, their adapters and their runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from memorix.core.text import one_line
+from memorix.surfaces.wording.claims import quoted
+
+if TYPE_CHECKING:
+    from memorix.knowledge.workspace.workflows.adapters import Adapter
+    from memorix.knowledge.workspace.workflows.operations import (
+        OpenedWorkflow,
+        WindsurfImport,
+        WorkflowList,
+    )
+    from memorix.knowledge.workspace.workflows.reporting import RecordedRun, RunJson, Runs
+    from memorix.knowledge.workspace.workflows.workflow import Finding
+    from memorix.workset.workflow_operations import AddedStarters, Selection
+
+_STARTERS_HINT = "`memorix knowledge workflow new` adds starters for release, bugfix, migration and review."
+_FROM_REPOSITORY = " (from the repository)"
+_GATE_STATES = {"stale": "passed on other code, which is no proof now", "not-run": "not run"}
+
+
+def workflows_text(listed: WorkflowList) -> str:
+    lines = [
+        f"{one['id']}: {one['title']}"
+        + ("" if one["status"] == "active" else f" ({one['status']})")
+        + _FROM_REPOSITORY * one["from_repository"]
+        for one in listed["workflows"]
+    ]
+    if not lines and not listed["held"]:
+        lines.append(f"No workflows. {_STARTERS_HINT}")
+    return "\n".join([*lines, *map(_problem_line, listed["problems"])])
+
+
+def _problem_line(problem: Finding) -> str:
+    return one_line("{path}:{line}: {severity}: {message} {fix}".format_map(problem))
+
+
+def workflow_text(opened: OpenedWorkflow) -> str:
+    return f"{workflow_headline(opened)}\n\n{workflow_body(opened)}"
+
+
+def workflow_headline(opened: OpenedWorkflow) -> str:
+    summary = opened.summary
+    headline = one_line("Workflow {id}, version {version}, {status}, from {path}".format_map(summary))
+    return headline + _FROM_REPOSITORY * summary["from_repository"]
+
+
+def workflow_body(opened: OpenedWorkflow) -> str:
+    """As Markdown."""
+    from memorix.knowledge.workspace.workflows.workflow import written_out
+
+    blocks = [
+        "\n".join(f"Careful: {one['message']}" for one in opened.problems),
+        written_out(opened.workflow),
+    ]
+    if opened.claims:
+        lines = [f"- {quoted(claim)}{_doubt(claim['freshness'])}" for claim in opened.claims]
+        blocks.append("\n".join(["Rests on:", *lines]))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _doubt(freshness: str) -> str:
+    holds = freshness in ("current", "moved", "unanchored")
+    return "" if holds else f" (check this: its code is {freshness})"
+
+
+def workflow_json(opened: OpenedWorkflow) -> dict[str, object]:
+    """For `--json` and the dashboard."""
+    from memorix.store.ledger import redacted
+
+    workflow = opened.workflow
+    fields = {name: value for name, value in asdict(workflow).items() if name not in ("name", "final_gates")}
+    fields |= {"gates": workflow.gates, "phases": [phase._asdict() for phase in workflow.phases]}
+    return {**redacted(fields), "path": opened.summary["path"], "problems": opened.problems}
+
+
+def selection_text(selection: Selection) -> str:
+    lines = [f"{step.text}\n  Why: {step.item['reason']}" for step in selection.steps]
+    lines += [caution.text for caution in selection.waiting]
+    if listed := selection.listed:
+        lines += ["No workflow fits this task.", *map(_problem_line, listed["problems"])]
+        lines += [] if listed["workflows"] else [_STARTERS_HINT]
+    return "\n".join(lines)
+
+
+def selection_json(selection: Selection) -> dict[str, object]:
+    return {"workflows": [step.item for step in selection.steps]}
+
+
+def starters_text(added: AddedStarters) -> str:
+    lines = [f"{action.capitalize()} {one_line(path)}." for path, action in added["files"].items()]
+    if added["created"] and not added["has_tests"]:
+        lines.append("The project's files show no test command. Add yours under verificationGates.")
+    return "\n".join(lines)
+
+
+def import_text(done: WindsurfImport) -> str:
+    lines = [
+        f"{one.source}: skipped: {one.why.rstrip('.')}."
+        if one.why
+        else f"{one.source}: {one.action}, as {one.id}."
+        for one in done.imported
+    ]
+    lines += [f"{file.why} {file.remedy}" for file in done.unapproved]
+    return "\n".join(map(one_line, lines)) or "There are no Windsurf workflows in .windsurf/workflows/."
+
+
+def preview_text(adapters: Sequence[Adapter]) -> str:
+    return "\n".join(f"{one.agent}: {_plan(one)}" for one in adapters).rstrip()
+
+
+def _plan(adapter: Adapter) -> str:
+    if adapter.why:
+        return f"would not write {adapter.path}: {adapter.why}."
+    if adapter.action == "unchanged":
+        return f"{adapter.path} is up to date."
+    return f"would {adapter.action} {adapter.path}\n{adapter.diff}"
+
+
+def applied_text(adapters: Sequence[Adapter]) -> str:
+    return "\n".join(
+        f"{one.path} is up to date." if one.action == "unchanged" else f"Wrote {one.path}."
+        for one in adapters
+    )
+
+
+def recorded_run_text(run: RecordedRun) -> str:
+    lines = [_run_text(run)]
+    if run["next_phase"]:
+        lines.append(f"  Next phase: {run['next_phase']}")
+    if run["failing_elsewhere"]:
+        lines.append(one_line(f"Still failing from earlier runs: {', '.join(run['failing_elsewhere'])}", 300))
+    return "\n".join(lines)
+
+
+def runs_text(listed: Runs) -> str:
+    return "\n".join(map(_run_text, listed["runs"])) or "No runs."
+
+
+def _run_text(run: RunJson) -> str:
+
+    return "\n  ".join(run_lines(run))
+
+
+def run_lines(run: RunJson) -> list[str]:
+    """Its headline, then its details."""
+    lines = [
+        f"Run {run['id'][:8]} of {run['workflow']}: {run['outcome']}, verdict {run['verdict']}.",
+        f"Task: {one_line(run['task'], 100)} ({run['started_at'][:10]}, snapshot {run['starting_snapshot']})",
+    ]
+    if run["phases"]:
+        lines.append(f"Phases done: {', '.join(run['phases'])}")
+    for gate in run["gates"]:
+        detail = f" ({gate['detail']})" if gate["detail"] else ""
+        lines.append(f"Gate {gate['gate']}: {_GATE_STATES.get(gate['state'], gate['state'])}{detail}")
+    if run["failure_reason"]:
+        lines.append(f"Reason: {run['failure_reason']}")
+    return [one_line(line) for line in lines]
