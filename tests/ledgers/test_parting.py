@@ -14,7 +14,7 @@ from memorix.jobs.control import run_jobs
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers import parting
 from memorix.ledgers.merging import ignore_ledger, merge_ledger, split_ledger
-from memorix.repo import marks
+from memorix.repo import identity
 from memorix.surfaces.wording.claims import answer_text
 from memorix.surfaces.wording.health import badges
 from tests.conftest import Repo
@@ -47,7 +47,7 @@ def pair(clone):
 @pytest.fixture(params=["with birth times", "without"])
 def any_file_system(request, monkeypatch):
     if request.param == "without":
-        monkeypatch.setattr(marks, "_birth", lambda _: 0)
+        monkeypatch.setattr(identity, "_birth", lambda _: 0)
 
 
 def set_url(repo, url):

@@ -18,10 +18,8 @@ from memorix.codegraph.index.builder import Builder
 from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.corpus import Corpus
 from memorix.codegraph.index.parsing import Progress, Wanted, parse_in_parallel, parse_into
-from memorix.codegraph.index.segment import Note
-from memorix.codegraph.index.shelf import Shelf
-from memorix.codegraph.snapshot import Completeness, Snapshot, place
-from memorix.codegraph.worktree import Listing, Worktree, digest
+from memorix.codegraph.index.segment import Note, SegmentFolder
+from memorix.codegraph.snapshot import Completeness, Listing, Snapshot, Worktree, digest, record_snapshot
 from memorix.core.clock import Clock, timestamp
 from memorix.core.config import Settings
 from memorix.core.errors import MemorixError
@@ -45,7 +43,7 @@ class Scanner:
         self._name = digest(root)
         folder = home / f"{_FOLDER}{_FORMAT}.{providers.VERSION}"
         self._worktree = Worktree(root, folder / "worktrees" / self._name)
-        self._shelf = Shelf(folder)
+        self._segments = SegmentFolder(folder)
         self._cache = Cache(folder / "cache.db")
         self._classify = cache(_classify)
         self._last: tuple[object, Checkout] | None = None
@@ -73,14 +71,14 @@ class Scanner:
 
     def finish(self, settings: Settings, progress: Progress | None = None) -> Checkout:
         """The worktree now, with nothing left pending."""
-        self._shelf.drop(providers.is_mended)
+        self._segments.drop(providers.is_mended)
         checkout = self.checkout(settings)
         for _ in range(_MOST_CRASHES):
             if not checkout.corpus.pending:
                 break
             wanted = self._wanted(checkout.corpus.pending)
             crashed = parse_in_parallel(
-                self._shelf.folder, self._root, wanted, settings.max_file_bytes, progress
+                self._segments.folder, self._root, wanted, settings.max_file_bytes, progress
             )
             if not crashed:
                 break
@@ -88,31 +86,31 @@ class Scanner:
             for file in crashed:
                 logging.getLogger(__name__).warning("The parser crashed or hung on %r.", file.path)
                 builder.skip(file.key, "parser crashed")
-            self._shelf.add(builder.segment())
+            self._segments.add(builder.segment())
             checkout = self._assemble(settings)
         else:
             raise MemorixError("The parsers keep crashing. Reinstall Memorix, or check the free memory.")
         del checkout
         self._last = None  # it maps segments that the merge removes
-        self._shelf.tidy(set(self._keys.values()), quick=False)
+        self._segments.tidy(set(self._keys.values()), quick=False)
         self._remove_other_formats()
         return self._assemble(settings, tried=True)
 
     def close(self) -> None:
         self._last = None
-        self._shelf.close()
+        self._segments.close()
         self._cache.close()
 
     def _remove_other_formats(self) -> None:
         """Another release's index, once that release has not written to it for a month."""
-        for folder in self._shelf.folder.parent.glob(f"{_FOLDER}*"):
+        for folder in self._segments.folder.parent.glob(f"{_FOLDER}*"):
             with suppress(OSError):
-                if folder != self._shelf.folder and time.time() - folder.stat().st_mtime > _MONTH_SECONDS:
+                if folder != self._segments.folder and time.time() - folder.stat().st_mtime > _MONTH_SECONDS:
                     shutil.rmtree(folder)
 
     def _state(self, settings: Settings) -> object:
         assert self._listing
-        return self._listing.fingerprint, settings, self._shelf.segments()
+        return self._listing.fingerprint, settings, self._segments.present()
 
     def _wanted(self, paths: Iterable[str]) -> list[Wanted]:
         assert self._listing
@@ -136,8 +134,8 @@ class Scanner:
         for file in self._wanted(paths):
             parse_into(builder, self._root, file, settings.max_file_bytes)
         if builder.keys:
-            self._shelf.add(builder.segment())
-            self._shelf.tidy((), quick=True)
+            self._segments.add(builder.segment())
+            self._segments.tidy((), quick=True)
         return self._assemble(settings, tried=tried)
 
     def _assemble(self, settings: Settings, *, tried: bool = False) -> Checkout:
@@ -146,12 +144,12 @@ class Scanner:
         assert listing
         self._keys, skipped = self._select(listing, settings)
         state = self._state(settings)
-        corpus = Corpus(self._shelf.segments(), self._keys)
+        corpus = Corpus(self._segments.present(), self._keys)
         skipped |= corpus.skipped
         if tried:
             skipped |= dict.fromkeys(corpus.pending, "unreadable")
             corpus.pending = []
-        snapshot = place(self._activity, self._name, self._describe(listing, corpus, skipped))
+        snapshot = record_snapshot(self._activity, self._name, self._describe(listing, corpus, skipped))
         checkout = Checkout(self._root, settings, listing, snapshot, corpus, skipped, self._cache)
         self._last = state, checkout
         return checkout

@@ -1,15 +1,20 @@
-"""What a project can be recognised by: its origin, its root commit, its place on disk."""
+"""What a project can be recognised by: its origin, its root commit, its place on disk.
+
+A mark tells a folder from another that was made at its path later. A move within a disk changes no mark.
+"""
 
 import logging
 import os
 import re
+import struct
+import sys
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from memorix.core.redacted_names import distinct_name
-from memorix.repo import marks
 from memorix.repo.git import GitError, garbled, git
 from memorix.repo.root import git_dirs
 
@@ -62,9 +67,9 @@ class Aliases:
         """What survives a move and a new checkout lacks, the best first."""
         try:
             folder = Path(_unspelled(self.place))
-            found = [marks.git_mark(self.git_dir) if self.git_dir else None, marks.folder_mark(folder)]
+            found = [git_mark(self.git_dir) if self.git_dir else None, folder_mark(folder)]
             if not (self.head and found[1]):
-                found.append(marks.content_mark(folder, self.git_dir or folder))
+                found.append(content_mark(folder, self.git_dir or folder))
         except OSError as error:
             _log.info("%s has no mark: %s", self.place, error)
             return []
@@ -73,8 +78,8 @@ class Aliases:
     def existed_at(self, time_ns: int, *, as_repository: bool) -> bool:
         try:
             if as_repository and self.git_dir:
-                return marks.git_made_at(self.git_dir) <= time_ns
-            return marks.made_at(Path(_unspelled(self.place))) <= time_ns
+                return git_made_at(self.git_dir) <= time_ns
+            return made_at(Path(_unspelled(self.place))) <= time_ns
         except OSError:
             return False
 
@@ -180,3 +185,67 @@ def _spelled(path: Path) -> str:
 
 def _unspelled(text: str) -> str:
     return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda escape: chr(int(escape[1], 16)), text)
+
+
+_AT_FDCWD, _STATX_BTIME, _STATX_BYTES, _BTIME_OFFSET = -100, 0x800, 256, 80
+
+
+def folder_mark(folder: Path) -> str | None:
+    """File systems reuse inode numbers at once, so the number alone would join unrelated folders."""
+    birth = _birth(folder)
+    return f"folder:{folder.stat().st_ino}:{birth}" if birth else None
+
+
+def git_mark(git_dir: Path) -> str:
+    return f"git:{git_dir.stat().st_ino}:{git_made_at(git_dir)}"
+
+
+def content_mark(folder: Path, listed: Path) -> str | None:
+    """For a file system that keeps no time of birth. It lasts until the oldest entry is edited."""
+    oldest = _oldest_entry(listed)
+    return f"{folder.stat().st_ino}:{oldest!a}" if oldest else None
+
+
+def made_at(folder: Path) -> int:
+    """In nanoseconds. Where the file system doesn't say, a time by which the folder existed."""
+    return _birth(folder) or (_oldest_entry(folder) or (folder.stat().st_mtime_ns, ""))[0]
+
+
+def git_made_at(git_dir: Path) -> int:
+    description = git_dir / "description"  # git writes it once
+    return _birth(git_dir) or (description.stat().st_mtime_ns if description.exists() else made_at(git_dir))
+
+
+def _oldest_entry(folder: Path) -> tuple[int, str] | None:
+    try:
+        with os.scandir(folder) as entries:
+            return min(
+                ((one.stat(follow_symlinks=False).st_mtime_ns, one.name) for one in entries), default=None
+            )
+    except OSError as error:
+        _log.warning("Cannot list %s: %s", folder, error)
+        return None
+
+
+def _birth(path: Path) -> int:
+    """0 if the file system doesn't say."""
+    if sys.platform == "win32":
+        found = path.stat()
+        return int(getattr(found, "st_birthtime_ns", found.st_ctime_ns))
+    if not (statx := _statx()):
+        return int(getattr(path.stat(), "st_birthtime", 0) * 1e9)
+    import ctypes
+
+    answer = ctypes.create_string_buffer(_STATX_BYTES)
+    if statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, answer):
+        return 0
+    seconds, nanoseconds = struct.unpack_from("qI", answer, _BTIME_OFFSET)
+    return int(seconds * 10**9 + nanoseconds) if struct.unpack_from("I", answer)[0] & _STATX_BTIME else 0
+
+
+@cache
+def _statx() -> Any:
+    """Linux gives the time of birth through this call alone, which `os` lacks."""
+    import ctypes
+
+    return getattr(ctypes.CDLL(None), "statx", None)

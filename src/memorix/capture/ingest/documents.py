@@ -12,7 +12,7 @@ from memorix.capture.ingest.keeping import Batch, Keeper
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.files import ADAPTER_PREFIX, Skipped, as_source, read_bytes, skip_reason
-from memorix.codegraph.worktree import is_content_id
+from memorix.codegraph.snapshot import is_content_id
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.operations import stop_if_cancelled
 from memorix.core.redaction import redact

@@ -16,7 +16,7 @@ from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Binding, Unres
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader
 from memorix.codegraph.anchors.shapes import Version, version_of
 from memorix.codegraph.anchors.values import lost, marks_of, watch
-from memorix.codegraph.worktree import digest, is_content_id
+from memorix.codegraph.snapshot import digest, is_content_id
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 

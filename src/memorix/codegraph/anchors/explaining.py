@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorix.codegraph.anchors.history import culprit, holds
+from memorix.codegraph.anchors.history import changing_commit, holds
 from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Change
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version, version_of
@@ -204,7 +204,7 @@ def _blame(reader: CheckoutReader, status: AnchorStatus, value: str | None, chan
     paths = sorted({status.path, anchor.path})
     if reader.changed.intersection(paths) and at("HEAD") != now:
         return change._replace(uncommitted=True)
-    commit = culprit(reader, paths, anchor.commit, lambda revision: at(revision) == now)
+    commit = changing_commit(reader, paths, anchor.commit, lambda revision: at(revision) == now)
     if commit is None:
         # Learned on an edit that was never committed, and has been taken back.
         return change._replace(uncommitted=anchor.dirty and anchor.commit == reader.head)

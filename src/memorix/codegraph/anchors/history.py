@@ -1,20 +1,31 @@
-"""What git knows of an anchor: which other branch has it, and which commit changed it."""
+"""What git knows of anchored code: which commit changed it, and which other branch or worktree has it.
 
+Content decides whether a branch's work is here, so a squash merge counts as merged.
+"""
+
+from __future__ import annotations
+
+import logging
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from memorix.codegraph.anchors.model import Anchor
-from memorix.codegraph.anchors.reader import CheckoutReader, content_key
+from memorix.codegraph.anchors.model import Anchor, Origin
+from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import version_of
 from memorix.codegraph.anchors.values import is_rewritten, lost
 from memorix.codegraph.files import Skipped, read_bytes
-from memorix.codegraph.worktree import digest
+from memorix.codegraph.snapshot import digest
 from memorix.core.redaction import redact
-from memorix.repo.git import fields
+from memorix.repo.git import GitError, fields
+from memorix.repo.history import TRUNK_NAMES, Refs, read_refs, unmerged_commits
+
+if TYPE_CHECKING:
+    from memorix.codegraph.checkout import Checkout
+
 
 _MOST_BRANCHES = 200
 _MOST_WORKTREES = 20
@@ -43,7 +54,7 @@ def holds(reader: CheckoutReader, anchor: Anchor, source: bytes | None) -> bool:
     )
 
 
-class Neighbours:
+class OtherCheckouts:
     """The other branches and worktrees. They change while this checkout doesn't, so ask anew on each call."""
 
     def __init__(self, reader: CheckoutReader) -> None:
@@ -158,12 +169,12 @@ class Neighbours:
 
 def versions_since(reader: CheckoutReader, base: str | None, path: str) -> list[str]:
     """A file's blobs from `base` on. Oldest first: what a branch brought lies close to where it forked."""
-    commits = [commit.id for commit in _log(reader, f"{base}..HEAD" if base else "HEAD", [path])]
+    commits = [commit.id for commit in _commits(reader, f"{base}..HEAD" if base else "HEAD", [path])]
     revisions = [*([base] if base else []), *commits[::-1]]
     return list(dict.fromkeys(filter(None, blobs_at(reader, revisions, path))))
 
 
-def culprit(
+def changing_commit(
     reader: CheckoutReader, paths: list[str], since: str, is_as_now: Callable[[str], bool]
 ) -> Commit | None:
     """The commit from which on the files have been as they are now, in the respect that matters."""
@@ -171,7 +182,7 @@ def culprit(
     span, found = f"{base}..HEAD" if base else "HEAD", None
 
     for _ in range(_MERGES_DEEP):
-        commits = _log(reader, span, paths, "--first-parent")
+        commits = _commits(reader, span, paths, "--first-parent")
         at = bisect_left(commits, True, key=lambda commit: not is_as_now(commit.id))
         # A commit with no parent may be a shallow clone's edge, which holds every change before it.
         if (
@@ -195,7 +206,7 @@ def blobs_at(reader: CheckoutReader, revisions: list[str], path: str) -> list[st
     return [None if b" " in line else line.decode() for line in lines]
 
 
-def _log(reader: CheckoutReader, span: str, paths: list[str], *options: str) -> list[Commit]:
+def _commits(reader: CheckoutReader, span: str, paths: list[str], *options: str) -> list[Commit]:
     """Newest first."""
     output = reader.git(
         "log", "-z", "--no-follow", f"-n{_MOST_COMMITS}", "--format=%H %P%n%s", *options, span, "--", *paths
@@ -206,3 +217,141 @@ def _log(reader: CheckoutReader, span: str, paths: list[str], *options: str) -> 
         commit, *parents = ids.split()
         commits.append(Commit(commit, parents, subject))
     return commits
+
+
+_log = logging.getLogger(__name__)
+
+_FILES_COMPARED = 5  # of a branch, to tell whether it was squashed or rebased into this checkout
+_VERSIONS_COMPARED = 10  # of each
+
+
+class Unmerged(NamedTuple):
+    name: str
+    tip: str
+    fork: str  # the last commit that it has in common with this checkout
+    exists: bool
+
+
+class Branches:
+    """They change while this checkout doesn't, so make a new one for each call."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._found: dict[Origin, Unmerged | None] = {}
+
+    def unmerged(self, origins: Iterable[Origin]) -> Unmerged | None:
+        """The branch on which something was said, unless one of its `origins` is part of this checkout."""
+        found = None
+        for origin in origins:
+            if origin not in self._found:
+                self._found[origin] = self._look_up(origin)
+            if not (found := self._found[origin]):
+                return None
+        return found
+
+    def withholds(self, branch: Unmerged, anchor: Anchor) -> bool:
+        """Whether the branch changed the anchor's file, in a way that has not come here."""
+        if not anchor.blob or anchor.blob == self._checkout.files.get(anchor.path):
+            return False
+        # A deleted branch may have been squashed after more edits, and a symbol's shape is proof enough.
+        if anchor.symbol and not branch.exists:
+            return False
+        with checkout_reader(self._checkout) as reader:
+            question = (
+                "withholds",
+                reader.head,
+                reader.files.get(anchor.path),
+                branch,
+                anchor.path,
+                anchor.blob,
+            )
+            try:
+                return reader.cached(question, partial(_withholds, reader, branch, anchor))
+            except GitError as error:
+                _log.info("Judging %r without its branch: %s", anchor.spec, error)
+                return False
+
+    @cached_property
+    def _refs(self) -> Refs:
+        return read_refs(self._checkout.root)
+
+    def _look_up(self, origin: Origin) -> Unmerged | None:
+        head = self._checkout.snapshot.revision
+        if not head or origin.branch in TRUNK_NAMES or origin.commit == head:
+            return None
+        try:
+            with checkout_reader(self._checkout) as reader:
+                return self._unless_merged(reader, origin)
+        except GitError as error:
+            _log.info("Serving a claim without its branch: %s", error)
+            return None
+
+    def _unless_merged(self, reader: CheckoutReader, origin: Origin) -> Unmerged | None:
+        refs = self._refs
+        name = origin.branch or self._holder(reader, origin.commit)
+        if not name or name == refs.current or name in refs.trunks:
+            return None
+        tip = refs.tips.get(name, origin.commit)
+        landed = f"landed {digest(tip, refs.current)}"  # what has been merged stays so, whatever HEAD becomes
+        if not tip or self._checkout.cache.get(landed):
+            return None
+        fork = reader.cached(("fork", reader.head, tip, origin.commit), lambda: _fork(reader, tip, origin))
+        if not fork:
+            return None
+        if reader.cached(("landed", reader.head, tip), lambda: _has_landed(reader, fork, tip)):
+            if refs.current:
+                self._checkout.cache.put(landed, "yes")
+            return None
+        return Unmerged(name, tip, fork, name in refs.tips)
+
+    def _holder(self, reader: CheckoutReader, commit: str) -> str | None:
+        """For what was said on a detached HEAD, or without a record of the branch."""
+        refs = self._refs
+        if not refs.tips.keys() - {refs.current, *refs.trunks}:
+            return None
+        question = ("unmerged commits", reader.head, digest(refs))
+        holders = reader.once(
+            question, lambda: reader.cached(question, lambda: unmerged_commits(reader.checkout.root, refs))
+        )
+        return holders.get(commit)
+
+
+def _fork(reader: CheckoutReader, tip: str, origin: Origin) -> str | None:
+    """None if HEAD has the tip or the commit itself, or git no longer has them."""
+    if origin.commit and reader.merge_base(origin.commit) == origin.commit:
+        return None
+    fork = reader.merge_base(tip)
+    return None if fork == tip else fork
+
+
+def _has_landed(reader: CheckoutReader, fork: str, tip: str) -> bool:
+    paths = fields(reader.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", fork, tip))
+    sample = paths[:: len(paths) // _FILES_COMPARED + 1]
+    arrived = [_has_arrived(reader, path, fork, blobs_at(reader, [tip], path)[0]) for path in sample]
+    return 2 * sum(arrived) > len(arrived)
+
+
+def _withholds(reader: CheckoutReader, branch: Unmerged, anchor: Anchor) -> bool:
+    at_fork, at_tip = blobs_at(reader, [branch.fork, branch.tip], anchor.path)
+    # What was uncommitted when the claim was stored may never have become a blob.
+    theirs = anchor.blob if reader.stored(anchor.blob) is not None else at_tip
+    return theirs != at_fork and not any(
+        _has_arrived(reader, anchor.path, branch.fork, blob) for blob in {theirs, at_tip} - {at_fork}
+    )
+
+
+def _has_arrived(reader: CheckoutReader, path: str, fork: str, theirs: str | None) -> bool:
+    """Whether some version here since the fork has most of the lines that were added and removed there."""
+    ours = [*versions_since(reader, fork, path), reader.files.get(path)]
+    if theirs in ours:
+        return True
+
+    def lines(blob: str | None) -> set[bytes]:
+        return {line.strip() for line in ((blob and reader.stored(blob)) or b"").splitlines()} - {b""}
+
+    before, after = lines(blobs_at(reader, [fork], path)[0]), lines(theirs)
+    added, removed = after - before, before - after
+    return any(
+        2 * (len(added & version) + len(removed - version)) > len(added) + len(removed)
+        for version in map(lines, ours[:_VERSIONS_COMPARED])
+    )

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from memorix.codegraph import providers
 from memorix.codegraph.files import Skipped, as_source, is_generated, read_bytes
 from memorix.codegraph.index.builder import Builder
-from memorix.codegraph.index.shelf import save
-from memorix.codegraph.worktree import is_content_id
+from memorix.codegraph.index.segment import save
+from memorix.codegraph.snapshot import is_content_id
 from memorix.core.errors import MemorixError
 from memorix.core.operations import stop_if_cancelled
 from memorix.repo.git import GitError, read_objects

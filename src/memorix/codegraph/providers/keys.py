@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from memorix.codegraph.outline import Outline, Symbol
 
@@ -18,6 +19,10 @@ _MAX_NAME = 300
 _QUOTED = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+'"""
 _TOML_PART = rb"(?:[\w\x80-\xff-]++|" + _QUOTED + rb")"
 _TOML_KEY = _TOML_PART + rb"(?:[ \t]*+\.[ \t]*+" + _TOML_PART + rb")*+"
+_YAML_ENTRY = (
+    rb"((?:-(?:[ \t]++|$))*+)"
+    rb"(?:(?:&\S++ ++)?(%b|[^\s#\"'\[{|>](?:(?! #).){0,200}?)[ \t]*+:(?:[ \t]++|$))?(.*)" % _QUOTED
+)
 
 
 @dataclass(slots=True)
@@ -25,6 +30,12 @@ class _Key:
     path: tuple[bytes, ...]
     start: int
     end: int
+
+
+class _Bracket(NamedTuple):
+    closer: bytes
+    path: tuple[bytes, ...] | None  # of the keys inside; None if they are not listed
+    key: _Key | None  # whose value it opens
 
 
 _Scan = tuple[list[_Key], int]  # the keys, and the number of bytes that made no sense
@@ -64,15 +75,13 @@ def _json(source: bytes) -> _Scan:
     """Takes comments, trailing commas and bare keys. An array is one value: its records are data."""
     token = rb"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|(" + _QUOTED + rb"""|[{}\[\],:]|[^\s{}\[\],:"']++|["'][^\n]*)"""
     keys, broken = [], 0
-    around: list[
-        tuple[bytes, tuple[bytes, ...] | None, _Key | None]
-    ] = []  # closer, path, the key it is under
+    around: list[_Bracket] = []
     key = previous = None
     end = sound = 0
     for match in re.finditer(token, source):
         if not (text := match[1]):
             continue
-        path = around[-1][1] if around else ()
+        path = around[-1].path if around else ()
         if text == b":" and previous and around:
             broken += key is not None  # a comma is missing
             if path is not None:
@@ -81,7 +90,7 @@ def _json(source: bytes) -> _Scan:
         elif text in (b"{", b"["):
             inner = key.path if key else None if around else ()
             listed = text == b"{" and inner is not None and len(inner) < MAX_DEPTH
-            around.append((b"}" if text == b"{" else b"]", inner if listed else None, key))
+            around.append(_Bracket(b"}" if text == b"{" else b"]", inner if listed else None, key))
             key = None
         elif text in (b",", b"}", b"]"):
             broken += previous is not None and previous[1] == b":"
@@ -96,9 +105,8 @@ def _json(source: bytes) -> _Scan:
         previous, end = match, match.end()
         if key:
             key.end = end
-    for _, _, key in around:
-        if key:
-            key.end = end
+    for unclosed in filter(None, (bracket.key for bracket in around)):
+        unclosed.end = end
     return keys, broken + (len(source) - sound + 1 if around else 0)
 
 
@@ -163,32 +171,25 @@ def _toml_value(source: bytes, key: _Key, keys: list[_Key]) -> bool:
 
 def _yaml(source: bytes) -> _Scan:
     """Block style. Keys in a list's items are named without an index; a flow collection is one value."""
-    entry = re.compile(
-        rb"((?:-(?:[ \t]++|$))*+)"
-        rb"(?:(?:&\S++ ++)?(%b|[^\s#\"'\[{|>](?:(?! #).){0,200}?)[ \t]*+:(?:[ \t]++|$))?(.*)" % _QUOTED
-    )
     keys, broken = [], 0
-    around: list[tuple[int, _Key]] = []
-    scalar: tuple[int, int, list[bytes]] | None = None  # the value being read: its column, start and lines
+    around: list[tuple[int, _Key]] = []  # the open keys, each with its column
+    scalar: _Scalar | None = None
     for at, line in _lines(source):
         column = at - source.rfind(b"\n", 0, at) - 1
         end = at + len(line)
-        if scalar and (column > scalar[0] or (line[:1] in b"]}" and scalar[2][0][:1] in b"[{")):
-            if line.startswith(b"#") and scalar[2][0][:1] not in b"|>":
+        if scalar and scalar.goes_on_with(line, column):
+            if line.startswith(b"#") and scalar.lines[0][:1] not in b"|>":
                 continue
-            scalar[2].append(line)
+            scalar.lines.append(line)
         elif line.startswith((b"#", b"{{", b"{%")):
             continue
         else:
-            if scalar and not _yaml_is_whole(scalar[2]):
-                broken += at - scalar[1]
+            broken += scalar.broken_before(at) if scalar else 0
             scalar = None
             if column == 0 and re.match(rb"(?:---|\.\.\.)(?:\s|$)|%", line):
                 around.clear()
                 continue
-            match = entry.match(line)
-            assert match is not None
-            dashes, name, value = match.groups()
+            dashes, name, value = _yaml_entry(line)
             # A list may stand at its key's own indentation.
             while around and around[-1][0] >= column + bool(dashes):
                 around.pop()
@@ -200,11 +201,33 @@ def _yaml(source: bytes) -> _Scan:
                     around.append((column, keys[-1]))
             elif not dashes and not around and line[:1] not in b"[{":
                 broken += len(line)
-            if value := re.sub(rb"^(?:[&!]\S*+\s*+)*+(?:#.*)?", b"", value):
-                scalar = (column if name or dashes else column - 1, at, [value])
+            if value:
+                scalar = _Scalar(column if name or dashes else column - 1, at, [value])
         for _, key in around:
             key.end = end
-    return keys, broken + (len(source) - scalar[1] if scalar and not _yaml_is_whole(scalar[2]) else 0)
+    return keys, broken + (scalar.broken_before(len(source)) if scalar else 0)
+
+
+def _yaml_entry(line: bytes) -> tuple[bytes, bytes | None, bytes]:
+    """A line's list dashes, its key, and its value without anchors, tags or a comment in its place."""
+    match = re.match(_YAML_ENTRY, line)
+    assert match is not None
+    dashes, name, value = match.groups()
+    return dashes, name, re.sub(rb"^(?:[&!]\S*+\s*+)*+(?:#.*)?", b"", value)
+
+
+class _Scalar(NamedTuple):
+    """The YAML value that is being read."""
+
+    column: int
+    start: int
+    lines: list[bytes]
+
+    def goes_on_with(self, line: bytes, column: int) -> bool:
+        return column > self.column or (line[:1] in b"]}" and self.lines[0][:1] in b"[{")
+
+    def broken_before(self, end: int) -> int:
+        return 0 if _yaml_is_whole(self.lines) else end - self.start
 
 
 def _yaml_is_whole(lines: list[bytes]) -> bool:

@@ -11,13 +11,13 @@ from memorix.codegraph.outline import Symbol
 from memorix.codegraph.search import covering, files, lanes, symbols
 from memorix.codegraph.search.changes import Changes, read_branch
 from memorix.codegraph.search.evidence import Evidence
+from memorix.codegraph.search.files import is_about_project
 from memorix.codegraph.search.history import History, Timeline, read_history
 from memorix.codegraph.search.lanes.mentions import pointed_at
 from memorix.codegraph.search.layout import Layout
 from memorix.codegraph.search.model import Models, load_models
 from memorix.codegraph.search.query import Query
 from memorix.codegraph.search.reasons import is_named, reason_for
-from memorix.codegraph.search.relevance import is_about_project
 from memorix.codegraph.search.scores import scaled, top
 from memorix.codegraph.search.space import Space
 

@@ -8,7 +8,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.search.changes import Changes
 from memorix.codegraph.search.evidence import Evidence
-from memorix.codegraph.search.relevance import general_terms
+from memorix.codegraph.search.files import general_terms
 from memorix.codegraph.search.scores import top, total
 from memorix.codegraph.search.symbols import quoted
 from memorix.core.terms import terms as terms_of

@@ -3,8 +3,7 @@
 import math
 from collections import Counter
 
-from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.grep import best_holders, grep
+from memorix.codegraph.checkout import Checkout, best_holders, grep
 from memorix.codegraph.roles import role_of
 from memorix.codegraph.search.query import Query
 from memorix.core.terms import terms

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from memorix.core.redaction.escapes import Span, through_escapes
-from memorix.core.redaction.rules import RULES, Rule
-from memorix.core.redaction.values import value_group
+from memorix.core.redaction.rules import RULES, Rule, value_group
 
 REDACTED = "[REDACTED]"
 _PASSES = 4

@@ -17,8 +17,8 @@ from memorix.knowledge.claims.index.catalogue import Catalogue
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.sources import Cited
 from memorix.knowledge.claims.trust import NOT_APPROVED
-from memorix.repo.branches import fork_from_trunk, read_refs
 from memorix.repo.git import GitError, git
+from memorix.repo.history import fork_from_trunk, read_refs
 from memorix.store.ledger import Ledger
 from memorix.store.records import EventDetails, Reference
 

@@ -18,7 +18,7 @@ from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import ARCHIVING, FORMAT, IMPORT, OPENING, fields_of, in_order
 from memorix.knowledge.claims.fold import State, fold
 from memorix.knowledge.claims.trust import trust
-from memorix.repo.branches import TRUNK_NAMES
+from memorix.repo.history import TRUNK_NAMES
 from memorix.store.ledger import Ledger
 from memorix.store.records import AnchorJson, Event
 
