@@ -293,7 +293,7 @@ def test_an_empty_folder_keeps_its_memory_when_a_project_is_started_in_it(make_r
     folder = home(repo)
     repo.git("init", "-q")
     repo.commit("Start", {"a.py": "a = 1\n"})
-    if marks.folder_mark(repo.root):
+    if identity.folder_mark(repo.root):
         assert notes(repo) == {OURS}
     else:
         assert advice(repo) == f"memorix merge {folder.name}"
