@@ -114,7 +114,7 @@ def type_of(schema: dict) -> str:
 
 def tool_reference() -> Iterator[str]:
     yield "# MCP tools"
-    yield "What each profile lists, in the words that a model reads. [The server](../mcp.md) explains them."
+    yield "What each profile lists, in the words that a model reads. [The server](mcp.md) explains them."
     yield "The server's instructions:"
     yield textwrap.indent(textwrap.fill(INSTRUCTIONS, WIDTH), "> ")
     listed = {profile or "default": {tool.name: tool for tool in tools_of(profile)} for profile in PROFILES}

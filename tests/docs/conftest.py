@@ -43,7 +43,7 @@ for fixture in ("my-fixture", "more/other"):
     FILES[f"{fixture}/files/a.py"] = "def greet():\n    pass\n"
     FILES[f"{fixture}/fixture.toml"] = 'about = "Mine."\n[[step]]\ntask = "Fix greet"\nfirst = "a.py"\n'
 TYPESCRIPT_DATA = """
-CREATE TABLE observations AS SELECT 1 id, 'local/shop' projectId, 'gotcha' type, 'Carts are capped' title,
+CREATE TABLE observations AS SELECT 1 id, 'team/shop' projectId, 'gotcha' type, 'Carts are capped' title,
     '2026-05-01T08:00:00.000Z' createdAt
 """
 # The ids that examples may use, and what `remember` is given for each.
@@ -96,6 +96,7 @@ class Sample:
         self.git("init", "-b", "main")
         self.git("add", "--all")
         self.git("commit", "--message", "Open the shop")
+        self.git("remote", "add", "origin", "https://example.com/team/shop.git")
         self.git("update-ref", "refs/remotes/origin/main", "HEAD")
         self.memorix("knowledge", "init", "--path", "docs/knowledge")
         self.memorix("knowledge", "workflow", "new", "release", "bugfix")
@@ -107,6 +108,7 @@ class Sample:
         (conflict,) = self.json("knowledge", "review", "list", "--kind", "conflict")["items"]
         self.ids |= dict.fromkeys(CONFLICT.split(), conflict["id"])
         self.memorix("knowledge", "ingest", "docs/old-design.md")
+        self.merge_a_fork()
         self.memorix("backup")
 
         (theirs := self.folder / "home/.memorix/data").mkdir(parents=True)
@@ -115,6 +117,14 @@ class Sample:
         old = self.folder / "old-checkout"
         old.mkdir()
         self.memorix("remember", "Prices are kept in cents.", "--project", str(old))
+
+    def merge_a_fork(self):
+        """So that `memorix split` has a merge to end."""
+        fork = str(self.folder / "fork")
+        self.git("clone", ".", fork)
+        self.git("-C", fork, "remote", "set-url", "origin", "https://example.com/me/shop.git")
+        self.json("remember", "Invoices are numbered by year.", "--project", fork)
+        self.json("merge", fork)
 
     def real(self, word):
         """What an example's word stands for here. No path leads out of the sample."""

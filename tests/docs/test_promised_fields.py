@@ -1,9 +1,9 @@
-"""Each JSON field that docs/stability.md promises is printed."""
+"""Each JSON field that docs/reference/python-and-json.md promises is printed."""
 
 import re
 from pathlib import Path
 
-PROMISE = Path(__file__).parents[2] / "docs/stability.md"
+PROMISE = Path(__file__).parents[2] / "docs/reference/python-and-json.md"
 
 
 def fields(value, path=""):
@@ -24,7 +24,10 @@ def test_every_promised_field_is_printed(new_sample):
         "remember": sample.json("remember", "Refunds take three days."),
         **{command: sample.json(*command.split()) for command in ("check", "knowledge lint", "doctor")},
     }
-    rows = re.findall(r"(?m)^\| (`.*?) \| (.*) \|$", PROMISE.read_text("utf-8").partition("## JSON")[2])
+    rows = re.findall(
+        r"(?m)^\| (`.*?) \| (.*) \|$",
+        PROMISE.read_text("utf-8").partition("## JSON")[2].partition("\n## ")[0],
+    )
     assert rows
     for commands, promised in rows:
         for command in re.findall("`(.+?)`", commands):

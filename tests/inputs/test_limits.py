@@ -41,7 +41,7 @@ ROWS = {
 
 
 def test_the_page_states_every_limit_as_the_code_has_it():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text("utf-8")
     assert set(ROWS.values()) == {name for name in vars(limits) if name.isupper()}
     for start, name in ROWS.items():
         value = getattr(limits, name)

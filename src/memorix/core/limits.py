@@ -1,4 +1,4 @@
-"""How much of each input is taken. docs/limits.md states these, and a test holds it to them."""
+"""How much of each input is taken. docs/reference/limits.md states these, and a test holds it to them."""
 
 from memorix.core.errors import MemorixError
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from memorix.knowledge.documents.instructions import LoadedDocuments
 
 _MOST = {"commit": 1, "document": 2}  # lines in one Workset
-# Set by reading Worksets; docs/benchmarks/capture.md says which.
+# Set by reading Worksets; docs/benchmarks/recall.md says which.
 _LEAST_CHANCE = {"commit": 0.5, "document": 0.3}
 _NEAR_MATTER, _CLOSE_MATTER, _SAME_MATTER = 0.2, 0.3, 0.5  # cosines
 _VERY_PLACE = 0.85
