@@ -6,9 +6,9 @@ from typing import Any
 from mcp_types import Tool
 
 from memorix.compat.tools import claims, graph, upkeep
+from memorix.compat.tools.knowledge import knowledge
 from memorix.core.errors import MemorixError
 from memorix.surfaces.mcp.calls import Call
-from memorix.surfaces.mcp.knowledge_calls import knowledge
 
 _ANSWERS: dict[str, Callable[[Call], str]] = {
     **{f"memorix_{view.__name__}": view for view in (*claims.VIEWS, *upkeep.VIEWS)},

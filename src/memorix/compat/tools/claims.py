@@ -23,7 +23,7 @@ from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.notes import Camel, Texts, listed, validated
 from memorix.knowledge.claims.report import ClaimJson, doubts, reported
 from memorix.knowledge.claims.search import search as search_of_project
-from memorix.knowledge.workspace.workflows.skills import first_kind
+from memorix.knowledge.claims.skills import first_kind
 from memorix.project import Project
 from memorix.surfaces.mcp import calls
 from memorix.surfaces.mcp.calls import Call

@@ -14,11 +14,11 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.notes import Camel, Texts, validated
 from memorix.knowledge.claims.report import ClaimJson, is_doubted, reported
 from memorix.knowledge.claims.search import check
+from memorix.knowledge.claims.skills import demote
+from memorix.knowledge.claims.skills import promote as promote_of_project
 from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.workspace.review.items import ItemJson
 from memorix.knowledge.workspace.review.operations import accept, reflect, review_item, review_queue
-from memorix.knowledge.workspace.workflows.skills import demote
-from memorix.knowledge.workspace.workflows.skills import promote as promote_of_project
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.wording.capture import imported

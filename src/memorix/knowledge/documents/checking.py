@@ -33,6 +33,23 @@ if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
     from memorix.project import Project
 
+Kind = Literal["path", "symbol", "command"]
+_PLACEHOLDER = re.compile(
+    r"(?:^|[\W_])(?:[Ff]oo|[Bb]ar|baz|[Mm]y|[Yy]our|[Ss]ome|specific|xyz|path/to|name|[Ee]xample|[Nn]ew)(?![a-z])"
+    r"|[Xx]{3}|YY|NNN|(?:^|[/_.-])[XN](?:$|[/_.-])|\.\.\.|\[|[a-z](?:Name|Here)\b"
+)
+_CODE_LIKE = re.compile(r"[A-Za-z\d]_[A-Za-z]|[a-z\d][A-Z]")
+# These speak of the project itself. Any other document may be describing its reader's.
+_FOR_CONTRIBUTORS = re.compile(
+    r"(?i)(?:^|/)(?:agents?|claude|gemini|contributing|architecture|hacking|develop\w+|conventions)\.[\w.]+$"
+    r"|instructions\.md$|rules$|\.mdc$|^-$"
+)
+# Elsewhere a type has members that no one wrote down: derived, generated, or every object's.
+_EXPLICIT_MEMBERS = ("python", "javascript", "typescript", "tsx")
+_GIT_SECONDS = 10
+_MOST_HOLDERS = 20
+_FOLDER_MARKS = 6
+
 
 class Checked(TypedDict):
     findings: list[DeadReference]
@@ -74,22 +91,6 @@ def _read(project: Project, checkout: Checkout, given: Path) -> Iterator[tuple[s
     yield name, decode(content)
 
 
-Kind = Literal["path", "symbol", "command"]
-
-_PLACEHOLDER = re.compile(
-    r"(?:^|[\W_])(?:[Ff]oo|[Bb]ar|baz|[Mm]y|[Yy]our|[Ss]ome|specific|xyz|path/to|name|[Ee]xample|[Nn]ew)(?![a-z])"
-    r"|[Xx]{3}|YY|NNN|(?:^|[/_.-])[XN](?:$|[/_.-])|\.\.\.|\[|[a-z](?:Name|Here)\b"
-)
-_CODE_LIKE = re.compile(r"[A-Za-z\d]_[A-Za-z]|[a-z\d][A-Z]")
-# These speak of the project itself. Any other document may be describing its reader's.
-_FOR_CONTRIBUTORS = re.compile(
-    r"(?i)(?:^|/)(?:agents?|claude|gemini|contributing|architecture|hacking|develop\w+|conventions)\.[\w.]+$"
-    r"|instructions\.md$|rules$|\.mdc$|^-$"
-)
-# Elsewhere a type has members that no one wrote down: derived, generated, or every object's.
-_EXPLICIT_MEMBERS = ("python", "javascript", "typescript", "tsx")
-
-
 class DeadReference(TypedDict):
     path: str
     line: int
@@ -108,7 +109,7 @@ class DocumentChecker:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.commands = Commands(checkout)
-        self.fates = _Removals(checkout)
+        self.removals = _Removals(checkout)
 
     def check(self, path: str, markdown: str) -> list[DeadReference]:
         """`path` says where relative links start, and whose history to ask."""
@@ -159,7 +160,7 @@ class DocumentChecker:
             stem = f"/{path.removesuffix('.html')}."
             if any(stem in f"/{other}" for other in checkout.files):
                 return True
-        return self.fates.is_ignored(path)
+        return self.removals.is_ignored(path)
 
     def holders(self, *words: str) -> list[str]:
         """The files with these words, less documents: a changelog names everything that there ever was."""
@@ -189,7 +190,7 @@ class _Document:
     def __init__(self, checker: DocumentChecker, path: str) -> None:
         self._checker = checker
         self._checkout = checker.checkout
-        self._fates = checker.fates
+        self._removals = checker.removals
         self._file = path
         self._is_ours = bool(_FOR_CONTRIBUTORS.search(path))
 
@@ -204,7 +205,7 @@ class _Document:
         return self._symbol(reference) or self._module(reference._replace(hedged=True))
 
     def _written(self, reference: Reference) -> str | None:
-        return self._fates.written(self._file, reference.line)
+        return self._removals.written(self._file, reference.line)
 
     def _command(self, reference: Reference) -> _Problem | None:
         missing = self._checker.commands.missing(reference.text)
@@ -246,9 +247,9 @@ class _Document:
         # A bare name, or one that is only offered, may match some old file by chance.
         ever = not reference.hedged and (link or "/" in reference.text)
         for place in places:
-            if message := self._fates.of_path(place, self._written(reference), ever):
+            if message := self._removals.of_path(place, self._written(reference), ever):
                 return _Problem("path", reference.text, message)
-        if not link and (message := self._fates.of_ending(short, self._written(reference))):
+        if not link and (message := self._removals.of_ending(short, self._written(reference))):
             return _Problem("path", reference.text, message)
         if not self._looks_ours(reference, starts, short):
             return None
@@ -282,7 +283,7 @@ class _Document:
         own = re.split(r"\W+", symbol.removesuffix("()"))[-1]
         if source is None or not bind(self._checkout, "", [spec]).unresolved:
             return None
-        message = self._fates.of_symbol(symbol, self._written(reference), path)
+        message = self._removals.of_symbol(symbol, self._written(reference), path)
         if not (message or reference.hedged or _PLACEHOLDER.search(symbol) or _says(source, own)):
             message = f"{path} has no {symbol}.{self._checker.namesake(own)}"
         return _Problem("symbol", reference.text, message) if message else None
@@ -301,7 +302,7 @@ class _Document:
         lacks = bool(homes) and not checkout.defining(name) and checker.is_closed(owner, own, homes)
         if holders and not lacks:
             return None
-        message = self._fates.of_symbol(name, self._written(reference))
+        message = self._removals.of_symbol(name, self._written(reference))
         if not message and not reference.hedged and not _PLACEHOLDER.search(written):
             if lacks and (not holders or providers.language_of(homes[0]) in _EXPLICIT_MEMBERS):
                 message = f"{owner} has no {own}.{checker.namesake(own)}"
@@ -314,13 +315,11 @@ def _says(source: bytes, word: str) -> bool:
     return bool(re.search(rb"\b%s\b" % re.escape(word.encode()), source))
 
 
-_GIT_SECONDS = 10
-_MOST_HOLDERS = 20
-_FOLDER_MARKS = 6
-
-
 class _Removals:
-    """Each answer is a sentence, or None if history doesn't show that the project had the thing."""
+    """What git can tell of a path or symbol that the worktree lacks.
+
+    Each answer is a finding's message, or None if history doesn't show that the project had the thing.
+    """
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
@@ -353,10 +352,10 @@ class _Removals:
         if not commit or not entry:
             return None
         if entry.split()[1] != b"tree":
-            return self._told(bind_at(self._checkout, commit, path), path)
+            return self._what_became_of(bind_at(self._checkout, commit, path), path)
         inside = fields(self._git("ls-tree", "-r", "-z", "--name-only", f"{commit}:{path}"))
         marks = tuple(inside[:: max(1, len(inside) // _FOLDER_MARKS)])
-        return self._told(Anchor(path, kind="folder", commit=commit, marks=marks), path)
+        return self._what_became_of(Anchor(path, kind="folder", commit=commit, marks=marks), path)
 
     def of_ending(self, ending: str, commit: str | None) -> str | None:
         """The one source file or test at `commit` whose path ended that way."""
@@ -367,22 +366,22 @@ class _Removals:
         paths = [path for path in self._trees[commit] if path.endswith(f"/{ending}")]
         if len(paths) != 1 or role_of(paths[0], ()) not in ("source", "test"):
             return None
-        return self._told(bind_at(self._checkout, commit, paths[0]), paths[0])
+        return self._what_became_of(bind_at(self._checkout, commit, paths[0]), paths[0])
 
     def of_symbol(self, name: str, commit: str | None, path: str | None = None) -> str | None:
         """A symbol that the project defined at `commit`, in `path` or in any source file or test."""
         if not commit:
             return None
         if path:
-            return self._told(bind_at(self._checkout, commit, path, name), f"{path}::{name}")
+            return self._what_became_of(bind_at(self._checkout, commit, path, name), f"{path}::{name}")
         found = fields(self._git("grep", "-lzwIF", "-e", name.rpartition(".")[2], commit))
         paths = [entry.partition(":")[2] for entry in found]
         for holder in [path for path in paths if role_of(path, ()) in ("source", "test")][:_MOST_HOLDERS]:
-            if message := self._told(bind_at(self._checkout, commit, holder, name), name):
+            if message := self._what_became_of(bind_at(self._checkout, commit, holder, name), name):
                 return message
         return None
 
-    def _told(self, anchor: Anchor | None, name: str) -> str | None:
+    def _what_became_of(self, anchor: Anchor | None, name: str) -> str | None:
         if anchor is None:
             return None
         (verdict,) = judge(self._checkout, [anchor])

@@ -25,6 +25,8 @@ END = "<!-- memorix:end -->"
 _OPENED = re.compile(r"\s*---+[ \t]*\n\s*[\w-]+:")
 _MARKER = re.compile(r"[ \t]*<!--\s*memorix:(generated|end)\b(.*?)-->[ \t]*")
 _NULLS = ("null", "~")
+_log = logging.getLogger(__name__)
+_T = TypeVar("_T")
 
 
 class Malformed(MemorixError):
@@ -76,6 +78,11 @@ class Zones(NamedTuple):
     generated: str
     after: str
     seals: tuple[str, ...] = ()  # what each end marker carries; a merge can leave two
+
+    @property
+    def stamps(self) -> set[str]:
+        """The hashes of the lines that we wrote."""
+        return set(" ".join(self.seals).split())
 
 
 def read(path: Path) -> str:
@@ -197,10 +204,6 @@ def _entry(key: str) -> re.Pattern[str]:
     """A top-level key with the lines that continue its value."""
     name = "[ _-]?".join(map(re.escape, plain_key(key)))
     return re.compile(rf"""^["']?{name}["']?[ \t]*:.*\n(?:\n*(?:[ \t]+\S|- |\]).*\n)*""", re.M | re.I)
-
-
-_log = logging.getLogger(__name__)
-_T = TypeVar("_T")
 
 
 def cached(

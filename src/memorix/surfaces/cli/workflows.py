@@ -166,7 +166,7 @@ def runs(project: "Project", id: str | None, limit: int, as_json: bool) -> None:
 @project_option
 def promote(project: "Project", id: str, trigger: str | None, instruction: str | None, as_json: bool) -> None:
     """Make a claim a mini-skill."""
-    from memorix.knowledge.workspace.workflows import skills
+    from memorix.knowledge.claims import skills
 
     print_result(
         answer_json(

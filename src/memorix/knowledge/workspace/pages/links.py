@@ -18,6 +18,7 @@ from memorix.knowledge.workspace.pages.page import read_page
 
 _ELSEWHERE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _NAMED = re.compile(r"""\b(?:id|name)=["']([^"']+)""")
+_DRAFTS = "proposals/"  # copies of pages, whose links start from another folder
 
 
 class Link(NamedTuple):
@@ -121,12 +122,9 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.lower())
 
 
-_NOT_OURS = "proposals/"  # where the TypeScript Memorix kept its drafts
-
-
 def linking_files(workspace: Workspace) -> list[str]:
     """The log tells of the past, so its links may well be dead."""
-    return [name for name in workspace.files() if name != LOG and not name.startswith(_NOT_OURS)]
+    return [name for name in workspace.files() if name != LOG and not name.startswith(_DRAFTS)]
 
 
 def links_by_file(workspace: Workspace) -> dict[str, list[Link]]:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import unquote
 
 from memorix.codegraph.checkout import Checkout
@@ -14,7 +14,14 @@ from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import INDEX, LOG, SCHEMA, Workspace
 from memorix.knowledge.workspace.pages import markup
 from memorix.knowledge.workspace.pages.compiling import due_changes
-from memorix.knowledge.workspace.pages.links import Resolver, linking_files, links, links_by_file
+from memorix.knowledge.workspace.pages.links import (
+    Link,
+    Resolved,
+    Resolver,
+    linking_files,
+    links,
+    links_by_file,
+)
 from memorix.knowledge.workspace.pages.page import Page, read_page
 from memorix.knowledge.workspace.pages.statements import Doubt, Statements
 from memorix.knowledge.workspace.pages.withholding import held_files
@@ -36,11 +43,11 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
     files = [read_page(workspace, name) for name in linking_files(workspace)]
     pages = [page for page in files if page.name.startswith("pages/")]
     due = {change.path: change.reason for change in due_changes(workspace, statements, pages)}
-    again = _again(workspace)
+    recompile = _how_to_compile(workspace)
     problems = [
         *_frontmatter([page for page in files if not page.name.startswith("workflows/")], pages),
-        *_links(workspace, files, due, again, checkout),
-        *(problem for page in files for problem in _claims(page, statements, again)),
+        *_links(workspace, files, due, checkout),
+        *(problem for page in files for problem in _claims(page, statements, recompile)),
         *(problem for page in pages for problem in _evidence(page, checkout)),
     ]
     told = {problem.name for problem in problems if problem.rule in ("stale-snapshot", "superseded-claim")}
@@ -50,7 +57,7 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
             page.name,
             page.document.line_of("snapshotId"),
             f"The claims or the code have moved on since it was compiled. {due[page.name]}.",
-            again,
+            recompile,
             is_error=False,
         )
         for page in files
@@ -87,17 +94,23 @@ def lint_page(workspace: Workspace, page: Page, statements: Statements) -> list[
     problems = [
         *_frontmatter([page], own),
         *_broken_in(workspace, [page] if page.name != LOG else []),
-        *_claims(page, statements, _again(workspace)),
+        *_claims(page, statements, _how_to_compile(workspace)),
         *(problem for one in own for problem in _evidence(one, statements.checkout)),
     ]
     return _findings(workspace, sorted(problems, key=lambda problem: problem.line))
 
 
 def _broken_in(workspace: Workspace, files: Sequence[Page]) -> list[Problem]:
-    return [one for one in _links(workspace, files, {}, _again(workspace)) if one.rule == "broken-link"]
+    resolver = Resolver(workspace)
+    return [
+        _broken_link(workspace, page, link, found)
+        for page in files
+        for link in links(page.document)
+        if (found := resolver.resolve(page.name, link)).problem
+    ]
 
 
-def _again(workspace: Workspace) -> str:
+def _how_to_compile(workspace: Workspace) -> str:
     return "Run `memorix knowledge compile`" + (", and accept its proposal." if workspace.versioned else ".")
 
 
@@ -150,11 +163,7 @@ def _is_unseen(checkout: Checkout, workspace: Workspace, page: str, target: str)
 
 
 def _links(
-    workspace: Workspace,
-    files: Sequence[Page],
-    due: dict[str, str],
-    again: str,
-    checkout: Checkout | None = None,
+    workspace: Workspace, files: Sequence[Page], due: Collection[str], checkout: Checkout
 ) -> Iterator[Problem]:
     resolver, linked = Resolver(workspace), set()
     for page in files:
@@ -162,17 +171,8 @@ def _links(
             found = resolver.resolve(page.name, link)
             if found.page != page.name:
                 linked.add(found.page)
-            if not found.problem or (checkout and _is_unseen(checkout, workspace, page.name, link.target)):
-                continue
-            if found.page in due and not workspace.file(found.page or "").exists():
-                fix = f"That page is yet to be written. {again}"
-            elif _is_generated(page, link.line):
-                fix = again
-            else:
-                fix = f"Link to {found.near}." if found.near else "Correct the link, or remove it."
-            yield Problem(
-                "broken-link", page.name, link.line, f"The link to {link.target} {found.problem}.", fix
-            )
+            if found.problem and not _is_unseen(checkout, workspace, page.name, link.target):
+                yield _broken_link(workspace, page, link, found, due)
     for page in files:
         if page.name.startswith("pages/") and page.name not in linked:
             fix = "Link to it from a page, or let `memorix knowledge compile` add it to the index."
@@ -182,12 +182,25 @@ def _links(
             yield Problem("missing-file", name, 1, "It is missing.", "Run `memorix knowledge init`.")
 
 
+def _broken_link(
+    workspace: Workspace, page: Page, link: Link, found: Resolved, due: Collection[str] = ()
+) -> Problem:
+    """`due` are the files that a compile would write."""
+    if found.page and found.page in due and not workspace.file(found.page).exists():
+        fix = f"That page is yet to be written. {_how_to_compile(workspace)}"
+    elif _is_generated(page, link.line):
+        fix = _how_to_compile(workspace)
+    else:
+        fix = f"Link to {found.near}." if found.near else "Correct the link, or remove it."
+    return Problem("broken-link", page.name, link.line, f"The link to {link.target} {found.problem}.", fix)
+
+
 def _is_generated(page: Page, line: int) -> bool:
     zones = None if page.fault else markdown_files.zones(page.text)
     return bool(zones and 0 < line - zones.before.count("\n") - 1 <= zones.generated.count("\n"))
 
 
-def _claims(page: Page, statements: Statements, again: str) -> Iterator[Problem]:
+def _claims(page: Page, statements: Statements, recompile: str) -> Iterator[Problem]:
     """It is an error if a reader would take a doubted claim for true."""
     lines = markdown.prose(page.document.body, page.document.body_line)
     cited = [(id_, number, markup.is_marked(line)) for number, line in lines for id_ in markup.cited(line)]
@@ -201,7 +214,7 @@ def _claims(page: Page, statements: Statements, again: str) -> Iterator[Problem]
             continue
         rule, fix = _rule(doubt, markup.short(id_))
         if _is_generated(page, number):
-            fix = again
+            fix = recompile
         told = "reads as current, but is in doubt" if doubt.claim else "is cited, but missing"
         message = f"Claim {markup.short(id_)} {told}: {markup.unescaped(doubt.why)}."
         is_error = doubt.mark not in (markup.UNCHECKED, markup.ELSEWHERE)

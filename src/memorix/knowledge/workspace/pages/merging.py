@@ -1,4 +1,4 @@
-"""Brings a generated zone up to date, and keeps what people have done to it.
+"""Brings a generated zone up to date or erases purged claims from it, and keeps people's own lines.
 
 The end marker carries a hash of each line that we wrote. So a line without a hash is someone's own, and a
 hash without a line is a deletion. What a person wrote under a statement belongs to its claim, and never
@@ -37,10 +37,9 @@ class _Manual(NamedTuple):
 
 def merged(zones: Zones, wanted: Sequence[str], mark: Mark, heir: Heir = str) -> Zones:
     """`wanted` ends in a blank line. A warning is the only thing ever added to a person's line."""
-    sealed = set(" ".join(zones.seals).split())
     present = {stamp(line) for line in zones.generated.split("\n")}
     # After git has merged two versions, a missing line may be the other side's doing.
-    deleted = sealed - present if len(zones.seals) == 1 else set()
+    deleted = zones.stamps - present if len(zones.seals) == 1 else set()
     manual, claims = _manual(zones, wanted, heir)
     keys = {_key(line, heir) for line in wanted if line}
     wanted = _with_stand_ins(wanted, [id_ for id_ in claims if id_ not in keys], mark)
@@ -72,8 +71,7 @@ def annotated(zones: Zones, heir: Heir) -> list[str]:
 
 def without(zones: Zones, is_doomed: Callable[[str], bool]) -> Zones:
     """Takes lines out. Where a person wrote under one, a line of no words keeps theirs apart."""
-    sealed = " ".join(zones.seals).split()
-    ours = set(sealed)
+    ours = zones.stamps
     old = zones.generated.split("\n")
     kept, stamps = [], set()
     for at, line in enumerate(old):
@@ -117,25 +115,31 @@ def _with_stand_ins(wanted: Sequence[str], ids: Sequence[str], mark: Mark) -> Se
     return [*wanted[:at], *section, *wanted[at:]]
 
 
+def _lost_statements(zones: Zones, wanted_keys: Iterable[str], heir: Heir) -> set[str]:
+    """Those that may have stood here. A person's line that cites a claim can only reword one of these."""
+    old = zones.generated.split("\n")[:-1]
+    with_footnote = {heir(note[1]) for line in old if (note := _FOOTNOTE.match(line))}
+    has_lost_lines = not zones.stamps <= set(map(stamp, old))
+    return with_footnote.union(wanted_keys if has_lost_lines else ())
+
+
 def _manual(zones: Zones, wanted: Sequence[str], heir: Heir) -> _Manual:
     """Blank lines go with their text. A heading of a person's own ends what belongs to a statement."""
     old = zones.generated.split("\n")[:-1]
-    sealed = set(" ".join(zones.seals).split())
-    ours = sealed | set(map(stamp, wanted))
     is_doubted = {_key(line, heir): is_marked(line) for line in wanted if line}
+    ours = zones.stamps | set(map(stamp, wanted))
     generated = {at: line for at, line in enumerate(old) if line.strip() and stamp(line) in ours}
-    # A line that cites a claim rewords its statement only if that was here and is missing.
-    missing = {heir(note[1]) for line in old if (note := _FOOTNOTE.match(line))}
-    missing |= is_doubted.keys() if sealed - set(map(stamp, old)) else set()
-    missing -= {_key(line, heir) for line in generated.values()}
+    missing = _lost_statements(zones, is_doubted, heir) - {_key(line, heir) for line in generated.values()}
     headings = {at for at, line in markdown.prose(zones.generated, 0) if _HEADING_LINE.match(line)}
     last = max(generated, default=-1)
 
     runs: defaultdict[str, list[str]] = defaultdict(list)
     claims: dict[str, None] = {}
     run: list[str] = []
-    after = unmoved = outside = _TOP  # the last of these is never a statement
-    is_claims = False  # `after` is a claim
+    after = _TOP  # the key of the line that `run` follows
+    is_claims = False  # that line is a statement
+    unmoved = _TOP  # of the last line that stays in its section, after which a person's heading goes
+    outside = _TOP  # of the last line that stays and is neither a statement nor a footnote
 
     def end_run() -> None:
         if any(line.strip() for line in run):
@@ -177,7 +181,7 @@ def _manual(zones: Zones, wanted: Sequence[str], heir: Heir) -> _Manual:
 def erase(workspace: Workspace, claims: Sequence[Claim], quotes: Quotes | None = None) -> list[str]:
     """Removes each generated line that cites one of them, reworded or not. Returns the files that changed.
 
-    So goes a line that has a secret of theirs, as a caution may, unless it states a claim that has it too.
+    A line that holds one of their secrets goes too, unless it states another claim with that secret.
     """
     ids = {short(id_) for claim in claims for id_ in claim.ids}
     holders = [short(id_) for id_ in quotes.holders()] if quotes else []

@@ -1,4 +1,4 @@
-"""A page as it is on disk. The file is the truth."""
+"""A page as it is on disk, and the cached card by which a Workset knows it."""
 
 import re
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from memorix.knowledge.workspace.review import approvals
 
 _ABOUT = re.compile(r"^about:(.*)", re.M)
 SOURCES_PAGE = "pages/sources.md"  # an ingest proposes it, and a compile leaves it alone
+CACHES = "index-pages-*.json"  # a purge deletes these, the cache of links among them
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,6 @@ def read_page(workspace: Workspace, name: str) -> Page:
 
 def read_pages(workspace: Workspace) -> list[Page]:
     return [read_page(workspace, name) for name in workspace.files("pages")]
-
-
-CACHES = "index-pages-*.json"  # a purge deletes these, the cache of links among them
 
 
 class PageCard(NamedTuple):

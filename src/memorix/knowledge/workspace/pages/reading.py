@@ -1,4 +1,4 @@
-"""Finds and opens pages, with every statement judged again: the file may be older than the code."""
+"""Searches and opens pages, with every statement judged again: the file may be older than the code."""
 
 from __future__ import annotations
 
@@ -104,7 +104,7 @@ def _content(page: Page) -> list[tuple[int, str]]:
     """Without what every compiled page has: its headings, links and footnotes."""
     numbered = enumerate(page.document.body.split("\n"), page.document.body_line)
     zones = None if page.fault else markdown_files.zones(page.document.body)
-    sealed = set(" ".join(zones.seals).split()) if zones else set()
+    sealed = zones.stamps if zones else set()
     return [
         (number, line)
         for number, line in numbered

@@ -1,4 +1,4 @@
-"""The generated lines of a page."""
+"""The generated lines of a page, of index.md, and of MEMORY.md, which is for agents that have no MCP."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -38,6 +38,12 @@ _VERBS = {"verifies": "verified by ", "contradicts": "contradicted by ", "derive
 _LONGEST = 1200
 _MOST_CITED = 4
 _MOST_RELATED = 12
+_HEADING_OF_KIND = {"decision": "Decisions and risks", "risk": "Decisions and risks", "subsystem": "Code"}
+_ORDER = ("Decisions and risks", "Code", "Topics", "Workflows")
+_REMEMBERED = {"convention": "Conventions", "gotcha": "Watch out", "decision": "Decisions"}
+_MOST_REMEMBERED = 15
+_MOST_CHARACTERS = 2400
+_LONGEST_REMEMBERED = 400  # a longer one is left out, since a cut could turn its meaning
 
 
 class Renderer:
@@ -205,14 +211,6 @@ def _said(statement: Statement) -> str:
         words += f" *Until {escaped(claim.valid_to[:10])}.*"
     # Straight after other signs, a bracket could open an image or end a link.
     return citing(words, " " * (not words.endswith((".", "。"))) + footnote(claim.id))
-
-
-_HEADING_OF_KIND = {"decision": "Decisions and risks", "risk": "Decisions and risks", "subsystem": "Code"}
-_ORDER = ("Decisions and risks", "Code", "Topics", "Workflows")
-_REMEMBERED = {"convention": "Conventions", "gotcha": "Watch out", "decision": "Decisions"}
-_MOST_REMEMBERED = 15
-_MOST_CHARACTERS = 2400
-_LONGEST_REMEMBERED = 400  # a longer one is left out, since a cut could turn its meaning
 
 
 def index_lines(workspace: Workspace, pages: Sequence[Page]) -> list[str]:

@@ -102,7 +102,7 @@ class Statements:
     def _team(self) -> tuple[list[Claim], dict[str, list[Claim]]]:
         """The shared claims, and by id the rivals that only a private event has taken from one."""
         claims = self.memory.shared() if self.shared_only else []
-        return claims, team_rivals(self.memory, claims)
+        return claims, _team_rivals(self.memory, claims)
 
     @cached_property
     def _shared(self) -> dict[str, Claim]:
@@ -204,8 +204,8 @@ class Statements:
         return verdict.path in self.checkout.changed or not self.checkout.snapshot.revision
 
 
-def team_rivals(memory: Memory, shared: Sequence[Claim]) -> dict[str, list[Claim]]:
-    """By claim id, for each conflict with a side that stands otherwise here. The index knows the others."""
+def _team_rivals(memory: Memory, shared: Sequence[Claim]) -> dict[str, list[Claim]]:
+    """By claim id, the conflicts that a fresh clone sees, though private events have ended them here."""
     changed = {
         claim.id
         for claim in shared
@@ -232,7 +232,10 @@ def team_rivals(memory: Memory, shared: Sequence[Claim]) -> dict[str, list[Claim
 
 
 class Heirs:
-    """Follows revisions and merges. A claim that won a conflict is not the heir of the one that lost."""
+    """Finds the statement that a cited claim has become, by revision or by a merge.
+
+    A claim that won a conflict is not the heir of the one that lost.
+    """
 
     def __init__(self, memory: Memory, statements: Sequence[Statement]) -> None:
         self._memory = memory

@@ -29,6 +29,11 @@ _log = logging.getLogger(__name__)
 FROM_THE_REPOSITORY = "from the repository"
 _FOLDER = "approvals"
 _COMMENT = re.compile(r"<!--.{0,4000}?-->", re.S)
+# A first commit is not among these: it usually holds a template or an unpacked archive. What a rebase
+# rewrote is, since the reflog still leads to the original.
+_MADE_HERE = re.compile(r"commit(?: \(amend\))?: |[^:]*\((?:pick|reword|squash|fixup|continue)\): ")
+_EVERY_REF = ("--exclude=refs/stash", "--all")
+_RAW = ("--raw", "-z", "-c", "--root", "--no-abbrev", "--no-renames", "--no-follow", "--full-history")
 
 
 class HeldFile(NamedTuple):
@@ -184,13 +189,6 @@ def _strings(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _strings(item)
-
-
-# A first commit is not among these: it usually holds a template or an unpacked archive. What a rebase
-# rewrote is, since the reflog still leads to the original.
-_MADE_HERE = re.compile(r"commit(?: \(amend\))?: |[^:]*\((?:pick|reword|squash|fixup|continue)\): ")
-_EVERY_REF = ("--exclude=refs/stash", "--all")
-_RAW = ("--raw", "-z", "-c", "--root", "--no-abbrev", "--no-renames", "--no-follow", "--full-history")
 
 
 class Version(NamedTuple):

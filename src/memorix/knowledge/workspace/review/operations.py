@@ -10,7 +10,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.text import one_line
-from memorix.knowledge.claims import curation
+from memorix.knowledge.claims import curation, skills
 from memorix.knowledge.claims.answers import Mention, label, mention
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curation import checked_reason
@@ -23,7 +23,6 @@ from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.review import approvals, items, patches, proposals
 from memorix.knowledge.workspace.review.items import Item, OpenedItem, ReviewedClaim, ReviewQueue
 from memorix.knowledge.workspace.review.patches import Patch
-from memorix.knowledge.workspace.workflows import skills
 
 if TYPE_CHECKING:
     from memorix.knowledge.workspace.review.reflection import Reflection

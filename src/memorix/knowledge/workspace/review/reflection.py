@@ -27,6 +27,9 @@ _MANY_CLAIMS = 3
 _TABLE = "CREATE TABLE IF NOT EXISTS reflection (only INTEGER PRIMARY KEY, below INTEGER)"
 
 _Offers = Iterator[str | None]  # files a proposal at each step, and gives its id
+_LEAST_SHARED = 3  # words that carry meaning
+_LEAST_OVERLAP = 0.6
+_FILLERS = read("a an the is are by ,").keys
 
 
 class Proposed(TypedDict):
@@ -141,11 +144,6 @@ def _resume_at(memory: Memory, below: int | None) -> None:
         memory.usage.db.execute("INSERT OR REPLACE INTO reflection VALUES (1, ?)", (below,))
     except sqlite3.Error as error:
         _log.info("Reflection will repeat this part: %s", error)
-
-
-_LEAST_SHARED = 3  # words that carry meaning
-_LEAST_OVERLAP = 0.6
-_FILLERS = read("a an the is are by ,").keys
 
 
 def likely_duplicates(one: Claim, other: Claim) -> bool:

@@ -1,4 +1,7 @@
-"""A workflow as a file that another agent loads by itself. Only a file that is still ours is replaced."""
+"""Workflows as other agents' files: rendered for them to load, or imported from Windsurf.
+
+Only a file that is still ours is replaced, and Windsurf's originals are only read.
+"""
 
 import json
 import os
@@ -20,6 +23,13 @@ from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.workflows.library import file_names, load
 from memorix.knowledge.workspace.workflows.workflow import FOLDER, Workflow, slug, written_out
 
+_LONGEST_DESCRIPTION = 1024
+_SEAL = re.compile(r"\n<!-- memorix:adapter (\w+) .*-->\s*\Z")
+# Claude Code runs !`command` and a ```! block as it loads a skill; Windsurf runs a turbo step unasked.
+_RUNS_AT_LOAD = re.compile(r"(?<=!)(?=`)|(?<=```)(?=!)|(?<=~~~)(?=!)")
+_TURBO = re.compile(r"(?i)//\s*turbo(?:-all)?\b[ \t]*\n?")
+_WINDSURF = ".windsurf/workflows/"
+
 
 class _Format(NamedTuple):
     path: str
@@ -35,11 +45,6 @@ FORMATS = {
     "cursor": _Format(".cursor/rules/{name}.mdc", "description: {description}\nglobs:\nalwaysApply: false"),
     "windsurf": _Format(".windsurf/workflows/{name}.md", "description: {description}", 12_000),
 }
-_LONGEST_DESCRIPTION = 1024
-_SEAL = re.compile(r"\n<!-- memorix:adapter (\w+) .*-->\s*\Z")
-# Claude Code runs !`command` and a ```! block as it loads a skill; Windsurf runs a turbo step unasked.
-_RUNS_AT_LOAD = re.compile(r"(?<=!)(?=`)|(?<=```)(?=!)|(?<=~~~)(?=!)")
-_TURBO = re.compile(r"(?i)//\s*turbo(?:-all)?\b[ \t]*\n?")
 
 
 class Adapter(NamedTuple):
@@ -124,9 +129,6 @@ def _defused(text: str) -> str:
     while _TURBO.search(text):
         text = _TURBO.sub("", text)
     return _RUNS_AT_LOAD.sub(" ", text)
-
-
-_WINDSURF = ".windsurf/workflows/"
 
 
 class Imported(NamedTuple):

@@ -1,4 +1,4 @@
-"""The workflows of a workspace, and what is wrong with them."""
+"""The workflows of a workspace, what is wrong with them, and the cards by which a Workset knows them."""
 
 import logging
 import re
@@ -23,6 +23,13 @@ from memorix.knowledge.workspace.review import approvals
 from memorix.knowledge.workspace.review.approvals import HeldFile
 from memorix.knowledge.workspace.workflows.reading import malformed, read_workflow, written_key
 from memorix.knowledge.workspace.workflows.workflow import FOLDER, Problem, Workflow
+
+_log = logging.getLogger(__name__)
+_CACHE = "workflows-5"  # raise the number when a file would give another card
+_STEP_BYTES = 170
+_MARKUP = re.compile(
+    r"^\s*(?:(?:[-*+>]|#+|\d+[.)]|\[[ x]\])\s+)+|^\s*// turbo.*|^\s*(?:`{3}|~{3}|---).*|\*\*"
+)
 
 
 class Library(NamedTuple):
@@ -127,15 +134,6 @@ def _names(file: str, id_: str = "") -> set[str]:
     name, id_ = file.casefold(), id_.casefold()
     base = name.rpartition("/")[2]
     return {name, base, base.removesuffix(".md"), id_, id_.removeprefix("workflow:")} - {""}
-
-
-_log = logging.getLogger(__name__)
-
-_CACHE = "workflows-5"  # raise the number when a file would give another card
-_STEP_BYTES = 170
-_MARKUP = re.compile(
-    r"^\s*(?:(?:[-*+>]|#+|\d+[.)]|\[[ x]\])\s+)+|^\s*// turbo.*|^\s*(?:`{3}|~{3}|---).*|\*\*"
-)
 
 
 class WorkflowCard(NamedTuple):

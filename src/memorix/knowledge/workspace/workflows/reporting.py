@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
@@ -43,7 +43,7 @@ _MOST_ITEMS = 100
 
 
 @dataclass(frozen=True)
-class Tested:
+class _TestReports:
     """What some JUnit reports say together."""
 
     report: JUnitReport
@@ -52,14 +52,14 @@ class Tested:
 
 
 @dataclass(frozen=True)
-class Progress:
+class _RunReport:
     task: str | None = None
     run: str | None = None
     phases: Sequence[str] = ()
     passed: Sequence[str] = ()
     failed: Sequence[str] = ()
     dismissed: Sequence[str] = ()
-    tested: Tested | None = None
+    tested: _TestReports | None = None
     gate: str | None = None  # the one that `tested` is about
     outcome: str | None = None
     verdict: str | None = None
@@ -68,7 +68,19 @@ class Progress:
     evidence: Sequence[str] = ()
 
 
-def read_reports(given: Sequence[str | Path | bytes], code: CodeState) -> Tested:
+class _Reported(TypedDict):
+    """A `GateResult` as the ledger keeps it."""
+
+    gate: str
+    state: str
+    detail: str
+    code: str
+    tests: NotRequired[list[str]]
+    reports: NotRequired[list[str]]
+    source: NotRequired[str]
+
+
+def _read_reports(given: Sequence[str | Path | bytes], code: CodeState) -> _TestReports:
     """Each is a report's content, its path, or that of a folder of them."""
     root, report = code.checkout.root, JUnitReport()
     files, written = [], []
@@ -90,10 +102,10 @@ def read_reports(given: Sequence[str | Path | bytes], code: CodeState) -> Tested
         raise MemorixError(
             "No test ran in that report, so it proves nothing. Check what the runner selected."
         )
-    return Tested(report, files[:_MOST_ITEMS], _changed_after(min(written), code) if written else None)
+    return _TestReports(report, files[:_MOST_ITEMS], _changed_after(min(written), code) if written else None)
 
 
-def record(ledger: Ledger, workflow: Workflow, said: Progress, code: CodeState, at: str, by: str) -> str:
+def _record(ledger: Ledger, workflow: Workflow, said: _RunReport, code: CodeState, at: str, by: str) -> str:
     """Appends one report, inside a write, and returns its run's id."""
     outcome = _word("outcome", said.outcome, OUTCOMES)
     past, snapshot = history(ledger), code.checkout.snapshot
@@ -101,8 +113,7 @@ def record(ledger: Ledger, workflow: Workflow, said: Progress, code: CodeState, 
     run_id = run.id if run else new_id()
     unpassed = past.failing(code.checkout.root)
     results = _results(workflow, _in_full(said, workflow, unpassed), run, unpassed, code)
-    states = {key: result.state for key, result in run.latest().items()} if run else {}
-    states |= {key: result["state"] for key, result in results.items()}
+    states = _states(run, results)
     if outcome == "passed" and (failing := [key for key, state in states.items() if state == "failed"]):
         raise MemorixError(
             f'The run can\'t pass while the gate "{failing[0]}" fails. Report that gate as passed,'
@@ -138,7 +149,7 @@ def record(ledger: Ledger, workflow: Workflow, said: Progress, code: CodeState, 
     return run_id
 
 
-def _run_meant(past: RunHistory, workflow: Workflow, said: Progress, root: Path) -> WorkflowRun | None:
+def _run_meant(past: RunHistory, workflow: Workflow, said: _RunReport, root: Path) -> WorkflowRun | None:
     """The one named; else the latest that is open here, unless another task is given."""
     own = [run for run in reversed(past.runs) if run.workflow == workflow.id]
     if not (name := _line(said.run)):
@@ -155,7 +166,7 @@ def _run_meant(past: RunHistory, workflow: Workflow, said: Progress, root: Path)
     return named
 
 
-def _in_full(said: Progress, workflow: Workflow, failing: Sequence[GateResult]) -> Progress:
+def _in_full(said: _RunReport, workflow: Workflow, failing: Sequence[GateResult]) -> _RunReport:
     """`pytest` stands for the gate `uv run pytest`. A command with other arguments proves something else."""
     known = {gate_key(_line(gate)) for gate in (*workflow.gates, *(result.gate for result in failing))}
 
@@ -182,52 +193,70 @@ def _in_full(said: Progress, workflow: Workflow, failing: Sequence[GateResult]) 
 
 def _results(
     workflow: Workflow,
-    said: Progress,
+    said: _RunReport,
     run: WorkflowRun | None,
     failing: Sequence[GateResult],
     code: CodeState,
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, _Reported]:
     """By gate. Where a report says two things of one gate, the failure counts."""
     verdict = _word("verdict", said.verdict, _VERDICTS)
-    earlier = {gate_key(result.gate): result for result in failing}
     spelt = {gate_key(gate): gate for gate in map(_line, workflow.gates)}
     whole = f"{workflow.id} verification"  # for a verdict that names no gate
-    results: dict[str, dict[str, Any]] = {}
+    results: dict[str, _Reported] = {}
 
-    def put(gate: str, state: str, detail: str = "", **more: Any) -> None:
-        if not (key := gate_key(_line(gate))):
+    def put(result: _Reported) -> None:
+        if not (key := gate_key(gate := _line(result["gate"]))):
             raise MemorixError("A gate's name is empty. Give its command, or its words in the workflow.")
-        if results.get(key, {}).get("state") != "failed":
-            name = spelt.get(key) or _line(gate)
-            results[key] = {"gate": name, "state": state, "detail": detail, "code": code.state(), **more}
+        if key not in results or results[key]["state"] != "failed":
+            results[key] = {**result, "gate": spelt.get(key) or gate}
 
-    for gate in said.dismissed:
-        if gate_key(_line(gate)) not in earlier:
-            raise MemorixError(f"No gate {_line(gate)!r} is failing here, so there is nothing to dismiss.")
-        put(gate, "dismissed", _line(said.reason))
-    blanket = [*workflow.gates, *(result.gate for result in failing if run and result.run.id == run.id)]
-    for gate in (*said.passed, *((blanket or [whole]) if verdict == "passed" else ())):
-        put(gate, "passed")
-    if said.tested:
-        gate = said.gate or _test_gate(workflow)
-        put(gate, **_from_tests(said.tested, earlier.get(gate_key(_line(gate))), code))
-    elif said.gate:
-        raise MemorixError("`gate` says which gate a JUnit report is for. Give one, or use passed or failed.")
-    for gate in said.failed:
-        put(gate, "failed", _line(said.reason))
-    known = {key: result.state for key, result in run.latest().items()} if run else {}
-    known |= {key: result["state"] for key, result in results.items()}
-    if "failed" not in known.values():
-        if verdict == "failed":
-            put(workflow.gates[0] if len(workflow.gates) == 1 else whole, "failed", _line(said.reason))
-        elif gate_key(whole) in earlier and results and all(known.get(key) == "passed" for key in spelt):
-            put(whole, "passed")
-    elif verdict == "passed":
-        raise MemorixError("The verdict is passed, but a gate failed. Correct one; nothing was recorded.")
+    if verdict == "passed":
+        every = [*workflow.gates, *(result.gate for result in failing if run and result.run.id == run.id)]
+        said = replace(said, passed=[*said.passed, *(every or [whole])])
+    for result in _named_results(workflow, said, failing, code):
+        put(result)
+    states = _states(run, results)
+    if "failed" in states.values():
+        if verdict == "passed":
+            raise MemorixError("The verdict is passed, but a gate failed. Correct one; nothing was recorded.")
+    elif verdict == "failed":
+        put(_reported(workflow.gates[0] if len(workflow.gates) == 1 else whole, "failed", code, said.reason))
+    elif results and all(states.get(key) == "passed" for key in spelt) and _failure_of(whole, failing):
+        put(_reported(whole, "passed", code))
     return results
 
 
-def _from_tests(tested: Tested, before: GateResult | None, code: CodeState) -> dict[str, Any]:
+def _named_results(
+    workflow: Workflow, said: _RunReport, failing: Sequence[GateResult], code: CodeState
+) -> Iterator[_Reported]:
+    for gate in said.dismissed:
+        if not _failure_of(gate, failing):
+            raise MemorixError(f"No gate {_line(gate)!r} is failing here, so there is nothing to dismiss.")
+        yield _reported(gate, "dismissed", code, said.reason)
+    yield from (_reported(gate, "passed", code) for gate in said.passed)
+    if said.tested:
+        gate = said.gate or _test_gate(workflow)
+        yield _from_tests(gate, said.tested, _failure_of(gate, failing), code)
+    elif said.gate:
+        raise MemorixError("`gate` says which gate a JUnit report is for. Give one, or use passed or failed.")
+    yield from (_reported(gate, "failed", code, said.reason) for gate in said.failed)
+
+
+def _reported(gate: str, state: str, code: CodeState, detail: str | None = None) -> _Reported:
+    return {"gate": gate, "state": state, "detail": _line(detail), "code": code.state()}
+
+
+def _failure_of(gate: str, failing: Sequence[GateResult]) -> GateResult | None:
+    return next((result for result in failing if gate_key(result.gate) == gate_key(_line(gate))), None)
+
+
+def _states(run: WorkflowRun | None, results: dict[str, _Reported]) -> dict[str, str]:
+    """Of each gate, once these results are added to the run."""
+    earlier = {key: result.state for key, result in run.latest().items()} if run else {}
+    return earlier | {key: result["state"] for key, result in results.items()}
+
+
+def _from_tests(gate: str, tested: _TestReports, before: GateResult | None, code: CodeState) -> _Reported:
     report = tested.report
     count = len(report.passed) + len(report.failed)
     unrun = [test for test in (before.tests if before else ()) if test not in report.passed]
@@ -246,6 +275,7 @@ def _from_tests(tested: Tested, before: GateResult | None, code: CodeState) -> d
         state, skipped = "passed", f", {report.skipped} skipped" * bool(report.skipped)
         detail = old or f"{count} test{'s' * (count > 1)}{skipped}"
     return {
+        "gate": gate,
         "state": state,
         "detail": detail,
         "tests": awaited[:_MOST_TESTS],
@@ -350,14 +380,14 @@ def workflow_run(
     ledger = memory.ledger
     workflow = _workflow(project, id, history(ledger))
     code = CodeState(project.checkout(), project.workspace())
-    said = Progress(
+    said = _RunReport(
         task=task,
         run=run,
         phases=phases,
         passed=passed,
         failed=failed,
         dismissed=dismissed,
-        tested=read_reports(junit, code) if junit else None,
+        tested=_read_reports(junit, code) if junit else None,
         gate=gate,
         outcome=outcome,
         verdict=verdict,
@@ -367,7 +397,7 @@ def workflow_run(
     )
 
     def change(recorder: Recorder) -> str:
-        return record(recorder.ledger, workflow, said, code, recorder.at, by)
+        return _record(recorder.ledger, workflow, said, code, recorder.at, by)
 
     run_id = memory.write("project", by, change)
     past = history(ledger)

@@ -1,4 +1,4 @@
-"""Answers `memorix_knowledge`: each action is one operation."""
+"""Answers `memorix_knowledge`: translates each of its actions, with its arguments, into one operation."""
 
 import os
 from collections.abc import Callable
@@ -9,11 +9,13 @@ from pydantic import Field
 from pydantic.alias_generators import to_camel
 
 from memorix.capture.ingest.ingesting import ingest
+from memorix.compat.tools.profiles import KNOWLEDGE, KNOWLEDGE_ACTIONS
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
 from memorix.knowledge.claims.notes import Camel, Texts, validated
 from memorix.knowledge.claims.search import search
+from memorix.knowledge.claims.skills import promote
 from memorix.knowledge.sharing.operations import check_branch, share
 from memorix.knowledge.workspace.pages.operations import (
     compile_wiki,
@@ -38,10 +40,8 @@ from memorix.knowledge.workspace.workflows.operations import (
     workflow_show,
 )
 from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
-from memorix.knowledge.workspace.workflows.skills import promote
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
-from memorix.surfaces.mcp.knowledge_tool import ACTIONS, KNOWLEDGE
 from memorix.surfaces.wording import pages, review, workflows
 from memorix.surfaces.wording.capture import ingested
 from memorix.surfaces.wording.claims import answer_text, search_text
@@ -96,12 +96,12 @@ class _Asked(Camel):
 def knowledge(call: Call) -> str:
     given = {to_camel(name) if "_" in name else name: value for name, value in call.arguments.items()}
     action = str(given.get("action", "")).strip().lower()
-    if action not in ACTIONS:
-        raise MemorixError(f"Give an `action`, one of: {', '.join(ACTIONS)}.")
-    takes = f"`{action}` takes: {ACTIONS[action] or 'no arguments'}."
+    if action not in KNOWLEDGE_ACTIONS:
+        raise MemorixError(f"Give an `action`, one of: {', '.join(KNOWLEDGE_ACTIONS)}.")
+    takes = f"`{action}` takes: {KNOWLEDGE_ACTIONS[action] or 'no arguments'}."
     if unknown := given.keys() - KNOWLEDGE.input_schema["properties"].keys():
         raise MemorixError(f"There is no argument {one_line(min(unknown), 40)!r}. {takes}")
-    needed = [name for name in ACTIONS[action].partition("(")[0].split() if not name.endswith("?")]
+    needed = [name for name in KNOWLEDGE_ACTIONS[action].partition("(")[0].split() if not name.endswith("?")]
     if missing := [name for name in needed if name not in given]:
         raise MemorixError(f"Give `{missing[0]}`. {takes}")
     asked = validated(_Asked, given)

@@ -15,10 +15,12 @@ from memorix.knowledge.claims.curation import find_claim, revise
 from memorix.knowledge.claims.events import OPENING, in_order
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.recorder import Recorder
-from memorix.knowledge.workspace.workflows import skills
 
 if TYPE_CHECKING:
     from memorix.project import Project
+
+KIND = "mini-skill"
+_WHEN = "when:"
 
 
 @operation
@@ -33,7 +35,7 @@ def promote(
 ) -> Answer:
     """Makes a claim a mini-skill. `trigger` says when it applies; `instruction` revises its wording."""
     memory, claim = project.memory, find_claim(project, id)
-    skills.require_sound(claim)
+    _require_sound(claim)
     if reworded := bool(instruction and instruction.strip() != claim.text):
         revision = revise(project, claim.id, instruction or "", by=by)
         if revision["outcome"] == "conflict":
@@ -41,32 +43,29 @@ def promote(
         claim = memory.find(revision["id"])
 
     def change(recorder: Recorder) -> bool:
-        return skills.record_promotion(recorder, recorder.now(claim.id), trigger, tags)
+        return record_promotion(recorder, recorder.now(claim.id), trigger, tags)
 
     if memory.write(claim.scope, by, change) or reworded:
         return answer(project, memory.find(claim.id), "promoted", "promoted")
     return answer(project, claim, "unchanged", "already-a-skill")
 
 
+@operation
 def demote(project: Project, id: str, *, by: str = "api") -> Answer:
     """Undoes `promote`. A mini-skill that was never another kind of claim is forgotten."""
     memory, claim = project.memory, find_claim(project, id)
-    if claim.kind != skills.KIND or claim.retired:
+    if claim.kind != KIND or claim.retired:
         return answer(project, claim, "unchanged", "no-skill")
-    memory.write(claim.scope, by, lambda recorder: skills.record_demotion(recorder, claim))
+    memory.write(claim.scope, by, lambda recorder: _record_demotion(recorder, claim))
     claim = memory.find(claim.id)
     return answer(project, claim, "demoted", "demoted", state=claim.retired or f"a {claim.kind}")
-
-
-KIND = "mini-skill"
-_WHEN = "when:"
 
 
 def record_promotion(
     recorder: Recorder, claim: Claim, trigger: str | None = None, tags: Sequence[str] = ()
 ) -> bool:
     """For use inside a write. False if it was that mini-skill already."""
-    require_sound(claim)
+    _require_sound(claim)
     changes: dict[str, object] = {} if claim.kind == KIND else {"kind": KIND}
     # A tag's words are searched like the text's.
     wanted = list(dict.fromkeys([*claim.tags, *(one_line(redact(tag), 200) for tag in tags)]))
@@ -79,7 +78,7 @@ def record_promotion(
     return bool(changes)
 
 
-def record_demotion(recorder: Recorder, claim: Claim) -> None:
+def _record_demotion(recorder: Recorder, claim: Claim) -> None:
     """It becomes what it was before. One that was never anything else is forgotten."""
     if (earlier := first_kind(recorder.shelf, claim)) != KIND:
         changes = {"kind": earlier, "tags": _without_trigger(claim.tags)}
@@ -99,7 +98,7 @@ def _without_trigger(tags: Sequence[str]) -> list[str]:
     return [tag for tag in tags if not tag.startswith(_WHEN)]
 
 
-def require_sound(claim: Claim) -> None:
+def _require_sound(claim: Claim) -> None:
     if claim.retired:
         raise MemorixError(f"{claim.id} is {claim.retired}. Restore it, or promote the claim that stands.")
     if claim.disputed or claim.review != "approved":

@@ -3,7 +3,7 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.knowledge.claims.curation import dispute
-from memorix.knowledge.workspace.workflows.skills import promote
+from memorix.knowledge.claims.skills import promote
 
 LESSON = "Register the webhook before the first charge, or refunds are lost."
 TASK = "Add Adyen as a payment provider"
