@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -146,11 +147,16 @@ def test_given_fields_decide_before_the_text():
     assert relation(fact("pool", "timeout", "30 s"), longer) == "unrelated"
 
 
-def test_no_tuning_pair_is_wrongly_merged_or_set_in_conflict():
+def test_most_tuning_pairs_are_caught_or_merged_and_none_wrongly():
+    right, labelled = Counter(), Counter()
     for pair in map(json.loads, TUNING.read_text(encoding="utf-8").splitlines()):
         a, b = (Statement(pair[side], anchors=tuple(pair.get(f"{side}_anchors", ()))) for side in "ab")
-        allowed = {"unrelated", "same" if pair["label"] == "agree" else pair["label"]}
-        assert relation(a, b) in allowed, pair
+        label, found = pair["label"], relation(a, b)
+        assert found in {"unrelated", "same" if label == "agree" else label}, pair
+        labelled[label] += 1
+        right[label] += found == label
+    assert right["conflict"] >= 0.9 * labelled["conflict"] > 0
+    assert right["same"] >= 0.8 * labelled["same"] > 0
 
 
 SPACED = "the pool is not 30 s 5 `a` `` when , . ; : but over before it a/b.py Redis use we 不 是 は ? - no"

@@ -78,13 +78,20 @@ def _conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) -> dic
             elif comparison.relation != "same":
                 matter = "one topic key" if key.startswith("topic:") else "one claim"
                 found[other.number] = f"two versions of {matter}"
+    found |= _disputes(catalogue, claim)
+    found.pop(claim.number, None)
+    return found
+
+
+def _disputes(catalogue: Catalogue, claim: Claim) -> dict[int, str]:
+    """The conflicts that someone has declared, from either side."""
+    found = {}
     for dispute in claim.disputes:
         if dispute.against and (against := catalogue.by_id(dispute.against)) and against.live:
             found[against.number] = dispute.reason
     for id_ in claim.ids if claim.corrected else ():
         for other in catalogue.keyed(f"against:{id_}"):
             found[other.number] = next(item.reason for item in other.disputes if item.against == id_)
-    found.pop(claim.number, None)
     return found
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from memorix.core.terms import terms
-from memorix.knowledge.claims.compare.clauses import Note, read
-from memorix.knowledge.claims.compare.contradiction import Setting, contradiction
+from memorix.knowledge.claims.compare.clauses import Reading, read
+from memorix.knowledge.claims.compare.contradiction import Surroundings, contradiction
 from memorix.knowledge.claims.compare.tokens import vocabulary
 
 
@@ -40,10 +40,10 @@ def compare(a: Statement, b: Statement) -> Comparison:
         return Comparison("same", "the same words and specifics")
     # A file holds too much to be the subject of "the default is 5".
     shared = [spec.partition("::")[2] for spec in a.anchors if spec in b.anchors]
-    setting = Setting(one, other, frozenset(terms(" ".join(shared))), apart)
+    around = Surroundings(one, other, frozenset(terms(" ".join(shared))), apart)
     for mine in one.clauses:
         for theirs in other.clauses:
-            if why := contradiction(mine, theirs, setting):
+            if why := contradiction(mine, theirs, around):
                 return Comparison("conflict", why)
     return Comparison("unrelated", "about different code" if apart else "different facts")
 
@@ -85,7 +85,7 @@ def _alike(one: str, other: str) -> bool:
 def _adds_nothing(a: Statement, b: Statement) -> bool:
     """Whether both texts only spell out their fields, so that merging them loses nothing."""
 
-    def said(note: Note) -> list[tuple[set[str], bool, set[str]]]:
+    def said(note: Reading) -> list[tuple[set[str], bool, set[str]]]:
         return [(set(c.topic) - fields, c.negated, set(c.poles)) for c in note.clauses]
 
     fields = (

@@ -44,7 +44,7 @@ _INSTEAD = re.compile(r"(?:, not(?! just| only| all)|,? instead of|,? rather tha
 
 
 @dataclass(frozen=True)
-class Note:
+class Reading:
     wording: tuple[str, ...]  # equal for two texts that differ in nothing but form
     clauses: tuple[Clause, ...]  # those that say how things are now
     keys: frozenset[str]
@@ -52,7 +52,7 @@ class Note:
 
 
 @lru_cache(maxsize=4096)
-def read(text: str) -> Note:
+def read(text: str) -> Reading:
     known = vocabulary()
     wording: list[str] = []
     clauses: list[Clause] = []
@@ -89,7 +89,7 @@ def read(text: str) -> Note:
                 clauses.append(clause)
     about = opening.topic.values() if opening else ()
     context = terms(" ".join(token.shown for token in about if not token.word.endswith("ed")))
-    return Note(tuple(wording), tuple(clauses), frozenset(keys), frozenset(context))
+    return Reading(tuple(wording), tuple(clauses), frozenset(keys), frozenset(context))
 
 
 def _is_hedged(tokens: list[Token]) -> bool:

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from memorix.core.terms import terms
-from memorix.knowledge.claims.compare.clauses import Note
+from memorix.knowledge.claims.compare.clauses import Reading
 from memorix.knowledge.claims.compare.grammar import MEANS, SLOT, Clause, without_prefix
 from memorix.knowledge.claims.compare.tokens import Token, vocabulary
 
 
 @dataclass(frozen=True)
-class Setting:
+class Surroundings:
     """What is around two clauses."""
 
-    one: Note
-    other: Note
+    one: Reading
+    other: Reading
     anchored: frozenset[str]  # the terms of the code that both are tied to
     apart: bool  # each is tied to code of its own
 
@@ -39,20 +39,20 @@ def is_minor(a: Clause, rest_a: set[str], b: Clause, rest_b: set[str], shared: s
     return len(rest) <= (len(shared) + 1) // 2 and not (len(shared) < 2 and rest & clause.subject)
 
 
-def contradiction(a: Clause, b: Clause, setting: Setting) -> str | None:
+def contradiction(a: Clause, b: Clause, around: Surroundings) -> str | None:
     """How the clauses disagree, in a few words; None if both can hold."""
     if (a.adds or b.adds) and a.negated == b.negated:
         return None
     shared = a.topic.keys() & b.topic.keys()
-    if not shared and not setting.anchored and not (a.values and b.values):
+    if not shared and not around.anchored and not (a.values and b.values):
         return None
     only_a, only_b = set(a.topic) - shared, set(b.topic) - shared
     shared |= _respelled(a, only_a, b, only_b) | _respelled(b, only_b, a, only_a)
     for clause, only in ((a, only_a), (b, only_b)):
         only -= {
-            key for key in only if key not in clause.values and _names(clause.topic[key], setting.anchored)
+            key for key in only if key not in clause.values and _names(clause.topic[key], around.anchored)
         }
-    if not _same_thing(a, b, shared, setting):
+    if not _same_thing(a, b, shared, around):
         return None
 
     flips: list[tuple[str, ...]] = [
@@ -64,8 +64,8 @@ def contradiction(a: Clause, b: Clause, setting: Setting) -> str | None:
     if {a.head, b.head} == {"return", "rais"} and not differences:
         answers = {a.head, b.head, *a.values, *b.values}
         return "returning against raising" if len(shared) > 1 and only_a | only_b <= answers else None
-    if rivals := rivals_of(a, only_a, b, only_b, setting):
-        if flips or swapped or not exclude_each_other(a, only_a, b, only_b, shared, rivals, setting):
+    if rivals := rivals_of(a, only_a, b, only_b, around):
+        if flips or swapped or not exclude_each_other(a, only_a, b, only_b, shared, rivals, around):
             return None
         return " against ".join(rival.shown for rival in rivals)
     if differences != 1 or not is_minor(a, only_a, b, only_b, shared):
@@ -73,9 +73,14 @@ def contradiction(a: Clause, b: Clause, setting: Setting) -> str | None:
     if flips:
         ordinal = "first" in a.poles and (only_a or only_b)  # one thing first, another last
         return None if ordinal else " against ".join(flips[0])
-    if swapped:
-        return "the opposite order"
-    if (only_a or only_b) and (shared <= a.subject & b.subject or (len(shared) < 2 and not setting.anchored)):
+    return "the opposite order" if swapped else _denial(a, only_a, b, only_b, shared, around)
+
+
+def _denial(
+    a: Clause, only_a: set[str], b: Clause, only_b: set[str], shared: set[str], around: Surroundings
+) -> str | None:
+    """Of two clauses that differ in saying yes or no, and in little else."""
+    if (only_a or only_b) and (shared <= a.subject & b.subject or (len(shared) < 2 and not around.anchored)):
         return None  # they share no predicate: "is YAML", "is optional"
     # A denial of something narrower is an exception: "parses comments", "does not parse nested comments".
     denial, extra, other = (a, only_a, b) if a.negated else (b, only_b, a)
@@ -124,16 +129,16 @@ def _respelled(a: Clause, only_a: set[str], b: Clause, only_b: set[str]) -> set[
     return found
 
 
-def _same_thing(a: Clause, b: Clause, shared: set[str], setting: Setting) -> bool:
-    if setting.apart:
+def _same_thing(a: Clause, b: Clause, shared: set[str], around: Surroundings) -> bool:
+    if around.apart:
         return len(shared & a.subject & b.subject) > 1
-    if setting.anchored:
+    if around.anchored:
         return bool(shared or a.head == b.head or a.poles.keys() & b.poles.keys() or not a.values)
     if (a.follows or b.follows) and not shared & a.subject & b.subject and len(shared) < 3:
         return False  # a word or two in common, somewhere in a longer note
     if a.follows and b.follows and len(shared) < 3:
         # "The timeout is 3 s" is about whatever its note is about.
-        return bool(shared and setting.one.context & setting.other.context - shared)
+        return bool(shared and around.one.context & around.other.context - shared)
     choices = {sort for sort in a.values.values() if sort.startswith("choice")} & set(b.values.values())
     return bool(shared or (choices and all(len(c.topic.keys() - vocabulary().generic) == 1 for c in (a, b))))
 
@@ -158,7 +163,7 @@ _STORE, _LANGUAGE, _WEEKDAY = "choice of postgres", "choice of python", "choice 
 
 
 def rivals_of(
-    a: Clause, only_a: set[str], b: Clause, only_b: set[str], setting: Setting
+    a: Clause, only_a: set[str], b: Clause, only_b: set[str], around: Surroundings
 ) -> tuple[Token, Token] | None:
     """A value of each that answers one question in two ways."""
     for mine in sorted(only_a):
@@ -166,7 +171,7 @@ def rivals_of(
             tokens = a.topic[mine], b.topic[theirs]
             if mine in b.rejected or theirs in a.rejected:
                 return tokens
-            if mine in setting.other.keys and theirs in setting.one.keys:
+            if mine in around.other.keys and theirs in around.one.keys:
                 continue  # both notes give both
             one, other = a.values.get(mine), b.values.get(theirs)
             if one and other:
@@ -189,7 +194,7 @@ def exclude_each_other(
     only_b: set[str],
     shared: set[str],
     rivals: tuple[Token, Token],
-    setting: Setting,
+    around: Surroundings,
 ) -> bool:
     """Whether the rivals are all that the clauses differ in, and only one of them can be right."""
     mine, theirs = rivals
@@ -203,7 +208,7 @@ def exclude_each_other(
     if mine.kind == theirs.kind != "word" and _reworded(a, rest_a, b, rest_b, shared):
         return True
     return is_minor(a, rest_a, b, rest_b, shared) and not _other_attribute(
-        a, rest_a, b, rest_b, shared, setting
+        a, rest_a, b, rest_b, shared, around
     )
 
 
@@ -285,18 +290,16 @@ def _reworded(a: Clause, rest_a: set[str], b: Clause, rest_b: set[str], shared: 
     known = vocabulary()
     verbs = {a.head, b.head}
     only_verbs = rest_a == {a.head} - a.subject and rest_b == {b.head} - b.subject and rest_a and rest_b
-    return bool(only_verbs) and (
-        "port" in shared or (len(shared) > 2 and not verbs & known.qualifiers and not verbs <= known.verbs)
-    )
+    return bool(only_verbs) and len(shared) > 2 and not verbs & known.qualifiers and not verbs <= known.verbs
 
 
 def _other_attribute(
-    a: Clause, rest_a: set[str], b: Clause, rest_b: set[str], shared: set[str], setting: Setting
+    a: Clause, rest_a: set[str], b: Clause, rest_b: set[str], shared: set[str], around: Surroundings
 ) -> bool:
     """Whether the leftover word is what the value is of: a queue's size against its priority."""
     for clause, rest, other in ((a, rest_a, b), (b, rest_b, a)):
         rest = rest - vocabulary().generic
-        if rest & clause.subject and len(shared) < 2 and not setting.anchored:
+        if rest & clause.subject and len(shared) < 2 and not around.anchored:
             return True
         if clause.head in rest:
             nouns = clause.head in clause.subject and other.head in vocabulary().measures

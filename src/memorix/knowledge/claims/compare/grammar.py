@@ -5,10 +5,18 @@ There is no parser behind this: word lists and word order make the guesses.
 
 import re
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from memorix.knowledge.claims.compare.tokens import Token, vocabulary
 
+ARTICLES = ("the", "a", "an", "our", "its")
+COPULAS = ("is", "are", "be", "=", ":", "是", "为", "は")
+MEANS = ("with", "via", "through", "using", "over", "as")
+_PLACES = ("in", "on", "at", "under", "to", "from", "by", "into", "behind", "inside", "在", "到")
+PREPOSITIONS = frozenset((*MEANS, *_PLACES, "of", "for", "after", "before", "per", "within", "than"))
+SLOT = "slot"  # a specific after any other verb: a value only between clauses that are otherwise alike
+_MEASURED = ("time", "size", "share", "pixels")
+_HIRAGANA = re.compile(r"[\u3040-\u309f]+")
+_ADJECTIVE = re.compile(r".*(?:ed|en|ing|[ai]ble|ive|al|ic|ous|ful|less|[ae]nt|[^aeiou]y|ish|ile|er|est)")
 _OPENERS = ("=", ":", "we", "always")
 _ORDERING = ("before", "after", "over", "overrides", "override", "precedes", "than", "beats", "wraps")
 _INFLECTED = re.compile(r"(?:[^sui]s|ed)$")
@@ -38,51 +46,69 @@ class Clause:
 
 def clause_of(tokens: list[Token]) -> Clause:
     known = vocabulary()
-    clause = Clause()
     main, condition = _split_condition(tokens)
+    start = _predicate_at(main)
+    verb = _main_verb_at(main, start)
+    clause = Clause(
+        head=_head(main, start, verb),
+        bound=next((known.bounds[token.key] for token in main if token.key in known.bounds), ""),
+        passive=any(token.word in COPULAS for token in main[start:verb]),
+        adds=any(token.word in ("also", "too", "as_well", "additionally") for token in main),
+    )
     for token in condition:
         if token.word in known.negations or _is_polar(token) or carries_meaning(token):
             clause.topic[token.key] = token
             clause.condition.add(token.key)
-    for before, token in pairwise(condition):
-        if before.key in ("reach", "exceed") and token.key[0].isdigit():
-            clause.values[token.key] = "threshold"
-    start = _predicate_at(main)
-    verb = _main_verb_at(main, start)
-    clause.head = _head(main, start, verb)
-    clause.bound = next((known.bounds[token.key] for token in main if token.key in known.bounds), "")
-    clause.passive = any(t.word in (*COPULAS, "get", "gets") for t in main[start:verb])
-    clause.adds = any(token.word in ("also", "too", "as_well", "additionally") for token in main)
-    run: list[str] = []
+    run: list[str] = []  # the words of the phrase that is being read
     for at, token in enumerate(main):
-        pole = _pole(main, at)
-        if token.word == "off" and at and main[at - 1].key in ("sign", "back", "kick", "cut"):
+        is_topic = not _note_polarity(clause, main, at, start) and _is_topic(token, at < start)
+        sort = _note_topic(clause, main, at, start, verb) if is_topic else None
+        if is_topic and (at > verb or (at == verb and sort)):
+            run.append(token.key)
+            clause.phrases[token.key] = run
             continue
-        if token.kind == "word" and token.word in known.negations:
-            clause.negated ^= True
-        elif pole and (at >= start or pole[0] == "over") and not (at == verb and pole[0] == "uppercase"):
-            if pole[0] == "*":
-                clause.negated ^= not pole[1]
-            else:
-                clause.poles[pole[0]] = (pole[1], token.shown)
-        elif carries_meaning(token) or (at < start and (_is_polar(token) or token.key in known.qualifiers)):
-            clause.topic[token.key] = token
-            if at < start:
-                clause.subject.add(token.key)
-            if sort := sort_of_value(main, at, start, verb):
-                clause.values[token.key] = sort
-                intros = (said.word for said in reversed(main[verb:at]) if said.word in PREPOSITIONS)
-                clause.intros[token.key] = next(intros, "")
-            if at > verb or (at == verb and sort):
-                run.append(token.key)
-                clause.phrases[token.key] = run
-                continue
         run = []
         if token.word in _ORDERING and clause.order is None:
             clause.order = _keys(main[:at]), _keys(main[at + 1 :])
     if clause.order is None and verb < len(main) and main[verb].word in _ORDERING:
         clause.order = _keys(main[:verb]), _keys(main[verb + 1 :])
     return clause
+
+
+def _note_polarity(clause: Clause, tokens: list[Token], at: int, start: int) -> bool:
+    """Notes a negation, or a word that has an opposite. False if the token is neither."""
+    token = tokens[at]
+    if token.kind == "word" and token.word in vocabulary().negations:
+        clause.negated ^= True
+        return True
+    pole = _pole(tokens, at)
+    if not pole or (at < start and pole[0] != "over"):
+        return False
+    question, answer = pole
+    if question == "*":  # it only says yes or no, as "enabled" does
+        clause.negated ^= not answer
+    else:
+        clause.poles[question] = (answer, token.shown)
+    return True
+
+
+def _is_topic(token: Token, in_subject: bool) -> bool:
+    return carries_meaning(token) or (
+        in_subject and (_is_polar(token) or token.key in vocabulary().qualifiers)
+    )
+
+
+def _note_topic(clause: Clause, tokens: list[Token], at: int, start: int, verb: int) -> str | None:
+    """Returns the sort of value that the token is, if any."""
+    token = tokens[at]
+    clause.topic[token.key] = token
+    if at < start:
+        clause.subject.add(token.key)
+    if sort := sort_of_value(tokens, at, start, verb):
+        clause.values[token.key] = sort
+        intros = (said.word for said in reversed(tokens[verb:at]) if said.word in PREPOSITIONS)
+        clause.intros[token.key] = next(intros, "")
+    return sort
 
 
 def without_prefix(word: str) -> str:
@@ -209,17 +235,6 @@ def _pole(tokens: list[Token], at: int) -> tuple[str, bool] | None:
     return pole
 
 
-ARTICLES = ("the", "a", "an", "our", "its")
-COPULAS = ("is", "are", "be", "=", ":", "是", "为", "は")
-MEANS = ("with", "via", "through", "using", "over", "as")
-_PLACES = ("in", "on", "at", "under", "to", "from", "by", "into", "behind", "inside", "在", "到")
-PREPOSITIONS = frozenset((*MEANS, *_PLACES, "of", "for", "after", "before", "per", "within", "than"))
-SLOT = "slot"  # a specific after any other verb: a value only between clauses that are otherwise alike
-_MEASURED = ("time", "size", "share", "pixels")
-_HIRAGANA = re.compile(r"[\u3040-\u309f]+")
-_ADJECTIVE = re.compile(r".*(?:ed|en|ing|[ai]ble|ive|al|ic|ous|ful|less|[ae]nt|[^aeiou]y|ish|ile|er|est)")
-
-
 def carries_meaning(token: Token) -> bool:
     if token.kind == "word":
         known = vocabulary()
@@ -247,7 +262,7 @@ def sort_of_value(tokens: list[Token], at: int, start: int, verb: int) -> str | 
         return (
             None if _is_label(tokens, at, verb) or (_takes_many(tokens, verb) and not bounded) else "number"
         )
-    return _sort_of_name(tokens, at, start, verb)
+    return _Object(tokens, at, start, verb).sort()
 
 
 def _adds_up(tokens: list[Token], at: int) -> bool:
@@ -267,11 +282,7 @@ def _sort_in_subject(tokens: list[Token], at: int, start: int, verb: int) -> str
         if not at or tokens[at - 1].word in PREPOSITIONS:
             return "number" if _counts_something(tokens, at) else None
         # "Java 17 is required" leaves no room for another; "Java 17 is supported" does.
-        return (
-            "number"
-            if tokens[at - 1].word not in ("step", "note") and action.key in ("requir", "use")
-            else None
-        )
+        return "number" if action.key in ("requir", "use") else None
     # "Alice is the owner", "the search team maintains it"
     equated = action.word == "is" and tokens[verb + 1 :] and tokens[verb + 1].word in ("the", "our")
     if (equated and start == 1) or (verb == start and action.word in ("owns", "maintains")):
@@ -279,90 +290,95 @@ def _sort_in_subject(tokens: list[Token], at: int, start: int, verb: int) -> str
     return None
 
 
-def _sort_of_name(tokens: list[Token], at: int, start: int, verb: int) -> str | None:
-    known = vocabulary()
-    token, action = tokens[at], tokens[verb]
-    opener = at - 1
-    while opener > verb and (tokens[opener].word in ARTICLES or _is_noun(tokens[opener])):
-        opener -= 1
-    direct = opener <= verb
-    intro = action.word if direct else tokens[opener].word
-    placed = intro in _PLACES and (action.key in known.placing or action.word in COPULAS)
-    if intro == "under" and token.kind == "word":
-        return None  # "under load"
-    spreads = (
-        intro in ("to", "from") and action.key in known.reaching and token.word not in ("primary", "replica")
-    )
-    if spreads and _is_done_by_code(tokens, start, verb):
-        return None  # it can write to two files, and talk to two servers
-    if intro in COPULAS and tokens[opener + 1].word in ("a", "an") and not _is_attribute(tokens[:start]):
-        return None  # a thing is of many kinds at once
-    if tokens[0].word == "there" or action.word in ("has", "have") or action.key == "watch":
-        return None
-    if intro in ("for", "of") or (
-        _takes_many(tokens, verb)
-        and not (placed and action.key in known.placing)
-        and not _is_means(tokens, intro, start, verb)
-    ):
-        return None  # in "we use X for Y", Y is the question
-    if choice := known.choices.get(token.word):
-        return f"choice of {choice}"
-    sort = "path" if token.kind == "path" else "name"
-    if at <= verb or token.kind == "mark":
-        return None
-    if not action.word.isascii():
-        return None if token.kind == "word" else sort
-    # Only the first thing after the verb can be its answer, not the "miss" of "returns None on a miss".
-    first = not any(carries_meaning(between) for between in tokens[verb + 1 : opener])
-    role = (
-        direct and action.key in ("use", "run") and any(later.word in ("as", "for") for later in tokens[at:])
-    )
-    role = role or (
-        direct and action.key in ("use", "run") and _is_purpose(tokens[at + 1 :] if not start else tokens)
-    )
-    if token.word.endswith("ly") and token.kind == "word":
-        return None
-    if role or ((first or intro == "by") and (action.key, "" if direct else intro) in known.answering):
-        return sort
-    if token.kind == "word":
-        passive = verb > start or action.key in ("live", "happen")
-        if placed and passive and intro in ("in", "inside", "to"):
-            return "name"  # "is defined in the database"
+class _Object:
+    """A word, name or path in the predicate, with how the clause leads up to it."""
+
+    def __init__(self, tokens: list[Token], at: int, start: int, verb: int) -> None:
+        self.tokens, self.at, self.start, self.verb = tokens, at, start, verb
+        self.token, self.action = tokens[at], tokens[verb]
+        opener = at - 1  # of the word before its noun phrase
+        while opener > verb and (tokens[opener].word in ARTICLES or _is_noun(tokens[opener])):
+            opener -= 1
+        self.opener = opener
+        self.is_direct = opener <= verb
+        self.intro = self.action.word if self.is_direct else tokens[opener].word
+        is_placing = self.action.key in vocabulary().placing or self.action.word in COPULAS
+        self.is_place = self.intro in _PLACES and is_placing
+        # Only the first thing after the verb can be its answer, not the "miss" of "returns None on a miss".
+        self.is_first = not any(map(carries_meaning, tokens[verb + 1 : opener]))
+
+    def sort(self) -> str | None:
+        token = self.token
+        if self._leaves_room():
+            return None
+        if choice := vocabulary().choices.get(token.word):
+            return f"choice of {choice}"
+        if self.at <= self.verb or token.kind == "mark":
+            return None
+        sort = "path" if token.kind == "path" else "name"
+        if token.kind == "word":
+            return sort if self._is_word_a_value() else None
+        if not self.action.word.isascii() or self._answers_the_verb() or self._is_specific_a_value():
+            return sort
+        # Most verbs take any number of objects: "reads A" and "reads B".
+        return SLOT if self.is_first and (not self.is_direct or self.action.key in ("use", "hit")) else None
+
+    def _leaves_room(self) -> bool:
+        """Whether another could stand beside it, so that it is no value."""
+        known, tokens, intro = vocabulary(), self.tokens, self.intro
+        if intro == "under" and self.token.kind == "word":
+            return True  # "under load"
+        if intro in ("to", "from") and self.action.key in known.reaching and self._is_done_by_code():
+            return True  # it can write to two files, and talk to two servers
+        if intro in COPULAS and tokens[self.opener + 1].word in ("a", "an") and not self._is_of_attribute():
+            return True  # a thing is of many kinds at once
+        if self.action.word in ("has", "have") or intro in ("for", "of"):
+            return True  # in "we use X for Y", Y is the question
+        # "Is validated with X" names the one tool, though a validator checks many things.
+        is_means = intro == "with" and self.verb > self.start and self.action.word.endswith("ed")
+        is_put = self.is_place and self.action.key in known.placing
+        return _takes_many(tokens, self.verb) and not (is_put or is_means)
+
+    def _answers_the_verb(self) -> bool:
+        """As in "uses X for Y" and "uses X to do Y", or after a verb that has one answer."""
+        tokens = self.tokens
+        if self.is_direct and self.action.key in ("use", "run"):
+            rest = tokens if self.start else tokens[self.at + 1 :]
+            has_purpose = len(rest) > 1 and rest[0].word == "to"
+            if has_purpose or any(later.word in ("as", "for") for later in tokens[self.at :]):
+                return True
+        question = (self.action.key, "" if self.is_direct else self.intro)
+        return (self.is_first or self.intro == "by") and question in vocabulary().answering
+
+    def _is_word_a_value(self) -> bool:
+        token, intro = self.token, self.intro
+        if not self.action.word.isascii() or token.word.endswith("ly"):
+            return False
+        if self._answers_the_verb():
+            return True
+        if self.is_place and self.verb > self.start and intro in ("in", "inside", "to"):
+            return True  # "is defined in the database"
         # A name in lower case: at the end, with no article, and no adjective.
-        alone = at == len(tokens) - 1 and at - opener < 3 and tokens[opener + 1].word not in ARTICLES
+        is_last = self.at == len(self.tokens) - 1
+        is_bare = is_last and self.at - self.opener < 3 and self.tokens[self.opener + 1].word not in ARTICLES
         if intro in COPULAS:
-            describes = token.key in known.adjectives or _ADJECTIVE.fullmatch(token.word)
-            return sort if _is_attribute(tokens[:start]) or (alone and not describes) else None
-        return (
-            sort
-            if alone and (intro in ("with", "via", "using", "through") or (placed and intro != "on"))
-            else None
-        )
-    named = (
-        token.kind == "name" and first and (intro in _PLACES or (token.shown.isupper() and tokens[at + 1 :]))
-    )
-    if placed or named or intro in COPULAS or intro in MEANS:
-        return sort
-    # Most verbs take any number of objects: "reads A" and "reads B".
-    return SLOT if first and (not direct or action.key in ("use", "hit")) else None
+            describes = token.key in vocabulary().adjectives or _ADJECTIVE.fullmatch(token.word)
+            return self._is_of_attribute() or (is_bare and not describes)
+        return is_bare and (intro in ("with", "via", "using", "through") or (self.is_place and intro != "on"))
 
+    def _is_specific_a_value(self) -> bool:
+        if self.is_place or self.intro in COPULAS or self.intro in MEANS:
+            return True
+        is_modifier = self.token.shown.isupper() and self.at + 1 < len(self.tokens)  # "sends JSON bodies"
+        return self.token.kind == "name" and self.is_first and (self.intro in _PLACES or is_modifier)
 
-def _is_means(tokens: list[Token], intro: str, start: int, verb: int) -> bool:
-    """ "Is validated with X" names the one tool, though a validator checks many things."""
-    return intro == "with" and verb > start and tokens[verb].word.endswith("ed")
+    def _is_of_attribute(self) -> bool:
+        return any(token.key in vocabulary().attributes for token in self.tokens[: self.start])
 
-
-def _is_attribute(subject: list[Token]) -> bool:
-    return any(token.key in vocabulary().attributes for token in subject)
-
-
-def _is_done_by_code(tokens: list[Token], start: int, verb: int) -> bool:
-    """Whether the subject acts ("the crawler writes to"), with no object to narrow it down."""
-    return verb == start and tokens[verb].word.endswith("s") and tokens[verb + 1].word in _PLACES
-
-
-def _is_purpose(rest: list[Token]) -> bool:
-    return len(rest) > 1 and rest[0].word == "to"
+    def _is_done_by_code(self) -> bool:
+        """Whether the subject acts ("the crawler writes to"), with no object to narrow it down."""
+        is_active = self.verb == self.start and self.action.word.endswith("s")
+        return is_active and self.tokens[self.verb + 1].word in _PLACES
 
 
 def _is_noun(token: Token) -> bool:
@@ -398,10 +414,8 @@ def _is_label(tokens: list[Token], at: int, verb: int) -> bool:
         return False
     if before.word in ("#", "number", "note"):
         return True
-    if before.word in ("for", "on") and tokens[verb].key != "listen":
+    if before.word in ("for", "on"):
         return tokens[at].kind == "count" and not (before.word == "for" and _counts_something(tokens, at))
-    if before.word == "on":
-        return False
     if before.kind == "name" or before.word in known.choices or before.key in known.numbered:
         return before.key in known.labels
     if at - 1 == verb:

@@ -1,4 +1,4 @@
-"""A sentence into tokens: words, and the specifics among them (quantities, versions, paths, code, names)."""
+"""A sentence into tokens, by the lists of `vocabulary.toml`: words, quantities, versions, paths and names."""
 
 import re
 import tomllib
@@ -100,18 +100,14 @@ _REWRITES: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], .
     (re.compile(r"(?<=\w)['’](?:s|ll)\b|\(\)|(?<![\w*])\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?![\w*])"), ""),
     (re.compile(r"\b(every|an?|per) (?=(?:second|minute|hour|day|night|week|month|year)\b)"), r"\1 1 "),
     (re.compile(r"\bper 1 "), "per "),
-    (re.compile(r"\b(?:be )?(?:called|used|reached|accessed) (?=without\b)"), ""),
     (re.compile(r"每(?=秒|分钟|小时|天|周)"), "每1"),
     (re.compile(r"\bhourly\b"), "every 1 hour"),
     (re.compile(r"\b(?:daily|nightly)(?=\W*$)"), "every 1 day"),
     (re.compile(r"\bweekly(?=\W*$)"), "every 1 week"),
     (re.compile(r"\bat midnight\b"), "at 00:00"),
     (re.compile(r"\b(\d\d?)(:\d\d)? ?([ap])m\b", re.I), _by_24_hours),
-    (re.compile(r"(?<!he )\blasts?(?= \d)"), "lasts for"),
     (re.compile(r"\bat noon\b"), "at 12:00"),
-    (re.compile(r"(?<= is )called (?=\S+$)(?!once|twice|\w+ly\b|first|last)"), "named "),
     (re.compile(r"\bships? with\b"), "includes"),
-    (re.compile(r"\.NET\b"), "DotNet"),
     (re.compile(r"\btwice\b"), "2 times"),
     (
         re.compile(r"(?<!least )(?<!most )(?<!exactly )(?<!at )\bonce(?=\W*$| (?:at|per|on|in|every)\b)"),
