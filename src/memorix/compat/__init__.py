@@ -1,1 +1,9 @@
-"""Stands in for the TypeScript Memorix: its tools, flags and data. Loaded on demand."""
+"""Stands in for the TypeScript Memorix, which "it" and "its" mean in this package. Loaded on demand.
+
+| Loaded by | For | Module |
+| --- | --- | --- |
+| The MCP server | a profile, or a call that our tools don't declare | `tools.profiles` |
+| The CLI | an option that a command lacks | `flags` |
+| `import` | a file that is not in a format of ours | `importer.importing` |
+| `setup` and `uninstall` | what its setup left in agents' settings | `leftovers` |
+"""

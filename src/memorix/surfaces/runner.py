@@ -36,20 +36,22 @@ _CALLS_BETWEEN_RENEWALS = 500  # the call after a renewal is a cold one
 class Runner:
     """The calls of one queue run in the order that they came. No queue waits for another."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, frugal: bool = False) -> None:
+        """A `frugal` one gives memory back when idle and now and then, which makes the next call slower."""
+        self._frugal = frugal
         self._queues: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
         self._threads = anyio.CapacityLimiter(_MOST_THREADS)
         self._change = threading.Condition()
         self._running: set[Cancellation] = set()
-        self._free: dict[Path, Project] = {}
+        self._free: dict[tuple[Path, str], Project] = {}  # by root and by who keeps it
         self._closer: threading.Thread | None = None
         self._count = itertools.count(1)
 
     async def call(self, queue: str, root: Path, operation: Callable[["Project"], _T]) -> _T:
-        """Runs `operation` on the project at `root`."""
+        """Runs `operation` on the project at `root`. Each queue keeps its own open, with its caches."""
 
         def work() -> _T:
-            with self.project(root) as project:
+            with self.project(root, keeper=queue) as project:
                 return operation(project)
 
         return await self.run(queue, work)
@@ -73,12 +75,8 @@ class Runner:
         with self._change:
             self._running.add(cancellation)
         try:
-            if (count := next(self._count)) % _CALLS_BETWEEN_RENEWALS == 0:
-                with self._change:
-                    self._close_projects()
-                _drop_caches()
-            elif count % _CALLS_BETWEEN_TRIMS == 0:
-                _return_free_memory()
+            if self._frugal:
+                self._give_memory_back(calls=next(self._count))
             with cancellation.applied():
                 return (work(),)
         except Cancelled:
@@ -88,8 +86,16 @@ class Runner:
                 self._running.remove(cancellation)
                 self._change.notify_all()
 
+    def _give_memory_back(self, calls: int) -> None:
+        if calls % _CALLS_BETWEEN_RENEWALS == 0:
+            with self._change:
+                self._close_projects()
+            _drop_caches()
+        elif calls % _CALLS_BETWEEN_TRIMS == 0:
+            _return_free_memory()
+
     @contextmanager
-    def project(self, root: Path, *, keep: bool = True) -> Iterator["Project"]:
+    def project(self, root: Path, *, keep: bool = True, keeper: str = "") -> Iterator["Project"]:
         """For this thread alone. A second is opened only while another call has the first.
 
         Without `keep`, a project that was not open before is closed again.
@@ -97,7 +103,7 @@ class Runner:
         from memorix.project import Project
 
         with self._change:
-            kept = self._free.pop(root, None)
+            kept = self._free.pop((root, keeper), None)
         project, sound = kept or Project(root), False
         try:
             project.follow_changes()
@@ -108,18 +114,18 @@ class Runner:
             raise
         finally:
             if sound and (keep or kept):
-                self._keep(project)
+                self._keep(project, keeper)
             else:
                 project.close()  # after a failure, the next call opens everything afresh
 
-    def _keep(self, project: "Project") -> None:
+    def _keep(self, project: "Project", keeper: str) -> None:
         with self._change:
-            if twin := self._free.pop(project.root, None):
+            if twin := self._free.pop((project.root, keeper), None):
                 twin.close()
-            self._free[project.root] = project
+            self._free[project.root, keeper] = project
             if len(self._free) > _MOST_OPEN_PROJECTS:
                 self._free.pop(next(iter(self._free))).close()
-            if not self._closer:
+            if self._frugal and not self._closer:
                 self._closer = threading.Thread(target=self._close_when_idle, daemon=True)
                 self._closer.start()
 
@@ -148,7 +154,6 @@ class Runner:
 def _drop_caches() -> None:
     """Empties our caches of words and syntax trees. Each is bounded, but full they outweigh the server.
 
-    A client may keep a server for days, and start one for each subagent.
     A cache with no bound holds constants, such as grammars, and stays.
     """
     for name, module in list(sys.modules.items()):

@@ -247,10 +247,10 @@ def test_a_write_that_fails_takes_back_those_before_it(run, make_repo, tree, mon
     repo = make_repo(THEIRS)
     before, write = tree(repo.root), changes.write_whole
 
-    def full_disk(path, content):
+    def full_disk(path, content, **options):
         if path.name == "GEMINI.md":
             raise OSError(28, "No space left on device")
-        write(path, content)
+        write(path, content, **options)
 
     monkeypatch.setattr(changes, "write_whole", full_disk)
     with pytest.raises(MemorixError, match=r"GEMINI\.md: No space left on device\. Nothing was changed"):

@@ -42,6 +42,18 @@ async def test_a_cancelled_call_frees_its_queue_and_a_queued_one_never_runs():
     assert "queued" not in ran
 
 
+async def test_each_queue_keeps_its_own_project_open_until_an_operation_breaks(repo):
+    def broken(_):
+        raise OSError
+
+    with closing(running.Runner()) as runner:
+        first, other, again = [await runner.call(queue, repo.root, lambda one: one) for queue in "aba"]
+        assert first is again and first is not other
+        with pytest.raises(OSError):
+            await runner.call("a", repo.root, broken)
+        assert await runner.call("a", repo.root, lambda one: one) is not first
+
+
 def test_a_store_that_is_cancelled_while_it_waits_for_the_ledger_stores_nothing(repo, start, open_project):
     wire = start(repo.root)
     wire.greet()

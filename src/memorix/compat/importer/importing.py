@@ -1,4 +1,4 @@
-"""Imports its export or its data directory, and accounts for every row."""
+"""Imports the TypeScript Memorix's export or data directory, or a graph file, and accounts for every row."""
 
 import json
 from collections.abc import Sequence
@@ -12,10 +12,10 @@ from memorix.capture.imports.notes import import_notes
 from memorix.codegraph.checkout import Checkout
 from memorix.compat.importer import workspaces
 from memorix.compat.importer.graph import graph_lines, graph_notes, is_graph
-from memorix.compat.importer.memories import Memories, time_of
+from memorix.compat.importer.memories import MemoryReader, time_of
 from memorix.compat.importer.tables import (
     TYPESCRIPT,
-    Ids,
+    ProjectIds,
     Row,
     Tables,
     database_in,
@@ -26,7 +26,7 @@ from memorix.compat.importer.tables import (
     of_exports,
     owner,
 )
-from memorix.compat.importer.writing import Anchoring, Writer
+from memorix.compat.importer.writing import Anchoring, MemoryWriter
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest
@@ -54,7 +54,7 @@ class Importer:
         """`named` are the ids to take for this project's, instead of those that its rules give."""
         self._project = project
         self._memory = project.memory
-        self._named = Ids.of(named) if named else None
+        self._named = ProjectIds.of(named) if named else None
         self._tally = tally
 
     @cached_property
@@ -102,17 +102,17 @@ class Importer:
             workspaces.copy(files, memory, self._project.writable_workspace(), tally)
         self._count_unread(every, ids)
 
-    def _count_unread(self, every: Tables, ids: Ids) -> None:
+    def _count_unread(self, every: Tables, ids: ProjectIds) -> None:
         for table, rows in every.unread.items():
             if not table.startswith(_DERIVED):
                 why = (why for start, why in _WHY_NOT.items() if table.startswith(start))
                 count = sum(count for its, count in rows.items() if its is None or ids.has(its))
                 self._tally.leave(one_line(table, 60), next(why, "this table is unknown to Memorix"), count)
 
-    def _ids(self, folder: Path | None) -> Ids:
+    def _ids(self, folder: Path | None) -> ProjectIds:
         return ids_of(self._today.root, folder, self._tally)
 
-    def _narrowed(self, tables: Tables, ids: Ids, name: str) -> Tables:
+    def _narrowed(self, tables: Tables, ids: ProjectIds, name: str) -> Tables:
         own, others = narrowed(tables, ids, self._tally), self._tally.other_projects
         if others and not any(ids.has(owner(row)) for rows in own.rows.values() for row in rows):
             listed = ", ".join(
@@ -126,9 +126,9 @@ class Importer:
 
     def _memories(self, tables: Tables) -> None:
         tally = self._tally
-        items = list({item.key: item for item in Memories(tables, tally).items()}.values())
+        items = list({item.key: item for item in MemoryReader(tables, tally).items()}.values())
         anchoring = Anchoring(self._today, tables, tally)
-        Writer(self._memory, tally).write(items, anchoring)
+        MemoryWriter(self._memory, tally).write(items, anchoring)
         if anchoring.unchecked:
             tally.warnings.append(
                 f"Git's history here lacks the code that {anchoring.unchecked:,} of the memories were written"

@@ -1,4 +1,4 @@
-"""Its four stores of memories (observations, mini-skills, claims, long-term ones), each row as a claim."""
+"""Reads the TypeScript Memorix's observations, mini-skills, claims and long-term memories as notes."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -36,7 +36,7 @@ _Time = Annotated[str | None, BeforeValidator(time_of)]
 
 
 @dataclass
-class Item:
+class ImportedRow:
     """A row on its way to being a claim."""
 
     what: str
@@ -112,11 +112,11 @@ class _LongTerm(_Dated):
     applicability: str | None = None
 
 
-class Memories:
+class MemoryReader:
     def __init__(self, tables: Tables, tally: Tally) -> None:
         self._tables = tables
         self._tally = tally
-        self._observations: dict[str, Item] = {}
+        self._observations: dict[str, ImportedRow] = {}
         self._children = {
             name: tables.grouped(name, column)
             for name, column in (
@@ -128,13 +128,13 @@ class Memories:
             )
         }
 
-    def items(self) -> Iterator[Item]:
+    def items(self) -> Iterator[ImportedRow]:
         yield from self._each("observations", "observations", self._observation)
         yield from self._each("mini_skills", "mini-skills", self._skill)
         yield from self._each("knowledge_claims", "claims", self._claim)
         yield from self._each("long_term_memories", "long-term memories", self._long_term)
 
-    def _each(self, table: str, what: str, read: Callable[[Row], Item]) -> Iterator[Item]:
+    def _each(self, table: str, what: str, read: Callable[[Row], ImportedRow]) -> Iterator[ImportedRow]:
         for row in self._tables[table]:
             try:
                 check_record({"type": "source", "id": "0", "original": row})
@@ -145,7 +145,7 @@ class Memories:
                     f"Row {one_line(str(row.get('id', '?')), 40)} of the {what} was left out. {error}"
                 )
 
-    def _observation(self, original: Row) -> Item:
+    def _observation(self, original: Row) -> ImportedRow:
         row = validated(_Observation, original)
         if row.source == "git":  # the commit is its evidence, and says who changed how much
             row.narrative = _COMMIT_FOOTER.sub("", row.narrative or "")
@@ -154,7 +154,7 @@ class Memories:
         if row.admission_state in ("ephemeral", "candidate"):
             fields["review"] = "draft"
         what = "reasoning" if row.type == "reasoning" else "observations"
-        item = self._observations[row.id] = Item(
+        item = self._observations[row.id] = ImportedRow(
             "Git memories" if row.source == "git" else what,
             f"{'git' if row.source == 'git' else 'obs'}/{row.id}@{row.created_at or ''}",
             _note(fields, row.created_at),
@@ -170,7 +170,7 @@ class Memories:
         )
         return item
 
-    def _skill(self, original: Row) -> Item:
+    def _skill(self, original: Row) -> ImportedRow:
         row = validated(_Skill, original)
         trigger = [f"when:{one_line(row.trigger_desc, 200)}"] if row.trigger_desc else []
         entity = [] if row.source_entity == "unknown" else [row.source_entity]
@@ -188,7 +188,7 @@ class Memories:
         item.promotes = repeated.key if repeated and len(sources) == 1 else None
         return item
 
-    def _claim(self, original: Row) -> Item:
+    def _claim(self, original: Row) -> ImportedRow:
         row = validated(_Claim, original)
         evidence = self._children["knowledge_claim_evidence"].get(row.id, [])
         events = self._children["knowledge_claim_events"].get(row.id, [])
@@ -211,7 +211,7 @@ class Memories:
         item.successor, item.history = row.superseded_by and f"claim/{row.superseded_by}", events
         return item
 
-    def _long_term(self, original: Row) -> Item:
+    def _long_term(self, original: Row) -> ImportedRow:
         row = validated(_LongTerm, original)
         row.status = row.state
         evidence = self._children["long_term_memory_evidence"].get(row.id, [])
@@ -232,13 +232,15 @@ class Memories:
 
     def _resting(
         self, what: str, key: str, row: _Dated, fields: dict[str, Any], original: Row, ids: Sequence[str]
-    ) -> Item:
+    ) -> ImportedRow:
         """What was made from observations is about their files, and knows no later code than they did."""
         sources = [self._observations[id_] for id_ in ids if id_ in self._observations]
         fields["anchors"] = list(dict.fromkeys(path for item in sources for path in item.note.anchors))
         note = _note(fields, fields.get("observed_at") or row.created_at)
         seen = min(filter(None, [note.observed_at, *(item.seen for item in sources)]), default=None)
-        return Item(what, key, note, original, row.at, seen, row.status, links=[item.key for item in sources])
+        return ImportedRow(
+            what, key, note, original, row.at, seen, row.status, links=[item.key for item in sources]
+        )
 
 
 def _note(fields: dict[str, Any], observed_at: str | None) -> Note:

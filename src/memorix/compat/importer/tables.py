@@ -1,4 +1,4 @@
-"""Its database or its export as plain rows, and which of those rows are this project's."""
+"""The TypeScript Memorix's database or export as plain rows, and which of them are this project's."""
 
 import json
 import shutil
@@ -173,21 +173,21 @@ class _Groups(BaseModel):
     groups: list[_Group]
 
 
-class Ids(NamedTuple):
+class ProjectIds(NamedTuple):
     """The ids under which it knew this project."""
 
     names: frozenset[str]
 
     @classmethod
-    def of(cls, names: Collection[str]) -> "Ids":
+    def of(cls, names: Collection[str]) -> "ProjectIds":
         # It keeps a remote's case, so one repository may have several spellings. Folders are what they are.
         return cls(frozenset(name if name.startswith(_BY_FOLDER) else name.lower() for name in names))
 
     def has(self, name: object) -> bool:
-        return Ids.of([str(name)]).names <= self.names
+        return ProjectIds.of([str(name)]).names <= self.names
 
 
-def ids_of(root: Path, folder: Path | None, tally: Tally) -> Ids:
+def ids_of(root: Path, folder: Path | None, tally: Tally) -> ProjectIds:
     """By its own rules, and by the alias file in its data directory, `folder`."""
     here = aliases(root)
     places = {root, Path(here.place)}  # a worktree, and the main one
@@ -204,7 +204,7 @@ def ids_of(root: Path, folder: Path | None, tally: Tally) -> Ids:
             names |= by_folder & members
         if len(roots - places) <= (not roots & places):  # one folder has had all these names
             names |= {name for name in members if not _is_namesake(name, own)}
-    return Ids.of(names)
+    return ProjectIds.of(names)
 
 
 def is_known_as(root: Path, name: str) -> bool:
@@ -238,7 +238,7 @@ def owner(row: Row) -> str | None:
     return None if name is None else str(name)
 
 
-def narrowed(tables: Tables, ids: Ids, tally: Tally) -> Tables:
+def narrowed(tables: Tables, ids: ProjectIds, tally: Tally) -> Tables:
     """Without other projects' rows. One that names no project is reached through its parent, or not."""
     kept: dict[str, list[Row]] = {}
     for name, rows in tables.rows.items():

@@ -1,4 +1,4 @@
-"""Copies its pages and workflows into our workspace. No file that is there is replaced."""
+"""Copies the TypeScript Memorix's pages and workflows into our workspace, and replaces no file there."""
 
 import hashlib
 import json

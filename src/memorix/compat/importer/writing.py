@@ -1,4 +1,4 @@
-"""Writes its memories into the ledger, each with its number, dates, history and the code that it saw."""
+"""Writes imported rows into the ledger, each with its number, dates, history and the code that it saw."""
 
 import hashlib
 import re
@@ -11,7 +11,7 @@ from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import Skipped, read_bytes
 from memorix.codegraph.past import Past, place_only
-from memorix.compat.importer.memories import Item, time_of
+from memorix.compat.importer.memories import ImportedRow, time_of
 from memorix.compat.importer.tables import TYPESCRIPT, Row, Tables
 from memorix.core.ids import new_id
 from memorix.core.text import one_line
@@ -37,7 +37,7 @@ class Anchoring:
         self._hash = cache(self._hash_today)
         self.unchecked = 0  # memories whose code could not be found as it was
 
-    def anchors(self, item: Item) -> list[Anchor]:
+    def anchors(self, item: ImportedRow) -> list[Anchor]:
         if item.note.scope == "user":
             return []
         text, paths = item.note.text, list(map(self._relative, item.note.anchors))
@@ -57,7 +57,7 @@ class Anchoring:
         self.unchecked += any(not one.resolved and one.path in self._today.files for one in anchors.values())
         return list(anchors.values())
 
-    def _referred(self, item: Item, paths: list[str]) -> Iterator[tuple[str, bool]]:
+    def _referred(self, item: ImportedRow, paths: list[str]) -> Iterator[tuple[str, bool]]:
         """The place of each code reference, and whether its file is still what it was."""
         for ref in item.code_refs:
             symbol = self._symbols.get(ref.get("symbolId"), {})
@@ -111,7 +111,7 @@ def claims_from(memory: Memory, key: str) -> list[tuple[int, Claim]]:
     return sorted(own, key=lambda pair: pair[0])
 
 
-class Writer:
+class MemoryWriter:
     def __init__(self, memory: Memory, tally: Tally) -> None:
         self._memory = memory
         self._tally = tally
@@ -119,7 +119,7 @@ class Writer:
         self._earlier: dict[str, list[Claim]] = {}
         self._renumbered: list[str] = []
 
-    def write(self, items: Sequence[Item], anchoring: Anchoring) -> None:
+    def write(self, items: Sequence[ImportedRow], anchoring: Anchoring) -> None:
         memory, new, known = self._memory, [], []
         for item in items:
             earlier = claims_from(memory, item.key)
@@ -152,7 +152,7 @@ class Writer:
                 + (", and so on." if len(self._renumbered) > _RENUMBERED_NAMED else ".")
             )
 
-    def _add(self, recorder: Recorder, items: list[Item], anchors: dict[str, list[Anchor]]) -> None:
+    def _add(self, recorder: Recorder, items: list[ImportedRow], anchors: dict[str, list[Anchor]]) -> None:
         for item in items:
             # Asked again under the lock, since the same rows may be coming in twice at once.
             if recorder.ledger.record("source", _source_id(item)):
@@ -169,7 +169,7 @@ class Writer:
             self._tally.count(item.what, outcome)
             self._tally.claims.append(claim.id)
 
-    def _promote(self, recorder: Recorder, item: Item) -> bool:
+    def _promote(self, recorder: Recorder, item: ImportedRow) -> bool:
         """A mini-skill that only repeats a claim in use is that claim, or a Workset would say it twice."""
         if not item.promotes:
             return False
@@ -183,7 +183,7 @@ class Writer:
         )
         return True
 
-    def _open(self, recorder: Recorder, item: Item, claim: Claim, anchors: list[Anchor]) -> str:
+    def _open(self, recorder: Recorder, item: ImportedRow, claim: Claim, anchors: list[Anchor]) -> str:
         note, at = item.note, item.at or recorder.at
         links = [self._ids[key] for key in item.links if key in self._ids]
         stated = {
@@ -214,14 +214,14 @@ class Writer:
             recorder.event("disputed", claim, reason=f"It was disputed {_THERE}.")
         return "conflict" if recorder.now(claim.id).disputed else "revised" if replaced else "stored"
 
-    def _retire(self, recorder: Recorder, item: Item, claim: Claim) -> str:
+    def _retire(self, recorder: Recorder, item: ImportedRow, claim: Claim) -> str:
         recorder.ledger.append({"type": MARK, "id": _retired_id(item)})
         successor = self._ids.get(item.successor or "")
         kind = "superseded" if item.status == "superseded" and successor else "archived"
         recorder.event(kind, claim, reason=f"It was {item.status} {_THERE}.", successor=successor)
         return kind
 
-    def _follow(self, item: Item) -> None:
+    def _follow(self, item: ImportedRow) -> None:
         """One that was retired there since the last import is retired here, once."""
         memory, earlier = self._memory, self._earlier[item.key]
         is_news = item.retired and not memory.shelf(_scope(item)).ledger.record(MARK, _retired_id(item))
@@ -233,19 +233,19 @@ class Writer:
         self._tally.count(item.what, memory.write(_scope(item), IMPORT, retire) if follows else "skipped")
 
 
-def _scope(item: Item) -> str:
+def _scope(item: ImportedRow) -> str:
     return "user" if item.note.scope == "user" else "project"
 
 
-def _cited(item: Item) -> Cited:
+def _cited(item: ImportedRow) -> Cited:
     locator = f"{TYPESCRIPT}{item.key}#{item.revision}"
     return Cited(observation(item.note.text, locator, id=_source_id(item), original=item.original))
 
 
-def _source_id(item: Item) -> str:
+def _source_id(item: ImportedRow) -> str:
     """From its ids, not from its words, so it outlives a purge and keeps the row out."""
     return "s" + digest(TYPESCRIPT, item.key, str(item.revision))[1:]
 
 
-def _retired_id(item: Item) -> str:
+def _retired_id(item: ImportedRow) -> str:
     return digest(_source_id(item), "retired")

@@ -11,8 +11,8 @@ from memorix.core.errors import MemorixError
 from memorix.surfaces.mcp.calls import Call
 
 _ANSWERS: dict[str, Callable[[Call], str]] = {
-    **{f"memorix_{view.__name__}": view for view in (*claims.VIEWS, *upkeep.VIEWS)},
-    **{view.__name__: view for view in graph.VIEWS},
+    **{f"memorix_{tool.__name__}": tool for tool in (*claims.TOOLS, *upkeep.TOOLS)},
+    **{tool.__name__: tool for tool in graph.TOOLS},
     "memorix_consolidate": upkeep.deduplicate,
 }
 

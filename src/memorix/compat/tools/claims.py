@@ -126,7 +126,7 @@ def _checkpoint_line(checkpoint: Checkpoint, width: int | None = _SUMMARY_LISTED
     return f"- [{one_line(who)}] {' | '.join(said)}"
 
 
-SESSION_VIEWS = (session_start, session_end, session_context, compaction_checkpoint)
+SESSION_TOOLS = (session_start, session_end, session_context, compaction_checkpoint)
 
 
 class _Search(Camel):
@@ -309,7 +309,7 @@ def _source(claim: Claim) -> str:
     return "manual" if any(item.locator == "cli" for item in claim.evidence) else "agent"
 
 
-VIEWS = (
+TOOLS = (
     *(store, search, detail, resolve, context_pack, codegraph_status, store_reasoning, search_reasoning),
-    *(project_context, timeline, suggest_topic_key, graph_context, *SESSION_VIEWS),
+    *(project_context, timeline, suggest_topic_key, graph_context, *SESSION_TOOLS),
 )

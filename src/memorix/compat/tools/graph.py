@@ -148,7 +148,7 @@ def _json(value: object) -> str:
     return json.dumps(redacted(value), ensure_ascii=False)
 
 
-VIEWS = (
+TOOLS = (
     *(create_entities, create_relations, add_observations, delete_entities, delete_observations),
     *(delete_relations, read_graph, search_nodes, open_nodes),
 )

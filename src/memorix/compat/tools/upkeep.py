@@ -197,7 +197,7 @@ def _listing(head: str, claims: Sequence[ClaimJson]) -> str:
     return "\n".join([head, *map(claim_line, claims[:_LISTED]), *more])
 
 
-VIEWS = (
+TOOLS = (
     *(transfer, retention, dashboard, audit_project, deduplicate, formation_metrics),
     *(skills, promote),
 )

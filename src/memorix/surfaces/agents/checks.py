@@ -27,7 +27,7 @@ from memorix.surfaces.agents import plans
 from memorix.surfaces.agents.clients import Client
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.parts import Hooks, PluginOff, Server
-from memorix.surfaces.agents.plans import opened, parts_of, place
+from memorix.surfaces.agents.plans import file_of, opened, parts_of
 from memorix.surfaces.agents.target import NAME, SetupTarget
 
 _PROBE_SECONDS = 60
@@ -83,7 +83,7 @@ def agent_checks(project: Project, environ: Mapping[str, str] = os.environ) -> l
 def _server(name: str, client: Client, target: SetupTarget, setup: str) -> tuple[Check, bool]:
     """And whether the entry's program is this installation. A clone's settings could name any other."""
     (server,) = plans.parts_of(client, target, Server)
-    with plans.opened(path := plans.place(server, target), target) as file:
+    with plans.opened(path := plans.file_of(server, target), target) as file:
         entry, words = file.table(server.keys(file)), server.words(file)
     name, where = f"{name} server", target.shown(path)
     program = tuple(words[: words.index("serve")]) if "serve" in words else ()
@@ -108,7 +108,7 @@ def _is_this_installation(program: tuple[str, ...], target: SetupTarget) -> bool
 
 def _hooks(name: str, client: Client, target: SetupTarget, setup: str) -> Iterator[Check]:
     for hooks in plans.parts_of(client, target, Hooks):
-        with plans.opened(path := plans.place(hooks, target), target) as file:
+        with plans.opened(path := plans.file_of(hooks, target), target) as file:
             before, count = file.text, len(hooks.handlers(file))
             switched_off = file.get(("disableAllHooks",)) is True
             doubled = file.get(PluginOff.keys) is True
@@ -188,13 +188,13 @@ def sees_server(client: Client, target: SetupTarget) -> bool:
         )
         empty = SetupTarget(None, {**target.environ, **homes, **_OFFLINE})
         (server,) = parts_of(client, empty, Server)
-        settings = Document(place(server, empty), "")
+        settings = Document(file_of(server, empty), "")
         if target.root is None:
             server.add(settings, target.launcher)
         elif client.name == "codex":
             settings.put(("projects", str(target.root)), {"trust_level": "trusted"})
         if settings.text:
-            place(server, empty).write_text(settings.text, "utf-8")
+            file_of(server, empty).write_text(settings.text, "utf-8")
         try:
             done = subprocess.run(
                 [program, "mcp", "get", NAME],
@@ -234,7 +234,7 @@ def _claude(client: Client, target: SetupTarget) -> Iterator[str]:
 
 def _codex(client: Client, target: SetupTarget) -> Iterator[str]:
     (hooks,) = parts_of(client, target, Hooks)
-    with opened(file := place(hooks, target), target) as registered:
+    with opened(file := file_of(hooks, target), target) as registered:
         hashes = dict(_codex_hashes(hooks, registered))
     with opened(settings := target.path("<codex>/config.toml"), target) as config:
         if target.root and not any(

@@ -20,7 +20,7 @@ from memorix.surfaces.agents.changes import Change, Receipts, apply
 from memorix.surfaces.agents.checks import CODEX_HOOKS, awaited, handshake, sees_server
 from memorix.surfaces.agents.clients import CLIENTS, Client, named
 from memorix.surfaces.agents.parts import Hooks, Server
-from memorix.surfaces.agents.plans import opened, parts_of, place
+from memorix.surfaces.agents.plans import file_of, opened, parts_of
 from memorix.surfaces.agents.target import NAME, SetupTarget
 
 _CACHES = re.compile(r"(?i)[/\\](?:archive-v\d+|pipx[/\\]\.?cache|(?:\.cache|caches)[/\\]pipx)[/\\]")
@@ -133,7 +133,7 @@ def steps_for(client: Client, target: SetupTarget, changes: list[Change]) -> lis
     """What only the user can do."""
     steps = awaited(client, target)
     changed = {change.shown for change in changes}
-    hook_files = {target.shown(place(hooks, target)) for hooks in parts_of(client, target, Hooks)}
+    hook_files = {target.shown(file_of(hooks, target)) for hooks in parts_of(client, target, Hooks)}
     if client.name == "codex" and hook_files & changed and CODEX_HOOKS not in steps:
         steps.append(CODEX_HOOKS)  # a changed hook has lost its approval
     if client.approval and target.root:
@@ -157,7 +157,7 @@ def notes_on_sharing(clients: list[Client], target: SetupTarget) -> Iterator[str
         return
     local: dict[str, bool] = {}
     for part in (part for client in clients for part in client.project if isinstance(part, Server | Hooks)):
-        with opened(path := place(part, target), target) as file:
+        with opened(path := file_of(part, target), target) as file:
             if isinstance(part, Server):
                 portable = part.words(file)[:1] == [NAME]
             else:

@@ -29,7 +29,7 @@ def plan_setup(clients: list[Client], target: SetupTarget) -> list[Change]:
             leftovers.make_way(part, file)
             part.add(file, target.launcher)
 
-    added = _by_file((place(part, target), part) for client in clients for part in client.parts(target))
+    added = _by_file((file_of(part, target), part) for client in clients for part in client.parts(target))
     outdated = _by_file(_mentioning(leftovers.leftover_parts(clients, target), target))
     changes = []
     for real, (path, _) in (outdated | added).items():
@@ -53,7 +53,7 @@ def plan_uninstall(clients: list[Client], target: SetupTarget) -> list[Change]:
 
     receipts = Receipts(target.data_dir)
     staying = [client for client in connected(target) if client not in clients]
-    needed = _by_file((place(part, target), part) for client in staying for part in client.parts(target))
+    needed = _by_file((file_of(part, target), part) for client in staying for part in client.parts(target))
     files = _by_file(_mentioning((part for client in clients for part in client.parts(target)), target))
     # A receipt brings back what setup took out of these.
     for name in (name for part in leftovers.leftover_parts(clients, target) for name in part.files):
@@ -90,7 +90,7 @@ def parts_of(client: Client, target: SetupTarget, kind: type[_P]) -> list[_P]:
     return [part for part in client.parts(target) if isinstance(part, kind)]
 
 
-def place(part: Part, target: SetupTarget) -> Path:
+def file_of(part: Part, target: SetupTarget) -> Path:
     paths = [target.path(name) for name in part.files]
     return next((path for path in paths if os.path.lexists(path)), paths[0])
 

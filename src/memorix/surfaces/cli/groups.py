@@ -133,7 +133,7 @@ def _has_unknown_option(command: click.Command, ctx: click.Context, words: list[
 
 
 def _add_shared_help(command: click.Command, path: str) -> None:
-    """Adds what is kept in one place for all commands: its help's style, summary and examples, and its ids."""
+    """Adds what is kept in one place for all commands: the help's style, summary and examples, and ids."""
     command.context_class = _Context
     command.short_help = SUMMARIES.get(path, command.short_help)
     complete_ids(command, path)

@@ -89,9 +89,9 @@ def _serve(named: Path | None, profile: str | None, address: tuple[int, str] | N
     if "${" in str(folder):  # a variable of the client's configuration, which it did not expand
         folder, pinned = Path(), False
     try:
-        start = mcp.Start(folder.expanduser().absolute(), pinned)
+        start = mcp.ServerFolder(folder.expanduser().absolute(), pinned)
     except FileNotFoundError:  # the current folder was deleted, and calls can still name their project
-        start = mcp.Start(Path.home(), pinned=False)
+        start = mcp.ServerFolder(Path.home(), pinned=False)
     if address is None:
         mcp.serve_stdio(start, profile)
         return

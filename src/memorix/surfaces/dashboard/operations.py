@@ -87,7 +87,7 @@ def _workflow(project: Project, id: str) -> object:
 
 
 def _map(project: Project, query: str = "", path: str = "", limit: int = 80) -> object:
-    from memorix.surfaces.dashboard.layout import laid_out
+    from memorix.surfaces.dashboard.map_layout import laid_out
 
     return laid_out(knowledge_map(project, query, path=path, limit=limit))
 

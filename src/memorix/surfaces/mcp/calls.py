@@ -135,12 +135,7 @@ def write(call: Call) -> Answer:
     """Does what a call to the store tool asks."""
     project, asked, by = call.project, _parse(_Store, call.arguments), call.by
     id_, reason = asked.id, asked.reason or asked.text
-    details: dict[str, Any] = {
-        **(asked.model_extra or {}),
-        "reason": asked.reason,
-        "evidence": asked.evidence,
-    }
-    details["by"] = by
+    details = {**(asked.model_extra or {}), "reason": asked.reason, "evidence": asked.evidence, "by": by}
     if id_ is None:
         if asked.action:
             raise MemorixError(

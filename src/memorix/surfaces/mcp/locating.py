@@ -20,14 +20,14 @@ _MOST_ENTRIES = 300  # of a folder, in the look for repositories below it
 _NAMED = 5
 
 
-class Start(NamedTuple):
+class ServerFolder(NamedTuple):
     """Where the server was started."""
 
     folder: Path
     pinned: bool  # named by `--project` or MEMORIX_PROJECT_ROOT
 
 
-class Place(NamedTuple):
+class Located(NamedTuple):
     root: Path
     obvious: bool  # it is the repository that the client works in, so no answer need name it
 
@@ -46,22 +46,22 @@ class Clues(NamedTuple):
         return cls(project, files, " ".join(str(arguments.get(name, "")) for name in paths.prose))
 
 
-def locate(start: Start, caller: Caller, clues: Clues) -> Place:
+def locate(start: ServerFolder, caller: Caller, clues: Clues) -> Located:
     folders, chosen = _folders(start, caller)
     if clues.project:
         caller.connection.names_projects = True
-        return Place(_root(folders[0] / Path(clues.project).expanduser()), obvious=False)
+        return Located(_root(folders[0] / Path(clues.project).expanduser()), obvious=False)
     if chosen:
-        return Place(_root(folders[0]), obvious=not caller.shares_server or folders[0] != start.folder)
+        return Located(_root(folders[0]), obvious=not caller.shares_server or folders[0] != start.folder)
     roots = _roots(folders)
     if len(roots) == 1 and is_marked(roots[0]):
-        return Place(roots[0], obvious=not caller.shares_server or bool(caller.folders))
+        return Located(roots[0], obvious=not caller.shares_server or bool(caller.folders))
     if len(touched := _touched(folders, clues)) == 1:
-        return Place(touched[0], obvious=False)
+        return Located(touched[0], obvious=False)
     choices = touched or (roots if len(roots) > 1 else [*islice(_repositories(roots), _NAMED)])
     # A plain folder is a project too, unless the client has shown that its projects are elsewhere.
     if roots and not (choices or caller.connection.names_projects) and _is_project(roots[0], caller):
-        return Place(roots[0], obvious=False)
+        return Located(roots[0], obvious=False)
     why = (
         f"It could be {' or '.join(one_line(str(root)) for root in choices[:_NAMED])}."
         if choices
@@ -71,7 +71,7 @@ def locate(start: Start, caller: Caller, clues: Clues) -> Place:
 
 
 def from_root(
-    root: Path, start: Start, caller: Caller, arguments: Mapping[str, Any], paths: PathArguments
+    root: Path, start: ServerFolder, caller: Caller, arguments: Mapping[str, Any], paths: PathArguments
 ) -> dict[str, Any]:
     """`arguments`, with the files that were named from the client's folder named from the project's."""
     folders, _ = _folders(start, caller)
@@ -92,7 +92,7 @@ def _file_lists(arguments: Mapping[str, Any], paths: PathArguments) -> dict[str,
     return {name: arguments[name] for name in paths.lists if isinstance(arguments.get(name), list)}
 
 
-def _folders(start: Start, caller: Caller) -> tuple[Sequence[Path], bool]:
+def _folders(start: ServerFolder, caller: Caller) -> tuple[Sequence[Path], bool]:
     """The folders that the client works in, and whether somebody chose the one as the project."""
     if chosen := caller.connection.bound or caller.pinned:
         return [start.folder / chosen.expanduser()], True

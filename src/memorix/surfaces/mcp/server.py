@@ -19,7 +19,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.surfaces.mcp import prompts, resources, tools
 from memorix.surfaces.mcp.callers import Caller, Callers, folder_of
-from memorix.surfaces.mcp.locating import Clues, Start, from_root, locate
+from memorix.surfaces.mcp.locating import Clues, ServerFolder, from_root, locate
 from memorix.surfaces.mcp.tools import Toolbox, coerced
 from memorix.surfaces.runner import Runner
 from memorix.surfaces.wording.failures import describe
@@ -40,8 +40,8 @@ class _NoProject(MemorixError):
 
 
 class Handlers:
-    def __init__(self, start: Start, profile: str | None, environ: Mapping[str, str]) -> None:
-        self.runner = Runner()
+    def __init__(self, start: ServerFolder, profile: str | None, environ: Mapping[str, str]) -> None:
+        self.runner = Runner(frugal=True)  # a client may keep a server for days, and one for each subagent
         self._start = start
         self._profile = profile
         self._toolbox = _compatible_toolbox(profile) if profile else Toolbox()
@@ -208,4 +208,4 @@ def build_server(
     environ: Mapping[str, str] | None = None,
 ) -> Server[None]:
     """`pinned` says that the user named `folder`. `environ` is what the client started us with."""
-    return Handlers(Start(folder.absolute(), pinned), profile, environ or {}).server()
+    return Handlers(ServerFolder(folder.absolute(), pinned), profile, environ or {}).server()

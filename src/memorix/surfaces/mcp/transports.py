@@ -17,13 +17,13 @@ from mcp.server.transport_security import TransportSecuritySettings
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_INPUT
 from memorix.surfaces.http_token import read_token
-from memorix.surfaces.mcp.locating import Start
+from memorix.surfaces.mcp.locating import ServerFolder
 from memorix.surfaces.mcp.server import Handlers
 
 HTTP_PATH = "/mcp"
 
 
-def serve_stdio(start: Start, profile: str | None) -> NoReturn:
+def serve_stdio(start: ServerFolder, profile: str | None) -> NoReturn:
     """Ends the process when the client closes stdin."""
     handlers = Handlers(start, profile, os.environ)
 
@@ -66,7 +66,7 @@ class _OwnerOnly:
         return AccessToken(token=kept, client_id="owner", scopes=[])
 
 
-def serve_http(start: Start, profile: str | None, listener: socket.socket, data_dir: Path) -> None:
+def serve_http(start: ServerFolder, profile: str | None, listener: socket.socket, data_dir: Path) -> None:
     """Answers only the clients that send the token in `data_dir`."""
     from memorix.surfaces import loopback
 

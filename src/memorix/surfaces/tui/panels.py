@@ -81,7 +81,7 @@ class _List(OptionList):
     ]
 
 
-class Browser(Panel):
+class ListPanel(Panel):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", show=False)]
 
     def __init__(self, runner: Runner, root: Path) -> None:

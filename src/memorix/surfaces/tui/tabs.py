@@ -27,7 +27,7 @@ from memorix.knowledge.workspace.workflows.operations import workflow_list, work
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.surfaces.agents.checks import agent_checks
 from memorix.surfaces.tui import text
-from memorix.surfaces.tui.panels import Browser, Entry, Panel, View
+from memorix.surfaces.tui.panels import Entry, ListPanel, Panel, View
 from memorix.surfaces.wording.review import ruling_text
 from memorix.surfaces.wording.workflows import run_lines, workflow_body, workflow_headline, workflows_text
 
@@ -47,7 +47,7 @@ class PageWanted(Message):
         self.path = path
 
 
-class _Reader(Browser):
+class _Reader(ListPanel):
     async def view(self, entry: Entry) -> View:
         if entry.kind == "claim":
             return View(text.claim_view(await self.call(show, entry.key)))
@@ -113,7 +113,7 @@ class Pages(_Reader):
         return entries, counted(len(entries), "page"), advice
 
 
-class Workflows(Browser):
+class Workflows(ListPanel):
     async def listing(self) -> tuple[list[Entry], str, str]:
         listed = await self.call(workflow_list)
         entries = [
@@ -175,7 +175,7 @@ class Question(ModalScreen[str | None]):
         self.dismiss(typed.value)
 
 
-class Review(Browser):
+class Review(ListPanel):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "accept", "Accept"),
         Binding("r", "reject", "Reject"),
