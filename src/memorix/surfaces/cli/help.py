@@ -11,7 +11,7 @@ SECTIONS = {
     "knowledge": {
         "The workspace": "init status ingest origins jobs",
         "Pages": "compile query show lint",
-        "Review": "review claims",
+        "Review": "review",
         "Workflows and teams": "workflow promote share",
     },
 }
@@ -49,7 +49,7 @@ OTHER_NAMES = {
     "resume": "context",
     "codegraph": "index",
     "memory": "claim",
-    "recent": "knowledge claims",
+    "recent": "search",
     "retention": "claim archive",
     "restore": "backup restore",
     "transfer": "export",
@@ -101,7 +101,6 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     "knowledge query": ("knowledge query rate limits",),
     "knowledge show": ("knowledge show pages/rate-limiter.md",),
     "knowledge lint": ("knowledge lint",),
-    "knowledge claims": ("knowledge claims --review draft",),
     "knowledge promote": ('knowledge promote k3f9 --trigger "adding a payment provider"',),
     "knowledge share": ("knowledge share k3f9 p07d", "knowledge share --pending --dry-run"),
     "knowledge review": ("knowledge review", "knowledge review show w4n2", "knowledge review accept w4n2"),
