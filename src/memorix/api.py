@@ -6,7 +6,7 @@ from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.search import check, search
 from memorix.knowledge.claims.writing import remember
-from memorix.knowledge.sharing.operations import share
+from memorix.knowledge.sharing.outgoing import share
 from memorix.knowledge.workspace.pages.operations import init_workspace, lint_wiki
 from memorix.project import Project
 from memorix.workset.context import context, index

@@ -142,6 +142,7 @@ def test_a_clone_knows_what_was_shared_and_no_more(sample, clone):
 
 def test_the_samples_hold_every_type_of_record_and_kind_of_event_that_is_documented():
     page = (Path(__file__).parents[2] / "docs/reference/ledger-format.md").read_text("utf-8")
+    page = re.sub(r"(?m)^\| Field \|.*\n(?:\|.*\n)+", "", page)  # a table of fields, not of kinds
     cells = re.findall(r"(?m)^\| ((?:`[a-z-]+`(?:, )?)+) \|", page)
     documented = set(re.findall(r"[a-z-]+", " ".join(cells))) - {"kind", "type"}
     held = [record for sample in SAMPLES for record in exported(sample)]

@@ -25,7 +25,7 @@ from memorix.codegraph.index.segment import read_segment
 from memorix.codegraph.providers import LANGUAGES, headings, keys, lite
 from memorix.core.config import config_notices, load_settings
 from memorix.core.errors import MemorixError
-from memorix.knowledge.claims.dates import moment
+from memorix.knowledge.claims.notes import moment
 from memorix.knowledge.documents.references import references
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.links import links

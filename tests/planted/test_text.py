@@ -14,8 +14,8 @@ from memorix import api
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.browsing import browse_claims
 from memorix.knowledge.claims.details import show
-from memorix.knowledge.claims.maps import knowledge_map
-from memorix.knowledge.sharing.operations import check_branch
+from memorix.knowledge.claims.overviews import knowledge_map
+from memorix.knowledge.sharing.branches import check_branch
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.operations import compile_wiki, query_wiki
 from memorix.workset.lines import HEADINGS

@@ -7,10 +7,10 @@ import pytest
 from memorix import api
 from memorix.capture.imports import transfer
 from memorix.knowledge.claims import archiving, curation, details
-from memorix.knowledge.sharing import operations as sharing
+from memorix.knowledge.sharing import branches, outgoing
 from memorix.knowledge.workspace.review import operations as review
 
-OPERATIONS = (api, curation, details, archiving, sharing, review, transfer)
+OPERATIONS = (api, curation, details, archiving, branches, outgoing, review, transfer)
 
 FILES = {
     "app/db.py": """

@@ -6,6 +6,7 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.surfaces.wording.claims import answer_text
+from memorix.surfaces.wording.sharing import sharing_text
 
 THIRTY = "Pool.acquire times out after 30 seconds."
 SIXTY = "Pool.acquire times out after 60 seconds."
@@ -44,7 +45,7 @@ def test_a_private_claim_that_beats_a_shared_one_stays_private(alice):
     shared = alice.share(pending=True)
 
     assert shared["claims"] == [thirty]
-    assert f"gave way to [{sixty[:4]}], which stays private" in shared["message"]
+    assert f"gave way to [{sixty[:4]}], which stays private" in sharing_text(shared)
     assert "60 seconds" not in everything_in(alice.repo.root / "knowledge")
 
 
@@ -110,7 +111,7 @@ def test_a_later_change_is_private_until_it_is_shared(alice, bob):
     bob.push()
     alice.merge()
     assert alice.knows() == {SIXTY: "active"}
-    assert bob.share(pending=True)["message"] == "Nothing is waiting to be shared."
+    assert sharing_text(bob.share(pending=True)) == "Nothing is waiting to be shared."
 
 
 @pytest.mark.parametrize("author_purges", [True, False])
@@ -166,7 +167,7 @@ def test_sharing_twice_changes_nothing(alice):
 
     again = alice.share([id_])
 
-    assert (again["files"], again["message"]) == ([], f"[{id_[:4]}] is shared already.")
+    assert (again["files"], sharing_text(again)) == ([], f"[{id_[:4]}] is shared already.")
     assert alice.git("status", "--porcelain") == ""
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from memorix.core.redaction import redact
+from memorix.surfaces.wording.sharing import sharing_text
 
 SECRET = "tangerine-Moose41"
 NOTE = "Pool.acquire hands out idle connections."
@@ -58,7 +59,7 @@ def test_a_password_that_was_in_a_function_is_not_shared_nor_any_hash_of_it(alic
         guessable.append(alice.git("rev-parse", "HEAD").strip())
         alice.git("commit", "-qa", "--amend", "-m", "Try")
 
-    message = alice.share([id_])["message"]
+    message = sharing_text(alice.share([id_]))
 
     assert ("commit the two together" if fate == "still there" else "gets it as a caution") in message
     assert len(guessable) >= 5
@@ -84,7 +85,7 @@ def test_an_earlier_event_of_the_claim_is_cut_down_too(alice):
     alice.repo.write(CLEAN)
     alice.confirm(id_, reason="It holds without that argument.")
 
-    assert "no commit" not in alice.share([id_])["message"]
+    assert "no commit" not in sharing_text(alice.share([id_]))
     assert len(alice.event_files()) == 2
     assert SECRET not in shared(alice)
 

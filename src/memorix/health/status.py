@@ -58,8 +58,8 @@ def attention(project: Project, *, judge_all: bool = False) -> Attention:
             require_readable(memory.shelf(scope).folder)
     memory.take_in(checkout=checkout)
     most = memory.count if judge_all else _MOST_JUDGED
-    anchored = [claim for shelf in memory.shelves() for claim in shelf.catalogue.newest_anchored(most + 1)]
-    here = memory.holdings.without_borrowed(project.root, anchored[:most])
+    anchored = memory.newest_anchored(most + 1)
+    here = memory.of_this_worktree(anchored[:most])
     try:
         workspace = project.workspace()
     except UnusableWorkspace as error:

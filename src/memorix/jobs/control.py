@@ -11,7 +11,6 @@ from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.jobs.queue import KINDS, PRIORITIES, Failure, JobJson, Queue, start_workers
 from memorix.knowledge.claims.ageing import ARCHIVED_AFTER
-from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.ingested import is_following
 from memorix.project import ACTIVITY_NAME, Project
 from memorix.store.sqlite import open_disposable, waiting
@@ -101,7 +100,7 @@ def _wanted(project: Project, what: Signal) -> list[str]:
     follows = what == "snapshot" and is_following(project.memory)
     has_workspace = project.settings.workspace is not None or project.workspace() is not None
     # A claim that was never used has been idle for as long as the project has been in use.
-    old_enough = project.memory.usage.idle_days(Claim("")) >= ARCHIVED_AFTER
+    old_enough = project.memory.usage.days_of_use() >= ARCHIVED_AFTER
     return [
         *(_WANTED[what] if has_workspace else ()),
         *["ingest"] * follows,

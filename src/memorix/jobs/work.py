@@ -12,7 +12,7 @@ from memorix.codegraph.anchors import worst
 from memorix.jobs.queue import Queue
 from memorix.knowledge.claims.archiving import archive
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.claims.report import verdicts_of
+from memorix.knowledge.claims.report import anchor_statuses
 from memorix.knowledge.ingested import is_following
 from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
 from memorix.knowledge.workspace.review.operations import reflect
@@ -37,7 +37,7 @@ def _ingest(project: Project) -> str | None:
 def _requalify(project: Project) -> str:
     """Freshness is never stored. This warms its caches, and asks for new pages if a verdict has changed."""
     claims = project.memory.every()
-    verdicts = verdicts_of(claims, partial(project.checkout, finish_scan=True))
+    verdicts = anchor_statuses(claims, partial(project.checkout, finish_scan=True))
     seen = digest(
         *(f"{claim.id} {[one.to_json() for one in own]}" for claim, own in zip(claims, verdicts, strict=True))
     )

@@ -15,7 +15,7 @@ from memorix.core.files import remedy, replacing
 from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.index import files as indexes
+from memorix.knowledge.claims.index import shelf as indexes
 from memorix.knowledge.claims.index.catalogue import Catalogue
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.purge import erasing as purge

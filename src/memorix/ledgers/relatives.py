@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memorix.core.text import one_line
-from memorix.knowledge.claims.claim import Claim
 from memorix.ledgers.parting import has_lasting_mark, standing
 from memorix.repo.identity import Aliases
 from memorix.store import registry
@@ -118,7 +117,7 @@ def unseen_by_newcomer(project: Project) -> list[Relative]:
     memory = project.memory
     with suppress(LedgerError):  # the Workset says that instead
         # A claim that was never used has been idle for as long as the project has been in use.
-        if memory.usage.idle_days(Claim("")) <= 1 or not memory.ledger.last()[0]:
+        if memory.usage.days_of_use() <= 1 or not memory.ledger.last()[0]:
             return unseen_ledgers(project)
     return []
 

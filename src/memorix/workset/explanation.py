@@ -142,7 +142,7 @@ class Explainer:
         left = [candidate for id_, candidate in self._claims.items() if id_ not in told]
         for candidate in sorted(left, key=lambda one: (not one.passed, -one.chance))[:_MOST_MISSED]:
             claim, (chance, scores) = candidate.claim, _of_claim(candidate)
-            (verdicts,) = judge.verdicts([claim])
+            (verdicts,) = judge.statuses([claim])
             report = claim_json(claim, verdicts, now=self._memory.now(), branch=judge.branch(claim))
             yield {
                 "section": "claims",

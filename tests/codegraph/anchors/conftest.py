@@ -22,11 +22,11 @@ class Note:
 
     def state(self, project=None):
         """Of its only anchor, with the new place if there is one."""
-        [verdict] = self.verdicts(project)
+        [verdict] = self.statuses(project)
         return f"{verdict.state} {verdict.now}" if verdict.now else verdict.state
 
     def change(self, project=None):
-        [verdict] = self.verdicts(project)
+        [verdict] = self.statuses(project)
         return explain((project or self.project).checkout(finish_scan=True), verdict, self.text)
 
     def confirm(self):

@@ -9,7 +9,7 @@ from memorix import api
 from memorix.jobs.queue import Queue
 from memorix.knowledge.claims import browsing
 from memorix.knowledge.claims.details import show
-from memorix.knowledge.claims.maps import knowledge_map
+from memorix.knowledge.claims.overviews import knowledge_map
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_item, review_queue
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
@@ -51,7 +51,7 @@ def test_the_repository_map_shows_what_is_known_and_stale(sample, visit, page):
 
 def test_claims_not_yet_checked_are_labelled_until_they_are(sample, visit, page, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(browsing.Census, "advance", lambda *_: None)
+        patch.setattr(browsing.FreshnessTally, "advance", lambda *_: None)
         patch.setattr("memorix.health.status._MOST_JUDGED", 2)
         visit(sample.repo)
         expect(page.locator(".tally a")).to_have_text(["3 current", "2 not checked yet"])

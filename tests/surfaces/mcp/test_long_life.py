@@ -12,7 +12,7 @@ from memorix import api
 from memorix.codegraph import snapshot
 from memorix.jobs import queue
 from memorix.jobs.control import run_jobs
-from memorix.knowledge.sharing.operations import check_branch
+from memorix.knowledge.sharing.branches import check_branch
 from memorix.repo import state
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from memorix.capture.imports.intake import Tally, batches, located, values
+from memorix.capture.imports.intake import Tally, located, values
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import IMPORT, is_blank
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.recorder import Recorder, batches
 from memorix.knowledge.purge import erasing
 from memorix.knowledge.purge.quotes import Quotes
 from memorix.store.ledger import Ledger, Record

@@ -5,16 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from memorix.core.errors import MemorixError
 
-_BATCH = 500
-_T = TypeVar("_T")
 _GAP = re.compile(r"[\s,\ufeff\x1a]*")
 _MERGE_MARKER = re.compile(r"<{7}|={7}|>{7}|\|{7}")
 
@@ -37,12 +34,6 @@ class Tally:
         if number:
             self.count(what, "left out", number)
             self.left_out[what, why] += number
-
-
-def batches(items: Iterable[_T], size: int = _BATCH) -> Iterator[list[_T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def values(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from memorix.capture.imports.intake import Tally, batches, located, values
+from memorix.capture.imports.intake import Tally, located, values
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.past import place_only
 from memorix.core.text import one_line
@@ -17,7 +17,7 @@ from memorix.knowledge.claims.events import IMPORT, MARK
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.notes import Note, validated
-from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.recorder import Recorder, batches
 from memorix.knowledge.claims.sources import observation
 from memorix.knowledge.claims.writing import Entry, prepare, write
 from memorix.knowledge.purge.quotes import outline

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from memorix.capture.imports.intake import batches
 from memorix.capture.ingest.keeping import Batch, Keeper
 from memorix.capture.ingest.messages import lesson_of
 from memorix.capture.ingest.statements import Statement
@@ -23,6 +22,7 @@ from memorix.core.operations import stop_if_cancelled
 from memorix.core.redaction import redact
 from memorix.knowledge import ingested
 from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.recorder import batches
 from memorix.knowledge.claims.sources import versioned_source
 from memorix.knowledge.ingested import HISTORY
 from memorix.repo.git import GitError, read_objects

@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from memorix.capture.conversations.checkpoints import checkpoint_record
-from memorix.capture.imports.intake import Tally, batches, values
+from memorix.capture.imports.intake import Tally, values
 from memorix.capture.imports.notes import import_notes
 from memorix.codegraph.checkout import Checkout
 from memorix.compat.importer import workspaces
@@ -33,7 +33,7 @@ from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import IMPORT
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.notes import listed
-from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.recorder import Recorder, batches
 from memorix.project import Project
 from memorix.store.ledger import Record
 

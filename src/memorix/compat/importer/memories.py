@@ -14,8 +14,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.limits import LONGEST_TEXT, MOST_ITEMS
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import EvidenceKind, EvidenceRelation
-from memorix.knowledge.claims.dates import moment
-from memorix.knowledge.claims.notes import Camel, Note, Texts, validated
+from memorix.knowledge.claims.notes import Camel, Note, Texts, moment, validated
 from memorix.knowledge.claims.validation import check_record
 
 _LONGEST_FIELD = 2000

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import groupby
 
-from memorix.capture.imports.intake import Tally, batches
+from memorix.capture.imports.intake import Tally
 from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import Skipped, read_bytes
@@ -18,7 +18,7 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, digest
 from memorix.knowledge.claims.events import IMPORT, MARK
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.recorder import Recorder, batches
 from memorix.knowledge.claims.sources import Cited, cite, observation
 from memorix.knowledge.claims.writing import record_opening
 

@@ -17,10 +17,9 @@ from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curation import forget
-from memorix.knowledge.claims.dates import moment
 from memorix.knowledge.claims.details import open_claim
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.notes import Camel, Texts, listed, validated
+from memorix.knowledge.claims.notes import Camel, Texts, listed, moment, validated
 from memorix.knowledge.claims.report import ClaimJson, doubts, reported
 from memorix.knowledge.claims.search import search as search_of_project
 from memorix.knowledge.claims.skills import first_kind

@@ -16,7 +16,8 @@ from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
 from memorix.knowledge.claims.notes import Camel, Texts, validated
 from memorix.knowledge.claims.search import search
 from memorix.knowledge.claims.skills import promote
-from memorix.knowledge.sharing.operations import check_branch, share
+from memorix.knowledge.sharing.branches import check_branch
+from memorix.knowledge.sharing.outgoing import share
 from memorix.knowledge.workspace.pages.operations import (
     compile_wiki,
     init_workspace,
@@ -46,6 +47,7 @@ from memorix.surfaces.wording import pages, review, workflows
 from memorix.surfaces.wording.capture import ingested
 from memorix.surfaces.wording.claims import answer_text, search_text
 from memorix.surfaces.wording.health import job_list, jobs_cancelled
+from memorix.surfaces.wording.sharing import branch_text, sharing_text
 from memorix.workset.workflow_operations import workflow_new, workflow_select
 
 _READING = (
@@ -131,8 +133,8 @@ def _on_knowledge(project: Project, asked: _Asked, by: str) -> dict[str, Callabl
         "claim_promote": lambda: answer_text(
             promote(project, asked.claim_id, asked.trigger, asked.instruction, by=by)
         ),
-        "share": lambda: share(project, claims, pending=asked.pending, dry_run=asked.dry_run)["message"],
-        "check": lambda: check_branch(project, asked.base)["message"],
+        "share": lambda: sharing_text(share(project, claims, pending=asked.pending, dry_run=asked.dry_run)),
+        "check": lambda: branch_text(check_branch(project, asked.base), asked.base),
         "job_list": lambda: job_list(list_jobs(project, asked.kind), project.root),
         "job_run": lambda: job_list(run_jobs(project, asked.kind), project.root),
         "job_cancel": lambda: jobs_cancelled(cancel_jobs(project, asked.kind)),

@@ -1,4 +1,7 @@
-"""What was served, and on which days the project was used. Lives in the activity file, and never waits."""
+"""What the activity file knows of claims: when they were served, and which worktree has their source.
+
+It is disposable, and nothing here waits for its lock.
+"""
 
 import json
 import logging
@@ -91,13 +94,12 @@ class Usage:
             _log.info("Use went unrecorded: %s", error)
         self.reload()
 
+    def days_of_use(self) -> int:
+        return len(self._used_days())
+
     def idle_days(self, claim: Claim) -> int:
         """The days on which the project was used since the claim was last served or written to."""
-        if self._days is None:
-            self._days = {
-                day: at for at, (day,) in enumerate(self._read("SELECT day FROM days ORDER BY turn DESC"))
-            }
-        days = self._days
+        days = self._used_days()
         # A teammate's or an imported claim may have been written on a day that wasn't used here.
         return min(
             days[last] if last in days else sum(day > last for day in days)
@@ -132,6 +134,12 @@ class Usage:
             self.db.executemany("DELETE FROM served WHERE instr(claims, ?)", [(id_,) for id_ in ids])
             self.db.executemany("DELETE FROM claim_use WHERE claim = ?", [(id_,) for id_ in ids])
 
+    def _used_days(self) -> dict[str, int]:
+        if self._days is None:
+            rows = self._read("SELECT day FROM days ORDER BY turn DESC")
+            self._days = {day: later for later, (day,) in enumerate(rows)}
+        return self._days
+
     @contextmanager
     def _writing(self) -> Iterator[None]:
         with transaction(self.db):
@@ -161,6 +169,11 @@ class Holding(NamedTuple):
 
 
 class Holdings:
+    """What each worktree had at its last ingest, so that one doesn't retire what another still has.
+
+    Without it, the ledger follows the next worktree that is ingested.
+    """
+
     def __init__(self, activity: sqlite3.Connection, clock: Clock) -> None:
         self._db = activity
         self._clock = clock

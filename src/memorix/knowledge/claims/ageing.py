@@ -51,9 +51,9 @@ def is_expired(claim: Claim, now: str) -> bool:
     return claim.stale_after is not None and claim.stale_after <= now
 
 
-def protection(claim: Claim, verdicts: Sequence[AnchorStatus]) -> str | None:
+def protection(claim: Claim, statuses: Sequence[AnchorStatus]) -> str | None:
     """Why disuse must not archive this claim, if anything stands in the way."""
-    states = {verdict.state for verdict in verdicts}
+    states = {status.state for status in statuses}
     reasons = {
         "pinned": claim.pinned,
         "verified": claim.verified,

@@ -114,7 +114,7 @@ def answer(
 ) -> Answer:
     memory = project.memory
     rivals = [other for other, _ in memory.conflicts(claim) if other]
-    verdicts, _ = judged(project, rivals)
+    statuses, _ = judged(project, rivals)
     wordings = [claim, *filter(None, map(memory.get, claim.replaces))]
     return {
         **mention(memory, claim),
@@ -127,7 +127,7 @@ def answer(
         "conflicts": conflicts_json(memory, claim),
         "rivals": [
             {**mention(memory, rival), "freshness": worst(own)}
-            for rival, own in zip(rivals, verdicts, strict=True)
+            for rival, own in zip(rivals, statuses, strict=True)
         ],
         "unshared": outcome not in ("unchanged", "purged") and any(one.unshared for one in wordings),
         **particulars,

@@ -1,4 +1,4 @@
-"""Archives the claims that have gone unused. Each gets an event that says who did it and why."""
+"""Archives the claims that have gone unused, and tells what is in the archive. `restore` is the way back."""
 
 from __future__ import annotations
 
@@ -7,14 +7,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypedDict
 
-from memorix.capture.imports.intake import batches
 from memorix.codegraph.checkout import Checkout
 from memorix.core.operations import operation
 from memorix.knowledge.claims import ageing
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.recorder import Recorder
-from memorix.knowledge.claims.report import verdicts_of
+from memorix.knowledge.claims.recorder import Recorder, batches
+from memorix.knowledge.claims.report import anchor_statuses
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -29,7 +28,7 @@ def archive_unused(
     live = memory.every()
     idle = {claim.id: memory.usage.idle_days(claim) for claim in live}
     overdue = [claim for claim in live if idle[claim.id] >= ageing.ARCHIVED_AFTER]
-    protections = list(map(ageing.protection, overdue, verdicts_of(overdue, checkout)))
+    protections = list(map(ageing.protection, overdue, anchor_statuses(overdue, checkout)))
     due = [claim for claim, protection in zip(overdue, protections, strict=True) if not protection]
 
     def change(recorder: Recorder, claims: Sequence[Claim]) -> list[Claim]:

@@ -19,7 +19,7 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.details import change_of
 from memorix.knowledge.claims.index.catalogue import STANDINGS, Catalogue
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.report import ListedClaim, judged, reported, verdicts_of
+from memorix.knowledge.claims.report import ListedClaim, anchor_statuses, judged, reported
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -27,13 +27,17 @@ if TYPE_CHECKING:
 
 GROUPS = ("current", "stale", "unsure", "unjudged")
 _GROUP_OF = {"current": "current", "moved": "current", "changed": "stale", "gone": "stale"}
+_JUDGING_SECONDS = 0.3  # a call; the next goes on from there
+_LARGEST_PAGE = 200
+_MOST_TERMS = 12
+_ID = re.compile(r"\[?([a-z][0-9a-z]{3,39})\]?")
 _STEP = 100  # claims; each step may run git
 
 _Finding = tuple[str, list[tuple[str, str]]]  # the group, and the paths that its code moved from and to
 
 
-class Census:
-    """Of the project's anchored claims, by catalogue row.
+class FreshnessTally:
+    """The freshness of the project's anchored claims in one checkout, by catalogue row.
 
     One whose files are byte for byte what they were is current at no cost. The others are `unjudged` until
     `advance` reaches them.
@@ -55,7 +59,7 @@ class Census:
         while catalogue and self._waiting:
             step = self._waiting[-_STEP:]
             claims = catalogue.claims(step)
-            for claim, own in zip(claims, verdicts_of(claims, lambda: checkout), strict=True):
+            for claim, own in zip(claims, anchor_statuses(claims, lambda: checkout), strict=True):
                 moves = [(one.anchor.path, one.path) for one in own if one.path != one.anchor.path]
                 self.findings[self._stamps[claim.number]] = _GROUP_OF.get(worst(own), "unsure"), moves
                 self._settle(claim.number)
@@ -93,24 +97,19 @@ class Census:
             self.paths[new].add(row)
 
 
-def census(memory: Memory, checkout: Checkout, seconds: float) -> Census:
+def tally_freshness(memory: Memory, checkout: Checkout) -> FreshnessTally:
     """The one that this checkout keeps, after some more judging."""
-    kept: Census | None = checkout.memo.get(Census)
+    memory.take_in(checkout=checkout)
+    kept: FreshnessTally | None = checkout.memo.get(FreshnessTally)
     if kept is None or kept.version != memory.version:
-        kept = checkout.memo[Census] = Census(memory, checkout, kept.findings if kept else {})
-    kept.advance(memory, checkout, seconds)
+        kept = checkout.memo[FreshnessTally] = FreshnessTally(memory, checkout, kept.findings if kept else {})
+    kept.advance(memory, checkout, _JUDGING_SECONDS)
     return kept
 
 
 def _catalogue(memory: Memory) -> Catalogue | None:
     """The user's own claims have no anchors."""
     return next((shelf.catalogue for shelf in memory.shelves() if not shelf.personal), None)
-
-
-_JUDGING_SECONDS = 0.3  # a call; the next goes on from there
-_LARGEST_PAGE = 200
-_MOST_TERMS = 12
-_ID = re.compile(r"\[?([a-z][0-9a-z]{3,39})\]?")
 
 
 class Filters(TypedDict, total=False):
@@ -191,28 +190,23 @@ def code_changes(project: Project, id: str) -> CodeChanges:
     from memorix.codegraph.anchors.explaining import code_diff
 
     claim = project.memory.find(str(id))
-    (verdicts,), _ = judged(project, [claim])
+    (statuses,), _ = judged(project, [claim])
     checkout = project.checkout()
     return {
         "anchors": [
             {
-                "anchor": verdict.anchor.spec,
-                "state": verdict.state,
-                "now": verdict.now,
-                "commit": verdict.anchor.commit,
-                "change": "" if verdict.state == "current" else change_of(checkout, claim, verdict),
-                "diff": (shown := code_diff(checkout, verdict)).diff,
+                "anchor": status.anchor.spec,
+                "state": status.state,
+                "now": status.now,
+                "commit": status.anchor.commit,
+                "change": "" if status.state == "current" else change_of(checkout, claim, status),
+                "diff": (shown := code_diff(checkout, status)).diff,
                 "code": shown.code,
                 "note": shown.note,
             }
-            for verdict in verdicts
+            for status in statuses
         ]
     }
-
-
-def counted_in(project: Project, checkout: Checkout) -> Census:
-    project.memory.take_in(checkout=checkout)
-    return census(project.memory, checkout, _JUDGING_SECONDS)
 
 
 @operation
@@ -233,7 +227,7 @@ def selected(
     _require_choice("freshness", freshness, ("", *GROUPS, "unanchored"))
     memory = project.memory
     equal = {name: value for name, value in (("kind", kind), ("scope", scope)) if value}
-    among, unjudged, counted = None, 0, cache(lambda: counted_in(project, project.checkout()))
+    among, unjudged, counted = None, 0, cache(lambda: tally_freshness(project.memory, project.checkout()))
     if freshness == "unanchored":
         equal["stamp"] = ""
     elif freshness:
@@ -257,7 +251,7 @@ def selected(
     latest.sort(key=lambda entry: entry[:2], reverse=True)
     page = (catalogue.at(row) for _, row, catalogue in latest[offset : offset + limit])
     claims = [claim for claim in page if claim]
-    here = memory.holdings.without_borrowed(project.root, claims)
+    here = memory.of_this_worktree(claims)
     return here, total - len(claims) + len(here), unjudged
 
 

@@ -1,4 +1,7 @@
-"""What can be done to a known claim by its id. Each function runs inside `Memory.write`."""
+"""What can be done to a known claim: confirm, revise, dispute, resolve, pin, retire and restore it.
+
+An id may be a prefix or a number. The functions that take a `Recorder` run inside `Memory.write`.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,205 @@ if TYPE_CHECKING:
     from memorix.project import Project
 
 
-def record_confirmation(
+_T = TypeVar("_T")
+_Evidence = Sequence[str | Mapping[str, str]]
+
+
+class Reattribution(TypedDict):
+    removed: str  # the source or the origin
+    kept: list[str]  # claims that have other sources
+    forgotten: list[str]
+
+
+@operation
+def confirm(
+    project: Project,
+    id: str,
+    anchors: Sequence[str] = (),
+    *,
+    evidence: _Evidence = (),
+    reason: str | None = None,
+    by: str = "api",
+) -> Answer:
+    """Says that a claim still holds, and ties it to the code as it is now, or to new `anchors`."""
+    from memorix.knowledge.claims.notes import Grounds, validated
+
+    grounds = validated(Grounds, {"anchors": anchors, "evidence": evidence, "reason": reason})
+    memory, claim = project.memory, project.memory.find(id)
+    if claim.scope == "user" and grounds.anchors:
+        raise MemorixError("A claim of the user's scope spans projects, so it takes no anchors.")
+    checkout = _code_of(project, claim)
+    tied = _anchors_now(checkout, claim, grounds.anchors, grounds.reason) if checkout else []
+    said = Cited(observation(grounds.reason or "Confirmed by its id.", by))
+    cited = [said, *(cite(citation, checkout) for citation in grounds.evidence)]
+
+    def change(recorder: Recorder, claim: Claim) -> bool:
+        return _record_confirmation(
+            recorder, claim, tied, cited, grounds.reason, memory.usage.just_served(claim)
+        )
+
+    claim, counted = _change(project, claim, by, change, checkout)
+    if not counted:
+        return answer(project, claim, "unchanged", "just-served")
+    return answer(project, claim, "confirmed", "confirmed")
+
+
+@operation  # type: ignore[arg-type]  # mypy fears that `details` could name `project`
+def revise(
+    project: Project,
+    id: str,
+    text: str | None = None,
+    anchors: Sequence[str] = (),
+    *,
+    by: str = "api",
+    **details: Any,
+) -> Answer:
+    """Puts a new wording in a claim's place. The old one is superseded, not erased.
+
+    It keeps all that still fits the new words. Given `anchors` replace the claim's. Without `text`, only
+    the anchors and `details` change.
+    """
+    details["supersedes"] = [id]
+    if text is None:
+        text = project.memory.find(id).text
+    return remember(project, text, anchors, by=by, **details)
+
+
+@operation
+def dispute(
+    project: Project,
+    id: str,
+    reason: str,
+    *,
+    against: str | None = None,
+    evidence: _Evidence = (),
+    by: str = "api",
+) -> Answer:
+    """Marks a claim as doubted, by itself or `against` another, until someone resolves it."""
+    from memorix.knowledge.claims.notes import Grounds, validated
+
+    why = checked_reason(reason, required=True) or ""
+    claim = project.memory.find(id)
+    other = project.memory.find(against) if against else None
+    checkout = _code_of(project, claim)
+    citations = validated(Grounds, {"evidence": evidence}).evidence
+    sources = [observation(why, by), *(cite(citation, checkout).source for citation in citations)]
+    cited = [Cited(source, "contradicts") for source in sources]
+
+    def change(recorder: Recorder, claim: Claim) -> None:
+        _record_dispute(recorder, claim, recorder.now(other.id) if other else None, cited, why)
+
+    claim, _ = _change(project, claim, by, change, checkout)
+    return answer(project, claim, "disputed", "disputed")
+
+
+@operation
+def resolve(
+    project: Project,
+    id: str,
+    reason: str,
+    *,
+    against: Sequence[str] = (),
+    both: bool = False,
+    by: str = "api",
+) -> Answer:
+    """Rules that this claim is right. Its rivals, or those `against`, are superseded unless `both` hold."""
+    why = checked_reason(reason, required=True) or ""
+    memory, claim = project.memory, project.memory.find(id)
+    only = [memory.find(reference) for reference in ([against] if isinstance(against, str) else against)]
+
+    def change(recorder: Recorder, claim: Claim) -> list[Claim]:
+        return record_ruling(recorder, claim, [recorder.now(other.id) for other in only], both, why)
+
+    claim, rivals = _change(project, claim, by, change)
+    return answer(project, claim, "resolved", "both-hold" if both else "won", rivals)
+
+
+@operation
+def pin(project: Project, id: str, pinned: bool = True, *, by: str = "api") -> Answer:
+    """A pinned claim keeps its importance and is never archived."""
+    kind = "pinned" if pinned else "unpinned"
+
+    def change(recorder: Recorder, claim: Claim) -> bool:
+        if claim.pinned != pinned:
+            recorder.event(kind, claim, set={"pinned": pinned})
+        return claim.pinned != pinned
+
+    claim, changed = _change(project, project.memory.find(id), by, change)
+    return answer(project, claim, kind, "marked") if changed else _already(project, claim, kind)
+
+
+@operation
+def forget(
+    project: Project, id: str, *, purge: bool = False, reason: str | None = None, by: str = "api"
+) -> Answer:
+    """Retires a claim, which `restore` undoes; with `purge`, erases it and its earlier wordings for good."""
+    if purge:
+        from memorix.knowledge.purge.erasing import purge_claim
+
+        return purge_claim(project, project.memory.find(id), by)
+    why = checked_reason(reason)
+
+    def change(recorder: Recorder, claim: Claim) -> dict[str, str] | None:
+        if claim.retired == "forgotten":
+            return None
+        # Retired for what a side branch did to its code, it still holds on the others.
+        differing = recorder.outdated(claim) if recorder.is_on_side_branch else {}
+        outdated = {spec: "" for spec, blob in differing.items() if not blob}
+        recorder.event("forgotten", claim, reason=why, outdated=outdated)
+        return outdated
+
+    claim, outdated = _change(project, project.memory.find(id), by, change)
+    if outdated is None:
+        return _already(project, claim, "forgotten")
+    return answer(project, claim, "forgotten", "marked", kept_elsewhere=bool(outdated))
+
+
+@operation
+def restore(project: Project, id: str, *, reason: str | None = None, by: str = "api") -> Answer:
+    """Brings back a claim that was forgotten, archived or superseded."""
+    why = checked_reason(reason)
+
+    def change(recorder: Recorder, claim: Claim) -> bool:
+        if claim.retired:
+            recorder.restore(claim, why)
+        return bool(claim.retired)
+
+    claim, changed = _change(project, project.memory.find(id), by, change)
+    return answer(project, claim, "restored", "marked") if changed else _already(project, claim, "in use")
+
+
+@operation
+def remove_source(
+    project: Project, source: str, *, reason: str | None = None, by: str = "api"
+) -> Reattribution:
+    """Withdraws a source, named by its id or its locator. Claims with no other are forgotten, reversibly."""
+    why = checked_reason(reason)
+
+    def change(recorder: Recorder) -> dict[str, bool]:
+        found = _citing(recorder.catalogue, source.strip())
+        return {claim.id: detach(recorder, claim, sources, why) for claim, sources in found}
+
+    done = reattribute(project, by, change, source.strip())
+    if not (done["kept"] or done["forgotten"]):
+        raise MemorixError(f"No claim cites {one_line(source, 80)!r}. Opening a claim lists its sources.")
+    return done
+
+
+def reattribute(
+    project: Project, by: str, change: Callable[[Recorder], dict[str, bool]], removed: str
+) -> Reattribution:
+    """Runs `change` on each ledger. It says of each claim that lost a source whether it still stands."""
+    stands: dict[str, bool] = {}
+    for shelf in project.memory.shelves():
+        stands |= project.memory.write(shelf.scope, by, change)
+    if stands:
+        project.signal("claim")
+    kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
+    return {"removed": removed, "kept": kept, "forgotten": forgotten}
+
+
+def _record_confirmation(
     recorder: Recorder,
     claim: Claim,
     anchors: Sequence[Anchor],
@@ -45,7 +246,7 @@ def record_confirmation(
     return True
 
 
-def record_dispute(
+def _record_dispute(
     recorder: Recorder, claim: Claim, against: Claim | None, cited: Sequence[Cited], reason: str
 ) -> None:
     _require_standing(claim)
@@ -85,7 +286,7 @@ def record_ruling(
     return rivals
 
 
-def citing(catalogue: Catalogue, name: str) -> list[tuple[Claim, set[str]]]:
+def _citing(catalogue: Catalogue, name: str) -> list[tuple[Claim, set[str]]]:
     """The claims that cite a source, named by its locator or the start of its id, and the ids that match."""
     by_id = catalogue.keys_from(f"source:{name.lower()}", 5) if len(name) >= 4 else []
     if len(by_id) > 1:
@@ -123,188 +324,8 @@ def _require_standing(claim: Claim) -> None:
         raise MemorixError(f"{claim.id} is {claim.retired}. Restore it first.")
 
 
-_T = TypeVar("_T")
-_Evidence = Sequence[str | Mapping[str, str]]
-
-
-class Reattribution(TypedDict):
-    removed: str  # the source or the origin
-    kept: list[str]  # claims that have other sources
-    forgotten: list[str]
-
-
-@operation
-def confirm(
-    project: Project,
-    id: str,
-    anchors: Sequence[str] = (),
-    *,
-    evidence: _Evidence = (),
-    reason: str | None = None,
-    by: str = "api",
-) -> Answer:
-    """Says that a claim still holds, and ties it to the code as it is now, or to new `anchors`."""
-    from memorix.knowledge.claims.notes import Grounds, validated
-
-    grounds = validated(Grounds, {"anchors": anchors, "evidence": evidence, "reason": reason})
-    memory, claim = project.memory, find_claim(project, id)
-    if claim.scope == "user" and grounds.anchors:
-        raise MemorixError("A claim of the user's scope spans projects, so it takes no anchors.")
-    checkout = _code_of(project, claim)
-    tied = _anchors_now(checkout, claim, grounds.anchors, grounds.reason) if checkout else []
-    said = Cited(observation(grounds.reason or "Confirmed by its id.", by))
-    cited = [said, *(cite(citation, checkout) for citation in grounds.evidence)]
-
-    def change(recorder: Recorder, claim: Claim) -> bool:
-        return record_confirmation(
-            recorder, claim, tied, cited, grounds.reason, memory.usage.just_served(claim)
-        )
-
-    claim, counted = _change(project, claim, by, change, checkout)
-    return (
-        answer(project, claim, "confirmed", "confirmed")
-        if counted
-        else answer(project, claim, "unchanged", "just-served")
-    )
-
-
-@operation  # type: ignore[arg-type]  # mypy fears that `details` could name `project`
-def revise(
-    project: Project,
-    id: str,
-    text: str | None = None,
-    anchors: Sequence[str] = (),
-    *,
-    by: str = "api",
-    **details: Any,
-) -> Answer:
-    """Puts a new wording in a claim's place. The old one is superseded, not erased.
-
-    It keeps all that still fits the new words. Given `anchors` replace the claim's. Without `text`, only
-    the anchors and `details` change.
-    """
-    details["supersedes"] = [id]
-    if text is None:
-        text = find_claim(project, id).text
-    return remember(project, text, anchors, by=by, **details)
-
-
-@operation
-def dispute(
-    project: Project,
-    id: str,
-    reason: str,
-    *,
-    against: str | None = None,
-    evidence: _Evidence = (),
-    by: str = "api",
-) -> Answer:
-    """Marks a claim as doubted, by itself or `against` another, until someone resolves it."""
-    from memorix.knowledge.claims.notes import Grounds, validated
-
-    why = checked_reason(reason, required=True) or ""
-    claim = find_claim(project, id)
-    other = project.memory.find(against) if against else None
-    checkout = _code_of(project, claim)
-    citations = validated(Grounds, {"evidence": evidence}).evidence
-    sources = [observation(why, by), *(cite(citation, checkout).source for citation in citations)]
-    cited = [Cited(source, "contradicts") for source in sources]
-
-    def change(recorder: Recorder, claim: Claim) -> None:
-        record_dispute(recorder, claim, recorder.now(other.id) if other else None, cited, why)
-
-    claim, _ = _change(project, claim, by, change, checkout)
-    return answer(project, claim, "disputed", "disputed")
-
-
-@operation
-def resolve(
-    project: Project,
-    id: str,
-    reason: str,
-    *,
-    against: Sequence[str] = (),
-    both: bool = False,
-    by: str = "api",
-) -> Answer:
-    """Rules that this claim is right. Its rivals, or those `against`, are superseded unless `both` hold."""
-    why = checked_reason(reason, required=True) or ""
-    memory, claim = project.memory, find_claim(project, id)
-    only = [memory.find(reference) for reference in ([against] if isinstance(against, str) else against)]
-
-    def change(recorder: Recorder, claim: Claim) -> list[Claim]:
-        return record_ruling(recorder, claim, [recorder.now(other.id) for other in only], both, why)
-
-    claim, rivals = _change(project, claim, by, change, _code_of(project, claim))
-    return answer(project, claim, "resolved", "both-hold" if both else "won", rivals)
-
-
-@operation
-def pin(project: Project, id: str, pinned: bool = True, *, by: str = "api") -> Answer:
-    """A pinned claim keeps its importance and is never archived."""
-    kind = "pinned" if pinned else "unpinned"
-    return _mark(project, id, kind, by, lambda claim: claim.pinned == pinned, set={"pinned": pinned})
-
-
-@operation
-def forget(
-    project: Project, id: str, *, purge: bool = False, reason: str | None = None, by: str = "api"
-) -> Answer:
-    """Retires a claim, which `restore` undoes; with `purge`, erases it and its earlier wordings for good."""
-    if not purge:
-        return _mark(
-            project,
-            id,
-            "forgotten",
-            by,
-            lambda claim: claim.retired == "forgotten",
-            reason=checked_reason(reason),
-        )
-    from memorix.knowledge.purge.erasing import purge_claim
-
-    return purge_claim(project, find_claim(project, id), by)
-
-
-@operation
-def restore(project: Project, id: str, *, reason: str | None = None, by: str = "api") -> Answer:
-    """Brings back a claim that was forgotten, archived or superseded."""
-    return _mark(
-        project, id, "restored", by, lambda claim: claim.retired is None, reason=checked_reason(reason)
-    )
-
-
-@operation
-def remove_source(
-    project: Project, source: str, *, reason: str | None = None, by: str = "api"
-) -> Reattribution:
-    """Withdraws a source, named by its id or its locator. Claims with no other are forgotten, reversibly."""
-    why = checked_reason(reason)
-
-    def change(recorder: Recorder) -> dict[str, bool]:
-        found = citing(recorder.catalogue, source.strip())
-        return {claim.id: detach(recorder, claim, sources, why) for claim, sources in found}
-
-    done = reattribute(project, by, change, source.strip())
-    if not (done["kept"] or done["forgotten"]):
-        raise MemorixError(f"No claim cites {one_line(source, 80)!r}. Opening a claim lists its sources.")
-    return done
-
-
-def reattribute(
-    project: Project, by: str, change: Callable[[Recorder], dict[str, bool]], removed: str
-) -> Reattribution:
-    """Runs `change` on each ledger. It says of each claim that lost a source whether it still stands."""
-    stands: dict[str, bool] = {}
-    for shelf in project.memory.shelves():
-        stands |= project.memory.write(shelf.scope, by, change)
-    if stands:
-        project.signal("claim")
-    kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
-    return {"removed": removed, "kept": kept, "forgotten": forgotten}
-
-
-def find_claim(project: Project, reference: str) -> Claim:
-    return project.memory.find(str(reference))
+def _already(project: Project, claim: Claim, state: str) -> Answer:
+    return answer(project, claim, "unchanged", "already", state=state)
 
 
 def _change(
@@ -320,35 +341,9 @@ def _change(
         result = change(recorder, recorder.now(claim.id))
         return recorder.now(claim.id), result
 
-    done = project.memory.write(claim.scope, by, locked, checkout)
+    done = project.memory.write(claim.scope, by, locked, checkout or _code_of(project, claim))
     project.signal("claim")
     return done
-
-
-def _mark(
-    project: Project, id_: str, kind: str, by: str, already: Callable[[Claim], bool], **details: Any
-) -> Answer:
-    outdated: dict[str, str] = {}
-
-    def change(recorder: Recorder, claim: Claim) -> bool:
-        if already(claim):
-            return False
-        if kind == "restored":
-            recorder.restore(claim, **details)
-        elif kind == "forgotten" and recorder.is_on_side_branch:
-            # Retired for what this branch did to its code, it still holds on the others.
-            outdated.update({spec: "" for spec, blob in recorder.outdated(claim).items() if not blob})
-            recorder.event(kind, claim, outdated=outdated, **details)
-        else:
-            recorder.event(kind, claim, **details)
-        return True
-
-    claim = find_claim(project, id_)
-    claim, done = _change(project, claim, by, change, _code_of(project, claim))
-    if not done:
-        state = "in use" if kind == "restored" else kind
-        return answer(project, claim, "unchanged", "already", state=state)
-    return answer(project, claim, kind, "marked", kept_elsewhere=bool(outdated))
 
 
 def _code_of(project: Project, claim: Claim) -> Checkout | None:

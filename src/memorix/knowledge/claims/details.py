@@ -84,13 +84,13 @@ def show(project: Project, id: str) -> ClaimDetails:
     """All about one claim, retired or not."""
     memory = project.memory
     claim = memory.find(str(id))
-    (verdicts,), complete = judged(project, [claim])
+    (statuses,), complete = judged(project, [claim])
     linked, conflicts = memory.linked(claim, 100), conflicts_json(memory, claim)
     named = filter(
         None, [claim.successor, *(one["id"] for one in conflicts), *(other.id for other in linked)]
     )
     report = claim_json(
-        claim, verdicts, now=memory.now(), complete=complete, branch=Judge(project.checkout).branch(claim)
+        claim, statuses, now=memory.now(), complete=complete, branch=Judge(project.checkout).branch(claim)
     )
     return {
         **listed_json(memory, claim, report),
@@ -111,10 +111,10 @@ def show(project: Project, id: str) -> ClaimDetails:
         "successor": claim.successor,
         "set_aside": claim.set_aside,
         "contradicted": any(
-            contradiction(project.checkout(), one, claim.text) for one in verdicts if one.edited
+            contradiction(project.checkout(), one, claim.text) for one in statuses if one.edited
         ),
         "links": [other.id for other in linked],
-        "changes": _changes(project, claim, verdicts),
+        "changes": _changes(project, claim, statuses),
         "conflicts": conflicts,
         "sources": _sources(project, claim),
         "history": _history(project, claim),
@@ -134,9 +134,9 @@ def open_claim(project: Project, id: str) -> ClaimDetails:
 def concerns(project: Project, id: str) -> Concerns:
     memory = project.memory
     claim = memory.find(id)
-    (verdicts,), _ = judged(project, [claim])
+    (statuses,), _ = judged(project, [claim])
     conflicts = [(mention(memory, other) if other else None, why) for other, why in memory.conflicts(claim)]
-    return Concerns(_changes(project, claim, verdicts), conflicts)
+    return Concerns(_changes(project, claim, statuses), conflicts)
 
 
 @operation
@@ -145,22 +145,22 @@ def served(project: Project, limit: int = 10) -> Servings:
     return {"served": project.memory.usage.log(checked_limit(limit))}
 
 
-def _changes(project: Project, claim: Claim, verdicts: list[AnchorStatus]) -> dict[str, str]:
-    doubted = (one for one in verdicts if one.state != "current")
+def _changes(project: Project, claim: Claim, statuses: list[AnchorStatus]) -> dict[str, str]:
+    doubted = (one for one in statuses if one.state != "current")
     return {one.anchor.spec: change_of(project.checkout(), claim, one) for one in doubted}
 
 
-def change_of(checkout: Checkout, claim: Claim, verdict: AnchorStatus) -> str:
-    if verdict.state == "moved":
-        return f"moved to {verdict.now}"
-    change = explain(checkout, verdict, claim.text)
+def change_of(checkout: Checkout, claim: Claim, status: AnchorStatus) -> str:
+    if status.state == "moved":
+        return f"moved to {status.now}"
+    change = explain(checkout, status, claim.text)
     when = (
         f' in {change.commit[:7]} "{change.subject}"'
         if change.commit
         else ", uncommitted" * change.uncommitted
     )
     return (
-        f"{verdict.state}: {change.summary}{when}"
+        f"{status.state}: {change.summary}{when}"
         + "; the code now contradicts the claim" * change.contradicts
     )
 

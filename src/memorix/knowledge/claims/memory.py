@@ -20,7 +20,7 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims import ageing
 from memorix.knowledge.claims.activity import Holdings, Usage
 from memorix.knowledge.claims.claim import Claim, wording_key
-from memorix.knowledge.claims.conflicts import Conflict
+from memorix.knowledge.claims.conflicts import Conflict, neighbours
 from memorix.knowledge.claims.events import in_order
 from memorix.knowledge.claims.fold import fold, identity
 from memorix.knowledge.claims.index.catalogue import Catalogue, Statistics
@@ -127,6 +127,10 @@ class Memory:
     def ledger(self) -> Ledger:
         """The project's, for the records that are no claims: proposals, runs and the like."""
         return self._project.ledger
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.shelves()
 
     def expire(self) -> None:
         """The next lookup takes in what others have written."""
@@ -293,6 +297,15 @@ class Memory:
         ]
 
     @_mending
+    def newest_anchored(self, limit: int) -> list[Claim]:
+        return [claim for catalogue in self._catalogues() for claim in catalogue.newest_anchored(limit)]
+
+    @_mending
+    def neighbours(self, claim: Claim) -> list[Claim]:
+        """The live claims of its ledger that are close to it in words."""
+        return neighbours(self.shelf(claim.scope).catalogue, claim)
+
+    @_mending
     def linked(self, claim: Claim, limit: int = 10) -> list[Claim]:
         """The live claims that it links to or that link to it. A link follows its target's revisions."""
         found = [self.standing(other) for id_ in claim.links[:limit] if (other := self.get(id_))]
@@ -409,12 +422,12 @@ class Memory:
         return in_order(self.shelf(claim.scope).history(claim))
 
     @_mending
-    def find(self, reference: str) -> Claim:
+    def find(self, reference: str | int) -> Claim:
         """The claim that an id, the start of one, or a number names, retired or not.
 
         An imported claim is also found by the id that its source gave it.
         """
-        name = one_line(reference).strip("[]# ").lower()
+        name = one_line(str(reference)).strip("[]# ").lower()
         if alias := re.fullmatch(r"(u?)([0-9]{1,15})", name):
             shelf = self._user if alias[1] else self._project
             one = shelf.catalogue.by_number(int(alias[2])) if shelf in self.shelves() else None
@@ -427,7 +440,7 @@ class Memory:
             )
         if not found:
             raise MemorixError(
-                f"No claim has the id {one_line(reference, 40)!r}. `memorix search` lists ids."
+                f"No claim has the id {one_line(str(reference), 40)!r}. `memorix search` lists ids."
             )
         if len(found) > 1:
             choices = ", ".join(self.short_id(claim) for claim in found)
@@ -442,6 +455,10 @@ class Memory:
         others = [other for catalogue in self._catalogues() for other in catalogue.ids_beside(claim.id)]
         shared = max((len(commonprefix([claim.id, other])) for other in others), default=0)  # noqa: RUF071
         return claim.id[: max(_SHORTEST_ID, shared + 1)]
+
+    def of_this_worktree(self, claims: list[Claim]) -> list[Claim]:
+        """Without the derived claims whose document or commit only another worktree has."""
+        return self.holdings.without_borrowed(self._worktree.root, claims) if self._worktree else claims
 
     def importance(self, claim: Claim) -> float:
         return ageing.importance(claim, self.usage.idle_days(claim), self.now())

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Unpack, cast
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, Unpack, cast
 
 from memorix.codegraph.anchors import Anchor, Origin, judge
 from memorix.core.errors import MemorixError
@@ -24,6 +25,10 @@ from memorix.store.records import EventDetails, Reference
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
+
+
+_BATCH = 500
+_T = TypeVar("_T")
 
 
 class _Place(NamedTuple):
@@ -114,8 +119,8 @@ class Recorder:
         return claim
 
     def _changed(self, anchors: Sequence[Anchor]) -> dict[str, str]:
-        verdicts = judge(self.checkout, anchors) if self.checkout else []
-        left = (one.anchor for one in verdicts if one.state in ("moved", "changed", "gone", "elsewhere"))
+        statuses = judge(self.checkout, anchors) if self.checkout else []
+        left = (one.anchor for one in statuses if one.state in ("moved", "changed", "gone", "elsewhere"))
         return {anchor.spec: "" for anchor in left if anchor.resolved}
 
     def _approval(self, claim: Claim) -> str | None:
@@ -151,3 +156,10 @@ class Recorder:
 
 def _reference(evidence: Evidence) -> Reference:
     return cast("Reference", {name: value for name, value in evidence._asdict().items() if value is not None})
+
+
+def batches(items: Iterable[_T], size: int = _BATCH) -> Iterator[list[_T]]:
+    """For a long run of writes: a transaction for each batch, so that others can write meanwhile."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch

@@ -66,7 +66,7 @@ class Judge:
     def __init__(self, checkout: Callable[[], Checkout]) -> None:
         self._checkout = cache(checkout)
 
-    def verdicts(self, claims: Sequence[Claim]) -> list[list[AnchorStatus]]:
+    def statuses(self, claims: Sequence[Claim]) -> list[list[AnchorStatus]]:
         """In one pass. The code is looked at only if one of them is anchored."""
         anchors = [anchor for claim in claims for anchor in claim.anchors]
         found = iter(judge(self._checkout(), anchors) if anchors else ())
@@ -85,33 +85,33 @@ class Judge:
 
         return Branches(self._checkout())
 
-    def _on_branch(self, claim: Claim, verdict: AnchorStatus) -> AnchorStatus:
+    def _on_branch(self, claim: Claim, status: AnchorStatus) -> AnchorStatus:
         """What a branch says of a file that it changed may rest on any of those changes."""
-        if claim.origins and verdict.edited and verdict.state == "current":
+        if claim.origins and status.edited and status.state == "current":
             branch = self._branches.unmerged(claim.origins)
-            if branch and self._branches.withholds(branch, verdict.anchor):
-                return verdict._replace(state="elsewhere", why=f"branch {self.branch(claim)}")
-        return verdict
+            if branch and self._branches.withholds(branch, status.anchor):
+                return status._replace(state="elsewhere", why=f"branch {self.branch(claim)}")
+        return status
 
 
-def verdicts_of(claims: Sequence[Claim], checkout: Callable[[], Checkout]) -> list[list[AnchorStatus]]:
-    return Judge(checkout).verdicts(claims)
+def anchor_statuses(claims: Sequence[Claim], checkout: Callable[[], Checkout]) -> list[list[AnchorStatus]]:
+    return Judge(checkout).statuses(claims)
 
 
 def judged(
     project: Project, claims: Sequence[Claim], finish_scan: bool = False
 ) -> tuple[list[list[AnchorStatus]], bool]:
-    """Each claim's verdicts, and whether the scan behind them is complete."""
+    """Each claim's statuses, and whether the scan behind them is complete."""
     if not any(claim.anchors for claim in claims):
         return [[] for _ in claims], True
     checkout = project.checkout(finish_scan=finish_scan)
-    return verdicts_of(claims, lambda: checkout), checkout.snapshot.complete
+    return anchor_statuses(claims, lambda: checkout), checkout.snapshot.complete
 
 
 def reported(
     project: Project, claims: Sequence[Claim], now: str | None = None, finish_scan: bool = False
 ) -> list[ListedClaim]:
-    verdicts, complete = judged(project, claims, finish_scan)
+    statuses, complete = judged(project, claims, finish_scan)
     now, judge = now or project.memory.now(), Judge(project.checkout)
     return [
         listed_json(
@@ -119,7 +119,7 @@ def reported(
             claim,
             claim_json(claim, own, now=now, complete=complete, branch=judge.branch(claim)),
         )
-        for claim, own in zip(claims, verdicts, strict=True)
+        for claim, own in zip(claims, statuses, strict=True)
     ]
 
 
@@ -136,24 +136,24 @@ def listed_json(memory: Memory, claim: Claim, report: ClaimJson) -> ListedClaim:
 
 def claim_json(
     claim: Claim,
-    verdicts: Sequence[AnchorStatus],
+    statuses: Sequence[AnchorStatus],
     *,
     now: str,
     complete: bool = True,
     branch: str | None = None,
 ) -> ClaimJson:
-    """`complete` is whether the scan behind the verdicts saw the whole project."""
+    """`complete` is whether the scan behind the statuses saw the whole project."""
     return {
         "id": claim.id,
         "alias": claim.alias,
         "text": claim.text,
         "status": claim.status(now),
-        "freshness": worst(verdicts),
-        "anchors": [verdict.to_json() for verdict in verdicts],
+        "freshness": worst(statuses),
+        "anchors": [status.to_json() for status in statuses],
         "evidence": [evidence_json(item) for item in claim.evidence[:_EVIDENCE_LISTED]],
         "kind": claim.kind,
         "scope": claim.scope,
-        "confidence": confidence(claim, verdicts, complete),
+        "confidence": confidence(claim, statuses, complete),
         "confirmations": claim.confirmations,
         "retired": claim.retired,
         "branch": branch,
@@ -184,10 +184,10 @@ def evidence_json(item: Evidence) -> EvidenceJson:
     return {"id": item.source, "kind": item.kind, "relation": item.relation, "locator": item.locator}
 
 
-def confidence(claim: Claim, verdicts: Sequence[AnchorStatus], complete: bool) -> float:
+def confidence(claim: Claim, statuses: Sequence[AnchorStatus], complete: bool) -> float:
     """The stated confidence, lowered by what this checkout shows. A revert restores it."""
-    factor = _BY_FRESHNESS.get(worst(verdicts), 1.0)
-    if verdicts and not complete:
+    factor = _BY_FRESHNESS.get(worst(statuses), 1.0)
+    if statuses and not complete:
         factor *= _INCOMPLETE_SCAN
     if claim.disputed:
         factor *= _DISPUTED

@@ -1,4 +1,4 @@
-"""What a new wording keeps of the claim that it revises: all that still fits its words."""
+"""What a claim keeps when it is reworded or stated again: fields, evidence and anchors that still fit."""
 
 from __future__ import annotations
 
@@ -148,13 +148,13 @@ def _is_typo(old: Sequence[str], new: Sequence[str], around: Sequence[str]) -> b
 class Objection(NamedTuple):
     """Why the code doesn't bear out some words."""
 
-    verdict: AnchorStatus
+    status: AnchorStatus
     change: Change | None  # what it has in place of a stated value; None if it is gone
 
     def __str__(self) -> str:
-        name = one_line(self.verdict.symbol or self.verdict.path)
+        name = one_line(self.status.symbol or self.status.path)
         if not self.change:
-            return f"{one_line(self.verdict.anchor.spec)} is gone"
+            return f"{one_line(self.status.anchor.spec)} is gone"
         when = f", in {self.change.commit[:7]}" if self.change.commit else ""
         return f"in {name}, {self.change.summary}{when}"
 
@@ -163,9 +163,9 @@ def objections(checkout: Checkout | None, anchors: Sequence[Anchor], text: str) 
     """Contradictions first."""
     if not checkout:
         return []
-    verdicts = judge(checkout, anchors)
-    found = [Objection(one, change) for one in verdicts if (change := contradiction(checkout, one, text))]
-    return found + [Objection(one, None) for one in verdicts if one.state == "gone"]
+    statuses = judge(checkout, anchors)
+    found = [Objection(one, change) for one in statuses if (change := contradiction(checkout, one, text))]
+    return found + [Objection(one, None) for one in statuses if one.state == "gone"]
 
 
 def renewed(
@@ -176,7 +176,7 @@ def renewed(
     One that the words are at odds with stays as it was, so that the claim stays in doubt.
     """
     doubted = {
-        one.verdict.anchor.spec: one.verdict.anchor for one in objections(checkout, held, text) if one.change
+        one.status.anchor.spec: one.status.anchor for one in objections(checkout, held, text) if one.change
     }
     sound = [anchor for anchor in held if anchor.spec not in doubted]
     anchors = {one.spec: one for one in (rebind(checkout, sound, text) if checkout and sound else sound)}

@@ -12,7 +12,6 @@ from memorix.core.queries import read_part
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, Review
-from memorix.knowledge.claims.dates import moment
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import ListedClaim, reported
 
@@ -49,13 +48,13 @@ def search(
     if review and review not in get_args(Review):
         choices = ", ".join(get_args(Review))
         raise MemorixError(f"There is no state {one_line(review, 40)!r}. Choose from: {choices}.")
-    then = moment(as_of, day_end=True) if as_of else None
+    then = _end_of(as_of) if as_of else None
     is_listing, unread = not query.strip(), 0
     if is_listing:
         found, unread = _newest(memory, None if then or review else limit, retired or bool(then))
     else:
         found = _matching(memory, read_part(query), limit, bool(then), retired, review)
-    found = memory.holdings.without_borrowed(project.root, found)
+    found = memory.of_this_worktree(found)
     if then:
         found = [claim for claim in memory.as_of(then, found) if retired or _is_believed(claim, then)]
     found = [claim for claim in found if not review or claim.review == review]
@@ -66,7 +65,7 @@ def search(
 @operation
 def check(project: Project) -> Claims:
     """Every claim that isn't retired, judged against this worktree once its scan is complete."""
-    claims = project.memory.holdings.without_borrowed(project.root, project.memory.every())
+    claims = project.memory.of_this_worktree(project.memory.every())
     return {"claims": reported(project, claims, finish_scan=True)}
 
 
@@ -100,3 +99,9 @@ def _matching(
 
 def _is_believed(claim: Claim, then: str) -> bool:
     return claim.retired in (None, "archived") and claim.status(then) in ("active", "disputed")
+
+
+def _end_of(date: str) -> str:
+    from memorix.knowledge.claims.notes import moment  # it loads pydantic
+
+    return moment(date, day_end=True)

@@ -11,7 +11,7 @@ from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.answers import Answer, answer
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.curation import find_claim, revise
+from memorix.knowledge.claims.curation import revise
 from memorix.knowledge.claims.events import OPENING, in_order
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.recorder import Recorder
@@ -34,7 +34,7 @@ def promote(
     by: str = "api",
 ) -> Answer:
     """Makes a claim a mini-skill. `trigger` says when it applies; `instruction` revises its wording."""
-    memory, claim = project.memory, find_claim(project, id)
+    memory, claim = project.memory, project.memory.find(id)
     _require_sound(claim)
     if reworded := bool(instruction and instruction.strip() != claim.text):
         revision = revise(project, claim.id, instruction or "", by=by)
@@ -53,7 +53,7 @@ def promote(
 @operation
 def demote(project: Project, id: str, *, by: str = "api") -> Answer:
     """Undoes `promote`. A mini-skill that was never another kind of claim is forgotten."""
-    memory, claim = project.memory, find_claim(project, id)
+    memory, claim = project.memory, project.memory.find(id)
     if claim.kind != KIND or claim.retired:
         return answer(project, claim, "unchanged", "no-skill")
     memory.write(claim.scope, by, lambda recorder: _record_demotion(recorder, claim))

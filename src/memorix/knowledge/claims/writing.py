@@ -53,6 +53,11 @@ class Entry:
     unanchored: Sequence[str] = ()  # the anchors that a revision takes away
 
     @property
+    def given(self) -> list[Anchor]:
+        """The anchors that the caller named, as against those found in the text."""
+        return [anchor for anchor in self.anchors if not anchor.found]
+
+    @property
     def scope(self) -> str:
         return str(self.fields.get("scope", "project"))
 
@@ -237,27 +242,15 @@ def _repeat(recorder: Recorder, entry: Entry, known: Claim, served: bool) -> Wri
         changes["review"] = "approved"
     elif known.review == "rejected":  # the same draft again doesn't reopen a review
         return Written(known, "confirmed", "rejected-before")
-    given = [anchor for anchor in entry.anchors if not anchor.found]
-    held = _without_gone(recorder, known.anchors) if given else known.anchors
+    held = _without_gone(recorder, known.anchors) if entry.given else known.anchors
     objection = next(iter(objections(recorder.checkout, held, entry.text)), None)
     if known.retired and not objection:
         recorder.restore(known, entry.reason or "It was stated again.")
     echo = served and not is_new(entry.cited[1:], known)
     if objection or echo:
-        # Its anchors stay as they are, or repeating a caution would pass for checking it.
-        specs = {anchor.spec for anchor in known.anchors}
-        if added := [anchor for anchor in given if anchor.spec not in specs]:
-            changes |= anchor_field([*known.anchors, *added])
-        imported = recorder.by == IMPORT  # its source is how the next import knows the line
-        if changes or imported:
-            recorder.event("amended", known, entry.cited if imported else (), set=changes)
+        _record_echo(recorder, entry, known, changes)
     else:
-        ended = (name for name in ("valid_to", "stale_after") if name not in entry.fields)
-        changes |= lapsed(known, recorder.at, *ended)
-        anchors = renewed(recorder.checkout, held, entry.anchors, entry.text)
-        if anchors != list(known.anchors):
-            changes["anchors"] = [anchor.to_json() for anchor in anchors]
-        recorder.event("confirmed", known, entry.cited, reason=entry.reason, set=changes)
+        _record_confirmation(recorder, entry, known, changes, held)
     claim = recorder.now(known.id)
     if objection:
         return Written(claim, "conflict", "not-borne-out", objection=objection)
@@ -272,11 +265,31 @@ def _repeat(recorder: Recorder, entry: Entry, known: Claim, served: bool) -> Wri
     return Written(claim, outcome, "repeated" if outcome == "confirmed" else "stored")
 
 
+def _record_echo(recorder: Recorder, entry: Entry, known: Claim, changes: dict[str, Any]) -> None:
+    """Its anchors stay as they are, or repeating a caution would pass for checking it."""
+    specs = {anchor.spec for anchor in known.anchors}
+    if added := [anchor for anchor in entry.given if anchor.spec not in specs]:
+        changes = changes | anchor_field([*known.anchors, *added])
+    imported = recorder.by == IMPORT  # its source is how the next import knows the line
+    if changes or imported:
+        recorder.event("amended", known, entry.cited if imported else (), set=changes)
+
+
+def _record_confirmation(
+    recorder: Recorder, entry: Entry, known: Claim, changes: dict[str, Any], held: Sequence[Anchor]
+) -> None:
+    ended = (name for name in ("valid_to", "stale_after") if name not in entry.fields)
+    changes = changes | lapsed(known, recorder.at, *ended)
+    anchors = renewed(recorder.checkout, held, entry.anchors, entry.text)
+    if anchors != list(known.anchors):
+        changes["anchors"] = [anchor.to_json() for anchor in anchors]
+    recorder.event("confirmed", known, entry.cited, reason=entry.reason, set=changes)
+
+
 def _amend(recorder: Recorder, entry: Entry, claim: Claim) -> Written:
     """A revision that keeps the words changes what it was told to, and vouches for nothing."""
     changes = _changes(entry, claim) | ({"text": entry.text} if entry.text != claim.text else {})
-    given = any(not anchor.found for anchor in entry.anchors)
-    anchors = replaced(recorder.checkout, claim.anchors, entry.anchors if given else ())
+    anchors = replaced(recorder.checkout, claim.anchors, entry.anchors if entry.given else ())
     anchors = without(recorder.checkout, anchors, entry.unanchored)
     if anchors != list(claim.anchors):
         changes["anchors"] = [anchor.to_json() for anchor in anchors]
@@ -293,7 +306,7 @@ def _revise(recorder: Recorder, entry: Entry, known: Claim | None, targets: Sequ
     if known:
         stated = {"text": entry.text, **_joined(known, old), **_changes(entry, known)}
         held = _without_gone(recorder, known.anchors) if known.retired else known.anchors
-        bound = [anchor for anchor in entry.anchors if known.retired or not anchor.found]
+        bound = entry.anchors if known.retired else entry.given
         anchors = (
             renewed(recorder.checkout, held, bound, entry.text) if bound or known.retired else list(held)
         )
@@ -336,11 +349,10 @@ def _revised_anchors(recorder: Recorder, entry: Entry, revision: Revision) -> li
         return replaced(checkout, old, entry.anchors)
     bound = {anchor.spec for anchor in entry.anchors}
     present = _without_gone(recorder, old)
-    is_given = any(not anchor.found for anchor in entry.anchors)
 
     def is_kept(anchor: Anchor) -> bool:
         """What the old text named gives way to what the new one names, and any anchor to those given."""
-        if anchor.spec in bound or is_given:
+        if anchor.spec in bound or entry.given:
             return anchor.spec in bound
         if anchor not in present:
             return revision.is_about(anchor) or not (revision.says_otherwise or anchor.found or bound)

@@ -16,7 +16,7 @@ from memorix.knowledge.claims.activity import Usage
 from memorix.knowledge.claims.answers import Answer, Remains, answer
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import MARK, blanked, is_blank, new_event
-from memorix.knowledge.claims.index import files
+from memorix.knowledge.claims.index import shelf as files
 from memorix.knowledge.claims.index.shelf import Shelf, scrub
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder

@@ -29,7 +29,7 @@ _MEASURE = re.compile(
 )
 
 
-class Giveaways(NamedTuple):
+class SensitiveWords(NamedTuple):
     """In lower case. Each set holds the one before it."""
 
     secrets: frozenset[str] = frozenset()  # look like one
@@ -37,9 +37,9 @@ class Giveaways(NamedTuple):
     own: frozenset[str] = frozenset()  # all that no other claim and no code uses
 
 
-def giveaways(
+def sensitive_words(
     texts: Iterable[str], asides: Iterable[str], names: Set[str], values: Set[str], usual: Set[str]
-) -> Giveaways:
+) -> SensitiveWords:
     """`texts` are the claim's, and `asides` its reasons and evidence.
 
     `names` and `values` are those in anchored code. `usual` are the words of the other claims.
@@ -62,7 +62,9 @@ def giveaways(
     for sentence in (sentence for aside in asides for sentence in sentences(aside)):
         secrets.update(_secrets(sentence, list(words_in(sentence)), values))
     sure = frozenset(word.lower() for word in secrets if not _is_name(word, names))
-    return Giveaways(sure, *(sure | ({word.lower() for word in some} - usual) for some in (suspects, own)))
+    return SensitiveWords(
+        sure, *(sure | ({word.lower() for word in some} - usual) for some in (suspects, own))
+    )
 
 
 def words_in(text: str) -> Iterator[str]:
@@ -142,9 +144,9 @@ class Quotes:
             if record.get("claim") in self.ids and (text := text_of(record)):
                 texts.append(text)
         self.texts: list[str] = list(dict.fromkeys([*texts, *(known.texts if known else ())]))
-        self.words: Giveaways = self._giveaways()
+        self.words: SensitiveWords = self._sensitive_words()
         if known:
-            self.words = Giveaways(*map(frozenset.union, self.words, known.words))
+            self.words = SensitiveWords(*map(frozenset.union, self.words, known.words))
         parts = (part for text in self.texts for part in (text, *text.splitlines(), *sentences(text)))
         self._signs = {_letters(part)[:_START] for part in parts if len(part) >= TELLING and _letters(part)}
         self._secret, self._suspect, self._own = map(pattern_of, self.words)
@@ -215,14 +217,14 @@ class Quotes:
         else:
             self._values.update(value.lower() for value in re.findall(r"(?m)[:=] *(\S+)$", text))
 
-    def _giveaways(self) -> Giveaways:
+    def _sensitive_words(self) -> SensitiveWords:
         said = [text for id_ in self.ids for text in self._wordings.get(id_, ())]
         if not said:
-            return Giveaways()
+            return SensitiveWords()
         own = (self._sources.get(id_, "") for id_, claims in self._citing.items() if claims <= self.ids)
         others = (text for id_, texts in self._wordings.items() if id_ not in self.ids for text in texts)
         usual = {word.lower() for text in others for word in words_in(text)}
-        return giveaways(said, [*self._reasons, *own], self._names, self._values, usual)
+        return sensitive_words(said, [*self._reasons, *own], self._names, self._values, usual)
 
     def _event(self, event: Record) -> Record:
         rest, kept = dict(event), self._wording([event.get("claim")])

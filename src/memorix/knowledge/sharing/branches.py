@@ -1,18 +1,75 @@
-"""Tells what a branch made stale from what was stale before it."""
+"""Checks a branch against the team's claims, telling what it made stale from what was stale before it."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, TypedDict
 
 from memorix.codegraph.anchors import Anchor, AnchorStatus
 from memorix.codegraph.anchors.history import holds
 from memorix.codegraph.anchors.reader import checkout_reader
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
+from memorix.core.operations import operation
 from memorix.core.text import one_line
+from memorix.knowledge.claims.answers import Mention, mention
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.details import change_of
+from memorix.knowledge.claims.fold import fold, identity
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import ClaimJson, anchor_statuses, claim_json
+from memorix.knowledge.sharing.event_files import name_of
 from memorix.repo.git import fields, git, read_objects
 from memorix.repo.history import commit_named
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
+
+class BranchFinding(TypedDict):
+    rule: str  # stale-claim or malformed-event
+    path: str
+    line: int | None
+    claim: Mention | None
+    reason: str  # what happened to the claim's code, or why the event's file can't be read
+
+
+class BranchCheck(TypedDict):
+    base: str  # the commit at which the branch began
+    claims: list[ClaimJson]
+    findings: list[BranchFinding]
+
+
+@operation
+def check_branch(project: Project, base: str) -> BranchCheck:
+    """The shared claims that held where this branch left `base`, or that it adds, and no longer do.
+
+    Private events don't count, so the answer is the one that CI gets.
+    """
+    project.workspace()  # a missing one must not pass for a clean branch
+    memory, checkout = project.memory, project.checkout(finish_scan=True)
+    branch = Branch(checkout, base)
+    memory.take_in(checkout=checkout)
+    result: BranchCheck = {"base": branch.fork, "claims": [], "findings": []}
+    shared = memory.shared()
+    added = {path.rpartition("/")[2] for path in branch.touched}
+    for claim, statuses in zip(shared, anchor_statuses(shared, lambda: checkout), strict=True):
+        doubted = [status for status in statuses if status.state != "current"]
+        before = _anchors_without(memory, claim, added) if doubted else ()
+        broken = [status for status in doubted if branch.broke(status, before)]
+        if broken and claim.servable(memory.now()):
+            result["claims"].append(claim_json(claim, statuses, now=memory.now()))
+            result["findings"] += [_finding(project, checkout, claim, status) for status in broken]
+    result["findings"].sort(key=lambda finding: (finding["path"], finding["line"] or 0))
+    result["findings"] += [
+        {"rule": "malformed-event", "path": path, "line": None, "claim": None, "reason": why}
+        for path, why in memory.unread().items()
+        if path in branch.touched
+    ]
+    return result
 
 
 class Branch:
@@ -25,10 +82,10 @@ class Branch:
         self.touched = {*fields(listed), *checkout.changed}
         self._sources = cache(self._sources_like)
 
-    def broke(self, verdict: AnchorStatus, anchors_at_fork: Sequence[Anchor]) -> bool:
+    def broke(self, status: AnchorStatus, anchors_at_fork: Sequence[Anchor]) -> bool:
         """`anchors_at_fork` are those that its claim had there."""
-        anchor = verdict.anchor
-        if verdict.state not in ("changed", "gone", "elsewhere"):
+        anchor = status.anchor
+        if status.state not in ("changed", "gone", "elsewhere"):
             return False
         if anchor not in anchors_at_fork:  # the branch shares it, and it is stale on arrival
             return True
@@ -37,14 +94,14 @@ class Branch:
         # It may have moved before the fork, so every file of its type that the branch touched is tried.
         sources = self._sources(PurePosixPath(anchor.path).suffix)
         known = anchor.symbol or anchor.marks
-        paths = [path for path in sources if known or path in (anchor.path, verdict.path)]
+        paths = [path for path in sources if known or path in (anchor.path, status.path)]
         with checkout_reader(self._checkout) as survey:
             return any(
                 holds(
                     survey, replace(anchor, path=path, symbol=symbol), survey.readable(sources[path]) or b""
                 )
                 for path in paths
-                for symbol in {anchor.symbol, verdict.symbol}
+                for symbol in {anchor.symbol, status.symbol}
             )
 
     def _sources_like(self, suffix: str) -> dict[str, bytes]:
@@ -66,3 +123,23 @@ def _fork(checkout: Checkout, base: str) -> str:
             " If this is a shallow clone, run `git fetch --unshallow` (in GitHub Actions, fetch-depth: 0)."
         )
     return fork
+
+
+def _anchors_without(memory: Memory, claim: Claim, files: set[str]) -> tuple[Anchor, ...]:
+    """Its anchors by the shared events that are not in files of these names."""
+    held = (event for id_ in claim.ids for event in memory.shelf("project").shared.events(id_))
+    events = [event for event in held if name_of(event).rpartition("/")[2] not in files]
+    return Claim.from_state(fold(events)).anchors if identity(events) else ()
+
+
+def _finding(project: Project, checkout: Checkout, claim: Claim, status: AnchorStatus) -> BranchFinding:
+    symbols = checkout.symbols(status.path) if status.path in checkout.files else []
+    name = status.anchor.symbol or status.anchor.path
+    change = change_of(checkout, claim, status)
+    return {
+        "rule": "stale-claim",
+        "path": status.path,
+        "line": next((symbol.line for symbol in symbols if symbol.name == status.symbol), None),
+        "claim": mention(project.memory, claim),
+        "reason": f"{name} {change}",
+    }

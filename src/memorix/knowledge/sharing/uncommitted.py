@@ -27,7 +27,6 @@ from memorix.core.redaction import redact
 from memorix.core.text import is_binary
 from memorix.knowledge.claims.events import fields_of
 from memorix.knowledge.claims.sources import path_in, versioned_source
-from memorix.knowledge.sharing import uncommitted
 from memorix.knowledge.sharing.event_files import is_inside
 from memorix.repo.git import GitError, fields, git, read_objects
 from memorix.store.ledger import Ledger, items_in
@@ -39,6 +38,8 @@ FIELD = "uncommitted"
 WITHHELD = "[withheld]"
 _EXCERPT = 1500  # characters
 _MOST_VERSIONS = 20
+_MOST_PUSHED_VERSIONS = 50  # of one file
+_HARMLESS = re.compile(r'[A-Za-z_]+|"?.{0,3}')  # in parsed code: a name, a keyword, a tiny value
 
 
 def masked_shape(texts: Sequence[str], withheld: Collection[int]) -> str:
@@ -158,15 +159,14 @@ def _readable(content: bytes) -> bytes:
     return b"" if len(content) > LARGEST_EVENT_FILE or is_binary(content) else as_source(content)
 
 
-_MOST_PUSHED_VERSIONS = 50  # of one file
-_HARMLESS = re.compile(r'[A-Za-z_]+|"?.{0,3}')  # in parsed code: a name, a keyword, a tiny value
+class PushedCode:
+    """Cuts an event down to what the team's commits show anyway: no other code, and no hash of any.
 
+    Only those of HEAD's ancestors count that were pushed. Any other commit may yet be amended away.
+    """
 
-class History:
-    """Only those of HEAD's ancestors count that were pushed. Any other commit may yet be amended away."""
-
-    def __init__(self, survey: CheckoutReader, ledger: Ledger) -> None:
-        self._survey = survey
+    def __init__(self, reader: CheckoutReader, ledger: Ledger) -> None:
+        self._reader = reader
         self._ledger = ledger
         self._versions = cache(self._versions_of)
         self._is_pushed = cache(self._is_ancestor)
@@ -224,29 +224,29 @@ class History:
         known = self._pushed_source(anchor.path)
         cut = (self._symbol if anchor.symbol else self._file)(anchor, place, known, words)
         # Told apart from what it replaced, or taking the edit back would look like committing it.
-        sources = dict.fromkeys([known, self._survey.stored(f"HEAD:{anchor.path}") or b""])
-        others = (uncommitted.fitted(cut, one) for one in sources if not holds(self._survey, anchor, one))
-        if unlike := sorted({uncommitted.essence(other) for other in others if other}):
+        sources = dict.fromkeys([known, self._reader.stored(f"HEAD:{anchor.path}") or b""])
+        others = (fitted(cut, one) for one in sources if not holds(self._reader, anchor, one))
+        if unlike := sorted({essence(other) for other in others if other}):
             return replace(cut, extra={FIELD: {**cut.extra[FIELD], "unlike": unlike}})
         return cut
 
     def _committed(self, anchor: Anchor, place: Anchor) -> Anchor | None:
         """Taken anew from the commit, since even code of the same shape may have had another comment."""
-        survey, versions = self._survey, self._versions(anchor.path, place.commit)
+        reader, versions = self._reader, self._versions(anchor.path, place.commit)
         exact = [anchor.blob] if anchor.blob in versions else []
         for blob in exact or (versions if anchor.symbol else ()):
-            source = survey.stored(blob)
-            if holds(survey, anchor, source or b""):
+            source = reader.stored(blob)
+            if holds(reader, anchor, source or b""):
                 whole = replace(place, commit=versions[blob], blob=blob, watched=anchor.watched)
-                return uncommitted.taken_from(whole, version_of(anchor.path, source)) if source else whole
+                return taken_from(whole, version_of(anchor.path, source)) if source else whole
         return None
 
     def _symbol(self, anchor: Anchor, place: Anchor, known: bytes, words: str) -> Anchor:
-        survey = self._survey
-        now = survey.version(anchor.path)
-        if now and holds(survey, anchor, now.source):
+        reader = self._reader
+        now = reader.version(anchor.path)
+        if now and holds(reader, anchor, now.source):
             version, name = now, anchor.symbol or ""
-        elif original := survey.original(anchor, now or version_of(anchor.path, known)):
+        elif original := reader.original(anchor, now or version_of(anchor.path, known)):
             version, name = original
         else:
             return replace(place, shape=WITHHELD, extra={FIELD: {}})
@@ -261,7 +261,7 @@ class History:
             and plain_value(text) not in public
             and not (has_names and _HARMLESS.fullmatch(text))
         ]
-        shape = uncommitted.masked_shape(texts, set(withheld))
+        shape = masked_shape(texts, set(withheld))
         return replace(place, shape=shape, scheme=version.scheme, extra={FIELD: {"withheld": withheld}})
 
     def _file(self, anchor: Anchor, place: Anchor, known: bytes, words: str) -> Anchor:
@@ -282,13 +282,13 @@ class History:
 
     def _versions_of(self, path: str, commit: str) -> dict[str, str]:
         """The file's blobs, each with a commit that has it: at `commit`, then the latest, oldest first."""
-        survey = self._survey
+        reader = self._reader
         if not (self._pushed and path) or not is_inside(path):
             return {}
-        listed = git(survey.checkout.root, "rev-list", f"-n{_MOST_PUSHED_VERSIONS}", self._pushed, "--", path)
+        listed = git(reader.checkout.root, "rev-list", f"-n{_MOST_PUSHED_VERSIONS}", self._pushed, "--", path)
         commits = [commit or self._pushed, *reversed(listed.decode().split())]
         versions: dict[str, str] = {}
-        for blob, holder in zip(blobs_at(survey, commits, path), commits, strict=True):
+        for blob, holder in zip(blobs_at(reader, commits, path), commits, strict=True):
             if blob:
                 versions.setdefault(blob, holder)
         return versions
@@ -296,20 +296,20 @@ class History:
     @cached_property
     def _pushed(self) -> str | None:
         """The latest such commit. Where nothing was ever fetched or pushed, every commit counts."""
-        survey = self._survey
-        if not survey.head or not survey.git("for-each-ref", "--count=1", "refs/remotes"):
-            return survey.head
-        listed = git(survey.checkout.root, "rev-list", "--boundary", "HEAD", "--not", "--remotes").decode()
-        return next(iter(re.findall(r"(?m)^-(\w+)", listed)), None) if listed else survey.head
+        reader = self._reader
+        if not reader.head or not reader.git("for-each-ref", "--count=1", "refs/remotes"):
+            return reader.head
+        listed = git(reader.checkout.root, "rev-list", "--boundary", "HEAD", "--not", "--remotes").decode()
+        return next(iter(re.findall(r"(?m)^-(\w+)", listed)), None) if listed else reader.head
 
     def _pushed_source(self, path: str) -> bytes:
-        return (self._survey.stored(f"{self._pushed}:{path}") if self._pushed else None) or b""
+        return (self._reader.stored(f"{self._pushed}:{path}") if self._pushed else None) or b""
 
     def _is_ancestor(self, commit: str) -> bool:
-        survey = self._survey
-        if not (self._pushed and survey.has_commit(commit)):
+        reader = self._reader
+        if not (self._pushed and reader.has_commit(commit)):
             return False
-        return survey.git("merge-base", commit, self._pushed, ok=(0, 1)).decode().strip() == commit
+        return reader.git("merge-base", commit, self._pushed, ok=(0, 1)).decode().strip() == commit
 
     def _is_committed(self, spec: str) -> bool:
         path, _, symbol = spec.partition("::")
@@ -321,7 +321,7 @@ class History:
     def _paths(self) -> set[str]:
         if not self._pushed:
             return set()
-        return set(fields(self._survey.git("ls-tree", "-rz", "--name-only", self._pushed)))
+        return set(fields(self._reader.git("ls-tree", "-rz", "--name-only", self._pushed)))
 
 
 def _tells_names_from_values(version: Version) -> bool:

@@ -16,14 +16,11 @@ from memorix.surfaces.cli.options import (
     warn,
 )
 from memorix.surfaces.wording import claims as wording
+from memorix.surfaces.wording import sharing as sharing_wording
 
 if TYPE_CHECKING:
     from memorix.knowledge.claims.report import ListedClaim
-    from memorix.knowledge.sharing.operations import BranchFinding
     from memorix.project import Project
-
-
-_TITLES = {"stale-claim": "Stale shared claim", "malformed-event": "Unreadable shared event"}
 
 
 @click.command()
@@ -69,15 +66,17 @@ def check(
 
 
 def _check_branch(project: "Project", base: str, github: bool, strict: bool, as_json: bool) -> None:
-    from memorix.knowledge.sharing.operations import check_branch
+    from memorix.knowledge.sharing.branches import check_branch
 
     checked = check_branch(project, base)
     if as_json:
-        print_json(checked)
+        print_json(sharing_wording.branch_json(checked, base))
     elif github and checked["findings"]:
-        click.echo("\n".join(_annotation(finding, strict) for finding in checked["findings"]))
+        click.echo(
+            "\n".join(sharing_wording.github_annotation(finding, strict) for finding in checked["findings"])
+        )
     else:
-        click.echo(checked["message"])
+        click.echo(sharing_wording.branch_text(checked, base))
     if strict and checked["findings"]:
         sys.exit(1)
 
@@ -106,20 +105,6 @@ def _print_check(project: "Project", checked: "list[ListedClaim]") -> None:
             for line in wording.concern_lines(concerns(project, claim["id"])):
                 click.echo(line)
     click.echo(wording.check_summary(checked))
-
-
-def _annotation(finding: "BranchFinding", strict: bool) -> str:
-    """A workflow command of GitHub Actions."""
-    from memorix.knowledge.sharing.operations import TO_MEND
-
-    properties = {"file": finding["path"], "line": finding["line"], "title": _TITLES[finding["rule"]]}
-    listed = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items() if value)
-    message = f"{finding['message']} {TO_MEND}" if finding["claim"] else finding["message"]
-    return f"::{'error' if strict else 'warning'} {listed}::{_escaped(message)}"
-
-
-def _escaped(text: str, more: str = "") -> str:
-    return one_line("".join(f"%{ord(c):02X}" if c in f"%\r\n{more}" else c for c in text))
 
 
 COMMANDS = [check]

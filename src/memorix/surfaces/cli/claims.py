@@ -19,6 +19,7 @@ from memorix.surfaces.cli.options import (
     text_or_stdin,
 )
 from memorix.surfaces.wording import claims as wording
+from memorix.surfaces.wording.sharing import sharing_json
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -131,6 +132,6 @@ COMMANDS = [remember, search, forget, claim_group]
 @project_option
 def share(project: "Project", ids: tuple[str, ...], pending: bool, dry_run: bool, as_json: bool) -> None:
     """Write claims into the versioned workspace, ready to commit."""
-    from memorix.knowledge.sharing import operations
+    from memorix.knowledge.sharing import outgoing
 
-    print_answer(operations.share(project, ids, pending=pending, dry_run=dry_run), as_json)
+    print_answer(sharing_json(outgoing.share(project, ids, pending=pending, dry_run=dry_run)), as_json)

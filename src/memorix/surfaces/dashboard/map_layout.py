@@ -8,7 +8,7 @@ import networkx
 import numpy as np
 from numpy.typing import NDArray
 
-from memorix.knowledge.claims.maps import KnowledgeMap
+from memorix.knowledge.claims.overviews import KnowledgeMap
 
 _SPACING = 12.5  # between the claims in a cluster
 _ROOM_OF_NODE = 36.0  # the radius that a file or a page keeps free, for its label

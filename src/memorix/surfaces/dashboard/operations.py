@@ -17,8 +17,7 @@ from memorix.knowledge.claims.answers import Answer
 from memorix.knowledge.claims.browsing import browse_claims, code_changes, list_conflicts
 from memorix.knowledge.claims.curation import confirm, forget, pin, restore, revise
 from memorix.knowledge.claims.details import show
-from memorix.knowledge.claims.maps import knowledge_map
-from memorix.knowledge.claims.overviews import claim_timeline, repository_map
+from memorix.knowledge.claims.overviews import claim_timeline, knowledge_map, repository_map
 from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
 from memorix.knowledge.workspace.pages.reading import find_broken_links, linked_page, wiki_contents
 from memorix.knowledge.workspace.review.operations import Ruling, accept, reject, review_item, review_queue

@@ -62,16 +62,14 @@ def recall(
     if unread := len(memory.unread()):
         files = f"{unread} shared event file{'s' * (unread > 1)}"
         found.cautions.append(Caution("incomplete", f"{files} could not be read: see `memorix check`."))
-    if not memory.shelves():
+    if memory.is_empty:
         return found
     gathering = Gathering(task, starts, memory, checkout, lanes)
     for id_, candidate in list(gathering.candidates.items()):
         if is_off_topic(candidate.claim.text) and not candidate.claim.pinned:
             del gathering.candidates[id_]
     derived = Derived(task.agent, checkout)
-    here = memory.holdings.without_borrowed(
-        checkout.root, [one.claim for one in gathering.candidates.values()]
-    )
+    here = memory.of_this_worktree([one.claim for one in gathering.candidates.values()])
     gathering.candidates = {
         claim.id: gathering.candidates[claim.id] for claim in here if derived.may_tell(claim)
     }
@@ -101,7 +99,7 @@ def recall(
 
 def _known(candidate: Candidate, gathering: Gathering, judge: Judge) -> Known:
     claim, memory, checkout = candidate.claim, gathering.memory, gathering.checkout
-    (verdicts,), branch = judge.verdicts([claim]), judge.branch(claim)
+    (verdicts,), branch = judge.statuses([claim]), judge.branch(claim)
     # Without its subject, a commit's account of an old fault would read as true today.
     width = _COMMIT_WIDTH if claim.derived == "commit" else _CLAIM_WIDTH
     text, whole = excerpt(claim.text, gathering.query.weights, width)

@@ -89,7 +89,7 @@ class Doubts:
 
     def _freshness(self, claim: Claim) -> tuple[str, str]:
         """The claim's worst state and, if that is a doubt, what to say of it."""
-        (verdicts,) = self.judge.verdicts([claim])
+        (verdicts,) = self.judge.statuses([claim])
         state = worst(verdicts)
         if state in HOLDING:
             return state, inert(missing_command(claim, self._checkout), 160).rstrip(".?")

@@ -39,7 +39,7 @@ def tell(
             lines, line, ids = told.careful, cautions[0].text, cautions[0].claims
         else:
             text, whole = excerpt(claim.text, {}, _WIDTH)
-            note = provenance(claim, doubts.judge.verdicts([claim])[0], whole, doubts.judge.branch(claim))
+            note = provenance(claim, doubts.judge.statuses([claim])[0], whole, doubts.judge.branch(claim))
             line = f"[{memory.short_id(claim)}] {text}" + f" ({note})" * bool(note)
             lines, ids = told.known, (claim.id,)
         if count_tokens("\n- ".join([*told.known, *told.careful, line])) > budget:

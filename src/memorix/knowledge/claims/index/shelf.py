@@ -1,8 +1,12 @@
-"""One ledger and this worktree's shared events, with the catalogue that is kept in step with both."""
+"""One ledger and this worktree's shared events, with the catalogue that is kept in step with both.
+
+Each worktree has an index file of its own, since shared events and wordings differ between them.
+"""
 
 from __future__ import annotations
 
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,18 +19,100 @@ from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim, digest
 from memorix.knowledge.claims.conflicts import neighbours, note_conflicts
 from memorix.knowledge.claims.fold import identity
-from memorix.knowledge.claims.index import files as indexes
-from memorix.knowledge.claims.index import wordings
+from memorix.knowledge.claims.index import catalogue, wordings
 from memorix.knowledge.claims.index.catalogue import SCHEMA, TABLES, Catalogue
-from memorix.knowledge.claims.index.wordings import Held, View, Wordings, state_of
+from memorix.knowledge.claims.index.wordings import HeldEvents, View, Wordings, state_of
+from memorix.knowledge.sharing import event_files
 from memorix.knowledge.sharing import event_files as cache
 from memorix.knowledge.sharing.event_files import EventFiles, SharedEvents
 from memorix.store.ledger import Ledger
 from memorix.store.records import Event
-from memorix.store.sqlite import BUSY_SECONDS, begin, discard, is_busy, is_unwritable, transaction
+from memorix.store.sqlite import (
+    BUSY_SECONDS,
+    begin,
+    connect,
+    copy,
+    discard,
+    is_busy,
+    is_unwritable,
+    open_disposable,
+    peek,
+    transaction,
+)
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
+
+
+# Raise the number when the tables, the fold, the terms or the comparison change: the files are then rebuilt.
+_STEM = "index-claims-v6"
+_SCHEMA = catalogue.SCHEMA + event_files.SCHEMA + wordings.SCHEMA
+
+
+def index_path(folder: Path, worktree: Path | None) -> Path:
+    return folder / (f"{_STEM}-{digest(str(worktree))[:12]}.db" if worktree else f"{_STEM}.db")
+
+
+def open_index(path: Path) -> sqlite3.Connection:
+    db = open_disposable(path, _SCHEMA)
+    db.execute("PRAGMA secure_delete = ON")
+    db.execute("PRAGMA temp_store = MEMORY")
+    db.execute("PRAGMA cache_size = -64000")
+    return db
+
+
+def in_memory(path: Path, opened: sqlite3.Connection | None) -> sqlite3.Connection:
+    """Stands in for an index that can't be written to, starting from as much of it as can be read."""
+    db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    try:
+        log = path.with_name(f"{path.name}-wal")
+        if opened:
+            copy(opened, db)
+        elif not (log.exists() and log.stat().st_size):  # or the file alone may be torn
+            with closing(peek(path)) as source:
+                copy(source, db)
+    except (OSError, sqlite3.Error) as error:
+        logging.getLogger(__name__).info("The claim index starts empty: %s", error)
+    db.executescript(_SCHEMA)
+    return db
+
+
+def indexes(folder: Path) -> list[Path]:
+    return [*folder.glob(f"{_STEM}.db"), *folder.glob(f"{_STEM}-*.db")]
+
+
+def discard_other_formats(folder: Path) -> None:
+    for older in set(folder.glob("index-claims-v*.db")) - set(indexes(folder)):
+        discard(older)
+
+
+def seed(path: Path) -> None:
+    """Starts a worktree's index as a copy of the largest, so that only the difference is folded.
+
+    It then removes the indexes of worktrees that are gone.
+    """
+    draft = path.with_name(f"index-claims-vseed-{os.getpid()}.db")
+    try:
+        others = sorted(indexes(path.parent), key=lambda other: other.stat().st_size)
+        if others:
+            with closing(connect(others[-1])) as source, closing(connect(draft)) as db:
+                copy(source, db)
+                db.execute("DELETE FROM shared_progress")
+            os.link(draft, path)  # fails if another process was quicker
+        else:
+            for older in path.parent.glob("index-claims-v[0-9]*.db"):
+                if not older.name.startswith(_STEM):
+                    discard(older)
+        for other in others:
+            with closing(open_index(other)) as db:
+                root = event_files.SharedEvents(db).root
+            if root and not Path(root).exists():
+                discard(other)
+    except (OSError, sqlite3.Error) as error:
+        logging.getLogger(__name__).info("No index was copied for this worktree: %s", error)
+    finally:
+        discard(draft)
+
 
 _log = logging.getLogger(__name__)
 
@@ -43,7 +129,7 @@ class Shelf:
         self.personal = personal
         self.scope = "user" if personal else "project"
         self.ledger = Ledger(folder, clock)
-        self.index = indexes.index_path(folder, root)
+        self.index = index_path(folder, root)
         self.files: EventFiles | None = None
         self._root = root
         self._checkout: Callable[[], Checkout] | None = None
@@ -55,9 +141,9 @@ class Shelf:
     def catalogue(self) -> Catalogue:
         if self._catalogue is None:
             if self._root and not self.index.exists():
-                indexes.seed(self.index)
+                seed(self.index)
             try:
-                self._catalogue = Catalogue(indexes.open_index(self.index), self.personal)
+                self._catalogue = Catalogue(open_index(self.index), self.personal)
             except (sqlite3.Error, OSError) as error:
                 return self._move_to_memory(error)
         return self._catalogue
@@ -90,7 +176,7 @@ class Shelf:
         self.close()
         discard(self.index)
         if self._root:  # a copy of another index may be where the damage came from
-            indexes.open_index(self.index).close()
+            open_index(self.index).close()
 
     def progress(self) -> tuple[int, str]:
         """The last record that the catalogue has taken in."""
@@ -195,8 +281,10 @@ class Shelf:
     def as_of(self, moment: str, claims: Iterable[Claim]) -> Iterator[Catalogue]:
         """A catalogue of these claims alone, from the events that had happened by `moment`."""
 
-        def known(id_: str) -> Held:
-            return Held(*([event for event in part if event["at"] <= moment] for part in self._held(id_)))
+        def known(id_: str) -> HeldEvents:
+            return HeldEvents(
+                *([event for event in part if event["at"] <= moment] for part in self._held(id_))
+            )
 
         with closing(sqlite3.connect(":memory:")) as db:
             db.executescript(SCHEMA)
@@ -207,8 +295,8 @@ class Shelf:
     def scrub(self) -> None:
         """After a purge: leaves nothing of it in free pages, journals, backups or any worktree's index."""
         self.ledger.scrub()
-        indexes.discard_other_formats(self.folder)
-        for path in set(indexes.indexes(self.folder)) - {None if self._in_memory else self.index}:
+        discard_other_formats(self.folder)
+        for path in set(indexes(self.folder)) - {None if self._in_memory else self.index}:
             with closing(Shelf(self.folder, self._clock, self.personal)) as other:
                 other.index = path
                 other.catch_up()
@@ -224,7 +312,7 @@ class Shelf:
             raise error
         _log.info("Keeping the claim index in memory: %s", error)
         on_disk = self._catalogue.db if self._catalogue else None
-        self._catalogue = Catalogue(indexes.in_memory(self.index, on_disk), self.personal)
+        self._catalogue = Catalogue(in_memory(self.index, on_disk), self.personal)
         self._in_memory = True
         if on_disk:
             on_disk.close()
@@ -272,10 +360,10 @@ class Shelf:
                 break
         shared.reached(files, whole=not backlog)
 
-    def _held(self, id_: str) -> Held:
-        return Held(self.ledger.events(id_), self.shared.events(id_))
+    def _held(self, id_: str) -> HeldEvents:
+        return HeldEvents(self.ledger.events(id_), self.shared.events(id_))
 
-    def _for_folding(self, id_: str) -> Held:
+    def _for_folding(self, id_: str) -> HeldEvents:
         held = self._held(id_)
         if held.shared and any(event["kind"] == "purged" for event in held.own):
             self.shared.blank(id_)
@@ -285,25 +373,12 @@ class Shelf:
         self,
         catalogue: Catalogue,
         touched: Iterable[str],
-        held_by: Callable[[str], Held],
+        held_by: Callable[[str], HeldEvents],
         near: Sequence[Claim] | None = None,
     ) -> None:
         """Replaces the rows of these claims, and of all that they are or were twins of."""
-        groups: dict[str, dict[str, Held]] = {}
-        stale: dict[int, Claim] = {}
-        waiting = list(touched)
-        seen: set[str] = set()
+        groups, stale = _with_twins(catalogue, touched, held_by)
         is_present = catalogue is self._catalogue  # and not a view of the past
-        for id_ in waiting:
-            if id_ in seen:
-                continue
-            seen.add(id_)
-            held = held_by(id_)
-            if words := identity(held.all):
-                groups.setdefault(words, {})[id_] = held
-            for old in filter(None, (catalogue.by_id(id_), catalogue.by_identity(words) if words else None)):
-                stale[old.number] = old
-                waiting += old.ids
         # A conflict may have been found from its other side, so the old ones are tried again.
         rivals = {id_: catalogue.rivals(old.number) for old in stale.values() for id_ in old.ids}
         for old in stale.values():
@@ -346,10 +421,31 @@ def scrub(db: sqlite3.Connection) -> None:
         )
 
 
-def _number(catalogue: Catalogue, id_: str, held: Held, taken: Iterable[int]) -> int:
+def _number(catalogue: Catalogue, id_: str, held: HeldEvents, taken: Iterable[int]) -> int:
     """A teammate's claim has no number in the ledger. This one survives a rebuild, and grows by the day."""
     day = min(event["at"] for event in held.all)[2:10].replace("-", "")
     number = int(f"1{day}{int(digest(id_), 16) % 100_000:05}")
     while number in taken or catalogue.by_number(number):
         number += 1
     return number
+
+
+def _with_twins(
+    catalogue: Catalogue, touched: Iterable[str], held_by: Callable[[str], HeldEvents]
+) -> tuple[dict[str, dict[str, HeldEvents]], dict[int, Claim]]:
+    """The events of these claims and of their twins, grouped by wording, and the rows that they outdate."""
+    groups: dict[str, dict[str, HeldEvents]] = {}
+    stale: dict[int, Claim] = {}
+    waiting = list(touched)
+    seen: set[str] = set()
+    for id_ in waiting:
+        if id_ in seen:
+            continue
+        seen.add(id_)
+        held = held_by(id_)
+        if words := identity(held.all):
+            groups.setdefault(words, {})[id_] = held
+        for old in filter(None, (catalogue.by_id(id_), catalogue.by_identity(words) if words else None)):
+            stale[old.number] = old
+            waiting += old.ids
+    return groups, stale

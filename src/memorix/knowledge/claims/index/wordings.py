@@ -280,7 +280,7 @@ def _is_independent(checkout: Checkout, events: Sequence[Event]) -> bool:
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|")
 
 
-class Held(NamedTuple):
+class HeldEvents(NamedTuple):
     """The events under one claim id."""
 
     own: list[Event]  # in the ledger
@@ -297,7 +297,7 @@ class Held(NamedTuple):
         return any(event["kind"] in OPENING for event in self.own)
 
 
-def state_of(twins: Sequence[Held], view: View, ledger: Ledger) -> State:
+def state_of(twins: Sequence[HeldEvents], view: View, ledger: Ledger) -> State:
     state = view.state(event for held in twins for event in held.all)
     own = [event for held in twins for event in held.own]
     shared = [event for held in twins for event in held.shared]

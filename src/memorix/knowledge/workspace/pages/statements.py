@@ -112,7 +112,7 @@ class Statements:
 
     def _judged(self, claims: list[Claim]) -> list[Statement]:
         statements, judge = [], Judge(lambda: self.checkout)
-        for claim, verdicts in zip(claims, judge.verdicts(claims), strict=True):
+        for claim, verdicts in zip(claims, judge.statuses(claims), strict=True):
             own = tuple(map(self._committed, verdicts) if self.shared_only else verdicts)
             home = min(own, key=self._distance, default=None)
             statements.append(Statement(claim, own, home, self._is_given_up(claim), judge.branch(claim)))
