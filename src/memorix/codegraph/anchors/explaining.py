@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors.history import changing_commit, holds
-from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Change
+from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Change, Obstacle
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version, version_of
 from memorix.codegraph.anchors.summaries import Difference, Side, listed, plain_value
@@ -142,12 +142,12 @@ def _in_symbol(reader: CheckoutReader, status: AnchorStatus, claim: str) -> tupl
         return difference.replacement(found[1]), found[0]
     if not old and not difference.edits:
         return "changed, in a part that was not kept", None
-    members = (
-        _members(old, old_name, new, name) if old and anchor.kind == "class" and not anchor.shallow else ""
-    )
-    return (
-        members if len(difference.edits) > 1 or members.startswith(("gained", "lost")) else ""
-    ) or difference.summary(), None
+    if old and anchor.kind == "class" and not anchor.shallow:
+        edited, gained, removed = _members(old, old_name, new, name)
+        facts = [*listed("changed in", edited), *listed("gained", gained), *listed("lost", removed)]
+        if facts and (len(difference.edits) > 1 or not edited):  # one edit in a member is shown itself
+            return "; ".join(facts), None
+    return difference.summary(), None
 
 
 def _kept_sides(anchor: Anchor, new: Version, name: str) -> tuple[Side, Side]:
@@ -169,7 +169,9 @@ def _kept_sides(anchor: Anchor, new: Version, name: str) -> tuple[Side, Side]:
     return Side(old_source, old_tokens), Side(new_source, new_tokens)
 
 
-def _members(old: Version, old_name: str, new: Version, name: str) -> str:
+def _members(old: Version, old_name: str, new: Version, name: str) -> tuple[list[str], list[str], list[str]]:
+    """The members of a class that were edited, added and removed."""
+
     def inside(version: Version, owner: str) -> dict[str, str]:
         members = (
             other.removeprefix(owner + ".") for other in version.places if other.startswith(owner + ".")
@@ -177,15 +179,10 @@ def _members(old: Version, old_name: str, new: Version, name: str) -> str:
         return {member: version.shape(f"{owner}.{member}") for member in members if "." not in member}
 
     before, after = inside(old, old_name), inside(new, name)
-    return "; ".join(
-        [
-            *listed(
-                "changed in",
-                [member for member in after if before.get(member, after[member]) != after[member]],
-            ),
-            *listed("gained", [member for member in after if member not in before]),
-            *listed("lost", [member for member in before if member not in after]),
-        ]
+    return (
+        [member for member in after if member in before and before[member] != after[member]],
+        [member for member in after if member not in before],
+        [member for member in before if member not in after],
     )
 
 
@@ -246,35 +243,34 @@ _MOST_COMPARED = 10_000  # lines; difflib can take quadratic time
 class CodeDiff(NamedTuple):
     diff: str = ""  # unified, without file names
     code: str = ""  # a symbol's text, if there is no diff to show
-    note: str = ""  # what is missing from them
+    obstacle: Obstacle | None = None  # why nothing was compared
+    lines_cut: int = 0
 
 
 def code_diff(checkout: Checkout, status: AnchorStatus) -> CodeDiff:
+    """Anchored code as it was when a claim was tied to it, against what is there now."""
     anchor = status.anchor
     if anchor.kind == "folder" or not anchor.resolved:
         return CodeDiff()
     with checkout_reader(checkout) as reader:
         old, new = _then(reader, status), _now(reader, status)
     if old is None:
-        note = "Git doesn't have the file as it was then" + ", and only this much was kept." * bool(
-            anchor.text
-        )
-        return CodeDiff(code=anchor.text, note=note if anchor.text else f"{note}.")
+        return CodeDiff(code=anchor.text, obstacle="not in git")
     if new is None:
-        return CodeDiff(
-            code=old if anchor.symbol else "", note="It can't be read here, so nothing is compared."
-        )
+        return CodeDiff(code=old if anchor.symbol else "", obstacle="unreadable")
     before, after = old.splitlines(), new.splitlines()
     if before == after:
-        return _cut("code", before if anchor.symbol else [])
+        code, cut = _shown(before if anchor.symbol else [])
+        return CodeDiff(code=code, lines_cut=cut)
     if max(len(before), len(after)) > _MOST_COMPARED:
-        return CodeDiff(note="It is too long to compare here. Use `git diff`.")
-    return _cut("diff", [*difflib.unified_diff(before, after, lineterm="", n=4)][2:])
+        return CodeDiff(obstacle="too long")
+    diff, cut = _shown([*difflib.unified_diff(before, after, lineterm="", n=4)][2:])
+    return CodeDiff(diff=diff, lines_cut=cut)
 
 
-def _cut(field: str, lines: list[str]) -> CodeDiff:
-    more = len(lines) - _MOST_LINES
-    return CodeDiff(**{field: "\n".join(lines[:_MOST_LINES])}, note=f"And {more} more lines." * (more > 0))
+def _shown(lines: list[str]) -> tuple[str, int]:
+    """The first lines, and how many more there are."""
+    return "\n".join(lines[:_MOST_LINES]), max(0, len(lines) - _MOST_LINES)
 
 
 def _then(reader: CheckoutReader, status: AnchorStatus) -> str | None:

@@ -9,6 +9,7 @@ from memorix.core.errors import MemorixError
 
 State = Literal["current", "moved", "elsewhere", "unknown", "changed", "gone"]
 _BEST_FIRST: tuple[State, ...] = ("current", "moved", "elsewhere", "unknown", "changed", "gone")
+Obstacle = Literal["not in git", "unreadable", "too long"]  # to comparing two versions of the code
 HOLDING = ("current", "moved", "unanchored")  # the freshness that needs no caution
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|")
 

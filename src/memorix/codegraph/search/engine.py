@@ -13,7 +13,6 @@ from memorix.codegraph.search.changes import Changes, read_branch
 from memorix.codegraph.search.evidence import Evidence
 from memorix.codegraph.search.files import is_about_project
 from memorix.codegraph.search.history import History, Timeline, read_history
-from memorix.codegraph.search.lanes.mentions import pointed_at
 from memorix.codegraph.search.layout import Layout
 from memorix.codegraph.search.model import Models, load_models
 from memorix.codegraph.search.query import Query
@@ -67,7 +66,7 @@ class Ranking:
         numbers, signals = files.candidates(found, changes.likeliest(found.seed))
         if len(numbers):
             chances = models.files.probabilities(signals)
-            chances[np.isin(numbers, pointed_at(found))] *= _POINTED_ODDS
+            chances[np.isin(numbers, lanes.pointed_at(found))] *= _POINTED_ODDS
             chances *= is_about_project(found, numbers[top(chances, 5)])
             chances = changes.adjust(numbers, chances, found.seed)
             paths = checkout.corpus.paths

@@ -10,6 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from memorix.codegraph.anchors import worst
+from memorix.codegraph.anchors.model import Obstacle
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
@@ -147,7 +148,8 @@ class CodeChange(TypedDict):
     change: str  # in words; empty if it is current
     diff: str  # unified; a current anchor has one if only its layout or comments changed
     code: str  # as it was learned, if there is no diff
-    note: str
+    obstacle: Obstacle | None  # why nothing was compared
+    lines_cut: int
 
 
 class CodeChanges(TypedDict):
@@ -202,7 +204,8 @@ def code_changes(project: Project, id: str) -> CodeChanges:
                 "change": "" if status.state == "current" else change_of(checkout, claim, status),
                 "diff": (shown := code_diff(checkout, status)).diff,
                 "code": shown.code,
-                "note": shown.note,
+                "obstacle": shown.obstacle,
+                "lines_cut": shown.lines_cut,
             }
             for status in statuses
         ]

@@ -26,6 +26,7 @@ from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.project import Project
 from memorix.surfaces.dashboard.markdown import outline
 from memorix.surfaces.wording.claims import answer_json
+from memorix.surfaces.wording.code import diff_note
 from memorix.surfaces.wording.health import badges
 from memorix.surfaces.wording.review import ruling_text
 from memorix.surfaces.wording.workflows import workflow_json
@@ -76,6 +77,10 @@ def _attention(project: Project) -> object:
     return {**summary, "badges": badges(summary)}
 
 
+def _code(project: Project, id: str) -> object:
+    return {"anchors": [{**one, "note": diff_note(one)} for one in code_changes(project, id)["anchors"]]}
+
+
 def _page(project: Project, name: str) -> object:
     page = linked_page(project, name)
     return {**page, "text": None, "body": outline(page["text"], page["links"])}
@@ -121,7 +126,7 @@ OPERATIONS = {
     "served": Operation("GET", served_worksets, "limit"),
     "claims": Operation("GET", browse_claims, "query standing kind scope freshness path offset limit"),
     "claim": Operation("GET", show, "id"),
-    "code": Operation("GET", code_changes, "id"),
+    "code": Operation("GET", _code, "id"),
     "conflicts": Operation("GET", list_conflicts, "offset limit"),
     "pages": Operation("GET", wiki_contents),
     "page": Operation("GET", _page, "name"),
