@@ -150,3 +150,18 @@ def test_known_keys_get_no_notice_in_any_case(tmp_path):
 def test_every_variable_that_the_source_names_is_documented():
     source = "".join(path.read_text("utf-8") for path in Path(memorix.__file__).parent.rglob("*.py"))
     assert set(re.findall(r"\bMEMORIX_[A-Z_]+", source)) <= set(VARIABLES)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("max_files =\xa0500", "column 12 has the no-break space"),
+        ("max_files\u3000= 500", "column 10 has the ideographic space"),
+        ("exclude_patterns = [“legacy/”]", "column 21 has the left double quotation mark"),
+    ],
+)
+def test_a_character_that_only_looks_right_is_named(tmp_path, line, cause):
+    (tmp_path / "memorix.toml").write_text(f"[codegraph]\n{line}\n", encoding="utf-8")
+    assert load_settings(tmp_path, {}).faults == (
+        f"memorix.toml, line 2: not valid TOML: {cause}. Correct that line.",
+    )

@@ -180,14 +180,23 @@ def _file(path: Path) -> _File:
     try:
         return _File(text, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
-        if line := conflict_line(text):
-            fault = f", line {line}: a merge is unfinished. Keep one side, and remove the markers."
-        elif place := re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error)):
-            line = int(place[2] or text.rstrip().count("\n") + 1)
-            fault = f", line {line}: not valid TOML: {one_line(place[1], 80)}. Correct that line."
-        else:
-            fault = ": a value is nested too deep, or a number is too long. Correct it."
-        return _File(text, _salvaged(text), CONFIG_NAME + fault)
+        return _File(text, _salvaged(text), CONFIG_NAME + _fault(text, error))
+
+
+def _fault(text: str, error: Exception) -> str:
+    """Why the text is not TOML, to follow the file's name."""
+    if line := conflict_line(text):
+        return f", line {line}: a merge is unfinished. Keep one side, and remove the markers."
+    place = re.fullmatch(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", str(error))
+    if not place:
+        return ": a value is nested too deep, or a number is too long. Correct it."
+    line, cause = int(place[2] or text.rstrip().count("\n") + 1), one_line(place[1], 80)
+    character = text.split("\n")[line - 1][int(place[3]) - 1 :][:1] if place[3] else ""
+    if not character.isascii() and not character.isalnum():  # it may be invisible, or pass for a quote
+        from unicodedata import name
+
+        cause = f"column {place[3]} has the {name(character, 'stray character').lower()}"
+    return f", line {line}: not valid TOML: {cause}. Correct that line."
 
 
 def _assignments(text: str) -> Iterator[tuple[str, str, int, str]]:
