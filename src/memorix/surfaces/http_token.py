@@ -7,7 +7,6 @@ from pathlib import Path
 
 from memorix.core.errors import MemorixError
 from memorix.core.files import make_folder, write_whole
-from memorix.store.sqlite import locked
 
 _SHAPE = re.compile(rb"memorix_[\w-]{43}")
 _REPLACE = "Run `memorix token --new`, and give your clients the new one."
@@ -19,6 +18,8 @@ def token_file(data_dir: Path) -> Path:
 
 def ensure_token(data_dir: Path, *, new: bool = False) -> str:
     """The one that is kept, made first if there is none. With `new`, another takes its place."""
+    from memorix.store.sqlite import locked  # a server that only starts needs no store
+
     file = token_file(data_dir)
     if new or not file.exists():
         make_folder(data_dir, private=True)

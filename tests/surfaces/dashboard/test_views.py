@@ -126,6 +126,10 @@ def test_a_claim_shows_its_diff_evidence_and_history_and_is_confirmed(sample, vi
     expect(page.locator(".anchor")).to_contain_text("Raise the timeout")
     expect(card(page, "Evidence")).to_contain_text("agent:claude#aaaa1111")
     press(page, "Confirm")
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("The code contradicts it")
+    dialog.get_by_label("Reason").fill("It counts half seconds.")
+    press(dialog, "Confirm")
     expect(card(page, "Statement").locator(".chip")).to_have_text(["Current"])
     expect(page.locator(".history li")).to_contain_text(["Learned", "by dashboard"])
     assert show(sample.project, sample.stale)["freshness"] == "current"
