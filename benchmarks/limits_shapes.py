@@ -24,13 +24,18 @@ from memorix.knowledge.documents.references import references
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.links import links
 from memorix.knowledge.workspace.workflows.reading import read_workflow
-from memorix.workset.lens import lens_of
+from memorix.workset.task import Task
 
 UNITS = (
     *"aA1 \t\n-=_./\\#*`\"'([{<:$@池",
     *("a ", "a\n", "a.", "a/", "a-", "a=", "a:", "aB", "1.", "1,", "`a", "a` b. ", "- ", "> ", "[a](", "[["),
     *("<a>", "<!--", "## a\n", "not ", "key=", "at a.", "http://a", "1 passed, "),
 )
+
+
+def _task(text: str) -> object:
+    task = Task(text)
+    return task.lenses, task.resumption, task.corrects(after_an_answer=True), task.stands_alone()
 
 
 def _query(text: str) -> object:
@@ -42,7 +47,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "redaction": lambda text: redact(f"password token://{text}"),
     "terms": terms,
     "token estimate": estimate_tokens,
-    "task": lambda text: (lens_of(text), _query(text)),
+    "task": lambda text: (_task(text), _query(text)),
     "sentences": sentences,
     "conflicts": lambda text: compare(Statement(f"It is 3 s {text}."), Statement(f"It is 4 s {text}.")),
     "page": lambda text: (markdown_files.zones(text), list(links(markdown_files.parse(f"x{text}x")))),

@@ -21,8 +21,9 @@ from memorix.codegraph.search import engine
 from memorix.codegraph.search.model import load_models
 from memorix.codegraph.search.scores import rarity, saturation, top
 from memorix.project import Project
-from memorix.workset.context import DEFAULT_BUDGET, context_by_lanes
+from memorix.workset.context import context_by_lanes
 from memorix.workset.pipeline import LANES
+from memorix.workset.tuning import DEFAULT_BUDGET
 
 DEPTHS = (1, 3, 5)
 COLUMNS = (*(f"{what}@{k}" for what in ("file", "symbol") for k in DEPTHS), "test", "starts", "tokens")

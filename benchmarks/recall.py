@@ -20,12 +20,13 @@ from memorix.core.redaction import redact
 from memorix.core.terms import terms
 from memorix.knowledge.claims.embeddings import nearest
 from memorix.project import Project
-from memorix.workset.context import DEFAULT_BUDGET, context_by_lanes, index
+from memorix.workset.context import context_by_lanes, index
 from memorix.workset.pipeline import LANES
-from memorix.workset.recall.lanes import Gathering
+from memorix.workset.recall.lanes import Candidates
 from memorix.workset.recall.ranking import features
-from memorix.workset.starts import ranked_starts
+from memorix.workset.starts import likely_files
 from memorix.workset.task import read_task
+from memorix.workset.tuning import DEFAULT_BUDGET
 
 Outcome = tuple[set[str], set[str]]  # the relevant notes, and those shown
 HEADER = "| | a relevant one shown | shown ones relevant | quiet when none is |\n| --- | --- | --- | --- |"
@@ -75,8 +76,8 @@ def rounds(bench: Workbench, tasks: list[Case], notes: list[Case], alone: bool) 
 def candidates(project: Project, note_of: dict[str, str], text: str, lanes: frozenset[str]) -> list[Any]:
     """What the ranker sees, for `benchmarks.recall_fit`."""
     task, checkout = read_task(text), project.checkout()
-    starts = ranked_starts(project.code_search.rank(checkout, task.text, lanes))
-    found = features(Gathering(task, starts, project.memory, checkout, lanes))
+    starts = likely_files(project.code_search.rank(checkout, task.text, lanes), task)
+    found = features(Candidates(task, starts, project.memory, checkout, lanes))
     return [(note_of[candidate.claim.id], values) for candidate, values in found]
 
 

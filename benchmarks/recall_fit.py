@@ -10,7 +10,8 @@ import numpy as np
 
 from benchmarks.cases import Case, read_cases
 from benchmarks.recall import HEADER, Outcome, row
-from memorix.workset.recall.ranking import WEIGHTS, chance, passing
+from memorix.workset.recall.ranking import chance, passing
+from memorix.workset.tuning import WEIGHTS
 
 _PENALTY = 0.1
 

@@ -19,10 +19,9 @@ from benchmarks.replay_history import Commit, Edit, Oracle, walk
 from memorix import api
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
-from memorix.evaluation.ways import contexts
-from memorix.workset.context import DEFAULT_BUDGET
-from memorix.workset.lines import Workset
+from memorix.evaluation.ways import Context, contexts
 from memorix.workset.pipeline import LANES
+from memorix.workset.tuning import DEFAULT_BUDGET
 
 MOST_FILES = 10  # a wider commit is a sweep: it has no place to start, and teaches nothing about one
 MOST_ANCHORS = 3
@@ -79,15 +78,13 @@ def learn(project: api.Project, commit: Commit, oracle: Oracle) -> None:
             print(f"{commit.id[:7]} was not remembered: {error}", file=sys.stderr)
 
 
-def outcome(context: Workset, oracle: Oracle) -> dict[str, Any]:
+def outcome(context: Context, oracle: Oracle) -> dict[str, Any]:
     return {
-        "starts": {one["path"]: [symbol["name"] for symbol in one["symbols"]] for one in context["start"]},
-        "told": [oracle.standing(claim["id"]) for claim in context["claims"]],
-        "doubted": [
-            oracle.standing(one["claims"][0]) for one in context["cautions"] if one["kind"] == "stale"
-        ],
-        "tokens": context["tokens"],
-        "prompt": context["prompt"],
+        "starts": context.starts,
+        "told": [oracle.standing(claim) for claim in context.known],
+        "doubted": [oracle.standing(claim) for claim in context.stale],
+        "tokens": context.tokens,
+        "prompt": context.prompt,
     }
 
 

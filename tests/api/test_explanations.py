@@ -4,7 +4,8 @@ from memorix import api
 from memorix.capture.conversations.checkpoints import save_checkpoint
 from memorix.knowledge.claims.curation import confirm
 from memorix.knowledge.claims.details import served
-from memorix.workset.explanation import explain, served_worksets
+from memorix.workset.context import served_worksets
+from memorix.workset.explanation import explain
 
 TASK = "Fix the pool timeout in Pool.acquire"
 

@@ -9,8 +9,9 @@ import pytest
 from memorix import api, evaluation
 from memorix.core.errors import MemorixError
 from memorix.core.tokens import estimate_tokens
-from memorix.evaluation.spec import Kind, Task, read_spec
+from memorix.evaluation.spec import Kind, TaskStep, read_spec
 from memorix.project import Project
+from memorix.surfaces.wording.evaluation import as_text
 
 FIXTURES = ["deleted-symbol", "dirty-worktree", "docs-only", "go", "incomplete-scan", "python", "typescript"]
 STORY = """
@@ -45,7 +46,7 @@ def test_seven_fixtures_are_bundled():
 @pytest.mark.parametrize("name", FIXTURES)
 def test_a_fixture_gets_the_worksets_that_it_expects_within_tiktokens_count(name, exact_tokens, data_dir):
     report = evaluation.evaluate([name])
-    assert report.ok, report.to_text()
+    assert report.ok, as_text(report)
     for result in report.results:
         exact = exact_tokens(result.prompt)
         # A short Workset that repeats one uncommon word is overcounted by more than the usual fifth at most.
@@ -109,7 +110,7 @@ def test_a_mistake_in_a_fixture_is_named(spec, cause, own_fixture):
 
 def test_the_bundled_fixtures_have_several_tasks_of_every_kind():
     steps = [step for fixture in evaluation.bundled().values() for step in read_spec(fixture).step]
-    kinds = [step.kind for step in steps if isinstance(step, Task)]
+    kinds = [step.kind for step in steps if isinstance(step, TaskStep)]
     assert all(kinds.count(kind) >= 3 for kind in get_args(Kind))
 
 

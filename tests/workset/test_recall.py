@@ -235,25 +235,11 @@ def test_an_excerpt_is_one_bounded_line(text, width):
     assert len(line) <= 1.5 * width
 
 
-@pytest.mark.parametrize(
-    ("task", "is_shipping"),
-    [("Release version 1.1", True), ("Cut a new release", True), ("Release the connection", False)],
-)
-def test_releasing_a_version_and_releasing_a_connection_recall_only_their_own(project, task, is_shipping):
-    freeing = ["Pool.release must be called once for each connection.", "Connections must be released."]
-    shipping = ["Update the lock file before a release.", "Releases are on Fridays."]
-    for text in (*freeing, *shipping):
-        remember(project, text)
-    told = {claim["text"] for claim in context(project, task)["claims"]}
-    assert told
-    assert told <= set(shipping if is_shipping else freeing)
-
-
-def test_a_claim_on_the_next_method_needs_more_in_common_than_the_class(project):
-    aside = "Pool.statistics is slow."
-    remember(project, aside, ["app/db.py::Pool.statistics"])
-    assert known(project, "Log each Pool.acquire") == []
-    assert known(project, "Pool.acquire is slow") == [aside]
+def test_a_release_is_not_told_of_code_that_merely_has_the_word(repo, project):
+    repo.commit(files={"CHANGELOG.md": "# 1.0\n", "app/locks.py": "def release(lock):\n    lock.free()\n"})
+    remember(project, "Call release once for each lock.", ["app/locks.py::release"])
+    remember(project, "Releases are on Fridays.")
+    assert known(project, "Cut a new release") == ["Releases are on Fridays."]
 
 
 @pytest.mark.parametrize("budget", [45, 70, 90])

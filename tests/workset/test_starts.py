@@ -47,12 +47,6 @@ def test_a_newcomer_who_asks_about_something_starts_there(project):
     assert next(iter(starts(project, "I'm new here. How do sessions expire?"))) == "shop/sessions.py"
 
 
-def test_a_rename_also_starts_at_the_users_of_the_name(project):
-    found = starts(project, "Rename round_to_cents to to_money")
-    assert found["shop/prices.py"] == ["round_to_cents"]
-    assert found["shop/till.py"] == ["ring_up"]
-
-
 def test_a_release_keeps_a_named_file_that_is_being_edited(repo, project):
     repo.replace("shop/prices.py", "2)", "3)")
     assert [*starts(project, "Release 1.1 with shop/prices.py")] == ["shop/prices.py", "pyproject.toml"]

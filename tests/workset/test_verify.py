@@ -157,7 +157,7 @@ def test_a_test_file_gets_its_projects_runner_and_is_named(command, suggest):
     *_, test = NARROWED[command]
     (found,) = suggest(NARROWED[command], tests=[test])
     assert found.command == command
-    assert test in found.command + found.reason
+    assert test in found.command + found.reason.text
 
 
 WHOLE = {

@@ -1,28 +1,30 @@
-"""Builds a fixture into a git repository, step by step, and asks its tasks on the way."""
+"""Builds a fixture into a git repository, step by step, asks its tasks on the way, and reports."""
 
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, get_args
 
 from memorix.core.errors import MemorixError
 from memorix.core.text import decode
-from memorix.evaluation.expectations import failures, score
-from memorix.evaluation.report import Report, Result
+from memorix.evaluation.expectations import Score, failures, score
 from memorix.evaluation.spec import (
     SPEC_NAME,
     Commit,
     Delete,
     Edit,
+    Kind,
     Remember,
     Spec,
-    Task,
+    TaskStep,
     bundled,
     locate,
     read_spec,
 )
-from memorix.evaluation.ways import contexts
+from memorix.evaluation.ways import WAYS, contexts
 from memorix.knowledge.claims.writing import remember
 from memorix.project import Project
 from memorix.repo.git import GitError, git
@@ -37,6 +39,54 @@ _GIT = {
     **{f"GIT_{role}_NAME": "Fixture" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "fixture@example.com" for role in ("AUTHOR", "COMMITTER")},
 }
+
+
+@dataclass(frozen=True)
+class Result:
+    fixture: str
+    step: int
+    task: str
+    kind: str
+    tokens: int
+    budget: int
+    failures: list[str]
+    prompt: str
+    ways: dict[str, Score]
+
+
+@dataclass(frozen=True)
+class Report:
+    results: list[Result]
+
+    @property
+    def passed(self) -> int:
+        return sum(not result.failures for result in self.results)
+
+    @property
+    def ok(self) -> bool:
+        return self.passed == len(self.results)
+
+    def to_json(self) -> dict[str, Any]:
+        def totals(results: Sequence[Result]) -> dict[str, Any]:
+            return {way: asdict(total(results, way)) for way in WAYS}
+
+        return {
+            "ok": self.ok,
+            "passed": self.passed,
+            "failed": len(self.results) - self.passed,
+            "ways": totals(self.results),
+            "kinds": {kind: totals(results) for kind, results in self.by_kind().items()},
+            "tasks": [{**asdict(result), "ok": not result.failures} for result in self.results],
+        }
+
+    def by_kind(self) -> dict[str, list[Result]]:
+        groups = {kind: [one for one in self.results if one.kind == kind] for kind in get_args(Kind)}
+        return {kind: results for kind, results in groups.items() if results}
+
+
+def total(results: Sequence[Result], way: str) -> Score:
+    scores = [asdict(result.ways[way]) for result in results]
+    return Score(**{name: sum(score[name] for score in scores) for name in scores[0]})
 
 
 def evaluate(names: Sequence[str] = ()) -> Report:
@@ -79,14 +129,14 @@ class _Story:
             _change(self._project.root, step)
             self._untrue = (self._untrue | set(step.outdates)) - set(step.restores)
 
-    def ask(self, task: Task, number: int) -> Result:
+    def ask(self, task: TaskStep, number: int) -> Result:
         project, status = self._project, ("status", "--porcelain", "--ignored", "--untracked-files=all")
         before = git(project.root, *status, env=_GIT)
         index(project)
         given = contexts(project, task.task, task.budget)
         workset = worksets.context(project, task.task, budget=task.budget)
         found = failures(task, workset, self._ids, self._untrue)
-        if given["workset"]["prompt"] != workset["prompt"]:
+        if given["workset"].prompt != workset["prompt"]:
             found.append("differs when the task is asked again")
         if git(project.root, *status, env=_GIT) != before:
             found.append("left a change in the repository")
@@ -108,7 +158,7 @@ def _play(fixture: Path, spec: Spec, root: Path, data_dir: Path, ask: bool) -> I
         story = _Story(fixture.name, project)
         for number, step in enumerate(spec.step, 1):
             try:
-                if not isinstance(step, Task):
+                if not isinstance(step, TaskStep):
                     story.act(step, number)
                 elif ask:
                     yield story.ask(step, number)

@@ -71,7 +71,7 @@ class Delete(Change):
     delete: Inside
 
 
-class Task(_Strict):
+class TaskStep(_Strict):
     task: Text
     kind: Kind = "coding"
     budget: int = Field(400, gt=0)
@@ -102,7 +102,7 @@ Step = Annotated[
     | Annotated[Remember, Tag("remember")]
     | Annotated[Edit, Tag("edit")]
     | Annotated[Delete, Tag("delete")]
-    | Annotated[Task, Tag("task")],
+    | Annotated[TaskStep, Tag("task")],
     Discriminator(
         _kind,
         custom_error_type="step",
@@ -160,7 +160,7 @@ def read_spec(fixture: Path) -> Spec:
                     f"{path}, step {number}: the label {step.label!r} is taken. Choose another."
                 )
             labels.add(step.label)
-    if not any(isinstance(step, Task) for step in spec.step):
+    if not any(isinstance(step, TaskStep) for step in spec.step):
         raise MemorixError(f"{path} checks nothing. Add a step with a task.")
     if not (fixture / "files").is_dir():
         raise MemorixError(f"{fixture} has no folder `files`. Put the repository's files there.")

@@ -1,1 +1,5 @@
-"""Private. From a task to a Workset: lens, candidates, ranking, budget and rendering."""
+"""Turns a task into a Workset: where to start, what memory knows, and how to verify, within a budget.
+
+Read `pipeline.build_workset` first. `task` reads the task, `lines` has the type of each section's lines,
+and `tuning` has the numbers. The other modules each make the lines of one section.
+"""

@@ -2,64 +2,52 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from memorix.workset.lines import Line, prompt
-
-_SHARE_OF_SECTION = {
-    "start": "start",
-    **dict.fromkeys(("claims", "cautions", "pages", "workflows"), "known"),
-    "verify": "verify",
-}
-_TURN_OF_SECTION = {"start": 0, "cautions": 1, "claims": 2, "workflows": 3, "verify": 4, "pages": 5}
+from memorix.core.tokens import count_tokens
+from memorix.workset import tuning
+from memorix.workset.lines import Caution, Line, Start, prompt
 
 
 def fit(
-    required: Sequence[Line],
-    lines: Sequence[Line],
+    offered: Sequence[Line],
     budget: int,
-    shares: Mapping[str, float],
-    count: Callable[[str], int],
+    required: Sequence[Line] = (),
+    count: Callable[[str], int] = count_tokens,
 ) -> list[Line]:
-    """`lines`, best first within each section, cut to the budget. Without `required`, nothing is shown.
+    """`offered`, best first within each section, cut to the budget. Without `required`, nothing is shown.
 
-    Sections take turns, each first within its share, and then they use what the others left. The count
-    is always that of the whole prompt.
+    The sections take turns, so each gets its best line before any gets a second. A line that is too long
+    is shortened if it can be. The count is always that of the whole prompt.
     """
-    if count(prompt([*lines, *required])) <= budget:
-        return [*lines, *required]
-    if count(prompt(required)) > budget:
-        return []
-    rank = [sum(earlier.section == line.section for earlier in lines[:at]) for at, line in enumerate(lines)]
-    turns = sorted(range(len(lines)), key=lambda at: (rank[at], _TURN_OF_SECTION[lines[at].section]))
+
+    def shown(chosen: Mapping[int, Line]) -> list[Line]:
+        return [*(chosen[at] for at in sorted(chosen)), *required]
+
+    def fits(chosen: Mapping[int, Line]) -> bool:
+        return count(prompt(shown(chosen))) <= budget
+
+    if fits(everything := dict(enumerate(offered))):
+        return shown(everything)
     chosen: dict[int, Line] = {}
-
-    def shown(lines_at: Mapping[int, Line]) -> list[Line]:
-        return [*(lines_at[at] for at in sorted(lines_at)), *required]
-
-    # Nothing may crowd out a failed gate, and only the first start may crowd out the first doubt.
-    # Their detail waits its turn.
-    gates = [at for at, line in enumerate(lines) if line.item.get("kind") == "failed_gate"]
-    doubts = [at for at, line in enumerate(lines) if line.item.get("kind") in ("stale", "conflict")]
-    start = [at for at, line in enumerate(lines) if line.section == "start" and doubts]
-    for at in (*gates, *start[:1], *doubts[:1]):
-        brief = lines[at]
-        while brief.shorter:
-            brief = brief.shorter
-        if count(prompt(shown({**chosen, at: brief}))) <= budget:
-            chosen[at] = brief
-
-    for within_share in (True, False):
-        for at in turns:
-            share = _SHARE_OF_SECTION[lines[at].section]
-            # A weaker start never stands in for a better one that was too long.
-            if lines[at].section == "start" and rank[at] and at - 1 not in chosen:
-                continue
-            form: Line | None = lines[at]
-            while form and form is not chosen.get(at):
-                trial = shown({**chosen, at: form})
-                own = [line for line in trial if _SHARE_OF_SECTION[line.section] == share]
-                over_share = within_share and rank[at] and count(prompt(own)) > shares[share] * budget
-                if not over_share and count(prompt(trial)) <= budget:
-                    chosen[at] = form
-                    break
-                form = form.shorter
+    if not fits(chosen):
+        return []
+    for at in _urgent(offered):
+        *_, briefest = offered[at].forms()  # its detail waits its turn
+        if fits(chosen | {at: briefest}):
+            chosen[at] = briefest
+    rank = [sum(one.section == line.section for one in offered[:at]) for at, line in enumerate(offered)]
+    for at in sorted(everything, key=lambda at: (rank[at], tuning.TURNS.index(offered[at].section))):
+        # A weaker start never stands in for a better one that was too long.
+        if isinstance(offered[at], Start) and rank[at] and at - 1 not in chosen:
+            continue
+        if form := next((form for form in offered[at].forms() if fits(chosen | {at: form})), None):
+            chosen[at] = form
     return shown(chosen)
+
+
+def _urgent(lines: Sequence[Line]) -> list[int]:
+    """Nothing may crowd out a failed gate, and only the first start may crowd out the first doubt."""
+    kinds = {at: line.kind for at, line in enumerate(lines) if isinstance(line, Caution)}
+    gates = [at for at, kind in kinds.items() if kind == "failed_gate"]
+    doubts = [at for at, kind in kinds.items() if kind in ("stale", "conflict")]
+    starts = [at for at, line in enumerate(lines) if isinstance(line, Start)]
+    return [*gates, *starts[:1], *doubts[:1]] if doubts else gates

@@ -1,36 +1,40 @@
-"""The operations on code: a task's Workset, and the index behind it."""
+"""The operations that serve a task's Workset, list those that were served, and refresh the index."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, TypedDict
 
-from memorix.capture.conversations.checkpoints import checkpoint_meant
-from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.search.engine import Ranking
-from memorix.core.errors import MemorixError
+from memorix.capture.conversations.checkpoints import Checkpoint
+from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
+from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.activity import Shape
-from memorix.ledgers.relatives import unseen_by_newcomer
-from memorix.workset.lens import Lens, lens_of
-from memorix.workset.lines import HEADINGS, Workset
-from memorix.workset.notices import unseen_memory
-from memorix.workset.pipeline import LANES, Working, build_workset
-from memorix.workset.starts import choose_starts, covering_tests
+from memorix.workset.lines import Caution, Start, Workset, only
+from memorix.workset.pipeline import LANES, BuiltWorkset, build_workset
+from memorix.workset.resuming import checkpoint_meant
 from memorix.workset.task import Task, read_task
+from memorix.workset.tuning import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
     from memorix.project import Project
 
-DEFAULT_BUDGET = 400
-_MOST_SEGMENTS = 8  # each one slows a search a little, so past this a worker merges them
+
+class ServedClaim(TypedDict):
+    id: str
+    text: str  # as it reads now
+    retired: str | None
+    reason: str
 
 
-class Assembled(NamedTuple):
-    workset: Workset
-    task: Task
-    lens: Lens
-    ranking: Ranking | None
+class ServedWorkset(Shape):
+    at: str
+    task: str  # its start; empty after a purge
+    claims: list[ServedClaim]
+
+
+class ServedWorksets(TypedDict):
+    worksets: list[ServedWorkset]
 
 
 @operation
@@ -42,72 +46,59 @@ def context(
     `agent` names the client, which is then not told what its own instruction files say. A task such
     as "continue" gets the last checkpoint, and the Workset of the task that was in hand then.
     """
-    if budget > 0 and (checkpoint := checkpoint_meant(project, task)):
-        from memorix.workset.resuming import go_on
-
-        return go_on(project, checkpoint, budget, agent)
-    return context_by_lanes(project, task, budget, LANES, agent)
+    read = read_task(task, agent)
+    return serve(project, read, budget, checkpoint_meant(project, read)).to_json()
 
 
 def context_by_lanes(
-    project: Project, text: str, budget: int, lanes: Collection[str], agent: str | None = None
+    project: Project, task: str, budget: int, lanes: Collection[str], agent: str | None = None
 ) -> Workset:
     """`context` with only some lanes, for measuring what each is worth."""
-    workset, task, *_ = assemble(project, text, budget, lanes, agent)
-    served = {claim["id"]: claim["reason"] for claim in workset["claims"]}
-    served |= {claim: caution["reason"] for caution in workset["cautions"] for claim in caution["claims"]}
-    shape = Shape(
-        tokens=workset["tokens"],
-        budget=budget,
-        start=[start["path"] for start in workset["start"]],
-        cautions=[caution["kind"] for caution in workset["cautions"]],
-    )
-    has_content = any(workset[section] for section in HEADINGS)
-    project.memory.usage.note(served, task.title, served, shape if has_content else None)
-    return workset
+    return serve(project, read_task(task, agent), budget, lanes=lanes).to_json()
 
 
-def assemble(
+@operation
+def serve(
     project: Project,
-    text: str,
+    task: Task,
     budget: int,
+    checkpoint: Checkpoint | None = None,
+    *,
     lanes: Collection[str] = LANES,
-    agent: str | None = None,
-    working: Working | None = None,
-) -> Assembled:
-    """A Workset that is not yet recorded as served."""
-    if budget < 1:
-        raise MemorixError(
-            f"The budget is {budget}. Give a positive number of tokens, such as {DEFAULT_BUDGET}."
-        )
-    task = read_task(text, agent)
-    lens = lens_of(task.text)
-    ranking = None if lens.name == "small_talk" else _rank(project, task.text, lanes)
-    checkout = ranking.checkout if ranking else project.checkout()
-    notice = next(map(unseen_memory, unseen_by_newcomer(project)), None)
-    workset = build_workset(task, lens, budget, checkout, ranking, project.memory, lanes, working, notice)
-    if checkout.corpus.pending or len(checkout.corpus.segments) > _MOST_SEGMENTS or project.memory.behind:
-        project.signal("unscanned")
-    project.signal("snapshot", checkout.snapshot.id)
-    return Assembled(workset, task, lens, ranking)
+) -> BuiltWorkset:
+    """Builds a Workset, and records it and its claims as served."""
+    built = build_workset(project, task, budget, checkpoint, lanes=lanes)
+    reasons = {claim: line.reason.text for line in built.lines for claim in line.claims}
+    shape = Shape(
+        tokens=count_tokens(built.prompt),
+        budget=budget,
+        start=[start.path for start in only(Start, built.lines)],
+        cautions=[caution.kind for caution in only(Caution, built.lines)],
+    )
+    project.memory.usage.note(reasons, built.task.title, reasons, shape if built.lines else None)
+    return built
 
 
-def _rank(project: Project, task: str, lanes: Collection[str]) -> Ranking:
-    guessed: list[Ranking] = []
-
-    def guess(last: Checkout) -> None:
-        if not last.corpus.pending:
-            guessed.append(ranking := project.code_search.rank(last, task, lanes))
-            covering_tests(ranking, choose_starts(ranking, {}))
-
-    checkout = project.scanner.checkout(project.settings, guess)
-    if guessed and guessed[0].checkout is checkout:
-        return guessed[0]
-    if checkout.corpus.pending:
-        from memorix.codegraph.search.unscanned import promising_files
-
-        checkout = project.scanner.widen(checkout, promising_files(checkout, task))
-    return project.code_search.rank(checkout, task, lanes)
+@operation
+def served_worksets(project: Project, limit: int = 20) -> ServedWorksets:
+    """The latest Worksets that had something to say, newest first."""
+    limit = checked_limit(limit)
+    memory = project.memory
+    return {
+        "worksets": [
+            {
+                **shape,
+                "at": serving["at"],
+                "task": serving["task"],
+                "claims": [
+                    {"id": claim.id, "text": claim.text, "retired": claim.retired, "reason": reason}
+                    for id_, reason in serving["claims"].items()
+                    if (claim := memory.get(id_))
+                ],
+            }
+            for serving, shape in memory.usage.worksets(limit)
+        ]
+    }
 
 
 @operation

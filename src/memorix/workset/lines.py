@@ -1,21 +1,28 @@
-"""A Workset's lines, and the prompt, summary and JSON made of them."""
+"""A Workset's lines as values, and the prompt, JSON and summary that are made of them.
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+To add a section: give it a heading and a class of line here, a list in `Workset` and `workset_json`, a turn
+in `tuning.TURNS`, and a step in `pipeline.build_workset`. Hooks and `--explain` need no change.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
-from memorix.workset.pages import NamedPage
+from memorix.knowledge.claims.report import ClaimJson
 from memorix.workset.quoting import inert, inert_entry, inert_path
-from memorix.workset.recall import Caution, Known
-from memorix.workset.starts import Start
-from memorix.workset.verify import Verify
-from memorix.workset.workflows import NextStep
 
-Section = Literal["start", "claims", "cautions", "pages", "workflows", "verify"]
+if TYPE_CHECKING:
+    from memorix.codegraph.outline import Symbol
+    from memorix.codegraph.snapshot import Snapshot
 
-HEADINGS: dict[Section, str] = {
+Section = Literal["checkpoint", "start", "claims", "cautions", "pages", "workflows", "verify"]
+HEADINGS: dict[Section, str] = {  # in the prompt's order
+    "checkpoint": "Last time",
     "start": "Start",
     "claims": "Known",
     "cautions": "Careful",
@@ -24,8 +31,306 @@ HEADINGS: dict[Section, str] = {
     "verify": "Verify",
 }
 NOTHING = "Nothing known for this task."
+FROM_REPOSITORY = " (from the repository)"
 _LONGEST_SYMBOL = 80
-_FROM_REPOSITORY = " (from the repository)"
+
+CautionKind = Literal["stale", "conflict", "incomplete", "provider", "failed_gate"]
+Ground = Literal[
+    "named",  # the task names or quotes it
+    "memory",  # a claim points to it
+    "match",  # it shares words, code or history with the task
+    "convention",  # the project's layout or manifests call for it
+    "news",  # it happened, and bears on any task
+    "limit",  # it says what this Workset could not see, and so is nothing by itself
+    "ledger fault",  # likewise, where the ledger could not be read
+]
+
+
+class Reason(NamedTuple):
+    """Why a line is there. Code decides by its `ground`; its `text` is only ever shown."""
+
+    ground: Ground
+    text: str
+
+
+LIMIT = Reason("limit", "it limits this Workset")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line(ABC):
+    section: ClassVar[Section]
+    reason: Reason
+    claims: tuple[str, ...] = ()  # the ids of those that it tells of
+    left_out: int = 0  # how many more claims were worth telling
+
+    @property
+    @abstractmethod
+    def subject(self) -> str:
+        """What it is about, however it is worded: a path, a command or an id."""
+
+    @abstractmethod
+    def _words(self) -> str: ...
+
+    def shorter(self) -> Line | None:
+        """What to show if this doesn't fit."""
+        return None
+
+    @property
+    def heading(self) -> str:
+        return HEADINGS[self.section]
+
+    @property
+    def text(self) -> str:
+        more = f"+{self.left_out}" if self.left_out < 10 else "10+"  # the search stops at some point
+        return f"{self._words()} ({more} more left out)" if self.left_out else self._words()
+
+    @property
+    def row(self) -> str:
+        return f"- {self.text}"
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it only qualifies the other lines."""
+        return self.reason.ground in ("limit", "ledger fault")
+
+    def forms(self) -> Iterator[Line]:
+        """Itself, and then ever shorter."""
+        form: Line | None = self
+        while form:
+            yield form
+            form = form.shorter()
+
+
+@dataclass(frozen=True)
+class Recap(Line):
+    """One fact from a checkpoint."""
+
+    section = "checkpoint"
+    fact: str
+    under: str  # its heading, which says whose checkpoint it is
+
+    @property
+    def subject(self) -> str:
+        return self.fact
+
+    @property
+    def heading(self) -> str:
+        return self.under
+
+    def _words(self) -> str:
+        return self.fact
+
+
+@dataclass(frozen=True)
+class Start(Line):
+    section = "start"
+    path: str
+    probability: float  # that this is a file to change
+    symbols: tuple[Symbol, ...] = ()
+
+    @property
+    def subject(self) -> str:
+        return self.path
+
+    def _words(self) -> str:
+        named = ", ".join(f"{inert(symbol.name, _LONGEST_SYMBOL)}:{symbol.line}" for symbol in self.symbols)
+        return f"{inert_path(self.path)}{': ' if named else ''}{named} ({inert(self.reason.text)})"
+
+    def shorter(self) -> Line | None:
+        return replace(self, symbols=self.symbols[:-1]) if self.symbols else None
+
+    def to_json(self) -> StartJson:
+        symbols = [SymbolJson(name=symbol.name, line=symbol.line) for symbol in self.symbols]
+        return {"path": self.path, "symbols": symbols, "reason": self.reason.text}
+
+
+@dataclass(frozen=True)
+class Known(Line):
+    section = "claims"
+    claim: ClaimJson
+    short_id: str
+    excerpt: str  # one safe line: the claim, or its best sentences
+    provenance: str  # like "3f2a91c, confirmed 2x"; may be empty
+
+    @property
+    def subject(self) -> str:
+        return self.claim["id"]
+
+    def _words(self) -> str:
+        return f"[{self.short_id}] {self.excerpt}" + (f" ({self.provenance})" if self.provenance else "")
+
+    def to_json(self) -> KnownJson:
+        return {**self.claim, "reason": self.reason.text}
+
+
+@dataclass(frozen=True)
+class Caution(Line):
+    section = "cautions"
+    kind: CautionKind
+    message: str
+    briefer: tuple[str, ...] = ()  # ever shorter messages, for a small budget
+    reason: Reason = field(default=LIMIT, kw_only=True)
+
+    @property
+    def subject(self) -> str:
+        return self.claims[0] if self.claims else (self.message, *self.briefer)[-1]
+
+    def _words(self) -> str:
+        return inert_entry(self.message)
+
+    def shorter(self) -> Line | None:
+        return replace(self, message=self.briefer[0], briefer=self.briefer[1:]) if self.briefer else None
+
+    def to_json(self) -> CautionJson:
+        return {
+            "kind": self.kind,
+            "text": self._words(),
+            "claims": [*self.claims],
+            "reason": self.reason.text,
+        }
+
+
+@dataclass(frozen=True)
+class NamedPage(Line):
+    section = "pages"
+    id: str
+    title: str
+    path: str
+    from_repository: bool
+
+    @property
+    def subject(self) -> str:
+        return self.id
+
+    def _words(self) -> str:
+        return inert(f"{one_line(self.id, 100)}: {self.title}") + FROM_REPOSITORY * self.from_repository
+
+    def to_json(self) -> PageJson:
+        return {
+            "id": self.id,
+            "title": self.title,
+            "path": self.path,
+            "reason": self.reason.text,
+            "from_repository": self.from_repository,
+        }
+
+
+@dataclass(frozen=True)
+class NextStep(Line):
+    """A workflow's first phase. The count of phases tells the agent that there is more to open."""
+
+    section = "workflows"
+    id: str
+    title: str
+    next: str
+    phase: str  # the first one's title; may be empty
+    phases: int
+    from_repository: bool
+
+    @property
+    def subject(self) -> str:
+        return self.id
+
+    def _words(self) -> str:
+        count = f" (phase 1 of {self.phases})" if self.phases > 1 else ""
+        return inert(f"{self.id}: {self.next}") + count + FROM_REPOSITORY * self.from_repository
+
+    def shorter(self) -> Line | None:
+        return replace(self, next=self.phase, phase="") if self.phase else None
+
+    def to_json(self) -> WorkflowJson:
+        return {
+            "id": self.id,
+            "title": self.title,
+            "next": self.next,
+            "reason": self.reason.text,
+            "from_repository": self.from_repository,
+        }
+
+
+@dataclass(frozen=True)
+class Verify(Line):
+    section = "verify"
+    command: str
+    shows_reason: bool = False  # some runners take no file, and then the reason is what names the test
+
+    @property
+    def subject(self) -> str:
+        return self.command
+
+    def _words(self) -> str:
+        return f"{self.command}  # {self.reason.text}" if self.shows_reason else self.command
+
+    def shorter(self) -> Line | None:
+        return replace(self, shows_reason=False) if self.shows_reason else None
+
+    def to_json(self) -> VerifyJson:
+        return {"command": self.command, "reason": self.reason.text}
+
+
+_Kind = TypeVar("_Kind", bound=Line)
+
+
+def only(kind: type[_Kind], lines: Sequence[Line]) -> list[_Kind]:
+    return [line for line in lines if isinstance(line, kind)]
+
+
+def by_section(lines: Sequence[Line]) -> Iterator[list[Line]]:
+    """The lines of each section that has any, in the prompt's order."""
+    return filter(None, ([line for line in lines if line.section == section] for section in HEADINGS))
+
+
+def prompt(lines: Sequence[Line]) -> str:
+    return "\n".join(row for own in by_section(lines) for row in (own[0].heading, *(one.row for one in own)))
+
+
+class SymbolJson(TypedDict):
+    name: str
+    line: int
+
+
+class StartJson(TypedDict):
+    path: str
+    symbols: list[SymbolJson]
+    reason: str
+
+
+class KnownJson(ClaimJson):
+    reason: str
+
+
+class CautionJson(TypedDict):
+    kind: CautionKind
+    text: str
+    claims: list[str]
+    reason: str
+
+
+class _FromWorkspace(TypedDict):
+    id: str
+    title: str
+    reason: str
+    from_repository: bool
+
+
+class PageJson(_FromWorkspace):
+    path: str
+
+
+class WorkflowJson(_FromWorkspace):
+    next: str
+
+
+class VerifyJson(TypedDict):
+    command: str
+    reason: str
+
+
+class CheckpointJson(TypedDict):
+    conversation: str
+    agent: str
+    at: str
+    lines: list[str]
 
 
 class Workset(TypedDict):
@@ -34,117 +339,44 @@ class Workset(TypedDict):
     prompt: str
     tokens: int
     budget: int
-    start: list[dict[str, Any]]
-    claims: list[dict[str, Any]]
-    pages: list[dict[str, Any]]
-    workflows: list[dict[str, Any]]
-    cautions: list[dict[str, Any]]
-    verify: list[dict[str, Any]]
+    start: list[StartJson]
+    claims: list[KnownJson]
+    pages: list[PageJson]
+    workflows: list[WorkflowJson]
+    cautions: list[CautionJson]
+    verify: list[VerifyJson]
     snapshot: dict[str, Any]
-    checkpoint: NotRequired[dict[str, Any]]  # if the task was to go on with earlier work
+    checkpoint: NotRequired[CheckpointJson]  # if the task was to go on with earlier work
 
 
-class Line(NamedTuple):
-    section: Section
-    text: str
-    item: dict[str, Any]
-    shorter: "Line | None" = None  # what to show if this doesn't fit
-
-
-def start_line(start: Start) -> Line:
-    symbols = [{"name": symbol.name, "line": symbol.line} for symbol in start.symbols]
-    named = ", ".join(f"{inert(symbol.name, _LONGEST_SYMBOL)}:{symbol.line}" for symbol in start.symbols)
-    text = f"{inert_path(start.path)}{': ' if named else ''}{named} ({inert(start.reason)})"
-    shorter = start_line(start._replace(symbols=start.symbols[:-1])) if start.symbols else None
-    return Line("start", text, {"path": start.path, "symbols": symbols, "reason": start.reason}, shorter)
-
-
-def known_line(known: Known) -> Line:
-    text = f"[{known.short_id}] {known.text}" + (f" ({known.note})" if known.note else "")
-    return Line("claims", text, {**known.claim, "reason": known.reason})
-
-
-def caution_line(caution: Caution) -> Line:
-    text = inert_entry(caution.text)
-    item = {"kind": caution.kind, "text": text, "claims": list(caution.claims)}
-    item["reason"] = caution.reason or "it limits this Workset"
-    briefer = caution.briefer
-    shorter = replace(caution, text=briefer[0], briefer=briefer[1:]) if briefer else None
-    return Line("cautions", text, item, caution_line(shorter) if shorter else None)
-
-
-def page_line(page: NamedPage) -> Line:
-    title = inert(page.title, 80)
-    text = inert(f"{one_line(page.id, 100)}: {title}") + _FROM_REPOSITORY * page.from_repository
-    return Line("pages", text, {**page._asdict(), "title": title})
-
-
-def workflow_line(step: NextStep) -> Line:
-    """Only the first phase. The count tells the agent that there is more to open."""
-    text = inert(f"{step.id}: {step.next}") + f" (phase 1 of {step.phases})" * (step.phases > 1)
-    text += _FROM_REPOSITORY * step.from_repository
-    item: dict[str, Any] = {"id": step.id, "title": step.title, "next": step.next, "reason": step.reason}
-    item["from_repository"] = step.from_repository
-    shorter = workflow_line(step._replace(next=step.phase, phase="")) if step.phase else None
-    return Line("workflows", text, item, shorter)
-
-
-def verify_line(verify: Verify) -> Line:
-    bare = Line("verify", verify.command, {"command": verify.command, "reason": verify.reason})
-    # Some runners take no file, and then the reason is what names the test.
-    return (
-        bare._replace(text=f"{verify.command}  # {verify.reason}", shorter=bare)
-        if _names_tests(verify)
-        else bare
-    )
-
-
-def _names_tests(verify: Verify) -> bool:
-    return verify.reason.startswith(("runs ", "includes "))
-
-
-def prompt(lines: Sequence[Line]) -> str:
-    rows = []
-    for section, heading in HEADINGS.items():
-        if own := [f"- {line.text}" for line in lines if line.section == section]:
-            rows += [heading, *own]
-    return "\n".join(rows)
-
-
-def workset_of(lines: Sequence[Line], text: str, budget: int, snapshot: dict[str, Any]) -> Workset:
-    def items(section: Section) -> list[dict[str, Any]]:
-        return [line.item for line in lines if line.section == section]
-
+def workset_json(lines: Sequence[Line], text: str, budget: int, snapshot: Snapshot) -> Workset:
     return Workset(
         prompt=text,
         tokens=count_tokens(text),
         budget=budget,
-        start=items("start"),
-        claims=items("claims"),
-        pages=items("pages"),
-        workflows=items("workflows"),
-        cautions=items("cautions"),
-        verify=items("verify"),
-        snapshot=snapshot,
+        start=[line.to_json() for line in only(Start, lines)],
+        claims=[line.to_json() for line in only(Known, lines)],
+        pages=[line.to_json() for line in only(NamedPage, lines)],
+        workflows=[line.to_json() for line in only(NextStep, lines)],
+        cautions=[line.to_json() for line in only(Caution, lines)],
+        verify=[line.to_json() for line in only(Verify, lines)],
+        snapshot=snapshot.to_json(),
     )
 
 
 def summary(workset: Workset) -> str:
     """The paths, and how much else there is. It states no claim, so it needs none of their cautions."""
-    if not any(workset[section] for section in HEADINGS):
-        return workset["prompt"]
-    paths = ", ".join(inert_path(start["path"]) for start in workset["start"])
-    kinds = ", ".join(dict.fromkeys(caution["kind"] for caution in workset["cautions"]))
-    parts = [
-        paths and f"Start: {paths}",
-        len(workset["claims"]) and f"Known: {len(workset['claims'])}",
-        kinds and f"Careful: {kinds}",
-        len(workset["pages"]) and f"Pages: {_ids(workset['pages'])}",
-        len(workset["workflows"]) and f"Workflow: {_ids(workset['workflows'])}",
-        len(workset["verify"]) and f"Verify: {workset['verify'][0]['command']}",
-    ]
-    return "\n".join(str(part) for part in parts if part)
+    parts: dict[Section, str] = {
+        "start": ", ".join(inert_path(start["path"]) for start in workset["start"]),
+        "claims": str(len(workset["claims"]) or ""),
+        "cautions": ", ".join(dict.fromkeys(caution["kind"] for caution in workset["cautions"])),
+        "pages": _ids(workset["pages"]),
+        "workflows": _ids(workset["workflows"]),
+        "verify": "".join(verify["command"] for verify in workset["verify"][:1]),
+    }
+    rows = [f"{HEADINGS[section]}: {part}" for section, part in parts.items() if part]
+    return "\n".join(rows) or workset["prompt"]
 
 
-def _ids(items: Sequence[dict[str, Any]]) -> str:
-    return ", ".join(inert(item["id"], 100) + _FROM_REPOSITORY * item["from_repository"] for item in items)
+def _ids(items: Sequence[_FromWorkspace]) -> str:
+    return ", ".join(inert(item["id"], 100) + FROM_REPOSITORY * item["from_repository"] for item in items)

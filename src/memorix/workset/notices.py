@@ -1,21 +1,27 @@
-"""Cautions about what the scan could not see."""
+"""Cautions about what a Workset could not see: code that was not scanned, and memory that is not used."""
+
+from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from memorix.codegraph.checkout import Checkout
-from memorix.ledgers.relatives import Relative
+from memorix.ledgers.relatives import unseen_by_newcomer
 from memorix.store.faults import LedgerError
+from memorix.workset.lines import LIMIT, Caution, Reason
 from memorix.workset.quoting import inert
-from memorix.workset.recall import Caution
-from memorix.workset.starts import Start
 from memorix.workset.task import Task
 from memorix.workset.verify.manifests import Manifests
+
+if TYPE_CHECKING:
+    from memorix.project import Project
 
 _PATH = re.compile(r"(?<![\w.-])[\w.-]{1,100}[/\\][\w./\\-]{1,200}")
 _WORTH_SAYING = ("oversized", "generated", "parser crashed", "excluded")
 
 
-def incomplete(checkout: Checkout) -> list[Caution]:
+def partial_scan(checkout: Checkout) -> list[Caution]:
     """No Workset of a partial scan is shown without this."""
     seen = checkout.snapshot.completeness
     if checkout.snapshot.complete:
@@ -30,37 +36,43 @@ def incomplete(checkout: Checkout) -> list[Caution]:
 
 
 def no_memory(error: LedgerError) -> Caution:
-    return Caution("incomplete", f"Memory is unavailable: {error.brief}.")
+    reason = Reason("ledger fault", LIMIT.text)
+    return Caution("incomplete", f"Memory is unavailable: {error.brief}.", reason=reason)
 
 
-def unseen_memory(other: Relative) -> Caution:
-    """Only the user can tell a renamed project from a fork."""
-    ask = f"if the user says that it is this project's, run `{other.command}`"
-    text = f"The memory of {inert(other.known_as, 80)} is not used here; {ask}."
-    return Caution("incomplete", text, briefer=(f"Other memory exists: {ask}.",))
+def other_memory(project: Project) -> Iterator[Caution]:
+    """Advice to merge a memory that may be this project's. Only the user can tell a rename from a fork."""
+    for other in unseen_by_newcomer(project)[:1]:
+        ask = f"if the user says that it is this project's, run `{other.command}`"
+        text = f"The memory of {inert(other.known_as, 80)} is not used here; {ask}."
+        reason = Reason("news", LIMIT.text)
+        yield Caution("incomplete", text, (f"Other memory exists: {ask}.",), reason=reason)
 
 
-def blind_spots(checkout: Checkout, task: Task, starts: list[Start]) -> list[Caution]:
+def blind_spots(checkout: Checkout, task: Task, starts: Sequence[str]) -> Iterator[Caution]:
     """What else was missed, where it bears on this task."""
     # Where the workspace's path is lost, the caution about the workspace names the fault.
-    faults = () if "workspace" in checkout.settings.lost else checkout.settings.faults[:1]
-    cautions = [Caution("incomplete", inert(fault, 200)) for fault in faults]
+    if checkout.settings.faults and "workspace" not in checkout.settings.lost:
+        yield Caution("incomplete", inert(checkout.settings.faults[0], 200))
     if not checkout.has_git and (checkout.root / ".git").exists():
-        cautions.append(
-            Caution("provider", f"No history or changes: {checkout.snapshot.completeness.errors[0]}")
-        )
+        yield Caution("provider", f"No history or changes: {checkout.snapshot.completeness.errors[0]}")
+    for path, why in _named_but_not_searched(checkout, task):
+        yield Caution("incomplete", f"{path} was not searched: {why}.")
+    if starts and (fault := Manifests(checkout).fault_above(starts[0])):
+        yield Caution("incomplete", inert(f"Verify can't use {fault}.", 200))
+    corpus = checkout.corpus
+    notes = (corpus.notes[corpus.number_of_path[path]] for path in starts if path in corpus.number_of_path)
+    if failure := next((failure for _, _, failure in notes if failure), None):
+        yield Caution("provider", f"Symbols may be off: {failure}")
+
+
+def _named_but_not_searched(checkout: Checkout, task: Task) -> Iterator[tuple[str, str | None]]:
+    """The first file that the task names among those that were skipped, and among those that are hidden."""
     if "left out" not in checkout.memo:
         checkout.memo["left out"] = [path for path, why in checkout.skipped.items() if why in _WORTH_SAYING]
     if named := next((path for path in checkout.memo["left out"] if path in task.text), None):
-        cautions.append(Caution("incomplete", f"{named} was not searched: {checkout.skipped[named]}."))
+        yield named, checkout.skipped[named]
     if checkout.unseen:
         paths = (path.replace("\\", "/").strip("./") for path in _PATH.findall(task.text)[:100])
         if named := next((path for path in paths if checkout.hidden_by(path) not in (None, "symlink")), None):
-            cautions.append(Caution("incomplete", f"{named} was not searched: {checkout.hidden_by(named)}."))
-    if starts and (fault := Manifests(checkout).fault_above(starts[0].path)):
-        cautions.append(Caution("incomplete", inert(f"Verify can't use {fault}.", 200)))
-    corpus = checkout.corpus
-    notes = (corpus.notes[corpus.number_of_path[s.path]] for s in starts if s.path in corpus.number_of_path)
-    if failure := next((failure for _, _, failure in notes if failure), None):
-        cautions.append(Caution("provider", f"Symbols may be off: {failure}"))
-    return cautions
+            yield named, checkout.hidden_by(named)

@@ -1,140 +1,163 @@
-"""The one way from a task to a Workset: lens, code, memory, workspace, commands, budget."""
+"""The one way from a task to a Workset."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from __future__ import annotations
 
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from memorix.capture.conversations.checkpoints import Checkpoint
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.search import engine
+from memorix.codegraph.snapshot import Snapshot
+from memorix.core.errors import MemorixError
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.workspace.folder import UnusableWorkspace, find_workspace
-from memorix.store.faults import LedgerError
-from memorix.workset import lines as render
-from memorix.workset import notices
+from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, find_workspace
+from memorix.workset import notices, tuning
 from memorix.workset.budget import fit
-from memorix.workset.lens import Lens
-from memorix.workset.lines import Line, Workset
+from memorix.workset.lines import NOTHING, Caution, Line, Recap, Workset, only, prompt, workset_json
 from memorix.workset.pages import choose_pages
 from memorix.workset.quoting import inert
 from memorix.workset.recall import LANES as MEMORY_LANES
-from memorix.workset.recall import Caution, Recall, recall
-from memorix.workset.releases import is_false_friend, is_release, release_starts
-from memorix.workset.starts import choose_starts, covering_tests, ranked_starts, with_users
+from memorix.workset.recall import Recall, recall
+from memorix.workset.resuming import last_time, task_in_hand
+from memorix.workset.starts import (
+    choose_starts,
+    covering_tests,
+    likely_files,
+    rank_code,
+    with_external_symbols,
+)
 from memorix.workset.task import Task
-from memorix.workset.tours import is_tour, tour_starts
 from memorix.workset.verify import verify_commands
 from memorix.workset.workflows import guidance
 
-LANES = frozenset((*engine.LANES, *MEMORY_LANES))
+if TYPE_CHECKING:
+    from memorix.project import Project
 
-
-@dataclass
-class Working:
-    """What lay behind a Workset, for explaining it."""
-
-    recalled: Recall = field(default_factory=Recall)
-    offered: list[Line] = field(default_factory=list)  # to the budget
-    shown: list[Line] = field(default_factory=list)
+LANES = frozenset((*engine.LANES, *MEMORY_LANES))  # the kinds of evidence; benchmarks leave some out
+_MOST_SEGMENTS = 8  # each one slows a search a little, so past this a worker merges them
 
 
 def build_workset(
+    project: Project,
     task: Task,
-    lens: Lens,
     budget: int,
-    checkout: Checkout,
-    ranking: engine.Ranking | None,
-    memory: Memory,
+    checkpoint: Checkpoint | None = None,
+    *,
     lanes: Collection[str] = LANES,
-    working: Working | None = None,
-    notice: Caution | None = None,
-) -> Workset:
-    """Small talk has no `ranking`, and gets nothing. `working` is filled in. `notice` leads the cautions."""
-    working = working or Working()
-    offered: list[Line] = []
-    required: list[Line] = []
-    snapshot = checkout.snapshot.to_json()
-    if ranking:
-        offered = _gather(task, lens, ranking, memory, lanes, snapshot, working)
-        offered = [render.caution_line(notice), *offered] if notice else offered
-        required = [render.caution_line(caution) for caution in notices.incomplete(checkout)]
-    lines = fit(required, offered, budget, lens.shares, count_tokens)
-    _count_the_rest(lines, offered, working.recalled, budget)
-    working.offered, working.shown = [*offered, *required], lines
-    is_silent = not (offered or required)
-    prompt = render.NOTHING if is_silent and count_tokens(render.NOTHING) <= budget else render.prompt(lines)
-    return render.workset_of(lines, prompt, budget, snapshot)
+    memory: Memory | None = None,
+) -> BuiltWorkset:
+    """With a `checkpoint`, it recaps that and is for its task. `memory` stands in for the project's."""
+    _check(budget)
+    memory = project.memory if memory is None else memory
+    if checkpoint:
+        task = task_in_hand(checkpoint, task.agent)
+    elif task.is_small_talk:
+        _ask_for_upkeep(project, checkout := project.checkout())
+        return BuiltWorkset(task, budget, checkout.snapshot)
 
-
-def _count_the_rest(lines: list[Line], offered: list[Line], recalled: Recall, budget: int) -> None:
-    """The last claim's line says how many more passed, if there is room. Derived ones are never few."""
-    told = {at: line.item["claims"] for at, line in enumerate(lines) if line.section == "cautions"}
-    told |= {at: [line.item["id"]] for at, line in enumerate(lines) if line.section == "claims"}
-    passed = {one.claim.id for one in recalled.considered if one.passed and not one.claim.derived}
-    last = next((at for at in reversed(told) if told[at] and lines[at] in offered), None)
-    if last is not None and (left := len(passed.difference(*told.values()))):
-        more = f"+{left}" if left < 10 else "10+"  # the lanes stop looking at some point
-        counted = lines[last]._replace(text=f"{lines[last].text} ({more} more left out)")
-        if count_tokens(render.prompt([*lines[:last], counted, *lines[last + 1 :]])) <= budget:
-            offered[offered.index(lines[last])] = counted
-            lines[last] = counted
-
-
-def _gather(
-    task: Task,
-    lens: Lens,
-    ranking: engine.Ranking,
-    memory: Memory,
-    lanes: Collection[str],
-    snapshot: dict[str, Any],
-    working: Working,
-) -> list[Line]:
-    """Every line worth showing. If another provider is asked for symbols, `snapshot` learns how it went."""
-    checkout, touring = ranking.checkout, is_tour(task, lens)
-    ranked = [] if touring else ranked_starts(ranking)
-    try:
-        recalled = recall(task, lens, ranked, memory, checkout, lanes, partial(is_false_friend, task))
-    except LedgerError as error:  # the code is still worth pointing to
-        recalled = Recall(cautions=[notices.no_memory(error)])
-    working.recalled = recalled
-    starts = choose_starts(ranking, recalled.lifts)
-    if releasing := is_release(task):
-        starts = release_starts(ranking, task, starts)
-    elif touring:
-        starts = tour_starts(checkout)
-    elif lens.name == "refactor":
-        starts = with_users(ranking, task, starts)
-    cautions = [*recalled.cautions, *notices.blind_spots(checkout, task, starts)]
-    if checkout.settings.external_context and starts:
-        from memorix.workset.external import with_external_symbols
-
-        starts, served, failure = with_external_symbols(checkout, task, starts)
-        if served:
-            snapshot["provider"] = "codegraph"
-        if failure:
-            snapshot["confidence"] /= 2
-            cautions.append(Caution("provider", failure))
-    try:
-        workspace = find_workspace(checkout.root, memory.home, checkout.settings)
-    except UnusableWorkspace as error:
-        workspace = None
-        cautions.append(Caution("incomplete", inert(str(error), 300)))
+    # Code and memory inform each other: likely files bring up claims, and claims lift their files.
+    ranking = rank_code(project, task, lanes)
+    checkout = ranking.checkout
+    recalled = recall(task, likely_files(ranking, task), memory, checkout, lanes)
+    starts = choose_starts(ranking, task, recalled.lifts)
+    starts, snapshot, provider_faults = with_external_symbols(checkout, task, starts)
     paths = [start.path for start in starts]
-    told = [*(known.id for known in recalled.known), *(id_ for one in cautions for id_ in one.claims)]
-    pages = choose_pages(workspace, task, paths, told) if workspace else []
-    try:
-        steps, doubts = guidance(workspace, task, lens.name, memory, checkout)
-    except LedgerError as error:
-        steps = []
-        doubts = [] if notices.no_memory(error) in cautions else [notices.no_memory(error)]
-    tests = covering_tests(ranking, [start for start in starts if start.probability])
-    commands = verify_commands(checkout, paths, tests, "release" if releasing else lens.name)
-    return [
-        *map(render.start_line, starts),
-        *map(render.known_line, recalled.known),
-        *map(render.caution_line, (*doubts, *cautions)),
-        *map(render.page_line, pages),
-        *map(render.workflow_line, steps),
-        *map(render.verify_line, commands),
+    workspace, workspace_faults = _workspace(checkout, memory)
+
+    # Within a section, the earlier line is the one that a small budget keeps.
+    offered: list[Line] = [
+        *starts,
+        *notices.other_memory(project),
+        *guidance(workspace, task, memory, checkout),
+        *recalled.lines,
+        *notices.blind_spots(checkout, task, paths),
+        *provider_faults,
+        *workspace_faults,
+        *choose_pages(workspace, task, paths, recalled.told),
+        *verify_commands(checkout, paths, covering_tests(ranking, task, starts), task.lens),
     ]
+    recap = last_time(checkpoint, snapshot.id, budget) if checkpoint else []
+    partial = notices.partial_scan(checkout)
+    offered = _once_each(offered)
+    lines: Sequence[Line] = fit(offered, budget, required=[*recap, *partial]) or recap
+    lines = _counting_the_rest(lines, offered, recalled, budget)
+
+    _ask_for_upkeep(project, checkout)
+    return BuiltWorkset(
+        task, budget, snapshot, lines, [*recap, *offered, *partial], ranking, recalled, checkpoint
+    )
+
+
+@dataclass(frozen=True)
+class BuiltWorkset:
+    """A Workset as values, with what lay behind it."""
+
+    task: Task
+    budget: int
+    snapshot: Snapshot
+    lines: Sequence[Line] = ()  # that it shows
+    offered: Sequence[Line] = ()  # to the budget
+    ranking: engine.Ranking | None = None  # small talk has none
+    recalled: Recall = field(default_factory=Recall)
+    checkpoint: Checkpoint | None = None
+
+    @property
+    def prompt(self) -> str:
+        is_silent = not self.offered and count_tokens(NOTHING) <= self.budget
+        return NOTHING if is_silent else prompt(self.lines)
+
+    def to_json(self) -> Workset:
+        workset = workset_json(self.lines, self.prompt, self.budget, self.snapshot)
+        if self.checkpoint and (recap := only(Recap, self.lines)):
+            workset["checkpoint"] = {
+                "conversation": self.checkpoint["conversation"],
+                "agent": self.checkpoint["agent"],
+                "at": self.checkpoint["at"],
+                "lines": [line.text for line in recap],
+            }
+        return workset
+
+
+def _check(budget: int) -> None:
+    if budget < 1:
+        raise MemorixError(
+            f"The budget is {budget}. Give a positive number of tokens, such as {tuning.DEFAULT_BUDGET}."
+        )
+
+
+def _workspace(checkout: Checkout, memory: Memory) -> tuple[Workspace | None, list[Caution]]:
+    try:
+        return find_workspace(checkout.root, memory.home, checkout.settings), []
+    except UnusableWorkspace as error:
+        return None, [Caution("incomplete", inert(str(error), 300))]
+
+
+def _once_each(lines: Sequence[Line]) -> list[Line]:
+    """Several steps may run into the same fault."""
+    return [line for at, line in enumerate(lines) if line not in lines[:at]]
+
+
+def _counting_the_rest(
+    lines: Sequence[Line], offered: Sequence[Line], recalled: Recall, budget: int
+) -> Sequence[Line]:
+    """The last line about a claim says how many more were worth telling, if there is room for that.
+
+    Derived claims don't count, since a project has plenty of them near any task.
+    """
+    worthy = {one.claim.id for one in recalled.considered if one.passed and not one.claim.derived}
+    left_out = worthy.difference(*(line.claims for line in lines))
+    whole = [line for line in lines if line.claims and line in offered]
+    if not (left_out and whole):
+        return lines
+    last = next((line for line in reversed(whole) if line.section == "claims"), whole[-1])
+    counted = [replace(line, left_out=len(left_out)) if line is last else line for line in lines]
+    return counted if count_tokens(prompt(counted)) <= budget else lines
+
+
+def _ask_for_upkeep(project: Project, checkout: Checkout) -> None:
+    if checkout.corpus.pending or len(checkout.corpus.segments) > _MOST_SEGMENTS or project.memory.behind:
+        project.signal("unscanned")
+    project.signal("snapshot", checkout.snapshot.id)

@@ -30,6 +30,11 @@ def inert_entry(text: str) -> str:
     return inert(f"x{line}")[1:] if line.startswith("[") else inert(line)
 
 
+def quoted(text: str) -> str:
+    """A quote inside can't close ours, so what follows it can't pass for our words."""
+    return '"' + text.replace('"', "'") + '"'
+
+
 def is_inert(path: str) -> bool:
     return path.isprintable() and not (_TAG.search(path) or _ENTRY.search(path))
 

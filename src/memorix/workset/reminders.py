@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors import judge
 from memorix.core.operations import operation
+from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.claim import Claim
+from memorix.workset.lines import Line, Reason
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -18,9 +20,8 @@ _WARNINGS = ("gotcha", "convention", "decision", "fix", "mini-skill")
 
 
 class Reminders(NamedTuple):
-    known: list[str]
-    careful: list[str]
-    left_out: list[str]  # the ids of those for which there was no room
+    lines: list[Line]
+    left_out: list[str]  # the ids of the claims for which there was no room
 
 
 @operation
@@ -30,9 +31,9 @@ def anchored_paths(project: Project) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {path: [] for path in memory.anchored_paths()}
     lost = [path for path in found if not (project.root / path).exists()][:_MOST_FOLLOWED]
     if anchors := [anchor for path in lost for claim in memory.anchored(path, 3) for anchor in claim.anchors]:
-        for verdict in judge(project.checkout(), anchors):
-            if verdict.path != verdict.anchor.path:
-                found.setdefault(verdict.path, []).append(verdict.anchor.path)
+        for status in judge(project.checkout(), anchors):
+            if status.path != status.anchor.path:
+                found.setdefault(status.path, []).append(status.anchor.path)
     return found
 
 
@@ -84,9 +85,29 @@ def _reminders(
         key=lambda claim: (*order(claim), -memory.importance(claim), -claim.confidence, -claim.number),
     )
     if not ranked:
-        return Reminders([], [], [])
-    from memorix.workset.recall.unasked import tell
+        return Reminders([], [])
+    found = _tell(ranked, project, agent, budget, most, Reason("memory", why))
+    memory.served(f"({why})", {claim: why for line in found.lines for claim in line.claims})
+    return found
 
-    known, careful, served, left_out = tell(ranked, memory, project.checkout(), agent, budget, most)
-    memory.served(f"({why})", dict.fromkeys(served, why))
-    return Reminders(known, careful, left_out)
+
+def _tell(
+    ranked: Sequence[Claim], project: Project, agent: str, budget: int, most: int, reason: Reason
+) -> Reminders:
+    """Each is judged as in a Workset. After the first that doesn't fit, the rest are left out too."""
+    from memorix.workset.recall.derived import DerivedClaims
+    from memorix.workset.recall.phrasing import Phraser
+
+    checkout = project.checkout()
+    phraser, derived = Phraser(project.memory, checkout, {}), DerivedClaims(agent, checkout)
+    lines, left_out = found = Reminders([], [])
+    for claim in ranked:
+        if any(claim.id in line.claims for line in lines) or (claim.derived and not derived.may_tell(claim)):
+            continue
+        if not left_out and len(lines) < most:
+            line = phraser.caution(claim, reason) or phraser.known(claim, reason)
+            if count_tokens("\n".join(one.row for one in (*lines, line))) <= budget:
+                lines.append(line)
+                continue
+        left_out.append(claim.id)
+    return found

@@ -1,66 +1,104 @@
-"""The Workset for going on from a checkpoint."""
+"""Going on with earlier work: which checkpoint a task means, and how that checkpoint reads."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from memorix.capture.conversations.checkpoints import Checkpoint
+from memorix.capture.conversations.checkpoints import Checkpoint, list_checkpoints
+from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
-from memorix.workset.context import context_by_lanes
-from memorix.workset.lines import NOTHING, Workset
-from memorix.workset.pipeline import LANES
+from memorix.workset import tuning
+from memorix.workset.lines import HEADINGS, Reason, Recap, prompt
 from memorix.workset.quoting import inert
-from memorix.workset.resume import recap
+from memorix.workset.task import Resumption, Task, read_task
 
 if TYPE_CHECKING:
     from memorix.project import Project
 
-_SHARE = 0.6  # of the budget, at most
+_SAME_SITTING = timedelta(hours=12)
+_FILES_NAMED = 6
+_ASKED_FOR = Reason("news", "the task asks to go on from the last checkpoint")
 
 
-def go_on(
-    project: Project,
-    checkpoint: Checkpoint,
-    budget: int,
-    agent: str | None,
-    build: Callable[[str, int], Workset] | None = None,
-) -> Workset:
-    """The checkpoint, and then the Workset of its task as the code and the claims are now.
+def checkpoint_meant(project: Project, task: Task, apart_from: str | None = None) -> Checkpoint | None:
+    """The one that a task such as "continue" refers to, leaving out one conversation's own."""
+    if not task.resumption:
+        return None
+    from memorix.knowledge.workspace.workflows.runs import is_here
 
-    `build` makes that Workset from a task and a budget. By default it is recorded as served.
-    """
-    build = build or partial(context_by_lanes, project, lanes=LANES, agent=agent)
-    when = inert(", ".join(filter(None, (checkpoint["agent"], one_line(checkpoint["at"])[:10]))), 60)
-    head, shown = "", []
-    for line in recap(checkpoint, project.checkout().snapshot.id):
-        longer = f"{head or f'Last time ({when})'}\n- {line}"
-        if count_tokens(longer) <= (budget * _SHARE if head else budget - 1):
-            head = longer
-            shown.append(line)
-    # The files that it edited say more of where the work is than its words do.
+    here = [
+        one
+        for one in list_checkpoints(project, limit=None)
+        if one["conversation"] != apart_from
+        and (one["task"] or one["summary"] or one["files"])
+        and is_here(one["worktree"], project.root)
+    ]
+    return _choose(here, task.resumption) if here else None
+
+
+def _choose(newest_first: Sequence[Checkpoint], asked: Resumption) -> Checkpoint | None:
+    def shared(one: Checkpoint) -> int:
+        said = " ".join([one["task"], one["latest"], one["summary"], *one["files"]])
+        return len(asked.subject.intersection(terms(said)))
+
+    if asked.subject:
+        best = max(newest_first, key=shared)
+        if 2 * shared(best) >= len(asked.subject):
+            return best
+        if not asked.earlier:
+            return None
+    # A quick question that was asked after the day's work must not hide it.
+    worked = next((one for one in newest_first if one["files"] or one["failing"] or one["summary"]), None)
+    return worked if worked and _are_close(newest_first[0], worked) else newest_first[0]
+
+
+def _are_close(later: Checkpoint, earlier: Checkpoint) -> bool:
+    try:
+        return datetime.fromisoformat(later["at"]) - datetime.fromisoformat(earlier["at"]) < _SAME_SITTING
+    except (ValueError, TypeError):  # an import's
+        return False
+
+
+def task_in_hand(checkpoint: Checkpoint, agent: str | None) -> Task:
+    """With the files that it edited, which say more of where the work is than its words do."""
     said = (
         checkpoint["task"] or checkpoint["summary"][:1000],
         checkpoint["latest"],
         *checkpoint["files"][:3],
     )
-    task = "\n".join(filter(None, said))
-    room = budget - count_tokens(head)
-    while True:
-        workset = build(task, max(room, 1))
-        if not head:
-            return workset
-        prompt = f"{head}\n{workset['prompt']}" if workset["prompt"] not in ("", NOTHING) else head
-        if (tokens := count_tokens(prompt)) <= budget:
-            break
-        room -= tokens - budget
-    facts = {"conversation": checkpoint["conversation"], "agent": checkpoint["agent"], "at": checkpoint["at"]}
-    return {
-        **workset,
-        "prompt": prompt,
-        "tokens": tokens,
-        "budget": budget,
-        "checkpoint": {**facts, "lines": shown},
-    }
+    return read_task("\n".join(filter(None, said)), agent)
+
+
+def last_time(checkpoint: Checkpoint, snapshot: str, budget: int) -> list[Recap]:
+    """As much of the recap as leaves room for the rest of a Workset. Its first line may take all."""
+    when = inert(", ".join(filter(None, (checkpoint["agent"], one_line(checkpoint["at"])[:10]))), 60)
+    shown: list[Recap] = []
+    for line in recap(checkpoint, f"{HEADINGS['checkpoint']} ({when})", snapshot):
+        if count_tokens(prompt([*shown, line])) <= (budget * tuning.RECAP_SHARE if shown else budget):
+            shown.append(line)
+    return shown
+
+
+def recap(checkpoint: Checkpoint, heading: str, snapshot: str | None = None) -> list[Recap]:
+    """Its facts, most telling first. `snapshot` is that of the code now."""
+    files, failing = checkpoint["files"], []
+    more = f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED)
+    for one in checkpoint["failing"][:2]:
+        label = (
+            "Still failing"
+            if snapshot in (None, one["snapshot"])
+            else "Failed, and the code has changed since"
+        )
+        detail = f" ({inert(one['detail'], 140)})" if one["detail"] else ""
+        failing.append(f"{label}: {inert(one['command'], 140)}{detail}")
+    facts = [
+        checkpoint["task"] and f"Task: {inert(checkpoint['task'], 240)}",
+        *failing,
+        f"Edited: {', '.join(inert(path, 100) for path in files[:_FILES_NAMED])}{more}" if files else "",
+        checkpoint["latest"] and f"Last request: {inert(checkpoint['latest'], 160)}",
+        checkpoint["summary"] and f"Summary: {inert(checkpoint['summary'], 400)}",
+    ]
+    return [Recap(fact, heading, reason=_ASKED_FOR) for fact in facts if fact]

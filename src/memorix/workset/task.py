@@ -1,37 +1,247 @@
-"""The task as the agent stated it."""
+"""Reads a task once: what it asks for, what it is about, and what it is to its conversation.
 
+The words and patterns are in `task_cues.toml`. A hook reads every prompt, so each answer is worked out
+when it is first asked for.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from memorix.core.errors import MemorixError
-from memorix.core.queries import read_part
-from memorix.core.redaction import redact
+from memorix.core.terms import terms, words
 
-if TYPE_CHECKING:
-    from memorix.workset.intents import Intent
-
+# Characters.
+_READ = 6000  # a task says what it is near its start
 _LONGEST_TITLE = 300
+_LONGEST_SMALL_TALK = 160
+_LONGEST_RESUMPTION = 200
+
+_TERMS_OF_A_TASK = 3  # a prompt with fewer needs its conversation to be understood
+
+# Inline code, a call, a name with an underscore, a path, or a dotted name that is not a web address.
+_CODE = (
+    r"`[^`\n]*`|\b[\w.]+\(\)|\b[a-z]\w*_\w+|(?<![\w/])[\w.-]+/[\w./-]+\.\w+"
+    r"|\b\w+\.(?!(?:io|com|org|net|dev)\b)[a-z]{2,}[\w.]*\b"
+)
+_LEAD_IN = (
+    r"^(?:(?:hi|hey|hello|thanks|ok(?:ay)?|so|now|next|then|also|first|please|pls|task|todo|chore|just"
+    r"|go ahead and|(?:can|could|would|will) (?:you|we)|let'?s|help(?: me| us)?(?: to)?"
+    r"|(?:it'?s |it is )?time to"
+    r"|(?:i|we)(?:'d| would)? (?:need|want|have|like|are going|'re going)(?: you)?(?: to)?"
+    r"|need to|we (?:should|must)"
+    r"|(?:we(?:'re| are)|i(?:'m| am)) (?:ready|about) to"
+    r"|how (?:do|can|should) (?:i|we|you)|how to)\b[ ,.:!]*|[#*>-]+ )+"
+)
+_BETWEEN_CLAUSES = r"[.!?;:] +|,? (?:and then|and|then) |, | [-–—] "
+_CONDITION = r"( (?:when(?:ever)?|if|unless|so that|in case|to avoid|to prevent)) .*"
+_DECLINED = r"(?:don'?t|do not|never|no need|without|not|stop|skip)\b|.*(?:不要|不用|しないで)"
+_ASKS_ABOUT = (
+    r"(?:what|where|which|who|when (?:do|did|was|is|will)|how|is|are|does|did|was|should|explain"
+    r"|describe|tell|summari[sz]e|list|show)\b|.*(?:什么|哪|是否|とは|ですか)"
+)
+
+_Cues = Mapping[str, Sequence[str]]
+
+
+class Resumption(NamedTuple):
+    """A request such as "continue", to go on with earlier work."""
+
+    subject: frozenset[str]  # the terms that say which work, if any do
+    earlier: bool  # it means another conversation, rather than the last turn
 
 
 @dataclass(frozen=True)
 class Task:
-    text: str
+    text: str  # redacted; empty for small talk
     agent: str | None = None  # the client that asks, as it names itself
 
     @cached_property
     def title(self) -> str:
         return self.text.partition("\n")[0].strip()[:_LONGEST_TITLE]
 
+    # What it asks for.
+
     @cached_property
-    def intent(self) -> "Intent":
-        from memorix.workset.intents import Intent
+    def is_small_talk(self) -> bool:
+        if len(self._lowered) > _LONGEST_SMALL_TALK:
+            return False
+        cues = _cues()["small_talk"]
+        # An ASCII pleasantry ends at a space; Chinese and Japanese ones run on.
+        pleasantry = re.compile(rf"(?:{'|'.join(cues['pleasantries'])})(?: |$|(?<![\x00-\x7f]))")
+        rest = " ".join(words(self._lowered))
+        while found := pleasantry.match(rest):
+            rest = rest[found.end() :]
+        return not rest or any(re.fullmatch(pastime, rest) for pastime in _usable(cues["pastimes"], rest))
 
-        return Intent(self.text)
+    @cached_property
+    def lenses(self) -> tuple[str, ...]:
+        """The kinds of task that it is. There is at least one."""
+        if self.is_small_talk:
+            return ("small_talk",)
+        asked = tuple(name for name, cues in _cues()["lenses"].items() if self._fits(cues))
+        if not {"release", "migration", "review", "bugfix"}.intersection(asked) and self._reports_a_fault():
+            return ("bugfix", *asked)
+        broad = (name for name, cues in _cues()["broad_lenses"].items() if self._fits(cues))
+        return asked or (next(broad, "general"),)
+
+    @property
+    def lens(self) -> str:
+        return self.lenses[0]
+
+    @cached_property
+    def clauses(self) -> list[str]:
+        """The parts of its first line that ask for something: lower-cased, and with code as `code`."""
+        parts = map(_without_lead_in, re.split(_BETWEEN_CLAUSES, self._title_in_words))
+        return [part for part in parts if part and not re.match(_DECLINED, part)]
+
+    @cached_property
+    def is_question(self) -> bool:
+        """Whether it asks to be told something, and for no work."""
+        return bool(re.match(_ASKS_ABOUT, self._request))
+
+    # What it is about.
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        """The terms that say what it is about. "Run the tests" has none, though some code always matches."""
+        return self._terms - filler_terms() - _chore_terms()
+
+    @cached_property
+    def is_about_whole_project(self) -> bool:
+        """A release in one line, or a newcomer who asks about nothing in particular."""
+        if self.lens == "onboarding":
+            rest = re.sub("|".join(_cues()["broad_lenses"]["onboarding"]["says"]), " ", self._lowered)
+            return all(len(term) == 1 for term in Task(rest).subject)  # like the "m" of "I'm"
+        return self.lens == "release" and self.text == self.title  # a longer text has words of its own
+
+    @property
+    def is_chore(self) -> bool:
+        return not self._terms.isdisjoint(_chore_terms())
+
+    # What it is to its conversation.
+
+    @cached_property
+    def resumption(self) -> Resumption | None:
+        text, cues = self._lowered, _cues()["resumption"]
+        if len(text) > _LONGEST_RESUMPTION:
+            return None
+        matches = (re.fullmatch(pattern, text) for pattern in _usable(cues["asks"], text))
+        if not (match := next(filter(None, matches), None)):
+            return None
+        about = re.sub("|".join([*cues["earlier"], *cues["occasion"]]), " ", match["rest"])
+        return Resumption(frozenset(terms(about)) - filler_terms(), _found(cues["earlier"], text))
+
+    def corrects(self, after_an_answer: bool = False) -> bool:
+        cues = _cues()["correction"]
+        return self._says(cues["says"]) or (after_an_answer and _found(cues["objects"], self._lowered))
+
+    def stands_alone(self, best_file: str = "") -> bool:
+        """Whether it could be understood without the conversation. A word in its file's name counts twice."""
+        cues, file_name = _cues()["follow_up"], best_file.rpartition("/")[2].partition(".")[0]
+        needed = _TERMS_OF_A_TASK + 2 * _found(cues["points_back"], self._lowered)
+        count = len(self.subject) + (not self.subject.isdisjoint(terms(file_name)))
+        return count >= needed and (count > 3 * needed or not _found(cues["says"], self._lowered))
+
+    # The forms of it that patterns see.
+
+    @cached_property
+    def _lowered(self) -> str:
+        return self.text[:_READ].lower().replace("’", "'")
+
+    @cached_property
+    def _terms(self) -> frozenset[str]:
+        return frozenset(terms(self.text[:_READ]))
+
+    @cached_property
+    def _title_in_words(self) -> str:
+        """The request comes first; what follows it is a log, a quotation or detail."""
+        return re.sub(_CODE, "code", self._lowered.partition("\n")[0][:_LONGEST_TITLE].strip())
+
+    @cached_property
+    def _request(self) -> str:
+        return _without_lead_in(self._title_in_words)
+
+    @cached_property
+    def _asked(self) -> list[str]:
+        """What is asked for: the request as a whole, since "and" need not end it, and each of its parts."""
+        whole = [] if re.match(_DECLINED, self._request) else [self._request]
+        return [] if self.is_question else list(dict.fromkeys((*whole, *self.clauses)))
+
+    def _says(self, patterns: Sequence[str]) -> bool:
+        return _found(patterns, self._title_in_words) or _found(patterns, self._request)
+
+    def _matching(self, cues: _Cues) -> list[str]:
+        return [asked for asked in self._asked if _found(cues.get("asks", ()), asked)]
+
+    def _fits(self, cues: _Cues) -> bool:
+        is_asked = any(not _found(cues.get("unless", ()), asked) for asked in self._matching(cues))
+        return is_asked or self._says(cues.get("says", ()))
+
+    def _reports_a_fault(self) -> bool:
+        """Whether it describes a fault without asking for its fix."""
+        cues = _cues()["lenses"]["bugfix"]
+        asks_for_work = any(_found(cues["other_work"], clause) for clause in self.clauses[:1])
+        if asks_for_work or self._matching(cues) or re.match(_DECLINED, self._request):
+            return False
+        if _found(cues["crash"], self._lowered):
+            return True
+        stated = re.sub(
+            _CONDITION, r"\1", self._request
+        )  # in "email me when a job fails", nothing has failed
+        is_report = _found(cues["reports"], stated) or _found(cues["headings"], self._lowered)
+        return is_report and not self.is_question
 
 
-def read_task(text: str, agent: str | None = None) -> Task:
-    text = read_part(text.strip()).encode("utf-8", "replace").decode().removeprefix("\ufeff").strip()
+def read_task(said: str, agent: str | None = None) -> Task:
+    text = said.strip().removeprefix("\ufeff").strip()
     if not text:
         raise MemorixError("The task is empty. Say in a sentence what you are about to do.")
-    return Task(redact(text.replace("\r\n", "\n")), agent)
+    # Small talk's words are of no use. Dropping them spares a hook the time that loading redaction takes.
+    if (as_said := Task(text)).is_small_talk and not as_said.resumption:
+        return Task("", agent)
+    from memorix.core.queries import read_part
+    from memorix.core.redaction import redact
+
+    text = read_part(text).encode("utf-8", "replace").decode()
+    return Task(redact(text.replace("\r\n", "\n")).strip(), agent)
+
+
+@cache
+def filler_terms() -> frozenset[str]:
+    """Those of any task in any project."""
+    return frozenset(terms(_cues()["words"]["filler"]))
+
+
+@cache
+def lens_of_term() -> dict[str, str]:
+    """The terms that stand for a kind of task, like that of "publish" for a release."""
+    lenses = _cues()["lenses"].items()
+    return {term: lens for lens, cues in lenses for term in terms(" ".join(cues["words"]))}
+
+
+@cache
+def _chore_terms() -> frozenset[str]:
+    return frozenset(terms(_cues()["words"]["chores"]))
+
+
+@cache
+def _cues() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("task_cues.toml").read_text(encoding="utf-8"))
+
+
+def _without_lead_in(clause: str) -> str:
+    return re.sub(_LEAD_IN, "", clause).strip()
+
+
+def _usable(patterns: Sequence[str], text: str) -> Iterable[str]:
+    """Compiling is most of the cost, and a pattern for Chinese or Japanese can't match ASCII."""
+    return (pattern for pattern in patterns if pattern.isascii() or not text.isascii())
+
+
+def _found(patterns: Sequence[str], text: str) -> bool:
+    return any(re.search(pattern, text) for pattern in _usable(patterns, text))

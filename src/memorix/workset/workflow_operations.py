@@ -15,9 +15,7 @@ from memorix.knowledge.workspace.workflows.library import load
 from memorix.knowledge.workspace.workflows.operations import WorkflowList, workflow_list
 from memorix.knowledge.workspace.workflows.starters import STARTERS, starter
 from memorix.knowledge.workspace.workflows.workflow import FOLDER
-from memorix.workset.lens import lens_of
-from memorix.workset.lines import Line, workflow_line
-from memorix.workset.recall import Caution
+from memorix.workset.lines import Caution, NextStep
 from memorix.workset.task import read_task
 from memorix.workset.verify.habits import habits_of
 from memorix.workset.workflows import next_steps
@@ -27,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Selection(NamedTuple):
-    steps: list[Line]
+    steps: list[NextStep]
     waiting: list[Caution]  # of a workflow that would fit, but is not approved
     listed: WorkflowList | None  # what there is, if nothing fits
 
@@ -42,11 +40,8 @@ class AddedStarters(TypedDict):
 def workflow_select(project: Project, task: str) -> Selection:
     """The workflows that a Workset for `task` would show."""
     workspace, read = project.workspace(), read_task(task)
-    lens = lens_of(read.text).name
-    steps, waiting = next_steps(workspace, read, lens) if workspace and lens != "small_talk" else ([], [])
-    return Selection(
-        list(map(workflow_line, steps)), waiting, None if steps or waiting else workflow_list(project)
-    )
+    steps, waiting = next_steps(workspace, read) if workspace and not read.is_small_talk else ([], [])
+    return Selection(steps, waiting, None if steps or waiting else workflow_list(project))
 
 
 @operation

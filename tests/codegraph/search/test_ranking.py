@@ -54,7 +54,7 @@ def test_what_a_named_symbol_calls_is_a_candidate_without_a_word_in_common(shop,
     ranking = project.code_search.rank(project.checkout(), "Pool.acquire is slow")
     assert ranking.files[0].path == "shop/pool.py"
     assert "shop/retry.py" in dict(ranking.files)
-    assert ranking.reason("shop/retry.py") == "used by Pool.acquire"
+    assert ranking.reason("shop/retry.py").text == "used by Pool.acquire"
 
 
 def test_the_test_that_imports_a_start_verifies_it_whatever_its_name(shop, open_project):

@@ -14,7 +14,7 @@ from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_item, review_queue
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.store.sqlite import connect
-from memorix.workset.explanation import served_worksets
+from memorix.workset.context import served_worksets
 from memorix.workset.workflow_operations import workflow_new
 
 

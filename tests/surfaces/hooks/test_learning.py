@@ -97,7 +97,7 @@ def test_a_lesson_cites_the_runs_but_is_not_verified_by_them_or_kept_by_them(age
 
 
 def test_a_run_is_the_result_of_the_gate_that_it_is(agent, project):
-    workflow_new(project, "bugfix")
+    workflow_new(project, ["bugfix"])
     workflow_run(project, "bugfix", TASK, failed=["pytest"])
     agent.pass_test()  # only a part of the gate
     agent.shell("python -m pytest -q | head -1", "")
@@ -218,7 +218,7 @@ def test_no_secret_and_no_purged_claim_stays_on_disk(start, project, data_dir):
 
 
 def test_a_run_is_its_gate_however_either_is_quoted(agent, project):
-    workflow_new(project, "bugfix")
+    workflow_new(project, ["bugfix"])
     gate = 'pytest -k "not slow" tests/*.py'
     (file := project.workspace().file("workflows/bugfix.md")).write_text(
         file.read_text().replace("- pytest", f"- {gate}")

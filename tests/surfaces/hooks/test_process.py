@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memorix import api
 from memorix.health.hook_log import hook_failures, note_failure
 from memorix.surfaces.hooks.events import read_event
 from memorix.surfaces.hooks.process import handle
@@ -30,6 +31,34 @@ def hook(repo, given, *arguments, seconds="100", **variables):
     )
     assert done.returncode == 0 and b"Traceback" not in done.stderr
     return done
+
+
+def said_to(repo, agent, prompt):
+    printed = hook(repo, agent.payload("UserPromptSubmit", prompt=prompt)).stdout
+    return printed and json.loads(printed)["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_follow_up_gets_the_file_that_memory_points_to_and_no_guess(start, repo, project):
+    repo.commit(files={"app/export.py": "def dump(rows):\n    return rows\n"})
+    api.remember(project, "The tax office rejects a rounded invoice sum.", ["app/export.py"])
+    follow_up = "and the tax office rejects a rounded invoice"
+    starts = {one["path"]: one["reason"] for one in api.context(project, follow_up)["start"]}
+    assert starts["app/export.py"] == "memory points here" and "app/invoices.py" in starts
+    agent = start()
+    agent.prompt(TASK)
+    said = said_to(repo, agent, follow_up)
+    assert "- app/export.py (memory points here)" in said and "app/invoices.py" not in said
+
+
+def test_advice_to_merge_is_given_once_even_as_the_only_line(start, repo, warning, make_repo, open_project):
+    other = make_repo({"a.py": "a = 1\n"}, name="other")
+    other.git("remote", "add", "origin", "https://example.com/shop.git")
+    api.remember(theirs := open_project(other), "Deploys happen on Tuesdays.")
+    repo.git("remote", "add", "origin", "https://example.com/shop.git")
+    agent = start()
+    _, heading, advice = said_to(repo, agent, "Plan my holiday in Portugal").splitlines()
+    assert heading == "Careful" and f"`memorix merge {theirs.home.name}`" in advice
+    assert not said_to(repo, agent, "Book a hotel in Lisbon")
 
 
 def test_it_works_without_setup_and_with_the_older_options(repo, warning):

@@ -14,7 +14,6 @@ from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.store.ledger import Ledger, Record, items_in, redacted, text_in
-from memorix.workset.resume import choose, resumption
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -162,17 +161,8 @@ def end_conversation(project: Project, conversation: str, summary: str, agent: s
 
 
 @operation
-def list_checkpoints(project: Project, limit: int = 10) -> list[Checkpoint]:
+def list_checkpoints(project: Project, limit: int | None = 10) -> list[Checkpoint]:
     """The last checkpoint of each conversation, newest first, from all of the project's worktrees."""
-    limit = checked_limit(limit)
+    limit = None if limit is None else checked_limit(limit)
     with closing(Ledger(project.home, project.clock)) as ledger:
         return checkpoints(ledger)[:limit]
-
-
-def checkpoint_meant(project: Project, request: str, apart_from: str | None = None) -> Checkpoint | None:
-    """The one that a request such as "continue" refers to, leaving out one conversation's own."""
-    if not (asked := resumption(request)):
-        return None
-    with closing(Ledger(project.home, project.clock)) as ledger:
-        others = [one for one in checkpoints(ledger) if one["conversation"] != apart_from]
-    return choose(others, asked, project.root)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.index.postings import term_hash
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.search import covering, files, lanes, symbols
 from memorix.codegraph.search.changes import Changes, read_branch
@@ -16,7 +15,7 @@ from memorix.codegraph.search.history import History, Timeline, read_history
 from memorix.codegraph.search.layout import Layout
 from memorix.codegraph.search.model import Models, load_models
 from memorix.codegraph.search.query import Query
-from memorix.codegraph.search.reasons import is_named, reason_for
+from memorix.codegraph.search.reasons import FileReason, is_named, reason_for
 from memorix.codegraph.search.scores import scaled, top
 from memorix.codegraph.search.space import Space
 
@@ -58,7 +57,7 @@ class Ranking:
         self._changes = changes
         self._models = models
         self._symbols: dict[str, tuple[Symbol, ...]] = {}
-        self._reasons: dict[str, str] = {}
+        self._reasons: dict[str, FileReason] = {}
         self._tests: dict[object, list[str]] = {}
         self.files: list[Found] = []
         if found is None:
@@ -72,7 +71,7 @@ class Ranking:
             paths = checkout.corpus.paths
             self.files = [Found(paths[numbers[at]], float(chances[at])) for at in top(chances, _MOST_FILES)]
 
-    def reason(self, path: str) -> str:
+    def reason(self, path: str) -> FileReason:
         """Why one of `files` is there."""
         assert self._found
         if path not in self._reasons:
@@ -84,19 +83,6 @@ class Ranking:
     def is_named(self, path: str) -> bool:
         file = self.checkout.corpus.number_of_path.get(path)
         return self._found is not None and file is not None and is_named(self._found, file)
-
-    def users(self, name: str) -> dict[str, tuple[Symbol, ...]]:
-        """The source files that use a name, and where. Edges go by name, so none if it is defined twice."""
-        corpus, wanted = self.checkout.corpus, np.array([term_hash(name)])
-        if self._found is None or len(corpus.lookup("defines", wanted).row) != 1:
-            return {}
-        chunks = np.sort(corpus.lookup("used_by", wanted).row)
-        users: dict[str, tuple[Symbol, ...]] = {}
-        for chunk in chunks[self._found.space.source_chunks[chunks]]:
-            path = corpus.paths[corpus.by_path(chunk)]
-            place = chunk - corpus.first_chunk[corpus.document_of_chunk[chunk]]  # 0 is outside any symbol
-            users[path] = (*users.get(path, ()), *self.checkout.symbols(path)[max(0, place - 1) : place])
-        return {path: users[path][:_MOST_SYMBOLS] for path in sorted(users)}
 
     def strengths(self, path: str) -> dict[str, float]:
         """Each lane's evidence for a file, where 1 is the most that it has for any of `files`."""

@@ -1,6 +1,7 @@
 """Says in a few words why a file is a start: the surest piece of evidence that is true of it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,18 +23,20 @@ _MOST_WORDS = 3
 _LEAST_SHARE = 0.3  # of the best word's score
 
 
+class FileReason(NamedTuple):
+    text: str
+    is_named: bool  # the task names or quotes the file or its code, and doesn't merely match it
+
+
 def reason_for(
     found: Evidence, path: str, shown: Sequence[Symbol], checkout: Checkout, changes: Changes
-) -> str:
+) -> FileReason:
     file = checkout.corpus.number_of_path[path]
-    reason = _mention(found, file) or _name(found, file, shown, checkout) or _quote(found, file, checkout)
-    reason = reason or _link(found, file, checkout) or _words(found, file)
-    changed = changes.describe(file)
-    if reason and changed:
-        return f"{changed}; {reason}"
-    if found.of_files("history.sum_body")[file]:
-        return reason or changed or "changed by similar commits"
-    return reason or changed or "used by code that matches"
+    named = _mention(found, file) or _name(found, file, shown, checkout) or _quote(found, file, checkout)
+    reason = named or _link(found, file, checkout) or _words(found, file)
+    has_history = found.of_files("history.sum_body")[file]
+    otherwise = "changed by similar commits" if has_history else "used by code that matches"
+    return FileReason("; ".join(filter(None, (changes.describe(file), reason))) or otherwise, bool(named))
 
 
 def _mention(found: Evidence, file: int) -> str | None:

@@ -24,16 +24,17 @@ def evaluate(fixtures: tuple[str, ...], junit: Path | None, as_json: bool) -> No
     FIXTURES are names of bundled fixtures, or folders of your own. The default is all bundled ones.
     """
     from memorix import evaluation
+    from memorix.surfaces.wording.evaluation import as_junit, as_text
 
     report = evaluation.evaluate(fixtures)
     if as_json:
         print_json(report.to_json())
     else:
-        click.echo(report.to_text())
+        click.echo(as_text(report))
     if junit:
         try:
             junit.parent.mkdir(parents=True, exist_ok=True)
-            junit.write_bytes(report.to_junit())
+            junit.write_bytes(as_junit(report))
         except OSError as error:
             raise MemorixError(f"Cannot write {junit}: {error.strerror}. Name another file.") from error
     if not report.ok:

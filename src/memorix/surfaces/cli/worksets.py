@@ -1,6 +1,6 @@
 """The commands that read code: context and index."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +12,7 @@ from memorix.surfaces.cli.options import (
     text_or_stdin,
 )
 from memorix.surfaces.cli.output import Progress
+from memorix.surfaces.wording import worksets as wording
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -41,7 +42,8 @@ def context(
 
     text = text_or_stdin(task or "")
     if explain:
-        print_answer(explanation.explain(project, text, budget), as_json)
+        explained = explanation.explain(project, text, budget)
+        print_answer({**explained, "message": wording.explained(explained)}, as_json)
         return
     workset = worksets.context(project, text, budget)
     if as_json:
@@ -56,7 +58,6 @@ def context(
 @project_option
 def index(project: "Project", skipped: bool, as_json: bool) -> None:
     """Bring the index up to date with the worktree, and describe the snapshot."""
-    from memorix.core.text import one_line
     from memorix.workset import context as worksets
 
     snapshot = worksets.index(project, Progress("Parsing {} of {} files"))
@@ -64,25 +65,7 @@ def index(project: "Project", skipped: bool, as_json: bool) -> None:
     if as_json:
         print_json({"snapshot": snapshot, **({"skipped": left_out} if skipped else {})})
         return
-    click.echo("\n".join([*_describe(snapshot), *(one_line(f"{p}: {why}") for p, why in left_out.items())]))
-
-
-def _describe(snapshot: dict[str, Any]) -> list[str]:
-    seen = snapshot["completeness"]
-    state = {"clean": "clean", "dirty": f"{snapshot['changed_paths']} changed", "unavailable": "no git"}
-    lines = [
-        f"Indexed {seen['indexed']} files ({_counts(seen['providers']) or 'none'})"
-        f"{'' if snapshot['complete'] else ', incomplete'}.",
-        f"Snapshot {snapshot['id']}: {(snapshot['revision'] or 'no commit')[:9]},"
-        f" {state[snapshot['worktree']]}; provider {snapshot['provider']}.",
-    ]
-    if seen["skipped"]:
-        lines.append(f"Left out: {_counts(seen['skipped'])}.")
-    return lines + [f"Problem: {error}" for error in seen["errors"]]
-
-
-def _counts(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.items())
+    click.echo(wording.indexed(snapshot, left_out))
 
 
 COMMANDS: list[click.Command] = [context, index]

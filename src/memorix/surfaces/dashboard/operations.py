@@ -30,8 +30,10 @@ from memorix.surfaces.wording.code import diff_note
 from memorix.surfaces.wording.health import badges
 from memorix.surfaces.wording.review import ruling_text
 from memorix.surfaces.wording.workflows import workflow_json
-from memorix.workset.context import index
-from memorix.workset.explanation import explain, served_worksets
+from memorix.surfaces.wording.worksets import explained
+from memorix.workset.context import index, served_worksets
+from memorix.workset.explanation import explain
+from memorix.workset.tuning import DEFAULT_BUDGET
 
 _BY = "dashboard"  # the author of its events
 _TYPES: dict[str, TypeAdapter[Any]] = {
@@ -90,6 +92,11 @@ def _workflow(project: Project, id: str) -> object:
     return workflow_json(workflow_show(project, id))
 
 
+def _explain(project: Project, task: str, budget: int = DEFAULT_BUDGET) -> object:
+    explanation = explain(project, task, budget)
+    return {**explanation, "message": explained(explanation)}
+
+
 def _map(project: Project, query: str = "", path: str = "", limit: int = 80) -> object:
     from memorix.surfaces.dashboard.map_layout import laid_out
 
@@ -138,7 +145,7 @@ OPERATIONS = {
     "workflow": Operation("GET", _workflow, "id"),
     "runs": Operation("GET", workflow_runs, "id limit"),
     "map": Operation("GET", _map, "query path limit"),
-    "explain": Operation("POST", explain, "task budget"),  # a task can be too long for a URL
+    "explain": Operation("POST", _explain, "task budget"),  # a task can be too long for a URL
     "confirm": _claim_change(confirm, "id anchors reason"),
     "revise": _claim_change(revise, "id text anchors remove_anchors kind reason"),
     "pin": _claim_change(pin, "id pinned"),

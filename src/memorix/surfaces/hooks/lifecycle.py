@@ -64,13 +64,13 @@ def on_stop(turn: Turn) -> None:
 def remind(turn: Turn) -> None:
     """After a compaction: the task as it stands, and the pinned rules."""
     from memorix.capture.conversations.checkpoints import read_checkpoint
-    from memorix.workset.resume import recap
+    from memorix.workset.resuming import recap
 
     with turn.editing() as conversation:
         conversation.compacted, conversation.reminded = False, True
     work = conversation.work(turn.root or turn.event.folder)
     facts = {"task": conversation.task, "latest": conversation.latest, **work}
-    turn.say("Memorix, from before the compaction:", {"So far": recap(read_checkpoint(facts))})
+    turn.say("Memorix, from before the compaction:", recap(read_checkpoint(facts), "So far"))
     if turn.root:
         _rules(turn, turn.root)
 
@@ -86,8 +86,7 @@ def _rules(turn: Turn, root: Path) -> None:
             turn.project(root), turn.event.agent, lambda id_: told.is_told(id_, known), room - _FRAME_TOKENS
         )
         end = f"{len(found.left_out)} more were left out; a task that they bear on brings them."
-        sections = {"Known": found.known, "Careful": found.careful}
-        turn.say("Memorix, the pinned rules:", sections, end=end if found.left_out else "")
+        turn.say("Memorix, the pinned rules:", found.lines, end=end if found.left_out else "")
         turn.note([key] * bool(found.left_out))
 
 

@@ -1,118 +1,131 @@
-"""A prompt: its Workset without what the conversation has had, and the task that it sets or follows up."""
+"""A prompt: the task that it sets or follows up, and its Workset without what the conversation has had."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memorix.knowledge.conversation_state import Conversation
 from memorix.surfaces.hooks import told
-from memorix.surfaces.hooks.requests import corrects, is_chore, is_request, own_terms, stands_alone
 from memorix.surfaces.hooks.turn import Turn
-from memorix.workset.resume import resumption
+from memorix.workset.task import Task, read_task
+from memorix.workset.tuning import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
-    from memorix.workset.lines import Workset
+    from memorix.workset.lines import Line
 
 _TITLE = "Memorix, on this task:"
-_BUDGET = 400
 _TITLE_TOKENS = 10
 _LONGEST_KEPT = 600
 _LONGEST_WAITING = 8000
 # Past this share of a conversation's budget, what is left is kept for claims and warnings.
 _SHARE_FOR_STARTS = 0.6
-_SURE_START = r"named in the task|the task names|in the traceback|quoted in the task|known claim"
+# A client also sends its notices and commands as prompts, and hands a hook's own words back as one.
+_NOT_A_REQUEST = (
+    r"\s*(?:$|Memorix[,:] |<(?:task-notification|system-reminder|local-command|hook_prompt)|/[\w:-]+\s*$)"
+)
 
 
 def on_prompt(turn: Turn) -> None:
-    prompt, speaks = turn.event.prompt, turn.event.hook.speaks
-    if not is_request(prompt):
+    if re.match(_NOT_A_REQUEST, turn.event.prompt):
         return
-    from memorix.workset.lens import lens_of
-
-    lens, resumes = lens_of(prompt).name, resumption(prompt)
-    if lens == "small_talk" and not resumes:
+    task, speaks = read_task(turn.event.prompt, turn.event.agent), turn.event.hook.speaks
+    if task.is_small_talk and not task.resumption:
         return
-    from memorix.workset.task import read_task
-
-    prompt, root = read_task(prompt).text, turn.root
+    root = turn.root
     with turn.editing() as conversation:
-        conversation.reminded = False
-        conversation.waiting = "" if speaks else prompt[:_LONGEST_WAITING]
-        if lens == "correction" or (conversation.task and corrects(prompt)):
-            conversation.lesson = conversation.lesson or "the user corrected you"
+        conversation.waiting = "" if speaks else task.text[:_LONGEST_WAITING]
         if root:
             conversation.work(root)
-        if not resumes and (own_terms(prompt) or not conversation.task):
-            conversation.unsaved = True
-            # "Fix the failing test" is the task until a prompt says more.
-            if own_terms(conversation.task) or (conversation.task and not stands_alone(prompt)):
-                conversation.latest = prompt[:_LONGEST_KEPT]
-            else:
-                conversation.task, conversation.latest = prompt[:_LONGEST_KEPT], ""
+        _note_prompt(conversation, task)
     if speaks:
-        _answer(turn, prompt)
+        _answer(turn, task)
 
 
 def answer_waiting(turn: Turn) -> None:
     with turn.editing() as conversation:
         prompt, conversation.waiting = conversation.waiting, ""
     if prompt:
-        _answer(turn, prompt)
+        _answer(turn, Task(prompt, turn.event.agent))
 
 
-def _answer(turn: Turn, prompt: str) -> None:
-    if not turn.root or not (room := turn.room(_BUDGET)):
+def _note_prompt(conversation: Conversation, task: Task) -> None:
+    conversation.reminded = False
+    if task.corrects(after_an_answer=bool(conversation.task)):
+        conversation.lesson = conversation.lesson or "the user corrected you"
+    if task.resumption or (conversation.task and not task.subject):
         return
-    task = turn.conversation().task
-    if asked := resumption(prompt):
-        if (asked.earlier or not task) and _resume(turn, turn.root, prompt, room):
-            return
-        if asked.earlier or not own_terms(asked.about):
-            return
-    if not (own_terms(prompt) or is_chore(prompt)):
+    conversation.unsaved = True
+    # "Fix the failing test" is the task until a prompt says more.
+    if Task(conversation.task).subject or (conversation.task and not task.stands_alone()):
+        conversation.latest = task.text[:_LONGEST_KEPT]
+    else:
+        conversation.task, conversation.latest = task.text[:_LONGEST_KEPT], ""
+
+
+def _answer(turn: Turn, task: Task) -> None:
+    if not turn.root or not (room := turn.room(DEFAULT_BUDGET)):
         return
-    from memorix.workset.context import context_by_lanes
-    from memorix.workset.lens import lens_of
-    from memorix.workset.pipeline import LANES
+    budget = room - _TITLE_TOKENS
+    if asked := task.resumption:
+        if (asked.earlier or not turn.conversation().task) and _resume(turn, turn.root, task, budget):
+            return
+        if asked.earlier or not asked.subject:
+            return
+    if not (task.subject or task.is_chore):
+        return
+    from memorix.workset.context import serve
+    from memorix.workset.lines import Start, only
 
-    workset = context_by_lanes(turn.project(turn.root), prompt, room - _TITLE_TOKENS, LANES, turn.event.agent)
-    is_task = bool(own_terms(prompt)) and (task == prompt[:_LONGEST_KEPT] or not own_terms(task))
-    best = workset["start"][0]["path"] if workset["start"] else ""
-    if best and (is_task or (stands_alone(prompt, best) and lens_of(prompt).name != "correction")):
-        is_task = True
-        if task != prompt[:_LONGEST_KEPT]:
-            with turn.editing() as conversation:
-                conversation.task, conversation.latest = prompt[:_LONGEST_KEPT], ""
-    _say(turn, workset, _pointing_anew(turn, told.sections(workset["prompt"]), is_task))
+    lines = serve(turn.project(turn.root), task, budget).lines
+    best_file = next((start.path for start in only(Start, lines)), "")
+    _say(turn, _worth_saying(turn, lines, is_task=_settle_task(turn, task, best_file)))
 
 
-def _pointing_anew(turn: Turn, offered: told.Sections, is_task: bool) -> told.Sections:
-    """Some file always matches best. Once the work has a place, it takes a name to point elsewhere."""
-    if not (starts := offered.get("Start")):
-        return offered if is_task else {**offered, "Verify": []}
-    known = turn.known()
+def _settle_task(turn: Turn, task: Task, best_file: str) -> bool:
+    """Whether the prompt sets a task rather than follows one up. It takes over only if it has a file."""
+    in_hand, kept = turn.conversation().task, task.text[:_LONGEST_KEPT]
+    is_first = bool(task.subject) and (in_hand == kept or not Task(in_hand).subject)
+    is_next = bool(best_file) and task.stands_alone(best_file) and not task.corrects()
+    if best_file and (is_first or is_next) and in_hand != kept:
+        with turn.editing() as conversation:
+            conversation.task, conversation.latest = kept, ""
+    return is_first or is_next
+
+
+def _worth_saying(turn: Turn, lines: Sequence[Line], is_task: bool) -> list[Line]:
+    """Some file always matches best, so once the work has a place, only a name or a claim points elsewhere.
+
+    Commands come only with a new place.
+    """
+    from memorix.workset.lines import Start, Verify, only
+
+    starts, known = only(Start, lines), turn.known()
     spent = turn.conversation().tokens.get(turn.event.reader, 0) / turn.settings.hook_budget
-    if not (is_task and told.is_new(starts[0], known)) or spent > _SHARE_FOR_STARTS:
-        starts = [line for line in starts if re.search(_SURE_START, line)]
-    is_new = any(told.is_new(line, known) for line in starts)
-    return {**offered, "Start": starts, **({} if is_new else {"Verify": []})}
+    takes_guesses = (
+        is_task and spent <= _SHARE_FOR_STARTS and any(told.is_new(one, known) for one in starts[:1])
+    )
+    kept = [start for start in starts if takes_guesses or start.reason.ground in ("named", "memory")]
+    has_new_place = any(told.is_new(start, known) for start in kept) if starts else is_task
+    dropped = Start if has_new_place else Start | Verify
+    return [*kept, *(line for line in lines if not isinstance(line, dropped))]
 
 
-def _resume(turn: Turn, root: Path, prompt: str, room: int) -> bool:
+def _resume(turn: Turn, root: Path, task: Task, budget: int) -> bool:
     """Serves the checkpoint, and takes it over: its failures are now this conversation's to fix."""
-    from memorix.capture.conversations.checkpoints import checkpoint_meant
+    from memorix.workset.resuming import checkpoint_meant
 
     project = turn.project(root)
-    if not (checkpoint := checkpoint_meant(project, prompt, turn.id)):
+    if not (checkpoint := checkpoint_meant(project, task, apart_from=turn.id)):
         return False
     if told.is_told(key := told.mark(checkpoint["id"]), turn.known()):
         return True
     from memorix.surfaces.hooks.test_runs import inherit
-    from memorix.workset.resuming import go_on
+    from memorix.workset.context import serve
 
-    workset = go_on(project, checkpoint, room - _TITLE_TOKENS, turn.event.agent)
-    _say(turn, workset, told.sections(workset["prompt"]))
+    _say(turn, serve(project, task, budget, checkpoint).lines)
     turn.note([key])
     failing = inherit(checkpoint["failing"])
     with turn.editing() as conversation:
@@ -124,16 +137,11 @@ def _resume(turn: Turn, root: Path, prompt: str, room: int) -> bool:
     return True
 
 
-def _say(turn: Turn, workset: Workset, offered: told.Sections) -> None:
-    """A notice that the scan is partial qualifies the other lines, and is nothing by itself."""
-    kinds = ("incomplete", "provider")
-    notices = [one["text"] for one in workset["cautions"] if one["kind"] in kinds and not one["claims"]]
-    for notice in notices:
-        if notice.startswith("Memory is unavailable"):
-            from memorix.health.hook_log import note_failure
+def _say(turn: Turn, lines: Sequence[Line]) -> None:
+    """A ledger's fault is also logged, since the agent hears of it only beside another line."""
+    for fault in (line for line in lines if line.reason.ground == "ledger fault"):
+        from memorix.health.hook_log import note_failure
 
-            event = turn.event
-            note_failure(turn.settings.data_dir, event.agent, event.hook.event, event.folder, notice)
-    if notices:
-        offered = {**offered, "Careful": [line for line in offered["Careful"] if line not in notices]}
-    turn.say(_TITLE, offered, {"Careful": notices})
+        event = turn.event
+        note_failure(turn.settings.data_dir, event.agent, event.hook.event, event.folder, fault.text)
+    turn.say(_TITLE, lines)

@@ -1,12 +1,18 @@
 """A tool's event: the warnings on the files in hand, the files that it changed, and what it showed."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memorix.core.redacted_names import redacted_name
 from memorix.surfaces.hooks import told
 from memorix.surfaces.hooks.turn import Turn, place_of, version
+
+if TYPE_CHECKING:
+    from memorix.capture.conversations.shell import Step
 
 _BUDGET = 300
 _FRAME_TOKENS = 50  # the title, the headings and the count of what was left out
@@ -26,15 +32,8 @@ def on_tool(turn: Turn) -> None:
     changed, seen = _by_project(turn, written), _by_project(turn, [*written, *read])
     if changed and event.hook.moment == "after_tool":
         _note_edits(turn, changed)
-    if is_done and (event.tool == "memorix" or any(_runs_memorix(step.words) for step in steps)):
-        _note_answer(turn)
-    if is_done and steps:
-        from memorix.capture.conversations.runners import runs
-
-        if tested := runs(steps, event.output, event.exit_code):
-            from memorix.surfaces.hooks.test_runs import on_runs
-
-            on_runs(turn, tested)
+    if is_done:
+        _note_outcome(turn, steps)
     if event.hook.speaks:
         for root, paths in seen.items():
             _warn(turn, root, paths)
@@ -55,15 +54,27 @@ def _note_edits(turn: Turn, changed: dict[Path, list[str]]) -> None:
             work["files"] = list(dict.fromkeys([*map(redacted_name, paths), *work["files"]]))[:_MOST_FILES]
 
 
-def _runs_memorix(words: Sequence[str]) -> bool:
-    return "memorix" in " ".join(words[:4]) and bool({"context", "remember", "search", "show"} & {*words[:6]})
+def _note_outcome(turn: Turn, steps: list[Step]) -> None:
+    """Of a call that has ended: what one of our tools or commands showed, and how its tests went."""
+    event = turn.event
+    ours = {word for step in steps if "memorix" in " ".join(step.words[:4]) for word in step.words[:6]}
+    if event.tool == "memorix" or ours & {"context", "remember", "search", "show"}:
+        ids, rows = told.in_answer(event.output)
+        turn.note([*ids, *rows])
+        # The answer to a write names the claim that was written before any other.
+        is_write = "remember" in ours or (event.tool == "memorix" and "store" in event.tool_name.lower())
+        if ids and is_write and event.hook.moment == "after_tool":
+            _note_stored(turn, ids[0])
+    if steps:
+        from memorix.capture.conversations.runners import runs
+
+        if tested := runs(steps, event.output, event.exit_code):
+            from memorix.surfaces.hooks.test_runs import on_runs
+
+            on_runs(turn, tested)
 
 
-def _note_answer(turn: Turn) -> None:
-    keys, stored = told.in_answer(turn.event.output)
-    turn.note(keys)
-    if not stored:
-        return
+def _note_stored(turn: Turn, stored: str) -> None:
     with turn.editing() as conversation:
         conversation.stored = True
         if not turn.root:
@@ -97,8 +108,7 @@ def _warn(turn: Turn, root: Path, paths: Sequence[str]) -> None:
     where = "" if root == turn.root else f" in {inert(root.name, 40)}"
     is_plain = re.fullmatch(r"\w[\w./-]{0,99}", places[0]) and root == turn.root
     more = f"{len(found.left_out)} more" + (f": memorix search {places[0]}" if is_plain else ".")
-    sections = {"Known": found.known, "Careful": found.careful}
-    turn.say(f"Memorix, on {named}{where}:", sections, end=more if found.left_out else "")
+    turn.say(f"Memorix, on {named}{where}:", found.lines, end=more if found.left_out else "")
     # Those that were left out don't trickle in with each further look, though a prompt may still bring them.
     turn.note([*marks.values(), *map(told.mark, found.left_out)])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,10 +16,10 @@ from memorix.repo.root import find_root, git_dirs, is_marked
 from memorix.surfaces.folders import has_project_sign, is_no_project, was_used
 from memorix.surfaces.hooks import told
 from memorix.surfaces.hooks.events import Event
-from memorix.surfaces.hooks.told import Sections
 
 if TYPE_CHECKING:
     from memorix.project import Project
+    from memorix.workset.lines import Line
 
 
 _LEAST_ROOM = 40  # tokens
@@ -75,25 +76,20 @@ class Turn(ExitStack):
         with self.editing() as conversation:
             self._add(conversation, keys)
 
-    def say(self, title: str, offered: Sections, aside: Sections | None = None, end: str = "") -> None:
-        """Says the lines that are new, and with any of them the `aside` and the `end`."""
-        if not any(offered.values()):
+    def say(self, title: str, offered: Sequence[Line], end: str = "") -> None:
+        """Says the lines that are new, and with any of them the asides and the `end`."""
+        if not offered:
             return
         from memorix.core.tokens import count_tokens
+        from memorix.workset.lines import prompt
 
         reader = self.event.reader
         with self.editing() as conversation:
             known = conversation.told.get(reader, [])
-            new = {
-                name: [line for line in lines if told.is_new(line, known)] for name, lines in offered.items()
-            }
-            if not (keys := [key for lines in new.values() for line in lines for key in told.keys(line)]):
+            lines = [line for line in offered if line.is_aside or told.is_new(line, known)]
+            if not (keys := [key for line in lines if not line.is_aside for key in told.keys(line)]):
                 return
-            for name, lines in (aside or {}).items():
-                new[name] = [*new.get(name, ()), *lines]
-            text = told.text(
-                title, {name: lines for name, lines in new.items() if lines}
-            ) + f"\n{end}" * bool(end)
+            text = "\n".join(filter(None, (title, prompt(lines), end)))
             spent = conversation.tokens.get(reader, 0) + count_tokens(text)
             if spent <= self.settings.hook_budget:
                 conversation.tokens[reader] = spent

@@ -21,8 +21,8 @@ from memorix.surfaces.wording.claims import answer_text, opened_text
 from memorix.surfaces.wording.pages import page_text
 from memorix.surfaces.wording.workflows import workflow_json, workflow_text
 from memorix.workset import context as worksets
-from memorix.workset.context import DEFAULT_BUDGET
 from memorix.workset.lines import summary
+from memorix.workset.tuning import DEFAULT_BUDGET
 
 _TO_SETTLE = (
     'To settle it, call memorix_store with the right claim\'s id, action="resolve" and a reason'

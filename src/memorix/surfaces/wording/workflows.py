@@ -81,7 +81,7 @@ def workflow_json(opened: OpenedWorkflow) -> dict[str, object]:
 
 
 def selection_text(selection: Selection) -> str:
-    lines = [f"{step.text}\n  Why: {step.item['reason']}" for step in selection.steps]
+    lines = [f"{step.text}\n  Why: {step.reason.text}" for step in selection.steps]
     lines += [caution.text for caution in selection.waiting]
     if listed := selection.listed:
         lines += ["No workflow fits this task.", *map(_problem_line, listed["problems"])]
@@ -90,7 +90,7 @@ def selection_text(selection: Selection) -> str:
 
 
 def selection_json(selection: Selection) -> dict[str, object]:
-    return {"workflows": [step.item for step in selection.steps]}
+    return {"workflows": [step.to_json() for step in selection.steps]}
 
 
 def starters_text(added: AddedStarters) -> str:

@@ -11,23 +11,18 @@ from memorix.codegraph.anchors import HOLDING, judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.sentences import sentences
+from memorix.workset import tuning
 from memorix.workset.recall.lanes import Candidate
 
 if TYPE_CHECKING:
     from memorix.knowledge.documents.instructions import LoadedDocuments
-
-_MOST = {"commit": 1, "document": 2}  # lines in one Workset
-# Set by reading Worksets; docs/benchmarks/recall.md says which.
-_LEAST_CHANCE = {"commit": 0.5, "document": 0.3}
-_NEAR_MATTER, _CLOSE_MATTER, _SAME_MATTER = 0.2, 0.3, 0.5  # cosines
-_VERY_PLACE = 0.85
 
 _WORD = re.compile(r"[^\W_]+")
 _PIECES = re.compile(r"[:;.!?]\s|\[REDACTED\]")
 _LINK_TARGET = re.compile(r"\](?:\([^)\n]{0,500}\)|\[[^\]\n]{0,100}\])|<!--.*?-->")
 
 
-class Derived:
+class DerivedClaims:
     def __init__(self, agent: str | None, checkout: Checkout) -> None:
         self._agent = agent
         self._checkout = checkout
@@ -57,7 +52,7 @@ class Derived:
         if not claim.derived or self.is_loaded(claim):
             return True
         self._told[claim.derived] += 1
-        return self._told[claim.derived] <= _MOST[claim.derived]
+        return self._told[claim.derived] <= tuning.MOST_DERIVED[claim.derived]
 
     def _says(self, path: str, claim: Claim) -> bool:
         """A document may have been edited, or be another branch's, since it was last read."""
@@ -78,19 +73,18 @@ def is_worth_telling(candidate: Candidate) -> bool:
     """Nobody judged that a derived claim is worth knowing, so being near the task is not enough."""
     claim, row, chance = candidate.claim, candidate.features, candidate.chance
     if claim.derived == "document":
-        return chance >= _LEAST_CHANCE["document"] and (len(candidate.shared) > 1 or row["named"] > 0)
-    if claim.derived != "commit" or row["cosine"] >= _SAME_MATTER:
+        return chance >= tuning.BAR_OF_DOCUMENT and (len(candidate.shared) > 1 or row["named"] > 0)
+    if claim.derived != "commit" or row["cosine"] >= tuning.COMMIT_COSINE_ALONE:
         return True
     if not row["title"]:  # a traceback names much that the task is not about
         return False
     # A class, or a method's bare name, is named by many tasks that have nothing to do with one fix.
-    is_there = row["place"] >= _VERY_PLACE and any(anchor.kind != "class" for anchor in claim.anchors)
+    is_there = row["place"] >= tuning.COMMIT_PLACE and any(anchor.kind != "class" for anchor in claim.anchors)
     says_why = claim.kind != "fix" or len(sentences(claim.text)) > 1
     if not says_why:
-        return is_there and row["named"] > 0 and row["cosine"] >= _NEAR_MATTER
-    return chance >= _LEAST_CHANCE["commit"] and row["cosine"] >= (
-        _NEAR_MATTER if is_there else _CLOSE_MATTER
-    )
+        return is_there and row["named"] > 0 and row["cosine"] >= tuning.COMMIT_COSINE_AT_ITS_PLACE
+    least_cosine = tuning.COMMIT_COSINE_AT_ITS_PLACE if is_there else tuning.COMMIT_COSINE
+    return chance >= tuning.BAR_OF_COMMIT and row["cosine"] >= least_cosine
 
 
 def missing_command(claim: Claim, checkout: Checkout) -> str:

@@ -1,15 +1,28 @@
-"""The few words that say where a claim comes from and why it is shown."""
+"""A claim as a line: known, with where it comes from, or a caution, with what speaks against it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from memorix.codegraph.anchors import AnchorStatus
+from memorix.codegraph.anchors import HOLDING, AnchorStatus, Change, explain, worst
+from memorix.codegraph.checkout import Checkout
 from memorix.core.terms import word_terms, words
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.report import whence
-from memorix.workset.quoting import inert
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import Judge, claim_json, whence
+from memorix.workset.lines import FROM_REPOSITORY, Caution, Known, Reason
+from memorix.workset.quoting import excerpt, inert, quoted
+from memorix.workset.recall.derived import missing_command
 from memorix.workset.recall.lanes import Candidate
 
+# How much of a claim is quoted, in bytes.
+CLAIM_WIDTH = 240
+_COMMIT_WIDTH = 400  # without its subject, a commit's account of an old fault would read as true today
+_QUOTE_WIDTH = 140
+_SIDE_WIDTH = 110
+_BRIEF_WIDTH = 60
+_MOST_OTHER_SIDES = 2
+_MOST_EXPLAINED = 3
+_UNCHECKED = "can't be checked: "
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PASSING = re.compile(
     r"\b(?:(?:is|are|still) pending|pending(?=[.:,;]|$)|unfinished|unimplemented|in progress|under ?way"
@@ -20,26 +33,146 @@ _PASSING = re.compile(
 )
 
 
-def provenance(
-    claim: Claim, verdicts: Sequence[AnchorStatus] = (), whole: bool = True, branch: str | None = None
+class Phraser:
+    def __init__(self, memory: Memory, checkout: Checkout, weights: Mapping[str, float]) -> None:
+        """`weights` are those of the task's terms, by which a long claim's sentences are chosen."""
+        self._memory = memory
+        self._checkout = checkout
+        self._weights = weights
+        self._judge = Judge(lambda: checkout)
+
+    def known(self, claim: Claim, reason: Reason) -> Known:
+        (statuses,), branch = self._judge.statuses([claim]), self._judge.branch(claim)
+        width = _COMMIT_WIDTH if claim.derived == "commit" else CLAIM_WIDTH
+        text, whole = excerpt(claim.text, self._weights, width)
+        complete = self._checkout.snapshot.complete
+        return Known(
+            claim=claim_json(claim, statuses, now=self._memory.now(), complete=complete, branch=branch),
+            short_id=self._memory.short_id(claim),
+            excerpt=text,
+            provenance=_provenance(claim, statuses, whole, branch),
+            claims=(claim.id,),
+            reason=reason,
+        )
+
+    def caution(self, claim: Claim, reason: Reason) -> Caution | None:
+        """None if the claim can be told as it is."""
+        return self._conflict(claim, reason) or self._doubt(claim, reason)
+
+    def _doubt(self, claim: Claim, reason: Reason) -> Caution | None:
+        state, doubt = self._freshness(claim)
+        if not doubt:
+            return None
+        # An agent that has read the document must be told that it is the one in doubt.
+        where = f" ({_provenance(claim)})" if claim.derived or claim.foreign or _is_dated(claim) else ""
+        brief = "could not be checked" if state == "unknown" else "may be out of date"
+        return Caution(
+            "incomplete" if state == "unknown" else "stale",
+            f"{self._quote(claim, _QUOTE_WIDTH)}{where}: {doubt}.",
+            (f"{self._marked(claim, _BRIEF_WIDTH)} {brief}.",),
+            claims=(claim.id,),
+            reason=reason,
+        )
+
+    def _conflict(self, claim: Claim, reason: Reason) -> Caution | None:
+        conflicts = self._memory.conflicts(claim)
+        if not conflicts:
+            return None
+        others = list(
+            {conflict.other.id: conflict.other for conflict in conflicts if conflict.other}.values()
+        )
+        if not others:
+            text = f"{self._side(claim)} is disputed: {inert(conflicts[0].why, 100).rstrip('.')}."
+            brief = f"{self._marked(claim, _BRIEF_WIDTH)} is disputed."
+            return Caution("conflict", text, (brief,), claims=(claim.id,), reason=reason)
+        sides = [claim, *others[:_MOST_OTHER_SIDES]]
+        more = f" and {len(others) - _MOST_OTHER_SIDES} more" if len(others) > _MOST_OTHER_SIDES else ""
+        forms = (
+            [self._side(side) for side in sides],
+            [self._marked(side, _SIDE_WIDTH) for side in sides],
+            [f"[{self._memory.short_id(side)}]" for side in sides],
+        )
+        text, *briefer = (f"{first} conflicts with {' and '.join(rest)}{more}." for first, *rest in forms)
+        ids = tuple(side.id for side in sides)
+        return Caution("conflict", text, tuple(briefer), claims=ids, reason=reason)
+
+    def _side(self, claim: Claim) -> str:
+        evidence = _provenance(claim, branch=self._judge.branch(claim)) or (
+            inert(claim.evidence[0].kind, 20) if claim.evidence else ""
+        )
+        notes = "; ".join(note for note in (evidence, self._freshness(claim)[1]) if note)
+        return f"{self._quote(claim, _SIDE_WIDTH)} ({notes})" if notes else self._quote(claim, _SIDE_WIDTH)
+
+    def _marked(self, claim: Claim, width: int) -> str:
+        """However short the line, a stranger's words don't pass for the user's."""
+        return self._quote(claim, width) + FROM_REPOSITORY * claim.foreign
+
+    def _quote(self, claim: Claim, width: int) -> str:
+        text, whole = excerpt(claim.text, self._weights, width)
+        text = text.rstrip(".。") if whole else text.rstrip(".。…") + "…"
+        return f"[{self._memory.short_id(claim)}] {quoted(text)}"
+
+    def _freshness(self, claim: Claim) -> tuple[str, str]:
+        """The claim's worst state and, if that is a doubt, what to say of it."""
+        (statuses,) = self._judge.statuses([claim])
+        state = worst(statuses)
+        if state in HOLDING:
+            return state, inert(missing_command(claim, self._checkout), 160).rstrip(".?")
+        doubted = [status for status in statuses if status.state not in HOLDING]
+        doubted.sort(key=lambda status: status.state != state)
+        changes = [
+            (status, explain(self._checkout, status, claim.text)) for status in doubted[:_MOST_EXPLAINED]
+        ]
+        status, change = next((pair for pair in changes if pair[1].contradicts), changes[0])
+        return state, self._what_happened(status, change)
+
+    def _what_happened(self, status: AnchorStatus, change: Change) -> str:
+        name, summary = inert(status.symbol or status.path, 80), inert(change.summary, 100)
+        if change.contradicts:
+            return f"the code now contradicts it. In {name}, {summary}{_when(change)}"
+        if status.state == "changed":
+            return f"{name} changed since ({summary}){_when(change)}"
+        if status.state == "gone":
+            return f"{name} is gone{'' if summary == 'deleted' else f' ({summary})'}{_when(change)}"
+        if status.state == "elsewhere" and self._is_here(status):
+            return f"noted in {inert(status.why, 80)}, and {inert(status.path, 80)} differs here"
+        what = "is not here" if status.state == "elsewhere" else "was not checked"
+        return f"{name} {what} ({summary.removeprefix(_UNCHECKED)})"
+
+    def _is_here(self, status: AnchorStatus) -> bool:
+        if status.path not in self._checkout.files:
+            return False
+        return not status.symbol or any(
+            one.name == status.symbol for one in self._checkout.symbols(status.path)
+        )
+
+
+def _when(change: Change) -> str:
+    if not change.commit:
+        return ", uncommitted" * change.uncommitted
+    return f", in {change.commit[:7]}" + (f" {quoted(inert(change.subject, 60))}" if change.subject else "")
+
+
+def _provenance(
+    claim: Claim, statuses: Sequence[AnchorStatus] = (), whole: bool = True, branch: str | None = None
 ) -> str:
     parts = ["commit " * (claim.derived == "commit") + _origin(claim)]
     parts += whence(branch and inert(branch, 60), claim.foreign)
     parts.append("archived" * (claim.retired == "archived"))
-    if is_dated(claim):
+    if _is_dated(claim):
         parts.append(f"noted {claim.observed_at[:10]}")
         # No name in the file need change for the work to have been done.
-        parts.append("file edited since" * any(one.edited and not one.symbol for one in verdicts))
+        parts.append("file edited since" * any(one.edited and not one.symbol for one in statuses))
     if claim.confirmations:
         parts.append(f"confirmed {claim.confirmations}x")
     parts += ["verified" * claim.verified, "pinned" * claim.pinned, "personal" * (claim.scope == "user")]
     parts.append("skill" * (claim.kind == "mini-skill"))
-    parts += [f"now {inert(verdict.now, 80)}" for verdict in verdicts if verdict.now][:1]
+    parts += [f"now {inert(status.now, 80)}" for status in statuses if status.now][:1]
     parts.append("" if whole else "excerpt")
     return ", ".join(part for part in parts if part)
 
 
-def is_dated(claim: Claim) -> bool:
+def _is_dated(claim: Claim) -> bool:
     """Whether it tells of a state that is meant to pass, so that its age is worth the tokens.
 
     A date, not a span: the line must not depend on when it is read. A document's is not known.
@@ -58,7 +191,7 @@ def _origin(claim: Claim) -> str:
     return next((anchor.commit[:7] for anchor in claim.anchors if anchor.commit), "")
 
 
-def reason(candidate: Candidate) -> str:
+def reason_of_claim(candidate: Candidate) -> Reason:
     parts = []
     if candidate.place:
         parts.append(f"{'the task names' if candidate.named else 'anchored to'} {candidate.place}")
@@ -71,7 +204,7 @@ def reason(candidate: Candidate) -> str:
     if candidate.claim.pinned:
         parts.append("pinned")
     why = inert("; ".join(parts) or "near the start files", 200)
-    return f"{why} (found by {', '.join(candidate.lanes)})"
+    return Reason("named" if candidate.named else "match", f"{why} (found by {', '.join(candidate.lanes)})")
 
 
 def _as_written(stems: Sequence[str], text: str) -> list[str]:

@@ -3,90 +3,66 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from memorix.codegraph.anchors import judge
+from memorix.codegraph.anchors import Anchor, judge
+from memorix.codegraph.checkout import Checkout
 from memorix.core.terms import terms
 from memorix.knowledge.claims import ageing
+from memorix.workset import tuning
 from memorix.workset.recall.derived import is_worth_telling
-from memorix.workset.recall.lanes import Candidate, Gathering
-from memorix.workset.starts import Start
-
-# Logistic weights, fitted by `python -m benchmarks.recall_fit`; docs/benchmarks/recall.md says on what.
-WEIGHTS = {
-    "bias": -5.0,
-    "cosine": 6.25,  # of the task's and the claim's weighted terms
-    "place": 4.4,  # the chance that its anchor is where the work is, on a log scale from 0 to 1
-    "free": 2.7,  # there is no place to judge it by
-    "named": 1.15,  # the task names its anchor
-}
-# The least chance that is told. A long report shares some words with many claims, and a file holds much
-# that is not the task's concern.
-_BAR_OF_LINE, _BAR_OF_REPORT, _BAR_OF_REPORT_AND_FILE = 0.18, 0.3, 0.5
-_TERMS_OF_LINE, _TERMS_OF_REPORT = 10, 30
-_SHARE_OF_BEST = 0.7
-_UNLIKELY = 0.003  # where the log scale of `place` flattens out
-_AS_GOOD_AS_FREE = 0.1  # the chance of a place that is worth what `free` is
-# Cosines, tuned by replaying history; docs/benchmarks/replay.md says whose.
-_LEAST_LIFTING, _LEAST_LIFTING_ALONE = 0.15, 0.3  # alone: code search found nothing
-
-# Set by judgement: the fitting data has no pinned, linked or aged claims.
-_PREFERENCE_BONUS = 1.5  # a pinned or personal claim, or a skill, applies on less evidence
-_IMPORTANCE = 1.0  # from none to full, in the order only: age changes rank, never whether a claim is told
-_LEAST_LEADER = 0.4  # the chance of a claim that brings its links along
-_MOST_STANDING_RULES = 2
-_MOST_FOLLOWED = 4
-_CLOSE_FIT = 0.35  # the cosine from which an archived claim is offered
-# Even odds at that cosine. Any lower, and a task gets more of its neighbours' claims than of its own.
-_MEANING_EVEN, _MEANING_WEIGHT = 0.56, 14.0
+from memorix.workset.recall.lanes import Candidate, Candidates
+from memorix.workset.starts import LikelyFile
 
 
-def rank(gathering: Gathering) -> list[Candidate]:
+def rank(candidates: Candidates) -> list[Candidate]:
     """The candidates worth telling, best first."""
-    rated = [
-        (candidate, row)
-        for candidate, row in features(gathering)
-        if not candidate.claim.retired or row["cosine"] >= _CLOSE_FIT or ageing.is_rule(candidate.claim)
-    ]
-    for candidate, row in rated:
-        claim, candidate.features = candidate.claim, row
-        favoured = claim.pinned or claim.scope == "user" or claim.kind == "mini-skill"
-        # The bonus alone would carry a claim over the bar on one word in common.
-        supported = len(candidate.shared) > 1 or row["place"] > 0
-        candidate.chance = chance(row, WEIGHTS, _PREFERENCE_BONUS * favoured * supported)
-        if "embeddings" in candidate.lanes:
-            odds = _MEANING_WEIGHT * (candidate.meaning - _MEANING_EVEN)
-            candidate.chance = max(candidate.chance, _logistic(odds))
-    memory = gathering.memory
+    rated = [candidate for candidate, row in features(candidates) if _rate(candidate, row)]
 
     def order(candidate: Candidate) -> tuple[float, int]:
         odds = math.log(candidate.chance / (1.001 - candidate.chance))
-        return -odds - _IMPORTANCE * memory.importance(candidate.claim), candidate.claim.number
+        importance = candidates.memory.importance(candidate.claim)
+        return -odds - tuning.IMPORTANCE * importance, candidate.claim.number
 
     # What an ingest derived must clear a higher bar, and never takes a stored claim's place.
-    own = [pair for pair in rated if not pair[0].claim.derived]
-    worthy = [(c, row) for c, row in rated if is_worth_telling(c)]
-    told = []
-    for pool in (own, worthy):
-        kept = (pool[at][0] for at in passing([(candidate.chance, row["bar"]) for candidate, row in pool]))
+    stored = [candidate for candidate in rated if not candidate.claim.derived]
+    told: list[Candidate] = []
+    for pool in (stored, [*filter(is_worth_telling, rated)]):
+        kept = (pool[at] for at in passing([(one.chance, one.features["bar"]) for one in pool]))
         told += sorted((candidate for candidate in kept if candidate not in told), key=order)
-    if "links" in gathering.lanes:
-        told += _linked(gathering, told)
-    # A pinned claim that is tied to no code is a rule for all work here.
-    rules = [
-        c for c in gathering.candidates.values() if c.claim.pinned and not c.claim.anchors and c not in told
-    ]
-    if "pinned" in gathering.lanes and (told or gathering.starts):
-        told[2:2] = sorted(rules, key=order)[:_MOST_STANDING_RULES]
+    if "links" in candidates.lanes:
+        told += _linked(candidates, told)
+    if "pinned" in candidates.lanes and (told or candidates.starts):
+        # A pinned claim that is tied to no code is a rule for all work here.
+        rules = [one for one in candidates if one.claim.pinned and not one.claim.anchors and one not in told]
+        told[2:2] = sorted(rules, key=order)[: tuning.MOST_PINNED_RULES]
+    for candidate in told:
+        candidate.passed = True
     return told
 
 
-def lifts(gathering: Gathering) -> dict[str, float]:
+def _rate(candidate: Candidate, row: dict[str, float]) -> bool:
+    """Sets its features and its chance. False for an archived claim that doesn't fit closely."""
+    claim = candidate.claim
+    if claim.retired and row["cosine"] < tuning.LEAST_COSINE_OF_ARCHIVED and not ageing.is_rule(claim):
+        return False
+    favoured = claim.pinned or claim.scope == "user" or claim.kind == "mini-skill"
+    # The bonus alone would carry a claim over the bar on one word in common.
+    supported = len(candidate.shared) > 1 or row["place"] > 0
+    candidate.features = row
+    candidate.chance = chance(row, tuning.WEIGHTS, tuning.PREFERENCE_BONUS * favoured * supported)
+    if "embeddings" in candidate.lanes:
+        odds = tuning.MEANING_WEIGHT * (candidate.meaning - tuning.EVEN_MEANING)
+        candidate.chance = max(candidate.chance, _logistic(odds))
+    return True
+
+
+def lifts(candidates: Candidates) -> dict[str, float]:
     """What the ranked candidates say of where the work is. One in doubt counts: it still knows the place.
 
     By their words alone: a claim that is here because of a file must not lift that file in turn.
     """
-    least = _LEAST_LIFTING if gathering.starts else _LEAST_LIFTING_ALONE
+    least = tuning.LEAST_LIFTING_COSINE if candidates.starts else tuning.LEAST_LIFTING_COSINE_ALONE
     found: dict[str, float] = {}
-    for candidate in gathering.candidates.values():
+    for candidate in candidates:
         cosine = candidate.features.get("cosine", 0)
         # The code ranker reads history and documents for itself.
         if cosine >= least and "words" in candidate.lanes and not candidate.claim.derived:
@@ -96,9 +72,9 @@ def lifts(gathering: Gathering) -> dict[str, float]:
 
 
 def passing(chances_and_bars: Sequence[tuple[float, float]]) -> list[int]:
-    """Which reach their bar, best first. Beside a strong claim, a middling one is noise."""
+    """Which reach their bar, best first."""
     over = {at: odds for at, (odds, bar) in enumerate(chances_and_bars) if odds >= bar}
-    least = _SHARE_OF_BEST * max(over.values(), default=0)
+    least = tuning.SHARE_OF_BEST * max(over.values(), default=0)
     return sorted((at for at in over if over[at] >= least), key=lambda at: -over[at])
 
 
@@ -110,10 +86,9 @@ def _logistic(odds: float) -> float:
     return 1 / (1 + math.exp(-odds))
 
 
-def features(gathering: Gathering) -> list[tuple[Candidate, dict[str, float]]]:
-    query = gathering.query
-    candidates = list(gathering.candidates.values())
-    counts = [gathering.memory.terms(c.claim) if "words" in gathering.lanes else {} for c in candidates]
+def features(candidates: Candidates) -> list[tuple[Candidate, dict[str, float]]]:
+    query = candidates.query
+    counts = [candidates.memory.terms(c.claim) if "words" in candidates.lanes else {} for c in candidates]
     query.learn(term for count in counts for term in count)
     rows = []
     for candidate, count in zip(candidates, counts, strict=True):
@@ -125,59 +100,60 @@ def features(gathering: Gathering) -> list[tuple[Candidate, dict[str, float]]]:
         cosine = sum(shared.values()) / (query.norm * math.hypot(*vector.values()) or 1)
         title, bar = len(query.title.intersection(shared)), _bar(candidate, len(query.weights))
         rows.append({"bias": 1.0, "cosine": cosine, "title": title, "bar": bar})
-    starts = {start.path: start for start in gathering.starts}
+    starts = {start.path: start for start in candidates.starts}
     by_cosine = sorted(zip(candidates, rows, strict=True), key=lambda pair: -pair[1]["cosine"])
     for position, (candidate, row) in enumerate(by_cosine):
-        row |= _nearness(candidate, gathering, starts, follow=position < _MOST_FOLLOWED)
+        row |= _nearness(candidate, candidates, starts, follow=position < tuning.MOST_FOLLOWED)
     return by_cosine
 
 
 def _bar(candidate: Candidate, task_terms: int) -> float:
     given = [anchor for anchor in candidate.claim.anchors if not anchor.found]
-    whole_files = given and not any(anchor.symbol for anchor in given)
-    length = min(1.0, max(0.0, (task_terms - _TERMS_OF_LINE) / (_TERMS_OF_REPORT - _TERMS_OF_LINE)))
-    return _BAR_OF_LINE + length * (
-        (_BAR_OF_REPORT_AND_FILE if whole_files else _BAR_OF_REPORT) - _BAR_OF_LINE
-    )
+    is_on_whole_files = given and not any(anchor.symbol for anchor in given)
+    highest = tuning.BAR_OF_REPORT_AND_FILE if is_on_whole_files else tuning.BAR_OF_REPORT
+    length = (task_terms - tuning.TERMS_OF_LINE) / (tuning.TERMS_OF_REPORT - tuning.TERMS_OF_LINE)
+    return tuning.BAR_OF_LINE + min(1.0, max(0.0, length)) * (highest - tuning.BAR_OF_LINE)
 
 
 def _nearness(
-    candidate: Candidate, gathering: Gathering, starts: Mapping[str, Start], follow: bool
+    candidate: Candidate, candidates: Candidates, starts: Mapping[str, LikelyFile], follow: bool
 ) -> dict[str, float]:
-    anchors = candidate.claim.anchors if "anchors" in gathering.lanes else ()
-    places = [(anchor.path, anchor.symbol, anchor.found) for anchor in anchors]
-    present = any(anchor.path in gathering.checkout.files for anchor in anchors)
-    paths = [anchor.path for anchor in anchors]
-    # Judging costs a parse, so only the best matches are followed to where their code is now.
-    if follow and anchors and candidate.shared:
-        verdicts = judge(gathering.checkout, anchors)
-        places += [(v.path, v.symbol, v.anchor.found) for v in verdicts if v.now]
-        paths = [verdict.path for verdict in verdicts]
-        present = any(verdict.state in ("current", "moved", "changed") for verdict in verdicts)
-    # What the caller tied a claim to says where it belongs; what it mentions in passing does not.
-    given = any(not found for *_, found in places)
-    own = (path for path, anchor in zip(paths, anchors, strict=True) if not (anchor.found and given))
-    candidate.paths = tuple(path for path in dict.fromkeys(own) if path in gathering.checkout.files)
-    nearest, is_placed = 0.0, bool(given and present and starts)
-    for path, symbol, found in places:
-        if found and given:
-            continue
-        named = gathering.query.names_symbol(symbol) if symbol else gathering.query.names_path(path)
-        near = _near(path, symbol, starts, gathering)
-        if symbol and not named and _is_only_next_door(candidate, path, symbol, starts, gathering):
-            near, is_placed = 0.0, True
+    """The features that say how near its anchors are to the work. It also notes them on the candidate."""
+    anchors = candidate.claim.anchors if "anchors" in candidates.lanes else ()
+    places, is_present = _places(candidate, anchors, candidates.checkout, follow)
+    nearest = 0.0
+    for path, symbol in places:
+        named = candidates.query.names_symbol(symbol) if symbol else candidates.query.names_path(path)
+        near = _near(path, symbol, starts, candidates)
         if (named, near) > (candidate.named, nearest):
             candidate.place = f"{path}::{symbol}" if symbol else path
         nearest, candidate.named = max(nearest, near), candidate.named or named
-    free = not is_placed and nearest < _AS_GOOD_AS_FREE
-    return {
-        "place": 0.0 if free else math.log1p(nearest / _UNLIKELY) / math.log1p(1 / _UNLIKELY),
-        "free": float(free),
-        "named": float(candidate.named),
-    }
+    is_placed = any(not anchor.found for anchor in anchors) and is_present and bool(starts)
+    free = not is_placed and nearest < tuning.PLACE_AS_GOOD_AS_FREE
+    place = math.log1p(nearest / tuning.UNLIKELY_PLACE) / math.log1p(1 / tuning.UNLIKELY_PLACE)
+    return {"place": 0.0 if free else place, "free": float(free), "named": float(candidate.named)}
 
 
-def _near(path: str, symbol: str | None, starts: Mapping[str, Start], gathering: Gathering) -> float:
+def _places(
+    candidate: Candidate, anchors: Sequence[Anchor], checkout: Checkout, follow: bool
+) -> tuple[list[tuple[str, str | None]], bool]:
+    """Its paths and symbols, as bound and as they are now, and whether any of its code is here."""
+    # What the caller tied a claim to says where it belongs; what it mentions in passing does not.
+    own = [anchor for anchor in anchors if not anchor.found] or anchors
+    places = [(anchor.path, anchor.symbol) for anchor in own]
+    paths = [anchor.path for anchor in own]
+    is_present = any(anchor.path in checkout.files for anchor in anchors)
+    if follow and anchors and candidate.shared:
+        judged = judge(checkout, anchors)
+        statuses = [status for anchor, status in zip(anchors, judged, strict=True) if anchor in own]
+        places += [(status.path, status.symbol) for status in statuses if status.now]
+        paths = [status.path for status in statuses]
+        is_present = any(status.state in ("current", "moved", "changed") for status in judged)
+    candidate.paths = tuple(path for path in dict.fromkeys(paths) if path in checkout.files)
+    return places, is_present
+
+
+def _near(path: str, symbol: str | None, starts: Mapping[str, LikelyFile], candidates: Candidates) -> float:
     if not (start := starts.get(path)):
         inside = (
             start.probability for start in starts.values() if start.path.startswith(f"{path.rstrip('/')}/")
@@ -185,38 +161,29 @@ def _near(path: str, symbol: str | None, starts: Mapping[str, Start], gathering:
         return 0.0 if symbol else min(1.0, sum(inside))
     if not symbol:
         return start.probability
-    share = _symbol_share(symbol, [found.name for found in start.symbols], gathering)
+    share = _symbol_share(symbol, [found.name for found in start.symbols], candidates)
     # In a file of two or three functions, work on one is seldom far from the others.
-    return start.probability * max(share, 1 / max(1, len(gathering.checkout.symbols(path))) ** 2)
+    return start.probability * max(share, 1 / max(1, len(candidates.checkout.symbols(path))) ** 2)
 
 
-def _is_only_next_door(
-    candidate: Candidate, path: str, symbol: str, starts: Mapping[str, Start], gathering: Gathering
-) -> bool:
-    """The task names another function of the file, and shares only parts of that name with the claim."""
-    others = (one.name for one in starts[path].symbols if one.kind != "class") if path in starts else ()
-    named = [
-        name for name in others if gathering.query.names_symbol(name) and not name.startswith(f"{symbol}.")
-    ]
-    return bool(named and candidate.shared) and set(candidate.shared) <= set(terms(" ".join(named)))
-
-
-def _symbol_share(symbol: str, likely: Sequence[str], gathering: Gathering) -> float:
+def _symbol_share(symbol: str, likely: Sequence[str], candidates: Candidates) -> float:
     """The right file is not yet the right function."""
     for position, name in enumerate(likely):
         if name == symbol or name.startswith(f"{symbol}."):
-            spoken = not gathering.query.weights.keys().isdisjoint(terms(symbol.rpartition(".")[2]))
-            return 1.0 if spoken or not position else 0.3
-    return 0.05
+            spoken = not candidates.query.weights.keys().isdisjoint(terms(symbol.rpartition(".")[2]))
+            return 1.0 if spoken or not position else tuning.SHARE_OF_LESSER_SYMBOL
+    return tuning.SHARE_OF_UNSHOWN_SYMBOL
 
 
-def _linked(gathering: Gathering, told: Sequence[Candidate]) -> list[Candidate]:
+def _linked(candidates: Candidates, told: Sequence[Candidate]) -> list[Candidate]:
     """The claims that the best ones point at: the reason behind a decision, the fix for a gotcha."""
     brought = []
     for leader in told[:2]:
-        if leader.chance >= _LEAST_LEADER:
-            for candidate in gathering.add("links", gathering.memory.linked(leader.claim)[:3]):
+        if leader.chance >= tuning.LEAST_CHANCE_TO_BRING_LINKS:
+            for candidate in candidates.add(
+                "links", candidates.memory.linked(leader.claim)[: tuning.BY_LINK]
+            ):
                 if candidate not in told and candidate not in brought:
-                    candidate.linked_to = gathering.memory.short_id(leader.claim)
+                    candidate.linked_to = candidates.memory.short_id(leader.claim)
                     brought.append(candidate)
     return brought

@@ -4,9 +4,11 @@ Commands are only ever suggested. Where the project's files don't show one, ther
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
+from memorix.workset import tuning
+from memorix.workset.lines import Reason, Verify
 from memorix.workset.quoting import is_inert
 from memorix.workset.verify import documents, go, javascript, jvm, python, rust, simple
 from memorix.workset.verify.command import Command
@@ -15,16 +17,7 @@ from memorix.workset.verify.manifests import PARSED, Manifests
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
 
-MOST = 4
 _SETTINGS = (".toml", ".cfg", ".json", ".mod")
-# How many lint and type checks a lens gets. Work that should change no behaviour leans on them most.
-_CHECKS = {"question": 0, "onboarding": 0, "refactor": 2, "review": 2, "release": 2, "migration": 2}
-
-
-@dataclass(frozen=True)
-class Verify:
-    command: str
-    reason: str
 
 
 class _Ecosystem(Protocol):
@@ -53,23 +46,30 @@ def verify_commands(
     """At most four commands, best first. `tests` are the test files that cover `starts`, best first."""
     manifests = Manifests(checkout)
     starts, tests = _usable(manifests, starts), _usable(manifests, tests)
-    if lens == "small_talk" or not (starts or tests):
+    if not (starts or tests):
         return []
     code = [path for path in starts if not documents.is_document(path)]
     is_about_documents = bool(starts) and starts[0] not in code and not (lens == "release" and code)
-    found = []
-    if is_about_documents and lens != "question" and (run := documents.build(manifests, starts[0])):
-        found.append(Verify(run.line(), f"checks the documentation, from {run.source}"))
-    if code and _is_under_a_fault(manifests, code[0]):
-        code = []
     covering = _covering(manifests, [path for path in tests if not _is_under_a_fault(manifests, path)])
-    if not covering and code and not is_about_documents and lens != "question":
-        covering = _instead_of_covering(manifests, code[0])
-    found += covering
-    if code and not is_about_documents and not code[0].endswith(_SETTINGS):
-        checks = ecosystem_of(code[0]).checks(manifests, code[0])[: _CHECKS.get(lens, 1)]
-        found += [Verify(run.line(), f"a check, from {run.source}") for run in checks]
-    return found[:MOST]
+    if is_about_documents:
+        build = None if lens == "question" else documents.build(manifests, starts[0])
+        found = [*([_line(build, "checks the documentation,")] if build else []), *covering]
+    elif code and not _is_under_a_fault(manifests, code[0]):
+        if not covering and lens != "question":
+            covering = _instead_of_covering(manifests, code[0])
+        found = [*covering, *_checks(manifests, code[0], lens)]
+    else:
+        found = covering
+    return found[: tuning.MOST_COMMANDS]
+
+
+def _line(command: Command, why: str) -> Verify:
+    return Verify(command.line(), reason=Reason("convention", f"{why} from {command.source}"))
+
+
+def _checks(manifests: Manifests, path: str, lens: str) -> list[Verify]:
+    checks = [] if path.endswith(_SETTINGS) else ecosystem_of(path).checks(manifests, path)
+    return [_line(check, "a check,") for check in checks[: tuning.CHECKS.get(lens, 1)]]
 
 
 def _usable(manifests: Manifests, paths: Sequence[str]) -> list[str]:
@@ -92,10 +92,10 @@ def _covering(manifests: Manifests, tests: Sequence[str]) -> list[Verify]:
     for run, paths in _joined((ecosystem_of(path).test(manifests, path), path) for path in tests):
         command = run.line()
         if all(path in command for path in paths):
-            reason = "covers the start files"
+            found.append(Verify(command, reason=Reason("match", "covers the start files")))
         else:
-            reason = f"{'runs' if run.targets else 'includes'} {', '.join(paths)}"
-        found.append(Verify(command, reason))
+            reason = Reason("match", f"{'runs' if run.targets else 'includes'} {', '.join(paths)}")
+            found.append(Verify(command, shows_reason=True, reason=reason))
     return found
 
 
@@ -104,7 +104,7 @@ def _instead_of_covering(manifests: Manifests, start: str) -> list[Verify]:
     if start.endswith(".rs") and (own := _covering(manifests, [start])):
         return own
     run = ecosystem_of(start).suite(manifests, start) or simple.any_suite(manifests, start)
-    return [Verify(run.line(), f"no closer test found; from {run.source}")] if run else []
+    return [_line(run, "no closer test found;")] if run else []
 
 
 def _joined(runs: Iterable[tuple[Command | None, str]]) -> list[tuple[Command, list[str]]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.knowledge.workspace.workflows.starters import Habits
-from memorix.workset.releases import changelogs, version_files
+from memorix.workset.landmarks import changelogs, version_files
 from memorix.workset.verify import ecosystem_of, go, javascript, jvm, python, rust, simple
 from memorix.workset.verify.command import Command, folder_of, operand
 from memorix.workset.verify.manifests import Manifests

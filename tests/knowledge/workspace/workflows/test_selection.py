@@ -11,7 +11,7 @@ from memorix import api
 from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.surfaces.wording.workflows import selection_json, workflow_text
-from memorix.workset.intents import Intent, strict_kinds
+from memorix.workset.task import Task
 from memorix.workset.workflow_operations import workflow_new, workflow_select
 
 
@@ -191,5 +191,5 @@ print(len(workset["workflows"]), *{"yaml", "pydantic"} & sys.modules.keys())
 
 @given(st.text(max_size=60).filter(lambda text: "\n" not in text))
 def test_what_follows_the_first_line_asks_for_no_release(text):
-    intent = Intent(f"Add a size to the pool\n{text}\nCut a release. Review my PR.")
-    assert not any(intent.is_(kind) for kind in strict_kinds())
+    task = Task(f"Add a size to the pool\n{text}\nCut a release. Review my PR.")
+    assert task.lenses == ("feature",)

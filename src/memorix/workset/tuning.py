@@ -1,0 +1,108 @@
+"""The numbers that decide what a Workset shows. Those of the code ranker are with it, in `codegraph`.
+
+Each group says where its numbers come from. `memorix eval` and `python -m benchmarks.recall` show what
+changing one does.
+"""
+
+# The budget, and the most lines of each kind.
+
+DEFAULT_BUDGET = 400
+MOST_STARTS = 5
+MOST_KNOWN = 3
+MOST_PAGES = 2
+MOST_WORKFLOWS = 2
+MOST_COMMANDS = 4
+MOST_DOUBTED = 3
+MOST_FAILED_GATES = 2
+MOST_PINNED_RULES = 2  # that are tied to no code, and don't match the task
+MOST_DERIVED = {"commit": 1, "document": 2}
+RECAP_SHARE = 0.6  # of the budget, at most, for what a checkpoint says
+# When not all lines fit, the sections take turns in this order.
+TURNS = ("start", "cautions", "claims", "workflows", "verify", "pages")
+# How many lint and type checks a lens gets, if not one. Work that should change no behaviour needs them most.
+CHECKS = {"question": 0, "onboarding": 0, "refactor": 2, "review": 2, "release": 2, "migration": 2}
+
+# Starts, each with the probability that it is a file to change. The lifts were tuned by replaying history:
+# see docs/benchmarks/replay.md.
+
+LEAST_START = 0.004  # a line costs some twenty tokens and a look at the file, which less doesn't repay
+LANDMARK = 0.2  # such as the changelog, for a release; set by judgement
+LIFT = 0.4  # what a claim that matches the task fully adds to its file
+LEAST_LIFT = 0.02  # for memory to bring in a file that would not be shown without it
+LEAST_LIFTING_COSINE = 0.15
+LEAST_LIFTING_COSINE_ALONE = 0.3  # where code search found nothing
+
+# Candidate claims. These bound the work of a call, whatever the ledger's size.
+
+MOST_TASK_TERMS = 200
+MOST_SEARCHED_TERMS = 48
+MOST_POSTINGS = 1500
+BY_WORDS = 10
+BY_MEANING = 8
+FROM_ARCHIVE = 3
+BY_PLACE = 3  # for each file, symbol or folder; twice as many for the first start
+BY_LINK = 3
+STARTS_WITH_CLAIMS = 3  # how many starts are looked at for claims that are anchored there
+LEAST_START_WITH_CLAIMS = 0.05
+MOST_FOLLOWED = 4  # candidates whose anchors are followed to where their code is, which costs a parse
+
+# The weight of a term, beside its rarity.
+
+FILLER_WEIGHT = 0.2  # a large ledger's statistics find filler; those of three claims can't
+CJK_PAIR_WEIGHT = 0.7  # character pairs overlap
+CJK_PARTICLE_WEIGHT = 0.1  # a pair across a word's edge means nothing
+IMAGINED_CLAIMS = 30  # added to the count of claims, so that a tiny ledger's statistics don't swing
+
+# The chance that a claim helps. These logistic weights are fitted by `python -m benchmarks.recall_fit`:
+# see docs/benchmarks/recall.md.
+
+WEIGHTS = {
+    "bias": -5.0,
+    "cosine": 6.25,  # of the task's and the claim's weighted terms
+    "place": 4.4,  # the chance that its anchor is where the work is, on a log scale from 0 to 1
+    "free": 2.7,  # there is no place to judge it by
+    "named": 1.15,  # the task names its anchor
+}
+UNLIKELY_PLACE = 0.003  # where the log scale of `place` flattens out
+PLACE_AS_GOOD_AS_FREE = 0.1
+SHARE_OF_LESSER_SYMBOL = 0.3  # of its file's chance, for a symbol that is shown, but not first or spoken of
+SHARE_OF_UNSHOWN_SYMBOL = 0.05
+
+# The least chance that is told. It rises with the task's length, since a long report shares some words with
+# many claims. It rises most for a claim on a whole file, which holds much that is not the task's concern.
+
+BAR_OF_LINE = 0.18
+BAR_OF_REPORT = 0.3
+BAR_OF_REPORT_AND_FILE = 0.5
+TERMS_OF_LINE = 10
+TERMS_OF_REPORT = 30
+SHARE_OF_BEST = 0.7  # beside a strong claim, a middling one is noise
+
+# Set by judgement, since the fitting data has no pinned, linked, aged or embedded claims.
+
+PREFERENCE_BONUS = 1.5  # a pinned or personal claim, or a skill, applies on less evidence
+IMPORTANCE = 1.0  # in the order only: age changes a claim's rank, never whether it is told
+LEAST_CHANCE_TO_BRING_LINKS = 0.4
+LEAST_COSINE_OF_ARCHIVED = 0.35
+EVEN_MEANING = 0.56  # the embeddings' cosine at even odds; any lower, and a task gets its neighbours' claims
+MEANING_WEIGHT = 14.0
+
+# Claims that an ingest derived must clear higher bars. Set by reading Worksets: see
+# docs/benchmarks/recall.md.
+
+BAR_OF_DOCUMENT = 0.3
+BAR_OF_COMMIT = 0.5
+COMMIT_COSINE_ALONE = 0.5  # from which a commit is told whatever its place
+COMMIT_COSINE = 0.3
+COMMIT_COSINE_AT_ITS_PLACE = 0.2
+COMMIT_PLACE = 0.85  # from which the work is at the commit's very place
+
+# Pages, by the sum of their signs. Set by judgement.
+
+BAR_OF_PAGE = 1.5
+PAGE_NAMED = 3.0
+PAGE_TAGGED = 2.0
+PAGE_ABOUT_START = 2.5  # less 1 for the second start, and less 0.5 for a page about its folder
+PAGE_HOLDS_CLAIM = 0.75  # for each of up to two claims that the Workset shows
+STARTS_WITH_PAGES = 2  # further down, a file is too often the wrong one
+LEAST_NEWS_OF_PAGE = 2  # statements that the Workset doesn't already show
