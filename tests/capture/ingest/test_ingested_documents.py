@@ -305,3 +305,10 @@ def test_a_versioned_page_quotes_no_document_before_it_is_committed(make_repo, o
     assert not proposed()
     repo.commit("Add the rules")
     assert proposed()
+
+
+def test_no_break_spaces_are_spaces(repo, project, claims):
+    text = f"# The rules of this whole project\n\n{listed(RULE, OTHER)}"
+    repo.write({"guide.md": text.replace(" ", "\xa0")})
+    ingest(project, ["guide.md"])
+    assert set(claims()) == {RULE, OTHER}

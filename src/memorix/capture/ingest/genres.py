@@ -64,6 +64,7 @@ def genre_of(path: str) -> Genre | None:
 
 def read(path: str, text: str, genre: Genre) -> tuple[list[Statement], list[str]]:
     """A document's statements, and the folders or files to which it says that they apply."""
+    text = text.replace("\xa0", " ")  # after a `#` or a `-`, it would hide a heading or a list
     document = _parsed(redact(without_ours(text)))
     is_markdown = not path.lower().endswith((".rst", ".txt", ".adoc"))
     if genre == "memory":  # the index's lines only point at the other files
