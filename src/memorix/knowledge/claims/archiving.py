@@ -19,53 +19,6 @@ if TYPE_CHECKING:
     from memorix.project import Project
 
 
-def archive_unused(
-    memory: Memory, checkout: Callable[[], Checkout], by: str, dry_run: bool = False
-) -> tuple[list[tuple[Claim, int]], dict[str, int]]:
-    """Returns those archived, with their idle days, and how many were kept for each reason."""
-    if not dry_run:
-        _bring_back(memory, by)
-    live = memory.every()
-    idle = {claim.id: memory.usage.idle_days(claim) for claim in live}
-    overdue = [claim for claim in live if idle[claim.id] >= ageing.ARCHIVED_AFTER]
-    protections = list(map(ageing.protection, overdue, anchor_statuses(overdue, checkout)))
-    due = [claim for claim, protection in zip(overdue, protections, strict=True) if not protection]
-
-    def change(recorder: Recorder, claims: Sequence[Claim]) -> list[Claim]:
-        untouched = [
-            claim for claim in claims if recorder.catalogue.by_id(claim.id) == claim
-        ]  # since we looked
-        for claim in untouched:
-            recorder.event("archived", claim, reason=f"Unused for {idle[claim.id]} days of use.")
-        return untouched
-
-    if not dry_run:
-        due = [
-            claim
-            for batch in batches(due)
-            for claim in memory.write("project", by, partial(change, claims=batch))
-        ]
-    return [(claim, idle[claim.id]) for claim in due], dict(Counter(filter(None, protections)))
-
-
-def _bring_back(memory: Memory, by: str) -> None:
-    """Takes rules out of the archive, and the claims that have been served from there."""
-    wanted = [
-        claim
-        for claim in memory.every(live=False)
-        if claim.retired == "archived"
-        and (ageing.is_rule(claim) or memory.usage.is_served_since_written(claim))
-    ]
-
-    def change(recorder: Recorder, claims: Sequence[Claim]) -> None:
-        for claim in claims:
-            if recorder.catalogue.by_id(claim.id) == claim:
-                recorder.restore(claim, "Rules don't age." if ageing.is_rule(claim) else "It was used again.")
-
-    for batch in batches(wanted):
-        memory.write("project", by, partial(change, claims=batch))
-
-
 class IdleClaim(TypedDict):
     id: str
     text: str
@@ -126,3 +79,49 @@ def archive_status(project: Project) -> ArchiveStatus:
 
     archived = [entry(claim) for claim in memory.every(live=False) if claim.retired == "archived"]
     return {"in_use": len(live) - sinking, "sinking": sinking, "archived": archived}
+
+
+def archive_unused(
+    memory: Memory, checkout: Callable[[], Checkout], by: str, dry_run: bool = False
+) -> tuple[list[tuple[Claim, int]], dict[str, int]]:
+    """Returns those archived, with their idle days, and how many were kept for each reason."""
+    if not dry_run:
+        _bring_back(memory, by)
+    live = memory.every()
+    idle = {claim.id: memory.usage.idle_days(claim) for claim in live}
+    overdue = [claim for claim in live if idle[claim.id] >= ageing.ARCHIVED_AFTER]
+    protections = list(map(ageing.protection, overdue, anchor_statuses(overdue, checkout)))
+    due = [claim for claim, protection in zip(overdue, protections, strict=True) if not protection]
+
+    def change(recorder: Recorder, claims: Sequence[Claim]) -> list[Claim]:
+        # Another process may have written to one since we looked.
+        untouched = [claim for claim in claims if recorder.catalogue.by_id(claim.id) == claim]
+        for claim in untouched:
+            recorder.event("archived", claim, reason=f"Unused for {idle[claim.id]} days of use.")
+        return untouched
+
+    if not dry_run:
+        due = [
+            claim
+            for batch in batches(due)
+            for claim in memory.write("project", by, partial(change, claims=batch))
+        ]
+    return [(claim, idle[claim.id]) for claim in due], dict(Counter(filter(None, protections)))
+
+
+def _bring_back(memory: Memory, by: str) -> None:
+    """Takes rules out of the archive, and the claims that have been served from there."""
+    wanted = [
+        claim
+        for claim in memory.every(live=False)
+        if claim.retired == "archived"
+        and (ageing.is_rule(claim) or memory.usage.is_served_since_written(claim))
+    ]
+
+    def change(recorder: Recorder, claims: Sequence[Claim]) -> None:
+        for claim in claims:
+            if recorder.catalogue.by_id(claim.id) == claim:
+                recorder.restore(claim, "Rules don't age." if ageing.is_rule(claim) else "It was used again.")
+
+    for batch in batches(wanted):
+        memory.write("project", by, partial(change, claims=batch))

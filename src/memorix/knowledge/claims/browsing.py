@@ -6,7 +6,6 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Collection
-from functools import cache
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from memorix.codegraph.anchors import worst
@@ -35,82 +34,6 @@ _ID = re.compile(r"\[?([a-z][0-9a-z]{3,39})\]?")
 _STEP = 100  # claims; each step may run git
 
 _Finding = tuple[str, list[tuple[str, str]]]  # the group, and the paths that its code moved from and to
-
-
-class FreshnessTally:
-    """The freshness of the project's anchored claims in one checkout, by catalogue row.
-
-    One whose files are byte for byte what they were is current at no cost. The others are `unjudged` until
-    `advance` reaches them.
-    """
-
-    def __init__(self, memory: Memory, checkout: Checkout, findings: dict[str, _Finding]) -> None:
-        self.version = memory.version
-        self.findings = findings  # by stamp, so that they outlive a write
-        self.paths: defaultdict[str, set[int]] = defaultdict(set)
-        self.groups: dict[str, set[int]] = {group: set() for group in GROUPS}
-        self._waiting: list[int] = []
-        self._stamps: dict[int, str] = {}
-        if catalogue := _catalogue(memory):
-            self._count(catalogue, checkout)
-
-    def advance(self, memory: Memory, checkout: Checkout, seconds: float) -> None:
-        """Judges claims until the time is up, and always a few."""
-        deadline, catalogue = time.monotonic() + seconds, _catalogue(memory)
-        while catalogue and self._waiting:
-            step = self._waiting[-_STEP:]
-            claims = catalogue.claims(step)
-            for claim, own in zip(claims, anchor_statuses(claims, lambda: checkout), strict=True):
-                moves = [(one.anchor.path, one.path) for one in own if one.path != one.anchor.path]
-                self.findings[self._stamps[claim.number]] = _GROUP_OF.get(worst(own), "unsure"), moves
-                self._settle(claim.number)
-            del self._waiting[-_STEP:]
-            if time.monotonic() >= deadline:
-                return
-
-    def under(self, path: str) -> set[int]:
-        """The claims about a file, or about a folder and all that is in it."""
-        inside = f"{path}/" if path else ""
-        return set().union(*(rows for at, rows in self.paths.items() if at == path or at.startswith(inside)))
-
-    def _count(self, catalogue: Catalogue, checkout: Checkout) -> None:
-        doubted: dict[int, None] = {}  # by path, so that each file is parsed once
-        for path, blob, rows in catalogue.facets.places():
-            self.paths[path].update(rows)
-            if checkout.files.get(path) != blob:
-                doubted |= dict.fromkeys(rows)
-        self.groups["unjudged"] = set(doubted)
-        self.groups["current"] = self.under("") - self.groups["unjudged"]
-        self._stamps = catalogue.facets.stamps(doubted)
-        for row in doubted:
-            if self._stamps.get(row) in self.findings:
-                self._settle(row)
-            elif row in self._stamps:  # else another process has just removed it
-                self._waiting.append(row)
-
-    def _settle(self, row: int) -> None:
-        group, moves = self.findings[self._stamps[row]]
-        self.groups["unjudged"].discard(row)
-        self.groups[group].add(row)
-        for old, _ in moves:
-            self.paths[old].discard(row)
-        for _, new in moves:
-            self.paths[new].add(row)
-
-
-def tally_freshness(memory: Memory, checkout: Checkout) -> FreshnessTally:
-    """The one that this checkout keeps, after some more judging."""
-    memory.take_in(checkout=checkout)
-    kept: FreshnessTally | None = checkout.memo.get(FreshnessTally)
-    if kept is None or kept.version != memory.version:
-        kept = checkout.memo[FreshnessTally] = FreshnessTally(memory, checkout, kept.findings if kept else {})
-    kept.advance(memory, checkout, _JUDGING_SECONDS)
-    return kept
-
-
-def _catalogue(memory: Memory) -> Catalogue | None:
-    """The user's own claims have no anchors."""
-    return next((shelf.catalogue for shelf in memory.shelves() if not shelf.personal), None)
 
 
 class Filters(TypedDict, total=False):
@@ -214,32 +137,18 @@ def code_changes(project: Project, id: str) -> CodeChanges:
 
 @operation
 def selected(
-    project: Project,
-    query: str = "",
-    standing: str = "in-use",
-    kind: str = "",
-    scope: str = "",
-    freshness: str = "",
-    path: str = "",
-    offset: int = 0,
-    limit: int = 25,
+    project: Project, query: str = "", *, offset: int = 0, limit: int = 25, **filters: Unpack[Filters]
 ) -> tuple[list[Claim], int, int]:
     """The page of claims, how many match in all, and how many a filter by freshness has not reached."""
+    standing, freshness = filters.get("standing", "in-use"), filters.get("freshness", "")
     _require_page(offset, limit)
     _require_choice("standing", standing, STANDINGS)
     _require_choice("freshness", freshness, ("", *GROUPS, "unanchored"))
-    memory = project.memory
-    equal = {name: value for name, value in (("kind", kind), ("scope", scope)) if value}
-    among, unjudged, counted = None, 0, cache(lambda: tally_freshness(project.memory, project.checkout()))
+    equal = {name: str(value) for name in ("kind", "scope") if (value := filters.get(name))}
     if freshness == "unanchored":
         equal["stamp"] = ""
-    elif freshness:
-        groups = counted().groups
-        among, unjudged = groups[freshness], len(groups["unjudged"])
-    if path := path.strip().removeprefix("./").strip("/"):
-        inside = counted().under(path)
-        among = inside if among is None else among & inside
-    query = query.strip()
+    among, unjudged = _rows_by_code(project, freshness, filters.get("path", ""))
+    memory, query = project.memory, query.strip()
     named = {shelf: _named(shelf.catalogue, query) for shelf in memory.shelves()}
     is_place = any(named.values()) and not _ID.fullmatch(query)
     wanted = [] if is_place else list(dict.fromkeys(terms(query)))[:_MOST_TERMS]
@@ -256,6 +165,18 @@ def selected(
     claims = [claim for claim in page if claim]
     here = memory.of_this_worktree(claims)
     return here, total - len(claims) + len(here), unjudged
+
+
+def _rows_by_code(project: Project, freshness: str, path: str) -> tuple[set[int] | None, int]:
+    """The rows that are so fresh and under that path, or None for any; and how many are still unjudged."""
+    path = path.strip().removeprefix("./").strip("/")
+    if freshness not in GROUPS and not path:
+        return None, 0
+    tally = tally_freshness(project.memory, project.checkout())
+    if freshness not in GROUPS:
+        return tally.under(path), 0
+    rows = tally.groups[freshness]
+    return rows & tally.under(path) if path else rows, len(tally.groups["unjudged"])
 
 
 def _named(catalogue: Catalogue, query: str) -> list[int]:
@@ -278,3 +199,79 @@ def _require_choice(name: str, given: str, choices: Collection[str]) -> None:
     if given not in choices:
         listed = ", ".join(filter(None, choices))
         raise MemorixError(f"There is no {name} {one_line(given, 40)!r}. Choose from: {listed}.")
+
+
+class FreshnessTally:
+    """The freshness of the project's anchored claims in one checkout, by catalogue row.
+
+    One whose files are byte for byte what they were is current at no cost. The others are `unjudged` until
+    `advance` reaches them.
+    """
+
+    def __init__(self, memory: Memory, checkout: Checkout, findings: dict[str, _Finding]) -> None:
+        self.version = memory.version
+        self.findings = findings  # by stamp, so that they outlive a write
+        self.paths: defaultdict[str, set[int]] = defaultdict(set)
+        self.groups: dict[str, set[int]] = {group: set() for group in GROUPS}
+        self._waiting: list[int] = []
+        self._stamps: dict[int, str] = {}
+        if catalogue := _catalogue(memory):
+            self._count(catalogue, checkout)
+
+    def advance(self, memory: Memory, checkout: Checkout, seconds: float) -> None:
+        """Judges claims until the time is up, and always a few."""
+        deadline, catalogue = time.monotonic() + seconds, _catalogue(memory)
+        while catalogue and self._waiting:
+            step = self._waiting[-_STEP:]
+            claims = catalogue.claims(step)
+            for claim, own in zip(claims, anchor_statuses(claims, lambda: checkout), strict=True):
+                moves = [(one.anchor.path, one.path) for one in own if one.path != one.anchor.path]
+                self.findings[self._stamps[claim.number]] = _GROUP_OF.get(worst(own), "unsure"), moves
+                self._settle(claim.number)
+            del self._waiting[-_STEP:]
+            if time.monotonic() >= deadline:
+                return
+
+    def under(self, path: str) -> set[int]:
+        """The claims about a file, or about a folder and all that is in it."""
+        inside = f"{path}/" if path else ""
+        return set().union(*(rows for at, rows in self.paths.items() if at == path or at.startswith(inside)))
+
+    def _count(self, catalogue: Catalogue, checkout: Checkout) -> None:
+        doubted: dict[int, None] = {}  # by path, so that each file is parsed once
+        for path, blob, rows in catalogue.facets.places():
+            self.paths[path].update(rows)
+            if checkout.files.get(path) != blob:
+                doubted |= dict.fromkeys(rows)
+        self.groups["unjudged"] = set(doubted)
+        self.groups["current"] = self.under("") - self.groups["unjudged"]
+        self._stamps = catalogue.facets.stamps(doubted)
+        for row in doubted:
+            if self._stamps.get(row) in self.findings:
+                self._settle(row)
+            elif row in self._stamps:  # else another process has just removed it
+                self._waiting.append(row)
+
+    def _settle(self, row: int) -> None:
+        group, moves = self.findings[self._stamps[row]]
+        self.groups["unjudged"].discard(row)
+        self.groups[group].add(row)
+        for old, _ in moves:
+            self.paths[old].discard(row)
+        for _, new in moves:
+            self.paths[new].add(row)
+
+
+def tally_freshness(memory: Memory, checkout: Checkout) -> FreshnessTally:
+    """The one that this checkout keeps, after some more judging."""
+    memory.take_in(checkout=checkout)
+    kept: FreshnessTally | None = checkout.memo.get(FreshnessTally)
+    if kept is None or kept.version != memory.version:
+        kept = checkout.memo[FreshnessTally] = FreshnessTally(memory, checkout, kept.findings if kept else {})
+    kept.advance(memory, checkout, _JUDGING_SECONDS)
+    return kept
+
+
+def _catalogue(memory: Memory) -> Catalogue | None:
+    """The user's own claims have no anchors."""
+    return next((shelf.catalogue for shelf in memory.shelves() if not shelf.personal), None)

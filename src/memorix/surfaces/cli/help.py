@@ -20,7 +20,7 @@ SECTIONS = {
 SUMMARIES = {
     "context": "Print the Workset for a task.",
     "remember": "Store a claim, tied to the code that it names.",
-    "search": "Find claims by words, a file or a symbol.",
+    "search": "Find claims by words, a file or a symbol, or list the newest.",
     "check": "Show which claims still hold for the code as it is.",
     "forget": "Retire a claim. This can be undone.",
     "dashboard": "Browse and correct the memory in a browser.",
@@ -76,7 +76,12 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         'remember "We deploy on Tuesdays" --topic-key deploy-day',
         'remember "I prefer small commits" --scope user',
     ),
-    "search": ('search "pool timeout"', "search src/app/db.py", "search timeout --as-of 2026-03-01"),
+    "search": (
+        'search "pool timeout"',
+        "search src/app/db.py",
+        "search --review draft",
+        "search timeout --as-of 2026-03-01",
+    ),
     "check": ("check", "check --strict --base origin/main", "check AGENTS.md CLAUDE.md"),
     "forget": ('forget k3f9 --reason "The pool is gone"', "forget k3f9 --purge"),
     "export": ("export > memory.jsonl",),

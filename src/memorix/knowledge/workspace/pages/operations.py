@@ -145,6 +145,8 @@ def query_wiki(project: Project, query: str, limit: int = 5) -> WikiMatches:
     from memorix.knowledge.workspace.pages.reading import search_pages
     from memorix.knowledge.workspace.pages.withholding import held_files
 
+    if not query.strip():
+        raise MemorixError("The query is empty. Give some words, or list the claims with `memorix search`.")
     query = read_part(query)
     claims = search(project, query, limit)["claims"]
     workspace = project.workspace()

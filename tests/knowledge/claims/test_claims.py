@@ -1,10 +1,17 @@
+from typing import get_args
+
 import pytest
 
 from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.imports.transfer import import_text
+from memorix.knowledge.claims.claim import Kind, Scope
 from memorix.knowledge.claims.curation import confirm, dispute, remove_source, resolve, restore, revise
 from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.notes import Note
+from memorix.knowledge.claims.sources import Cited, observation
+from memorix.knowledge.claims.writing import record_opening
+from memorix.surfaces.mcp.tools import STORE
 from memorix.surfaces.wording.claims import answer_text
 
 THIRTY = "Pool.acquire times out after 30 seconds."
@@ -319,3 +326,19 @@ def test_a_bad_claim_is_refused_with_its_cause(project, text, details, advice):
 def test_a_huge_limit_means_all(project):
     stored = api.remember(project, "Release before a retry.", ["app/db.py"])["id"]
     assert [claim["id"] for claim in api.search(project, "app/db.py", 10**20)["claims"]] == [stored]
+
+
+def test_an_imported_claim_is_found_by_the_id_that_its_tool_gave_it(project):
+    source = observation(THIRTY, "other-tool:notes/Note-7#1")
+    cited = [Cited(source)]
+    id_ = project.memory.write("project", "import", lambda one: record_opening(one, {"text": THIRTY}, cited))
+    assert show(project, "note-7")["id"] == id_
+    with pytest.raises(MemorixError, match="No claim has the id"):
+        show(project, "note-8")
+
+
+def test_the_store_tool_offers_only_what_a_note_or_an_action_takes():
+    offered = STORE.input_schema["properties"]
+    assert offered.keys() - Note.model_fields.keys() == {"id", "action", "both", "project"}
+    assert set(offered["kind"]["enum"]) <= set(get_args(Kind))
+    assert set(offered["scope"]["enum"]) <= set(get_args(Scope))

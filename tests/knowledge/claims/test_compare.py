@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from memorix.knowledge.claims.compare import Statement, compare
 from memorix.knowledge.claims.sentences import sentences
 
-TUNING = Path(__file__).parents[2] / "benchmarks/data/pairs_tuning.jsonl"
+TUNING = Path(__file__).parents[3] / "benchmarks/data/pairs_tuning.jsonl"
 
 
 def relation(a, b):
