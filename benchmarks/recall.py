@@ -22,7 +22,7 @@ from memorix.knowledge.claims.embeddings import nearest
 from memorix.project import Project
 from memorix.workset.context import context_by_lanes, index
 from memorix.workset.pipeline import LANES
-from memorix.workset.recall.lanes import Candidates
+from memorix.workset.recall.candidates import Candidates
 from memorix.workset.recall.ranking import features
 from memorix.workset.starts import likely_files
 from memorix.workset.task import read_task

@@ -25,8 +25,8 @@ from memorix.workset.lines import (
     prompt,
 )
 from memorix.workset.pipeline import BuiltWorkset, build_workset
+from memorix.workset.recall.candidates import Candidate
 from memorix.workset.recall.derived import is_worth_telling
-from memorix.workset.recall.lanes import Candidate
 from memorix.workset.recall.phrasing import reason_of_claim
 from memorix.workset.resuming import checkpoint_meant
 from memorix.workset.starts import lifted, reason_of_file

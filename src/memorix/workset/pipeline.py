@@ -68,7 +68,7 @@ def build_workset(
     workspace, workspace_faults = _workspace(checkout, memory)
 
     # Within a section, the earlier line is the one that a small budget keeps.
-    offered: list[Line] = [
+    offered = _once_each(
         *starts,
         *notices.other_memory(project),
         *guidance(workspace, task, memory, checkout),
@@ -78,17 +78,15 @@ def build_workset(
         *workspace_faults,
         *choose_pages(workspace, task, paths, recalled.told),
         *verify_commands(checkout, paths, covering_tests(ranking, task, starts), task.lens),
-    ]
+    )
     recap = last_time(checkpoint, snapshot.id, budget) if checkpoint else []
     partial = notices.partial_scan(checkout)
-    offered = _once_each(offered)
     lines: Sequence[Line] = fit(offered, budget, required=[*recap, *partial]) or recap
     lines = _counting_the_rest(lines, offered, recalled, budget)
 
     _ask_for_upkeep(project, checkout)
-    return BuiltWorkset(
-        task, budget, snapshot, lines, [*recap, *offered, *partial], ranking, recalled, checkpoint
-    )
+    offered = [*recap, *offered, *partial]
+    return BuiltWorkset(task, budget, snapshot, lines, offered, ranking, recalled, checkpoint)
 
 
 @dataclass(frozen=True)
@@ -135,7 +133,7 @@ def _workspace(checkout: Checkout, memory: Memory) -> tuple[Workspace | None, li
         return None, [Caution("incomplete", inert(str(error), 300))]
 
 
-def _once_each(lines: Sequence[Line]) -> list[Line]:
+def _once_each(*lines: Line) -> list[Line]:
     """Several steps may run into the same fault."""
     return [line for at, line in enumerate(lines) if line not in lines[:at]]
 

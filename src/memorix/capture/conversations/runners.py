@@ -57,7 +57,7 @@ _TAIL = 60_000
 _MOST_TESTS = 100
 
 
-class Run(NamedTuple):
+class RunResult(NamedTuple):
     command: str  # the step alone, without what it was piped to
     runner: str
     arguments: list[str]
@@ -67,7 +67,7 @@ class Run(NamedTuple):
     tests: list[str]  # those that failed, if all of them are known
 
 
-def runs(command: list[Step], output: str, exit_code: int | None) -> list[Run]:
+def runs(command: list[Step], output: str, exit_code: int | None) -> list[RunResult]:
     found = [(at, match) for at, step in enumerate(command) if (match := _test_command(step))]
     if not found:
         return []
@@ -86,7 +86,9 @@ def runs(command: list[Step], output: str, exit_code: int | None) -> list[Run]:
             detail = "; ".join(dict.fromkeys((failures[0][0], detail)))
         known = tests if state == "failed" and len(tests) <= _MOST_TESTS and len(output) < _TAIL else []
         arguments = match.string[match.end("runner") :].split()
-        results.append(Run(shlex.join(step.words), match["runner"], arguments, step, state, detail, known))
+        results.append(
+            RunResult(shlex.join(step.words), match["runner"], arguments, step, state, detail, known)
+        )
     return results
 
 

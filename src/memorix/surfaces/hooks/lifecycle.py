@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from memorix.knowledge.conversation_state import Conversation
-from memorix.surfaces.hooks import told
+from memorix.surfaces.hooks import repeats
 from memorix.surfaces.hooks.turn import Turn
 
 _RULES_BUDGET = 400
@@ -80,10 +80,13 @@ def _rules(turn: Turn, root: Path) -> None:
 
     if room := turn.room(_RULES_BUDGET):
         known = turn.known()
-        if (key := told.mark(f"rules of {root}")) in known:  # and a resumed conversation still has them
+        if (key := repeats.mark(f"rules of {root}")) in known:  # and a resumed conversation still has them
             return
         found = pinned_rules(
-            turn.project(root), turn.event.agent, lambda id_: told.is_told(id_, known), room - _FRAME_TOKENS
+            turn.project(root),
+            turn.event.agent,
+            lambda id_: repeats.is_told(id_, known),
+            room - _FRAME_TOKENS,
         )
         end = f"{len(found.left_out)} more were left out; a task that they bear on brings them."
         turn.say("Memorix, the pinned rules:", found.lines, end=end if found.left_out else "")

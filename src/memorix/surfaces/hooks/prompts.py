@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.knowledge.conversation_state import Conversation
-from memorix.surfaces.hooks import told
+from memorix.surfaces.hooks import repeats
 from memorix.surfaces.hooks.turn import Turn
 from memorix.workset.task import Task, read_task
 from memorix.workset.tuning import DEFAULT_BUDGET
@@ -105,10 +105,10 @@ def _worth_saying(turn: Turn, lines: Sequence[Line], is_task: bool) -> list[Line
     starts, known = only(Start, lines), turn.known()
     spent = turn.conversation().tokens.get(turn.event.reader, 0) / turn.settings.hook_budget
     takes_guesses = (
-        is_task and spent <= _SHARE_FOR_STARTS and any(told.is_new(one, known) for one in starts[:1])
+        is_task and spent <= _SHARE_FOR_STARTS and any(repeats.is_new(one, known) for one in starts[:1])
     )
     kept = [start for start in starts if takes_guesses or start.reason.ground in ("named", "memory")]
-    has_new_place = any(told.is_new(start, known) for start in kept) if starts else is_task
+    has_new_place = any(repeats.is_new(start, known) for start in kept) if starts else is_task
     dropped = Start if has_new_place else Start | Verify
     return [*kept, *(line for line in lines if not isinstance(line, dropped))]
 
@@ -120,7 +120,7 @@ def _resume(turn: Turn, root: Path, task: Task, budget: int) -> bool:
     project = turn.project(root)
     if not (checkpoint := checkpoint_meant(project, task, apart_from=turn.id)):
         return False
-    if told.is_told(key := told.mark(checkpoint["id"]), turn.known()):
+    if repeats.is_told(key := repeats.mark(checkpoint["id"]), turn.known()):
         return True
     from memorix.surfaces.hooks.test_runs import inherit
     from memorix.workset.context import serve

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memorix.capture.conversations import shell
 from memorix.capture.conversations.checkpoints import Failing
-from memorix.capture.conversations.runners import Run, runs
+from memorix.capture.conversations.runners import RunResult, runs
 from memorix.capture.conversations.test_runs import cite_runs, record_test, report_gate
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -23,7 +23,7 @@ _HARMLESS = (
 )
 
 
-def on_runs(turn: Turn, tested: Sequence[Run]) -> None:
+def on_runs(turn: Turn, tested: Sequence[RunResult]) -> None:
     for run in tested:
         place = place_of(run.step.folder / "_", turn.root)
         if not place or not turn.is_on(root := place[0]):
@@ -65,7 +65,7 @@ def inherit(failing: Sequence[Failing]) -> list[Tested]:
     return found
 
 
-def _tested(run: Run, folder: str, command: str, source: str, snapshot: str) -> Tested:
+def _tested(run: RunResult, folder: str, command: str, source: str, snapshot: str) -> Tested:
     return Tested(
         command=command,
         runner=re.sub(r" run\b", "", redact(run.runner)),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.core.redacted_names import redacted_name
-from memorix.surfaces.hooks import told
+from memorix.surfaces.hooks import repeats
 from memorix.surfaces.hooks.turn import Turn, place_of, version
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _note_outcome(turn: Turn, steps: list[Step]) -> None:
     event = turn.event
     ours = {word for step in steps if "memorix" in " ".join(step.words[:4]) for word in step.words[:6]}
     if event.tool == "memorix" or ours & {"context", "remember", "search", "show"}:
-        ids, rows = told.in_answer(event.output)
+        ids, rows = repeats.in_answer(event.output)
         turn.note([*ids, *rows])
         # The answer to a write names the claim that was written before any other.
         is_write = "remember" in ours or (event.tool == "memorix" and "store" in event.tool_name.lower())
@@ -92,7 +92,7 @@ def _warn(turn: Turn, root: Path, paths: Sequence[str]) -> None:
     anchored, seen_at = _anchored(turn, root)
     known = turn.known()
     # A file is looked at once, until the ledger or the commit changes.
-    marks = {path: told.mark(f"{root}/{path} {seen_at}") for path in paths if _places(path, anchored)}
+    marks = {path: repeats.mark(f"{root}/{path} {seen_at}") for path in paths if _places(path, anchored)}
     paths = [path for path, mark in marks.items() if mark not in known]
     if not paths or not (room := turn.room(_BUDGET)):
         return
@@ -100,7 +100,7 @@ def _warn(turn: Turn, root: Path, paths: Sequence[str]) -> None:
     from memorix.workset.reminders import warnings_at
 
     def is_told(id_: str) -> bool:
-        return told.is_told(id_, known) or told.mark(id_) in known
+        return repeats.is_told(id_, known) or repeats.mark(id_) in known
 
     places = list(dict.fromkeys(place for path in paths for place in _places(path, anchored)))
     found = warnings_at(turn.project(root), places, turn.event.agent, is_told, room - _FRAME_TOKENS)
@@ -110,7 +110,7 @@ def _warn(turn: Turn, root: Path, paths: Sequence[str]) -> None:
     more = f"{len(found.left_out)} more" + (f": memorix search {places[0]}" if is_plain else ".")
     turn.say(f"Memorix, on {named}{where}:", found.lines, end=more if found.left_out else "")
     # Those that were left out don't trickle in with each further look, though a prompt may still bring them.
-    turn.note([*marks.values(), *map(told.mark, found.left_out)])
+    turn.note([*marks.values(), *map(repeats.mark, found.left_out)])
 
 
 def _anchored(turn: Turn, root: Path) -> tuple[dict[str, list[str]], str]:

@@ -14,7 +14,7 @@ from memorix.core.errors import MemorixError
 from memorix.knowledge.conversation_state import Conversation, Conversations
 from memorix.repo.root import find_root, git_dirs, is_marked
 from memorix.surfaces.folders import has_project_sign, is_no_project, was_used
-from memorix.surfaces.hooks import told
+from memorix.surfaces.hooks import repeats
 from memorix.surfaces.hooks.events import Event
 
 if TYPE_CHECKING:
@@ -30,7 +30,9 @@ class Turn(ExitStack):
         super().__init__()
         self.event = event
         # Without an id, a day in one folder passes for a conversation.
-        self.id = event.conversation or time.strftime("%F") + told.mark(str(event.folder)).replace("#", "-")
+        self.id = event.conversation or time.strftime("%F") + repeats.mark(str(event.folder)).replace(
+            "#", "-"
+        )
         self.by = f"agent:{event.agent}#{self.id}"
         self.said: list[str] = []
         self._projects: dict[Path, Project] = {}
@@ -86,8 +88,8 @@ class Turn(ExitStack):
         reader = self.event.reader
         with self.editing() as conversation:
             known = conversation.told.get(reader, [])
-            lines = [line for line in offered if line.is_aside or told.is_new(line, known)]
-            if not (keys := [key for line in lines if not line.is_aside for key in told.keys(line)]):
+            lines = [line for line in offered if line.is_aside or repeats.is_new(line, known)]
+            if not (keys := [key for line in lines if not line.is_aside for key in repeats.keys(line)]):
                 return
             text = "\n".join(filter(None, (title, prompt(lines), end)))
             spent = conversation.tokens.get(reader, 0) + count_tokens(text)

@@ -1,6 +1,6 @@
 """What memory has to say about a task: the few claims that help, and cautions for those that are doubted.
 
-`lanes` finds candidates for the task's `query`, `ranking` gives each a chance, and `phrasing` makes lines.
+`candidates` finds claims for the task, `ranking` gives each a chance, and `phrasing` makes lines.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,8 +12,8 @@ from memorix.store.faults import LedgerError
 from memorix.workset import tuning
 from memorix.workset.lines import Caution, Known, Line
 from memorix.workset.notices import no_memory
+from memorix.workset.recall.candidates import LANES, Candidate, Candidates
 from memorix.workset.recall.derived import DerivedClaims
-from memorix.workset.recall.lanes import LANES, Candidate, Candidates
 from memorix.workset.recall.phrasing import Phraser, reason_of_claim
 from memorix.workset.recall.ranking import lifts, rank
 from memorix.workset.starts import LikelyFile

@@ -12,7 +12,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.sentences import sentences
 from memorix.workset import tuning
-from memorix.workset.recall.lanes import Candidate
+from memorix.workset.recall.candidates import Candidate
 
 if TYPE_CHECKING:
     from memorix.knowledge.documents.instructions import LoadedDocuments

@@ -11,8 +11,8 @@ from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import Judge, claim_json, whence
 from memorix.workset.lines import FROM_REPOSITORY, Caution, Known, Reason
 from memorix.workset.quoting import excerpt, inert, quoted
+from memorix.workset.recall.candidates import Candidate
 from memorix.workset.recall.derived import missing_command
-from memorix.workset.recall.lanes import Candidate
 
 # How much of a claim is quoted, in bytes.
 CLAIM_WIDTH = 240

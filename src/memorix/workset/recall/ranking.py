@@ -8,8 +8,8 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.terms import terms
 from memorix.knowledge.claims import ageing
 from memorix.workset import tuning
+from memorix.workset.recall.candidates import Candidate, Candidates
 from memorix.workset.recall.derived import is_worth_telling
-from memorix.workset.recall.lanes import Candidate, Candidates
 from memorix.workset.starts import LikelyFile
 
 

@@ -3,21 +3,26 @@
 Commands are only ever suggested. Where the project's files don't show one, there is none.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
+from memorix.codegraph.roles import role_of
 from memorix.workset import tuning
 from memorix.workset.lines import Reason, Verify
 from memorix.workset.quoting import is_inert
-from memorix.workset.verify import documents, go, javascript, jvm, python, rust, simple
-from memorix.workset.verify.command import Command
+from memorix.workset.verify import go, javascript, jvm, python, rust, simple
+from memorix.workset.verify.command import Command, folder_of, operand
 from memorix.workset.verify.manifests import PARSED, Manifests
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
 
 _SETTINGS = (".toml", ".cfg", ".json", ".mod")
+_DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
+_DOCUMENT_SCRIPTS = ("docs:build", "build:docs", "docs-build", "lint:docs", "docs:lint", "lint:md")
+_MARKDOWNLINT = (".markdownlint.json", ".markdownlint.jsonc", ".markdownlint.yaml", ".markdownlint.yml")
 
 
 class _Ecosystem(Protocol):
@@ -48,11 +53,11 @@ def verify_commands(
     starts, tests = _usable(manifests, starts), _usable(manifests, tests)
     if not (starts or tests):
         return []
-    code = [path for path in starts if not documents.is_document(path)]
+    code = [path for path in starts if not _is_document(path)]
     is_about_documents = bool(starts) and starts[0] not in code and not (lens == "release" and code)
     covering = _covering(manifests, [path for path in tests if not _is_under_a_fault(manifests, path)])
     if is_about_documents:
-        build = None if lens == "question" else documents.build(manifests, starts[0])
+        build = None if lens == "question" else _documents_check(manifests, starts[0])
         found = [*([_line(build, "checks the documentation,")] if build else []), *covering]
     elif code and not _is_under_a_fault(manifests, code[0]):
         if not covering and lens != "question":
@@ -117,3 +122,38 @@ def _joined(runs: Iterable[tuple[Command | None, str]]) -> list[tuple[Command, l
             targets = tuple(dict.fromkeys(first.targets + run.targets))
             joined[key] = replace(first, targets=targets), [*paths, path]
     return list(joined.values())
+
+
+def _is_document(path: str) -> bool:
+    return path.endswith(_DOCUMENTS) or (path.endswith(".txt") and role_of(path, ()) != "text")
+
+
+def _documents_check(manifests: Manifests, path: str) -> Command | None:
+    """The build or lint that covers a page of documentation."""
+    if (conf := manifests.nearest(path, "conf.py")) and manifests.find(conf, r"(?i)sphinx|^html_theme"):
+        pages = folder_of(conf) or "."
+        makefile = manifests.nearest(conf, "Makefile")
+        # The Makefile knows what to generate first. The root's is for the code.
+        if makefile and "/" in makefile and manifests.find(makefile, r"^(?:html|%) *:"):
+            words = ("make", "-C", operand(folder_of(makefile)), "html")
+            return Command(python.in_environment(manifests, "pyproject.toml", words, "sphinx"), makefile)
+        build: tuple[str, ...] = ("sphinx-build", operand(pages), operand(f"{pages}/_build/html"))
+        return Command(python.in_environment(manifests, "pyproject.toml", build, "sphinx"), conf)
+    if config := manifests.nearest(path, "mkdocs.yml", "mkdocs.yaml"):
+        pages = manifests.find(config, r"""^docs_dir: *["']?(?:\./)?([^\s"']+)""") or "docs"
+        if operand(path, folder_of(config)).startswith(pages):
+            strict = ("--strict",) if manifests.ci_line(r"mkdocs build.*(?:--strict|-s\b)") else ()
+            build = ("mkdocs", "build", *strict)
+            return Command(python.in_environment(manifests, config, build), config, folder_of(config))
+    if book := manifests.nearest(path, "book.toml"):
+        return Command(("mdbook", "build", operand(folder_of(book)) or "."), book)
+    for package in manifests.above(path, "package.json"):
+        for name, line in javascript.scripts(manifests, package).items():
+            if name in _DOCUMENT_SCRIPTS or re.fullmatch(
+                r"(?:vitepress|docusaurus|vuepress) build[\w ./-]*", line
+            ):
+                return javascript.script(manifests, package, name)
+    if path.endswith(".md") and (config := manifests.nearest(path, *_MARKDOWNLINT)):
+        folder = folder_of(config)
+        return Command(("npx", "markdownlint-cli2"), config, folder, (operand(path, folder),))
+    return simple.task(manifests, path, "docs") if re.match(r"docs?/", path) else None

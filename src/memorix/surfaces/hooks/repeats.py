@@ -1,4 +1,4 @@
-"""What a conversation already has in its context, as keys: claims' ids, and marks for everything else."""
+"""Keeps hooks from repeating what a conversation has, by keys: claims' ids, and marks for all else."""
 
 from __future__ import annotations
 
