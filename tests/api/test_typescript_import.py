@@ -11,9 +11,8 @@ from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.conversations.checkpoints import list_checkpoints
 from memorix.compat.graph import load_graph
-from memorix.knowledge.claims.curation import confirm, restore
+from memorix.knowledge.claims.curation import confirm, remove_source, restore
 from memorix.knowledge.claims.details import show
-from memorix.knowledge.origins import remove_origin
 from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.surfaces.wording.capture import imported
@@ -215,7 +214,7 @@ def test_a_second_import_changes_nothing_and_undoes_nothing(project, theirs):
 def test_all_that_came_is_one_origin_that_can_be_removed(project, theirs):
     api.remember(project, "Invoices go out daily.")
     api.import_file(project, everything(theirs))
-    remove_origin(project, "typescript-memorix")
+    remove_source(project, "typescript-memorix")
     assert list(checked(project)) == ["Invoices go out daily."]
 
 

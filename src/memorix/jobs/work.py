@@ -72,7 +72,7 @@ def _analyse(project: Project) -> str | None:
 def _review(project: Project) -> str:
     done = reflect(project, by=_BY)
     end = "" if done["complete"] else ", stopped at its cap"
-    return f"proposed: {len(done['proposed'])}, examined: {done['examined']}{end}"
+    return f"proposed: {len(done['proposed'])}, examined: {done['examined']} of {done['claims']}{end}"
 
 
 def _archive(project: Project) -> str:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge import ingested
-from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.claim import Claim, Evidence
-from memorix.knowledge.claims.curation import Reattribution, checked_reason, reattribute
+from memorix.knowledge.claims.index.catalogue import Catalogue
+from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.sources import tool_row
 from memorix.knowledge.ingested import HISTORY
@@ -35,9 +36,15 @@ class OriginJson(TypedDict):
     supports: list[str]  # of the other live claims that cite it
 
 
+class BornClaim(TypedDict):
+    id: str  # short
+    text: str
+    draft: bool
+
+
 class Origins(TypedDict):
     origins: list[OriginJson]  # newest first
-    message: str
+    claims: list[BornClaim]  # of the origin that was named
 
 
 def origin_of(claim: Claim) -> Origin:
@@ -51,55 +58,41 @@ def list_origins(project: Project, origin: str | None = None) -> Origins:
     memory = project.memory
     claims = {claim.id: claim for claim in memory.every()}
     found = _grouped(list(claims.values()))
-    if origin is not None:
-        found = [_named(found, origin)]
-    lines = []
-    for one in found:
-        more = f", supports {len(one['supports'])}" * bool(one["supports"])
-        born = f"claims: {len(one['claims'])}{more}"
-        lines.append(f"{one['kind']:12} {one['last_at'][:10]}  {one_line(one['id'])} ({born})")
-        for id_ in one["claims"] if origin is not None else ():
-            draft = "(draft) " * (claims[id_].review != "approved")
-            lines.append(f"  [{memory.short_id(claims[id_])}] {draft}{one_line(claims[id_].text, 160)}")
-    return {"origins": found, "message": "\n".join(lines) or "There are no claims yet."}
+    if origin is None:
+        return {"origins": found, "claims": []}
+    if not (one := _chosen(found, origin, by_prefix=True)):
+        raise MemorixError(
+            f"No claim comes from {one_line(origin, 80)!r}. `memorix knowledge origins` lists the origins."
+        )
+    born: list[BornClaim] = [
+        {"id": memory.short_id(claim), "text": claim.text, "draft": claim.review != "approved"}
+        for claim in map(claims.__getitem__, one["claims"])
+    ]
+    return {"origins": [one], "claims": born}
 
 
-@operation
-def remove_origin(
-    project: Project, origin: str, *, reason: str | None = None, by: str = "api"
-) -> Reattribution:
-    """Withdraws all that came from an origin, and stops reading it.
+def named(memory: Memory, reference: str, by_prefix: bool) -> str | None:
+    """The id of that origin, of retired claims too. With `by_prefix`, a conversation's may be cut short."""
+    found = _chosen(_grouped([*memory.every(), *memory.every(live=False)]), reference, by_prefix)
+    return found["id"] if found else None
 
-    Claims with other evidence rest on that. The others are forgotten, reversibly, and a claim that one of
-    those had superseded stands again.
-    """
-    memory = project.memory
-    name = _named(_grouped([*memory.every(), *memory.every(live=False)]), origin)["id"]
-    why = checked_reason(reason) or "Its origin was removed."
 
-    def change(recorder: Recorder) -> dict[str, bool]:
-        shelf, stands = recorder.shelf, {}
-        undone: list[str] = []
-        for claim in [*shelf.catalogue.each(), *shelf.catalogue.each(live=False)]:
-            if sources := {item.source for item in claim.evidence if _origin(item).id == name}:
-                # An agent's citation of a file or a commit is only as good as the word that came with it.
-                own = [item for item in claim.evidence if _is_own_word(item)]
-                if own and all(item.source in sources for item in own):
-                    sources = {item.source for item in claim.evidence}
-                stands[claim.id] = curation.detach(recorder, claim, sources, why)
-                undone += claim.replaces if claim.live and not stands[claim.id] else ()
-        for id_ in undone:  # grows where the origin revised its own revision
-            old = shelf.catalogue.by_id(id_)
-            if old and old.retired == "superseded" and stands.get(old.id, True):
-                recorder.restore(old, "What superseded it was removed.")
-            elif old:
-                undone += [earlier for earlier in old.replaces if earlier not in undone]
-        if not shelf.personal:
-            before = ingested.latest(shelf.ledger, name)
-            ingested.note(shelf.ledger, name, memory.now(), marks=ingested.marks(before), removed=True)
-        return stands
+def sources_from(catalogue: Catalogue, origin: str) -> Iterator[tuple[Claim, set[str]]]:
+    """Each claim that has sources from this origin, with their ids."""
+    for claim in [*catalogue.each(), *catalogue.each(live=False)]:
+        if sources := {item.source for item in claim.evidence if _origin(item).id == origin}:
+            # An agent's citation of a file or a commit is only as good as the word that came with it.
+            own = [item for item in claim.evidence if _is_own_word(item)]
+            if own and all(item.source in sources for item in own):
+                sources = {item.source for item in claim.evidence}
+            yield claim, sources
 
-    return reattribute(project, by, change, name)
+
+def stop_reading(recorder: Recorder, origin: str) -> None:
+    """No ingest reads it again until it is named."""
+    if not recorder.shelf.personal:
+        marks = ingested.marks(ingested.latest(recorder.ledger, origin))
+        ingested.note(recorder.ledger, origin, recorder.at, marks=marks, removed=True)
 
 
 def _is_own_word(item: Evidence) -> bool:
@@ -135,19 +128,12 @@ def _grouped(claims: list[Claim]) -> list[OriginJson]:
     return sorted(found.values(), key=lambda one: (one["last_at"], one["id"]), reverse=True)
 
 
-def _named(origins: list[OriginJson], reference: str) -> OriginJson:
+def _chosen(origins: list[OriginJson], reference: str, by_prefix: bool) -> OriginJson | None:
     name = reference.strip().removeprefix("./")
-    found = [one for one in origins if one["id"] == name] or [
-        one
-        for one in origins
-        if one["kind"] == "conversation"
-        and len(name) >= _SHORTEST_PREFIX
-        and one["id"].partition("#")[2].startswith(name)
-    ]
+    found = [one for one in origins if one["id"] == name]
+    if not found and by_prefix and len(name) >= _SHORTEST_PREFIX:
+        conversations = (one for one in origins if one["kind"] == "conversation")
+        found = [one for one in conversations if one["id"].partition("#")[2].startswith(name)]
     if len(found) > 1:
         raise MemorixError(f"Several conversations' ids start with {one_line(name, 80)!r}. Give more of it.")
-    if not found:
-        raise MemorixError(
-            f"No claim comes from {one_line(name, 80)!r}. `memorix knowledge origins` lists the origins."
-        )
-    return found[0]
+    return found[0] if found else None

@@ -5,6 +5,7 @@ An id may be a prefix or a number. The functions that take a `Recorder` run insi
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
@@ -13,6 +14,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
+from memorix.knowledge import origins
 from memorix.knowledge.claims.answers import Answer, answer
 from memorix.knowledge.claims.claim import Claim, Evidence, wording_key
 from memorix.knowledge.claims.index.catalogue import Catalogue
@@ -201,7 +203,7 @@ def remove_source(
     why = checked_reason(reason)
 
     def change(recorder: Recorder) -> dict[str, bool]:
-        found = _citing(recorder.catalogue, source.strip())
+        found = __citing(recorder.catalogue, source.strip())
         return {claim.id: detach(recorder, claim, sources, why) for claim, sources in found}
 
     done = reattribute(project, by, change, source.strip())
@@ -221,6 +223,312 @@ def reattribute(
         project.signal("claim")
     kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
     return {"removed": removed, "kept": kept, "forgotten": forgotten}
+
+
+def _record_confirmation(
+    recorder: Recorder,
+    claim: Claim,
+    anchors: Sequence[Anchor],
+    cited: Sequence[Cited],
+    reason: str | None,
+    served: bool,
+) -> bool:
+    """False if it only echoed a Workset: nothing had changed, and there is no new evidence."""
+    if claim.retired == "archived" or claim.set_aside:
+        recorder.restore(claim, reason)
+    else:
+        _require_standing(claim)
+    changes: dict[str, object] = {} if claim.review == "approved" else {"review": "approved"}
+    if served and not changes and same_code(anchors, claim.anchors) and not is_new(cited[1:], claim):
+        return False
+    changes |= lapsed(claim, recorder.at, "valid_to", "stale_after")
+    if tuple(anchors) != claim.anchors:
+        changes["anchors"] = [anchor.to_json() for anchor in anchors]
+    recorder.event("confirmed", claim, cited, reason=reason, set=changes)
+    return True
+
+
+def _record_dispute(
+    recorder: Recorder, claim: Claim, against: Claim | None, cited: Sequence[Cited], reason: str
+) -> None:
+    _require_standing(claim)
+    if against:
+        _require_standing(against)
+        if against.id == claim.id:
+            raise MemorixError("A claim can't be disputed against itself. Name the other side, or none.")
+        recorder.event("disputed", against, reason=reason, against=claim.id)
+    recorder.event("disputed", claim, cited, reason=reason, against=against.id if against else None)
+
+
+def record_ruling(
+    recorder: Recorder, claim: Claim, only: Sequence[Claim], both: bool, reason: str
+) -> list[Claim]:
+    """Rules for `claim` against its rivals, or `only` some. They are superseded, unless `both` hold."""
+    _require_standing(claim)
+    catalogue = recorder.catalogue
+    rivals = catalogue.claims(catalogue.rivals(claim.number))
+    for other in only:
+        if other.id not in {rival.id for rival in rivals}:
+            raise MemorixError(
+                f"{other.id} is not in conflict with {claim.id}. Dispute it first, or revise it."
+            )
+    if not claim.disputed:
+        raise MemorixError(f"{claim.id} is in no conflict, so there is nothing to resolve.")
+    rivals = list(only) or rivals
+    named = {id_ for rival in rivals for id_ in rival.ids}
+    settled = [item.event for item in claim.disputes if item.against in named or not (item.against or only)]
+    distinct = [rival.id for rival in rivals] if both else []
+    recorder.event("resolved", claim, reason=reason, settles=settled, distinct=distinct)
+    for rival in rivals:
+        theirs = [item.event for item in rival.disputes if item.against in claim.ids]
+        if both:
+            recorder.event("resolved", rival, reason=reason, settles=theirs, distinct=[claim.id])
+        else:
+            recorder.event("superseded", rival, reason=reason, settles=theirs, successor=claim.id)
+    return rivals
+
+
+def __citing(catalogue: Catalogue, name: str) -> list[tuple[Claim, set[str]]]:
+    """The claims that cite a source, named by its locator or the start of its id, and the ids that match."""
+    by_id = catalogue.keys_from(f"source:{name.lower()}", 5) if len(name) >= 4 else []
+    if len(by_id) > 1:
+        choices = ", ".join(key.removeprefix("source:") for key in by_id)
+        raise MemorixError(f"Several sources' ids start with {name!r}, such as {choices}. Give more of it.")
+    key = by_id[0] if by_id else f"cites:{name.partition('#')[0]}"
+
+    def matches(item: Evidence) -> bool:
+        return f"source:{item.source}" == key or name in (item.locator, item.locator.partition("#")[0])
+
+    claims = catalogue.ever_keyed(key)
+    found = [(claim, {item.source for item in claim.evidence if matches(item)}) for claim in claims]
+    return [(claim, sources) for claim, sources in found if sources]
+
+
+def detach(recorder: Recorder, claim: Claim, sources: set[str], reason: str | None) -> bool:
+    """Takes sources from a claim. If nothing else stands behind it, it is forgotten instead: False."""
+    # A test run that a hook added says where the words came from, and is nobody's word for them.
+    others = [item for item in claim.evidence if (item.kind, item.relation) != ("test", "derives")]
+    if all(item.source in sources or item.relation == "contradicts" for item in others or claim.evidence):
+        if claim.retired in (None, "archived"):
+            recorder.event("forgotten", claim, reason=reason or "Its only source was removed.")
+        return False
+    for source in sorted(sources & {item.source for item in claim.evidence}):
+        recorder.event("detached", claim, source=source, reason=reason)
+    return True
+
+
+def _require_standing(claim: Claim) -> None:
+    if claim.retired == "superseded":
+        raise MemorixError(
+            f"{claim.id} was superseded by {claim.successor}. Use that one, or restore this one."
+        )
+    if claim.retired:
+        raise MemorixError(f"{claim.id} is {claim.retired}. Restore it first.")
+
+
+<<<<<<< HEAD
+def _already(project: Project, claim: Claim, state: str) -> Answer:
+    return answer(project, claim, "unchanged", "already", state=state)
+=======
+_T = TypeVar("_T")
+_Evidence = Sequence[str | Mapping[str, str]]
+
+
+class Reattribution(TypedDict):
+    removed: str  # the source or the origin
+    kept: list[str]  # claims that have other sources
+    forgotten: list[str]
+
+
+@operation
+def confirm(
+    project: Project,
+    id: str,
+    anchors: Sequence[str] = (),
+    *,
+    evidence: _Evidence = (),
+    reason: str | None = None,
+    by: str = "api",
+) -> Answer:
+    """Says that a claim still holds, and ties it to the code as it is now, or to new `anchors`."""
+    from memorix.knowledge.claims.notes import Grounds, validated
+
+    grounds = validated(Grounds, {"anchors": anchors, "evidence": evidence, "reason": reason})
+    memory, claim = project.memory, find_claim(project, id)
+    if claim.scope == "user" and grounds.anchors:
+        raise MemorixError("A claim of the user's scope spans projects, so it takes no anchors.")
+    checkout = _code_of(project, claim)
+    tied = _anchors_now(checkout, claim, grounds.anchors, grounds.reason) if checkout else []
+    said = Cited(observation(grounds.reason or "Confirmed by its id.", by))
+    cited = [said, *(cite(citation, checkout) for citation in grounds.evidence)]
+
+    def change(recorder: Recorder, claim: Claim) -> bool:
+        return record_confirmation(
+            recorder, claim, tied, cited, grounds.reason, memory.usage.just_served(claim)
+        )
+
+    claim, counted = _change(project, claim, by, change, checkout)
+    return (
+        answer(project, claim, "confirmed", "confirmed")
+        if counted
+        else answer(project, claim, "unchanged", "just-served")
+    )
+
+
+@operation  # type: ignore[arg-type]  # mypy fears that `details` could name `project`
+def revise(
+    project: Project,
+    id: str,
+    text: str | None = None,
+    anchors: Sequence[str] = (),
+    *,
+    by: str = "api",
+    **details: Any,
+) -> Answer:
+    """Puts a new wording in a claim's place. The old one is superseded, not erased.
+
+    It keeps all that still fits the new words. Given `anchors` replace the claim's. Without `text`, only
+    the anchors and `details` change.
+    """
+    details["supersedes"] = [id]
+    if text is None:
+        text = find_claim(project, id).text
+    return remember(project, text, anchors, by=by, **details)
+
+
+@operation
+def dispute(
+    project: Project,
+    id: str,
+    reason: str,
+    *,
+    against: str | None = None,
+    evidence: _Evidence = (),
+    by: str = "api",
+) -> Answer:
+    """Marks a claim as doubted, by itself or `against` another, until someone resolves it."""
+    from memorix.knowledge.claims.notes import Grounds, validated
+
+    why = checked_reason(reason, required=True) or ""
+    claim = find_claim(project, id)
+    other = project.memory.find(against) if against else None
+    checkout = _code_of(project, claim)
+    citations = validated(Grounds, {"evidence": evidence}).evidence
+    sources = [observation(why, by), *(cite(citation, checkout).source for citation in citations)]
+    cited = [Cited(source, "contradicts") for source in sources]
+
+    def change(recorder: Recorder, claim: Claim) -> None:
+        record_dispute(recorder, claim, recorder.now(other.id) if other else None, cited, why)
+
+    claim, _ = _change(project, claim, by, change, checkout)
+    return answer(project, claim, "disputed", "disputed")
+
+
+@operation
+def resolve(
+    project: Project,
+    id: str,
+    reason: str,
+    *,
+    against: Sequence[str] = (),
+    both: bool = False,
+    by: str = "api",
+) -> Answer:
+    """Rules that this claim is right. Its rivals, or those `against`, are superseded unless `both` hold."""
+    why = checked_reason(reason, required=True) or ""
+    memory, claim = project.memory, find_claim(project, id)
+    only = [memory.find(reference) for reference in ([against] if isinstance(against, str) else against)]
+
+    def change(recorder: Recorder, claim: Claim) -> list[Claim]:
+        return record_ruling(recorder, claim, [recorder.now(other.id) for other in only], both, why)
+
+    claim, rivals = _change(project, claim, by, change, _code_of(project, claim))
+    return answer(project, claim, "resolved", "both-hold" if both else "won", rivals)
+
+
+@operation
+def pin(project: Project, id: str, pinned: bool = True, *, by: str = "api") -> Answer:
+    """A pinned claim keeps its importance and is never archived."""
+    kind = "pinned" if pinned else "unpinned"
+    return _mark(project, id, kind, by, lambda claim: claim.pinned == pinned, set={"pinned": pinned})
+
+
+@operation
+def forget(
+    project: Project, id: str, *, purge: bool = False, reason: str | None = None, by: str = "api"
+) -> Answer:
+    """Retires a claim, which `restore` undoes; with `purge`, erases it and its earlier wordings for good."""
+    if not purge:
+        return _mark(
+            project,
+            id,
+            "forgotten",
+            by,
+            lambda claim: claim.retired == "forgotten",
+            reason=checked_reason(reason),
+        )
+    from memorix.knowledge.purge.erasing import purge_claim
+
+    return purge_claim(project, find_claim(project, id), by)
+
+
+@operation
+def restore(project: Project, id: str, *, reason: str | None = None, by: str = "api") -> Answer:
+    """Brings back a claim that was forgotten, archived or superseded."""
+    return _mark(
+        project, id, "restored", by, lambda claim: claim.retired is None, reason=checked_reason(reason)
+    )
+
+
+@operation
+def remove_source(
+    project: Project, source: str, *, reason: str | None = None, by: str = "api", origin_only: bool = False
+) -> Reattribution:
+    """Withdraws a source, by its id or locator, or all that came from an origin, and stops reading that.
+
+    Claims with no other source are forgotten, reversibly, and what they had superseded stands again.
+    With `origin_only`, `source` names nothing but an origin.
+    """
+    memory, name, why = project.memory, source.strip(), checked_reason(reason)
+    is_cited = not origin_only and any(_citing(shelf.catalogue, name) for shelf in memory.shelves())
+    origin = origins.named(memory, name, by_prefix=not is_cited)
+    if not (is_cited or origin):
+        raise MemorixError(
+            f"No claim comes from {one_line(name, 80)!r}. `memorix knowledge origins` lists the origins,"
+            " and opening a claim lists its sources."
+        )
+
+    def change(recorder: Recorder) -> dict[str, bool]:
+        found = _citing(recorder.catalogue, name) if is_cited else []
+        if origin:
+            found += origins.sources_from(recorder.catalogue, origin)
+            origins.stop_reading(recorder, origin)
+        return _withdraw(recorder, found, why)
+
+    stands: dict[str, bool] = {}
+    for shelf in memory.shelves():
+        stands |= memory.write(shelf.scope, by, change)
+    project.signal("claim")
+    kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
+    return {"removed": origin or name, "kept": kept, "forgotten": forgotten}
+
+
+def _withdraw(recorder: Recorder, found: list[tuple[Claim, set[str]]], why: str | None) -> dict[str, bool]:
+    """Takes these sources from their claims, and says of each claim whether it still stands."""
+    claims, sources = {claim.id: claim for claim, _ in found}, defaultdict[str, set[str]](set)
+    for claim, ids in found:
+        sources[claim.id] |= ids
+    stands = {id_: detach(recorder, claim, sources[id_], why) for id_, claim in claims.items()}
+    undone = [
+        old for id_, claim in claims.items() if claim.live and not stands[id_] for old in claim.replaces
+    ]
+    for id_ in undone:  # grows where a source revised its own revision
+        old = recorder.catalogue.by_id(id_)
+        if old and old.retired == "superseded" and stands.get(old.id, True):
+            recorder.restore(old, "What superseded it was removed.")
+        elif old:
+            undone += [earlier for earlier in old.replaces if earlier not in undone]
+    return stands
 
 
 def _record_confirmation(

@@ -40,20 +40,22 @@ def ingest(
 
 @click.command()
 @click.argument("origin", required=False)
-@click.option("--remove", is_flag=True, help="Withdraw all that came from ORIGIN, and stop reading it.")
+@click.option("--remove", is_flag=True, hidden=True)
 @json_option
 @project_option
 def origins(project: "Project", origin: str | None, remove: bool, as_json: bool) -> None:
     """List the conversations and files that claims came from, or the claims born in ORIGIN.
 
-    After --remove, claims with other evidence rest on that. The others are forgotten, and can be restored.
+    `memorix claim remove-source ORIGIN` withdraws all that came from one.
     """
-    from memorix.knowledge import origins as listing
+    from memorix.knowledge.claims.curation import remove_source
+    from memorix.knowledge.origins import list_origins
 
     if not remove:
-        print_result(listing.list_origins(project, origin), as_json)
+        found = list_origins(project, origin)
+        print_result({**found, "message": wording.origin_list(found)}, as_json)
     elif origin:
-        done = listing.remove_origin(project, origin, by="cli")
+        done = remove_source(project, origin, by="cli", origin_only=True)
         print_result({**done, "message": reattribution_text(done)}, as_json)
     else:
         raise click.UsageError("--remove needs an ORIGIN. `memorix knowledge origins` lists them.")

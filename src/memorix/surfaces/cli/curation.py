@@ -200,9 +200,10 @@ def served(project: "Project", limit: int, as_json: bool) -> None:
 @json_option
 @project_option
 def remove_source(project: "Project", as_json: bool, **given: Any) -> None:
-    """Withdraw a source, by its id or locator.
+    """Withdraw a source, or all that came from a document, conversation or import.
 
-    Claims that have other sources rest on those. The others are forgotten, and can be restored.
+    SOURCE is a source's id or locator, or an origin from `memorix knowledge origins`, which is then not read
+    again. Claims that have other sources rest on those. The others are forgotten, and can be restored.
     """
     from memorix.knowledge.claims import curation
 

@@ -128,7 +128,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     ),
     "knowledge workflow runs": ("knowledge workflow runs release",),
     "knowledge ingest": ("knowledge ingest",),
-    "knowledge origins": ("knowledge origins", "knowledge origins docs/old-design.md --remove"),
+    "knowledge origins": ("knowledge origins", "knowledge origins docs/old-design.md"),
     "setup": ("setup --agent claude", "setup --agent codex --dry-run"),
     "uninstall": ("uninstall --agent claude",),
     "serve": ("serve", "serve --mode lite"),

@@ -10,6 +10,7 @@ from memorix.core.text import one_line
 if TYPE_CHECKING:
     from memorix.capture.imports.transfer import Imported
     from memorix.capture.ingest.ingesting import Ingested
+    from memorix.knowledge.origins import Origins
 
 _OUTCOMES = {
     "active": "New claims",
@@ -54,3 +55,15 @@ def imported(done: Imported) -> str:
             " with --from-project."
         )
     return redact("\n".join(map(one_line, lines))) or "There was nothing to import."
+
+
+def origin_list(found: Origins) -> str:
+    lines = []
+    for one in found["origins"]:
+        more = f", supports {len(one['supports'])}" * bool(one["supports"])
+        born = f"claims: {len(one['claims'])}{more}"
+        lines.append(f"{one['kind']:12} {one['last_at'][:10]}  {one_line(one['id'])} ({born})")
+    lines += [
+        f"  [{one['id']}] {'(draft) ' * one['draft']}{one_line(one['text'], 160)}" for one in found["claims"]
+    ]
+    return "\n".join(lines) or "There are no claims yet."
