@@ -71,12 +71,13 @@ def share(
         raise MemorixError(
             "Sharing needs a workspace in git. Make one with `memorix knowledge init --path docs/knowledge`."
         )
+    checkout = project.checkout()
+    memory.take_in(checkout=checkout)  # the shelf is read directly, and must have the files as they are
     shelf = memory.shelf("project")
     named = [_shareable(memory, memory.find(id_)) for id_ in ([ids] if isinstance(ids, str) else ids)]
     claims = _with_companions(shelf, [*named, *(_pending(shelf) if pending else ())])
     events = {claim.id: _unshared_events(shelf, claim) for claim in claims}
     new = [claim for claim in claims if events[claim.id]]
-    checkout = project.checkout()
     files, unpushed = _files(project, checkout, new, events)
     _refuse_obstacles(workspace, list(files))
     done: Sharing = {
