@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
-from memorix.knowledge.claims.operations import Details
 
 from memorix import __version__, api
 from memorix.compat.flags import with_its_flags
 from memorix.compat.tools.profiles import tools_of
 from memorix.core.config import KEYS, VARIABLES
+from memorix.knowledge.claims.notes import Note
 from memorix.surfaces.agents.clients import CLIENTS
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.parts import Hooks, Server
@@ -79,7 +79,7 @@ def python_names() -> Iterator[str]:
             for one in inspect.signature(value).parameters.values()
         ]
         yield name + str(inspect.Signature(shown)).replace("Ellipsis", "...")
-    yield f"details: {' '.join(Details.__annotations__)}"
+    yield f"details: {' '.join(name for name in Note.model_fields if name not in ('text', 'anchors'))}"
 
 
 def default_of(parameter: inspect.Parameter) -> object:
