@@ -49,7 +49,14 @@ TASKS = {
     ],
     "docs": ["Update the README"],
     "test": ["Write tests for the pool"],
-    "general": ["release the lock", "history", "token cache", "write a story parser", "thanks page layout"],
+    "general": [
+        "release the lock",
+        "history",
+        "token cache",
+        "write a story parser",
+        "thanks page layout",
+        "Can you speed it up?",
+    ],
 }
 
 
