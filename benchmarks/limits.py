@@ -109,7 +109,7 @@ def transcript(project: api.Project, size: int) -> Work:
     rows = ({"type": "assistant", "message": {"content": _prose(950)}} for _ in range(size // 1000))
     file = _write(project, "talk.jsonl", "\n".join(map(json.dumps, rows)))
     talk = transcripts.Transcript(file, "claude", "a", str(project.root))
-    return lambda: lessons_in(transcripts.turns(talk, transcripts.Homes(project.root, {})))
+    return lambda: lessons_in(transcripts.turns(talk, transcripts.AgentFolders(project.root, {})))
 
 
 def junit(project: api.Project, size: int) -> Work:

@@ -225,7 +225,7 @@ def _inspect(
 ) -> None:
     from memorix import api
     from memorix.codegraph.index.segment import read_segment
-    from memorix.health.ledger_faults import ledger_fault
+    from memorix.health.checks import ledger_fault
     from memorix.store import backups
     from memorix.store.restoring import backup_fault
 

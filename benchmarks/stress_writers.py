@@ -165,7 +165,7 @@ def _paused(done: Path) -> bool:
 def _judged(root: Path, reports: list[Report], before: int, asked: int) -> dict[str, Any]:
     """Against the ledger's own records, and against what a search of its index would see."""
     from memorix import api
-    from memorix.health.ledger_faults import ledger_fault
+    from memorix.health.checks import ledger_fault
     from memorix.store import backups
     from memorix.store.restoring import backup_fault
 

@@ -18,7 +18,7 @@ from memorix.capture.conversations.runners import runs
 from memorix.capture.conversations.shell import files, steps
 from memorix.capture.imports.transfer import import_text
 from memorix.capture.ingest import genres, transcripts
-from memorix.capture.ingest.messages import lesson_of
+from memorix.capture.ingest.commit_messages import lesson_of
 from memorix.capture.ingest.transcripts import lessons_in
 from memorix.codegraph.anchors import bind
 from memorix.codegraph.index.segment import read_segment
@@ -290,7 +290,7 @@ def test_transcripts(shop, tmp_path, changes, said, client):
         text.replace('"cwd": "a"', f'"cwd": {json.dumps(str(shop.root))}')
     )
     turns = transcripts.turns(
-        transcripts.Transcript(file, client, "a", "a"), transcripts.Homes(shop.root, {})
+        transcripts.Transcript(file, client, "a", "a"), transcripts.AgentFolders(shop.root, {})
     )
     assert all(lesson.text.strip() for lesson in lessons_in(turns))
 

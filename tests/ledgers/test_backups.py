@@ -6,7 +6,7 @@ import pytest
 
 from memorix import api
 from memorix.api import MemorixError
-from memorix.health.ledger_faults import ledger_fault, write_fault
+from memorix.health.checks import ledger_fault, write_fault
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers.backups import back_up, list_backups, restore_backup

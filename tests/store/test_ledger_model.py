@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from memorix import api
 from memorix.capture.imports.transfer import import_text
-from memorix.health.ledger_faults import ledger_fault
+from memorix.health.checks import ledger_fault
 from memorix.knowledge.claims.curation import restore
 from memorix.ledgers.backups import back_up, restore_backup
 from memorix.store import backups

@@ -3,14 +3,17 @@
 import os
 import re
 import shlex
+import sqlite3
 import stat
+import tempfile
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
 from memorix.codegraph import providers
-from memorix.core.clock import timestamp
+from memorix.core.clock import system_clock, timestamp
 from memorix.core.config import CONFIG_NAME, config_notices
 from memorix.core.errors import MemorixError
 from memorix.core.files import DRAFTS, make_folder, remedy, write_whole
@@ -18,7 +21,6 @@ from memorix.core.ids import new_id
 from memorix.core.operations import operation
 from memorix.core.text import counted, one_line
 from memorix.health import hook_log
-from memorix.health.ledger_faults import ledger_fault, why_writes_fail
 from memorix.jobs.control import failing_jobs, list_jobs, run_jobs
 from memorix.knowledge.claims.index.drift import drift, rebuild
 from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace, lint_wiki
@@ -28,6 +30,8 @@ from memorix.project import Project
 from memorix.repo.git import GitError, git, git_status, ignored
 from memorix.store.backups import LEDGER_NAME
 from memorix.store.faults import UNREGISTERED, USER_FOLDER, unregistered
+from memorix.store.ledger import Ledger
+from memorix.store.sqlite import connect, is_busy, transaction
 from memorix.workset.context import index
 
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
@@ -36,6 +40,8 @@ _OURS = ("projects", USER_FOLDER, "projects.db", hook_log.NAME)
 _NAMED = 3
 _RECENT = timedelta(days=1)
 _MENDED_BY_COMPILING = ("`memorix knowledge compile`", "`memorix knowledge init`")
+_WAIT = 2.0  # seconds, for another process
+_ROOM = 128 * 1024  # bytes that storing a claim may need, with its journal
 
 
 @dataclass(frozen=True)
@@ -298,3 +304,59 @@ def hook_failures(project: Project) -> Check:
         f"{counted(len(failures), 'hook')} failed here in the last day, last {last}",
         f"Remove the cause. This passes again in a day, or once you delete {folder / hook_log.NAME}.",
     )
+
+
+def ledger_fault(folder: Path) -> str | None:
+    """What is wrong with the ledger in `folder` and what to do about it. It reads the whole file."""
+    with closing(Ledger(folder, system_clock)) as ledger:
+        try:
+            ledger.check()
+        except MemorixError as error:
+            return str(error)
+    return None
+
+
+def require_readable(folder: Path) -> None:
+    with closing(Ledger(folder, system_clock, wait=_WAIT)) as ledger:
+        ledger.last()
+
+
+def why_writes_fail(project: Project) -> str | None:
+    """Found by trying, for the project's claims and the user's. None if both can be stored now."""
+    for shelf in map(project.memory.shelf, ("project", "user")):
+        if fault := write_fault(shelf.folder) or index_fault(shelf.index):
+            return fault
+    return None
+
+
+def write_fault(folder: Path, wait: float = _WAIT) -> str | None:
+    """Why a claim could not be stored in `folder` now, found by a real write. It makes no folder."""
+    with closing(Ledger(folder, system_clock, wait=wait)) as ledger:
+        try:
+            if os.path.lexists(folder) or folder.name == UNREGISTERED:
+                ledger.probe()
+            with ledger.explained():
+                _grow(ledger.path)
+        except MemorixError as error:
+            return str(error)
+    return None
+
+
+def index_fault(index: Path) -> str | None:
+    """A write needs the claim index's lock too. Its other faults stop no write."""
+    try:
+        if index.exists():
+            with closing(connect(index, wait=_WAIT)) as db, transaction(db):
+                pass
+    except (sqlite3.Error, OSError) as error:
+        if is_busy(error):
+            return f"Another process has held {index} for over {_WAIT:g} s. Try again when it is done."
+    return None
+
+
+def _grow(ledger: Path) -> None:
+    """The probe rewrites a page, which still works where no file can get any larger."""
+    with tempfile.TemporaryFile(dir=next(filter(Path.is_dir, ledger.parents))) as scratch:
+        scratch.seek(ledger.stat().st_size if ledger.exists() else 0)
+        scratch.write(os.urandom(_ROOM))  # a file system may compress zeros away
+        scratch.flush()

@@ -6,8 +6,7 @@ from typing import Any, TypedDict
 from memorix.codegraph.anchors import worst
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
-from memorix.health.checks import failed
-from memorix.health.ledger_faults import require_readable, why_writes_fail
+from memorix.health.checks import failed, require_readable, why_writes_fail
 from memorix.jobs.control import failing_jobs, list_jobs
 from memorix.knowledge.claims.report import judged
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace

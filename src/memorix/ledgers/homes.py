@@ -13,7 +13,7 @@ from memorix.ledgers.parting import Sharers, has_lasting_mark, is_same, standing
 from memorix.repo.identity import Aliases
 from memorix.store import registry
 from memorix.store.faults import UNREGISTERED
-from memorix.store.registry import Place
+from memorix.store.registry import KnownPlace
 from memorix.store.sqlite import is_busy, is_corrupt, is_unwritable, transaction
 
 _log = logging.getLogger(__name__)
@@ -133,7 +133,7 @@ def _resolve(db: sqlite3.Connection, data_dir: Path, project: Aliases, hops: int
     return home
 
 
-def _earlier(db: sqlite3.Connection, data_dir: Path, project: Aliases) -> Place | None:
+def _earlier(db: sqlite3.Connection, data_dir: Path, project: Aliases) -> KnownPlace | None:
     """The row of this very checkout, from here or from where it was before a move."""
     here = registry.place(db, project.place)
     if here and here.mark in project.marks:
@@ -150,7 +150,7 @@ def _earlier(db: sqlite3.Connection, data_dir: Path, project: Aliases) -> Place 
     return here if is_its_history else None
 
 
-def _updated(seen: Place, project: Aliases) -> Place:
+def _updated(seen: KnownPlace, project: Aliases) -> KnownPlace:
     """With the origin as it was, so that `Sharers` sees a change."""
     head = project.head if project.readable else seen.head
     return seen._replace(path=project.place, head=head, mark=next(iter(project.marks), None))
@@ -175,7 +175,7 @@ def _register(
         # Their checkouts may have left this origin, or taken it, since they were last used.
         for home in dict.fromkeys([*_by_origin(db, project), *_by_root(db, root)]):
             changed |= Sharers(db, data_dir, home, project).settle(save)
-        seen = Place(
+        seen = KnownPlace(
             project.place, of_source or _choose(db, data_dir, project, root), project.remote, None, None
         )
         registry.name(db, seen.home, "origin", [project.remote] if project.remote and not of_source else [])

@@ -12,7 +12,7 @@ from memorix.core.ids import new_id
 from memorix.repo.identity import Aliases
 from memorix.store import backups, registry
 from memorix.store.backups import LEDGER_NAME
-from memorix.store.registry import Place
+from memorix.store.registry import KnownPlace
 from memorix.store.sqlite import connect, copy, is_corrupt
 
 _LASTING_MARKS = ("git:", "folder:")
@@ -22,11 +22,11 @@ _NOT_COPIED = (*_DISPOSABLE, f"{LEDGER_NAME}*", "backups", "set-aside")
 _JOINED = " joined"  # no origin starts with a space
 
 
-def has_lasting_mark(seen: Place) -> bool:
+def has_lasting_mark(seen: KnownPlace) -> bool:
     return (seen.mark or "").startswith(_LASTING_MARKS)
 
 
-def is_same(data_dir: Path, seen: Place, found: Aliases) -> bool:
+def is_same(data_dir: Path, seen: KnownPlace, found: Aliases) -> bool:
     """It runs no git. Only a folder without git is known by its path alone."""
     if seen.mark in found.marks or (seen.origin and seen.origin == found.remote):
         return True
@@ -40,7 +40,7 @@ def is_same(data_dir: Path, seen: Place, found: Aliases) -> bool:
     return found.existed_at(registry.saved_at(data_dir, seen.home), as_repository=bool(seen.head))
 
 
-def standing(data_dir: Path, places: list[Place], project: Aliases) -> dict[Place, Aliases]:
+def standing(data_dir: Path, places: list[KnownPlace], project: Aliases) -> dict[KnownPlace, Aliases]:
     """Those of these places whose checkouts are still there, each with what it is like now."""
     found = {
         seen: project if seen.path == project.place else project.look_at(seen.path, seen.origin)

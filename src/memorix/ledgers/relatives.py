@@ -15,7 +15,7 @@ from memorix.store import registry
 from memorix.store.backups import LEDGER_NAME
 from memorix.store.faults import LedgerError
 from memorix.store.ledger import Ledger
-from memorix.store.registry import Place
+from memorix.store.registry import KnownPlace
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -92,14 +92,14 @@ def _relatives(db: sqlite3.Connection, data_dir: Path, home: str, project: Alias
 
 
 def _has_same_history(
-    our_roots: set[str], their_roots: set[str], places: list[Place], project: Aliases
+    our_roots: set[str], their_roots: set[str], places: list[KnownPlace], project: Aliases
 ) -> bool:
     if our_roots and their_roots:
         return bool(our_roots & their_roots)
     return any(seen.head and project.has(seen.head) for seen in places)  # a shallow clone has no root commit
 
 
-def _was_this_folder(home: Path, seen: Place, project: Aliases) -> bool:
+def _was_this_folder(home: Path, seen: KnownPlace, project: Aliases) -> bool:
     """As when its `.git` was deleted, or made anew."""
     if seen.last_path != project.place:
         return False

@@ -36,7 +36,7 @@ _TABLES = (
 )
 
 
-class Place(NamedTuple):
+class KnownPlace(NamedTuple):
     """What stood at a path when we last looked."""
 
     path: str
@@ -142,26 +142,30 @@ def took_in_another(data_dir: Path, home: str) -> bool:
     )
 
 
-def place(db: sqlite3.Connection, path: str) -> Place | None:
+def place(db: sqlite3.Connection, path: str) -> KnownPlace | None:
     row = db.execute("SELECT * FROM places WHERE path = ?", (path,)).fetchone()
-    return Place(*row) if row else None
+    return KnownPlace(*row) if row else None
 
 
-def places(db: sqlite3.Connection, home: str) -> list[Place]:
-    return [Place(*row) for row in db.execute("SELECT * FROM places WHERE home = ? ORDER BY rowid", (home,))]
-
-
-def marked(db: sqlite3.Connection, marks: Iterable[str]) -> list[Place]:
+def places(db: sqlite3.Connection, home: str) -> list[KnownPlace]:
     return [
-        Place(*row) for mark in marks for row in db.execute("SELECT * FROM places WHERE mark = ?", (mark,))
+        KnownPlace(*row) for row in db.execute("SELECT * FROM places WHERE home = ? ORDER BY rowid", (home,))
     ]
 
 
-def put(db: sqlite3.Connection, seen: Place) -> None:
+def marked(db: sqlite3.Connection, marks: Iterable[str]) -> list[KnownPlace]:
+    return [
+        KnownPlace(*row)
+        for mark in marks
+        for row in db.execute("SELECT * FROM places WHERE mark = ?", (mark,))
+    ]
+
+
+def put(db: sqlite3.Connection, seen: KnownPlace) -> None:
     db.execute("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?)", seen)
 
 
-def displace(db: sqlite3.Connection, seen: Place) -> None:
+def displace(db: sqlite3.Connection, seen: KnownPlace) -> None:
     """Frees its path. The row stays, since the checkout may have been moved and turn up elsewhere."""
     db.execute("UPDATE places SET path = ? WHERE path = ?", (seen.path + _DISPLACED + new_id(), seen.path))
     earlier = [one for one in places(db, seen.home) if one.last_path == seen.path]
@@ -169,7 +173,7 @@ def displace(db: sqlite3.Connection, seen: Place) -> None:
         drop(db, one)
 
 
-def drop(db: sqlite3.Connection, seen: Place) -> None:
+def drop(db: sqlite3.Connection, seen: KnownPlace) -> None:
     db.execute("DELETE FROM places WHERE path = ?", (seen.path,))
 
 

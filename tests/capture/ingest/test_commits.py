@@ -184,7 +184,7 @@ def test_progress_that_cannot_be_written_takes_its_claims_with_it(project, fix, 
 
 
 def test_two_ingests_at_once_make_one_claim(repo, project, fix, claims, open_project):
-    slow = keeping.Batch(project.memory, project.checkout())
+    slow = keeping.Ingest(project.memory, project.checkout())
     slow.go_on = lambda: ingest(open_project(repo))
     commits.ingest_history(slow)
     assert [(len(claim["evidence"]), claim["confirmations"]) for claim in claims().values()] == [(1, 0)]

@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from memorix.capture.ingest.ingesting import ingest
-from memorix.capture.ingest.transcripts import Turn, lessons_in
+from memorix.capture.ingest.transcripts import Message, lessons_in
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.workspace.review.operations import reject
@@ -58,7 +58,7 @@ def codex(home, root, *payloads):
     ],
 )
 def test_a_lesson_is_a_lasting_rule_or_a_cause(role, said, lesson):
-    assert [one.text for one in lessons_in([Turn(role, said)])] == [lesson] * bool(lesson)
+    assert [one.text for one in lessons_in([Message(role, said)])] == [lesson] * bool(lesson)
 
 
 def test_conversations_are_read_only_on_request_and_give_drafts(repo, project, home, claims, ledger_bytes):

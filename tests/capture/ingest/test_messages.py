@@ -1,6 +1,6 @@
 import pytest
 
-from memorix.capture.ingest.messages import lesson_of
+from memorix.capture.ingest.commit_messages import lesson_of
 
 
 @pytest.mark.parametrize(

@@ -25,14 +25,14 @@ from memorix.knowledge.purge.quotes import outline
 _SINGULARS = {"anchor": "anchors", "tag": "tags", "link": "links", "alternative": "alternatives"}
 
 
-class Line(NamedTuple):
+class NoteLine(NamedTuple):
     number: int
     note: Note
     what: str = "lines"
     undated: bool = False  # it was said at some time in the past, not now
 
 
-def notes_in(memory: Memory, text: str, name: str, tally: Tally) -> Iterator[Line]:
+def notes_in(memory: Memory, text: str, name: str, tally: Tally) -> Iterator[NoteLine]:
     unknown: set[str] = set()
     for line, value in values(text, name):
         fields = _fields(value)
@@ -43,13 +43,13 @@ def notes_in(memory: Memory, text: str, name: str, tally: Tally) -> Iterator[Lin
         for key in sorted(fields.keys() - Note.model_fields.keys() - unknown):
             unknown.add(key)
             tally.warnings.append(f"{name}, line {line}: a claim has no {one_line(key, 40)!r}; ignored.")
-        yield Line(line, note)
+        yield NoteLine(line, note)
 
 
 def import_notes(
-    memory: Memory, lines: Iterable[Line], name: str, checkout: Callable[[], Checkout], tally: Tally
+    memory: Memory, lines: Iterable[NoteLine], name: str, checkout: Callable[[], Checkout], tally: Tally
 ) -> None:
-    def add(recorder: Recorder, entries: list[tuple[Line, Entry]]) -> None:
+    def add(recorder: Recorder, entries: list[tuple[NoteLine, Entry]]) -> None:
         for line, entry in entries:
             # Asked again under the lock, since the same file may be coming in twice at once.
             if _source_of(recorder.shelf, entry.cited[0].source["hash"] or ""):
@@ -68,8 +68,8 @@ def import_notes(
 
 
 def _entries(
-    memory: Memory, lines: Iterable[Line], name: str, checkout: Callable[[], Checkout], tally: Tally
-) -> Iterator[tuple[Line, Entry]]:
+    memory: Memory, lines: Iterable[NoteLine], name: str, checkout: Callable[[], Checkout], tally: Tally
+) -> Iterator[tuple[NoteLine, Entry]]:
     repeats: Counter[str] = Counter()
     previous = name  # then the source of the line before
     for line in lines:

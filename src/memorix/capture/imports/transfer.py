@@ -1,4 +1,4 @@
-"""Move a ledger's contents out and in."""
+"""The operations that export a ledger, and that import a file of any format."""
 
 from __future__ import annotations
 
@@ -113,25 +113,27 @@ def import_text(
 
     A second time changes nothing.
     """
-    from memorix.capture.imports import notes as lines
-
-    memory, checkout = project.memory, cache(project.checkout)
     with _importing(project, progress) as tally:
-        first: dict[str, object] = next((value for _, value in values(text, name)), {})
-        is_ours = not from_projects and (is_export(first) or "text" in first)
-        if not is_ours and (
-            foreign := _foreign_importer(project, from_projects, tally).read_text(text, name)
-        ):
-            format_ = foreign
-        elif is_export(first):
-            format_ = "export"
-            import_export(memory, text, name, tally)
-        else:
-            format_ = "lines"
-            for _ in lines.notes_in(memory, text, name, tally):
-                continue  # every line is checked before the first is written
-            lines.import_notes(memory, lines.notes_in(memory, text, name, Tally()), name, checkout, tally)
+        format_ = _read(project, text, name, from_projects, tally)
     return _report(format_, tally)
+
+
+def _read(project: Project, text: str, name: str, from_projects: Sequence[str], tally: Tally) -> str:
+    """Imports the text, and returns the name of its format."""
+    from memorix.capture.imports.notes import import_notes, notes_in
+
+    first: dict[str, object] = next((value for _, value in values(text, name)), {})
+    is_ours = not from_projects and (is_export(first) or "text" in first)
+    if not is_ours and (foreign := _foreign_importer(project, from_projects, tally).read_text(text, name)):
+        return foreign
+    memory = project.memory
+    if is_export(first):
+        import_export(memory, text, name, tally)
+        return "export"
+    for _ in notes_in(memory, text, name, tally):
+        continue  # every line is checked before the first is written
+    import_notes(memory, notes_in(memory, text, name, Tally()), name, cache(project.checkout), tally)
+    return "lines"
 
 
 def _foreign_importer(project: Project, from_projects: Sequence[str], tally: Tally) -> Importer:

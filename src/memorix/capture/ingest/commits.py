@@ -7,8 +7,8 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from memorix.capture.ingest.keeping import Batch, Keeper
-from memorix.capture.ingest.messages import lesson_of
+from memorix.capture.ingest.commit_messages import lesson_of
+from memorix.capture.ingest.keeping import Ingest, Keeper
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.anchors import Anchor, judge
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
@@ -47,26 +47,26 @@ class _Lesson(NamedTuple):
     statement: Statement
 
 
-def ingest_history(batch: Batch) -> None:
-    head = batch.checkout.snapshot.revision
-    before = batch.before.get(HISTORY, {})
+def ingest_history(ingest: Ingest) -> None:
+    head = ingest.checkout.snapshot.revision
+    before = ingest.before.get(HISTORY, {})
     if not head or before.get("removed"):
         return
-    heads = (str(record.get("head")) for record in batch.ledger.records(ingested.TYPE, HISTORY))
+    heads = (str(record.get("head")) for record in ingest.ledger.records(ingested.TYPE, HISTORY))
     tips = list(filter(_ID.fullmatch, heads))
-    messages = messages_since(batch.checkout.root, head, [*tips[:1], *tips[-_MOST_TIPS:]], MOST_COMMITS)
-    lessons = list(_lessons(batch, messages))
-    batch.read["commits"] += len(messages)
+    messages = messages_since(ingest.checkout.root, head, [*tips[:1], *tips[-_MOST_TIPS:]], MOST_COMMITS)
+    lessons = list(_lessons(ingest, messages))
+    ingest.read["commits"] += len(messages)
     # Oldest first, as claims are. The head is noted last, so an ingest that was stopped is taken up again.
     parts = list(batches(reversed(lessons), _PER_WRITE)) or [[]]
-    is_resumed = ingested.latest(batch.ledger, HISTORY).get("removed")
+    is_resumed = ingested.latest(ingest.ledger, HISTORY).get("removed")
     for part in parts if messages or is_resumed else ():
-        batch.write(partial(_keep, lessons=part, head=head if part is parts[-1] else None))
-    _archive_outdated(batch)
+        ingest.write(partial(_keep, lessons=part, head=head if part is parts[-1] else None))
+    _archive_outdated(ingest)
 
 
-def _lessons(batch: Batch, messages: Sequence[tuple[str, str, str]]) -> Iterator[_Lesson]:
-    checkout, parsed, said = batch.checkout, 0, set()
+def _lessons(ingest: Ingest, messages: Sequence[tuple[str, str, str]]) -> Iterator[_Lesson]:
+    checkout, parsed, said = ingest.checkout, 0, set()
     worded = [(id_, time, found) for id_, time, message in messages if (found := lesson_of(message))]
     for part in batches(worded, MOST_PARSED):
         edits = edits_of(checkout.root, [id_ for id_, *_ in part])
@@ -80,14 +80,14 @@ def _lessons(batch: Batch, messages: Sequence[tuple[str, str, str]]) -> Iterator
             try:
                 anchors = _anchors_of(checkout, id_, own, files_do=statement.kind != "fix")
             except GitError:  # a partial clone lacks the old files, and nothing is ever fetched
-                batch.counts["unreadable"] += 1
+                ingest.counts["unreadable"] += 1
                 continue
             if anchors and _is_outdated(checkout, anchors):
-                batch.counts["outdated"] += 1
+                ingest.counts["outdated"] += 1
             elif anchors:
                 said.add(statement.mark)
                 # A commit's date is whatever its author's clock said.
-                seconds = min(float(time) if time.isdecimal() else 0, batch.memory.clock().timestamp())
+                seconds = min(float(time) if time.isdecimal() else 0, ingest.memory.clock().timestamp())
                 at = timestamp(datetime.fromtimestamp(seconds, UTC))
                 yield _Lesson(id_, at, statement._replace(anchors=tuple(anchors)))
 
@@ -100,28 +100,28 @@ def _keep(keeper: Keeper, lessons: Sequence[_Lesson], head: str | None) -> None:
     keeper.note(HISTORY, marks=marks, head=head)
 
 
-def _archive_outdated(batch: Batch) -> None:
+def _archive_outdated(ingest: Ingest) -> None:
     """Archives the commits' claims whose code later commits changed, and brings back those that hold again.
 
     Nobody asked for these claims, so nobody should have to clear them out of `check`.
     """
-    ids = dict.fromkeys(ingested.marks(*batch.ledger.records(ingested.TYPE, HISTORY)).values())
-    claims = [claim for id_ in ids if (claim := batch.memory.get(id_)) and claim.derived == "commit"]
+    ids = dict.fromkeys(ingested.marks(*ingest.ledger.records(ingested.TYPE, HISTORY)).values())
+    claims = [claim for id_ in ids if (claim := ingest.memory.get(id_)) and claim.derived == "commit"]
     due: list[Claim] = []
     for claim in sorted(claims, key=lambda claim: [anchor.path for anchor in claim.anchors]):
         stop_if_cancelled()
         if claim.retired in (None, "archived") and not claim.shared and claim.review != "rejected":
-            if not _is_outdated(batch.checkout, claim.anchors):
-                batch.holding.held.add(claim.id)
-            elif claim.id in batch.elsewhere:
-                batch.holding.borrowed.add(claim.id)
+            if not _is_outdated(ingest.checkout, claim.anchors):
+                ingest.holding.held.add(claim.id)
+            elif claim.id in ingest.elsewhere:
+                ingest.holding.borrowed.add(claim.id)
                 continue
-            due += [claim] if (claim.id in batch.holding.held) == bool(claim.retired) else []
+            due += [claim] if (claim.id in ingest.holding.held) == bool(claim.retired) else []
     if due:
-        batch.write(partial(_archive_or_restore, batch=batch, due=due))
+        ingest.write(partial(_archive_or_restore, ingest=ingest, due=due))
 
 
-def _archive_or_restore(keeper: Keeper, batch: Batch, due: Sequence[Claim]) -> None:
+def _archive_or_restore(keeper: Keeper, ingest: Ingest, due: Sequence[Claim]) -> None:
     for was in due:
         claim = keeper.catalogue.by_id(was.id)
         if not claim or claim.retired != was.retired or not claim.derived:
@@ -132,7 +132,7 @@ def _archive_or_restore(keeper: Keeper, batch: Batch, due: Sequence[Claim]) -> N
             keeper.recorder.restore(claim, "Its code is as the commit left it again.")
         else:
             keeper.recorder.event("archived", claim, reason="Later commits changed its code.")
-        batch.counts["restored" if claim.retired else "archived"] += 1
+        ingest.counts["restored" if claim.retired else "archived"] += 1
 
 
 def _worth_reading(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memorix.capture.ingest import genres
 from memorix.capture.ingest.genres import Genre, genre_of
-from memorix.capture.ingest.keeping import Batch, Keeper
+from memorix.capture.ingest.keeping import Ingest, Keeper
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.files import ADAPTER_PREFIX, Skipped, as_source, read_bytes, skip_reason
@@ -30,7 +30,7 @@ MOST_STATEMENTS = 300  # of one document; past that, only those that are claims 
 _OFTEN_IGNORED = ("AGENTS.md", "AGENTS.override.md", "GEMINI.md", *CLAUDE_FILES)
 
 
-class Paper(NamedTuple):
+class DocumentFile(NamedTuple):
     """A document to read."""
 
     locator: str  # its path in the project, its absolute path, or `claude-memory:NAME`
@@ -44,21 +44,21 @@ class Paper(NamedTuple):
 class _Versions:
     """Of one document: those whose statements stand, and those that other worktrees still have."""
 
-    def __init__(self, batch: Batch, locator: str, own: str | None) -> None:
-        self._records = batch.ledger.records(ingested.TYPE, locator)
+    def __init__(self, ingest: Ingest, locator: str, own: str | None) -> None:
+        self._records = ingest.ledger.records(ingested.TYPE, locator)
         self.latest = self._records[-1] if self._records else {}
         listed = others if isinstance(others := self.latest.get("others"), list) else []
         self.standing = {one for one in (self.latest.get("hash"), *listed) if isinstance(one, str)}
-        self.others = sorted(one for one in self.standing - {own} if digest(locator, one) in batch.elsewhere)
+        self.others = sorted(one for one in self.standing - {own} if digest(locator, one) in ingest.elsewhere)
         self.are_read = self.standing == {own, *self.others} - {None}
 
     def marks(self, *hashes: str | None) -> dict[str, str]:
         return ingested.marks(*(one for one in self._records if one.get("hash") and one["hash"] in hashes))
 
 
-def project_papers(batch: Batch, workspace: Workspace | None) -> Iterator[Paper]:
+def project_documents(ingest: Ingest, workspace: Workspace | None) -> Iterator[DocumentFile]:
     """Those that are read without being named, those that were named before, and those that are gone."""
-    checkout, root = batch.checkout, batch.checkout.root
+    checkout, root = ingest.checkout, ingest.checkout.root
     listed = [path for path in (*checkout.files, *checkout.skipped) if genre_of(path)]
     found: dict[str, Genre] = dict.fromkeys(
         (*_OFTEN_IGNORED, *imported(root, (*CLAUDE_FILES, "GEMINI.md"))), "instructions"
@@ -69,18 +69,18 @@ def project_papers(batch: Batch, workspace: Workspace | None) -> Iterator[Paper]
         for path in listed
         if skip_reason(path) not in ("vendored", "generated")
     }
-    papers = {real_name(root, path): genre for path, genre in found.items() if (root / path).is_file()}
-    for locator, record in batch.before.items():
+    documents = {real_name(root, path): genre for path, genre in found.items() if (root / path).is_file()}
+    for locator, record in ingest.before.items():
         if record.get("document") and not is_outside(locator) and ".." not in locator.split("/"):
-            papers.setdefault(locator, genre_of(locator) or "named")
-    for path, genre in sorted(papers.items()):
+            documents.setdefault(locator, genre_of(locator) or "named")
+    for path, genre in sorted(documents.items()):
         if not is_ours(path, workspace):
-            yield Paper(path, root / path, genre)
-    for locator, record in batch.before.items():
+            yield DocumentFile(path, root / path, genre)
+    for locator, record in ingest.before.items():
         file = Path(locator)
         # Without its folder, it is on another machine or a drive that isn't there.
         if record.get("document") and file.is_absolute() and os.path.isdir(file.parent):  # noqa: PTH112
-            yield Paper(locator, file, genre_of(locator) or "named", known_only=True)
+            yield DocumentFile(locator, file, genre_of(locator) or "named", known_only=True)
 
 
 def is_ours(path: str, workspace: Workspace | None) -> bool:
@@ -89,81 +89,83 @@ def is_ours(path: str, workspace: Workspace | None) -> bool:
     return in_wiki or ADAPTER_PREFIX in path
 
 
-def ingest_documents(batch: Batch, papers: Iterable[Paper]) -> None:
-    checker = DocumentChecker(batch.checkout)
+def ingest_documents(ingest: Ingest, documents: Iterable[DocumentFile]) -> None:
+    checker = DocumentChecker(ingest.checkout)
     own: set[str] = set()
     # Those that are gone come first, so that a renamed one takes over its own claims.
-    for paper in sorted(papers, key=lambda paper: paper.file.exists()):
-        before = batch.before.get(paper.locator, {})
-        if before.get("removed") and not paper.asked:
+    for document in sorted(documents, key=lambda document: document.file.exists()):
+        before = ingest.before.get(document.locator, {})
+        if before.get("removed") and not document.asked:
             continue
-        if not paper.file.exists() and batch.checkout.hidden_by(paper.locator):
+        if not document.file.exists() and ingest.checkout.hidden_by(document.locator):
             continue  # not checked out, which says nothing to the other worktrees that share its claims
         try:
-            text = text_of(paper, batch.checkout.root) if paper.file.exists() else None
+            text = text_of(document, ingest.checkout.root) if document.file.exists() else None
         except Skipped as why:
-            batch.warnings.append(f"{paper.locator} was not read ({why}).")
+            ingest.warnings.append(f"{document.locator} was not read ({why}).")
             continue
-        if line := _unmerged_line(batch, paper, text or ""):
-            batch.warnings.append(
-                f"{paper.locator} was not read: line {line} starts an unfinished merge. Finish it first."
+        if line := _unmerged_line(ingest, document, text or ""):
+            ingest.warnings.append(
+                f"{document.locator} was not read: line {line} starts an unfinished merge. Finish it first."
             )
             continue
-        blob = batch.checkout.files.get(paper.locator, "")
+        blob = ingest.checkout.files.get(document.locator, "")
         hash_ = None if text is None else blob if blob and is_content_id(blob) else digest(redact(text))
-        versions = _Versions(batch, paper.locator, hash_)
-        if paper.known_only and hash_ and hash_ not in versions.standing:
+        versions = _Versions(ingest, document.locator, hash_)
+        if document.known_only and hash_ and hash_ not in versions.standing:
             hash_ = digest("known only", hash_)  # so that it is still read in full once it is named
-            versions = _Versions(batch, paper.locator, hash_)
+            versions = _Versions(ingest, document.locator, hash_)
         if versions.are_read:
-            batch.read["unchanged"] += text is not None
+            ingest.read["unchanged"] += text is not None
         else:
-            statements = [] if text is None else _statements(batch, checker, paper, text)
-            batch.write(partial(_keep, batch=batch, paper=paper, hash_=hash_, statements=statements))
-            batch.read["documents"] += 1
-            versions = _Versions(batch, paper.locator, hash_)
-        batch.holding.held.update([digest(paper.locator, hash_)] if hash_ else [])
-        batch.holding.borrowed.update(versions.marks(*versions.others).values())
+            statements = [] if text is None else _statements(ingest, checker, document, text)
+            ingest.write(partial(_keep, ingest=ingest, document=document, hash_=hash_, statements=statements))
+            ingest.read["documents"] += 1
+            versions = _Versions(ingest, document.locator, hash_)
+        ingest.holding.held.update([digest(document.locator, hash_)] if hash_ else [])
+        ingest.holding.borrowed.update(versions.marks(*versions.others).values())
         own.update(versions.marks(hash_).values())
-    batch.holding.borrowed.difference_update(own)
+    ingest.holding.borrowed.difference_update(own)
 
 
-def _unmerged_line(batch: Batch, paper: Paper, text: str) -> int | None:
+def _unmerged_line(ingest: Ingest, document: DocumentFile, text: str) -> int | None:
     """Markers in a code block are an example, unless git says that the file is in conflict."""
     if not (line := conflict_line(text)):
         return None
-    is_in_git = batch.checkout.has_git and not is_outside(paper.locator)
-    if is_in_git and git(batch.checkout.root, "ls-files", "--unmerged", "--", paper.locator):
+    is_in_git = ingest.checkout.has_git and not is_outside(document.locator)
+    if is_in_git and git(ingest.checkout.root, "ls-files", "--unmerged", "--", document.locator):
         return line
     return markdown_files.unmerged_line(text)
 
 
-def text_of(paper: Paper, root: Path) -> str:
+def text_of(document: DocumentFile, root: Path) -> str:
     """Raises `Skipped`. A link in the project may not lead out of it."""
-    within = paper.file.resolve().parent if is_outside(paper.locator) else root
-    return as_source(read_bytes(within, str(paper.file), LARGEST_DOCUMENT)).decode()
+    within = document.file.resolve().parent if is_outside(document.locator) else root
+    return as_source(read_bytes(within, str(document.file), LARGEST_DOCUMENT)).decode()
 
 
-def _statements(batch: Batch, checker: DocumentChecker, paper: Paper, text: str) -> list[Statement]:
-    statements, scope = genres.read(paper.locator, text, paper.genre)
-    most = 0 if paper.known_only else MOST_STATEMENTS
-    kept = [one for at, one in enumerate(statements) if at < most or one.mark in batch.marks]
-    if len(kept) < len(statements) and paper.known_only:
-        batch.warnings.append(f"{paper.locator} has new statements. Name it again to add them.")
+def _statements(
+    ingest: Ingest, checker: DocumentChecker, document: DocumentFile, text: str
+) -> list[Statement]:
+    statements, scope = genres.read(document.locator, text, document.genre)
+    most = 0 if document.known_only else MOST_STATEMENTS
+    kept = [one for at, one in enumerate(statements) if at < most or one.mark in ingest.marks]
+    if len(kept) < len(statements) and document.known_only:
+        ingest.warnings.append(f"{document.locator} has new statements. Name it again to add them.")
     elif len(kept) < len(statements):
-        batch.warnings.append(
-            f"{paper.locator} has {len(statements)} statements, and the first {MOST_STATEMENTS} were kept."
+        ingest.warnings.append(
+            f"{document.locator} has {len(statements)} statements, and the first {MOST_STATEMENTS} were kept."
             " Split it to keep them all."
         )
     if not kept:
         return []
-    findings = checker.check("-" if is_outside(paper.locator) else paper.locator, text)
+    findings = checker.check("-" if is_outside(document.locator) else document.locator, text)
     bound = []
     for statement in kept:
         stop_if_cancelled()
-        anchors, doubt = bind(batch.checkout, statement.text, scope).anchors, statement.doubt
+        anchors, doubt = bind(ingest.checkout, statement.text, scope).anchors, statement.doubt
         for finding in (one for one in findings if one["reference"] in statement.text):
-            if paper.genre not in ("instructions", "memory"):
+            if document.genre not in ("instructions", "memory"):
                 doubt = doubt or finding["message"]
             elif finding["kind"] != "command":  # an agent reads it anyway, so it must be warned
                 path, _, symbol = finding["reference"].removesuffix("()").partition("::")
@@ -176,16 +178,18 @@ def _statements(batch: Batch, checker: DocumentChecker, paper: Paper, text: str)
     return bound
 
 
-def _keep(keeper: Keeper, batch: Batch, paper: Paper, hash_: str | None, statements: list[Statement]) -> None:
-    versions = _Versions(batch, paper.locator, hash_)
+def _keep(
+    keeper: Keeper, ingest: Ingest, document: DocumentFile, hash_: str | None, statements: list[Statement]
+) -> None:
+    versions = _Versions(ingest, document.locator, hash_)
     if versions.are_read:  # another process has just done it
         return
     said = {statement.mark for statement in statements} | versions.marks(*versions.others).keys()
-    why = f"{paper.locator} no longer says it." if hash_ else f"{paper.locator} is gone."
+    why = f"{document.locator} no longer says it." if hash_ else f"{document.locator} is gone."
     held = versions.marks(*versions.standing) | ingested.marks(versions.latest)
     for id_ in {id_ for mark, id_ in held.items() if mark not in said} - {held.get(mark) for mark in said}:
-        keeper.withdraw(id_, paper.locator, why)
-    cited = versioned_source("document", paper.locator, hash_ or "")
+        keeper.withdraw(id_, document.locator, why)
+    cited = versioned_source("document", document.locator, hash_ or "")
     marks = {statement.mark: keeper.keep(statement, cited) for statement in statements}
     others = {"others": versions.others} if versions.others else {}
-    keeper.note(paper.locator, document=True, hash=hash_, marks=marks, **others)
+    keeper.note(document.locator, document=True, hash=hash_, marks=marks, **others)

@@ -22,7 +22,7 @@ BY = "ingest"
 _T = TypeVar("_T")
 
 
-class Batch:
+class Ingest:
     """One ingest: what it works on, and what it has done."""
 
     def __init__(self, memory: Memory, checkout: Checkout) -> None:
@@ -49,17 +49,17 @@ class Batch:
 class Keeper:
     """For use inside one transaction."""
 
-    def __init__(self, batch: Batch, recorder: Recorder) -> None:
-        self._batch = batch
+    def __init__(self, ingest: Ingest, recorder: Recorder) -> None:
+        self._ingest = ingest
         self.recorder = recorder
         self.catalogue = recorder.catalogue
 
     def note(self, origin: str, **details: Any) -> None:
-        ingested.note(self._batch.ledger, origin, self.recorder.at, **details)
+        ingested.note(self._ingest.ledger, origin, self.recorder.at, **details)
 
     def keep(self, statement: Statement, cited: Source, observed_at: str | None = None) -> str:
         """The id of the claim that says this, which may be one that someone has retired."""
-        known, near = self.catalogue.by_id(self._batch.marks.get(statement.mark, "")), None
+        known, near = self.catalogue.by_id(self._ingest.marks.get(statement.mark, "")), None
         # A mark is blind to case, so it speaks only for a claim whose words can't be compared.
         if not known or (known.text and fingerprint(known.text) == fingerprint(statement.text)):
             # The draft has no date, so it also meets a claim that someone has ended.
@@ -67,7 +67,7 @@ class Keeper:
         id_ = (
             self._meet(known, statement, cited) if known else self._open(statement, cited, observed_at, near)
         )
-        self._batch.marks[statement.mark] = id_
+        self._ingest.marks[statement.mark] = id_
         return id_
 
     def withdraw(self, id_: str, locator: str, reason: str) -> None:
@@ -76,7 +76,7 @@ class Keeper:
         if claim and claim.retired in (None, "archived"):
             sources = {item.source for item in claim.evidence if item.locator == locator}
             if sources and not curation.detach(self.recorder, claim, sources, reason):
-                self._batch.counts["retired"] += 1
+                self._ingest.counts["retired"] += 1
             self.recorder.shelf.absorb()
 
     def is_our_doing(self, claim: Claim, did: Callable[[Event], bool]) -> bool:
@@ -97,12 +97,12 @@ class Keeper:
         stated = {name: value for name, value in fields.items() if value}
         id_ = record_opening(self.recorder, stated, [Cited(cited, "derives")], reason=statement.doubt)
         claim = self._settled(self.recorder.now(id_, near), cited)
-        self._batch.counts["active" if claim.review == "approved" else "drafts"] += 1
-        self._batch.stored.append(id_)
+        self._ingest.counts["active" if claim.review == "approved" else "drafts"] += 1
+        self._ingest.stored.append(id_)
         return id_
 
     def _meet(self, claim: Claim, statement: Statement, cited: Source) -> str:
-        counts = self._batch.counts
+        counts = self._ingest.counts
         back = claim.retired in ("forgotten", "archived") and self.is_our_doing(
             claim, lambda event: event["kind"] == claim.retired
         )

@@ -8,11 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.capture.ingest.commits import ingest_history
-from memorix.capture.ingest.documents import Paper, ingest_documents, is_ours, project_papers, text_of
+from memorix.capture.ingest.documents import (
+    DocumentFile,
+    ingest_documents,
+    is_ours,
+    project_documents,
+    text_of,
+)
 from memorix.capture.ingest.genres import genre_of
-from memorix.capture.ingest.keeping import Batch
-from memorix.capture.ingest.page import propose_page
-from memorix.capture.ingest.transcripts import Homes, Transcript, identified, ingest_transcript
+from memorix.capture.ingest.keeping import Ingest
+from memorix.capture.ingest.sources_page import propose_page
+from memorix.capture.ingest.transcripts import AgentFolders, Transcript, identified, ingest_transcript
 from memorix.codegraph.files import Skipped, walk
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
@@ -35,46 +41,50 @@ _OUTCOMES = (
 
 
 def read_project(project: Project, paths: Sequence[str | os.PathLike[str]], transcripts: bool) -> Ingested:
-    memory, workspace, homes = project.memory, project.workspace(), Homes(project.root, project.environ)
-    named = [found for path in paths if path != HISTORY for found in _named(project, Path(path), homes)]
-    papers = [one for one in named if isinstance(one, Paper)]
-    talks = {one: True for one in named if isinstance(one, Transcript)}  # whether each was named
-    batch = Batch(memory, project.checkout(finish_scan=True))
+    memory, workspace, folders = (
+        project.memory,
+        project.workspace(),
+        AgentFolders(project.root, project.environ),
+    )
+    named = [found for path in paths if path != HISTORY for found in _named(project, Path(path), folders)]
+    documents = [one for one in named if isinstance(one, DocumentFile)]
+    conversations = {one: True for one in named if isinstance(one, Transcript)}  # whether each was named
+    ingest = Ingest(memory, project.checkout(finish_scan=True))
     if HISTORY in paths:  # as with a document, naming it undoes its removal
-        batch.before.pop(HISTORY, None)
+        ingest.before.pop(HISTORY, None)
     if transcripts:
-        talks = dict.fromkeys(homes.transcripts(), False) | talks
-        files = {CLAUDE_MEMORY + file.name: file for file in homes.memory_files()}
+        conversations = dict.fromkeys(folders.transcripts(), False) | conversations
+        files = {CLAUDE_MEMORY + file.name: file for file in folders.memory_files()}
         # One that was read before may have been deleted since.
-        gone = {name: project.home / name for name in batch.before if name.startswith(CLAUDE_MEMORY)}
-        papers += [Paper(name, file, "memory") for name, file in (gone | files).items()]
-        if not (talks or files):
-            batch.warnings.append("Claude Code and Codex have no conversation or memory of this project.")
-    for talk, asked in talks.items():
-        ingest_transcript(batch, talk, homes, asked)
+        gone = {name: project.home / name for name in ingest.before if name.startswith(CLAUDE_MEMORY)}
+        documents += [DocumentFile(name, file, "memory") for name, file in (gone | files).items()]
+        if not (conversations or files):
+            ingest.warnings.append("Claude Code and Codex have no conversation or memory of this project.")
+    for transcript, asked in conversations.items():
+        ingest_transcript(ingest, transcript, folders, asked)
     ingest_documents(
-        batch, {one.locator: one for one in (*project_papers(batch, workspace), *papers)}.values()
+        ingest, {one.locator: one for one in (*project_documents(ingest, workspace), *documents)}.values()
     )
     try:
-        ingest_history(batch)
+        ingest_history(ingest)
     except GitError as error:
-        batch.warnings.append(f"Not all of the history was read. {error}")
-    memory.holdings.note(project.root, batch.holding)
-    memory.usage.note(batch.stored)  # they may be old, but they have had no chance to be used yet
-    proposal = propose_page(memory, batch.checkout, workspace) if workspace else None
-    if batch.counts:
+        ingest.warnings.append(f"Not all of the history was read. {error}")
+    memory.holdings.note(project.root, ingest.holding)
+    memory.usage.note(ingest.stored)  # they may be old, but they have had no chance to be used yet
+    proposal = propose_page(memory, ingest.checkout, workspace) if workspace else None
+    if ingest.counts:
         project.signal("claim")
     return {
-        "read": {name: batch.read[name] for name in _READ},
-        "counts": {name: batch.counts[name] for name in _OUTCOMES},
-        "claims": batch.stored,
+        "read": {name: ingest.read[name] for name in _READ},
+        "counts": {name: ingest.counts[name] for name in _OUTCOMES},
+        "claims": ingest.stored,
         "proposal": proposal,
-        "warnings": [one_line(redact(warning)) for warning in batch.warnings],
+        "warnings": [one_line(redact(warning)) for warning in ingest.warnings],
         "started_following": False,
     }
 
 
-def _named(project: Project, given: Path, homes: Homes) -> Iterator[Paper | Transcript]:
+def _named(project: Project, given: Path, folders: AgentFolders) -> Iterator[DocumentFile | Transcript]:
     """Every path is checked before anything is written."""
     root, shown = project.root, one_line(str(given), 200)
     try:
@@ -87,7 +97,7 @@ def _named(project: Project, given: Path, homes: Homes) -> Iterator[Paper | Tran
             raise MemorixError(
                 f"{shown} is no Claude Code or Codex transcript. For notes, use `memorix import`."
             )
-        if not homes.is_ours(transcript.folder):
+        if not folders.is_ours(transcript.folder):
             raise MemorixError(
                 f"{shown} is a conversation in {one_line(transcript.folder, 200)}. Ingest it there."
             )
@@ -96,19 +106,19 @@ def _named(project: Project, given: Path, homes: Homes) -> Iterator[Paper | Tran
     files = _inside(project, place, shown) if place.is_dir() else [place]
     for file in files:
         locator = (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
-        paper = Paper(locator, file, genre_of(locator) or "named", asked=True)
+        document = DocumentFile(locator, file, genre_of(locator) or "named", asked=True)
         if is_ours(locator, project.workspace()):
             if file == place:
                 raise MemorixError(f"Memorix wrote {shown} from what it knows. Name another document.")
             continue
         try:
             if file == place:  # one of a folder's many only gets a warning
-                text_of(paper, root)
+                text_of(document, root)
         except Skipped as why:
             raise MemorixError(
                 f"Cannot ingest {shown} ({why}). Name a text document of at most 1 MB."
             ) from why
-        yield paper
+        yield document
 
 
 def _inside(project: Project, folder: Path, shown: str) -> list[Path]:

@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from memorix.capture.ingest.keeping import Batch, Keeper
+from memorix.capture.ingest.keeping import Ingest, Keeper
 from memorix.capture.ingest.statements import Statement, any_of, capitalised
 from memorix.codegraph.anchors import bind
 from memorix.core.limits import LARGEST_TRANSCRIPT_ROW
@@ -79,12 +79,12 @@ class Transcript(NamedTuple):
         return f"agent:{self.client}#{self.id}"
 
 
-class Turn(NamedTuple):
+class Message(NamedTuple):
     role: Literal["user", "agent", "other"]  # the last is whatever else the agent was shown, or stored
     text: str
 
 
-class Homes:
+class AgentFolders:
     """Where the two clients keep their data, and which of it is this project's."""
 
     def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
@@ -175,48 +175,48 @@ def rows(file: Path) -> Iterator[dict[str, Any]]:
                 yield row
 
 
-def turns(transcript: Transcript, homes: Homes) -> Iterator[Turn]:
+def turns(transcript: Transcript, folders: AgentFolders) -> Iterator[Message]:
     here = True
     for row in rows(transcript.file):
         payload = _table(row.get("payload"))
         folder = payload.get("cwd") if row.get("type") == "turn_context" else row.get("cwd")
-        here = homes.is_ours(folder) if isinstance(folder, str) else here
+        here = folders.is_ours(folder) if isinstance(folder, str) else here
         said = _codex(row, payload) if transcript.client == "codex" else _claude(row)
         if said and said.text and here:
             yield said
         for text in _strings(row) if not said or said.role == "user" else ():
-            yield Turn("other", text)
+            yield Message("other", text)
         yield from _stored(row, payload)
 
 
-def _claude(row: dict[str, Any]) -> Turn | None:
+def _claude(row: dict[str, Any]) -> Message | None:
     is_spoken = not any(
         row.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
     )
     if row.get("type") not in ("user", "assistant") or not is_spoken:
         return None
-    return Turn(
+    return Message(
         "user" if row["type"] == "user" else "agent", _text(_table(row.get("message")).get("content"))
     )
 
 
-def _codex(row: dict[str, Any], payload: dict[str, Any]) -> Turn | None:
+def _codex(row: dict[str, Any], payload: dict[str, Any]) -> Message | None:
     """Only events: the other rows repeat them, mixed with what was injected."""
     item = _table(payload.get("item")) if payload.get("type") == "item_completed" else payload
     kind = str(item.get("type")).replace("_", "").lower()
     if row.get("type") != "event_msg" or kind not in ("usermessage", "agentmessage"):
         return None
     text = _text(item.get("content") or item.get("message") or item.get("text"))
-    return Turn("user" if kind == "usermessage" else "agent", text)
+    return Message("user" if kind == "usermessage" else "agent", text)
 
 
-def _stored(row: dict[str, Any], payload: dict[str, Any]) -> Iterator[Turn]:
+def _stored(row: dict[str, Any], payload: dict[str, Any]) -> Iterator[Message]:
     """What the agent stored itself, written as a Workset would show it."""
     content = _table(row.get("message")).get("content")
     for call in map(_table, [*(content if isinstance(content, list) else ()), payload.get("item")]):
         if _STORED.search(str(call.get("name") or call.get("tool"))):
             text = _table(call.get("input") or call.get("arguments")).get("text")
-            yield Turn("other", f"- [stored] {' '.join(str(text).split())}")
+            yield Message("other", f"- [stored] {' '.join(str(text).split())}")
 
 
 def _text(content: object) -> str:
@@ -243,28 +243,30 @@ def _slug(path: Path) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", str(path))
 
 
-def ingest_transcript(batch: Batch, transcript: Transcript, homes: Homes, asked: bool = False) -> None:
-    before = batch.before.get(transcript.locator, {})
+def ingest_transcript(
+    ingest: Ingest, transcript: Transcript, folders: AgentFolders, asked: bool = False
+) -> None:
+    before = ingest.before.get(transcript.locator, {})
     if before.get("removed") and not asked:
         return
     try:
         with transcript.file.open("rb") as stream:
             hash_ = hashlib.file_digest(stream, "sha256").hexdigest()[:20]
         if hash_ == before.get("hash"):
-            batch.read["unchanged"] += 1
+            ingest.read["unchanged"] += 1
             return
-        found = lessons_in(turns(transcript, homes))
+        found = lessons_in(turns(transcript, folders))
     except OSError as error:
-        batch.warnings.append(f"{transcript.file} was not read: {error.strerror}.")
+        ingest.warnings.append(f"{transcript.file} was not read: {error.strerror}.")
         return
     # The last word on a matter is the likeliest to be right.
     new = [one for one in found[-MOST_LESSONS:] if one.mark not in ingested.marks(before)]
-    bound = [one._replace(anchors=tuple(bind(batch.checkout, one.text).anchors)) for one in new]
-    batch.write(partial(_keep, batch=batch, locator=transcript.locator, hash_=hash_, statements=bound))
-    batch.read["conversations"] += 1
+    bound = [one._replace(anchors=tuple(bind(ingest.checkout, one.text).anchors)) for one in new]
+    ingest.write(partial(_keep, ingest=ingest, locator=transcript.locator, hash_=hash_, statements=bound))
+    ingest.read["conversations"] += 1
 
 
-def lessons_in(conversation: Iterable[Turn]) -> list[Statement]:
+def lessons_in(conversation: Iterable[Message]) -> list[Statement]:
     served: deque[set[str]] = deque(maxlen=_MOST_HELD)
     found: deque[Statement] = deque(maxlen=_MOST_HELD)
     for turn in conversation:
@@ -280,7 +282,7 @@ def lessons_in(conversation: Iterable[Turn]) -> list[Statement]:
     return list({one.mark: one for one in found if not is_echo(one)}.values())
 
 
-def _lessons(turn: Turn) -> Iterator[Statement]:
+def _lessons(turn: Message) -> Iterator[Statement]:
     if len(turn.text) > _LONGEST_MESSAGE:
         return
     text = _SERVED.sub("", _NOT_SAID.sub("\n\n", turn.text)).replace("**", "").replace("\u2019", "'")
@@ -300,8 +302,8 @@ def _lessons(turn: Turn) -> Iterator[Statement]:
             yield Statement(capitalised(line), kind, f"It is inferred from what {who}.")
 
 
-def _keep(keeper: Keeper, batch: Batch, locator: str, hash_: str, statements: list[Statement]) -> None:
-    before = ingested.latest(batch.ledger, locator)
+def _keep(keeper: Keeper, ingest: Ingest, locator: str, hash_: str, statements: list[Statement]) -> None:
+    before = ingested.latest(ingest.ledger, locator)
     if before.get("hash") != hash_:
         marks = {one.mark: keeper.keep(one, observation(one.text, locator)) for one in statements}
         keeper.note(locator, hash=hash_, marks=ingested.marks(before) | marks)

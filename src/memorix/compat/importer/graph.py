@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from memorix.capture.imports.intake import Tally, located
-from memorix.capture.imports.notes import Line
+from memorix.capture.imports.notes import NoteLine
 from memorix.compat.graph import Entity, Relation
 from memorix.compat.importer.tables import Row, Tables
 from memorix.core.errors import MemorixError
@@ -23,7 +23,7 @@ def is_graph(first: dict[str, Any]) -> bool:
 
 def graph_notes(
     values: Iterable[tuple[int, dict[str, Any]]], name: str, tally: Tally, strict: bool = True
-) -> Iterator[Line]:
+) -> Iterator[NoteLine]:
     """Unless it is `strict`, a bad line is counted and left out."""
     for line, value in values:
         try:
@@ -35,7 +35,9 @@ def graph_notes(
             tally.leave(_WHAT[value["type"]], str(error).partition(": ")[2].rstrip("."))
             continue
         for fields, note in notes:
-            yield Line(line, note, _WHAT.get(fields.get("kind", ""), "entities' observations"), undated=True)
+            yield NoteLine(
+                line, note, _WHAT.get(fields.get("kind", ""), "entities' observations"), undated=True
+            )
 
 
 def _fields(value: dict[str, Any]) -> list[dict[str, Any]]:
