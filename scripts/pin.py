@@ -20,6 +20,7 @@ from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.parts import Hooks, Server
 from memorix.surfaces.agents.target import NAME, Launcher
 from memorix.surfaces.cli import cli
+from memorix.surfaces.cli.claims import list_claims
 from memorix.surfaces.cli.groups import walk
 from memorix.surfaces.mcp import HTTP_PATH
 
@@ -28,7 +29,8 @@ NOTE = "# Written by `python dev.py docs`. A line may gain names; see stability.
 
 
 def commands() -> Iterator[str]:
-    for path, command in (("", cli), *walk(cli, click.Context(cli))):
+    unlisted = [("knowledge claims", list_claims)]  # the help leaves it out, and it is promised all the same
+    for path, command in (("", cli), *walk(cli, click.Context(cli)), *unlisted):
         params = (command if " " in path else with_its_flags(command)).params
         yield " ".join(filter(None, ["memorix", path, *map(spelled, params)]))
 
