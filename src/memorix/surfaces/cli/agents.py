@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from memorix.core.errors import MemorixError
-from memorix.surfaces.cli.options import folder_option, json_option, print_json, project_folder
-from memorix.surfaces.cli.output import painted_diff
+from memorix.surfaces.cli.options import folder_option, json_option, project_folder
+from memorix.surfaces.cli.output import painted_diff, print_json
 
 if TYPE_CHECKING:
     from memorix.surfaces.agents.changes import Change

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memorix.surfaces.cli.options import json_option, print_result, project_option, warn
+from memorix.surfaces.cli.options import json_option, project_option
+from memorix.surfaces.cli.output import print_result, warn
 from memorix.surfaces.wording import capture as wording
 from memorix.surfaces.wording.claims import reattribution_text
 
@@ -35,7 +36,7 @@ def ingest(
     done = ingesting.ingest(project, paths, transcripts=transcripts, follow=follow)
     for warning in done["warnings"]:
         warn(warning)
-    print_result({**done, "message": wording.ingested(done)}, as_json)
+    print_result(done, wording.ingested(done), as_json)
 
 
 @click.command()
@@ -53,10 +54,10 @@ def origins(project: "Project", origin: str | None, remove: bool, as_json: bool)
 
     if not remove:
         found = list_origins(project, origin)
-        print_result({**found, "message": wording.origin_list(found)}, as_json)
+        print_result(found, wording.origin_list(found), as_json)
     elif origin:
         done = remove_source(project, origin, by="cli", origin_only=True)
-        print_result({**done, "message": reattribution_text(done)}, as_json)
+        print_result(done, reattribution_text(done), as_json)
     else:
         raise click.UsageError("--remove needs an ORIGIN. `memorix knowledge origins` lists them.")
 

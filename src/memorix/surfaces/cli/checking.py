@@ -10,11 +10,10 @@ from memorix.core.text import one_line
 from memorix.surfaces.cli.claims import in_yellow
 from memorix.surfaces.cli.options import (
     json_option,
-    print_json,
     project_option,
     text_or_stdin,
-    warn,
 )
+from memorix.surfaces.cli.output import print_json, warn
 from memorix.surfaces.wording import claims as wording
 from memorix.surfaces.wording import sharing as sharing_wording
 

@@ -10,16 +10,15 @@ from memorix.surfaces.cli.curation import (
     claim_group,
     evidence_option,
     reason_option,
-    show_result,
 )
 from memorix.surfaces.cli.options import (
     json_option,
-    print_answer,
     project_option,
     text_or_stdin,
 )
+from memorix.surfaces.cli.output import print_result
 from memorix.surfaces.wording import claims as wording
-from memorix.surfaces.wording.sharing import sharing_json
+from memorix.surfaces.wording.sharing import sharing_json, sharing_text
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -97,7 +96,7 @@ def _search(project: "Project", query: str, as_json: bool, **options: Any) -> No
     from memorix.knowledge.claims import search as claims
 
     found = claims.search(project, query, **options)
-    show_result(found, wording.search_text(found, in_yellow), as_json)
+    print_result(found, wording.search_text(found, in_yellow), as_json)
 
 
 def in_yellow(text: str) -> str:
@@ -134,4 +133,5 @@ def share(project: "Project", ids: tuple[str, ...], pending: bool, dry_run: bool
     """Write claims into the versioned workspace, ready to commit."""
     from memorix.knowledge.sharing import outgoing
 
-    print_answer(sharing_json(outgoing.share(project, ids, pending=pending, dry_run=dry_run)), as_json)
+    done = outgoing.share(project, ids, pending=pending, dry_run=dry_run)
+    print_result(sharing_json(done), sharing_text(done), as_json)

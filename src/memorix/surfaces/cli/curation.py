@@ -6,10 +6,10 @@ import click
 
 from memorix.surfaces.cli.options import (
     json_option,
-    print_json,
     project_option,
     text_or_stdin,
 )
+from memorix.surfaces.cli.output import print_json, print_result, print_with_message
 from memorix.surfaces.wording import claims as wording
 
 if TYPE_CHECKING:
@@ -39,10 +39,6 @@ def answer(result: "Answer", as_json: bool) -> None:
         click.echo("To settle it: memorix claim resolve RIGHT_ID --reason WHY (add --both if both hold)")
 
 
-def show_result(result: object, text: str, as_json: bool) -> None:
-    print_json(result) if as_json else click.echo(text)
-
-
 @click.group("claim")
 def claim_group() -> None:
     """Open, confirm, revise, dispute and restore claims. An ID may be a prefix, or the claim's number."""
@@ -57,7 +53,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     from memorix.knowledge.claims import details
 
     shown = details.show(project, id)
-    show_result(shown, wording.details_text(shown), as_json)
+    print_result(shown, wording.details_text(shown), as_json)
 
 
 @claim_group.command()
@@ -176,10 +172,10 @@ def archive(project: "Project", dry_run: bool, status: bool, as_json: bool) -> N
 
     if status:
         state = archiving.archive_status(project)
-        show_result(state, wording.archive_status_text(state), as_json)
+        print_result(state, wording.archive_status_text(state), as_json)
     else:
         run = archiving.archive(project, dry_run=dry_run, by="cli")
-        show_result(run, wording.archiving_text(run), as_json)
+        print_result(run, wording.archiving_text(run), as_json)
 
 
 @claim_group.command()
@@ -191,7 +187,7 @@ def served(project: "Project", limit: int, as_json: bool) -> None:
     from memorix.knowledge.claims import details
 
     log = details.served(project, limit)
-    show_result(log, wording.served_text(log["served"]), as_json)
+    print_result(log, wording.served_text(log["served"]), as_json)
 
 
 @claim_group.command("remove-source")
@@ -209,4 +205,4 @@ def remove_source(project: "Project", as_json: bool, **given: Any) -> None:
 
     done = curation.remove_source(project, by="cli", **given)
     text = wording.reattribution_text(done)
-    show_result({**done, "message": text}, text, as_json)
+    print_with_message(done, text, as_json)

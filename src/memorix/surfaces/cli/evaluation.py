@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from memorix.core.errors import MemorixError
-from memorix.surfaces.cli.options import json_option, print_json
+from memorix.surfaces.cli.options import json_option
+from memorix.surfaces.cli.output import print_json
 
 
 @click.command("eval")

@@ -11,12 +11,10 @@ import click
 from memorix.surfaces.cli.options import (
     folder_option,
     json_option,
-    print_answer,
-    print_json,
     project_folder,
     project_option,
 )
-from memorix.surfaces.cli.output import painted_commands
+from memorix.surfaces.cli.output import painted_commands, print_json, print_with_message
 from memorix.surfaces.wording.health import badges, describe, job_list, jobs_cancelled
 
 if TYPE_CHECKING:
@@ -41,10 +39,10 @@ def jobs(project: "Project", action: str, kind: str | None, as_json: bool) -> No
 
     if action == "cancel":
         done = cancel_jobs(project, kind)
-        print_answer({**done, "message": jobs_cancelled(done)}, as_json)
+        print_with_message(done, jobs_cancelled(done), as_json)
         return
     report = run_jobs(project, kind) if action == "run" else list_jobs(project, kind)
-    print_answer({**report, "message": job_list(report, project.root)}, as_json)
+    print_with_message(report, job_list(report, project.root), as_json)
     if action == "run" and report["failures"]:
         sys.exit(1)
 

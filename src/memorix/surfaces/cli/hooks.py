@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from memorix.surfaces.cli.options import folder_option, json_option, print_answer, project_folder
+from memorix.surfaces.cli.options import folder_option, json_option, project_folder
+from memorix.surfaces.cli.output import print_with_message
 
 
 @click.command()
@@ -30,7 +31,7 @@ def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) 
 
     with Project(named) as project:
         activity = hook_activity(project)
-        print_answer({**activity, "message": hooks_seen(activity)}, as_json)
+        print_with_message(activity, hooks_seen(activity), as_json)
 
 
 COMMANDS: list[click.Command] = [hook]

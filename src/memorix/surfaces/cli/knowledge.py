@@ -8,7 +8,8 @@ from memorix.surfaces.cli import capture
 from memorix.surfaces.cli.claims import list_claims, share
 from memorix.surfaces.cli.groups import SectionedGroup
 from memorix.surfaces.cli.health import jobs
-from memorix.surfaces.cli.options import json_option, print_json, project_option, text_or_stdin
+from memorix.surfaces.cli.options import json_option, project_option, text_or_stdin
+from memorix.surfaces.cli.output import print_result
 from memorix.surfaces.cli.review import review
 from memorix.surfaces.cli.workflows import promote, workflow
 from memorix.surfaces.wording import pages as wording
@@ -44,7 +45,7 @@ def init(project: "Project", path: str | None, as_json: bool) -> None:
     from memorix.knowledge.workspace.pages import operations
 
     made = operations.init_workspace(project, path)
-    print_json(made) if as_json else click.echo(wording.initialised_text(made))
+    print_result(made, wording.initialised_text(made), as_json)
     if made["written"] and not as_json:
         click.echo(
             "`memorix knowledge compile` writes pages; `memorix knowledge workflow new` adds workflows."
@@ -59,7 +60,7 @@ def status(project: "Project", as_json: bool) -> None:
     from memorix.knowledge.workspace.pages import operations
 
     found = operations.workspace_status(project)
-    print_json(found) if as_json else click.echo(wording.workspace_text(found))
+    print_result(found, wording.workspace_text(found), as_json)
 
 
 @knowledge_group.command("compile")
@@ -70,7 +71,7 @@ def compile_(project: "Project", as_json: bool) -> None:
     from memorix.knowledge.workspace.pages import operations
 
     done = operations.compile_wiki(project, by="cli")
-    print_json(done) if as_json else click.echo(wording.compiled_text(done))
+    print_result(done, wording.compiled_text(done), as_json)
 
 
 @knowledge_group.command()
@@ -81,7 +82,7 @@ def lint(project: "Project", as_json: bool) -> None:
     from memorix.knowledge.workspace.pages import operations
 
     linted = operations.lint_wiki(project)
-    print_json(linted) if as_json else click.echo(wording.lint_text(linted, _painted_severity))
+    print_result(linted, wording.lint_text(linted, _painted_severity), as_json)
     click.get_current_context().exit(1 if linted["errors"] else 0)
 
 
@@ -99,7 +100,7 @@ def query(project: "Project", words: tuple[str, ...], limit: int, as_json: bool)
     from memorix.knowledge.workspace.pages import operations
 
     found = operations.query_wiki(project, text_or_stdin(" ".join(words)), limit)
-    print_json(found) if as_json else click.echo(wording.matches_text(found))
+    print_result(found, wording.matches_text(found), as_json)
 
 
 @knowledge_group.command()
@@ -111,7 +112,7 @@ def show(project: "Project", page: str, as_json: bool) -> None:
     from memorix.knowledge.workspace.pages import operations
 
     opened = operations.show_page(project, page)
-    print_json(opened) if as_json else click.echo(wording.page_text(opened))
+    print_result(opened, wording.page_text(opened), as_json)
 
 
 COMMANDS = [knowledge_group]

@@ -10,12 +10,10 @@ from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.surfaces.cli.options import (
     json_option,
-    print_answer,
     project_option,
     standard_input,
-    warn,
 )
-from memorix.surfaces.cli.output import Progress
+from memorix.surfaces.cli.output import Progress, print_with_message, warn
 from memorix.surfaces.wording import capture, ledgers
 
 if TYPE_CHECKING:
@@ -64,7 +62,7 @@ def import_(
     )
     for warning in done["warnings"]:
         warn(one_line(warning))
-    print_answer({**done, "message": capture.imported(done)}, as_json)
+    print_with_message(done, capture.imported(done), as_json)
 
 
 @click.command()
@@ -98,13 +96,13 @@ def backup(
         )
     if action == "restore":
         done = backups.restore_backup(project, name, user=user)
-        print_answer({**done, "message": ledgers.restored(done)}, as_json)
+        print_with_message(done, ledgers.restored(done), as_json)
     elif action == "list":
         found = backups.list_backups(project, user=user)
-        print_answer({**found, "message": ledgers.backup_list(found)}, as_json)
+        print_with_message(found, ledgers.backup_list(found), as_json)
     else:
         taken = backups.back_up(project, to, user=user)
-        print_answer({**taken, "message": ledgers.backed_up(taken)}, as_json)
+        print_with_message(taken, ledgers.backed_up(taken), as_json)
 
 
 @click.command()
@@ -125,12 +123,12 @@ def merge(project: "Project", other: str | None, ignore: bool, as_json: bool) ->
         raise MemorixError("--ignore needs a ledger's id. `memorix merge` lists them.")
     if not other:
         found = merging.list_ledgers(project)
-        print_answer({**found, "message": ledgers.ledger_list(found)}, as_json)
+        print_with_message(found, ledgers.ledger_list(found), as_json)
     elif ignore:
-        print_answer({"message": ledgers.ignored(merging.ignore_ledger(project, other))}, as_json)
+        print_with_message({}, ledgers.ignored(merging.ignore_ledger(project, other)), as_json)
     else:
         done = merging.merge_ledger(project, other)
-        print_answer({**done, "message": ledgers.merged(done, other)}, as_json)
+        print_with_message(done, ledgers.merged(done, other), as_json)
 
 
 @click.command()
@@ -143,7 +141,7 @@ def split(project: "Project", as_json: bool) -> None:
     """
     from memorix.ledgers import merging
 
-    print_answer({"message": ledgers.split_off(merging.split_ledger(project))}, as_json)
+    print_with_message({}, ledgers.split_off(merging.split_ledger(project)), as_json)
 
 
 COMMANDS = [export, import_, backup, merge, split]

@@ -1,9 +1,8 @@
-"""What the commands share: their options, and how they read and print."""
+"""What the commands share to read their input: options, the project, and standard input."""
 
 import functools
-import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,6 +12,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.files import read_within
 from memorix.core.limits import LARGEST_INPUT, size
 from memorix.core.text import decode
+from memorix.surfaces.cli.output import warn
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 folder_option = click.option(
@@ -62,24 +62,3 @@ def standard_input() -> BinaryIO:
     if sys.stdin is None:
         raise MemorixError("`-` reads standard input, which is closed. Pipe the text in, or pass it.")
     return sys.stdin.buffer
-
-
-def print_json(value: object) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False, indent=2))
-
-
-def print_result(result: Mapping[str, object], as_json: bool) -> None:
-    """Its message, or all but that as JSON."""
-    if as_json:
-        print_json({key: value for key, value in result.items() if key != "message"})
-    else:
-        click.echo(result["message"])
-
-
-def print_answer(answer: Mapping[str, object], as_json: bool) -> None:
-    """Its message, or all of it as JSON, for an answer whose message says more than its fields do."""
-    print_json(answer) if as_json else click.echo(answer["message"])
-
-
-def warn(text: str) -> None:
-    click.echo(f"memorix: {text}", err=True)

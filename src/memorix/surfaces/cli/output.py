@@ -1,13 +1,35 @@
-"""What the commands print with: colour, which click strips from a pipe, and a line of progress."""
+"""How the commands print: text or JSON, colour (which click strips from a pipe), warnings and progress."""
 
+import json
 import os
 import re
 import sys
 import time
+from collections.abc import Mapping
 
 import click
 
 _DIFF = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_result(result: object, text: str, as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        click.echo(text)
+
+
+def print_with_message(result: Mapping[str, object], text: str, as_json: bool) -> None:
+    """Its JSON has the text too, as `message`, for a result whose text says more than its fields do."""
+    print_result({**result, "message": text}, text, as_json)
+
+
+def warn(text: str) -> None:
+    click.echo(f"memorix: {text}", err=True)
 
 
 def colour_choice() -> bool | None:

@@ -1,12 +1,12 @@
 """The `knowledge review` group."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.surfaces.cli.options import json_option, print_json, project_option
-from memorix.surfaces.cli.output import painted_diff
+from memorix.surfaces.cli.options import json_option, project_option
+from memorix.surfaces.cli.output import painted_diff, print_with_message
 from memorix.surfaces.wording import review as wording
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def list_(project: "Project", kind: str | None, limit: int, as_json: bool) -> No
     from memorix.knowledge.workspace.review.operations import review_queue
 
     queue = review_queue(project, kind, limit)
-    _print(queue, wording.queue_text(queue), as_json)
+    print_with_message(queue, wording.queue_text(queue), as_json)
     if queue["items"] and not as_json:
         click.echo("Next: memorix knowledge review show|accept|reject ID")
 
@@ -55,7 +55,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     from memorix.knowledge.workspace.review.operations import review_item
 
     item = review_item(project, id)
-    _print(item, wording.item_text(item, str if as_json else painted_diff), as_json)
+    print_with_message(item, wording.item_text(item, str if as_json else painted_diff), as_json)
 
 
 @review.command()
@@ -71,7 +71,7 @@ def accept(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any
 
     for id_ in _each(project, ids, as_json or given["keep"]):
         ruling = operations.accept(project, id_, by="cli", **given)
-        _print(ruling, wording.ruling_text(ruling), as_json)
+        print_with_message(ruling, wording.ruling_text(ruling), as_json)
 
 
 @review.command()
@@ -85,7 +85,7 @@ def reject(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any
 
     for id_ in _each(project, ids, as_json):
         ruling = operations.reject(project, id_, by="cli", **given)
-        _print(ruling, wording.ruling_text(ruling), as_json)
+        print_with_message(ruling, wording.ruling_text(ruling), as_json)
 
 
 def _each(project: "Project", ids: tuple[str, ...], only_one: bool) -> Iterator[str]:
@@ -113,8 +113,4 @@ def reflect(project: "Project", limit: int, as_json: bool) -> None:
     from memorix.knowledge.workspace.review import operations
 
     run = operations.reflect(project, limit, by="cli")
-    _print(run, wording.reflection_text(run), as_json)
-
-
-def _print(result: Mapping[str, object], message: str, as_json: bool) -> None:
-    print_json({**result, "message": message}) if as_json else click.echo(message)
+    print_with_message(run, wording.reflection_text(run), as_json)

@@ -11,7 +11,8 @@ import click
 
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.surfaces.cli.options import folder_option, print_json, project_folder, project_option
+from memorix.surfaces.cli.options import folder_option, project_folder, project_option
+from memorix.surfaces.cli.output import print_json
 
 if TYPE_CHECKING:
     from memorix.project import Project

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.surfaces.cli.options import json_option, print_json, print_result, project_option, text_or_stdin
+from memorix.surfaces.cli.options import json_option, project_option, text_or_stdin
+from memorix.surfaces.cli.output import print_result
 from memorix.surfaces.wording import workflows as wording
-from memorix.surfaces.wording.claims import answer_json
+from memorix.surfaces.wording.claims import answer_json, answer_text
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -34,7 +35,7 @@ def list_(project: "Project", as_json: bool) -> None:
     from memorix.knowledge.workspace.workflows.operations import workflow_list
 
     listed = workflow_list(project)
-    print_json(listed) if as_json else click.echo(wording.workflows_text(listed))
+    print_result(listed, wording.workflows_text(listed), as_json)
 
 
 @workflow.command()
@@ -46,7 +47,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     from memorix.knowledge.workspace.workflows.operations import workflow_show
 
     opened = workflow_show(project, id)
-    print_json(wording.workflow_json(opened)) if as_json else click.echo(wording.workflow_text(opened))
+    print_result(wording.workflow_json(opened), wording.workflow_text(opened), as_json)
 
 
 @workflow.command()
@@ -58,7 +59,7 @@ def new(project: "Project", starters: tuple[str, ...], as_json: bool) -> None:
     from memorix.workset.workflow_operations import workflow_new
 
     added = workflow_new(project, starters)
-    print_json(added) if as_json else click.echo(wording.starters_text(added))
+    print_result(added, wording.starters_text(added), as_json)
 
 
 @workflow.command()
@@ -71,9 +72,7 @@ def select(project: "Project", task: str | None, named: str | None, as_json: boo
     from memorix.workset.workflow_operations import workflow_select
 
     selection = workflow_select(project, text_or_stdin(task or named or ""))
-    print_json(wording.selection_json(selection)) if as_json else click.echo(
-        wording.selection_text(selection)
-    )
+    print_result(wording.selection_json(selection), wording.selection_text(selection), as_json)
 
 
 @workflow.command("import")
@@ -84,9 +83,7 @@ def import_(project: "Project", as_json: bool) -> None:
     from memorix.knowledge.workspace.workflows.operations import workflow_import
 
     done = workflow_import(project)
-    print_json({"imported": [one._asdict() for one in done.imported]}) if as_json else click.echo(
-        wording.import_text(done)
-    )
+    print_result({"imported": [one._asdict() for one in done.imported]}, wording.import_text(done), as_json)
 
 
 @workflow.command()
@@ -99,9 +96,7 @@ def preview(project: "Project", id: str, agent: str | None, as_json: bool) -> No
     from memorix.knowledge.workspace.workflows.operations import workflow_preview
 
     adapters = workflow_preview(project, id, agent)
-    print_json({"adapters": [one._asdict() for one in adapters]}) if as_json else click.echo(
-        wording.preview_text(adapters)
-    )
+    print_result({"adapters": [one._asdict() for one in adapters]}, wording.preview_text(adapters), as_json)
 
 
 @workflow.command()
@@ -115,7 +110,7 @@ def apply(project: "Project", id: str, agent: str | None, as_json: bool) -> None
 
     adapters = workflow_apply(project, id, agent)
     written = [{"agent": one.agent, "path": one.path, "action": one.action} for one in adapters]
-    print_json({"adapters": written}) if as_json else click.echo(wording.applied_text(adapters))
+    print_result({"adapters": written}, wording.applied_text(adapters), as_json)
 
 
 @workflow.command()
@@ -142,7 +137,7 @@ def run(project: "Project", id: str, junit: tuple[str, ...], as_json: bool, **sa
     reports = [text_or_stdin(name).encode() if name == "-" else Path(name).absolute() for name in junit]
     said["task"] = said["task"] and text_or_stdin(said["task"])
     recorded = workflow_run(project, id, junit=reports, by="cli", **said)
-    print_json(recorded) if as_json else click.echo(wording.recorded_run_text(recorded))
+    print_result(recorded, wording.recorded_run_text(recorded), as_json)
 
 
 @workflow.command()
@@ -155,7 +150,7 @@ def runs(project: "Project", id: str | None, limit: int, as_json: bool) -> None:
     from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 
     listed = workflow_runs(project, id, limit)
-    print_json(listed) if as_json else click.echo(wording.runs_text(listed))
+    print_result(listed, wording.runs_text(listed), as_json)
 
 
 @click.command()
@@ -168,9 +163,6 @@ def promote(project: "Project", id: str, trigger: str | None, instruction: str |
     """Make a claim a mini-skill."""
     from memorix.knowledge.claims import skills
 
-    print_result(
-        answer_json(
-            skills.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli")
-        ),
-        as_json,
-    )
+    done = skills.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli")
+    fields = {name: value for name, value in answer_json(done).items() if name != "message"}
+    print_result(fields, answer_text(done), as_json)

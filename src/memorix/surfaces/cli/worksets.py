@@ -6,12 +6,10 @@ import click
 
 from memorix.surfaces.cli.options import (
     json_option,
-    print_answer,
-    print_json,
     project_option,
     text_or_stdin,
 )
-from memorix.surfaces.cli.output import Progress
+from memorix.surfaces.cli.output import Progress, print_json, print_with_message
 from memorix.surfaces.wording import worksets as wording
 
 if TYPE_CHECKING:
@@ -43,7 +41,7 @@ def context(
     text = text_or_stdin(task or "")
     if explain:
         explained = explanation.explain(project, text, budget)
-        print_answer({**explained, "message": wording.explained(explained)}, as_json)
+        print_with_message(explained, wording.explained(explained), as_json)
         return
     workset = worksets.context(project, text, budget)
     if as_json:

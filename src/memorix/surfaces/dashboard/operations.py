@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,7 +13,6 @@ from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.health.status import attention
 from memorix.jobs.control import list_jobs, run_jobs
-from memorix.knowledge.claims.answers import Answer
 from memorix.knowledge.claims.browsing import browse_claims, code_changes, list_conflicts
 from memorix.knowledge.claims.curation import confirm, forget, pin, restore, revise
 from memorix.knowledge.claims.details import show
@@ -34,6 +33,8 @@ from memorix.surfaces.wording.worksets import explained
 from memorix.workset.context import index, served_worksets
 from memorix.workset.explanation import explain
 from memorix.workset.tuning import DEFAULT_BUDGET
+
+_T = TypeVar("_T")
 
 _BY = "dashboard"  # the author of its events
 _TYPES: dict[str, TypeAdapter[Any]] = {
@@ -103,25 +104,16 @@ def _map(project: Project, query: str = "", path: str = "", limit: int = 80) -> 
     return laid_out(knowledge_map(project, query, path=path, limit=limit))
 
 
-def _change(operation: Callable[..., object], takes: str = "", queue: str = "views") -> Operation:
-    return Operation("POST", partial(operation, by=_BY), takes, queue)
-
-
-def _claim_change(operation: Callable[..., Answer], takes: str) -> Operation:
+def _change(operation: Callable[..., _T], takes: str, as_json: Callable[[_T], object]) -> Operation:
     @wraps(operation)  # its signature says which arguments are needed
-    def worded(*args: Any, **arguments: Any) -> object:
-        return answer_json(operation(*args, **arguments))
+    def change(project: Project, **arguments: Any) -> object:
+        return as_json(operation(project, by=_BY, **arguments))
 
-    return _change(worded, takes)
+    return Operation("POST", change, takes)
 
 
-def _ruling(operation: Callable[..., Ruling], takes: str) -> Operation:
-    @wraps(operation)
-    def worded(*args: Any, **arguments: Any) -> object:
-        ruling = operation(*args, **arguments)
-        return {**ruling, "message": ruling_text(ruling)}
-
-    return _change(worded, takes)
+def _ruling_json(ruling: Ruling) -> object:
+    return {**ruling, "message": ruling_text(ruling)}
 
 
 OPERATIONS = {
@@ -146,14 +138,14 @@ OPERATIONS = {
     "runs": Operation("GET", workflow_runs, "id limit"),
     "map": Operation("GET", _map, "query path limit"),
     "explain": Operation("POST", _explain, "task budget"),  # a task can be too long for a URL
-    "confirm": _claim_change(confirm, "id anchors reason"),
-    "revise": _claim_change(revise, "id text anchors remove_anchors kind reason"),
-    "pin": _claim_change(pin, "id pinned"),
-    "retire": _claim_change(forget, "id reason"),
-    "restore": _claim_change(restore, "id"),
-    "accept": _ruling(accept, "id keep force reason"),
-    "reject": _ruling(reject, "id reason"),
-    "compile": _change(compile_wiki, queue="slow"),
+    "confirm": _change(confirm, "id anchors reason", answer_json),
+    "revise": _change(revise, "id text anchors remove_anchors kind reason", answer_json),
+    "pin": _change(pin, "id pinned", answer_json),
+    "retire": _change(forget, "id reason", answer_json),
+    "restore": _change(restore, "id", answer_json),
+    "accept": _change(accept, "id keep force reason", _ruling_json),
+    "reject": _change(reject, "id reason", _ruling_json),
+    "compile": Operation("POST", partial(compile_wiki, by=_BY), queue="slow"),
     "index": Operation("POST", index, queue="slow"),
     "run-jobs": Operation("POST", run_jobs, queue="slow"),
 }
