@@ -17,13 +17,13 @@ from memorix.codegraph.search import covering, files, lanes, symbols
 from memorix.codegraph.search.model import WEIGHTS, Models, load_models
 from memorix.codegraph.search.query import Query
 from memorix.codegraph.search.scores import top
-from memorix.codegraph.search.space import Space
+from memorix.codegraph.search.space import SearchSpace
 
 FOLDS = 6
 Labelled = tuple[str, str, Example]  # the model that it is for, and its repository
 
 
-def examples_of(space: Space, read: Callable[[str], bytes | None], case: Case) -> Iterator[Labelled]:
+def examples_of(space: SearchSpace, read: Callable[[str], bytes | None], case: Case) -> Iterator[Labelled]:
     """A report of several lines is also asked by its first line alone, at half the weight."""
     corpus = space.corpus
     for task, weight in {first_line(case["task"]): 0.5, case["task"].strip(): 1.0}.items():

@@ -18,7 +18,7 @@ from memorix.codegraph.index.builder import Builder
 from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.corpus import Corpus
 from memorix.codegraph.index.parsing import Progress, Wanted, parse_in_parallel, parse_into
-from memorix.codegraph.index.segment import Note, SegmentFolder
+from memorix.codegraph.index.segment import ParseNote, SegmentFolder
 from memorix.codegraph.snapshot import Completeness, Listing, Snapshot, Worktree, digest, record_snapshot
 from memorix.core.clock import Clock, timestamp
 from memorix.core.config import Settings
@@ -202,7 +202,7 @@ class Scanner:
         )
 
 
-def _confidence(note: Note) -> float:
+def _confidence(note: ParseNote) -> float:
     provider, coverage, failure = note
     return 0.5 if failure else 0.6 if provider == "lite" else (1 + coverage) / 2
 

@@ -18,7 +18,7 @@ from typing import Any, Literal
 from memorix.codegraph.files import Skipped, read_bytes, skip_reason, walk
 from memorix.core.config import Settings
 from memorix.repo.git import GitError
-from memorix.repo.state import GitWorktree, Status, Tracked, blob_id
+from memorix.repo.state import GitStatus, GitWorktree, Tracked, blob_id
 from memorix.store.sqlite import transaction
 
 WorktreeState = Literal["clean", "dirty", "unavailable"]
@@ -43,7 +43,7 @@ class Listing:
     """One look at the worktree."""
 
     def __init__(
-        self, status: Status, edits: dict[str, str | None], has_git: bool, error: str | None
+        self, status: GitStatus, edits: dict[str, str | None], has_git: bool, error: str | None
     ) -> None:
         self.revision = status.revision
         self.has_git = has_git
@@ -95,7 +95,7 @@ class Worktree:
         if status is None:
             # Some of the files seen are of no interest, so the walk goes well past the limit on the rest.
             found = sorted(islice(walk(self._root), 100_000 + 2 * settings.max_files))
-            status = Status(None, found, Tracked({}, {}, [], []))
+            status = GitStatus(None, found, Tracked({}, {}, [], []))
         known, self._hashed = self._hashed, {}
         edits: dict[str, str | None] = {}
         is_linked = cache(lambda folder: Path(os.path.realpath(self._root / folder)) != self._root / folder)

@@ -31,7 +31,7 @@ class Tracked(NamedTuple):
     absent: list[str]  # left out of a sparse checkout
 
 
-class Status(NamedTuple):
+class GitStatus(NamedTuple):
     revision: str | None
     changed: list[str]  # edited, added, deleted or untracked
     tracked: Tracked
@@ -58,7 +58,7 @@ class GitWorktree:
         self._tracked: tuple[str, Tracked] | None = None
         self._hung: tuple[float, str] | None = None
 
-    def status(self, meanwhile: Callable[[], object] | None = None) -> Status:
+    def status(self, meanwhile: Callable[[], object] | None = None) -> GitStatus:
         if self._hung and time.monotonic() < self._hung[0] + _REST_SECONDS:
             raise GitTimeout(self._hung[1])
         try:
@@ -67,7 +67,7 @@ class GitWorktree:
             self._hung = time.monotonic(), str(error)
             raise
 
-    def _status(self, meanwhile: Callable[[], object] | None) -> Status:
+    def _status(self, meanwhile: Callable[[], object] | None) -> GitStatus:
         signature = self._index_signature()
         copy = self._copy_index(signature)
         output = None
@@ -95,7 +95,7 @@ class GitWorktree:
             self._tracked = signature, self._list_tracked()
         nested = {path for path in changed if path.endswith("/")}
         folders = tuple(sorted(path[:-1] for path in nested))
-        return Status(revision, sorted(changed - nested), self._tracked[1], folders)
+        return GitStatus(revision, sorted(changed - nested), self._tracked[1], folders)
 
     def _index_path(self) -> Path:
         if self._index is None:

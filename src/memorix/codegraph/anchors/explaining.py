@@ -85,15 +85,17 @@ class _Unblamed(Exception):
 
 
 def _explain(reader: CheckoutReader, status: AnchorStatus, claim: str) -> Change:
-    change, value = Change("deleted" if status.state == "gone" else "changed"), None
+    change, value = Change("deleted" if status.state == "gone" else "changed", is_bare=True), None
     try:
         if status.state == "changed":
-            summary, value = (_in_symbol if status.symbol else _in_file)(reader, status, claim)
+            detail, value = (_in_symbol if status.symbol else _in_file)(reader, status, claim)
+            summary = detail or "changed"
             if status.now:
                 summary += (
                     f"; moved to {status.path if status.symbol == status.anchor.symbol else status.now}"
                 )
-            change = Change(one_line(redact(summary)), contradicts=value is not None)
+            is_bare = not (detail or status.now)
+            change = Change(one_line(redact(summary)), contradicts=value is not None, is_bare=is_bare)
         if not reader.head:
             return change._replace(uncommitted=reader.checkout.has_git)
         if status.anchor.kind == "folder":
@@ -120,14 +122,15 @@ def _in_file(reader: CheckoutReader, status: AnchorStatus, claim: str) -> tuple[
 
 
 def _in_symbol(reader: CheckoutReader, status: AnchorStatus, claim: str) -> tuple[str, str | None]:
+    """What changed, or "" if that can't be told, and the stated value that it contradicts."""
     anchor, name, new = status.anchor, status.symbol or "", reader.version(status.path)
     if not new or name not in new.places:
-        return "changed", None
+        return "", None
     old, old_name = reader.original(anchor, new) or (None, "")
     if old and old.is_lite:
         new = version_of(new.path, new.source, True)
     if name not in new.places:
-        return "changed", None
+        return "", None
     if old and max(old.size(old_name), new.size(name)) < _LARGEST_COMPARED:
         sides = (
             Side(old.source, old.tokens(old_name, anchor.shallow)),
@@ -136,7 +139,7 @@ def _in_symbol(reader: CheckoutReader, status: AnchorStatus, claim: str) -> tupl
     elif not old and anchor.text:
         sides = _kept_sides(anchor, new, name)
     else:
-        return "changed", None
+        return "", None
     difference = Difference(*sides, anchor.kind, types_first=new.language in _TYPES_FIRST)
     if found := difference.contradiction(claim):
         return difference.replacement(found[1]), found[0]
@@ -206,7 +209,7 @@ def _blame(reader: CheckoutReader, status: AnchorStatus, value: str | None, chan
         # Learned on an edit that was never committed, and has been taken back.
         return change._replace(uncommitted=anchor.dirty and anchor.commit == reader.head)
     if had_changed(commit.parents[0]):
-        change = change._replace(summary=f"{change.summary}; partly in earlier commits")
+        change = change._replace(summary=f"{change.summary}; partly in earlier commits", is_bare=False)
     return change._replace(commit=commit.id, subject=one_line(redact(commit.subject), 200))
 
 

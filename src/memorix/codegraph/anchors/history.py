@@ -34,7 +34,7 @@ _MOST_COMMITS = 256
 _MERGES_DEEP = 3
 
 
-class Commit(NamedTuple):
+class LoggedCommit(NamedTuple):
     id: str
     parents: list[str]
     subject: str
@@ -176,7 +176,7 @@ def versions_since(reader: CheckoutReader, base: str | None, path: str) -> list[
 
 def changing_commit(
     reader: CheckoutReader, paths: list[str], since: str, is_as_now: Callable[[str], bool]
-) -> Commit | None:
+) -> LoggedCommit | None:
     """The commit from which on the files have been as they are now, in the respect that matters."""
     base = reader.merge_base(since)
     span, found = f"{base}..HEAD" if base else "HEAD", None
@@ -206,7 +206,7 @@ def blobs_at(reader: CheckoutReader, revisions: list[str], path: str) -> list[st
     return [None if b" " in line else line.decode() for line in lines]
 
 
-def _commits(reader: CheckoutReader, span: str, paths: list[str], *options: str) -> list[Commit]:
+def _commits(reader: CheckoutReader, span: str, paths: list[str], *options: str) -> list[LoggedCommit]:
     """Newest first."""
     output = reader.git(
         "log", "-z", "--no-follow", f"-n{_MOST_COMMITS}", "--format=%H %P%n%s", *options, span, "--", *paths
@@ -215,7 +215,7 @@ def _commits(reader: CheckoutReader, span: str, paths: list[str], *options: str)
     for record in fields(output):
         ids, _, subject = record.partition("\n")
         commit, *parents = ids.split()
-        commits.append(Commit(commit, parents, subject))
+        commits.append(LoggedCommit(commit, parents, subject))
     return commits
 
 

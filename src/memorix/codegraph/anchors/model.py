@@ -131,6 +131,7 @@ class Change(NamedTuple):
     subject: str | None = None
     contradicts: bool = False  # a value that the claim states is what changed
     uncommitted: bool = False
+    is_bare: bool = False  # the summary says no more than the anchor's state does
 
 
 def spec_of(path: str, symbol: str | None) -> str:

@@ -102,7 +102,7 @@ class Side:
         return {name for verb, name in pairs if verb in ("raise", "throw") and name[:1].isupper()}
 
 
-class Edit(NamedTuple):
+class TokenEdit(NamedTuple):
     """Ranges of tokens."""
 
     old_start: int
@@ -121,7 +121,7 @@ class Difference:
         self._types_first = types_first  # `int size` rather than `size: int`
         self.edits = [self._slid(edit) for edit in _edits(old.texts, new.texts)]
 
-    def _slid(self, edit: Edit) -> Edit:
+    def _slid(self, edit: TokenEdit) -> TokenEdit:
         """Among like tokens, an insertion or removal has several places. Take one that is whole lines."""
         if edit.old_start != edit.old_end and edit.new_start != edit.new_end:
             return edit
@@ -136,9 +136,9 @@ class Difference:
             sorted(range(-left, right + 1), key=abs),
             key=lambda by: side.starts_line(start + by) + side.starts_line(end + by),
         )
-        return Edit(*(at + shift for at in edit))
+        return TokenEdit(*(at + shift for at in edit))
 
-    def contradiction(self, claim: str) -> tuple[str, Edit] | None:
+    def contradiction(self, claim: str) -> tuple[str, TokenEdit] | None:
         """A value that the claim states and that another has replaced, with that edit."""
         stated, topic = stated_values(claim), set(terms(claim))
         old, new = self.old, self.new
@@ -159,7 +159,7 @@ class Difference:
                     return value, edit
         return None
 
-    def replacement(self, edit: Edit) -> str:
+    def replacement(self, edit: TokenEdit) -> str:
         old_start, old_end, new_start, new_end = edit
         if old_start == old_end:
             return f"added {self.new.snippet(new_start, new_end)}"
@@ -192,7 +192,7 @@ class Difference:
             facts.pop()
         return "; ".join(facts)
 
-    def _in_context(self, edit: Edit) -> str:
+    def _in_context(self, edit: TokenEdit) -> str:
         """An operator or a keyword says nothing without its neighbours."""
         old_start, old_end, new_start, new_end = edit
         texts = self.old.texts[old_start:old_end] + self.new.texts[new_start:new_end]
@@ -203,9 +203,11 @@ class Difference:
             return self.replacement(edit)
         left = min(1, old_start, new_start)
         right = min(1, len(self.old.texts) - old_end, len(self.new.texts) - new_end)
-        return self.replacement(Edit(old_start - left, old_end + right, new_start - left, new_end + right))
+        return self.replacement(
+            TokenEdit(old_start - left, old_end + right, new_start - left, new_end + right)
+        )
 
-    def _signature(self, edits: list[Edit]) -> str:
+    def _signature(self, edits: list[TokenEdit]) -> str:
         """Nothing where the edit speaks for itself, as a new default or decorator does."""
         old, new = (
             [self._named(parameter) for parameter in side.parameters] for side in (self.old, self.new)
@@ -261,18 +263,18 @@ def _values(texts: list[str], kind: str = "") -> list[str]:
     ]
 
 
-def _edits(old: list[str], new: list[str]) -> list[Edit]:
+def _edits(old: list[str], new: list[str]) -> list[TokenEdit]:
     shorter = min(len(old), len(new))
     start = next((at for at in range(shorter) if old[at] != new[at]), shorter)
     end = next((at for at in range(shorter - start) if old[-1 - at] != new[-1 - at]), shorter - start)
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     if max(len(old), len(new)) > _MOST_COMPARED:
-        return [Edit(start, start + len(old), start, start + len(new))]
-    edits: list[Edit] = []
+        return [TokenEdit(start, start + len(old), start, start + len(new))]
+    edits: list[TokenEdit] = []
     for tag, *ends in SequenceMatcher(None, old, new, autojunk=len(new) > 400).get_opcodes():
         if tag == "equal":
             continue
-        edit = Edit(*(start + at for at in ends))
+        edit = TokenEdit(*(start + at for at in ends))
         between = old[edits[-1].old_end - start : ends[0]] if edits else []
         # Two edits with only punctuation between them are one.
         if edits and len(between) < 3 and not any(re.match(r'["\w]', text) for text in between):

@@ -12,7 +12,7 @@ import numpy as np
 
 from memorix.codegraph.index import postings
 from memorix.codegraph.index.postings import Ints, Postings, term_hash
-from memorix.codegraph.index.segment import Note, Segment
+from memorix.codegraph.index.segment import ParseNote, Segment
 from memorix.codegraph.outline import Outline, Relation, Symbol, SymbolKind
 from memorix.core.redaction import redact
 from memorix.core.terms import terms
@@ -59,7 +59,7 @@ class Builder:
     def __init__(self) -> None:
         self.keys: list[str] = []
         self.bytes = 0
-        self._notes: list[Note] = []
+        self._notes: list[ParseNote] = []
         self._symbols: list[bytes] = []
         self._chunks: list[int] = []
         self._vocabulary: dict[bytes, int] = defaultdict(count().__next__)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from memorix.codegraph.index import postings
 from memorix.codegraph.index.builder import SKIPPED, Builder
 from memorix.codegraph.index.postings import Flags, Floats, Hits, Ints
-from memorix.codegraph.index.segment import CHUNK_FIELDS, Note, Segment
+from memorix.codegraph.index.segment import CHUNK_FIELDS, ParseNote, Segment
 from memorix.codegraph.outline import Symbol
 
 
@@ -29,7 +29,7 @@ class Corpus:
         notes = [note for segment in self.segments for note in segment.notes]
 
         self.paths: list[str] = []
-        self.notes: list[Note] = []
+        self.notes: list[ParseNote] = []
         self.pending: list[str] = []
         self.skipped: dict[str, str] = {}
         documents = []

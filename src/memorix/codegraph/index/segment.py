@@ -35,11 +35,11 @@ _LISTS = {"uses": "uses_sizes", "symbols": "symbols_sizes"}
 _PER_DOCUMENT = ("chunks", "symbols_sizes")
 _PER_CHUNK = ("length", "kind", "name", "name_length", "parent", "uses_sizes")
 
-Note = tuple[str, float, str | None]  # provider or `skipped`; parser coverage; the failure or reason
+ParseNote = tuple[str, float, str | None]  # provider or `skipped`; parser coverage; the failure or reason
 
 
 class Segment:
-    def __init__(self, keys: list[str], notes: list[Note], arrays: dict[str, NDArray[Any]]) -> None:
+    def __init__(self, keys: list[str], notes: list[ParseNote], arrays: dict[str, NDArray[Any]]) -> None:
         self.keys = keys
         self.notes = notes
         self.arrays = arrays
@@ -99,7 +99,7 @@ def read_segment(path: Path) -> Segment:
 
 def merge(segments: Sequence[Segment], keep: Callable[[str], bool]) -> Segment:
     """One segment with each kept document once."""
-    keys: dict[str, Note] = {}
+    keys: dict[str, ParseNote] = {}
     kept_documents: list[Flags] = []
     for segment in segments:
         kept = [key not in keys and keep(key) for key in segment.keys]

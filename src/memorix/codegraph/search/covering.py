@@ -7,8 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from memorix.codegraph.index.postings import Flags, Floats, Ints
-from memorix.codegraph.search.evidence import Evidence
 from memorix.codegraph.search.scores import Signals, any_of, leaders, rarity, scaled, top, total
+from memorix.codegraph.search.task_signals import TaskSignals
 
 _MOST_CANDIDATES = 40
 _LEAST_SHARE = 0.1  # of the best start's probability; the tests of a weaker one never win
@@ -20,7 +20,7 @@ _FROM_LANES = (
 _LEADS = {"prior.seed": 1, "is_start": 3, "twin": 2, "together": 1, "uses": 1, "imports": 1, "near": 0.5}
 
 
-def candidates(found: Evidence, starts: Mapping[int, float]) -> tuple[Ints, Signals]:
+def candidates(found: TaskSignals, starts: Mapping[int, float]) -> tuple[Ints, Signals]:
     """`starts` gives each start file's probability."""
     is_test = found.space.layout.is_a["test"]
     signals: Signals = defaultdict(lambda: np.zeros(found.space.files))
@@ -40,13 +40,13 @@ def is_tied(signals: Signals) -> Flags:
     return any_of(signals, ("is_start", "twin", "imports", "together", "uses", "beside"))
 
 
-def _ties(found: Evidence, start: int) -> Signals:
+def _ties(found: TaskSignals, start: int) -> Signals:
     """How closely each test is tied to one file."""
-    space, corpus, layout, timeline = (
+    space, corpus, layout, file_history = (
         found.space,
         found.space.corpus,
         found.space.layout,
-        found.space.timeline,
+        found.space.file_history,
     )
     is_test, path = layout.is_a["test"], layout.paths[start]
     hits, count = layout.with_terms(layout.modules[start][-1], whole_path=False)
@@ -57,8 +57,8 @@ def _ties(found: Evidence, start: int) -> Signals:
 
     hits = corpus.lookup("used_by", layout.module_names[start])
     imports = (space.sum_of_chunks(hits.row, np.ones(len(hits.row))) > 0) & is_test
-    changes = timeline.changes_of(timeline.commit[timeline.file == start])[1]
-    together = total(timeline.file[changes], timeline.share[changes], space.files) * is_test
+    changes = file_history.changes_of(file_history.commit[file_history.file == start])[1]
+    together = total(file_history.file[changes], file_history.share[changes], space.files) * is_test
     folder = path.rpartition("/")[0] + "/"
     below = np.zeros(space.files)
     if folder.count("/") > 1:  # the paths are sorted, and "0" follows "/"
@@ -72,12 +72,12 @@ def _ties(found: Evidence, start: int) -> Signals:
         "imports": imports / np.sqrt(max(1, imports.sum())),
         "imports_at_all": imports * 1.0,
         "together": together / (together.max() + 1),
-        "only_together": together / np.sqrt((timeline.churn + 2) * (timeline.churn[start] + 2)),
+        "only_together": together / np.sqrt((file_history.churn + 2) * (file_history.churn[start] + 2)),
         "uses": scaled(_uses(found, start), is_test),
     }
 
 
-def _uses(found: Evidence, start: int) -> Floats:
+def _uses(found: TaskSignals, start: int) -> Floats:
     """Which files name the start's best symbols, or their classes."""
     corpus = found.space.corpus
     chunks = corpus.chunks(np.array([start]))[1][1:]

@@ -9,15 +9,15 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.search import covering, files, lanes, symbols
 from memorix.codegraph.search.changes import Changes, read_branch
-from memorix.codegraph.search.evidence import Evidence
 from memorix.codegraph.search.files import is_about_project
-from memorix.codegraph.search.history import History, Timeline, read_history
+from memorix.codegraph.search.history import CommitIndex, FileHistory, read_history
 from memorix.codegraph.search.layout import Layout
 from memorix.codegraph.search.model import Models, load_models
 from memorix.codegraph.search.query import Query
 from memorix.codegraph.search.reasons import FileReason, is_named, reason_for
 from memorix.codegraph.search.scores import scaled, top
-from memorix.codegraph.search.space import Space
+from memorix.codegraph.search.space import SearchSpace
+from memorix.codegraph.search.task_signals import TaskSignals
 
 LANES = (*lanes.LANES, "changes")
 
@@ -51,7 +51,9 @@ class Found(NamedTuple):
 class Ranking:
     """`files` is empty if the task isn't about this project. The rest is worked out when it is asked for."""
 
-    def __init__(self, checkout: Checkout, found: Evidence | None, changes: Changes, models: Models) -> None:
+    def __init__(
+        self, checkout: Checkout, found: TaskSignals | None, changes: Changes, models: Models
+    ) -> None:
         self.checkout = checkout
         self._found = found
         self._changes = changes
@@ -147,27 +149,27 @@ class CodeSearch:
     def __init__(self, models: Models | None = None) -> None:
         self._models = models
         self._revision: str | None = None
-        self._history = History([])
+        self._history = CommitIndex([])
         self._branch: list[str] = []
-        self._space: Space | None = None
+        self._space: SearchSpace | None = None
 
-    def prepare(self, checkout: Checkout) -> Space | None:
+    def prepare(self, checkout: Checkout) -> SearchSpace | None:
         """None if nothing is indexed."""
         corpus, revision, last = checkout.corpus, checkout.snapshot.revision, self._space
         if not corpus.paths:
             return None
         if revision != self._revision:
-            self._revision, self._history, self._branch = None, History([]), []
+            self._revision, self._history, self._branch = None, CommitIndex([]), []
             # A history takes about a second to read, so the worker that finishes the scan does it.
             if revision and not corpus.pending:
                 self._history = read_history(checkout.root, revision, checkout.cache)
                 self._revision, self._branch = revision, read_branch(checkout.root, revision)
-        if last and last.corpus is corpus and last.timeline.history is self._history:
+        if last and last.corpus is corpus and last.file_history.history is self._history:
             return last
         layout = last.layout if last and last.layout.paths == corpus.paths else Layout(corpus.paths)
-        is_kept = last and last.layout is layout and last.timeline.history is self._history
-        self._space = Space(
-            corpus, layout, last.timeline if last and is_kept else Timeline(self._history, layout)
+        is_kept = last and last.layout is layout and last.file_history.history is self._history
+        self._space = SearchSpace(
+            corpus, layout, last.file_history if last and is_kept else FileHistory(self._history, layout)
         )
         return self._space
 

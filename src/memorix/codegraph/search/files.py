@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from memorix.codegraph.index.postings import Flags, Ints
-from memorix.codegraph.search.evidence import Evidence
 from memorix.codegraph.search.scores import Signals, top
+from memorix.codegraph.search.task_signals import TaskSignals
 from memorix.core.terms import terms
 
 # Beside the seed, what may bring a file into the running. Being changed often is not enough.
@@ -24,7 +24,7 @@ _LEADS = {
 _MOST_SOURCES, _MOST_OTHERS = 64, 16
 
 
-def candidates(found: Evidence, also: Ints | None = None) -> tuple[Ints, Signals]:
+def candidates(found: TaskSignals, also: Ints | None = None) -> tuple[Ints, Signals]:
     source = found.space.source
     lead = found.mix(_LEADS)
     lead += (lead > 0) * 0.4 * found.of_files("history.tested")
@@ -48,7 +48,7 @@ def general_terms() -> frozenset[str]:
     return frozenset(terms(_ANY_TASK))
 
 
-def is_about_project(found: Evidence, best: Ints) -> bool:
+def is_about_project(found: TaskSignals, best: Ints) -> bool:
     """Something always matches best, even for "plan my trip".
 
     A larger project has more words by chance, so more must meet in one symbol of the `best` files.
@@ -77,7 +77,7 @@ def is_about_project(found: Evidence, best: Ints) -> bool:
     )
 
 
-def _most_together(found: Evidence, files: Ints, wanted: Flags) -> int:
+def _most_together(found: TaskSignals, files: Ints, wanted: Flags) -> int:
     hits = found.chunk_hits
     together = np.bincount(hits.row[wanted[hits.term]], minlength=found.space.chunks)
     return int(together[found.space.corpus.chunks(files)[1]].max(initial=0))

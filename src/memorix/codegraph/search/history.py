@@ -21,7 +21,7 @@ _READ_CHARACTERS = 400
 _RECENT_COMMITS = 200  # a half-life
 
 
-class History:
+class CommitIndex:
     """Commit 0 is the newest. `commit` and `path` run side by side, one entry per changed file."""
 
     def __init__(self, records: list[bytes]) -> None:
@@ -38,10 +38,10 @@ class History:
         self.width: Ints = ends - first_path
 
 
-class Timeline:
+class FileHistory:
     """A history, as it bears on the present files. `commit` and `file` run side by side, by commit."""
 
-    def __init__(self, history: History, layout: Layout) -> None:
+    def __init__(self, history: CommitIndex, layout: Layout) -> None:
         self.history = history
         self.layout = layout
         order = np.argsort(layout.path_hashes, kind="stable")
@@ -81,7 +81,7 @@ class Timeline:
         }
 
 
-def read_history(root: Path, revision: str, cache: Cache) -> History:
+def read_history(root: Path, revision: str, cache: Cache) -> CommitIndex:
     """Only the revision's own ancestors count, whichever commits the cache holds."""
     try:
         # One entry serves a worktree's every new process until HEAD moves.
@@ -94,11 +94,11 @@ def read_history(root: Path, revision: str, cache: Cache) -> History:
         new = {f"commit:{commit.id}": _record(commit) for commit in read_commits(root, unread)}
     except GitError as error:
         logging.getLogger(__name__).info("Ranking without history: %s", error)
-        return History([])
+        return CommitIndex([])
     if new:
         cache.put_many(new.items())
     records |= new
-    return History([records[f"commit:{id_}"] for id_ in ids])
+    return CommitIndex([records[f"commit:{id_}"] for id_ in ids])
 
 
 def _record(commit: Commit) -> bytes:

@@ -9,10 +9,10 @@ from memorix.codegraph.index import postings
 from memorix.codegraph.index.builder import KINDS
 from memorix.codegraph.index.postings import Floats, Hits, Ints, hashes
 from memorix.codegraph.roles import Role
-from memorix.codegraph.search.evidence import Evidence, Quotes
 from memorix.codegraph.search.query import Query
 from memorix.codegraph.search.scores import highest, leaders, rarity, saturation, scaled, top, total
-from memorix.codegraph.search.space import Space
+from memorix.codegraph.search.space import SearchSpace
+from memorix.codegraph.search.task_signals import QuotedRuns, TaskSignals
 from memorix.core.terms import words as split
 
 _SHORTEST_QUOTE = 3  # pairs
@@ -21,7 +21,7 @@ _TELLING_IDF = 2.5  # a term in under a twelfth of the commits
 _USUAL_NEED, _USUAL_COMMITS = 0.45, 3
 
 
-def _words_lane(found: Evidence) -> None:
+def _words_lane(found: TaskSignals) -> None:
     """The task's terms and exact words, in whole files."""
     space, terms, hits, idf = found.space, found.query.terms, found.hits, found.idf
     length = space.document_length[hits.row]
@@ -54,7 +54,7 @@ def _words_lane(found: Evidence) -> None:
     found.files["words.joined"] = np.sqrt(space.by_file(hits.row, counted * idf[hits.term])) / 3
 
 
-def _phrases_lane(found: Evidence) -> None:
+def _phrases_lane(found: TaskSignals) -> None:
     """Pairs of the task's words that are side by side in a file, and runs of them, as in a quote."""
     space = found.space
     pairs, places = found.query.pairs
@@ -69,12 +69,12 @@ def _phrases_lane(found: Evidence) -> None:
     run = np.cumsum(starts_run) - 1
     weight = total(run, 1 / np.sqrt(np.maximum(in_source, 1))[pair], 0)
     long = np.bincount(run) >= _SHORTEST_QUOTE
-    found.quotes = Quotes(document[starts_run][long], places[pair[starts_run][long]], weight[long])
+    found.quotes = QuotedRuns(document[starts_run][long], places[pair[starts_run][long]], weight[long])
     best = highest(found.quotes.document, found.quotes.weight, space.documents)
     found.files["phrases.run"] = np.log1p(best[space.corpus.document_of_file])
 
 
-def _symbols_lane(found: Evidence) -> None:
+def _symbols_lane(found: TaskSignals) -> None:
     """The task's terms in each symbol's text and name."""
     space, terms, corpus, chunks = found.space, found.query.terms, found.space.corpus, found.chunks
     chunks["title"] = found.chunk_scores(found.idf * terms.title)
@@ -108,7 +108,7 @@ def _symbols_lane(found: Evidence) -> None:
         found.files[f"symbols.names_{name}"] = space.relative(scores)
 
 
-def _paths_lane(found: Evidence) -> None:
+def _paths_lane(found: TaskSignals) -> None:
     """The task's terms in paths and file names."""
     space, query, terms, layout = found.space, found.query, found.query.terms, found.space.layout
     hits = postings.lookup(layout.path_terms, terms.hashes)
@@ -135,7 +135,7 @@ def _paths_lane(found: Evidence) -> None:
             scores[files] = min(1, rare / 6) / np.sqrt(max(1, space.source[files].sum()))
 
 
-def _mentions_lane(found: Evidence) -> None:
+def _mentions_lane(found: TaskSignals) -> None:
     """What the task names exactly: paths, modules, stack frames and symbols."""
     found.files |= {
         "mentions.path": _mentioned_paths(found),
@@ -145,7 +145,7 @@ def _mentions_lane(found: Evidence) -> None:
     _mentioned_symbols(found)
 
 
-def pointed_at(found: Evidence) -> list[int]:
+def pointed_at(found: TaskSignals) -> list[int]:
     """The files that the first line names by a path that fits no other."""
     layout, pointed = found.space.layout, []
     for mention in found.query.paths if "mentions.path" in found.files else ():
@@ -160,7 +160,7 @@ def _share(scores: Floats, files: list[int], weight: float) -> None:
     scores[files] = np.maximum(scores[files], weight / max(1, len(files)))
 
 
-def _mentioned_paths(found: Evidence) -> Floats:
+def _mentioned_paths(found: TaskSignals) -> Floats:
     scores = np.zeros(found.space.files)
     framed = {frame.path for frame in found.query.frames if frame.name}
     for mention in found.query.paths:
@@ -171,7 +171,7 @@ def _mentioned_paths(found: Evidence) -> Floats:
     return scores
 
 
-def _mentioned_modules(found: Evidence) -> Floats:
+def _mentioned_modules(found: TaskSignals) -> Floats:
     space = found.space
     scores = np.zeros(space.files)
     for parts in found.query.modules:
@@ -185,7 +185,7 @@ def _mentioned_modules(found: Evidence) -> Floats:
     return scores
 
 
-def _mentioned_frames(found: Evidence) -> Floats:
+def _mentioned_frames(found: TaskSignals) -> Floats:
     layout = found.space.layout
     scores = np.zeros(found.space.files)
     for frame in found.query.frames:
@@ -197,7 +197,7 @@ def _mentioned_frames(found: Evidence) -> Floats:
     return scores
 
 
-def _mentioned_symbols(found: Evidence) -> None:
+def _mentioned_symbols(found: TaskSignals) -> None:
     space, names = found.space, found.query.names
     hits = space.corpus.lookup("defines", names.hashes)
     rivals = total(hits.term, np.where(space.source_chunks[hits.row], 1, 0.1), len(names.hashes))
@@ -215,7 +215,7 @@ def _mentioned_symbols(found: Evidence) -> None:
     found.files["mentions.function"] = space.best_of_chunks(hits.row, said * ~is_class)
 
 
-def _graph_lane(found: Evidence) -> None:
+def _graph_lane(found: TaskSignals) -> None:
     """Spreads from the best matches to the source that they call, import or inherit."""
     space, folder = found.space, found.space.layout.folder
     _spread(
@@ -233,7 +233,7 @@ def _graph_lane(found: Evidence) -> None:
     found.files["graph.folder_best"] = highest(folder, strength, space.files)[folder]
 
 
-def _tests_lane(found: Evidence) -> None:
+def _tests_lane(found: TaskSignals) -> None:
     """Spreads from the tests that match to the source that they use or are named after."""
     space, layout = found.space, found.space.layout
     _spread(
@@ -249,7 +249,7 @@ def _tests_lane(found: Evidence) -> None:
     found.files["tests.near"] = near
 
 
-def _spread(found: Evidence, signal: str, chunks: Ints, weights: Floats) -> None:
+def _spread(found: TaskSignals, signal: str, chunks: Ints, weights: Floats) -> None:
     """Passes each chunk's weight on to the source that defines what it uses.
 
     Edges go by name. That follows re-exports for free, and a name with several definitions is divided.
@@ -275,35 +275,35 @@ def _spread(found: Evidence, signal: str, chunks: Ints, weights: Floats) -> None
     found.files[f"{signal}_and_matching"] = space.relative(space.best_of_chunks(symbols.row, both))
 
 
-def _history_lane(found: Evidence) -> None:
+def _history_lane(found: TaskSignals) -> None:
     """Which files HEAD's ancestors changed often, together, or for reasons like this task."""
-    space, terms, timeline = found.space, found.query.terms, found.space.timeline
-    past, commit, file = timeline.history, timeline.commit, timeline.file
-    found.files |= timeline.priors
+    space, terms, file_history = found.space, found.query.terms, found.space.file_history
+    past, commit, file = file_history.history, file_history.commit, file_history.file
+    found.files |= file_history.priors
     hits = postings.lookup(past.terms, terms.hashes)
     idf = rarity(hits, len(terms.hashes), past.size)
     counted = saturation(hits.times, past.lengths[hits.row] / max(1, past.lengths.sum() / max(1, past.size)))
     for name, weights in (("body", terms.body), ("title", terms.title)):
         alike = scaled(total(hits.row, counted * (idf * weights)[hits.term], past.size))
-        sums = total(file, np.square(alike * alike)[commit] * timeline.share, space.files)
+        sums = total(file, np.square(alike * alike)[commit] * file_history.share, space.files)
         found.files[f"history.best_{name}"] = highest(file, alike[commit], space.files)
         found.files[f"history.sum_{name}"] = space.relative(np.sqrt(sums))
-        found.files[f"history.mean_{name}"] = space.relative(np.sqrt(sums / (timeline.churn + 3)))
+        found.files[f"history.mean_{name}"] = space.relative(np.sqrt(sums / (file_history.churn + 3)))
 
     tests, weights = leaders(found.seed * space.layout.is_a["test"], 5, 6)
-    together = timeline.changed_with(total(tests, weights / (timeline.churn[tests] + 2), space.files))
+    together = file_history.changed_with(total(tests, weights / (file_history.churn[tests] + 2), space.files))
     found.files["history.with_tests"] = space.relative(np.sqrt(together))
     _vocabulary(found, hits.only((idf > _TELLING_IDF)[hits.term]), idf)
     _needed_terms(found, hits)
 
 
-def _vocabulary(found: Evidence, hits: Hits, idf: Floats) -> None:
+def _vocabulary(found: TaskSignals, hits: Hits, idf: Floats) -> None:
     """Each file's commit messages as one more field: the words that people use for what it does."""
-    space, terms, timeline = found.space, found.query.terms, found.space.timeline
-    which, changes = timeline.changes_of(hits.row)
-    keys, place = np.unique(timeline.file[changes] << 16 | hits.term[which], return_inverse=True)
+    space, terms, file_history = found.space, found.query.terms, found.space.file_history
+    which, changes = file_history.changes_of(hits.row)
+    keys, place = np.unique(file_history.file[changes] << 16 | hits.term[which], return_inverse=True)
     file, term = keys >> 16, keys & 0xFFFF
-    times = total(place, 1 / np.sqrt(np.maximum(timeline.sources[hits.row], 1))[which], len(keys))
+    times = total(place, 1 / np.sqrt(np.maximum(file_history.sources[hits.row], 1))[which], len(keys))
     owned = times / (np.bincount(hits.term)[term] + 2)
     title = total(file, (terms.title * idf)[term] * times / (times + 1), space.files)
     body = total(file, (terms.body * found.idf)[term] * owned, space.files)
@@ -311,21 +311,21 @@ def _vocabulary(found: Evidence, hits: Hits, idf: Floats) -> None:
     found.files["history.words_body"] = space.relative(np.sqrt(body))
 
 
-def _needed_terms(found: Evidence, in_commits: Hits) -> None:
+def _needed_terms(found: TaskSignals, in_commits: Hits) -> None:
     """Matches the text again, with each term weighted by how often it led to the files that then changed.
 
     That tells "crash" and "support", which describe a task, from "cookie", which locates one.
     """
-    space, terms, timeline, hits = found.space, found.query.terms, found.space.timeline, found.hits
+    space, terms, file_history, hits = found.space, found.query.terms, found.space.file_history, found.hits
     count = len(terms.hashes)
-    document = space.corpus.document_of_file[timeline.file]
-    share = space.source[timeline.file] / np.maximum(timeline.sources, 1)[timeline.commit]
+    document = space.corpus.document_of_file[file_history.file]
+    share = space.source[file_history.file] / np.maximum(file_history.sources, 1)[file_history.commit]
     changed = total(document, share, space.documents) + 0.2 * space.source_documents
     by_chance = np.clip(total(hits.term, changed[hits.row], count) / changed.sum(), 1e-4, 0.98)
 
     holds = np.zeros((count, space.documents), bool)
     holds[hits.term, hits.row] = True
-    which, changes = timeline.changes_of(in_commits.row)
+    which, changes = file_history.changes_of(in_commits.row)
     term = in_commits.term[which]
     led = total(term, share[changes] * holds[term, document[changes]], count)
     usual = by_chance + _USUAL_NEED * (1 - by_chance)
@@ -343,7 +343,7 @@ def _needed_terms(found: Evidence, in_commits: Hits) -> None:
 
 
 # In order: those from `graph` on set out from what the earlier ones found.
-LANES: dict[str, Callable[[Evidence], None]] = {
+LANES: dict[str, Callable[[TaskSignals], None]] = {
     "words": _words_lane,
     "phrases": _phrases_lane,
     "symbols": _symbols_lane,
@@ -362,18 +362,18 @@ _ASKS_FOR: dict[Role, str] = {
 }
 
 
-def gather(space: Space, query: Query, lanes: Collection[str] = LANES) -> Evidence:
-    evidence = Evidence(space, query)
+def gather(space: SearchSpace, query: Query, lanes: Collection[str] = LANES) -> TaskSignals:
+    found = TaskSignals(space, query)
     for name, lane in LANES.items():
         if name in lanes:
-            lane(evidence)
+            lane(found)
     asked = np.zeros(space.files)
     for role, pattern in _ASKS_FOR.items():
         if re.search(pattern, query.title, re.IGNORECASE):
             asked += space.layout.is_a[role]
-    evidence.files |= space.priors | {
+    found.files |= space.priors | {
         "prior.asked": asked,
         "prior.task_length": np.full(space.files, np.log1p(len(query.terms.texts))),
-        "prior.seed": evidence.seed,
+        "prior.seed": found.seed,
     }
-    return evidence
+    return found

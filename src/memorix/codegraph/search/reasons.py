@@ -8,10 +8,10 @@ import numpy as np
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.search.changes import Changes
-from memorix.codegraph.search.evidence import Evidence
 from memorix.codegraph.search.files import general_terms
 from memorix.codegraph.search.scores import top, total
 from memorix.codegraph.search.symbols import quoted
+from memorix.codegraph.search.task_signals import TaskSignals
 from memorix.core.terms import terms as terms_of
 from memorix.core.terms import word_terms
 
@@ -29,7 +29,7 @@ class FileReason(NamedTuple):
 
 
 def reason_for(
-    found: Evidence, path: str, shown: Sequence[Symbol], checkout: Checkout, changes: Changes
+    found: TaskSignals, path: str, shown: Sequence[Symbol], checkout: Checkout, changes: Changes
 ) -> FileReason:
     file = checkout.corpus.number_of_path[path]
     named = _mention(found, file) or _name(found, file, shown, checkout) or _quote(found, file, checkout)
@@ -39,18 +39,18 @@ def reason_for(
     return FileReason("; ".join(filter(None, (changes.describe(file), reason))) or otherwise, bool(named))
 
 
-def _mention(found: Evidence, file: int) -> str | None:
+def _mention(found: TaskSignals, file: int) -> str | None:
     if any(files == [file] and frame.name for files, frame in found.frames):
         return "in the traceback"
     return _NAMED if is_named(found, file) else None
 
 
-def is_named(found: Evidence, file: int) -> bool:
+def is_named(found: TaskSignals, file: int) -> bool:
     """Whether the task has its path, or its module's name."""
     return bool(max(found.of_files("mentions.path")[file], found.of_files("mentions.module")[file]) > 0.5)
 
 
-def _name(found: Evidence, file: int, shown: Sequence[Symbol], checkout: Checkout) -> str | None:
+def _name(found: TaskSignals, file: int, shown: Sequence[Symbol], checkout: Checkout) -> str | None:
     if found.of_files("mentions.best_whole")[file] ** 2 < _SURE_NAME:
         return None
     chunks = checkout.corpus.chunks(np.array([file]))[1][1:]
@@ -60,14 +60,14 @@ def _name(found: Evidence, file: int, shown: Sequence[Symbol], checkout: Checkou
     return f"the task names {name.rpartition('.')[2]}"
 
 
-def _quote(found: Evidence, file: int, checkout: Checkout) -> str | None:
+def _quote(found: TaskSignals, file: int, checkout: Checkout) -> str | None:
     if np.expm1(found.of_files("phrases.run")[file]) < _SURE_QUOTE:
         return None
     source = checkout.source(checkout.corpus.paths[file]) or b""
     return "quoted in the task" if quoted(found, file, [], source).any() else None
 
 
-def _link(found: Evidence, file: int, checkout: Checkout) -> str | None:
+def _link(found: TaskSignals, file: int, checkout: Checkout) -> str | None:
     """Edges go by name, so one is stated only if the name has no other definition."""
     if found.seed[file] >= _WEAK_MATCH or not found.of_files("graph.used_by_named")[file]:
         return None
@@ -86,7 +86,7 @@ def _link(found: Evidence, file: int, checkout: Checkout) -> str | None:
     return f"used by {checkout.symbols(path)[chunk - corpus.first_chunk[document] - 1].name}"
 
 
-def _words(found: Evidence, file: int) -> str | None:
+def _words(found: TaskSignals, file: int) -> str | None:
     """The task's words, as written, that say most about this file."""
     terms, layout = found.query.terms, found.space.layout
     hits = found.hits.only(found.hits.row == found.space.corpus.document_of_file[file])

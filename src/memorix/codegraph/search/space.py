@@ -6,16 +6,16 @@ import numpy as np
 
 from memorix.codegraph.index.corpus import Corpus
 from memorix.codegraph.index.postings import Flags, Floats, Ints
-from memorix.codegraph.search.history import Timeline
+from memorix.codegraph.search.history import FileHistory
 from memorix.codegraph.search.layout import Layout
 from memorix.codegraph.search.scores import Signals, highest, total
 
 
-class Space:
-    def __init__(self, corpus: Corpus, layout: Layout, timeline: Timeline) -> None:
+class SearchSpace:
+    def __init__(self, corpus: Corpus, layout: Layout, file_history: FileHistory) -> None:
         self.corpus = corpus
         self.layout = layout
-        self.timeline = timeline
+        self.file_history = file_history
         self.files = len(corpus.paths)
         self.documents = len(corpus.live_documents)
         self.chunks = len(corpus.document_of_chunk)

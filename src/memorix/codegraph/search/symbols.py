@@ -7,8 +7,8 @@ import numpy as np
 from memorix.codegraph.index.builder import KINDS
 from memorix.codegraph.index.postings import Flags, Floats, Ints, term_hash
 from memorix.codegraph.outline import Symbol
-from memorix.codegraph.search.evidence import Evidence
 from memorix.codegraph.search.scores import Signals, any_of, highest, rarity, saturation, scaled, top, total
+from memorix.codegraph.search.task_signals import TaskSignals
 
 _CONSTRUCTORS = {"__init__", "__new__", "constructor", "new", "init", "initialize"}
 _POINTERS = (
@@ -26,7 +26,7 @@ _MOST_QUOTES = 6
 _QUOTE_WORDS = 4
 
 
-def candidates(found: Evidence, file: int, symbols: list[Symbol], source: bytes) -> tuple[Ints, Signals]:
+def candidates(found: TaskSignals, file: int, symbols: list[Symbol], source: bytes) -> tuple[Ints, Signals]:
     """Places in `symbols`, which are the file's. `source` may be empty if the task quotes nothing from it."""
     corpus = found.space.corpus
     first = int(corpus.first_chunk[corpus.document_of_file[file]])
@@ -51,7 +51,7 @@ def _among_symbols(scores: Floats) -> Floats:
     return scaled(scores, np.arange(len(scores)) > 0)
 
 
-def _from_lanes(found: Evidence, chunks: Ints) -> Signals:
+def _from_lanes(found: TaskSignals, chunks: Ints) -> Signals:
     signals = {
         name: _among_symbols(found.of_chunks(name)[chunks])
         for name in (
@@ -70,7 +70,7 @@ def _from_lanes(found: Evidence, chunks: Ints) -> Signals:
     return signals
 
 
-def _within_file(found: Evidence, chunks: Ints) -> Signals:
+def _within_file(found: TaskSignals, chunks: Ints) -> Signals:
     """BM25 again, where a term counts for as rare as it is in this file."""
     terms, count = found.query.terms, len(chunks)
     hits = found.chunk_hits
@@ -86,7 +86,7 @@ def _within_file(found: Evidence, chunks: Ints) -> Signals:
     }
 
 
-def _said(found: Evidence, names: Ints) -> Signals:
+def _said(found: TaskSignals, names: Ints) -> Signals:
     """Whether the task has the very name."""
     asked = found.query.names
     _, which, namesakes = np.unique(names, return_inverse=True, return_counts=True)
@@ -99,7 +99,7 @@ def _said(found: Evidence, names: Ints) -> Signals:
     }
 
 
-def _frames(found: Evidence, file: int, symbols: list[Symbol], names: Ints) -> Floats:
+def _frames(found: TaskSignals, file: int, symbols: list[Symbol], names: Ints) -> Floats:
     scores = np.zeros(len(names))
     frames = [frame for files, frame in found.frames if file in files]
     lines = np.array([0, *(symbol.line for symbol in symbols)] if frames else [])
@@ -113,7 +113,7 @@ def _frames(found: Evidence, file: int, symbols: list[Symbol], names: Ints) -> F
     return scores
 
 
-def quoted(found: Evidence, file: int, symbols: list[Symbol], source: bytes) -> Floats:
+def quoted(found: TaskSignals, file: int, symbols: list[Symbol], source: bytes) -> Floats:
     """Where in the file the task's quotes are. The index knows only that their pairs of words are in it."""
     scores = np.zeros(len(symbols) + 1)
     quotes = found.quotes
@@ -128,7 +128,7 @@ def quoted(found: Evidence, file: int, symbols: list[Symbol], source: bytes) -> 
     return np.log1p(scores)
 
 
-def _neighbours(found: Evidence, chunks: Ints, names: Ints, signals: Signals) -> Signals:
+def _neighbours(found: TaskSignals, chunks: Ints, names: Ints, signals: Signals) -> Signals:
     """What is known of a symbol's class, its members, and its callers and callees in the file."""
     corpus, count = found.space.corpus, len(chunks)
     match, said = signals["match"], signals["said"]
@@ -154,7 +154,7 @@ def _neighbours(found: Evidence, chunks: Ints, names: Ints, signals: Signals) ->
     return neighbours | {"users": np.log1p(users[name_of])}
 
 
-def _shape(found: Evidence, chunks: Ints, symbols: list[Symbol]) -> Signals:
+def _shape(found: TaskSignals, chunks: Ints, symbols: list[Symbol]) -> Signals:
     corpus = found.space.corpus
     kind, length = corpus.column("kind")[chunks], corpus.column("length")[chunks] * 1.0
     own = ["", *(symbol.name.rpartition(".")[2] for symbol in symbols)]

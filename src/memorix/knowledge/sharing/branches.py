@@ -95,10 +95,10 @@ class Branch:
         sources = self._sources(PurePosixPath(anchor.path).suffix)
         known = anchor.symbol or anchor.marks
         paths = [path for path in sources if known or path in (anchor.path, status.path)]
-        with checkout_reader(self._checkout) as survey:
+        with checkout_reader(self._checkout) as reader:
             return any(
                 holds(
-                    survey, replace(anchor, path=path, symbol=symbol), survey.readable(sources[path]) or b""
+                    reader, replace(anchor, path=path, symbol=symbol), reader.readable(sources[path]) or b""
                 )
                 for path in paths
                 for symbol in {anchor.symbol, status.symbol}

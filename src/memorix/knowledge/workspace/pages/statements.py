@@ -196,7 +196,7 @@ class Statements:
             return f"{name} {escaped(change.summary, 120)}"
         when = f" in commit {change.commit[:7]}" if change.commit else ""
         # The code that a claim was tied to may be an edit that no commit ever had.
-        is_quiet = change.summary in ("changed", "deleted") or (self.shared_only and verdict.anchor.dirty)
+        is_quiet = change.is_bare or (self.shared_only and verdict.anchor.dirty)
         detail = "" if is_quiet else f" ({escaped(change.summary, 120)})"
         return f"{name} {'changed' if state == 'changed' else 'was removed'}{when}{detail}"
 

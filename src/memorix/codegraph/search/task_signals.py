@@ -8,7 +8,7 @@ import numpy as np
 from memorix.codegraph.index.postings import Flags, Floats, Hits, Ints
 from memorix.codegraph.search.query import Frame, Query
 from memorix.codegraph.search.scores import Signals, rarity, saturation, total
-from memorix.codegraph.search.space import Space
+from memorix.codegraph.search.space import SearchSpace
 
 # A first guess at the files, from the task's text alone. The lanes that follow links set out from it.
 _SEED = {
@@ -27,7 +27,7 @@ _SEED = {
 }
 
 
-class Quotes(NamedTuple):
+class QuotedRuns(NamedTuple):
     """Runs of the task's words whose every pair is in one document."""
 
     document: Ints
@@ -35,16 +35,16 @@ class Quotes(NamedTuple):
     weight: Floats
 
 
-class Evidence:
+class TaskSignals:
     """A lane that is switched off leaves its signals out, and the others read them as zero."""
 
-    def __init__(self, space: Space, query: Query) -> None:
+    def __init__(self, space: SearchSpace, query: Query) -> None:
         self.space = space
         self.query = query
         self.files: Signals = {}
         self.chunks: Signals = {}
         self.frames: list[tuple[list[int], Frame]] = []  # innermost first, each with the files that it may be
-        self.quotes = Quotes(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+        self.quotes = QuotedRuns(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
 
     def of_files(self, name: str) -> Floats:
         return self.files[name] if name in self.files else np.zeros(self.space.files)
