@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from memorix.codegraph.anchors import worst
-from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.report import judged
 
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
     from memorix.knowledge.claims.memory import Memory
     from memorix.project import Project
 
-QUOTED_CHARACTERS = 120
 
 # What exactly happened. An answer's `outcome` is the coarser word that programs rely on.
 Effect = Literal[
@@ -146,9 +144,5 @@ def conflicts_json(memory: Memory, claim: Claim) -> list[ConflictJson]:
 
 
 def label(memory: Memory, claim: Claim) -> str:
-    """How an error or a reason names a claim."""
+    """How an error names a claim."""
     return f"[{memory.short_id(claim)}]"
-
-
-def quoted(memory: Memory, claim: Claim) -> str:
-    return f'{label(memory, claim)} "{one_line(claim.text, QUOTED_CHARACTERS)}"'

@@ -25,7 +25,7 @@ from memorix.knowledge.claims.revising import (
     without,
 )
 from memorix.knowledge.claims.sources import Cited, cite, observation
-from memorix.store.records import EventDetails, Source
+from memorix.store.records import EventDetails, Fields, Source
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -384,5 +384,5 @@ def _without_gone(recorder: Recorder, anchors: Sequence[Anchor]) -> Sequence[Anc
     return [one.anchor for one in judge(recorder.checkout, anchors) if one.state != "gone"]
 
 
-def anchor_field(anchors: Sequence[Anchor]) -> dict[str, Any]:
+def anchor_field(anchors: Sequence[Anchor]) -> Fields:
     return {"anchors": [anchor.to_json() for anchor in anchors]} if anchors else {}

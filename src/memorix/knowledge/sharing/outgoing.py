@@ -23,7 +23,7 @@ from memorix.knowledge.sharing.event_files import FOLDER, is_inside, name_of
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.repo.git import ignored
 from memorix.store.ledger import redacted
-from memorix.store.records import Event
+from memorix.store.records import AnchorJson, Event
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -259,7 +259,7 @@ class _Redactor:
                 value = pattern.sub(name, value)
         return value
 
-    def _anchor(self, anchor: dict[str, Any]) -> dict[str, Any]:
+    def _anchor(self, anchor: AnchorJson) -> AnchorJson:
         """What it kept of the code is dropped rather than reworded, or it would look changed."""
         clean = dict(anchor)
         if not is_inside(anchor["path"]):  # an imported one that never resolved
