@@ -56,6 +56,11 @@ def test_a_heading_after_a_tag_counts_and_a_quoted_one_does_not():
     assert [one.title for one in markdown.blocks(text).headings] == ["Pool"]
 
 
+def test_headings_pasted_with_no_break_spaces_make_phases():
+    workflow, _ = read_workflow("a.md", "---\nid: a\ntitle: A\n---\n#\xa0A\n##\xa0Tag\xa0it\nDo so.\n")
+    assert ([phase.title for phase in workflow.phases], workflow.notes) == (["Tag it"], "")
+
+
 def test_a_deep_list_hides_nothing_after_it():
     text = "".join(f"{'  ' * depth}- item\n" for depth in range(15)) + "\n# After\n"
     assert [one.title for one in markdown.blocks(text).headings] == ["After"]

@@ -20,6 +20,7 @@ WIKI_LINK = re.compile(r"\[\[(?P<page>[^\[\]|\n]+?)(?:\\?\|(?P<label>[^\[\]\n]*)
 
 _MAY_HOLD_CODE = re.compile(r"```|~~~|    |\t")
 _MAY_HOLD_SPANS = re.compile(r"`|\]\(|\[\[|<!--")
+_PASTED_HEADING = re.compile(r"(?m)^( {0,3}#{1,6})\xa0")  # a web page's spaces are often no-break ones
 _DEEPEST = 100  # the parser gives up on the rest of a text at this depth, and a list takes two levels
 
 
@@ -78,7 +79,7 @@ def parser(html: bool = True) -> MarkdownIt:
 
 def blocks(text: str) -> Blocks:
     """By the block rules alone. Markdown between HTML tags is read, whether or not blank lines set it off."""
-    text = text.replace("\r", " ")
+    text = _PASTED_HEADING.sub(r"\1 ", text.replace("\r", " "))
     lines = text.split("\n")
     found = Blocks([], [], [], [])
     tokens = _block_parser().parse(text, {"last_comment_end": text.rfind("-->")})

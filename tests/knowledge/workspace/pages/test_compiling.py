@@ -201,13 +201,14 @@ def test_a_killed_compile_is_finished_with_no_duplicate(repo, open_project, surv
     dying = f"""if True:
         import os, pathlib
         from memorix import api
+        from memorix.knowledge.workspace.pages.operations import compile_wiki
         replace, left = pathlib.Path.replace, [{survived}]
         def die(self, target):
             if target.suffix == ".md" and (left.append(left.pop() - 1) or left[0] < 0):
                 os._exit(9)
             return replace(self, target)
         pathlib.Path.replace = die
-        api.compile_wiki(api.Project("."))
+        compile_wiki(api.Project("."))
     """
     assert subprocess.run([sys.executable, "-c", dying], cwd=repo.root).returncode == 9
     (leftover,) = root.rglob("*.tmp")

@@ -111,5 +111,14 @@ def test_setting_a_key_leaves_the_rest_of_the_frontmatter_as_typed():
     }
 
 
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [("---\n", "---"), ("\n----  \n", "...\n\n\n  Body\n---\n\n"), ("---\n\n", "--- \n\n")],
+)
+def test_setting_a_key_keeps_the_delimiters_and_the_blank_lines(opening, closing):
+    changed = markdown_files.with_keys(f"{opening}a: 1\n{closing}", {"title": "Ship 🚀"})
+    assert changed == f"{opening}a: 1\ntitle: Ship 🚀\n{closing}"
+
+
 def test_markers_in_a_code_block_are_only_an_example():
     assert markdown_files.zones(f"```\n{markdown_files.START}\n{markdown_files.END}\n```\n") is None

@@ -72,7 +72,8 @@ def all_that_is_told(project):
     answers = [
         api.context(project, TASK),
         workflow_list(project),
-        workflow_select(project, TASK),
+        selection_text(selection := workflow_select(project, TASK)),
+        repr(selection),
         query_wiki(project, "deploy shop image curl"),
         list_pages(project),
         wiki_contents(project),

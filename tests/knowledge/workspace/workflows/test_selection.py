@@ -181,7 +181,7 @@ import sys
 from memorix import api
 with api.Project() as project:
     workset = api.context(project, "Fix Pool.acquire")
-print(len(workset["workflows"]), *{"yaml", "pydantic"} & sys.modules.keys())
+print(len(workset["workflows"]), *{"yaml", "frontmatter", "markdown_it", "pydantic"} & sys.modules.keys())
 """
     api.context(project, "Fix Pool.acquire")
     for repo, printed in ((shop, b"1"), (make_repo({"a.py": "x = 1\n"}, "plain"), b"0")):

@@ -230,4 +230,4 @@ def _sections(body: str) -> tuple[str, list[tuple[str, str]]]:
         (one_line(head.title) or "Step", "\n".join(lines[head.end : end]).strip())
         for head, end in zip(heads, ends[1:], strict=True)
     ]
-    return re.sub(r"\A# .*", "", "\n".join(lines[: ends[0]]).strip()).strip(), sections
+    return re.sub(r"\A#[ \xa0].*", "", "\n".join(lines[: ends[0]]).strip()).strip(), sections
