@@ -40,14 +40,14 @@ def answers(bench: Workbench, cases: list[Case], seconds: Counter[str]) -> Itera
     for name in ("judge", "judge again"):
         checkout.memo.clear()  # as in a new process, which has only the index's cache
         started = time.process_time()
-        verdicts = judge(checkout, anchors)
+        statuses = judge(checkout, anchors)
         seconds[name] += time.process_time() - started
-    for anchor, verdict in zip(anchors, verdicts, strict=True):
+    for anchor, status in zip(anchors, statuses, strict=True):
         named = anchor.path in checkout.files and any(
             s.name == anchor.symbol for s in checkout.symbols(anchor.path)
         )
         yield {
-            "Memorix": (verdict.state if anchor.resolved else "unbound", verdict.now),
+            "Memorix": (status.state if anchor.resolved else "unbound", status.now),
             "name only": ("current" if named else "gone", None),
             "whole file": ("current" if checkout.files.get(anchor.path) == anchor.blob else "changed", None),
         }
@@ -75,7 +75,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cases", type=Path)
     parser.add_argument("--repos", type=Path, required=True, help="a folder of clones with full history")
-    parser.add_argument("--work", type=Path, help="keeps checkouts, indexes and cached verdicts")
+    parser.add_argument("--work", type=Path, help="keeps checkouts, indexes and cached statuses")
     parser.add_argument("--misses", action="store_true", help="lists the cases that Memorix gets wrong")
     options = parser.parse_args()
 

@@ -17,17 +17,17 @@ class Note:
     def specs(self):
         return [anchor.spec for anchor in self.anchors]
 
-    def verdicts(self, project=None):
+    def statuses(self, project=None):
         return judge((project or self.project).checkout(finish_scan=True), self.anchors)
 
     def state(self, project=None):
         """Of its only anchor, with the new place if there is one."""
-        [verdict] = self.statuses(project)
-        return f"{verdict.state} {verdict.now}" if verdict.now else verdict.state
+        [status] = self.statuses(project)
+        return f"{status.state} {status.now}" if status.now else status.state
 
     def change(self, project=None):
-        [verdict] = self.statuses(project)
-        return explain((project or self.project).checkout(finish_scan=True), verdict, self.text)
+        [status] = self.statuses(project)
+        return explain((project or self.project).checkout(finish_scan=True), status, self.text)
 
     def confirm(self):
         self.anchors = rebind(self.project.checkout(finish_scan=True), self.anchors, self.text)

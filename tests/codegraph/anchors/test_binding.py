@@ -155,9 +155,9 @@ def test_a_mention_in_a_half_written_file_is_not_kept_as_gone(repo, note):
     repo.write({"parts.py": f"broken = call(\n{whole}"})
     made = note(repo, text=" ".join(f"load_part{n}" for n in range(4)))
     repo.write({"parts.py": whole})
-    assert "gone" not in {verdict.state for verdict in made.statuses()}
+    assert "gone" not in {status.state for status in made.statuses()}
     made.confirm()
-    assert [verdict.state for verdict in made.statuses()] == ["current"] * 4
+    assert [status.state for status in made.statuses()] == ["current"] * 4
 
 
 def test_a_secret_in_the_code_is_neither_kept_nor_shown(repo, note):

@@ -208,7 +208,7 @@ def rewrite(repo, edit, folder="old"):
 
 
 def other_than(state, made):
-    return {verdict.anchor.spec: verdict.state for verdict in made.statuses() if verdict.state != state}
+    return {status.anchor.spec: status.state for status in made.statuses() if status.state != state}
 
 
 def test_another_style_and_crlf_keep_every_anchor_current(everything):
@@ -223,7 +223,7 @@ def test_a_new_value_changes_every_anchor_and_contradicts_the_claim(everything):
     rewrite(repo, lambda sample: sample.restyled.replace("30", "60"))
     assert other_than("changed", made) == {}
     checkout = made.project.checkout()
-    changes = {verdict.anchor.spec: explain(checkout, verdict, made.text) for verdict in made.statuses()}
+    changes = {status.anchor.spec: explain(checkout, status, made.text) for status in made.statuses()}
     del changes["old/pool.sh::LIMIT"]  # one word to the shell
     expected = ("`30` became `60`", commit, "Rewrite", True, False)
     assert {spec: change for spec, change in changes.items() if change != expected} == {}
@@ -233,9 +233,7 @@ def test_every_anchor_follows_its_file_through_a_restyling_move(everything):
     repo, made = everything
     rewrite(repo, lambda sample: sample.restyled, "new")
     assert other_than("moved", made) == {}
-    assert [verdict.now for verdict in made.statuses()] == [
-        spec.replace("old/", "new/") for spec in made.specs
-    ]
+    assert [status.now for status in made.statuses()] == [spec.replace("old/", "new/") for spec in made.specs]
 
 
 def test_every_anchor_is_gone_from_an_emptied_file(everything):

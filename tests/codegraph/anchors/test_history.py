@@ -127,7 +127,7 @@ def test_a_clone_with_crlf_line_ends_is_current(repo, note, make_repo, open_proj
     made = note(repo, "help.py::usage", "pool.py", text="TIMEOUT is 30")
     copy = clone(repo, make_repo, "-c", "core.autocrlf=true")
     copy.write({"help.py": b"\xef\xbb\xbf# New\r\n" + (copy.root / "help.py").read_bytes()})
-    assert {verdict.state for verdict in made.statuses(open_project(copy))} == {"current"}
+    assert {status.state for status in made.statuses(open_project(copy))} == {"current"}
 
 
 def test_a_file_left_out_of_a_sparse_checkout_is_unknown(repo, note):
