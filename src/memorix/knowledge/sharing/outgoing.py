@@ -97,6 +97,7 @@ def share(
     if files and not dry_run:
         for name, text in files.items():
             write(workspace.file(name), text)
+        memory.expire()  # so that the next lookup takes the new files in
         project.signal("claim")
     return done
 
