@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memorix.codegraph.anchors import Anchor
+from memorix.codegraph.anchors import Anchor, Change
 from memorix.core.errors import MemorixError
 
 FILES = {
@@ -137,7 +137,7 @@ def test_a_value_in_a_file_without_symbols_is_watched(repo, note):
     repo.replace("Dockerfile", "python", "pypy")
     assert made.state() == "current"
     repo.replace("Dockerfile", "8080", "9090")
-    assert made.change() == ("EXPOSE: `8080` became `9090`", None, None, True, True)
+    assert made.change() == Change("EXPOSE: `8080` became `9090`", None, None, True, True)
 
 
 def test_a_big_class_that_is_only_mentioned_is_not_doubted_for_every_method(repo, note):

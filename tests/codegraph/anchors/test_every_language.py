@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from memorix.codegraph import providers
-from memorix.codegraph.anchors import explain
+from memorix.codegraph.anchors import Change, explain
 
 
 class Sample(NamedTuple):
@@ -225,7 +225,7 @@ def test_a_new_value_changes_every_anchor_and_contradicts_the_claim(everything):
     checkout = made.project.checkout()
     changes = {status.anchor.spec: explain(checkout, status, made.text) for status in made.statuses()}
     del changes["old/pool.sh::LIMIT"]  # one word to the shell
-    expected = ("`30` became `60`", commit, "Rewrite", True, False)
+    expected = Change("`30` became `60`", commit, "Rewrite", True, False)
     assert {spec: change for spec, change in changes.items() if change != expected} == {}
 
 

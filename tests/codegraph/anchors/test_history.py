@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from memorix.codegraph import providers
+from memorix.codegraph.anchors import Change
 
 POOL = """
     import time
@@ -112,7 +113,7 @@ def test_a_shallow_clone_judges_and_explains_but_blames_no_commit(repo, note, ma
     repo.commit("Unrelated", {"other.py": "x = 1\n"})
     shallow = open_project(clone(repo, make_repo, "--depth=1"))
     assert untouched.state(shallow) == "current"
-    assert made.change(shallow) == ("`30` became `60`", None, None, True, False)
+    assert made.change(shallow) == Change("`30` became `60`", None, None, True, False)
 
 
 def test_a_shallow_clone_follows_a_move(repo, note, make_repo, open_project):
@@ -183,7 +184,7 @@ def test_a_claim_learned_on_uncommitted_code_survives_the_commit(repo, note):
     repo.commit("Add backoff", {"retry.py": "import math\n" + RETRY})
     assert made.state() == "current"
     repo.replace("retry.py", "2**", "3**")
-    assert made.change() == ("`2` became `3`", None, None, True, True)
+    assert made.change() == Change("`2` became `3`", None, None, True, True)
 
 
 @pytest.mark.parametrize(
@@ -216,7 +217,7 @@ def test_a_folder_without_git_is_judged_too(make_repo, note):
     repo.write({"pool.py": None, "db.py": POOL})
     assert made.state() == "moved db.py::Pool.acquire"
     repo.write({"pool.py": POOL.replace("=30", "=60"), "db.py": None})
-    assert made.change() == ("`30` became `60`", None, None, True, False)
+    assert made.change() == Change("`30` became `60`", None, None, True, False)
 
 
 @pytest.mark.parametrize("lost", [{}, {"blob": "1" * 40}])
