@@ -13,16 +13,14 @@ from memorix.surfaces.cli.output import colour_choice
 
 # A command's module is imported only when it is run or listed. Each exports COMMANDS.
 MODULES = {
-    "worksets": "context index",
+    "worksets": "context index hook eval",
     "claims": "remember search forget claim",
     "checking": "check",
     "knowledge": "knowledge",
     "agents": "setup uninstall",
     "serving": "serve serve-http token dashboard tui",
-    "hooks": "hook",
     "health": "status doctor",
     "ledgers": "export import backup merge split",
-    "evaluation": "eval",
     "completion": "completion",
 }
 _WHOLE_SENTENCE = 200

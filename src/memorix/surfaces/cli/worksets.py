@@ -1,11 +1,16 @@
-"""The commands that read code: context and index."""
+"""The commands that serve and check Worksets: context, index, hook and eval."""
 
+import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from memorix.core.errors import MemorixError
 from memorix.surfaces.cli.options import (
+    folder_option,
     json_option,
+    project_folder,
     project_option,
     text_or_stdin,
 )
@@ -66,4 +71,63 @@ def index(project: "Project", skipped: bool, as_json: bool) -> None:
     click.echo(wording.indexed(snapshot, left_out))
 
 
-COMMANDS: list[click.Command] = [context, index]
+@click.command()
+@click.option(
+    "--agent", default="", help="claude, codex, gemini, cursor, copilot or windsurf. Else it is guessed."
+)
+@click.option("--event", default="", help="The event's name, if the input doesn't give it.")
+@click.option(
+    "--log", is_flag=True, help="Show what hooks added to the latest conversations, and their failures."
+)
+@json_option
+@folder_option
+def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) -> None:
+    """Handle one of an agent's hook events, read from stdin."""
+    # `memorix.__main__` starts the hook without this module where it can, since click is slow to import.
+    named = project_folder(folder)
+    if not log:
+        from memorix.surfaces.hooks.process import run
+
+        run(agent, event, None if named == Path() else named.absolute())
+    from memorix.health.hook_log import hook_activity
+    from memorix.project import Project
+    from memorix.surfaces.wording.health import hooks_seen
+
+    with Project(named) as project:
+        activity = hook_activity(project)
+        print_with_message(activity, hooks_seen(activity), as_json)
+
+
+@click.command("eval")
+@click.argument("fixtures", nargs=-1)
+@click.option(
+    "--junit",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the results here, as JUnit XML.",
+)
+@json_option
+def evaluate(fixtures: tuple[str, ...], junit: Path | None, as_json: bool) -> None:
+    """Check Worksets on small sample repositories; exit 1 on a regression.
+
+    Each task is also given memories alone, and memories with code search but no checking, for comparison.
+    FIXTURES are names of bundled fixtures, or folders of your own. The default is all bundled ones.
+    """
+    from memorix import evaluation
+    from memorix.surfaces.wording.evaluation import as_junit, as_text
+
+    report = evaluation.evaluate(fixtures)
+    if as_json:
+        print_json(report.to_json())
+    else:
+        click.echo(as_text(report))
+    if junit:
+        try:
+            junit.parent.mkdir(parents=True, exist_ok=True)
+            junit.write_bytes(as_junit(report))
+        except OSError as error:
+            raise MemorixError(f"Cannot write {junit}: {error.strerror}. Name another file.") from error
+    if not report.ok:
+        sys.exit(1)
+
+
+COMMANDS: list[click.Command] = [context, index, hook, evaluate]
