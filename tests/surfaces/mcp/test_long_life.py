@@ -59,7 +59,10 @@ def test_connecting_imports_none_of_the_product_and_listing_reads_no_code(repo, 
     heavy = {"numpy", "tree_sitter", "sqlite_utils", "tiktoken", "yaml", "webbrowser"}
     _, modules = imported("tools/list", "resources/templates/list")
     ours = {name.split(".")[1] for name in modules if name.startswith("memorix.")}
-    assert (ours, modules & heavy, data_dir.exists()) == ({"core", "repo", "surfaces"}, set(), False)
+    assert ours == {"core", "repo", "surfaces", "compat"}
+    of_compat = {name for name in modules if name.startswith("memorix.compat.")}
+    assert of_compat == {"memorix.compat.tools", "memorix.compat.tools.profiles"}  # the list, and no answers
+    assert (modules & heavy, data_dir.exists()) == (set(), False)
 
     repo.memorix("remember", CLAIM)
     (listed, _), modules = imported("resources/list", "prompts/list")
