@@ -46,6 +46,7 @@ KNOWLEDGE_ACTIONS = {
 
 KNOWLEDGE = Tool(
     name="memorix_knowledge",
+    title="Knowledge",
     description="The project's wiki, review queue, workflows and shared claims. Actions, with arguments:\n"
     + "\n".join(
         f"{action}: {arguments}".removesuffix(": ") for action, arguments in KNOWLEDGE_ACTIONS.items()
