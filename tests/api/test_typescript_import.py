@@ -16,7 +16,7 @@ from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.surfaces.wording.capture import imported
-from memorix.surfaces.wording.workflows import workflow_json, workflow_text
+from memorix.surfaces.wording.workflows import workflow_text
 
 OURS = "acme/app"
 THEN = "2026-05-01T08:00:00.000Z"
@@ -235,7 +235,7 @@ def test_a_versioned_workspace_is_found_in_a_project_that_has_moved(project, rep
         "projectRoot": "/old/app",
     }
     api.import_file(project, data_directory(theirs, knowledge_workspaces=[row]))
-    assert workflow_json(workflow_show(project, "ship"))["title"] == "Ship"
+    assert workflow_show(project, "ship")["title"] == "Ship"
     assert repo.git("status", "--porcelain") == ""
 
 

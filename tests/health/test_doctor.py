@@ -231,7 +231,7 @@ def test_private_pages_that_are_behind_are_compiled(project, repo):
 def adapter(project, repo):
     api.init_workspace(project, "knowledge")
     workflow_new(project, ["release"])
-    return repo.root / workflow_apply(project, "release", "cursor")[0].path
+    return repo.root / workflow_apply(project, "release", "cursor")["adapters"][0]["path"]
 
 
 def test_an_adapter_that_is_behind_is_rendered_again(adapter, repo):

@@ -262,21 +262,21 @@ def adapters(project: Project) -> Check:
         for agent in FORMATS
     ]
     # A file that someone has edited is theirs, and no longer an adapter.
-    rendered = [(workflow, one) for workflow, one in planned if one.action in ("update", "unchanged")]
-    if retired := [one.path for workflow, one in rendered if workflow.status != "active"]:
+    rendered = [(workflow, one) for workflow, one in planned if one["action"] in ("update", "unchanged")]
+    if retired := [one["path"] for workflow, one in rendered if workflow.status != "active"]:
         message = f"Agents still load {', '.join(retired)}, though its workflow is not active."
         return Check("adapters", False, message, "Delete it, or set `status: active` in the workflow.")
-    if behind := [(workflow.id, one) for workflow, one in rendered if one.action == "update"]:
+    if behind := [(workflow.id, one) for workflow, one in rendered if one["action"] == "update"]:
         commands = [
-            f"`memorix knowledge workflow apply {shlex.quote(id_)} --agent {one.agent}`"
+            f"`memorix knowledge workflow apply {shlex.quote(id_)} --agent {one['agent']}`"
             for id_, one in behind
         ]
         return Check(
             "adapters",
             False,
-            f"Rendered from an earlier version: {', '.join(one.path for _, one in behind)}.",
+            f"Rendered from an earlier version: {', '.join(one['path'] for _, one in behind)}.",
             f"Run {' and '.join(commands)}.",
-            lambda: [workflow_apply(project, id_, one.agent) for id_, one in behind],
+            lambda: [workflow_apply(project, id_, one["agent"]) for id_, one in behind],
         )
     message = f"{counted(len(rendered), 'adapter')} up to date." if rendered else "No workflow is rendered."
     return Check("adapters", True, message)

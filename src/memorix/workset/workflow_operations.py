@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
@@ -20,7 +20,7 @@ from memorix.knowledge.workspace.workflows.operations import WorkflowList, workf
 from memorix.knowledge.workspace.workflows.starters import STARTERS, Habits, starter
 from memorix.knowledge.workspace.workflows.workflow import FOLDER
 from memorix.workset.landmarks import changelogs, version_files
-from memorix.workset.lines import Caution, NextStep
+from memorix.workset.lines import WorkflowJson
 from memorix.workset.task import read_task
 from memorix.workset.verify import ecosystem_of, go, javascript, jvm, python, rust, simple
 from memorix.workset.verify.command import Command, folder_of, operand
@@ -31,9 +31,13 @@ if TYPE_CHECKING:
     from memorix.project import Project
 
 
-class Selection(NamedTuple):
-    steps: list[NextStep]
-    waiting: list[Caution]  # of a workflow that would fit, but is not approved
+class SelectedWorkflow(WorkflowJson):
+    line: str  # as a Workset shows it
+
+
+class Selection(TypedDict):
+    workflows: list[SelectedWorkflow]
+    waiting: list[str]  # a Workset's line for each workflow that would fit, but is not approved
     listed: WorkflowList | None  # what there is, if nothing fits
 
 
@@ -48,13 +52,17 @@ def workflow_select(project: Project, task: str) -> Selection:
     """The workflows that a Workset for `task` would show."""
     workspace, read = project.workspace(), read_task(task)
     steps, waiting = next_steps(workspace, read) if workspace and not read.is_small_talk else ([], [])
-    return Selection(steps, waiting, None if steps or waiting else workflow_list(project))
+    return {
+        "workflows": [{**step.to_json(), "line": step.text} for step in steps],
+        "waiting": [caution.text for caution in waiting],
+        "listed": None if steps or waiting else workflow_list(project),
+    }
 
 
 @operation
 def workflow_new(project: Project, starters: Sequence[str] = ()) -> AddedStarters:
     """Adds these starters, or all four, filled with the project's commands. It replaces nothing."""
-    given = [name.strip().lower() for name in starters]
+    given = [name.strip().lower() for name in ([starters] if isinstance(starters, str) else starters)]
     if unknown := [name for name in given if name not in STARTERS]:
         raise MemorixError(
             f"There is no starter {one_line(unknown[0], 40)!r}. Choose from {', '.join(STARTERS)},"

@@ -62,6 +62,11 @@ def search(
     return {"claims": listed, "more": len(found) - len(listed) + unread} if is_listing else {"claims": listed}
 
 
+def list_claims(project: Project, review: str | None = None, limit: int = 50) -> Claims:
+    """The newest claims that aren't retired, or only those in one review state."""
+    return search(project, limit=limit, review=review)
+
+
 @operation
 def check(project: Project) -> Claims:
     """Every claim that isn't retired, judged against this worktree once its scan is complete."""

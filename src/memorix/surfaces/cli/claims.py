@@ -16,7 +16,7 @@ from memorix.surfaces.cli.options import (
     project_option,
     text_or_stdin,
 )
-from memorix.surfaces.cli.output import print_result
+from memorix.surfaces.cli.output import print_result, print_with_message
 from memorix.surfaces.wording import claims as wording
 from memorix.surfaces.wording.sharing import sharing_json, sharing_text
 
@@ -77,9 +77,12 @@ review_option = click.option(
 @click.option("--retired", is_flag=True, help="Include superseded, archived and forgotten claims.")
 @json_option
 @project_option
-def search(project: "Project", query: str | None, **options: Any) -> None:
+def search(project: "Project", query: str | None, as_json: bool, **options: Any) -> None:
     """List the claims that match QUERY, best first, or with no QUERY the newest."""
-    _search(project, text_or_stdin(query or ""), **options)
+    from memorix.knowledge.claims import search as claims
+
+    found = claims.search(project, text_or_stdin(query or ""), **options)
+    print_result(found, wording.search_text(found, in_yellow), as_json)
 
 
 @click.command("claims", hidden=True)
@@ -87,16 +90,12 @@ def search(project: "Project", query: str | None, **options: Any) -> None:
 @click.option("--limit", type=int, default=50, show_default=True, help="The most claims to list.")
 @json_option
 @project_option
-def list_claims(project: "Project", **options: Any) -> None:
+def list_claims(project: "Project", review: str | None, limit: int, as_json: bool) -> None:
     """List the newest claims, as `memorix search` does with no query."""
-    _search(project, "", **options)
-
-
-def _search(project: "Project", query: str, as_json: bool, **options: Any) -> None:
     from memorix.knowledge.claims import search as claims
 
-    found = claims.search(project, query, **options)
-    print_result(found, wording.search_text(found, in_yellow), as_json)
+    found = claims.list_claims(project, review, limit)
+    print_with_message(found, wording.search_text(found, str if as_json else in_yellow), as_json)
 
 
 def in_yellow(text: str) -> str:

@@ -47,7 +47,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     from memorix.knowledge.workspace.workflows.operations import workflow_show
 
     opened = workflow_show(project, id)
-    print_result(wording.workflow_json(opened), wording.workflow_text(opened), as_json)
+    print_result(opened, wording.workflow_text(opened), as_json)
 
 
 @workflow.command()
@@ -72,7 +72,7 @@ def select(project: "Project", task: str | None, named: str | None, as_json: boo
     from memorix.workset.workflow_operations import workflow_select
 
     selection = workflow_select(project, text_or_stdin(task or named or ""))
-    print_result(wording.selection_json(selection), wording.selection_text(selection), as_json)
+    print_result(selection, wording.selection_text(selection), as_json)
 
 
 @workflow.command("import")
@@ -83,7 +83,7 @@ def import_(project: "Project", as_json: bool) -> None:
     from memorix.knowledge.workspace.workflows.operations import workflow_import
 
     done = workflow_import(project)
-    print_result({"imported": [one._asdict() for one in done.imported]}, wording.import_text(done), as_json)
+    print_result(done, wording.import_text(done), as_json)
 
 
 @workflow.command()
@@ -96,7 +96,7 @@ def preview(project: "Project", id: str, agent: str | None, as_json: bool) -> No
     from memorix.knowledge.workspace.workflows.operations import workflow_preview
 
     adapters = workflow_preview(project, id, agent)
-    print_result({"adapters": [one._asdict() for one in adapters]}, wording.preview_text(adapters), as_json)
+    print_result(adapters, wording.preview_text(adapters), as_json)
 
 
 @workflow.command()
@@ -109,8 +109,7 @@ def apply(project: "Project", id: str, agent: str | None, as_json: bool) -> None
     from memorix.knowledge.workspace.workflows.operations import workflow_apply
 
     adapters = workflow_apply(project, id, agent)
-    written = [{"agent": one.agent, "path": one.path, "action": one.action} for one in adapters]
-    print_result({"adapters": written}, wording.applied_text(adapters), as_json)
+    print_result(adapters, wording.applied_text(adapters), as_json)
 
 
 @workflow.command()

@@ -28,7 +28,6 @@ from memorix.surfaces.wording.claims import answer_json
 from memorix.surfaces.wording.code import diff_note
 from memorix.surfaces.wording.health import badges
 from memorix.surfaces.wording.review import ruling_text
-from memorix.surfaces.wording.workflows import workflow_json
 from memorix.surfaces.wording.worksets import explained
 from memorix.workset.context import index, served_worksets
 from memorix.workset.explanation import explain
@@ -89,10 +88,6 @@ def _page(project: Project, name: str) -> object:
     return {**page, "text": None, "body": outline(page["text"], page["links"])}
 
 
-def _workflow(project: Project, id: str) -> object:
-    return workflow_json(workflow_show(project, id))
-
-
 def _explain(project: Project, task: str, budget: int = DEFAULT_BUDGET) -> object:
     explanation = explain(project, task, budget)
     return {**explanation, "message": explained(explanation)}
@@ -134,7 +129,7 @@ OPERATIONS = {
     "review": Operation("GET", review_queue, "kind limit"),
     "review-item": Operation("GET", review_item, "id"),
     "workflows": Operation("GET", workflow_list),
-    "workflow": Operation("GET", _workflow, "id"),
+    "workflow": Operation("GET", workflow_show, "id"),
     "runs": Operation("GET", workflow_runs, "id limit"),
     "map": Operation("GET", _map, "query path limit"),
     "explain": Operation("POST", _explain, "task budget"),  # a task can be too long for a URL

@@ -19,7 +19,7 @@ from memorix.knowledge.workspace.workflows.operations import names_workflow, wor
 from memorix.project import Project
 from memorix.surfaces.wording.claims import answer_text, opened_text
 from memorix.surfaces.wording.pages import page_text
-from memorix.surfaces.wording.workflows import workflow_json, workflow_text
+from memorix.surfaces.wording.workflows import workflow_text
 from memorix.workset import context as worksets
 from memorix.workset.lines import summary
 from memorix.workset.tuning import DEFAULT_BUDGET
@@ -103,7 +103,7 @@ def _opened(project: Project, id_: str, as_json: bool) -> str:
         shown, text = page, page_text(page)
     elif names_workflow(project, id_) and not _is_claim(project, id_):
         workflow = workflow_show(project, id_)
-        shown, text = workflow_json(workflow), workflow_text(workflow)
+        shown, text = workflow, workflow_text(workflow)
     elif id_.startswith("page:"):
         page = show_page(project, id_)  # by the start of its id, or for the error
         shown, text = page, page_text(page)

@@ -42,6 +42,6 @@ def filled(project: "Project", name: str, task: str | None) -> GetPromptResult:
     ask = f"Follow this workflow for the task: {task}" if task and task.strip() else "Follow this workflow."
     content = TextContent(text=sendable(f"{ask}\n\n{workflow_text(opened)}"))
     return GetPromptResult(
-        description=sendable(one_line(opened.summary["title"], 120)),
+        description=sendable(one_line(opened["title"], 120)),
         messages=[PromptMessage(role="user", content=content)],
     )

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from memorix.core.text import one_line
@@ -12,7 +10,9 @@ from memorix.surfaces.wording.claims import quoted
 if TYPE_CHECKING:
     from memorix.knowledge.workspace.workflows.adapters import Adapter
     from memorix.knowledge.workspace.workflows.operations import (
+        AppliedAdapters,
         OpenedWorkflow,
+        PreviewedAdapters,
         WindsurfImport,
         WorkflowList,
     )
@@ -46,21 +46,15 @@ def workflow_text(opened: OpenedWorkflow) -> str:
 
 
 def workflow_headline(opened: OpenedWorkflow) -> str:
-    summary = opened.summary
-    headline = one_line("Workflow {id}, version {version}, {status}, from {path}".format_map(summary))
-    return headline + _FROM_REPOSITORY * summary["from_repository"]
+    headline = one_line("Workflow {id}, version {version}, {status}, from {path}".format_map(opened))
+    return headline + _FROM_REPOSITORY * opened["from_repository"]
 
 
 def workflow_body(opened: OpenedWorkflow) -> str:
     """As Markdown."""
-    from memorix.knowledge.workspace.workflows.workflow import written_out
-
-    blocks = [
-        "\n".join(f"Careful: {one['message']}" for one in opened.problems),
-        written_out(opened.workflow),
-    ]
-    if opened.claims:
-        lines = [f"- {quoted(claim)}{_doubt(claim['freshness'])}" for claim in opened.claims]
+    blocks = ["\n".join(f"Careful: {one['message']}" for one in opened["problems"]), opened["text"]]
+    if opened["cited"]:
+        lines = [f"- {quoted(claim)}{_doubt(claim['freshness'])}" for claim in opened["cited"]]
         blocks.append("\n".join(["Rests on:", *lines]))
     return "\n\n".join(filter(None, blocks))
 
@@ -70,27 +64,13 @@ def _doubt(freshness: str) -> str:
     return "" if holds else f" (check this: its code is {freshness})"
 
 
-def workflow_json(opened: OpenedWorkflow) -> dict[str, object]:
-    """For `--json` and the dashboard."""
-    from memorix.store.ledger import redacted
-
-    workflow = opened.workflow
-    fields = {name: value for name, value in asdict(workflow).items() if name not in ("name", "final_gates")}
-    fields |= {"gates": workflow.gates, "phases": [phase._asdict() for phase in workflow.phases]}
-    return {**redacted(fields), "path": opened.summary["path"], "problems": opened.problems}
-
-
 def selection_text(selection: Selection) -> str:
-    lines = [f"{step.text}\n  Why: {step.reason.text}" for step in selection.steps]
-    lines += [caution.text for caution in selection.waiting]
-    if listed := selection.listed:
+    lines = [f"{one['line']}\n  Why: {one['reason']}" for one in selection["workflows"]]
+    lines += selection["waiting"]
+    if listed := selection["listed"]:
         lines += ["No workflow fits this task.", *map(_problem_line, listed["problems"])]
         lines += [] if listed["workflows"] else [_STARTERS_HINT]
     return "\n".join(lines)
-
-
-def selection_json(selection: Selection) -> dict[str, object]:
-    return {"workflows": [step.to_json() for step in selection.steps]}
 
 
 def starters_text(added: AddedStarters) -> str:
@@ -102,31 +82,31 @@ def starters_text(added: AddedStarters) -> str:
 
 def import_text(done: WindsurfImport) -> str:
     lines = [
-        f"{one.source}: skipped: {one.why.rstrip('.')}."
-        if one.why
-        else f"{one.source}: {one.action}, as {one.id}."
-        for one in done.imported
+        f"{one['source']}: skipped: {one['why'].rstrip('.')}."
+        if one["why"]
+        else "{source}: {action}, as {id}.".format_map(one)
+        for one in done["imported"]
     ]
-    lines += [f"{file.why} {file.remedy}" for file in done.unapproved]
+    lines += ["{message} {fix}".format_map(one) for one in done["unapproved"]]
     return "\n".join(map(one_line, lines)) or "There are no Windsurf workflows in .windsurf/workflows/."
 
 
-def preview_text(adapters: Sequence[Adapter]) -> str:
-    return "\n".join(f"{one.agent}: {_plan(one)}" for one in adapters).rstrip()
+def preview_text(previewed: PreviewedAdapters) -> str:
+    return "\n".join(f"{one['agent']}: {_plan(one)}" for one in previewed["adapters"]).rstrip()
 
 
 def _plan(adapter: Adapter) -> str:
-    if adapter.why:
-        return f"would not write {adapter.path}: {adapter.why}."
-    if adapter.action == "unchanged":
-        return f"{adapter.path} is up to date."
-    return f"would {adapter.action} {adapter.path}\n{adapter.diff}"
+    if adapter["why"]:
+        return "would not write {path}: {why}.".format_map(adapter)
+    if adapter["action"] == "unchanged":
+        return f"{adapter['path']} is up to date."
+    return "would {action} {path}\n{diff}".format_map(adapter)
 
 
-def applied_text(adapters: Sequence[Adapter]) -> str:
+def applied_text(applied: AppliedAdapters) -> str:
     return "\n".join(
-        f"{one.path} is up to date." if one.action == "unchanged" else f"Wrote {one.path}."
-        for one in adapters
+        f"{one['path']} is up to date." if one["action"] == "unchanged" else f"Wrote {one['path']}."
+        for one in applied["adapters"]
     )
 
 
@@ -144,7 +124,6 @@ def runs_text(listed: Runs) -> str:
 
 
 def _run_text(run: RunJson) -> str:
-
     return "\n  ".join(run_lines(run))
 
 

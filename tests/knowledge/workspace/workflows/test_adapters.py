@@ -16,9 +16,7 @@ from memorix.surfaces.wording.pages import lint_text
 from memorix.surfaces.wording.workflows import (
     import_text,
     preview_text,
-    selection_json,
     selection_text,
-    workflow_json,
 )
 from memorix.workset.workflow_operations import workflow_select
 
@@ -44,23 +42,23 @@ def frontmatter(text):
 
 @pytest.mark.parametrize("agent", PATHS)
 def test_apply_writes_what_the_preview_showed(shop, project, agent):
-    (previewed,) = workflow_preview(project, "mend", agent)
+    (previewed,) = workflow_preview(project, "mend", agent)["adapters"]
     assert shop.git("status", "--porcelain") == ""
-    assert workflow_apply(project, "mend", agent)[0].action == "create"
+    assert workflow_apply(project, "mend", agent)["adapters"][0]["action"] == "create"
     assert shop.git("status", "--porcelain", "-uall") == f"?? {PATHS[agent]}"
     text = (shop.root / PATHS[agent]).read_text()
-    assert text == previewed.text
+    assert text == previewed["text"]
     own = {"cursor": {"globs": None, "alwaysApply": False}, "windsurf": {}}
     assert frontmatter(text) == {
         "description": "Mend a fault. Use for: bugfix tasks.",
         **own.get(agent, {"name": "memorix-workflow-mend"}),
     }
     assert "Remove the cause." in text
-    assert workflow_apply(project, "mend", agent)[0].action == "unchanged"
+    assert workflow_apply(project, "mend", agent)["adapters"][0]["action"] == "unchanged"
     shop.replace("kb/workflows/mend.md", "the cause", "the root")
     assert "rendered from an earlier version" in lint_text(api.lint_wiki(project))
     assert "-Remove the cause.\n+Remove the root." in preview_text(workflow_preview(project, "mend", agent))
-    assert workflow_apply(project, "mend", agent)[0].action == "update"
+    assert workflow_apply(project, "mend", agent)["adapters"][0]["action"] == "update"
 
 
 def test_a_users_file_and_an_edited_adapter_are_never_replaced(shop, project, add):
@@ -71,7 +69,7 @@ def test_a_users_file_and_an_edited_adapter_are_never_replaced(shop, project, ad
     assert not (shop.root / ".claude").exists()
     workflow_apply(project, "mend", "claude")
     shop.replace(PATHS["claude-code"], "# Steps", "# My steps")
-    assert [one.action for one in workflow_preview(project, "mend")] == [
+    assert [one["action"] for one in workflow_preview(project, "mend")["adapters"]] == [
         "refuse",
         "refuse",
     ]
@@ -108,15 +106,15 @@ def test_an_adapter_grants_nothing_and_runs_nothing_as_it_loads(shop, project):
                 """
         }
     )
-    for adapter in workflow_preview(project, "odd"):
-        keys = frontmatter(adapter.text)
+    for adapter in workflow_preview(project, "odd")["adapters"]:
+        keys = frontmatter(adapter["text"])
         assert "allowed-tools" not in keys
         assert len(keys["description"]) <= 1024
-        assert not re.search(r"!`|```!|// turbo", adapter.text)
+        assert not re.search(r"!`|```!|// turbo", adapter["text"])
         if name := keys.get("name"):
             assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name)
             assert len(name) <= 64
-            assert adapter.path.split("/")[2:] == [name, "SKILL.md"]
+            assert adapter["path"].split("/")[2:] == [name, "SKILL.md"]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +134,7 @@ def test_apply_says_why_it_will_not(project, add, keys, body, agent, error):
 
 
 def imported(project):
-    return {one.id: one.action for one in workflow_import(project).imported}
+    return {one["id"]: one["action"] for one in workflow_import(project)["imported"]}
 
 
 def test_windsurf_workflows_are_imported_untouched_and_once(shop, project):
@@ -146,10 +144,10 @@ def test_windsurf_workflows_are_imported_untouched_and_once(shop, project):
     assert imported(project) == made
     assert shop.git("status", "--porcelain", ".windsurf", "web", "kb/workflows/mend.md") == ""
     assert workflow_list(project)["problems"] == []
-    assert workflow_json(workflow_show(project, "deploy-staging"))["description"] == "Deploy: to staging"
-    (step,) = selection_json(workflow_select(project, "Deploy this to staging"))["workflows"]
+    assert workflow_show(project, "deploy-staging")["description"] == "Deploy: to staging"
+    (step,) = workflow_select(project, "Deploy this to staging")["workflows"]
     assert step["next"] == "Build the image. Push it."
-    assert selection_json(workflow_select(project, "Add a review form"))["workflows"] == []
+    assert workflow_select(project, "Add a review form")["workflows"] == []
     shop.commit()
     assert set(imported(project).values()) == {"unchanged", "skipped"}
     assert shop.git("status", "--porcelain") == ""

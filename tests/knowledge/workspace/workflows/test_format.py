@@ -217,7 +217,7 @@ def test_starters_hold_the_projects_own_commands(make_repo, open_project, files,
     assert made["created"] == ["release", "bugfix", "migration", "review"]
     assert ("no test command" in starters_text(made)) == (not gates)
     shown = workflow_show(project, "release")
-    assert shown.workflow.gates == gates
+    assert shown["gates"] == gates
     assert said in workflow_text(shown)
     assert workflow_list(project)["problems"] == []
     assert repo.git("status", "--porcelain", "--ignored") == ""

@@ -11,7 +11,6 @@ from memorix.jobs.control import run_jobs
 from memorix.knowledge.workspace.review.operations import accept, reject, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_apply, workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
-from memorix.surfaces.wording.workflows import workflow_json
 
 FIX = "Fix Pool.acquire"
 
@@ -232,7 +231,7 @@ def test_repeated_failures_propose_a_guardrail(shop, project, failures, guardrai
     (proposal,) = improvements(project)
     assert shop.git("status", "--porcelain") == ""
     accept(project, proposal["id"])
-    shown = workflow_json(workflow_show(project, "mend"))
+    shown = workflow_show(project, "mend")
     assert (shown["version"], len(shown["phases"])) == ("2", 2)
     assert guardrail in shown["guardrails"][0]
     assert "# every fault" in (shop.root / "kb/workflows/mend.md").read_text()

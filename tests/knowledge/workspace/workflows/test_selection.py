@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from memorix import api
 from memorix.knowledge.workspace.workflows.operations import workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
-from memorix.surfaces.wording.workflows import selection_json, workflow_text
+from memorix.surfaces.wording.workflows import workflow_text
 from memorix.workset.task import Task
 from memorix.workset.workflow_operations import workflow_new, workflow_select
 
 
 def chosen(project, task):
-    return [one["id"] for one in selection_json(workflow_select(project, task))["workflows"]]
+    return [one["id"] for one in workflow_select(project, task)["workflows"]]
 
 
 def test_each_task_selects_its_starter_and_others_select_none(shop, project):
@@ -148,7 +148,7 @@ def test_no_budget_is_exceeded_and_the_lists_hold_what_the_prompt_shows(project,
 
 def test_steps_with_no_full_stop_are_kept_apart(project, add):
     add("own", "triggers: [go live]", "1. Run `make`\n2. Sign it (twice)\n3. Upload it\n")
-    (step,) = selection_json(workflow_select(project, "Go live"))["workflows"]
+    (step,) = workflow_select(project, "Go live")["workflows"]
     assert step["next"] == "Run `make`; Sign it (twice); Upload it"
 
 

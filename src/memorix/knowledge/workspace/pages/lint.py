@@ -281,16 +281,19 @@ def _workflows(workspace: Workspace, memory: Memory, checkout: Checkout) -> list
     workflows, found, held = library.load(workspace)
     for workflow, _ in held:
         for agent in adapters.FORMATS:
-            if (adapter := adapters.plan(workflow, agent, checkout.root)).action in ("update", "unchanged"):
-                message = f"Agents still load {adapter.path}, though its workflow is not approved."
+            if (adapter := adapters.plan(workflow, agent, checkout.root))["action"] in (
+                "update",
+                "unchanged",
+            ):
+                message = f"Agents still load {adapter['path']}, though its workflow is not approved."
                 fix = "Approve the workflow, or delete that file."
                 found.append(Problem("unapproved", workflow.name, 1, message, fix, is_error=False))
     for workflow in workflows:
         if workflow.status != "archived":
             found += library.doubts(workspace, workflow, memory, checkout)
         for agent in adapters.FORMATS:
-            if (adapter := adapters.plan(workflow, agent, checkout.root)).action == "update":
+            if (adapter := adapters.plan(workflow, agent, checkout.root))["action"] == "update":
                 fix = f"Run `memorix knowledge workflow apply {shlex.quote(workflow.id)} --agent {agent}`."
-                message = f"{adapter.path} was rendered from an earlier version."
+                message = f"{adapter['path']} was rendered from an earlier version."
                 found.append(Problem("stale-workflow", workflow.name, 1, message, fix, is_error=False))
     return found

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from difflib import unified_diff
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from memorix.codegraph.files import ADAPTER_PREFIX
 from memorix.core.agents import agent_named
@@ -47,13 +47,16 @@ FORMATS = {
 }
 
 
-class Adapter(NamedTuple):
+class AdapterFile(TypedDict):
     agent: str
     path: str
-    action: str  # create, update, unchanged or refuse
+    action: Literal["create", "update", "unchanged", "refuse"]
+
+
+class Adapter(AdapterFile):
     text: str
-    diff: str = ""
-    why: str = ""  # it is refused
+    diff: str
+    why: str  # it is refused; else empty
 
 
 def agents_for(workflow: Workflow, agent: str | None) -> list[str]:
@@ -76,25 +79,26 @@ def plan(workflow: Workflow, agent: str, root: Path) -> Adapter:
     content += _body(workflow)
     note = "Change the workflow, not this file: once edited, it is yours and is never updated."
     text = f"{content}\n<!-- memorix:adapter {digest(workflow.id, content)} {note} -->\n"
-    adapter = Adapter(agent, form.path.format(name=name), "refuse", text)
-    file = root / adapter.path
+    path = form.path.format(name=name)
+    adapter = Adapter(agent=agent, path=path, action="refuse", text=text, diff="", why="")
+    file = root / path
     if root == Path.home().resolve():
-        return adapter._replace(why="the project is your home folder, where this is a global setting")
+        return {**adapter, "why": "the project is your home folder, where this is a global setting"}
     if Path(os.path.realpath(file)) != file:
-        return adapter._replace(why="a symbolic link leads there, perhaps to global settings")
+        return {**adapter, "why": "a symbolic link leads there, perhaps to global settings"}
     if form.longest and len(text) > form.longest:
-        return adapter._replace(why=f"it is over {agent}'s {form.longest:,} characters. Split the workflow")
+        return {**adapter, "why": f"it is over {agent}'s {form.longest:,} characters. Split the workflow"}
     try:
         old = markdown_files.read(file) if file.exists() else None
     except markdown_files.Malformed as error:
-        return adapter._replace(why=f"something else is there. {error.problem} Move it away")
+        return {**adapter, "why": f"something else is there. {error.problem} Move it away"}
     if old is not None:
         seal = _SEAL.search(old)
         if not seal or seal[1] != digest(workflow.id, old[: seal.start()]):
-            return adapter._replace(why="someone wrote or edited that file. Move it away to have it rendered")
+            return {**adapter, "why": "someone wrote or edited that file. Move it away to have it rendered"}
     lines = ((old or "").splitlines(keepends=True), text.splitlines(keepends=True))
-    action = "create" if old is None else "unchanged" if old == text else "update"
-    return adapter._replace(action=action, diff="".join(unified_diff(*lines, adapter.path, adapter.path)))
+    adapter["action"] = "create" if old is None else "unchanged" if old == text else "update"
+    return {**adapter, "diff": "".join(unified_diff(*lines, path, path))}
 
 
 def _agent(name: str) -> str:
@@ -131,11 +135,15 @@ def _defused(text: str) -> str:
     return _RUNS_AT_LOAD.sub(" ", text)
 
 
-class Imported(NamedTuple):
+class ImportedWorkflow(TypedDict):
     source: str
     id: str | None
-    action: str  # created, updated, unchanged or skipped
-    why: str = ""
+    action: Literal["created", "updated", "unchanged", "skipped"]
+    why: str  # it was skipped; else empty
+
+
+def _skipped(source: str, why: str, id_: str | None = None) -> ImportedWorkflow:
+    return {"source": source, "id": id_, "action": "skipped", "why": why}
 
 
 def windsurf_files(root: Path, files: Iterable[str]) -> list[str]:
@@ -148,7 +156,7 @@ def windsurf_files(root: Path, files: Iterable[str]) -> list[str]:
     return sorted(path for path in found if not path.rpartition("/")[2].startswith(ADAPTER_PREFIX))
 
 
-def import_windsurf(workspace: Workspace, paths: Iterable[str]) -> Iterator[Imported]:
+def import_windsurf(workspace: Workspace, paths: Iterable[str]) -> Iterator[ImportedWorkflow]:
     copies = {}
     for name in file_names(workspace):
         try:
@@ -160,21 +168,21 @@ def import_windsurf(workspace: Workspace, paths: Iterable[str]) -> Iterator[Impo
     for source in paths:
         file = workspace.project_root / source
         if not Path(os.path.realpath(file)).is_relative_to(workspace.project_root):
-            yield Imported(source, None, "skipped", "a symbolic link leads out of the project")
+            yield _skipped(source, "a symbolic link leads out of the project")
             continue
         if redact(source) != source:
-            yield Imported(redact(source), None, "skipped", "its name holds a secret. Rename it")
+            yield _skipped(redact(source), "its name holds a secret. Rename it")
             continue
         try:
             description, body = _parts(redact(markdown_files.read(file)))
         except markdown_files.Malformed as error:
-            yield Imported(source, None, "skipped", error.problem)
+            yield _skipped(source, error.problem)
             continue
         keys = {"description": description, "sourceHash": digest(description, body.strip())}
         if source in copies:
             yield _refresh(workspace, source, *copies[source], keys, body)
         elif not body.strip():
-            yield Imported(source, None, "skipped", "it has no steps")
+            yield _skipped(source, "it has no steps")
         else:
             id_ = _free_id(workspace, source, taken)
             taken.add(id_)
@@ -182,7 +190,7 @@ def import_windsurf(workspace: Workspace, paths: Iterable[str]) -> Iterator[Impo
             title = one_line(heading[1] if heading else re.sub(r"[-_]", " ", file.stem).capitalize(), 200)
             meta = {"id": id_, "title": title or id_, **keys, "status": "active", "importedFrom": source}
             markdown_files.write(workspace.file(f"{FOLDER}/{id_}.md"), markdown_files.compose(meta, body))
-            yield Imported(source, id_, "created")
+            yield {"source": source, "id": id_, "action": "created", "why": ""}
 
 
 def _refresh(
@@ -192,16 +200,16 @@ def _refresh(
     copy: markdown_files.Document,
     keys: dict[str, str],
     body: str,
-) -> Imported:
+) -> ImportedWorkflow:
     id_, held = one_line(copy.string("id")), copy.string("sourceHash")
     if held == keys["sourceHash"]:
-        return Imported(source, id_, "unchanged")
+        return {"source": source, "id": id_, "action": "unchanged", "why": ""}
     if held != digest(copy.string("description"), copy.body.strip()):
         why = f"both it and {one_line(name)} have changed. Merge by hand, or delete the copy and import again"
-        return Imported(source, id_, "skipped", why)
+        return _skipped(source, why, id_)
     head = copy.text[: len(copy.text) - len(copy.body)]
     markdown_files.write(workspace.file(name), markdown_files.with_keys(head + body, keys))
-    return Imported(source, id_, "updated")
+    return {"source": source, "id": id_, "action": "updated", "why": ""}
 
 
 def _parts(text: str) -> tuple[str, str]:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, TypedDict
+from dataclasses import asdict
+from typing import TYPE_CHECKING, TypedDict
 
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.knowledge.claims.report import ListedClaim, reported
 from memorix.knowledge.workspace.folder import Workspace
+from memorix.store.ledger import redacted
 
 if TYPE_CHECKING:
     from memorix.knowledge.claims.claim import Claim
-    from memorix.knowledge.workspace.review.approvals import HeldFile
-    from memorix.knowledge.workspace.workflows.adapters import Adapter, Imported
+    from memorix.knowledge.workspace.workflows.adapters import Adapter, AdapterFile, ImportedWorkflow
     from memorix.knowledge.workspace.workflows.workflow import Finding, Workflow
     from memorix.project import Project
 
@@ -34,16 +35,46 @@ class WorkflowList(TypedDict):
     problems: list[Finding]
 
 
-class OpenedWorkflow(NamedTuple):
-    workflow: Workflow  # as it is written, and not yet redacted
-    summary: WorkflowSummary
+class PhaseJson(TypedDict):
+    id: str
+    title: str
+    instructions: str
+    branches: list[str]
+    outputs: list[str]
+    gates: list[str]
+
+
+class OpenedWorkflow(WorkflowSummary):
+    triggers: list[str]
+    lenses: list[str]
+    assumptions: list[str]
+    context: list[str]
+    guardrails: list[str]
+    tools: list[str]
+    outputs: list[str]
+    claims: list[str]  # as its file names them
+    evidence: list[str]
+    code: list[str]
+    agents: list[str]
+    phases: list[PhaseJson]
+    gates: list[str]  # its own and those of its phases
+    notes: str
+    text: str  # all of it as Markdown, as an agent is given it
     problems: list[Finding]  # its references that no longer hold
-    claims: list[ListedClaim]  # those that it cites and that stand
+    cited: list[ListedClaim]  # those of its claims that stand
 
 
-class WindsurfImport(NamedTuple):
-    imported: list[Imported]
-    unapproved: list[HeldFile]
+class WindsurfImport(TypedDict):
+    imported: list[ImportedWorkflow]
+    unapproved: list[Finding]  # the workflows that wait for the user's approval
+
+
+class PreviewedAdapters(TypedDict):
+    adapters: list[Adapter]
+
+
+class AppliedAdapters(TypedDict):
+    adapters: list[AdapterFile]
 
 
 @operation
@@ -67,12 +98,20 @@ def workflow_list(project: Project) -> WorkflowList:
 def workflow_show(project: Project, id: str) -> OpenedWorkflow:
     """The whole workflow, with the claims that it cites and the references that no longer hold."""
     from memorix.knowledge.workspace.workflows.library import doubts
+    from memorix.knowledge.workspace.workflows.workflow import written_out
 
     workspace, workflow = find_workflow(project, id)
     problems = doubts(workspace, workflow, project.memory, project.checkout())
-    findings = [one.finding(workspace.shown(one.name)) for one in problems]
-    claims = reported(project, _cited(project, workflow))
-    return OpenedWorkflow(workflow, _summary(workspace, workflow), findings, claims)
+    stated = {name: value for name, value in asdict(workflow).items() if name not in ("name", "final_gates")}
+    stated |= {"gates": workflow.gates, "phases": [phase._asdict() for phase in workflow.phases]}
+    opened: OpenedWorkflow = redacted(stated)
+    return {
+        **opened,
+        "path": workspace.shown(workflow.name),
+        "text": written_out(workflow),
+        "problems": [one.finding(workspace.shown(one.name)) for one in problems],
+        "cited": reported(project, _cited(project, workflow)),
+    }
 
 
 def names_workflow(project: Project, id: str) -> bool:
@@ -87,25 +126,27 @@ def workflow_import(project: Project) -> WindsurfImport:
     """Copies the project's Windsurf workflows into the workspace, and follows their changes."""
     from memorix.knowledge.workspace.workflows import adapters as windsurf
     from memorix.knowledge.workspace.workflows.library import load
+    from memorix.knowledge.workspace.workflows.workflow import Problem
 
     if not (sources := windsurf.windsurf_files(project.root, project.checkout().files)):
-        return WindsurfImport([], [])
+        return {"imported": [], "unapproved": []}
     workspace = project.writable_workspace()
     with workspace.locked():
         imported = list(windsurf.import_windsurf(workspace, sources))
-        if changed := [str(one.id) for one in imported if one.action in ("created", "updated")]:
+        if changed := [str(one["id"]) for one in imported if one["action"] in ("created", "updated")]:
             workspace.log(project.memory.now(), f"Imported the Windsurf workflows {', '.join(changed)}.")
-    return WindsurfImport(imported, [file for _, file in load(workspace).held if not file.is_rejected])
+    held = [Problem.of_held(one.name, file) for one, file in load(workspace).held if not file.is_rejected]
+    return {"imported": imported, "unapproved": [one.finding(workspace.shown(one.name)) for one in held]}
 
 
 @operation
-def workflow_preview(project: Project, id: str, agent: str | None = None) -> list[Adapter]:
+def workflow_preview(project: Project, id: str, agent: str | None = None) -> PreviewedAdapters:
     """What `workflow_apply` would write for one agent, or for each. It writes nothing."""
-    return _planned(project, find_workflow(project, id)[1], agent)
+    return {"adapters": _planned(project, find_workflow(project, id)[1], agent)}
 
 
 @operation
-def workflow_apply(project: Project, id: str, agent: str | None = None) -> list[Adapter]:
+def workflow_apply(project: Project, id: str, agent: str | None = None) -> AppliedAdapters:
     """Writes the adapter for `agent`, or for those that the workflow names. If one is refused, none is."""
     from memorix.knowledge.workspace import markdown_files
     from memorix.knowledge.workspace.workflows.adapters import FORMATS
@@ -117,11 +158,15 @@ def workflow_apply(project: Project, id: str, agent: str | None = None) -> list[
         raise MemorixError(f"{workflow.id} is {workflow.status}. Set `status: active` in its file first.")
     with workspace.locked():
         adapters = _planned(project, workflow, agent)
-        if refused := next((one for one in adapters if one.why), None):
-            raise MemorixError(f"Cannot write {refused.path}: {refused.why}. Nothing was written.")
+        if refused := next((one for one in adapters if one["why"]), None):
+            raise MemorixError(f"Cannot write {refused['path']}: {refused['why']}. Nothing was written.")
         for adapter in adapters:
-            markdown_files.write(project.root / adapter.path, adapter.text)
-    return adapters
+            markdown_files.write(project.root / adapter["path"], adapter["text"])
+    return {
+        "adapters": [
+            {"agent": one["agent"], "path": one["path"], "action": one["action"]} for one in adapters
+        ]
+    }
 
 
 def find_workflow(project: Project, id: str) -> tuple[Workspace, Workflow]:
