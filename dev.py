@@ -2,6 +2,7 @@
 
 python dev.py demo           print a Workset for a small sample project
 python dev.py test [ARGS]    run the tests; ARGS go to pytest
+python dev.py quick          run the tests marked `quick`, which take about a minute
 python dev.py lint           run ruff, mypy and import-linter
 python dev.py docs           write the references, the public surface and the manifests from the code
 python dev.py package [ARGS] install the wheel elsewhere, and use it with the network off; see --help
@@ -54,13 +55,15 @@ def set_up() -> None:
 def main(task: str = "", *args: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python would run)
         sys.exit("Memorix needs Python 3.11 or later.")
-    if task not in ("demo", "test", "lint", "docs", "package", "memorix"):
+    if task not in ("demo", "test", "quick", "lint", "docs", "package", "memorix"):
         sys.exit(__doc__)
     set_up()
     if task == "demo":
         run("python", "-X", "utf8", "-c", DEMO)
     elif task == "test":
         run("python", "-m", "pytest", "-n", "auto", *args)
+    elif task == "quick":
+        run("python", "-m", "pytest", "-n", "auto", "-m", "quick", *args)
     elif task == "lint":
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")

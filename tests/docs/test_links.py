@@ -53,3 +53,11 @@ def test_a_missing_file_picture_or_heading_is_found(tmp_path):
         "utf-8",
     )
     assert list(broken(page)) == ["a.md#use-2", "b.md", "c.png", "d.png"]
+
+
+def test_the_architecture_page_names_files_that_exist():
+    root = Path(__file__).parents[2]
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", (root / "docs/architecture.md").read_text("utf-8"))
+    source = root / "src/memorix"
+    missing = [name for name in named if not (source / name).exists()]
+    assert len(named) > 30 and sorted(missing) == ["setup/", "src/memorix/"]  # neither is in the source
