@@ -97,7 +97,7 @@ def test_a_restore_salvages_what_is_newer_than_the_backup(project, ledger, repo,
     server = open_project(repo)  # which keeps its files open throughout
     before, numbered = texts(server), show(server, "21")["id"]
     ledger.write_bytes(damaged := damage(ledger.read_bytes()))
-    assert "memorix backup restore" in ledger_fault(project.home)
+    assert "memorix backup restore" in ledger_fault(project.home).fix
     assert ledger.read_bytes() == damaged
 
     done = restore_backup(project)
@@ -220,7 +220,7 @@ def test_the_write_probe_meets_a_held_lock_and_changes_no_record(project):
     before = exported(project)
     with closing(sqlite3.connect(project.home / "ledger.db", isolation_level=None)) as holder:
         holder.execute("BEGIN IMMEDIATE")
-        assert "Another process" in write_fault(project.home, wait=0.01)
+        assert "Another process" in write_fault(project.home, wait=0.01).problem
     assert (write_fault(project.home), exported(project)) == (None, before)
 
 

@@ -89,7 +89,7 @@ class Scanner:
             self._segments.add(builder.segment())
             checkout = self._assemble(settings)
         else:
-            raise MemorixError("The parsers keep crashing. Reinstall Memorix, or check the free memory.")
+            raise MemorixError("The parsers keep crashing.", "Reinstall Memorix, or check the free memory.")
         del checkout
         self._last = None  # it maps segments that the merge removes
         self._segments.tidy(set(self._keys.values()), quick=False)

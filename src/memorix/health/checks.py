@@ -1,7 +1,6 @@
 """The checks of `doctor`: the private data, how the code is read, the workspace, and background work."""
 
 import os
-import re
 import shlex
 import sqlite3
 import stat
@@ -23,7 +22,7 @@ from memorix.core.text import counted, one_line
 from memorix.health import hook_log
 from memorix.jobs.control import failing_jobs, list_jobs, run_jobs
 from memorix.knowledge.claims.index.drift import drift, rebuild
-from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace, lint_wiki
+from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace
 from memorix.knowledge.workspace.workflows.operations import workflow_apply
 from memorix.ledgers.relatives import unseen_ledgers
 from memorix.project import Project
@@ -39,7 +38,6 @@ _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 _OURS = ("projects", USER_FOLDER, "projects.db", hook_log.NAME)
 _NAMED = 3
 _RECENT = timedelta(days=1)
-_MENDED_BY_COMPILING = ("`memorix knowledge compile`", "`memorix knowledge init`")
 _WAIT = 2.0  # seconds, for another process
 _ROOM = 128 * 1024  # bytes that storing a claim may need, with its journal
 
@@ -56,10 +54,9 @@ class Check:
 
 
 def failed(name: str, error: Exception) -> Check:
-    """The check that an error stands for. One of ours gives its cause in a sentence, and then its fix."""
+    """The check that an error stands for."""
     if isinstance(error, MemorixError):
-        cause, *fix = re.split(r"(?<=\.) (?=[A-Z`])", str(error), maxsplit=1)
-        return Check(name, False, cause, fix[0] if fix else "Mend that, and run `memorix doctor` again.")
+        return Check(name, False, error.problem, error.fix or "Mend that, and run `memorix doctor` again.")
     if isinstance(error, OSError):
         return Check(name, False, f"{error}.", "Check the free space and permissions there.")
     return Check(name, False, f"Unexpected {type(error).__name__}: {error}.", "Report this as a bug.")
@@ -105,14 +102,14 @@ def identity(project: Project) -> Check:
 
 def ledger(project: Project) -> Check:
     if fault := next(filter(None, map(ledger_fault, _ledger_folders(project))), None):
-        raise MemorixError(fault)
+        raise fault
     file = project.home / LEDGER_NAME
     return Check("ledger", True, f"{file} is sound." if file.exists() else "Nothing is stored yet.")
 
 
 def ledger_writes(project: Project) -> Check:
     if fault := why_writes_fail(project):
-        raise MemorixError(fault)
+        raise fault
     return Check("ledger-writes", True, "A test write succeeded.")
 
 
@@ -228,10 +225,14 @@ def workspace(project: Project) -> Check:
     return Check("workspace", True, f"{'Versioned' if found.versioned else 'Private'}, in {where}.")
 
 
+@operation
 def lint(project: Project) -> Check:
+    from memorix.knowledge.workspace.pages.lint import findings_of, problems_in
+
     if (found := project.workspace()) is None:
         return Check("lint", True, "There are no pages or workflows.")
-    findings = lint_wiki(project)["findings"]
+    problems = problems_in(project.memory, project.checkout(finish_scan=True), found)
+    findings = findings_of(project.memory, found, problems)
     errors = [finding for finding in findings if finding["severity"] == "error"]
     if not errors:
         warnings = f" `memorix knowledge lint` lists {counted(len(findings), 'warning')}." * bool(findings)
@@ -241,7 +242,7 @@ def lint(project: Project) -> Check:
         init_workspace(project)
         compile_wiki(project, by="doctor")
 
-    is_ours = any(command in error["fix"] for error in errors for command in _MENDED_BY_COMPILING)
+    is_ours = any(problem.is_error and problem.compiling_mends for problem in problems)
     first = "{path}:{line}: {message}".format_map(errors[0])
     return Check(
         "lint",
@@ -306,13 +307,13 @@ def hook_failures(project: Project) -> Check:
     )
 
 
-def ledger_fault(folder: Path) -> str | None:
+def ledger_fault(folder: Path) -> MemorixError | None:
     """What is wrong with the ledger in `folder` and what to do about it. It reads the whole file."""
     with closing(Ledger(folder, system_clock)) as ledger:
         try:
             ledger.check()
         except MemorixError as error:
-            return str(error)
+            return error
     return None
 
 
@@ -321,7 +322,7 @@ def require_readable(folder: Path) -> None:
         ledger.last()
 
 
-def why_writes_fail(project: Project) -> str | None:
+def why_writes_fail(project: Project) -> MemorixError | None:
     """Found by trying, for the project's claims and the user's. None if both can be stored now."""
     for shelf in map(project.memory.shelf, ("project", "user")):
         if fault := write_fault(shelf.folder) or index_fault(shelf.index):
@@ -329,7 +330,7 @@ def why_writes_fail(project: Project) -> str | None:
     return None
 
 
-def write_fault(folder: Path, wait: float = _WAIT) -> str | None:
+def write_fault(folder: Path, wait: float = _WAIT) -> MemorixError | None:
     """Why a claim could not be stored in `folder` now, found by a real write. It makes no folder."""
     with closing(Ledger(folder, system_clock, wait=wait)) as ledger:
         try:
@@ -338,11 +339,11 @@ def write_fault(folder: Path, wait: float = _WAIT) -> str | None:
             with ledger.explained():
                 _grow(ledger.path)
         except MemorixError as error:
-            return str(error)
+            return error
     return None
 
 
-def index_fault(index: Path) -> str | None:
+def index_fault(index: Path) -> MemorixError | None:
     """A write needs the claim index's lock too. Its other faults stop no write."""
     try:
         if index.exists():
@@ -350,7 +351,9 @@ def index_fault(index: Path) -> str | None:
                 pass
     except (sqlite3.Error, OSError) as error:
         if is_busy(error):
-            return f"Another process has held {index} for over {_WAIT:g} s. Try again when it is done."
+            return MemorixError(
+                f"Another process has held {index} for over {_WAIT:g} s.", "Try again when it is done."
+            )
     return None
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from memorix.codegraph.anchors import worst
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
-from memorix.health.checks import failed, require_readable, why_writes_fail
+from memorix.health.checks import require_readable, why_writes_fail
 from memorix.jobs.control import failing_jobs, list_jobs
 from memorix.knowledge.claims.report import judged
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace
@@ -52,7 +52,7 @@ def attention(project: Project, *, judge_all: bool = False) -> Attention:
     memory, checkout = project.memory, project.checkout()
     faults = {}
     if fault := why_writes_fail(project):
-        faults["writes"] = failed("writes", MemorixError(fault)).message
+        faults["writes"] = fault.problem
         for scope in ("project", "user"):  # or the first read would wait for a lock all over again
             require_readable(memory.shelf(scope).folder)
     memory.take_in(checkout=checkout)

@@ -123,7 +123,9 @@ def _opened(project: Project) -> Iterator[Queue]:
         with closing(open_disposable(file, "")) as db:
             yield Queue(db, project.clock)
     except (sqlite3.Error, OSError) as error:
-        raise MemorixError(f"Cannot use the job queue {file}: {error}. Try again, or delete it.") from error
+        raise MemorixError(
+            f"Cannot use the job queue {file}: {error}.", "Try again, or delete it."
+        ) from error
 
 
 def _report(queue: Queue, kind: str | None = None, after: int = 0) -> Jobs:

@@ -38,12 +38,13 @@ def project_home(data_dir: Path, aliases: Aliases) -> Path:
     except (OSError, sqlite3.Error) as error:
         if is_busy(error):
             raise MemorixError(
-                f"Another process is holding {data_dir / 'projects.db'} or this project's ledger. Try again."
+                f"Another process is holding {data_dir / 'projects.db'} or this project's ledger.",
+                "Try again.",
             ) from error
         if not is_unwritable(error) or isinstance(error, FileExistsError | NotADirectoryError):
             raise MemorixError(
-                f"Cannot use the data directory {data_dir}: {error}."
-                " Set MEMORIX_DATA_DIR to a folder that you can write to."
+                f"Cannot use the data directory {data_dir}: {error}.",
+                "Set MEMORIX_DATA_DIR to a folder that you can write to.",
             ) from error
         _log.info("The project can't be registered: %s", error)
     with closing(registry.in_memory(data_dir)) as db:

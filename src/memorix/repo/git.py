@@ -41,8 +41,8 @@ _MAY_NAME_PROGRAMS = re.compile(rb"filter|hook|lfs|include|worktreeconfig", re.I
 class GitError(MemorixError):
     """Git is missing, failed or took too long."""
 
-    def __init__(self, message: str, output: bytes = b"") -> None:
-        super().__init__(message)
+    def __init__(self, problem: str, fix: str = "", *, output: bytes = b"") -> None:
+        super().__init__(problem, fix)
         self.output = output
 
 
@@ -52,7 +52,7 @@ class GitTimeout(GitError):
 
 def garbled() -> GitError:
     return GitError(
-        "The `git` on PATH prints more than git does. Make a wrapper print to stderr, or remove it."
+        "The `git` on PATH prints more than git does.", "Make a wrapper print to stderr, or remove it."
     )
 
 
@@ -71,7 +71,7 @@ def git(
     """
     environment = without_relative_paths({n: value for n, value in os.environ.items() if n not in _INHERITED})
     if not (program := find_program("git", environment)):
-        raise GitError("Cannot run git: it was not found. Install it and put it on PATH.")
+        raise GitError("Cannot run git: it was not found.", "Install it and put it on PATH.")
     try:
         process = subprocess.Popen(
             [program, *_OPTIONS, *args],
@@ -83,7 +83,7 @@ def git(
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except OSError as error:
-        raise GitError(f"Cannot run git: {error.strerror}. Install it and put it on PATH.") from error
+        raise GitError(f"Cannot run git: {error.strerror}.", "Install it and put it on PATH.") from error
     with process:
         try:
             if meanwhile:
@@ -91,12 +91,14 @@ def git(
             with interrupted_by(process.terminate):
                 output, errors = process.communicate(feed, timeout)
         except subprocess.TimeoutExpired as error:
-            raise GitTimeout(f"git took more than {timeout:g} s in {root}.", error.stdout or b"") from error
+            raise GitTimeout(
+                f"git took more than {timeout:g} s in {root}.", output=error.stdout or b""
+            ) from error
         finally:
             process.kill()
     if process.returncode not in ok:
         cause = errors.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(f"git failed in {root}: {cause}", output)
+        raise GitError(f"git failed in {root}: {cause}", output=output)
     return output
 
 
@@ -114,7 +116,9 @@ def git_status(
     keys = _program_keys(root)
     filters = {key.rpartition(".")[0] if key.startswith("filter.") else "filter.lfs" for key in keys}
     if any("=" in name for name in filters):
-        raise GitError("A filter in git's settings has `=` in its name, so it can't be kept off. Rename it.")
+        raise GitError(
+            "A filter in git's settings has `=` in its name, so it can't be kept off.", "Rename it."
+        )
     off = [f"{name}.{key}" for name in sorted(filters) for key in ("clean=", "process=", "required=false")]
     env = {"GIT_INDEX_FILE": str(index)} if index else {}
     if index and not any(key.startswith("hook.") for key in keys):  # saving an index would set one off

@@ -18,8 +18,10 @@ FAILURES = (sqlite3.Error, OSError, json.JSONDecodeError)  # what `explained` ta
 class LedgerError(MemorixError):
     """A ledger can't be used now. `brief` is short enough for a Workset."""
 
-    def __init__(self, message: str, brief: str = "the ledger can't be read; run `memorix doctor`") -> None:
-        super().__init__(message)
+    def __init__(
+        self, problem: str, fix: str, brief: str = "the ledger can't be read; run `memorix doctor`"
+    ) -> None:
+        super().__init__(problem, fix)
         self.brief = brief
 
 
@@ -29,7 +31,8 @@ class DamagedLedger(LedgerError):
     def __init__(self, path: Path, state: str, more: str = "") -> None:
         command = RESTORE_COMMAND + " --user" * (path.parent.name == USER_FOLDER)
         super().__init__(
-            f"The ledger {path} is {state}. Run `{command}`.{more}",
+            f"The ledger {path} is {state}.",
+            f"Run `{command}`.{more}",
             f"the ledger is damaged; tell the user to run `{command}`",
         )
 
@@ -40,21 +43,21 @@ def missing(path: Path) -> DamagedLedger:
 
 
 def merged(path: Path) -> LedgerError:
-    return LedgerError(f"The ledger {path} was merged into another. Nothing was changed. Try again.")
+    return LedgerError(f"The ledger {path} was merged into another.", "Nothing was changed. Try again.")
 
 
 def unregistered(path: Path) -> LedgerError:
     return LedgerError(
-        f"Cannot write in the data directory {path.parents[2]}: it is read-only, or its disk is full."
-        " Nothing was stored. Mend that, or set MEMORIX_DATA_DIR to a folder that you can write to."
+        f"Cannot write in the data directory {path.parents[2]}: it is read-only, or its disk is full.",
+        "Nothing was stored. Mend that, or set MEMORIX_DATA_DIR to a folder that you can write to.",
     )
 
 
 def explained(error: Exception, path: Path, waited: float) -> LedgerError:
     if is_busy(error):
         return LedgerError(
-            f"Another process has held {path} for over {waited:g} s. Nothing was changed."
-            " Try again when it is done.",
+            f"Another process has held {path} for over {waited:g} s.",
+            "Nothing was changed. Try again when it is done.",
             "another process is holding the ledger",
         )
     emptied = str(error).startswith(("no such table: records", "no such table: claim_numbers"))
@@ -65,6 +68,6 @@ def explained(error: Exception, path: Path, waited: float) -> LedgerError:
         )
     cause = error.strerror if isinstance(error, OSError) else error
     return LedgerError(
-        f"Cannot use the ledger {path}: {cause}. Nothing was changed. {remedy(error)}"
-        " MEMORIX_DATA_DIR says where the data goes."
+        f"Cannot use the ledger {path}: {cause}.",
+        f"Nothing was changed. {remedy(error)} MEMORIX_DATA_DIR says where the data goes.",
     )

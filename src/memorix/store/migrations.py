@@ -58,7 +58,8 @@ def version(db: sqlite3.Connection, path: Path, known: int) -> int:
     if applied > known:
         raise LedgerError(
             f"{path} was written by a newer Memorix (schema {applied}; this one knows {known}),"
-            " and was left untouched. Upgrade Memorix.",
+            " and was left untouched.",
+            "Upgrade Memorix.",
             "the ledger is from a newer Memorix; upgrade it",
         )
     return applied

@@ -86,7 +86,9 @@ def parse_in_parallel(
                 stop_if_cancelled()
                 if report.startswith(b"!"):
                     cause = report[1:].decode(errors="replace").strip()
-                    raise MemorixError(f"Cannot write the index in {folder}: {cause}. Make room or allow it.")
+                    raise MemorixError(
+                        f"Cannot write the index in {folder}: {cause}.", "Make room or allow it."
+                    )
                 if not report:
                     running.remove(n)
                     continue
@@ -100,7 +102,7 @@ def parse_in_parallel(
             process.wait()
     failed = [n for n, process in enumerate(processes) if process.returncode]
     if any(not started[n] for n in failed):
-        raise MemorixError(f"Cannot start a parser with {sys.executable}. Reinstall Memorix.")
+        raise MemorixError(f"Cannot start a parser with {sys.executable}.", "Reinstall Memorix.")
     return [shares[n][started[n] - 1] for n in failed]
 
 

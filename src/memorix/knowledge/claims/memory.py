@@ -75,10 +75,10 @@ def _mending(method: Callable[Concatenate["Memory", _P], _T]) -> Callable[Concat
             return method(memory, *args, **options)
         except (sqlite3.DatabaseError, OSError) as error:
             if isinstance(error, sqlite3.Error) and is_busy(error):
-                raise MemorixError("Another process is holding the claim index. Try again.") from error
+                raise MemorixError("Another process is holding the claim index.", "Try again.") from error
             raise MemorixError(
-                f"Cannot use {memory.shelf('project').index}: {error}."
-                " Check its permissions and the free space."
+                f"Cannot use {memory.shelf('project').index}: {error}.",
+                "Check its permissions and the free space.",
             ) from error
 
     return mended

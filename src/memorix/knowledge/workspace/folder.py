@@ -44,7 +44,8 @@ class Workspace:
         # A branch can bring a symbolic link to anywhere.
         if "\0" in name or not path.is_relative_to(self.root) or Path(os.path.realpath(path)) != path:
             raise MemorixError(
-                f"{one_line(name)} leads out of the workspace or through a symbolic link. Use a plain file."
+                f"{one_line(name)} leads out of the workspace or through a symbolic link.",
+                "Use a plain file.",
             )
         return path
 
@@ -126,13 +127,13 @@ def find_workspace(root: Path, home: Path, settings: Settings) -> Workspace | No
     try:
         workspace = versioned_workspace(root, home, settings.workspace)
     except UnusableWorkspace as error:
-        raise UnusableWorkspace(f"{CONFIG_NAME}, [knowledge] path: {error}") from error
+        raise UnusableWorkspace(f"{CONFIG_NAME}, [knowledge] path: {error.problem}", error.fix) from error
     if not workspace.root.is_dir():
         name = one_line(workspace.shown())
         raise UnusableWorkspace(
-            f"The workspace {name}, which {CONFIG_NAME} names, is missing. Restore it from git or "
-            "add it to the sparse checkout, "
-            f"make it anew with `memorix knowledge init --path {shlex.quote(name)}`, or remove that setting."
+            f"The workspace {name}, which {CONFIG_NAME} names, is missing.",
+            "Restore it from git or add it to the sparse checkout, "
+            f"make it anew with `memorix knowledge init --path {shlex.quote(name)}`, or remove that setting.",
         )
     return workspace
 
@@ -145,13 +146,13 @@ def versioned_workspace(root: Path, home: Path, path: str) -> Workspace:
     """The workspace that would be at `path`, which is absolute or relative to the project's root."""
     name = one_line(path)
     if not path.isprintable():
-        raise UnusableWorkspace(f"{name!r} holds a control character. Choose a plain name.")
+        raise UnusableWorkspace(f"{name!r} holds a control character.", "Choose a plain name.")
     folder = Path(os.path.realpath(root / path.replace("\\", "/")))
     if not folder.is_relative_to(root):
-        raise UnusableWorkspace(f"{name} lies outside the project {root}. Choose a folder inside it.")
+        raise UnusableWorkspace(f"{name} lies outside the project {root}.", "Choose a folder inside it.")
     parts = folder.relative_to(root).parts
     if not parts or any(part.lower().rstrip(". ") == ".git" for part in parts):
         raise UnusableWorkspace(
-            f"{name!r} is the project's root or git's own folder. Choose another, such as docs/knowledge."
+            f"{name!r} is the project's root or git's own folder.", "Choose another, such as docs/knowledge."
         )
     return Workspace(folder, root, home, versioned=True)

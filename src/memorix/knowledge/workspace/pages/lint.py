@@ -39,6 +39,10 @@ _LISTS = ("tags", "claimIds", "evidenceRefs")
 
 def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Finding]:
     """In the order of their files and lines. It writes nothing."""
+    return findings_of(memory, workspace, problems_in(memory, checkout, workspace))
+
+
+def problems_in(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Problem]:
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
     files = [read_page(workspace, name) for name in linking_files(workspace)]
     pages = [page for page in files if page.name.startswith("pages/")]
@@ -59,6 +63,7 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
             f"The claims or the code have moved on since it was compiled. {due[page.name]}.",
             recompile,
             is_error=False,
+            compiling_mends=True,
         )
         for page in files
         if page.name in due and page.name not in told
@@ -70,6 +75,11 @@ def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Findi
         for name, file in held_files(workspace, memory).items()
         if not file.is_rejected
     ]
+    return problems
+
+
+def findings_of(memory: Memory, workspace: Workspace, problems: Sequence[Problem]) -> list[Finding]:
+    """The problems as they are shown, together with the shared files that can't be read."""
     findings = _findings(workspace, problems)
     for path, why in memory.unread().items():
         fix = "Restore the file from git, or remove it."
@@ -179,20 +189,21 @@ def _links(
             yield Problem("orphan-page", page.name, 1, "Nothing links to this page.", fix, is_error=False)
     for name in (INDEX, LOG, SCHEMA):
         if not (workspace.root / name).exists():
-            yield Problem("missing-file", name, 1, "It is missing.", "Run `memorix knowledge init`.")
+            fix = "Run `memorix knowledge init`."
+            yield Problem("missing-file", name, 1, "It is missing.", fix, compiling_mends=True)
 
 
 def _broken_link(
     workspace: Workspace, page: Page, link: Link, found: Resolved, due: Collection[str] = ()
 ) -> Problem:
     """`due` are the files that a compile would write."""
+    broken = Problem("broken-link", page.name, link.line, f"The link to {link.target} {found.problem}.", "")
     if found.page and found.page in due and not workspace.file(found.page).exists():
         fix = f"That page is yet to be written. {_how_to_compile(workspace)}"
-    elif _is_generated(page, link.line):
-        fix = _how_to_compile(workspace)
-    else:
-        fix = f"Link to {found.near}." if found.near else "Correct the link, or remove it."
-    return Problem("broken-link", page.name, link.line, f"The link to {link.target} {found.problem}.", fix)
+        return broken._replace(fix=fix, compiling_mends=True)
+    if _is_generated(page, link.line):
+        return broken._replace(fix=_how_to_compile(workspace), compiling_mends=True)
+    return broken._replace(fix=f"Link to {found.near}." if found.near else "Correct the link, or remove it.")
 
 
 def _is_generated(page: Page, line: int) -> bool:
@@ -213,12 +224,12 @@ def _claims(page: Page, statements: Statements, recompile: str) -> Iterator[Prob
         if is_marked or not (doubt := statements.doubt(id_)):
             continue
         rule, fix = _rule(doubt, markup.short(id_))
-        if _is_generated(page, number):
+        if is_generated := _is_generated(page, number):
             fix = recompile
         told = "reads as current, but is in doubt" if doubt.claim else "is cited, but missing"
         message = f"Claim {markup.short(id_)} {told}: {markup.unescaped(doubt.why)}."
         is_error = doubt.mark not in (markup.UNCHECKED, markup.ELSEWHERE)
-        yield Problem(rule, page.name, number, message, fix, is_error)
+        yield Problem(rule, page.name, number, message, fix, is_error, is_generated, markup.short(id_))
 
 
 def _line_with(page: Page, text: str) -> int:
@@ -241,12 +252,12 @@ def _rule(doubt: Doubt, id_: str) -> tuple[str, str]:
 
 def _conflicts(statements: Statements, files: Sequence[Page], told: Sequence[Problem]) -> list[Problem]:
     """Each disputed claim once: on the first page that states it, else on the index."""
-    errors = " ".join(problem.message for problem in told if problem.rule == "unresolved-conflict")
+    errors = {problem.claim for problem in told if problem.rule == "unresolved-conflict"}
     first = {id_: page for page in reversed(files) for id_ in re.findall(r"\[\^claim-(\w+)\]", page.text)}
     problems = []
     for statement in statements.all:
         id_ = markup.short(statement.claim.id)
-        if statement.claim.disputed and f"Claim {id_}" not in errors:
+        if statement.claim.disputed and id_ not in errors:
             page = first.get(id_)
             name, line = (page.name, _line_with(page, markup.footnote(id_))) if page else (INDEX, 1)
             message = f"Claim {id_} is disputed: {markup.unescaped(statements.why(statement))}."

@@ -74,6 +74,8 @@ class Problem(NamedTuple):
     message: str
     fix: str
     is_error: bool = True  # an error keeps the workflow from being used
+    compiling_mends: bool = False  # its fix is to have Memorix write its own files again
+    claim: str = ""  # the short id of the one that it is about
 
     @classmethod
     def of_held(cls, name: str, file: HeldFile) -> "Problem":
