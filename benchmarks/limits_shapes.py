@@ -16,10 +16,10 @@ from memorix.codegraph.providers import headings, keys, lite
 from memorix.codegraph.search.query import Query
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
+from memorix.core.sentences import sentences
 from memorix.core.terms import terms
 from memorix.core.tokens import estimate_tokens
 from memorix.knowledge.claims.compare import Statement, compare
-from memorix.knowledge.claims.sentences import sentences
 from memorix.knowledge.documents.references import references
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.links import links

@@ -112,7 +112,7 @@ def test_a_clock_that_jumps_archives_nothing_early_and_stops_no_ageing(make_repo
         nonlocal now
         for _ in range(days):
             now += timedelta(days=1)
-            project.memory.usage.note()
+            project.memory.usage.count_day()
 
     work(70)
     old = api.remember(project, "Invoices go out daily.", topic_key="invoices")["id"]

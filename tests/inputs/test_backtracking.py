@@ -4,8 +4,8 @@ import pytest
 
 from memorix.capture.ingest import genres
 from memorix.codegraph.search.query import Query
+from memorix.core.sentences import sentences
 from memorix.knowledge.claims.compare import Statement, compare
-from memorix.knowledge.claims.sentences import sentences
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.links import links
 

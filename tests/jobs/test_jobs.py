@@ -18,7 +18,7 @@ from memorix.jobs.work import WORK
 from memorix.knowledge.claims.archiving import archive_status
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.review.operations import review_queue
-from memorix.surfaces.wording.health import job_list, jobs_cancelled
+from memorix.surfaces.wording.health import job_list, job_result, jobs_cancelled
 
 FILES = {f"{name}/main.py": f"def {name}():\n    return 30\n" for name in ("billing", "mail", "search")}
 NOTES = {
@@ -125,7 +125,7 @@ def test_a_new_snapshot_queues_jobs_and_a_prompt_does_not(project, repo, time):
     repo.commit("Slower", {"billing/main.py": "def billing():\n    return 60\n"})
     api.context(project, "Now fix the mail")
     assert states(list_jobs(project))["claim-requalification"] == "queued"
-    results = {job["kind"]: job["result"] for job in run_jobs(project)["jobs"]}
+    results = {job["kind"]: job_result(job) for job in run_jobs(project)["jobs"]}
     assert results["claim-requalification"] == "changed: 1, current: 2"
     assert NOTES["billing"] in project.workspace().file("pages/risks.md").read_text()
 
@@ -188,9 +188,9 @@ def test_unused_claims_are_archived_by_a_job_that_signs_it(project, time):
     for _ in range(60):
         assert list_jobs(project)["jobs"] == []
         time.passes(86_400)
-        project.memory.usage.note()
+        project.memory.usage.count_day()
     api.remember(project, "Releases are cut from main.")
-    assert run_jobs(project)["jobs"][0]["result"] == "archived: 1, protected: 3"
+    assert run_jobs(project)["jobs"][0]["result"] == {"archived": 1, "protected": 3}
     [entry] = archive_status(project)["archived"]
     assert (entry["id"], entry["by"], entry["reason"]) == (loose, "maintenance", "Unused for 60 days of use.")
     assert show(project, anchored)["retired"] is None
@@ -249,3 +249,28 @@ def test_a_quick_job_does_not_wait_for_the_scan(project, repo):
     api.init_workspace(project)
     assert states(run_jobs(project, "wiki-lint"))["wiki-lint"] == "done"
     assert project.checkout().corpus.pending
+
+
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        ("snapshot-refresh", "files: 1"),
+        ("claim-requalification", "no claims"),
+        ("wiki-lint", "no findings"),
+        ("workflow-analysis", "in review: 0"),
+        ("stale-artifact-review", "proposed: 0, examined: 0 of 0"),
+    ],
+)
+def test_the_list_says_what_a_job_did(make_repo, kind, line):
+    repo = make_repo({"pool.py": "SIZE = 1\n"})
+    repo.memorix("knowledge", "init")
+    rows = repo.memorix("knowledge", "jobs", "run", kind).stdout.splitlines()
+    assert next(row for row in rows if row.startswith(kind)).endswith(f"  {line}")
+
+
+def test_a_result_that_was_stored_as_a_line_is_listed(make_repo, open_project):
+    repo = make_repo({"pool.py": "SIZE = 1\n"})
+    project = open_project(repo)
+    run_jobs(project, "stale-artifact-review")
+    project.activity.execute("UPDATE jobs SET result = 'proposed: 2, examined: 7 of 9'")
+    assert "  proposed: 2, examined: 7 of 9" in repo.memorix("knowledge", "jobs").stdout

@@ -36,7 +36,7 @@ def test_duplicate_signals_make_one_job_and_call_one_worker(queue):
         queue.ask([SCAN], ROOT)
         calls += queue.call_workers()
     assert calls == ["slow"]
-    queue.finish(queue.take("slow"), "done")
+    queue.finish(queue.take("slow"), {})
     assert (queue.take("slow"), queue.call_workers()) == (None, [])
 
 
@@ -46,8 +46,8 @@ def test_a_signal_during_a_job_makes_it_run_once_more(queue):
     queue.ask([LINT], ROOT)
     queue.ask([LINT], ROOT)
     assert queue.call_workers() == []
-    queue.finish(job, "done")
-    queue.finish(queue.take("quick"), "done")
+    queue.finish(job, {})
+    queue.finish(queue.take("quick"), {})
     assert queue.take("quick") is None
 
 
@@ -61,7 +61,7 @@ def test_a_steady_stream_of_signals_does_not_put_a_job_off(queue, time):
 
 def test_a_costly_job_rests_between_runs(queue, time):
     queue.ask(["claim-archiving"], ROOT)
-    queue.finish(queue.take("slow"), "done")
+    queue.finish(queue.take("slow"), {})
     time.passes(3600)
     queue.ask(["claim-archiving"], ROOT)
     assert (queue.call_workers(), queue.take("slow")) == ([], None)
@@ -89,7 +89,7 @@ def test_a_dead_workers_job_is_taken_over_when_its_lease_ends(queue, time):
     assert queue.take("slow").attempts == 2
     # It was only frozen, and wakes to find that the job is another's.
     assert not queue.renew(first)
-    queue.finish(first, "late")
+    queue.finish(first, {})
     assert states(queue) == {SCAN: "running"}
 
 
@@ -117,7 +117,7 @@ def test_a_failing_job_backs_off_however_often_it_is_asked_for(queue, time):
         assert queue.take("slow") is None
         time.passes(1.1)
     job = queue.take("slow")
-    queue.finish(job, "done")
+    queue.finish(job, {})
     assert job.attempts == 1
     assert [one["attempt"] for one in queue.failures()] == [4, 3, 2, 1]
 

@@ -35,3 +35,4 @@ class Outline(NamedTuple):
     coverage: float = 1.0  # the share of the file that parsed without error
     confidence: float = 1.0
     failure: str | None = None  # why the preferred provider did not serve
+    unloaded_grammar: str | None = None  # its language, if the failure is that the grammar did not load

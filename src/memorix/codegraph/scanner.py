@@ -25,7 +25,7 @@ from memorix.core.config import Settings
 from memorix.core.errors import MemorixError
 
 _FOLDER = "index-code-v"
-_FORMAT = 3  # of segments and of the terms in them
+_FORMAT = 4  # of segments and of the terms in them
 # What a call parses on the spot. These count work, not time, so that the outcome is repeatable.
 _SPOT_FILES = 100
 _SPOT_BYTES = 1_500_000
@@ -71,7 +71,7 @@ class Scanner:
 
     def finish(self, settings: Settings, progress: Progress | None = None) -> Checkout:
         """The worktree now, with nothing left pending."""
-        self._segments.drop(providers.is_mended)
+        self._segments.drop_mended(providers.grammar_loads)
         checkout = self.checkout(settings)
         for _ in range(_MOST_CRASHES):
             if not checkout.corpus.pending:
@@ -175,10 +175,10 @@ class Scanner:
 
     def _describe(self, listing: Listing, corpus: Corpus, skipped: dict[str, str]) -> Snapshot:
         reasons = Counter(skipped.values())
-        served = Counter(provider for provider, _, _ in corpus.notes)
-        failures = Counter(failure for _, _, failure in corpus.notes if failure)
+        served = Counter(note.provider for note in corpus.notes)
+        failures = Counter(note.failure for note in corpus.notes if note.failure)
         errors = [f"{failure} ({count} files)" for failure, count in sorted(failures.items())[:5]]
-        coverage = sum(coverage for _, coverage, _ in corpus.notes) / len(corpus.notes) if corpus.notes else 1
+        coverage = sum(note.coverage for note in corpus.notes) / len(corpus.notes) if corpus.notes else 1
         return Snapshot(
             id=digest(listing.revision, listing.fingerprint)[:12],
             provider="lite" if served["lite"] and not served["tree-sitter"] else "tree-sitter",
@@ -203,8 +203,7 @@ class Scanner:
 
 
 def _confidence(note: ParseNote) -> float:
-    provider, coverage, failure = note
-    return 0.5 if failure else 0.6 if provider == "lite" else (1 + coverage) / 2
+    return 0.5 if note.failure else 0.6 if note.provider == "lite" else (1 + note.coverage) / 2
 
 
 def _classify(path: str) -> tuple[str | None, str | None]:

@@ -6,12 +6,13 @@ from typing import Annotated, Any, NotRequired, TypedDict
 
 from pydantic import Field
 
+from memorix.compat.camel import Camel
 from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.claims.answers import Answer
 from memorix.knowledge.claims.claim import Claim, fingerprint, wording_key
 from memorix.knowledge.claims.curation import forget
-from memorix.knowledge.claims.notes import Camel, Label, Note, Texts, validated
+from memorix.knowledge.claims.notes import Label, Note, Texts, validated
 from memorix.knowledge.claims.report import doubts, reported
 from memorix.knowledge.claims.writing import remember
 from memorix.project import Project

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field
 from pydantic_core import from_json
 
+from memorix.compat.camel import Camel
 from memorix.core.limits import MOST_ITEMS
 from memorix.core.redaction import redact
-from memorix.knowledge.claims.notes import Camel, Texts, listed, validated
+from memorix.knowledge.claims.notes import Texts, listed, validated
 
 KINDS = {
     "decision": "decision",

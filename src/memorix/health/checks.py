@@ -161,6 +161,7 @@ def git_repository(project: Project) -> Check:
 
 
 def provider(project: Project) -> Check:
+    from memorix.codegraph.index.segment import unloaded_grammars
     from memorix.codegraph.providers.external import external_outlines
     from memorix.codegraph.providers.grammars import loads
 
@@ -171,7 +172,7 @@ def provider(project: Project) -> Check:
     if broken := [name for name, grammar in grammars.items() if not loads(grammar)]:
         message = f"The grammar for {', '.join(broken)} does not load, so its symbols are only guessed."
         return Check("provider", False, message, "Reinstall Memorix, then run `memorix index`.")
-    if any(map(providers.is_mended, {failure for _, _, failure in checkout.corpus.notes if failure})):
+    if any(map(providers.grammar_loads, unloaded_grammars(checkout.corpus.notes))):
         message = "Some files were indexed while their grammar did not load."
         return Check("provider", False, message, "Run `memorix index`.", lambda: index(project))
     if checkout.settings.external_context and (failure := external_outlines(project.root, {}).failure):

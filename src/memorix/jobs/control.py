@@ -17,13 +17,13 @@ from memorix.store.sqlite import open_disposable, waiting
 
 _log = logging.getLogger(__name__)
 
-Signal = Literal["unscanned", "unread", "snapshot", "claim", "run"]
+Signal = Literal["index_behind", "ingest_due", "snapshot_seen", "claim_written", "run_recorded"]
 
 # What a signal asks for in a project that has a workspace.
 _WANTED: dict[Signal, tuple[str, ...]] = {
-    "snapshot": ("claim-requalification", "stale-artifact-review"),
-    "claim": ("wiki-compile", "stale-artifact-review"),
-    "run": ("workflow-analysis",),
+    "snapshot_seen": ("claim-requalification", "stale-artifact-review"),
+    "claim_written": ("wiki-compile", "stale-artifact-review"),
+    "run_recorded": ("workflow-analysis",),
 }
 _WRITER_WAIT_MS = 500
 
@@ -44,7 +44,7 @@ def signal(project: Project, what: Signal, snapshot: str | None = None) -> None:
     """
     db = project.activity
     try:
-        with waiting(db, _WRITER_WAIT_MS if what in ("claim", "run", "unread") else 0):
+        with waiting(db, _WRITER_WAIT_MS if what in ("claim_written", "run_recorded", "ingest_due") else 0):
             queue = Queue(db, project.clock)
             if snapshot and queue.mark("snapshot", project.root) == snapshot:
                 return
@@ -93,11 +93,11 @@ def failing_jobs(report: Jobs) -> list[JobJson]:
 
 
 def _wanted(project: Project, what: Signal) -> list[str]:
-    if what == "unscanned":
+    if what == "index_behind":
         return ["snapshot-refresh"]
-    if what == "unread":
+    if what == "ingest_due":
         return ["ingest"] * is_following(project.memory)
-    follows = what == "snapshot" and is_following(project.memory)
+    follows = what == "snapshot_seen" and is_following(project.memory)
     has_workspace = project.settings.workspace is not None or project.workspace() is not None
     # A claim that was never used has been idle for as long as the project has been in use.
     old_enough = project.memory.usage.days_of_use() >= ARCHIVED_AFTER

@@ -1,5 +1,6 @@
 """Jobs in the activity file: one per kind and worktree, leased to a worker, retried with backoff."""
 
+import json
 import os
 import sqlite3
 import subprocess
@@ -17,6 +18,7 @@ from memorix.core.text import one_line
 from memorix.store.sqlite import tables, transaction
 
 Priority = Literal["quick", "slow"]  # each has a worker of its own, so a scan never holds up a lint
+Counts = dict[str, int]  # what a job did
 
 PRIORITIES: tuple[Priority, ...] = ("quick", "slow")
 LEASE_SECONDS = 15
@@ -83,7 +85,7 @@ class JobJson(TypedDict):
     attempts: int
     at: str  # when it entered that state, or last renewed its lease
     due: str | None  # of a queued job
-    result: str | None  # of its last success
+    result: Counts | str | None  # of its last success; a line of text where 1.2.0 stored it
 
 
 class Failure(TypedDict):
@@ -166,9 +168,9 @@ class Queue:
         """False if the job is no longer this worker's: it was cancelled, or taken over."""
         return self._set(job, _HELD, "running", LEASE_SECONDS)
 
-    def finish(self, job: Job, result: str | None) -> None:
-        """With no result there was nothing to work on, and the job leaves no trace."""
-        kind = KINDS[job.kind]
+    def finish(self, job: Job, counts: Counts | None) -> None:
+        """With None there was nothing to work on, and the job leaves no trace."""
+        kind, result = KINDS[job.kind], None if counts is None else json.dumps(counts)
         with transaction(self._db):
             if result is None:
                 self._run(f"DELETE FROM jobs WHERE {_HELD} AND NOT again", **job._asdict())
@@ -227,7 +229,7 @@ class Queue:
                 "attempts": row["attempts"],
                 "at": _time(row["touched"]),
                 "due": _time(row["not_before"]) if row["shown"] == "queued" else None,
-                "result": row["result"],
+                "result": _result(row["result"]),
             }
             for row in tables(self._db).query(f"SELECT {select} FROM jobs ORDER BY root, kind", now)
             if row["kind"] in KINDS
@@ -264,6 +266,10 @@ class Queue:
         if "root" in values:
             values["root"] = os.fsencode(values["root"])
         return self._db.execute(statement, {**values, "now": self._clock().timestamp()})
+
+
+def _result(stored: str | None) -> Counts | str | None:
+    return cast("Counts", json.loads(stored)) if stored and stored.startswith("{") else stored
 
 
 def _time(seconds: float) -> str:

@@ -1,6 +1,6 @@
 """What each kind of job does. Any may be killed and run again, and none writes into a checkout.
 
-A job returns a line for the user that quotes no claim, or None if there was nothing to work on.
+A job returns counts of what it did, or None if there was nothing to work on.
 """
 
 from collections import Counter
@@ -9,7 +9,7 @@ from functools import partial
 
 from memorix.capture.ingest.ingesting import catch_up
 from memorix.codegraph.anchors import worst
-from memorix.jobs.queue import Queue
+from memorix.jobs.queue import Counts, Queue
 from memorix.knowledge.claims.archiving import archive
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.report import anchor_statuses
@@ -23,18 +23,18 @@ from memorix.workset.context import index
 _BY = "maintenance"
 
 
-def _refresh(project: Project) -> str:
-    return f"files: {index(project)['completeness']['indexed']}"
+def _refresh(project: Project) -> Counts:
+    return {"files": index(project)["completeness"]["indexed"]}
 
 
-def _ingest(project: Project) -> str | None:
+def _ingest(project: Project) -> Counts | None:
     if not is_following(project.memory):
         return None
     done = catch_up(project)
-    return _counted(Counter(done["counts"]) + Counter(warnings=len(done["warnings"]))) or "nothing new"
+    return _by_name(Counter(done["counts"]) + Counter(warnings=len(done["warnings"])))
 
 
-def _requalify(project: Project) -> str:
+def _requalify(project: Project) -> Counts:
     """Freshness is never stored. This warms its caches, and asks for new pages if a verdict has changed."""
     claims = project.memory.every()
     verdicts = anchor_statuses(claims, partial(project.checkout, finish_scan=True))
@@ -45,52 +45,56 @@ def _requalify(project: Project) -> str:
     if queue.mark("verdicts", project.root) != seen:
         queue.ask(["wiki-compile"], project.root)
         queue.set_mark("verdicts", project.root, seen)
-    return _counted(Counter(map(worst, verdicts))) or "no claims"
+    return _by_name(Counter(map(worst, verdicts)))
 
 
-def _compile(project: Project) -> str | None:
+def _compile(project: Project) -> Counts | None:
     if not project.workspace():
         return None
     done = compile_wiki(project, by=_BY)
     _ask(project, "wiki-lint")
     written, proposed, skipped = map(len, (done["written"], done["proposed"], done["skipped"]))
-    return f"written: {written}, in review: {proposed}, skipped: {skipped}"
+    return {"written": written, "in_review": proposed, "skipped": skipped}
 
 
-def _lint(project: Project) -> str | None:
+def _lint(project: Project) -> Counts | None:
     if not project.workspace():
         return None
-    return _counted(Counter(finding["rule"] for finding in lint_wiki(project)["findings"])) or "no findings"
+    return _by_name(Counter(finding["rule"] for finding in lint_wiki(project)["findings"]))
 
 
-def _analyse(project: Project) -> str | None:
+def _analyse(project: Project) -> Counts | None:
     if not (workspace := project.workspace()):
         return None
-    return f"in review: {len(list(analyse(project.memory, workspace)))}"
+    return {"in_review": len(list(analyse(project.memory, workspace)))}
 
 
-def _review(project: Project) -> str:
+def _review(project: Project) -> Counts:
     done = reflect(project, by=_BY)
-    end = "" if done["complete"] else ", stopped at its cap"
-    return f"proposed: {len(done['proposed'])}, examined: {done['examined']} of {done['claims']}{end}"
+    return {
+        "proposed": len(done["proposed"]),
+        "examined": done["examined"],
+        "claims": done["claims"],
+        "capped": int(not done["complete"]),
+    }
 
 
-def _archive(project: Project) -> str:
+def _archive(project: Project) -> Counts:
     done = archive(project, by=_BY)
     if done["archived"] and project.workspace():
         _ask(project, "wiki-compile")
-    return f"archived: {len(done['archived'])}, protected: {sum(done['protected'].values())}"
+    return {"archived": len(done["archived"]), "protected": sum(done["protected"].values())}
 
 
 def _ask(project: Project, kind: str) -> None:
     Queue(project.activity, project.clock).ask([kind], project.root)
 
 
-def _counted(counts: Counter[str]) -> str:
-    return ", ".join(f"{name}: {count}" for name, count in sorted(counts.items()))
+def _by_name(counts: Counter[str]) -> Counts:
+    return dict(sorted(counts.items()))
 
 
-WORK: dict[str, Callable[[Project], str | None]] = {
+WORK: dict[str, Callable[[Project], Counts | None]] = {
     "snapshot-refresh": _refresh,
     "ingest": _ingest,
     "claim-requalification": _requalify,

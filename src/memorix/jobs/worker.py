@@ -13,7 +13,7 @@ from pathlib import Path
 from memorix.core.clock import Clock, system_clock
 from memorix.core.errors import MemorixError
 from memorix.core.operations import Cancellation, Cancelled, interrupted_by
-from memorix.jobs.queue import KINDS, LINGER_SECONDS, PRIORITIES, Job, Priority, Queue, start_workers
+from memorix.jobs.queue import KINDS, LINGER_SECONDS, PRIORITIES, Counts, Job, Priority, Queue, start_workers
 from memorix.project import ACTIVITY_NAME, Project
 from memorix.store.sqlite import BUSY_SECONDS, open_disposable, waiting
 
@@ -41,7 +41,7 @@ def run_next(queue: Queue, home: Path, priority: Priority, clock: Clock) -> bool
     return True
 
 
-def _run(job: Job, home: Path, clock: Clock) -> str | None:
+def _run(job: Job, home: Path, clock: Clock) -> Counts | None:
     """None if the worktree was removed since the job was queued, or has become another project's."""
     from memorix.jobs.work import WORK
 

@@ -116,7 +116,7 @@ def restore_backup(project: Project, backup: str | Path | None = None, *, user: 
         lost = None if known is None else _losses(shelf, known)
         if named and not user and Path(str(backup)).expanduser().is_dir():
             files = _restore_workspace(project, named.with_name(PRIVATE_NAME))
-        project.signal("claim")
+        project.signal("claim_written")
     return Restored(
         restored=is_restored,
         backup=str(done.backup) if done.backup else None,

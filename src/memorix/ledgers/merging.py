@@ -106,8 +106,8 @@ def merge_ledger(project: Project, other: str | Path) -> Merged:
     _clear(theirs, ours)
     if quotes:  # what was set aside still has their words
         erasing.sweep(memory, memory.shelf("project"), purged, quotes)
-    memory.usage.note(tally.claims)  # they have had no chance to be used here
-    project.signal("claim")
+    memory.usage.count_day(tally.claims)  # they have had no chance to be used here
+    project.signal("claim_written")
     return {
         "id": theirs.name,
         "added": tally.counts["added"],

@@ -75,7 +75,7 @@ def serve(
         start=[start.path for start in only(Start, built.lines)],
         cautions=[caution.kind for caution in only(Caution, built.lines)],
     )
-    project.memory.usage.note(reasons, built.task.title, reasons, shape if built.lines else None)
+    project.memory.usage.record_served(built.task.title, reasons, shape if built.lines else None)
     return built
 
 

@@ -62,7 +62,7 @@ def blind_spots(checkout: Checkout, task: Task, starts: Sequence[str]) -> Iterat
         yield Caution("incomplete", inert(f"Verify can't use {fault}.", 200))
     corpus = checkout.corpus
     notes = (corpus.notes[corpus.number_of_path[path]] for path in starts if path in corpus.number_of_path)
-    if failure := next((failure for _, _, failure in notes if failure), None):
+    if failure := next((note.failure for note in notes if note.failure), None):
         yield Caution("provider", f"Symbols may be off: {failure}")
 
 

@@ -157,5 +157,5 @@ def _counting_the_rest(
 
 def _ask_for_upkeep(project: Project, checkout: Checkout) -> None:
     if checkout.corpus.pending or len(checkout.corpus.segments) > _MOST_SEGMENTS or project.memory.behind:
-        project.signal("unscanned")
-    project.signal("snapshot", checkout.snapshot.id)
+        project.signal("index_behind")
+    project.signal("snapshot_seen", checkout.snapshot.id)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from memorix.core.sentences import sentences
 from memorix.core.terms import terms
 from memorix.core.text import one_line
-from memorix.knowledge.claims.sentences import sentences
 
 # An opening or closing tag, but not `List<String>` or `a < b`.
 _TAG = re.compile(r"(?<!\w)<(?=[A-Za-z!?|])|<(?=/|(?i:script|iframe|img|svg|style|system)\b|\w+ [^<>]*=)")

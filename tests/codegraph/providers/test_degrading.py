@@ -51,7 +51,8 @@ def test_lite_takes_over_only_the_language_whose_grammar_is_broken(tmp_path, tex
 def test_lite_takes_over_everything_without_tree_sitter(tmp_path):
     python, go, _ = outlines_with(tmp_path, "tree_sitter", "raise ImportError('not installed')")
     assert python["failure"].startswith("python: not installed; reinstall Memorix")
-    assert providers.is_mended(python["failure"]) and providers.is_mended(go["failure"])
+    assert (python["unloaded_grammar"], go["unloaded_grammar"]) == ("python", "go")
+    assert providers.grammar_loads("python") and providers.grammar_loads("go")
     assert go["symbols"][0][0] == "Get"
 
 
@@ -87,7 +88,7 @@ def test_lite_takes_over_a_file_that_takes_too_long(monkeypatch):
     outline = providers.outline("a.py", PYTHON)
     assert (outline.provider, outline.failure) == ("lite", "python: parsing took too long")
     assert len(outline.symbols) == 2
-    assert not providers.is_mended(outline.failure)
+    assert outline.unloaded_grammar is None
 
 
 @pytest.mark.parametrize(

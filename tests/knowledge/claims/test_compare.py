@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memorix.core.sentences import sentences
 from memorix.knowledge.claims.compare import Statement, compare
-from memorix.knowledge.claims.sentences import sentences
 
 TUNING = Path(__file__).parents[3] / "benchmarks/data/pairs_tuning.jsonl"
 

@@ -76,7 +76,7 @@ def test_use_and_archiving_stay_private(join):
     nightly = alice.tell(NIGHTLY)
     for _ in range(61):
         now[0] += timedelta(days=1)
-        alice.project.memory.usage.note()
+        alice.project.memory.usage.count_day()
     assert [claim["id"] for claim in alice.archive()["archived"]] == [nightly]
     assert alice.share([nightly], pending=True)["files"] == []
 

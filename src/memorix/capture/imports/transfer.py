@@ -166,9 +166,9 @@ def _importing(project: Project, progress: Callable[[int, int], None] | None) ->
         raise MemorixError(f"{error} {after}") from error
     finally:
         # They may be old, but they have had no chance to be used here.
-        memory.usage.note(tally.claims)
+        memory.usage.count_day(tally.claims)
     if tally.claims:
-        project.signal("claim")
+        project.signal("claim_written")
 
 
 def _report(format_: str, tally: Tally) -> Imported:

@@ -4,8 +4,8 @@ import re
 
 from memorix.capture.ingest.statements import LEANS_BACK, Statement, any_of, capitalised, doubt_about
 from memorix.core.redaction import redact, without_private
+from memorix.core.sentences import sentences
 from memorix.core.text import one_line
-from memorix.knowledge.claims.sentences import sentences
 
 _READ = 6000  # characters of a message
 _ONE_LINE = 240  # what a Workset shows whole

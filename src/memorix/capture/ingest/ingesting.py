@@ -57,4 +57,4 @@ def follow(project: Project, on: bool = True) -> None:
     """From now on, new commits and changed documents are ingested in the background. It doesn't wait."""
     set_following(project.memory, on)
     if on:
-        project.signal("unread")
+        project.signal("ingest_due")

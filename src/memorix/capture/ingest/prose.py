@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from memorix.capture.ingest.statements import LEANS_BACK
 from memorix.core import markdown
+from memorix.core.sentences import sentences
 from memorix.core.text import one_line
-from memorix.knowledge.claims.sentences import sentences
 
 _ONE_LINE = 220
 _LONGEST = 600

@@ -70,10 +70,10 @@ def read_project(project: Project, paths: Sequence[str | os.PathLike[str]], tran
     except GitError as error:
         ingest.warnings.append(f"Not all of the history was read. {error}")
     memory.holdings.note(project.root, ingest.holding)
-    memory.usage.note(ingest.stored)  # they may be old, but they have had no chance to be used yet
+    memory.usage.count_day(ingest.stored)  # they may be old, but they have had no chance to be used yet
     proposal = propose_page(memory, ingest.checkout, workspace) if workspace else None
     if ingest.counts:
-        project.signal("claim")
+        project.signal("claim_written")
     return {
         "read": {name: ingest.read[name] for name in _READ},
         "counts": {name: ingest.counts[name] for name in _OUTCOMES},

@@ -15,10 +15,10 @@ from memorix.capture.ingest.statements import Statement, any_of, capitalised
 from memorix.codegraph.anchors import bind
 from memorix.core.limits import LARGEST_TRANSCRIPT_ROW
 from memorix.core.redaction import redact
+from memorix.core.sentences import sentences
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge import ingested
-from memorix.knowledge.claims.sentences import sentences
 from memorix.knowledge.claims.sources import observation
 from memorix.repo.git import GitError, git
 

@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorix.codegraph.anchors.model import Anchor, Origin
+from memorix.codegraph.anchors.model import Anchor, BranchPoint
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import version_of
 from memorix.codegraph.anchors.values import is_rewritten, lost
@@ -237,15 +237,15 @@ class Branches:
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self._found: dict[Origin, Unmerged | None] = {}
+        self._found: dict[BranchPoint, Unmerged | None] = {}
 
-    def unmerged(self, origins: Iterable[Origin]) -> Unmerged | None:
-        """The branch on which something was said, unless one of its `origins` is part of this checkout."""
+    def unmerged(self, points: Iterable[BranchPoint]) -> Unmerged | None:
+        """The branch on which something was said, unless one of its `points` is part of this checkout."""
         found = None
-        for origin in origins:
-            if origin not in self._found:
-                self._found[origin] = self._look_up(origin)
-            if not (found := self._found[origin]):
+        for point in points:
+            if point not in self._found:
+                self._found[point] = self._look_up(point)
+            if not (found := self._found[point]):
                 return None
         return found
 
@@ -275,27 +275,27 @@ class Branches:
     def _refs(self) -> Refs:
         return read_refs(self._checkout.root)
 
-    def _look_up(self, origin: Origin) -> Unmerged | None:
+    def _look_up(self, point: BranchPoint) -> Unmerged | None:
         head = self._checkout.snapshot.revision
-        if not head or origin.branch in TRUNK_NAMES or origin.commit == head:
+        if not head or point.branch in TRUNK_NAMES or point.commit == head:
             return None
         try:
             with checkout_reader(self._checkout) as reader:
-                return self._unless_merged(reader, origin)
+                return self._unless_merged(reader, point)
         except GitError as error:
             _log.info("Serving a claim without its branch: %s", error)
             return None
 
-    def _unless_merged(self, reader: CheckoutReader, origin: Origin) -> Unmerged | None:
+    def _unless_merged(self, reader: CheckoutReader, point: BranchPoint) -> Unmerged | None:
         refs = self._refs
-        name = origin.branch or self._holder(reader, origin.commit)
+        name = point.branch or self._holder(reader, point.commit)
         if not name or name == refs.current or name in refs.trunks:
             return None
-        tip = refs.tips.get(name, origin.commit)
+        tip = refs.tips.get(name, point.commit)
         landed = f"landed {digest(tip, refs.current)}"  # what has been merged stays so, whatever HEAD becomes
         if not tip or self._checkout.cache.get(landed):
             return None
-        fork = reader.cached(("fork", reader.head, tip, origin.commit), lambda: _fork(reader, tip, origin))
+        fork = reader.cached(("fork", reader.head, tip, point.commit), lambda: _fork(reader, tip, point))
         if not fork:
             return None
         if reader.cached(("landed", reader.head, tip), lambda: _has_landed(reader, fork, tip)):
@@ -316,9 +316,9 @@ class Branches:
         return holders.get(commit)
 
 
-def _fork(reader: CheckoutReader, tip: str, origin: Origin) -> str | None:
+def _fork(reader: CheckoutReader, tip: str, point: BranchPoint) -> str | None:
     """None if HEAD has the tip or the commit itself, or git no longer has them."""
-    if origin.commit and reader.merge_base(origin.commit) == origin.commit:
+    if point.commit and reader.merge_base(point.commit) == point.commit:
         return None
     fork = reader.merge_base(tip)
     return None if fork == tip else fork

@@ -82,8 +82,8 @@ _TYPES: Mapping[str, type] = {
 }
 
 
-class Origin(NamedTuple):
-    """Where something was said."""
+class BranchPoint(NamedTuple):
+    """The branch and commit on which something was said."""
 
     branch: str = ""  # empty if it is not known
     commit: str = ""  # empty on the trunk, and on a branch that had no commit of its own yet

@@ -83,7 +83,9 @@ class Builder:
         ]
         self.keys.append(key)
         self.bytes += len(source)
-        self._notes.append((outline.provider, round(outline.coverage, 3), outline.failure))
+        self._notes.append(
+            ParseNote(outline.provider, round(outline.coverage, 3), outline.failure, outline.unloaded_grammar)
+        )
         self._symbols.append(json.dumps(symbols, separators=(",", ":")).encode())
         self._chunks.append(len(symbols) + 1)
         self._add_names(symbols)

@@ -37,8 +37,8 @@ class Corpus:
             number = numbers.get(key)
             if number is None:
                 self.pending.append(path)
-            elif notes[number][0] == SKIPPED:
-                self.skipped[path] = notes[number][2] or SKIPPED
+            elif notes[number].provider == SKIPPED:
+                self.skipped[path] = notes[number].failure or SKIPPED
             else:
                 self.paths.append(path)
                 self.notes.append(notes[number])

@@ -12,11 +12,11 @@ import logging
 import mmap
 import time
 import zlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,17 @@ _LISTS = {"uses": "uses_sizes", "symbols": "symbols_sizes"}
 _PER_DOCUMENT = ("chunks", "symbols_sizes")
 _PER_CHUNK = ("length", "kind", "name", "name_length", "parent", "uses_sizes")
 
-ParseNote = tuple[str, float, str | None]  # provider or `skipped`; parser coverage; the failure or reason
+
+class ParseNote(NamedTuple):
+    provider: str  # or `skipped`
+    coverage: float
+    failure: str | None  # or the reason why it was skipped
+    unloaded_grammar: str | None
+
+
+def unloaded_grammars(notes: Iterable[ParseNote]) -> set[str]:
+    """The languages whose grammar did not load when one of these documents was indexed."""
+    return {note.unloaded_grammar for note in notes if note.unloaded_grammar}
 
 
 class Segment:
@@ -94,7 +104,7 @@ def read_segment(path: Path) -> Segment:
         at += arrays[name].nbytes
         if zlib.crc32(arrays[name].data) != checksum:
             raise ValueError(f"its {name} fail their checksum")
-    return Segment(header["keys"], header["notes"], arrays)
+    return Segment(header["keys"], list(map(ParseNote._make, header["notes"])), arrays)
 
 
 def merge(segments: Sequence[Segment], keep: Callable[[str], bool]) -> Segment:
@@ -196,11 +206,11 @@ class SegmentFolder:
             self._open.pop(path, None)
             _remove(path)
 
-    def drop(self, is_mended: Callable[[str], bool]) -> None:
-        """Removes the segments that a failure spoilt, once it is mended, so their files are read again."""
+    def drop_mended(self, grammar_loads: Callable[[str], bool]) -> None:
+        """Removes the segments made without a grammar that loads now, so their files are read again."""
         self.present()
         for path, segment in list(self._open.items()):
-            if any(map(is_mended, {failure for _, _, failure in segment.notes if failure})):
+            if any(map(grammar_loads, unloaded_grammars(segment.notes))):
                 del self._open[path]
                 _remove(path)
 

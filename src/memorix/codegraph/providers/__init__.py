@@ -12,7 +12,7 @@ from memorix.codegraph.providers.languages import LANGUAGES, language_of
 if TYPE_CHECKING:
     from memorix.codegraph.providers.treesitter import Parsed
 
-__all__ = ["LANGUAGES", "VERSION", "is_mended", "language_of", "outline", "parse"]
+__all__ = ["LANGUAGES", "VERSION", "grammar_loads", "language_of", "outline", "parse"]
 
 VERSION = 6  # raise it whenever some file's outline changes
 _STAND_IN_CONFIDENCE = 0.5
@@ -35,7 +35,10 @@ def outline(path: str, source: bytes) -> Outline:
     except Exception as error:  # noqa: BLE001 - whatever went wrong is reported as the failure
         stand_in = _without_grammar(language, source)
         confidence = min(stand_in.confidence, _STAND_IN_CONFIDENCE)
-        return stand_in._replace(confidence=confidence, failure=_failure(language, error))
+        unloaded = language if isinstance(error, ImportError) else None
+        return stand_in._replace(
+            confidence=confidence, failure=_failure(language, error), unloaded_grammar=unloaded
+        )
     if parsed.coverage < _TORN:
         # One unclosed bracket can hide the rest of a file from a parser, but not from Lite.
         stand_in = _without_grammar(language, source)
@@ -61,16 +64,14 @@ def parse(path: str, source: bytes) -> "Parsed | None":
         return None
 
 
-def is_mended(failure: str) -> bool:
-    """Whether an outline's failure was that of a grammar which loads now, so that it should be made again."""
-    language = LANGUAGES.get(failure.partition(":")[0])
-    if not (failure.endswith(_REMEDY) and language and language.grammar):
-        return False
+def grammar_loads(language: str) -> bool:
+    """Whether an outline that has this as its `unloaded_grammar` can be made properly now."""
     try:
         from memorix.codegraph.providers.grammars import loads
     except ImportError:
         return False
-    return loads(language.grammar)
+    grammar = LANGUAGES[language].grammar
+    return grammar is not None and loads(grammar)
 
 
 def _without_grammar(language: str, source: bytes) -> Outline:

@@ -8,13 +8,14 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, BeforeValidator
 
 from memorix.capture.imports.intake import Tally
+from memorix.compat.camel import Camel
 from memorix.compat.importer.tables import Row, Tables, is_portable
 from memorix.compat.observations import Observation, note_fields, text_of
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LONGEST_TEXT, MOST_ITEMS
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import EvidenceKind, EvidenceRelation
-from memorix.knowledge.claims.notes import Camel, Note, Texts, moment, validated
+from memorix.knowledge.claims.notes import Note, Texts, moment, validated
 from memorix.knowledge.claims.validation import check_record
 
 _LONGEST_FIELD = 2000

@@ -16,9 +16,10 @@ from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 
 from memorix.capture.imports.intake import Tally
+from memorix.compat.camel import Camel
 from memorix.core.errors import MemorixError
 from memorix.core.text import decode
-from memorix.knowledge.claims.notes import Camel, Texts, listed
+from memorix.knowledge.claims.notes import Texts, listed
 from memorix.repo.identity import aliases, normalise_origin
 
 TYPESCRIPT = "typescript-memorix:"  # starts the locator of what came from the TypeScript Memorix

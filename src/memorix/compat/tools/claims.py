@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from memorix.capture.conversations.checkpoints import Checkpoint, end_conversation, list_checkpoints
+from memorix.compat.camel import Camel
 from memorix.compat.graph import load_graph
 from memorix.compat.importer.tables import TYPESCRIPT, is_known_as
 from memorix.compat.observations import ALTERNATIVE, KINDS, translated
@@ -19,7 +20,7 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.details import open_claim
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.notes import Camel, Texts, listed, moment, validated
+from memorix.knowledge.claims.notes import Texts, listed, moment, validated
 from memorix.knowledge.claims.report import ClaimJson, doubts, reported
 from memorix.knowledge.claims.search import search as search_of_project
 from memorix.knowledge.claims.skills import first_kind

@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from memorix.compat import graph as graphs
+from memorix.compat.camel import Camel
 from memorix.compat.graph import Entity, Graph, Name, Node, Relation, observed
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, fingerprint, wording_key
-from memorix.knowledge.claims.notes import Camel, Texts, listed, validated
+from memorix.knowledge.claims.notes import Texts, listed, validated
 from memorix.store.ledger import redacted
 from memorix.surfaces.mcp.calls import Call
 from memorix.surfaces.wording.claims import answer_text

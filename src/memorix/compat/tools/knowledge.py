@@ -9,11 +9,12 @@ from pydantic import Field
 from pydantic.alias_generators import to_camel
 
 from memorix.capture.ingest.ingesting import ingest
+from memorix.compat.camel import Camel
 from memorix.compat.tools.profiles import KNOWLEDGE, KNOWLEDGE_ACTIONS
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
-from memorix.knowledge.claims.notes import Camel, Texts, validated
+from memorix.knowledge.claims.notes import Texts, validated
 from memorix.knowledge.claims.search import search
 from memorix.knowledge.claims.skills import promote
 from memorix.knowledge.sharing.branches import check_branch

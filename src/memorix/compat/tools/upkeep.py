@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Literal
 
 from memorix.capture.imports.transfer import export_ledger, import_text, refuse_purges
+from memorix.compat.camel import Camel
 from memorix.compat.tools.claims import claim_line, referred
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge.claims.archiving import archive, archive_status
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.notes import Camel, Texts, validated
+from memorix.knowledge.claims.notes import Texts, validated
 from memorix.knowledge.claims.report import ClaimJson, is_doubted, reported
 from memorix.knowledge.claims.search import check
 from memorix.knowledge.claims.skills import demote

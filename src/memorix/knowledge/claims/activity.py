@@ -57,42 +57,17 @@ class Usage:
     def reload(self) -> None:
         self._days = None
 
-    def note(
-        self,
-        claims: Iterable[str] = (),
-        task: str | None = None,
-        why: Mapping[str, str] | None = None,
-        shape: Shape | None = None,
-    ) -> None:
-        """Counts today as a day of use for the project and these claims; with a `task`, they were served."""
-        now = timestamp(self._clock())
-        rows = [(id_, now[:10], None if task is None else now) for id_ in claims]
-        try:
-            with self._writing():
-                self.db.execute(
-                    "INSERT OR REPLACE INTO days (day) SELECT ?1"
-                    " WHERE ?1 IS NOT (SELECT day FROM days ORDER BY turn DESC LIMIT 1)",
-                    (now[:10],),
-                )
-                self.db.executemany(
-                    "INSERT INTO claim_use VALUES (?1, ?2, ?3)"
-                    " ON CONFLICT (claim) DO UPDATE SET day = ?2, served_at = coalesce(?3, served_at)",
-                    rows,
-                )
-                if task is not None and (why or shape):
-                    # Redacted with room to spare, since a cut through a secret would hide it from the rules.
-                    start = one_line(redact(task[: _TASK_CHARACTERS * 10]), _TASK_CHARACTERS)
-                    reasons = json.dumps({id_: redact(reason) for id_, reason in (why or {}).items()})
-                    last = self.db.execute(
-                        "INSERT INTO served VALUES (NULL, ?, ?, ?, ?)",
-                        (now, start, reasons, shape and json.dumps(redacted(shape))),
-                    )
-                    self.db.execute(
-                        "DELETE FROM served WHERE id <= ?", ((last.lastrowid or 0) - _LOG_ENTRIES,)
-                    )
-        except sqlite3.Error as error:
-            _log.info("Use went unrecorded: %s", error)
-        self.reload()
+    def count_day(self, claims: Iterable[str] = ()) -> None:
+        """Counts today as a day of use for the project, and for these claims."""
+        with self._recording(), self._writing():
+            self._count_day(claims, served=False)
+
+    def record_served(self, task: str, why: Mapping[str, str], shape: Shape | None = None) -> None:
+        """Logs what was served for a task: the reason for each claim, by its id. It counts the day too."""
+        with self._recording(), self._writing():
+            self._count_day(why, served=True)
+            if why or shape:
+                self._append_to_log(task, why, shape)
 
     def days_of_use(self) -> int:
         return len(self._used_days())
@@ -134,11 +109,43 @@ class Usage:
             self.db.executemany("DELETE FROM served WHERE instr(claims, ?)", [(id_,) for id_ in ids])
             self.db.executemany("DELETE FROM claim_use WHERE claim = ?", [(id_,) for id_ in ids])
 
+    def _count_day(self, claims: Iterable[str], *, served: bool) -> None:
+        now = timestamp(self._clock())
+        self.db.execute(
+            "INSERT OR REPLACE INTO days (day) SELECT ?1"
+            " WHERE ?1 IS NOT (SELECT day FROM days ORDER BY turn DESC LIMIT 1)",
+            (now[:10],),
+        )
+        self.db.executemany(
+            "INSERT INTO claim_use VALUES (?1, ?2, ?3)"
+            " ON CONFLICT (claim) DO UPDATE SET day = ?2, served_at = coalesce(?3, served_at)",
+            [(id_, now[:10], now if served else None) for id_ in claims],
+        )
+
+    def _append_to_log(self, task: str, why: Mapping[str, str], shape: Shape | None) -> None:
+        # Redacted with room to spare, since a cut through a secret would hide it from the rules.
+        start = one_line(redact(task[: _TASK_CHARACTERS * 10]), _TASK_CHARACTERS)
+        reasons = json.dumps({id_: redact(reason) for id_, reason in why.items()})
+        last = self.db.execute(
+            "INSERT INTO served VALUES (NULL, ?, ?, ?, ?)",
+            (timestamp(self._clock()), start, reasons, shape and json.dumps(redacted(shape))),
+        )
+        self.db.execute("DELETE FROM served WHERE id <= ?", ((last.lastrowid or 0) - _LOG_ENTRIES,))
+
     def _used_days(self) -> dict[str, int]:
         if self._days is None:
             rows = self._read("SELECT day FROM days ORDER BY turn DESC")
             self._days = {day: later for later, (day,) in enumerate(rows)}
         return self._days
+
+    @contextmanager
+    def _recording(self) -> Iterator[None]:
+        """Use that can't be recorded must not fail the caller."""
+        try:
+            yield
+        except sqlite3.Error as error:
+            _log.info("Use went unrecorded: %s", error)
+        self.reload()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -155,7 +162,7 @@ class Usage:
         try:
             return self.db.execute(query, values).fetchall()
         except sqlite3.Error as error:
-            _log.debug("No usage to read: %s", error)  # also before the first note
+            _log.debug("No usage to read: %s", error)  # also before the first use
             return []
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from memorix.codegraph.anchors import Anchor, Origin
+from memorix.codegraph.anchors import Anchor, BranchPoint
 
 Kind = Literal[
     "note",
@@ -89,7 +89,7 @@ class Claim:
     unshared: bool = False  # it is shared, but the ledger has events of it that those files lack
     foreign: bool = False  # its words come from those files, and not from this user
     unapproved: str | None = None  # a digest of what they say that could do harm, until the user approves it
-    origins: tuple[Origin, ...] = ()  # where it was stated; empty if it holds on every branch
+    branch_points: tuple[BranchPoint, ...] = ()  # where it was stated; empty if it holds on any branch
     set_aside: bool = False  # only in this checkout, whose code bears out its `successor` instead
 
     @classmethod
@@ -101,7 +101,7 @@ class Claim:
         fields["anchors"] = tuple(Anchor.from_json(anchor) for anchor in state.get("anchors", ()))
         fields["evidence"] = tuple(Evidence(*item) for item in state.get("evidence", ()))
         fields["disputes"] = tuple(Dispute(*item) for item in state.get("disputes", ()))
-        fields["origins"] = tuple(Origin(*item) for item in state.get("origins", ()))
+        fields["branch_points"] = tuple(BranchPoint(*item) for item in state.get("branch_points", ()))
         return cls(**fields, **known)
 
     @property

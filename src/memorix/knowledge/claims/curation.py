@@ -223,7 +223,7 @@ def remove_source(
     stands: dict[str, bool] = {}
     for shelf in memory.shelves():
         stands |= memory.write(shelf.scope, by, change)
-    project.signal("claim")
+    project.signal("claim_written")
     kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
     return {"removed": origin or name, "kept": kept, "forgotten": forgotten}
 
@@ -365,7 +365,7 @@ def _change(
         return recorder.now(claim.id), result
 
     done = project.memory.write(claim.scope, by, locked, checkout or _code_of(project, claim))
-    project.signal("claim")
+    project.signal("claim_written")
     return done
 
 

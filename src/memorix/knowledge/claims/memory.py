@@ -208,7 +208,7 @@ class Memory:
             begin_writing()
             result = change(Recorder(shelf, self.now(), by, checkout))
         self._stocked = None
-        self.usage.note()
+        self.usage.count_day()
         return result
 
     @property
@@ -465,7 +465,7 @@ class Memory:
 
     def served(self, task: str, why: Mapping[str, str]) -> None:
         """Logs a Workset's claims, by id, with the reason for each. Never waits and never fails."""
-        self.usage.note(why, task, why)
+        self.usage.record_served(task, why)
 
     def shelves(self) -> list[Shelf]:
         """Those that hold anything."""

@@ -17,7 +17,6 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic.alias_generators import to_camel
 
 from memorix.core.clock import timestamp
 from memorix.core.errors import MemorixError
@@ -95,12 +94,6 @@ def listed(value: Any) -> Any:
 Label = Annotated[str, BeforeValidator(lambda value: _clean(value))]
 _List = (BeforeValidator(listed), Field(max_length=MOST_ITEMS))
 Texts = Annotated[list[str], BeforeValidator(listed), Field(default_factory=list)]
-
-
-class Camel(BaseModel):
-    """Another tool's arguments or rows."""
-
-    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True)
 
 
 class Citation(BaseModel):

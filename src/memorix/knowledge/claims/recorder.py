@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, Unpack, cast
 
-from memorix.codegraph.anchors import Anchor, Origin, judge
+from memorix.codegraph.anchors import Anchor, BranchPoint, judge
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.knowledge.claims.claim import Claim, Evidence
@@ -32,7 +32,7 @@ _T = TypeVar("_T")
 
 
 class _Place(NamedTuple):
-    origin: Origin
+    point: BranchPoint
     fork: str | None = None  # where its branch left the trunk; None on the trunk itself
 
 
@@ -78,8 +78,8 @@ class Recorder:
         stated = set or {}
         if claim and claim.unapproved and (kind == "confirmed" or stated.get("review") == "approved"):
             details["approves"] = self._approval(claim)
-        if kind in (*OPENING, "confirmed") and self._place.origin.branch:
-            details.setdefault("on", self._place.origin)
+        if kind in (*OPENING, "confirmed") and self._place.point.branch:
+            details.setdefault("on", self._place.point)
         if claim and "anchors" in stated and self.checkout:
             latest = Claim.from_state(fold(self.shelf.history(claim))).anchors
             details["outdated"] = self._changed(latest)
@@ -132,16 +132,16 @@ class Recorder:
     def _place(self) -> _Place:
         head = self.checkout.snapshot.revision if self.checkout else None
         if not (self.checkout and head):
-            return _Place(Origin())
+            return _Place(BranchPoint())
         try:
             refs = read_refs(self.checkout.root)
             if not refs.current or refs.current in refs.trunks:
-                return _Place(Origin(refs.current))
+                return _Place(BranchPoint(refs.current))
             fork = fork_from_trunk(self.checkout.root, refs)
         except GitError as error:
             logging.getLogger(__name__).info("Writing without the branch's name: %s", error)
-            return _Place(Origin())
-        return _Place(Origin(refs.current, head if head != fork else ""), fork)
+            return _Place(BranchPoint())
+        return _Place(BranchPoint(refs.current, head if head != fork else ""), fork)
 
     def _keep(self, cited: Cited) -> Reference:
         source = cited.source

@@ -76,7 +76,7 @@ class Judge:
 
     def branch(self, claim: Claim) -> str | None:
         """The unmerged branch that the claim came from."""
-        branch = self._branches.unmerged(claim.origins) if claim.origins else None
+        branch = self._branches.unmerged(claim.branch_points) if claim.branch_points else None
         return one_line(redact(branch.name), _LONGEST_BRANCH) if branch else None
 
     @cached_property
@@ -87,8 +87,8 @@ class Judge:
 
     def _on_branch(self, claim: Claim, status: AnchorStatus) -> AnchorStatus:
         """What a branch says of a file that it changed may rest on any of those changes."""
-        if claim.origins and status.edited and status.state == "current":
-            branch = self._branches.unmerged(claim.origins)
+        if claim.branch_points and status.edited and status.state == "current":
+            branch = self._branches.unmerged(claim.branch_points)
             if branch and self._branches.withholds(branch, status.anchor):
                 return status._replace(state="elsewhere", why=f"branch {self.branch(claim)}")
         return status

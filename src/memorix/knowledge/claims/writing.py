@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
-from memorix.codegraph.anchors import Anchor, Origin, Unresolved, bind, judge
+from memorix.codegraph.anchors import Anchor, BranchPoint, Unresolved, bind, judge
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.knowledge.claims.answers import Answer, Effect, Particulars, answer
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 Outcome = Literal["stored", "confirmed", "revised", "conflict"]
 
-_ANYWHERE = Origin()
+_ANYWHERE = BranchPoint()
 _LISTS = ("alternatives", "tags", "links")
 
 
@@ -95,7 +95,7 @@ def remember(
     written = memory.write(
         entry.scope, by, lambda recorder: write(recorder, entry, memory.usage.just_served), here
     )
-    project.signal("claim")
+    project.signal("claim_written")
     particulars = _particulars(written, memory.now())
     return answer(project, written.claim, written.outcome, written.effect, written.superseded, **particulars)
 
@@ -323,7 +323,10 @@ def _revise(recorder: Recorder, entry: Entry, known: Claim | None, targets: Sequ
     }
     respelled = old if revision.is_respelling and not known else None
     if respelled:
-        details |= {"confirmations": old.confirmations, "on": old.origins[0] if old.origins else _ANYWHERE}
+        details |= {
+            "confirmations": old.confirmations,
+            "on": old.branch_points[0] if old.branch_points else _ANYWHERE,
+        }
     id_ = record_opening(
         recorder,
         stated,

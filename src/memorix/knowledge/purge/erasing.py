@@ -271,7 +271,7 @@ def purge_claim(project: Project, claim: Claim, by: str) -> Answer:
     """Purges it, and names the copies that are out of reach."""
     memory = project.memory
     purged = purge(memory, claim, by)
-    project.signal("claim")
+    project.signal("claim_written")
     quotes = purged.quotes
     pages = clear_workspace(project.workspace, purged)
     signs = [*quotes.words.secrets, *(text.lower() for text in quotes.texts if len(text) >= TELLING)]

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from memorix.codegraph import providers
 from memorix.codegraph.anchors.tokens import code_tokens
 from memorix.core.redaction import REDACTED
+from memorix.core.sentences import sentences
 from memorix.core.terms import STOP_WORDS
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import blanked
-from memorix.knowledge.claims.sentences import sentences
 from memorix.knowledge.workspace.pages.markup import short, unescaped
 from memorix.store.ledger import ERASURES, Record, erasures, items_in, text_in
 

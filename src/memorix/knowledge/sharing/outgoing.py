@@ -98,7 +98,7 @@ def share(
         for name, text in files.items():
             write(workspace.file(name), text)
         memory.expire()  # so that the next lookup takes the new files in
-        project.signal("claim")
+        project.signal("claim_written")
     return done
 
 

@@ -119,7 +119,7 @@ def _repository(folder: Path) -> Path | None:
 
 def _start_reading(root: Path, target: SetupTarget) -> str:
     with Project(root, environ=target.environ) as project:
-        project.signal("unscanned")
+        project.signal("index_behind")
         follow(project)
         if not project.settings.enabled:
             off = f"Memorix stays silent here until you remove `enabled = false` from {CONFIG_NAME}."

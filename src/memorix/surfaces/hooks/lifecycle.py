@@ -28,8 +28,8 @@ def on_start(turn: Turn) -> None:
             vars(conversation).update(vars(Conversation()))
     turn.store.forget_old()
     if turn.root:
-        turn.project(turn.root).signal("unscanned")  # so that the first prompt finds an index
-        turn.project(turn.root).signal("unread")  # another worktree's claims may not hold here
+        turn.project(turn.root).signal("index_behind")  # so that the first prompt finds an index
+        turn.project(turn.root).signal("ingest_due")  # another worktree's claims may not hold here
         _rules(turn, turn.root)
 
 

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from memorix.health.hook_log import HookActivity
     from memorix.health.status import Attention
     from memorix.jobs.control import CancelledJobs, Jobs
+    from memorix.jobs.queue import JobJson
 
 _FAILURES_SHOWN = 5
+_NOTHING_COUNTED = {"ingest": "nothing new", "claim-requalification": "no claims", "wiki-lint": "no findings"}
 
 
 class Badge(TypedDict):
@@ -108,7 +110,7 @@ def job_list(report: Jobs, root: Path) -> str:
     for job in report["jobs"]:
         when = f"due {minute(job['due'])}" if job["due"] else minute(job["at"])
         notes = [
-            job["result"] if job["state"] == "done" else None,
+            job_result(job) if job["state"] == "done" else None,
             f"attempts: {job['attempts']}" if job["attempts"] else None,
             f"in {one_line(job['worktree'])}" if job["worktree"] != str(root) else None,
         ]
@@ -118,6 +120,16 @@ def job_list(report: Jobs, root: Path) -> str:
         for one in report["failures"][:_FAILURES_SHOWN]
     ]
     return "\n".join(lines) or "There are no jobs."
+
+
+def job_result(job: JobJson) -> str:
+    if not isinstance(counts := job["result"], dict):
+        return counts or ""
+    if job["kind"] == "stale-artifact-review":
+        end = ", stopped at its cap" if counts["capped"] else ""
+        return f"proposed: {counts['proposed']}, examined: {counts['examined']} of {counts['claims']}{end}"
+    said = ", ".join(f"{name.replace('_', ' ')}: {count}" for name, count in counts.items())
+    return said or _NOTHING_COUNTED.get(job["kind"], "")
 
 
 def jobs_cancelled(report: CancelledJobs) -> str:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors import HOLDING, judge, worst
 from memorix.codegraph.checkout import Checkout
+from memorix.core.sentences import sentences
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.sentences import sentences
 from memorix.workset import tuning
 from memorix.workset.recall.candidates import Candidate
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from memorix.core.limits import MOST_SENTENCE_TOKENS
+from memorix.core.sentences import sentences
 from memorix.core.terms import terms
 from memorix.knowledge.claims.compare.grammar import ARTICLES, Clause, clause_of
 from memorix.knowledge.claims.compare.tokens import Token, tokens_of, vocabulary
-from memorix.knowledge.claims.sentences import sentences
 
 _MOST_CLAUSES = 40
 _BREAK = re.compile(

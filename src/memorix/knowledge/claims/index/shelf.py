@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 
 
 # Raise the number when the tables, the fold, the terms or the comparison change: the files are then rebuilt.
-_STEM = "index-claims-v6"
+_STEM = "index-claims-v7"
 _SCHEMA = catalogue.SCHEMA + event_files.SCHEMA + wordings.SCHEMA
 
 
@@ -157,13 +157,13 @@ class Shelf:
         return Wordings(self.catalogue.db, self._history_of)
 
     def see(self, files: EventFiles | None, checkout: Callable[[], Checkout]) -> None:
-        """From now on the catalogue follows these event files too, and the code where a claim has turns."""
+        """From now on the catalogue follows these event files too, and the code that claims have followed."""
         self.files, self._checkout = files, checkout
 
     def follow(self, checkout: Checkout) -> None:
         """Gives claims the wordings that this code bears out, within a transaction of the catalogue's."""
         wordings = self.wordings
-        if wordings.has_turns() and wordings.progress()[0] != (stamp := self._stamp(checkout)):
+        if wordings.has_code_changes() and wordings.progress()[0] != (stamp := self._stamp(checkout)):
             self.refold(wordings.follow(checkout, stamp))
 
     def close(self) -> None:
@@ -334,7 +334,7 @@ class Shelf:
 
     def _code(self) -> Checkout | None:
         """None where no claim's wording depends on it."""
-        return self._checkout() if self._checkout and self.wordings.has_turns() else None
+        return self._checkout() if self._checkout and self.wordings.has_code_changes() else None
 
     def _stamp(self, checkout: Checkout) -> str:
         return f"{checkout.snapshot.id} {self.progress()[1]} {self.shared.version}"
@@ -384,7 +384,7 @@ class Shelf:
         for old in stale.values():
             catalogue.remove(old)
             if is_present:
-                self.wordings.note_turns(old.ids, [])
+                self.wordings.note_code_changes(old.ids, [])
         for words, twins in groups.items():
             numbers: dict[str, int] = {}
             for id_, held in twins.items():
@@ -396,7 +396,9 @@ class Shelf:
             view = self.wordings.view(twins) if is_present else View()
             claim = catalogue.add(words, state_of(list(twins.values()), view, self.ledger), numbers)
             if is_present:
-                self.wordings.note_turns(claim.ids, [event for held in twins.values() for event in held.all])
+                self.wordings.note_code_changes(
+                    claim.ids, [event for held in twins.values() for event in held.all]
+                )
             if claim.live:
                 close = neighbours(catalogue, claim) if near is None else near
                 earlier = catalogue.claims({row for id_ in twins for row in rivals.get(id_, ())})

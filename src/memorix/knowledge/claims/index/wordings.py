@@ -1,7 +1,7 @@
 """Gives each checkout the wording of a claim, and the anchors, that its code bears out.
 
-A claim is often confirmed, revised or retired because its code has changed. Such an event is a *turn*. It
-doesn't count in a checkout that still has the code from before it, as main does until a branch is merged.
+A claim is often confirmed, revised or retired because its code has changed. `CodeChange` holds such an event.
+It doesn't count in a checkout that still has the code from before it, as main does until a branch is merged.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from memorix.codegraph.anchors import Anchor, Origin, is_in_place
+from memorix.codegraph.anchors import Anchor, BranchPoint, is_in_place
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import ARCHIVING, FORMAT, IMPORT, OPENING, fields_of, in_order
 from memorix.knowledge.claims.fold import State, fold
@@ -26,20 +26,21 @@ if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
 
 
-# `turns` has a row for each anchor that a turn left behind, and whether it holds in `blob`. Paths are JSON.
+# `code_changes` has a row for each anchor that a change left behind, and whether it holds in `blob`.
+# Paths are JSON.
 SCHEMA = """
-CREATE TABLE IF NOT EXISTS turns (
+CREATE TABLE IF NOT EXISTS code_changes (
     claim TEXT, event TEXT, at TEXT, path TEXT, anchor TEXT, blob TEXT, holds INTEGER);
-CREATE INDEX IF NOT EXISTS turns_by_claim ON turns (claim);
-CREATE INDEX IF NOT EXISTS turns_by_file ON turns (path, blob);
-CREATE INDEX IF NOT EXISTS turns_holding ON turns (claim) WHERE holds;
+CREATE INDEX IF NOT EXISTS code_changes_by_claim ON code_changes (claim);
+CREATE INDEX IF NOT EXISTS code_changes_by_file ON code_changes (path, blob);
+CREATE INDEX IF NOT EXISTS code_changes_holding ON code_changes (claim) WHERE holds;
 CREATE TABLE IF NOT EXISTS views (claim TEXT PRIMARY KEY, view TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS views_progress (only INTEGER PRIMARY KEY, stamp TEXT, version TEXT);
 """
-TABLES = ("turns", "views", "views_progress")
+TABLES = ("code_changes", "views", "views_progress")
 _RETIRING = ("superseded", "forgotten")
 _HELD = """
-    SELECT claim, event FROM turns WHERE claim IN (SELECT claim FROM turns WHERE holds)
+    SELECT claim, event FROM code_changes WHERE claim IN (SELECT claim FROM code_changes WHERE holds)
     GROUP BY claim, event HAVING min(holds) ORDER BY min(at), event
 """
 
@@ -69,20 +70,22 @@ class View(NamedTuple):
         return state
 
 
-class Turn(NamedTuple):
+class CodeChange(NamedTuple):
     event: Event
     left: list[Anchor]  # the code from before it; without a `kind`, only that very blob counts
 
 
 class Wordings:
-    """The turns and views in one worktree's claim index."""
+    """The changes and views in one worktree's claim index."""
 
     def __init__(self, db: sqlite3.Connection, history: History) -> None:
         self._db = db
         self._history = history
 
-    def has_turns(self) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM turns UNION ALL SELECT 1 FROM views LIMIT 1").fetchall())
+    def has_code_changes(self) -> bool:
+        return bool(
+            self._db.execute("SELECT 1 FROM code_changes UNION ALL SELECT 1 FROM views LIMIT 1").fetchall()
+        )
 
     def progress(self) -> tuple[str, str]:
         """The stamp of the code and claims that the views were worked out for, and a digest of the views."""
@@ -93,27 +96,31 @@ class Wordings:
         found = self._db.execute(query, (json.dumps([*ids]),)).fetchone()
         return View(*json.loads(found[0])) if found else View()
 
-    def note_turns(self, ids: Sequence[str], events: Sequence[Event]) -> None:
+    def note_code_changes(self, ids: Sequence[str], events: Sequence[Event]) -> None:
         """For a claim that has been folded anew, or with no `events` for one that has left the index."""
-        self._db.executemany("DELETE FROM turns WHERE claim = ?", [(id_,) for id_ in ids])
+        self._db.executemany("DELETE FROM code_changes WHERE claim = ?", [(id_,) for id_ in ids])
         rows = [
             (min(ids), event["id"], event["at"], json.dumps(anchor.path), json.dumps(anchor.to_json()))
-            for event, left in self._turns(events)
+            for event, left in self._code_changes(events)
             for anchor in left
         ]
-        self._db.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?, '?', 0)", rows)
+        self._db.executemany("INSERT INTO code_changes VALUES (?, ?, ?, ?, ?, '?', 0)", rows)
 
     def follow(self, checkout: Checkout, stamp: str) -> list[str]:
         """Works out the views for this checkout, and returns the claims whose view has changed."""
-        self._judge_turns(checkout)
+        self._judge_code_changes(checkout)
         held: dict[str, set[str]] = {}
         for claim, event in self._db.execute(_HELD).fetchall():
             held.setdefault(claim, set()).add(event)
         views: dict[str, View] = {}
         for claim, events in held.items():
             if not views.get(claim, View()).stands_in:
-                turns = [turn for turn in self._turns(self._history(claim)) if turn.event["id"] in events]
-                views |= self._views_of(claim, turns, checkout)
+                changes = [
+                    change
+                    for change in self._code_changes(self._history(claim))
+                    if change.event["id"] in events
+                ]
+                views |= self._views_of(claim, changes, checkout)
         new = {claim: json.dumps(view) for claim, view in views.items() if view != View()}
         old = dict(self._db.execute("SELECT claim, view FROM views"))
         self._db.execute("DELETE FROM views")
@@ -122,40 +129,42 @@ class Wordings:
         self._db.execute("INSERT OR REPLACE INTO views_progress VALUES (1, ?, ?)", (stamp, version))
         return sorted({claim for claim, _ in old.items() ^ new.items()})
 
-    def _judge_turns(self, checkout: Checkout) -> None:
+    def _judge_code_changes(self, checkout: Checkout) -> None:
         """Only those whose file has changed since they were last judged."""
-        for quoted, judged in self._db.execute("SELECT DISTINCT path, blob FROM turns").fetchall():
+        for quoted, judged in self._db.execute("SELECT DISTINCT path, blob FROM code_changes").fetchall():
             path = json.loads(quoted)
             blob = checkout.files.get(path) or ("folder" if checkout.is_on_disk(path) else "")
             if blob == judged:
                 continue
             rows = self._db.execute(
-                "SELECT rowid, anchor FROM turns WHERE path = ? AND blob = ?", (quoted, judged)
+                "SELECT rowid, anchor FROM code_changes WHERE path = ? AND blob = ?", (quoted, judged)
             )
             found = [
                 (blob, _holds(checkout, Anchor.from_json(json.loads(anchor))), row)
                 for row, anchor in rows.fetchall()
             ]
-            self._db.executemany("UPDATE turns SET blob = ?, holds = ? WHERE rowid = ?", found)
+            self._db.executemany("UPDATE code_changes SET blob = ?, holds = ? WHERE rowid = ?", found)
 
-    def _views_of(self, claim: str, held: Sequence[Turn], checkout: Checkout) -> dict[str, View]:
-        """Of a claim whose `held` turns left behind the code that is here, and of its later wordings."""
+    def _views_of(self, claim: str, held: Sequence[CodeChange], checkout: Checkout) -> dict[str, View]:
+        """Of a claim whose `held` changes left behind the code that is here, and of its later wordings."""
         events = self._history(claim)
         if not held or _holds_everywhere(events):
             return {}
-        unanswered = [turn for turn in held if not _answers(checkout, _last_anchors(events), turn)]
-        if rival := next(filter(None, (turn.event.get("rival") for turn in unanswered)), None):
+        unanswered = [change for change in held if not _answers(checkout, _last_anchors(events), change)]
+        if rival := next(filter(None, (change.event.get("rival") for change in unanswered)), None):
             return {claim: View(stands_in=rival)}
-        earlier = next((turn for turn in reversed(unanswered) if "anchors" in fields_of(turn.event)), None)
+        earlier = next(
+            (change for change in reversed(unanswered) if "anchors" in fields_of(change.event)), None
+        )
         views: dict[str, View] = {}
         suspended = []
         for event in (event for event in _readable(events) if event["kind"] in _RETIRING):
             later = self._later_wordings(claim, event)
-            turn = next((turn for turn in held if turn.event["id"] == event["id"]), None)
+            change = next((change for change in held if change.event["id"] == event["id"]), None)
             # It may have been confirmed on the other code first, and revised there afterwards.
-            if not turn and any(not _all_hold(checkout, _last_anchors(its)) for its in later.values()):
-                turn = earlier
-            if not turn or any(_stands_here(checkout, its, turn) for its in later.values()):
+            if not change and any(not _all_hold(checkout, _last_anchors(its)) for its in later.values()):
+                change = earlier
+            if not change or any(_stands_here(checkout, its, change) for its in later.values()):
                 continue
             suspended.append(event["id"])
             views |= {
@@ -174,7 +183,7 @@ class Wordings:
                 waiting += [one.get("successor") for one in _readable(events) if one["kind"] == "superseded"]
         return found
 
-    def _turns(self, events: Sequence[Event]) -> Iterator[Turn]:
+    def _code_changes(self, events: Sequence[Event]) -> Iterator[CodeChange]:
         if len(events) < 2 or any(event["kind"] == "purged" for event in events):
             return
         for event, before in _with_anchors_before(events):
@@ -191,7 +200,7 @@ class Wordings:
                 after = self._anchors_after(event)
                 left = [anchor for anchor in anchors if any(_is_reshaped(anchor, other) for other in after)]
             if left:
-                yield Turn(event, [replace(anchor, text="", twins=()) for anchor in left])
+                yield CodeChange(event, [replace(anchor, text="", twins=()) for anchor in left])
 
     def _anchors_after(self, event: Event) -> list[Anchor]:
         """Those that it set, or that its claim's new wording came with."""
@@ -247,8 +256,8 @@ def _all_hold(checkout: Checkout, anchors: Iterable[Anchor]) -> bool:
     return all(_holds(checkout, anchor) for anchor in anchors)
 
 
-def _answers(checkout: Checkout, anchors: Sequence[Anchor], turn: Turn) -> bool:
-    """Whether these anchors are about the code that the turn left behind, as it is here."""
+def _answers(checkout: Checkout, anchors: Sequence[Anchor], change: CodeChange) -> bool:
+    """Whether these anchors are about the code that the change left behind, as it is here."""
 
     def is_about(anchor: Anchor, left: Anchor) -> bool:
         if anchor.spec != left.spec:
@@ -257,7 +266,7 @@ def _answers(checkout: Checkout, anchors: Sequence[Anchor], turn: Turn) -> bool:
         is_telling = left.resolved and (anchor.symbol or anchor.watched or anchor.kind == "folder")
         return _holds(checkout, anchor) if is_telling else checkout.files.get(anchor.path) == anchor.blob
 
-    return all(any(is_about(anchor, left) for anchor in anchors) for left in turn.left)
+    return all(any(is_about(anchor, left) for anchor in anchors) for left in change.left)
 
 
 def _holds_everywhere(events: Iterable[Event]) -> bool:
@@ -265,9 +274,9 @@ def _holds_everywhere(events: Iterable[Event]) -> bool:
     return any(event.get("everywhere") for event in events)
 
 
-def _stands_here(checkout: Checkout, events: Sequence[Event], turn: Turn) -> bool:
+def _stands_here(checkout: Checkout, events: Sequence[Event], change: CodeChange) -> bool:
     sets = ([Anchor.from_json(anchor) for anchor in one] for one in _anchor_sets(events))
-    return _holds_everywhere(events) or any(_answers(checkout, anchors, turn) for anchors in sets)
+    return _holds_everywhere(events) or any(_answers(checkout, anchors, change) for anchors in sets)
 
 
 def _is_independent(checkout: Checkout, events: Sequence[Event]) -> bool:
@@ -307,27 +316,27 @@ def state_of(twins: Sequence[HeldEvents], view: View, ledger: Ledger) -> State:
         kinds = {event["kind"] for event in own if event["id"] not in settled}
         unshared = "purged" in kinds if state.get("retired") == "purged" else bool(kinds - set(ARCHIVING))
         state |= {"shared": True, "unshared": unshared}
-    elif "text" in state and (origins := _origins(own, ledger)):
-        state["origins"] = origins
+    elif "text" in state and (points := _branch_points(own, ledger)):
+        state["branch_points"] = points
     return state | trust(state, own, shared) if shared else state
 
 
-def _origins(events: Sequence[Event], ledger: Ledger) -> list[Origin]:
+def _branch_points(events: Sequence[Event], ledger: Ledger) -> list[BranchPoint]:
     """Where it was stated or confirmed. Empty if one of those places is the trunk, or is not known."""
-    found = [_origin(event, ledger) for event in events if event["kind"] in (*OPENING, "confirmed")]
-    is_local = all(any(origin) and origin.branch not in TRUNK_NAMES for origin in found)
+    found = [_branch_point(event, ledger) for event in events if event["kind"] in (*OPENING, "confirmed")]
+    is_local = all(any(point) and point.branch not in TRUNK_NAMES for point in found)
     return sorted(set(found)) if is_local else []
 
 
-def _origin(event: Event, ledger: Ledger) -> Origin:
+def _branch_point(event: Event, ledger: Ledger) -> BranchPoint:
     if event.get("by") in (IMPORT, "ingest"):  # it was said somewhere else, and only taken in here
-        return Origin()
+        return BranchPoint()
     match event.get("on"), event.get("evidence"):
         case [str(branch), str(commit)], _:
             pass
         case None, [{"snapshot": str(snapshot)}, *_]:
             branch, commit = "", str((ledger.record("snapshot", snapshot) or {}).get("revision") or "")
         case _:
-            return Origin()
+            return BranchPoint()
     # A commit's id reaches git's command line, and the event may come from an imported file.
-    return Origin(branch, commit if _OBJECT_ID.fullmatch(commit) else "")
+    return BranchPoint(branch, commit if _OBJECT_ID.fullmatch(commit) else "")

@@ -119,7 +119,7 @@ def accept(
                 " A claim that is wrong can also be revised or forgotten."
             )
         _accept_claims(project, item, by, why)
-    project.signal("run" if item.kind == "workflow" else "claim")
+    project.signal("run_recorded" if item.kind == "workflow" else "claim_written")
     return _ruling(project, item, "accepted", "accepted")
 
 
@@ -139,7 +139,7 @@ def reject(project: Project, id: str, *, reason: str | None = None, by: str = "a
         _end_conflict(project, item, by, why or "Ruled no conflict in review.", all_hold=True)
     else:
         _settle(memory, item, "rejected", by, why)
-    project.signal("claim")
+    project.signal("claim_written")
     return _ruling(project, item, "rejected", "rejected")
 
 

@@ -11,10 +11,10 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
 from memorix.core.ids import by_prefix
 from memorix.core.redaction import redact
+from memorix.core.sentences import sentences
 from memorix.core.text import nearest, one_line
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.sentences import sentences
 from memorix.knowledge.claims.sources import is_gone
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace

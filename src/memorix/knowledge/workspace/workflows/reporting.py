@@ -404,7 +404,7 @@ def workflow_run(
     recorded = next(one for one in past.runs if one.id == run_id)
     report = _run_json(recorded, code)
     if "failed" in (report["outcome"], report["verdict"]):
-        project.signal("run")
+        project.signal("run_recorded")
     ahead = (phase.id for phase in workflow.phases if phase.id not in recorded.phases)
     return {
         **report,

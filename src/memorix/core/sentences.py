@@ -1,4 +1,4 @@
-"""A note's text into sentences."""
+"""Splits text into sentences."""
 
 import re
 
