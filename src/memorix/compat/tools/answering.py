@@ -6,7 +6,6 @@ from typing import Any
 from mcp_types import Tool
 
 from memorix.compat.tools import claims, graph, upkeep
-from memorix.compat.tools.knowledge import knowledge
 from memorix.core.errors import MemorixError
 from memorix.surfaces.mcp.calls import Call
 
@@ -18,8 +17,6 @@ _ANSWERS: dict[str, Callable[[Call], str]] = {
 
 
 def answer(tool: Tool, call: Call) -> str:
-    if tool.name == "memorix_knowledge":  # what it requires depends on its action, and its own errors say so
-        return knowledge(call)
     try:
         return _ANSWERS[tool.name](call)
     except MemorixError as error:

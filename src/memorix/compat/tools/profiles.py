@@ -5,76 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 from mcp_types import Tool, ToolAnnotations
 
-from memorix.surfaces.mcp.tools import CONTEXT, PROJECT, STORE, TEXT, TEXTS, PathArguments, Toolbox, choice
+from memorix.surfaces.mcp.tools import (
+    CONTEXT,
+    KNOWLEDGE,
+    PROJECT,
+    STORE,
+    TEXT,
+    TEXTS,
+    PathArguments,
+    Toolbox,
+    choice,
+)
 
 if TYPE_CHECKING:
     from memorix.surfaces.mcp.calls import Call
-
-
-# The actions of `memorix_knowledge`, with their arguments; `?` marks one that may be left out.
-KNOWLEDGE_ACTIONS = {
-    "workspace_init": "path? (a folder to keep in git)",
-    "status": "",
-    "ingest": "paths? (documents, beside git history and the usual ones) transcripts?",
-    "compile": "",
-    "lint": "",
-    "query": "query limit?",
-    "claim_list": "claimReviewState? limit?",
-    "claim_review": "claimId claimReviewState reviewDetail?",
-    "claim_promote": "claimId trigger? instruction? (to a mini-skill)",
-    "share": "claimIds? pending? dryRun? (writes them into the repository)",
-    "check": "base (shared claims that this branch made stale)",
-    "reflect": "limit?",
-    "proposal_list": "kind? limit?",
-    "proposal_show": "proposalId",
-    "proposal_apply": "proposalId keep? allowManualOverwrite? reviewDetail?",
-    "proposal_reject": "proposalId reviewDetail?",
-    "workflow_new": "workflowId? (release, bugfix, migration or review)",
-    "workflow_import": "",
-    "workflow_list": "",
-    "workflow_select": "task",
-    "workflow_show": "workflowId",
-    "workflow_preview": "workflowId agent?",
-    "workflow_apply": "workflowId agent?",
-    "workflow_run": "workflowId task? runId? phases? passed? failed? dismissed? (gates) junit? (report files)"
-    " gate? outcome? verificationVerdict? failureReason? startingSnapshotId? evidenceIds?",
-    "workflow_runs": "workflowId? limit?",
-    "job_list": "kind?",
-    "job_run": "kind?",
-    "job_cancel": "kind?",
-}
-
-KNOWLEDGE = Tool(
-    name="memorix_knowledge",
-    title="Knowledge",
-    description="The project's wiki, review queue, workflows and shared claims. Actions, with arguments:\n"
-    + "\n".join(
-        f"{action}: {arguments}".removesuffix(": ") for action, arguments in KNOWLEDGE_ACTIONS.items()
-    ),
-    input_schema={
-        "type": "object",
-        "properties": {
-            "action": choice(*KNOWLEDGE_ACTIONS),
-            "mode": choice("local", "versioned"),
-            **dict.fromkeys(("path", "query", "base", "kind", "claimId", "proposalId", "keep"), TEXT),
-            **dict.fromkeys(("reviewDetail", "trigger", "instruction", "workflowId", "agent", "task"), TEXT),
-            **dict.fromkeys(("runId", "gate", "failureReason", "startingSnapshotId"), TEXT),
-            **dict.fromkeys(("claimIds", "phases", "passed", "failed", "dismissed", "junit", "paths"), TEXTS),
-            **{
-                name: {"type": "boolean"}
-                for name in ("allowManualOverwrite", "pending", "dryRun", "transcripts")
-            },
-            "claimReviewState": choice("approved", "rejected", "needs-review", "draft"),
-            "outcome": choice("passed", "failed", "cancelled", "in-progress"),
-            "verificationVerdict": choice("passed", "failed", "not-run"),
-            "evidenceIds": TEXTS,
-            "limit": {"type": "integer"},
-            "project": PROJECT,
-        },
-        "required": ["action"],
-    },
-    annotations=ToolAnnotations(destructive_hint=True, open_world_hint=False),
-)
 
 
 _NUMBER = {"type": "integer"}
@@ -348,7 +292,7 @@ _LEFT_OUT = {
 # These may scan the code, so they don't share a queue with the tools that only touch claims.
 _QUEUES = {
     **dict.fromkeys(("memorix_context_pack", "memorix_codegraph_status"), "code"),
-    **dict.fromkeys(("memorix_knowledge", "memorix_retention", "memorix_transfer"), "upkeep"),
+    **dict.fromkeys(("memorix_retention", "memorix_transfer"), "upkeep"),
     **dict.fromkeys(("memorix_deduplicate", "memorix_consolidate", "memorix_audit_project"), "upkeep"),
 }
 
@@ -383,6 +327,8 @@ class Profile(Toolbox):
         return arguments.get("projectRoot") if name == "memorix_session_start" else None
 
     def answer(self, name: str, call: "Call") -> str:
+        if name == KNOWLEDGE.name:
+            return super().answer(name, call)
         from memorix.compat.tools.answering import answer
 
         return answer(self.tools[name], call)

@@ -1,4 +1,4 @@
-"""The two default tools as clients see them, and the reading of a call's arguments by a tool's schema.
+"""Our tools as clients see them, and the reading of a call's arguments by a tool's schema.
 
 Every word of a description is paid for in every conversation.
 """
@@ -93,6 +93,71 @@ STORE = Tool(
     annotations=ToolAnnotations(destructive_hint=False, open_world_hint=False),
 )
 
+# The actions of `memorix_knowledge`, with their arguments; `?` marks one that may be left out.
+KNOWLEDGE_ACTIONS = {
+    "workspace_init": "path? (a folder to keep in git)",
+    "status": "",
+    "ingest": "paths? (documents, beside git history and the usual ones) transcripts?",
+    "compile": "",
+    "lint": "",
+    "query": "query limit?",
+    "claim_list": "claimReviewState? limit?",
+    "claim_review": "claimId claimReviewState reviewDetail?",
+    "claim_promote": "claimId trigger? instruction? (to a mini-skill)",
+    "share": "claimIds? pending? dryRun? (writes them into the repository)",
+    "check": "base (shared claims that this branch made stale)",
+    "reflect": "limit?",
+    "proposal_list": "kind? limit?",
+    "proposal_show": "proposalId",
+    "proposal_apply": "proposalId keep? allowManualOverwrite? reviewDetail?",
+    "proposal_reject": "proposalId reviewDetail?",
+    "workflow_new": "workflowId? (release, bugfix, migration or review)",
+    "workflow_import": "",
+    "workflow_list": "",
+    "workflow_select": "task",
+    "workflow_show": "workflowId",
+    "workflow_preview": "workflowId agent?",
+    "workflow_apply": "workflowId agent?",
+    "workflow_run": "workflowId task? runId? phases? passed? failed? dismissed? (gates) junit? (report files)"
+    " gate? outcome? verificationVerdict? failureReason? startingSnapshotId? evidenceIds?",
+    "workflow_runs": "workflowId? limit?",
+    "job_list": "kind?",
+    "job_run": "kind?",
+    "job_cancel": "kind?",
+}
+
+KNOWLEDGE = Tool(
+    name="memorix_knowledge",
+    title="Knowledge",
+    description="The project's wiki, review queue, workflows and shared claims. Actions, with arguments:\n"
+    + "\n".join(
+        f"{action}: {arguments}".removesuffix(": ") for action, arguments in KNOWLEDGE_ACTIONS.items()
+    ),
+    input_schema={
+        "type": "object",
+        "properties": {
+            "action": choice(*KNOWLEDGE_ACTIONS),
+            "mode": choice("local", "versioned"),
+            **dict.fromkeys(("path", "query", "base", "kind", "claimId", "proposalId", "keep"), TEXT),
+            **dict.fromkeys(("reviewDetail", "trigger", "instruction", "workflowId", "agent", "task"), TEXT),
+            **dict.fromkeys(("runId", "gate", "failureReason", "startingSnapshotId"), TEXT),
+            **dict.fromkeys(("claimIds", "phases", "passed", "failed", "dismissed", "junit", "paths"), TEXTS),
+            **{
+                name: {"type": "boolean"}
+                for name in ("allowManualOverwrite", "pending", "dryRun", "transcripts")
+            },
+            "claimReviewState": choice("approved", "rejected", "needs-review", "draft"),
+            "outcome": choice("passed", "failed", "cancelled", "in-progress"),
+            "verificationVerdict": choice("passed", "failed", "not-run"),
+            "evidenceIds": TEXTS,
+            "limit": {"type": "integer"},
+            "project": PROJECT,
+        },
+        "required": ["action"],
+    },
+    annotations=ToolAnnotations(destructive_hint=True, open_world_hint=False),
+)
+
 
 class PathArguments(NamedTuple):
     """The arguments that can show which project a call is about."""
@@ -129,6 +194,8 @@ class Toolbox:
 
     def queue(self, name: str, arguments: Mapping[str, Any]) -> str:
         """A Workset may scan the code, and the calls that only touch claims must not wait for that."""
+        if name == KNOWLEDGE.name:
+            return "upkeep"
         return "code" if name == CONTEXT.name and "id" not in arguments else "memory"
 
     def binding(self, name: str, arguments: Mapping[str, Any]) -> str | None:
@@ -136,6 +203,10 @@ class Toolbox:
         return None
 
     def answer(self, name: str, call: "Call") -> str:
+        if name == KNOWLEDGE.name:
+            from memorix.surfaces.mcp.knowledge_calls import knowledge
+
+            return knowledge(call)
         from memorix.surfaces.mcp import calls
 
         return calls.context(call) if name == CONTEXT.name else calls.store(call)

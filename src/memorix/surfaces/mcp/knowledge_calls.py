@@ -5,12 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from memorix.capture.ingest.ingesting import ingest
-from memorix.compat.camel import Camel
-from memorix.compat.tools.profiles import KNOWLEDGE, KNOWLEDGE_ACTIONS
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
@@ -44,6 +42,7 @@ from memorix.knowledge.workspace.workflows.operations import (
 from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
 from memorix.project import Project
 from memorix.surfaces.mcp.calls import Call
+from memorix.surfaces.mcp.tools import KNOWLEDGE, KNOWLEDGE_ACTIONS
 from memorix.surfaces.wording import pages, review, workflows
 from memorix.surfaces.wording.capture import ingested
 from memorix.surfaces.wording.claims import answer_text, search_text
@@ -57,8 +56,10 @@ _READING = (
 )
 
 
-class _Asked(Camel):
+class _Asked(BaseModel):
     """What an action doesn't use is ignored, since some models fill in every argument."""
+
+    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True)
 
     mode: Literal["local", "versioned"] | None = None
     path: str | None = None
