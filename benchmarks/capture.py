@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.cases import Case, Workbench, first_line, read_cases
 from memorix.capture.ingest.ingesting import ingest
 from memorix.codegraph.search.engine import LANES as CODE_LANES
-from memorix.project import Project
-from memorix.workset.context import context, context_by_lanes, index
+from memorix.project import Project, index
+from memorix.workset.context import context, context_by_lanes
 
 
 def measure(project: Project, case: Case, totals: Counter[str]) -> None:

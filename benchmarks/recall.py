@@ -19,8 +19,8 @@ from memorix.capture.imports.transfer import import_text
 from memorix.core.redaction import redact
 from memorix.core.terms import terms
 from memorix.knowledge.claims.embeddings import nearest
-from memorix.project import Project
-from memorix.workset.context import context_by_lanes, index
+from memorix.project import Project, index
+from memorix.workset.context import context_by_lanes
 from memorix.workset.pipeline import LANES
 from memorix.workset.recall.candidates import Candidates
 from memorix.workset.recall.ranking import features

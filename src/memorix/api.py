@@ -25,8 +25,8 @@ from memorix.knowledge.workspace.workflows.operations import (
     workflow_show,
 )
 from memorix.knowledge.workspace.workflows.reporting import workflow_run, workflow_runs
-from memorix.project import Project
-from memorix.workset.context import context, index
+from memorix.project import Project, index
+from memorix.workset.context import context
 from memorix.workset.workflow_operations import workflow_new, workflow_select
 
 __all__ = [

@@ -1,19 +1,20 @@
-"""A project's folder, settings and open stores, which every operation takes."""
+"""A project's folder, settings and open stores, which every operation takes, and how to index it."""
 
 import logging
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from memorix.core.clock import Clock, system_clock
 from memorix.core.config import Settings, load_settings
 from memorix.core.errors import MemorixError
+from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, find_workspace, private_workspace
 from memorix.ledgers.homes import is_still_home, project_home, twins
@@ -205,3 +206,12 @@ class Project:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.close()
+
+
+@operation
+def index(project: Project, progress: Callable[[int, int], None] | None = None) -> dict[str, Any]:
+    """Brings the index up to date, and returns the snapshot. `progress` gets files done and files to do."""
+    checkout = project.scanner.finish(project.settings, progress)
+    project.code_search.prepare(checkout)
+    project.memory.take_in(checkout=checkout)
+    return checkout.snapshot.to_json()

@@ -10,7 +10,9 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.capture.conversations.checkpoints import list_checkpoints
+from memorix.capture.imports.intake import Tally
 from memorix.compat.graph import load_graph
+from memorix.compat.importer.graph import graph_notes
 from memorix.knowledge.claims.curation import confirm, remove_source, restore
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.workspace.workflows.operations import workflow_show
@@ -396,3 +398,9 @@ def test_a_folder_that_cannot_be_read_is_explained(project, theirs, name, conten
     (theirs / name).write_bytes(content)
     with pytest.raises(MemorixError, match=advice):
         api.import_file(project, theirs)
+
+
+def test_a_bad_row_of_the_graph_is_left_out_with_its_whole_reason():
+    tally = Tally()
+    assert not list(graph_notes([(1, {"type": "entity"})], "export: the graph", tally, strict=False))
+    assert "Invalid name: it is missing" in repr(vars(tally)) and "line 1" not in repr(vars(tally))

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.details import served
 from memorix.knowledge.claims.writing import remember
-from memorix.workset.context import context, context_by_lanes, index
+from memorix.project import index
+from memorix.workset.context import context, context_by_lanes
 from memorix.workset.pipeline import LANES
 from memorix.workset.quoting import excerpt
 

@@ -2,7 +2,7 @@
 
 | Loaded by | For | Module |
 | --- | --- | --- |
-| The MCP server | a profile, or a call that our tools don't declare | `tools.profiles` |
+| The MCP server | a profile, a tool that we lack, or one of its arguments | `tools.profiles` |
 | The CLI | an option that a command lacks | `flags` |
 | `import` | a file that is not in a format of ours | `importer.importing` |
 | `setup` and `uninstall` | what its setup left in agents' settings | `leftovers` |

@@ -26,10 +26,9 @@ from memorix.evaluation.spec import (
 )
 from memorix.evaluation.ways import WAYS, contexts
 from memorix.knowledge.claims.writing import remember
-from memorix.project import Project
+from memorix.project import Project, index
 from memorix.repo.git import GitError, git
 from memorix.workset import context as worksets
-from memorix.workset.context import index
 
 _FIRST_DAY = 1_735_732_800
 # Fixed names and dates, and none of the user's settings, make the same commits on every machine.

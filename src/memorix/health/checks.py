@@ -25,13 +25,12 @@ from memorix.knowledge.claims.index.drift import drift, rebuild
 from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace
 from memorix.knowledge.workspace.workflows.operations import workflow_apply
 from memorix.ledgers.relatives import unseen_ledgers
-from memorix.project import Project
+from memorix.project import Project, index
 from memorix.repo.git import GitError, git, git_status, ignored
 from memorix.store.backups import LEDGER_NAME
 from memorix.store.faults import UNREGISTERED, USER_FOLDER, unregistered
 from memorix.store.ledger import Ledger
 from memorix.store.sqlite import connect, is_busy, transaction
-from memorix.workset.context import index
 
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 # The folder may be shared with another program, whose files are none of our business.

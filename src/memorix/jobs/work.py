@@ -17,8 +17,7 @@ from memorix.knowledge.ingested import is_following
 from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
 from memorix.knowledge.workspace.review.operations import reflect
 from memorix.knowledge.workspace.workflows.improvements import analyse
-from memorix.project import Project
-from memorix.workset.context import index
+from memorix.project import Project, index
 
 _BY = "maintenance"
 

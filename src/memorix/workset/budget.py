@@ -13,8 +13,9 @@ def fit(
     required: Sequence[Line] = (),
     count: Callable[[str], int] = count_tokens,
 ) -> list[Line]:
-    """`offered`, best first within each section, cut to the budget. Without `required`, nothing is shown.
+    """`offered`, best first within each section, cut to the budget.
 
+    The `required` lines are added whole, and if they alone are over the budget the result is empty.
     The sections take turns, so each gets its best line before any gets a second. A line that is too long
     is shortened if it can be. The count is always that of the whole prompt.
     """

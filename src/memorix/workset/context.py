@@ -1,16 +1,16 @@
-"""The operations that serve a task's Workset, list those that were served, and refresh the index."""
+"""The operations that serve a task's Workset, and list those that were served."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, TypedDict
+from collections.abc import Collection
+from typing import TYPE_CHECKING, TypedDict
 
 from memorix.capture.conversations.checkpoints import Checkpoint
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.activity import Shape
-from memorix.workset.lines import Caution, Start, Workset, only
+from memorix.workset.lines import Caution, Start, Workset, only, summary
 from memorix.workset.pipeline import LANES, BuiltWorkset, build_workset
 from memorix.workset.resuming import checkpoint_meant
 from memorix.workset.task import Task, read_task
@@ -50,6 +50,15 @@ def context(
     return serve(project, read, budget, checkpoint_meant(project, read)).to_json()
 
 
+@operation
+def context_summary(project: Project, task: str, budget: int, *, agent: str | None = None) -> str:
+    """`context` in brief. It shows no claim, so none counts as served."""
+    read = read_task(task, agent)
+    built = build_workset(project, read, budget, checkpoint_meant(project, read))
+    _record(project, built, {})
+    return summary(built.lines) or built.prompt
+
+
 def context_by_lanes(
     project: Project, task: str, budget: int, lanes: Collection[str], agent: str | None = None
 ) -> Workset:
@@ -68,15 +77,18 @@ def serve(
 ) -> BuiltWorkset:
     """Builds a Workset, and records it and its claims as served."""
     built = build_workset(project, task, budget, checkpoint, lanes=lanes)
-    reasons = {claim: line.reason.text for line in built.lines for claim in line.claims}
+    _record(project, built, {claim: line.reason.text for line in built.lines for claim in line.claims})
+    return built
+
+
+def _record(project: Project, built: BuiltWorkset, reasons: dict[str, str]) -> None:
     shape = Shape(
         tokens=count_tokens(built.prompt),
-        budget=budget,
+        budget=built.budget,
         start=[start.path for start in only(Start, built.lines)],
         cautions=[caution.kind for caution in only(Caution, built.lines)],
     )
     project.memory.usage.record_served(built.task.title, reasons, shape if built.lines else None)
-    return built
 
 
 @operation
@@ -99,12 +111,3 @@ def served_worksets(project: Project, limit: int = 20) -> ServedWorksets:
             for serving, shape in memory.usage.worksets(limit)
         ]
     }
-
-
-@operation
-def index(project: Project, progress: Callable[[int, int], None] | None = None) -> dict[str, Any]:
-    """Brings the index up to date, and returns the snapshot. `progress` gets files done and files to do."""
-    checkout = project.scanner.finish(project.settings, progress)
-    project.code_search.prepare(checkout)
-    project.memory.take_in(checkout=checkout)
-    return checkout.snapshot.to_json()

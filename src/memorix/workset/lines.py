@@ -1,7 +1,8 @@
 """A Workset's lines as values, and the prompt, JSON and summary that are made of them.
 
-To add a section: give it a heading and a class of line here, a list in `Workset` and `workset_json`, a turn
-in `tuning.TURNS`, and a step in `pipeline.build_workset`. Hooks and `--explain` need no change.
+To add a section: give it a heading and a class of line here, a list in `Workset` and `workset_json`, a part
+in `summary`, a turn in `tuning.TURNS`, and a step in `pipeline.build_workset`. To keep hooks from repeating
+it after a JSON answer, name its field in `surfaces.hooks.repeats`.
 """
 
 from __future__ import annotations
@@ -364,19 +365,19 @@ def workset_json(lines: Sequence[Line], text: str, budget: int, snapshot: Snapsh
     )
 
 
-def summary(workset: Workset) -> str:
-    """The paths, and how much else there is. It states no claim, so it needs none of their cautions."""
+def summary(lines: Sequence[Line]) -> str:
+    """Any recap, the paths, and how much else there is. It states no claim, so it needs no caution's text."""
     parts: dict[Section, str] = {
-        "start": ", ".join(inert_path(start["path"]) for start in workset["start"]),
-        "claims": str(len(workset["claims"]) or ""),
-        "cautions": ", ".join(dict.fromkeys(caution["kind"] for caution in workset["cautions"])),
-        "pages": _ids(workset["pages"]),
-        "workflows": _ids(workset["workflows"]),
-        "verify": "".join(verify["command"] for verify in workset["verify"][:1]),
+        "start": ", ".join(inert_path(start.path) for start in only(Start, lines)),
+        "claims": str(len(only(Known, lines)) or ""),
+        "cautions": ", ".join(dict.fromkeys(caution.kind for caution in only(Caution, lines))),
+        "pages": _ids(only(NamedPage, lines)),
+        "workflows": _ids(only(NextStep, lines)),
+        "verify": "".join(verify.command for verify in only(Verify, lines)[:1]),
     }
     rows = [f"{HEADINGS[section]}: {part}" for section, part in parts.items() if part]
-    return "\n".join(rows) or workset["prompt"]
+    return "\n".join(filter(None, (prompt(only(Recap, lines)), *rows)))
 
 
-def _ids(items: Sequence[_FromWorkspace]) -> str:
-    return ", ".join(inert(item["id"], 100) + FROM_REPOSITORY * item["from_repository"] for item in items)
+def _ids(lines: Sequence[NamedPage | NextStep]) -> str:
+    return ", ".join(inert(line.id, 100) + FROM_REPOSITORY * line.from_repository for line in lines)

@@ -6,7 +6,8 @@ import pytest
 from memorix.knowledge.claims import curation
 from memorix.knowledge.claims.embeddings import CACHE_NAME
 from memorix.knowledge.claims.writing import remember
-from memorix.workset.context import context, index
+from memorix.project import index
+from memorix.workset.context import context
 
 onnx = pytest.importorskip("onnx")
 pytest.importorskip("onnxruntime")

@@ -251,3 +251,30 @@ def test_a_start_has_the_rules_read_that_were_added_since_the_last_ingest(agent,
     agent.send("SessionStart", source="startup")
     run_jobs(project)
     assert rule in agent.prompt("Hold the lock while calling Pool.acquire")
+
+
+@pytest.mark.parametrize(
+    ("command", "stores"),
+    [
+        ("grep -rn remember src/memorix", False),
+        ("echo memorix remember", False),
+        ("memorix search remember", False),
+        ("ls memorix && ./remember", False),
+        ("memorix --project remember show 1", False),
+        ("memorix search pool && memorix remember 'It is FIFO.'", False),  # the first id is the search's
+        ("memorix remember 'It is FIFO.'", True),
+        ("cd app && ../.venv/bin/memorix --project '../a b' remember 'It is FIFO.'", True),
+        ("MEMORIX_WORKER=off uv run --with rich memorix --cwd=. remember 'It is FIFO.'", True),
+        ("python3 -m memorix remember 'It is FIFO.'", True),
+        ("uvx --from ./tools memorix remember 'It is FIFO.'", True),
+        ("uvx memorix@latest remember 'It is FIFO.'", True),
+        ("pipx run memorix remember 'It is FIFO.'", True),
+        ("bash -lc 'memorix.exe remember FIFO'", True),
+    ],
+)
+def test_only_our_own_remember_command_counts_as_storing_the_lesson(start, project, command, stores):
+    agent = start()
+    agent.prompt(TASK)
+    agent.fix_test()
+    agent.shell(command, answer_text(api.remember(project, "It is FIFO.", ["app/pool.py"])))
+    assert (agent.stop() == "") == stores

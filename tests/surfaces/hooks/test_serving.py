@@ -207,3 +207,35 @@ def test_an_agent_is_not_told_what_it_has_loaded(start, repo, project):
     assert start("codex").read("app/pool.py") == ""
     assert "signal handler" not in start("codex").prompt("Call Pool.acquire from the signal handler")
     assert "signal handler" in start("claude").read("app/pool.py")
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Memorix, why does Pool.acquire deadlock on a retry?",
+        "Memorix: why does Pool.acquire deadlock on a retry?",
+        "Memorix, on this task: Pool.acquire deadlocks on a retry",
+    ],
+)
+def test_a_prompt_may_address_memorix(start, warning, prompt):
+    assert warning in start().prompt(prompt)
+
+
+def test_a_hooks_own_words_are_no_prompt(start, project, warning):
+    api.remember(project, "Never call Pool.acquire in a signal handler.", pinned=True)
+    agent = start()
+    said = [agent.send("SessionStart", source="startup"), agent.read("app/pool.py"), agent.prompt(TASK)]
+    agent.fix_test()
+    said += [agent.stop(), agent.compact()]
+    assert all(said)
+    assert [start().prompt(text) for text in said] == [""] * 5
+
+
+def test_claims_in_any_json_answer_are_not_served_again(agent, project, warning):
+    agent.shell("memorix search retry --json", json.dumps(api.search(project, "retry")))
+    assert agent.read("app/pool.py") == ""
+
+
+def test_a_json_workset_is_known_by_its_values_whatever_its_prompt_says(agent, project, warning):
+    agent.call("memorix_project_context", json.dumps({**api.context(project, TASK), "prompt": ""}))
+    assert agent.prompt(TASK) == agent.read("app/pool.py") == ""

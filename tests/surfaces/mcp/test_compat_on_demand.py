@@ -4,6 +4,9 @@ import re
 
 import pytest
 
+from memorix.compat.tools.profiles import tools_of
+from memorix.surfaces.mcp.server import TYPESCRIPT_ARGUMENTS
+
 TRACING = {"PYTHONPROFILEIMPORTTIME": "1"}  # Python names on stderr each module that it loads
 
 
@@ -36,6 +39,14 @@ def test_a_default_session_loads_nothing_of_compat(traced):
         )
         assert "30 seconds" in wire.call("project_context", task="Pool.acquire hangs", budget=300)
         wire.call("store", id="1", action="confirm")
+        wire.call(
+            "store",
+            text="We deploy on Tuesdays.",
+            kind="note",
+            stale_after="30d",
+            evidence="observation:chat",
+        )
+        assert "`tsak`" in wire.call("project_context", fails=True, tsak="Pool.acquire hangs")
 
     assert traced(session) == set()
 
@@ -50,6 +61,14 @@ def test_the_default_tools_take_its_arguments_all_the_same(traced):
         assert wire.call("project_context", task="Pool.acquire hung", format="receipt") == summary
 
     assert "memorix.compat.tools.profiles" in traced(session)
+
+
+def test_the_server_knows_every_argument_that_a_profile_adds_to_our_tools():
+    widened = {tool.name: tool.input_schema["properties"].keys() for tool in tools_of("full")}
+    for tool in tools_of(None):
+        assert widened[tool.name] - tool.input_schema["properties"].keys() == {
+            *TYPESCRIPT_ARGUMENTS[tool.name]
+        }
 
 
 def test_remember_loads_compat_only_for_one_of_its_flags(traced, repo, stored):

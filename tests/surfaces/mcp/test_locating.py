@@ -201,7 +201,7 @@ async def test_a_folder_that_is_plainly_no_project_asks(make_repo, call, data_di
 
 
 async def test_notes_that_were_stored_in_a_programs_folder_make_it_no_project(make_repo, call):
-    from memorix.surfaces.hooks.turn import project_at
+    from memorix.surfaces.hooks.call import project_at
 
     editor = make_repo({"editor": ELF, "icon.png": ICON}, git=False)
     editor.memorix("remember", CLAIM)

@@ -4,17 +4,10 @@ import re
 import shlex
 from typing import NamedTuple
 
-from memorix.capture.conversations.shell import Step
+from memorix.capture.conversations.shell import LAUNCHERS, Step
 
 # Most commands hold none of these, and then the patterns below are never compiled.
 _HINT = r"(?i)test|tox|nox|jest|mocha|spec|unit|pest|bats|check|verify|\bnpm t\b"
-_LAUNCHERS = (
-    r"\w+=\S*|env|time|nice|xvfb-run|timeout(?: -\S+)* \d\S*|uvx|(?:npx|bunx)(?: -\S+)*|bundle exec|php"
-    r"|(?:uv|poetry|pdm|hatch|pipenv|rye|pixi|conda) run"
-    r"(?: (?:--(?:with|extra|group|python|package|project|name)|-[pn]) \S+| (?!--with )-\S+)*"
-    r"|(?:pnpm|yarn|npm) exec|pnpm|yarn"
-    r"|(?:\S*/)?(?:python[\d.]*|py|coverage run)(?:\.exe)?(?: -[WX] \S+| -[^m]\S*)*(?: -m)?"
-)
 _RUNNERS = (
     r"pytest|py\.test|unittest|tox|nox|runtests\.py|(?:manage\.py|django|django-admin) test|bin/test"
     r"|jest|vitest(?: run)?|mocha|playwright test|node --test|npm t"
@@ -96,7 +89,7 @@ def _test_command(step: Step) -> re.Match[str] | None:
     line = " ".join(step.words).replace("\\", "/")[:2000]
     if not re.search(_HINT, line) or any(re.fullmatch(_RUNS_NONE, word) for word in step.words):
         return None
-    return re.match(rf"(?:(?:{_LAUNCHERS}) ){{0,8}}?(?:\S*/)?(?P<runner>{_RUNNERS})(?:\.exe)?(?!\S)", line)
+    return re.match(rf"(?:(?:{LAUNCHERS}) ){{0,8}}?(?:\S*/)?(?P<runner>{_RUNNERS})(?:\.exe)?(?!\S)", line)
 
 
 def _outcome(command: list[Step], at: int, text: str, exit_code: int | None) -> tuple[str, str]:

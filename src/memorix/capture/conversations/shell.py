@@ -15,6 +15,17 @@ _TOKEN = (
 _SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell", "powershell.exe")
 _READERS = ("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "awk", "get-content", "type")
 _KEYWORDS = ("if", "then", "else", "do", "{", "}")
+# What may stand before the program that a step runs.
+LAUNCHERS = (
+    r"\w+=\S*|env|time|nice|xvfb-run|timeout(?: -\S+)* \d\S*|(?:npx|bunx)(?: -\S+)*|bundle exec|php"
+    r"|(?:(?:uv(?: tool)?|pipx|poetry|pdm|hatch|pipenv|rye|pixi|conda) run|uvx)"
+    r"(?: (?:--(?:with|from|spec|extra|group|python|package|project|name)|-[pn]) \S+| (?!--with )-\S+)*"
+    r"|(?:pnpm|yarn|npm) exec|pnpm|yarn"
+    r"|(?:\S*/)?(?:python[\d.]*|py|coverage run)(?:\.exe)?(?: -[WX] \S+| -[^m]\S*)*(?: -m)?"
+)
+_MEMORIX = (
+    r"(?:\S*/)?memorix(?:\.exe|(?:@|==)\S+)?(?: --(?:project|cwd)[ =]\S+)* (?P<subcommand>[a-z-]+)(?!\S)"
+)
 
 
 class Step(NamedTuple):
@@ -60,6 +71,14 @@ def files(command: list[Step]) -> tuple[list[Path], list[Path]]:
             written += [step.folder / word for word in step.written]
     # Unlike `Path.is_file`, this takes a script of sed's that is too long for a name.
     return [*filter(os.path.isfile, read)], [*filter(os.path.isfile, written)]
+
+
+def memorix_subcommand(step: Step) -> str | None:
+    """Such as `remember`, if Memorix is the program that this step runs."""
+    # A quoted word stays one word.
+    line = " ".join(re.sub(r"\s", "_", word) for word in step.words).replace("\\", "/")[:2000]
+    found = "memorix" in line and re.match(rf"(?:(?:{LAUNCHERS}) ){{0,8}}?{_MEMORIX}", line)
+    return found["subcommand"] if found else None
 
 
 def _entered(folder: Path, name: str) -> Path:

@@ -26,14 +26,14 @@ def graph_notes(
 ) -> Iterator[NoteLine]:
     """Unless it is `strict`, a bad line is counted and left out."""
     for line, value in values:
-        try:
-            with located(f"{name}, line {line}"):
+        with located(f"{name}, line {line}"):
+            try:
                 notes = [(fields, validated(Note, fields)) for fields in _fields(value)]
-        except MemorixError as error:
-            if strict:
-                raise
-            tally.leave(_WHAT[value["type"]], str(error).partition(": ")[2].rstrip("."))
-            continue
+            except MemorixError as error:
+                if strict:
+                    raise
+                tally.leave(_WHAT[value["type"]], str(error).rstrip("."))
+                continue
         for fields, note in notes:
             yield NoteLine(
                 line, note, _WHAT.get(fields.get("kind", ""), "entities' observations"), undated=True

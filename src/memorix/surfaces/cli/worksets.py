@@ -41,18 +41,17 @@ def context(
     """Print the Workset for TASK (`-` reads it from stdin)."""
     from memorix.workset import context as worksets
     from memorix.workset import explanation
-    from memorix.workset import lines as render
 
     text = text_or_stdin(task or "")
     if explain:
         explained = explanation.explain(project, text, budget)
         print_with_message(explained, wording.explained(explained), as_json)
-        return
-    workset = worksets.context(project, text, budget)
-    if as_json:
-        print_json(workset)
+    elif as_json:
+        print_json(worksets.context(project, text, budget))
+    elif summary:
+        click.echo(worksets.context_summary(project, text, budget))
     else:
-        click.echo(render.summary(workset) if summary else workset["prompt"])
+        click.echo(worksets.context(project, text, budget)["prompt"])
 
 
 @click.command()
@@ -61,9 +60,9 @@ def context(
 @project_option
 def index(project: "Project", skipped: bool, as_json: bool) -> None:
     """Bring the index up to date with the worktree, and describe the snapshot."""
-    from memorix.workset import context as worksets
+    from memorix.project import index as refresh_index
 
-    snapshot = worksets.index(project, Progress("Parsing {} of {} files"))
+    snapshot = refresh_index(project, Progress("Parsing {} of {} files"))
     left_out = dict(sorted(project.checkout().skipped.items())) if skipped else {}
     if as_json:
         print_json({"snapshot": snapshot, **({"skipped": left_out} if skipped else {})})

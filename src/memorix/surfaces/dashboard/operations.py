@@ -22,14 +22,14 @@ from memorix.knowledge.workspace.pages.reading import find_broken_links, linked_
 from memorix.knowledge.workspace.review.operations import Ruling, accept, reject, review_item, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
-from memorix.project import Project
+from memorix.project import Project, index
 from memorix.surfaces.dashboard.markdown import outline
 from memorix.surfaces.wording.claims import answer_json
 from memorix.surfaces.wording.code import diff_note
 from memorix.surfaces.wording.health import badges
 from memorix.surfaces.wording.review import ruling_text
 from memorix.surfaces.wording.worksets import explained
-from memorix.workset.context import index, served_worksets
+from memorix.workset.context import served_worksets
 from memorix.workset.explanation import explain
 from memorix.workset.tuning import DEFAULT_BUDGET
 

@@ -21,7 +21,7 @@ from memorix.core.text import decode
 from memorix.surfaces.hooks.events import Event, answer, read_event
 
 if TYPE_CHECKING:
-    from memorix.surfaces.hooks.turn import Turn
+    from memorix.surfaces.hooks.call import HookCall
 
 
 _TOOL_MOMENTS = ("before_tool", "after_tool", "tool_failed")
@@ -34,41 +34,41 @@ def handle(event: Event) -> str:
     moment = event.hook.moment
     if moment in _TOOL_MOMENTS and not (event.tool or event.agent in _ANSWER_LATER):
         return ""
-    from memorix.surfaces.hooks.turn import Turn
+    from memorix.surfaces.hooks.call import HookCall
 
-    with Turn(event) as turn:
-        if not turn.settings.enabled:
+    with HookCall(event) as call:
+        if not call.settings.enabled:
             return ""
         if moment in _TOOL_MOMENTS:
             from memorix.surfaces.hooks.tools import on_tool
 
             if event.hook.speaks and event.agent in _ANSWER_LATER:
-                _catch_up(turn)
-            on_tool(turn)
+                _catch_up(call)
+            on_tool(call)
         elif moment == "prompt":
             from memorix.surfaces.hooks.prompts import on_prompt
 
             if event.hook.speaks:
-                _catch_up(turn)
-            on_prompt(turn)
+                _catch_up(call)
+            on_prompt(call)
         else:
             from memorix.surfaces.hooks import lifecycle
 
-            lifecycle.HANDLERS[moment](turn)
-        return "\n\n".join(turn.said)
+            lifecycle.HANDLERS[moment](call)
+        return "\n\n".join(call.said)
 
 
-def _catch_up(turn: Turn) -> None:
+def _catch_up(call: HookCall) -> None:
     """Says what earlier events could not."""
-    conversation = turn.conversation()
-    if conversation.compacted and not turn.event.reader:
+    conversation = call.conversation()
+    if conversation.compacted and not call.event.reader:
         from memorix.surfaces.hooks.lifecycle import remind
 
-        remind(turn)
+        remind(call)
     if conversation.waiting:
         from memorix.surfaces.hooks.prompts import answer_waiting
 
-        answer_waiting(turn)
+        answer_waiting(call)
 
 
 _SECONDS = 5.0

@@ -8,47 +8,44 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.knowledge.conversation_state import Conversation
-from memorix.surfaces.hooks import repeats
-from memorix.surfaces.hooks.turn import Turn
+from memorix.surfaces.hooks import openings, repeats
+from memorix.surfaces.hooks.call import HookCall
 from memorix.workset.task import Task, read_task
 from memorix.workset.tuning import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
     from memorix.workset.lines import Line
 
-_TITLE = "Memorix, on this task:"
 _TITLE_TOKENS = 10
 _LONGEST_KEPT = 600
 _LONGEST_WAITING = 8000
 # Past this share of a conversation's budget, what is left is kept for claims and warnings.
 _SHARE_FOR_STARTS = 0.6
-# A client also sends its notices and commands as prompts, and hands a hook's own words back as one.
-_NOT_A_REQUEST = (
-    r"\s*(?:$|Memorix[,:] |<(?:task-notification|system-reminder|local-command|hook_prompt)|/[\w:-]+\s*$)"
-)
+# A client also sends its notices and commands as prompts.
+_NOT_A_REQUEST = r"\s*(?:$|<(?:task-notification|system-reminder|local-command|hook_prompt)|/[\w:-]+\s*$)"
 
 
-def on_prompt(turn: Turn) -> None:
-    if re.match(_NOT_A_REQUEST, turn.event.prompt):
+def on_prompt(call: HookCall) -> None:
+    if re.match(_NOT_A_REQUEST, call.event.prompt) or openings.is_our_own(call.event.prompt):
         return
-    task, speaks = read_task(turn.event.prompt, turn.event.agent), turn.event.hook.speaks
+    task, speaks = read_task(call.event.prompt, call.event.agent), call.event.hook.speaks
     if task.is_small_talk and not task.resumption:
         return
-    root = turn.root
-    with turn.editing() as conversation:
+    root = call.root
+    with call.editing() as conversation:
         conversation.waiting = "" if speaks else task.text[:_LONGEST_WAITING]
         if root:
             conversation.work(root)
         _note_prompt(conversation, task)
     if speaks:
-        _answer(turn, task)
+        _answer(call, task)
 
 
-def answer_waiting(turn: Turn) -> None:
-    with turn.editing() as conversation:
+def answer_waiting(call: HookCall) -> None:
+    with call.editing() as conversation:
         prompt, conversation.waiting = conversation.waiting, ""
     if prompt:
-        _answer(turn, Task(prompt, turn.event.agent))
+        _answer(call, Task(prompt, call.event.agent))
 
 
 def _note_prompt(conversation: Conversation, task: Task) -> None:
@@ -65,12 +62,12 @@ def _note_prompt(conversation: Conversation, task: Task) -> None:
         conversation.task, conversation.latest = task.text[:_LONGEST_KEPT], ""
 
 
-def _answer(turn: Turn, task: Task) -> None:
-    if not turn.root or not (room := turn.room(DEFAULT_BUDGET)):
+def _answer(call: HookCall, task: Task) -> None:
+    if not call.root or not (room := call.room(DEFAULT_BUDGET)):
         return
     budget = room - _TITLE_TOKENS
     if asked := task.resumption:
-        if (asked.earlier or not turn.conversation().task) and _resume(turn, turn.root, task, budget):
+        if (asked.earlier or not call.conversation().task) and _resume(call, call.root, task, budget):
             return
         if asked.earlier or not asked.subject:
             return
@@ -79,31 +76,31 @@ def _answer(turn: Turn, task: Task) -> None:
     from memorix.workset.context import serve
     from memorix.workset.lines import Start, only
 
-    lines = serve(turn.project(turn.root), task, budget).lines
+    lines = serve(call.project(call.root), task, budget).lines
     best_file = next((start.path for start in only(Start, lines)), "")
-    _say(turn, _worth_saying(turn, lines, is_task=_settle_task(turn, task, best_file)))
+    _say(call, _worth_saying(call, lines, is_task=_settle_task(call, task, best_file)))
 
 
-def _settle_task(turn: Turn, task: Task, best_file: str) -> bool:
+def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:
     """Whether the prompt sets a task rather than follows one up. It takes over only if it has a file."""
-    in_hand, kept = turn.conversation().task, task.text[:_LONGEST_KEPT]
+    in_hand, kept = call.conversation().task, task.text[:_LONGEST_KEPT]
     is_first = bool(task.subject) and (in_hand == kept or not Task(in_hand).subject)
     is_next = bool(best_file) and task.stands_alone(best_file) and not task.corrects()
     if best_file and (is_first or is_next) and in_hand != kept:
-        with turn.editing() as conversation:
+        with call.editing() as conversation:
             conversation.task, conversation.latest = kept, ""
     return is_first or is_next
 
 
-def _worth_saying(turn: Turn, lines: Sequence[Line], is_task: bool) -> list[Line]:
+def _worth_saying(call: HookCall, lines: Sequence[Line], is_task: bool) -> list[Line]:
     """Some file always matches best, so once the work has a place, only a name or a claim points elsewhere.
 
     Commands come only with a new place.
     """
     from memorix.workset.lines import Start, Verify, only
 
-    starts, known = only(Start, lines), turn.known()
-    spent = turn.conversation().tokens.get(turn.event.reader, 0) / turn.settings.hook_budget
+    starts, known = only(Start, lines), call.known()
+    spent = call.conversation().tokens.get(call.event.reader, 0) / call.settings.hook_budget
     takes_guesses = (
         is_task and spent <= _SHARE_FOR_STARTS and any(repeats.is_new(one, known) for one in starts[:1])
     )
@@ -113,22 +110,22 @@ def _worth_saying(turn: Turn, lines: Sequence[Line], is_task: bool) -> list[Line
     return [*kept, *(line for line in lines if not isinstance(line, dropped))]
 
 
-def _resume(turn: Turn, root: Path, task: Task, budget: int) -> bool:
+def _resume(call: HookCall, root: Path, task: Task, budget: int) -> bool:
     """Serves the checkpoint, and takes it over: its failures are now this conversation's to fix."""
     from memorix.workset.resuming import checkpoint_meant
 
-    project = turn.project(root)
-    if not (checkpoint := checkpoint_meant(project, task, apart_from=turn.id)):
+    project = call.project(root)
+    if not (checkpoint := checkpoint_meant(project, task, apart_from=call.id)):
         return False
-    if repeats.is_told(key := repeats.mark(checkpoint["id"]), turn.known()):
+    if repeats.is_told(key := repeats.mark(checkpoint["id"]), call.known()):
         return True
     from memorix.surfaces.hooks.test_runs import inherit
     from memorix.workset.context import serve
 
-    _say(turn, serve(project, task, budget, checkpoint).lines)
-    turn.note([key])
+    _say(call, serve(project, task, budget, checkpoint).lines)
+    call.note([key])
     failing = inherit(checkpoint["failing"])
-    with turn.editing() as conversation:
+    with call.editing() as conversation:
         conversation.task = checkpoint["task"] or checkpoint["summary"][:_LONGEST_KEPT]
         conversation.latest = checkpoint["latest"]
         work = conversation.work(root)
@@ -137,11 +134,11 @@ def _resume(turn: Turn, root: Path, task: Task, budget: int) -> bool:
     return True
 
 
-def _say(turn: Turn, lines: Sequence[Line]) -> None:
+def _say(call: HookCall, lines: Sequence[Line]) -> None:
     """A ledger's fault is also logged, since the agent hears of it only beside another line."""
     for fault in (line for line in lines if line.reason.ground == "ledger fault"):
         from memorix.health.hook_log import note_failure
 
-        event = turn.event
-        note_failure(turn.settings.data_dir, event.agent, event.hook.event, event.folder, fault.text)
-    turn.say(_TITLE, lines)
+        event = call.event
+        note_failure(call.settings.data_dir, event.agent, event.hook.event, event.folder, fault.text)
+    call.say(openings.ON_TASK, lines)

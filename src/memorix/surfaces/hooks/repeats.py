@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 from zlib import crc32
 
 if TYPE_CHECKING:
     from memorix.workset.lines import Line
 
-_SHORT_ID = r"(?<!\w)\[([0-9a-z]{4,32})\]"
-_MOST_OF_AN_ANSWER = 100  # ids, and rows
+_ID = "[0-9a-z]{4,32}"
+_SHORT_ID = rf"(?<!\w)\[({_ID})\]"
+# Of a JSON answer: the fields that hold claims' ids, and those that hold a line's subject or its text.
+_CLAIM_FIELDS = ("claims.id", "cautions.claims")
+_SUBJECT_FIELDS = (
+    "start.path",
+    "pages.id",
+    "workflows.id",
+    "verify.command",
+    "cautions.text",
+    "checkpoint.lines",
+)
+_MOST_OF_AN_ANSWER = 100  # ids, and marks
 
 
 def mark(subject: str) -> str:
@@ -32,18 +42,36 @@ def is_told(key: str, known: Collection[str]) -> bool:
 
 
 def is_new(line: Line, known: Collection[str]) -> bool:
-    return mark(line.row) not in known and not all(is_told(key, known) for key in keys(line))
+    was_shown = mark(line.row) in known or mark(line.text) in known
+    return not was_shown and not all(is_told(key, known) for key in keys(line))
 
 
 def in_answer(output: str) -> tuple[list[str], list[str]]:
-    """The ids that an answer of our tools or commands shows, and a mark for each of its rows.
+    """The ids of the claims that an answer of our tools or commands shows, and marks for the rest of it.
 
-    Another process gave that answer, so its text is all there is. Nothing here depends on its wording.
+    Another process gave that answer, so its output is all there is. JSON is read by its fields. Text is
+    taken to write a claim's id as `[id]`, and any other line is known only while it is worded the same.
     """
-    with suppress(ValueError, RecursionError):
-        if isinstance(said := json.loads(output), dict):
-            if "outcome" in said and isinstance(id_ := said.get("id"), str) and id_.isalnum():
-                return [id_[:32]], []
-            output = str(said.get("prompt", output))
-    rows = output.splitlines()[:_MOST_OF_AN_ANSWER]
-    return re.findall(_SHORT_ID, output)[:_MOST_OF_AN_ANSWER], [*map(mark, rows)]
+    try:
+        said = json.loads(output)
+    except (ValueError, RecursionError):
+        said = None
+    if not isinstance(said, dict):
+        ids, subjects = re.findall(_SHORT_ID, output), output.splitlines()
+    else:
+        own = _texts(said, "id") if "outcome" in said or "evidence" in said else []
+        ids = [id_ for id_ in (*own, *_texts_at(said, _CLAIM_FIELDS)) if re.fullmatch(_ID, id_)]
+        subjects = _texts_at(said, _SUBJECT_FIELDS)
+    return ids[:_MOST_OF_AN_ANSWER], [*map(mark, subjects[:_MOST_OF_AN_ANSWER])]
+
+
+def _texts_at(said: object, paths: Iterable[str]) -> list[str]:
+    return [text for path in paths for text in _texts(said, *path.split("."))]
+
+
+def _texts(value: object, *path: str) -> list[str]:
+    """The texts at this path, through any lists. A pipe may have given the JSON any shape."""
+    items = value if isinstance(value, list) else [value]
+    if not path:
+        return [item for item in items if isinstance(item, str)]
+    return [text for item in items if isinstance(item, dict) for text in _texts(item.get(path[0]), *path[1:])]

@@ -13,7 +13,7 @@ from memorix.capture.conversations.test_runs import cite_runs, record_test, repo
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.conversation_state import Tested
-from memorix.surfaces.hooks.turn import Turn, place_of
+from memorix.surfaces.hooks.call import HookCall, place_of
 
 _MOST_FAILING = 5
 # Options that change only how a run prints, stops or spreads. Any other may leave tests out.
@@ -23,18 +23,18 @@ _HARMLESS = (
 )
 
 
-def on_runs(turn: Turn, tested: Sequence[RunResult]) -> None:
+def on_runs(call: HookCall, tested: Sequence[RunResult]) -> None:
     for run in tested:
-        place = place_of(run.step.folder / "_", turn.root)
-        if not place or not turn.is_on(root := place[0]):
+        place = place_of(run.step.folder / "_", call.root)
+        if not place or not call.is_on(root := place[0]):
             continue
-        project, folder = turn.project(root), place[1][:-2]
+        project, folder = call.project(root), place[1][:-2]
         command = f"cd {shlex.quote(folder)} && {run.command}" if folder else run.command
-        source = record_test(project, command, run.state, run.detail, turn.by)
+        source = record_test(project, command, run.state, run.detail, call.by)
         if run.state == "unknown":
             continue
         new = _tested(run, folder, source["locator"], source["id"], source["snapshot"])
-        with turn.editing() as conversation:
+        with call.editing() as conversation:
             conversation.unsaved = True
             work = conversation.work(root)
             settled = [old for old in work["failing"] if _covers(new, old)]
@@ -46,9 +46,9 @@ def on_runs(turn: Turn, tested: Sequence[RunResult]) -> None:
                 conversation.lesson = f"`{one_line(settled[0]['command'], 100)}` failed and now passes"
             elif len(work["proof"]) < 2:
                 work["proof"] = [new]
-        report_gate(project, command, run.state == "passed", new["detail"], turn.by)
+        report_gate(project, command, run.state == "passed", new["detail"], call.by)
         if work["claims"] and run.state == "passed":
-            cite_runs(project, work["claims"], work["proof"], work["files"], turn.by, asked=False)
+            cite_runs(project, work["claims"], work["proof"], work["files"], call.by, asked=False)
 
 
 def inherit(failing: Sequence[Failing]) -> list[Tested]:

@@ -21,7 +21,6 @@ from memorix.surfaces.wording.claims import answer_text, opened_text
 from memorix.surfaces.wording.pages import page_text
 from memorix.surfaces.wording.workflows import workflow_text
 from memorix.workset import context as worksets
-from memorix.workset.lines import summary
 from memorix.workset.tuning import DEFAULT_BUDGET
 
 _TO_SETTLE = (
@@ -91,8 +90,11 @@ def context(call: Call) -> str:
     # The project's name counts against the budget, and gives way to a very small one.
     cost = count_tokens(call.place) + 1 if call.place else 0
     place, cost = (call.place, cost) if 2 * cost < asked.budget else ("", 0)
-    workset = worksets.context(project, asked.task, asked.budget - cost, agent=call.client)
-    return ((workset["prompt"] if asked.format == "prompt" else summary(workset)) + place).lstrip("\n")
+    if asked.format == "summary":
+        text = worksets.context_summary(project, asked.task, asked.budget - cost, agent=call.client)
+    else:
+        text = worksets.context(project, asked.task, asked.budget - cost, agent=call.client)["prompt"]
+    return (text + place).lstrip("\n")
 
 
 def _opened(project: Project, id_: str, as_json: bool) -> str:
@@ -110,7 +112,9 @@ def _opened(project: Project, id_: str, as_json: bool) -> str:
     elif as_json and not project.memory.find(id_).unapproved:
         return json.dumps(show(project, id_), ensure_ascii=False)
     else:
-        return opened_text(open_claim(project, id_))
+        claim = open_claim(project, id_)
+        # As JSON, this is only reached by a claim whose words are held back.
+        shown, text = {"id": claim["id"], "awaits_approval": claim["awaits_approval"]}, opened_text(claim)
     return json.dumps({**shown, "message": text}, ensure_ascii=False) if as_json else text
 
 
@@ -144,6 +148,10 @@ def write(call: Call) -> Answer:
         if asked.text is None:
             raise MemorixError("Give `text` to store a claim, or `id` and `action` to act on one.")
         return remember(project, asked.text, asked.anchors, **details)
+    if details.get("remove_anchors") and asked.action not in ("revise", None):
+        raise MemorixError(
+            f'`{asked.action}` takes no `remove_anchors`, so nothing was done. Use action="revise".'
+        )
     match asked.action:
         case "revise" | None if asked.text:
             return revise(project, id_, asked.text, asked.anchors, **details)

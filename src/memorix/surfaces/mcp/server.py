@@ -33,6 +33,15 @@ _T = TypeVar("_T")
 _Request = ServerRequestContext[None]
 
 _ROOTS_SECONDS = (0.2, 1, 5, 30)
+# What only the TypeScript Memorix's tools of these names take. `compat` reads them, and is loaded for them.
+TYPESCRIPT_ARGUMENTS = {
+    tools.CONTEXT.name: ("refresh", "agent", "limit"),
+    tools.STORE.name: (
+        *("entityName", "type", "title", "narrative", "facts", "topicKey", "concepts", "filesModified"),
+        *("relatedCommits", "relatedEntities", "progress", "visibility", "longTerm", "attachments"),
+        "overrideReadOnly",
+    ),
+}
 
 
 class _NoProject(MemorixError):
@@ -99,7 +108,7 @@ class Handlers:
 
     async def _call_tool(self, request: _Request, call: types.CallToolRequestParams) -> types.CallToolResult:
         caller, toolbox, given = self._callers.of(request), self._toolbox, call.arguments or {}
-        if not toolbox.declares(call.name, given):
+        if call.name not in toolbox.tools or _has_typescript_arguments(call.name, given):
             toolbox = _compatible_toolbox(self._profile)
         try:
             arguments = coerced(toolbox.tool(call.name), given)
@@ -193,8 +202,13 @@ class Handlers:
         return types.CompleteResult(completion=types.Completion(values=found))
 
 
+def _has_typescript_arguments(tool: str, arguments: Mapping[str, Any]) -> bool:
+    wants_receipt = str(arguments.get("format")).strip().lower() == "receipt"
+    return wants_receipt or any(name in arguments for name in TYPESCRIPT_ARGUMENTS.get(tool, ()))
+
+
 def _compatible_toolbox(profile: str | None) -> Toolbox:
-    """The server's one way into `compat`: for a profile, or for a call that our tools don't declare."""
+    """The server's one way into `compat`: for a profile, or for a tool or an argument that is not ours."""
     from memorix.compat.tools.profiles import Profile
 
     return Profile(profile)

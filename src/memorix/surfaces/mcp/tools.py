@@ -182,16 +182,6 @@ class Toolbox:
     def why_missing(self, name: str) -> str:
         return f"There is no tool {one_line(name, 60)!r}."
 
-    def declares(self, name: str, arguments: Mapping[str, Any]) -> bool:
-        """Whether it lists the tool, each of the arguments, and each value that is one of a choice."""
-        if name not in self.tools:
-            return False
-        declared = self.tools[name].input_schema["properties"]
-        return all(
-            key in declared and value in declared[key].get("enum", [value])
-            for key, value in arguments.items()
-        )
-
     def queue(self, name: str, arguments: Mapping[str, Any]) -> str:
         """A Workset may scan the code, and the calls that only touch claims must not wait for that."""
         if name == KNOWLEDGE.name:

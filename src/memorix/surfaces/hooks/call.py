@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _LEAST_ROOM = 40  # tokens
 
 
-class Turn(ExitStack):
+class HookCall(ExitStack):
     def __init__(self, event: Event) -> None:
         super().__init__()
         self.event = event
