@@ -102,6 +102,19 @@ def test_a_branchs_wording_stays_with_its_code(project, repo, thirty, change):
     assert told(project) == [FIVE]
 
 
+@pytest.mark.parametrize("change", [revise, confirm_then_revise, revise_twice, store_and_rule])
+def test_main_doubts_its_own_wording_when_it_changes_the_code_as_well(project, repo, thirty, change):
+    repo.commit("Shorter")
+    change(project, thirty)
+    repo.git("checkout", "-q", "main")
+    repo.replace("pool.py", "30", "60")
+    [caution] = api.context(project, TASK)["cautions"]
+    assert caution["claims"] == [thirty] and "`30` became `60`" in caution["text"]
+    repo.git("checkout", "-qf", "quick")
+    repo.replace("pool.py", "5", "6")
+    assert [(one["text"], one["freshness"]) for one in api.check(project)["claims"]] == [(FIVE, "changed")]
+
+
 def test_events_that_do_not_say_what_they_outdate_are_read_by_their_anchors(
     project, repo, thirty, open_project, tmp_path
 ):

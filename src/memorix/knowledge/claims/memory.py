@@ -471,7 +471,7 @@ class Memory:
         """Those that hold anything."""
         if not self._looked:
             self.take_in()
-        elif self._stocked is None:
+        if self._stocked is None:  # taking in may itself have written
             self._catch_up()
         return self._stocked or []
 

@@ -78,14 +78,16 @@ class Recorder:
         stated = set or {}
         if claim and claim.unapproved and (kind == "confirmed" or stated.get("review") == "approved"):
             details["approves"] = self._approval(claim)
-        if kind in (*OPENING, "confirmed") and self._place.point.branch:
-            details.setdefault("on", self._place.point)
+        if claim and kind == "superseded" and "outdated" not in details:
+            details["outdated"] = self.outdated(claim)
         if claim and "anchors" in stated and self.checkout:
             latest = Claim.from_state(fold(self.shelf.history(claim))).anchors
             details["outdated"] = self._changed(latest)
+        if (kind in (*OPENING, "confirmed") or details.get("outdated")) and self._place.point.branch:
+            details.setdefault("on", self._place.point)
         event = new_event(kind, id_, earlier, self.at, self.by, evidence, set, **details)
         if claim and kind == "superseded":  # even if empty: an event without it is judged by its anchors
-            event["outdated"] = details["outdated"] if "outdated" in details else self.outdated(claim)
+            event["outdated"] = details["outdated"]
         self.ledger.append(event)
         return id_
 

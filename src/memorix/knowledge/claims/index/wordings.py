@@ -1,7 +1,7 @@
 """Gives each checkout the wording of a claim, and the anchors, that its code bears out.
 
 A claim is often confirmed, revised or retired because its code has changed. `CodeChange` holds such an event.
-It doesn't count in a checkout that still has the code from before it, as main does until a branch is merged.
+It doesn't count in a checkout that still has the code from before it, or lacks the branch that made it.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors import Anchor, BranchPoint, is_in_place
@@ -23,14 +24,15 @@ from memorix.store.ledger import Ledger
 from memorix.store.records import AnchorJson, Event
 
 if TYPE_CHECKING:
+    from memorix.codegraph.anchors.history import Branches
     from memorix.codegraph.checkout import Checkout
 
 
-# `code_changes` has a row for each anchor that a change left behind, and whether it holds in `blob`.
-# Paths are JSON.
+# `code_changes` has a row for each anchor that a change left behind, and whether this checkout is
+# before that change while the file is `blob`. Paths are JSON.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS code_changes (
-    claim TEXT, event TEXT, at TEXT, path TEXT, anchor TEXT, blob TEXT, holds INTEGER);
+    claim TEXT, event TEXT, at TEXT, path TEXT, anchor TEXT, made_on TEXT, blob TEXT, holds INTEGER);
 CREATE INDEX IF NOT EXISTS code_changes_by_claim ON code_changes (claim);
 CREATE INDEX IF NOT EXISTS code_changes_by_file ON code_changes (path, blob);
 CREATE INDEX IF NOT EXISTS code_changes_holding ON code_changes (claim) WHERE holds;
@@ -100,11 +102,16 @@ class Wordings:
         """For a claim that has been folded anew, or with no `events` for one that has left the index."""
         self._db.executemany("DELETE FROM code_changes WHERE claim = ?", [(id_,) for id_ in ids])
         rows = [
-            (min(ids), event["id"], event["at"], json.dumps(anchor.path), json.dumps(anchor.to_json()))
+            (
+                min(ids),
+                event["id"],
+                event["at"],
+                *map(json.dumps, (anchor.path, anchor.to_json(), event.get("on"))),
+            )
             for event, left in self._code_changes(events)
             for anchor in left
         ]
-        self._db.executemany("INSERT INTO code_changes VALUES (?, ?, ?, ?, ?, '?', 0)", rows)
+        self._db.executemany("INSERT INTO code_changes VALUES (?, ?, ?, ?, ?, ?, '?', 0)", rows)
 
     def follow(self, checkout: Checkout, stamp: str) -> list[str]:
         """Works out the views for this checkout, and returns the claims whose view has changed."""
@@ -131,17 +138,34 @@ class Wordings:
 
     def _judge_code_changes(self, checkout: Checkout) -> None:
         """Only those whose file has changed since they were last judged."""
+
+        @cache
+        def branches() -> Branches:
+            from memorix.codegraph.anchors.history import Branches
+
+            return Branches(checkout)
+
+        def is_unmerged(made_on: object) -> bool:
+            point = _as_branch_point(made_on)
+            return bool(point.branch and branches().unmerged([point]))
+
         for quoted, judged in self._db.execute("SELECT DISTINCT path, blob FROM code_changes").fetchall():
             path = json.loads(quoted)
             blob = checkout.files.get(path) or ("folder" if checkout.is_on_disk(path) else "")
             if blob == judged:
                 continue
             rows = self._db.execute(
-                "SELECT rowid, anchor FROM code_changes WHERE path = ? AND blob = ?", (quoted, judged)
+                "SELECT rowid, anchor, made_on FROM code_changes WHERE path = ? AND blob = ?",
+                (quoted, judged),
             )
             found = [
-                (blob, _holds(checkout, Anchor.from_json(json.loads(anchor))), row)
-                for row, anchor in rows.fetchall()
+                (
+                    blob,
+                    _holds(checkout, Anchor.from_json(json.loads(anchor)))
+                    or is_unmerged(json.loads(made_on)),
+                    row,
+                )
+                for row, anchor, made_on in rows.fetchall()
             ]
             self._db.executemany("UPDATE code_changes SET blob = ?, holds = ? WHERE rowid = ?", found)
 
@@ -153,9 +177,10 @@ class Wordings:
         unanswered = [change for change in held if not _answers(checkout, _last_anchors(events), change)]
         if rival := next(filter(None, (change.event.get("rival") for change in unanswered)), None):
             return {claim: View(stands_in=rival)}
-        earlier = next(
-            (change for change in reversed(unanswered) if "anchors" in fields_of(change.event)), None
-        )
+        retied = [change for change in unanswered if "anchors" in fields_of(change.event)]
+        # If this checkout has edited the code too, the anchors from before the branch are the nearest.
+        in_place = [change for change in reversed(retied) if _all_hold(checkout, change.left)]
+        earlier = next(iter([*in_place, *retied]), None)
         views: dict[str, View] = {}
         suspended = []
         for event in (event for event in _readable(events) if event["kind"] in _RETIRING):
@@ -332,11 +357,14 @@ def _branch_point(event: Event, ledger: Ledger) -> BranchPoint:
     if event.get("by") in (IMPORT, "ingest"):  # it was said somewhere else, and only taken in here
         return BranchPoint()
     match event.get("on"), event.get("evidence"):
-        case [str(branch), str(commit)], _:
-            pass
         case None, [{"snapshot": str(snapshot)}, *_]:
-            branch, commit = "", str((ledger.record("snapshot", snapshot) or {}).get("revision") or "")
-        case _:
-            return BranchPoint()
-    # A commit's id reaches git's command line, and the event may come from an imported file.
-    return BranchPoint(branch, commit if _OBJECT_ID.fullmatch(commit) else "")
+            return _as_branch_point(["", (ledger.record("snapshot", snapshot) or {}).get("revision")])
+    return _as_branch_point(event.get("on"))
+
+
+def _as_branch_point(stored: object) -> BranchPoint:
+    """A commit's id reaches git's command line, and the event may come from an imported file."""
+    match stored:
+        case [str(branch), str(commit)]:
+            return BranchPoint(branch, commit if _OBJECT_ID.fullmatch(commit) else "")
+    return BranchPoint()
