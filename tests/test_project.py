@@ -1,5 +1,9 @@
+import pytest
+
 from memorix import api
 from memorix import project as module
+
+pytestmark = pytest.mark.quick
 
 
 def test_settings_are_read_once_for_an_operation_and_again_for_the_next(make_repo, open_project, monkeypatch):

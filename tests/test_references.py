@@ -4,7 +4,11 @@ import runpy
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from memorix.core.config import config_notices, load_settings
+
+pytestmark = pytest.mark.quick
 
 DOCS = Path(__file__).parents[1] / "docs"
 

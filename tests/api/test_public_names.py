@@ -1,4 +1,8 @@
+import pytest
+
 from memorix import api
+
+pytestmark = pytest.mark.quick
 
 
 def test_only_public_names_are_offered_and_each_says_what_it_does():

@@ -2,6 +2,8 @@ import pytest
 
 from memorix.codegraph.roles import role_of
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("path", "role"),

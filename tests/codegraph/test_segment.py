@@ -1,10 +1,13 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memorix.codegraph import providers
 from memorix.codegraph.index.builder import Builder
 from memorix.codegraph.index.segment import merge
+
+pytestmark = pytest.mark.quick
 
 names = st.sampled_from(["pool", "acquireLock", "MAX_RETRIES", "连接池", "x"])
 functions = st.builds("def {}():\n    return {}({})\n".format, names, names, names)

@@ -6,6 +6,8 @@ import pytest
 import memorix
 from memorix.core.config import VARIABLES, config_notices, load_settings
 
+pytestmark = pytest.mark.quick
+
 CONFIG = '[codegraph]\nexclude_patterns = ["legacy/"]\nmax_file_bytes = 500\n'
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from memorix.core import files
 
+pytestmark = pytest.mark.quick
+
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
     files.write_whole(page := tmp_path / "new" / "page.md", b"old")

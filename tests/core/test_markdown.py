@@ -9,6 +9,8 @@ from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.links import links
 from memorix.knowledge.workspace.workflows.reading import read_workflow
 
+pytestmark = pytest.mark.quick
+
 EXAMPLE = ["## Hidden", "See [this](hidden.md) and `hidden_call()`.", markdown_files.START]
 CODE = {
     "a fence": ["```md", *EXAMPLE, "```"],

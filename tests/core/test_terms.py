@@ -1,5 +1,9 @@
+import pytest
+
 from memorix.core.terms import terms
 from memorix.core.text import one_line
+
+pytestmark = pytest.mark.quick
 
 
 def test_an_identifier_gives_the_same_terms_in_any_style():

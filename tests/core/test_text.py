@@ -4,6 +4,8 @@ import pytest
 
 from memorix.core.text import decode, nearest
 
+pytestmark = pytest.mark.quick
+
 CODE = "".join(f"def step_{n}(pool, size):\n    return pool.take(size + {n})\n\n\n" for n in range(200))
 
 

@@ -18,6 +18,8 @@ from memorix.knowledge.workspace.review.operations import accept, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_list
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 
+pytestmark = pytest.mark.quick
+
 SAMPLES = sorted((Path(__file__).parent / "samples").glob("*"))
 NOW = datetime(2027, 6, 1, tzinfo=UTC)
 _OF_A_CLAIM = (

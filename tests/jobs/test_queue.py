@@ -7,6 +7,8 @@ from memorix.jobs.queue import KINDS, LEASE_SECONDS, Queue
 from memorix.jobs.work import WORK
 from memorix.store.sqlite import open_disposable
 
+pytestmark = pytest.mark.quick
+
 ROOT = Path("/project")
 SCAN, LINT = "snapshot-refresh", "wiki-lint"
 

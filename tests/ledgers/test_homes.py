@@ -7,6 +7,8 @@ from memorix.core.errors import MemorixError
 from memorix.ledgers.homes import project_home
 from memorix.repo.identity import aliases, normalise_origin
 
+pytestmark = pytest.mark.quick
+
 ORIGIN = "https://example.com/acme/app.git"
 
 

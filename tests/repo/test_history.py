@@ -1,4 +1,8 @@
+import pytest
+
 from memorix.repo.history import ancestors, branch_paths, read_commits
+
+pytestmark = pytest.mark.quick
 
 
 def test_commits_come_with_their_message_and_paths(make_repo):

@@ -3,6 +3,8 @@ import pytest
 from memorix.core.errors import MemorixError
 from memorix.repo.root import find_root
 
+pytestmark = pytest.mark.quick
+
 
 def test_the_root_is_found_from_a_subfolder(make_repo):
     repo = make_repo({"src/app/db.py": "x = 1\n"})

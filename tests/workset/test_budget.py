@@ -1,10 +1,13 @@
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memorix.workset.budget import fit
 from memorix.workset.lines import Caution, Reason, Start, Verify, prompt
+
+pytestmark = pytest.mark.quick
 
 SECTIONS = ("start", "cautions", "verify")
 WHY = Reason("match", "why")

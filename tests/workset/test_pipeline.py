@@ -6,6 +6,8 @@ import pytest
 
 from memorix import api
 
+pytestmark = pytest.mark.quick
+
 FILES = {
     "pyproject.toml": '[project]\nname = "shop"\n\n[tool.pytest.ini_options]\n',
     "shop/pool.py": """

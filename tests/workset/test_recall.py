@@ -12,6 +12,8 @@ from memorix.workset.context import context, context_by_lanes
 from memorix.workset.pipeline import LANES
 from memorix.workset.quoting import excerpt
 
+pytestmark = pytest.mark.quick
+
 FILES = {
     "app/db.py": """
         class Pool:

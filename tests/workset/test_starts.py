@@ -2,6 +2,8 @@ import pytest
 
 from memorix import api
 
+pytestmark = pytest.mark.quick
+
 FILES = {
     "README.md": "# Shop\n",
     "CONTRIBUTING.md": "# Contributing\n",

@@ -2,6 +2,8 @@ import pytest
 
 from memorix.workset.task import Task, read_task
 
+pytestmark = pytest.mark.quick
+
 TASKS = {
     "small_talk": [
         *("hi", "thanks!", "Thank you so much :)", "write me a poem", "ok, sounds good", "", "👍"),

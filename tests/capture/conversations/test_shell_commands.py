@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from memorix.capture.conversations.runners import runs
 from memorix.capture.conversations.shell import files, steps
 
+pytestmark = pytest.mark.quick
+
 
 def states(command, output="", exit_code=None):
     return [run.state for run in runs(steps(command, Path()), output, exit_code)]

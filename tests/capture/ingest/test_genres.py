@@ -4,6 +4,8 @@ import pytest
 
 from memorix.capture.ingest.genres import genre_of, read
 
+pytestmark = pytest.mark.quick
+
 
 def texts(text, genre="instructions", path="AGENTS.md"):
     return [statement.text for statement in read(path, textwrap.dedent(text), genre)[0]]

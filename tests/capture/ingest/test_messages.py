@@ -2,6 +2,8 @@ import pytest
 
 from memorix.capture.ingest.commit_messages import lesson_of
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     "message",

@@ -7,6 +7,8 @@ import pytest
 from memorix.codegraph.anchors import Anchor, Change
 from memorix.core.errors import MemorixError
 
+pytestmark = pytest.mark.quick
+
 FILES = {
     "src/app/db.py": """
         POOL_TIMEOUT = 30

@@ -1,6 +1,10 @@
 """Sections of Markdown and reStructuredText."""
 
+import pytest
+
 from memorix.codegraph import providers
+
+pytestmark = pytest.mark.quick
 
 
 def sections(path, text):

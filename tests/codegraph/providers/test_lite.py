@@ -6,6 +6,8 @@ import pytest
 
 from memorix.codegraph import providers
 
+pytestmark = pytest.mark.quick
+
 # path: (source, its symbols as `name first-last`, some of its relations as `holder kind target`)
 SAMPLES = {
     "Pool.scala": (

@@ -2,6 +2,8 @@ import pytest
 
 from memorix.codegraph.search.query import Frame, Query
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("text", "innermost"),

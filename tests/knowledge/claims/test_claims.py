@@ -14,6 +14,8 @@ from memorix.knowledge.claims.writing import record_opening
 from memorix.surfaces.mcp.tools import STORE
 from memorix.surfaces.wording.claims import answer_text
 
+pytestmark = pytest.mark.quick
+
 THIRTY = "Pool.acquire times out after 30 seconds."
 SIXTY = "Pool.acquire times out after 60 seconds."
 

@@ -1,8 +1,11 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memorix.knowledge.claims.events import ARCHIVING, in_order, new_event
 from memorix.knowledge.claims.fold import fold
+
+pytestmark = pytest.mark.quick
 
 CLAIM, TWIN = "c" * 20, "d" * 20
 TIMES = st.sampled_from([f"2027-0{month}-01T00:00:00.000Z" for month in range(1, 10)])

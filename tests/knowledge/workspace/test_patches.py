@@ -1,7 +1,10 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memorix.knowledge.workspace.review.patches import applied, diff, make_patch
+
+pytestmark = pytest.mark.quick
 
 texts = st.lists(st.sampled_from(["a\n", "b\n", "\n", "é\u2028\n", "no end"]), max_size=12).map("".join)
 PAGE = "# Pool\n\nStart\n- one\n- two\nEnd\n"

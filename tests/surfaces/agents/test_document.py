@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from memorix.surfaces.agents.document import Document
 
+pytestmark = pytest.mark.quick
+
 ENTRY = ("servers", "memorix")
 words = st.text('ab/"\\#*[]{},=.é', max_size=4)
 values = st.recursive(

@@ -8,6 +8,8 @@ from memorix.capture.conversations.checkpoints import list_checkpoints
 from memorix.surfaces.hooks.events import answer, read_event
 from memorix.surfaces.hooks.process import handle
 
+pytestmark = pytest.mark.quick
+
 TASK = "Pool.acquire deadlocks on a retry"
 
 

@@ -12,6 +12,8 @@ from memorix.health.hook_log import hook_activity
 from memorix.surfaces.wording.claims import answer_text
 from memorix.surfaces.wording.health import hooks_seen
 
+pytestmark = pytest.mark.quick
+
 TASK = "Pool.acquire deadlocks on a retry when connections run out"
 
 

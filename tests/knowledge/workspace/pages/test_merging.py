@@ -2,12 +2,15 @@
 
 from itertools import count
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.pages.markup import cited, is_marked, marked
 from memorix.knowledge.workspace.pages.merging import merged
+
+pytestmark = pytest.mark.quick
 
 IDS = [f"claim00{number}" for number in range(4)]
 NOTES = [

@@ -11,6 +11,8 @@ from memorix.knowledge.workspace.workflows.workflow import Phase, written_out
 from memorix.surfaces.wording.workflows import starters_text, workflow_text, workflows_text
 from memorix.workset.workflow_operations import workflow_new
 
+pytestmark = pytest.mark.quick
+
 FULL = """---
 id: workflow:ship
 title: Ship
