@@ -160,6 +160,17 @@ def test_an_edit_that_is_refused_loses_nothing_and_one_that_is_saved_keeps_the_h
     expect(card(page, "Statement")).to_contain_text("Superseded")
 
 
+def test_an_edit_can_take_the_last_anchor_away_and_confirms_nothing(sample, visit, page):
+    before = show(sample.project, sample.current)
+    visit(sample.repo, f"claim?id={sample.current}")
+    press(page, "Edit")
+    page.get_by_label("Anchors").fill("")
+    press(page, "Save")
+    expect(page.get_by_text("It is tied to no code, so nothing checks it.").first).to_be_visible()
+    after = show(sample.project, sample.current)
+    assert before["anchors"] and (after["anchors"], after["confirmations"]) == ([], before["confirmations"])
+
+
 def test_a_claim_is_pinned_retired_and_restored(sample, visit, page):
     visit(sample.repo, f"claim?id={sample.current}")
     chips = card(page, "Statement").locator(".chip")

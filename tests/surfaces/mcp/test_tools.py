@@ -69,6 +69,20 @@ async def test_a_claim_outlives_the_server_and_follows_its_code(make_repo):
     assert repo.git("status", "--porcelain", "--ignored") == ""
 
 
+async def test_an_agent_is_told_what_the_code_has_and_its_revision_stays_on_its_branch(make_repo):
+    repo, words = make_repo(FILES), "Pool.acquire times out after 30 seconds."
+    async with over_stdio(repo) as client:
+        await call(client, "store", text=words)
+        repo.git("checkout", "-qb", "slow")
+        repo.replace("app/db.py", "30", "60")
+        assert "`30` became `60`" in await call(client, "store", text=words)
+        await call(client, "store", id="1", action="revise", text=words.replace("30", "60"))
+        repo.commit("Wait longer")
+        repo.git("checkout", "-q", "main")
+        told = await workset(client, "Pool.acquire times out")
+        assert ([claim["text"] for claim in told["claims"]], told["cautions"]) == ([words], [])
+
+
 async def test_the_two_tools_are_flat_and_cheap(make_repo, exact_tokens, data_dir):
     async with Client(build_server(make_repo(FILES).root)) as client:
         tools = (await client.list_tools()).tools
