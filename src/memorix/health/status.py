@@ -8,7 +8,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.health.checks import require_readable, why_writes_fail
 from memorix.jobs.control import failing_jobs, list_jobs
-from memorix.knowledge.claims.report import judged
+from memorix.knowledge.claims.report import anchor_statuses
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace
 from memorix.ledgers.relatives import unseen_ledgers
 from memorix.project import Project
@@ -72,7 +72,7 @@ def attention(project: Project, *, judge_all: bool = False) -> Attention:
         "enabled": project.settings.enabled,
         "snapshot": checkout.snapshot.to_json(),
         "claims": memory.count,
-        "freshness": dict(Counter(map(worst, judged(project, here)[0]))),
+        "freshness": dict(Counter(map(worst, anchor_statuses(here, project.checkout)))),
         "all_judged": len(anchored) <= most,
         "most_judged": most,
         "review": dict(Counter(item.kind for item in queue(memory, workspace))),

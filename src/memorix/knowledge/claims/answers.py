@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from memorix.codegraph.anchors import worst
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.report import judged
+from memorix.knowledge.claims.report import anchor_statuses
 
 if TYPE_CHECKING:
     from memorix.knowledge.claims.memory import Memory
@@ -112,7 +112,7 @@ def answer(
 ) -> Answer:
     memory = project.memory
     rivals = [other for other, _ in memory.conflicts(claim) if other]
-    statuses, _ = judged(project, rivals)
+    statuses = anchor_statuses(rivals, project.checkout)
     wordings = [claim, *filter(None, map(memory.get, claim.replaces))]
     return {
         **mention(memory, claim),

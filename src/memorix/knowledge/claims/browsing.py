@@ -19,7 +19,7 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.details import change_of
 from memorix.knowledge.claims.index.catalogue import STANDINGS, Catalogue
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.report import ListedClaim, anchor_statuses, judged, reported
+from memorix.knowledge.claims.report import ListedClaim, anchor_statuses, reported
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -115,7 +115,7 @@ def code_changes(project: Project, id: str) -> CodeChanges:
     from memorix.codegraph.anchors.explaining import code_diff
 
     claim = project.memory.find(str(id))
-    (statuses,), _ = judged(project, [claim])
+    (statuses,) = anchor_statuses([claim], project.checkout)
     checkout = project.checkout()
     return {
         "anchors": [

@@ -16,10 +16,7 @@ from memorix.knowledge.claims.report import (
     EvidenceJson,
     Judge,
     ListedClaim,
-    claim_json,
     evidence_json,
-    judged,
-    listed_json,
 )
 
 if TYPE_CHECKING:
@@ -84,16 +81,14 @@ def show(project: Project, id: str) -> ClaimDetails:
     """All about one claim, retired or not."""
     memory = project.memory
     claim = memory.find(str(id))
-    (statuses,), complete = judged(project, [claim])
+    judge = Judge(project.checkout)
+    (statuses,) = judge.statuses([claim])
     linked, conflicts = memory.linked(claim, 100), conflicts_json(memory, claim)
     named = filter(
         None, [claim.successor, *(one["id"] for one in conflicts), *(other.id for other in linked)]
     )
-    report = claim_json(
-        claim, statuses, now=memory.now(), complete=complete, branch=Judge(project.checkout).branch(claim)
-    )
     return {
-        **listed_json(memory, claim, report),
+        **judge.listed(memory, claim, statuses, memory.now()),
         "subject": claim.subject,
         "predicate": claim.predicate,
         "value": claim.value,
@@ -111,10 +106,10 @@ def show(project: Project, id: str) -> ClaimDetails:
         "successor": claim.successor,
         "set_aside": claim.set_aside,
         "contradicted": any(
-            contradiction(project.checkout(), one, claim.text) for one in statuses if one.edited
+            contradiction(judge.checkout(), one, claim.text) for one in statuses if one.edited
         ),
         "links": [other.id for other in linked],
-        "changes": _changes(project, claim, statuses),
+        "changes": _changes(judge, claim, statuses),
         "conflicts": conflicts,
         "sources": _sources(project, claim),
         "history": _history(project, claim),
@@ -134,9 +129,10 @@ def open_claim(project: Project, id: str) -> ClaimDetails:
 def concerns(project: Project, id: str) -> Concerns:
     memory = project.memory
     claim = memory.find(id)
-    (statuses,), _ = judged(project, [claim])
+    judge = Judge(project.checkout)
+    (statuses,) = judge.statuses([claim])
     conflicts = [(mention(memory, other) if other else None, why) for other, why in memory.conflicts(claim)]
-    return Concerns(_changes(project, claim, statuses), conflicts)
+    return Concerns(_changes(judge, claim, statuses), conflicts)
 
 
 @operation
@@ -145,9 +141,9 @@ def served(project: Project, limit: int = 10) -> Servings:
     return {"served": project.memory.usage.log(checked_limit(limit))}
 
 
-def _changes(project: Project, claim: Claim, statuses: list[AnchorStatus]) -> dict[str, str]:
+def _changes(judge: Judge, claim: Claim, statuses: list[AnchorStatus]) -> dict[str, str]:
     doubted = (one for one in statuses if one.state != "current")
-    return {one.anchor.spec: change_of(project.checkout(), claim, one) for one in doubted}
+    return {one.anchor.spec: change_of(judge.checkout(), claim, one) for one in doubted}
 
 
 def change_of(checkout: Checkout, claim: Claim, status: AnchorStatus) -> str:

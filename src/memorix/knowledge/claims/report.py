@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, TypedDict
 
@@ -64,12 +64,12 @@ class Judge:
     """Judges claims against one checkout, for one call: other branches change while the checkout doesn't."""
 
     def __init__(self, checkout: Callable[[], Checkout]) -> None:
-        self._checkout = cache(checkout)
+        self.checkout = cache(checkout)
 
     def statuses(self, claims: Sequence[Claim]) -> list[list[AnchorStatus]]:
         """In one pass. The code is looked at only if one of them is anchored."""
         anchors = [anchor for claim in claims for anchor in claim.anchors]
-        found = iter(judge(self._checkout(), anchors) if anchors else ())
+        found = iter(judge(self.checkout(), anchors) if anchors else ())
         return [
             [self._on_branch(claim, one) for one in islice(found, len(claim.anchors))] for claim in claims
         ]
@@ -79,11 +79,22 @@ class Judge:
         branch = self._branches.unmerged(claim.branch_points) if claim.branch_points else None
         return one_line(redact(branch.name), _LONGEST_BRANCH) if branch else None
 
+    def listed(self, memory: Memory, claim: Claim, statuses: Sequence[AnchorStatus], now: str) -> ListedClaim:
+        complete = not statuses or self.checkout().snapshot.complete
+        return {
+            **claim_json(claim, statuses, now=now, complete=complete, branch=self.branch(claim)),
+            "short_id": memory.short_id(claim),
+            "review": claim.review,
+            "pinned": claim.pinned,
+            "shared": claim.shared,
+            "touched_at": claim.touched_at,
+        }
+
     @cached_property
     def _branches(self) -> Branches:
         from memorix.codegraph.anchors.history import Branches
 
-        return Branches(self._checkout())
+        return Branches(self.checkout())
 
     def _on_branch(self, claim: Claim, status: AnchorStatus) -> AnchorStatus:
         """What a branch says of a file that it changed may rest on any of those changes."""
@@ -98,40 +109,16 @@ def anchor_statuses(claims: Sequence[Claim], checkout: Callable[[], Checkout]) -
     return Judge(checkout).statuses(claims)
 
 
-def judged(
-    project: Project, claims: Sequence[Claim], finish_scan: bool = False
-) -> tuple[list[list[AnchorStatus]], bool]:
-    """Each claim's statuses, and whether the scan behind them is complete."""
-    if not any(claim.anchors for claim in claims):
-        return [[] for _ in claims], True
-    checkout = project.checkout(finish_scan=finish_scan)
-    return anchor_statuses(claims, lambda: checkout), checkout.snapshot.complete
-
-
 def reported(
     project: Project, claims: Sequence[Claim], now: str | None = None, finish_scan: bool = False
 ) -> list[ListedClaim]:
-    statuses, complete = judged(project, claims, finish_scan)
-    now, judge = now or project.memory.now(), Judge(project.checkout)
+    """`finish_scan` waits for a complete scan, if any of the claims is anchored."""
+    waits = finish_scan and any(claim.anchors for claim in claims)
+    judge, now = Judge(partial(project.checkout, finish_scan=waits)), now or project.memory.now()
     return [
-        listed_json(
-            project.memory,
-            claim,
-            claim_json(claim, own, now=now, complete=complete, branch=judge.branch(claim)),
-        )
-        for claim, own in zip(claims, statuses, strict=True)
+        judge.listed(project.memory, claim, own, now)
+        for claim, own in zip(claims, judge.statuses(claims), strict=True)
     ]
-
-
-def listed_json(memory: Memory, claim: Claim, report: ClaimJson) -> ListedClaim:
-    return {
-        **report,
-        "short_id": memory.short_id(claim),
-        "review": claim.review,
-        "pinned": claim.pinned,
-        "shared": claim.shared,
-        "touched_at": claim.touched_at,
-    }
 
 
 def claim_json(
