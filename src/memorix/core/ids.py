@@ -1,12 +1,14 @@
 """Makes random, globally unique ids, and finds the one that a user means by its start."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import TypeVar
 
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 
+GIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")  # of a commit or a blob
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
 _SYMBOLS = "0123456789" + _LETTERS
 

@@ -3,7 +3,7 @@
 import codecs
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 # Of readings that are equally clean, the earlier wins. KOI8-R takes any bytes, so there is always one.
 # Left out on purpose: with `ascii`, the library settles for a double-byte reading of "Año" without trying
@@ -44,6 +44,15 @@ def decode(data: bytes) -> str:
     )
     text = str(best)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """Those of parsed JSON or YAML, at any depth. Keys are left out."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)
 
 
 def is_binary(data: bytes) -> bool:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from memorix.repo.git import fields, garbled, git
 
-_TRUNKS = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master", "refs/heads/trunk")
+TRUNK_NAMES = ("main", "master", "trunk")
+_TRUNKS = ("refs/remotes/origin/HEAD", *(f"refs/heads/{name}" for name in TRUNK_NAMES))
 
 
 class Commit(NamedTuple):
@@ -91,7 +92,6 @@ def _log(root: Path, revisions: Sequence[str], *options: str) -> list[str]:
     return fields(git(root, *asked, feed="".join(f"{one}\n" for one in revisions).encode(), timeout=120))
 
 
-TRUNK_NAMES = ("main", "master", "trunk")
 _REMOTE = "refs/remotes/origin/"
 _MOST_COMMITS = 5000
 _SECONDS = 3.0

@@ -1,6 +1,5 @@
 """Git history into claims, each anchored to the symbols that its commit changed. Bounded, newest first."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -18,6 +17,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import skip_reason
 from memorix.codegraph.roles import role_of
 from memorix.core.clock import timestamp
+from memorix.core.ids import GIT_ID
 from memorix.core.operations import stop_if_cancelled
 from memorix.core.redaction import redact
 from memorix.knowledge import ingested
@@ -32,7 +32,6 @@ MOST_COMMITS = 2000  # whose messages one ingest reads
 MOST_PARSED = 300  # of those, whose code it reads
 _MOST_TIPS = 200
 _PER_WRITE = 50
-_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _MOST_FILES = 4  # a wider commit is about no place in particular
 _MOST_CHANGED = 10
 _MOST_ANCHORS = 3
@@ -53,7 +52,7 @@ def ingest_history(ingest: Ingest) -> None:
     if not head or before.get("removed"):
         return
     heads = (str(record.get("head")) for record in ingest.ledger.records(ingested.TYPE, HISTORY))
-    tips = list(filter(_ID.fullmatch, heads))
+    tips = list(filter(GIT_ID.fullmatch, heads))
     messages = messages_since(ingest.checkout.root, head, [*tips[:1], *tips[-_MOST_TIPS:]], MOST_COMMITS)
     lessons = list(_lessons(ingest, messages))
     ingest.read["commits"] += len(messages)

@@ -1,17 +1,16 @@
 """What an anchor keeps, and what binding, judging and explaining one give back."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple
 
 from memorix.core.errors import MemorixError
+from memorix.core.ids import GIT_ID
 
 State = Literal["current", "moved", "elsewhere", "unknown", "changed", "gone"]
 _BEST_FIRST: tuple[State, ...] = ("current", "moved", "elsewhere", "unknown", "changed", "gone")
 Obstacle = Literal["not in git", "unreadable", "too long"]  # to comparing two versions of the code
 HOLDING = ("current", "moved", "unanchored")  # the freshness that needs no caution
-_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|")
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class Anchor:
                 own[name] = tuple(item for item in value if isinstance(item, str))
             # Object ids reach git's command line, and the data may come from anyone's branch.
             elif type(value) is expected and (
-                name not in ("commit", "blob") or _OBJECT_ID.fullmatch(str(value))
+                name not in ("commit", "blob") or not value or GIT_ID.fullmatch(str(value))
             ):
                 own[name] = value
         return cls(**own, extra=extra)

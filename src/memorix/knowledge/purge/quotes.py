@@ -10,6 +10,7 @@ from memorix.codegraph.anchors.tokens import code_tokens
 from memorix.core.redaction import REDACTED
 from memorix.core.sentences import sentences
 from memorix.core.terms import STOP_WORDS
+from memorix.core.text import strings_in
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import blanked
 from memorix.knowledge.workspace.pages.markup import short, unescaped
@@ -283,10 +284,10 @@ class Quotes:
 
     def _is_about_them(self, proposal: Record) -> bool:
         """A patch may hold a page's line that someone reworded, which only its footnote gives away."""
-        patch = "\n".join(_strings(proposal.get("patch")))
+        patch = "\n".join(strings_in(proposal.get("patch")))
         return (
             any(id_ in items_in(proposal, "claims") or short(id_) in patch for id_ in self.ids)
-            or any(map(self._quotes, _strings(proposal)))
+            or any(map(self._quotes, strings_in(proposal)))
             or self.has_secret(patch)
         )
 
@@ -338,14 +339,6 @@ def _replaced(words: re.Pattern[str], text: str, kept: str, mark: str = ERASED) 
     """What an earlier purge left in a word's place is no word."""
     parts = text.split(mark)
     return mark.join(words.sub(lambda it: it[0] if it[0].lower() in kept else mark, part) for part in parts)
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 def _letters(text: str) -> str:

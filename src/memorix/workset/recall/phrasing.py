@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from memorix.codegraph.anchors import HOLDING, AnchorStatus, Change, explain, worst
 from memorix.codegraph.checkout import Checkout
+from memorix.core.ids import GIT_ID
 from memorix.core.terms import word_terms, words
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
@@ -23,7 +24,6 @@ _BRIEF_WIDTH = 60
 _MOST_OTHER_SIDES = 2
 _MOST_EXPLAINED = 3
 _UNCHECKED = "can't be checked: "
-_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PASSING = re.compile(
     r"\b(?:(?:is|are|still) pending|pending(?=[.:,;]|$)|unfinished|unimplemented|in progress|under ?way"
     r"|not yet|yet to|for now|so far|currently|today|at the moment|temporarily|blocked (?:on|by)|todo|wip"
@@ -187,7 +187,7 @@ def _origin(claim: Claim) -> str:
             and evidence.relation != "contradicts"
             and evidence.locator
         ):
-            return inert(_COMMIT.sub(lambda commit: commit[0][:7], evidence.locator), 40)
+            return inert(GIT_ID.sub(lambda commit: commit[0][:7], evidence.locator), 40)
     return next((anchor.commit[:7] for anchor in claim.anchors if anchor.commit), "")
 
 

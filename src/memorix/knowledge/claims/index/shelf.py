@@ -100,9 +100,7 @@ def seed(path: Path) -> None:
                 db.execute("DELETE FROM shared_progress")
             os.link(draft, path)  # fails if another process was quicker
         else:
-            for older in path.parent.glob("index-claims-v[0-9]*.db"):
-                if not older.name.startswith(_STEM):
-                    discard(older)
+            discard_other_formats(path.parent)
         for other in others:
             with closing(open_index(other)) as db:
                 root = event_files.SharedEvents(db).root

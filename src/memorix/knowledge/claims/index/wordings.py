@@ -7,7 +7,6 @@ It doesn't count in a checkout that still has the code from before it, or lacks 
 from __future__ import annotations
 
 import json
-import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,6 +14,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors import Anchor, BranchPoint, is_in_place
+from memorix.core.ids import GIT_ID
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import ARCHIVING, FORMAT, IMPORT, OPENING, fields_of, in_order
 from memorix.knowledge.claims.fold import State, fold
@@ -311,9 +311,6 @@ def _is_independent(checkout: Checkout, events: Sequence[Event]) -> bool:
     return "asserted" in openings and bool(anchors) and _all_hold(checkout, anchors)
 
 
-_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|")
-
-
 class HeldEvents(NamedTuple):
     """The events under one claim id."""
 
@@ -366,5 +363,5 @@ def _as_branch_point(stored: object) -> BranchPoint:
     """A commit's id reaches git's command line, and the event may come from an imported file."""
     match stored:
         case [str(branch), str(commit)]:
-            return BranchPoint(branch, commit if _OBJECT_ID.fullmatch(commit) else "")
+            return BranchPoint(branch, commit if GIT_ID.fullmatch(commit) else "")
     return BranchPoint()

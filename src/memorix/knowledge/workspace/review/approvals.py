@@ -8,16 +8,16 @@ import hashlib
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.files import remedy, write_whole
-from memorix.core.text import decode, one_line
+from memorix.core.text import decode, one_line, strings_in
 from memorix.knowledge.claims.trust import could_do_harm
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, versioned_workspace
@@ -66,7 +66,8 @@ def origin(workspace: Workspace, name: str, text: str) -> str:
 def risks(name: str, text: str) -> set[str]:
     """The passages that could do harm, in each form in which a reader may get them."""
     found = set()
-    for form in dict.fromkeys((name, text, _COMMENT.sub("", text), *_strings(_meta(text).meta))):
+    # The frontmatter is read as parsed too, since YAML can spell any word with escapes.
+    for form in dict.fromkeys((name, text, _COMMENT.sub("", text), *strings_in(_meta(text).meta))):
         lines = [line for line in map(plain, form.split("\n")) if line]
         risky = set(filter(could_do_harm, lines))
         wrapped = (" ".join(pair) for pair in pairwise(lines) if risky.isdisjoint(pair))
@@ -180,15 +181,6 @@ def _meta(text: str) -> markdown_files.Document:
         return markdown_files.parse(text)
     except markdown_files.Malformed:
         return markdown_files.Document(text, {}, text)
-
-
-def _strings(value: Any) -> Iterator[str]:
-    """YAML can spell any word with escapes."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 class Version(NamedTuple):
