@@ -132,22 +132,3 @@ def test_a_large_and_damaged_transcript_is_streamed(repo, project, home, claims)
     finally:
         tracemalloc.stop()
     assert list(claims()) == [RULE]
-
-
-def test_claude_s_memory_files_reach_other_agents_and_follow_their_files(repo, project, home, claims):
-    folder = claude_folder(home, repo.root) / "memory"
-    folder.mkdir(parents=True)
-    (folder / "MEMORY.md").write_text(f"- [Mail](mail.md) - how letters are sent out\n- {RULE}\n")
-    (folder / "mail.md").write_text(
-        "---\ntype: feedback\n---\nSend letters once.\n\n**Why:** the post bills twice.\n"
-    )
-    ingest(project, transcripts=True)
-    assert claims().keys() == {RULE, "Send letters once. Why: the post bills twice."}
-    told = [
-        context(project, "Release the connection on retry", agent=name)["claims"]
-        for name in ("claude", "codex")
-    ]
-    assert list(map(len, told)) == [0, 1]
-    (folder / "mail.md").unlink()
-    ingest(project, transcripts=True)
-    assert list(claims()) == [RULE]

@@ -33,7 +33,7 @@ def ingest(
     """Derives claims from git history, the usual documents and these `paths`, and follows them from now on.
 
     A path is a document, a folder of them or a transcript. `transcripts` also reads this project's
-    Claude Code and Codex conversations, and Claude Code's memory files.
+    Claude Code and Codex conversations.
     """
     from memorix.capture.ingest.run import read_project
 

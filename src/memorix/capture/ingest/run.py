@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memorix.capture.ingest.claude_memory import memory_files
 from memorix.capture.ingest.commits import ingest_history
 from memorix.capture.ingest.documents import (
     DocumentFile,
@@ -23,7 +24,6 @@ from memorix.codegraph.files import Skipped, walk
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.knowledge.documents.instructions import CLAUDE_MEMORY
 from memorix.knowledge.ingested import HISTORY
 from memorix.repo.git import GitError
 
@@ -54,12 +54,9 @@ def read_project(project: Project, paths: Sequence[str | os.PathLike[str]], tran
         ingest.before.pop(HISTORY, None)
     if transcripts:
         conversations = dict.fromkeys(folders.transcripts(), False) | conversations
-        files = {CLAUDE_MEMORY + file.name: file for file in folders.memory_files()}
-        # One that was read before may have been deleted since.
-        gone = {name: project.home / name for name in ingest.before if name.startswith(CLAUDE_MEMORY)}
-        documents += [DocumentFile(name, file, "memory") for name, file in (gone | files).items()]
-        if not (conversations or files):
-            ingest.warnings.append("Claude Code and Codex have no conversation or memory of this project.")
+        if not conversations:
+            ingest.warnings.append("Claude Code and Codex have no conversation of this project.")
+    documents += memory_files(project.root, project.environ, ingest.before)
     for transcript, asked in conversations.items():
         ingest_transcript(ingest, transcript, folders, asked)
     ingest_documents(

@@ -130,13 +130,6 @@ class AgentFolders:
             if (found := identified(file)) and self.is_ours(found.folder):
                 yield found
 
-    def memory_files(self) -> Iterator[Path]:
-        for folder in (self._claude / _slug(tree) for tree in self._worktrees):
-            # `my-app` and `my_app` have one folder, and only its conversations can say whose it is.
-            started = [found.folder for file in folder.glob("*.jsonl") if (found := identified(file))]
-            if not started or any(map(self.is_ours, started)):
-                yield from sorted(folder.glob("memory/*.md"))
-
 
 def identified(file: Path) -> Transcript | None:
     """None if it is no transcript of a conversation with a person."""

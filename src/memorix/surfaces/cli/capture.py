@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.option(
     "--transcripts",
     is_flag=True,
-    help="Also read this project's Claude Code and Codex conversations, and Claude Code's memory files.",
+    help="Also read this project's Claude Code and Codex conversations.",
 )
 @click.option("--follow/--no-follow", default=True, help="Whether later changes are read in the background.")
 @json_option
