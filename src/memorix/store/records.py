@@ -39,6 +39,8 @@ class Fields(TypedDict, total=False):
     """Those of a claim that an event sets. None takes a value away."""
 
     text: str
+    when: str | None
+    errors: Sequence[str] | None
     kind: str | None
     scope: str | None
     subject: str | None

@@ -39,14 +39,16 @@ class ServedWorksets(TypedDict):
 
 @operation
 def context(
-    project: Project, task: str, budget: int = DEFAULT_BUDGET, *, agent: str | None = None
+    project: Project, task: str, budget: int = DEFAULT_BUDGET, *, agent: str | None = None, by: str = "api"
 ) -> Workset:
     """The Workset for `task`, in at most `budget` tokens. It never waits for a scan.
 
     `agent` names the client, which is then not told what its own instruction files say. A task such
     as "continue" gets the last checkpoint, and the Workset of the task that was in hand then.
+    A claim that the same `by` goes on to confirm is found by tasks like this one.
     """
     read = read_task(task, agent)
+    take_up(project, read, by)
     return serve(project, read, budget, checkpoint_meant(project, read)).to_json()
 
 
@@ -79,6 +81,12 @@ def serve(
     built = build_workset(project, task, budget, checkpoint, lanes=lanes)
     _record(project, built, {claim: line.reason.text for line in built.lines for claim in line.claims})
     return built
+
+
+def take_up(project: Project, task: Task, by: str) -> None:
+    """A claim that this caller goes on to confirm or open will be found by tasks like this one."""
+    if task.subject:
+        project.memory.usage.note_task(by, task.text)
 
 
 def _record(project: Project, built: BuiltWorkset, reasons: dict[str, str]) -> None:

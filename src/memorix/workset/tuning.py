@@ -46,6 +46,13 @@ STARTS_WITH_CLAIMS = 3  # how many starts are looked at for claims that are anch
 LEAST_START_WITH_CLAIMS = 0.05
 MOST_FOLLOWED = 4  # candidates whose anchors are followed to where their code is, which costs a parse
 
+# Claims that were confirmed or opened in a task like this one. Set by judgement.
+
+BY_LIKE_TASK = 3
+LEAST_TERMS_OF_LIKE_TASK = 2
+LEAST_COSINE_OF_LIKE_TASK = 0.45
+SHARE_OF_LIKE_TASK = 0.8  # of the two tasks' cosine, which then stands in for the claim's own
+
 # The weight of a term, beside its rarity.
 
 FILLER_WEIGHT = 0.2  # a large ledger's statistics find filler; those of three claims can't

@@ -217,7 +217,9 @@ def search_reasoning(call: Call) -> str:
 
 def detail(call: Call) -> str:
     claims = validated(_References, call.arguments).claims(call.project)
-    return "\n\n".join(f"#{one.alias} {opened_text(open_claim(call.project, one.id))}" for one in claims)
+    return "\n\n".join(
+        f"#{one.alias} {opened_text(open_claim(call.project, one.id, call.by))}" for one in claims
+    )
 
 
 def resolve(call: Call) -> str:

@@ -1,4 +1,4 @@
-"""What the activity file knows of claims: when they were served, and which worktree has their source.
+"""What the activity file knows of claims: when they were served or used, and which worktree has their source.
 
 It is disposable, and nothing here waits for its lock.
 """
@@ -27,8 +27,12 @@ _TABLES = (
     "CREATE TABLE IF NOT EXISTS days (turn INTEGER PRIMARY KEY, day TEXT UNIQUE)",
     "CREATE TABLE IF NOT EXISTS claim_use (claim TEXT PRIMARY KEY, day TEXT, served_at TEXT) WITHOUT ROWID",
     "CREATE TABLE IF NOT EXISTS served (id INTEGER PRIMARY KEY, at TEXT, task TEXT, claims TEXT, shape TEXT)",
+    "CREATE TABLE IF NOT EXISTS tasks_in_hand (caller TEXT PRIMARY KEY, at TEXT, task TEXT)",
+    "CREATE TABLE IF NOT EXISTS tasks_of_use"
+    " (id INTEGER PRIMARY KEY, claim TEXT, task TEXT, UNIQUE (claim, task))",
 )
 _LOG_ENTRIES = 1000
+_TASKS_OF_USE = 300
 _TASK_CHARACTERS = 200
 _JUST_SERVED = timedelta(hours=2)
 
@@ -69,6 +73,28 @@ class Usage:
             if why or shape:
                 self._append_to_log(task, why, shape)
 
+    def note_task(self, caller: str, task: str) -> None:
+        """What this caller works on, until it states another task."""
+        with self._recording(), self._writing():
+            self.db.execute("DELETE FROM tasks_in_hand WHERE at < ?", (self._a_while_ago(),))
+            row = (caller, timestamp(self._clock()), _start_of(task))
+            self.db.execute("INSERT OR REPLACE INTO tasks_in_hand VALUES (?, ?, ?)", row)
+
+    def note_use(self, caller: str, claim: str) -> None:
+        """The caller confirmed or opened the claim, so it belongs with the task that they have in hand."""
+        with self._recording(), self._writing():
+            self.db.execute(
+                "INSERT OR REPLACE INTO tasks_of_use (claim, task)"
+                " SELECT ?, task FROM tasks_in_hand WHERE caller = ? AND at >= ?",
+                (claim, caller, self._a_while_ago()),
+            )
+            oldest = "(SELECT max(id) FROM tasks_of_use) - ?"
+            self.db.execute(f"DELETE FROM tasks_of_use WHERE id <= {oldest}", (_TASKS_OF_USE,))
+
+    def tasks_of_use(self) -> list[tuple[str, str]]:
+        """Claims' ids, each with the start of a task in which it was confirmed or opened."""
+        return self._read("SELECT claim, task FROM tasks_of_use ORDER BY id")
+
     def days_of_use(self) -> int:
         return len(self._used_days())
 
@@ -106,6 +132,8 @@ class Usage:
         """For a purge. Every task goes, since any of them may have quoted the text."""
         with self._writing():
             self.db.execute("UPDATE served SET task = ''")
+            self.db.execute("DELETE FROM tasks_in_hand")
+            self.db.execute("DELETE FROM tasks_of_use")
             self.db.executemany("DELETE FROM served WHERE instr(claims, ?)", [(id_,) for id_ in ids])
             self.db.executemany("DELETE FROM claim_use WHERE claim = ?", [(id_,) for id_ in ids])
 
@@ -123,14 +151,15 @@ class Usage:
         )
 
     def _append_to_log(self, task: str, why: Mapping[str, str], shape: Shape | None) -> None:
-        # Redacted with room to spare, since a cut through a secret would hide it from the rules.
-        start = one_line(redact(task[: _TASK_CHARACTERS * 10]), _TASK_CHARACTERS)
         reasons = json.dumps({id_: redact(reason) for id_, reason in why.items()})
         last = self.db.execute(
             "INSERT INTO served VALUES (NULL, ?, ?, ?, ?)",
-            (timestamp(self._clock()), start, reasons, shape and json.dumps(redacted(shape))),
+            (timestamp(self._clock()), _start_of(task), reasons, shape and json.dumps(redacted(shape))),
         )
         self.db.execute("DELETE FROM served WHERE id <= ?", ((last.lastrowid or 0) - _LOG_ENTRIES,))
+
+    def _a_while_ago(self) -> str:
+        return timestamp(self._clock() - _JUST_SERVED)
 
     def _used_days(self) -> dict[str, int]:
         if self._days is None:
@@ -164,6 +193,11 @@ class Usage:
         except sqlite3.Error as error:
             _log.debug("No usage to read: %s", error)  # also before the first use
             return []
+
+
+def _start_of(task: str) -> str:
+    """Redacted with room to spare, since a cut through a secret would hide it from the rules."""
+    return one_line(redact(task[: _TASK_CHARACTERS * 10]), _TASK_CHARACTERS)
 
 
 _KEPT_SECONDS = 14 * 24 * 3600

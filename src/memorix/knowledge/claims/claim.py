@@ -56,6 +56,8 @@ class Claim:
     number: int = 0  # the local alias
     twins: tuple[str, ...] = ()  # ids under which the same words were asserted independently
     text: str = ""
+    when: str | None = None  # the situation in which it matters; searched, and never served
+    errors: tuple[str, ...] = ()  # the telling lines of those that it was stored after
     kind: str = "note"
     scope: str = "project"
     subject: str | None = None

@@ -65,6 +65,7 @@ def confirm(
         )
 
     claim, counted = _change(project, claim, by, change, checkout)
+    memory.usage.note_use(by, claim.id)
     if not counted:
         return answer(project, claim, "unchanged", "just-served")
     return answer(project, claim, "confirmed", "confirmed")

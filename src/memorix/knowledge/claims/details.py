@@ -40,6 +40,7 @@ class EventJson(TypedDict):
 
 
 class ClaimDetails(ListedClaim):
+    when: str | None
     subject: str | None
     predicate: str | None
     value: str | None
@@ -89,6 +90,7 @@ def show(project: Project, id: str) -> ClaimDetails:
     )
     return {
         **judge.listed(memory, claim, statuses, memory.now()),
+        "when": claim.when,
         "subject": claim.subject,
         "predicate": claim.predicate,
         "value": claim.value,
@@ -118,11 +120,12 @@ def show(project: Project, id: str) -> ClaimDetails:
 
 
 @operation
-def open_claim(project: Project, id: str) -> ClaimDetails:
+def open_claim(project: Project, id: str, by: str = "api") -> ClaimDetails:
     """`show` for an agent: it counts as use, as a Workset would, unless the claim is held back."""
     shown = show(project, id)
     if not shown["awaits_approval"]:
         project.memory.served(f"open {shown['id']}", {shown["id"]: "opened by its id"})
+        project.memory.usage.note_use(by, shown["id"])
     return shown
 
 

@@ -200,7 +200,8 @@ def _matrix(path: Path, model: str, version: str, waiting: int) -> tuple[Sequenc
 def _embedded_text(claim: Claim) -> str:
     """A short note rarely names its subject: "Only uppercase attributes are copied"."""
     names = [anchor.symbol or anchor.path for anchor in claim.anchors if not anchor.found][:3]
-    return f"{_WORD_BREAK.sub(' ', ' '.join(names))}: {claim.text}" if names else claim.text
+    text = f"{claim.when}: {claim.text}" if claim.when else claim.text
+    return f"{_WORD_BREAK.sub(' ', ' '.join(names))}: {text}" if names else text
 
 
 def _unit(vectors: Vectors) -> Vectors:

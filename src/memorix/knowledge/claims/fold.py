@@ -23,9 +23,9 @@ _KNOWN = {*_USES, "amended", "pinned", "unpinned", "disputed", "detached", "purg
 # What an event's `set` may hold. Concurrent lists are joined; among values the lowest event id wins.
 _VALUES = (
     *("text", "kind", "scope", "subject", "predicate", "value", "topic_key", "review", "confidence"),
-    *("pinned", "observed_at", "valid_from", "valid_to", "stale_after"),
+    *("when", "pinned", "observed_at", "valid_from", "valid_to", "stale_after"),
 )
-_LISTS = ("alternatives", "tags", "links", "anchors")
+_LISTS = ("alternatives", "tags", "links", "anchors", "errors")
 _FIELDS = frozenset((*_VALUES, *_LISTS))
 _TASK_LIFE = timedelta(days=7)  # of a claim of that scope, from when it was last stated
 

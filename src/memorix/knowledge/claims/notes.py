@@ -137,6 +137,7 @@ class Note(Grounds):
     """
 
     text: str
+    when: Label | None = None
     kind: Annotated[Kind | None, BeforeValidator(_word)] = None
     scope: Annotated[Scope | None, BeforeValidator(_word)] = None
     subject: Label | None = None

@@ -96,6 +96,8 @@ def remember(
         entry.scope, by, lambda recorder: write(recorder, entry, memory.usage.just_served), here
     )
     project.signal("claim_written")
+    if written.outcome == "confirmed":
+        memory.usage.note_use(by, written.claim.id)
     particulars = _particulars(written, memory.now())
     return answer(project, written.claim, written.outcome, written.effect, written.superseded, **particulars)
 
@@ -368,6 +370,7 @@ def _joined(known: Claim, old: Claim) -> dict[str, Any]:
     """What a claim gains when another is reworded into it. It keeps all that is its own."""
     gained = {name: tuple(dict.fromkeys([*getattr(known, name), *getattr(old, name)])) for name in _LISTS}
     wanted = {**gained, "topic_key": known.topic_key or old.topic_key, "pinned": known.pinned or old.pinned}
+    wanted |= {"when": known.when or old.when, "errors": known.errors or old.errors}
     if old.review == "approved" and not known.unapproved:
         wanted["review"] = "approved"
     return {name: value for name, value in wanted.items() if value != getattr(known, name)}

@@ -122,8 +122,8 @@ _REFERENCES = frozenset(
         *("document", "head", "others", "signature", "version", "gates", "phases", "patch", "place"),
     )
 )
-_WORDING = ("text", "subject", "predicate", "value", "topic_key")
-_LISTED_WORDING = ("alternatives", "tags")
+_WORDING = ("text", "when", "subject", "predicate", "value", "topic_key")
+_LISTED_WORDING = ("alternatives", "tags", "errors")
 
 
 class Quotes:

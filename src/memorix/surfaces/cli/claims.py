@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("text")
 @anchor_option
+@click.option("--when", metavar="TEXT", help="The situation in which it matters, in the words of a task.")
 @click.option("--topic-key", metavar="KEY", help="Revise the claim that has this key.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="Take this claim's place.")
 @click.option(

@@ -53,6 +53,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
     from memorix.knowledge.claims import details
 
     shown = details.show(project, id)
+    project.memory.usage.note_use("cli", shown["id"])
     print_result(shown, wording.details_text(shown), as_json)
 
 

@@ -47,11 +47,11 @@ def context(
         explained = explanation.explain(project, text, budget)
         print_with_message(explained, wording.explained(explained), as_json)
     elif as_json:
-        print_json(worksets.context(project, text, budget))
+        print_json(worksets.context(project, text, budget, by="cli"))
     elif summary:
         click.echo(worksets.context_summary(project, text, budget))
     else:
-        click.echo(worksets.context(project, text, budget)["prompt"])
+        click.echo(worksets.context(project, text, budget, by="cli")["prompt"])
 
 
 @click.command()

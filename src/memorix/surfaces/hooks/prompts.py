@@ -73,12 +73,14 @@ def _answer(call: HookCall, task: Task) -> None:
             return
     if not (task.subject or task.is_chore):
         return
-    from memorix.workset.context import serve
+    from memorix.workset.context import serve, take_up
     from memorix.workset.lines import Start, only
 
     lines = serve(call.project(call.root), task, budget).lines
     best_file = next((start.path for start in only(Start, lines)), "")
-    _say(call, _worth_saying(call, lines, is_task=_settle_task(call, task, best_file)))
+    if is_task := _settle_task(call, task, best_file):
+        take_up(call.project(call.root), task, call.by)
+    _say(call, _worth_saying(call, lines, is_task))
 
 
 def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:

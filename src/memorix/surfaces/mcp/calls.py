@@ -11,7 +11,7 @@ from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.answers import Answer
 from memorix.knowledge.claims.curation import confirm, dispute, forget, resolve, restore, revise
-from memorix.knowledge.claims.details import open_claim, show
+from memorix.knowledge.claims.details import open_claim
 from memorix.knowledge.claims.notes import Texts, listed
 from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.workspace.pages.operations import has_page, show_page
@@ -80,11 +80,11 @@ def context(call: Call) -> str:
     project = call.project
     asked = _parse(_Context, call.arguments)
     if asked.id:
-        return _opened(project, asked.id, asked.format == "json")
+        return _opened(call, asked.id, asked.format == "json")
     if asked.task is None:
         raise MemorixError("Give `task`, a sentence on what you are about to do, or an `id` to open.")
     if asked.format == "json":
-        workset = worksets.context(project, asked.task, asked.budget, agent=call.client)
+        workset = worksets.context(project, asked.task, asked.budget, agent=call.client, by=call.by)
         named = {"project": str(project.root)} if call.elsewhere else {}
         return json.dumps({**workset, **named}, ensure_ascii=False)
     # The project's name counts against the budget, and gives way to a very small one.
@@ -93,12 +93,14 @@ def context(call: Call) -> str:
     if asked.format == "summary":
         text = worksets.context_summary(project, asked.task, asked.budget - cost, agent=call.client)
     else:
-        text = worksets.context(project, asked.task, asked.budget - cost, agent=call.client)["prompt"]
+        workset = worksets.context(project, asked.task, asked.budget - cost, agent=call.client, by=call.by)
+        text = workset["prompt"]
     return (text + place).lstrip("\n")
 
 
-def _opened(project: Project, id_: str, as_json: bool) -> str:
+def _opened(call: Call, id_: str, as_json: bool) -> str:
     """A claim, a page or a workflow."""
+    project = call.project
     shown: Mapping[str, object]
     if has_page(project, id_) and not _is_claim(project, id_):
         page = show_page(project, id_)
@@ -110,9 +112,9 @@ def _opened(project: Project, id_: str, as_json: bool) -> str:
         page = show_page(project, id_)  # by the start of its id, or for the error
         shown, text = page, page_text(page)
     elif as_json and not project.memory.find(id_).unapproved:
-        return json.dumps(show(project, id_), ensure_ascii=False)
+        return json.dumps({**open_claim(project, id_, call.by), "when": None}, ensure_ascii=False)
     else:
-        claim = open_claim(project, id_)
+        claim = open_claim(project, id_, call.by)
         # As JSON, this is only reached by a claim whose words are held back.
         shown, text = {"id": claim["id"], "awaits_approval": claim["awaits_approval"]}, opened_text(claim)
     return json.dumps({**shown, "message": text}, ensure_ascii=False) if as_json else text

@@ -78,6 +78,7 @@ STORE = Tool(
         "type": "object",
         "properties": {
             "text": _text("One or two sentences; name the code."),
+            "when": _text("When it matters, in the words a task would use."),
             "anchors": {**TEXTS, "description": "Code it is about: path or path::Class.method."},
             "remove_anchors": TEXTS,
             "kind": choice("decision", "gotcha", "fix", "how-it-works", "reasoning", "convention"),

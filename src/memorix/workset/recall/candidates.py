@@ -14,6 +14,7 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
 from memorix.workset import tuning
+from memorix.workset.recall.used_in import used_in_like_tasks
 from memorix.workset.starts import LikelyFile
 from memorix.workset.task import Task, filler_terms
 
@@ -99,6 +100,7 @@ class Candidate:
     claim: Claim
     lanes: list[str] = field(default_factory=list)
     meaning: float = 0.0  # the cosine of its embedding with the task's
+    lent_cosine: float = 0.0  # by a similar task in which it was confirmed or opened
     linked_to: str = ""  # the short id of the claim that brought it along
     # Filled in by ranking:
     shared: tuple[str, ...] = ()  # the task's terms that it has, most telling first
@@ -134,6 +136,9 @@ class Candidates:
             self.add("words", (hit.claim for hit in hits))
         if "words" in lanes:
             self.add("archive", memory.archived(self.query.telling, tuning.FROM_ARCHIVE))
+            for claim, cosine in used_in_like_tasks(self.query, memory):
+                for candidate in self.add("earlier tasks", [claim]):
+                    candidate.lent_cosine = cosine
         self._near_starts()
         if "pinned" in lanes:
             self.add("pinned", [*memory.pinned(), *memory.personal()])

@@ -98,6 +98,7 @@ def features(candidates: Candidates) -> list[tuple[Candidate, dict[str, float]]]
         }
         candidate.shared = tuple(sorted(shared, key=lambda term: (-shared[term], term)))
         cosine = sum(shared.values()) / (query.norm * math.hypot(*vector.values()) or 1)
+        cosine = max(cosine, candidate.lent_cosine)
         title, bar = len(query.title.intersection(shared)), _bar(candidate, len(query.weights))
         rows.append({"bias": 1.0, "cosine": cosine, "title": title, "bar": bar})
     starts = {start.path: start for start in candidates.starts}

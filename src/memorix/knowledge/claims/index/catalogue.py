@@ -324,7 +324,7 @@ def claim_terms(claim: Claim) -> dict[str, int]:
     counts = Counter(terms(claim.text))
     names = [anchor.symbol or anchor.path.rpartition("/")[2].partition(".")[0] for anchor in claim.anchors]
     labels = [claim.subject, claim.predicate, claim.value, claim.topic_key, *claim.alternatives, *claim.tags]
-    return {**dict.fromkeys(terms(" ".join(filter(None, [*labels, *names]))), 1), **counts}
+    return {**dict.fromkeys(terms(" ".join(filter(None, [claim.when, *labels, *names]))), 1), **counts}
 
 
 def subject_key(claim: Claim) -> str | None:

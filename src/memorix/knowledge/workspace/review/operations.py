@@ -334,6 +334,8 @@ def _absorb(recorder: Recorder, kept: Claim, other: Claim, reason: str) -> None:
         ],
         "pinned": kept.pinned or other.pinned,
         "topic_key": kept.topic_key or other.topic_key,
+        "when": kept.when or other.when,
+        "errors": list(dict.fromkeys((*kept.errors, *other.errors))),
     }
     cited = map(cited_again, other.evidence)
     stated = {name: value for name, value in joined.items() if value}

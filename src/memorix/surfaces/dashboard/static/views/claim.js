@@ -100,6 +100,7 @@ function details(shown, region) {
             ["Valid from", shown.valid_from],
             ["Valid to", shown.valid_to],
             ["Stale after", shown.stale_after],
+            ["Matters when", shown.when],
             ["Topic", shown.topic_key],
             ["Tags", shown.tags.join(", ")],
             ["States", [shown.subject, shown.predicate, shown.value].filter(Boolean).join(" · ")],
