@@ -37,6 +37,91 @@ CASES = {
         {"a.py": BACKOFF},
         "a.py::backoff",
         {"a.py": BACKOFF.replace("2", "3").replace("backoff", "delay")},
+        "changed a.py::delay",
+    ),
+    "a function that was renamed and gained an argument": (
+        {"a.py": BACKOFF},
+        "a.py::backoff",
+        {"a.py": OTHER + "def delay(attempt, ceiling=CEILING):\n    return min(BASE * 2**attempt, ceiling)\n"},
+        "changed a.py::delay",
+    ),
+    "a function that became a method with another name": (
+        {"a.py": BACKOFF, "b.py": POOL},
+        "a.py::backoff",
+        {"a.py": OTHER, "b.py": POOL + "    def wait(self, attempt):\n        return min(BASE * 2**attempt, CEILING)\n"},
+        "changed b.py::Pool.wait",
+    ),
+    "a Go method that was renamed and gained a context": (
+        {"a.go": "package a\n" + WALK},
+        "a.go::Tree.Walk",
+        {"a.go": "package a\n" + WALK.replace("Walk(n", "WalkContext(ctx, n")},
+        "changed a.go::Tree.WalkContext",
+    ),
+    "a class renamed and edited": (
+        {"a.py": POOL},
+        "a.py::Pool",
+        {"a.py": POOL.replace("Pool", "Bag").replace("pop(key)", "pop(key, spare)")},
+        "changed a.py::Bag",
+    ),
+    "a section renamed and edited": (
+        {"a.md": SECTION.format("Releasing")},
+        "a.md::Releasing",
+        {"a.md": SECTION.format("Shipping").replace("Tag", "Sign and tag")},
+        "changed a.md::Shipping",
+    ),
+    "a like function that was there all along": (
+        {"a.py": BACKOFF + BACKOFF.replace("2", "3").replace("backoff", "delay")},
+        "a.py::backoff",
+        {"a.py": BACKOFF.replace("2", "3").replace("backoff", "delay")},
+        "gone",
+    ),
+    "the new name of a like function": (
+        {"a.py": BACKOFF + BACKOFF.replace("2", "3").replace("backoff", "delay")},
+        "a.py::backoff",
+        {"a.py": BACKOFF.replace("2", "3").replace("backoff", "pause")},
+        "gone",
+    ),
+    "an unlike function in its place": ({"a.py": BACKOFF}, "a.py::backoff", {"a.py": OTHER}, "gone"),
+    "a constant in a class of another file": (
+        {"a.py": "TIMEOUT = 30\n" + OTHER, "b.py": POOL},
+        "a.py::TIMEOUT",
+        {"a.py": OTHER, "b.py": POOL + "    TIMEOUT = 30\n"},
+        "moved b.py::Pool.TIMEOUT",
+    ),
+    "a constant that became a field": (
+        {"a.py": "MAX_RETRIES = 3\n" + POOL},
+        "a.py::MAX_RETRIES",
+        {"a.py": POOL + "    max_retries: ClassVar[int] = 3\n"},
+        "moved a.py::Pool.max_retries",
+    ),
+    "a constant that became a static member": (
+        {"a.ts": "export const MAX_RETRIES = 3;\nclass Pool {}\n"},
+        "a.ts::MAX_RETRIES",
+        {"a.ts": "class Pool {\n  private static readonly maxRetries = 3;\n}\n"},
+        "moved a.ts::Pool.maxRetries",
+    ),
+    "a constant in another class": (
+        {"A.java": "class A {\n  private static final long LIMIT = 1;\n  void run() {}\n}\n"},
+        "A.java::A.LIMIT",
+        {"A.java": "class A {\n  void run() {}\n}\n", "B.java": "class B {\n  static final long LIMIT = 1;\n}\n"},
+        "moved B.java::B.LIMIT",
+    ),
+    "a constant that moved and got a new value": (
+        {"a.py": "MAX_RETRIES = 3\n" + POOL},
+        "a.py::MAX_RETRIES",
+        {"a.py": POOL + "    MAX_RETRIES = 10\n"},
+        "changed a.py::Pool.MAX_RETRIES",
+    ),
+    "a constant that moved and got a new type": (
+        {"a.rs": "const LIMIT: u8 = 3;\n"},
+        "a.rs::LIMIT",
+        {"a.rs": "impl Pool {\n    pub const LIMIT: u64 = 3;\n}\n"},
+        "changed a.rs::Pool.LIMIT",
+    ),
+    "a member of that name that was there all along": (
+        {"a.py": "MAX_RETRIES = 3\n" + POOL + "    max_retries = 3\n"},
+        "a.py::MAX_RETRIES",
+        {"a.py": POOL + "    max_retries = 3\n"},
         "gone",
     ),
     "a method of a renamed class": (
@@ -178,6 +263,17 @@ def test_where_it_is_now(make_repo, note, before, spec, after, expected):
     uncommitted = made.state()
     repo.commit()
     assert (uncommitted, made.state()) == (expected, expected)
+
+
+@pytest.mark.parametrize("git", [True, False])
+def test_a_like_function_that_no_commit_had_yet_is_not_taken_for_its_new_name(make_repo, note, git):
+    repo, like = make_repo({"a.py": OTHER}, git=git), BACKOFF.replace("2", "3").replace("backoff", "backoff_3")
+    repo.write({"a.py": BACKOFF + like})
+    made = note(repo, "a.py::backoff")
+    repo.write({"a.py": like})
+    assert made.state() == "gone"
+    repo.write({"a.py": like + BACKOFF.replace("backoff(attempt", "backoff_2(attempt, log")})
+    assert made.state() == "changed a.py::backoff_2"
 
 
 def test_a_move_is_found_among_many_changed_files(make_repo, note):

@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors.history import blobs_at
+from memorix.codegraph.anchors.likeness import ALIKE, Wording, respelled
 from memorix.codegraph.anchors.locating import NotFound, Place, locate, symbols_called
 from memorix.codegraph.anchors.mentions import mentions
 from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Binding, Unresolved, spec_of
@@ -232,7 +233,9 @@ def _symbol(reader: CheckoutReader, path: str, name: str, in_part: bool) -> Anch
         partial=text != whole,
         rough=version.has_errors,
         shallow=shallow,
-        twins=tuple(_twins(reader, path, version, name, shallow))[:_MOST_TWINS],
+        twins=tuple(dict.fromkeys((*_twins(reader, path, version, name, shallow), *_kin(version, name))))[
+            :_MOST_TWINS
+        ],
     )
 
 
@@ -271,6 +274,22 @@ def _twins(reader: CheckoutReader, path: str, version: Version, name: str, shall
             and there.shape(symbol.name, shallow) == version.shape(name, shallow)
         ):
             yield spec_of(other, symbol.name)
+
+
+def _kin(version: Version, name: str) -> Iterable[str]:
+    """The symbols of its file that we could take for it, renamed and edited."""
+    first, own = version.symbols(name)[0], respelled(name.rpartition(".")[2])
+    words = _names_in(version.source[first.start : first.end])
+    wording = Wording.of(version.text(name), version.language, name)
+    for other in version.outline.symbols:
+        if other.name == name or (other.kind == "class") != (first.kind == "class"):
+            continue
+        text = version.source[other.start : other.end]
+        if (other.kind == "constant" and respelled(other.name.rpartition(".")[2]) == own) or (
+            2 * len(words & _names_in(text)) > len(words)
+            and wording.likeness(Wording.of(text.decode(errors="replace"), version.language, other.name)) >= ALIKE
+        ):
+            yield spec_of(version.path, other.name)
 
 
 def _names_in(text: bytes) -> set[bytes]:

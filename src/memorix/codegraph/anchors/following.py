@@ -3,28 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from memorix.codegraph import providers
+from memorix.codegraph.anchors.likeness import ALIKE, FILLER, Declaration, Wording, respelled
 from memorix.codegraph.anchors.model import Anchor, spec_of
 from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.shapes import Version, shape_of, version_of
 from memorix.codegraph.anchors.tokens import NAME, Token, code_tokens
 from memorix.codegraph.anchors.values import share_of_marks
-from memorix.core.terms import terms
+from memorix.core.terms import terms, word_terms
 
 T = TypeVar("T")
 _FEW_FILES = 40  # with no more changed since the claim, we read them all and need no index
 _MOST_FROM_INDEX = 10
 _WORD = re.compile(r"[^\W\d]\w{2,}")
-_FILLER = frozenset(
-    """self cls this pass return def fn func fun function async public private protected static final void
-    pub const let var val export default end class struct interface type override new raise throw none
-    null nil true false undefined notimplementederror notimplemented todo unimplemented int bool boolean
-    str string object error property staticmethod classmethod abstractmethod args kwargs mut 0 1
-    """.split()  # noqa: SIM905
-)
+_FAR = 0.15  # how much more alike it must be in another file, or where history can't say that it is new
+_CLEAR_LEAD = 0.05
 _OWN = ("self", "this", "cls", "Self", "$this")
 
 
@@ -59,8 +56,10 @@ class _Search:
             if found:
                 best = _best(found, self._likeness)
                 return Trace(spec_of(*best), True) if best else Trace(None, doubt="it has several new copies")
+        if self.anchor.kind == "constant" and (trace := self._redeclared(paths)):
+            return trace
         edited = [place for place in namesakes if self._is_edited(*place)]
-        if best := _best(edited, self._likeness):
+        if best := _best(edited, self._likeness) or self._successor(paths):
             return Trace(spec_of(*best))
         return Trace(None, doubt=doubt)
 
@@ -102,14 +101,15 @@ class _Search:
         symbols = self.reader.checkout.symbols(path)
         return list({symbol.name: 0 for symbol in symbols if _split(symbol.name, symbol.kind)[1] == self.own})
 
-    def _others(self, paths: list[str]) -> Iterator[tuple[str, str]]:
+    def _others(self, paths: list[str], missing: float = 0.25) -> Iterator[tuple[str, str]]:
+        """The symbols of its kind that lack no more than this share of its words."""
         for path in paths:
             source = self.reader.source(path) or b""
-            if not _holds_most(source, self.words):
+            if not _holds_most(source, self.words, missing):
                 continue
             for symbol in self.reader.checkout.symbols(path):
                 if _family(symbol.kind) == _family(self.anchor.kind) and (
-                    _holds_most(source[symbol.start : symbol.end], self.words)
+                    _holds_most(source[symbol.start : symbol.end], self.words, missing)
                 ):
                     yield path, symbol.name
 
@@ -128,7 +128,7 @@ class _Search:
     def _is_telling(self, path: str, version: Version, name: str, tokens: list[Token]) -> bool:
         """The less a body says, the more else must agree: `pass` is the same everywhere."""
         anchor = self.anchor
-        substance = {token.text.lower() for token in tokens if re.match(r'"?\w', token.text)} - _FILLER
+        substance = {token.text.lower() for token in tokens if re.match(r'"?\w', token.text)} - FILLER
         nearby = _file_name(path) == _file_name(anchor.path) or anchor.path not in self.reader.files
         if _split(name, anchor.kind)[1] == self.own:
             return len(substance) > 1 or (
@@ -169,7 +169,7 @@ class _Search:
             origins.append(anchor.path)
         for origin in origins:
             stored = anchor.blob if origin == anchor.path and anchor.blob else f"{anchor.commit}:{origin}"
-            if (source := reader.stored(stored)) is not None:
+            if (source := reader.stored(stored) or reader.stored(f"{anchor.commit}:{origin}")) is not None:
                 yield version_of(path, source)
 
     def _is_edited(self, path: str, name: str) -> bool:
@@ -186,7 +186,66 @@ class _Search:
             return False
         if self.differences is None:
             return file_moved
-        return not any(name in old.places for old in self._earlier(path, name))
+        return self._is_new(path, name)
+
+    def _is_new(self, path: str, name: str) -> bool:
+        """As far as we can tell."""
+        was_seen = spec_of(path, name) in self.anchor.twins
+        return not was_seen and not any(name in old.places for old in self._earlier(path, name))
+
+    @cached_property
+    def _original(self) -> tuple[Version, str] | None:
+        return self.reader.original(self.anchor, version_of(self.anchor.path, b""))
+
+    def _redeclared(self, paths: list[str]) -> Trace | None:
+        """A constant that became a member of a class, or left one, and is declared as its new place asks."""
+        if not self._original:
+            return None
+        was = Declaration.of(self._original[0].tokens(self._original[1]))
+        is_rare = len(list(word_terms(self.own))) > 1
+        kept: dict[tuple[str, str], bool] = {}
+        for path in paths if self.differences is not None else set(paths) & {self.anchor.path}:
+            for name, now in self._declarations(path):
+                if was.is_kept_by(now) or is_rare or path == self.anchor.path:
+                    kept[path, name] = was.is_kept_by(now)
+        best = _best(list(kept), lambda place: (kept[place], *self._likeness(place)))
+        return Trace(spec_of(*best), kept[best]) if best else None
+
+    def _declarations(self, path: str) -> Iterator[tuple[str, Declaration]]:
+        """The new constants that have its name, however that is cased."""
+        own = respelled(self.own)
+        for symbol in self.reader.checkout.symbols(path):
+            if symbol.kind == "constant" and respelled(symbol.name.rpartition(".")[2]) == own:
+                version = self.reader.version(path)
+                if version and symbol.name in version.places and self._is_new(path, symbol.name):
+                    yield symbol.name, Declaration.of(version.tokens(symbol.name))
+
+    def _successor(self, paths: list[str]) -> tuple[str, str] | None:
+        """Renamed and edited: the new symbol that is clearly most like it, and like no other that has gone."""
+        anchor, (old, old_name) = self.anchor, self._original or (None, "")
+        language = providers.language_of(anchor.path)
+        was = Wording.of(old.text(old_name) if old else anchor.text, language, self.name)
+        scores: dict[tuple[str, str], float] = {}
+        for path, name in self._others(paths if self.differences is not None else paths[:1], missing=0.5):
+            if not (version := self.reader.version(path)) or name not in version.places:
+                continue
+            now = Wording.of(version.text(name), version.language, name)
+            likeness = was.likeness(now)
+            is_near = path == anchor.path or anchor.path not in self.reader.files
+            score = likeness - _FAR * (not is_near or self.differences is None)
+            if score >= ALIKE and self._is_new(path, name) and not self._has_better_claim(now, likeness):
+                scores[path, name] = score
+        ranked = sorted(scores, key=lambda place: -scores[place])
+        is_clear = len(ranked) == 1 or (ranked and scores[ranked[0]] - scores[ranked[1]] >= _CLEAR_LEAD)
+        return ranked[0] if is_clear else None
+
+    def _has_better_claim(self, candidate: Wording, likeness: float) -> bool:
+        """Whether another symbol that has left its file is more like the candidate."""
+        (old, old_name), now = self._original or (None, ""), self.reader.version(self.anchor.path)
+        return old is not None and any(
+            Wording.of(old.text(name), old.language, name).likeness(candidate) > likeness
+            for name in old.places.keys() - {old_name, *(now.places if now else ())}
+        )
 
 
 def _follow_file(reader: CheckoutReader, anchor: Anchor) -> Trace:
@@ -268,7 +327,7 @@ def _has_body(tokens: list[Token], kind: str) -> bool:
     texts = [token.text for token in tokens]
     if _family(kind) != "function" or ")" not in texts:
         return True
-    return any(re.match(r'"?\w', text) and text.lower() not in _FILLER for text in texts[texts.index(")") :])
+    return any(re.match(r'"?\w', text) and text.lower() not in FILLER for text in texts[texts.index(")") :])
 
 
 def _words(anchor: Anchor, text: str) -> set[str]:
@@ -283,9 +342,9 @@ def _words(anchor: Anchor, text: str) -> set[str]:
     return set(_WORD.findall(body)) - {"REDACTED", *_WORD.findall(anchor.symbol or "")}
 
 
-def _holds_most(source: bytes, words: set[str]) -> bool:
-    missing = (word for word in words if word.encode() not in source)
-    return next(islice(missing, len(words) // 4, None), None) is None
+def _holds_most(source: bytes, words: set[str], missing: float) -> bool:
+    absent = (word for word in words if word.encode() not in source)
+    return next(islice(absent, int(len(words) * missing), None), None) is None
 
 
 def _split(name: str, kind: str) -> tuple[str, str]:

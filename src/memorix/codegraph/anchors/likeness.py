@@ -1,0 +1,67 @@
+"""How alike two definitions are, when their shapes differ."""
+
+import re
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from memorix.codegraph.anchors.tokens import Token, plain_tokens
+from memorix.core.terms import terms
+
+FILLER = frozenset(
+    """self cls this pass return def fn func fun function async public private protected static final void
+    pub const let var val export default end class struct interface type override new raise throw none
+    null nil true false undefined notimplementederror notimplemented todo unimplemented int bool boolean
+    str string object error property staticmethod classmethod abstractmethod args kwargs mut 0 1
+    """.split()  # noqa: SIM905
+)
+ALIKE = 0.6  # the least at which one definition may be another's edited form
+_LEAST_SHARED = 3  # different words
+_MOST_WORDS = 600
+_NAME_WEIGHT = 0.2
+_DECLARING = FILLER | {"readonly", "constexpr", "inline", "internal", "define"}
+
+
+class Wording(NamedTuple):
+    """What a definition says, without its syntax."""
+
+    own: str
+    words: list[str]
+
+    @classmethod
+    def of(cls, text: str, language: str | None, name: str) -> "Wording":
+        source = text[: 20 * _MOST_WORDS].encode("utf-8", "replace")
+        texts = (token.text for token in plain_tokens(source, 0, len(source), language, name))
+        words = [text for text in texts if re.search(r"^[\"']|^\w", text) and text.lower() not in FILLER]
+        return cls(name.rpartition(".")[2], words[:_MOST_WORDS])
+
+    def likeness(self, other: "Wording") -> float:
+        """The share of words that both have in the same order, and a little more for a like name."""
+        matcher = SequenceMatcher(None, self.words, other.words, autojunk=False)
+        if len(set(self.words) & set(other.words)) < _LEAST_SHARED or (
+            matcher.quick_ratio() < ALIKE - _NAME_WEIGHT
+        ):
+            return 0.0
+        ours, theirs = set(terms(self.own)), set(terms(other.own))
+        return matcher.ratio() + _NAME_WEIGHT * len(ours & theirs) / max(1, len(ours | theirs))
+
+
+class Declaration(NamedTuple):
+    """A constant, without the words that its place in a module or a class asks for."""
+
+    type: set[str]
+    value: list[str]
+
+    @classmethod
+    def of(cls, tokens: list[Token]) -> "Declaration":
+        texts = [token.text for token in tokens if not token.text.startswith("\0")]
+        at = texts.index("=") if "=" in texts else len(texts)
+        declared = {text for text in texts[:at] if re.match(r"\w", text) and text.lower() not in _DECLARING}
+        return cls(declared, texts[at + 1 : -1 if texts[-1:] == [";"] else None])
+
+    def is_kept_by(self, other: "Declaration") -> bool:
+        return bool(self.value) and self.value == other.value and self.type <= other.type
+
+
+def respelled(name: str) -> str:
+    """`MAX_RETRIES`, `_max_retries` and `maxRetries` are one name."""
+    return re.sub(r"[\W_]", "", name).lower()
