@@ -42,13 +42,19 @@ CASES = {
     "a function that was renamed and gained an argument": (
         {"a.py": BACKOFF},
         "a.py::backoff",
-        {"a.py": OTHER + "def delay(attempt, ceiling=CEILING):\n    return min(BASE * 2**attempt, ceiling)\n"},
+        {
+            "a.py": OTHER
+            + "def delay(attempt, ceiling=CEILING):\n    return min(BASE * 2**attempt, ceiling)\n"
+        },
         "changed a.py::delay",
     ),
     "a function that became a method with another name": (
         {"a.py": BACKOFF, "b.py": POOL},
         "a.py::backoff",
-        {"a.py": OTHER, "b.py": POOL + "    def wait(self, attempt):\n        return min(BASE * 2**attempt, CEILING)\n"},
+        {
+            "a.py": OTHER,
+            "b.py": POOL + "    def wait(self, attempt):\n        return min(BASE * 2**attempt, CEILING)\n",
+        },
         "changed b.py::Pool.wait",
     ),
     "a Go method that was renamed and gained a context": (
@@ -94,6 +100,18 @@ CASES = {
         {"a.py": POOL + "    max_retries: ClassVar[int] = 3\n"},
         "moved a.py::Pool.max_retries",
     ),
+    "a constant that became an attribute": (
+        {"a.py": "MAX_WAIT = 3 * 60\n" + POOL},
+        "a.py::MAX_WAIT",
+        {"a.py": POOL + "    def __init__(self):\n        self._max_wait = 3 * 60\n        self.idle = []\n"},
+        "moved a.py::Pool.__init__",
+    ),
+    "an attribute whose value only starts alike": (
+        {"a.py": "MAX_WAIT = 3\n" + POOL},
+        "a.py::MAX_WAIT",
+        {"a.py": POOL + "    def __init__(self):\n        self.max_wait = 3 * 60\n"},
+        "gone",
+    ),
     "a constant that became a static member": (
         {"a.ts": "export const MAX_RETRIES = 3;\nclass Pool {}\n"},
         "a.ts::MAX_RETRIES",
@@ -103,7 +121,10 @@ CASES = {
     "a constant in another class": (
         {"A.java": "class A {\n  private static final long LIMIT = 1;\n  void run() {}\n}\n"},
         "A.java::A.LIMIT",
-        {"A.java": "class A {\n  void run() {}\n}\n", "B.java": "class B {\n  static final long LIMIT = 1;\n}\n"},
+        {
+            "A.java": "class A {\n  void run() {}\n}\n",
+            "B.java": "class B {\n  static final long LIMIT = 1;\n}\n",
+        },
         "moved B.java::B.LIMIT",
     ),
     "a constant that moved and got a new value": (
@@ -267,7 +288,10 @@ def test_where_it_is_now(make_repo, note, before, spec, after, expected):
 
 @pytest.mark.parametrize("git", [True, False])
 def test_a_like_function_that_no_commit_had_yet_is_not_taken_for_its_new_name(make_repo, note, git):
-    repo, like = make_repo({"a.py": OTHER}, git=git), BACKOFF.replace("2", "3").replace("backoff", "backoff_3")
+    repo, like = (
+        make_repo({"a.py": OTHER}, git=git),
+        BACKOFF.replace("2", "3").replace("backoff", "backoff_3"),
+    )
     repo.write({"a.py": BACKOFF + like})
     made = note(repo, "a.py::backoff")
     repo.write({"a.py": like})

@@ -208,6 +208,8 @@ class _Search:
             for name, now in self._declarations(path):
                 if was.is_kept_by(now) or is_rare or path == self.anchor.path:
                     kept[path, name] = was.is_kept_by(now)
+        if not kept and self.differences is not None:
+            kept = {(path, name): True for path in paths for name in self._setters(path, was)}
         best = _best(list(kept), lambda place: (kept[place], *self._likeness(place)))
         return Trace(spec_of(*best), kept[best]) if best else None
 
@@ -220,8 +222,22 @@ class _Search:
                 if version and symbol.name in version.places and self._is_new(path, symbol.name):
                     yield symbol.name, Declaration.of(version.tokens(symbol.name))
 
+    def _setters(self, path: str, was: Declaration) -> Iterator[str]:
+        """The methods that have begun to keep its value in an attribute of its name."""
+        source, own = self.reader.source(path) or b"", respelled(self.own).encode()
+        for symbol in self.reader.checkout.symbols(path):
+            if symbol.kind == "method" and own in source[symbol.start : symbol.end].lower().replace(
+                b"_", b""
+            ):
+                versions = (self.reader.version(path), *self._earlier(path, symbol.name))
+                now, *before = (
+                    one and was.is_assigned_in(one.tokens(symbol.name), self.own) for one in versions
+                )
+                if now and not any(before):
+                    yield symbol.name
+
     def _successor(self, paths: list[str]) -> tuple[str, str] | None:
-        """Renamed and edited: the new symbol that is clearly most like it, and like no other that has gone."""
+        """Renamed and edited: the new symbol that is clearly most like it."""
         anchor, (old, old_name) = self.anchor, self._original or (None, "")
         language = providers.language_of(anchor.path)
         was = Wording.of(old.text(old_name) if old else anchor.text, language, self.name)

@@ -2,9 +2,10 @@
 
 import re
 from difflib import SequenceMatcher
+from itertools import accumulate
 from typing import NamedTuple
 
-from memorix.codegraph.anchors.tokens import Token, plain_tokens
+from memorix.codegraph.anchors.tokens import BLOCK, END, GROUP, Token, plain_tokens
 from memorix.core.terms import terms
 
 FILLER = frozenset(
@@ -36,12 +37,12 @@ class Wording(NamedTuple):
 
     def likeness(self, other: "Wording") -> float:
         """The share of words that both have in the same order, and a little more for a like name."""
-        matcher = SequenceMatcher(None, self.words, other.words, autojunk=False)
-        if len(set(self.words) & set(other.words)) < _LEAST_SHARED or (
-            matcher.quick_ratio() < ALIKE - _NAME_WEIGHT
-        ):
-            return 0.0
         ours, theirs = set(terms(self.own)), set(terms(other.own))
+        if len({*self.words, *ours} & {*other.words, *theirs}) < _LEAST_SHARED:
+            return 0.0
+        matcher = SequenceMatcher(None, self.words, other.words, autojunk=False)
+        if matcher.quick_ratio() < ALIKE - _NAME_WEIGHT:
+            return 0.0
         return matcher.ratio() + _NAME_WEIGHT * len(ours & theirs) / max(1, len(ours | theirs))
 
 
@@ -60,6 +61,18 @@ class Declaration(NamedTuple):
 
     def is_kept_by(self, other: "Declaration") -> bool:
         return bool(self.value) and self.value == other.value and self.type <= other.type
+
+    def is_assigned_in(self, tokens: list[Token], own: str) -> bool:
+        """Whether a method sets an attribute of that name to this value: `self.max_retries = 3`."""
+        texts = [token.text for token in tokens]
+        for at, text in enumerate(texts):
+            if respelled(text) == respelled(own) and (text[:1] == "@" or texts[at - 1] in (".", "->")):
+                after = texts[at + 1 + (texts[at + 1] == END) :]
+                depths = accumulate((one in (GROUP, BLOCK)) - (one == END) for one in after)
+                statement = after[: next((n for n, depth in enumerate(depths) if depth < 0), 0)]
+                if self.value and [one for one in statement if one[:1] != "\0"] == ["=", *self.value]:
+                    return True
+        return False
 
 
 def respelled(name: str) -> str:
