@@ -225,6 +225,11 @@ def test_a_note_on_a_file_that_an_unmerged_branch_changed_is_not_known(
     assert workset["claims"] == []
     assert "noted in branch raw, and upload.py differs here" in workset["prompt"]
     assert api.search(project, "uploads")["claims"][0]["freshness"] == "elsewhere"
+    assert "noted in branch raw, and its file differs here" in repo.memorix("check").stdout
+    api.init_workspace(project)
+    compile_wiki(project)
+    pages = "".join(path.read_text("utf-8") for path in project.workspace().root.glob("pages/**/*.md"))
+    assert "noted on another branch, and `upload.py` differs here" in pages and "only on" not in pages
 
     repo.commit(
         "Other work", {"upload.py": "def upload(data):\n    return send(pack(data))\n\n\nLIMIT = 9\n"}
@@ -233,6 +238,16 @@ def test_a_note_on_a_file_that_an_unmerged_branch_changed_is_not_known(
     repo.commit("Squash")
     [known] = api.context(project, "Are uploads compressed?")["claims"]
     assert (known["freshness"], known["branch"]) == ("current", None)
+
+
+def test_a_discarded_edit_does_not_make_code_another_branchs(project, repo):
+    repo.git("checkout", "-qb", "work")
+    repo.commit("Unrelated", {"notes.txt": "x"})
+    repo.replace("pool.py", "get()", "pop()")
+    api.remember(project, THIRTY)
+    repo.git("stash", "-q")
+    repo.git("checkout", "-q", "main")
+    assert told(project) == [THIRTY]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """A repository's commits and branches, and how the one that is checked out stands to the trunk."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from memorix.repo.git import fields, garbled, git
 
 TRUNK_NAMES = ("main", "master", "trunk")
-_TRUNKS = ("refs/remotes/origin/HEAD", *(f"refs/heads/{name}" for name in TRUNK_NAMES))
 
 
 class Commit(NamedTuple):
@@ -74,7 +74,7 @@ def edits_of(root: Path, commits: Sequence[str]) -> dict[str, list[Edit]]:
 
 def branch_paths(root: Path, revision: str) -> list[str]:
     """The paths changed by the commits of `revision` that no trunk has; none without a trunk."""
-    trunks = git(root, "for-each-ref", "--format=%(objectname)", *_TRUNKS).decode().split()
+    trunks = read_refs(root).trunks.values()
     if not trunks or revision in trunks:
         return []
     listing = git(root, "rev-list", "--no-merges", "--max-count=51", revision, "--not", *trunks, "--")
@@ -92,7 +92,6 @@ def _log(root: Path, revisions: Sequence[str], *options: str) -> list[str]:
     return fields(git(root, *asked, feed="".join(f"{one}\n" for one in revisions).encode(), timeout=120))
 
 
-_REMOTE = "refs/remotes/origin/"
 _MOST_COMMITS = 5000
 _SECONDS = 3.0
 
@@ -101,26 +100,40 @@ class Refs(NamedTuple):
     current: str  # empty on a detached HEAD
     tips: dict[str, str]  # of the local branches, by name
     trunks: dict[str, str]  # the tips of what other branches are merged into, local or not
+    remotes: dict[str, str]  # of the remote branches that were read
 
 
-def read_refs(root: Path) -> Refs:
-    wanted = ("refs/heads", *(_REMOTE + name for name in ("HEAD", *TRUNK_NAMES)))
-    listing = git(
-        root, "for-each-ref", "--format=%(objectname) %(refname) %(symref) %(HEAD)", *wanted, timeout=_SECONDS
-    )
-    rows = [line.split(" ", 3) for line in listing.decode(errors="replace").splitlines()]
-    local = {
-        ref.removeprefix("refs/heads/"): row for row in rows if (ref := row[1]).startswith("refs/heads/")
-    }
-    trunks = {
-        (target or ref).removeprefix("refs/remotes/"): tip
-        for tip, ref, target, _ in rows
-        if ref.startswith(_REMOTE)
-    }
+def read_refs(root: Path, with_remotes: bool = False) -> Refs:
+    """With all the remote branches, the newest come first. Without, only the remote trunks are read."""
+    remote_trunks = [f"refs/remotes/origin/{name}" for name in ("HEAD", *TRUNK_NAMES)]
+    wanted = ("--sort=-committerdate", "refs/remotes") if with_remotes else remote_trunks
+    form = "--format=%(objectname) %(refname) %(symref) %(HEAD)"
+    listing = git(root, "for-each-ref", form, *wanted, "refs/heads", timeout=_SECONDS)
+    current, tips, trunks, remotes = "", {}, {}, {}
+    for line in listing.decode(errors="replace").splitlines():
+        tip, ref, target, mark = line.split(" ", 3)
+        if ref.startswith("refs/heads/"):
+            tips[name := ref.removeprefix("refs/heads/")] = tip
+            current = name if mark == "*" else current
+        else:
+            remotes[name := (target or ref).removeprefix("refs/remotes/")] = tip
+            if ref in remote_trunks:
+                trunks[name] = tip
     names = {*TRUNK_NAMES, *(name.removeprefix("origin/") for name in trunks)}
-    trunks |= {name: row[0] for name, row in local.items() if name in names}
-    current = next((name for name, row in local.items() if row[3] == "*"), "")
-    return Refs(current, {name: row[0] for name, row in local.items()}, trunks)
+    return Refs(current, tips, trunks | {name: tip for name, tip in tips.items() if name in names}, remotes)
+
+
+def other_worktrees(root: Path) -> list[tuple[Path, str]]:
+    """Each with the commit that it has checked out."""
+    if (root / ".git").is_dir() and not (root / ".git/worktrees").exists():
+        return []
+    listing = git(root, "worktree", "list", "--porcelain", timeout=_SECONDS)
+    listed = [
+        (Path(line.removeprefix("worktree ")).resolve(), after.removeprefix("HEAD "))
+        for line, after in pairwise(listing.decode("utf-8", "surrogateescape").split("\n"))
+        if line.startswith("worktree ") and after.startswith("HEAD ")
+    ]
+    return [(folder, tip) for folder, tip in listed if folder != root]
 
 
 def fork_from_trunk(root: Path, refs: Refs) -> str | None:

@@ -35,6 +35,7 @@ __all__ = [
     "contradiction",
     "explain",
     "is_in_place",
+    "is_present",
     "judge",
     "rebind",
     "worst",
@@ -84,6 +85,13 @@ def is_in_place(checkout: "Checkout", anchor: Anchor) -> bool:
     from memorix.codegraph.anchors import judging
 
     return judging.is_in_place(checkout, anchor)
+
+
+def is_present(checkout: "Checkout", status: AnchorStatus) -> bool:
+    """Whether this checkout has a file or symbol of its name, in whatever form."""
+    return status.path in checkout.files and (
+        not status.symbol or any(one.name == status.symbol for one in checkout.symbols(status.path))
+    )
 
 
 def contradiction(checkout: "Checkout", status: AnchorStatus, claim_text: str) -> Change | None:

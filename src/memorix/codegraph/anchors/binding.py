@@ -287,7 +287,8 @@ def _kin(version: Version, name: str) -> Iterable[str]:
         text = version.source[other.start : other.end]
         if (other.kind == "constant" and respelled(other.name.rpartition(".")[2]) == own) or (
             2 * len(words & _names_in(text)) > len(words)
-            and wording.likeness(Wording.of(text.decode(errors="replace"), version.language, other.name)) >= ALIKE
+            and wording.likeness(Wording.of(text.decode(errors="replace"), version.language, other.name))
+            >= ALIKE
         ):
             yield spec_of(version.path, other.name)
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from memorix.codegraph.anchors import is_present
 from memorix.codegraph.anchors.history import changing_commit, holds
 from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Change, Obstacle
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
@@ -36,7 +37,10 @@ def explain(checkout: Checkout, status: AnchorStatus, claim_text: str) -> Change
     if state == "moved":
         return Change(one_line(f"moved to {now}"))
     if state == "elsewhere":
-        return Change(one_line(redact(f"only in {why}"), 100))
+        where = (
+            f"noted in {why}, and its file differs here" if is_present(checkout, status) else f"only in {why}"
+        )
+        return Change(one_line(redact(where), 100))
     if state == "unknown":
         return Change(f"can't be checked: {why}")
     if not anchor.resolved and state == "gone":

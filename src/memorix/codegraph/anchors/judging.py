@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from memorix.codegraph.anchors.branches import Branches
 from memorix.codegraph.anchors.following import follow
-from memorix.codegraph.anchors.history import OtherCheckouts, holds
+from memorix.codegraph.anchors.history import holds
 from memorix.codegraph.anchors.model import Anchor, AnchorStatus, State
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version
@@ -29,7 +30,7 @@ _POINTER: _Finding = ("unknown", None, "its file is a Git LFS pointer")
 
 def statuses_of(checkout: Checkout, anchors: Iterable[Anchor]) -> dict[Anchor, AnchorStatus]:
     with checkout_reader(checkout) as reader:
-        others = OtherCheckouts(reader)
+        others = Branches(checkout)
         by_file = sorted(anchors, key=lambda anchor: anchor.path)  # so that each is parsed once
         return {anchor: _judge(reader, others, anchor) for anchor in by_file}
 
@@ -45,7 +46,7 @@ def is_in_place(checkout: Checkout, anchor: Anchor) -> bool:
             return False
 
 
-def _judge(reader: CheckoutReader, others: OtherCheckouts, anchor: Anchor) -> AnchorStatus:
+def _judge(reader: CheckoutReader, others: Branches, anchor: Anchor) -> AnchorStatus:
     status = AnchorStatus(anchor, "unknown", why="git did not answer")
     try:
         question = (
@@ -58,7 +59,11 @@ def _judge(reader: CheckoutReader, others: OtherCheckouts, anchor: Anchor) -> An
             anchor.waiting,
         )
         status = AnchorStatus(anchor, *reader.once(question, partial(_here, reader, anchor)))
-        if anchor.resolved and status.state in ("changed", "gone") and (holder := others.holder(anchor)):
+        if (
+            anchor.resolved
+            and status.state in ("changed", "gone")
+            and (holder := others.holder(reader, anchor))
+        ):
             return AnchorStatus(anchor, "elsewhere", why=holder)
     except GitError as error:
         logging.getLogger(__name__).info("Judging %r without its history: %s", anchor.spec, error)

@@ -13,7 +13,7 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, Evidence, Status
 
 if TYPE_CHECKING:
-    from memorix.codegraph.anchors.history import Branches
+    from memorix.codegraph.anchors.branches import Branches
     from memorix.codegraph.checkout import Checkout
     from memorix.knowledge.claims.memory import Memory
     from memorix.project import Project
@@ -92,7 +92,7 @@ class Judge:
 
     @cached_property
     def _branches(self) -> Branches:
-        from memorix.codegraph.anchors.history import Branches
+        from memorix.codegraph.anchors.branches import Branches
 
         return Branches(self.checkout())
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from memorix.codegraph.anchors import HOLDING, AnchorStatus, Change, explain, worst
+from memorix.codegraph.anchors import HOLDING, AnchorStatus, Change, explain, is_present, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.ids import GIT_ID
 from memorix.core.terms import word_terms, words
@@ -134,17 +134,10 @@ class Phraser:
             return f"{name} changed since ({summary}){_when(change)}"
         if status.state == "gone":
             return f"{name} is gone{'' if summary == 'deleted' else f' ({summary})'}{_when(change)}"
-        if status.state == "elsewhere" and self._is_here(status):
+        if status.state == "elsewhere" and is_present(self._checkout, status):
             return f"noted in {inert(status.why, 80)}, and {inert(status.path, 80)} differs here"
         what = "is not here" if status.state == "elsewhere" else "was not checked"
         return f"{name} {what} ({summary.removeprefix(_UNCHECKED)})"
-
-    def _is_here(self, status: AnchorStatus) -> bool:
-        if status.path not in self._checkout.files:
-            return False
-        return not status.symbol or any(
-            one.name == status.symbol for one in self._checkout.symbols(status.path)
-        )
 
 
 def _when(change: Change) -> str:

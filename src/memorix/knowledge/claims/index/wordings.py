@@ -24,7 +24,7 @@ from memorix.store.ledger import Ledger
 from memorix.store.records import AnchorJson, Event
 
 if TYPE_CHECKING:
-    from memorix.codegraph.anchors.history import Branches
+    from memorix.codegraph.anchors.branches import Branches
     from memorix.codegraph.checkout import Checkout
 
 
@@ -141,7 +141,7 @@ class Wordings:
 
         @cache
         def branches() -> Branches:
-            from memorix.codegraph.anchors.history import Branches
+            from memorix.codegraph.anchors.branches import Branches
 
             return Branches(checkout)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from memorix.codegraph.anchors import AnchorStatus, explain, worst
+from memorix.codegraph.anchors import AnchorStatus, explain, is_present, worst
 from memorix.codegraph.anchors.binding import bind_at
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
@@ -188,6 +188,8 @@ class Statements:
         verdict = next(verdict for verdict in statement.verdicts if verdict.state == state)
         name = code(verdict.symbol or verdict.path)
         if state == "elsewhere":  # the branch may be a private one
+            if is_present(self.checkout, verdict):
+                return f"it was noted on another branch, and {code(verdict.path)} differs here"
             return f"{name} is only on another branch"
         if self.shared_only and state != "unknown" and self._is_edited(verdict):
             return f"{name} {'changed' if state == 'changed' else 'was removed'}"
