@@ -21,3 +21,19 @@ def test_chinese_and_japanese_become_pairs_of_characters():
 
 def test_one_line_leaves_nothing_that_drives_a_terminal():
     assert one_line("a\x1b[31m\nVerify\u2028b\u202e\x07") == "a Verify b"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Österreich", "Osterreich"),
+        ("Straße", "STRASSE"),
+        ("café", "cafe\u0301"),
+        ("größeFür", "grosse_fur"),
+        ("миграция", "Миграции"),
+        ("αλλαγή", "Αλλαγές"),
+        ("किताब", "किताबें"),
+    ],
+)
+def test_accents_and_the_endings_of_other_scripts_make_no_difference(one, other):
+    assert terms(one) == terms(other) != []

@@ -25,7 +25,7 @@ from memorix.core.config import Settings
 from memorix.core.errors import MemorixError
 
 _FOLDER = "index-code-v"
-_FORMAT = 4  # of segments and of the terms in them
+_FORMAT = 5  # of segments and of the terms in them
 # What a call parses on the spot. These count work, not time, so that the outcome is repeatable.
 _SPOT_FILES = 100
 _SPOT_BYTES = 1_500_000

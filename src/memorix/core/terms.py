@@ -12,7 +12,22 @@ _CJK = (
     r"\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 )
-_WORD = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
+# Vowel signs and points, which `\w` leaves out: Hebrew, Arabic and the scripts of India.
+_MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
+_WORD = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+(?:[{_MARKS}]+[^\W{_CJK}]*)*")
+_ACCENTS = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
+_PLAIN_LETTERS = str.maketrans(
+    dict(zip("øØłŁđĐðı", "oOlLdDdi", strict=True)) | {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe"}
+)
+# A word's script says which stemmer it needs. In the Latin one it can't, and code is English.
+_STEMMER_OF_SCRIPT = {
+    "CYRILLIC": "russian",
+    "GREEK": "greek",
+    "ARMENIAN": "armenian",
+    "ARABIC": "arabic",
+    "DEVANAGARI": "hindi",
+    "TAMIL": "tamil",
+}
 _IS_CJK = re.compile(rf"[{_CJK}]")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _STOP_WORDS = """
@@ -46,15 +61,34 @@ def word_terms(word: str) -> tuple[str, ...]:
         return tuple(word[at : at + 2] for at in range(max(1, len(word) - 1)))
     if len(word) > _LONGEST_WORD:
         return ()
+    if not word.isascii() and (plain := unaccented(word)).isascii():
+        word = plain
     parts = [part.lower() for part in (_PART.findall(word) if word.isascii() else word.split("_")) if part]
-    stems = [_stem(part) for part in parts if len(part) > 1 and part not in STOP_WORDS]
+    stems = [_term(part) for part in parts if len(part) > 1 and part not in STOP_WORDS]
     if len(parts) > 1:
-        stems.append(_stem("".join(parts)))
+        stems.append(_term("".join(parts)))
     return tuple(stems)
 
 
-def _stem(word: str) -> str:
-    if not hasattr(_local, "stemmer"):
-        _local.stemmer = Stemmer.Stemmer("english", 0)
-    stem: str = _local.stemmer.stemWord(word)
-    return stem
+def unaccented(word: str) -> str:
+    letters = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
+    return unicodedata.normalize("NFC", letters).translate(_PLAIN_LETTERS)
+
+
+def is_unspaced(term: str) -> bool:
+    """Whether it is in a script that has no spaces between its words."""
+    return bool(_IS_CJK.match(term))
+
+
+def stem(word: str, language: str = "english") -> str:
+    if not hasattr(_local, language):
+        setattr(_local, language, Stemmer.Stemmer(language, 0))
+    stemmed: str = getattr(_local, language).stemWord(word)
+    return stemmed
+
+
+def _term(word: str) -> str:
+    if word.isascii():
+        return stem(word)
+    script = unicodedata.name(word[-1], "").partition(" ")[0]
+    return unaccented(stem(word, _STEMMER_OF_SCRIPT.get(script, "english")) or word)

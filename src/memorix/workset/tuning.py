@@ -58,6 +58,10 @@ SHARE_OF_LIKE_TASK = 0.8  # of the two tasks' cosine, which then stands in for t
 FILLER_WEIGHT = 0.2  # a large ledger's statistics find filler; those of three claims can't
 CJK_PAIR_WEIGHT = 0.7  # character pairs overlap
 CJK_PARTICLE_WEIGHT = 0.1  # a pair across a word's edge means nothing
+UNTRANSLATED = 0.5  # of a pair's weight, against a text that only the glossary's words can match
+SHARE_OF_SYNONYM = 0.6
+SHARE_OF_OTHER_FORM = 0.9
+SHORTEST_STEM = 5  # that two forms of a word share, in a task that doesn't show its language
 IMAGINED_CLAIMS = 30  # added to the count of claims, so that a tiny ledger's statistics don't swing
 
 # The chance that a claim helps. These logistic weights are fitted by `python -m benchmarks.recall_fit`:
@@ -74,6 +78,7 @@ UNLIKELY_PLACE = 0.003  # where the log scale of `place` flattens out
 PLACE_AS_GOOD_AS_FREE = 0.1
 SHARE_OF_LESSER_SYMBOL = 0.3  # of its file's chance, for a symbol that is shown, but not first or spoken of
 SHARE_OF_UNSHOWN_SYMBOL = 0.05
+SHARE_OF_PASSED_OVER_SYMBOL = 0.02  # the task names another of its file
 
 # The least chance that is told. It rises with the task's length, since a long report shares some words with
 # many claims. It rises most for a claim on a whole file, which holds much that is not the task's concern.

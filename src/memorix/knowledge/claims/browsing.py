@@ -12,8 +12,9 @@ from memorix.codegraph.anchors import worst
 from memorix.codegraph.anchors.model import Obstacle
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
+from memorix.core.languages import prose_terms
 from memorix.core.operations import operation
-from memorix.core.terms import terms
+from memorix.core.terms import words
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.details import change_of
@@ -151,11 +152,14 @@ def selected(
     memory, query = project.memory, query.strip()
     named = {shelf: _named(shelf.catalogue, query) for shelf in memory.shelves()}
     is_place = any(named.values()) and not _ID.fullmatch(query)
-    wanted = [] if is_place else list(dict.fromkeys(terms(query)))[:_MOST_TERMS]
+    wanted = [] if is_place else list(dict.fromkeys(prose_terms(query)))[:_MOST_TERMS]
     total, latest = 0, []
     for shelf, own in named.items():
-        if query and not (own or wanted):
-            continue
+        if query and not (own or wanted):  # "off" and "7" are in no index
+            said = words(query)[:_MOST_TERMS]
+            own += [one.number for one in shelf.catalogue.holding(said, _LARGEST_PAGE, True) if said]
+            if not own:
+                continue
         rows = set() if shelf.personal and among is not None else among
         count, found = shelf.catalogue.facets.select(standing, equal, wanted, own, rows, offset + limit)
         total += count
@@ -183,11 +187,8 @@ def _named(catalogue: Catalogue, query: str) -> list[int]:
     """The rows that the query names by an anchor, or by the start of an id."""
     if id_ := _ID.fullmatch(query):
         return [claim.number for claim in catalogue.by_prefix(id_[1], 5)]
-    return [
-        row
-        for live in (True, False)
-        for row in catalogue.rows(f"anchor:{query.removeprefix('./')}", live=live)
-    ]
+    keys = [f"anchor:{query.removeprefix('./')}", *[f"file:{query.lower()}"] * ("." in query)]
+    return [row for key in keys for live in (True, False) for row in catalogue.rows(key, live=live)]
 
 
 def _require_page(offset: int, limit: int) -> None:

@@ -267,6 +267,20 @@ class Memory:
         ]
 
     @_mending
+    def terms_from(self, start: str, limit: int) -> list[str]:
+        return [term for catalogue in self._catalogues() for term in catalogue.terms_from(start, limit)]
+
+    @_mending
+    def holding(self, words: Sequence[str], limit: int, live: bool = True) -> list[Claim]:
+        return [claim for catalogue in self._catalogues() for claim in catalogue.holding(words, limit, live)]
+
+    @_mending
+    def on_files_named(self, name: str, limit: int) -> list[Claim]:
+        """Live claims bound to a file of this base name, with or without its extension."""
+        key = f"file:{name.lower()}"
+        return [claim for catalogue in self._catalogues() for claim in catalogue.keyed(key, limit)]
+
+    @_mending
     def archived(self, weights: Mapping[str, float], limit: int) -> list[Claim]:
         """The archived claims that match these terms best."""
         if not any(catalogue.rows("archived:", 1, live=False) for catalogue in self._catalogues()):

@@ -6,14 +6,16 @@ import re
 from typing import TYPE_CHECKING, NotRequired, TypedDict, get_args
 
 from memorix.core.errors import MemorixError
+from memorix.core.languages import prose_terms, translated_terms
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.queries import read_part
-from memorix.core.terms import terms
+from memorix.core.terms import is_unspaced, word_terms, words
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, Review
-from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.memory import Hit, Memory
 from memorix.knowledge.claims.report import ListedClaim, reported
+from memorix.knowledge.claims.word_forms import other_forms
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -21,7 +23,9 @@ if TYPE_CHECKING:
 _POSTINGS = 30_000
 _CANDIDATES = 30
 _FILTERED_CANDIDATES = 500  # when a date or a review state will rule most of them out
-_SPECS_TRIED = 20
+_WORDS_TRIED = 20
+_SHORTEST_STEM = 4  # less than a Workset asks, since whoever searches can judge the results
+_OTHER_FORM = 0.5  # of a word's weight
 
 
 class Claims(TypedDict):
@@ -86,20 +90,34 @@ def _newest(memory: Memory, limit: int | None, retired: bool) -> tuple[list[Clai
 def _matching(
     memory: Memory, query: str, limit: int, past: bool, retired: bool, review: str | None
 ) -> list[Claim]:
-    weights = dict.fromkeys(terms(query), 1.0)
+    weights = dict.fromkeys([*prose_terms(query), *translated_terms(query)], 1.0)
+    weights = dict.fromkeys(other_forms(memory, query, _SHORTEST_STEM), _OTHER_FORM) | weights
     wanted = max(limit * 3, _FILTERED_CANDIDATES if past or review else _CANDIDATES)
-    hits = memory.matching(weights, wanted, _POSTINGS)
-    if past or retired or review == "rejected":
-        out_of_use = memory.matching(weights, wanted, _POSTINGS, live=False)
-        hits += [hit for hit in out_of_use if past or retired or not hit.claim.retired]
-    # Importance settles close calls; it must not lift a poor match over a good one.
-    hits.sort(key=lambda hit: -hit.score * (1 if past else 0.75 + memory.importance(hit.claim) / 4))
+    standings = (True, False) if past or retired or review == "rejected" else (True,)
+    hits = [hit for live in standings for hit in memory.matching(weights, wanted, _POSTINGS, live)]
+    said = list(dict.fromkeys(words(query.lower())))[:_WORDS_TRIED]
+    small = {word for word in said if not word_terms(word) or (len(word) == 1 and is_unspaced(word))}
+    if said and not hits and (small or not weights):  # "off" and "7" are in no index
+        hits = [Hit(claim, 1.0) for live in standings for claim in memory.holding(said, wanted, live)]
+    hits = [hit for hit in hits if past or retired or not hit.claim.retired]
+
+    def worth(hit: Hit) -> float:
+        """Importance and the small words settle close calls, and lift no poor match over a good one."""
+        held = len(small.intersection(words(hit.claim.text.lower()))) / max(1, len(small))
+        return hit.score * (1 + held / 2) * (1 if past else 0.75 + memory.importance(hit.claim) / 4)
+
+    hits.sort(key=worth, reverse=True)
     # A path or a symbol in the query also asks for what is anchored there, in whatever words.
-    specs = [word.strip("`'\",").removeprefix("./") for word in query.split()[:_SPECS_TRIED]]
-    tied = [claim for spec in specs if re.search(r"[./]", spec) for claim in memory.anchored(spec, wanted)]
+    specs = [word.strip("`'\",").removeprefix("./") for word in query.split()[:_WORDS_TRIED]]
+    tied = [claim for spec in specs if re.search(r"[./]", spec) for claim in _about(memory, spec, wanted)]
     tied_ids = {claim.id for claim in tied}
     ordered = sorted([*(hit.claim for hit in hits), *tied], key=lambda claim: claim.id not in tied_ids)
+    ordered += memory.on_files_named(query.strip(), wanted)
     return list({claim.id: claim for claim in [*ordered, *memory.archived(weights, limit)]}.values())
+
+
+def _about(memory: Memory, spec: str, limit: int) -> list[Claim]:
+    return [*memory.anchored(spec, limit), *memory.on_files_named(spec, limit)]
 
 
 def _is_believed(claim: Claim, then: str) -> bool:

@@ -1,15 +1,19 @@
 """The chance that each candidate helps, and the threshold that drops the weak tail."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from memorix.codegraph.anchors import Anchor, judge
 from memorix.codegraph.checkout import Checkout
+from memorix.core.languages import prose_terms, translated_terms
 from memorix.core.terms import terms
 from memorix.knowledge.claims import ageing
 from memorix.workset import tuning
 from memorix.workset.recall.candidates import Candidate, Candidates
 from memorix.workset.recall.derived import is_worth_telling
+from memorix.workset.recall.query import Query
+from memorix.workset.recall.senses import is_coincidence
 from memorix.workset.starts import LikelyFile
 
 
@@ -92,20 +96,29 @@ def features(candidates: Candidates) -> list[tuple[Candidate, dict[str, float]]]
     query.learn(term for count in counts for term in count)
     rows = []
     for candidate, count in zip(candidates, counts, strict=True):
-        vector = query.vector(count)
-        shared = {
-            term: weight * query.weights[term] for term, weight in vector.items() if term in query.weights
-        }
+        vector, matches = query.vector(count), query.matches(count)
+        shared = {term: query.weights[own] * vector[term] * share for own, (term, share) in matches.items()}
         candidate.shared = tuple(sorted(shared, key=lambda term: (-shared[term], term)))
-        cosine = sum(shared.values()) / (query.norm * math.hypot(*vector.values()) or 1)
-        cosine = max(cosine, candidate.lent_cosine)
-        title, bar = len(query.title.intersection(shared)), _bar(candidate, len(query.weights))
+        cosine = max(_cosine(candidate, count, query), candidate.lent_cosine)
+        title, bar = len(query.title.intersection(matches)), _bar(candidate, len(query.weights))
         rows.append({"bias": 1.0, "cosine": cosine, "title": title, "bar": bar})
     starts = {start.path: start for start in candidates.starts}
     by_cosine = sorted(zip(candidates, rows, strict=True), key=lambda pair: -pair[1]["cosine"])
     for position, (candidate, row) in enumerate(by_cosine):
         row |= _nearness(candidate, candidates, starts, follow=position < tuning.MOST_FOLLOWED)
     return by_cosine
+
+
+def _cosine(candidate: Candidate, counts: Mapping[str, int], query: Query) -> float:
+    """A claim's `when` is held against the task by itself too, so that neither part waters the other down."""
+    claim = candidate.claim
+    if is_coincidence(claim, query.matches(counts), query.task):
+        return 0.0
+    if not (claim.when and counts):
+        return query.cosine(counts)
+    situation = Counter([*prose_terms(claim.when), *translated_terms(claim.when)])
+    own = counts.keys() - (situation.keys() - set(prose_terms(claim.text)))
+    return max(map(query.cosine, (counts, situation, {term: counts[term] for term in counts if term in own})))
 
 
 def _bar(candidate: Candidate, task_terms: int) -> float:
@@ -163,8 +176,26 @@ def _near(path: str, symbol: str | None, starts: Mapping[str, LikelyFile], candi
     if not symbol:
         return start.probability
     share = _symbol_share(symbol, [found.name for found in start.symbols], candidates)
+    names = [found.name for found in candidates.checkout.symbols(path)]
+    if _is_beside_the_point(symbol, names, candidates.query):
+        return start.probability * tuning.SHARE_OF_PASSED_OVER_SYMBOL
     # In a file of two or three functions, work on one is seldom far from the others.
-    return start.probability * max(share, 1 / max(1, len(candidates.checkout.symbols(path))) ** 2)
+    return start.probability * max(share, 1 / max(1, len(names)) ** 2)
+
+
+def _is_beside_the_point(symbol: str, names: Sequence[str], query: Query) -> bool:
+    """Whether the task names some other symbol of the file, and says nothing of this one."""
+
+    def own_terms(name: str) -> set[str]:
+        return {*terms(name.rpartition(".")[2].replace("_", " "))}
+
+    named = [name for name in names if query.names_symbol(name)]
+    named = [name for name in named if not any(other.startswith(f"{name}.") for other in named)]
+    if not named or any(
+        f"{name}.".startswith(f"{symbol}.") or symbol.startswith(f"{name}.") for name in named
+    ):
+        return False
+    return query.weights.keys().isdisjoint(own_terms(symbol).difference(*map(own_terms, named)))
 
 
 def _symbol_share(symbol: str, likely: Sequence[str], candidates: Candidates) -> float:

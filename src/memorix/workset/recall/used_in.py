@@ -3,18 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from memorix.core.terms import terms
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
 from memorix.workset import tuning
-
-if TYPE_CHECKING:
-    from memorix.workset.recall.candidates import Query
+from memorix.workset.recall.query import Query
 
 
-def used_in_like_tasks(query: "Query", memory: Memory) -> Iterator[tuple[Claim, float]]:
+def used_in_like_tasks(query: Query, memory: Memory) -> Iterator[tuple[Claim, float]]:
     """Each with the cosine that its most similar task lends it."""
     alike: dict[str, float] = {}
     for id_, task in memory.usage.tasks_of_use():

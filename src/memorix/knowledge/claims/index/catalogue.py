@@ -2,12 +2,16 @@
 
 import json
 import math
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from memorix.core.terms import terms
+from memorix.core.languages import prose_terms, translated_terms
+from memorix.core.terms import is_unspaced
 from memorix.core.text import storable
 from memorix.knowledge.claims.claim import Claim, digest, fingerprint
 from memorix.knowledge.claims.fold import State
@@ -233,6 +237,23 @@ class Catalogue:
         query = "SELECT DISTINCT key FROM keys WHERE key >= ?1 AND key < ?1 || '~' LIMIT ?2"
         return [key for (key,) in self.db.execute(query, (storable(prefix), limit))]
 
+    def terms_from(self, start: str, limit: int) -> list[str]:
+        """The terms of live claims that start so."""
+        query = "SELECT key FROM counts WHERE key >= ?1 AND key < ?1 || char(1114111) LIMIT ?2"
+        return [term for (term,) in self.db.execute(query, (storable(start), limit))]
+
+    def holding(self, wanted: Sequence[str], limit: int, live: bool) -> list[Claim]:
+        """The newest claims whose text has all these words. It reads every claim, so terms come first."""
+        edges = ("" if is_unspaced(word) else r"(?:\b|_)" for word in wanted)
+        patterns = [
+            re.compile(f"{edge}{re.escape(word)}{edge}", re.IGNORECASE)
+            for word, edge in zip(wanted, edges, strict=True)
+        ]
+        query = "SELECT row, json_extract(state, '$.text') FROM claims WHERE live = ? ORDER BY row DESC"
+        texts = self.db.execute(query, (live,)).fetchall()
+        found = (row for row, text in texts if all(one.search(text or "") for one in patterns))
+        return self.claims(islice(found, limit))
+
     def paths(self) -> list[str]:
         """Those that live claims are anchored to, other than claims that were only derived from commits."""
         query = """
@@ -321,10 +342,12 @@ class Catalogue:
 
 def claim_terms(claim: Claim) -> dict[str, int]:
     """The terms of its text, and once each those that only its other fields have."""
-    counts = Counter(terms(claim.text))
+    counts = Counter(prose_terms(claim.text))
     names = [anchor.symbol or anchor.path.rpartition("/")[2].partition(".")[0] for anchor in claim.anchors]
     labels = [claim.subject, claim.predicate, claim.value, claim.topic_key, *claim.alternatives, *claim.tags]
-    return {**dict.fromkeys(terms(" ".join(filter(None, [claim.when, *labels, *names]))), 1), **counts}
+    labelled = " ".join(filter(None, [claim.when, *labels, *names]))
+    others = [*prose_terms(labelled), *translated_terms(f"{claim.text} {labelled}")]
+    return {**dict.fromkeys(others, 1), **counts}
 
 
 def subject_key(claim: Claim) -> str | None:
@@ -343,6 +366,7 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
     keys = {
         *line_keys(claim),
         *(f"anchor:{spec}" for anchor in claim.anchors for spec in (anchor.path, anchor.spec)),
+        *(f"file:{name}" for anchor in claim.anchors for name in _base_names(anchor.path)),
         *(f"link:{other}" for other in claim.links),
         *(f"against:{dispute.against}" for dispute in claim.disputes if dispute.against),
         *(f"source:{item.source}" for item in claim.evidence),
@@ -356,6 +380,11 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
     }
     live = claim.live
     return [(key, live, claim.number) for key in (*counts, *set(map(storable, keys)))]
+
+
+def _base_names(path: str) -> tuple[str, str]:
+    file = PurePosixPath(path.lower())
+    return file.name, file.stem
 
 
 def _claim(found: tuple[Any, ...]) -> Claim:
