@@ -47,11 +47,12 @@ def test_a_passing_state_whose_symbol_changed_is_a_caution_with_its_date(repo, p
     assert "noted 2027-03-01): pay changed since" in line(project) and commit[:7] in line(project)
 
 
-def test_a_lasting_fact_spends_no_tokens_on_either(repo, project):
-    commit = repo.git("rev-parse", "HEAD")[:7]
-    api.remember(project, "Refund support is the bank's job.", ["billing.py"])
-    repo.replace("billing.py", "total", "net")
-    assert line(project).endswith(f"job. ({commit})")
+@pytest.mark.parametrize(
+    ("anchors", "is_dated"), [([], True), (["billing.py"], True), (["billing.py::pay"], False)]
+)
+def test_a_claim_says_its_date_whenever_nothing_checks_it(project, anchors, is_dated):
+    api.remember(project, "Refund support is in PR 41, which is open and waiting for CI.", anchors)
+    assert line(project).endswith("noted 2027-03-01)") == is_dated
 
 
 def test_the_claims_that_found_no_room_are_counted(project):

@@ -88,6 +88,7 @@ class Particulars(TypedDict, total=False):
     kept_elsewhere: bool  # it is retired only where its code has changed
     not_promoted: bool  # its new wording is in a conflict
     remains: Remains
+    close: list[Mention]  # older claims that it may repeat or replace: only the caller can tell
 
 
 class Answer(Mention, Particulars):

@@ -5,8 +5,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from memorix.core.languages import prose_terms
+from memorix.core.terms import terms
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.compare import Comparison, Statement, compare
+from memorix.knowledge.claims.compare import Comparison, Statement, are_apart, compare
+from memorix.knowledge.claims.compare.clauses import read
+from memorix.knowledge.claims.compare.replacements import keys_of, replacements
 from memorix.knowledge.claims.index.catalogue import Catalogue, claim_terms, line_keys, subject_key
 from memorix.knowledge.claims.sources import COMMITS, tool_row
 
@@ -25,6 +29,8 @@ _BULK_FROM = 1000  # claims; it depends on the ledger alone, so a rebuilt index 
 _WEIGHED_TERMS = 8
 _IMAGINED_CLAIMS = 200  # so that among a few claims no term counts as common
 _SAME_MATTER = 20
+_MOST_UNDECIDED = 2
+_LEAST_CLOSENESS = 0.4  # the share of the two claims' terms, by weight, that both have
 
 
 class Conflict(NamedTuple):
@@ -44,7 +50,49 @@ def neighbours(catalogue: Catalogue, claim: Claim) -> list[Claim]:
     shared = catalogue.candidates(worth, statistics, effort.compared + 1, effort.postings)
     close = [row for row, weight in shared.items() if weight >= least and row != claim.number]
     same_subject = catalogue.rows(key, _SAME_MATTER) if (key := subject_key(claim)) else []
-    return catalogue.claims(dict.fromkeys([*close[: effort.compared], *same_subject]))
+    ended = {term for one in replacements(claim.text) for term in (*one.old, *terms(one.shown))}
+    left_behind = [row for term in sorted(ended) for row in catalogue.rows(term, _SAME_MATTER)]
+    rows = dict.fromkeys([*close[: effort.compared], *same_subject, *left_behind])
+    return catalogue.claims(row for row in rows if row != claim.number)
+
+
+def undecided(catalogue: Catalogue, claim: Claim) -> list[Claim]:
+    """The claims that it is so close to that it may repeat or replace them, though no rule says so."""
+    rivals = catalogue.rivals(claim.number)
+    near = [
+        one for one in neighbours(catalogue, claim) if one.number not in rivals and _can_conflict(claim, one)
+    ]
+    said = {one.id: set(prose_terms(one.text)) for one in (claim, *near)}
+    statistics = catalogue.statistics(set().union(*said.values()))
+    size = statistics.claims + _IMAGINED_CLAIMS
+
+    def weight(held: set[str]) -> float:
+        return sum(math.log(size / max(2, statistics.frequency.get(term, 0))) for term in held)
+
+    def closeness(other: Claim) -> float:
+        if any(one.concerns(read(other.text)) for one in replacements(claim.text)):
+            return 1.0
+        shared = said[claim.id] & said[other.id]
+        if len(shared) < 2 or _both_hold(claim, other) or are_apart(_statement(claim), _statement(other)):
+            return 0.0
+        return 2 * weight(shared) / (weight(said[claim.id]) + weight(said[other.id]))
+
+    closest = sorted(near, key=closeness, reverse=True)[:_MOST_UNDECIDED]
+    return [other for other in closest if closeness(other) >= _LEAST_CLOSENESS]
+
+
+def later_word(catalogue: Catalogue, claim: Claim) -> Claim | None:
+    """A newer claim that says that something which this one speaks of was replaced."""
+    if not catalogue.keys_from("ends:", 1):
+        return None
+    note = read(claim.text)
+    rows = {row for key in keys_of(note.keys) for row in catalogue.rows(f"ends:{key}", _SAME_MATTER)}
+    for other in catalogue.claims(sorted(rows, reverse=True)):
+        is_newer = (other.observed_at, other.number) > (claim.observed_at, claim.number)
+        may_tell = _can_conflict(claim, other) and not are_apart(_statement(claim), _statement(other))
+        if is_newer and may_tell and any(one.concerns(note) for one in replacements(other.text)):
+            return other
+    return None
 
 
 def compared(claim: Claim, other: Claim) -> Comparison:

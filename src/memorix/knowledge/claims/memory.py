@@ -20,7 +20,7 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims import ageing
 from memorix.knowledge.claims.activity import Holdings, Usage
 from memorix.knowledge.claims.claim import Claim, wording_key
-from memorix.knowledge.claims.conflicts import Conflict, neighbours
+from memorix.knowledge.claims.conflicts import Conflict, later_word, neighbours, undecided
 from memorix.knowledge.claims.events import in_order
 from memorix.knowledge.claims.fold import fold, identity
 from memorix.knowledge.claims.index.catalogue import Catalogue, Statistics
@@ -318,6 +318,15 @@ class Memory:
     def neighbours(self, claim: Claim) -> list[Claim]:
         """The live claims of its ledger that are close to it in words."""
         return neighbours(self.shelf(claim.scope).catalogue, claim)
+
+    @_mending
+    def undecided(self, claim: Claim) -> list[Claim]:
+        return undecided(self.shelf(claim.scope).catalogue, claim)
+
+    @_mending
+    def later_word(self, claim: Claim) -> Claim | None:
+        later = later_word(self.shelf(claim.scope).catalogue, claim)
+        return later if later and later.servable(self.now()) and self.of_this_worktree([later]) else None
 
     @_mending
     def linked(self, claim: Claim, limit: int = 10) -> list[Claim]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 from memorix.codegraph.anchors import Anchor, BranchPoint, Unresolved, bind, judge
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
-from memorix.knowledge.claims.answers import Answer, Effect, Particulars, answer
+from memorix.knowledge.claims.answers import Answer, Effect, Particulars, answer, mention
 from memorix.knowledge.claims.claim import Claim, Evidence, is_shouted, wording_key
 from memorix.knowledge.claims.conflicts import compared, neighbours, same_period
 from memorix.knowledge.claims.events import IMPORT
@@ -99,6 +99,8 @@ def remember(
     if written.outcome == "confirmed":
         memory.usage.note_use(by, written.claim.id)
     particulars = _particulars(written, memory.now())
+    if written.effect == "stored" and (close := memory.undecided(written.claim)):
+        particulars["close"] = [mention(memory, other) for other in close]
     return answer(project, written.claim, written.outcome, written.effect, written.superseded, **particulars)
 
 

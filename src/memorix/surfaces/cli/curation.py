@@ -37,6 +37,8 @@ def answer(result: "Answer", as_json: bool) -> None:
     click.echo(wording.answer_text(result))
     if result["conflicts"]:
         click.echo("To settle it: memorix claim resolve RIGHT_ID --reason WHY (add --both if both hold)")
+    if result.get("close"):
+        click.echo("If the new claim replaces or repeats that: memorix forget OLD_ID")
 
 
 @click.group("claim")

@@ -27,6 +27,10 @@ _TO_SETTLE = (
     'To settle it, call memorix_store with the right claim\'s id, action="resolve" and a reason'
     " (both=true if both hold)."
 )
+_TO_REPLACE = (
+    'If the new claim replaces or repeats that, call memorix_store with the old id and action="retire".'
+    " If both hold, do nothing."
+)
 _Id = Annotated[str, BeforeValidator(lambda value: str(value).strip().strip("[]"))]
 
 
@@ -134,6 +138,7 @@ def store(call: Call) -> str:
 
 def stored_text(call: Call, answer: Answer, after_label: str = "") -> str:
     settle = [_TO_SETTLE] if answer["conflicts"] else []
+    settle += [_TO_REPLACE] if answer.get("close") else []
     return " ".join([answer_text(answer, after_label), *settle]) + call.place
 
 

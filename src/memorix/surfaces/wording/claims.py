@@ -75,6 +75,8 @@ def answer_text(answer: Answer, after_label: str = "") -> str:
         sentences.append(f"The team gets this with `memorix knowledge share {answer['short_id']}`.")
     if answer["conflicts"]:
         sentences.append("It is served as a conflict until that is resolved.")
+    if close := answer.get("close"):
+        sentences.append(f"It is close to {' and '.join(map(quoted, close))}.")
     if answer.get("not_promoted"):
         sentences.append("Promote it once that is settled.")
     return " ".join(sentences)
@@ -88,6 +90,7 @@ def answer_json(answer: Answer) -> dict[str, object]:
         "message": answer_text(answer),
         "anchors": answer["anchors"],
         "conflicts": answer["conflicts"],
+        "close": [{"id": one["id"], "text": one["text"]} for one in answer.get("close", ())],
     }
 
 

@@ -76,9 +76,9 @@ def _lines(ranked: Sequence[Candidate], phraser: Phraser, derived: DerivedClaims
         if any(claim.id in caution.claims for caution in cautions):  # as the other side of a conflict
             continue
         reason = reason_of_claim(candidate)
-        if caution := phraser.caution(claim, reason):
+        if caution := phraser.caution(claim, reason, candidate.home):
             if may_doubt and derived.has_room(claim):
                 cautions.append(caution)
         elif may_know and not derived.is_loaded(claim) and derived.has_room(claim):
-            known.append(phraser.known(claim, reason))
+            known.append(phraser.known(claim, reason, candidate.home))
     return [*known, *cautions]

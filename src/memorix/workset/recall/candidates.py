@@ -28,6 +28,7 @@ class Candidate:
     # Filled in by ranking:
     shared: tuple[str, ...] = ()  # the task's terms that it has, most telling first
     place: str = ""  # its anchor that is nearest to the task
+    home: str = ""  # the file that it is about, if other code near the task has the same name
     named: bool = False  # the task names that anchor
     paths: tuple[str, ...] = ()  # the files that it is about, as far as they were followed
     chance: float = 0.0

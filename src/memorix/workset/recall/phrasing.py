@@ -41,7 +41,8 @@ class Phraser:
         self._weights = weights
         self._judge = Judge(lambda: checkout)
 
-    def known(self, claim: Claim, reason: Reason) -> Known:
+    def known(self, claim: Claim, reason: Reason, home: str = "") -> Known:
+        """`home` is the file that it is about, where that needs saying."""
         (statuses,), branch = self._judge.statuses([claim]), self._judge.branch(claim)
         width = _COMMIT_WIDTH if claim.derived == "commit" else CLAIM_WIDTH
         text, whole = excerpt(claim.text, self._weights, width)
@@ -50,21 +51,32 @@ class Phraser:
             claim=claim_json(claim, statuses, now=self._memory.now(), complete=complete, branch=branch),
             short_id=self._memory.short_id(claim),
             excerpt=text,
-            provenance=_provenance(claim, statuses, whole, branch),
+            provenance=self._noted(_provenance(claim, statuses, whole, branch), claim, home),
             claims=(claim.id,),
             reason=reason,
         )
 
-    def caution(self, claim: Claim, reason: Reason) -> Caution | None:
-        """None if the claim can be told as it is."""
-        return self._conflict(claim, reason) or self._doubt(claim, reason)
+    def _noted(self, provenance: str, claim: Claim, home: str) -> str:
+        """These go on the claim's own line, so that no budget can part them from it."""
+        later = self._memory.later_word(claim)
+        notes = (
+            f"in {inert(home, 120)}" if home else "",
+            provenance,
+            f"but later: {self._marked(later, _SIDE_WIDTH)}" if later else "",
+        )
+        return ", ".join(filter(None, notes))
 
-    def _doubt(self, claim: Claim, reason: Reason) -> Caution | None:
+    def caution(self, claim: Claim, reason: Reason, home: str = "") -> Caution | None:
+        """None if the claim can be told as it is."""
+        return self._conflict(claim, reason) or self._doubt(claim, reason, home)
+
+    def _doubt(self, claim: Claim, reason: Reason, home: str) -> Caution | None:
         state, doubt = self._freshness(claim)
         if not doubt:
             return None
         # An agent that has read the document must be told that it is the one in doubt.
-        where = f" ({_provenance(claim)})" if claim.derived or claim.foreign or _is_dated(claim) else ""
+        origin = _provenance(claim) if claim.derived or claim.foreign or _is_passing(claim) else ""
+        where = f" ({noted})" if (noted := self._noted(origin, claim, home)) else ""
         brief = "could not be checked" if state == "unknown" else "may be out of date"
         return Caution(
             "incomplete" if state == "unknown" else "stale",
@@ -152,8 +164,10 @@ def _provenance(
     parts = ["commit " * (claim.derived == "commit") + _origin(claim)]
     parts += whence(branch and inert(branch, 60), claim.foreign)
     parts.append("archived" * (claim.retired == "archived"))
-    if _is_dated(claim):
+    if _is_passing(claim) or _is_unchecked(claim):
+        # A date, not a span: the line must not depend on when it is read.
         parts.append(f"noted {claim.observed_at[:10]}")
+    if _is_passing(claim):
         # No name in the file need change for the work to have been done.
         parts.append("file edited since" * any(one.edited and not one.symbol for one in statuses))
     if claim.confirmations:
@@ -165,12 +179,23 @@ def _provenance(
     return ", ".join(part for part in parts if part)
 
 
-def _is_dated(claim: Claim) -> bool:
-    """Whether it tells of a state that is meant to pass, so that its age is worth the tokens.
+def _is_passing(claim: Claim) -> bool:
+    """Whether it tells of a state that is meant to pass."""
+    return _has_a_date(claim) and bool(claim.stale_after or _PASSING.search(claim.text))
 
-    A date, not a span: the line must not depend on when it is read. A document's is not known.
-    """
-    return claim.derived != "document" and bool(claim.stale_after or _PASSING.search(claim.text))
+
+def _is_unchecked(claim: Claim) -> bool:
+    """Whether no change to the code could show that it has stopped being true."""
+    return _has_a_date(claim) and not any(anchor.symbol or anchor.watched for anchor in claim.anchors)
+
+
+def _has_a_date(claim: Claim) -> bool:
+    """When a document came to say something is not known, but a memory file is as old as its note."""
+    if claim.derived != "document":
+        return True
+    from memorix.knowledge.documents.instructions import CLAUDE_MEMORY
+
+    return any(one.locator.startswith(CLAUDE_MEMORY) for one in claim.evidence)
 
 
 def _origin(claim: Claim) -> str:

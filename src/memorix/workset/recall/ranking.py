@@ -12,6 +12,7 @@ from memorix.knowledge.claims import ageing
 from memorix.workset import tuning
 from memorix.workset.recall.candidates import Candidate, Candidates
 from memorix.workset.recall.derived import is_worth_telling
+from memorix.workset.recall.namesakes import without_namesakes
 from memorix.workset.recall.query import Query
 from memorix.workset.recall.senses import is_coincidence
 from memorix.workset.starts import LikelyFile
@@ -19,6 +20,7 @@ from memorix.workset.starts import LikelyFile
 
 def rank(candidates: Candidates) -> list[Candidate]:
     """The candidates worth telling, best first."""
+    candidates.keep(one.claim for one in without_namesakes(candidates))
     rated = [candidate for candidate, row in features(candidates) if _rate(candidate, row)]
 
     def order(candidate: Candidate) -> tuple[float, int]:

@@ -10,6 +10,7 @@ from typing import Literal
 from memorix.core.terms import terms
 from memorix.knowledge.claims.compare.clauses import Reading, read
 from memorix.knowledge.claims.compare.contradiction import Surroundings, contradiction
+from memorix.knowledge.claims.compare.replacements import replacements
 from memorix.knowledge.claims.compare.tokens import vocabulary
 
 
@@ -33,11 +34,14 @@ def compare(a: Statement, b: Statement) -> Comparison:
     one, other = read(a.text), read(b.text)
     if by_fields := _compare_fields(a, b):
         return by_fields
-    apart = _has_own_anchor(a, b) and _has_own_anchor(b, a)
+    apart = are_apart(a, b)
     if one.wording == other.wording and (one.wording or a.text == b.text):
         if apart:
             return Comparison("unrelated", "the same words about different code")
         return Comparison("same", "the same words and specifics")
+    for teller, note, text in ((a, other, b.text), (b, one, a.text)) if not apart else ():
+        if ended := next((it for it in replacements(teller.text) if it.denies(note, text)), None):
+            return Comparison("conflict", f"one says that {ended.shown} was replaced")
     # A file holds too much to be the subject of "the default is 5".
     shared = [spec.partition("::")[2] for spec in a.anchors if spec in b.anchors]
     around = Surroundings(one, other, frozenset(terms(" ".join(shared))), apart)
@@ -46,6 +50,11 @@ def compare(a: Statement, b: Statement) -> Comparison:
             if why := contradiction(mine, theirs, around):
                 return Comparison("conflict", why)
     return Comparison("unrelated", "about different code" if apart else "different facts")
+
+
+def are_apart(a: Statement, b: Statement) -> bool:
+    """Whether each is tied to code of its own."""
+    return _has_own_anchor(a, b) and _has_own_anchor(b, a)
 
 
 def _compare_fields(a: Statement, b: Statement) -> Comparison | None:

@@ -84,6 +84,8 @@ def _denial(
         return None  # they share no predicate: "is YAML", "is optional"
     # A denial of something narrower is an exception: "parses comments", "does not parse nested comments".
     denial, extra, other = (a, only_a, b) if a.negated else (b, only_b, a)
+    if denial.excepts and not other.excepts:
+        return None  # "don't merge unless it is green" agrees with "it must be green before merging"
     narrower = extra - vocabulary().generic or denial.poles.keys() - other.poles.keys() - {"automatic"}
     return None if narrower else "one denies what the other says"
 

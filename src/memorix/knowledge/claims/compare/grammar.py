@@ -36,6 +36,7 @@ class Clause:
     intros: dict[str, str] = field(default_factory=dict)  # a value's key -> the preposition before it
     poles: dict[str, tuple[bool, str]] = field(default_factory=dict)  # question -> its answer, and the word
     negated: bool = False
+    excepts: bool = False  # it has an "unless": what it says stops where its condition starts
     rejected: frozenset[str] = frozenset()  # the Y of "X, not Y"
     order: tuple[set[str], set[str]] | None = None  # the two sides of "before", "overrides" and the like
     bound: str = ""  # its value is a "default", a "maximum" or a "minimum"
@@ -52,6 +53,7 @@ def clause_of(tokens: list[Token]) -> Clause:
     clause = Clause(
         head=_head(main, start, verb),
         bound=next((known.bounds[token.key] for token in main if token.key in known.bounds), ""),
+        excepts=bool(condition) and condition[0].word in ("unless", "until", "except", "without"),
         passive=any(token.word in COPULAS for token in main[start:verb]),
         adds=any(token.word in ("also", "too", "as_well", "additionally") for token in main),
     )

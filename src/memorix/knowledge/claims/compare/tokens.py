@@ -44,6 +44,7 @@ class Vocabulary:
             for name in ("placing", "numbered", "labels", "measures", "adjectives")
         )
         self.acquainting = frozenset(table["acquainting"].split())
+        self.categories = frozenset(map(self.meaning, table["categories"].split()))
         self.reaching = frozenset(map(self.meaning, table["reaching"].split()))
         self.bounds = {self.meaning(word): row.split()[0] for row in table["bounds"] for word in row.split()}
         self.answering = frozenset(

@@ -14,6 +14,7 @@ from memorix.core.languages import prose_terms, translated_terms
 from memorix.core.terms import is_unspaced
 from memorix.core.text import storable
 from memorix.knowledge.claims.claim import Claim, digest, fingerprint
+from memorix.knowledge.claims.compare.replacements import replacements
 from memorix.knowledge.claims.fold import State
 from memorix.knowledge.claims.sources import tool_row
 
@@ -367,6 +368,7 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
         *line_keys(claim),
         *(f"anchor:{spec}" for anchor in claim.anchors for spec in (anchor.path, anchor.spec)),
         *(f"file:{name}" for anchor in claim.anchors for name in _base_names(anchor.path)),
+        *(f"ends:{min(one.old)}" for one in replacements(claim.text)),
         *(f"link:{other}" for other in claim.links),
         *(f"against:{dispute.against}" for dispute in claim.disputes if dispute.against),
         *(f"source:{item.source}" for item in claim.evidence),
