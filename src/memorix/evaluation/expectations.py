@@ -63,7 +63,7 @@ def _always(task: TaskStep, workset: Workset) -> Iterator[str]:
     for claim in workset["claims"]:
         if not claim["evidence"]:
             yield f"shows a claim without evidence: {claim['text']}"
-        if claim["freshness"] in ("changed", "gone") or claim["status"] == "disputed":
+        if claim["verdict"] != "holds" or claim["status"] == "disputed":
             yield f"shows a doubted claim as known: {claim['text']}"
 
 

@@ -3,12 +3,11 @@
 from collections import Counter
 from typing import Any, TypedDict
 
-from memorix.codegraph.anchors import worst
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.health.checks import require_readable, why_writes_fail
 from memorix.jobs.control import failing_jobs, list_jobs
-from memorix.knowledge.claims.report import anchor_statuses
+from memorix.knowledge.claims.report import judgements
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace
 from memorix.ledgers.relatives import unseen_ledgers
 from memorix.project import Project
@@ -34,6 +33,7 @@ class Attention(TypedDict):
     snapshot: dict[str, Any]
     claims: int  # live ones, the user's included
     freshness: dict[str, int]  # of the anchored claims that were judged
+    stale: int  # of those, the ones that a change of the code here puts in doubt
     all_judged: bool  # False: there are more anchored claims than `most_judged`, and only the newest count
     most_judged: int
     review: dict[str, int]  # the queue, by kind
@@ -58,7 +58,7 @@ def attention(project: Project, *, judge_all: bool = False) -> Attention:
     memory.take_in(checkout=checkout)
     most = memory.count if judge_all else _MOST_JUDGED
     anchored = memory.newest_anchored(most + 1)
-    here = memory.of_this_worktree(anchored[:most])
+    judged = judgements(memory.of_this_worktree(anchored[:most]), project.checkout)
     try:
         workspace = project.workspace()
     except UnusableWorkspace as error:
@@ -72,7 +72,8 @@ def attention(project: Project, *, judge_all: bool = False) -> Attention:
         "enabled": project.settings.enabled,
         "snapshot": checkout.snapshot.to_json(),
         "claims": memory.count,
-        "freshness": dict(Counter(map(worst, anchor_statuses(here, project.checkout)))),
+        "freshness": dict(Counter(one.freshness for one in judged)),
+        "stale": sum(one.is_stale for one in judged),
         "all_judged": len(anchored) <= most,
         "most_judged": most,
         "review": dict(Counter(item.kind for item in queue(memory, workspace))),

@@ -8,11 +8,10 @@ from collections.abc import Callable
 from functools import partial
 
 from memorix.capture.ingest.ingesting import catch_up
-from memorix.codegraph.anchors import worst
 from memorix.jobs.queue import Counts, Queue
 from memorix.knowledge.claims.archiving import archive
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.claims.report import anchor_statuses
+from memorix.knowledge.claims.report import judgements
 from memorix.knowledge.ingested import is_following
 from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
 from memorix.knowledge.workspace.review.operations import reflect
@@ -36,15 +35,18 @@ def _ingest(project: Project) -> Counts | None:
 def _requalify(project: Project) -> Counts:
     """Freshness is never stored. This warms its caches, and asks for new pages if a verdict has changed."""
     claims = project.memory.every()
-    verdicts = anchor_statuses(claims, partial(project.checkout, finish_scan=True))
+    judged = judgements(claims, partial(project.checkout, finish_scan=True))
     seen = digest(
-        *(f"{claim.id} {[one.to_json() for one in own]}" for claim, own in zip(claims, verdicts, strict=True))
+        *(
+            f"{claim.id} {own.verdict} {[one.to_json() for one in own.places]}"
+            for claim, own in zip(claims, judged, strict=True)
+        )
     )
     queue = Queue(project.activity, project.clock)
     if queue.mark("verdicts", project.root) != seen:
         queue.ask(["wiki-compile"], project.root)
         queue.set_mark("verdicts", project.root, seen)
-    return _by_name(Counter(map(worst, verdicts)))
+    return _by_name(Counter(one.freshness for one in judged))
 
 
 def _compile(project: Project) -> Counts | None:

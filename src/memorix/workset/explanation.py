@@ -167,8 +167,9 @@ class _Explainer:
         left = [candidate for id_, candidate in self._claims.items() if id_ not in told]
         for candidate in sorted(left, key=lambda one: (not one.passed, -one.chance))[:_MOST_MISSED]:
             claim, (chance, scores) = candidate.claim, _of_claim(candidate)
-            (statuses,) = judge.statuses([claim])
-            report = claim_json(claim, statuses, now=self._memory.now(), branch=judge.branch(claim))
+            report = claim_json(
+                claim, judge.judgement(claim), now=self._memory.now(), branch=judge.branch(claim)
+            )
             yield {
                 "section": "claims",
                 "text": f"[{self._memory.short_id(claim)}] {one_line(claim.text, 240)}",

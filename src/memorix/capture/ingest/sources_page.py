@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from memorix.capture.ingest.keeping import BY
-from memorix.codegraph.anchors import judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.redaction import redact
 from memorix.knowledge.claims.claim import Claim, digest
 from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import Judge
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.markdown_files import Zones
@@ -65,8 +65,7 @@ def propose_page(memory: Memory, checkout: Checkout, workspace: Workspace) -> st
 
 
 def _holds(claim: Claim, memory: Memory, checkout: Checkout) -> bool:
-    freshness = worst(judge(checkout, claim.anchors))
-    return claim.status(memory.now()) == "active" and freshness not in ("changed", "gone")
+    return claim.status(memory.now()) == "active" and not Judge(lambda: checkout).judgement(claim).is_stale
 
 
 def _lines(

@@ -98,7 +98,7 @@ def dashboard(call: Call) -> str:
 def audit_project(call: Call) -> str:
     claims = check(call.project)["claims"]
     doubted = list(filter(is_doubted, claims))
-    return _listing(f"Claims: {len(claims)}. Changed, gone or disputed: {len(doubted)}.", doubted)
+    return _listing(f"Claims: {len(claims)}. In doubt or disputed: {len(doubted)}.", doubted)
 
 
 def deduplicate(call: Call) -> str:

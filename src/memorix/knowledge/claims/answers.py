@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
-from memorix.codegraph.anchors import worst
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.report import anchor_statuses
+from memorix.knowledge.claims.report import judgements
 
 if TYPE_CHECKING:
     from memorix.knowledge.claims.memory import Memory
@@ -56,6 +55,7 @@ class ConflictJson(TypedDict):
 
 class Rival(Mention):
     freshness: str
+    trouble: str | None  # the state of the code that puts it in doubt
 
 
 class ObjectionJson(TypedDict):
@@ -113,7 +113,7 @@ def answer(
 ) -> Answer:
     memory = project.memory
     rivals = [other for other, _ in memory.conflicts(claim) if other]
-    statuses = anchor_statuses(rivals, project.checkout)
+    judged = judgements(rivals, project.checkout)
     wordings = [claim, *filter(None, map(memory.get, claim.replaces))]
     return {
         **mention(memory, claim),
@@ -125,8 +125,8 @@ def answer(
         "others": [mention(memory, other) for other in others],
         "conflicts": conflicts_json(memory, claim),
         "rivals": [
-            {**mention(memory, rival), "freshness": worst(own)}
-            for rival, own in zip(rivals, statuses, strict=True)
+            {**mention(memory, rival), "freshness": own.freshness, "trouble": own.trouble}
+            for rival, own in zip(rivals, judged, strict=True)
         ],
         "unshared": outcome not in ("unchanged", "purged") and any(one.unshared for one in wordings),
         **particulars,

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from memorix.codegraph.anchors import worst
 from memorix.codegraph.anchors.model import Obstacle
 from memorix.codegraph.checkout import Checkout
 from memorix.core.errors import MemorixError
@@ -20,14 +19,14 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.details import change_of
 from memorix.knowledge.claims.index.catalogue import STANDINGS, Catalogue
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.report import ListedClaim, anchor_statuses, reported
+from memorix.knowledge.claims.report import ListedClaim, judgements, reported
 
 if TYPE_CHECKING:
     from memorix.project import Project
 
 
 GROUPS = ("current", "stale", "unsure", "unjudged")
-_GROUP_OF = {"current": "current", "moved": "current", "changed": "stale", "gone": "stale"}
+_GROUP_OF = {None: "current", "changed": "stale", "gone": "stale"}  # by a judgement's trouble
 _JUDGING_SECONDS = 0.3  # a call; the next goes on from there
 _LARGEST_PAGE = 200
 _MOST_TERMS = 12
@@ -116,7 +115,7 @@ def code_changes(project: Project, id: str) -> CodeChanges:
     from memorix.codegraph.anchors.explaining import code_diff
 
     claim = project.memory.find(str(id))
-    (statuses,) = anchor_statuses([claim], project.checkout)
+    (judgement,) = judgements([claim], project.checkout)
     checkout = project.checkout()
     return {
         "anchors": [
@@ -125,13 +124,13 @@ def code_changes(project: Project, id: str) -> CodeChanges:
                 "state": status.state,
                 "now": status.now,
                 "commit": status.anchor.commit,
-                "change": "" if status.state == "current" else change_of(checkout, claim, status),
+                "change": "" if status.state == "current" else change_of(checkout, claim, judgement, status),
                 "diff": (shown := code_diff(checkout, status)).diff,
                 "code": shown.code,
                 "obstacle": shown.obstacle,
                 "lines_cut": shown.lines_cut,
             }
-            for status in statuses
+            for status in judgement.places
         ]
     }
 
@@ -225,9 +224,9 @@ class FreshnessTally:
         while catalogue and self._waiting:
             step = self._waiting[-_STEP:]
             claims = catalogue.claims(step)
-            for claim, own in zip(claims, anchor_statuses(claims, lambda: checkout), strict=True):
-                moves = [(one.anchor.path, one.path) for one in own if one.path != one.anchor.path]
-                self.findings[self._stamps[claim.number]] = _GROUP_OF.get(worst(own), "unsure"), moves
+            for claim, own in zip(claims, judgements(claims, lambda: checkout), strict=True):
+                moves = [(one.anchor.path, one.path) for one in own.statuses if one.path != one.anchor.path]
+                self.findings[self._stamps[claim.number]] = _GROUP_OF.get(own.trouble, "unsure"), moves
                 self._settle(claim.number)
             del self._waiting[-_STEP:]
             if time.monotonic() >= deadline:

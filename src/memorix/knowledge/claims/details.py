@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
-from memorix.codegraph.anchors import AnchorStatus, contradiction, explain
+from memorix.codegraph.anchors import AnchorStatus
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.verdicts import Doubt, Judgement, change_behind
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.knowledge.claims.activity import Serving
@@ -59,7 +60,7 @@ class ClaimDetails(ListedClaim):
     set_aside: bool  # it is superseded only in this checkout
     contradicted: bool  # the code has replaced a value that it states
     links: list[str]
-    changes: dict[str, str]  # what happened to each anchor that isn't current
+    changes: dict[str, str]  # what happened to each anchor that isn't current, and to other code in doubt
     conflicts: list[ConflictJson]
     sources: list[SourceJson]
     history: list[EventJson]  # the earlier wordings' events too
@@ -83,13 +84,13 @@ def show(project: Project, id: str) -> ClaimDetails:
     memory = project.memory
     claim = memory.find(str(id))
     judge = Judge(project.checkout)
-    (statuses,) = judge.statuses([claim])
+    judgement = judge.judgement(claim)
     linked, conflicts = memory.linked(claim, 100), conflicts_json(memory, claim)
     named = filter(
         None, [claim.successor, *(one["id"] for one in conflicts), *(other.id for other in linked)]
     )
     return {
-        **judge.listed(memory, claim, statuses, memory.now()),
+        **judge.listed(memory, claim, judgement, memory.now()),
         "when": claim.when,
         "subject": claim.subject,
         "predicate": claim.predicate,
@@ -107,11 +108,9 @@ def show(project: Project, id: str) -> ClaimDetails:
         "stale_after": claim.stale_after,
         "successor": claim.successor,
         "set_aside": claim.set_aside,
-        "contradicted": any(
-            contradiction(judge.checkout(), one, claim.text) for one in statuses if one.edited
-        ),
+        "contradicted": judgement.verdict == "contradicted",
         "links": [other.id for other in linked],
-        "changes": _changes(judge, claim, statuses),
+        "changes": _changes(judge, claim, judgement),
         "conflicts": conflicts,
         "sources": _sources(project, claim),
         "history": _history(project, claim),
@@ -133,9 +132,8 @@ def concerns(project: Project, id: str) -> Concerns:
     memory = project.memory
     claim = memory.find(id)
     judge = Judge(project.checkout)
-    (statuses,) = judge.statuses([claim])
     conflicts = [(mention(memory, other) if other else None, why) for other, why in memory.conflicts(claim)]
-    return Concerns(_changes(judge, claim, statuses), conflicts)
+    return Concerns(_changes(judge, claim, judge.judgement(claim)), conflicts)
 
 
 @operation
@@ -144,15 +142,19 @@ def served(project: Project, limit: int = 10) -> Servings:
     return {"served": project.memory.usage.log(checked_limit(limit))}
 
 
-def _changes(judge: Judge, claim: Claim, statuses: list[AnchorStatus]) -> dict[str, str]:
-    doubted = (one for one in statuses if one.state != "current")
-    return {one.anchor.spec: change_of(judge.checkout(), claim, one) for one in doubted}
+def _changes(judge: Judge, claim: Claim, judgement: Judgement) -> dict[str, str]:
+    return {
+        one.anchor.spec: change_of(judge.checkout(), claim, judgement, one)
+        for one in judgement.places
+        if one.state != "current"
+    }
 
 
-def change_of(checkout: Checkout, claim: Claim, status: AnchorStatus) -> str:
+def change_of(checkout: Checkout, claim: Claim, judgement: Judgement, status: AnchorStatus) -> str:
     if status.state == "moved":
         return f"moved to {status.now}"
-    change = explain(checkout, status, claim.text)
+    doubt = next((doubt for doubt in judgement.doubts if doubt.status == status), None)
+    change = change_behind(checkout, doubt or Doubt(status), claim.text)
     when = (
         f' in {change.commit[:7]} "{change.subject}"'
         if change.commit
@@ -161,6 +163,7 @@ def change_of(checkout: Checkout, claim: Claim, status: AnchorStatus) -> str:
     return (
         f"{status.state}: {change.summary}{when}"
         + "; the code now contradicts the claim" * change.contradicts
+        + "; the claim doesn't rest on that" * (doubt is None)
     )
 
 

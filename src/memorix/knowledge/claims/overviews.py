@@ -12,7 +12,7 @@ from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.claims.browsing import FreshnessTally, selected, tally_freshness
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.report import ListedClaim, reported
+from memorix.knowledge.claims.report import ListedClaim, condition, reported
 from memorix.knowledge.origins import origin_of
 from memorix.knowledge.workspace.pages.page import cards
 
@@ -153,7 +153,7 @@ class Node(TypedDict):
     ref: str  # a claim's id, a path, or a page's name in the workspace
     label: str
     cluster: str | None  # where a claim was born
-    state: str | None  # a claim's: disputed, unserved (a draft, or out of its period), or its freshness
+    state: str | None  # a claim's: disputed, unserved (a draft, or out of its period), or its condition
 
 
 class Edge(TypedDict):
@@ -217,7 +217,7 @@ def _claim_node(claim: ListedClaim, origin: str) -> Node:
         "ref": claim["id"],
         "label": one_line(claim["text"], 240),
         "cluster": origin,
-        "state": {"disputed": "disputed", "unknown": "unserved"}.get(claim["status"], claim["freshness"]),
+        "state": {"disputed": "disputed", "unknown": "unserved"}.get(claim["status"], condition(claim)),
     }
 
 

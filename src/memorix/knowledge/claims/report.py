@@ -7,7 +7,8 @@ from functools import cache, cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, TypedDict
 
-from memorix.codegraph.anchors import AnchorStatus, judge, worst
+from memorix.codegraph.anchors import HOLDING, AnchorStatus, judge
+from memorix.codegraph.verdicts import Judgement, Verdict, weigh
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, Evidence, Status
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from memorix.knowledge.claims.memory import Memory
     from memorix.project import Project
 
-_BY_FRESHNESS = {"unknown": 0.7, "elsewhere": 0.6, "changed": 0.5, "gone": 0.25}
+_BY_TROUBLE = {"unknown": 0.7, "elsewhere": 0.6, "changed": 0.5, "gone": 0.25}
 _INCOMPLETE_SCAN = 0.9
 _DISPUTED = 0.5
 _LONGEST_BRANCH = 60
@@ -38,6 +39,7 @@ class ClaimJson(TypedDict):
     text: str
     status: Status
     freshness: str
+    verdict: Verdict
     anchors: list[dict[str, str | None]]
     evidence: list[EvidenceJson]
     kind: str
@@ -74,15 +76,24 @@ class Judge:
             [self._on_branch(claim, one) for one in islice(found, len(claim.anchors))] for claim in claims
         ]
 
+    def judgements(self, claims: Sequence[Claim]) -> list[Judgement]:
+        return [
+            weigh(self.checkout(), claim.text, statuses) if statuses else Judgement()
+            for claim, statuses in zip(claims, self.statuses(claims), strict=True)
+        ]
+
+    def judgement(self, claim: Claim) -> Judgement:
+        return self.judgements([claim])[0]
+
     def branch(self, claim: Claim) -> str | None:
         """The unmerged branch that the claim came from."""
         branch = self._branches.unmerged(claim.branch_points) if claim.branch_points else None
         return one_line(redact(branch.name), _LONGEST_BRANCH) if branch else None
 
-    def listed(self, memory: Memory, claim: Claim, statuses: Sequence[AnchorStatus], now: str) -> ListedClaim:
-        complete = not statuses or self.checkout().snapshot.complete
+    def listed(self, memory: Memory, claim: Claim, judgement: Judgement, now: str) -> ListedClaim:
+        complete = not claim.anchors or self.checkout().snapshot.complete
         return {
-            **claim_json(claim, statuses, now=now, complete=complete, branch=self.branch(claim)),
+            **claim_json(claim, judgement, now=now, complete=complete, branch=self.branch(claim)),
             "short_id": memory.short_id(claim),
             "review": claim.review,
             "pinned": claim.pinned,
@@ -109,6 +120,10 @@ def anchor_statuses(claims: Sequence[Claim], checkout: Callable[[], Checkout]) -
     return Judge(checkout).statuses(claims)
 
 
+def judgements(claims: Sequence[Claim], checkout: Callable[[], Checkout]) -> list[Judgement]:
+    return Judge(checkout).judgements(claims)
+
+
 def reported(
     project: Project, claims: Sequence[Claim], now: str | None = None, finish_scan: bool = False
 ) -> list[ListedClaim]:
@@ -117,30 +132,31 @@ def reported(
     judge, now = Judge(partial(project.checkout, finish_scan=waits)), now or project.memory.now()
     return [
         judge.listed(project.memory, claim, own, now)
-        for claim, own in zip(claims, judge.statuses(claims), strict=True)
+        for claim, own in zip(claims, judge.judgements(claims), strict=True)
     ]
 
 
 def claim_json(
     claim: Claim,
-    statuses: Sequence[AnchorStatus],
+    judgement: Judgement,
     *,
     now: str,
     complete: bool = True,
     branch: str | None = None,
 ) -> ClaimJson:
-    """`complete` is whether the scan behind the statuses saw the whole project."""
+    """`complete` is whether the scan behind the judgement saw the whole project."""
     return {
         "id": claim.id,
         "alias": claim.alias,
         "text": claim.text,
         "status": claim.status(now),
-        "freshness": worst(statuses),
-        "anchors": [status.to_json() for status in statuses],
+        "freshness": judgement.freshness,
+        "verdict": judgement.verdict,
+        "anchors": [status.to_json() for status in judgement.statuses],
         "evidence": [evidence_json(item) for item in claim.evidence[:_EVIDENCE_LISTED]],
         "kind": claim.kind,
         "scope": claim.scope,
-        "confidence": confidence(claim, statuses, complete),
+        "confidence": confidence(claim, judgement, complete),
         "confirmations": claim.confirmations,
         "retired": claim.retired,
         "branch": branch,
@@ -151,13 +167,20 @@ def claim_json(
 
 def is_doubted(claim: ClaimJson) -> bool:
     """What `check --strict` fails on."""
-    return claim["freshness"] in ("changed", "gone") or claim["status"] == "disputed"
+    return claim["verdict"] != "holds" or claim["status"] == "disputed"
+
+
+def condition(claim: ClaimJson) -> str:
+    """One word for how it stands with the code: its freshness, or its verdict where that says otherwise."""
+    is_sound = claim["freshness"] in HOLDING
+    agrees = claim["verdict"] == ("holds" if is_sound else "check")
+    return claim["freshness"] if agrees else claim["verdict"]
 
 
 def doubts(claim: ClaimJson) -> list[str]:
     """The words that a listing must not leave out."""
-    states = dict.fromkeys((claim["retired"] or claim["status"], claim["freshness"]))
-    found = [state for state in states if state not in ("active", "current", "unanchored")]
+    states = dict.fromkeys((claim["retired"] or claim["status"], condition(claim)))
+    found = [state for state in states if state not in ("active", "current", "unanchored", "holds")]
     return found + whence(claim["branch"], claim["from_repository"], claim["awaits_approval"])
 
 
@@ -171,10 +194,10 @@ def evidence_json(item: Evidence) -> EvidenceJson:
     return {"id": item.source, "kind": item.kind, "relation": item.relation, "locator": item.locator}
 
 
-def confidence(claim: Claim, statuses: Sequence[AnchorStatus], complete: bool) -> float:
+def confidence(claim: Claim, judgement: Judgement, complete: bool) -> float:
     """The stated confidence, lowered by what this checkout shows. A revert restores it."""
-    factor = _BY_FRESHNESS.get(worst(statuses), 1.0)
-    if statuses and not complete:
+    factor = _BY_TROUBLE.get(judgement.trouble or "", 1.0)
+    if judgement.statuses and not complete:
         factor *= _INCOMPLETE_SCAN
     if claim.disputed:
         factor *= _DISPUTED

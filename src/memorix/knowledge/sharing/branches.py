@@ -12,6 +12,7 @@ from memorix.codegraph.anchors import Anchor, AnchorStatus
 from memorix.codegraph.anchors.history import holds
 from memorix.codegraph.anchors.reader import checkout_reader
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.verdicts import Judgement
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
@@ -20,7 +21,7 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.details import change_of
 from memorix.knowledge.claims.fold import fold, identity
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.report import ClaimJson, anchor_statuses, claim_json
+from memorix.knowledge.claims.report import ClaimJson, claim_json, judgements
 from memorix.knowledge.sharing.event_files import name_of
 from memorix.repo.git import fields, git, read_objects
 from memorix.repo.history import commit_named
@@ -56,13 +57,13 @@ def check_branch(project: Project, base: str) -> BranchCheck:
     result: BranchCheck = {"base": branch.fork, "claims": [], "findings": []}
     shared = memory.shared()
     added = {path.rpartition("/")[2] for path in branch.touched}
-    for claim, statuses in zip(shared, anchor_statuses(shared, lambda: checkout), strict=True):
-        doubted = [status for status in statuses if status.state != "current"]
+    for claim, judgement in zip(shared, judgements(shared, lambda: checkout), strict=True):
+        doubted = [doubt.status for doubt in judgement.doubts]
         before = _anchors_without(memory, claim, added) if doubted else ()
         broken = [status for status in doubted if branch.broke(status, before)]
         if broken and claim.servable(memory.now()):
-            result["claims"].append(claim_json(claim, statuses, now=memory.now()))
-            result["findings"] += [_finding(project, checkout, claim, status) for status in broken]
+            result["claims"].append(claim_json(claim, judgement, now=memory.now()))
+            result["findings"] += [_finding(project, checkout, claim, judgement, status) for status in broken]
     result["findings"].sort(key=lambda finding: (finding["path"], finding["line"] or 0))
     result["findings"] += [
         {"rule": "malformed-event", "path": path, "line": None, "claim": None, "reason": why}
@@ -132,10 +133,12 @@ def _anchors_without(memory: Memory, claim: Claim, files: set[str]) -> tuple[Anc
     return Claim.from_state(fold(events)).anchors if identity(events) else ()
 
 
-def _finding(project: Project, checkout: Checkout, claim: Claim, status: AnchorStatus) -> BranchFinding:
+def _finding(
+    project: Project, checkout: Checkout, claim: Claim, judgement: Judgement, status: AnchorStatus
+) -> BranchFinding:
     symbols = checkout.symbols(status.path) if status.path in checkout.files else []
     name = status.anchor.symbol or status.anchor.path
-    change = change_of(checkout, claim, status)
+    change = change_of(checkout, claim, judgement, status)
     return {
         "rule": "stale-claim",
         "path": status.path,

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@click.option("--strict", is_flag=True, help="Exit with 1 if a claim is changed, gone or disputed.")
+@click.option(
+    "--strict", is_flag=True, help="Exit with 1 if a claim is disputed or its verdict isn't `holds`."
+)
 @click.option("--base", metavar="REF", help="List only the shared claims that this branch made stale.")
 @click.option(
     "--format",
@@ -97,9 +99,10 @@ def _check_documents(project: "Project", files: tuple[str, ...], as_json: bool) 
 
 def _print_check(project: "Project", checked: "list[ListedClaim]") -> None:
     from memorix.knowledge.claims.details import concerns
+    from memorix.knowledge.claims.report import is_doubted
 
     for claim in checked:
-        if claim["freshness"] not in ("current", "unanchored") or claim["status"] == "disputed":
+        if is_doubted(claim) or claim["freshness"] == "moved":
             click.echo(wording.claim_line(claim, in_yellow))
             for line in wording.concern_lines(concerns(project, claim["id"])):
                 click.echo(line)

@@ -57,6 +57,7 @@ _HEADLINES_WITHOUT_OTHERS: dict[Effect, str] = {
     "purged": "Purged {label}.",
 }
 _TOOL_NAMES = {"typescript-memorix": "the TypeScript Memorix"}
+_COUNTED = {"holds": "untouched by a change", "check": "to check"}
 _CODE_IN_DOUBT = {"changed": ", whose code has changed since", "gone": ", whose code is gone"}
 
 
@@ -162,7 +163,7 @@ def _conflicts(answer: Answer) -> Iterator[str]:
     for conflict in answer["conflicts"][:_RIVALS_QUOTED]:
         why = one_line(conflict["why"], _QUOTED).rstrip(".")
         if rival := rivals.get(conflict["id"] or ""):
-            yield f"It conflicts with {quoted(rival)}{_CODE_IN_DOUBT.get(rival['freshness'], '')}: {why}."
+            yield f"It conflicts with {quoted(rival)}{_CODE_IN_DOUBT.get(rival['trouble'] or '', '')}: {why}."
         else:
             yield f"It is disputed: {why}."
     if len(answer["conflicts"]) > _RIVALS_QUOTED:
@@ -201,6 +202,8 @@ def _facts(claim: ClaimDetails) -> Iterator[str]:
     from memorix.knowledge.claims.report import whence
 
     yield from (claim["kind"], claim["retired"] or claim["status"], claim["freshness"])
+    if claim["anchors"]:
+        yield f"verdict: {claim['verdict']}"
     yield f"confidence {claim['confidence']:g}"
     yield f"importance {claim['importance']:.2f}"
     if claim["confirmations"]:
@@ -233,6 +236,7 @@ def _sections(claim: ClaimDetails) -> dict[str, list[str]]:
         ],
         "Alternatives": claim["alternatives"],
         "Anchors": [f"{spec}: {claim['changes'].get(spec, 'current')}" for spec in specs],
+        "Rests on": [f"{spec}: {change}" for spec, change in claim["changes"].items() if spec not in specs],
         "Linked": list(map(named, claim["links"])),
         "Evidence": [_source_line(source, claim) for source in claim["sources"]],
         "History": [_event_line(event, claim) for event in claim["history"]],
@@ -282,10 +286,12 @@ def concern_lines(concerns: Concerns) -> list[str]:
 
 
 def check_summary(claims: Sequence[ListedClaim]) -> str:
+    from memorix.knowledge.claims.report import condition
+
     if not claims:
         return NO_CLAIMS
-    counts = Counter(claim["freshness"] for claim in claims)
-    summary = ", ".join(f"{count:,} {state}" for state, count in counts.items())
+    counts = Counter(map(condition, claims))
+    summary = ", ".join(f"{count:,} {_COUNTED.get(word, word)}" for word, count in counts.items())
     disputed = sum(claim["status"] == "disputed" for claim in claims)
     return f"Claims: {summary}; {disputed} disputed." if disputed else f"Claims: {summary}."
 

@@ -47,8 +47,7 @@ def describe(summary: Attention) -> dict[str, str]:
 
 def badges(summary: Attention) -> list[Badge]:
     """Always all nine, in the same order."""
-    freshness, review, faults = summary["freshness"], summary["review"], summary["faults"]
-    stale = freshness.get("changed", 0) + freshness.get("gone", 0)
+    stale, review, faults = summary["stale"], summary["review"], summary["faults"]
     among = "" if summary["all_judged"] else f" among the newest {summary['most_judged']:,} anchored"
     links = _badge("links", summary["broken_links"], "broken link", "memorix knowledge lint")
     jobs = _badge("jobs", summary["failing_jobs"], "failed job", "memorix knowledge jobs")

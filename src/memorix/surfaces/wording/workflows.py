@@ -8,6 +8,7 @@ from memorix.core.text import one_line
 from memorix.surfaces.wording.claims import quoted
 
 if TYPE_CHECKING:
+    from memorix.knowledge.claims.report import ClaimJson
     from memorix.knowledge.workspace.workflows.adapters import Adapter
     from memorix.knowledge.workspace.workflows.operations import (
         AppliedAdapters,
@@ -54,14 +55,14 @@ def workflow_body(opened: OpenedWorkflow) -> str:
     """As Markdown."""
     blocks = ["\n".join(f"Careful: {one['message']}" for one in opened["problems"]), opened["text"]]
     if opened["cited"]:
-        lines = [f"- {quoted(claim)}{_doubt(claim['freshness'])}" for claim in opened["cited"]]
+        lines = [f"- {quoted(claim)}{_doubt(claim)}" for claim in opened["cited"]]
         blocks.append("\n".join(["Rests on:", *lines]))
     return "\n\n".join(filter(None, blocks))
 
 
-def _doubt(freshness: str) -> str:
-    holds = freshness in ("current", "moved", "unanchored")
-    return "" if holds else f" (check this: its code is {freshness})"
+def _doubt(claim: ClaimJson) -> str:
+    state = "changed" if claim["freshness"] in ("current", "moved") else claim["freshness"]
+    return "" if claim["verdict"] == "holds" else f" (check this: its code is {state})"
 
 
 def selection_text(selection: Selection) -> str:

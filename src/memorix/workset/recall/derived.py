@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memorix.codegraph.anchors import HOLDING, judge, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.sentences import sentences
 from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.report import Judge
 from memorix.workset import tuning
 from memorix.workset.recall.candidates import Candidate
 
@@ -43,8 +43,8 @@ class DerivedClaims:
         if claim.derived == "document" and not any(self._says(path, claim) for path in _documents(claim)):
             return False
         if self.is_loaded(claim) and not claim.disputed:
-            holds = worst(judge(self._checkout, claim.anchors)) in HOLDING
-            return not holds or bool(missing_command(claim, self._checkout))
+            doubts = Judge(lambda: self._checkout).judgement(claim).doubts
+            return bool(doubts or missing_command(claim, self._checkout))
         return True
 
     def has_room(self, claim: Claim) -> bool:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from memorix.codegraph.anchors import HOLDING, AnchorStatus, Change, explain, is_present, worst
+from memorix.codegraph.anchors import AnchorStatus, Change, is_present
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.verdicts import Judgement, change_behind
 from memorix.core.ids import GIT_ID
 from memorix.core.terms import word_terms, words
 from memorix.knowledge.claims.claim import Claim
@@ -22,7 +23,7 @@ _QUOTE_WIDTH = 140
 _SIDE_WIDTH = 110
 _BRIEF_WIDTH = 60
 _MOST_OTHER_SIDES = 2
-_MOST_EXPLAINED = 3
+_MOST_STANDING = 3
 _UNCHECKED = "can't be checked: "
 _PASSING = re.compile(
     r"\b(?:(?:is|are|still) pending|pending(?=[.:,;]|$)|unfinished|unimplemented|in progress|under ?way"
@@ -40,18 +41,19 @@ class Phraser:
         self._checkout = checkout
         self._weights = weights
         self._judge = Judge(lambda: checkout)
+        self._judged: dict[str, Judgement] = {}
 
     def known(self, claim: Claim, reason: Reason, home: str = "") -> Known:
         """`home` is the file that it is about, where that needs saying."""
-        (statuses,), branch = self._judge.statuses([claim]), self._judge.branch(claim)
+        judgement, branch = self._judgement(claim), self._judge.branch(claim)
         width = _COMMIT_WIDTH if claim.derived == "commit" else CLAIM_WIDTH
         text, whole = excerpt(claim.text, self._weights, width)
         complete = self._checkout.snapshot.complete
         return Known(
-            claim=claim_json(claim, statuses, now=self._memory.now(), complete=complete, branch=branch),
+            claim=claim_json(claim, judgement, now=self._memory.now(), complete=complete, branch=branch),
             short_id=self._memory.short_id(claim),
             excerpt=text,
-            provenance=self._noted(_provenance(claim, statuses, whole, branch), claim, home),
+            provenance=self._noted(_provenance(claim, judgement, whole, branch), claim, home),
             claims=(claim.id,),
             reason=reason,
         )
@@ -124,19 +126,18 @@ class Phraser:
         text = text.rstrip(".。") if whole else text.rstrip(".。…") + "…"
         return f"[{self._memory.short_id(claim)}] {quoted(text)}"
 
-    def _freshness(self, claim: Claim) -> tuple[str, str]:
-        """The claim's worst state and, if that is a doubt, what to say of it."""
-        (statuses,) = self._judge.statuses([claim])
-        state = worst(statuses)
-        if state in HOLDING:
-            return state, inert(missing_command(claim, self._checkout), 160).rstrip(".?")
-        doubted = [status for status in statuses if status.state not in HOLDING]
-        doubted.sort(key=lambda status: status.state != state)
-        changes = [
-            (status, explain(self._checkout, status, claim.text)) for status in doubted[:_MOST_EXPLAINED]
-        ]
-        status, change = next((pair for pair in changes if pair[1].contradicts), changes[0])
-        return state, self._what_happened(status, change)
+    def _judgement(self, claim: Claim) -> Judgement:
+        if claim.id not in self._judged:
+            self._judged[claim.id] = self._judge.judgement(claim)
+        return self._judged[claim.id]
+
+    def _freshness(self, claim: Claim) -> tuple[str | None, str]:
+        """The state of the code that puts the claim in doubt, and what to say of that. Empty if it holds."""
+        doubt = next(iter(self._judgement(claim).doubts), None)
+        if not doubt:
+            return None, inert(missing_command(claim, self._checkout), 160).rstrip(".?")
+        change = change_behind(self._checkout, doubt, claim.text)
+        return doubt.status.state, self._what_happened(doubt.status, change)
 
     def _what_happened(self, status: AnchorStatus, change: Change) -> str:
         name, summary = inert(status.symbol or status.path, 80), inert(change.summary, 100)
@@ -159,8 +160,9 @@ def _when(change: Change) -> str:
 
 
 def _provenance(
-    claim: Claim, statuses: Sequence[AnchorStatus] = (), whole: bool = True, branch: str | None = None
+    claim: Claim, judgement: Judgement | None = None, whole: bool = True, branch: str | None = None
 ) -> str:
+    statuses = judgement.statuses if judgement else ()
     parts = ["commit " * (claim.derived == "commit") + _origin(claim)]
     parts += whence(branch and inert(branch, 60), claim.foreign)
     parts.append("archived" * (claim.retired == "archived"))
@@ -176,7 +178,20 @@ def _provenance(
     parts.append("skill" * (claim.kind == "mini-skill"))
     parts += [f"now {inert(status.now, 80)}" for status in statuses if status.now][:1]
     parts.append("" if whole else "excerpt")
+    parts.append(_despite(judgement) if judgement else "")
     return ", ".join(part for part in parts if part)
+
+
+def _despite(judgement: Judgement) -> str:
+    """The mark of a claim that holds although its code has changed."""
+    changed = next((one for one in judgement.statuses if one.state == "changed"), None)
+    if not changed:
+        return ""
+    name = inert(changed.symbol or changed.path, 60)
+    values = [inert(value, 24) for value in judgement.standing[:_MOST_STANDING]]
+    if not values:
+        return f"{name} changed in other ways"
+    return f"{name} changed, but {' and '.join(values)} still hold{'s' * (len(values) == 1)}"
 
 
 def _is_passing(claim: Claim) -> bool:

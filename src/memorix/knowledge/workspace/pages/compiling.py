@@ -276,7 +276,11 @@ def _updated(body: str, lines: Sequence[str], mark: Mark, heir: Heir) -> str | N
 
 
 def _evidence(statements: Sequence[Statement]) -> tuple[str, ...]:
-    code = {f"code:{spec_of(one.path, one.symbol)}" for statement in statements for one in statement.verdicts}
+    code = {
+        f"code:{spec_of(one.path, one.symbol)}"
+        for statement in statements
+        for one in statement.judgement.statuses
+    }
     cited = {
         f"{item.kind}:{item.locator}"
         for statement in statements

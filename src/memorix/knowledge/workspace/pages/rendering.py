@@ -149,17 +149,17 @@ class Renderer:
             noted += f", confirmed {claim.confirmations}×"
         evidence = dict.fromkeys(self._evidence(subject, item) for item in claim.evidence)
         parts = [
-            self._anchors(subject, statement.verdicts[:_MOST_CITED]),
+            self._anchors(subject, statement.judgement.statuses[:_MOST_CITED]),
             *sorted(filter(None, evidence))[:_MOST_CITED],
             noted,
             f"claim {code(short(claim.id))}",
         ]
         return f"{footnote(claim.id)}: {' · '.join(filter(None, parts))}"
 
-    def _anchors(self, subject: Subject, verdicts: Sequence[AnchorStatus]) -> str:
+    def _anchors(self, subject: Subject, statuses: Sequence[AnchorStatus]) -> str:
         places = []
-        for path in dict.fromkeys(verdict.path for verdict in verdicts):
-            symbols = ", ".join(code(one.symbol) for one in verdicts if one.path == path and one.symbol)
+        for path in dict.fromkeys(status.path for status in statuses):
+            symbols = ", ".join(code(one.symbol) for one in statuses if one.path == path and one.symbol)
             places.append(f"{symbols}{symbols and ' in '}{self._code_link(subject, path, path)}")
         return "; ".join(places)
 

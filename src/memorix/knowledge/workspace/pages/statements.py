@@ -8,10 +8,11 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from memorix.codegraph.anchors import AnchorStatus, explain, is_present, worst
+from memorix.codegraph.anchors import AnchorStatus, is_present
 from memorix.codegraph.anchors.binding import bind_at
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
+from memorix.codegraph.verdicts import Judgement, change_behind
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.conflicts import compared, neighbours, note_conflicts
@@ -33,7 +34,7 @@ _MARK_OF_STATE = {
 @dataclass(frozen=True)
 class Statement:
     claim: Claim
-    verdicts: tuple[AnchorStatus, ...]
+    judgement: Judgement
     home: AnchorStatus | None  # the anchor that it is chiefly about
     is_given_up: bool = False  # the team has it, but this user has retired or rejected it
     branch: str | None = None  # the unmerged branch that it came from
@@ -43,7 +44,7 @@ class Statement:
         """None if it can be told as it is."""
         if self.claim.disputed:
             return markup.DISPUTED
-        return markup.WITHDRAWN if self.is_given_up else _MARK_OF_STATE.get(worst(self.verdicts))
+        return markup.WITHDRAWN if self.is_given_up else _MARK_OF_STATE.get(self.judgement.trouble or "")
 
     @property
     def weight(self) -> tuple[bool, bool, int]:
@@ -112,9 +113,9 @@ class Statements:
 
     def _judged(self, claims: list[Claim]) -> list[Statement]:
         statements, judge = [], Judge(lambda: self.checkout)
-        for claim, verdicts in zip(claims, judge.statuses(claims), strict=True):
-            own = tuple(map(self._committed, verdicts) if self.shared_only else verdicts)
-            home = min(own, key=self._distance, default=None)
+        for claim, judgement in zip(claims, judge.judgements(claims), strict=True):
+            own = self._as_committed(judgement) if self.shared_only else judgement
+            home = min(own.statuses, key=self._distance, default=None)
             statements.append(Statement(claim, own, home, self._is_given_up(claim), judge.branch(claim)))
         return statements
 
@@ -122,16 +123,20 @@ class Statements:
         ours = self.memory.get(claim.id) if self.shared_only else None
         return ours is not None and (ours.retired not in (None, "archived") or ours.review == "rejected")
 
-    def _committed(self, verdict: AnchorStatus) -> AnchorStatus:
-        """Under its old name, until a commit has the new one."""
-        if verdict.now and verdict.path in self.checkout.changed:
-            head = self.checkout.snapshot.revision
-            if not (head and bind_at(self.checkout, head, verdict.path, verdict.symbol)):
-                return verdict._replace(now=None)
-        return verdict
+    def _as_committed(self, judgement: Judgement) -> Judgement:
+        doubts = [doubt._replace(status=self._committed(doubt.status)) for doubt in judgement.doubts]
+        return judgement._replace(statuses=list(map(self._committed, judgement.statuses)), doubts=doubts)
 
-    def _distance(self, verdict: AnchorStatus) -> tuple[bool, bool]:
-        return verdict.anchor.found, role_of(verdict.path, self.checkout.files) != "source"
+    def _committed(self, status: AnchorStatus) -> AnchorStatus:
+        """Under its old name, until a commit has the new one."""
+        if status.now and status.path in self.checkout.changed:
+            head = self.checkout.snapshot.revision
+            if not (head and bind_at(self.checkout, head, status.path, status.symbol)):
+                return status._replace(now=None)
+        return status
+
+    def _distance(self, status: AnchorStatus) -> tuple[bool, bool]:
+        return status.anchor.found, role_of(status.path, self.checkout.files) != "source"
 
     def _doubt(self, name: str) -> Doubt | None:
         found = self._known.get(name) or self._look_up(name)
@@ -182,28 +187,28 @@ class Statements:
         return f" ({escaped(why.rstrip('.'), 100)})" if why else ""
 
     def _change(self, statement: Statement) -> str:
-        state = worst(statement.verdicts)
-        if state not in _MARK_OF_STATE:
+        doubt = next(iter(statement.judgement.doubts), None)
+        if not doubt:
             return ""
-        verdict = next(verdict for verdict in statement.verdicts if verdict.state == state)
-        name = code(verdict.symbol or verdict.path)
+        status, state = doubt.status, doubt.status.state
+        name = code(status.symbol or status.path)
         if state == "elsewhere":  # the branch may be a private one
-            if is_present(self.checkout, verdict):
-                return f"it was noted on another branch, and {code(verdict.path)} differs here"
+            if is_present(self.checkout, status):
+                return f"it was noted on another branch, and {code(status.path)} differs here"
             return f"{name} is only on another branch"
-        if self.shared_only and state != "unknown" and self._is_edited(verdict):
+        if self.shared_only and state != "unknown" and self._is_edited(status):
             return f"{name} {'changed' if state == 'changed' else 'was removed'}"
-        change = explain(self.checkout, verdict, statement.claim.text)
+        change = change_behind(self.checkout, doubt, statement.claim.text)
         if state == "unknown":
             return f"{name} {escaped(change.summary, 120)}"
         when = f" in commit {change.commit[:7]}" if change.commit else ""
         # The code that a claim was tied to may be an edit that no commit ever had.
-        is_quiet = change.is_bare or (self.shared_only and verdict.anchor.dirty)
+        is_quiet = change.is_bare or (self.shared_only and status.anchor.dirty)
         detail = "" if is_quiet else f" ({escaped(change.summary, 120)})"
         return f"{name} {'changed' if state == 'changed' else 'was removed'}{when}{detail}"
 
-    def _is_edited(self, verdict: AnchorStatus) -> bool:
-        return verdict.path in self.checkout.changed or not self.checkout.snapshot.revision
+    def _is_edited(self, status: AnchorStatus) -> bool:
+        return status.path in self.checkout.changed or not self.checkout.snapshot.revision
 
 
 def _team_rivals(memory: Memory, shared: Sequence[Claim]) -> dict[str, list[Claim]]:

@@ -5,14 +5,13 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypedDict
 
-from memorix.codegraph.anchors import HOLDING, worst
 from memorix.codegraph.checkout import Checkout
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.compare.clauses import read
 from memorix.knowledge.claims.conflicts import compared, same_period
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.report import anchor_statuses
+from memorix.knowledge.claims.report import judgements
 from memorix.knowledge.workspace.folder import MEMORY, Workspace
 from memorix.knowledge.workspace.pages.compiling import plan
 from memorix.knowledge.workspace.review import proposals
@@ -106,7 +105,7 @@ def _about(memory: Memory, claim: Claim, checkout: Callable[[], Checkout], by: s
     if claim.confirmations + 1 >= _SIGHTINGS and claim.kind not in ("mini-skill", "relation"):
         events = memory.history(claim)
         days = {event["at"][:10] for event in events if event["kind"] in ("asserted", "revised", "confirmed")}
-        if len(days) >= _DAYS and worst(anchor_statuses([claim], checkout)[0]) in HOLDING:
+        if len(days) >= _DAYS and not judgements([claim], checkout)[0].doubts:
             reason = f"Seen {claim.confirmations + 1} times on {len(days)} days; worth making a mini-skill"
             yield _propose(memory, "lesson", [claim], reason, by)
     for other in memory.neighbours(claim):

@@ -8,6 +8,9 @@ const FRESHNESS = {
   current: ["good", "Current", "Its code is as it was."],
   moved: ["good", "Code moved", "Its code is the same, under another name or path."],
   changed: ["warn", "Code changed", "Its code has changed since. Check whether it still holds."],
+  holds: ["good", "Still holds", "Its code has changed, but not in what the claim states."],
+  check: ["warn", "Check it", "Other code that it rests on has changed."],
+  contradicted: ["bad", "Contradicted", "The code has another value than the one that it states."],
   gone: ["bad", "Code gone", "Its code is no longer here."],
   elsewhere: ["plain", "On another branch", "Its code is not in this worktree."],
   unknown: ["plain", "Not checked", "Its code could not be read or parsed."],
@@ -179,6 +182,12 @@ export function freshnessChip(state) {
   return chip(...(FRESHNESS[state] ?? FRESHNESS.unknown));
 }
 
+/** A claim's freshness, or its verdict where that says otherwise. */
+function condition({ freshness, verdict }) {
+  const sound = ["current", "moved", "unanchored"].includes(freshness);
+  return verdict === (sound ? "holds" : "check") ? freshness : verdict;
+}
+
 /** All that a reader must know before trusting a claim. */
 export function claimChips(claim) {
   const unapproved = claim.review && claim.review !== "approved";
@@ -187,9 +196,9 @@ export function claimChips(claim) {
     claim.status === "disputed" && chip("bad", "Disputed"),
     unapproved && chip("warn", capital(claim.review.replace("-", " "))),
     claim.status === "unknown" && !claim.retired && !unapproved && chip("plain", "Not served"),
-    claim.freshness === "current" && (claim.retired || claim.status !== "active")
+    condition(claim) === "current" && (claim.retired || claim.status !== "active")
       ? chip("plain", "Code unchanged")
-      : freshnessChip(claim.freshness),
+      : freshnessChip(condition(claim)),
     claim.pinned && chip("accent", [icon("pin"), "Pinned"]),
     claim.scope === "user" && chip("accent", "Personal", "It follows you into every project."),
     claim.branch && chip("warn", `From unmerged branch ${claim.branch}`),

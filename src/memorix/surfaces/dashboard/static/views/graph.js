@@ -5,7 +5,16 @@ import { capital, counted, h, number, put, svg, to } from "../dom.js";
 import { card, chip, choice, empty, freshnessChip, heading, load, prose } from "../parts.js";
 import { filterForm } from "./claims.js";
 
-const TONES = { current: "good", moved: "good", changed: "warn", gone: "warn", disputed: "bad" };
+const TONES = {
+  current: "good",
+  moved: "good",
+  holds: "good",
+  changed: "warn",
+  check: "warn",
+  gone: "warn",
+  contradicted: "bad",
+  disputed: "bad",
+};
 const ORIGINS = {
   conversation: "Conversation",
   document: "Document",
