@@ -6,7 +6,7 @@ With --left-out DIR it also writes, for each repository, models that never saw i
 import argparse
 import pickle
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,9 @@ FOLDS = 6
 Labelled = tuple[str, str, Example]  # the model that it is for, and its repository
 
 
-def examples_of(space: SearchSpace, read: Callable[[str], bytes | None], case: Case) -> Iterator[Labelled]:
+def examples_of(
+    space: SearchSpace, read: Callable[[str], bytes | None], case: Case, using: Collection[str] = lanes.LANES
+) -> Iterator[Labelled]:
     """A report of several lines is also asked by its first line alone, at half the weight."""
     corpus = space.corpus
     for task, weight in {first_line(case["task"]): 0.5, case["task"].strip(): 1.0}.items():
@@ -32,7 +34,7 @@ def examples_of(space: SearchSpace, read: Callable[[str], bytes | None], case: C
             small = {name: values.astype(np.float32) for name, values in signals.items()}
             return model, case["repo"], Example(small, np.array([name in wanted for name in names]), weight)
 
-        found = lanes.gather(space, Query(task))
+        found = lanes.gather(space, Query(task), using)
         numbers, signals = files.candidates(found)
         if not len(numbers):
             continue
