@@ -2,14 +2,40 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
+from memorix.codegraph.anchors import BranchPoint
 from memorix.core.clock import timestamp
-from memorix.knowledge.claims.claim import wording_key
+from memorix.knowledge.claims.claim import Dispute, Evidence, wording_key
 from memorix.knowledge.claims.events import ARCHIVING, FORMAT, IMPORT, OPENING, ancestors, in_order, latest
-from memorix.store.records import Event
+from memorix.store.records import Event, Fields
 
-State = dict[str, Any]  # the fields of a `Claim` that differ from their defaults, as JSON values
+
+class State(Fields, total=False):
+    """The fields of a `Claim` that differ from their defaults. The claim index keeps it as JSON."""
+
+    id: str
+    twins: list[str]
+    retired: str | None
+    successor: str | None
+    replaces: list[str]
+    lineage: list[str]
+    distinct: list[str]
+    evidence: list[Evidence]
+    confirmations: int
+    imported: bool
+    corrected: bool
+    disputes: list[Dispute]
+    touched_at: str
+    # The claim index adds these, which depend on the worktree.
+    shared: bool
+    unshared: bool
+    foreign: bool
+    unapproved: str
+    branch_points: list[BranchPoint]
+    set_aside: bool
+
+
 _References = set[tuple[str, str | None]]  # an event's id with a source's
 
 # Where each kind puts a claim. Of concurrent moves the one listed first wins: it hides least.
@@ -21,12 +47,8 @@ _PRECEDENCE = (None, "superseded", "forgotten")
 _USES = {*_MOVES, *ARCHIVING, "confirmed"}  # a claim is archived if nothing else is among the latest of these
 _KNOWN = {*_USES, "amended", "pinned", "unpinned", "disputed", "detached", "purged"}
 # What an event's `set` may hold. Concurrent lists are joined; among values the lowest event id wins.
-_VALUES = (
-    *("text", "kind", "scope", "subject", "predicate", "value", "topic_key", "review", "confidence"),
-    *("when", "pinned", "observed_at", "valid_from", "valid_to", "stale_after"),
-)
 _LISTS = ("alternatives", "tags", "links", "anchors", "errors")
-_FIELDS = frozenset((*_VALUES, *_LISTS))
+_FIELDS = frozenset(Fields.__annotations__)
 _TASK_LIFE = timedelta(days=7)  # of a claim of that scope, from when it was last stated
 
 
@@ -55,7 +77,7 @@ def fold(events: Iterable[Event]) -> State:
     archived = {event["kind"] for event in uses} == {"archived"}
     detached = _detached(known, by_id)
     settled = _gathered(known, "settles")
-    derived = {
+    derived: State = {
         "id": first,
         "twins": twins,
         "retired": _MOVES[move["kind"]] or ("archived" if archived else None),
@@ -68,20 +90,17 @@ def fold(events: Iterable[Event]) -> State:
         "imported": all(event.get("by") == IMPORT for event in openings),
         "corrected": bool(kinds & {"revised", "disputed", "superseded"}),
         "disputes": [
-            [event["id"], event.get("reason", ""), event.get("against")]
+            Dispute(event["id"], event.get("reason") or "", event.get("against"))
             for event in known
             if event["kind"] == "disputed" and event["id"] not in settled
         ],
         "touched_at": max(event["at"] for event in known),
     }
-    fields = _fields(known, by_id)
-    if fields.get("scope") == "task":
-        fields.setdefault("valid_to", _task_end(known))
-    return {
-        "observed_at": min(event["at"] for event in openings),
-        **fields,
-        **{name: value for name, value in derived.items() if value},
-    }
+    state = _fields(known, by_id)
+    state.setdefault("observed_at", min(event["at"] for event in openings))
+    if state.get("scope") == "task":
+        state.setdefault("valid_to", _task_end(known))
+    return state | cast(State, {name: value for name, value in derived.items() if value})
 
 
 def _is_known(event: Event) -> bool:
@@ -101,7 +120,7 @@ def _fields(known: Sequence[Event], by_id: Mapping[str, Event]) -> State:
         value = _joined(values) if name in _LISTS else values[0]
         if value is not None:
             state[name] = value
-    return state
+    return cast(State, state)
 
 
 def _task_end(known: Sequence[Event]) -> str:
@@ -150,9 +169,7 @@ def _vouches(event: Event, detached: _References) -> bool:
     return stated and not (sources and all((event["id"], source) in detached for source in sources))
 
 
-def _evidence(
-    known: Sequence[Event], by_id: Mapping[str, Event], detached: _References
-) -> list[list[object]]:
+def _evidence(known: Sequence[Event], by_id: Mapping[str, Event], detached: _References) -> list[Evidence]:
     """Oldest first."""
     ordered = known if len(by_id) == 1 else filter(_is_known, in_order(by_id.values()))
     cited = [(event["id"], item) for event in ordered for item in event.get("evidence", ())]
@@ -161,5 +178,9 @@ def _evidence(
         item for _, item in cited
     ]
     unique = {(item["source"], item["relation"]): item for item in kept}
-    names = ("source", "kind", "relation", "locator", "hash", "snapshot")
-    return [[item.get(name) for name in names] for item in unique.values()]
+    return [
+        Evidence(
+            one["source"], one["kind"], one["relation"], one["locator"], one.get("hash"), one.get("snapshot")
+        )
+        for one in unique.values()
+    ]
