@@ -6,7 +6,7 @@ import pytest
 
 from memorix import api
 from memorix.capture.conversations.checkpoints import end_conversation
-from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.details import served, show
 
 CLAIM = "Pool.acquire gives up after 30 seconds, so callers must not hold a lock around it."
 TASK = "Pool.acquire hangs when the pool is exhausted"
@@ -49,6 +49,25 @@ def test_only_a_revision_removes_anchors(project, wire, action):
     assert show(project, id_)["history"] == before
     wire.call("store", action="revise", **asked)
     assert [one["anchor"] for one in show(project, id_)["anchors"]] == ["app/db.py"]
+
+
+@pytest.mark.parametrize(("name", "value"), [("kind", "decision"), ("scope", "team"), ("tags", ["db"])])
+def test_a_confirmation_refuses_a_field_that_it_would_not_change(project, wire, name, value):
+    id_ = api.remember(project, "Billing holds a connection.", kind="gotcha")["id"]
+    refusal = wire.call("store", fails=True, id=id_, action="confirm", **{name: value})
+    assert f"`{name}`" in refusal and 'action="revise"' in refusal
+    assert show(project, id_)["history"][-1]["kind"] != "confirmed"
+
+    wire.call("store", id=id_, action="revise", **{name: value})
+    assert show(project, id_)[name] == value
+    wire.call("store", id=id_, action="confirm", **{name: value})
+    assert show(project, id_)["history"][-1]["kind"] == "confirmed"
+
+
+def test_a_claim_opened_as_json_counts_as_served(project, wire):
+    id_ = api.remember(project, "Billing holds a connection.")["id"]
+    wire.call("project_context", id=id_, format="json")
+    assert [one["task"] for one in served(project)["served"]] == [f"open {id_}"]
 
 
 def test_a_claim_that_awaits_approval_opens_as_json_without_its_words(repo, open_project, tmp_path, wire):

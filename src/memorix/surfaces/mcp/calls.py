@@ -12,7 +12,7 @@ from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.answers import Answer
 from memorix.knowledge.claims.curation import confirm, dispute, forget, resolve, restore, revise
 from memorix.knowledge.claims.details import open_claim
-from memorix.knowledge.claims.notes import Texts, listed
+from memorix.knowledge.claims.notes import Note, Texts, listed
 from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.workspace.pages.operations import has_page, show_page
 from memorix.knowledge.workspace.workflows.operations import names_workflow, workflow_show
@@ -144,28 +144,38 @@ def stored_text(call: Call, answer: Answer, after_label: str = "") -> str:
 
 def write(call: Call) -> Answer:
     """Does what a call to the store tool asks."""
-    project, asked, by = call.project, _parse(_Store, call.arguments), call.by
-    id_, reason = asked.id, asked.reason or asked.text
-    details = {**(asked.model_extra or {}), "reason": asked.reason, "evidence": asked.evidence, "by": by}
-    if id_ is None:
+    asked = _parse(_Store, call.arguments)
+    if asked.id is not None and asked.action not in ("revise", None):
+        return _act(call, asked.id, asked)
+    details = {**(asked.model_extra or {}), "reason": asked.reason, "evidence": asked.evidence, "by": call.by}
+    if asked.id is None:
         if asked.action:
             raise MemorixError(
                 f"`{asked.action}` needs the claim's `id`. To store a new claim, leave out `action`."
             )
         if asked.text is None:
             raise MemorixError("Give `text` to store a claim, or `id` and `action` to act on one.")
-        return remember(project, asked.text, asked.anchors, **details)
-    if details.get("remove_anchors") and asked.action not in ("revise", None):
+        return remember(call.project, asked.text, asked.anchors, **details)
+    if not (asked.text or asked.action):
         raise MemorixError(
-            f'`{asked.action}` takes no `remove_anchors`, so nothing was done. Use action="revise".'
+            "With `id`, give an `action`: confirm, revise, retire, restore, dispute or resolve."
         )
+    if not (asked.text or asked.anchors or asked.model_extra or asked.evidence):
+        raise MemorixError("`revise` needs the new `text`.")
+    return revise(call.project, asked.id, asked.text or None, asked.anchors, **details)
+
+
+def _act(call: Call, id_: str, asked: _Store) -> Answer:
+    """The actions that change none of a claim's fields. A caller may repeat those as they are."""
+    project, reason, by = call.project, asked.reason or asked.text, call.by
+    for name, value in (asked.model_extra or {}).items():
+        if name in Note.model_fields and listed(value) != listed(
+            getattr(project.memory.find(id_), name, None)
+        ):
+            raise MemorixError(
+                f'`{asked.action}` can\'t apply `{name}`, so nothing was done. Use action="revise".'
+            )
     match asked.action:
-        case "revise" | None if asked.text:
-            return revise(project, id_, asked.text, asked.anchors, **details)
-        case "revise" if asked.anchors or asked.model_extra or asked.evidence:
-            return revise(project, id_, None, asked.anchors, **details)
-        case "revise":
-            raise MemorixError("`revise` needs the new `text`.")
         case "confirm":
             return confirm(project, id_, asked.anchors, evidence=asked.evidence, reason=reason, by=by)
         case "retire":
@@ -174,10 +184,9 @@ def write(call: Call) -> Answer:
             return restore(project, id_, reason=reason, by=by)
         case "dispute":
             return dispute(project, id_, reason or "", against=asked.against, evidence=asked.evidence, by=by)
-        case "resolve":
+        case _:
             only = [asked.against] if asked.against else []
             return resolve(project, id_, reason or "", against=only, both=asked.both, by=by)
-    raise MemorixError("With `id`, give an `action`: confirm, revise, retire, restore, dispute or resolve.")
 
 
 def _parse(model: type[_Parsed], arguments: dict[str, Any]) -> _Parsed:
