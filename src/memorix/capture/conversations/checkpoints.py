@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from memorix.core.clock import timestamp
 from memorix.core.errors import MemorixError
@@ -45,33 +45,34 @@ class Checkpoint(TypedDict):
     ended: bool
 
 
+class Progress(TypedDict, total=False):
+    """What a conversation may say of its work."""
+
+    agent: str
+    task: str
+    latest: str
+    summary: str
+    files: Sequence[str]
+    failing: Sequence[Mapping[str, object]]
+    ended: bool
+
+
 def checkpoint_record(
-    id: str,
-    conversation: str,
-    at: str,
-    *,
-    agent: str = "",
-    worktree: str = "",
-    task: str = "",
-    latest: str = "",
-    summary: str = "",
-    files: Sequence[str] = (),
-    failing: Sequence[Mapping[str, object]] = (),
-    ended: bool = False,
+    id: str, conversation: str, at: str, worktree: str = "", **said: Unpack[Progress]
 ) -> Record:
     return {
         "type": "checkpoint",
         "id": id,
         "key": one_line(conversation, 200),
         "at": at,
-        "agent": one_line(agent, 40),
+        "agent": one_line(said.get("agent", ""), 40),
         "worktree": worktree,
-        "task": one_line(redact(task), _LONGEST_TASK),
-        "latest": one_line(redact(latest), _LONGEST_TASK),
-        "summary": redact(summary).strip()[:_LONGEST_SUMMARY],
-        "files": list(files[:_MOST_FILES]),
-        "failing": [_failing(one) for one in failing[:_MOST_FAILING]],
-        "ended": ended,
+        "task": one_line(redact(said.get("task", "")), _LONGEST_TASK),
+        "latest": one_line(redact(said.get("latest", "")), _LONGEST_TASK),
+        "summary": redact(said.get("summary", "")).strip()[:_LONGEST_SUMMARY],
+        "files": list(said.get("files", ())[:_MOST_FILES]),
+        "failing": [_failing(one) for one in said.get("failing", ())[:_MOST_FAILING]],
+        "ended": said.get("ended", False),
     }
 
 
@@ -109,41 +110,22 @@ def _failing(said: Mapping[str, Any]) -> Failing:
 
 
 @operation
-def save_checkpoint(
-    project: Project,
-    conversation: str,
-    *,
-    agent: str = "",
-    task: str = "",
-    latest: str = "",
-    summary: str = "",
-    files: Sequence[str] = (),
-    failing: Sequence[Mapping[str, object]] = (),
-    ended: bool = False,
-) -> Checkpoint:
+def save_checkpoint(project: Project, conversation: str, **said: Unpack[Progress]) -> Checkpoint:
     """It takes the place of the conversation's earlier ones. Saying the same again adds nothing.
 
     An agent's summary is kept for as long as the task is the same, since a hook has none to give.
     """
     if not conversation.strip():
         raise MemorixError("A checkpoint needs the id of its conversation.")
-    record = checkpoint_record(
-        new_id(),
-        conversation,
-        timestamp(project.clock()),
-        agent=agent,
-        worktree=str(project.root),
-        task=task,
-        latest=latest,
-        summary=summary,
-        files=files,
-        failing=failing,
-        ended=ended,
-    )
+    record = checkpoint_record(new_id(), conversation, timestamp(project.clock()), str(project.root), **said)
     new = read_checkpoint(redacted(record))
     with closing(Ledger(project.home, project.clock)) as ledger, ledger.writing():
         for old in checkpoints(ledger, new["conversation"]):
-            if not summary and old["worktree"] == new["worktree"] and old["task"] in ("", new["task"]):
+            if (
+                not said.get("summary")
+                and old["worktree"] == new["worktree"]
+                and old["task"] in ("", new["task"])
+            ):
                 record["summary"] = new["summary"] = old["summary"]
             if {**old, "id": new["id"], "at": new["at"]} == new:
                 return old
