@@ -8,8 +8,9 @@ from pathlib import Path
 
 import click
 
+from memorix.compat.settings import UNUSED
 from memorix.compat.tools.profiles import tools_of
-from memorix.core.config import CONFIG_NAME, KEYS, UNUSED, VARIABLES, Settings
+from memorix.core.config import CONFIG_NAME, KEYS, VARIABLES, Settings
 from memorix.surfaces.cli import cli
 from memorix.surfaces.cli.groups import walk
 from memorix.surfaces.cli.help import EXAMPLES

@@ -69,11 +69,6 @@ VARIABLES = {
     "NO_COLOR": "Any value turns colour off.",
     "FORCE_COLOR": "Any value keeps colour on in a pipe.",
 }
-# The TypeScript Memorix's tables and keys that have no use here.
-UNUSED = (
-    *("memory", "embedding", "rerank", "agent", "git", "server"),
-    *("codegraph.external_command", "codegraph.external_timeout_ms"),
-)
 _SWITCH_WORDS = {
     **dict.fromkeys(("true", "on", "yes", "1", "auto"), True),
     **dict.fromkeys(("false", "off", "no", "0"), False),
@@ -118,16 +113,18 @@ def load_settings(root: Path | None, environ: Mapping[str, str] = os.environ) ->
 
 def config_notices(root: Path) -> list[Notice]:
     """What the file says to no effect. It names keys and never their values, which may be secrets."""
+    if not (unknown := list(_unknown(_file(root / CONFIG_NAME).tables))):
+        return []
+    from memorix.compat.settings import is_unused, unused_notice
+
     notices, unused = [], []
-    for table, key in _unknown(_file(root / CONFIG_NAME).tables):
+    for table, key in unknown:
         name = one_line(f"[{table}] {key}" if table and key else key or f"[{table}]", 80)
-        if table.lower() in UNUSED or f"{table}.{key}".lower() in UNUSED:
+        if is_unused(table, key):
             unused.append(name)
         else:
             notices.append(Notice(f"{name} is not a setting, and is ignored. {_meant(table, key)}", True))
-    if unused:
-        notices.append(Notice(f"Ignoring the TypeScript Memorix's settings: {', '.join(unused)}.", False))
-    return notices
+    return [*notices, Notice(unused_notice(unused), False)] if unused else notices
 
 
 def _unknown(tables: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -243,7 +240,7 @@ def _may_switch_off(path: Path, file: _File, lost: list[str]) -> bool:
     if "enabled" in lost:
         return bool(file.text) or path.is_file()  # a folder or a broken link holds no setting
     for table, key, _, written in _assignments(file.text):
-        if (table, key) in _KINDS or table.partition(".")[0] in UNUSED:
+        if (table, key) in _KINDS:
             continue
         switch = _coerce(written.partition("\n")[0].partition("#")[0].strip("\"' \t\r"), bool)
         if switch is None:
@@ -251,7 +248,10 @@ def _may_switch_off(path: Path, file: _File, lost: list[str]) -> bool:
         word = nearest(key, ("enabled", "disabled"), likeness=0.8)
         is_near_project = not table or nearest(table, ("project", "memorix"))
         if is_near_project and (word, switch) in ((["enabled"], False), (["disabled"], True)):
-            return True
+            from memorix.compat.settings import is_unused
+
+            if not is_unused(table, key):
+                return True
     return False
 
 
