@@ -101,7 +101,7 @@ class Checkout:
     def source(self, path: str) -> bytes | None:
         """UTF-8 with `\\n` line ends; None if it is absent, binary, oversized, secret or outside the root."""
         try:
-            return as_source(read_bytes(self.root, path, self.settings.max_file_bytes))
+            return as_source(read_bytes(self.root, path, self.settings.max_file_bytes), path)
         except Skipped:
             return None
 
@@ -155,7 +155,7 @@ class Checkout:
         parts = name.split(".")
         chunks = corpus.lookup("defines", hashes({name, ".".join(parts[-2:])})).row
         paths = [corpus.paths[file] for file in corpus.files_of(corpus.document_of_chunk[chunks])]
-        unscanned = self._unscanned_with(parts[-2:])
+        unscanned = self._unscanned_with(re.findall(r"\w+", " ".join(parts[-2:])) or parts)
         paths += sorted(set.intersection(*unscanned.values()))[:_MOST_PARSED_FOR_A_NAME]
         return [
             (path, symbol)

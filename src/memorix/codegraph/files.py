@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memorix.codegraph.providers import language_of
+from memorix.codegraph.providers.notebooks import as_script
 from memorix.core.text import decode, is_binary
 
 if TYPE_CHECKING:
@@ -17,11 +18,15 @@ if TYPE_CHECKING:
 
 ADAPTER_PREFIX = "memorix-workflow-"  # names the file or folder of a workflow rendered for an agent
 
+_NOTEBOOK_FACTOR = 20
 _VENDORED = (
     r"node_modules|bower_components|_?vendor(?:ed)?|third[_-]?party|site-packages"
     r"|\.venv|\.tox|\.nox|\.yarn|Pods"
 )
-_BUILT = r"dist|__pycache__|__generated__|\.next|\.nuxt|\.codegraph|\.[a-z]+_cache|[^/]*\.egg-info"
+_BUILT = (
+    r"dist|__pycache__|\.ipynb_checkpoints|\.terraform|__generated__|\.next|\.nuxt|\.codegraph"
+    r"|\.[a-z]+_cache|[^/]*\.egg-info"
+)
 _SKIPPED_FOLDERS = re.compile(rf"(?:^|/)(?:(?P<vendored>{_VENDORED})|(?P<generated>{_BUILT}))(?:/|$)")
 _SECRET_NAME = re.compile(
     r"""\.env(?:\.(?!(?:example|sample|template)$).*)?
@@ -76,7 +81,7 @@ def read_bytes(root: Path, path: str, limit: int) -> bytes:
         about = file.stat()
         if not stat.S_ISREG(about.st_mode):
             raise Skipped("not a regular file")
-        if about.st_size > limit:
+        if about.st_size > size_limit(path, limit):
             raise Skipped("oversized")
         if _SECRET_NAME.fullmatch(file.name):
             raise Skipped("secret")
@@ -85,11 +90,17 @@ def read_bytes(root: Path, path: str, limit: int) -> bytes:
         raise Skipped("unreadable") from error
 
 
-def as_source(content: bytes) -> bytes:
-    """UTF-8 with `\\n` line ends, which is what providers and anchors work on."""
+def size_limit(path: str, limit: int) -> int:
+    """Most of a notebook is its outputs, which are never parsed."""
+    return limit * _NOTEBOOK_FACTOR if language_of(path) == "notebook" else limit
+
+
+def as_source(content: bytes, path: str = "") -> bytes:
+    """UTF-8 with `\\n` line ends, which is what providers and anchors work on. A notebook is a script."""
     if is_binary(content):
         raise Skipped("binary")
-    return decode(content).encode()
+    source = decode(content).encode()
+    return as_script(source) if language_of(path) == "notebook" else source
 
 
 def ignoring(patterns: Iterable[str]) -> "GitIgnoreSpec":

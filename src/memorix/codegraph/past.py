@@ -9,7 +9,7 @@ from itertools import accumulate
 from memorix.codegraph.anchors import Anchor
 from memorix.codegraph.anchors.shapes import version_of
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.files import as_source, skip_reason
+from memorix.codegraph.files import as_source, size_limit, skip_reason
 from memorix.codegraph.outline import Symbol
 from memorix.core.text import is_binary
 from memorix.repo.git import fields, git, read_objects
@@ -35,7 +35,9 @@ class PastCheckout(Checkout):
         if self._is_same(path):
             return self._today.source(path)
         return (
-            self._stored(self.files[path]) if path in self.files and skip_reason(path) != "secret" else None
+            self._stored(self.files[path], path)
+            if path in self.files and skip_reason(path) != "secret"
+            else None
         )
 
     def symbols(self, path: str) -> list[Symbol]:
@@ -90,10 +92,10 @@ class Past:
         words = log.decode().split()
         return words[1::2], list(accumulate((-int(time) for time in words[::2]), max))
 
-    def _stored(self, blob: str) -> bytes | None:
+    def _stored(self, blob: str, path: str) -> bytes | None:
         (content,) = read_objects(self.today.root, [blob])
-        fits = content is not None and len(content) <= self.today.settings.max_file_bytes
-        return as_source(content) if content and fits and not is_binary(content) else None
+        fits = content is not None and len(content) <= size_limit(path, self.today.settings.max_file_bytes)
+        return as_source(content, path) if content and fits and not is_binary(content) else None
 
     def _of_commit(self, name: str) -> Checkout | None:
         if not (self.today.snapshot.revision and (commit := commit_named(self.today.root, name))):

@@ -145,6 +145,40 @@ SAMPLES = [
         "acquire",
     ),
     Sample(
+        "pool.ipynb",
+        '{"cells": [{"cell_type": "code", "source": "def acquire():\\n  return take(30)"}]}\n',
+        '{"cells": [\n{"cell_type": "code", "source": ["def acquire():\\n", "    return take( 30 )"]}]}\n',
+        "acquire",
+    ),
+    Sample(
+        "pool.tf",
+        'resource "pool" "main" {\n  wait=30\n  modes=["lazy"]\n}\n',
+        'resource "pool" "main" {\n  wait  = 30 // why\n  modes = [\n    "lazy",\n  ]\n}\n',
+        "pool.main|pool.main.wait",
+    ),
+    Sample(
+        "pool.sql",
+        "create table pool (id int, wait int default 30);\n",
+        'CREATE TABLE "pool" (\n  id INT, -- why\n  wait INT DEFAULT 30\n);\n',
+        "pool|pool.wait",
+    ),
+    Sample(
+        "pool.mk",
+        "WAIT=30\ndrain:\n\tsleep 30\n",
+        "WAIT = 30\n# why\ndrain:\n\tsleep \\\n\t  30\n",
+        "WAIT|drain",
+    ),
+    Sample(
+        "pool.dockerfile",
+        "FROM a AS pool\nENV WAIT=30\n",
+        "FROM a AS pool\n# why\nENV  WAIT=30\n",
+        "pool|WAIT",
+    ),
+    Sample("pool.cmake", "set(WAIT 30)\n", "set( WAIT # why\n  30 )\n", "WAIT"),
+    Sample(
+        "pool.css", ".pool{z-index:30;color:#FFF}\n", ".pool {\n  z-index: 30;\n  color: #fff;\n}\n", "pool"
+    ),
+    Sample(
         "pool.json",
         '{"pool": {"wait": 30, "mode": "lazy"}}\n',
         '{\n  "pool": {\n    "wait": 30,\n    "mode": "lazy"\n  }\n}\n',
@@ -186,7 +220,9 @@ SAMPLES = [
 
 def test_there_is_a_sample_for_every_grammar_and_format():
     needed = {
-        name for name, it in providers.LANGUAGES.items() if it.grammar or it.role in ("config", "document")
+        name
+        for name, it in providers.LANGUAGES.items()
+        if it.grammar or it.reader or it.role in ("config", "document")
     }
     assert needed <= {providers.language_of(sample.path) for sample in SAMPLES}
 

@@ -319,7 +319,7 @@ def source_of(path):
 
 
 def test_every_grammar_has_a_sample():
-    with_grammar = {name for name, language in providers.LANGUAGES.items() if language.grammar}
+    with_grammar = {name for name, language in providers.LANGUAGES.items() if language.grammar} - {"notebook"}
     assert {providers.language_of(path) for path in SAMPLES} == with_grammar
 
 
@@ -400,7 +400,7 @@ def test_a_file_in_a_neighbouring_language_is_read_with_that_grammar(path, sourc
         ("src/App.PY", "python"),
         ("types/index.d.ts", "typescript"),
         ("Gemfile", "ruby"),
-        ("docker/Dockerfile.dev", "build"),
+        ("docker/Dockerfile.dev", "docker"),
         ("db/001.sql", "sql"),
         (".env.example", "properties"),
         (".env", None),
@@ -414,6 +414,6 @@ def test_a_files_name_gives_its_language(path, language):
 
 
 def test_plain_text_has_no_symbols():
-    outline = providers.outline("schema.sql", b"CREATE TABLE pool (id int);")
+    outline = providers.outline("notes.txt", b"CREATE TABLE pool (id int);")
     assert (outline.provider, outline.symbols, outline.failure) == ("text", (), None)
-    assert providers.parse("schema.sql", b"") is None
+    assert providers.parse("notes.txt", b"") is None

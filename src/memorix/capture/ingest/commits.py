@@ -148,7 +148,7 @@ def _anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do
     """Nothing for a change of layout or comments. With `files_do`, a removal is tied to its file."""
     contents = read_objects(checkout.root, [blob for edit in edits for blob in (edit.old, edit.new)])
     with checkout_reader(checkout) as reader:
-        sources = [reader.readable(content) for content in contents]
+        sources = [reader.readable(content, edits[at // 2].path) for at, content in enumerate(contents)]
     edited: list[tuple[int, Edit, Version, Version, str]] = []
     files = []
     for edit, before, after in zip(edits, sources[::2], sources[1::2], strict=True):

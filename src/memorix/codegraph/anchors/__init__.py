@@ -14,6 +14,7 @@ from memorix.codegraph.anchors.model import (
     BranchPoint,
     Change,
     State,
+    Unbound,
     Unresolved,
     worst,
 )
@@ -29,6 +30,7 @@ __all__ = [
     "BranchPoint",
     "Change",
     "State",
+    "Unbound",
     "Unresolved",
     "bind",
     "bind_waiting",
@@ -38,6 +40,7 @@ __all__ = [
     "is_present",
     "judge",
     "rebind",
+    "unbound_in",
     "worst",
 ]
 
@@ -47,6 +50,15 @@ def bind(checkout: "Checkout", text: str, given: Sequence[str] = ()) -> Binding:
     from memorix.codegraph.anchors import binding
 
     return binding.bind(checkout, text, given)
+
+
+def unbound_in(checkout: "Checkout", text: str) -> list[Unbound]:
+    """The code that a text names, though `bind` found no anchor in it."""
+    from memorix.codegraph.anchors.reader import checkout_reader
+    from memorix.codegraph.anchors.unbound import unbound
+
+    with checkout_reader(checkout) as reader:
+        return unbound(reader, text)
 
 
 def rebind(checkout: "Checkout", anchors: Sequence[Anchor], text: str = "") -> list[Anchor]:
@@ -67,6 +79,7 @@ def judge(checkout: "Checkout", anchors: Iterable[Anchor]) -> list[AnchorStatus]
     """One status for each anchor, in order."""
     asked, files = list(anchors), checkout.files
     doubted = {anchor for anchor in asked if not anchor.blob or files.get(anchor.path) != anchor.blob}
+    doubted.update(anchor for anchor in asked if anchor.is_sql_symbol)
     if not doubted:
         return [AnchorStatus(anchor, "current") for anchor in asked]
     from memorix.codegraph.anchors.judging import statuses_of

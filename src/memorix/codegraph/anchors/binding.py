@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors.history import blobs_at
 from memorix.codegraph.anchors.likeness import ALIKE, Wording, respelled
-from memorix.codegraph.anchors.locating import NotFound, Place, locate, symbols_called
+from memorix.codegraph.anchors.locating import NotFound, Place, locate
 from memorix.codegraph.anchors.mentions import mentions
+from memorix.codegraph.anchors.migrations import later_migrations
 from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Binding, Unresolved, spec_of
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader
 from memorix.codegraph.anchors.shapes import Version, version_of
+from memorix.codegraph.anchors.spelling import symbols_called
 from memorix.codegraph.anchors.values import lost, marks_of, watch
 from memorix.codegraph.snapshot import digest, is_content_id
 from memorix.core.redaction import redact
@@ -91,7 +93,7 @@ def bind_at(checkout: Checkout, commit: str, path: str, name: str | None = None)
     """An anchor to a file or symbol as an earlier commit had it, for judging at once and not for keeping."""
     with checkout_reader(checkout) as reader:
         (blob,) = blobs_at(reader, [commit], path)
-        source = reader.stored(blob) if blob else None
+        source = reader.stored(blob, path) if blob else None
     if not blob or source is None:
         return Anchor(path, kind="file", commit=commit, blob=blob) if blob and not name else None
     version = version_of(path, source)
@@ -223,6 +225,9 @@ def _symbol(reader: CheckoutReader, path: str, name: str, in_part: bool) -> Anch
     text = redact(whole[: 4 * bound])  # first, so that the cut leaves no half of a secret behind
     if len(text) > bound:
         text = text[:bound].rpartition("\n")[0] or text[:bound]
+    # A migration that is there already is no news, however long ago the anchored one was written.
+    twins = [spec_of(later, name) for later in later_migrations(reader, path, name)[-1:]]
+    twins += [*_twins(reader, path, version, name, shallow), *_kin(version, name)]
     return replace(
         anchor,
         symbol=name,
@@ -233,9 +238,7 @@ def _symbol(reader: CheckoutReader, path: str, name: str, in_part: bool) -> Anch
         partial=text != whole,
         rough=version.has_errors,
         shallow=shallow,
-        twins=tuple(dict.fromkeys((*_twins(reader, path, version, name, shallow), *_kin(version, name))))[
-            :_MOST_TWINS
-        ],
+        twins=tuple(dict.fromkeys(twins))[:_MOST_TWINS],
     )
 
 

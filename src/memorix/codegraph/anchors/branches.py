@@ -126,7 +126,7 @@ class Branches:
 
     def _worktree_with(self, reader: CheckoutReader, anchor: Anchor) -> tuple[str, str] | None:
         for folder, tip, content in self._copies(anchor.path):
-            source = reader.readable(content)
+            source = reader.readable(content, anchor.path)
             question = ("holds", digest(source), content_key(anchor))
             if reader.cached(question, partial(holds, reader, anchor, source)):
                 return f"worktree {folder.name}", tip
@@ -191,7 +191,7 @@ def _has_landed(reader: CheckoutReader, fork: str, tip: str) -> bool:
 def _withholds(reader: CheckoutReader, branch: Unmerged, path: str, blob: str) -> bool:
     at_fork, at_tip = blobs_at(reader, [branch.fork, branch.tip], path)
     # What was uncommitted when the claim was stored may never have become a blob.
-    theirs = blob if blob and reader.stored(blob) is not None else at_tip
+    theirs = blob if blob and reader.stored(blob, path) is not None else at_tip
     return theirs != at_fork and not any(
         _has_arrived(reader, path, branch.fork, version) for version in {theirs, at_tip} - {at_fork}
     )
@@ -204,7 +204,7 @@ def _has_arrived(reader: CheckoutReader, path: str, fork: str, theirs: str | Non
         return True
 
     def lines(blob: str | None) -> set[bytes]:
-        return {line.strip() for line in ((blob and reader.stored(blob)) or b"").splitlines()} - {b""}
+        return {line.strip() for line in ((blob and reader.stored(blob, path)) or b"").splitlines()} - {b""}
 
     before, after = lines(blobs_at(reader, [fork], path)[0]), lines(theirs)
     added, removed = after - before, before - after
@@ -236,4 +236,4 @@ def _is_in(reader: CheckoutReader, anchor: Anchor, blob: str) -> bool:
     if blob == anchor.blob or not (anchor.symbol or anchor.scheme):
         return True
     question = ("holds", blob, content_key(anchor))
-    return reader.cached(question, lambda: holds(reader, anchor, reader.stored(blob)))
+    return reader.cached(question, lambda: holds(reader, anchor, reader.stored(blob, anchor.path)))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors import is_present
 from memorix.codegraph.anchors.history import changing_commit, holds
+from memorix.codegraph.anchors.migrations import statement_of
 from memorix.codegraph.anchors.model import Anchor, AnchorStatus, Change, Obstacle
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version, version_of
@@ -46,6 +47,9 @@ def explain(checkout: Checkout, status: AnchorStatus, claim_text: str) -> Change
     if not anchor.resolved and state == "gone":
         return Change("not found, nor when the claim was stored")
     with checkout_reader(checkout) as reader:
+        if anchor.is_sql_symbol and why in reader.files:
+            statement = one_line(redact(statement_of(reader, status)), 80).rstrip(";")
+            return Change(f"`{statement}` in {why.rpartition('/')[2]}", uncommitted=why in reader.changed)
         if not anchor.resolved:
             summary, value = _in_file(reader, status, claim_text)
             return Change(one_line(redact(summary)), contradicts=value is not None)
@@ -286,7 +290,7 @@ def _then(reader: CheckoutReader, status: AnchorStatus) -> str | None:
         if anchor.blob and reader.files.get(status.path) == anchor.blob:
             source = reader.source(status.path)
         elif anchor.blob:
-            source = reader.stored(anchor.blob)
+            source = reader.stored(anchor.blob, anchor.path)
     except GitError as error:
         logging.getLogger(__name__).info("No earlier version of %r: %s", anchor.spec, error)
     whole = None if anchor.partial else anchor.text or None

@@ -169,7 +169,9 @@ class _Search:
             origins.append(anchor.path)
         for origin in origins:
             stored = anchor.blob if origin == anchor.path and anchor.blob else f"{anchor.commit}:{origin}"
-            if (source := reader.stored(stored) or reader.stored(f"{anchor.commit}:{origin}")) is not None:
+            if (
+                source := reader.stored(stored, origin) or reader.stored(f"{anchor.commit}:{origin}")
+            ) is not None:
                 yield version_of(path, source)
 
     def _is_edited(self, path: str, name: str) -> bool:

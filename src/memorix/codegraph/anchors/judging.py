@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from memorix.codegraph.anchors.branches import Branches
 from memorix.codegraph.anchors.following import follow
 from memorix.codegraph.anchors.history import holds
+from memorix.codegraph.anchors.migrations import overtaken
 from memorix.codegraph.anchors.model import Anchor, AnchorStatus, State
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version
@@ -65,6 +66,8 @@ def _judge(reader: CheckoutReader, others: Branches, anchor: Anchor) -> AnchorSt
             and (holder := others.holder(reader, anchor))
         ):
             return AnchorStatus(anchor, "elsewhere", why=holder)
+        if anchor.is_sql_symbol and status.state == "current":
+            return overtaken(reader, anchor) or status
     except GitError as error:
         logging.getLogger(__name__).info("Judging %r without its history: %s", anchor.spec, error)
     return status

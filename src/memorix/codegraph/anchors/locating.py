@@ -9,12 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from memorix.codegraph.anchors.migrations import in_force
 from memorix.codegraph.anchors.model import spec_of
 from memorix.codegraph.anchors.reader import CheckoutReader
+from memorix.codegraph.anchors.spelling import is_qualified_rightly, owner_called, readings, symbols_called
 from memorix.codegraph.outline import Symbol
+from memorix.codegraph.providers import language_of
+from memorix.codegraph.providers.notebooks import cell_called
 from memorix.core.text import nearest
 
 _LINE = re.compile(r"(?::|::|#)L?(\d{1,9})(?:[-:,]L?\d+|C\d+)*$")
+_MOST_FILES = 200
+# Files that mostly repeat names which the project's code defines.
+_BORROWERS = ("notebook", "sql", "hcl", "css", "make", "docker", "cmake")
 _FORM = "Give a path from the project's root, or path::Symbol."
 _ADVICE = {
     "sparse checkout": "Check it out, or leave this anchor out.",
@@ -39,6 +46,8 @@ class NotFound(Exception):
 def locate(reader: CheckoutReader, spec: str) -> Place:
     written, name, line = _split(reader, spec)
     path = relative(reader, _with_stray_bytes(reader, written))
+    if path is None and len(places := places_called(reader, spec)) == 1:
+        return places[0]  # PHP's `\App\Pool`
     if path is None:
         raise NotFound(Place(written, name), f"it is outside the project. {_FORM}")
     if not name and (folder := next((form for form in _forms(path) if form in reader.folders), None)):
@@ -46,8 +55,15 @@ def locate(reader: CheckoutReader, spec: str) -> Place:
     if path not in reader.files and (cause := reader.checkout.hidden_by(path)):
         raise NotFound(Place(path, name), f"it can't be seen from here ({cause}). {_ADVICE[cause]}")
     paths = files_called(reader, path, loosely=False)
+    if not paths and not (language_of(path) and (name or "/" in path)):
+        places = places_called(reader, spec.strip().strip("`"))
+        if len(places) == 1:
+            return places[0]
+        if places:
+            specs = (spec_of(*other) for other in places)
+            raise NotFound(Place(path, name), f"it could be {_either(specs)}. Say which.")
     if len(paths) != 1:
-        return _without_file(reader, Place(path, name), paths)
+        raise _no_file(reader, Place(path, name), paths)
     path = paths[0]
     if not name and not line:
         return Place(path)
@@ -62,7 +78,10 @@ def locate(reader: CheckoutReader, spec: str) -> Place:
         )
     if reader.is_half_written(path):
         symbols = (*symbols, *reader.symbols(path))
+    if version.language == "notebook":
+        name = cell_called(version.source, name) or name
     names = [name] if name in version.places else symbols_called(symbols, name, path)
+    names = names or owner_called(symbols, name, path, version.source)
     if len(names) == 1:
         return Place(path, names[0])
     if names:
@@ -111,30 +130,38 @@ def _forms(path: str) -> tuple[str, ...]:
     return path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)
 
 
-def symbols_called(symbols: Iterable[Symbol], written: str, path: str) -> list[str]:
-    """The qualified names that `written` may stand for, in the spelling of any language."""
-    symbols = list(symbols)
-    if sections := [s.name for s in symbols if s.kind == "section" and slug(s.name) == slug(written)]:
-        return list(dict.fromkeys(sections))
-    name = re.sub(
-        r"^(?:(?:async |def |class |func |fn |function |const |self\.|this\.))+", "", written.strip()
-    )
-    name = re.sub(r"^\((?:\w+ )?\*?(\w+)\)[. ]", r"\1.", name)  # Go's `(*Pool).Acquire`
-    name = re.sub(r"\(.*\)$|\[.*\]$", "", name).lstrip("$@")
-    parts = re.split(r"\.|::|#|->|\\", name)
-    modules = set(re.split(r"[/.]", path)) | {"crate"}
-    while True:
-        name = ".".join(parts)
-        found = [s.name for s in symbols if s.name == name] or [
-            s.name for s in symbols if s.name.endswith("." + name)
+def places_called(reader: CheckoutReader, written: str) -> list[Place]:
+    """The symbols of the whole project that `written` may stand for, or else that have such a member."""
+    parts = readings(written)
+    for last in (1, 2):
+        names = {reading[-last] for reading in parts if len(reading) >= last}
+        names |= {written, written.title()} if parts and last == 1 else set()  # `log::warn`, `Get-Widget`
+        found = [
+            Place(path, name)
+            for path in sorted({path for name in names for path, _ in reader.defining(name)})[:_MOST_FILES]
+            for name in _called_in(reader, path, written, as_member=last == 2)
         ]
-        if found or len(parts) < 2 or parts[0] not in modules:
-            return list(dict.fromkeys(found))
-        parts = parts[1:]
+        if found:
+            return narrowed(reader, found)
+    return []
 
 
-def slug(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", heading.lower())
+def _called_in(reader: CheckoutReader, path: str, written: str, as_member: bool) -> list[str]:
+    symbols, source = reader.symbols(path), reader.source(path) or b""
+    symbols = [symbol for symbol in symbols if symbol.kind != "section"]
+    names = (
+        owner_called(symbols, written, path, source) if as_member else symbols_called(symbols, written, path)
+    )
+    fitting = (
+        one.name for one in symbols if one.name in names and is_qualified_rightly(written, path, one, source)
+    )
+    return list(dict.fromkeys(fitting))
+
+
+def narrowed(reader: CheckoutReader, places: list[Place]) -> list[Place]:
+    """A program's own name comes before a notebook's or a schema's, and of migrations one is in force."""
+    places = [place for place in places if language_of(place.path) not in _BORROWERS] or places
+    return [Place(*one)] if len(places) > 1 and (one := in_force(reader, places)) else places
 
 
 def _split(reader: CheckoutReader, spec: str) -> tuple[str, str | None, int]:
@@ -166,22 +193,15 @@ def at_line(source: bytes, symbols: Iterable[Symbol], line: int) -> str | None:
     return here[0].name if here else around[-1].name if around else None
 
 
-def _without_file(reader: CheckoutReader, place: Place, paths: list[str]) -> Place:
-    path, name = place
+def _no_file(reader: CheckoutReader, place: Place, paths: list[str]) -> NotFound:
+    path = place.path
     if paths:
-        raise NotFound(place, f"it could be in {_either(paths)}. Say which.")
+        return NotFound(place, f"it could be in {_either(paths)}. Say which.")
     if path == ".":
-        raise NotFound(place, f"it names no file. {_FORM}")
-    if "/" not in path and re.fullmatch(r"[\w$.:#()]+", whole := spec_of(path, name)):
-        symbol = re.sub(r"::|#", ".", whole.removesuffix("()"))
-        places = list({Place(found, s.name): 0 for found, s in reader.defining(symbol)})
-        if len(places) == 1:
-            return places[0]
-        if places:
-            raise NotFound(place, f"it could be {_either(spec_of(*other) for other in places)}. Say which.")
+        return NotFound(place, f"it names no file. {_FORM}")
     if reader.checkout.is_on_disk(path):
         why = reader.checkout.skipped.get(path, "ignored by git")
-        raise NotFound(place, f"it is not one of the project's files ({why}). Leave this anchor out.")
+        return NotFound(place, f"it is not one of the project's files ({why}). Leave this anchor out.")
     file_name = path.rpartition("/")[2].lower()
     names = (
         [file_name]
@@ -190,7 +210,7 @@ def _without_file(reader: CheckoutReader, place: Place, paths: list[str]) -> Pla
     )
     near = [other for close in names for other in reader.by_name[close]]
     near = sorted(near, key=lambda other: -len(set(other.split("/")) & set(path.split("/"))))
-    raise NotFound(place, "there is no such file. " + (f"Did you mean {_either(near)}?" if near else _FORM))
+    return NotFound(place, "there is no such file. " + (f"Did you mean {_either(near)}?" if near else _FORM))
 
 
 def _why_no_symbol(reader: CheckoutReader, path: str, name: str, symbols: Iterable[Symbol]) -> str:

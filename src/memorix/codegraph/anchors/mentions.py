@@ -8,8 +8,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from memorix.codegraph import providers
-from memorix.codegraph.anchors.locating import Place, at_line, files_called, relative, symbols_called
+from memorix.codegraph.anchors.idioms import in_idiom
+from memorix.codegraph.anchors.locating import Place, at_line, files_called, narrowed, places_called, relative
 from memorix.codegraph.anchors.reader import CheckoutReader
+from memorix.codegraph.anchors.spelling import symbols_called
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.roles import role_of
 
@@ -64,14 +66,16 @@ class _Name(NamedTuple):
 
 def mentions(reader: CheckoutReader, text: str, given: Sequence[Place]) -> Mentions:
     text = _URL.sub(" ", text[:_LONGEST_TEXT])
+    lookups = _MOST_LOOKUPS if reader.checkout.snapshot.complete else _MOST_LOOKUPS_UNSCANNED
+    spelled, text = in_idiom(reader, text, given, lookups)
     places, pointed, text = _paths(reader, text, [place.path for place in given])
+    places += spelled
     files = [
         path for path in dict.fromkeys(place.path for place in (*given, *places)) if path in reader.files
     ]
     nearby = [(path, symbol) for path in files[:8] for symbol in reader.symbols(path)]
     near_names = {symbol.name.rpartition(".")[2] for _, symbol in nearby}
     names = _names(text)
-    lookups = _MOST_LOOKUPS if reader.checkout.snapshot.complete else _MOST_LOOKUPS_UNSCANNED
     loose = []
     for name in [name for name in names if name.is_code][:_MOST_NAMES]:
         found = _fitting(name, nearby) if name.parts[-1] in near_names else []
@@ -180,9 +184,13 @@ def _anywhere(reader: CheckoutReader, name: _Name) -> list[Place]:
     if len(name.parts) == 1 and name.parts[0] in _EVERYDAY:
         candidates = [(path, s) for path, s in candidates if s.kind == "function" and "." not in s.name]
     found = _fitting(name, candidates)
-    if len(found) > 1:
-        found = [place for place in found if role_of(place.path, reader.files) == "source"] or found
-    return found or (list(_modules(reader, name.parts)) if len(name.parts) > 1 else [])
+    if not found and len(name.parts) > 1:
+        found = list(_modules(reader, name.parts)) or places_called(reader, ".".join(name.parts))
+    elif not found and name.parts[0].isupper():
+        found = [place for place in places_called(reader, name.parts[0]) if place.symbol != name.parts[0]]
+    return narrowed(
+        reader, [place for place in found if role_of(place.path, reader.files) == "source"] or found
+    )
 
 
 def _capitalised(reader: CheckoutReader, match: re.Match[str]) -> list[Place]:

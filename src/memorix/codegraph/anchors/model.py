@@ -42,6 +42,11 @@ class Anchor:
         return spec_of(self.path, self.symbol)
 
     @property
+    def is_sql_symbol(self) -> bool:
+        """Then a later migration may change it, while its own file stays as it is."""
+        return bool(self.symbol) and self.path.lower().endswith((".sql", ".ddl", ".psql"))
+
+    @property
     def resolved(self) -> bool:
         return bool(self.kind)
 
@@ -99,6 +104,13 @@ class Unresolved(NamedTuple):
         return self.reason
 
 
+class Unbound(NamedTuple):
+    """A name in a claim's text that leads to no one place."""
+
+    name: str
+    candidates: list[str]  # the places that it could mean
+
+
 class Binding(NamedTuple):
     anchors: list[Anchor]  # the given ones first
     unresolved: list[Unresolved]
@@ -108,7 +120,8 @@ class AnchorStatus(NamedTuple):
     anchor: Anchor
     state: State
     now: str | None = None  # `path` or `path::symbol`, if it moved; it may have changed as well
-    why: str = ""  # what stands in the way of an `unknown`; where an `elsewhere` is
+    # What stands in the way of an `unknown`; where an `elsewhere` is; the migration that alters or drops SQL.
+    why: str = ""
     edited: bool = False  # its file is not as it was, whatever that means for the anchor
 
     @property

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from memorix.codegraph.anchors.model import Anchor
 from memorix.codegraph.anchors.shapes import SCHEME, Version, framed, sides_of_conflict, version_of
-from memorix.codegraph.files import as_source
+from memorix.codegraph.files import as_source, size_limit
 from memorix.codegraph.outline import Symbol
 from memorix.core.text import is_binary
 from memorix.repo.git import GitError, GitTimeout, fields, git, read_objects
@@ -112,16 +112,19 @@ class CheckoutReader:
     def git(self, *args: str, feed: bytes | None = None, ok: tuple[int, ...] = (0,)) -> bytes:
         return git(self.checkout.root, *args, feed=feed, ok=ok, timeout=GIT_SECONDS)
 
-    def _stored(self, name: str) -> bytes | None:
-        """The source in a blob, or in `REVISION:PATH`."""
+    def _stored(self, name: str, path: str = "") -> bytes | None:
+        """The source in `REVISION:PATH`, or in a blob of the file at `path`."""
         if not self.checkout.has_git:
             return None
-        return self.readable(read_objects(self.checkout.root, [name], GIT_SECONDS)[0])
+        return self.readable(
+            read_objects(self.checkout.root, [name], GIT_SECONDS)[0], path or name.partition(":")[2]
+        )
 
-    def readable(self, content: bytes | None) -> bytes | None:
-        if content is None or len(content) > self.checkout.settings.max_file_bytes or is_binary(content):
+    def readable(self, content: bytes | None, path: str) -> bytes | None:
+        limit = size_limit(path, self.checkout.settings.max_file_bytes)
+        if content is None or len(content) > limit or is_binary(content):
             return None
-        return as_source(content)
+        return as_source(content, path)
 
     def has_commit(self, commit: str) -> bool:
         """A rebase, a squash or a shallow clone may have left it behind."""
@@ -167,7 +170,7 @@ class CheckoutReader:
     def original(self, anchor: Anchor, now: Version) -> tuple[Version, str] | None:
         """The anchored symbol as it was, read the way `now` is, and its name in that version."""
         assert anchor.symbol
-        if anchor.blob and (source := self.stored(anchor.blob)) is not None:
+        if anchor.blob and (source := self.stored(anchor.blob, anchor.path)) is not None:
             version = version_of(now.path, source, now.is_lite)
             if anchor.symbol in version.places:
                 return version, anchor.symbol

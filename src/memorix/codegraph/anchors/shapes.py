@@ -109,7 +109,7 @@ class Version:
     def has_errors(self) -> bool:
         if self._conflicts:
             return True
-        return self.outline.coverage < 1 or (self.is_lite and self.is_torn)
+        return self.outline.coverage < 1 or ((self.is_lite or self.language == "notebook") and self.is_torn)
 
     @cached_property
     def _conflicts(self) -> list[tuple[int, int]]:
@@ -120,6 +120,10 @@ class Version:
         """Cut off or in the middle of a merge, as opposed to written in a syntax that the grammar lacks."""
         if self._conflicts:
             return True
+        if self.language in ("hcl", "sql"):
+            return self.outline.coverage < 1
+        if self.language == "notebook" and self.source.lstrip().startswith(b"{"):
+            return True  # its JSON could not be read
         if self.language is None or (not self._parsed and not comment_mark(self.language)):
             return False
         if self._parsed and not self._parsed.tree.root_node.has_error:
@@ -191,7 +195,7 @@ def framed(path: str, name: str, text: str, lite: bool) -> tuple[Version, str] |
     """A symbol's kept text as a file of its own, and the symbol's name there."""
     own = name.rpartition(".")[2]
     # Python can't be moved to the margin without changing the strings that span lines.
-    indented = providers.language_of(path) == "python" and text[:1].isspace()
+    indented = providers.language_of(path) in ("python", "notebook") and text[:1].isspace()
     for frame in ("class Frame:\n%s",) if indented else _FRAMES:
         body = text if indented or providers.language_of(path) != "yaml" else textwrap.dedent(text)
         version = Version(path, (frame % body + "\n").encode(), lite)

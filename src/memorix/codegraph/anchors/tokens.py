@@ -1,9 +1,12 @@
 """Tokens, the one spelling of a number or a string, and the tokens of text that has no syntax tree."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
+
+from memorix.codegraph.providers import hcl, sql
 
 
 class Token(NamedTuple):
@@ -75,16 +78,17 @@ _COMMENT_OF = {
     for mark, languages in {
         "//": "javascript typescript tsx go rust java c cpp csharp php kotlin swift dart groovy"
         " objective-c scala schema solidity component zig json",
-        "#": "python ruby shell cython elixir julia nim perl powershell r toml build",
+        "#": "python notebook ruby shell cython elixir julia nim perl powershell r toml build",
         "--": "haskell lua sql",
         ";": "clojure lisp",
         "%": "erlang",
     }.items()
     for language in languages.split()
 }
-_INDENTED = ("python", "cython", "nim", "haskell", "ocaml", "build")
+_INDENTED = ("python", "notebook", "cython", "nim", "haskell", "ocaml", "build")
 _EITHER_QUOTE = (
     "python",
+    "notebook",
     "cython",
     "javascript",
     "typescript",
@@ -98,6 +102,15 @@ _EITHER_QUOTE = (
 )
 _STRING = rb'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:[^"\\\n]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.)*\''''
 _CODE = rb"(?P<string>%s)|(?P<comment>%s)|(?P<number>\d(?:\.?\w|(?<=[eE])[+-]\d)*)|[\w$\x80-\xff]+|\\\n|\S"
+_LEXICON = rb"(?P<comment>%b)|(?P<string>%b)|%b|[\w\x80-\xff]+|\S"
+_DASHED = rb"[A-Za-z_](?:-?\w)*"
+_OWN_LEXICONS = {
+    "sql": _LEXICON % (sql.COMMENT, sql.STRING, sql.QUOTED_NAME + rb"|\$\w*\$|\d+\.\d+"),
+    "hcl": _LEXICON % (hcl.COMMENT, hcl.STRING, _DASHED + rb"|\d+\.\d+"),
+    "css": _LEXICON % (rb"(?<!\S)//[^\n]*|/\*[\s\S]*?\*/", _STRING, _DASHED + rb"|#\w+|\d*\.?\d+"),
+    "make": _LEXICON % (rb"(?<!\S)#[^\n]*|\\\n", _STRING, _DASHED + rb"|\d+(?:\.\d+)*\b"),
+}
+_OWN_LEXICONS |= dict.fromkeys(("docker", "cmake"), _OWN_LEXICONS["make"])
 _SETTING = re.compile(
     rb"""(?<![^\s\[{,=])(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')|(?P<comment>(?<![^\s])#.*)"""
     rb"""|[\[\]{},=]|:(?!\S)|(?:[^\s\[\]{},=:]|:(?=\S))+"""
@@ -128,7 +141,8 @@ def plain_tokens(source: bytes, start: int, end: int, language: str | None, name
         at = next((at for at, token in enumerate(tokens) if token.text in signs), 0)
         return [Token(NAME, start, tokens[at].start), *tokens[at + 1 :]] if tokens else []
     own = name.rpartition(".")[2]
-    at = next((at for at, token in enumerate(tokens) if token.text == own), -1)
+    spellings = (own, f'"{own}') if language == "hcl" else (own,)
+    at = next((at for at, token in enumerate(tokens) if token.text in spellings), -1)
     return [token._replace(text=NAME) if place == at else token for place, token in enumerate(tokens)]
 
 
@@ -137,6 +151,8 @@ def comment_mark(language: str | None) -> str:
 
 
 def code_tokens(source: bytes, start: int, end: int, language: str | None) -> list[Token]:
+    if language in _OWN_LEXICONS:
+        return _own_tokens(source, start, end, language)
     tokens: list[Token] = []
     indents = _Indents(source, start)
     depth = 0
@@ -160,6 +176,29 @@ def code_tokens(source: bytes, start: int, end: int, language: str | None) -> li
         if language in _INDENTED and not depth:
             tokens += indents.before(match.start())
         depth = max(0, depth + (text in ("(", "[", "{")) - (text in (")", "]", "}")))
+        tokens.append(Token(text, *match.span()))
+    return tokens
+
+
+def _own_tokens(source: bytes, start: int, end: int, language: str) -> list[Token]:
+    """Of a language that has its own way to write strings, comments or names."""
+    tokens: list[Token] = []
+    for match in re.compile(_OWN_LEXICONS[language]).finditer(source, start, end):
+        text = match[0].decode("utf-8", "replace")
+        if match["comment"] or (text == ";" and language == "css"):
+            continue
+        if match["string"] and text.startswith("<<"):
+            text = '"' + textwrap.dedent("\n".join(text.split("\n")[1:-1]))
+        elif match["string"]:
+            text = '"' + text.lstrip("Ee")[1:-1]
+        elif language == "sql":
+            text = "$$" if text[0] == text[-1] == "$" else sql.plain_name(match[0]) or text
+        elif language == "css" and text.startswith("#"):
+            text = text.lower()
+        elif language == "css" and re.fullmatch(r"[\d.]+", text):
+            text = number(text, one_type=True)
+        if text in (")", "]", "}") and tokens and tokens[-1].text == ",":
+            tokens.pop()
         tokens.append(Token(text, *match.span()))
     return tokens
 

@@ -38,7 +38,7 @@ def parse_into(builder: Builder, root: Path, file: Wanted, limit: int) -> None:
     """Adds the file, or the reason to leave it out. One that can't be read now is left for later."""
     stop_if_cancelled()
     try:
-        source = as_source(_content(root, file, limit))
+        source = as_source(_content(root, file, limit), file.path)
         if is_generated(source):
             raise Skipped("generated")
     except Skipped as skipped:

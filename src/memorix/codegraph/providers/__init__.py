@@ -3,6 +3,7 @@
 An outline depends on the content and on `language_of(path)`, and on nothing else: it is cached by those.
 """
 
+import importlib
 import logging
 from typing import TYPE_CHECKING
 
@@ -14,17 +15,18 @@ if TYPE_CHECKING:
 
 __all__ = ["LANGUAGES", "VERSION", "grammar_loads", "language_of", "outline", "parse"]
 
-VERSION = 6  # raise it whenever some file's outline changes
+VERSION = 7  # raise it whenever some file's outline changes
 _STAND_IN_CONFIDENCE = 0.5
 _TORN = 0.95
 _CLEARLY_MORE = 1.2
+_READERS = {"code": "lite", "config": "keys", "document": "headings", "text": ""}
 _REMEDY = "; reinstall Memorix, then run `memorix index`"
 
 
 def outline(path: str, source: bytes) -> Outline:
     """`source` is UTF-8 with `\\n` line ends. Never raises: a failure is reported in the outline."""
     language = language_of(path)
-    if language is None or LANGUAGES[language].role == "text":
+    if language is None or not _reader(language):
         return Outline("text")
     if LANGUAGES[language].grammar is None:
         return _without_grammar(language, source)
@@ -74,18 +76,17 @@ def grammar_loads(language: str) -> bool:
     return grammar is not None and loads(grammar)
 
 
+def _reader(language: str) -> str:
+    return LANGUAGES[language].reader or _READERS[LANGUAGES[language].role]
+
+
 def _without_grammar(language: str, source: bytes) -> Outline:
-    role = LANGUAGES[language].role
+    reader = _reader(language)
     try:
-        if role == "code":
-            from memorix.codegraph.providers.lite import outline as read
-        elif role == "config":
-            from memorix.codegraph.providers.keys import outline as read
-        else:
-            from memorix.codegraph.providers.headings import outline as read
-        return read(language, source)
+        found: Outline = importlib.import_module(f"{__name__}.{reader}").outline(language, source)
+        return found
     except Exception as error:  # noqa: BLE001 - one odd file must not stop a scan
-        provider = "lite" if role == "code" else "text"
+        provider = "lite" if reader == "lite" else "text"
         return Outline(provider, coverage=0.0, confidence=0.0, failure=_failure(language, error))
 
 

@@ -22,7 +22,8 @@ class Grammar(NamedTuple):
 class Language(NamedTuple):
     role: Role
     files: str  # lower-case suffixes and whole file names
-    grammar: Grammar | None = None  # code without one is read by Lite
+    grammar: Grammar | None = None
+    reader: str = ""  # the module that outlines it without a grammar, if not the usual one for its role
 
 
 _TYPED = "ecmascript typescript"
@@ -50,6 +51,7 @@ LANGUAGES = {
     "python": Language(
         "code", ".py .pyi .pyw .bzl sconstruct sconscript", Grammar("python", "python", unfinished=b":")
     ),
+    "notebook": Language("code", ".ipynb", Grammar("python", "python", unfinished=b":")),
     "javascript": Language(
         "code", ".js .jsx .mjs .cjs", Grammar("javascript", "ecmascript javascript jsx", second="tsx")
     ),
@@ -97,6 +99,7 @@ LANGUAGES = {
     "solidity": Language("code", ".sol"),
     "component": Language("code", ".vue .svelte .astro"),
     "zig": Language("code", ".zig"),
+    "hcl": Language("code", ".tf .tofu .hcl", reader="hcl"),
     "markdown": Language("document", ".md .markdown .mdx .mdc"),
     "rst": Language("document", ".rst"),
     "json": Language("config", ".json .jsonc .json5 .babelrc .eslintrc .prettierrc .swcrc"),
@@ -104,18 +107,20 @@ LANGUAGES = {
     "yaml": Language("config", ".yaml .yml .clang-format"),
     "ini": Language("config", ".ini .cfg .editorconfig .flake8 .coveragerc .pylintrc pylintrc .gitmodules"),
     "properties": Language("config", ".properties .env.example .env.sample .env.template"),
-    "sql": Language("text", ".sql .ddl .psql"),
+    "sql": Language("text", ".sql .ddl .psql", reader="sql"),
     "html": Language(
         "text",
         ".html .htm .xhtml .jinja .jinja2 .j2 .njk .twig .hbs .mustache .ejs .erb .haml .pug .liquid "
         ".tmpl .tpl .gotmpl .cshtml .razor .jsp .heex .eex",
     ),
-    "css": Language("text", ".css .scss .sass .less .styl"),
+    "css": Language("text", ".css .scss .sass .less .styl", reader="recipes"),
     "xml": Language("text", ".xml .xsd .xsl .xaml .plist .csproj .props .targets"),
+    "make": Language("text", ".mk makefile gnumakefile justfile", reader="recipes"),
+    "docker": Language("text", ".dockerfile dockerfile containerfile", reader="recipes"),
+    "cmake": Language("text", ".cmake cmakelists.txt", reader="recipes"),
     "build": Language(
         "text",
-        ".mk .cmake .bazel .dockerfile .tf .hcl .nix .ac .am .in .bat .cmd .conf makefile gnumakefile "
-        "dockerfile containerfile justfile procfile caddyfile meson.build go.mod go.work codeowners "
+        ".bazel .nix .ac .am .in .bat .cmd .conf procfile caddyfile meson.build go.mod go.work codeowners "
         ".gitignore .gitattributes .dockerignore",
     ),
     "text": Language(
@@ -134,4 +139,4 @@ def language_of(path: str) -> str | None:
     name = path.rpartition("/")[2].lower()
     stem, dot, suffix = name.rpartition(".")
     found = _BY_FILE.get(name) or _BY_FILE.get(dot + suffix)
-    return found or ("build" if stem in _TAKE_ANY_SUFFIX else None)
+    return found or (_BY_FILE[stem] if stem in _TAKE_ANY_SUFFIX else None)

@@ -201,7 +201,7 @@ _LONGEST_LINE = 2000  # a longer one is generated: minified code or data
 
 
 def outline(language: str, source: bytes) -> Outline:
-    text = source.decode("latin-1")
+    language, text = "python" if language == "notebook" else language, source.decode("latin-1")
     commentless, code, sound = _blank(language, text)
     lines = code.split("\n")
     offsets = [0, *accumulate(len(line) + 1 for line in lines)]

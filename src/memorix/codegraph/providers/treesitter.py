@@ -15,13 +15,14 @@ Where several patterns capture one name, the first in the file wins.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node, Parser, QueryCursor, Range, Tree
 
-from memorix.codegraph.outline import Outline
-from memorix.codegraph.providers import grammars
+from memorix.codegraph.outline import Outline, Symbol
+from memorix.codegraph.providers import grammars, notebooks
 from memorix.codegraph.providers.grammars import ParserError
 from memorix.codegraph.providers.languages import LANGUAGES, Grammar
 from memorix.codegraph.providers.nesting import Definition, Nested, Use, import_targets, nest
@@ -42,7 +43,10 @@ class Parsed(NamedTuple):
 def outline(language: str, source: bytes) -> Outline:
     expired = grammars.timer(SECONDS_PER_FILE)
     grammar, source, tree = _best_tree(language, source, expired)
-    return _outline(grammar, _read(grammar, tree, source, expired), tree, source)
+    nested = _read(grammar, tree, source, expired)
+    return _outline(
+        grammar, _with_cells(nested, tree, source) if language == "notebook" else nested, tree, source
+    )
 
 
 def parse(language: str, source: bytes) -> Parsed:
@@ -52,6 +56,7 @@ def parse(language: str, source: bytes) -> Parsed:
     if not tree.root_node.has_error:
         tree = Parser(tree.language).parse(source, tree)
     nested = _read(grammar, tree, source, expired)
+    nested = _with_cells(nested, tree, source) if language == "notebook" else nested
     nodes, names, attributes = (tuple(extra[n] for extra in nested.extras) for n in range(3))
     return Parsed(
         _outline(grammar, nested, tree, source), tree, nodes, names, attributes, grammars.version(grammar)
@@ -69,6 +74,25 @@ def _best_tree(language: str, source: bytes, expired: Callable[..., bool]) -> tu
         if not other.root_node.has_error:
             return second, source, other
     return grammar, source, tree
+
+
+def _with_cells(nested: Nested, tree: Tree, source: bytes) -> Nested:
+    """A notebook's cells and sections are runs of statements, which qualify no name."""
+    root, entries = tree.root_node, list(zip(nested.symbols, nested.extras, strict=True))
+    statements = [node for node in root.children if node.type != "comment"]
+    starts = [node.start_byte for node in statements]
+    for name, start, end, _ in notebooks.parts(source):
+        if run := statements[bisect_left(starts, start) : bisect_left(starts, end)]:
+            symbol = Symbol(name, "section", source.count(b"\n", 0, start) + 1, start, end)
+            entries.append((symbol, (run[-1], root, tuple(run[:-1]))))
+    entries.sort(key=lambda entry: (entry[0].start, -entry[0].end, entry[0].kind != "section"))
+    symbols = [symbol for symbol, _ in entries]
+    places = {symbol: place for place, symbol in enumerate(symbols)}
+    relations = tuple(
+        one._replace(source=places[nested.symbols[one.source]]) if one.source >= 0 else one
+        for one in nested.relations
+    )
+    return Nested(tuple(symbols), relations, [extra for _, extra in entries])
 
 
 def _outline(grammar: Grammar, nested: Nested, tree: Tree, source: bytes) -> Outline:

@@ -82,6 +82,7 @@ class Particulars(TypedDict, total=False):
     state: str
     objection: ObjectionJson
     lost_anchors: bool  # the claims that it replaced were tied to code, and it is not
+    unbound: dict[str, list[str]]  # it has no anchor: the code that it names, and what each name could be
     unreadable_file: str  # an anchor waits until this half-written file can be read
     awaits_review: bool
     ended_on: str

@@ -114,6 +114,6 @@ def is_gone(checkout: Checkout, locator: str) -> bool:
     # After `#`, a document has more targets than its headings.
     if not (named and symbols) or (named[1] == "#" and symbols[0].kind == "section"):
         return False
-    from memorix.codegraph.anchors.locating import symbols_called
+    from memorix.codegraph.anchors.spelling import symbols_called
 
     return not symbols_called(symbols, named[2], path)

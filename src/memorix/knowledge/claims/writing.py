@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
-from memorix.codegraph.anchors import Anchor, BranchPoint, Unresolved, bind, judge
+from memorix.codegraph.anchors import Anchor, BranchPoint, Unresolved, bind, judge, unbound_in
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.knowledge.claims.answers import Answer, Effect, Particulars, answer, mention
@@ -101,6 +101,8 @@ def remember(
     particulars = _particulars(written, memory.now())
     if written.effect == "stored" and (close := memory.undecided(written.claim)):
         particulars["close"] = [mention(memory, other) for other in close]
+    if here and not written.claim.anchors and (unbound := unbound_in(here, note.text)):
+        particulars["unbound"] = {one.name: one.candidates[:3] for one in unbound}
     return answer(project, written.claim, written.outcome, written.effect, written.superseded, **particulars)
 
 

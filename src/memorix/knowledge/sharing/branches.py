@@ -99,7 +99,9 @@ class Branch:
         with checkout_reader(self._checkout) as reader:
             return any(
                 holds(
-                    reader, replace(anchor, path=path, symbol=symbol), reader.readable(sources[path]) or b""
+                    reader,
+                    replace(anchor, path=path, symbol=symbol),
+                    reader.readable(sources[path], path) or b"",
                 )
                 for path in paths
                 for symbol in {anchor.symbol, status.symbol}

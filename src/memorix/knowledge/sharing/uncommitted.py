@@ -106,13 +106,15 @@ class Arrivals:
     def _found(self, anchor: Anchor, file: str) -> Anchor:
         try:
             for commit, content in self._versions(anchor, file):
-                if whole := fitted(anchor, _readable(content)):
+                if whole := fitted(anchor, _readable(content, anchor.path)):
                     blob = git(self._root, "rev-parse", f"{commit}:{anchor.path}").decode().strip()
                     return replace(whole, commit=commit, blob=blob, dirty=False)
         except GitError as error:
             _log.info("The code of %s is not looked for in history: %s", file, error)
         try:
-            whole = fitted(anchor, _readable(read_bytes(self._root, anchor.path, LARGEST_EVENT_FILE)))
+            whole = fitted(
+                anchor, _readable(read_bytes(self._root, anchor.path, LARGEST_EVENT_FILE), anchor.path)
+            )
         except Skipped:
             return anchor
         # Pages quote an anchor, and this code is in no commit yet.
@@ -155,8 +157,8 @@ def _filled(entry: str, source: bytes) -> str:
     return entry
 
 
-def _readable(content: bytes) -> bytes:
-    return b"" if len(content) > LARGEST_EVENT_FILE or is_binary(content) else as_source(content)
+def _readable(content: bytes, path: str) -> bytes:
+    return b"" if len(content) > LARGEST_EVENT_FILE or is_binary(content) else as_source(content, path)
 
 
 class PushedCode:
@@ -235,7 +237,7 @@ class PushedCode:
         reader, versions = self._reader, self._versions(anchor.path, place.commit)
         exact = [anchor.blob] if anchor.blob in versions else []
         for blob in exact or (versions if anchor.symbol else ()):
-            source = reader.stored(blob)
+            source = reader.stored(blob, anchor.path)
             if holds(reader, anchor, source or b""):
                 whole = replace(place, commit=versions[blob], blob=blob, watched=anchor.watched)
                 return taken_from(whole, version_of(anchor.path, source)) if source else whole

@@ -129,8 +129,10 @@ def _remarks_on_stored(answer: Answer) -> Iterator[str]:
     """On what the claim is tied to, and on what keeps it from being served as known."""
     if answer["anchors"]:
         yield f"Anchored to {_listed(answer['anchors'], 3)}."
-    if answer.get("lost_anchors"):
+    if answer.get("lost_anchors") or answer.get("unbound"):
         yield "It is tied to no code, so nothing checks it."
+    if unbound := answer.get("unbound"):
+        yield _why_unbound(unbound)
     if path := answer.get("unreadable_file"):
         yield f"{one_line(path)} is half-written, so the claim is checked once that can be read again."
     if objection := answer.get("objection"):
@@ -139,6 +141,12 @@ def _remarks_on_stored(answer: Answer) -> Iterator[str]:
         yield "It is not served until it is approved."
     if day := answer.get("ended_on"):
         yield f"It ended on {day}, so it is not served."
+
+
+def _why_unbound(unbound: dict[str, list[str]]) -> str:
+    name, places = max(unbound.items(), key=lambda item: bool(item[1]))
+    why = f"could be {one_line(' or '.join(places), _LINE)}" if places else "was not found in the code"
+    return f"`{one_line(name)}` {why}: to have it checked, store it again with an anchor."
 
 
 def _remains(remains: Remains) -> Iterator[str]:
