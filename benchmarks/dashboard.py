@@ -19,9 +19,8 @@ from benchmarks.cases import Workbench, first_line, last_cases, one_repository_p
 from benchmarks.claims_scale import fill, notes
 from memorix import api
 from memorix.knowledge.workspace.pages.operations import compile_wiki
-from memorix.surfaces.dashboard import serve_in_background
 from memorix.surfaces.dashboard.operations import OPERATIONS
-from memorix.surfaces.dashboard.server import TOKEN_HEADER
+from memorix.surfaces.dashboard.server import TOKEN_HEADER, serve_in_background
 from memorix.workset.workflow_operations import workflow_new
 
 

@@ -258,7 +258,9 @@ def test_reflection_stops_at_either_cap_and_the_next_run_goes_on(project):
     first = reflect(project, limit=1)
     assert (len(first["proposed"]), first["complete"]) == (1, False)
     assert "run it again" in reflection_text(first)
-    runs = [reflection.look_over(project.memory, project.checkout, None, "test", effort=4) for _ in range(2)]
+    runs = [
+        reflection.look_over(project.memory, project.checkout, None, "test", 20, effort=4) for _ in range(2)
+    ]
     assert [(run["examined"], len(run["proposed"]), run["complete"]) for run in runs] == [
         (4, 1, False),
         (2, 1, True),

@@ -254,20 +254,15 @@ def lint(project: Project) -> Check:
 
 
 def adapters(project: Project) -> Check:
-    from memorix.knowledge.workspace.workflows.adapters import FORMATS, plan
+    from memorix.knowledge.workspace.workflows.adapters import rendered
     from memorix.knowledge.workspace.workflows.library import load
 
-    planned = [
-        (workflow, plan(workflow, agent, project.root))
-        for workflow in load(project.workspace()).workflows
-        for agent in FORMATS
-    ]
-    # A file that someone has edited is theirs, and no longer an adapter.
-    rendered = [(workflow, one) for workflow, one in planned if one["action"] in ("update", "unchanged")]
-    if retired := [one["path"] for workflow, one in rendered if workflow.status != "active"]:
+    workflows = load(project.workspace()).workflows
+    found = [(workflow, one) for workflow in workflows for one in rendered(workflow, project.root)]
+    if retired := [one["path"] for workflow, one in found if workflow.status != "active"]:
         message = f"Agents still load {', '.join(retired)}, though its workflow is not active."
         return Check("adapters", False, message, "Delete it, or set `status: active` in the workflow.")
-    if behind := [(workflow.id, one) for workflow, one in rendered if one["action"] == "update"]:
+    if behind := [(workflow.id, one) for workflow, one in found if one["action"] == "update"]:
         commands = [
             f"`memorix knowledge workflow apply {shlex.quote(id_)} --agent {one['agent']}`"
             for id_, one in behind
@@ -279,7 +274,7 @@ def adapters(project: Project) -> Check:
             f"Run {' and '.join(commands)}.",
             lambda: [workflow_apply(project, id_, one["agent"]) for id_, one in behind],
         )
-    message = f"{counted(len(rendered), 'adapter')} up to date." if rendered else "No workflow is rendered."
+    message = f"{counted(len(found), 'adapter')} up to date." if found else "No workflow is rendered."
     return Check("adapters", True, message)
 
 

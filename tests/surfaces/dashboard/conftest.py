@@ -9,7 +9,7 @@ import uvicorn
 
 from memorix import api
 from memorix.surfaces import loopback
-from memorix.surfaces.dashboard import Dashboard
+from memorix.surfaces.dashboard.server import Dashboard
 
 FILES = {
     "app/db.py": """

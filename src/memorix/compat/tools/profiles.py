@@ -1,10 +1,11 @@
 """The tools that each of the TypeScript Memorix's profiles lists, under its names and with its arguments."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from mcp_types import Tool, ToolAnnotations
 
+from memorix.core.errors import MemorixError
 from memorix.surfaces.mcp.tools import (
     CONTEXT,
     KNOWLEDGE,
@@ -329,6 +330,29 @@ class Profile(Toolbox):
     def answer(self, name: str, call: "Call") -> str:
         if name == KNOWLEDGE.name:
             return super().answer(name, call)
-        from memorix.compat.tools.answering import answer
+        try:
+            return _answers()[name](call)
+        except MemorixError as error:
+            if advice := _lacking(self.tools[name], call.arguments):
+                raise MemorixError(f"{error}{advice}") from error
+            raise
 
-        return answer(self.tools[name], call)
+
+def _answers() -> dict[str, Callable[["Call"], str]]:
+    """Loaded at the first call, since a server that only lists its tools needs none of them."""
+    from memorix.compat.tools import claims, graph, upkeep
+
+    return {
+        **{f"memorix_{tool.__name__}": tool for tool in (*claims.TOOLS, *upkeep.TOOLS)},
+        **{tool.__name__: tool for tool in graph.TOOLS},
+        "memorix_consolidate": upkeep.deduplicate,
+    }
+
+
+def _lacking(tool: Tool, arguments: Mapping[str, Any]) -> str:
+    """What to add to the error of a call that left out a required argument."""
+    required = tool.input_schema.get("required", [])
+    if not (missing := [name for name in required if name not in arguments]):
+        return ""
+    names = (name if name in required else f"{name}?" for name in tool.input_schema["properties"])
+    return f" Call again with `{missing[0]}`. {tool.name} takes: {', '.join(names)}."

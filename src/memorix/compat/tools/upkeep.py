@@ -90,7 +90,7 @@ def retention(call: Call) -> str:
 
 
 def dashboard(call: Call) -> str:
-    from memorix.surfaces.dashboard import serve_in_background
+    from memorix.surfaces.dashboard.server import serve_in_background
 
     return f"The dashboard is at {serve_in_background(call.project.root)} for as long as this server runs."
 

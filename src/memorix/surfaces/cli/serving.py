@@ -148,11 +148,8 @@ def _profile(mode: str | None) -> str | None:
 @project_option
 def dashboard(project: "Project", port: int | None, no_open: bool) -> None:
     """See and correct what agents believe about this project, in a browser."""
-    from memorix.core.errors import MemorixError
-    from memorix.core.text import one_line
     from memorix.surfaces import loopback
-    from memorix.surfaces.dashboard import Dashboard
-    from memorix.surfaces.dashboard.server import opened_in_browser
+    from memorix.surfaces.dashboard.server import Dashboard, opened_in_browser
 
     try:
         listener = loopback.listen(_USUAL_PORT if port is None else port)

@@ -24,8 +24,7 @@ from memorix.knowledge.workspace.workflows.operations import workflow_list, work
 from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 from memorix.project import Project, index
 from memorix.surfaces.dashboard.markdown import outline
-from memorix.surfaces.wording.claims import answer_json
-from memorix.surfaces.wording.code import diff_note
+from memorix.surfaces.wording.claims import answer_json, diff_note
 from memorix.surfaces.wording.health import badges
 from memorix.surfaces.wording.review import ruling_text
 from memorix.surfaces.wording.worksets import explained

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from memorix.knowledge.claims.activity import Serving
     from memorix.knowledge.claims.answers import Answer, Effect, Mention, Remains
     from memorix.knowledge.claims.archiving import ArchiveStatus, Archiving
+    from memorix.knowledge.claims.browsing import CodeChange
     from memorix.knowledge.claims.curation import Reattribution
     from memorix.knowledge.claims.details import ClaimDetails, Concerns, EventJson, SourceJson
     from memorix.knowledge.claims.report import ListedClaim
@@ -338,3 +339,17 @@ def reattribution_text(done: Reattribution) -> str:
         f"Removed {one_line(done['removed'])}. Claims that rest on other sources: {len(done['kept'])}."
         f" Forgotten: {len(done['forgotten'])}."
     )
+
+
+def diff_note(change: CodeChange) -> str:
+    """What is missing from the diff or the code that is shown for an anchor."""
+    match change["obstacle"]:
+        case "not in git" if change["code"]:
+            return "Git doesn't have the file as it was then, and only this much was kept."
+        case "not in git":
+            return "Git doesn't have the file as it was then."
+        case "unreadable":
+            return "It can't be read here, so nothing is compared."
+        case "too long":
+            return "It is too long to compare here. Use `git diff`."
+    return f"And {change['lines_cut']} more lines." if change["lines_cut"] else ""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from memorix.core.clock import minute
 from memorix.core.text import counted, one_line
+from memorix.surfaces.wording.worksets import worktree_state
 
 if TYPE_CHECKING:
     from memorix.health.hook_log import HookActivity
@@ -29,13 +30,12 @@ class Badge(TypedDict):
 def describe(summary: Attention) -> dict[str, str]:
     """The summary's facts in words, by label."""
     snapshot, workspace = summary["snapshot"], summary["workspace"]
-    state = {"clean": "clean", "dirty": f"{snapshot['changed_paths']} changed", "unavailable": "no git"}
     judged = ", ".join(f"{count:,} {word}" for word, count in summary["freshness"].items())
     which = "anchored" if summary["all_judged"] else "the newest anchored"
     facts = {
         "Project": summary["root"] + ("" if summary["enabled"] else " (switched off in memorix.toml)"),
         "Code": f"{counted(snapshot['completeness']['indexed'], 'file')} indexed by {snapshot['provider']};"
-        f" {(snapshot['revision'] or 'no commit')[:9]}, {state[snapshot['worktree']]}",
+        f" {worktree_state(snapshot)}",
         "Claims": f"{summary['claims']:,} in use" + f"; {which}: {judged}" * bool(judged),
         "Workspace": f"{counted(workspace['pages'], 'page')}, {counted(workspace['workflows'], 'workflow')};"
         f" {workspace['mode']}, in {workspace['path']}"

@@ -40,17 +40,20 @@ def _scores(item: Item) -> str:
 
 def indexed(snapshot: Mapping[str, Any], left_out: Mapping[str, str]) -> str:
     seen = snapshot["completeness"]
-    state = {"clean": "clean", "dirty": f"{snapshot['changed_paths']} changed", "unavailable": "no git"}
     lines = [
         f"Indexed {seen['indexed']} files ({_counts(seen['providers']) or 'none'})"
         f"{'' if snapshot['complete'] else ', incomplete'}.",
-        f"Snapshot {snapshot['id']}: {(snapshot['revision'] or 'no commit')[:9]},"
-        f" {state[snapshot['worktree']]}; provider {snapshot['provider']}.",
+        f"Snapshot {snapshot['id']}: {worktree_state(snapshot)}; provider {snapshot['provider']}.",
     ]
     if seen["skipped"]:
         lines.append(f"Left out: {_counts(seen['skipped'])}.")
     lines += [f"Problem: {error}" for error in seen["errors"]]
     return "\n".join([*lines, *(one_line(f"{path}: {why}") for path, why in left_out.items())])
+
+
+def worktree_state(snapshot: Mapping[str, Any]) -> str:
+    state = {"clean": "clean", "dirty": f"{snapshot['changed_paths']} changed", "unavailable": "no git"}
+    return f"{(snapshot['revision'] or 'no commit')[:9]}, {state[snapshot['worktree']]}"
 
 
 def _counts(counts: dict[str, int]) -> str:

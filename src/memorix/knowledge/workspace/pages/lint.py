@@ -37,11 +37,6 @@ _SETTLE = "Settle it with `memorix claim resolve RIGHT_ID --reason WHY`."
 _LISTS = ("tags", "claimIds", "evidenceRefs")
 
 
-def lint(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Finding]:
-    """In the order of their files and lines. It writes nothing."""
-    return findings_of(memory, workspace, problems_in(memory, checkout, workspace))
-
-
 def problems_in(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Problem]:
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
     files = [read_page(workspace, name) for name in linking_files(workspace)]
@@ -291,14 +286,10 @@ def _is_path(locator: str) -> bool:
 def _workflows(workspace: Workspace, memory: Memory, checkout: Checkout) -> list[Problem]:
     workflows, found, held = library.load(workspace)
     for workflow, _ in held:
-        for agent in adapters.FORMATS:
-            if (adapter := adapters.plan(workflow, agent, checkout.root))["action"] in (
-                "update",
-                "unchanged",
-            ):
-                message = f"Agents still load {adapter['path']}, though its workflow is not approved."
-                fix = "Approve the workflow, or delete that file."
-                found.append(Problem("unapproved", workflow.name, 1, message, fix, is_error=False))
+        for adapter in adapters.rendered(workflow, checkout.root):
+            message = f"Agents still load {adapter['path']}, though its workflow is not approved."
+            fix = "Approve the workflow, or delete that file."
+            found.append(Problem("unapproved", workflow.name, 1, message, fix, is_error=False))
     for workflow in workflows:
         if workflow.status != "archived":
             found += library.doubts(workspace, workflow, memory, checkout)

@@ -128,11 +128,12 @@ def compile_wiki(project: Project, *, by: str = "api") -> Compiled:
 @operation
 def lint_wiki(project: Project) -> Linted:
     """What is wrong in the workspace, each with its file, line and fix."""
-    from memorix.knowledge.workspace.pages.lint import lint
+    from memorix.knowledge.workspace.pages.lint import findings_of, problems_in
 
     if (workspace := project.workspace()) is None:
         return {"findings": [], "errors": 0, "workspace": None}
-    findings = lint(project.memory, project.checkout(finish_scan=True), workspace)
+    problems = problems_in(project.memory, project.checkout(finish_scan=True), workspace)
+    findings = findings_of(project.memory, workspace, problems)
     errors = sum(finding["severity"] == "error" for finding in findings)
     return {"findings": findings, "errors": errors, "workspace": workspace.shown()}
 

@@ -19,7 +19,6 @@ from memorix.knowledge.workspace.workflows.improvements import analyse
 
 _log = logging.getLogger(__name__)
 
-MOST_PROPOSED = 20
 MOST_EXAMINED = 1000  # claims
 _SIGHTINGS, _DAYS = 3, 2
 _MANY_CLAIMS = 3
@@ -50,7 +49,7 @@ def look_over(
     checkout: Callable[[], Checkout],
     workspace: Workspace | None,
     by: str,
-    limit: int = MOST_PROPOSED,
+    limit: int,
     effort: int = MOST_EXAMINED,
 ) -> Reflection:
     """Makes at most `limit` new proposals, and examines at most `effort` claims, the newest first."""

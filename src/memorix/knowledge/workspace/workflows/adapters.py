@@ -101,6 +101,12 @@ def plan(workflow: Workflow, agent: str, root: Path) -> Adapter:
     return {**adapter, "diff": "".join(unified_diff(*lines, path, path))}
 
 
+def rendered(workflow: Workflow, root: Path) -> list[Adapter]:
+    """Those that are in the project. A file that someone has edited is theirs, and not an adapter."""
+    planned = (plan(workflow, agent, root) for agent in FORMATS)
+    return [one for one in planned if one["action"] in ("update", "unchanged")]
+
+
 def _agent(name: str) -> str:
     word = agent_named(one_line(name))
     return "claude-code" if word == "claude" else word
