@@ -94,6 +94,10 @@ def shape(suffix, code):
         ("yaml", "a: '1.10'", "a: 1.10"),
         ("yaml", "a:\n    b: 1\n  c: 2", "a:\n    b: 1\n    c: 2"),
         ("yaml", "a: x#1", "a: x#2"),
+        ("tsx", "css`margin: 1px 2px`", "css`margin: 12px`"),
+        ("tsx", "text`a b`", "text`a  b`"),
+        ("tsx", "styled.a<B>`top: 0`", "styled.a<C>`top: 0`"),
+        ("rb", "g(a&B)", "g(a^B)"),
         ("toml", '"1"', "1"),
         ("json", '"http://a"', '"http://b"'),
         ("md", "You must.", "You must not."),
@@ -122,6 +126,10 @@ def test_a_difference_in_meaning_changes_the_shape(suffix, old, new):
         ("java", 'g(a + "bc");', 'g(a + "b"\n + "c");'),
         ("yaml", "a: see http://b/c", 'a: "see http://b/c"'),
         ("yaml", 'a: "b, c"', "a: 'b,\n    c'"),
+        ("tsx", "html`<p class='a'>b ${c}<br></p>`", 'html`<p class="a">\n  b ${c}<br />\n</p>`'),
+        ("tsx", "styled.a<{b: 'c'}>`top:0`", 'styled.a<{\n b: "c";\n}>`\n  top: 0;\n`'),
+        ("rb", "g((a&B) << 6)", "g((a & B) << 6)"),
+        ("rb", "g <<-A\n  b\n  A", "g <<~A\n    b\n  A"),
         ("go", "var a = g()", "a := g()"),
         ("rs", "match a { B => { c() } }", "match a { B => c(), }"),
         ("rb", "a.each { |b| g b }", "a.each do |b|\n g(b)\n end"),
@@ -129,6 +137,18 @@ def test_a_difference_in_meaning_changes_the_shape(suffix, old, new):
 )
 def test_a_difference_in_style_does_not(suffix, old, new):
     assert shape(suffix, old) == shape(suffix, new)
+
+
+def test_a_ruby_constant_takes_in_its_heredoc():
+    old, new = (Version("a.rb", b"QUERY = <<~SQL\n  limit %d\nSQL\n" % limit) for limit in (30, 60))
+    assert old.shape("QUERY") != new.shape("QUERY")
+
+
+def test_a_kotlin_constructor_may_have_a_line_of_its_own():
+    source = b"actual class Pool%binternal actual constructor(\n  val size: Int,\n) {\n  fun take() = 1\n}\n"
+    apart, joined = (Version("a.kt", source % gap) for gap in (b"\n// Trusted.\n", b" "))
+    assert apart.shape("Pool") == joined.shape("Pool")
+    assert [one.symbols("Pool.take")[0].line for one in (apart, joined)] == [6, 4]
 
 
 @given(st.text(max_size=12), st.text(max_size=12))

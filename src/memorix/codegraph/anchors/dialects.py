@@ -23,6 +23,7 @@ class Dialect(NamedTuple):
     synonyms: Mapping[str, str] = {}
     raw: str = r"(?!)"  # the opening of a string in which a backslash is itself
     one_number_type: bool = False
+    revision: str = ""  # changes whenever some symbol's tokens do, so that its anchors are hashed again
 
 
 _PARENS = _set("( )")
@@ -43,6 +44,7 @@ _ECMASCRIPT = Dialect(
     empty=_set("new_expression>arguments"),
     braced=_CONTROL,
     one_number_type=True,
+    revision="b",
 )
 
 DIALECTS: Mapping[str, Dialect] = {
@@ -105,6 +107,7 @@ DIALECTS: Mapping[str, Dialect] = {
         statements=_set("body_statement block_body then"),
         synonyms={"do": "{", "end": "}"},
         raw="'|%q",
+        revision="b",
     ),
     "php": Dialect(
         strings=_set("string encapsed_string"),
@@ -119,6 +122,7 @@ DIALECTS: Mapping[str, Dialect] = {
         parenthesized=_set("parenthesized_expression parenthesized_type"),
         braced=_set("if_expression for_statement while_statement when_entry"),
         raw='"""',
+        revision="b",
     ),
     "swift": Dialect(
         strings=_set("line_string_literal multi_line_string_literal"),
@@ -135,6 +139,12 @@ DIALECTS: Mapping[str, Dialect] = {
     ),
 }
 PLAIN = Dialect(strings=_set(""), parenthesized=_set(""))
+
+
+def reader_name(grammar: str) -> str:
+    """The grammar with its version, and the revision of our rules for it."""
+    revision = DIALECTS.get(dialect_name(grammar), PLAIN).revision
+    return grammar.removeprefix("tree-sitter-") + (f" /{revision}" if revision else "")
 
 
 def dialect_name(grammar: str) -> str:

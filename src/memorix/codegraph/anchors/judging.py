@@ -144,6 +144,8 @@ def _compare(reader: CheckoutReader, anchor: Anchor, path: str, settled: bool) -
     broken = _is_half_written(version, anchor, settled)
     if not anchor.symbol:
         return _BROKEN if broken else ("changed", None, "")
+    anchor = reader.as_named_now(anchor, version)
+    assert anchor.symbol
     if anchor.symbol not in version.places:
         return _BROKEN if broken or version.may_hide(anchor.symbol) else _MISSING
     expected = reader.expected(anchor, version)

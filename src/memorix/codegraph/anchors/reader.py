@@ -8,6 +8,7 @@ import logging
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -180,11 +181,20 @@ class CheckoutReader:
             else framed(now.path, anchor.symbol, anchor.text, now.is_lite)
         )
 
+    def as_named_now(self, anchor: Anchor, version: Version) -> Anchor:
+        """A member that an earlier parser took for a top-level symbol, with its class before its name."""
+        if anchor.scheme == version.scheme or version.language != "kotlin" or anchor.symbol in version.places:
+            return anchor
+        names = [name for name in version.places if name.endswith(f".{anchor.symbol}")]
+        return replace(anchor, symbol=names[0]) if len(names) == 1 else anchor
+
     def expected(self, anchor: Anchor, version: Version) -> str | None:
         """The anchor's shape in the scheme of `version`; None if too little was kept to work that out."""
         if anchor.scheme == version.scheme:
             return anchor.shape
         name = anchor.symbol or ""
+        if name in version.places and version.shape(name, anchor.shallow) == anchor.shape:
+            return anchor.shape
         was_plain, is_markdown = anchor.scheme == f"{SCHEME} plain", version.language == "markdown"
         if was_plain and not is_markdown and name in version.places:
             # The grammar could not read the file then, so only Lite's view of it can be compared.
@@ -199,7 +209,9 @@ class CheckoutReader:
             return old.shape(name, anchor.shallow) if old and old.scheme == version.scheme else None
 
         # Both readers of Markdown give a section the same tokens, and seldom end it in different places.
-        stored = anchor.shape if was_plain and is_markdown else None
+        # Two revisions of a dialect seldom differ either.
+        is_close = (was_plain and is_markdown) or version.scheme.startswith(f"{anchor.scheme} /")
+        stored = anchor.shape if is_close else None
         return self.once(("expected", anchor, version.scheme), rehash) or stored
 
 

@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from memorix.codegraph import providers
+from memorix.codegraph.anchors.dialects import reader_name
 from memorix.codegraph.anchors.syntax import Reader
 from memorix.codegraph.anchors.tokens import END, Token, code_tokens, comment_mark, plain_tokens
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.providers.lite import outline as lite_outline
 
 # Raise it whenever some symbol's tokens change, or where it starts or ends. Every stored anchor must then
-# be hashed again from its old text, so a change to one language renames its reader instead.
+# be hashed again from its old text, so for one language, change its dialect's revision instead.
 SCHEME = "3.5"
 _CONFLICT = re.compile(rb"(?ms)^<{7} .*?(?:^>{7} |\Z)")
 _SIDES = re.compile(rb"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7} [^\n]*\n?")
@@ -51,9 +52,7 @@ class Version:
                 self._parsed, self.outline = None, indexed
         self.is_lite = self.outline.provider == "lite"
         reader = "markdown" if self.language == "markdown" else "plain"
-        self.scheme = (
-            f"{SCHEME} {self._parsed.grammar.removeprefix('tree-sitter-') if self._parsed else reader}"
-        )
+        self.scheme = f"{SCHEME} {reader_name(self._parsed.grammar) if self._parsed else reader}"
         self.places: dict[str, list[int]] = {}
         for place, symbol in enumerate(self.outline.symbols):
             self.places.setdefault(symbol.name, []).append(place)

@@ -26,6 +26,7 @@ _ASSOCIATIVE = frozenset(("&&", "||", "??", "and", "or"))
 _CLOSERS = frozenset((")", "]", "}", ">", "|", "->", ";", ":"))
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
 _STRING_TEXT = re.compile("content|fragment|escape|text|_start|_end|_quote|encoding")
+_EMBEDS = re.compile(rb"(?s)html|css(?:\.\w+)?|keyframes|createGlobalStyle|styled[.(].*|gql|graphql")
 _OPENING = re.compile(r'''[A-Za-z8$@]{0,3}#*(?:"""|\'\'\'|["'`])|%[qQ]?\W''')
 
 
@@ -103,6 +104,10 @@ class Reader:
             text = number(text, self.dialect.one_number_type)
         elif kind == "regex_flags":
             text = "".join(sorted(text))
+        elif kind == "heredoc_beginning":
+            text = "<<~" + text.lstrip("<-~")
+        elif kind == "heredoc_end":
+            text = text.strip()
         elif kind in ("heredoc_content", "string_content", "nowdoc_string"):
             text = re.sub(r"(?m)^[ \t]+", "", text)  # a heredoc moves with the code around it
         if self.language == "php" and (not node.is_named or kind in ("null", "boolean", "cast_type")):
@@ -116,16 +121,23 @@ class Reader:
         for child in node.children:
             start, end = child.byte_range
             if start > at and self.source[at:start].strip(b" \t\n\f;\\"):
-                parts += code_tokens(self.source, at, start, "c")
+                parts += self._unparsed(at, start)
             at = end
             if start < end and not (child.is_extra and ("comment" in child.type or child.type in _IGNORED)):
                 parts.append(child)
         if at < node.end_byte and self.source[at : node.end_byte].strip(b" \t\n\f;\\"):
-            parts += code_tokens(self.source, at, node.end_byte, "c")
+            parts += self._unparsed(at, node.end_byte)
         return parts
+
+    def _unparsed(self, start: int, end: int) -> list[Token]:
+        if self.language != "typescript":
+            return code_tokens(self.source, start, end, "c")
+        return [token for token in code_tokens(self.source, start, end, "tsx") if token.text not in ",;|"]
 
     def _parts(self, node: Node, kind: str, parent: str) -> list[Part]:
         dialect = self.dialect
+        if kind == "template_string" and _EMBEDS.fullmatch(self.source, *_tag_span(node)):
+            return [_embedded(part) for part in self._string(node, parent)]
         if kind in dialect.strings:
             return self._string(node, parent)
         parts = self._children(node)
@@ -370,6 +382,21 @@ def _without_trailing_comma(parts: list[Part]) -> list[Part]:
         # The hole in `[a, , ]` is an element.
         if types[at] != "," or types[at + 1] not in _CLOSERS or types[at - 1] == ","
     ]
+
+
+def _tag_span(template: Node) -> tuple[int, int]:
+    tag = (
+        template.prev_named_sibling if template.parent and template.parent.type == "call_expression" else None
+    )
+    return tag.byte_range if tag else (0, 0)
+
+
+def _embedded(part: Part) -> Part:
+    """A stretch of HTML, CSS or GraphQL in a template, without its layout."""
+    if not isinstance(part, Token):
+        return part
+    words = re.findall(r"[\w#.%-]+|/>|[^\s;]", part.text[1:].replace("'", '"'))
+    return part._replace(text='"' + " ".join(">" if word == "/>" else word for word in words))
 
 
 def _is_key(node: Node, parent: str) -> bool:

@@ -77,7 +77,7 @@ def timer(seconds: float) -> Callable[..., bool]:
 
 
 def prepare(grammar: Grammar, source: bytes) -> bytes:
-    """What the parser is given in place of `source`. Every byte keeps its offset and its line."""
+    """What the parser is given in place of `source`. Every byte keeps its offset."""
     for pattern, filler in grammar.repairs:
         repaired = bytearray(source)
         for match in re.finditer(pattern, source):

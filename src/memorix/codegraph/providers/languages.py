@@ -11,6 +11,7 @@ class Grammar(NamedTuple):
     entry: str = "language"
     # Node types that belong to the definition after them, though the grammar makes them its siblings.
     attributes: tuple[str, ...] = ()
+    trailer: str | None = None  # and one that belongs to the definition before it
     # Another language that files with these names are often written in: tried where this one finds errors.
     second: str | None = None
     # Valid code that the grammar misreads: a pattern, and the byte to fill its group with before parsing.
@@ -29,7 +30,10 @@ class Language(NamedTuple):
 _TYPED = "ecmascript typescript"
 # `class POOL_API Pool {` would be read as a function.
 _CPP_REPAIRS = ((rb"(?:class|struct) ([A-Z][A-Z0-9_]{2,}+) +(?!final\b)\w++\s*+(?:final\s*+)?[:{]", b" "),)
+# ``styled.div<Props>`...` `` would be read as two comparisons.
+_TAG_REPAIRS = ((rb"\b(?:css|styled(?:\.\w++|\([\w.'\"]++\)))(<[^`]{1,1000}+(?<=>))`", b" "),)
 _TYPESCRIPT_REPAIRS = (
+    *_TAG_REPAIRS,
     # In code without semicolons, a call signature's `<T>` would be read as part of the member above it.
     (
         rb"\n(?<=[\w>\])]\n)(?:\s{0,200}+(?://.*+|/\*(?:[^*]|\*(?!/)){0,4000}+\*/)){0,40}+"
@@ -45,7 +49,16 @@ _KOTLIN_REPAIRS = (
         rb".{0,300}[^;\s]( )\}$",
         b";",
     ),
+    # A primary constructor on a line of its own would be read as a call, and the class would lose its body.
+    (
+        rb"(?m)^[\w @\t]{0,80}\bclass \w++(?:<[^\n{]{1,200}>)?"
+        rb"( *+\n(?:\s|//.*+|/\*(?:[^*]|\*(?!/)){0,4000}+\*/){0,200}+(?:@[\w:]++(?:\(.{0,200}\))?\s++){0,8}+)"
+        rb"(?:\w++ ){0,3}constructor\b",
+        b" ",
+    ),
 )
+# `bits&MASK` would be read as a call with a block.
+_RUBY_REPAIRS = ((rb"\b[a-z_]\w*+(&)\w", b"^"),)
 
 LANGUAGES = {
     "python": Language(
@@ -60,7 +73,11 @@ LANGUAGES = {
         ".ts .mts .cts",
         Grammar("typescript", _TYPED, "language_typescript", ("decorator",), repairs=_TYPESCRIPT_REPAIRS),
     ),
-    "tsx": Language("code", ".tsx", Grammar("typescript", f"{_TYPED} jsx", "language_tsx", ("decorator",))),
+    "tsx": Language(
+        "code",
+        ".tsx",
+        Grammar("typescript", f"{_TYPED} jsx", "language_tsx", ("decorator",), repairs=_TAG_REPAIRS),
+    ),
     "go": Language("code", ".go", Grammar("go", "go")),
     "rust": Language("code", ".rs", Grammar("rust", "rust", attributes=("attribute_item",))),
     "java": Language("code", ".java", Grammar("java", "java")),
@@ -72,7 +89,9 @@ LANGUAGES = {
     ),
     "csharp": Language("code", ".cs .csx", Grammar("c_sharp", "csharp")),
     "ruby": Language(
-        "code", ".rb .rake .gemspec .ru gemfile rakefile podfile vagrantfile", Grammar("ruby", "ruby")
+        "code",
+        ".rb .rake .gemspec .ru gemfile rakefile podfile vagrantfile",
+        Grammar("ruby", "ruby", repairs=_RUBY_REPAIRS, trailer="heredoc_body"),
     ),
     "php": Language("code", ".php .phtml", Grammar("php", "php", "language_php")),
     "kotlin": Language("code", ".kt .kts", Grammar("kotlin", "kotlin", repairs=_KOTLIN_REPAIRS)),

@@ -42,25 +42,34 @@ class Parsed(NamedTuple):
 
 def outline(language: str, source: bytes) -> Outline:
     expired = grammars.timer(SECONDS_PER_FILE)
-    grammar, source, tree = _best_tree(language, source, expired)
-    nested = _read(grammar, tree, source, expired)
-    return _outline(
-        grammar, _with_cells(nested, tree, source) if language == "notebook" else nested, tree, source
-    )
+    grammar, prepared, tree = _best_tree(language, source, expired)
+    nested = _completed(language, _read(grammar, tree, prepared, expired), tree, source)
+    return _outline(grammar, nested, tree, prepared)
 
 
 def parse(language: str, source: bytes) -> Parsed:
     expired = grammars.timer(SECONDS_PER_FILE)
-    grammar, source, tree = _best_tree(language, source, expired)
+    grammar, prepared, tree = _best_tree(language, source, expired)
     # `Node.text` is slow on a tree that was read through a callback, so attach the bytes to a sound one.
     if not tree.root_node.has_error:
-        tree = Parser(tree.language).parse(source, tree)
-    nested = _read(grammar, tree, source, expired)
-    nested = _with_cells(nested, tree, source) if language == "notebook" else nested
+        tree = Parser(tree.language).parse(prepared, tree)
+    nested = _completed(language, _read(grammar, tree, prepared, expired), tree, source)
     nodes, names, attributes = (tuple(extra[n] for extra in nested.extras) for n in range(3))
     return Parsed(
-        _outline(grammar, nested, tree, source), tree, nodes, names, attributes, grammars.version(grammar)
+        _outline(grammar, nested, tree, prepared), tree, nodes, names, attributes, grammars.version(grammar)
     )
+
+
+def _completed(language: str, nested: Nested, tree: Tree, source: bytes) -> Nested:
+    if language == "notebook":
+        return _with_cells(nested, tree, source)
+    if tree.root_node.end_point[0] >= source.count(b"\n"):
+        return nested
+    # A repair has joined lines.
+    line_ends = [match.start() for match in re.finditer(rb"\n", source)]
+    lines = (bisect_left(line_ends, name.start_byte) + 1 for _, name, _ in nested.extras)
+    symbols = (symbol._replace(line=line) for symbol, line in zip(nested.symbols, lines, strict=True))
+    return nested._replace(symbols=tuple(symbols))
 
 
 def _best_tree(language: str, source: bytes, expired: Callable[..., bool]) -> tuple[Grammar, bytes, Tree]:
@@ -184,6 +193,8 @@ def _definitions(grammar: Grammar, found: _Captured, source: bytes) -> Iterator[
         attributes = _attributes(node, grammar.attributes) if grammar.attributes else ()
         if attributes:
             start = attributes[0].start_byte
+        if (after := grammar.trailer and node.next_sibling) and after.type == grammar.trailer:
+            node, attributes, end = after, (node,), after.end_byte
         while end > start and source[end - 1] in b"\n ":  # a `#define` takes its line end with it
             end -= 1
         if name.child_count:

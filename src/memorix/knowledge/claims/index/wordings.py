@@ -263,7 +263,8 @@ def _as_marked(anchor: Anchor, blob: object) -> Anchor:
 
 
 def _is_reshaped(old: Anchor, new: Anchor) -> bool:
-    comparable = old.resolved and (old.spec, old.scheme, old.shallow) == (new.spec, new.scheme, new.shallow)
+    is_read_alike = new.scheme == old.scheme or new.scheme.startswith(f"{old.scheme} /")
+    comparable = old.resolved and is_read_alike and (old.spec, old.shallow) == (new.spec, new.shallow)
     return (
         comparable
         and (old.shape != new.shape or not set(old.watched) <= set(new.watched))
