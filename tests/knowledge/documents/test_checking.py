@@ -84,6 +84,59 @@ def test_an_uncommitted_deletion_is_caught_before_the_commit(repo, check):
     assert check() == ["1: backoff_delay was deleted.", "1: src/app/retry.py was deleted."]
 
 
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_line_that_moved_to_another_file_is_as_old_as_its_words(repo, check, is_committed):
+    text = "Use `backoff_delay` from `retry.py`, and read `guide.md`.\nRun e.g. `make lint`.\n"
+    repo.commit("Instruct Claude", {"CLAUDE.md": text})
+    repo.commit("Tidy", {"src/app/retry.py": None, "docs/guide.md": None, "Makefile": "all:\n"})
+    repo.write({"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": text.replace("Use", "Always use")})
+    if is_committed:
+        repo.commit("Instruct every agent")
+    assert [finding.partition(" in ")[0] for finding in check()] == [
+        "1: backoff_delay was deleted",
+        "1: src/app/retry.py was deleted",
+        "1: docs/guide.md was deleted",
+        "2: Makefile has no target lint.",
+    ]
+
+
+def test_a_drawing_of_folders_and_cursors_links_are_checked(repo, check):
+    text = """
+        ```text
+        shop/
+        ├── src/
+        │   ├── app/
+        │   │   ├── db.py       # pools
+        │   │   ├── retry.py
+        │   │   └── planned.py
+        └── scripts/
+        ```
+        See [db.py](mdc:src/app/db.py) and [retry.py](mdc:src/app/retry.py).
+    """
+    repo.commit("Instruct Cursor", {".cursor/rules/a.mdc": text})
+    repo.write({"src/app/retry.py": None})
+    assert check(".cursor/rules/a.mdc") == [f"{line}: src/app/retry.py was deleted." for line in (6, 10)]
+
+
+def test_an_example_is_listed_only_if_the_project_had_it(repo, check):
+    text = """
+        ## Examples
+        ### A plugin
+        `src/app/plugin.py` uses `src/app/retry.py`.
+        ## Naming
+        For example:
+
+        - `src/app/billing.py`
+        ```sh
+        pytest tests/test_billing.py
+        ```
+        The cache is in `src/app/cache.py`.
+    """
+    repo.commit("Instruct agents", {"AGENTS.md": text})
+    repo.write({"src/app/retry.py": None})
+    assert check() == ["3: src/app/retry.py was deleted.", "11: src/app/cache.py does not exist."]
+
+
 def test_what_could_only_be_ours_is_listed_without_history(repo, check):
     lines = {
         "See `src/app/cache.py`.": "src/app/cache.py does not exist.",
@@ -113,6 +166,10 @@ def test_nothing_is_said_of_what_exists_or_is_not_ours(repo, check):
         `application/json`, `origin/main`, `github.com/a/b/c.go`, and/or Node.js, https://example.com/src/a.py.
         Create `src/app/plugin.py`. Name tests so: `tests/test_foo.py`.
         `src/app/legacy.py` was removed.
+        `pytest tests/test_db.py::TestClass::test_method`, `tests/test_module.py`, `registerYourTool()`.
+        Say "this belongs in `src/app/checks.py`". Call `close()` instead of `Pool.drain()`.
+        Example: [schema](mdc:prisma/schema.prisma).
+        The task server has `find_tasks()`, `manage_task()` and `list_sources()`.
         `npm install`, `npm run test/fast`, `yarn add left-pad`, `make image-web`, `just serve 80`; make sure.
         `python -m http.server`, `python -m app.db`.
         <!-- `src/app/hidden.py` -->

@@ -6,18 +6,16 @@ had it, or if it is written so that it could hardly be anyone else's.
 
 from __future__ import annotations
 
-import logging
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from memorix.codegraph import providers
-from memorix.codegraph.anchors import Anchor, bind, explain, judge
-from memorix.codegraph.anchors.binding import bind_at
+from memorix.codegraph.anchors import bind
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
@@ -26,29 +24,25 @@ from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.core.text import decode, is_binary, one_line
 from memorix.knowledge.documents.commands import Commands
-from memorix.knowledge.documents.references import Reference, references
-from memorix.repo.git import GitError, fields, git
+from memorix.knowledge.documents.references import Reference, is_stand_in, references
+from memorix.knowledge.documents.removals import Removals
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
     from memorix.project import Project
 
 Kind = Literal["path", "symbol", "command"]
-_PLACEHOLDER = re.compile(
-    r"(?:^|[\W_])(?:[Ff]oo|[Bb]ar|baz|[Mm]y|[Yy]our|[Ss]ome|specific|xyz|path/to|name|[Ee]xample|[Nn]ew)(?![a-z])"
-    r"|[Xx]{3}|YY|NNN|(?:^|[/_.-])[XN](?:$|[/_.-])|\.\.\.|\[|[a-z](?:Name|Here)\b"
-)
 _CODE_LIKE = re.compile(r"[A-Za-z\d]_[A-Za-z]|[a-z\d][A-Z]")
 # These speak of the project itself. Any other document may be describing its reader's.
 _FOR_CONTRIBUTORS = re.compile(
     r"(?i)(?:^|/)(?:agents?|claude|gemini|contributing|architecture|hacking|develop\w+|conventions)\.[\w.]+$"
     r"|instructions\.md$|rules$|\.mdc$|^-$"
 )
+_FOR_OTHER_PROJECTS = re.compile(r"(?:^|/)(?:examples?|samples?|templates?|assets|fixtures|testdata)/")
 # Elsewhere a type has members that no one wrote down: derived, generated, or every object's.
 _EXPLICIT_MEMBERS = ("python", "javascript", "typescript", "tsx")
-_GIT_SECONDS = 10
-_MOST_HOLDERS = 20
-_FOLDER_MARKS = 6
+_MOST_MANIFESTS = 5
+_MOST_UNKNOWN = 2  # with more functions that the project never had, a document is about some other program's
 
 
 class Checked(TypedDict):
@@ -103,24 +97,28 @@ class _Problem(NamedTuple):
     kind: Kind
     reference: str
     message: str
+    unknown: str = ""  # the name of a function that the project never had
 
 
 class DocumentChecker:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.commands = Commands(checkout)
-        self.removals = _Removals(checkout)
+        self.removals = Removals(checkout)
 
     def check(self, path: str, markdown: str) -> list[DeadReference]:
         """`path` says where relative links start, and whose history to ask."""
         document = _Document(self, path)
         problems: dict[tuple[object, ...], _Problem | None] = {}
         findings: dict[tuple[int, str], DeadReference] = {}
-        for reference in references(markdown):
+        named = references(markdown)
+        for reference in named:
             if reference[1:] not in problems:
                 problems[reference[1:]] = document.problem(reference)
-            if problem := problems[reference[1:]]:
-                text, message = (one_line(redact(part), 600) for part in problem[1:])
+        is_foreign = len({one.unknown for one in problems.values() if one and one.unknown}) > _MOST_UNKNOWN
+        for reference in named:
+            if (problem := problems[reference[1:]]) and not (problem.unknown and is_foreign):
+                text, message = (one_line(redact(part), 600) for part in (problem.reference, problem.message))
                 findings.setdefault(
                     (reference.line, text),
                     DeadReference(
@@ -192,7 +190,7 @@ class _Document:
         self._checkout = checker.checkout
         self._removals = checker.removals
         self._file = path
-        self._is_ours = bool(_FOR_CONTRIBUTORS.search(path))
+        self._is_ours = bool(_FOR_CONTRIBUTORS.search(path)) and not _FOR_OTHER_PROJECTS.search(path)
 
     def problem(self, reference: Reference) -> _Problem | None:
         if reference.form == "command":
@@ -204,18 +202,24 @@ class _Document:
             return self._path(reference)
         return self._symbol(reference) or self._module(reference._replace(hedged=True))
 
-    def _written(self, reference: Reference) -> str | None:
-        return self._removals.written(self._file, reference.line)
+    def _once_true(self, reference: Reference, words: str, ask: Callable[[str], str | None]) -> str | None:
+        """The first answer for a commit at which the document had these words."""
+        commits = self._removals.written(self._file, reference.line, words if self._is_ours else None)
+        return next(filter(None, map(ask, commits)), None)
 
     def _command(self, reference: Reference) -> _Problem | None:
         missing = self._checker.commands.missing(reference.text)
-        if not missing or reference.hedged or _PLACEHOLDER.search(missing.name):
+        if not missing or not (missing.manifests or self._is_ours):
             return None
-        return (
-            _Problem("command", missing.command, missing.message)
-            if missing.manifests or self._is_ours
-            else None
-        )
+
+        def defining(commit: str) -> str | None:
+            texts = (self._removals.text_at(commit, path) for path in missing.manifests[:_MOST_MANIFESTS])
+            return commit if any(missing.name in missing.defined(text) for text in texts) else None
+
+        is_offered = reference.hedged or is_stand_in(missing.name)
+        if is_offered and not (self._is_ours and self._once_true(reference, missing.name, defining)):
+            return None
+        return _Problem("command", missing.command, missing.message)
 
     def _module(self, reference: Reference) -> _Problem | None:
         package, _, inside = reference.text.partition(".")
@@ -244,12 +248,7 @@ class _Document:
             return None
         if not link and not self._is_ours and "/" in short and self._is_named_in_code(short):
             return None
-        # A bare name, or one that is only offered, may match some old file by chance.
-        ever = not reference.hedged and (link or "/" in reference.text)
-        for place in places:
-            if message := self._removals.of_path(place, self._written(reference), ever):
-                return _Problem("path", reference.text, message)
-        if not link and (message := self._removals.of_ending(short, self._written(reference))):
+        if message := self._removed(reference, places, short):
             return _Problem("path", reference.text, message)
         if not self._looks_ours(reference, starts, short):
             return None
@@ -257,19 +256,37 @@ class _Document:
         advice = f" Did you mean {others[0]}?" if len(others) == 1 else ""
         return _Problem("path", reference.text, f"{places[-1]} does not exist.{advice}")
 
+    def _removed(self, reference: Reference, places: list[str], short: str) -> str | None:
+        removals, link = self._removals, reference.form == "link"
+        # A bare name, or one that is only offered, may match some old file by chance.
+        ever = not reference.hedged and (link or "/" in reference.text)
+
+        def at_commit(commit: str) -> str | None:
+            for place in places:
+                if message := removals.of_path(place, commit, ever):
+                    return message
+            any_kind = self._is_ours and (
+                reference.form == "tree" or not (reference.hedged or self._is_named_in_code(short))
+            )
+            return None if link else removals.of_ending(short, commit, any_kind)
+
+        return self._once_true(reference, posixpath.basename(short), at_commit)
+
     def _looks_ours(self, reference: Reference, starts: list[str], short: str) -> bool:
         language = providers.language_of(short)
-        if reference.hedged or _PLACEHOLDER.search(short):
+        if reference.hedged or is_stand_in(short):
             return False
         if reference.form == "link":
             return language not in (None, "html")
         if reference.text.startswith("/") or not re.search(r"/|\\|::", reference.text):
             return False
         top = short.partition("/")[0]
+        is_code = language is not None and providers.LANGUAGES[language].role == "code"
+        if top.startswith(".") and top != ".github" and not is_code:
+            return False  # a tool's folder, which each user fills
         if any(self._checker.has(posixpath.join(start, top)) for start in starts):
             plausible = bool(language) or reference.text.endswith("/")
         else:
-            is_code = language is not None and providers.LANGUAGES[language].role == "code"
             plausible = self._is_ours and is_code and ("." not in top or "::" in reference.text)
         return plausible and not self._is_named_in_code(short)
 
@@ -283,8 +300,10 @@ class _Document:
         own = re.split(r"\W+", symbol.removesuffix("()"))[-1]
         if source is None or not bind(self._checkout, "", [spec]).unresolved:
             return None
-        message = self._removals.of_symbol(symbol, self._written(reference), path)
-        if not (message or reference.hedged or _PLACEHOLDER.search(symbol) or _says(source, own)):
+        message = self._once_true(
+            reference, own, lambda commit: self._removals.of_symbol(symbol, commit, path)
+        )
+        if not (message or reference.hedged or is_stand_in(symbol) or _says(source, own)):
             message = f"{path} has no {symbol}.{self._checker.namesake(own)}"
         return _Problem("symbol", reference.text, message) if message else None
 
@@ -302,105 +321,14 @@ class _Document:
         lacks = bool(homes) and not checkout.defining(name) and checker.is_closed(owner, own, homes)
         if holders and not lacks:
             return None
-        message = self._removals.of_symbol(name, self._written(reference))
-        if not message and not reference.hedged and not _PLACEHOLDER.search(written):
+        message = self._once_true(reference, own, partial(self._removals.of_symbol, name))
+        if not message and not reference.hedged and not is_stand_in(written):
             if lacks and (not holders or providers.language_of(homes[0]) in _EXPLICIT_MEMBERS):
                 message = f"{owner} has no {own}.{checker.namesake(own)}"
             elif self._is_ours and not owners and call and _CODE_LIKE.search(own) and checkout.is_whole:
-                message = f"{own} is nowhere in the code."
+                return _Problem("symbol", reference.text, f"{own} is nowhere in the code.", unknown=own)
         return _Problem("symbol", reference.text, message) if message else None
 
 
 def _says(source: bytes, word: str) -> bool:
     return bool(re.search(rb"\b%s\b" % re.escape(word.encode()), source))
-
-
-class _Removals:
-    """What git can tell of a path or symbol that the worktree lacks.
-
-    Each answer is a finding's message, or None if history doesn't show that the project had the thing.
-    """
-
-    def __init__(self, checkout: Checkout) -> None:
-        self._checkout = checkout
-        self._head = checkout.snapshot.revision
-        self._blames: dict[str, dict[int, str]] = {}
-        self._trees: dict[str, list[str]] = {}
-
-    def written(self, document: str, line: int) -> str | None:
-        """The commit at which a line was written, and so presumably true. HEAD for an uncommitted one."""
-        if document not in self._blames:
-            output = self._git("blame", "--porcelain", "-w", "--", document).decode(errors="replace")
-            heads = re.findall(r"(?m)^(?!0{40})([0-9a-f]{40,64}) \d+ (\d+)", output)
-            self._blames[document] = {int(number): commit for commit, number in heads}
-        return self._blames[document].get(line, self._head)
-
-    def is_ignored(self, path: str) -> bool:
-        feed = f"./{path}\0./{path}/\0".encode("utf-8", "replace")
-        return bool(self._git("check-ignore", "--no-index", "-z", "--stdin", feed=feed))
-
-    def of_path(self, path: str, commit: str | None, ever: bool) -> str | None:
-        """A path that the project had at `commit`, or with `ever` at any time."""
-        entry = self._git("ls-tree", commit, "--", path) if commit else b""
-        if commit and not entry and ever:
-            parents = (
-                self._git("log", "-1", "--no-follow", "--format=%P", "HEAD", "--", path).decode().split()
-            )
-            for commit in (self._head, *parents[:1]):
-                if commit and (entry := self._git("ls-tree", commit, "--", path)):
-                    break
-        if not commit or not entry:
-            return None
-        if entry.split()[1] != b"tree":
-            return self._what_became_of(bind_at(self._checkout, commit, path), path)
-        inside = fields(self._git("ls-tree", "-r", "-z", "--name-only", f"{commit}:{path}"))
-        marks = tuple(inside[:: max(1, len(inside) // _FOLDER_MARKS)])
-        return self._what_became_of(Anchor(path, kind="folder", commit=commit, marks=marks), path)
-
-    def of_ending(self, ending: str, commit: str | None) -> str | None:
-        """The one source file or test at `commit` whose path ended that way."""
-        if not commit or role_of(ending, ()) not in ("source", "test"):
-            return None
-        if commit not in self._trees:
-            self._trees = {commit: fields(self._git("ls-tree", "-r", "-z", "--name-only", commit))}
-        paths = [path for path in self._trees[commit] if path.endswith(f"/{ending}")]
-        if len(paths) != 1 or role_of(paths[0], ()) not in ("source", "test"):
-            return None
-        return self._what_became_of(bind_at(self._checkout, commit, paths[0]), paths[0])
-
-    def of_symbol(self, name: str, commit: str | None, path: str | None = None) -> str | None:
-        """A symbol that the project defined at `commit`, in `path` or in any source file or test."""
-        if not commit:
-            return None
-        if path:
-            return self._what_became_of(bind_at(self._checkout, commit, path, name), f"{path}::{name}")
-        found = fields(self._git("grep", "-lzwIF", "-e", name.rpartition(".")[2], commit))
-        paths = [entry.partition(":")[2] for entry in found]
-        for holder in [path for path in paths if role_of(path, ()) in ("source", "test")][:_MOST_HOLDERS]:
-            if message := self._what_became_of(bind_at(self._checkout, commit, holder, name), name):
-                return message
-        return None
-
-    def _what_became_of(self, anchor: Anchor | None, name: str) -> str | None:
-        if anchor is None:
-            return None
-        (verdict,) = judge(self._checkout, [anchor])
-        if verdict.now:
-            return f"{name} is now {verdict.now}."
-        if verdict.state not in ("gone", "elsewhere"):
-            return None
-        change = explain(self._checkout, verdict._replace(state="gone"), "")
-        when = f' in {change.commit[:7]} "{one_line(change.subject or "", 60)}"' if change.commit else ""
-        return f"{name} was deleted{when}."
-
-    def _git(self, *args: str, feed: bytes | None = None) -> bytes:
-        """Nothing where there is no history to ask."""
-        if not self._checkout.has_git:
-            return b""
-        # check-ignore refuses to run with literal pathspecs.
-        env = {"GIT_LITERAL_PATHSPECS": "0"} if args[0] == "check-ignore" else None
-        try:
-            return git(self._checkout.root, *args, feed=feed, ok=(0, 1), timeout=_GIT_SECONDS, env=env)
-        except GitError as error:
-            logging.getLogger(__name__).info("Checking a document without history: %s", error)
-            return b""

@@ -25,6 +25,7 @@ class Missing(NamedTuple):
     name: str
     message: str
     manifests: list[str]
+    defined: Callable[[str], Iterable[str]]  # the names of its kind in a manifest's text
 
 
 def _scripts(text: str) -> list[str]:
@@ -111,7 +112,7 @@ class Commands:
                 close = nearest(name, sorted(defined), likeness=0.7)
                 advice = f" Did you mean {close[0]}?" if close else ""
                 message = f"{where} has no {runner.noun} {name}.{advice}"
-                return Missing(command[: match.end("name")], name, message, manifests)
+                return Missing(command[: match.end("name")], name, message, manifests, runner.defined)
         return None
 
     def missing_in(self, statement: str) -> list[Missing]:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from memorix.core import markdown
 
-Form = Literal["link", "path", "argument", "module", "symbol", "command"]
+Form = Literal["link", "path", "argument", "tree", "module", "symbol", "command"]
 
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "shell-session", "fish", "powershell", "pwsh", "cmd")
 _LONGEST_CODE = 300
@@ -24,12 +24,29 @@ _HEDGE = re.compile(
     r"(?i)\b(?:e\.g\b|for (?:example|instance)|examples?:|such as|like|becomes?|creat(?:e|es|ed|ing)"
     r"|generate[sd]?|add(?:ing)? an?|new|writ(?:es|ten) (?:to|in)|saved? (?:\w+ )?(?:as|to|in)|outputs?"
     r"|produces?|if (?:\w+ ){0,3}(?:exists?|present)|optional|planned|todo|future|upstream|instead of"
-    r"|rather than|avoid|never|no|not|don't)\b"
+    r"|rather than|avoid|never|no|not|don't|consider)\b"
 )
 _PAST = re.compile(
     r"(?i)\b(?:removed|deleted|renamed|replaced|retired|dropped|former(?:ly)?|previously|no longer|used to be"
-    r"|was|were|gone|do(?:es)?(?: not|n't) exist)\b"
+    r"|was|were|gone|do(?:es)?(?: not|n't) exist)\b|\bthe old [\s,]*(?:(?:and|or)\s+)?\n"
 )
+# Advice against a name is none the worse when the name has gone.
+_REJECTED = re.compile(
+    r"(?i)\b(?:instead of|rather than|(?:not|never|don't) (?:use|call)|avoid) (?:\w+ ){0,2}\s*\n"
+)
+_EXAMPLES = re.compile(r"(?i)\b(?:examples?|samples?|templates?|e\.g|for instance)\b")
+_STAND_IN = re.compile(
+    r"(?:^|[\W_])(?:[Ff]oo|[Bb]ar|baz|[Mm]y|[Yy]our|[Ss]ome|specific|xyz|path/to|name|[Ee]xample|[Nn]ew)(?![a-z])"
+    r"|[Xx]{3}|YY|NNN|(?:^|[/_.-])[XN](?:$|[/_.-])|\.\.\.|\[|[a-z](?:Name|Here|Your|Foo)(?![a-z])"
+)
+# A name of these words alone says what kind of thing goes in its place: `TestClass`, `test_file.py`.
+_KIND_OF_THING = (
+    r"class|method|func(?:tion)?|file(?:name)?|module|case|feature|(?:some)?thing|suite|pattern|name"
+)
+_GENERIC = re.compile(
+    rf"(?i)(?:test_?)?(?:(?:{_KIND_OF_THING})[_-]?)+(?:[_.]?(?:test|spec))?\d?(?:\.\w+|\(\))?"
+)
+_BRANCH = re.compile(r"([\s│|]*)(?:[├└]─+|[|+`]--+) *([\w.@\[\]/-]+)(?!\S)")
 
 
 class Reference(NamedTuple):
@@ -45,9 +62,49 @@ def references(text: str) -> list[Reference]:
     every = [one for part in found.texts for one in references_in_prose(part.content, part.start + 1)]
     every += [one for part in found.definitions for one in _link(part.start + 1, part.target)]
     for code in found.code:
-        if code.language in _SHELLS and code.start + 1 not in ignored:
-            every += _script(code)
+        if code.start + 1 not in ignored:
+            every += _script(code) if code.language in _SHELLS else ()
+            every += _tree(code) if code.language in (*_SHELLS, "text", "txt", "plaintext", "tree") else ()
+    examples = _example_lines(text.split("\n"), found.headings)
+    # A link is meant to be followed, wherever it stands.
+    every = [
+        one._replace(hedged=True) if one.line in examples and one.form != "link" else one for one in every
+    ]
     return sorted((one for one in every if one.line not in ignored), key=lambda one: one.line)
+
+
+def is_stand_in(name: str) -> bool:
+    """Whether the reader is meant to put a name of their own in its place."""
+    return bool(_STAND_IN.search(name)) or any(map(_GENERIC.fullmatch, re.split(r"/|::|#|\.(?=\w{5})", name)))
+
+
+def _example_lines(lines: list[str], headings: list[markdown.Heading]) -> set[int]:
+    """Those under a heading such as "Examples", and the list or code that "For example:" leads to."""
+    levels = {heading.start: heading for heading in headings}
+    found, under, lead, is_fenced = set(), 0, None, False
+    for at, line in enumerate(lines):
+        indent, is_fence = len(line) - len(line.lstrip()), line.lstrip().startswith(("```", "~~~"))
+        if (heading := levels.get(at)) and (not under or heading.level <= under):
+            under = heading.level if _EXAMPLES.search(heading.title) else 0
+        if lead is not None and line.strip() and not (is_fenced or is_fence):
+            lead = lead if indent + bool(re.match(r"\s*(?:[-*+]|\d+\.) ", line)) > lead else None
+        if under or lead is not None:
+            found.add(at + 1)
+        elif not is_fenced and line.rstrip("*_ ").endswith(":") and _EXAMPLES.search(line):
+            lead = indent + bool(re.match(r"\s*(?:[-*+]|\d+\.) ", line))
+        is_fenced ^= is_fence
+    return found
+
+
+def _tree(code: markdown.Code) -> Iterator[Reference]:
+    """The paths in a drawing of folders. They lack its first line, which may be the project's own name."""
+    parents: list[tuple[int, str]] = []
+    for at, line in code.lines:
+        if not (branch := _BRANCH.match(line)):
+            parents = parents if re.match(r"\s*[│|]", line) else []
+            continue
+        parents = [*(parent for parent in parents if parent[0] < len(branch[1])), (len(branch[1]), branch[2])]
+        yield Reference(at + 1, "tree", "/".join(name.strip("/") for _, name in parents), hedged=True)
 
 
 def references_in_prose(content: str, first: int = 1) -> Iterator[Reference]:
@@ -56,12 +113,15 @@ def references_in_prose(content: str, first: int = 1) -> Iterator[Reference]:
     words = _without_markup(content, spans)
     for span in spans:
         if span.kind == "link":
-            yield from _link(first + span.line, span.value)
+            is_example = bool(_EXAMPLES.search(words, max(0, span.start - 20), span.start))
+            yield from _link(first + span.line, span.value, is_example)
         elif span.kind == "code" and len(span.value) <= _LONGEST_CODE:
             is_label = content.startswith(("](", "]["), span.end)
             context = _context(words, span.start, span.end)
-            if not (is_label or _PAST.search(context)):
-                yield from _in_code_span(first + span.line, span.value.strip(), bool(_HEDGE.search(context)))
+            is_quoted = words.count('"', words.rfind("\n", 0, span.start) + 1, span.start) % 2 == 1
+            if not (is_label or _PAST.search(context) or _REJECTED.search(context)):
+                hedged = is_quoted or bool(_HEDGE.search(context))
+                yield from _in_code_span(first + span.line, span.value.strip(), hedged)
     for number, line in enumerate(words.split("\n"), first):
         for path in _PROSE_PATH.finditer(line[:_LONGEST_LINE]):
             context = _context(line, *path.span())
@@ -98,9 +158,11 @@ def _context(words: str, start: int, end: int) -> str:
     return f"{before}\n{after}"
 
 
-def _link(number: int, target: str) -> Iterator[Reference]:
+def _link(number: int, target: str, hedged: bool = False) -> Iterator[Reference]:
+    if target.startswith("mdc:"):  # Cursor's links start from the project's root
+        target = re.sub(r"^mdc:(?!\w+:)/?", "/", target)
     if target and not re.match(r"[A-Za-z][\w+.-]*:|#|//|www\.", target):
-        yield Reference(number, "link", unquote(re.split(r"[#?]", target)[0]))
+        yield Reference(number, "link", unquote(re.split(r"[#?]", target)[0]), hedged)
 
 
 def _in_code_span(number: int, text: str, hedged: bool) -> Iterator[Reference]:
@@ -122,7 +184,7 @@ def _script(code: markdown.Code) -> Iterator[Reference]:
 def _commands(number: int, line: str, hedged: bool) -> Iterator[Reference]:
     line = re.sub(r"(?:^|\s)#.*", "", re.sub(r"^[\s>]*(?:[$%] )?", "", line[:1000]))
     if re.search("[│├└]|^[|+`]-", line):
-        return  # a drawing of a tree, whose paths are relative to their parents
+        return  # a drawing of a tree, which `_tree` reads
     for part in re.split(r"&&|\|\||[;|]", line):
         words = re.sub(r"^\s*(?:(?:\w+=\S*|sudo|time|env)\s+)*|\s\d?>.*", "", part).split()
         if not words:
