@@ -33,7 +33,7 @@ RUBY = "def acquire(bits)\n  take(bits&MASK, <<-SQL, 30)\n    select\n  SQL\nend
 TSX = "function acquire() {\n  return html`<p>\n    30</p>`\n}\n"
 
 
-@pytest.mark.parametrize("lost", [{}, {"blob": "1" * 40}])
+@pytest.mark.parametrize("lost", [{}, {"blob": "1" * 40}, NOTHING_KEPT])
 @pytest.mark.parametrize(
     ("path", "source", "scheme", "shape"),
     [

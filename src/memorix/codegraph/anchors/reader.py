@@ -199,20 +199,21 @@ class CheckoutReader:
         if was_plain and not is_markdown and name in version.places:
             # The grammar could not read the file then, so only Lite's view of it can be compared.
             lite = version_of(version.path, version.source, True)
-            if name in lite.places:
-                return (
-                    version.shape(name, anchor.shallow) if lite.shape(name) == anchor.shape else anchor.shape
-                )
+            if shapes := [lite.shape(one) for one in (name, name.rpartition(".")[2]) if one in lite.places]:
+                return version.shape(name, anchor.shallow) if shapes[0] == anchor.shape else anchor.shape
 
         def rehash() -> str | None:
             old, name = self.original(anchor, version) or (None, "")
             return old.shape(name, anchor.shallow) if old and old.scheme == version.scheme else None
 
+        # A kept text may lack what the symbol takes in today, so the earlier rules have the first word.
+        is_revised = version.scheme.startswith(f"{anchor.scheme} /")
+        if is_revised and _was_alike(anchor, version):
+            return version.shape(name, anchor.shallow)
+        if rehashed := self.once(("expected", anchor, version.scheme), rehash):
+            return rehashed
         # Both readers of Markdown give a section the same tokens, and seldom end it in different places.
-        # Two revisions of a dialect seldom differ either.
-        is_close = (was_plain and is_markdown) or version.scheme.startswith(f"{anchor.scheme} /")
-        stored = anchor.shape if is_close else None
-        return self.once(("expected", anchor, version.scheme), rehash) or stored
+        return anchor.shape if is_revised or (was_plain and is_markdown) else None
 
 
 @contextmanager
@@ -222,6 +223,12 @@ def checkout_reader(checkout: Checkout) -> Iterator[CheckoutReader]:
     reader: CheckoutReader = checkout.memo[CheckoutReader]
     yield reader
     reader.save()
+
+
+def _was_alike(anchor: Anchor, version: Version) -> bool:
+    """Whether it has the anchor's shape by the rules from before its dialect's revision."""
+    then = version.unrevised
+    return anchor.symbol in then.places and then.shape(anchor.symbol or "", anchor.shallow) == anchor.shape
 
 
 def content_key(anchor: Anchor) -> tuple[object, ...]:

@@ -36,11 +36,14 @@ _FRAMES = (
 
 
 class Version:
-    def __init__(self, path: str, source: bytes, lite: bool = False) -> None:
-        """`lite` reads code without its grammar, to compare it with a version that the grammar fails on."""
-        self.path, self.source = path, source
+    def __init__(self, path: str, source: bytes, lite: bool = False, revised: bool = True) -> None:
+        """`lite` reads code without its grammar, to compare it with a version that the grammar fails on.
+
+        Without `revised`, it is read as before its dialect's revision, to compare it with a shape from then.
+        """
+        self.path, self.source, self._revised = path, source, revised
         self.language = providers.language_of(path)
-        self._parsed = None if lite else providers.parse(path, source)
+        self._parsed = None if lite else providers.parse(path, source, revised)
         if lite and self.language:
             self.outline = lite_outline(self.language, source)
         else:
@@ -57,6 +60,10 @@ class Version:
         for place, symbol in enumerate(self.outline.symbols):
             self.places.setdefault(symbol.name, []).append(place)
         self._shapes: dict[tuple[str, bool], str] = {}
+
+    @cached_property
+    def unrevised(self) -> "Version":
+        return Version(self.path, self.source, revised=False)
 
     def symbols(self, name: str) -> list[Symbol]:
         """Overloads, or a property's getter and setter, are one anchor."""
@@ -84,7 +91,9 @@ class Version:
             if parsed := self._parsed:
                 without = {node.id for at in inner for node in (parsed.nodes[at], *parsed.attributes[at])}
                 nodes = (*parsed.attributes[place], parsed.nodes[place])
-                tokens += Reader(self.source, parsed.grammar).tokens(nodes, parsed.names[place], without)
+                tokens += Reader(self.source, parsed.grammar, self._revised).tokens(
+                    nodes, parsed.names[place], without
+                )
             else:
                 tokens += plain_tokens(self.source, symbol.start, symbol.end, self.language, name)
             tokens.append(Token(END, 0, 0))

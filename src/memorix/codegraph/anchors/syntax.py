@@ -33,8 +33,8 @@ _OPENING = re.compile(r'''[A-Za-z8$@]{0,3}#*(?:"""|\'\'\'|["'`])|%[qQ]?\W''')
 class Reader:
     """Reads the nodes of one tree."""
 
-    def __init__(self, source: bytes, grammar: str) -> None:
-        self.source = source
+    def __init__(self, source: bytes, grammar: str, revised: bool = True) -> None:
+        self.source, self.revised = source, revised
         self.language = dialect_name(grammar)
         self.dialect = DIALECTS.get(self.language, PLAIN)
         self.rules = {
@@ -104,10 +104,8 @@ class Reader:
             text = number(text, self.dialect.one_number_type)
         elif kind == "regex_flags":
             text = "".join(sorted(text))
-        elif kind == "heredoc_beginning":
+        elif kind == "heredoc_beginning" and self.revised:
             text = "<<~" + text.lstrip("<-~")
-        elif kind == "heredoc_end":
-            text = text.strip()
         elif kind in ("heredoc_content", "string_content", "nowdoc_string"):
             text = re.sub(r"(?m)^[ \t]+", "", text)  # a heredoc moves with the code around it
         if self.language == "php" and (not node.is_named or kind in ("null", "boolean", "cast_type")):
@@ -130,13 +128,13 @@ class Reader:
         return parts
 
     def _unparsed(self, start: int, end: int) -> list[Token]:
-        if self.language != "typescript":
+        if self.language != "typescript" or not self.revised:
             return code_tokens(self.source, start, end, "c")
         return [token for token in code_tokens(self.source, start, end, "tsx") if token.text not in ",;|"]
 
     def _parts(self, node: Node, kind: str, parent: str) -> list[Part]:
         dialect = self.dialect
-        if kind == "template_string" and _EMBEDS.fullmatch(self.source, *_tag_span(node)):
+        if kind == "template_string" and self.revised and _EMBEDS.fullmatch(self.source, *_tag_span(node)):
             return [_embedded(part) for part in self._string(node, parent)]
         if kind in dialect.strings:
             return self._string(node, parent)

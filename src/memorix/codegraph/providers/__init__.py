@@ -49,7 +49,7 @@ def outline(path: str, source: bytes) -> Outline:
     return parsed
 
 
-def parse(path: str, source: bytes) -> "Parsed | None":
+def parse(path: str, source: bytes, revised: bool = True) -> "Parsed | None":
     """The outline with its syntax tree. None where no grammar serves; `outline` then says why.
 
     It is always the parser's own outline, even of a file so torn that `outline` prefers Lite's.
@@ -60,7 +60,7 @@ def parse(path: str, source: bytes) -> "Parsed | None":
     try:
         from memorix.codegraph.providers import treesitter
 
-        return treesitter.parse(language, source)
+        return treesitter.parse(language, source, revised)
     except Exception as error:  # noqa: BLE001 - the caller goes on with `outline`
         logging.getLogger(__name__).info("No syntax tree for %s: %s", path, _failure(language, error))
         return None

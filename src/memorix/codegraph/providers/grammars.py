@@ -78,7 +78,7 @@ def timer(seconds: float) -> Callable[..., bool]:
 
 def prepare(grammar: Grammar, source: bytes) -> bytes:
     """What the parser is given in place of `source`. Every byte keeps its offset."""
-    for pattern, filler in grammar.repairs:
+    for pattern, filler in (*grammar.repairs, *grammar.later_repairs):
         repaired = bytearray(source)
         for match in re.finditer(pattern, source):
             repaired[match.start(1) : match.end(1)] = filler * len(match[1])

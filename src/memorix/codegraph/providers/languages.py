@@ -16,6 +16,8 @@ class Grammar(NamedTuple):
     second: str | None = None
     # Valid code that the grammar misreads: a pattern, and the byte to fill its group with before parsing.
     repairs: tuple[tuple[bytes, bytes], ...] = ()
+    # More of those. Anchors from before their dialect's revision were hashed without them and the trailer.
+    later_repairs: tuple[tuple[bytes, bytes], ...] = ()
     # Invalid code that the grammar accepts: how a definition ends when its body is yet to be written.
     unfinished: bytes | None = None
 
@@ -33,7 +35,6 @@ _CPP_REPAIRS = ((rb"(?:class|struct) ([A-Z][A-Z0-9_]{2,}+) +(?!final\b)\w++\s*+(
 # ``styled.div<Props>`...` `` would be read as two comparisons.
 _TAG_REPAIRS = ((rb"\b(?:css|styled(?:\.\w++|\([\w.'\"]++\)))(<[^`]{1,1000}+(?<=>))`", b" "),)
 _TYPESCRIPT_REPAIRS = (
-    *_TAG_REPAIRS,
     # In code without semicolons, a call signature's `<T>` would be read as part of the member above it.
     (
         rb"\n(?<=[\w>\])]\n)(?:\s{0,200}+(?://.*+|/\*(?:[^*]|\*(?!/)){0,4000}+\*/)){0,40}+"
@@ -49,7 +50,9 @@ _KOTLIN_REPAIRS = (
         rb".{0,300}[^;\s]( )\}$",
         b";",
     ),
-    # A primary constructor on a line of its own would be read as a call, and the class would lose its body.
+)
+# A primary constructor on a line of its own would be read as a call, and the class would lose its body.
+_CONSTRUCTOR_REPAIRS = (
     (
         rb"(?m)^[\w @\t]{0,80}\bclass \w++(?:<[^\n{]{1,200}>)?"
         rb"( *+\n(?:\s|//.*+|/\*(?:[^*]|\*(?!/)){0,4000}+\*/){0,200}+(?:@[\w:]++(?:\(.{0,200}\))?\s++){0,8}+)"
@@ -71,12 +74,19 @@ LANGUAGES = {
     "typescript": Language(
         "code",
         ".ts .mts .cts",
-        Grammar("typescript", _TYPED, "language_typescript", ("decorator",), repairs=_TYPESCRIPT_REPAIRS),
+        Grammar(
+            "typescript",
+            _TYPED,
+            "language_typescript",
+            ("decorator",),
+            repairs=_TYPESCRIPT_REPAIRS,
+            later_repairs=_TAG_REPAIRS,
+        ),
     ),
     "tsx": Language(
         "code",
         ".tsx",
-        Grammar("typescript", f"{_TYPED} jsx", "language_tsx", ("decorator",), repairs=_TAG_REPAIRS),
+        Grammar("typescript", f"{_TYPED} jsx", "language_tsx", ("decorator",), later_repairs=_TAG_REPAIRS),
     ),
     "go": Language("code", ".go", Grammar("go", "go")),
     "rust": Language("code", ".rs", Grammar("rust", "rust", attributes=("attribute_item",))),
@@ -91,10 +101,14 @@ LANGUAGES = {
     "ruby": Language(
         "code",
         ".rb .rake .gemspec .ru gemfile rakefile podfile vagrantfile",
-        Grammar("ruby", "ruby", repairs=_RUBY_REPAIRS, trailer="heredoc_body"),
+        Grammar("ruby", "ruby", later_repairs=_RUBY_REPAIRS, trailer="heredoc_body"),
     ),
     "php": Language("code", ".php .phtml", Grammar("php", "php", "language_php")),
-    "kotlin": Language("code", ".kt .kts", Grammar("kotlin", "kotlin", repairs=_KOTLIN_REPAIRS)),
+    "kotlin": Language(
+        "code",
+        ".kt .kts",
+        Grammar("kotlin", "kotlin", repairs=_KOTLIN_REPAIRS, later_repairs=_CONSTRUCTOR_REPAIRS),
+    ),
     "swift": Language("code", ".swift", Grammar("swift", "swift")),
     "shell": Language("code", ".sh .bash .zsh .ksh .bashrc .zshrc", Grammar("bash", "shell")),
     "clojure": Language("code", ".clj .cljs .cljc"),

@@ -47,9 +47,9 @@ def outline(language: str, source: bytes) -> Outline:
     return _outline(grammar, nested, tree, prepared)
 
 
-def parse(language: str, source: bytes) -> Parsed:
+def parse(language: str, source: bytes, revised: bool = True) -> Parsed:
     expired = grammars.timer(SECONDS_PER_FILE)
-    grammar, prepared, tree = _best_tree(language, source, expired)
+    grammar, prepared, tree = _best_tree(language, source, expired, revised)
     # `Node.text` is slow on a tree that was read through a callback, so attach the bytes to a sound one.
     if not tree.root_node.has_error:
         tree = Parser(tree.language).parse(prepared, tree)
@@ -72,9 +72,12 @@ def _completed(language: str, nested: Nested, tree: Tree, source: bytes) -> Nest
     return nested._replace(symbols=tuple(symbols))
 
 
-def _best_tree(language: str, source: bytes, expired: Callable[..., bool]) -> tuple[Grammar, bytes, Tree]:
+def _best_tree(
+    language: str, source: bytes, expired: Callable[..., bool], revised: bool = True
+) -> tuple[Grammar, bytes, Tree]:
     grammar = LANGUAGES[language].grammar
     assert grammar is not None
+    grammar = grammar if revised else grammar._replace(later_repairs=(), trailer=None)
     source = grammars.prepare(grammar, source)
     tree = grammars.parse(grammar, source, expired)
     second = LANGUAGES[grammar.second].grammar if grammar.second else None
