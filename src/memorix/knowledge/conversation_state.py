@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,7 +14,7 @@ NAME = "conversations.db"
 FAILURES_NAME = "hook-failures.jsonl"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS conversations (key TEXT PRIMARY KEY, at REAL, state TEXT);
-CREATE TABLE IF NOT EXISTS anchored (root TEXT PRIMARY KEY, at REAL, state TEXT);
+CREATE TABLE IF NOT EXISTS watchlists (root TEXT, kind TEXT, state TEXT, PRIMARY KEY (root, kind));
 """
 _KEPT_SECONDS = 30 * 86_400
 
@@ -39,12 +39,21 @@ class Work(TypedDict):
     claims: list[str]  # the starts of the ids of those that the agent stored
 
 
-class Anchored(NamedTuple):
-    """A worktree's paths that have claims, so that a look at any other file costs next to nothing."""
+class SeenError(TypedDict):
+    root: str
+    at: float
+    command: str
+    lines: list[str]  # the telling ones
+    is_answered: bool  # a claim has been stored since
+
+
+class Watched(NamedTuple):
+    """What a worktree's watchlists were made from."""
 
     home: str
     version: str
-    paths: dict[str, list[str]]
+    claims: str  # a digest
+    is_crowded: bool  # so many were stored that some match any task by chance
 
 
 @dataclass
@@ -56,6 +65,8 @@ class Conversation:
     compacted: bool = False  # and not yet reminded of its rules and task
     reminded: bool = False  # since the last prompt
     waiting: str = ""  # a prompt that came by an event which can't carry its answer
+    unsaid: list[str] = field(default_factory=list)  # what such an event called for
+    errors: list[SeenError] = field(default_factory=list)  # of the task in hand, latest first
     lesson: str = ""  # what there is to learn from
     asked: bool = False  # for the lesson
     stored: bool = False  # a claim, by the agent
@@ -89,17 +100,26 @@ class Conversations:
         rows = self._db.execute("SELECT key, at, state FROM conversations ORDER BY at DESC LIMIT ?", (limit,))
         return [(key, at, _conversation(state)) for key, at, state in rows]
 
-    def anchored(self, root: Path) -> Anchored | None:
-        row = self._db.execute("SELECT state FROM anchored WHERE root = ?", (ascii(str(root)),)).fetchone()
-        return Anchored(*json.loads(row[0])) if row else None
+    def watched(self, root: Path) -> Watched | None:
+        return Watched(*found) if (found := self.watchlist(root, "")) else None
 
-    def note_anchored(self, root: Path, anchored: Anchored) -> None:
-        row = (ascii(str(root)), time.time(), json.dumps(anchored))
-        self._db.execute("INSERT OR REPLACE INTO anchored VALUES (?, ?, ?)", row)
+    def watchlist(self, root: Path, kind: str) -> Any:
+        query = "SELECT state FROM watchlists WHERE root = ? AND kind = ?"
+        row = self._db.execute(query, (json.dumps(str(root)), kind)).fetchone()
+        return json.loads(row[0]) if row else []
+
+    def note_watched(self, root: Path, watched: Watched, lists: Mapping[str, Any]) -> None:
+        rows = [
+            (json.dumps(str(root)), kind, json.dumps(state)) for kind, state in {**lists, "": watched}.items()
+        ]
+        with transaction(self._db):
+            self._db.executemany("INSERT OR REPLACE INTO watchlists VALUES (?, ?, ?)", rows)
 
     def forget_old(self) -> None:
-        for table in ("conversations", "anchored"):
-            self._db.execute(f"DELETE FROM {table} WHERE at < ?", (time.time() - _KEPT_SECONDS,))
+        self._db.execute("DELETE FROM conversations WHERE at < ?", (time.time() - _KEPT_SECONDS,))
+        roots = self._db.execute("SELECT DISTINCT root FROM watchlists").fetchall()
+        gone = [row for row in roots if not Path(json.loads(row[0])).is_dir()]
+        self._db.executemany("DELETE FROM watchlists WHERE root = ?", gone)
 
 
 def erase_words(data_dir: Path) -> None:
@@ -113,8 +133,10 @@ def erase_words(data_dir: Path) -> None:
         for key, _, _ in conversations.recent(-1):
             with conversations.editing(key) as one:
                 one.task = one.latest = one.waiting = one.lesson = ""
+                one.errors, one.unsaid = [], []
                 for work in one.projects.values():
                     work["failing"], work["proof"] = [], []
+        conversations._db.execute("DELETE FROM watchlists")
         scrub(conversations._db)
 
 

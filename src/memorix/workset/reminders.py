@@ -1,27 +1,43 @@
-"""Claims that are told without a task: those anchored to a file in hand, and the pinned rules."""
+"""Claims that are told without a task: on a file in hand, at a step that calls for them, and at the start."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors import judge
 from memorix.core.operations import operation
+from memorix.core.terms import terms
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.claim import Claim
+from memorix.workset.cues.collecting import waits_for_code
 from memorix.workset.lines import Line, Reason
+from memorix.workset.standing import has_own_moment, precedence, standing_claims
+from memorix.workset.task import Task
 
 if TYPE_CHECKING:
     from memorix.project import Project
 
 _MOST_READ = 200  # for one path
+_MOST_ON_A_FILE = 4
+_WIDTH_AT_A_STEP = 520  # bytes
 _MOST_FOLLOWED = 20
 _WARNINGS = ("gotcha", "convention", "decision", "fix", "mini-skill")
+_STANDING = Reason("memory", "a standing rule")
+_Order = Callable[[Claim], tuple[object, ...]]
 
 
 class Reminders(NamedTuple):
     lines: list[Line]
     left_out: list[str]  # the ids of the claims for which there was no room
+
+
+class Focus(NamedTuple):
+    """What the agent is doing in a file."""
+
+    task: str | None = None  # if it is given, what bears neither on it nor on the edit is left out
+    edited: Sequence[str] = ()  # the ids of the claims on the code that it changes
 
 
 @operation
@@ -44,70 +60,131 @@ def warnings_at(
     agent: str,
     is_told: Callable[[str], bool],
     budget: int,
-    most: int = 4,
+    focus: Focus,
 ) -> Reminders:
     """What is anchored to these paths, nearest first. A commit's claim is history, and waits for a task."""
     memory = project.memory
+    subject = Task(focus.task or "").subject - set(terms(" ".join(paths)))
+
+    def shared(claim: Claim) -> int:
+        return len(subject.intersection(memory.terms(claim)))
 
     def order(claim: Claim) -> tuple[object, ...]:
         nearest = min(
             (anchor.found, paths.index(anchor.path)) for anchor in claim.anchors if anchor.path in paths
         )
-        return not claim.pinned, nearest, claim.kind not in _WARNINGS, bool(claim.derived)
+        return (
+            claim.id not in focus.edited,
+            not claim.pinned,
+            -shared(claim),
+            nearest,
+            claim.kind not in _WARNINGS,
+            bool(claim.derived),
+        )
 
     found = {claim.id: claim for path in paths for claim in memory.anchored(path, _MOST_READ)}
     claims = [claim for claim in found.values() if claim.derived != "commit" and not is_told(claim.id)]
-    return _reminders(project, claims, order, agent, budget, most, f"anchored to {paths[0]}")
+    claims = wanted = _tellable(project, _ranked(project, claims, order), agent)
+    if focus.task is not None:
+        is_alone = sum(_is_given_for(claim, paths[0]) for claim in found.values()) == 1
+        wanted = [
+            one for one in claims if one.id in focus.edited or _bears_on(one, paths, shared(one), is_alone)
+        ]
+    reason = Reason("memory", f"anchored to {paths[0]}")
+    lines = islice(_lines(project, wanted, reason), _MOST_ON_A_FILE)
+    return _served(project, _fitting(claims, lines, budget), reason)
+
+
+def _is_given_for(claim: Claim, path: str) -> bool:
+    return any(one.path == path and not one.found and one.kind != "folder" for one in claim.anchors)
+
+
+def _bears_on(claim: Claim, paths: Sequence[str], shared: int, is_alone: bool) -> bool:
+    """`shared` counts its terms that the task has. Naming a place in passing says little."""
+    if claim.pinned or claim.derived:
+        return True
+    given = [anchor for anchor in claim.anchors if anchor.path in paths and not anchor.found]
+    if not given:
+        return shared > 1
+    if all(anchor.kind == "folder" for anchor in given):
+        return shared > 0 or not waits_for_code(claim)
+    return shared > 0 or is_alone or any(not anchor.symbol for anchor in given)
 
 
 @operation
-def pinned_rules(project: Project, agent: str, is_told: Callable[[str], bool], budget: int) -> Reminders:
-    """The user's own come first, and those for all work before those that are tied to some code."""
-    claims = [claim for claim in project.memory.pinned(_MOST_READ * 10) if not is_told(claim.id)]
-    return _reminders(
-        project, claims, lambda claim: (claim.foreign, bool(claim.anchors)), agent, budget, 8, "pinned"
-    )
+def called_for(project: Project, ids: Sequence[str], agent: str | None, budget: int, why: str) -> Reminders:
+    """These claims, in this order, as far as they may still be told. The cure is often a last sentence."""
+    memory, reason = project.memory, Reason("memory", why)
+    claims = [claim for id_ in ids if (claim := memory.get(id_)) and claim.servable(memory.now())]
+    claims = _tellable(project, claims, agent)
+    lines = _lines(project, claims, reason, width=min(_WIDTH_AT_A_STEP, 2 * budget))
+    return _served(project, _fitting(claims, lines, budget), reason)
 
 
-def _reminders(
-    project: Project,
-    claims: Iterable[Claim],
-    order: Callable[[Claim], tuple[object, ...]],
-    agent: str,
-    budget: int,
-    most: int,
-    why: str,
-) -> Reminders:
+@operation
+def rules_at_start(project: Project, agent: str, is_told: Callable[[str], bool], budget: int) -> Reminders:
+    """All of them if they fit. If not, the room goes to those that no later moment would bring."""
+    claims = [claim for claim in standing_claims(project) if not is_told(claim.id)]
+    claims = _tellable(project, _ranked(project, claims, precedence), agent)
+    found = _fitting(claims, _lines(project, claims, _STANDING), budget)
+    if found.left_out:
+        found = _fitting(claims, _lines(project, claims, _STANDING, bare=True), budget)
+    if found.left_out:
+        later = {claim.id for claim in claims if has_own_moment(claim)}
+        kept = [line for line in found.lines if line.claims[0] not in later] or found.lines
+        found = _fitting(claims, kept, budget)
+    return _served(project, found, _STANDING)
+
+
+def _ranked(project: Project, claims: Iterable[Claim], order: _Order) -> list[Claim]:
     memory = project.memory
     now = memory.now()
-    ranked = sorted(
+    return sorted(
         (claim for claim in claims if claim.servable(now)),
         key=lambda claim: (*order(claim), -memory.importance(claim), -claim.confidence, -claim.number),
     )
-    if not ranked:
-        return Reminders([], [])
-    found = _tell(ranked, project, agent, budget, most, Reason("memory", why))
-    memory.served(f"({why})", {claim: why for line in found.lines for claim in line.claims})
-    return found
 
 
-def _tell(
-    ranked: Sequence[Claim], project: Project, agent: str, budget: int, most: int, reason: Reason
-) -> Reminders:
-    """Each is judged as in a Workset. After the first that doesn't fit, the rest are left out too."""
+def _tellable(project: Project, claims: list[Claim], agent: str | None) -> list[Claim]:
+    """Without what the agent has read in its own files, and what a document has stopped saying."""
+    if not any(claim.derived for claim in claims):
+        return claims
     from memorix.workset.recall.derived import DerivedClaims
-    from memorix.workset.recall.phrasing import Phraser
 
-    checkout = project.checkout()
-    phraser, derived = Phraser(project.memory, checkout, {}), DerivedClaims(agent, checkout)
-    lines, left_out = found = Reminders([], [])
-    for claim in ranked:
-        if any(claim.id in line.claims for line in lines) or (claim.derived and not derived.may_tell(claim)):
-            continue
-        if not left_out and len(lines) < most:
-            line = phraser.caution(claim, reason) or phraser.known(claim, reason)
-            if count_tokens("\n".join(one.row for one in (*lines, line))) <= budget:
-                lines.append(line)
-                continue
-        left_out.append(claim.id)
+    derived = DerivedClaims(agent, project.checkout())
+    return [claim for claim in claims if not claim.derived or derived.may_tell(claim)]
+
+
+def _lines(
+    project: Project, claims: Sequence[Claim], reason: Reason, width: int = 0, bare: bool = False
+) -> Iterator[Line]:
+    """Each is judged as in a Workset, when its turn comes."""
+    if not claims:
+        return
+    from memorix.workset.recall.phrasing import CLAIM_WIDTH, Phraser
+
+    phraser = Phraser(project.memory, project.checkout(), {})
+    told: set[str] = set()  # a conflict's line tells both sides
+    for claim in (claim for claim in claims if claim.id not in told):
+        line = phraser.caution(claim, reason) or phraser.known(
+            claim, reason, width=width or CLAIM_WIDTH, bare=bare
+        )
+        told.update(line.claims)
+        yield line
+
+
+def _fitting(claims: Sequence[Claim], lines: Iterable[Line], budget: int) -> Reminders:
+    """After the first line that doesn't fit, the rest are left out too."""
+    kept: list[Line] = []
+    for line in lines:
+        if count_tokens("\n".join(one.row for one in (*kept, line))) > budget:
+            break
+        kept.append(line)
+    told = {id_ for line in kept for id_ in line.claims}
+    return Reminders(kept, [claim.id for claim in claims if claim.id not in told])
+
+
+def _served(project: Project, found: Reminders, reason: Reason) -> Reminders:
+    if why := {claim: reason.text for line in found.lines for claim in line.claims}:
+        project.memory.served(f"({reason.text})", why)
     return found

@@ -109,6 +109,20 @@ COMMIT_COSINE = 0.3
 COMMIT_COSINE_AT_ITS_PLACE = 0.2
 COMMIT_PLACE = 0.85  # from which the work is at the commit's very place
 
+# Claims that a command, an error or an edit calls for. Set by reading what `python -m benchmarks.episodes`
+# serves: see docs/benchmarks/moments.md.
+
+MOST_WITH_CUES = 5000  # the claims that were changed last
+MOST_UNCROWDED = 30  # stored claims; among more, a hook asks for more than one word or a file in common
+LEAST_CHANCE_IN_A_CROWD = 0.45
+MOST_AT_A_STEP = 3
+SHARE_OF_BEST_CUE = 0.6
+MOST_LOOSE_CUES = 2  # claims that name only a command's program
+SHARE_OF_QUOTE = 0.7  # of its words, by weight, that the output must have
+WEIGHT_OF_COMMON_WORD = 0.2  # such as "error" or "found"; any other weighs 1
+WEIGHT_OF_UNMARKED = 1.6  # that words in a row need, to count as a quotation
+WEIGHT_OF_SURE_ERROR = 2.0  # from which a claim is told even though the command succeeded
+
 # Pages, by the sum of their signs. Set by judgement.
 
 BAR_OF_PAGE = 1.5

@@ -137,6 +137,24 @@ def test_a_fix_brings_the_files_warning_then_one_question_and_leaves_a_checkpoin
     assert "Make the build green" in resumed and "Edited: app/pool.py" in resumed
 
 
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_claim_reaches_the_model_at_the_start_and_with_a_command_an_error_and_an_edit(agents, repo, agent):
+    claims = (
+        "Answer in plain English.",
+        "`git stash list` is slow on this repository.",
+        "'ambiguous argument: unknown revision or path' means that the tags were not fetched.",
+        "Never call `time.sleep()` here.",
+    )
+    for claim in claims:
+        agents.run(repo.root, "memorix", "remember", claim)
+    looks = [shell(agent, command) for command in ("git stash list", "git log v9")]
+    change = edit(agent, repo.root / "app/pool.py", "class Pool:", "class Pool(time.sleep(0)):")
+    requests = agents.converse(agent, repo.root, "Hello", *looks, *change, options=MAY_EDIT[agent])
+    assert [[claim in request for request in requests].index(True) for claim in claims] == [0, 1, 2, 0]
+    assert [request.count(claims[-1]) for request in requests[-2:]] == [1, 2]
+    assert "time.sleep(0)" in (repo.root / "app/pool.py").read_text(), "nothing is blocked"
+
+
 def test_doctor_knows_what_each_client_still_waits_for(agents, make_repo):
     repo = make_repo(POOL)
     agents.run(repo.root, "memorix", "remember", LESSON)

@@ -524,3 +524,21 @@ def test_every_hook_that_setup_wrote_does_nothing_once_the_package_is_removed(
         assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     assert tree(tmp_path) == before
     repo.commit("Nothing of ours stands in a commit's way")
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "edits"),
+    [
+        ("claude", ".claude/settings.local.json", "Edit|MultiEdit|Write|NotebookEdit"),
+        ("codex", ".codex/hooks.json", "apply_patch"),
+    ],
+)
+def test_setup_again_adds_commands_to_a_hook_that_was_only_for_edits(make_repo, run, agent, name, edits):
+    repo = make_repo({"a.py": ""})
+    run(repo, "setup", "--agent", agent)
+    current, earlier = loaded(repo, name), loaded(repo, name)
+    earlier["hooks"]["PreToolUse"][0]["matcher"] = edits
+    (repo.root / name).write_text(json.dumps(earlier))
+    run(repo, "setup", "--agent", agent)
+    assert loaded(repo, name) == current
+    assert "Bash" in current["hooks"]["PreToolUse"][0]["matcher"].split("|")

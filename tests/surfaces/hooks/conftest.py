@@ -65,6 +65,7 @@ class Agent:
 
     def edit(self, path, old="", new=""):
         tool = {"tool_name": "Edit", "tool_input": {"file_path": str(self.folder / path)}}
+        tool["tool_input"] |= {"old_string": old, "new_string": new}
         if self.name == "codex":
             patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch"
             tool = {"tool_name": "apply_patch", "tool_input": {"command": patch}}
@@ -72,6 +73,9 @@ class Agent:
         file = self.folder / path
         file.write_text(file.read_text().replace(old, new) if old else file.read_text())
         return before + self.send("PostToolUse", **tool, tool_response={})
+
+    def about_to_run(self, command):
+        return self.send("PreToolUse", tool_name="Bash", tool_input={"command": command})
 
     def shell(self, command, output="", status=0):
         tool = {"tool_name": "Bash", "tool_input": {"command": command}}

@@ -135,8 +135,9 @@ def imported(repo, event):
     return {row.rpartition("|")[2].strip() for row in rows}
 
 
-def test_each_event_imports_only_what_it_needs(start, repo, warning):
+def test_each_event_imports_only_what_it_needs(start, repo, project, warning):
     agent = start()
+    api.remember(project, "`terraform apply` fails with 'state is locked' at night. Never call `eval()`.")
     never = {"mcp", "click", "pydantic", "sqlite_utils", "tiktoken", "yaml", "memorix.api"}
     prompt = imported(repo, agent.payload("UserPromptSubmit", prompt=TASK))
     assert "numpy" in prompt and not prompt & never
@@ -145,6 +146,9 @@ def test_each_event_imports_only_what_it_needs(start, repo, warning):
     for idle in (
         agent.payload("UserPromptSubmit", prompt="thanks!"),
         agent.payload("PostToolUse", tool_name="Bash", tool_input={"command": "git status"}),
+        agent.payload("PreToolUse", tool_name="Bash", tool_input={"command": "terraform plan"}),
+        agent.payload("PostToolUse", tool_name="Bash", tool_input={"command": "make"}, tool_response="done"),
+        agent.payload("PreToolUse", tool_name="Write", tool_input={"file_path": "a.py", "content": "b()"}),
         agent.payload("PostToolUse", tool_name="Edit", tool_input={"file_path": "app/invoices.py"}),
         agent.payload("PostToolUse", tool_name="Read", tool_input={"file_path": "app/pool.py"}),
     ):

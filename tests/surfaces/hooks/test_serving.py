@@ -153,10 +153,15 @@ def test_rules_are_ranked_before_they_are_cut(start, project):
         "reef",
     ]
     for place in places:
-        api.remember(project, f"{place.title()} {place}s matter.", ["app/pool.py"], pinned=True)
+        api.remember(
+            project,
+            f"{place.title()} {place}s matter{', and that for good' * 4}.",
+            ["app/pool.py"],
+            pinned=True,
+        )
     api.remember(project, "Never push to main.", pinned=True)
     lines = start().send("SessionStart", source="startup").splitlines()
-    assert "Never push to main." in lines[2] and lines[-1].startswith("3 more were left out")
+    assert "Never push to main." in lines[2] and f"{14 - len(lines)} more were left out" in lines[-1]
 
 
 def test_a_conversation_has_a_hard_budget_that_the_user_can_see(start, repo, project, warning):

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,22 @@ _TOKEN = (
 )
 _SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell", "powershell.exe")
 _READERS = ("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "awk", "get-content", "type")
+_VIEWERS = (
+    *(*_READERS, "grep", "rg", "ag", "find", "fd", "ls", "tree", "wc", "sort", "uniq", "cut", "tr", "diff"),
+    *("echo", "printf", "pwd", "cd", "which", "true", "xargs"),
+)
+_GIT_VIEWS = (
+    "status",
+    "log",
+    "diff",
+    "show",
+    "blame",
+    "grep",
+    "ls-files",
+    "ls-tree",
+    "cat-file",
+    "rev-parse",
+)
 _KEYWORDS = ("if", "then", "else", "do", "{", "}")
 # What may stand before the program that a step runs.
 LAUNCHERS = (
@@ -71,6 +87,24 @@ def files(command: list[Step]) -> tuple[list[Path], list[Path]]:
             written += [step.folder / word for word in step.written]
     # Unlike `Path.is_file`, this takes a script of sed's that is too long for a name.
     return [*filter(os.path.isfile, read)], [*filter(os.path.isfile, written)]
+
+
+def only_looks(step: Step) -> bool:
+    """Whether it shows what is there. An error that it prints is then most likely some file's text."""
+    program, *rest = step.words or [""]
+    if program == "git":
+        return any(word in _GIT_VIEWS for word in rest[:3])
+    return Path(program).name.lower() in _VIEWERS or (
+        program == "gh" and rest[:2] in (["pr", "diff"], ["pr", "view"])
+    )
+
+
+def without_launchers(words: Sequence[str]) -> list[str]:
+    """From the program that does the work: `pytest -q` of `CI=1 uv run pytest -q`."""
+    # A quoted word stays one word.
+    line = " ".join(re.sub(r"\s", "_", word) or "_" for word in words)[:2000]
+    found = re.match(rf"(?:(?!(?:pnpm|yarn) (?!exec ))(?:sudo|(?:ba|z)?sh|node|{LAUNCHERS}) (?!-))*", line)
+    return list(words[found[0].count(" ") if found else 0 :])
 
 
 def memorix_subcommand(step: Step) -> str | None:

@@ -1,5 +1,6 @@
 """The everyday commands for claims: remember, search, forget and share."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -60,9 +61,13 @@ if TYPE_CHECKING:
 @project_option
 def remember(project: "Project", text: str, anchors: tuple[str, ...], as_json: bool, **details: Any) -> None:
     """Store TEXT as a claim (`-` reads it from stdin). The code that it names is anchored."""
+    from memorix.capture.conversations.lessons import tie_to_error
     from memorix.knowledge.claims import writing
 
-    answer(writing.remember(project, text_or_stdin(text), anchors, by="cli", **details), as_json)
+    stored = writing.remember(project, text_or_stdin(text), anchors, by="cli", **details)
+    if not sys.stdout.isatty():  # a person at a terminal has not seen an agent's error
+        tie_to_error(project, stored["id"], "cli")
+    answer(stored, as_json)
 
 
 review_option = click.option(

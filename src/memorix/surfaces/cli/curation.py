@@ -47,6 +47,17 @@ def claim_group() -> None:
 
 
 @claim_group.command()
+@json_option
+@project_option
+def rules(project: "Project", as_json: bool) -> None:
+    """List the standing rules, which an agent is told at the start, the most important first."""
+    from memorix.workset.standing import standing_rules
+
+    found = standing_rules(project)
+    print_result(found, wording.search_text(found, str), as_json)
+
+
+@claim_group.command()
 @id_argument
 @json_option
 @project_option

@@ -87,6 +87,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     "export": ("export > memory.jsonl",),
     "import": ("import memory.jsonl",),
     "claim": ("claim show k3f9", "claim confirm k3f9"),
+    "claim rules": ("claim rules",),
     "claim show": ("claim show k3f9", "claim show 12 --json"),
     "claim confirm": ("claim confirm k3f9 --evidence verifies:test:tests/test_db.py",),
     "claim revise": ('claim revise k3f9 "The pool timeout is 60 s"',),

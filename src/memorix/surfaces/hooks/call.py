@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memorix.core.config import CONFIG_NAME, Settings, load_settings
+from memorix.core.config import Settings, load_settings
 from memorix.core.errors import MemorixError
 from memorix.knowledge.conversation_state import Conversation, Conversations
-from memorix.repo.root import find_root, git_dirs, is_marked
+from memorix.repo.root import find_root, is_marked
 from memorix.surfaces.folders import has_project_sign, is_no_project, was_used
 from memorix.surfaces.hooks import repeats
 from memorix.surfaces.hooks.events import Event
@@ -59,6 +59,10 @@ class HookCall(ExitStack):
             self._projects[root] = self.enter_context(Project(root))
         return self._projects[root]
 
+    @property
+    def opened(self) -> list[Path]:
+        return [*self._projects]
+
     def conversation(self) -> Conversation:
         return self.store.get(self.by)
 
@@ -78,8 +82,8 @@ class HookCall(ExitStack):
         with self.editing() as conversation:
             self._add(conversation, keys)
 
-    def say(self, title: str, offered: Sequence[Line], end: str = "") -> None:
-        """Says the lines that are new, and with any of them the asides and the `end`."""
+    def say(self, title: str, offered: Sequence[Line], end: str = "", again: bool = False) -> None:
+        """Says the lines that are new, or all `again`, and with any of them the asides and the `end`."""
         if not offered:
             return
         from memorix.core.tokens import count_tokens
@@ -88,7 +92,7 @@ class HookCall(ExitStack):
         reader = self.event.reader
         with self.editing() as conversation:
             known = conversation.told.get(reader, [])
-            lines = [line for line in offered if line.is_aside or repeats.is_new(line, known)]
+            lines = [line for line in offered if again or line.is_aside or repeats.is_new(line, known)]
             if not (keys := [key for line in lines if not line.is_aside for key in repeats.keys(line)]):
                 return
             text = "\n".join(filter(None, (title, prompt(lines), end)))
@@ -124,18 +128,3 @@ def place_of(file: Path, own: Path | None) -> tuple[Path, str] | None:
         if (root == own or is_marked(root)) and ".git" not in (path := file.relative_to(root)).parts:
             return root, path.as_posix()
     return None
-
-
-def version(root: Path, home: str) -> str:
-    """Changes with the project's ledger, its checked-out commit and its remotes. It runs no git."""
-    own, common = git_dirs(root)
-    files = (Path(home, "ledger.db"), root / CONFIG_NAME, own / "HEAD", own / "logs/HEAD", common / "config")
-    return " ".join(map(_stamp, files))
-
-
-def _stamp(file: Path) -> str:
-    try:
-        found = file.stat()
-    except OSError:
-        return "-"
-    return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}"

@@ -30,7 +30,7 @@ HOOKS: dict[str, tuple[Hook, ...]] = {
     "claude": (
         Hook("SessionStart", "start", speaks=True),
         Hook("UserPromptSubmit", "prompt", speaks=True),
-        Hook("PreToolUse", "before_tool", _CLAUDE_EDITS, speaks=True),
+        Hook("PreToolUse", "before_tool", f"{_CLAUDE_EDITS}|Bash|PowerShell", speaks=True),
         Hook("PostToolUse", "after_tool", f"Read|{_CLAUDE_EDITS}|Bash|PowerShell|{_OURS}", speaks=True),
         Hook("PostToolUseFailure", "tool_failed", "Bash|PowerShell", speaks=True),
         Hook("PreCompact", "compacting"),
@@ -40,7 +40,7 @@ HOOKS: dict[str, tuple[Hook, ...]] = {
     "codex": (
         Hook("SessionStart", "start", speaks=True),
         Hook("UserPromptSubmit", "prompt", speaks=True),
-        Hook("PreToolUse", "before_tool", "apply_patch", speaks=True),
+        Hook("PreToolUse", "before_tool", "Bash|apply_patch", speaks=True),
         Hook("PostToolUse", "after_tool", f"Bash|apply_patch|{_OURS}", speaks=True),
         Hook("PreCompact", "compacting"),
         Hook("Stop", "stop", speaks=True),
@@ -72,7 +72,7 @@ HOOKS: dict[str, tuple[Hook, ...]] = {
         Hook("SessionStart", "start", speaks=True),
         Hook("UserPromptSubmit", "prompt"),
         Hook("PreToolUse", "before_tool", speaks=True),
-        Hook("PostToolUse", "after_tool"),
+        Hook("PostToolUse", "after_tool", speaks=True),
         Hook("PreCompact", "compacting"),
         Hook("Stop", "stop"),
     ),
@@ -107,6 +107,12 @@ _OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "content", "text", "
 _PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+?)\r?$"
 
 
+class Change(NamedTuple):
+    file: Path
+    old: str | None  # None if the whole file is written
+    new: str
+
+
 class Event(NamedTuple):
     agent: str
     hook: Hook
@@ -119,6 +125,7 @@ class Event(NamedTuple):
     tool: str  # read, edit, shell, memorix, or empty for any other
     tool_name: str
     paths: list[Path]
+    changes: list[Change]
     command: str
     command_folder: Path
     output: str
@@ -142,8 +149,9 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
     tool = _tool(tool_name)
     command = _command(arguments)
     paths = _paths(arguments) if tool in ("read", "edit") else []
+    changes = _changes(arguments, "") if tool == "edit" else []
     if tool in ("edit", "shell") and "*** Begin Patch" in command and "patch" in tool_name + command[:200]:
-        tool, paths = "edit", re.findall(_PATCHED, command)
+        tool, paths, changes = "edit", re.findall(_PATCHED, command), _patched(command)
     here = working / _text(arguments, "workdir", "cwd", "dir_path", "working_directory")
     response = next(
         (data[key] for key in ("tool_response", "tool_output", "result_json") if key in data), None
@@ -165,11 +173,20 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
         tool=tool,
         tool_name=tool_name,
         paths=[here / native(path) for path in paths],
+        changes=[Change(here / native(path), old, new) for path, old, new in changes],
         command=command,
         command_folder=here,
         output=output,
         exit_code=_exit_code(agent, hook, arguments, response, output),
     )
+
+
+def is_heard(agent: str) -> bool:
+    return any(hook.speaks for hook in HOOKS[agent])
+
+
+def speaks_before_tools(agent: str) -> bool:
+    return any(hook.moment == "before_tool" for hook in HOOKS[agent])
 
 
 def native(path: str, windows: bool = os.name == "nt") -> str:
@@ -234,6 +251,27 @@ def _paths(arguments: dict[str, Any]) -> list[str]:
     items = [arguments, *(item for value in lists for item in value)]
     named = (_text(item, *_PATH_KEYS) if isinstance(item, dict) else item for item in items)
     return [path for path in named if path and isinstance(path, str)]
+
+
+def _changes(arguments: dict[str, Any], path: str) -> list[tuple[str, str | None, str]]:
+    path = _text(arguments, *_PATH_KEYS) or path
+    if new := _text(arguments, "new_string", "newString", "new_str", "new_source", "code"):
+        return [(path, _text(arguments, "old_string", "oldString", "old_str"), new)]
+    if whole := _text(arguments, "content", "contents", "file_text"):
+        return [(path, None, whole)]
+    lists = (value for key in ("edits", "replacements") if isinstance(value := arguments.get(key), list))
+    return [
+        change for value in lists for one in value if isinstance(one, dict) for change in _changes(one, path)
+    ]
+
+
+def _patched(patch: str) -> list[tuple[str, str | None, str]]:
+    def marked(sign: str, hunks: str) -> str:
+        return "\n".join(line[1:] for line in hunks.splitlines() if line.startswith((sign, " ")))
+
+    _, *parts = re.split(_PATCHED, patch)
+    files = zip(parts[::2], parts[1::2], strict=True)
+    return [(path, marked("-", hunks), marked("+", hunks)) for path, hunks in files]
 
 
 def _output(response: object) -> str:

@@ -1,4 +1,4 @@
-"""A conversation starts, is compacted, stops or ends: pinned rules, checkpoints, and the one question."""
+"""A conversation starts, is compacted, stops or ends: standing rules, checkpoints, and the one question."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +8,7 @@ from memorix.surfaces.hooks import openings, repeats
 from memorix.surfaces.hooks.call import HookCall
 
 _RULES_BUDGET = 400
-_FRAME_TOKENS = 40
+_FRAME_TOKENS = 30
 
 
 def on_start(call: HookCall) -> None:
@@ -57,7 +57,7 @@ def on_stop(call: HookCall) -> None:
 
 
 def remind(call: HookCall) -> None:
-    """After a compaction: the task as it stands, and the pinned rules."""
+    """After a compaction: the task as it stands, and the standing rules."""
     from memorix.capture.conversations.checkpoints import read_checkpoint
     from memorix.workset.resuming import recap
 
@@ -71,21 +71,22 @@ def remind(call: HookCall) -> None:
 
 
 def _rules(call: HookCall, root: Path) -> None:
-    from memorix.workset.reminders import pinned_rules
+    from memorix.workset.reminders import rules_at_start
 
     if room := call.room(_RULES_BUDGET):
         known = call.known()
         if (key := repeats.mark(f"rules of {root}")) in known:  # and a resumed conversation still has them
             return
-        found = pinned_rules(
+        found = rules_at_start(
             call.project(root),
             call.event.agent,
             lambda id_: repeats.is_told(id_, known),
             room - _FRAME_TOKENS,
         )
-        end = f"{len(found.left_out)} more were left out; a task that they bear on brings them."
-        call.say(openings.PINNED_RULES, found.lines, end=end if found.left_out else "")
-        call.note([key] * bool(found.left_out))
+        end = f"{len(found.left_out)} more were left out: `memorix claim rules` lists them."
+        call.say(openings.STANDING_RULES, found.lines, end=end if found.left_out else "")
+        told = [repeats.standing(id_) for line in found.lines for id_ in line.claims]
+        call.note([*told, *[key] * bool(found.left_out)])
 
 
 def _evict(call: HookCall) -> None:

@@ -4,14 +4,17 @@ import re
 
 ON_TASK = "Memorix, on this task:"
 ON_FILES = "Memorix, on {}:"
-PINNED_RULES = "Memorix, the pinned rules:"
+ON_COMMAND = ON_FILES.format("this command")
+ON_ERROR = ON_FILES.format("this error")
+ON_EDIT = ON_FILES.format("a rule that this edit may break")
+STANDING_RULES = "Memorix, the standing rules:"
 AFTER_COMPACTION = "Memorix, from before the compaction:"
 LESSON_QUESTION = (
     "Memorix: {}. If that taught you something about this project that its code doesn't show, save it with"
     " memorix_store (or `memorix remember`): one sentence, anchored to the code. If not, save nothing."
     " This is asked once; change nothing else."
 )
-_ALL = (ON_TASK, ON_FILES, PINNED_RULES, AFTER_COMPACTION, LESSON_QUESTION)
+_ALL = (ON_TASK, ON_FILES, STANDING_RULES, AFTER_COMPACTION, LESSON_QUESTION)
 
 
 def is_our_own(prompt: str) -> bool:

@@ -45,6 +45,10 @@ def handle(event: Event) -> str:
             if event.hook.speaks and event.agent in _ANSWER_LATER:
                 _catch_up(call)
             on_tool(call)
+            if call.said and not event.hook.speaks:
+                with call.editing() as conversation:
+                    conversation.unsaid += call.said
+                return ""
         elif moment == "prompt":
             from memorix.surfaces.hooks.prompts import on_prompt
 
@@ -55,6 +59,10 @@ def handle(event: Event) -> str:
             from memorix.surfaces.hooks import lifecycle
 
             lifecycle.HANDLERS[moment](call)
+        if moment in ("start", "after_tool", "tool_failed") and call.root in call.opened:
+            from memorix.surfaces.hooks.watchlists import keep_up
+
+            keep_up(call, call.root)  # so that the next routine step need not open the project
         return "\n\n".join(call.said)
 
 
@@ -65,6 +73,10 @@ def _catch_up(call: HookCall) -> None:
         from memorix.surfaces.hooks.lifecycle import remind
 
         remind(call)
+    if conversation.unsaid:
+        with call.editing() as now:
+            call.said += now.unsaid
+            now.unsaid = []
     if conversation.waiting:
         from memorix.surfaces.hooks.prompts import answer_waiting
 

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 from memorix.knowledge.conversation_state import Conversation
 from memorix.surfaces.hooks import openings, repeats
 from memorix.surfaces.hooks.call import HookCall
+from memorix.surfaces.hooks.watchlists import keep_up
 from memorix.workset.task import Task, read_task
-from memorix.workset.tuning import DEFAULT_BUDGET
+from memorix.workset.tuning import DEFAULT_BUDGET, LEAST_CHANCE_IN_A_CROWD
 
 if TYPE_CHECKING:
     from memorix.workset.lines import Line
+    from memorix.workset.pipeline import BuiltWorkset
 
 _TITLE_TOKENS = 10
 _LONGEST_KEPT = 600
@@ -76,11 +78,25 @@ def _answer(call: HookCall, task: Task) -> None:
     from memorix.workset.context import serve, take_up
     from memorix.workset.lines import Start, only
 
-    lines = serve(call.project(call.root), task, budget).lines
+    built = serve(call.project(call.root), task, budget)
+    is_crowded = built.recalled.told and keep_up(call, call.root).is_crowded
+    lines = _without_loose_matches(built) if is_crowded else built.lines
     best_file = next((start.path for start in only(Start, lines)), "")
     if is_task := _settle_task(call, task, best_file):
         take_up(call.project(call.root), task, call.by)
     _say(call, _worth_saying(call, lines, is_task))
+
+
+def _without_loose_matches(built: BuiltWorkset) -> list[Line]:
+    """Among many claims, some share a word with any prompt. One that matters has later moments too."""
+    loose = {
+        one.claim.id
+        for one in built.recalled.considered
+        if not (one.claim.derived or one.claim.pinned or one.named or one.linked_to or one.lent_cosine)
+        and "embeddings" not in one.lanes
+        and (len(one.shared) < 2 or one.chance < LEAST_CHANCE_IN_A_CROWD)
+    }
+    return [line for line in built.lines if not (line.claims and line.claims[0] in loose)]
 
 
 def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:
@@ -90,7 +106,7 @@ def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:
     is_next = bool(best_file) and task.stands_alone(best_file) and not task.corrects()
     if best_file and (is_first or is_next) and in_hand != kept:
         with call.editing() as conversation:
-            conversation.task, conversation.latest = kept, ""
+            conversation.task, conversation.latest, conversation.errors = kept, "", []
     return is_first or is_next
 
 

@@ -31,6 +31,11 @@ def mark(subject: str) -> str:
     return f"#{crc32(subject.encode('utf-8', 'replace')):08x}"
 
 
+def standing(id_: str) -> str:
+    """The mark of a claim that was told among the standing rules."""
+    return mark(f"standing {id_}")
+
+
 def keys(line: Line) -> list[str]:
     """A claim's line is known by its ids, and any other by its file, command or name."""
     return [*line.claims] or [mark(line.subject)]

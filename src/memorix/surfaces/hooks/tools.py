@@ -1,21 +1,21 @@
-"""A tool's event: the warnings on the files in hand, the files that it changed, and what it showed."""
+"""A tool's event: what it calls for, the files that it changed, and what it showed."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.core.redacted_names import redacted_name
-from memorix.surfaces.hooks import openings, repeats
-from memorix.surfaces.hooks.call import HookCall, place_of, version
+from memorix.surfaces.hooks import moments, repeats
+from memorix.surfaces.hooks.call import HookCall, place_of
+from memorix.surfaces.hooks.events import Change, is_heard, speaks_before_tools
+from memorix.surfaces.hooks.files import on_files, text_of
 
 if TYPE_CHECKING:
     from memorix.capture.conversations.shell import Step
+    from memorix.workset.cues.edits import Edit
 
-_BUDGET = 300
-_FRAME_TOKENS = 50  # the title, the headings and the count of what was left out
 _MOST_FILES = 40
 _NAMING_CLAIMS = ("context", "remember", "search", "show")
 
@@ -30,14 +30,49 @@ def on_tool(call: HookCall) -> None:
 
         steps = shell.steps(event.command, event.command_folder)
         read, written = shell.files(steps)
-    changed, seen = _by_project(call, written), _by_project(call, [*written, *read])
+    changed = _by_project(call, written)
+    seen = _by_project(call, [*written, *read] if is_done or not steps else written)
     if changed and event.hook.moment == "after_tool":
         _note_edits(call, changed)
     if is_done:
         _note_outcome(call, steps)
-    if event.hook.speaks:
-        for root, paths in seen.items():
-            _warn(call, root, paths)
+    if not is_heard(event.agent):
+        return
+    # Our own commands quote claims, and that calls for nothing.
+    for root in _roots(call, steps) if steps and not _our_subcommands(steps) else ():
+        moments.on_command(call, root, steps)
+        if is_done:
+            moments.on_output(call, root, steps)
+    edits = {} if event.hook.moment == "tool_failed" else _edits(call, steps)
+    for root, own in edits.items():
+        moments.on_edits(call, root, own)
+    for root, paths in seen.items():
+        on_files(call, root, paths, edits.get(root, ()))
+
+
+def _roots(call: HookCall, steps: list[Step]) -> list[Path]:
+    """The conversation's project, and the one that the command ends in."""
+    place = place_of(steps[-1].folder / "_", call.root)
+    return [root for root in dict.fromkeys((call.root, place and place[0])) if root and call.is_on(root)]
+
+
+def _edits(call: HookCall, steps: list[Step]) -> dict[Path, list[Edit]]:
+    event, changes = call.event, call.event.changes
+    if "<<" in event.command:
+        files = [step.folder / name for step in steps if step.words[:1] == ["cat"] for name in step.written]
+        changes = [*changes, *(Change(file, None, event.command.partition("\n")[2]) for file in files[:1])]
+    is_done = event.hook.moment != "before_tool"
+    found: dict[Path, list[Edit]] = {}
+    for file, old, new in changes[:_MOST_FILES]:
+        # What a whole file held can be read only before it is written.
+        if old is None and is_done and speaks_before_tools(event.agent):
+            continue
+        if new and (place := place_of(file, call.root)) and call.is_on(place[0]):
+            from memorix.workset.cues.edits import Edit
+
+            before = text_of(file) if old is None and not is_done else old or ""
+            found.setdefault(place[0], []).append(Edit(place[1], before, new))
+    return found
 
 
 def _by_project(call: HookCall, files: Sequence[Path]) -> dict[Path, list[str]]:
@@ -98,49 +133,3 @@ def _note_stored(call: HookCall, stored: str) -> None:
         from memorix.capture.conversations.test_runs import cite_runs
 
         cite_runs(call.project(call.root), [stored], runs, work["files"], call.by, is_the_lesson)
-
-
-def _warn(call: HookCall, root: Path, paths: Sequence[str]) -> None:
-    anchored, seen_at = _anchored(call, root)
-    known = call.known()
-    # A file is looked at once, until the ledger or the commit changes.
-    marks = {path: repeats.mark(f"{root}/{path} {seen_at}") for path in paths if _places(path, anchored)}
-    paths = [path for path, mark in marks.items() if mark not in known]
-    if not paths or not (room := call.room(_BUDGET)):
-        return
-    from memorix.workset.quoting import inert
-    from memorix.workset.reminders import warnings_at
-
-    def is_told(id_: str) -> bool:
-        return repeats.is_told(id_, known) or repeats.mark(id_) in known
-
-    places = list(dict.fromkeys(place for path in paths for place in _places(path, anchored)))
-    found = warnings_at(call.project(root), places, call.event.agent, is_told, room - _FRAME_TOKENS)
-    named = inert(paths[0], 100) + " and others" * (len(paths) > 1)
-    where = "" if root == call.root else f" in {inert(root.name, 40)}"
-    is_plain = re.fullmatch(r"\w[\w./-]{0,99}", places[0]) and root == call.root
-    more = f"{len(found.left_out)} more" + (f": memorix search {places[0]}" if is_plain else ".")
-    call.say(openings.ON_FILES.format(named + where), found.lines, end=more if found.left_out else "")
-    # Those that were left out don't trickle in with each further look, though a prompt may still bring them.
-    call.note([*marks.values(), *map(repeats.mark, found.left_out)])
-
-
-def _anchored(call: HookCall, root: Path) -> tuple[dict[str, list[str]], str]:
-    """The paths that have claims, and that list's version. Asking the ledger takes git and many imports."""
-    noted = call.store.anchored(root)
-    if noted and noted.version == version(root, noted.home):
-        return noted.paths, noted.version
-    from memorix.knowledge.conversation_state import Anchored
-    from memorix.workset.reminders import anchored_paths
-
-    project = call.project(root)
-    now = version(root, str(project.home))
-    call.store.note_anchored(root, noted := Anchored(str(project.home), now, anchored_paths(project)))
-    return noted.paths, now
-
-
-def _places(path: str, anchored: dict[str, list[str]]) -> list[str]:
-    """The anchored paths that speak of this file, nearest first."""
-    parts = path.split("/")
-    around = ("/".join(parts[:depth]) for depth in range(len(parts), 0, -1))
-    return [place for one in around if one in anchored for place in (one, *anchored[one])]

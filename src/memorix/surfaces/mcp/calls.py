@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
+from memorix.capture.conversations.lessons import tie_to_error
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
@@ -155,7 +156,9 @@ def write(call: Call) -> Answer:
             )
         if asked.text is None:
             raise MemorixError("Give `text` to store a claim, or `id` and `action` to act on one.")
-        return remember(call.project, asked.text, asked.anchors, **details)
+        stored = remember(call.project, asked.text, asked.anchors, **details)
+        tie_to_error(call.project, stored["id"], call.by)
+        return stored
     if not (asked.text or asked.action):
         raise MemorixError(
             "With `id`, give an `action`: confirm, revise, retire, restore, dispute or resolve."

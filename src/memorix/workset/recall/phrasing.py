@@ -43,17 +43,27 @@ class Phraser:
         self._judge = Judge(lambda: checkout)
         self._judged: dict[str, Judgement] = {}
 
-    def known(self, claim: Claim, reason: Reason, home: str = "") -> Known:
-        """`home` is the file that it is about, where that needs saying."""
+    def known(
+        self, claim: Claim, reason: Reason, home: str = "", *, width: int = CLAIM_WIDTH, bare: bool = False
+    ) -> Known:
+        """`home` is the file that it is about, where that needs saying.
+
+        A `bare` line has no provenance, unless that holds a reservation.
+        """
         judgement, branch = self._judgement(claim), self._judge.branch(claim)
-        width = _COMMIT_WIDTH if claim.derived == "commit" else CLAIM_WIDTH
-        text, whole = excerpt(claim.text, self._weights, width)
+        text, whole = excerpt(
+            claim.text, self._weights, _COMMIT_WIDTH if claim.derived == "commit" else width
+        )
+        is_plain = whole and not (
+            branch or claim.foreign or claim.derived or claim.anchors or _is_passing(claim)
+        )
+        provenance = "" if bare and is_plain else _provenance(claim, judgement, whole, branch)
         complete = self._checkout.snapshot.complete
         return Known(
             claim=claim_json(claim, judgement, now=self._memory.now(), complete=complete, branch=branch),
             short_id=self._memory.short_id(claim),
             excerpt=text,
-            provenance=self._noted(_provenance(claim, judgement, whole, branch), claim, home),
+            provenance=self._noted(provenance, claim, home),
             claims=(claim.id,),
             reason=reason,
         )

@@ -1,0 +1,211 @@
+"""Reads a rule on code: what an edit that breaks it would contain, and in which files it holds."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from memorix.core.terms import STOP_WORDS, terms
+from memorix.workset.cues.edits import DOCUMENTS, CodeCue, Sign
+from memorix.workset.cues.wording import DEMANDS, SPAN, clauses, forbidden_part, stance
+
+# A code span, a quoted word, or a word that prose doesn't have: a call, a dotted or joined name, a module.
+_CODE = (
+    rf"{SPAN}|\"([^\"\n]{{2,40}})\"|(?<![\w/.-])(@?[A-Za-z_][\w.]*\([^()\n]{{0,40}}\)|[A-Za-z_]\w*=\w+"
+    r"|\w+\{\}|@?[A-Za-z_][\w-]*(?:(?:[./]|::?)[A-Za-z_][\w-]*)+|@[\w-]+|\w*[a-z][A-Z]\w*|\w*[A-Za-z]_\w+"
+    r"|0[ox]\w+|%\w)"
+)
+_FILE = r"[\w./*-]*(?:/|/\*+|\.(?:py|go|[jt]sx?|rs|java|rb|md|sh|ya?ml|toml|json))|(?:src|tests?|docs|lib)/.*"
+_NO_CODE = rf"{_FILE}|e\.g|i\.e|macOS|iOS|GitHub|PyPI|\w+Script|[A-Z]+s"
+# After what is forbidden, these lead on to where or why.
+_CIRCUMSTANCE = (
+    r"\b(?:in|inside|within|for|from|on|when|to|with|without|outside|under|unless|except|as|at|into|if)\b"
+)
+_EMPTY_WORDS = """
+    use using used call calling import importing add adding write writing introduce put leave rely depend
+    reach bare raw plain new direct directly statement statements function functions keyword library module
+    package calls type types ever anywhere code say change changing edit editing make making file files
+"""
+_HARMS = (
+    r"(?i)\b(?:breaks?|leaks?|crash(?:es)?|throws|blocks|unsafe|insecure|unavailable|too slow|doesn['’]t"
+    r"|does not|isn['’]t|is not)\b"
+)
+_NEEDS = (
+    r"(?i)\b(?:needs?|requires?|gets?|have|pass|set|specify|give \w+) (?:an?|the) (?:explicit )?([a-z]{4,})"
+)
+# Constructs whose code doesn't spell their names.
+_CONSTRUCTS = {
+    r"f-strings?": r"\bf['\"]",
+    r"(?:wildcard|star) imports?": r"import \*",
+    r"relative imports?": r"\bfrom (?:\.|['\"]\.)",
+    r"bare excepts?": r"\bexcept:",
+    r"non-null assertions?": r"[\w)\]]![.,;)\[]",
+    r"goroutines?": r"\bgo (?:func\b|[\w.]+\()",
+    r"mutable default": r"\w ?= ?(?:\[\]|\{\})[,)]",
+    r"walrus": r" := ",
+    r"inline styles?": r"\bstyle=",
+    r"lookbehinds?": r"\(\?<[=!]",
+    r"emojis?": "[\U0001f300-\U0001faff\u2705\u2728\u274c]",
+}
+# As someone's methods, these names are other functions.
+_BUILT_IN = (
+    r"(?:print|open|eval|exec|fetch|input|require|exit|panic|format|filter|map|type|id|hash|compile)\(?"
+)
+_GAP = r"\.\.\.|…|<\w+>|(?<= )(?:x|foo)(?= )"
+_TESTS = (
+    r"(?i)(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|[/_.-])(?:tests?|spec|conftest)[_.-][^/]*$|Tests?\.\w+$"
+)
+_EXCEPTING = r"\b(?:outside(?: of)?|except(?: in| for)?|(?:fine|ok|okay|allowed|only) in|^only)"
+_PLACE = (
+    rf"(?i)(?:(?:({_EXCEPTING})|\b(?:in|under|inside|within|out of)) |^)"
+    r"(?:the )?`?([\w./*-]+)`?( (?:package|folder|directory|module|code|file)s?)?"
+)
+_NOT_TESTS = ("production", "library", "application", "app", "source", "runtime", "shipped", "non-test")
+_ON_COMMENTS = r"(?i)comment|docstring|#|//|@|\b(?:todo|fixme|noqa|nolint)\b|-disable"
+_LONGEST_CODE = 80
+
+
+def code_cue(id_: str, text: str, when: str, folders: Sequence[str], files: Sequence[str]) -> CodeCue | None:
+    """`folders` and `files` are what it is anchored to."""
+    parts = clauses(text)
+    signs = [sign for clause in parts for sign in _forbidden(clause)]
+    asked = [code for clause in parts for at, code in _codes(clause) if stance(clause, at) == "asks"]
+    remedies = []
+    if not any(sign.is_sure for sign in signs):
+        # "Every X needs Y", or "X breaks here, so use Y": X is the sign, unless Y is there too.
+        subjects = _subjects(parts, asked)
+        signs += filter(None, map(_sign, subjects))
+        remedies = [sign.pattern for code in asked if code not in subjects and (sign := _sign(code))]
+        remedies += [f"(?i){word}" for word in re.findall(_NEEDS, text)]
+        if re.search(DEMANDS, text) and (remedies or signs):
+            signs += filter(None, map(_sign_of_situation, re.split(r",| or ", when)))
+    if not signs:
+        return None
+    within, apart_from = _places(parts)
+    # A rule that offers a remedy is often anchored to that, and not to where it holds.
+    near = [] if asked else [file.rpartition("/")[0] or file for file in files]
+    within = [*map(_anchored, folders)] or within or [*map(_anchored, near)]
+    return CodeCue(id_, signs, remedies, within, apart_from, bool(re.search(_ON_COMMENTS, text)))
+
+
+def _codes(clause: str) -> Iterator[tuple[int, str]]:
+    for found in re.finditer(_CODE, clause):
+        code = found[found.lastindex or 0].strip()
+        if len(code) <= _LONGEST_CODE and not re.fullmatch(_NO_CODE, code):
+            yield found.start(), code
+
+
+def _subjects(parts: Sequence[str], asked: Sequence[str]) -> list[str]:
+    """The code that something is demanded of, or that has a replacement."""
+    has_remedy = asked and any(re.search(DEMANDS, part) or re.search(_HARMS, part) for part in parts)
+    ruling = [clause for clause in parts if has_remedy or re.search(DEMANDS, clause)]
+    described = [
+        code for clause in ruling for at, code in _codes(clause) if stance(clause, at) == "describes"
+    ]
+    return described[:2]
+
+
+def _forbidden(clause: str) -> Iterator[Sign]:
+    """What the clause forbids, as code if it is spelled so, and else as words that code would have."""
+    only = re.match(r"(?i)only \S+(?: \S+){0,3}? (?:may|can|should|is allowed to) ", clause)
+    if not (part := (only.end(), len(clause)) if only else forbidden_part(clause)):
+        return
+    said = clause[part[0] : part[1]]
+    masked = re.sub(_CODE, lambda code: "X" * len(code[0]), said)
+    ends = (found.start() for found in re.finditer(_CIRCUMSTANCE, masked) if _nouns(masked[: found.start()]))
+    end = next(ends, len(said))
+    if codes := [code for at, code in _codes(said) if at < end]:
+        topic = [term for term in terms(re.sub(_CODE, " ", clause)) if len(term) > 3]
+        yield from filter(None, (_sign(code) or _beside(re.escape(code), topic) for code in codes))
+    elif constructs := [form for name, form in _CONSTRUCTS.items() if re.search(name, said[:end], re.I)]:
+        where = _nouns(said[end:])[:1] if re.match(r"in \w+ (?:calls|messages|queries)", said[end:]) else []
+        yield from (_beside(form, terms(" ".join(where))) or Sign("", form, True) for form in constructs)
+    elif "`" not in said[:end]:
+        yield from filter(None, map(_sign_of_words, re.split(r",|\b(?:or|and|nor|no)\b", said[:end])))
+        # As in "don't pass secrets to `print()`".
+        yield from filter(None, (_sign(code) for _, code in _codes(said) if "(" in code))
+
+
+def _nouns(phrase: str) -> list[str]:
+    words = re.findall(r"[a-z][a-z\d-]+|x+", phrase.lower())
+    return [
+        one for one in words if (one not in STOP_WORDS or one == "any") and one not in _EMPTY_WORDS.split()
+    ]
+
+
+def _sign(code: str) -> Sign | None:
+    """None for an operator, which says too little alone."""
+    code = re.sub(r"\((?:|\.\.\.|…|[a-z]{1,4})\)$", "(", code)
+    if not (first := re.search(r"\w+", re.sub(_GAP, " ", code))):
+        return None
+    pattern = r"(?<![\w.])" if re.fullmatch(_BUILT_IN, code) else r"\b" * bool(re.match(r"\w", code))
+    for gap, piece in re.findall(rf"({_GAP})|(\w+|\S)", code):
+        if gap and pattern.count(".{") < 2:  # more would make a search slow
+            pattern += ".{0,80}"
+        else:
+            pattern += ("['\"]" if piece in ("'", '"') else re.escape(gap or piece)) + r"\s?"
+    ending = r"(?:f|ln)?\b" * bool(re.search(r"\w$", code))
+    return Sign(first[0].lower(), pattern.removesuffix(r"\s?") + ending, True)
+
+
+def _beside(pattern: str, stems: Sequence[str]) -> Sign | None:
+    """The pattern, on a line that has one of these."""
+    near = "|".join(map(re.escape, stems))
+    return Sign("", rf"(?m)^(?=.{{0,200}}(?i:{near})).{{0,200}}{pattern}", True) if stems else None
+
+
+def _on_one_line(stems: Sequence[str]) -> Sign:
+    ahead = (
+        rf"(?=.{{0,200}}(?:(?<![A-Za-z])(?i:{re.escape(one)})|{re.escape(one.title())}))" for one in stems
+    )
+    return Sign(stems[0], "(?m)^" + "".join(ahead), False)
+
+
+def _sign_of_situation(situation: str) -> Sign | None:
+    stems = [term.removesuffix("i") for term in terms(" ".join(_nouns(situation)))]
+    return _on_one_line(stems[:2]) if 2 <= len(stems) <= 3 else None
+
+
+def _sign_of_words(phrase: str) -> Sign | None:
+    """One word must stand as a call, a keyword, a type or an import does. Two need only share a line."""
+    words = [re.sub(r"(?<=[^s])s$", "", word) for word in _nouns(phrase)]
+    if len(words) != 1:
+        return _on_one_line(words[:2]) if len(words) in (2, 3) else None
+    word = re.escape(words[0])
+    uses = (
+        rf"(?<![\w.]){word}(?:\(|\.\w)",
+        rf"^[ \t]*(?:export |const |pub )*{word} [\w{{]",
+        rf"(?:\w: |\bas |<){word}\b",
+        rf"^[ \t]*(?:import|from|use|require)\b.{{0,200}}\b{word}\b",
+        rf"require\(.{word}\b|^[ \t]*\"[\w./-]*\b{word}\"$",
+    )
+    return Sign(words[0], "(?m)" + "|".join(uses), False)
+
+
+def _places(parts: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The paths in which the rule says that it holds, and those in which it says that it doesn't."""
+    within: list[str] = []
+    apart_from: list[str] = []
+    for clause in parts:
+        for found in re.finditer(_PLACE, re.sub(r"(?i)\b(?:even|including|also) in \S+", "", clause)):
+            is_exception, name, kind = bool(found[1]), found[2].rstrip("."), (found[3] or "").strip()
+            if name.lower() in _NOT_TESTS:
+                apart_from.append(_TESTS)
+            elif place := _place(name, kind, is_exception):
+                (apart_from if is_exception else within).append(place)
+    return within, apart_from
+
+
+def _place(name: str, kind: str, is_exception: bool) -> str | None:
+    if re.fullmatch(r"(?i)tests?|specs?", name):
+        return _TESTS
+    if re.fullmatch(r"(?i)docs|documentation|markdown", name):
+        return DOCUMENTS + r"|(?:^|/)docs?/"
+    is_path = re.fullmatch(_FILE, name) or name in ("src", "lib")
+    is_named = kind in ("package", "folder", "directory") and name.lower() not in STOP_WORDS
+    if not (is_path or is_named or (kind and is_exception)):
+        return None
+    glob = re.sub(r"\*\*/|/\*+$", "", name).strip("/")
+    return r"(?:^|/)" + ".*".join(map(re.escape, glob.split("*", 2))) + r"(?:[/.]|$)"
+
+
+def _anchored(place: str) -> str:
+    return rf"^{re.escape(place.rstrip('/'))}(?:/|$)"

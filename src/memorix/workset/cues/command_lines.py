@@ -1,0 +1,58 @@
+"""A command line in the form in which two can be compared: one that runs, and one that a claim spells out."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from memorix.capture.conversations.shell import without_launchers
+
+_SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "mise")  # their `run` may be left out,
+_BUILT_IN = ("bun test", "bun build")  # unless that makes another command
+_ROUTINE = r"test|jest|^(?:build|lint|check|vet|fmt|format|add|commit|push|pull|fetch|checkout)$"
+
+
+class CommandLine(NamedTuple):
+    program: str
+    words: list[str]  # its other arguments
+    flags: set[str]  # with the variables that it sets
+
+    @classmethod
+    def read(cls, given: Sequence[str]) -> "CommandLine":
+        program, *rest = without_launchers(given) or [""]
+        program = program.rpartition("/")[2].partition("@")[0].removesuffix(".exe")
+        words = [word.strip("'\"").removeprefix("./") for word in rest if not word.startswith("-")]
+        flags = {flag for word in rest for flag in flags_in(word)}
+        flags |= {word.partition("=")[0] for word in given if re.match(r"[A-Z_]+=", word)}
+        if program == "docker-compose":
+            return cls("docker", ["compose", *words], flags)
+        is_script = program in _SCRIPT_RUNNERS and words[:1] == ["run"]
+        return cls(program, words[is_script and " ".join([program, *words[1:2]]) not in _BUILT_IN :], flags)
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it is of the kind that runs many times a day, and that many claims name in passing."""
+        return any(re.search(_ROUTINE, word) for word in (self.program, *self.words[:1]))
+
+    def has(self, word: str) -> bool:
+        inside = f"{word.rstrip('/')}/", f"{word}::", f"{word}@", f"{word}="
+        return any(
+            own == word or own.endswith(f"/{word}") or own.startswith(inside) or fnmatchcase(own, word)
+            for own in self.words
+        )
+
+    def has_flag(self, flag: str) -> bool:
+        """`-f` passes for `--force`, and the other way round."""
+        return flag in self.flags or any(_short(own) == flag or _short(flag) == own for own in self.flags)
+
+
+def flags_in(word: str) -> list[str]:
+    """`-fdx` and `-xdf` are the same flags. A longer word, such as Go's `-race`, is one flag."""
+    name = word.partition("=")[0]
+    if re.fullmatch(r"-[A-Za-z]{2,3}", name):
+        return [f"-{letter}" for letter in name[1:]]
+    return [name] if re.match(r"--?[A-Za-z]", name) else []
+
+
+def _short(flag: str) -> str:
+    return flag[1:3] if re.fullmatch(r"--[a-z]+", flag) else ""

@@ -1,0 +1,260 @@
+"""The claims that speak of a command which is about to run.
+
+The command says what to look for, so a claim needs no backticks and a program need not be known.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from memorix.capture.conversations.shell import Step, only_looks, without_launchers
+from memorix.core.sentences import sentences
+from memorix.core.terms import terms
+from memorix.workset import tuning
+from memorix.workset.cues import best
+from memorix.workset.cues.command_lines import CommandLine, flags_in
+from memorix.workset.cues.wording import DEMANDS, SPAN, Stance, clauses, forbidden_part, stance
+
+# Their names alone say nothing: they run all day, or are ordinary words.
+_EVERYDAY = "git gh go make python node bash sh test build install time sleep open set export cd rm cp mv"
+_PLAIN = r"[a-z][a-z:_-]*\d?"
+_PLACEHOLDER = r"<.*|.*>|\$.*|\.+(?:/\.*)?|…|[A-Z_]+|\d+|[xX]|foo|\{.*|--|.*[xX]\.[yY].*"
+# After a program's name in prose, these show that no subcommand is meant.
+_NO_SUBCOMMAND = (
+    r"\w+s|\w+ed|on|in|to|for|at|from|with|without|here|must|should|will|can|may|and|or|only|always|never"
+    r"|directly|locally|against|by|first|anywhere|\w+n['’]t"
+)
+_NARRATES = r"(?i)\b(?:was|were|had|came|chose|looked|tried|used to|once|originally|happened)\b"
+_SAYS_NO_MORE = (
+    r"`?(?:$|[.,)]| (?:first|before|beforehand|instead|after|afterwards|again|to|for|and|there|here)\b)"
+)
+_ENDS_THE_ADVICE = r"`?(?:$|[.,)]| (?:instead|so|or|from|in|here|on|rather|not|and|only|every|always)\b)"
+_LEADS_UP = (
+    r"(?i)\b(?:run|running|before|after|whenever|for|use|call)(?: (?:you|the|a|any|every|plain|bare))* $"
+)
+_HAS_PURPOSE = r"(?i)\b(?:to|for|when|if|after|in case)\b"
+_GENERIC = "run running use using command change changing file code test go git origin src main new add py"
+_MOST_STEPS = 12
+_MOST_WORDS = 60
+
+
+class CommandCue(NamedTuple):
+    id: str
+    text: str
+    when: str
+    waits_for_error: bool  # it explains an error, which may never come
+
+
+class _Mention(NamedTuple):
+    said: CommandLine
+    stance: Stance
+    before: str
+    after: str
+    is_code: bool
+    occasion: str = ""  # how the sentence starts, if that is "For", "When" or the like
+
+    @property
+    def is_prominent(self) -> bool:
+        """Whether the clause is about it."""
+        return (
+            self.stance == "forbids"
+            or len(self.before.split()) <= 2
+            or bool(re.search(_LEADS_UP, self.before))
+        )
+
+    @property
+    def is_obeyed(self) -> bool:
+        """Whether running it is all that the clause asks."""
+        return self.stance == "asks" and bool(re.match(_SAYS_NO_MORE, self.after))
+
+    @property
+    def is_preparation(self) -> bool:
+        """Whether it is to be run before another command, or in its place."""
+        return self.stance == "asks" and bool(
+            re.match(r",? (?:first|before|instead|not|never|rather)", self.after)
+        )
+
+    @property
+    def is_general_advice(self) -> bool:
+        outside = self.occasion + self.before + self.after
+        is_general = re.search(r"(?i)\b(?:always|must|only)\b", outside) or not re.search(
+            _HAS_PURPOSE, outside
+        )
+        return bool(is_general and re.match(_ENDS_THE_ADVICE, self.after))
+
+
+def about_command(cues: Sequence[CommandCue], steps: Sequence[Step]) -> dict[str, float]:
+    scores: dict[str, float] = {}
+    prepared: set[str] = set()  # an earlier step does what these ask for
+    for step in steps[:_MOST_STEPS]:
+        command = CommandLine.read(step.words[:_MOST_WORDS])
+        if len(command.program) < 2:
+            continue
+        found = {}
+        for cue, mentions in _naming(cues, command):
+            score = max(_fit(one, command) for one in mentions)
+            least = 1.5 + command.is_routine if cue.waits_for_error else only_looks(step)
+            found[cue.id] = score * (score > least and cue.id not in prepared)
+            if any(one.is_preparation and _is_run(one.said, command) for one in mentions):
+                prepared.add(cue.id)
+        if not only_looks(step):
+            for cue in cues:
+                found[cue.id] = found.get(cue.id, 0) + _by_flag(cue, command)
+            for id_, score in _by_words(cues, command):
+                found[id_] += score * (id_ not in prepared)
+        for id_ in best(_without_crowd(found)):  # each step has its own best
+            scores[id_] = max(scores.get(id_, 0), 1 + found[id_] / 100)
+    return scores
+
+
+def _without_crowd(scores: dict[str, float]) -> dict[str, float]:
+    """Many claims that only name the program are each about something else."""
+    loose = [id_ for id_, score in scores.items() if 0 < score <= 1]
+    least = 1 if len(loose) > tuning.MOST_LOOSE_CUES else 0
+    return {id_: score for id_, score in scores.items() if score > least}
+
+
+def _is_run(said: CommandLine, command: CommandLine) -> bool:
+    return bool(said.words) and all(map(command.has, said.words))
+
+
+def _naming(cues: Sequence[CommandCue], command: CommandLine) -> Iterator[tuple[CommandCue, list[_Mention]]]:
+    for cue in cues:
+        is_named = command.program.lower() in f"{cue.text} {cue.when}".lower()
+        if is_named and (mentions := [*_mentions(cue.text, command), *_mentions(cue.when, command)]):
+            yield cue, mentions
+
+
+def _mentions(text: str, command: CommandLine) -> Iterator[_Mention]:
+    name = rf"(?<![\w.-])(?:[\w./-]*/)?(?i:{re.escape(command.program)})(?![\w/(-]|\.\w|['’]s)"
+    for sentence in sentences(text):
+        if re.search(_NARRATES, sentence) and not re.search(DEMANDS, text):
+            continue
+        for clause in clauses(sentence):
+            for found in re.finditer(name, clause):
+                if mention := _mention(clause, found, command):
+                    occasion = re.match(_HAS_PURPOSE, sentence)
+                    yield mention._replace(occasion=f"{occasion[0]} " if occasion else "")
+
+
+def _mention(clause: str, name: re.Match[str], command: CommandLine) -> _Mention | None:
+    """None where the name is only an argument of another command."""
+    span = next((one for one in re.finditer(SPAN, clause) if one.start() < name.start() < one.end()), None)
+    if span:
+        start, end = span.start(), span.end()
+        lead = re.split(r"&&|[|;]", clause[span.start(1) : name.end()])[-1].split()
+        if len(without_launchers(lead)) > 1:
+            return None
+        rest = re.split(r"&&|[|;>]\s", clause[name.end() : span.end(1)])[0].split()
+    else:
+        variables = re.search(r"(?:[A-Z_]+=\S+ )*$", clause[: name.start()])
+        start = variables.start() if variables else name.start()
+        lead, rest = clause[start : name.end()].split(), _in_prose(clause[name.end() :], command)
+        end = name.end() + sum(len(word) + 1 for word in rest)
+    how, before, after = stance(clause, start), clause[:start], clause[end:]
+    said = CommandLine.read([*lead[:-1], command.program, *rest, *_flags_apart(how, before, after)])
+    return _Mention(said, how, before, after, bool(span))
+
+
+def _flags_apart(how: Stance, before: str, after: str) -> list[str]:
+    """As in "pytest with -n hangs" and "don't pass -n to pytest"."""
+    following = re.match(r" with (?:the )?`?(-[\w-]+)", after) if how != "asks" else None
+    leading = (
+        re.search(r"(?<![\w-])(-[\w-]+)(?: \S+)?`? (?:to|with|on) $", before) if how == "forbids" else None
+    )
+    return [found[1] for found in (following, leading) if found]
+
+
+def _in_prose(following: str, command: CommandLine) -> list[str]:
+    """The words after a program's name that belong to its command line."""
+    taken: list[str] = []
+    has_subcommand = bool(command.words and re.fullmatch(_PLAIN, command.words[0]))
+    for written in following.split() if following[:1] == " " else ():
+        word = written.rstrip(".,;:!?)")
+        is_first = taken in ([], ["run"])
+        is_subcommand = is_first and has_subcommand and not re.fullmatch(_NO_SUBCOMMAND, word)
+        if not (word and (flags_in(word) or command.has(word) or is_subcommand or "/" in word)):
+            break
+        taken.append(word)
+        if word != written:
+            break
+    return taken
+
+
+def _fit(mention: _Mention, command: CommandLine) -> float:
+    """How many of the command's words the mention has, or 0 if it means another command."""
+    flags = mention.said.flags
+    words = [word for word in mention.said.words if not re.fullmatch(_PLACEHOLDER, word)]
+    if not (words or flags):
+        return _fit_of_name(mention, command)
+    missing = [word for word in words if not command.has(word)]
+    missing_flags = [flag for flag in flags if not command.has_flag(flag)]
+    shared = 1 + len(words) + len(flags) - len(missing) - len(missing_flags)
+    subcommands = command.words[:1] if command.words[:1] == ["run"] else command.words[:4]
+    if any(re.fullmatch(_PLAIN, word) and word not in subcommands for word in words[:1]):
+        return 0
+    if not (missing or missing_flags):
+        if command.is_routine and not flags and len(words) == 1:
+            return shared * (mention.is_prominent and not mention.is_obeyed)
+        return int(not mention.is_preparation) if mention.is_obeyed else shared
+    if mention.stance != "asks":
+        return (shared - 0.5) * (not missing and len(missing_flags) * 3 <= len(flags))
+    # It asks for a longer form of this command, such as one with a flag.
+    is_another = any(word in words[:2] and re.fullmatch(_PLAIN, word) for word in missing)
+    return (shared - 0.5) * (mention.is_general_advice and not is_another)
+
+
+def _fit_of_name(mention: _Mention, command: CommandLine) -> float:
+    """Of a mention that is the program's name and no more."""
+    if re.search(r"\.\w+$", command.program):  # a script of the project's
+        return 2
+    if command.program in _EVERYDAY.split():
+        is_banned = mention.stance == "forbids" and re.search(r"(?i)\b(?:use|run|call) $", mention.before)
+        return float(bool(is_banned) and mention.is_code)
+    return 1.5 if mention.stance == "forbids" else float(mention.is_prominent and not mention.is_obeyed)
+
+
+def _by_flag(cue: CommandCue, command: CommandLine) -> float:
+    """A long flag or a variable that the claim names apart from any command."""
+    for flag in command.flags:
+        if len(flag) > 5 and flag in cue.text and not cue.waits_for_error:
+            for clause in clauses(cue.text):
+                found = re.search(rf"(?:^|(?<=\s))`?{re.escape(flag)}(?![\w-])", clause)
+                is_apart = found and clause[: found.start()].count("`") % 2 == 0
+                if found and is_apart and stance(clause, found.start()) == "forbids":
+                    return 2
+    return 0
+
+
+def _by_words(cues: Sequence[CommandCue], command: CommandLine) -> Iterator[tuple[str, float]]:
+    """A claim may say what the command does, as in "never force-push" or "when deploying to staging"."""
+    names = [word.rstrip("/.").rpartition("/")[2] for word in command.words if " " not in word]
+    flags = ["force" if flag == "-f" else flag for flag in command.flags]
+    own = set(terms(" ".join([command.program, *names, *flags])))
+    action = set(terms(" ".join([command.program, *names[:2]])))
+    starts = [term[:4] for term in own.difference(terms(_GENERIC))]
+    for cue in cues:
+        said = f"{cue.when} {cue.text}".lower()
+        if cue.waits_for_error or not any(start in said for start in starts):
+            continue
+        if shared := max(_in_common(part, own, action) for part in re.split(r",| or ", cue.when)):
+            yield cue.id, shared * 0.8
+        elif any(own.issuperset(one) and not action.isdisjoint(one) for one in _prohibitions(cue.text)):
+            yield cue.id, 2
+
+
+def _in_common(situation: str, own: set[str], action: set[str]) -> int:
+    """A single term will do only where it is the whole situation, as "deploying" is."""
+    said = terms(situation)
+    telling = set(said) - set(terms(_GENERIC))
+    shared = telling & own
+    is_enough = len(shared) * 3 >= len(telling) * 2 and (len(shared) > 1 or shared == set(said[:1]))
+    return len(shared) if is_enough and shared & action else 0
+
+
+def _prohibitions(text: str) -> Iterator[list[str]]:
+    """The first two terms of each thing that it forbids in plain words."""
+    for clause in clauses(text):
+        part = None if "`" in clause else forbidden_part(clause)
+        if part and len(found := terms(clause[part[0] : part[1]])) > 1:
+            yield found[:2]

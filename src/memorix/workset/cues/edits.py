@@ -1,0 +1,58 @@
+"""The rules that an edit breaks: those that name something which its new text has and its old text lacks."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+DOCUMENTS = r"(?i)\.(?:mdx?|rst|txt|adoc)$"
+_COMMENT = r"(?m)(?:^|(?<=\s))(?://|#(?![!\[]|include|define|pragma)|/\*|\* ).*$"
+_MOST_READ = 200_000  # characters of an edit
+
+
+class Edit(NamedTuple):
+    path: str
+    old: str
+    new: str
+
+
+class Sign(NamedTuple):
+    word: str  # that any match has, in lower case, which is quicker to look for
+    pattern: str
+    is_sure: bool  # the rule spells it as code
+
+
+class CodeCue(NamedTuple):
+    id: str
+    signs: Sequence[Sign]
+    remedies: Sequence[str]  # patterns; an edit that has one of these keeps the rule
+    within: Sequence[str]  # patterns of paths; with none, it holds for all code
+    apart_from: Sequence[str]
+    reads_comments: bool
+
+
+def broken_rules(cues: Sequence[CodeCue], edits: Sequence[Edit]) -> dict[str, float]:
+    scores: dict[str, float] = {}
+    for path, old, new in edits:
+        whole = old[:_MOST_READ], new[:_MOST_READ]
+        code, lowered = [re.sub(_COMMENT, "", text) for text in whole], whole[1].lower()
+        for cue in cues:
+            signs = [Sign(*sign) for sign in cue.signs if sign[0] in lowered]
+            if not signs or not _holds_in(cue, path):
+                continue
+            before, after = whole if cue.reads_comments or re.search(DOCUMENTS, path) else code
+            added = [sign for sign in signs if _count(sign, after) > _count(sign, before)]
+            if added and not any(re.search(remedy, after) for remedy in cue.remedies):
+                scores[cue.id] = 1 + 0.5 * any(sign.is_sure for sign in added)
+    return scores
+
+
+def _count(sign: Sign, text: str) -> int:
+    return len(re.findall(sign.pattern, text))
+
+
+def _holds_in(cue: CodeCue, path: str) -> bool:
+    if any(re.search(place, path) for place in cue.apart_from):
+        return False
+    if cue.within:
+        return any(re.search(place, path) for place in cue.within)
+    return not re.search(DOCUMENTS, path)

@@ -1,0 +1,114 @@
+"""The claims that quote an error which a command has just printed, or were stored after it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from memorix.capture.conversations.errors import COMPLAINT, error_words, is_telling, printed_lines
+from memorix.workset import tuning
+from memorix.workset.cues.wording import DEMANDS
+
+_QUOTE = r"`+([^`]+)`+|\"([^\"\n]+)\"|“([^”\n]+)”|(?<!\w)'(\w.*?)'(?!\w)|「([^」\n]+)」"
+# Such as TS2589, ECONNRESET, ERR_PNPM_OUTDATED_LOCKFILE, ImagePullBackOff or ChunkedEncodingError.
+_CODE = (
+    r"\b(?:[A-Z]{1,4}-?\d{3,5}|E(?!RROR|XPORT)[A-Z]{3,}|[A-Z_]*(?:ERR|FAILED)_?[A-Z_]*_[A-Z_]+|\w+_FAILED"
+    r"|[A-Z]\w+(?:Error|Exception|Warning|BackOff|Killed|Denied|Exceeded))\b"
+)
+_EXPLAINS = r"(?i)\b(?:means?|says?|prints?|see|comes? from|caused|happens|dies|crash\w*|hangs?|complains?)\b"
+_LEADS_UP = r"(?i)\b(?:(?:fail|die|crash|exit|abort|stop)\w* with|says?|prints?|see|error|warning):? $"
+_RUN = 3  # words in a row, for a quotation without marks
+
+
+class ErrorCue(NamedTuple):
+    id: str
+    quotes: list[list[str]]  # the words of each
+    prose: list[str]  # the rest of its words, which may quote without marks
+    codes: list[str]
+
+
+def error_cue(id_: str, text: str, when: str, stored_after: Sequence[str]) -> ErrorCue | None:
+    said = f"{text}\n{when}"
+    speaks_of_failure = bool(re.search(COMPLAINT, said) or re.search(_EXPLAINS, said))
+    quoted = [(found[found.lastindex or 0], said[: found.start()]) for found in re.finditer(_QUOTE, said)]
+    messages = [
+        one
+        for one, before in quoted
+        if _complains(one) or _is_sentence(one) or re.search(_LEADS_UP, before[-40:])
+    ]
+    rest = said
+    for message in messages:
+        rest = rest.replace(message, " 0x ")
+    lines = [line for message in (*messages, *stored_after) for line in message.splitlines()]
+    quotes = [words for line in lines if len(words := error_words(line, without_paths=True)) > 1]
+    codes = [code for code in re.findall(_CODE, rest) if is_telling(code.lower())]
+    prose = error_words(rest) if speaks_of_failure else []
+    return ErrorCue(id_, quotes, prose, codes) if quotes or prose or codes else None
+
+
+def explains_error(text: str) -> bool:
+    """Whether it starts from a message, rather than from what to do so that none comes."""
+    advice = re.search(
+        rf"{DEMANDS}|\b(?:before|first)\b", re.sub(_QUOTE, lambda one: "x" * len(one[0]), text)
+    )
+    opening = text[: advice.start()] if advice else text
+    quoted = (found[found.lastindex or 0] for found in re.finditer(_QUOTE, opening))
+    return any(map(_complains, quoted)) or bool(re.search(_CODE, opening))
+
+
+def _complains(quote: str) -> bool:
+    return " " in quote and bool(re.search(COMPLAINT, quote))
+
+
+def _is_sentence(quote: str) -> bool:
+    """As against a command line or a line of code."""
+    plain = re.findall(r"(?<!\S)[^\W\d_]+[:,.]?(?!\S)" if quote.isascii() else r"\w", quote)
+    return len(plain) >= _RUN and not re.search(r" --?\w", quote)
+
+
+def about_error(cues: Sequence[ErrorCue], command: str, output: str) -> dict[str, float]:
+    typed = set(error_words(command))
+    lines = [
+        (line, words) for line in printed_lines(output) if not typed.issuperset(words := error_words(line))
+    ]
+    printed = {word for _, words in lines for word in words}
+    runs = {run for line, words in lines if re.search(COMPLAINT, line) for run in _runs(words)}
+    codes = {code for line, _ in lines for code in re.findall(_CODE, line)}
+    sets = [set(words) for _, words in lines]
+    passages = [one | following for one, following in zip(sets, [*sets[1:], set()], strict=False)]
+    scores = {}
+    for cue in cues:
+        fits = [
+            _fit(quote, passages) for quote in cue.quotes if _share(quote, printed) >= tuning.SHARE_OF_QUOTE
+        ]
+        # "Permission denied" is printed for many reasons, so the claim must have more in common with it.
+        if 0 < max(fits, default=0) < 1:
+            is_related = any(is_telling(word) and word in printed | typed for word in cue.prose)
+            fits = [float(is_related)]
+        unmarked = _weight(max(_shared_runs(cue.prose, runs), key=_weight, default=[]))
+        by_code = tuning.WEIGHT_OF_SURE_ERROR * (not codes.isdisjoint(cue.codes))
+        scores[cue.id] = max(*fits, by_code, unmarked * (unmarked >= tuning.WEIGHT_OF_UNMARKED))
+    return scores
+
+
+def _fit(quote: Sequence[str], passages: Sequence[set[str]]) -> float:
+    share = max(_share(quote, passage) for passage in passages)
+    return share * _weight(quote) if share >= tuning.SHARE_OF_QUOTE else 0
+
+
+def _share(quote: Sequence[str], printed: set[str]) -> float:
+    return _weight([word for word in quote if word in printed]) / _weight(quote)
+
+
+def _weight(words: Sequence[str]) -> float:
+    return sum(1 if is_telling(word) else tuning.WEIGHT_OF_COMMON_WORD for word in set(words))
+
+
+def _runs(words: Sequence[str]) -> list[tuple[str, ...]]:
+    return list(zip(*(words[at:] for at in range(_RUN)), strict=False))
+
+
+def _shared_runs(words: Sequence[str], printed: set[tuple[str, ...]]) -> Iterator[list[str]]:
+    for is_printed, group in groupby(_runs(words), printed.__contains__):
+        if is_printed:
+            yield [word for run in group for word in run]
