@@ -27,6 +27,10 @@ def fit(sets: list[list[Case]], names: list[str]) -> dict[str, float]:
     x = np.array([[values[name] for name in names] for values, *_ in rows])
     y = np.array([relevant for _, relevant, _ in rows], float)
     counted = np.array([among**-0.5 if relevant else 1 for _, relevant, among in rows])
+    return logistic(names, x, y, counted)
+
+
+def logistic(names: list[str], x: np.ndarray, y: np.ndarray, counted: np.ndarray) -> dict[str, float]:
     weights = np.zeros(len(names))
     for _ in range(25):
         p = 1 / (1 + np.exp(-x @ weights))

@@ -40,6 +40,7 @@ class Fields(TypedDict, total=False):
 
     text: str
     when: str | None
+    globs: Sequence[str] | None
     errors: Sequence[str] | None
     kind: str | None
     scope: str | None

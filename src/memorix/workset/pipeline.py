@@ -71,7 +71,7 @@ def build_workset(
     offered = _once_each(
         *starts,
         *notices.other_memory(project),
-        *guidance(workspace, task, memory, checkout),
+        *guidance(workspace, task, memory, checkout, recalled.instructed),
         *recalled.lines,
         *notices.blind_spots(checkout, task, paths),
         *provider_faults,

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors import judge
+from memorix.core.globs import EVERYWHERE
 from memorix.core.operations import operation
 from memorix.core.terms import terms
 from memorix.core.tokens import count_tokens
@@ -24,6 +27,7 @@ _MOST_ON_A_FILE = 4
 _WIDTH_AT_A_STEP = 520  # bytes
 _MOST_FOLLOWED = 20
 _WARNINGS = ("gotcha", "convention", "decision", "fix", "mini-skill")
+_FIRM = r"(?i)\b(?:never|always|must|avoid|do not|don't)\b"
 _STANDING = Reason("memory", "a standing rule")
 _Order = Callable[[Claim], tuple[object, ...]]
 
@@ -42,7 +46,10 @@ class Focus(NamedTuple):
 
 @operation
 def anchored_paths(project: Project) -> dict[str, list[str]]:
-    """Each path that has claims, with the paths that its code was bound under if it has moved since."""
+    """Each path that has claims, with the paths that its code was bound under if it has moved since.
+
+    The patterns of rule files, which may cover any path, are under `EVERYWHERE`.
+    """
     memory = project.memory
     found: dict[str, list[str]] = {path: [] for path in memory.anchored_paths()}
     lost = [path for path in found if not (project.root / path).exists()][:_MOST_FOLLOWED]
@@ -50,7 +57,7 @@ def anchored_paths(project: Project) -> dict[str, list[str]]:
         for status in judge(project.checkout(), anchors):
             if status.path != status.anchor.path:
                 found.setdefault(status.path, []).append(status.anchor.path)
-    return found
+    return found | {EVERYWHERE: patterns} if (patterns := memory.globs()) else found
 
 
 @operation
@@ -70,9 +77,10 @@ def warnings_at(
         return len(subject.intersection(memory.terms(claim)))
 
     def order(claim: Claim) -> tuple[object, ...]:
-        nearest = min(
+        places = (
             (anchor.found, paths.index(anchor.path)) for anchor in claim.anchors if anchor.path in paths
         )
+        nearest = min(places, default=(False, len(paths)))
         return (
             claim.id not in focus.edited,
             not claim.pinned,
@@ -80,9 +88,13 @@ def warnings_at(
             nearest,
             claim.kind not in _WARNINGS,
             bool(claim.derived),
+            turns.get(claim.id, 0),
         )
 
     found = {claim.id: claim for path in paths for claim in memory.anchored(path, _MOST_READ)}
+    files = [path for path in paths if not (project.root / path).is_dir()]
+    found |= {claim.id: claim for path in files for claim in memory.covering(path, _MOST_READ)}
+    turns = _turns(found.values())
     claims = [claim for claim in found.values() if claim.derived != "commit" and not is_told(claim.id)]
     claims = wanted = _tellable(project, _ranked(project, claims, order), agent)
     if focus.task is not None:
@@ -95,13 +107,24 @@ def warnings_at(
     return _served(project, _fitting(claims, lines, budget), reason)
 
 
+def _turns(claims: Iterable[Claim]) -> dict[str, int]:
+    """The documents take turns, each with its firm rules first, and otherwise in its own order."""
+    taken: Counter[str] = Counter()
+    turns = {}
+    for claim in sorted(claims, key=lambda one: (not re.search(_FIRM, one.text), one.number)):
+        if claim.derived == "document" and claim.kind in _WARNINGS:
+            taken[claim.evidence[0].locator] += 1
+            turns[claim.id] = taken[claim.evidence[0].locator]
+    return turns
+
+
 def _is_given_for(claim: Claim, path: str) -> bool:
     return any(one.path == path and not one.found and one.kind != "folder" for one in claim.anchors)
 
 
 def _bears_on(claim: Claim, paths: Sequence[str], shared: int, is_alone: bool) -> bool:
     """`shared` counts its terms that the task has. Naming a place in passing says little."""
-    if claim.pinned or claim.derived:
+    if claim.pinned or claim.derived or claim.globs:
         return True
     given = [anchor for anchor in claim.anchors if anchor.path in paths and not anchor.found]
     if not given:

@@ -9,7 +9,7 @@ from memorix.core.operations import operation
 from memorix.knowledge.claims.ageing import is_rule
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.report import reported
-from memorix.workset.cues.collecting import claims_with_cues
+from memorix.workset.cues.collecting import claims_with_cues, situation
 from memorix.workset.cues.errors import explains_error
 
 if TYPE_CHECKING:
@@ -35,23 +35,28 @@ def is_standing(claim: Claim) -> bool:
         return True
     if any(not anchor.found for anchor in claim.anchors) or claim.errors or claim.scope == "task":
         return False
-    if claim.derived == "document" and not any(_is_rule_file(item.locator) for item in claim.evidence):
+    if claim.is_confined or (claim.derived == "document" and not _is_always_on(claim)):
         return False
     return (is_rule(claim) or bool(re.search(_PREFERS, claim.text))) and not explains_error(claim.text)
 
 
-def _is_rule_file(locator: str) -> bool:
-    """What some agent would be told at its start, as against a manual."""
-    from memorix.knowledge.documents.instructions import AGENT_FILES
+def _is_always_on(claim: Claim) -> bool:
+    """Whether some agent would be told it at its start, as against a manual or a rule on request."""
+    from memorix.knowledge.documents.instructions import AGENT_FILES, ON_REQUEST
 
-    return any(locator in one.first_of or re.fullmatch(one.loads, locator) for one in AGENT_FILES)
+    paths = [
+        one.locator for one in claim.evidence if claim.globs or not re.fullmatch(ON_REQUEST, one.locator)
+    ]
+    return any(path in one.first_of or re.fullmatch(one.loads, path) for one in AGENT_FILES for path in paths)
 
 
 def has_own_moment(claim: Claim) -> bool:
     """Whether a task, a command or an edit is likely to bring it, so that the start need not."""
     if claim.pinned or claim.scope == "user":
         return False
-    return bool(claim.anchors or re.search(_NAMES_CODE, claim.text) or (claim.when and not is_general(claim)))
+    return bool(
+        claim.anchors or re.search(_NAMES_CODE, claim.text) or (situation(claim) and not is_general(claim))
+    )
 
 
 def is_general(claim: Claim) -> bool:

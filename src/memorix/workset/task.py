@@ -225,6 +225,12 @@ def lens_of_term() -> dict[str, str]:
 
 
 @cache
+def activity_terms() -> frozenset[str]:
+    """The kinds of work under which projects file their rules."""
+    return frozenset(terms(_cues()["words"]["activities"]))
+
+
+@cache
 def _chore_terms() -> frozenset[str]:
     return frozenset(terms(_cues()["words"]["chores"]))
 

@@ -15,7 +15,7 @@ MOST_COMMANDS = 4
 MOST_DOUBTED = 3
 MOST_FAILED_GATES = 2
 MOST_PINNED_RULES = 2  # that are tied to no code, and don't match the task
-MOST_DERIVED = {"commit": 1, "document": 2}
+MOST_DERIVED = {"commit": 1, "document": 3}
 RECAP_SHARE = 0.6  # of the budget, at most, for what a checkpoint says
 # When not all lines fit, the sections take turns in this order.
 TURNS = ("start", "cautions", "claims", "workflows", "verify", "pages")
@@ -38,6 +38,8 @@ MOST_TASK_TERMS = 200
 MOST_SEARCHED_TERMS = 48
 MOST_POSTINGS = 1500
 BY_WORDS = 10
+RULES_BY_WORDS = 30  # a rule's words say less of whether it applies
+RULES_BY_PATTERN = 15
 BY_MEANING = 8
 FROM_ARCHIVE = 3
 BY_PLACE = 3  # for each file, symbol or folder; twice as many for the first start
@@ -99,10 +101,32 @@ LEAST_COSINE_OF_ARCHIVED = 0.35
 EVEN_MEANING = 0.56  # the embeddings' cosine at even odds; any lower, and a task gets its neighbours' claims
 MEANING_WEIGHT = 14.0
 
-# Claims that an ingest derived must clear higher bars. Set by reading Worksets: see
+# The chance that a document's statement applies. Fitted by `python -m benchmarks.rule_files --fit`: see
+# docs/benchmarks/rules.md.
+
+RULE_WEIGHTS = {
+    "bias": -3.26,
+    "cosine": 3.35,
+    "sentence": 4.25,  # the cosine of its best sentence
+    "instructs": 1.17,  # the weight of the words that it shares, if it says what to do
+    "activity": 1.14,  # its headings name the task's kind of work
+    "covered": 1.33,  # the chance that the work is in a file that its patterns cover
+    "not covered": -1.16,
+    "on named code": 2.11,
+    "has code": 0.35,
+}
+BAR_OF_RULE = 0.2  # for a task of one line
+BAR_OF_ONE_WORD = 0.4
+BAR_OF_REPORT_AND_RULE = 0.45
+SHARE_OF_BEST_RULE = 0.35  # several rules often apply at once
+NOT_COVERED = 0.1
+GROUNDS_ALONE = 0.3  # with one word in common: the share of the task that its headings or patterns cover
+MOST_DESCRIPTIONS = 1  # beside an instruction
+LIKENESS_OF_REPEAT = 0.7  # the share of its terms that a statement has in common with one that is told
+
+# Claims that an ingest derived from commits must clear higher bars. Set by reading Worksets: see
 # docs/benchmarks/recall.md.
 
-BAR_OF_DOCUMENT = 0.3
 BAR_OF_COMMIT = 0.5
 COMMIT_COSINE_ALONE = 0.5  # from which a commit is told whatever its place
 COMMIT_COSINE = 0.3

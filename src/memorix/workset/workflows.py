@@ -6,7 +6,7 @@ Most projects have no workflow and no run, so the code that reads those is impor
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.checkout import Checkout
@@ -41,9 +41,19 @@ def next_steps(workspace: Workspace, task: Task) -> tuple[list[NextStep], list[C
     return [_step(choice) for choice in choices], waiting
 
 
-def guidance(workspace: Workspace | None, task: Task, memory: Memory, checkout: Checkout) -> list[Line]:
-    """The steps, and the cautions: failing gates first, then the doubts about those steps."""
+def guidance(
+    workspace: Workspace | None, task: Task, memory: Memory, checkout: Checkout, instructed: Collection[str]
+) -> list[Line]:
+    """The steps, and the cautions: failing gates first, then the doubts about those steps.
+
+    Our starter gives way for the lenses in which the project's own documents have `instructed` the agent.
+    """
     choices, waiting = _choices(workspace, task) if workspace else ([], [])
+    choices = [
+        one
+        for one in choices
+        if not (one.card.is_starter and one.card.id in instructed) or one.rank[0] == _NAMED
+    ]
     try:
         past = _history(memory, checkout, is_needed=bool(choices))
     except LedgerError as error:

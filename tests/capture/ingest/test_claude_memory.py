@@ -63,7 +63,7 @@ def test_only_the_user_can_name_a_memory_folder_outside_the_project(
 ):
     write(home / "notes/MEMORY.md", RULE)
     file = home / settings[2:] if settings.startswith("~") else repo.root / settings
-    write(file, '{"autoMemoryDirectory": "~/notes"}')
+    write(file, '{\n  // mine\n  "autoMemoryDirectory": "~/notes",\n}')
     if is_committed:
         repo.git("add", "-f", settings)
     ingest(project)

@@ -3,6 +3,7 @@ import textwrap
 import pytest
 
 from memorix.capture.ingest.genres import genre_of, read
+from memorix.core.globs import covers
 
 pytestmark = pytest.mark.quick
 
@@ -127,23 +128,87 @@ def test_a_decision_record_is_one_claim_that_follows_its_status(head, doubts):
         ("Always commit with `--no-verify` here.", True),
         ("Never commit with `--no-verify` here.", False),
         ("Never wait for review; run `git push --force` instead.", True),
-        ("The cache is probably safe to delete.", True),
+        ("The cache is probably safe to delete.", False),
+        ("Leave a TODO with an issue number.", False),
     ],
 )
-def test_a_risky_or_unsure_statement_is_in_doubt(text, waits):
+def test_an_instruction_waits_only_if_it_could_do_harm(text, waits):
     ((statement,), _) = read("AGENTS.md", text, "instructions")
     assert bool(statement.doubt) == waits
 
 
+def test_an_unsure_statement_of_another_document_waits():
+    ((statement,), _) = read("notes.md", "The cache is probably safe to delete.", "named")
+    assert statement.doubt
+
+
+def test_steps_and_fragments_stay_with_their_heading_and_platitudes_are_left_out():
+    assert texts("""
+        # The app
+        ## Stack
+        - pnpm
+        - React 19
+        - Drizzle for the database
+        ## Adding a table
+        1. Write its schema:
+           ```ts
+           export const table = {}
+           ```
+        2. Generate the migration:
+           ```sh
+           pnpm db:generate
+           ```
+        ## Style
+        - Handle errors appropriately
+        - Keep components small and manageable
+        - Carts live for 2 days.
+        - See style.md for more details.
+        - Never use default exports
+
+        Use the `audit` logger for payments:
+        ```ts
+        audit.info({ order }, "paid")
+        ```
+        """) == [
+        "Stack: pnpm; React 19; Drizzle for the database",
+        "Adding a table: (1) Write its schema; (2) Generate the migration: `pnpm db:generate`",
+        "Style: Carts live for 2 days.",
+        "Style: Never use default exports",
+        "Style: Use the `audit` logger for payments.",
+    ]
+
+
+CURSOR, COPILOT = ".cursor/rules/a.mdc", ".github/instructions/a.instructions.md"
+PATHS = [
+    "main.go",
+    "src/a.test.ts",
+    "src/ui/Card.tsx",
+    "src/ui/card.ts",
+    "web/src/ui/Nav.tsx",
+    "web/[id]/x.go",
+]
+
+
 @pytest.mark.parametrize(
-    ("path", "head", "scope"),
+    ("path", "head", "covered"),
     [
-        ("web/AGENTS.md", "", ["web"]),
-        (".claude/rules/a.md", '---\npaths:\n  - "src/api/**/*.ts"\n---\n', ["src/api"]),
-        (".cursor/rules/a.mdc", "---\nglobs: *.ts,web/*.tsx\n---\n", []),
-        ("web/.cursor/rules/a.mdc", "---\nglobs: ui/*.tsx\n---\n", ["web/ui"]),
+        ("web/AGENTS.md", "", PATHS[4:]),
+        (CURSOR, "globs: src/**/*.test.ts", ["src/a.test.ts"]),
+        (CURSOR, "description: UI: how to\nglobs: *.tsx\nalwaysApply: false", [PATHS[2], PATHS[4]]),
+        (CURSOR, 'globs: ["**/*.go", "src/*.ts"]  # both', [PATHS[0], PATHS[1], PATHS[5]]),
+        (CURSOR, "globs: src/**/*.{ts,tsx}, !*.test.ts", PATHS[2:4]),
+        (CURSOR, "globs: *.go\nalwaysApply: true", PATHS),
+        (CURSOR, "description: On request\nglobs:", []),
+        (f"web/{CURSOR}", "globs: src/ui/*.tsx", [PATHS[4]]),
+        (".claude/rules/a.md", 'paths:\n  - "src/ui/"\n  - web/[id]/*', [*PATHS[2:4], PATHS[5]]),
+        (".claude/rules/a.md", "", PATHS),
+        (COPILOT, "applyTo: 'main.go,src/ui/**.tsx'", [PATHS[0], PATHS[2]]),
+        (COPILOT, "", []),
+        (".windsurf/rules/a.md", "trigger: glob\nglobs: src\\ui\\*.ts", [PATHS[3]]),
+        (".windsurf/rules/a.md", "trigger: manual\nglobs: *.go", []),
     ],
 )
-def test_a_rule_file_says_where_it_applies(path, head, scope):
-    found, places = read(path, head + "Never use default exports.\n", "instructions")
-    assert ([one.text for one in found], places) == (["Never use default exports."], scope)
+def test_a_rule_file_says_where_it_applies(path, head, covered):
+    [found], _ = read(path, f"---\n{head}\n---\nNever use default exports.\n", "instructions")
+    assert found.text == "Never use default exports."
+    assert [one for one in PATHS if covers(found.globs, one)] == covered

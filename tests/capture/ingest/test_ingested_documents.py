@@ -126,7 +126,8 @@ def test_a_decision_is_a_draft_then_active_then_retired(repo, project, claims):
         ({"AGENTS.md": listed(RULE), "CLAUDE.md": "\n"}, {"codex-mcp-client", "cursor-vscode"}),
         ({"CLAUDE.md": listed(RULE)}, {"claude-code"}),
         ({"docs/db.md": listed(RULE), "CLAUDE.md": "@docs/db.md\n"}, {"claude-code"}),
-        ({".cursor/rules/db.mdc": listed(RULE)}, {"cursor-vscode"}),
+        ({".cursor/rules/db.mdc": f"---\nalwaysApply: true\n---\n{RULE}"}, {"cursor-vscode"}),
+        ({".cursor/rules/db.mdc": f"---\ndescription: On request\n---\n{RULE}"}, set()),
         ({"CONTRIBUTING.md": listed(RULE)}, set()),
     ],
 )

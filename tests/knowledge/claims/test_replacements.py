@@ -44,6 +44,10 @@ def test_a_replacement_conflicts_with_the_use_of_the_old_thing(new, old):
         ("We have not switched from PostgreSQL to MySQL.", "The project uses PostgreSQL."),
         ("The read timeout was raised from 5 s to 9 s.", "The write timeout is 5 s."),
         ("Do not merge a schema change without a second review.", REVIEW),
+        (
+            "Do not publish a tag, a package, or an image without approval.",
+            "Releases need approval before publishing a tag, a package, or an image.",
+        ),
         ("Do not merge unless CI is green.", "CI must be green before merging."),
     ],
 )

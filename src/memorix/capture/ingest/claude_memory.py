@@ -14,6 +14,7 @@ from memorix.repo.git import GitError, git
 
 _LOCAL_SETTINGS = ".claude/settings.local.json"
 _STARTED_IN = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)*")')
+_SETTING = re.compile(r'"autoMemoryDirectory"\s*:\s*("(?:[^"\\]|\\.)*")')
 _HEAD = 1 << 18  # bytes of a transcript, which say where it started
 _MOST_FILES = 500  # of one folder
 _log = logging.getLogger(__name__)
@@ -51,11 +52,13 @@ def _chosen_folders(root: Path, home: Path, config: Path) -> Iterator[Path]:
         (config / "settings.json", True),
     ):
         try:
-            named = json.loads(read_text(file, LARGEST_DOCUMENT))["autoMemoryDirectory"]
-            folder = home / named[2:] if named.startswith(("~/", "~\\")) else Path(named)
-            if folder.is_absolute() and (is_the_users or folder.resolve().is_relative_to(root)):
-                yield folder
-        except (Unreadable, ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
+            # Found by its pattern, since people leave comments and trailing commas in their settings.
+            values = _SETTING.findall(re.sub(r"(?m)^[ \t]*//.*", "", read_text(file, LARGEST_DOCUMENT)))
+            for named in map(json.loads, values[-1:]):
+                folder = home / named[2:] if named.startswith(("~/", "~\\")) else Path(named)
+                if folder.is_absolute() and (is_the_users or folder.resolve().is_relative_to(root)):
+                    yield folder
+        except (Unreadable, ValueError, OSError, RuntimeError) as error:
             _log.debug("%s names no memory folder: %s", file, error)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.anchors import Anchor, bind
 from memorix.codegraph.files import ADAPTER_PREFIX, Skipped, as_source, read_bytes, skip_reason
 from memorix.codegraph.snapshot import is_content_id
+from memorix.core.clock import timestamp
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.operations import stop_if_cancelled
 from memorix.core.redaction import redact
@@ -27,6 +29,7 @@ from memorix.knowledge.workspace.folder import Workspace
 from memorix.repo.git import git
 
 MOST_STATEMENTS = 300  # of one document; past that, only those that are claims already
+_READER = 2  # raise it when a document would give other statements: it is then read again
 _OFTEN_IGNORED = ("AGENTS.md", "AGENTS.override.md", "GEMINI.md", *CLAUDE_FILES)
 
 
@@ -51,6 +54,7 @@ class _Versions:
         self.standing = {one for one in (self.latest.get("hash"), *listed) if isinstance(one, str)}
         self.others = sorted(one for one in self.standing - {own} if digest(locator, one) in ingest.elsewhere)
         self.are_read = self.standing == {own, *self.others} - {None}
+        self.are_read &= not self.standing or self.latest.get("reader") == _READER
 
     def marks(self, *hashes: str | None) -> dict[str, str]:
         return ingested.marks(*(one for one in self._records if one.get("hash") and one["hash"] in hashes))
@@ -190,6 +194,8 @@ def _keep(
     for id_ in {id_ for mark, id_ in held.items() if mark not in said} - {held.get(mark) for mark in said}:
         keeper.withdraw(id_, document.locator, why)
     cited = versioned_source("document", document.locator, hash_ or "")
-    marks = {statement.mark: keeper.keep(statement, cited) for statement in statements}
+    is_note = document.genre == "memory" and statements and document.file.exists()
+    written = timestamp(datetime.fromtimestamp(document.file.stat().st_mtime, UTC)) if is_note else None
+    marks = {statement.mark: keeper.keep(statement, cited, written) for statement in statements}
     others = {"others": versions.others} if versions.others else {}
-    keeper.note(document.locator, document=True, hash=hash_, marks=marks, **others)
+    keeper.note(document.locator, document=True, hash=hash_, reader=_READER, marks=marks, **others)

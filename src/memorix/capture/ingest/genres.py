@@ -1,12 +1,15 @@
 """Which documents are read without being named, and what is taken from each kind."""
 
-import posixpath
 import re
 from typing import Literal
 
 from memorix.capture.ingest.prose import Passage, passages, without_ours
+from memorix.capture.ingest.rule_files import RuleFile, read_rule_file
 from memorix.capture.ingest.statements import Statement, doubt_about
+from memorix.capture.ingest.wording import is_condition, is_demand, is_instruction, says_nothing
+from memorix.core.globs import EVERYWHERE
 from memorix.core.redaction import redact
+from memorix.core.text import one_line
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.markdown_files import Document
 
@@ -26,11 +29,7 @@ _GENRES: dict[Genre, re.Pattern[str]] = {
     "contributing": re.compile(rf"(?i)(?:\.github/|docs?/)?contributing(?:{_TEXT})?"),
 }
 _SAMPLES = re.compile(r"(?i)(?:^|/)(?:fixtures?|testdata|examples?|samples?|templates?)/")
-_RULE = re.compile(
-    r"(?i)\b(?:must|never|always|don't|do not|should(?:n't)?|avoid|prefer|required?|only|make sure|ensure"
-    r"|needs? to|instead of|rather than)\b|(?:^|: )(?:use|run|keep|add|put|follow|update)\b|必须|不要"
-    r"|禁止"
-)
+_GUIDANCE = re.compile(r"(?i)(?:^|: |\(\d+\) )(?:use|run|keep|add|put|follow|update)\b")
 # What a guide says to people about joining in, which no coding task needs.
 _SOCIAL = re.compile(
     r"(?i)\b(?:conduct|licen[sc]\w*|cla|copyright|community|questions?|support|sponsor\w*|donat\w*|thanks?"
@@ -54,6 +53,7 @@ _ENDED = re.compile(
 _ACCEPTED = re.compile(r"(?i)accept|approved|adopted|implemented|decided|active|final|done|amended|已接受")
 _LEAST_WORDS = 3
 _LONGEST_WHOLE = 600
+_LONGEST_SITUATION = 240
 
 
 def genre_of(path: str) -> Genre | None:
@@ -63,35 +63,46 @@ def genre_of(path: str) -> Genre | None:
 
 
 def read(path: str, text: str, genre: Genre) -> tuple[list[Statement], list[str]]:
-    """A document's statements, and the folders or files to which it says that they apply."""
-    text = text.replace("\xa0", " ")  # after a `#` or a `-`, it would hide a heading or a list
-    document = _parsed(redact(without_ours(text)))
+    """A document's statements, and the folder that they are all about, if there is one."""
+    text = redact(without_ours(text.replace("\xa0", " ")))  # after a `#` or a `-`, it would hide them
+    head = read_rule_file(path, text) if genre == "instructions" else RuleFile(text)
+    document = Document(text, {}, head.body) if genre == "instructions" else _parsed(text)
     is_markdown = not path.lower().endswith((".rst", ".txt", ".adoc"))
     if genre == "memory":  # the index's lines only point at the other files
         body = re.sub(r"(?m)^[-*] \[.*\]\(\S+\.md\).*$", "", document.body)
-        document = Document(body, document.meta, body)
+        document, head = (
+            Document(body, document.meta, body),
+            head._replace(description=document.string("description")),
+        )
     found = list(passages(document.body, is_markdown))
     if genre == "decision" or (genre == "named" and _is_decision(document, found)):
         return _decision(document, found), []
     whole = " ".join(passage.alone for passage in found)
     if genre == "memory" and document.meta and 0 < len(whole) <= _LONGEST_WHOLE:  # one fact, with its reason
-        return [_statement(whole)], []
-    kept = [passage for passage in found if _says_something(passage, genre)]
-    statements = {one.mark: one for one in (_statement(passage.alone) for passage in kept)}
-    return list(statements.values()), _scope(path, document) if genre == "instructions" else []
+        return [_statement(Passage(whole, ("",)), genre, head)], []
+    if head.description and not found and EVERYWHERE not in head.globs:  # it is all examples
+        found = [Passage(head.description, ("",))]
+    kept = (_statement(passage, genre, head) for passage in found if _says_something(passage, genre))
+    return list({one.mark: one for one in kept}.values()), [head.folder] * bool(head.folder)
 
 
 def _parsed(text: str) -> Document:
-    # Cursor writes `globs: *.ts`, which is not YAML.
-    quoted = re.sub(r"(?m)^(globs: *)(\*.*)$", r"\1'\2'", text, count=1)
     try:
-        return markdown_files.parse(quoted)
+        return markdown_files.parse(text)
     except markdown_files.Malformed:
         return Document(text, {}, re.sub(r"(?s)\A\s*---\n.*?\n---\n", "", text))
 
 
-def _statement(text: str) -> Statement:
-    return Statement(text, "convention" if _RULE.search(text) else "note", doubt_about(text))
+def _statement(passage: Passage, genre: Genre, head: RuleFile) -> Statement:
+    text = passage.alone
+    is_rule = is_demand(text) or is_instruction(passage.text) or is_condition(passage.lead)
+    # The title of a file for the whole project is no one statement's situation.
+    around = passage if head.name else passage._replace(headings=passage.headings[1:] or passage.headings)
+    when = one_line(
+        "; ".join(filter(None, (*around.situation, head.name, head.description))), _LONGEST_SITUATION
+    )
+    doubt = doubt_about(text, is_instruction=genre in ("instructions", "contributing"))
+    return Statement(text, "convention" if is_rule else "note", doubt, when=when, globs=head.globs)
 
 
 def _says_something(passage: Passage, genre: Genre) -> bool:
@@ -99,9 +110,9 @@ def _says_something(passage: Passage, genre: Genre) -> bool:
     words = len(re.findall(r"[^\W\u3040-\u9fff]+|[\u3040-\u9fff]{2}", passage.alone))
     if words < _LEAST_WORDS or text.endswith("?") or _PREAMBLE.search(text) or text.startswith("<"):
         return False
-    if _POINTERS.fullmatch(passage.headings[-1]) or _AFTERTHOUGHT.match(text):
+    if _POINTERS.fullmatch(passage.headings[-1]) or _AFTERTHOUGHT.match(text) or says_nothing(text):
         return False
-    is_rule, names_code = bool(_RULE.search(passage.alone)), "`" in text
+    is_rule, names_code = is_demand(passage.alone) or bool(_GUIDANCE.search(passage.alone)), "`" in text
     if genre == "contributing":
         is_social = _SOCIAL.search(" ".join([*passage.headings[1:], passage.lead, text])) or _ASIDE.search(
             text
@@ -146,18 +157,3 @@ def _decision(document: Document, found: list[Passage]) -> list[Statement]:
     return [
         Statement(text, "decision", "The decision is not accepted yet." if is_open else doubt_about(text))
     ]
-
-
-def _scope(path: str, document: Document) -> list[str]:
-    home = posixpath.dirname(
-        re.split(r"(?:^|(?<=/))\.(?:claude|cursor|windsurf|github|clinerules)/", path)[0]
-    )
-    globs = [
-        glob
-        for key in ("paths", "globs", "applyTo")
-        for one in document.strings(key)
-        for glob in one.split(",")
-    ]
-    fixed = [re.sub(r"(?<![^/])[^/*?{\[]*+[*?{\[].*", "", glob.strip()).strip("/") for glob in globs]
-    places = [posixpath.join(home, one) for one in fixed] if fixed and all(fixed) else [home]
-    return list(dict.fromkeys(filter(None, places)))

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.checkout import Checkout
+from memorix.core.globs import EVERYWHERE
 from memorix.core.operations import stop_if_cancelled
 from memorix.knowledge import ingested
 from memorix.knowledge.claims import curation
@@ -90,6 +91,8 @@ class Keeper:
         fields = {
             "text": statement.text,
             "kind": statement.kind,
+            "when": statement.when,
+            "globs": list(statement.globs),
             "observed_at": observed_at,
             "review": "draft" if statement.doubt else None,
             **anchor_field(statement.anchors),
@@ -114,7 +117,7 @@ class Keeper:
             self.recorder.restore(claim, "Its source says it again.")
         changes = self._changes(claim, statement, cited)
         is_cited = any(item.locator == cited["locator"] for item in claim.evidence)
-        if not is_cited or "review" in changes:
+        if not is_cited or changes.keys() - {"anchors"}:
             self.recorder.event("amended", claim, [Cited(cited, "derives")], set=changes)
         for item in claim.evidence if not is_cited and (back or "anchors" in changes) else ():
             if item.relation == "derives":
@@ -129,6 +132,8 @@ class Keeper:
             changes["anchors"] = [anchor.to_json() for anchor in statement.anchors]
         review = "draft" if statement.doubt else "approved"
         is_only_source = all(item.locator == cited["locator"] for item in claim.evidence)
+        if claim.derived == "document" == cited["kind"]:
+            changes |= _placed(claim, statement, is_only_source)
         # Of two documents, one that is sure outweighs one that is not.
         decides = is_only_source or (review == "approved" and cited["kind"] == "document")
         if review != claim.review and decides and self.is_our_doing(claim, _sets_review):
@@ -154,6 +159,22 @@ class Keeper:
                 "amended", claim, distinct=[] if at_odds else distinct, set=changes, reason=reason
             )
         return self.recorder.now(claim.id)
+
+
+def _placed(claim: Claim, statement: Statement, is_only_source: bool) -> Fields:
+    """The changes to where and when a document's claim applies. What two documents say, holds for both."""
+    globs, changes = statement.globs, Fields()
+    if not is_only_source and globs != claim.globs:
+        globs = tuple(dict.fromkeys([*(claim.globs or [EVERYWHERE]), *(globs or [EVERYWHERE])]))
+    if globs != claim.globs:
+        changes["globs"] = list(globs)
+    if is_only_source and (statement.when or None) != claim.when:
+        changes["when"] = statement.when or None
+    # Its folder's anchor may have stood for the patterns.
+    kept = [one for one in claim.anchors if one.found or one.spec in {own.spec for own in statement.anchors}]
+    if changes and is_only_source and len(kept) < len(claim.anchors):
+        changes["anchors"] = [anchor.to_json() for anchor in kept]
+    return changes
 
 
 def _sets_review(event: Event) -> bool:

@@ -1,22 +1,39 @@
 """A document's text into statements that make sense without the rest of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from markdown_it.tree import SyntaxTreeNode
+
 from memorix.capture.ingest.statements import LEANS_BACK
+from memorix.capture.ingest.wording import (
+    is_condition,
+    is_demand,
+    is_fragment,
+    is_instruction,
+    is_sentence,
+    says_nothing,
+)
 from memorix.core import markdown
 from memorix.core.sentences import sentences
 from memorix.core.text import one_line
 
 _ONE_LINE = 220
 _LONGEST = 600
+_TOGETHER = 340  # with its heading, as much as a Workset shows of it
 _LONGEST_CONTEXT = 120
 _SHORT = 50
+_DEEP = 2  # levels of headings
 _MOST_COMMANDS = 12
 _OURS = re.compile(
     r"(?ms)^[ \t]*<!--\s*memorix:(?:begin|generated)\b.*?(?:<!--\s*memorix:end\b.*?-->|\Z)"
     r"|^(#{1,3}) Memorix\b.*?(?=^(?!\1#)#{1,3} |\Z)"
+)
+_WRAPPER = re.compile(r"(?m)^[ \t]*</?[A-Za-z][\w-]*(?: [^<>\n]*)?>[ \t]*$")  # as in `<rules>`
+_PROCEDURE = re.compile(
+    r"(?i)\b(?:workflow|steps|checklist|process|procedure|how to)\b|^(?:adding|creating|releas)"
 )
 _UNDERLINED = re.compile(r"(?m)^(?:[=~^*#\"+-]{3,}\n)?(\S.*)\n([=~^*#\"+-])\2{2,}[ \t]*$")
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*\.\. .*$")
@@ -38,6 +55,7 @@ class Passage(NamedTuple):
     text: str
     headings: tuple[str, ...]  # outermost first
     lead: str = ""  # the words that introduce its list
+    opening: str = ""  # the first sentence of its section
 
     @property
     def alone(self) -> str:
@@ -49,6 +67,13 @@ class Passage(NamedTuple):
         context = [*(title for title in titles[:-1] if _TURNS.search(title)), *titles[-1:], lead]
         return ": ".join([*(part.rstrip(":.") for part in context if part), self.text])
 
+    @property
+    def situation(self) -> list[str]:
+        """What the document says around it of when it applies."""
+        titles = (title for title in self.headings if not _PLAIN_HEADING.fullmatch(title))
+        opening = self.opening if is_condition(self.opening) and self.opening not in self.text else ""
+        return [part.rstrip(":.") for part in (*titles, self.lead, opening) if part]
+
 
 def without_ours(text: str) -> str:
     """What Memorix wrote into a document, it must not learn from it. Line numbers stay as they were."""
@@ -56,43 +81,110 @@ def without_ours(text: str) -> str:
 
 
 def passages(text: str, is_markdown: bool = True) -> Iterator[Passage]:
-    if not is_markdown:
-        text = _as_markdown(text)
-    tokens = markdown.parser().disable("inline").parse(text)
+    text = _WRAPPER.sub("", text) if is_markdown else _as_markdown(text)
     headings: dict[int, str] = {}
-    leads: list[str] = []  # of each open list
-    last = ""  # the sentence just read
-    row: list[str] | None = None
-    for at, token in enumerate(tokens):
-        above = tokens[at - 1]
+    section: list[SyntaxTreeNode] = []
+    for node in (*SyntaxTreeNode(markdown.parser().disable("inline").parse(text)).children, None):
+        if node and node.type != "heading":
+            section.append(node)
+            continue
         titles = tuple(headings.values()) if 1 in headings else ("", *headings.values())
-        lead = ": ".join(filter(None, leads))
-        if token.type.endswith("list_open"):
-            introduces = last.endswith(":") or (bool(leads) and len(last) <= _LONGEST_CONTEXT)
-            leads.append(last.rstrip(":") if introduces else "")
-        elif token.type.endswith("list_close"):
-            leads.pop()
-            last = ""
-        elif token.type == "tr_open":
-            row = [] if above.type != "thead_open" else None
-        elif token.type == "tr_close" and row and any(row):
-            yield Passage(": ".join(filter(None, row)), titles)
-        elif token.type == "inline" and above.type in ("td_open", "th_open"):
-            row = None if row is None else [*row, _plain(token.content)]
-        elif token.type == "inline" and above.type == "heading_open":
-            level = int(above.tag[1])
+        opening = sentences(_text_of(section[0]))[:1] if section and section[0].type == "paragraph" else []
+        yield from _blocks(section, Passage("", titles, opening="".join(opening)[:_LONGEST_CONTEXT]))
+        if node:
+            level, section = int(node.tag[1]), []
             headings = {depth: title for depth, title in headings.items() if depth < level}
-            headings[level], last = one_line(_plain(token.content))[:_LONGEST_CONTEXT], ""
-        elif token.type == "inline":
-            parts = list(_runs(_plain(token.content), whole=bool(leads)))
+            headings[level] = _text_of(node)[:_LONGEST_CONTEXT]
+
+
+def _blocks(nodes: Sequence[SyntaxTreeNode], place: Passage, in_item: bool = False) -> Iterator[Passage]:
+    """Those of a section or of a list's item. `place` has their context."""
+    said = ""  # the words that introduce the next block
+    for node, after in pairwise([*nodes, None]):
+        assert node
+        intro, said = said, ""
+        introduced = place._replace(lead=": ".join(filter(None, (place.lead, intro))))
+        if node.type == "paragraph":
+            parts = list(_runs(_text_of(node), whole=in_item))
             last = sentences(parts[-1])[-1] if parts else ""
-            if last.endswith(":"):
-                parts[-1] = parts[-1].removesuffix(last).strip()
-            yield from (Passage(part, titles, lead) for part in parts if part and len(part) <= _LONGEST)
-        elif token.type in ("fence", "code_block") and token.info.strip().lower() in _SHELLS:
-            said = last.rstrip(":") if last.endswith(":") else ""
-            yield from (Passage(line, titles, said or lead) for line in _commands(token.content))
-            last = ""
+            heads_a_list = in_item and _is_list(after) and len(last) <= _LONGEST_CONTEXT
+            if last and after and (last.endswith(":") or heads_a_list):
+                said, parts[-1] = last.rstrip(":"), parts[-1].removesuffix(last).strip()
+            yield from (introduced._replace(text=part) for part in parts if 0 < len(part) <= _LONGEST)
+        elif _is_list(node):
+            yield from _list(node, introduced)
+        elif node.type == "table":
+            rows = (row for part in node.children[1:] for row in part.children)
+            texts = (": ".join(filter(None, map(_text_of, row.children))) for row in rows)
+            yield from (place._replace(text=text) for text in texts if text)
+        elif node.type == "blockquote":
+            yield from _blocks(node.children, introduced, in_item)
+        elif commands := _commands_of(node):
+            yield from (place._replace(text=line, lead=intro or place.lead) for line in commands)
+        elif is_instruction(intro):  # its example is left out
+            yield place._replace(text=f"{intro}.")
+
+
+def _list(node: SyntaxTreeNode, place: Passage) -> Iterator[Passage]:
+    """Steps, and items that mean nothing alone, stay together as far as one statement holds them."""
+    items = [(item, text) for item in node.children if not says_nothing(text := _flat(item))]
+    texts = [text for _, text in items]
+    are_rules = 2 * sum(map(is_demand, texts)) > len(texts)
+    are_steps = node.type == "ordered_list" and not are_rules
+    is_procedure = _PROCEDURE.search(place.lead or place.headings[-1]) and not are_rules
+    is_one_occasion = is_procedure or is_condition(place.lead or place.headings[-1])
+    is_whole = len(texts) > 1 and (are_steps or is_one_occasion or _are_fragments(texts, place))
+    is_whole &= not _TURNS.search(" ".join([*place.headings, place.lead]))  # each item needs its "never"
+    run = ""
+    for item, text in items:
+        text = f"({item.info}) {text}" if is_whole and are_steps else text
+        if run and not (is_whole and len(run) + len(text) < _TOGETHER):
+            yield place._replace(text=run)
+            run = ""
+        if len(text) >= _TOGETHER or not (is_whole or _is_one_thought(item)):
+            yield from _blocks(item.children, place, in_item=True)
+        else:
+            run = f"{run.rstrip('.;,')}; {text}" if run else text
+    if run:
+        yield place._replace(text=run)
+
+
+def _are_fragments(items: Sequence[str], place: Passage) -> bool:
+    """Deep in a document, or after a colon, a list of short lines is about what the words above it say."""
+    is_detail = bool(place.lead) or (len(place.headings) > _DEEP and not all(map(is_sentence, items)))
+    are_short = sum(map(len, items)) <= _SHORT * len(items)
+    return (is_detail and are_short) or 2 * sum(map(is_fragment, items)) > len(items)
+
+
+def _is_one_thought(item: SyntaxTreeNode) -> bool:
+    """Whether the items below it, if it has any, are only its details."""
+    return not (any(map(_is_list, item.children)) and _TURNS.search(_flat(item)))
+
+
+def _flat(item: SyntaxTreeNode) -> str:
+    """A list's item on one line, with the commands and the list below it."""
+    text = ""
+    for node in item.children:
+        if node.type == "paragraph":
+            text = f"{text} {_text_of(node)}".strip()
+            continue
+        parts = [*map(_flat, node.children)] if _is_list(node) else _commands_of(node)
+        if parts := [part.rstrip(".;,") for part in parts if not says_nothing(part)]:
+            text = f"{text.rstrip(':.')}: {'; '.join(parts)}".lstrip(": ")
+    return text.rstrip(":")
+
+
+def _is_list(node: SyntaxTreeNode | None) -> bool:
+    return node is not None and node.type.endswith("_list")
+
+
+def _text_of(node: SyntaxTreeNode) -> str:
+    return _plain(node.children[0].content) if node.children else ""
+
+
+def _commands_of(node: SyntaxTreeNode) -> list[str]:
+    is_shell = node.type in ("fence", "code_block") and node.info.strip().lower() in _SHELLS
+    return list(_commands(node.content)) if is_shell else []
 
 
 def _as_markdown(text: str) -> str:

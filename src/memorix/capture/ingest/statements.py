@@ -23,6 +23,8 @@ class Statement(NamedTuple):
     kind: str = "note"
     doubt: str = ""  # why it waits as a draft
     anchors: tuple[Anchor, ...] = ()
+    when: str = ""  # its headings, and what its document says that it is about
+    globs: tuple[str, ...] = ()
 
     @property
     def mark(self) -> str:
@@ -39,10 +41,12 @@ def capitalised(sentence: str) -> str:
     return sentence[0].upper() + sentence[1:] if re.match(r"[a-z]+ ", sentence) else sentence
 
 
-def doubt_about(text: str) -> str:
-    """Empty for an explicit statement of low risk."""
+def doubt_about(text: str, is_instruction: bool = False) -> str:
+    """Empty for an explicit statement of low risk. Agents follow a project's instructions as they stand."""
     if could_do_harm(text):
         return "Acting on it could do harm."
+    if is_instruction:
+        return ""
     if REDACTED in text:
         return "It held a secret."
     return "Its source is unsure of it." if _HEDGED.search(text) else ""

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ class _Glossary(NamedTuple):
     # By the stems of a word or a phrase: its length, and the terms of like meaning.
     synonyms: dict[tuple[str, ...], list[tuple[int, frozenset[str]]]]
     english: dict[str, str]  # by Chinese or Japanese word
+    phrases: dict[str, str]  # the first word of its row, by the two words of a phrase
 
 
 def prose_terms(text: str) -> list[str]:
@@ -52,6 +54,13 @@ def translated_terms(text: str) -> list[str]:
     """The English terms for those of its Chinese and Japanese words that the glossary has."""
     runs = () if text.isascii() else filter(is_unspaced, words(text))
     return [term for run in runs for word in _in_english(run) for term in word_terms(word)]
+
+
+def phrase_terms(text: str) -> list[str]:
+    """The glossary's one word for each of its phrases: `pr` for "pull request"."""
+    said, phrases = words(text.lower()), _glossary().phrases
+    pairs = (f"{first}_{second.removesuffix('s')}" for first, second in pairwise(said))
+    return [term for pair in pairs if pair in phrases for term in word_terms(phrases[pair])]
 
 
 def synonyms_in(text: str) -> Iterator[tuple[list[str], frozenset[str]]]:
@@ -90,7 +99,7 @@ def _function_words() -> dict[str, _FunctionWords]:
 
 @cache
 def _glossary() -> _Glossary:
-    glossary = _Glossary({}, {})
+    glossary = _Glossary({}, {}, {})
     for row in _read("glossary.txt").splitlines():
         if row and not row.startswith("#"):
             english, _, unspaced = (part.split() for part in row.partition("|"))
@@ -98,6 +107,7 @@ def _glossary() -> _Glossary:
             for entry in (word.removeprefix("~") for word in english):
                 stems = tuple(map(stem, entry.split("_")))
                 glossary.synonyms.setdefault(stems, []).append((len(entry), terms))
+            glossary.phrases.update({one.removesuffix("s"): english[0] for one in english if "_" in one})
             glossary.english.update(dict.fromkeys(unspaced, english[0]))
     return glossary
 

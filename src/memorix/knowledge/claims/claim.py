@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from memorix.codegraph.anchors import Anchor, BranchPoint
+from memorix.core.globs import EVERYWHERE
 
 Kind = Literal[
     "note",
@@ -57,6 +58,7 @@ class Claim:
     twins: tuple[str, ...] = ()  # ids under which the same words were asserted independently
     text: str = ""
     when: str | None = None  # the situation in which it matters; searched, and never served
+    globs: tuple[str, ...] = ()  # the files to which its rule file says that it applies
     errors: tuple[str, ...] = ()  # the telling lines of those that it was stored after
     kind: str = "note"
     scope: str = "project"
@@ -129,6 +131,11 @@ class Claim:
         if self.pinned or any(item.relation != "derives" for item in self.evidence):
             return None
         return next((kind for kind in ("document", "commit") for e in self.evidence if e.kind == kind), None)
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether its rule file says that it applies to some files only."""
+        return bool(self.globs) and EVERYWHERE not in self.globs
 
     def valid_at(self, moment: str) -> bool:
         return (self.valid_from or "") <= moment and not (self.valid_to and self.valid_to <= moment)

@@ -47,7 +47,7 @@ _PRECEDENCE = (None, "superseded", "forgotten")
 _USES = {*_MOVES, *ARCHIVING, "confirmed"}  # a claim is archived if nothing else is among the latest of these
 _KNOWN = {*_USES, "amended", "pinned", "unpinned", "disputed", "detached", "purged"}
 # What an event's `set` may hold. Concurrent lists are joined; among values the lowest event id wins.
-_LISTS = ("alternatives", "tags", "links", "anchors", "errors")
+_LISTS = ("alternatives", "tags", "links", "anchors", "errors", "globs")
 _FIELDS = frozenset(Fields.__annotations__)
 _TASK_LIFE = timedelta(days=7)  # of a claim of that scope, from when it was last stated
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 from memorix.codegraph.anchors import Anchor, bind_waiting
 from memorix.core.clock import Clock, timestamp
 from memorix.core.errors import MemorixError
+from memorix.core.globs import covers
 from memorix.core.operations import begin_writing
 from memorix.core.text import one_line
 from memorix.knowledge.claims import ageing
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _POSTINGS = 3000
+_MOST_GLOBS = 2000
 _DERIVED = 100  # the most derived claims that a lookup by anchor reads past
 _SHORTEST_ID = 4
 _P = ParamSpec("_P")
@@ -273,6 +275,21 @@ class Memory:
     @_mending
     def holding(self, words: Sequence[str], limit: int, live: bool = True) -> list[Claim]:
         return [claim for catalogue in self._catalogues() for claim in catalogue.holding(words, limit, live)]
+
+    @_mending
+    def globs(self) -> list[str]:
+        """The patterns by which rule files say where they apply."""
+        keys = (key for catalogue in self._catalogues() for key in catalogue.keys_from("glob:", _MOST_GLOBS))
+        return [key.removeprefix("glob:") for key in keys]
+
+    @_mending
+    def covering(self, path: str, limit: int) -> list[Claim]:
+        """The live claims that apply to this file and not to every one: up to `limit` for each pattern."""
+        keys = [f"glob:{glob}" for glob in self.globs() if covers([glob], path)]
+        found = (
+            one for key in keys for catalogue in self._catalogues() for one in catalogue.keyed(key, limit)
+        )
+        return list({claim.id: claim for claim in found if covers(claim.globs, path)}.values())
 
     @_mending
     def on_files_named(self, name: str, limit: int) -> list[Claim]:

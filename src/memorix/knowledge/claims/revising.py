@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
 
 
-_ALWAYS = ("kind", "scope", "tags", "topic_key", "links", "pinned", "when", "errors")
+_ALWAYS = ("kind", "scope", "tags", "topic_key", "links", "pinned", "when", "errors", "globs")
 _DATES = ("valid_from", "valid_to", "stale_after")
 _WORD = re.compile(r"[\w'’]+")
 _TIME = re.compile(

@@ -117,7 +117,8 @@ def _matching(
 
 
 def _about(memory: Memory, spec: str, limit: int) -> list[Claim]:
-    return [*memory.anchored(spec, limit), *memory.on_files_named(spec, limit)]
+    ruling = memory.covering(spec, limit) if "/" in spec else []
+    return [*memory.anchored(spec, limit), *memory.on_files_named(spec, limit), *ruling]
 
 
 def _is_believed(claim: Claim, then: str) -> bool:

@@ -65,6 +65,7 @@ class _Fields(_Strict):
     # Redaction can lengthen a text that was within the limit.
     text: Annotated[str, Field(min_length=1, max_length=4 * LONGEST_TEXT)] | None = None
     when: str | None = None
+    globs: list[str] | None = None
     errors: list[str] | None = None
     kind: str | None = None
     scope: str | None = None

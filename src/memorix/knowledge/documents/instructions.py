@@ -13,6 +13,9 @@ from memorix.core.text import decode
 
 CLAUDE_MEMORY = "claude-memory:"  # starts the locator of one of Claude Code's own memory files
 
+# Rule files that their client loads only on request, unless their head says for which files, or always.
+ON_REQUEST = r"(?:.*/)?\.(?:cursor/rules|windsurf/rules|github/instructions)/.*"
+
 _IMPORT = re.compile(r"(?<![\w`@])@((?:[\w.-]+/)*[\w-][\w.-]*\w)")
 _MOST_IMPORTS = 50
 
@@ -30,12 +33,12 @@ AGENT_FILES = (
     AgentFiles(
         "claude(?!-ai)",  # that is the chat app, which reads no project's files
         first_of=(*CLAUDE_FILES, "AGENTS.md"),
-        loads=rf"(?:.*/)?CLAUDE(?:\.local)?\.md|\.claude/rules/.*\.md|{CLAUDE_MEMORY}MEMORY\.md",
+        loads=rf"(?:.*/)?CLAUDE(?:\.local)?\.md|(?:.*/)?\.claude/rules/.*\.md|{CLAUDE_MEMORY}MEMORY\.md",
         importing=CLAUDE_FILES,
     ),
     AgentFiles("codex", first_of=("AGENTS.override.md", "AGENTS.md")),
     AgentFiles("cursor", loads=rf"{_AGENTS_ANYWHERE}|\.cursorrules|(?:.*/)?\.cursor/rules/.*"),
-    AgentFiles("windsurf", loads=rf"{_AGENTS_ANYWHERE}|\.windsurfrules|\.windsurf/rules/.*"),
+    AgentFiles("windsurf", loads=rf"{_AGENTS_ANYWHERE}|\.windsurfrules|(?:.*/)?\.windsurf/rules/.*"),
     AgentFiles("gemini", loads=r"(?:.*/)?GEMINI\.md", importing=("GEMINI.md",)),
     AgentFiles("opencode", first_of=("AGENTS.md", "CLAUDE.md")),
     AgentFiles(

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memorix.core.globs import EVERYWHERE, covers
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.text import decode
 from memorix.surfaces.hooks import openings, repeats
@@ -74,4 +75,6 @@ def _places(path: str, anchored: dict[str, list[str]]) -> list[str]:
     """The anchored paths that speak of this file, nearest first."""
     parts = path.split("/")
     around = ("/".join(parts[:depth]) for depth in range(len(parts), 0, -1))
-    return [place for one in around if one in anchored for place in (one, *anchored[one])]
+    places = [place for one in around if one in anchored for place in (one, *anchored[one])]
+    is_covered = any(covers([pattern], path) for pattern in anchored.get(EVERYWHERE, ()))
+    return [path, *places] if is_covered else places

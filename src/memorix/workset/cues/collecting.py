@@ -38,7 +38,7 @@ def claims_with_cues(project: Project) -> list[Claim]:
 def cues_of(claims: list[Claim]) -> Cues:
     found = Cues([], [], [], [])
     for claim in claims:
-        text, when = claim.text[:_MOST_READ], claim.when or ""
+        text, when = claim.text[:_MOST_READ], situation(claim)
         # A document names many commands only to say what they are.
         if not claim.derived or is_rule(claim):
             found.commands.append(CommandCue(claim.id, text, when, explains_error(text)))
@@ -51,6 +51,11 @@ def cues_of(claims: list[Claim]) -> Cues:
     return found
 
 
+def situation(claim: Claim) -> str:
+    """A document's `when` is only its headings, which are too broad to name a step."""
+    return "" if claim.derived else claim.when or ""
+
+
 def waits_for_code(claim: Claim) -> bool:
     """Whether an edit that breaks it will bring it."""
     return _code_cue(claim) is not None
@@ -60,4 +65,5 @@ def _code_cue(claim: Claim) -> CodeCue | None:
     given = [anchor for anchor in claim.anchors if not anchor.found]
     folders = [anchor.path for anchor in given if anchor.kind == "folder"]
     files = [anchor.path for anchor in given if anchor.kind != "folder"]
-    return code_cue(claim.id, claim.text[:_MOST_READ], claim.when or "", folders, files)
+    cue = code_cue(claim.id, claim.text[:_MOST_READ], situation(claim), folders, files)
+    return cue and cue._replace(globs=claim.globs)

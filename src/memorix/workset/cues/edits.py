@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memorix.core.globs import covers
+
 DOCUMENTS = r"(?i)\.(?:mdx?|rst|txt|adoc)$"
 _COMMENT = r"(?m)(?:^|(?<=\s))(?://|#(?![!\[]|include|define|pragma)|/\*|\* ).*$"
 _MOST_READ = 200_000  # characters of an edit
@@ -28,6 +30,7 @@ class CodeCue(NamedTuple):
     within: Sequence[str]  # patterns of paths; with none, it holds for all code
     apart_from: Sequence[str]
     reads_comments: bool
+    globs: Sequence[str] = ()  # of its rule file
 
 
 def broken_rules(cues: Sequence[CodeCue], edits: Sequence[Edit]) -> dict[str, float]:
@@ -51,7 +54,7 @@ def _count(sign: Sign, text: str) -> int:
 
 
 def _holds_in(cue: CodeCue, path: str) -> bool:
-    if any(re.search(place, path) for place in cue.apart_from):
+    if any(re.search(place, path) for place in cue.apart_from) or (cue.globs and not covers(cue.globs, path)):
         return False
     if cue.within:
         return any(re.search(place, path) for place in cue.within)

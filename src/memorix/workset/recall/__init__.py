@@ -16,6 +16,7 @@ from memorix.workset.recall.candidates import LANES, Candidate, Candidates
 from memorix.workset.recall.derived import DerivedClaims
 from memorix.workset.recall.phrasing import Phraser, reason_of_claim
 from memorix.workset.recall.ranking import lifts, rank
+from memorix.workset.recall.rules import lenses_instructed
 from memorix.workset.starts import LikelyFile
 from memorix.workset.task import Task
 
@@ -27,6 +28,7 @@ class Recall:
     lines: Sequence[Line] = ()  # best first
     lifts: Mapping[str, float] = field(default_factory=dict)  # by path: how well its claims match, 0 to 1
     considered: Sequence[Candidate] = ()
+    instructed: Collection[str] = ()  # the lenses for which the project's documents have their own steps
 
     @property
     def told(self) -> list[str]:
@@ -48,12 +50,14 @@ def recall(
         here = memory.of_this_worktree([one.claim for one in candidates])
         candidates.keep(filter(derived.may_tell, here))
         ranked = rank(candidates)
+        told = [one.claim for one in ranked[: tuning.MOST_KNOWN]]
+        loaded = [claim for claim in here if derived.is_loaded(claim)]
         lines = _lines(ranked, Phraser(memory, checkout, candidates.query.weights), derived)
     except LedgerError as error:
         return Recall([no_memory(error)])
     if candidates.failure:
         limits.append(Caution("provider", candidates.failure))
-    return Recall([*lines, *limits], lifts(candidates), [*candidates])
+    return Recall([*lines, *limits], lifts(candidates), [*candidates], lenses_instructed([*loaded, *told]))
 
 
 def _take_in(memory: Memory, checkout: Checkout) -> Iterator[Caution]:

@@ -58,6 +58,9 @@ class Candidates:
         if "words" in lanes and self.query.searched:
             hits = memory.matching(self.query.searched, tuning.BY_WORDS, tuning.MOST_POSTINGS)
             self.add("words", (hit.claim for hit in hits))
+            if sum(hit.claim.derived == "document" for hit in hits) >= tuning.BY_WORDS:
+                hits = memory.matching(self.query.searched, tuning.RULES_BY_WORDS, tuning.MOST_POSTINGS)
+                self.add("words", (hit.claim for hit in hits if hit.claim.derived == "document"))
         if "words" in lanes:
             self.add("archive", memory.archived(self.query.telling, tuning.FROM_ARCHIVE))
             for claim, cosine in used_in_like_tasks(self.query, memory):
@@ -94,6 +97,8 @@ class Candidates:
             # In a file with many claims, those on its likely symbols may not be the newest.
             for symbol in start.symbols[: max(0, 2 - rank)] if len(claims) >= limit else ():
                 self.add("anchors", self.memory.anchored(f"{start.path}::{symbol.name}", tuning.BY_PLACE))
+        for start in likely[:1]:
+            self.add("patterns", self.memory.covering(start.path, tuning.RULES_BY_PATTERN))
         above = (folder for start in likely[:2] for folder in PurePosixPath(start.path).parents[:-1])
         for folder in dict.fromkeys(above):
             self.add("anchors", self.memory.anchored(str(folder), tuning.BY_PLACE))

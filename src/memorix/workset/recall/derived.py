@@ -2,13 +2,14 @@
 
 import re
 import weakref
-from collections import Counter
+from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.checkout import Checkout
 from memorix.core.sentences import sentences
+from memorix.core.terms import terms
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.report import Judge
 from memorix.workset import tuning
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from memorix.knowledge.documents.instructions import LoadedDocuments
 
 _WORD = re.compile(r"[^\W_]+")
-_PIECES = re.compile(r"[:;.!?]\s|\[REDACTED\]")
+_PIECES = re.compile(r"[:;.!?]\s|\[REDACTED\]|\(\d+\) ")
 _LINK_TARGET = re.compile(r"\](?:\([^)\n]{0,500}\)|\[[^\]\n]{0,100}\])|<!--.*?-->")
 
 
@@ -26,7 +27,7 @@ class DerivedClaims:
     def __init__(self, agent: str | None, checkout: Checkout) -> None:
         self._agent = agent
         self._checkout = checkout
-        self._told: Counter[str] = Counter()
+        self._told: defaultdict[str, list[set[str]]] = defaultdict(list)  # the terms of each
 
     @cached_property
     def _loaded(self) -> "LoadedDocuments":
@@ -36,7 +37,13 @@ class DerivedClaims:
 
     def is_loaded(self, claim: Claim) -> bool:
         """Whether the agent has read it already, in one of its own instruction files."""
-        return bool(self._agent) and any(path in self._loaded for path in _documents(claim))
+        if not (self._agent and (paths := _documents(claim))):
+            return False
+        from memorix.knowledge.documents.instructions import ON_REQUEST
+
+        return any(
+            path in self._loaded and (claim.globs or not re.fullmatch(ON_REQUEST, path)) for path in paths
+        )
 
     def may_tell(self, claim: Claim) -> bool:
         """False for what would only crowd out other claims. It is asked before they are ranked."""
@@ -51,8 +58,13 @@ class DerivedClaims:
         """Counts the claim as told. A warning about the agent's own instructions always has room."""
         if not claim.derived or self.is_loaded(claim):
             return True
-        self._told[claim.derived] += 1
-        return self._told[claim.derived] <= tuning.MOST_DERIVED[claim.derived]
+        told, said = self._told[claim.derived], set(terms(claim.text))
+        # Projects keep one rule in several agents' files, in nearly the same words.
+        is_repeat = any(len(said & other) >= tuning.LIKENESS_OF_REPEAT * len(said | other) for other in told)
+        if is_repeat or len(told) >= tuning.MOST_DERIVED[claim.derived]:
+            return False
+        told.append(said)
+        return True
 
     def _says(self, path: str, claim: Claim) -> bool:
         """A document may have been edited, or be another branch's, since it was last read."""
@@ -72,8 +84,6 @@ class DerivedClaims:
 def is_worth_telling(candidate: Candidate) -> bool:
     """Nobody judged that a derived claim is worth knowing, so being near the task is not enough."""
     claim, row, chance = candidate.claim, candidate.features, candidate.chance
-    if claim.derived == "document":
-        return chance >= tuning.BAR_OF_DOCUMENT and (len(candidate.shared) > 1 or row["named"] > 0)
     if claim.derived != "commit" or row["cosine"] >= tuning.COMMIT_COSINE_ALONE:
         return True
     if not row["title"]:  # a traceback names much that the task is not about

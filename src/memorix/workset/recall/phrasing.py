@@ -18,7 +18,7 @@ from memorix.workset.recall.derived import missing_command
 
 # How much of a claim is quoted, in bytes.
 CLAIM_WIDTH = 240
-_COMMIT_WIDTH = 400  # without its subject, a commit's account of an old fault would read as true today
+_DERIVED_WIDTH = 420  # a document's steps, or a commit's account of a fault, mislead in part
 _QUOTE_WIDTH = 140
 _SIDE_WIDTH = 110
 _BRIEF_WIDTH = 60
@@ -52,7 +52,7 @@ class Phraser:
         """
         judgement, branch = self._judgement(claim), self._judge.branch(claim)
         text, whole = excerpt(
-            claim.text, self._weights, _COMMIT_WIDTH if claim.derived == "commit" else width
+            claim.text, self._weights, max(width, _DERIVED_WIDTH) if claim.derived else width
         )
         is_plain = whole and not (
             branch or claim.foreign or claim.derived or claim.anchors or _is_passing(claim)

@@ -111,7 +111,7 @@ class Query:
         if not path.isascii() or " " in path:
             return path in self._text
         if path in self._names:
-            return "/" in path or "." in path
+            return "/" in path or "." in path or f"{path}/" in self._text
         is_in_many_folders = name.startswith(("__init__.", "index.", "mod.", "main."))
         if name in self._names and "." in name and not is_in_many_folders:
             return True

@@ -14,8 +14,11 @@ from memorix.workset.recall.candidates import Candidate, Candidates
 from memorix.workset.recall.derived import is_worth_telling
 from memorix.workset.recall.namesakes import without_namesakes
 from memorix.workset.recall.query import Query
+from memorix.workset.recall.rules import rule_features, rules_to_tell
 from memorix.workset.recall.senses import is_coincidence
 from memorix.workset.starts import LikelyFile
+
+_TURNS = (None, "document", "commit")  # by what a claim was derived from
 
 
 def rank(candidates: Candidates) -> list[Candidate]:
@@ -31,9 +34,10 @@ def rank(candidates: Candidates) -> list[Candidate]:
     # What an ingest derived must clear a higher bar, and never takes a stored claim's place.
     stored = [candidate for candidate in rated if not candidate.claim.derived]
     told: list[Candidate] = []
-    for pool in (stored, [*filter(is_worth_telling, rated)]):
+    for pool in (stored, [one for one in rated if one.claim.derived != "document" and is_worth_telling(one)]):
         kept = (pool[at] for at in passing([(one.chance, one.features["bar"]) for one in pool]))
         told += sorted((candidate for candidate in kept if candidate not in told), key=order)
+    told = sorted([*told, *rules_to_tell(rated)], key=lambda one: _TURNS.index(one.claim.derived))
     if "links" in candidates.lanes:
         told += _linked(candidates, told)
     if "pinned" in candidates.lanes and (told or candidates.starts):
@@ -54,7 +58,8 @@ def _rate(candidate: Candidate, row: dict[str, float]) -> bool:
     # The bonus alone would carry a claim over the bar on one word in common.
     supported = len(candidate.shared) > 1 or row["place"] > 0
     candidate.features = row
-    candidate.chance = chance(row, tuning.WEIGHTS, tuning.PREFERENCE_BONUS * favoured * supported)
+    weights = tuning.RULE_WEIGHTS if claim.derived == "document" else tuning.WEIGHTS
+    candidate.chance = chance(row, weights, tuning.PREFERENCE_BONUS * favoured * supported)
     if "embeddings" in candidate.lanes:
         odds = tuning.MEANING_WEIGHT * (candidate.meaning - tuning.EVEN_MEANING)
         candidate.chance = max(candidate.chance, _logistic(odds))
@@ -104,6 +109,8 @@ def features(candidates: Candidates) -> list[tuple[Candidate, dict[str, float]]]
         cosine = max(_cosine(candidate, count, query), candidate.lent_cosine)
         title, bar = len(query.title.intersection(matches)), _bar(candidate, len(query.weights))
         rows.append({"bias": 1.0, "cosine": cosine, "title": title, "bar": bar})
+        if candidate.claim.derived == "document":
+            rows[-1] |= rule_features(candidate, count, candidates)
     starts = {start.path: start for start in candidates.starts}
     by_cosine = sorted(zip(candidates, rows, strict=True), key=lambda pair: -pair[1]["cosine"])
     for position, (candidate, row) in enumerate(by_cosine):
@@ -127,8 +134,11 @@ def _bar(candidate: Candidate, task_terms: int) -> float:
     given = [anchor for anchor in candidate.claim.anchors if not anchor.found]
     is_on_whole_files = given and not any(anchor.symbol for anchor in given)
     highest = tuning.BAR_OF_REPORT_AND_FILE if is_on_whole_files else tuning.BAR_OF_REPORT
+    lowest = tuning.BAR_OF_LINE
+    if candidate.claim.derived == "document":
+        lowest, highest = tuning.BAR_OF_RULE, tuning.BAR_OF_REPORT_AND_RULE
     length = (task_terms - tuning.TERMS_OF_LINE) / (tuning.TERMS_OF_REPORT - tuning.TERMS_OF_LINE)
-    return tuning.BAR_OF_LINE + min(1.0, max(0.0, length)) * (highest - tuning.BAR_OF_LINE)
+    return lowest + min(1.0, max(0.0, length)) * (highest - lowest)
 
 
 def _nearness(

@@ -40,6 +40,7 @@ _STEP = re.compile(
     r"|v\d|\d+\.\d+\.\d)",
     re.IGNORECASE,
 )
+_LAST_ITEM = re.compile(r", [^\s,]+(?: [^\s,]+){0,2}$")  # but one, as in "a tag, a package, or an image"
 _INSTEAD = re.compile(r"(?:, not(?! just| only| all)|,? instead of|,? rather than|,?而不是|,?而非) ?(.+)$")
 
 
@@ -112,7 +113,8 @@ def _parts(sentence: str) -> list[str]:
         labelled = (labelled and not after.startswith("it ")) or (found[0] == ": " and after[:1].isdigit())
         governs = found[0] == "," and re.search(r"^如果|^当|[时中下]$", before)
         governs = governs or (found[0] == ", " and _FRONTED.match(before))
-        if not (labelled or governs or sentence.count("`", 0, found.start()) % 2):
+        ends_a_list = found[0] in (", or ", ", and ") and _LAST_ITEM.search(before)
+        if not (labelled or governs or ends_a_list or sentence.count("`", 0, found.start()) % 2):
             parts.append(before)
             start = found.end()
     return [*parts, sentence[start:]]

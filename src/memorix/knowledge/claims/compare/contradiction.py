@@ -274,6 +274,9 @@ def _same_role(a: Clause, mine: Token, b: Clause, theirs: Token) -> bool:
 
 
 def _is_within(inner: Token, outer: Token) -> bool:
+    """Or is the same place, reached from further off."""
+    if inner.key.endswith("/" + outer.key.lstrip("./")) and outer.key.startswith("../"):
+        return True
     return inner.key.startswith(f"{outer.key}/") and not outer.key.startswith("/")
 
 

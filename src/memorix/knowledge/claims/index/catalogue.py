@@ -10,7 +10,8 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from memorix.core.languages import prose_terms, translated_terms
+from memorix.core.globs import EVERYWHERE
+from memorix.core.languages import phrase_terms, prose_terms, translated_terms
 from memorix.core.terms import is_unspaced
 from memorix.core.text import storable
 from memorix.knowledge.claims.claim import Claim, digest, fingerprint
@@ -235,7 +236,7 @@ class Catalogue:
         return [*self.keyed(key, limit), *self.keyed(key, limit, live=False)]
 
     def keys_from(self, prefix: str, limit: int) -> list[str]:
-        query = "SELECT DISTINCT key FROM keys WHERE key >= ?1 AND key < ?1 || '~' LIMIT ?2"
+        query = "SELECT DISTINCT key FROM keys WHERE key >= ?1 AND key < ?1 || char(1114111) LIMIT ?2"
         return [key for (key,) in self.db.execute(query, (storable(prefix), limit))]
 
     def terms_from(self, start: str, limit: int) -> list[str]:
@@ -347,7 +348,8 @@ def claim_terms(claim: Claim) -> dict[str, int]:
     names = [anchor.symbol or anchor.path.rpartition("/")[2].partition(".")[0] for anchor in claim.anchors]
     labels = [claim.subject, claim.predicate, claim.value, claim.topic_key, *claim.alternatives, *claim.tags]
     labelled = " ".join(filter(None, [claim.when, *labels, *names]))
-    others = [*prose_terms(labelled), *translated_terms(f"{claim.text} {labelled}")]
+    whole = f"{claim.text} {labelled}"
+    others = [*prose_terms(labelled), *translated_terms(whole), *phrase_terms(whole)]
     return {**dict.fromkeys(others, 1), **counts}
 
 
@@ -369,6 +371,7 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
         *(f"anchor:{spec}" for anchor in claim.anchors for spec in (anchor.path, anchor.spec)),
         *(f"file:{name}" for anchor in claim.anchors for name in _base_names(anchor.path)),
         *(f"ends:{min(one.old)}" for one in replacements(claim.text)),
+        *(f"glob:{glob}" for glob in claim.globs if glob != EVERYWHERE and not glob.startswith("!")),
         *(f"link:{other}" for other in claim.links),
         *(f"against:{dispute.against}" for dispute in claim.disputes if dispute.against),
         *(f"source:{item.source}" for item in claim.evidence),

@@ -22,10 +22,11 @@ from memorix.knowledge.workspace.markdown_files import cached
 from memorix.knowledge.workspace.review import approvals
 from memorix.knowledge.workspace.review.approvals import HeldFile
 from memorix.knowledge.workspace.workflows.reading import malformed, read_workflow, written_key
+from memorix.knowledge.workspace.workflows.starters import is_starter
 from memorix.knowledge.workspace.workflows.workflow import FOLDER, Problem, Workflow
 
 _log = logging.getLogger(__name__)
-_CACHE = "workflows-5"  # raise the number when a file would give another card
+_CACHE = "workflows-6"  # raise the number when a file would give another card
 _STEP_BYTES = 170
 _MARKUP = re.compile(
     r"^\s*(?:(?:[-*+>]|#+|\d+[.)]|\[[ x]\])\s+)+|^\s*// turbo.*|^\s*(?:`{3}|~{3}|---).*|\*\*"
@@ -148,6 +149,7 @@ class WorkflowCard(NamedTuple):
     step: str  # and how its instructions begin
     from_repository: bool
     is_risky: bool
+    is_starter: bool  # it is ours, and says nothing yet of how this project works
 
 
 def active_cards(workspace: Workspace) -> tuple[list[WorkflowCard], list[tuple[WorkflowCard, HeldFile]]]:
@@ -190,6 +192,7 @@ def _card(workspace: Workspace, name: str, text: str) -> WorkflowCard | None:
         ),
         from_repository,
         from_repository and bool(approvals.risks(name, text)),
+        is_starter(workflow.id, [(one.title, one.instructions) for one in workflow.phases]),
     )
 
 

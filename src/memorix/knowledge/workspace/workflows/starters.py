@@ -35,6 +35,14 @@ def starter(name: str, habits: Habits) -> str:
     return markdown_files.compose({**meta, **lists}, f"\n# {title}\n{body}")
 
 
+def is_starter(name: str, phases: Sequence[tuple[str, str]]) -> bool:
+    """Whether a workflow still has a starter's phases, and begins with its words."""
+    ours = [*STARTERS[name](Habits()).phases.items()] if name in STARTERS else []
+    return [title for title, _ in phases] == [title for title, _ in ours] and phases[0][1].strip() == ours[0][
+        1
+    ]
+
+
 def _run(commands: Sequence[str], otherwise: str = "the project's tests") -> str:
     quoted = [f"`{command}`" for command in commands]
     return " and ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:]))) or otherwise
