@@ -59,7 +59,7 @@ def test_it_leaves_other_claims_anchors_reasons_and_evidence(project, repo, data
     id_ = api.remember(project, note)["id"]
     with (ledger := project.memory.ledger).writing():
         ledger.append(checkpoint_record("c1", "talk", project.memory.now(), task=f"Try {secret} again"))
-    repo.write(db("rotated"))
+    repo.write({"app/db.py": "class Pool:\n    def acquire(self):\n        return self.idle.get()\n"})
     assert secret in api.context(project, "Pool.acquire times out")["prompt"]
     compile_wiki(project)
     back_up(project)
@@ -78,6 +78,17 @@ def test_it_leaves_other_claims_anchors_reasons_and_evidence(project, repo, data
     assert judged(project)[OTHER] == "current"
     repo.write({"app/db.py": None, "app/pool.py": db(secret)["app/db.py"]})
     assert judged(project)[OTHER] == "moved"
+
+
+def test_it_leaves_the_other_code_that_a_claim_rests_on(project, repo, data_dir):
+    code = f'STAGING = ("{SECRET}", 4)\n\ndef sign_in():\n    return attempt(*STAGING)\n'
+    repo.write({"app/login.py": code})
+    api.remember(project, "sign_in() tries staging 4 times.")
+    assert SECRET in exported(project)
+
+    api.forget(project, api.remember(project, NOTE)["id"], purge=True)
+
+    assert holding(data_dir, "tangerine") == []
 
 
 def test_a_claim_on_a_whole_file_stops_watching_it(project, repo, data_dir):

@@ -172,7 +172,7 @@ def _worktree_mark(reader: CheckoutReader) -> str:
     return digest(str(reader.checkout.root))[:12]
 
 
-def _base(reader: CheckoutReader, path: str, kind: str) -> Anchor:
+def bare_anchor(reader: CheckoutReader, path: str, kind: str) -> Anchor:
     blob = reader.files.get(path, "")
     return Anchor(
         path,
@@ -187,8 +187,8 @@ def _file(reader: CheckoutReader, path: str) -> Anchor:
     if path not in reader.files:
         inside = sorted(other[len(path) + 1 :] for other in reader.files if other.startswith(path + "/"))
         step = max(1, len(inside) // _FOLDER_MARKS)
-        return replace(_base(reader, path, "folder"), marks=tuple(inside[::step][:_FOLDER_MARKS]))
-    anchor = _base(reader, path, "file")
+        return replace(bare_anchor(reader, path, "folder"), marks=tuple(inside[::step][:_FOLDER_MARKS]))
+    anchor = bare_anchor(reader, path, "file")
     namesakes = reader.by_name[path.rpartition("/")[2].lower()]
     copies = reader.once("copies", partial(_by_content, reader)).get(anchor.blob, [])
     twins = [other for other in dict.fromkeys((*copies, *namesakes)) if other != path]
@@ -215,31 +215,35 @@ def _by_content(reader: CheckoutReader) -> dict[str, list[str]]:
 def _symbol(reader: CheckoutReader, path: str, name: str, in_part: bool) -> Anchor:
     version = reader.version(path)
     assert version
+    kind = version.symbols(name)[0].kind
+    shallow = in_part and kind == "class" and not version.is_lite and len(version.tokens(name)) > _BIG_CLASS
+    # A migration that is there already is no news, however long ago the anchored one was written.
+    later = [spec_of(other, name) for other in later_migrations(reader, path, name)[-1:]]
+    twins = dict.fromkeys((*later, *_twins(reader, path, version, name, shallow), *_kin(version, name)))
+    anchor = replace(bare_anchor(reader, path, kind), shallow=shallow, twins=tuple(twins)[:_MOST_TWINS])
+    return taken_down(anchor, version, name)
+
+
+def taken_down(anchor: Anchor, version: Version, name: str) -> Anchor:
+    """The anchor with the symbol's shape, and as much of its text as is kept."""
     first = version.symbols(name)[0]
-    anchor = _base(reader, path, first.kind)
-    shallow = (
-        in_part and first.kind == "class" and not version.is_lite and len(version.tokens(name)) > _BIG_CLASS
+    return replace(
+        with_text(anchor, version.text(name)),
+        symbol=name,
+        kind=first.kind,
+        shape=version.shape(name, anchor.shallow),
+        scheme=version.scheme,
+        line=first.line,
+        rough=version.has_errors,
     )
-    whole = version.text(name)
+
+
+def with_text(anchor: Anchor, whole: str) -> Anchor:
     bound = _UNCOMMITTED_TEXT if anchor.dirty else _TEXT
     text = redact(whole[: 4 * bound])  # first, so that the cut leaves no half of a secret behind
     if len(text) > bound:
         text = text[:bound].rpartition("\n")[0] or text[:bound]
-    # A migration that is there already is no news, however long ago the anchored one was written.
-    twins = [spec_of(later, name) for later in later_migrations(reader, path, name)[-1:]]
-    twins += [*_twins(reader, path, version, name, shallow), *_kin(version, name)]
-    return replace(
-        anchor,
-        symbol=name,
-        shape=version.shape(name, shallow),
-        scheme=version.scheme,
-        line=first.line,
-        text=text,
-        partial=text != whole,
-        rough=version.has_errors,
-        shallow=shallow,
-        twins=tuple(dict.fromkeys(twins))[:_MOST_TWINS],
-    )
+    return replace(anchor, text=text, partial=text != whole)
 
 
 def _twins(reader: CheckoutReader, path: str, version: Version, name: str, shallow: bool) -> Iterable[str]:

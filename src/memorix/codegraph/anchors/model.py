@@ -10,6 +10,7 @@ from memorix.core.ids import GIT_ID
 State = Literal["current", "moved", "elsewhere", "unknown", "changed", "gone"]
 _BEST_FIRST: tuple[State, ...] = ("current", "moved", "elsewhere", "unknown", "changed", "gone")
 Obstacle = Literal["not in git", "unreadable", "too long"]  # to comparing two versions of the code
+_MOST_GROUNDS = 16
 HOLDING = ("current", "moved", "unanchored")  # the freshness that needs no caution
 
 
@@ -35,6 +36,8 @@ class Anchor:
     marks: tuple[str, ...] = ()  # words to know a file by under another name
     twins: tuple[str, ...] = ()  # look-alikes that were there already
     waiting: str = ""  # stands for the worktree that binds it, once its half-written file can be read
+    grounds: tuple["Anchor", ...] = ()  # other code that the claim rests on, reached from here
+    traced: bool = False  # its grounds were looked for when it was bound
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False)  # fields of a newer release
 
     @property
@@ -56,6 +59,8 @@ class Anchor:
         kept = {
             name: list(value) if isinstance(value, tuple) else value for name, value in own.items() if value
         }
+        if self.grounds:
+            kept["grounds"] = [ground.to_json() for ground in self.grounds]
         return {**self.extra, **kept}
 
     @classmethod
@@ -69,6 +74,14 @@ class Anchor:
             expected = _TYPES.get(name)
             if expected is None:
                 extra[name] = value
+            elif name == "grounds":
+                items = value if isinstance(value, list) else ()
+                sound = (
+                    item for item in items if isinstance(item, dict) and isinstance(item.get("path"), str)
+                )
+                own[name] = tuple(cls.from_json({**item, "grounds": ()}) for item in sound if item["path"])[
+                    :_MOST_GROUNDS
+                ]
             elif expected is tuple and isinstance(value, list | tuple):
                 own[name] = tuple(item for item in value if isinstance(item, str))
             # Object ids reach git's command line, and the data may come from anyone's branch.

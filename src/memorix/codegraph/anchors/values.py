@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Collection, Iterable
 from decimal import Decimal
+from typing import NamedTuple
 
 from memorix.codegraph.anchors.shapes import Version
 from memorix.codegraph.anchors.tokens import number
@@ -19,13 +20,11 @@ _LABEL = re.compile(r"\b(?i:issue|pr|bug|ticket|lines?|step|section|rfc|pep) $|[
 _INNER = re.compile(r"\d+(?:\.\d+)*")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])([^"'`\n]{1,60})\1""", re.ASCII)
 _WORD = re.compile(r"[A-Za-z][\w./-]{0,60}\w", re.ASCII)
-_COUNTS = {
-    word: str(count)
-    for count, words in enumerate(
-        ("zero", "one once", "two twice", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-    )
-    for word in words.split()
-}
+_SMALL = "zero one/once/a/an two/twice three four five six seven eight nine ten eleven twelve"
+_COUNTS = {word: str(count) for count, words in enumerate(_SMALL.split()) for word in words.split("/")}
+_COUNTS |= {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
+_COUNTS |= {"ninety": "90", "hundred": "100", "thousand": "1000"}
+_COUNT = re.compile(rf"(?i)\b({'|'.join(_COUNTS)})\b(?=[ -]([a-z]+)|)", re.ASCII)
 # What a quantity may be multiplied by, where the code counts in another unit.
 _UNITS = {
     r"ms|millis\w*": ("0.001",),
@@ -33,8 +32,13 @@ _UNITS = {
     r"mins?|minutes?": ("60", "60000"),
     r"h|hrs?|hours?": ("60", "3600", "3600000"),
     r"days?": ("24", "86400", "86400000"),
-    r"k|ki?b": ("1000", "1024"),
-    r"mi?b": ("1000000", "1048576"),
+    r"weeks?": ("7", "168", "604800", "604800000"),
+    r"years?": ("365", "31536000"),
+    r"k|ki?b|kilobytes?": ("1000", "1024"),
+    r"mi?b|megabytes?|million": ("1000000", "1048576"),
+    r"gi?b|gigabytes?": ("1000000000", "1073741824"),
+    r"%|percent": ("0.01",),
+    r"xx": ("100",),  # a class of HTTP statuses
 }
 
 
@@ -56,21 +60,43 @@ def stated_values(claim: str) -> dict[str, bool]:
     """Each with whether it is surely meant as a value. A plain word, or a `1`, may be there by chance."""
     words = _WORD.findall(claim)
     values = dict.fromkeys((*words, *(word.lower() for word in words)), False)
-    values |= {_COUNTS[word]: int(_COUNTS[word]) > 2 for word in values.keys() & _COUNTS.keys()}
+    for _, (value, *others), is_sure in quantities(claim):
+        values[value] = values.get(value) or is_sure
+        for other in others:
+            values[other] = values.get(other) or other.startswith("-")
+    return values | {text: True for _, text in _QUOTED.findall(claim)}
+
+
+class Quantity(NamedTuple):
+    shown: str
+    forms: list[str]  # its own number, then what it comes to in other units
+    is_sure: bool
+
+
+def quantities(claim: str) -> list[Quantity]:
+    found = []
+    for match in _COUNT.finditer(claim):
+        count, unit = _COUNTS[match[1].lower()], match[2] or ""
+        others = _in_other_units(count, unit)
+        is_article = match[1].lower() in ("a", "an")
+        if not is_article or (others and unit != "second"):  # `a second caller` is no duration
+            shown = f"{match[1]} {unit}" if is_article else match[1]
+            found.append(Quantity(shown, [count, *others], bool(others) or int(count) > 2))
     for match in _NUMBER.finditer(claim):
         sign, digits, unit = match.groups()
         value = number(digits.replace(",", ""), one_type=True)
         labels = "." not in value and _LABEL.search(claim[max(0, match.start() - 30) : match.start()])
-        values[value] = values.get(value) or not (
-            labels or (value in ("0", "1") and not (sign or unit == "s"))
-        )
-        if sign:
-            values[sign + value] = True
-        for names, factors in _UNITS.items():
-            if re.fullmatch(names, unit.lower()) and re.fullmatch(r"\d+(?:\.\d+)?", value):
-                for factor in factors:
-                    values.setdefault(number(f"{Decimal(value) * Decimal(factor):f}", one_type=True), False)
-    return values | {text: True for _, text in _QUOTED.findall(claim)}
+        is_sure = not (labels or (value in ("0", "1") and not (sign or unit == "s")))
+        others = _in_other_units(value, "%" if claim[match.end(2) :][:1] == "%" else unit)
+        found.append(Quantity(sign + digits, [value, *others, *([sign + value] if sign else [])], is_sure))
+    return found
+
+
+def _in_other_units(value: str, unit: str) -> list[str]:
+    if not re.fullmatch(r"\d+(?:\.\d+)?", value):
+        return []
+    factors = next((own for names, own in _UNITS.items() if re.fullmatch(names, unit.lower())), ())
+    return [number(f"{Decimal(value) * Decimal(factor):f}", one_type=True) for factor in factors]
 
 
 _MOST_WATCHED = 8

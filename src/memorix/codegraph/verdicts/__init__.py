@@ -1,25 +1,85 @@
-"""An anchor's state says what happened to the code. A verdict says what that means for a claim's words."""
+"""An anchor's state says what happened to the code. A verdict says what that means for a claim's words.
 
-from collections.abc import Sequence
+Most reads find all of a claim's code untouched, so each function loads its machinery only when it needs it.
+"""
+
+import logging
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from memorix.codegraph.anchors import HOLDING, AnchorStatus, Change, explain
-from memorix.codegraph.verdicts.model import Doubt, Judgement, Verdict, gravest_first
+from memorix.codegraph.anchors import Anchor, AnchorStatus, Change, explain
+from memorix.codegraph.verdicts.model import Doubt, Judgement, Verdict
+from memorix.repo.git import GitError
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
 
-__all__ = ["Doubt", "Judgement", "Verdict", "change_behind", "weigh"]
+__all__ = [
+    "Doubt",
+    "Judgement",
+    "Verdict",
+    "change_behind",
+    "grounded",
+    "was_doubted",
+    "weigh",
+    "with_settings",
+]
+
+
+def grounded(checkout: "Checkout", text: str, anchors: Sequence[Anchor]) -> list[Anchor]:
+    """The same anchors, where each that was just bound keeps what else the claim rests on."""
+    if all(anchor.traced or not anchor.resolved for anchor in anchors):
+        return list(anchors)
+    from memorix.codegraph.anchors.reader import checkout_reader
+    from memorix.codegraph.verdicts.grounding import with_grounds
+    from memorix.codegraph.verdicts.trees import Tree
+
+    with checkout_reader(checkout) as reader:
+        try:
+            return with_grounds(Tree(reader), text, anchors)
+        except GitError as error:
+            logging.getLogger(__name__).info("A claim's grounds are left for history to give: %s", error)
+            return list(anchors)
 
 
 def weigh(checkout: "Checkout", text: str, statuses: Sequence[AnchorStatus]) -> Judgement:
     """The judgement of a claim with these words, whose anchors have these statuses."""
-    doubts = [
-        Doubt(one, contradicts=one.state == "changed" and explain(checkout, one, text).contradicts)
-        for one in statuses
-        if one.state not in HOLDING
+    if all(_is_untouched(checkout, status) for status in statuses):
+        return Judgement(statuses)
+    from memorix.codegraph.anchors.reader import checkout_reader
+    from memorix.codegraph.verdicts.weighing import Scales
+
+    with checkout_reader(checkout) as reader:
+        return Scales(reader, text, statuses).judgement()
+
+
+def was_doubted(
+    checkout: "Checkout", text: str, judgement: Judgement, status: AnchorStatus, source: bytes
+) -> bool | None:
+    """Whether the code behind a doubt gave one when its file had this content. None if that can't be told."""
+    from memorix.codegraph.anchors.reader import checkout_reader
+    from memorix.codegraph.verdicts.weighing import Scales
+
+    with checkout_reader(checkout) as reader:
+        return Scales(reader, text, judgement.statuses).bore(status, source)
+
+
+def with_settings(anchors: Iterable[Anchor]) -> list[Anchor]:
+    """The anchors, and the constants and defaults among their grounds."""
+    return [
+        one
+        for anchor in anchors
+        for one in (anchor, *(own for own in anchor.grounds if own.symbol and own.watched))
     ]
-    return Judgement(statuses, gravest_first(doubts))
+
+
+def _is_untouched(checkout: "Checkout", status: AnchorStatus) -> bool:
+    anchor = status.anchor
+    if status.state != "current" or status.edited:
+        return False
+    if not anchor.traced:
+        return anchor.commit == checkout.snapshot.revision and not (checkout.changed or anchor.dirty)
+    return all(ground.blob and checkout.files.get(ground.path) == ground.blob for ground in anchor.grounds)
 
 
 def change_behind(checkout: "Checkout", doubt: Doubt, text: str) -> Change:

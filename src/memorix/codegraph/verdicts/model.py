@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 from memorix.codegraph.anchors import AnchorStatus, worst
 
 Verdict = Literal["holds", "check", "contradicted"]
+RULES = "verdict 1"  # part of every cached question: raise it when an answer may differ
+USERS = "users"  # the kind of a ground that lists the users of a symbol
 
 
 class Doubt(NamedTuple):

@@ -204,8 +204,8 @@ def _require_choice(name: str, given: str, choices: Collection[str]) -> None:
 class FreshnessTally:
     """The freshness of the project's anchored claims in one checkout, by catalogue row.
 
-    One whose files are byte for byte what they were is current at no cost. The others are `unjudged` until
-    `advance` reaches them.
+    One whose files are byte for byte what they were counts as current until `advance` has looked at the other
+    code that it rests on, which comes last. The others are `unjudged` until then.
     """
 
     def __init__(self, memory: Memory, checkout: Checkout, findings: dict[str, _Finding]) -> None:
@@ -239,14 +239,15 @@ class FreshnessTally:
 
     def _count(self, catalogue: Catalogue, checkout: Checkout) -> None:
         doubted: dict[int, None] = {}  # by path, so that each file is parsed once
-        for path, blob, rows in catalogue.facets.places():
-            self.paths[path].update(rows)
+        for path, blob, tied in catalogue.facets.places():
+            self.paths[path].update(tied)
             if checkout.files.get(path) != blob:
-                doubted |= dict.fromkeys(rows)
+                doubted |= dict.fromkeys(tied)
         self.groups["unjudged"] = set(doubted)
         self.groups["current"] = self.under("") - self.groups["unjudged"]
-        self._stamps = catalogue.facets.stamps(doubted)
-        for row in doubted:
+        rows = [*sorted(self.groups["current"]), *doubted]
+        self._stamps = catalogue.facets.stamps(rows)
+        for row in rows:
             if self._stamps.get(row) in self.findings:
                 self._settle(row)
             elif row in self._stamps:  # else another process has just removed it
@@ -255,6 +256,7 @@ class FreshnessTally:
     def _settle(self, row: int) -> None:
         group, moves = self.findings[self._stamps[row]]
         self.groups["unjudged"].discard(row)
+        self.groups["current"].discard(row)
         self.groups[group].add(row)
         for old, _ in moves:
             self.paths[old].discard(row)

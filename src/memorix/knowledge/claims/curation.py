@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from memorix.codegraph.anchors import Anchor, bind, rebind
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.verdicts import grounded
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
@@ -19,6 +20,7 @@ from memorix.knowledge.claims.answers import Answer, answer
 from memorix.knowledge.claims.claim import Claim, Evidence, wording_key
 from memorix.knowledge.claims.index.catalogue import Catalogue
 from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.report import Judge
 from memorix.knowledge.claims.revising import objections
 from memorix.knowledge.claims.sources import Cited, cite, observation
 from memorix.knowledge.claims.writing import is_new, lapsed, remember, same_code
@@ -261,7 +263,8 @@ def _record_confirmation(
     else:
         _require_standing(claim)
     changes: dict[str, object] = {} if claim.review == "approved" else {"review": "approved"}
-    if served and not changes and same_code(anchors, claim.anchors) and not is_new(cited[1:], claim):
+    is_echo = served and not changes and not is_new(cited[1:], claim)
+    if is_echo and same_code(anchors, claim.anchors) and not _is_stale(recorder.checkout, claim):
         return False
     changes |= lapsed(claim, recorder.at, "valid_to", "stale_after")
     if tuple(anchors) != claim.anchors:
@@ -370,6 +373,10 @@ def _change(
     return done
 
 
+def _is_stale(checkout: Checkout | None, claim: Claim) -> bool:
+    return checkout is not None and Judge(lambda: checkout).judgement(claim).is_stale
+
+
 def _code_of(project: Project, claim: Claim) -> Checkout | None:
     return None if claim.scope == "user" else project.checkout()
 
@@ -388,11 +395,11 @@ def _anchors_now(checkout: Checkout, claim: Claim, given: Sequence[str], reason:
                 " Confirm it with the anchors that it is about now, or revise or forget it."
             )
     if not given:
-        return rebind(checkout, claim.anchors, claim.text)
+        return grounded(checkout, claim.text, rebind(checkout, claim.anchors, claim.text))
     anchors, unresolved = bind(checkout, claim.text, given)
     if unresolved:
         raise MemorixError(" ".join(map(str, unresolved[:3])) + " Nothing was confirmed.")
-    return anchors
+    return grounded(checkout, claim.text, anchors)
 
 
 def checked_reason(reason: str | None, required: bool = False) -> str | None:

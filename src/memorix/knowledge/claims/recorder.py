@@ -9,6 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, Unpack, cast
 
 from memorix.codegraph.anchors import Anchor, BranchPoint, judge
+from memorix.codegraph.verdicts import with_settings
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.knowledge.claims.claim import Claim, Evidence
@@ -121,7 +122,7 @@ class Recorder:
         return claim
 
     def _changed(self, anchors: Sequence[Anchor]) -> dict[str, str]:
-        statuses = judge(self.checkout, anchors) if self.checkout else []
+        statuses = judge(self.checkout, with_settings(anchors)) if self.checkout else []
         left = (one.anchor for one in statuses if one.state in ("moved", "changed", "gone", "elsewhere"))
         return {anchor.spec: "" for anchor in left if anchor.resolved}
 

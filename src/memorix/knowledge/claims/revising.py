@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorix.codegraph.anchors import Anchor, AnchorStatus, Change, contradiction, judge, rebind
 from memorix.codegraph.anchors.values import stated_values
+from memorix.codegraph.verdicts import change_behind, grounded, weigh
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms
 from memorix.core.text import one_line
@@ -165,6 +166,13 @@ def objections(checkout: Checkout | None, anchors: Sequence[Anchor], text: str) 
         return []
     statuses = judge(checkout, anchors)
     found = [Objection(one, change) for one in statuses if (change := contradiction(checkout, one, text))]
+    doubts = weigh(checkout, text, statuses).doubts if anchors else ()
+    told = {objection.status.anchor for objection in found}
+    found += [
+        Objection(doubt.status, change_behind(checkout, doubt, text))
+        for doubt in doubts
+        if doubt.contradicts and doubt.status.anchor not in told
+    ]
     return found + [Objection(one, None) for one in statuses if one.state == "gone"]
 
 
@@ -175,11 +183,13 @@ def renewed(
 
     One that the words are at odds with stays as it was, so that the claim stays in doubt.
     """
-    doubted = {
-        one.status.anchor.spec: one.status.anchor for one in objections(checkout, held, text) if one.change
-    }
+    at_odds = [one.status.anchor for one in objections(checkout, held, text) if one.change]
+    is_of_grounds = any(anchor not in held for anchor in at_odds)
+    doubted = {anchor.spec: anchor for anchor in held if is_of_grounds or anchor in at_odds}
     sound = [anchor for anchor in held if anchor.spec not in doubted]
-    anchors = {one.spec: one for one in (rebind(checkout, sound, text) if checkout and sound else sound)}
+    if checkout and sound:
+        sound = grounded(checkout, text, rebind(checkout, sound, text))
+    anchors = {one.spec: one for one in sound}
     for anchor in bound:
         if not anchor.found or anchor.spec not in anchors:
             anchors[anchor.spec] = anchor

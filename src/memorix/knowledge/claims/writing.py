@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
 from memorix.codegraph.anchors import Anchor, BranchPoint, Unresolved, bind, judge, unbound_in
+from memorix.codegraph.verdicts import grounded
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.knowledge.claims.answers import Answer, Effect, Particulars, answer, mention
@@ -132,6 +133,7 @@ def prepare(memory: Memory, note: Note, source: Source, checkout: Callable[[], C
         fields.setdefault("scope", "user")
     here = None if fields.get("scope") == "user" else checkout()
     anchors, unresolved = bind(here, note.text, note.anchors) if here else ([], [])
+    anchors = grounded(here, note.text, anchors) if here else anchors
     require_held(here, [one for claim in superseded for one in claim.anchors], note.remove_anchors)
     return Entry(
         note.text,

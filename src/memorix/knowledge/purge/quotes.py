@@ -198,7 +198,8 @@ class Quotes:
             self._citing[text_in(item, "source")].add(claim)
         if claim in self.ids and (reason := text_in(record, "reason")):
             self._reasons.add(reason)
-        for anchor in items_in(stated, "anchors", dict):
+        anchors = items_in(stated, "anchors", dict)
+        for anchor in (*anchors, *(ground for one in anchors for ground in items_in(one, "grounds", dict))):
             path, text = text_in(anchor, "path"), text_in(anchor, "text")
             self._names.update(re.split(r"[./]", f"{path}/{text_in(anchor, 'symbol')}".lower()))
             for name, _, value in (entry.lower().partition(" ") for entry in items_in(anchor, "watched")):
@@ -244,6 +245,8 @@ class Quotes:
         rest = dict(anchor)
         if (text := _replaced(self._own, text_in(anchor, "text"), kept, REDACTED)) != text_in(anchor, "text"):
             rest |= {"text": text, "partial": True}
+        if grounds := items_in(anchor, "grounds", dict):
+            rest["grounds"] = [self._anchor(ground, kept) for ground in grounds]
         if watched := items_in(anchor, "watched"):
             settings = (entry.partition(" ") for entry in watched)
             rest["watched"] = [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import PurePosixPath
@@ -12,7 +11,7 @@ from memorix.codegraph.anchors import Anchor, AnchorStatus
 from memorix.codegraph.anchors.history import holds
 from memorix.codegraph.anchors.reader import checkout_reader
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.verdicts import Judgement
+from memorix.codegraph.verdicts import Judgement, was_doubted
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
@@ -60,7 +59,16 @@ def check_branch(project: Project, base: str) -> BranchCheck:
     for claim, judgement in zip(shared, judgements(shared, lambda: checkout), strict=True):
         doubted = [doubt.status for doubt in judgement.doubts]
         before = _anchors_without(memory, claim, added) if doubted else ()
-        broken = [status for status in doubted if branch.broke(status, before)]
+        is_new = any(anchor not in before for anchor in claim.anchors)  # then it is stale on arrival
+        broken = [
+            status
+            for status in doubted
+            if status.state != "unknown"
+            and (
+                (status.anchor not in before if status.anchor in claim.anchors else is_new)
+                or branch.broke(claim, judgement, status)
+            )
+        ]
         if broken and claim.servable(memory.now()):
             result["claims"].append(claim_json(claim, judgement, now=memory.now()))
             result["findings"] += [_finding(project, checkout, claim, judgement, status) for status in broken]
@@ -83,17 +91,20 @@ class Branch:
         self.touched = {*fields(listed), *checkout.changed}
         self._sources = cache(self._sources_like)
 
-    def broke(self, status: AnchorStatus, anchors_at_fork: Sequence[Anchor]) -> bool:
-        """`anchors_at_fork` are those that its claim had there."""
+    def broke(self, claim: Claim, judgement: Judgement, status: AnchorStatus) -> bool:
+        """Whether the code behind a doubt gave none at the fork."""
         anchor = status.anchor
-        if status.state not in ("changed", "gone", "elsewhere"):
-            return False
-        if anchor not in anchors_at_fork:  # the branch shares it, and it is stale on arrival
-            return True
+        if not anchor.resolved:  # a new user of what the claim names
+            return anchor not in claim.anchors and anchor.path in self.touched
         if anchor.kind == "folder":
             return any(path.startswith(f"{anchor.path}/") for path in self.touched)
         # It may have moved before the fork, so every file of its type that the branch touched is tried.
         sources = self._sources(PurePosixPath(anchor.path).suffix)
+        if status.path in sources:
+            with checkout_reader(self._checkout) as reader:
+                then = reader.readable(sources[status.path], status.path) or b""
+            if (doubted := was_doubted(self._checkout, claim.text, judgement, status, then)) is not None:
+                return not doubted
         known = anchor.symbol or anchor.marks
         paths = [path for path in sources if known or path in (anchor.path, status.path)]
         with checkout_reader(self._checkout) as reader:

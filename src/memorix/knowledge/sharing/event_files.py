@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 
+from memorix.codegraph.anchors import Anchor
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.limits import LARGEST_EVENT_FILE
@@ -124,7 +125,8 @@ def _require_shareable(event: Event, path: str) -> None:
     stated = event.get("set", {}) if event["format"] <= FORMAT else {}
     if stated and event["kind"] in OPENING and not stated.get("text"):
         raise MemorixError("It opens a claim, and has no text.")
-    if not all(is_inside(anchor["path"]) for anchor in stated.get("anchors") or ()):
+    anchors = map(Anchor.from_json, stated.get("anchors") or ())
+    if not all(is_inside(one.path) for anchor in anchors for one in (anchor, *anchor.grounds)):
         raise MemorixError("One of its anchors is no path inside the project.")
 
 

@@ -267,6 +267,8 @@ class _Redactor:
             clean["path"] = PureWindowsPath(anchor["path"]).name.strip(".") or "unknown"
         if self._value(anchor.get("text")) != anchor.get("text"):
             clean |= {"text": "", "partial": True}
+        if "grounds" in anchor:
+            clean["grounds"] = list(map(self._anchor, anchor["grounds"]))
         for name in {"watched", "marks"} & anchor.keys():
             clean[name] = [item for item in anchor[name] if self._value(item) == item]
         return clean

@@ -22,6 +22,7 @@ from memorix.codegraph.anchors.shapes import Version, shape_of, version_of
 from memorix.codegraph.anchors.summaries import plain_value
 from memorix.codegraph.anchors.values import lost, marks_of, stated_values
 from memorix.codegraph.files import Skipped, as_source, read_bytes
+from memorix.codegraph.verdicts.model import USERS
 from memorix.core.limits import LARGEST_EVENT_FILE
 from memorix.core.redaction import redact
 from memorix.core.text import is_binary
@@ -218,8 +219,10 @@ class PushedCode:
         if anchor.kind == "folder":
             names = (mark for mark in anchor.marks if self._versions(f"{anchor.path}/{mark}", commit))
             return replace(place, marks=tuple(names), dirty=anchor.dirty)
-        if whole := self._committed(anchor, place):
-            return whole
+        # If some of what the claim rests on isn't pushed, a teammate finds it from the commit that brings it.
+        grounds = [self._ground(ground, words) for ground in anchor.grounds if not ground.found]
+        if all(grounds) and (whole := self._committed(anchor, place)):
+            return replace(whole, grounds=tuple(filter(None, grounds)), traced=anchor.traced)
         place = replace(
             place, commit=commit or self._pushed or "", dirty=True, scheme=anchor.scheme, rough=anchor.rough
         )
@@ -231,6 +234,12 @@ class PushedCode:
         if unlike := sorted({essence(other) for other in others if other}):
             return replace(cut, extra={FIELD: {**cut.extra[FIELD], "unlike": unlike}})
         return cut
+
+    def _ground(self, ground: Anchor, words: str) -> Anchor | None:
+        if ground.kind == USERS:
+            return ground if all(map(self._is_committed, ground.marks)) else None
+        whole = self.anchor(ground, words)
+        return None if FIELD in whole.extra or not (whole.symbol or whole.blob == ground.blob) else whole
 
     def _committed(self, anchor: Anchor, place: Anchor) -> Anchor | None:
         """Taken anew from the commit, since even code of the same shape may have had another comment."""

@@ -14,6 +14,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors import Anchor, BranchPoint, is_in_place
+from memorix.codegraph.verdicts import with_settings
 from memorix.core.ids import GIT_ID
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import ARCHIVING, FORMAT, IMPORT, OPENING, fields_of, in_order
@@ -216,7 +217,7 @@ class Wordings:
                 before = _last_anchor_fields(
                     [one for one in self._history(rival) if one["at"] <= event["at"]]
                 )
-            anchors = [Anchor.from_json(anchor) for anchor in before]
+            anchors = with_settings(map(Anchor.from_json, before))
             if isinstance(outdated := event.get("outdated"), dict):
                 left = [
                     _as_marked(anchor, outdated[anchor.spec]) for anchor in anchors if anchor.spec in outdated
@@ -225,7 +226,7 @@ class Wordings:
                 after = self._anchors_after(event)
                 left = [anchor for anchor in anchors if any(_is_reshaped(anchor, other) for other in after)]
             if left:
-                yield CodeChange(event, [replace(anchor, text="", twins=()) for anchor in left])
+                yield CodeChange(event, [replace(anchor, text="", twins=(), grounds=()) for anchor in left])
 
     def _anchors_after(self, event: Event) -> list[Anchor]:
         """Those that it set, or that its claim's new wording came with."""
@@ -255,7 +256,7 @@ def _last_anchor_fields(events: Iterable[Event]) -> list[AnchorJson]:
 
 
 def _last_anchors(events: Iterable[Event]) -> list[Anchor]:
-    return [Anchor.from_json(anchor) for anchor in _last_anchor_fields(events)]
+    return with_settings(map(Anchor.from_json, _last_anchor_fields(events)))
 
 
 def _as_marked(anchor: Anchor, blob: object) -> Anchor:

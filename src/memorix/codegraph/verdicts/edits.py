@@ -1,0 +1,167 @@
+"""Two versions of some steps, as the edits between them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from memorix.codegraph.verdicts.reading import amounts, forms_in
+from memorix.codegraph.verdicts.steps import SWITCHES, Step, is_literal, is_prose, is_word
+
+_BRACKETS = frozenset("()[]")
+_ALIKE = 0.45  # from here on, one step is taken for the other, edited
+_MOST_PAIRED = 2500  # pairs of steps
+_TURNS = frozenset(("not", "==", "!=", "and", "or", "<", ">", "<=", ">="))
+_UNIT = re.compile(r"\*|<<|Millisecond|Second|Minute|Hour")
+_TELLS = re.compile(
+    r"(?i)raise|throw|panic|bail|err|exception|msg|message|help|usage|warn|log|print|echo|assert|valid|expect"
+)
+_SENTENCE = re.compile(r'"(?!(?i:select|insert|update|delete|create|alter) )[A-Za-z][A-Za-z .,!?\']*')
+_JUMPS = frozenset(("continue", "return", "else"))
+
+
+class Edit(NamedTuple):
+    old: Step | None  # None if it was added
+    new: Step | None
+    lost: Sequence[str] = ()
+    gained: Sequence[str] = ()
+    is_moved: bool = False  # it runs earlier or later
+    is_reguarded: bool = False  # it runs under another condition
+
+    @property
+    def is_of_values(self) -> bool:
+        changed = (*self.lost, *self.gained)
+        return bool(changed) and all(is_literal(text) or text in SWITCHES for text in changed)
+
+    @property
+    def is_drastic(self) -> bool:
+        """Whether a step was removed, or a condition widened, narrowed or reversed."""
+        return self.new is None or not _TURNS.isdisjoint((*self.lost, *self.gained))
+
+    @property
+    def is_message(self) -> bool:
+        """Whether it only rewords what people are told."""
+        step = self.old or self.new
+        words = (
+            (text for one in (step, step.parent) if one for text in one.tokens if is_word(text))
+            if step
+            else ()
+        )
+        texts = list(filter(is_prose, (*self.lost, *self.gained)))
+        return bool(texts) and (all(map(_SENTENCE.fullmatch, texts)) or any(map(_TELLS.search, words)))
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether the two sides of an `and`, an `or` or an `==` may only have changed places."""
+        if not (self.old and self.new) or self.lost or self.gained or self.is_moved or self.is_reguarded:
+            return False
+        return len({"and", "or"} & set(self.old.key)) == 1 or "==" in self.old.key or "!=" in self.old.key
+
+    @property
+    def is_respelled(self) -> bool:
+        """Whether a value is only written in another way, as `"GET"` is by `http.MethodGet`."""
+        if not (self.old and self.new and self.lost and self.gained):
+            return False
+        if all(text[0].isdigit() or _UNIT.fullmatch(text) for text in (*self.lost, *self.gained)):
+            return [*amounts(self.old.tokens)] == [*amounts(self.new.tokens)] != []
+        return _is_name_for(self.lost, self.gained) or _is_name_for(self.gained, self.lost)
+
+
+def _is_name_for(values: Sequence[str], names: Sequence[str]) -> bool:
+    named = [text for at, text in enumerate(names) if text[0].isupper()]
+    meant = {
+        *forms_in(tuple(named)),
+        *(re.split(r"_|(?<=[a-z])(?=[A-Z])", text)[-1].lower() for text in named),
+    }
+    is_plain = all(is_word(text) or text in (".", "::") for text in names) and len(names) <= 3 * len(values)
+    return is_plain and all(is_literal(text) and text.removeprefix('"').lower() in meant for text in values)
+
+
+class Comparison(NamedTuple):
+    edits: list[Edit]
+    former: dict[Step, Step]  # for each new step, what it was
+
+
+def compare(old: Sequence[Step], new: Sequence[Step]) -> Comparison:
+    former: dict[Step, Step] = {}
+    hunks = []
+    matcher = SequenceMatcher(None, [step.key for step in old], [step.key for step in new], autojunk=False)
+    for tag, start, end, new_start, new_end in matcher.get_opcodes():
+        before, after = old[start:end], new[new_start:new_end]
+        if tag == "equal":
+            former.update(zip(after, before, strict=True))
+        elif _bare(before) != _bare(after) or (len(before) == len(after) == 1):
+            hunks.append((list(before), list(after)))
+    edits = list(_moves(hunks, former))
+    for before, after in hunks:
+        edits += _edits_in(before, after, former)
+    edits += _reguarded(former, edits)
+    return Comparison([] if _is_turned_round(edits) else edits, former)
+
+
+def _bare(steps: Sequence[Step]) -> list[str]:
+    """As they read however they are wrapped."""
+    return [text for step in steps for text in step.key if text not in _BRACKETS]
+
+
+def _moves(hunks: list[tuple[list[Step], list[Step]]], former: dict[Step, Step]) -> Iterator[Edit]:
+    """Takes the steps that left one hunk for another out of both."""
+    arrived: dict[tuple[str, ...], list[tuple[Step, list[Step]]]] = {}
+    for _, after in hunks:
+        for step in after:
+            arrived.setdefault(step.key, []).append((step, after))
+    for before, _ in hunks:
+        for step in list(before):
+            if arrived.get(step.key):
+                twin, after = arrived[step.key].pop(0)
+                before.remove(step)
+                after.remove(twin)
+                former[twin] = step
+                yield Edit(step, twin, is_moved=True)
+
+
+def _edits_in(before: list[Step], after: list[Step], former: dict[Step, Step]) -> Iterator[Edit]:
+    pairs = []
+    if len(before) * len(after) <= _MOST_PAIRED:
+        pairs = [(_likeness(was, now), was, now) for was in before for now in after]
+    paired: set[Step] = set()
+    for likeness, was, now in sorted(pairs, key=lambda pair: -pair[0]):
+        if (likeness >= _ALIKE or len(pairs) == 1) and paired.isdisjoint((was, now)):
+            paired.update((was, now))
+            former[now] = was
+            lost, gained = _without(was.key, now.key), _without(now.key, was.key)
+            if lost or gained or was.key.count("(") == now.key.count("("):
+                yield Edit(was, now, lost, gained)
+    yield from (Edit(step, None, lost=step.key) for step in before if step not in paired)
+    yield from (Edit(None, step, gained=step.key) for step in after if step not in paired)
+
+
+def _likeness(old: Step, new: Step) -> float:
+    shared = (Counter(old.key) & Counter(new.key)).total()
+    return 2 * shared / (len(old.key) + len(new.key) or 1) + 0.3 * bool(
+        old.target and old.target == new.target
+    )
+
+
+def _without(tokens: Sequence[str], others: Sequence[str]) -> list[str]:
+    return [text for text in (Counter(tokens) - Counter(others)).elements() if text not in _BRACKETS]
+
+
+def _reguarded(former: dict[Step, Step], edits: list[Edit]) -> list[Edit]:
+    """Steps that came under a condition, or out from one."""
+    return [
+        Edit(was, now, is_reguarded=True)
+        for now, was in former.items()
+        if (now.parent and now.parent.key) != (was.parent and was.parent.key)
+        and (former.get(now.parent) if now.parent else None) is not was.parent
+    ]
+
+
+def _is_turned_round(edits: list[Edit]) -> bool:
+    """Whether a condition was negated, and its branches changed places or became an early exit."""
+    turned = [edit for edit in edits if edit.old and edit.new and (edit.lost or edit.gained)]
+    others = [text for edit in edits if edit not in turned for text in (*edit.lost, *edit.gained)]
+    if len(turned) != 1 or not _TURNS.issuperset((*turned[0].lost, *turned[0].gained)):
+        return False
+    return _JUMPS.issuperset(others) and any(edit.is_reguarded for edit in edits)
