@@ -267,6 +267,12 @@ CASES = {
         {"a/__init__.py": None, "b/__init__.py": ""},
         "gone",
     ),
+    "another folder with the same file names": (
+        {"old/a.py": BACKOFF, "old/b.py": OTHER},
+        "old/",
+        {"old/a.py": None, "old/b.py": None, "new/a.py": POOL, "new/b.py": "x = 1\n"},
+        "gone",
+    ),
     "a renamed folder": (
         {"old/a.py": BACKOFF, "old/b.py": OTHER},
         "old/",

@@ -169,6 +169,9 @@ def test_nothing_is_said_of_what_exists_or_is_not_ours(repo, check):
         `pytest tests/test_db.py::TestClass::test_method`, `tests/test_module.py`, `registerYourTool()`.
         Say "this belongs in `src/app/checks.py`". Call `close()` instead of `Pool.drain()`.
         Example: [schema](mdc:prisma/schema.prisma).
+        Its parser is in `codex-rs/core/src/store.rs`. Run `pytest tests/path_to_test.py`.
+        Keep derived fields out of it (e.g.
+        `Pool.idle_count`).
         The task server has `find_tasks()`, `manage_task()` and `list_sources()`.
         `npm install`, `npm run test/fast`, `yarn add left-pad`, `make image-web`, `just serve 80`; make sure.
         `python -m http.server`, `python -m app.db`.
@@ -194,7 +197,7 @@ def test_nothing_is_said_of_what_exists_or_is_not_ours(repo, check):
 
 
 def test_a_manual_may_speak_of_its_readers_files(repo, check):
-    text = "Put it in `hooks/notify.sh` and call `on_notify()`.\n"
+    text = "Put it in `app/notify.sh` and call `on_notify()`.\n"
     repo.write({"AGENTS.md": text, "docs/guide.md": text})
     assert (len(check("AGENTS.md")), check("docs/guide.md")) == (2, [])
 

@@ -1,40 +1,39 @@
-"""Looks for a symbol, file or folder that is no longer where it was anchored."""
+"""Looks for a symbol that is no longer where it was anchored."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple, TypeVar
 
 from memorix.codegraph import providers
+from memorix.codegraph.anchors.following_files import (
+    FEW_FILES,
+    MOST_FROM_INDEX,
+    Trace,
+    best_of,
+    file_name,
+    follow_file,
+    follow_folder,
+    kinship,
+    language_role,
+)
 from memorix.codegraph.anchors.likeness import ALIKE, FILLER, Declaration, Wording, respelled
 from memorix.codegraph.anchors.model import Anchor, spec_of
 from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.shapes import Version, shape_of, version_of
 from memorix.codegraph.anchors.tokens import NAME, Token, code_tokens
-from memorix.codegraph.anchors.values import share_of_marks
 from memorix.core.terms import terms, word_terms
 
-T = TypeVar("T")
-_FEW_FILES = 40  # with no more changed since the claim, we read them all and need no index
-_MOST_FROM_INDEX = 10
 _WORD = re.compile(r"[^\W\d]\w{2,}")
 _FAR = 0.15  # how much more alike it must be in another file, or where history can't say that it is new
 _CLEAR_LEAD = 0.05
 _OWN = ("self", "this", "cls", "Self", "$this")
 
 
-class Trace(NamedTuple):
-    now: str | None
-    intact: bool = False
-    doubt: str = ""  # why finding nothing proves nothing
-
-
 def follow(reader: CheckoutReader, anchor: Anchor) -> Trace:
     if anchor.symbol:
         return _Search(reader, anchor, anchor.symbol).trace()
-    return _follow_folder(reader, anchor) if anchor.kind == "folder" else _follow_file(reader, anchor)
+    return follow_folder(reader, anchor) if anchor.kind == "folder" else follow_file(reader, anchor)
 
 
 class _Search:
@@ -48,48 +47,48 @@ class _Search:
 
     def trace(self) -> Trace:
         paths, doubt = self._paths()
-        paths.sort(key=lambda path: (-_kinship(self.anchor.path, path), path))
+        paths.sort(key=lambda path: (-kinship(self.anchor.path, path), path))
         # Parsing is the cost, so the likeliest places go first: the same name, then any name.
         namesakes = [(path, name) for path in paths for name in self._namesakes(path)]
         for places in (namesakes, self._others(paths)):
             found = [place for place in places if self._is_same(*place) and not self._was_there(*place)]
             if found:
-                best = _best(found, self._likeness)
+                best = best_of(found, self._likeness)
                 return Trace(spec_of(*best), True) if best else Trace(None, doubt="it has several new copies")
         if self.anchor.kind == "constant" and (trace := self._redeclared(paths)):
             return trace
         edited = [place for place in namesakes if self._is_edited(*place)]
-        if best := _best(edited, self._likeness) or self._successor(paths):
+        if best := best_of(edited, self._likeness) or self._successor(paths):
             return Trace(spec_of(*best))
         return Trace(None, doubt=doubt)
 
     def _likeness(self, place: tuple[str, str]) -> tuple[float, ...]:
         path, name = place
         old, new = set(terms(self.name)), set(terms(name))
-        return name == self.name, _kinship(self.anchor.path, path), len(old & new) - len(old ^ new)
+        return name == self.name, kinship(self.anchor.path, path), len(old & new) - len(old ^ new)
 
     def _paths(self) -> tuple[list[str], str]:
         reader, anchor, differences = self.reader, self.anchor, self.differences
-        role = _role(anchor.path)
+        role = language_role(anchor.path)
         pool: Iterable[str] = reader.files if differences is None else differences
         doubt = ""
-        fits = (path for path in pool if path in reader.files and _role(path) == role)
-        paths = list(islice(fits, _FEW_FILES + 1))
-        if len(paths) > _FEW_FILES:
+        fits = (path for path in pool if path in reader.files and language_role(path) == role)
+        paths = list(islice(fits, FEW_FILES + 1))
+        if len(paths) > FEW_FILES:
             rare = sorted(self.words, key=lambda word: (-len(word), word))[:12]
             defining = [path for path, _ in reader.checkout.defining(self.name)]
-            holders = reader.checkout.containing([self.own, *rare], 3 * _MOST_FROM_INDEX)
-            same_name = reader.by_name.get(_file_name(anchor.path).lower(), [])
+            holders = reader.checkout.containing([self.own, *rare], 3 * MOST_FROM_INDEX)
+            same_name = reader.by_name.get(file_name(anchor.path).lower(), [])
             paths = []
             for group in (defining, same_name, holders):
                 kept = [
                     path
                     for path in group
-                    if _role(path) == role and (differences is None or path in differences)
+                    if language_role(path) == role and (differences is None or path in differences)
                 ]
                 if group is not holders:
-                    kept.sort(key=lambda path: -_kinship(anchor.path, path))
-                paths += kept[:_MOST_FROM_INDEX]
+                    kept.sort(key=lambda path: -kinship(anchor.path, path))
+                paths += kept[:MOST_FROM_INDEX]
             doubt = (
                 "" if reader.checkout.snapshot.complete else "the scan is incomplete, so it may have moved"
             )
@@ -129,7 +128,7 @@ class _Search:
         """The less a body says, the more else must agree: `pass` is the same everywhere."""
         anchor = self.anchor
         substance = {token.text.lower() for token in tokens if re.match(r'"?\w', token.text)} - FILLER
-        nearby = _file_name(path) == _file_name(anchor.path) or anchor.path not in self.reader.files
+        nearby = file_name(path) == file_name(anchor.path) or anchor.path not in self.reader.files
         if _split(name, anchor.kind)[1] == self.own:
             return len(substance) > 1 or (
                 nearby and not any(n.startswith(self.owner + ".") for n in version.places)
@@ -159,11 +158,11 @@ class _Search:
         if self.differences is None:
             return
         origins = [path] if self.differences.get(path) != "A" else []
-        if _file_name(path) != _file_name(anchor.path):
+        if file_name(path) != file_name(anchor.path):
             origins += [
                 old
                 for old, how in self.differences.items()
-                if how == "D" and old.endswith("/" + _file_name(path))
+                if how == "D" and old.endswith("/" + file_name(path))
             ][:3]
         if name != self.name and anchor.path not in reader.files:
             origins.append(anchor.path)
@@ -181,7 +180,7 @@ class _Search:
             return False
         words = _words(self.anchor, version.text(name)[: 2 * len(self.anchor.text)]) - set(name.split("."))
         shared = len(words & self.words) / max(1, len(words | self.words))
-        file_moved = self.anchor.path not in self.reader.files and _file_name(path) == _file_name(
+        file_moved = self.anchor.path not in self.reader.files and file_name(path) == file_name(
             self.anchor.path
         )
         if shared < (0.0 if file_moved else 0.4) + (0.0 if name == self.name else 0.3):
@@ -212,7 +211,7 @@ class _Search:
                     kept[path, name] = was.is_kept_by(now)
         if not kept and self.differences is not None:
             kept = {(path, name): True for path in paths for name in self._setters(path, was)}
-        best = _best(list(kept), lambda place: (kept[place], *self._likeness(place)))
+        best = best_of(list(kept), lambda place: (kept[place], *self._likeness(place)))
         return Trace(spec_of(*best), kept[best]) if best else None
 
     def _declarations(self, path: str) -> Iterator[tuple[str, Declaration]]:
@@ -266,65 +265,6 @@ class _Search:
         )
 
 
-def _follow_file(reader: CheckoutReader, anchor: Anchor) -> Trace:
-    differences = reader.differences(anchor.commit)
-    pool = reader.files if differences is None else [path for path in differences if path in reader.files]
-    paths = (
-        [path for path in pool if reader.files[path] == anchor.blob]
-        if anchor.marks or not anchor.scheme
-        else []
-    )
-    scores = dict.fromkeys(paths, 2.0)
-    name = _file_name(anchor.path)
-    doubt = ""
-    if len(pool) > _FEW_FILES:
-        near = sorted(reader.by_name.get(name.lower(), []), key=lambda path: -_kinship(anchor.path, path))
-        found = [*near[:_MOST_FROM_INDEX], *reader.checkout.containing(anchor.marks, _MOST_FROM_INDEX)]
-        pool = [path for path in found if differences is None or path in differences]
-        doubt = "" if reader.checkout.snapshot.complete else "the scan is incomplete, so it may have moved"
-    for path in pool:
-        share = share_of_marks(reader.source(path) or b"", anchor.marks)
-        alike = _role(path) == _role(anchor.path) and len(anchor.marks) > 2 and differences is not None
-        if share >= (0.5 if _file_name(path) == name else 0.8 if alike else 2):
-            scores.setdefault(path, share)
-    new = [path for path in scores if path not in anchor.twins and _is_new(reader, anchor, differences, path)]
-    best = _best(
-        new,
-        lambda path: (scores[path] == 2, _file_name(path) == name, scores[path], _kinship(anchor.path, path)),
-    )
-    return Trace(best, True) if best else Trace(None, doubt="it has several new copies" if new else doubt)
-
-
-def _is_new(reader: CheckoutReader, anchor: Anchor, differences: dict[str, str] | None, path: str) -> bool:
-    if differences is None or differences[path] == "A":
-        return True
-    return path in reader.changed and not reader.git("ls-tree", anchor.commit, "--", path)
-
-
-def _follow_folder(reader: CheckoutReader, anchor: Anchor) -> Trace:
-    """A folder's marks are the names of some of its files."""
-    differences = reader.differences(anchor.commit)
-    votes = Counter(
-        path.removesuffix("/" + mark)
-        for mark in anchor.marks
-        for path in reader.by_name.get(_file_name(mark).lower(), ())
-        if path.endswith("/" + mark) and (differences is None or path in differences)
-    )
-    likely = [
-        folder
-        for folder, count in votes.items()
-        if 2 * count > len(anchor.marks)
-        and (count > 1 or differences is not None or _file_name(folder) == _file_name(anchor.path))
-    ]
-    return Trace(_best(likely, lambda folder: (votes[folder], _kinship(anchor.path, folder))), True)
-
-
-def _best(found: list[T], score: Callable[[T], tuple[float, ...]]) -> T | None:
-    """None if there is a tie."""
-    ranked = sorted(dict.fromkeys(found), key=score, reverse=True)
-    return ranked[0] if ranked and (len(ranked) == 1 or score(ranked[0]) > score(ranked[1])) else None
-
-
 def _renamed(tokens: list[Token], new: tuple[str, str], old: tuple[str, str]) -> Iterator[str]:
     """Under its old owner and name: a receiver and a recursive call follow, but not `other.get` in `get`."""
     texts = [token.text for token in tokens]
@@ -350,7 +290,7 @@ def _has_body(tokens: list[Token], kind: str) -> bool:
 
 def _words(anchor: Anchor, text: str) -> set[str]:
     """Those that any symbol of the same shape has too: not from comments or docstrings."""
-    if _role(anchor.path) == "code":
+    if language_role(anchor.path) == "code":
         source = text.encode("utf-8", "replace")
         tokens = code_tokens(source, 0, len(source), providers.language_of(anchor.path))
         return {token.text for token in tokens if _WORD.fullmatch(token.text)} - {"REDACTED"}
@@ -372,18 +312,3 @@ def _split(name: str, kind: str) -> tuple[str, str]:
 
 def _family(kind: str) -> str:
     return "function" if kind == "method" else kind
-
-
-def _role(path: str) -> str:
-    language = providers.language_of(path)
-    return providers.LANGUAGES[language].role if language else ""
-
-
-def _file_name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def _kinship(old: str, new: str) -> int:
-    """How much two paths have in common, the file's name counting most."""
-    old_parts, new_parts = (set(re.split(r"[/.]", path)) for path in (old, new))
-    return 100 * (old == new) + 10 * (_file_name(old) == _file_name(new)) + len(old_parts & new_parts)

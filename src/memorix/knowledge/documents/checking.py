@@ -11,6 +11,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
+from operator import ne
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
@@ -258,19 +259,31 @@ class _Document:
 
     def _removed(self, reference: Reference, places: list[str], short: str) -> str | None:
         removals, link = self._removals, reference.form == "link"
+
+        def at_place(commit: str) -> str | None:
+            return next(filter(None, (removals.of_path(place, commit) for place in places)), None)
+
+        def at_ending(commit: str) -> str | None:
+            path = None if link else removals.ending_in(short, commit)
+            if (
+                path
+                and role_of(path, ()) not in ("source", "test")
+                and not (reference.form == "tree" and self._is_ours)
+            ):
+                # Any other file may be one that the code makes, or that its users have.
+                path = (
+                    path
+                    if self._is_ours and not (reference.hedged or self._is_named_in_code(short))
+                    else None
+                )
+            return removals.of_path(path, commit) if path else None
+
+        name = posixpath.basename(short)
+        message = self._once_true(reference, name, at_place)
         # A bare name, or one that is only offered, may match some old file by chance.
-        ever = not reference.hedged and (link or "/" in reference.text)
-
-        def at_commit(commit: str) -> str | None:
-            for place in places:
-                if message := removals.of_path(place, commit, ever):
-                    return message
-            any_kind = self._is_ours and (
-                reference.form == "tree" or not (reference.hedged or self._is_named_in_code(short))
-            )
-            return None if link else removals.of_ending(short, commit, any_kind)
-
-        return self._once_true(reference, posixpath.basename(short), at_commit)
+        if not message and not reference.hedged and (link or "/" in reference.text):
+            message = next(filter(None, map(removals.of_path_ever, places)), None)
+        return message or self._once_true(reference, name, at_ending)
 
     def _looks_ours(self, reference: Reference, starts: list[str], short: str) -> bool:
         language = providers.language_of(short)
@@ -287,8 +300,14 @@ class _Document:
         if any(self._checker.has(posixpath.join(start, top)) for start in starts):
             plausible = bool(language) or reference.text.endswith("/")
         else:
-            plausible = self._is_ours and is_code and ("." not in top or "::" in reference.text)
-        return plausible and not self._is_named_in_code(short)
+            plausible = self._is_ours and is_code and (top in self._checker.by_name or top == short)
+        return plausible and not self._is_one_of_many(short) and not self._is_named_in_code(short)
+
+    def _is_one_of_many(self, path: str) -> bool:
+        """Whether a folder in it stands for any of several: `tests/provider/evals`."""
+        parts = path.split("/")
+        others = (other.split("/") for other in self._checker.by_name.get(parts[-1], ()))
+        return sum(len(other) == len(parts) and sum(map(ne, other, parts)) == 1 for other in others) > 1
 
     def _is_named_in_code(self, path: str) -> bool:
         """Then it is likely made when the code runs, or lives in its users' projects."""

@@ -36,7 +36,7 @@ _REJECTED = re.compile(
 )
 _EXAMPLES = re.compile(r"(?i)\b(?:examples?|samples?|templates?|e\.g|for instance)\b")
 _STAND_IN = re.compile(
-    r"(?:^|[\W_])(?:[Ff]oo|[Bb]ar|baz|[Mm]y|[Yy]our|[Ss]ome|specific|xyz|path/to|name|[Ee]xample|[Nn]ew)(?![a-z])"
+    r"(?:^|[\W_])(?:[Ff]oo|[Bb]ar|baz|[Mm]y|[Yy]our|[Ss]ome|specific|xyz|path[/_-]to|name|[Ee]xample|[Nn]ew)(?![a-z])"
     r"|[Xx]{3}|YY|NNN|(?:^|[/_.-])[XN](?:$|[/_.-])|\.\.\.|\[|[a-z](?:Name|Here|Your|Foo)(?![a-z])"
 )
 # A name of these words alone says what kind of thing goes in its place: `TestClass`, `test_file.py`.
@@ -152,10 +152,10 @@ def _without_markup(content: str, spans: list[markdown.Span]) -> str:
 
 
 def _context(words: str, start: int, end: int) -> str:
-    """The words before and after a place, within its sentence and its line."""
-    before = re.split(r"(?<!e\.g)(?<!i\.e)[.!?] |[|\n]", words[max(start - 160, 0) : start])[-1]
-    after = re.split(r"[.!?;] |[|\n]", words[end : end + 60])[0]
-    return f"{before}\n{after}"
+    """The words before and after a place, within its sentence, with a line end between the two."""
+    before = re.split(r"(?<!e\.g)(?<!i\.e)[.!?]\s|\|", words[max(start - 160, 0) : start])[-1]
+    after = re.split(r"[.!?;]\s|\|", words[end : end + 60])[0]
+    return "\n".join(part.replace("\n", " ") for part in (before, after))
 
 
 def _link(number: int, target: str, hedged: bool = False) -> Iterator[Reference]:

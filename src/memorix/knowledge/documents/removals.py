@@ -28,13 +28,13 @@ _EARLIER_HOMES = (
 
 
 class Removals:
-    """Each answer is a finding's message, or None if history doesn't show that the project had the thing."""
+    """Its `of_` methods give a finding's message, or None if history doesn't show that we had the thing."""
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
         self._head = checkout.snapshot.revision
         self._blames: dict[str, dict[int, str]] = {}
-        self._tree = lru_cache(maxsize=8)(self._files_at)
+        self._tree = lru_cache(maxsize=32)(self._files_at)
         self._additions = lru_cache(maxsize=8)(self._added_lines)
 
     def written(self, document: str, line: int, words: str | None) -> list[str]:
@@ -77,33 +77,31 @@ class Removals:
         feed = f"./{path}\0./{path}/\0".encode("utf-8", "replace")
         return bool(self._git("check-ignore", "--no-index", "-z", "--stdin", feed=feed))
 
-    def of_path(self, path: str, commit: str | None, ever: bool) -> str | None:
-        """A path that the project had at `commit`, or with `ever` at any time."""
-        entry = self._git("ls-tree", commit, "--", path) if commit else b""
-        if commit and not entry and ever:
-            parents = (
-                self._git("log", "-1", "--no-follow", "--format=%P", "HEAD", "--", path).decode().split()
-            )
-            for commit in (self._head, *parents[:1]):
-                if commit and (entry := self._git("ls-tree", commit, "--", path)):
-                    break
-        if not commit or not entry:
-            return None
-        if entry.split()[1] != b"tree":
+    def of_path(self, path: str, commit: str) -> str | None:
+        """A file or folder that the project had at `commit`."""
+        if path in self._tree(commit):
             return self._what_became_of(bind_at(self._checkout, commit, path), path)
-        inside = fields(self._git("ls-tree", "-r", "-z", "--name-only", f"{commit}:{path}"))
+        inside = [
+            other.removeprefix(f"{path}/") for other in self._tree(commit) if other.startswith(f"{path}/")
+        ]
         marks = tuple(inside[:: max(1, len(inside) // _FOLDER_MARKS)])
-        return self._what_became_of(Anchor(path, kind="folder", commit=commit, marks=marks), path)
+        return (
+            self._what_became_of(Anchor(path, kind="folder", commit=commit, marks=marks), path)
+            if marks
+            else None
+        )
 
-    def of_ending(self, ending: str, commit: str, any_kind: bool) -> str | None:
-        """The one source file or test at `commit` whose path ended that way; or any one file or folder."""
-        if not any_kind and role_of(ending, ()) not in ("source", "test"):
+    def of_path_ever(self, path: str) -> str | None:
+        if not self._head:
             return None
+        parents = self._git("log", "-1", "--no-follow", "--format=%P", "HEAD", "--", path).decode().split()
+        return next(filter(None, (self.of_path(path, commit) for commit in (self._head, *parents[:1]))), None)
+
+    def ending_in(self, ending: str, commit: str) -> str | None:
+        """The one file or folder at `commit` whose path ended that way."""
         ends = ((path, f"/{path}/".find(f"/{ending}/")) for path in self._tree(commit))
-        paths = sorted({path[: at + len(ending)] for path, at in ends if at > 0})
-        if len(paths) != 1 or (not any_kind and role_of(paths[0], ()) not in ("source", "test")):
-            return None
-        return self.of_path(paths[0], commit, ever=False)
+        paths = {path[: at + len(ending)] for path, at in ends if at > 0}
+        return paths.pop() if len(paths) == 1 else None
 
     def _files_at(self, commit: str) -> list[str]:
         return fields(self._git("ls-tree", "-r", "-z", "--name-only", commit))
