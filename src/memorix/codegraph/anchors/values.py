@@ -16,7 +16,7 @@ _NUMBER = re.compile(
     re.ASCII,
 )
 # Numbers that name something: `issue 12`, or `Python 3` inside a sentence. `Python 3.11` is telling enough.
-_LABEL = re.compile(r"\b(?i:issue|pr|bug|ticket|lines?|step|section|rfc|pep) $|[a-z,] [A-Z][a-z]+ $")
+_LABEL = re.compile(r"\b(?i:issue|pr|bug|ticket|lines?|cell|step|section|rfc|pep) $|[a-z,] [A-Z][a-z]+ $")
 _INNER = re.compile(r"\d+(?:\.\d+)*")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])([^"'`\n]{1,60})\1""", re.ASCII)
 _WORD = re.compile(r"[A-Za-z][\w./-]{0,60}\w", re.ASCII)
