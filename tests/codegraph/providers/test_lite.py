@@ -174,3 +174,10 @@ def test_a_constant_covers_all_of_a_long_string():
     _, sql, get = providers.outline("a.pyx", source).symbols
     assert source[sql.start : sql.end] == b'SQL = """\nSELECT 1\n"""'
     assert get.name == "Pool.get"
+
+
+def test_a_field_called_type_defines_no_type():
+    source = (
+        b'model Rule {\n  type String\n  model Int? @map("m")\n}\nmessage A {\n  message B\n  {\n  }\n}\n'
+    )
+    assert [one.name for one in providers.outline("a.prisma", source).symbols] == ["Rule", "A", "A.B"]

@@ -79,9 +79,14 @@ def test_what_history_took_away_is_listed_with_its_line_and_fate(repo, check):
 
 
 def test_an_uncommitted_deletion_is_caught_before_the_commit(repo, check):
-    repo.commit("Instruct agents", {"AGENTS.md": "Use `backoff_delay` from `retry.py`.\n"})
+    repo.commit(
+        "Instruct agents", {"AGENTS.md": "Use `backoff_delay` from `retry.py`.\nRun `mypy retry.py`."}
+    )
     repo.write({"src/app/retry.py": None})
-    assert check() == ["1: backoff_delay was deleted.", "1: src/app/retry.py was deleted."]
+    assert check() == [
+        "1: backoff_delay was deleted.",
+        *(f"{n}: src/app/retry.py was deleted." for n in (1, 2)),
+    ]
 
 
 @pytest.mark.parametrize("is_committed", [True, False])

@@ -91,6 +91,8 @@ DEFINITIONS = (
     ),
     Rule("scope", rf"extension ++{_NAME}", "swift"),
     Rule("class", rf"@(?:interface|implementation|protocol) ++{_NAME}", "objective-c java"),
+    # A field that is called `type` or `model`, followed by its own type.
+    Rule("local", rf"(?<=[ \t])(?!rpc ){_NAME} ++\w[^\n{{]*+(?!\s*+\{{)", "schema"),
     Rule("class", rf"(?:message|service|model|input|contract|library) ++{_NAME}", "schema solidity"),
     Rule("class", rf"const ++{_NAME} = (?:extern |packed )?(?:struct|enum|union|opaque)\b", "zig"),
     Rule(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from memorix.codegraph.providers import language_of
 from memorix.core import markdown
 
 Form = Literal["link", "path", "argument", "tree", "module", "symbol", "command"]
@@ -204,3 +205,5 @@ def _commands(number: int, line: str, hedged: bool) -> Iterator[Reference]:
                 output = bool(re.match(r"-o$|--out", before))
                 if "/" in word or (before in ("python", "python3", "node", "bash", "sh") and "." in word):
                     yield Reference(number, "argument", word, hedged or makes or output)
+                elif "." in word and language_of(word) and not (makes or output):
+                    yield Reference(number, "argument", word, hedged=True)
