@@ -41,6 +41,8 @@ COMMANDS = [
     ("`docker compose down -v` deletes the seeded database.", "docker-compose -f dev.yml down --volumes", "docker compose down"),
     ("`manage.py migrate` must wait for the backup.", "python manage.py migrate shop", "python manage.py shell"),
     ("Build before `npm test`, or it fails with 'Cannot find module dist'.", "npm test", "npm ls"),
+    ("aws s3 sync must never get --delete.", "aws s3 sync . s3://a --delete", "aws s3 ls"),
+    ("Docker needs the VPN for pulls.", "docker pull a", "docker --help"),
     ("Never pass --no-verify.", "git commit --no-verify -m x", "git commit -m 'no verify'"),
     ("Updating snapshots with `vitest -u` hides real regressions.", "npx vitest run -u", "npx vitest run"),
     ("Get the on-call's approval first.¦deploying to staging", "./deploy.sh staging", "git log staging"),
@@ -101,7 +103,9 @@ EDITS = [
 
 def at_command(claim, command):
     text, _, when = claim.partition("¦")
-    return best(about_command([CommandCue("id", text, when, explains_error(text))], steps(command, Path())))
+    return best(
+        about_command([CommandCue("id", text, when, explains_error(text))], steps(command, Path()))[0]
+    )
 
 
 def at_error(text, output, after=""):
@@ -119,6 +123,17 @@ def at_edit(text, path, new, old="", folders=()):
 def test_a_command_calls_for_the_claims_on_it(claim, meant, other):
     assert at_command(claim, meant)
     assert not at_command(claim, other)
+
+
+def test_a_command_that_has_been_prepared_for_calls_for_nothing():
+    assert not at_command("Run `make proto` before `make build`.", "make proto && make build")
+
+
+def test_what_cannot_be_checked_is_not_told_where_the_file_does_it_already():
+    cue = code_cue("id", "Every `time.Sleep` needs a reason.", "", (), ())
+    assert broken_rules([cue], [Edit("a.go", "", "time.Sleep(2)", "package a")])
+    assert not broken_rules([cue], [Edit("a.go", "", "time.Sleep(2)", "time.Sleep(1) // the port is slow")])
+    assert not at_edit("Subjects are cut at 72 runes, not bytes.", "a.go", "bytes.Equal(a, b)")
 
 
 def test_a_command_that_is_named_in_passing_calls_for_nothing():
@@ -174,5 +189,5 @@ def test_a_rule_that_is_anchored_to_a_folder_holds_there():
 def test_an_edit_is_in_the_function_around_it():
     source = "class Pool:\n    def acquire(\n        self,\n    ):\n        return 1\n\n    def release(self):\n        return 2\n"
     cues = [SymbolCue(name, "a.py", name) for name in ("Pool", "Pool.acquire", "Pool.release")]
-    assert about_edited_code(cues, Edit("a.py", "return 1", "return 3"), source) == ["Pool", "Pool.acquire"]
-    assert about_edited_code(cues, Edit("a.py", "return 3", "return 2"), source) == ["Pool", "Pool.release"]
+    assert about_edited_code(cues, Edit("a.py", "return 1", "return 3", source)) == ["Pool", "Pool.acquire"]
+    assert about_edited_code(cues, Edit("a.py", "return 3", "return 2", source)) == ["Pool", "Pool.release"]

@@ -31,8 +31,9 @@ _LEAST_TELLING = 2
 
 
 def printed_lines(output: str) -> list[str]:
+    """Each once, up to any patch, whose errors are only its text."""
     text = output if len(output) <= _HEAD + _TAIL else f"{output[:_HEAD]}\n{output[-_TAIL:]}"
-    lines = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]", "", text).splitlines()
+    lines = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]", "", text.partition("diff --git ")[0]).splitlines()
     return list(dict.fromkeys(line.strip()[:_LONGEST_LINE] for line in lines if line.strip()))
 
 

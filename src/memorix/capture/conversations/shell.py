@@ -16,7 +16,7 @@ _SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell", "powershell.exe")
 _READERS = ("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "awk", "get-content", "type")
 _VIEWERS = (
     *(*_READERS, "grep", "rg", "ag", "find", "fd", "ls", "tree", "wc", "sort", "uniq", "cut", "tr", "diff"),
-    *("echo", "printf", "pwd", "cd", "which", "true", "xargs"),
+    *("echo", "printf", "pwd", "cd", "which", "true", "xargs", "jq"),
 )
 _GIT_VIEWS = (
     "status",
@@ -92,6 +92,8 @@ def files(command: list[Step]) -> tuple[list[Path], list[Path]]:
 def only_looks(step: Step) -> bool:
     """Whether it shows what is there. An error that it prints is then most likely some file's text."""
     program, *rest = step.words or [""]
+    if "--help" in rest:
+        return True
     if program == "git":
         return any(word in _GIT_VIEWS for word in rest[:3])
     return Path(program).name.lower() in _VIEWERS or (

@@ -31,7 +31,9 @@ def on_command(call: HookCall, root: Path, steps: Sequence[Step]) -> None:
         return
     from memorix.workset.cues.commands import CommandCue, about_command
 
-    scores = about_command([CommandCue(*row) for row in rows], steps)
+    scores, prepared = about_command([CommandCue(*row) for row in rows], steps)
+    if prepared:
+        call.note([*map(_had_moment, prepared)])
     call.say(openings.ON_COMMAND, _lines(call, root, scores, "about the command"), again=True)
 
 
@@ -99,13 +101,17 @@ def _lines(
     ids = [
         id_
         for id_ in best(scores)[: tuning.MOST_AT_A_STEP]
-        if repeats.mark(f"moment of {id_}") not in known
+        if _had_moment(id_) not in known
         and (repeat or repeats.standing(id_) in known or not repeats.is_told(id_, known))
     ]
     if not ids or not (room := call.room(_BUDGET)):
         return []
     from memorix.workset.reminders import called_for
 
-    call.note([repeats.mark(f"moment of {id_}") for id_ in ids])
+    call.note([_had_moment(id_) for id_ in ids])
     agent = None if repeat else call.event.agent  # whose own files may have said it
     return called_for(call.project(root), ids, agent, room - _FRAME_TOKENS, why).lines
+
+
+def _had_moment(id_: str) -> str:
+    return repeats.mark(f"moment of {id_}")

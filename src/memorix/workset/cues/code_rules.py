@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from memorix.core.terms import STOP_WORDS, terms
 from memorix.workset.cues.edits import DOCUMENTS, CodeCue, Sign
+from memorix.workset.cues.errors import explains_error
 from memorix.workset.cues.wording import DEMANDS, SPAN, clauses, forbidden_part, stance
 
 # A code span, a quoted word, or a word that prose doesn't have: a call, a dotted or joined name, a module.
@@ -27,6 +28,10 @@ _EMPTY_WORDS = """
 _HARMS = (
     r"(?i)\b(?:breaks?|leaks?|crash(?:es)?|throws|blocks|unsafe|insecure|unavailable|too slow|doesn['’]t"
     r"|does not|isn['’]t|is not)\b"
+)
+_IMPERATIVE = (
+    r"(?i)(?:please |we )?(?:never|don['’]t|do not|no|avoid|stop|dropped|keep|use|prefer|only)\b"
+    r"|.*\b(?:must|should|may)(?: not| never|n['’]t)\b"
 )
 _NEEDS = (
     r"(?i)\b(?:needs?|requires?|gets?|have|pass|set|specify|give \w+) (?:an?|the) (?:explicit )?([a-z]{4,})"
@@ -69,17 +74,21 @@ def code_cue(id_: str, text: str, when: str, folders: Sequence[str], files: Sequ
     signs = [sign for clause in parts for sign in _forbidden(clause)]
     asked = [code for clause in parts for at, code in _codes(clause) if stance(clause, at) == "asks"]
     remedies = []
-    if not any(sign.is_sure for sign in signs):
+    if explains_error(text):
+        signs = [sign for sign in signs if sign.is_sure]
+    elif not any(sign.is_sure for sign in signs):
         # "Every X needs Y", or "X breaks here, so use Y": X is the sign, unless Y is there too.
         subjects = _subjects(parts, asked)
-        signs += filter(None, map(_sign, subjects))
+        signs += [sign._replace(is_sure=False) for sign in map(_sign, subjects) if sign]
         remedies = [sign.pattern for code in asked if code not in subjects and (sign := _sign(code))]
         remedies += [f"(?i){word}" for word in re.findall(_NEEDS, text)]
-        if re.search(DEMANDS, text) and (remedies or signs):
+        if asked and re.search(DEMANDS, text):
             signs += filter(None, map(_sign_of_situation, re.split(r",| or ", when)))
     if not signs:
         return None
     within, apart_from = _places(parts)
+    if not any(sign.is_sure for sign in signs) and not re.search(r"(?i)\btest|\bmock|fixture", text + when):
+        apart_from.append(_TESTS)  # they do on purpose much that other code must not
     # A rule that offers a remedy is often anchored to that, and not to where it holds.
     near = [] if asked else [file.rpartition("/")[0] or file for file in files]
     within = [*map(_anchored, folders)] or within or [*map(_anchored, near)]
@@ -118,7 +127,7 @@ def _forbidden(clause: str) -> Iterator[Sign]:
     elif constructs := [form for name, form in _CONSTRUCTS.items() if re.search(name, said[:end], re.I)]:
         where = _nouns(said[end:])[:1] if re.match(r"in \w+ (?:calls|messages|queries)", said[end:]) else []
         yield from (_beside(form, terms(" ".join(where))) or Sign("", form, True) for form in constructs)
-    elif "`" not in said[:end]:
+    elif "`" not in said[:end] and (not part[0] or re.match(_IMPERATIVE, clause)):
         yield from filter(None, map(_sign_of_words, re.split(r",|\b(?:or|and|nor|no)\b", said[:end])))
         # As in "don't pass secrets to `print()`".
         yield from filter(None, (_sign(code) for _, code in _codes(said) if "(" in code))
@@ -161,7 +170,7 @@ def _on_one_line(stems: Sequence[str]) -> Sign:
 
 def _sign_of_situation(situation: str) -> Sign | None:
     stems = [term.removesuffix("i") for term in terms(" ".join(_nouns(situation)))]
-    return _on_one_line(stems[:2]) if 2 <= len(stems) <= 3 else None
+    return _on_one_line(stems[:2]) if 2 <= len(stems) <= 3 and re.match(r" ?\w+ing ", situation) else None
 
 
 def _sign_of_words(phrase: str) -> Sign | None:

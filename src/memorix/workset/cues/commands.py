@@ -4,7 +4,10 @@ The command says what to look for, so a claim needs no backticks and a program n
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from memorix.capture.conversations.shell import Step, only_looks, without_launchers
@@ -22,7 +25,7 @@ _PLACEHOLDER = r"<.*|.*>|\$.*|\.+(?:/\.*)?|…|[A-Z_]+|\d+|[xX]|foo|\{.*|--|.*[x
 # After a program's name in prose, these show that no subcommand is meant.
 _NO_SUBCOMMAND = (
     r"\w+s|\w+ed|on|in|to|for|at|from|with|without|here|must|should|will|can|may|and|or|only|always|never"
-    r"|directly|locally|against|by|first|anywhere|\w+n['’]t"
+    r"|\w+ly|against|by|first|anywhere|\w+n['’]t|the|an?|it|then|before|after|when|if|so|but|that|again|now"
 )
 _NARRATES = r"(?i)\b(?:was|were|had|came|chose|looked|tried|used to|once|originally|happened)\b"
 _SAYS_NO_MORE = (
@@ -50,7 +53,7 @@ class _Mention(NamedTuple):
     stance: Stance
     before: str
     after: str
-    is_code: bool
+    is_code: bool  # in backticks, or spelled as it is typed
     occasion: str = ""  # how the sentence starts, if that is "For", "When" or the like
 
     @property
@@ -83,28 +86,33 @@ class _Mention(NamedTuple):
         return bool(is_general and re.match(_ENDS_THE_ADVICE, self.after))
 
 
-def about_command(cues: Sequence[CommandCue], steps: Sequence[Step]) -> dict[str, float]:
+def about_command(cues: Sequence[CommandCue], steps: Sequence[Step]) -> tuple[dict[str, float], set[str]]:
+    """The scores, and the claims whose advice a step follows by preparing for a later command."""
     scores: dict[str, float] = {}
-    prepared: set[str] = set()  # an earlier step does what these ask for
+    prepared: set[str] = set()
     for step in steps[:_MOST_STEPS]:
         command = CommandLine.read(step.words[:_MOST_WORDS])
-        if len(command.program) < 2:
+        if len(command.program) < 2 or command.flags & {"--help", "--version"}:
             continue
-        found = {}
+        found: defaultdict[str, float] = defaultdict(float)
         for cue, mentions in _naming(cues, command):
-            score = max(_fit(one, command) for one in mentions)
-            least = 1.5 + command.is_routine if cue.waits_for_error else only_looks(step)
-            found[cue.id] = score * (score > least and cue.id not in prepared)
+            found[cue.id] = _by_name(cue, mentions, command, least=only_looks(step))
             if any(one.is_preparation and _is_run(one.said, command) for one in mentions):
                 prepared.add(cue.id)
-        if not only_looks(step):
-            for cue in cues:
-                found[cue.id] = found.get(cue.id, 0) + _by_flag(cue, command)
-            for id_, score in _by_words(cues, command):
-                found[id_] += score * (id_ not in prepared)
+        for id_, score in () if only_looks(step) else (*_by_flag(cues, command), *_by_words(cues, command)):
+            found[id_] += score
         for id_ in best(_without_crowd(found)):  # each step has its own best
-            scores[id_] = max(scores.get(id_, 0), 1 + found[id_] / 100)
-    return scores
+            if id_ not in prepared:
+                scores[id_] = max(scores.get(id_, 0), 1 + found[id_] / 100)
+    return scores, prepared
+
+
+def _by_name(cue: CommandCue, mentions: list[_Mention], command: CommandLine, least: float) -> float:
+    if cue.waits_for_error:  # it names the command that printed the error, and the one that cures it
+        mentions = [one for one in mentions if one.is_prominent and one.stance != "asks"]
+        least = 1.5 + command.is_routine
+    score = max((_fit(one, command) for one in mentions), default=0)
+    return score if score > least else 0
 
 
 def _without_crowd(scores: dict[str, float]) -> dict[str, float]:
@@ -153,7 +161,7 @@ def _mention(clause: str, name: re.Match[str], command: CommandLine) -> _Mention
         end = name.end() + sum(len(word) + 1 for word in rest)
     how, before, after = stance(clause, start), clause[:start], clause[end:]
     said = CommandLine.read([*lead[:-1], command.program, *rest, *_flags_apart(how, before, after)])
-    return _Mention(said, how, before, after, bool(span))
+    return _Mention(said, how, before, after, bool(span) or name[0].endswith(command.program))
 
 
 def _flags_apart(how: Stance, before: str, after: str) -> list[str]:
@@ -168,11 +176,12 @@ def _flags_apart(how: Stance, before: str, after: str) -> list[str]:
 def _in_prose(following: str, command: CommandLine) -> list[str]:
     """The words after a program's name that belong to its command line."""
     taken: list[str] = []
-    has_subcommand = bool(command.words and re.fullmatch(_PLAIN, command.words[0]))
+    subcommands = len([*takewhile(partial(re.fullmatch, _PLAIN), command.words[:2])])
     for written in following.split() if following[:1] == " " else ():
         word = written.rstrip(".,;:!?)")
-        is_first = taken in ([], ["run"])
-        is_subcommand = is_first and has_subcommand and not re.fullmatch(_NO_SUBCOMMAND, word)
+        is_subcommand = len(taken) - (taken[:1] == ["run"]) < subcommands and not re.fullmatch(
+            _NO_SUBCOMMAND, word
+        )
         if not (word and (flags_in(word) or command.has(word) or is_subcommand or "/" in word)):
             break
         taken.append(word)
@@ -210,28 +219,32 @@ def _fit_of_name(mention: _Mention, command: CommandLine) -> float:
         return 2
     if command.program in _EVERYDAY.split():
         is_banned = mention.stance == "forbids" and re.search(r"(?i)\b(?:use|run|call) $", mention.before)
-        return float(bool(is_banned) and mention.is_code)
-    return 1.5 if mention.stance == "forbids" else float(mention.is_prominent and not mention.is_obeyed)
+        return float(bool(is_banned) and not mention.after.strip(" ."))
+    if mention.stance == "forbids":
+        return 1.5
+    is_meant = mention.is_code or re.search(DEMANDS, mention.after)  # and not the product of that name
+    return float(bool(is_meant) and mention.is_prominent and not mention.is_obeyed)
 
 
-def _by_flag(cue: CommandCue, command: CommandLine) -> float:
-    """A long flag or a variable that the claim names apart from any command."""
-    for flag in command.flags:
-        if len(flag) > 5 and flag in cue.text and not cue.waits_for_error:
+def _by_flag(cues: Sequence[CommandCue], command: CommandLine) -> Iterator[tuple[str, float]]:
+    """A long flag or a variable that a claim forbids apart from any command."""
+    for flag in (flag for flag in command.flags if len(flag) > 5):
+        for cue in (cue for cue in cues if flag in cue.text and not cue.waits_for_error):
             for clause in clauses(cue.text):
                 found = re.search(rf"(?:^|(?<=\s))`?{re.escape(flag)}(?![\w-])", clause)
                 is_apart = found and clause[: found.start()].count("`") % 2 == 0
                 if found and is_apart and stance(clause, found.start()) == "forbids":
-                    return 2
-    return 0
+                    yield cue.id, 2
 
 
 def _by_words(cues: Sequence[CommandCue], command: CommandLine) -> Iterator[tuple[str, float]]:
     """A claim may say what the command does, as in "never force-push" or "when deploying to staging"."""
-    names = [word.rstrip("/.").rpartition("/")[2] for word in command.words if " " not in word]
+    names = [word.rstrip("/.").rpartition("/")[2] for word in command.words if not re.search("[ A-Z]", word)]
     flags = ["force" if flag == "-f" else flag for flag in command.flags]
     own = set(terms(" ".join([command.program, *names, *flags])))
-    action = set(terms(" ".join([command.program, *names[:2]])))
+    action = set(
+        terms(" ".join([command.program, *(one for one in command.words[:2] if re.fullmatch(_PLAIN, one))]))
+    )
     starts = [term[:4] for term in own.difference(terms(_GENERIC))]
     for cue in cues:
         said = f"{cue.when} {cue.text}".lower()

@@ -15,12 +15,13 @@ class Edit(NamedTuple):
     path: str
     old: str
     new: str
+    source: str = ""  # the file, from before the edit or after it
 
 
 class Sign(NamedTuple):
     word: str  # that any match has, in lower case, which is quicker to look for
     pattern: str
-    is_sure: bool  # the rule spells it as code
+    is_sure: bool  # the rule forbids it, and spells it as code
 
 
 class CodeCue(NamedTuple):
@@ -35,7 +36,7 @@ class CodeCue(NamedTuple):
 
 def broken_rules(cues: Sequence[CodeCue], edits: Sequence[Edit]) -> dict[str, float]:
     scores: dict[str, float] = {}
-    for path, old, new in edits:
+    for path, old, new, source in edits:
         whole = old[:_MOST_READ], new[:_MOST_READ]
         code, lowered = [re.sub(_COMMENT, "", text) for text in whole], whole[1].lower()
         for cue in cues:
@@ -44,9 +45,22 @@ def broken_rules(cues: Sequence[CodeCue], edits: Sequence[Edit]) -> dict[str, fl
                 continue
             before, after = whole if cue.reads_comments or re.search(DOCUMENTS, path) else code
             added = [sign for sign in signs if _count(sign, after) > _count(sign, before)]
-            if added and not any(re.search(remedy, after) for remedy in cue.remedies):
+            if (
+                added
+                and not _has_remedy(cue, after)
+                and not _is_habit(cue, added[0], source.replace(new, ""))
+            ):
                 scores[cue.id] = 1 + 0.5 * any(sign.is_sure for sign in added)
     return scores
+
+
+def _has_remedy(cue: CodeCue, text: str) -> bool:
+    return any(re.search(remedy, text) for remedy in cue.remedies)
+
+
+def _is_habit(cue: CodeCue, sign: Sign, others: str) -> bool:
+    """Whether the file does the same elsewhere with no remedy that we can see, so that we can't tell."""
+    return not sign.is_sure and _count(sign, others[:_MOST_READ]) > 0 and not _has_remedy(cue, others)
 
 
 def _count(sign: Sign, text: str) -> int:

@@ -63,7 +63,7 @@ def _complains(quote: str) -> bool:
 def _is_sentence(quote: str) -> bool:
     """As against a command line or a line of code."""
     plain = re.findall(r"(?<!\S)[^\W\d_]+[:,.]?(?!\S)" if quote.isascii() else r"\w", quote)
-    return len(plain) >= _RUN and not re.search(r" --?\w", quote)
+    return len(plain) >= _RUN + bool(re.fullmatch(r"[a-z -]+", quote)) and not re.search(r" --?\w", quote)
 
 
 def about_error(cues: Sequence[ErrorCue], command: str, output: str) -> dict[str, float]:
@@ -72,7 +72,13 @@ def about_error(cues: Sequence[ErrorCue], command: str, output: str) -> dict[str
         (line, words) for line in printed_lines(output) if not typed.issuperset(words := error_words(line))
     ]
     printed = {word for _, words in lines for word in words}
-    runs = {run for line, words in lines if re.search(COMPLAINT, line) for run in _runs(words)}
+    runs = {
+        run
+        for line, words in lines
+        if re.search(COMPLAINT, line)
+        for run in _runs(words)
+        if not typed.issuperset(run)
+    }
     codes = {code for line, _ in lines for code in re.findall(_CODE, line)}
     sets = [set(words) for _, words in lines]
     passages = [one | following for one, following in zip(sets, [*sets[1:], set()], strict=False)]

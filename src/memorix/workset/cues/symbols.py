@@ -13,8 +13,8 @@ class SymbolCue(NamedTuple):
     symbol: str
 
 
-def about_edited_code(cues: Sequence[SymbolCue], edit: Edit, source: str) -> list[str]:
-    """`source` is the file, from before the edit or after it."""
+def about_edited_code(cues: Sequence[SymbolCue], edit: Edit) -> list[str]:
+    source = edit.source
     at = next((at for text in (edit.old, edit.new) if text and (at := source.find(text)) >= 0), 0)
     old, new = edit.old.splitlines(), edit.new.splitlines()
     changed = "\n".join(set(old).symmetric_difference(new))
