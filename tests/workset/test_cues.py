@@ -133,12 +133,17 @@ def test_what_cannot_be_checked_is_not_told_where_the_file_does_it_already():
     cue = code_cue("id", "Every `time.Sleep` needs a reason.", "", (), ())
     assert broken_rules([cue], [Edit("a.go", "", "time.Sleep(2)", "package a")])
     assert not broken_rules([cue], [Edit("a.go", "", "time.Sleep(2)", "time.Sleep(1) // the port is slow")])
+    cue = code_cue("id", "Never use `0o644`.", "", (), ())
+    assert broken_rules([cue], [Edit("a.go", "", "f(b, 0o644)", "f(a, 0o644)")])
+    assert not broken_rules([cue], [Edit("a_test.go", "", "f(b, 0o644)", "f(a, 0o644)")])
     assert not at_edit("Subjects are cut at 72 runes, not bytes.", "a.go", "bytes.Equal(a, b)")
 
 
 def test_a_command_that_is_named_in_passing_calls_for_nothing():
     assert not at_command("The fixtures were made with `jq -c`.", "jq -c . a.json")
     assert not at_command("The badge shows what CI's last `go test` said.", "go test ./...")
+    assert not at_command("Resume can't find a renamed folder.", "find . -name a")
+    assert not at_command("`git commit --amend` loses the trailer.", "git commit -am x")
     assert not at_command("Make sure that the pool is closed.", "make")
     assert not at_command("If `pytest` says 'fixture not found', reinstall.", "pytest")
 

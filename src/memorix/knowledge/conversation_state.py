@@ -52,7 +52,6 @@ class Watched(NamedTuple):
 
     home: str
     version: str
-    claims: str  # a digest
     is_crowded: bool  # so many were stored that some match any task by chance
 
 
@@ -101,16 +100,21 @@ class Conversations:
         return [(key, at, _conversation(state)) for key, at, state in rows]
 
     def watched(self, root: Path) -> Watched | None:
-        return Watched(*found) if (found := self.watchlist(root, "")) else None
+        return Watched(*found) if (found := self.watchlist(root, "watched")) else None
 
     def watchlist(self, root: Path, kind: str) -> Any:
         query = "SELECT state FROM watchlists WHERE root = ? AND kind = ?"
         row = self._db.execute(query, (json.dumps(str(root)), kind)).fetchone()
         return json.loads(row[0]) if row else []
 
+    def watchlists(self, root: Path) -> dict[str, Any]:
+        rows = self._db.execute("SELECT kind, state FROM watchlists WHERE root = ?", (json.dumps(str(root)),))
+        return {kind: json.loads(state) for kind, state in rows}
+
     def note_watched(self, root: Path, watched: Watched, lists: Mapping[str, Any]) -> None:
         rows = [
-            (json.dumps(str(root)), kind, json.dumps(state)) for kind, state in {**lists, "": watched}.items()
+            (json.dumps(str(root)), kind, json.dumps(state))
+            for kind, state in {**lists, "watched": watched}.items()
         ]
         with transaction(self._db):
             self._db.executemany("INSERT OR REPLACE INTO watchlists VALUES (?, ?, ?)", rows)

@@ -55,6 +55,13 @@ def test_what_is_stored_or_forgotten_counts_at_the_next_step(start, project):
     assert start().about_to_run("terraform apply") == ""
 
 
+def test_very_many_claims_are_taken_in_over_several_steps(start, project, monkeypatch):
+    monkeypatch.setattr("memorix.surfaces.hooks.watchlists._MOST_READ_AT_ONCE", 1)
+    for text in (APPLY, LOCKED, SLEEP):
+        api.remember(project, text)
+    assert [APPLY in start().about_to_run("terraform apply") for _ in range(3)] == [False, False, True]
+
+
 def test_a_doubted_claim_comes_only_as_a_caution(agent, project, repo):
     text = "`make load` fails with 'pool exhausted', since acquire waits 30 seconds. Never call `drain()`."
     api.remember(project, text, ["app/pool.py::Pool.acquire"])

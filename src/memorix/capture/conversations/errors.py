@@ -56,7 +56,7 @@ def telling_lines(output: str) -> list[str]:
     """The lines by which this error will be known again, without their paths. There may be none."""
     from memorix.core.redaction import redact, without_private
 
-    lines = [re.sub(_PATH, "…", line) for line in printed_lines(redact(without_private(output[-_TAIL:])))]
+    lines = [re.sub(_PATH, "…", line) for line in printed_lines(redact(without_private(output)[-_TAIL:]))]
     lines = [line for line in lines if sum(map(is_telling, set(error_words(line)))) >= _LEAST_TELLING]
     # A runner's own line only names the test, and a frame only says where.
     lines = [line for line in lines if not re.match(r"(?:--- )?FAIL\b|at |File \"|raise |[=_-]{3}", line)]

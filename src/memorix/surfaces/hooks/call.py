@@ -35,6 +35,7 @@ class HookCall(ExitStack):
         )
         self.by = f"agent:{event.agent}#{self.id}"
         self.said: list[str] = []
+        self.read_in_part: set[Path] = set()  # projects whose watchlists the next hook must finish
         self._projects: dict[Path, Project] = {}
 
     @cached_property

@@ -11,7 +11,11 @@ from memorix.repo.root import git_dirs
 from memorix.workset import tuning
 
 if TYPE_CHECKING:
+    from memorix.knowledge.claims.claim import Claim
     from memorix.surfaces.hooks.call import HookCall
+
+_FORMAT = "1"  # raise it when what a cue holds changes: the lists are then made anew
+_MOST_READ_AT_ONCE = 1000
 
 Kind = Literal["paths", "symbols", "commands", "errors", "code"]
 
@@ -25,23 +29,37 @@ def watchlist(call: HookCall, root: Path, kind: Kind) -> Any:
 def keep_up(call: HookCall, root: Path) -> Watched:
     """Makes the lists anew if they may be out of date, which takes git and many imports."""
     noted = call.store.watched(root)
-    if noted and noted.version == _version(call, root, noted.home):
+    if noted and (root in call.read_in_part or noted.version == _version(call, root, noted.home)):
         return noted
-    from memorix.knowledge.claims.claim import digest
-    from memorix.workset.cues.collecting import claims_with_cues, cues_of
+    from memorix.workset.cues.collecting import claims_with_cues
     from memorix.workset.reminders import anchored_paths
 
     project = call.project(root)
     version = _version(call, root, str(project.home))
-    lists: dict[str, Any] = {"paths": anchored_paths(project)}
-    claims = claims_with_cues(project)
-    # Most changes are a commit or a test run, which leave the claims as they were.
-    stamp = digest(*(f"{claim.id} {claim.touched_at}" for claim in claims))
-    if not noted or noted.claims != stamp:
-        lists |= cues_of(claims)._asdict()
+    paths, claims = anchored_paths(project), claims_with_cues(project)
+    lists, is_whole = _renewed(call.store.watchlists(root), claims)
     is_crowded = sum(not claim.derived for claim in claims) > tuning.MOST_UNCROWDED
-    call.store.note_watched(root, noted := Watched(str(project.home), version, stamp, is_crowded), lists)
+    noted = Watched(str(project.home), version if is_whole else "", is_crowded)
+    if not is_whole:
+        call.read_in_part.add(root)
+    call.store.note_watched(root, noted, {**lists, "paths": paths})
     return noted
+
+
+def _renewed(old: dict[str, Any], claims: list[Claim]) -> tuple[dict[str, Any], bool]:
+    """Only the claims that have changed are read, and of very many the next hook reads more."""
+    from memorix.knowledge.claims.claim import digest
+    from memorix.workset.cues.collecting import cues_of
+
+    stamps = {one.id: digest(_FORMAT, f"{one.touched_at} {one.when} {one.errors}") for one in claims}
+    kept = {id_ for id_, stamp in old.get("stamps", ()) if stamps.get(id_) == stamp}
+    changed = [claim for claim in claims if claim.id not in kept]
+    read = changed[:_MOST_READ_AT_ONCE]
+    new = {**cues_of(read)._asdict(), "stamps": [(claim.id, stamps[claim.id]) for claim in read]}
+    lists = {
+        kind: [*rows, *(row for row in old.get(kind, ()) if row[0] in kept)] for kind, rows in new.items()
+    }
+    return lists, len(read) == len(changed)
 
 
 def _version(call: HookCall, root: Path, home: str) -> str:
@@ -49,7 +67,7 @@ def _version(call: HookCall, root: Path, home: str) -> str:
     own, common = git_dirs(root)
     ledgers = Path(home, "ledger.db"), call.settings.data_dir / "user/ledger.db"
     files = (*ledgers, root / CONFIG_NAME, own / "HEAD", own / "logs/HEAD", common / "config")
-    return " ".join(map(_stamp, files))
+    return " ".join([_FORMAT, *map(_stamp, files)])
 
 
 def _stamp(file: Path) -> str:

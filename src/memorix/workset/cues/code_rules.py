@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from memorix.core.terms import STOP_WORDS, terms
-from memorix.workset.cues.edits import DOCUMENTS, CodeCue, Sign
+from memorix.workset.cues.edits import DOCUMENTS, TESTS, CodeCue, Sign
 from memorix.workset.cues.errors import explains_error
 from memorix.workset.cues.wording import DEMANDS, SPAN, clauses, forbidden_part, stance
 
@@ -55,9 +55,6 @@ _BUILT_IN = (
     r"(?:print|open|eval|exec|fetch|input|require|exit|panic|format|filter|map|type|id|hash|compile)\(?"
 )
 _GAP = r"\.\.\.|…|<\w+>|(?<= )(?:x|foo)(?= )"
-_TESTS = (
-    r"(?i)(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|[/_.-])(?:tests?|spec|conftest)[_.-][^/]*$|Tests?\.\w+$"
-)
 _EXCEPTING = r"\b(?:outside(?: of)?|except(?: in| for)?|(?:fine|ok|okay|allowed|only) in|^only)"
 _PLACE = (
     rf"(?i)(?:(?:({_EXCEPTING})|\b(?:in|under|inside|within|out of)) |^)"
@@ -87,12 +84,15 @@ def code_cue(id_: str, text: str, when: str, folders: Sequence[str], files: Sequ
     if not signs:
         return None
     within, apart_from = _places(parts)
-    if not any(sign.is_sure for sign in signs) and not re.search(r"(?i)\btest|\bmock|fixture", text + when):
-        apart_from.append(_TESTS)  # they do on purpose much that other code must not
+    is_on_tests = bool(
+        re.search(r"(?i)\b(?:test|mock|fixture|t\.)", " ".join([text, when, *folders, *files]))
+    )
+    if not (is_on_tests or any(sign.is_sure for sign in signs)):
+        apart_from.append(TESTS)  # they do on purpose much that other code must not
     # A rule that offers a remedy is often anchored to that, and not to where it holds.
     near = [] if asked else [file.rpartition("/")[0] or file for file in files]
     within = [*map(_anchored, folders)] or within or [*map(_anchored, near)]
-    return CodeCue(id_, signs, remedies, within, apart_from, bool(re.search(_ON_COMMENTS, text)))
+    return CodeCue(id_, signs, remedies, within, apart_from, bool(re.search(_ON_COMMENTS, text)), is_on_tests)
 
 
 def _codes(clause: str) -> Iterator[tuple[int, str]]:
@@ -197,7 +197,7 @@ def _places(parts: Sequence[str]) -> tuple[list[str], list[str]]:
         for found in re.finditer(_PLACE, re.sub(r"(?i)\b(?:even|including|also) in \S+", "", clause)):
             is_exception, name, kind = bool(found[1]), found[2].rstrip("."), (found[3] or "").strip()
             if name.lower() in _NOT_TESTS:
-                apart_from.append(_TESTS)
+                apart_from.append(TESTS)
             elif place := _place(name, kind, is_exception):
                 (apart_from if is_exception else within).append(place)
     return within, apart_from
@@ -205,7 +205,7 @@ def _places(parts: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def _place(name: str, kind: str, is_exception: bool) -> str | None:
     if re.fullmatch(r"(?i)tests?|specs?", name):
-        return _TESTS
+        return TESTS
     if re.fullmatch(r"(?i)docs|documentation|markdown", name):
         return DOCUMENTS + r"|(?:^|/)docs?/"
     is_path = re.fullmatch(_FILE, name) or name in ("src", "lib")

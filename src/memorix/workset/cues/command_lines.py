@@ -9,6 +9,7 @@ from memorix.capture.conversations.shell import without_launchers
 
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "mise")  # their `run` may be left out,
 _BUILT_IN = ("bun test", "bun build")  # unless that makes another command
+_HAVE_SHORT_FORMS = ("--force", "--all", "--volumes", "--update", "--recursive", "--delete", "--global")
 _ROUTINE = r"test|jest|^(?:build|lint|check|vet|fmt|format|add|commit|push|pull|fetch|checkout)$"
 
 
@@ -55,4 +56,4 @@ def flags_in(word: str) -> list[str]:
 
 
 def _short(flag: str) -> str:
-    return flag[1:3] if re.fullmatch(r"--[a-z]+", flag) else ""
+    return flag[1:3] if flag in _HAVE_SHORT_FORMS else ""

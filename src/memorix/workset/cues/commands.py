@@ -19,7 +19,10 @@ from memorix.workset.cues.command_lines import CommandLine, flags_in
 from memorix.workset.cues.wording import DEMANDS, SPAN, Stance, clauses, forbidden_part, stance
 
 # Their names alone say nothing: they run all day, or are ordinary words.
-_EVERYDAY = "git gh go make python node bash sh test build install time sleep open set export cd rm cp mv"
+_EVERYDAY = """
+    git gh go make python node bash sh test build install time sleep open set export cd rm cp mv find for
+    while until case done read wait kill exit source type which sort head tail cut touch
+"""
 _PLAIN = r"[a-z][a-z:_-]*\d?"
 _PLACEHOLDER = r"<.*|.*>|\$.*|\.+(?:/\.*)?|…|[A-Z_]+|\d+|[xX]|foo|\{.*|--|.*[xX]\.[yY].*"
 # After a program's name in prose, these show that no subcommand is meant.
@@ -35,6 +38,7 @@ _ENDS_THE_ADVICE = r"`?(?:$|[.,)]| (?:instead|so|or|from|in|here|on|rather|not|a
 _LEADS_UP = (
     r"(?i)\b(?:run|running|before|after|whenever|for|use|call)(?: (?:you|the|a|any|every|plain|bare))* $"
 )
+_OBJECT_FOLLOWS = r"(?i)(?:^|\b(?:never|not|no|avoid|use|using|run|of|than|or|from|with|plain|bare) )$"
 _HAS_PURPOSE = r"(?i)\b(?:to|for|when|if|after|in case)\b"
 _GENERIC = "run running use using command change changing file code test go git origin src main new add py"
 _MOST_STEPS = 12
@@ -182,7 +186,7 @@ def _in_prose(following: str, command: CommandLine) -> list[str]:
         is_subcommand = len(taken) - (taken[:1] == ["run"]) < subcommands and not re.fullmatch(
             _NO_SUBCOMMAND, word
         )
-        if not (word and (flags_in(word) or command.has(word) or is_subcommand or "/" in word)):
+        if not (len(word) > 1 and (flags_in(word) or command.has(word) or is_subcommand or "/" in word)):
             break
         taken.append(word)
         if word != written:
@@ -220,7 +224,7 @@ def _fit_of_name(mention: _Mention, command: CommandLine) -> float:
     if command.program in _EVERYDAY.split():
         is_banned = mention.stance == "forbids" and re.search(r"(?i)\b(?:use|run|call) $", mention.before)
         return float(bool(is_banned) and not mention.after.strip(" ."))
-    if mention.stance == "forbids":
+    if mention.stance == "forbids" and re.search(_OBJECT_FOLLOWS, mention.before):
         return 1.5
     is_meant = mention.is_code or re.search(DEMANDS, mention.after)  # and not the product of that name
     return float(bool(is_meant) and mention.is_prominent and not mention.is_obeyed)

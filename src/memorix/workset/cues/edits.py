@@ -7,6 +7,9 @@ from typing import NamedTuple
 from memorix.core.globs import covers
 
 DOCUMENTS = r"(?i)\.(?:mdx?|rst|txt|adoc)$"
+TESTS = (
+    r"(?i)(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|[/_.-])(?:tests?|spec|conftest)[_.-][^/]*$|Tests?\.\w+$"
+)
 _COMMENT = r"(?m)(?:^|(?<=\s))(?://|#(?![!\[]|include|define|pragma)|/\*|\* ).*$"
 _MOST_READ = 200_000  # characters of an edit
 
@@ -31,6 +34,7 @@ class CodeCue(NamedTuple):
     within: Sequence[str]  # patterns of paths; with none, it holds for all code
     apart_from: Sequence[str]
     reads_comments: bool
+    is_on_tests: bool
     globs: Sequence[str] = ()  # of its rule file
 
 
@@ -48,7 +52,7 @@ def broken_rules(cues: Sequence[CodeCue], edits: Sequence[Edit]) -> dict[str, fl
             if (
                 added
                 and not _has_remedy(cue, after)
-                and not _is_habit(cue, added[0], source.replace(new, ""))
+                and not _is_habit(cue, added[0], path, source.replace(new, ""))
             ):
                 scores[cue.id] = 1 + 0.5 * any(sign.is_sure for sign in added)
     return scores
@@ -58,9 +62,13 @@ def _has_remedy(cue: CodeCue, text: str) -> bool:
     return any(re.search(remedy, text) for remedy in cue.remedies)
 
 
-def _is_habit(cue: CodeCue, sign: Sign, others: str) -> bool:
-    """Whether the file does the same elsewhere with no remedy that we can see, so that we can't tell."""
-    return not sign.is_sure and _count(sign, others[:_MOST_READ]) > 0 and not _has_remedy(cue, others)
+def _is_habit(cue: CodeCue, sign: Sign, path: str, others: str) -> bool:
+    """Whether the file does the same elsewhere with no remedy that we can see, so that we can't tell.
+
+    What is plainly forbidden stays so, except in a test that the rule may not have meant.
+    """
+    may_be_allowed = not sign.is_sure or (re.search(TESTS, path) and not cue.is_on_tests)
+    return bool(may_be_allowed and _count(sign, others[:_MOST_READ]) and not _has_remedy(cue, others))
 
 
 def _count(sign: Sign, text: str) -> int:

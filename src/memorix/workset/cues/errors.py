@@ -17,6 +17,7 @@ _CODE = (
 )
 _EXPLAINS = r"(?i)\b(?:means?|says?|prints?|see|comes? from|caused|happens|dies|crash\w*|hangs?|complains?)\b"
 _LEADS_UP = r"(?i)\b(?:(?:fail|die|crash|exit|abort|stop)\w* with|says?|prints?|see|error|warning):? $"
+_UNMARKED = r"(?i:\b(?:error|unknown|cannot|not \w+ed|denied|refused)\b)[^.]{0,60} means\b"
 _RUN = 3  # words in a row, for a quotation without marks
 
 
@@ -53,7 +54,7 @@ def explains_error(text: str) -> bool:
     )
     opening = text[: advice.start()] if advice else text
     quoted = (found[found.lastindex or 0] for found in re.finditer(_QUOTE, opening))
-    return any(map(_complains, quoted)) or bool(re.search(_CODE, opening))
+    return any(map(_complains, quoted)) or bool(re.search(rf"{_CODE}|{_UNMARKED}", opening))
 
 
 def _complains(quote: str) -> bool:
@@ -63,38 +64,41 @@ def _complains(quote: str) -> bool:
 def _is_sentence(quote: str) -> bool:
     """As against a command line or a line of code."""
     plain = re.findall(r"(?<!\S)[^\W\d_]+[:,.]?(?!\S)" if quote.isascii() else r"\w", quote)
-    return len(plain) >= _RUN + bool(re.fullmatch(r"[a-z -]+", quote)) and not re.search(r" --?\w", quote)
+    is_terse = re.fullmatch(r"[a-z -]+", quote) and not re.search(
+        r"\b(?:is|are|was|has|of|to|in|no)\b", quote
+    )
+    return len(plain) >= _RUN + bool(is_terse) and not re.search(r" --?\w", quote)
+
+
+class _Output:
+    def __init__(self, command: str, output: str) -> None:
+        self.typed = typed = set(error_words(command))
+        every = {line: error_words(line) for line in printed_lines(output)}
+        lines = {line: words for line, words in every.items() if not typed.issuperset(words)}
+        last = [line for line in [*lines][-2:] if "$ " not in line]  # a runner echoes its commands
+        errors = [words for line, words in lines.items() if line in last or re.search(COMPLAINT, line)]
+        sets = [set(words) for words in lines.values()]
+        self.words = {word for words in sets for word in words}
+        self.runs = {run for words in errors for run in _runs(words) if not typed.issuperset(run)}
+        self.codes = {code for line in lines for code in re.findall(_CODE, line)}
+        # A message may be wrapped.
+        self.passages = [one | following for one, following in zip(sets, [*sets[1:], set()], strict=False)]
 
 
 def about_error(cues: Sequence[ErrorCue], command: str, output: str) -> dict[str, float]:
-    typed = set(error_words(command))
-    lines = [
-        (line, words) for line in printed_lines(output) if not typed.issuperset(words := error_words(line))
-    ]
-    printed = {word for _, words in lines for word in words}
-    runs = {
-        run
-        for line, words in lines
-        if re.search(COMPLAINT, line)
-        for run in _runs(words)
-        if not typed.issuperset(run)
-    }
-    codes = {code for line, _ in lines for code in re.findall(_CODE, line)}
-    sets = [set(words) for _, words in lines]
-    passages = [one | following for one, following in zip(sets, [*sets[1:], set()], strict=False)]
-    scores = {}
-    for cue in cues:
-        fits = [
-            _fit(quote, passages) for quote in cue.quotes if _share(quote, printed) >= tuning.SHARE_OF_QUOTE
-        ]
-        # "Permission denied" is printed for many reasons, so the claim must have more in common with it.
-        if 0 < max(fits, default=0) < 1:
-            is_related = any(is_telling(word) and word in printed | typed for word in cue.prose)
-            fits = [float(is_related)]
-        unmarked = _weight(max(_shared_runs(cue.prose, runs), key=_weight, default=[]))
-        by_code = tuning.WEIGHT_OF_SURE_ERROR * (not codes.isdisjoint(cue.codes))
-        scores[cue.id] = max(*fits, by_code, unmarked * (unmarked >= tuning.WEIGHT_OF_UNMARKED))
-    return scores
+    printed = _Output(command, output)
+    return {cue.id: _score(cue, printed) for cue in cues}
+
+
+def _score(cue: ErrorCue, printed: _Output) -> float:
+    near = (quote for quote in cue.quotes if _share(quote, printed.words) >= tuning.SHARE_OF_QUOTE)
+    quoted = max((_fit(quote, printed.passages) for quote in near), default=0)
+    # "Permission denied" is printed for many reasons, so the claim must have more in common with it.
+    if 0 < quoted < 1:
+        quoted = any(map(is_telling, (printed.words | printed.typed).intersection(cue.prose)))
+    unmarked = max(map(_weight, _shared_runs(cue.prose, printed.runs)), default=0)
+    by_code = tuning.WEIGHT_OF_SURE_ERROR * (not printed.codes.isdisjoint(cue.codes))
+    return max(quoted, by_code, unmarked * (unmarked >= tuning.WEIGHT_OF_UNMARKED))
 
 
 def _fit(quote: Sequence[str], passages: Sequence[set[str]]) -> float:
