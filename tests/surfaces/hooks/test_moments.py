@@ -145,6 +145,17 @@ def test_a_task_that_names_the_call_gets_the_rule(agent, project):
     assert rule in agent.prompt("add a retry loop with time.After")
 
 
+@pytest.mark.parametrize("by_tool", [True, False])
+def test_a_claim_that_was_used_in_a_task_comes_with_the_next_like_it(agent, start, project, by_tool):
+    api.remember(project, TUNNEL)
+    assert TUNNEL not in agent.prompt("the nightly invoice export hangs halfway")
+    if by_tool:  # of a client that doesn't tell the server its conversation
+        store(Call(project, {"id": "1", "action": "confirm"}, agent.name, False))
+    else:
+        agent.shell("memorix claim show 1", TUNNEL)
+    assert TUNNEL in start().prompt("why does the nightly invoice export hang?")
+
+
 def test_the_start_has_every_standing_rule_while_they_fit(agent, project, repo):
     rules = [SLEEP, "Never push to main.", "I prefer small commits.", "Answer in German."]
     for text in (*rules, "Staging is rebuilt every night.", LOCKED):

@@ -81,11 +81,15 @@ class Usage:
             self.db.execute("INSERT OR REPLACE INTO tasks_in_hand VALUES (?, ?, ?)", row)
 
     def note_use(self, caller: str, claim: str) -> None:
-        """The caller confirmed or opened the claim, so it belongs with the task that they have in hand."""
+        """The caller confirmed or opened the claim, so it belongs with the task that they have in hand.
+
+        Some clients name their conversation to hooks and not to the server. Their latest then counts.
+        """
         with self._recording(), self._writing():
             self.db.execute(
                 "INSERT OR REPLACE INTO tasks_of_use (claim, task)"
-                " SELECT ?, task FROM tasks_in_hand WHERE caller = ? AND at >= ?",
+                " SELECT ?1, task FROM tasks_in_hand WHERE instr(caller || '#', ?2 || '#') = 1 AND at >= ?3"
+                " ORDER BY rowid DESC LIMIT 1",
                 (claim, caller, self._a_while_ago()),
             )
             oldest = "(SELECT max(id) FROM tasks_of_use) - ?"

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.redacted_names import redacted_name
 from memorix.core.text import decode
@@ -110,10 +111,23 @@ def _note_outcome(call: HookCall, steps: list[Step]) -> None:
     if steps:
         from memorix.capture.conversations.runners import runs
 
+        _note_uses(call, steps)
         if tested := runs(steps, event.output, event.exit_code):
             from memorix.surfaces.hooks.test_runs import on_runs
 
             on_runs(call, tested)
+
+
+def _note_uses(call: HookCall, steps: list[Step]) -> None:
+    """The command line doesn't know in which conversation's task it opened or confirmed a claim."""
+    from memorix.capture.conversations.shell import memorix_subcommand
+
+    for words in (step.words for step in steps if memorix_subcommand(step) == "claim"):
+        action, id_, *_ = *words[words.index("claim") + 1 :], "", ""
+        if call.root and action in ("show", "confirm") and not call.event.exit_code:
+            memory = call.project(call.root).memory
+            with suppress(MemorixError):  # the command failed too
+                memory.usage.note_use(call.by, memory.find(id_).id)
 
 
 def _our_subcommands(steps: list[Step]) -> list[str]:
