@@ -87,6 +87,22 @@ def test_a_document_that_disagrees_with_a_stored_claim_is_a_conflict(repo, proje
 
 
 @pytest.mark.parametrize(
+    ("one", "other", "is_conflict"),
+    [
+        ("## Build\n- Use pnpm to install.", "## Build\n- Use npm to install.", True),
+        ("Run the tests with `pnpm test`.", "Run the tests with `npm test`.", True),
+        ("Run the tests with `pytest`.", "Run the tests with `pytest tests/`.", False),
+        ("## Build\n```sh\nnpm install\n```", "## Build\n```sh\nmake all\n```", False),
+        ("Indent with tabs.", "---\nglobs: *.yml\n---\nIndent with spaces.", False),
+    ],
+)
+def test_two_rule_files_conflict_only_in_substance(repo, project, claims, one, other, is_conflict):
+    repo.write({"AGENTS.md": one, ".cursor/rules/a.mdc": other})
+    ingest(project)
+    assert [claim["status"] == "disputed" for claim in claims().values()] == [is_conflict] * 2
+
+
+@pytest.mark.parametrize(
     "retire",
     [
         forget,

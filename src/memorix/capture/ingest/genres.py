@@ -6,7 +6,7 @@ from typing import Literal
 from memorix.capture.ingest.prose import Passage, passages, without_ours
 from memorix.capture.ingest.rule_files import RuleFile, read_rule_file
 from memorix.capture.ingest.statements import Statement, doubt_about
-from memorix.capture.ingest.wording import is_condition, is_demand, is_instruction, says_nothing
+from memorix.capture.ingest.wording import is_condition, is_demand, is_instruction, is_sentence, says_nothing
 from memorix.core.globs import EVERYWHERE
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -118,7 +118,8 @@ def _says_something(passage: Passage, genre: Genre) -> bool:
             text
         )
         return not is_social and ((is_rule and len(text.split()) > _LEAST_WORDS + 1) or text.startswith("`"))
-    return is_rule or names_code or len(text.split()) > _LEAST_WORDS or not text.isascii()
+    is_whole = is_sentence(text) or len(text.split()) > _LEAST_WORDS
+    return is_rule or names_code or is_whole or not text.isascii()
 
 
 def _is_decision(document: Document, found: list[Passage]) -> bool:

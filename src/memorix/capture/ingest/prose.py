@@ -108,7 +108,10 @@ def _blocks(nodes: Sequence[SyntaxTreeNode], place: Passage, in_item: bool = Fal
             parts = list(_runs(_text_of(node), whole=in_item))
             last = sentences(parts[-1])[-1] if parts else ""
             heads_a_list = in_item and _is_list(after) and len(last) <= _LONGEST_CONTEXT
-            if last and after and (last.endswith(":") or heads_a_list):
+            is_unfinished = last.endswith(":")
+            if is_unfinished and is_instruction(last) and not (after and _goes_on(after)):
+                parts[-1] = f"{parts[-1].rstrip(':')}."  # its example is left out
+            elif last and (is_unfinished or heads_a_list):
                 said, parts[-1] = last.rstrip(":"), parts[-1].removesuffix(last).strip()
             yield from (introduced._replace(text=part) for part in parts if 0 < len(part) <= _LONGEST)
         elif _is_list(node):
@@ -121,8 +124,6 @@ def _blocks(nodes: Sequence[SyntaxTreeNode], place: Passage, in_item: bool = Fal
             yield from _blocks(node.children, introduced, in_item)
         elif commands := _commands_of(node):
             yield from (place._replace(text=line, lead=intro or place.lead) for line in commands)
-        elif is_instruction(intro):  # its example is left out
-            yield place._replace(text=f"{intro}.")
 
 
 def _list(node: SyntaxTreeNode, place: Passage) -> Iterator[Passage]:
@@ -172,6 +173,11 @@ def _flat(item: SyntaxTreeNode) -> str:
         if parts := [part.rstrip(".;,") for part in parts if not says_nothing(part)]:
             text = f"{text.rstrip(':.')}: {'; '.join(parts)}".lstrip(": ")
     return text.rstrip(":")
+
+
+def _goes_on(node: SyntaxTreeNode) -> bool:
+    """Whether it can finish a sentence that ends in a colon."""
+    return _is_list(node) or node.type in ("paragraph", "blockquote") or bool(_commands_of(node))
 
 
 def _is_list(node: SyntaxTreeNode | None) -> bool:

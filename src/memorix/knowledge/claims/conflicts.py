@@ -1,7 +1,9 @@
 """Finds the claims that a claim repeats or contradicts. Conflicts are derived, so a merge shows them too."""
 
 import math
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -113,9 +115,9 @@ def note_conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) ->
 def _conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) -> dict[int, str]:
     found = {}
     for other in near:
-        if _both_hold(claim, other):
+        if _both_hold(claim, other) or not _can_conflict(claim, other):
             continue
-        if _can_conflict(claim, other) and (comparison := compared(claim, other)).relation == "conflict":
+        if (comparison := compared(claim, other)).relation == "conflict" and _is_of_substance(claim, other):
             found[other.number] = comparison.why
     for key in line_keys(claim):
         for other in catalogue.keyed(key, _SAME_MATTER):
@@ -129,6 +131,28 @@ def _conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) -> dic
     found |= _disputes(catalogue, claim)
     found.pop(claim.number, None)
     return found
+
+
+def _is_of_substance(claim: Claim, other: Claim) -> bool:
+    """Whether a conflict remains once the ways of documents are allowed for."""
+    if "document" not in (claim.derived, other.derived):
+        return True
+    are_both = claim.derived == other.derived
+    if are_both and claim.globs != other.globs and (claim.is_confined or other.is_confined):
+        return False  # a rule for some files is an exception to one for others
+    return compared(_plainly(claim, are_both), _plainly(other, are_both)).relation == "conflict"
+
+
+def _plainly(claim: Claim, is_among_documents: bool) -> Claim:
+    """Without its headings, since "Build: A" doesn't deny "Build: B"."""
+    text = claim.text
+    for heading in (claim.when or "").split("; ") if claim.derived else ():
+        text = text.removeprefix(f"{heading}: ")
+    if is_among_documents:
+        # They list many ways to run one program, and a capital after a label makes no name.
+        text = re.sub(r"`([^`\s]+)[^`]*`", r"`\1`", text)
+        text = re.sub(r"(?<=[^\w\s,] )[A-Z][a-z]+\b", lambda word: word[0].lower(), text)
+    return replace(claim, text=text)
 
 
 def _disputes(catalogue: Catalogue, claim: Claim) -> dict[int, str]:

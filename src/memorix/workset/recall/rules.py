@@ -74,6 +74,7 @@ def rule_features(
     headed = math.hypot(*(query.weights[term] * share for term, share in in_headings.items())) / (
         query.norm or 1
     )
+    is_placed = bool(asked) and (activity > 0 or max(headed, covered or 0) >= tuning.GROUNDS_ALONE)
     return {
         "sentence": max((query.cosine(Counter(_terms(heading + one))) for one in sentences), default=0),
         "instructs": math.log1p(weight) * is_instruction(claim),
@@ -84,9 +85,7 @@ def rule_features(
             claim.kind == "convention" and any(query.names_path(one.path) for one in claim.anchors)
         ),
         "has code": float("`" in claim.text),
-        "grounds": max(headed, covered or 0) >= tuning.GROUNDS_ALONE
-        or activity
-        or _share_enough(claim, matches, query.task),
+        "grounds": _share_enough(claim, matches, query.task) or (is_instruction(claim) and is_placed),
     }
 
 

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 
 
 # Raise the number when the tables, the fold, the terms or the comparison change: the files are then rebuilt.
-_STEM = "index-claims-v11"
+_STEM = "index-claims-v12"
 _SCHEMA = catalogue.SCHEMA + event_files.SCHEMA + wordings.SCHEMA
 
 
