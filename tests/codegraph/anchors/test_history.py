@@ -233,6 +233,8 @@ def test_after_a_grammar_upgrade_the_old_text_is_hashed_again(repo, note, lost):
 def test_with_too_little_kept_to_hash_again_it_is_unknown(repo, note):
     made = note(repo, ACQUIRE)
     made.anchors = [replace(made.anchors[0], scheme="0.1 python 0.1", blob="1" * 40, partial=True)]
+    assert made.state() == "current"  # the same hash is proof, whatever made it
+    made.anchors = [replace(made.anchors[0], shape="of the old kind")]
     assert made.state() == "unknown"
 
 
