@@ -297,3 +297,19 @@ def test_the_dashboard_and_status_count_by_verdict(told):
     assert attention(project)["stale"] == 1
     assert not browse_claims(project, freshness="current")["claims"]
     assert "+MAX_RETRIES = 10" in code_changes(project, claim["id"])["anchors"][1]["diff"]
+
+
+@pytest.mark.parametrize(
+    ("text", "anchors"),
+    [
+        ("deliver parks a draft message in the outbox.", [f"{MAIL}::deliver"]),
+        ("deliver on Fridays is a bad idea.", []),
+    ],
+)
+def test_a_plain_word_names_a_function_only_if_that_has_the_claims_other_words(
+    make_repo, open_project, text, anchors
+):
+    project = open_project(make_repo(FILES))
+    api.index(project)
+
+    assert api.remember(project, text)["anchors"] == anchors

@@ -14,11 +14,15 @@ from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.spelling import symbols_called
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.roles import role_of
+from memorix.core.terms import terms
 
 _LONGEST_TEXT = 20_000
 _MOST_NAMES = 40
 _MOST_LOOKUPS = 16
 _MOST_LOOKUPS_UNSCANNED = 4  # each is a grep
+_MOST_RIVALS = 6
+_LEAST_SHARED = 3  # words of a text, in code that it doesn't name beyond doubt
+_SUBJECT = re.compile(r"(?:The )?([A-Za-z]{5,})\b", re.ASCII)
 _URL = re.compile(r"\b[a-z]{2,10}://\S+|\[REDACTED\]")
 _MENTION = re.compile(
     r"(?<![\w$])(?P<path>(?:[A-Za-z]:)?[\w.@~+/\\-]++)"
@@ -76,7 +80,7 @@ def mentions(reader: CheckoutReader, text: str, given: Sequence[Place]) -> Menti
     nearby = [(path, symbol) for path in files[:8] for symbol in reader.symbols(path)]
     near_names = {symbol.name.rpartition(".")[2] for _, symbol in nearby}
     names = _names(text)
-    loose = []
+    loose, rivals = [], []
     for name in [name for name in names if name.is_code][:_MOST_NAMES]:
         found = _fitting(name, nearby) if name.parts[-1] in near_names else []
         if owned := [place for place in found if place in given]:
@@ -84,6 +88,7 @@ def mentions(reader: CheckoutReader, text: str, given: Sequence[Place]) -> Menti
         elif not found and lookups and _is_distinctive(name):
             lookups -= 1
             found = reader.once(("mention", name.parts), lambda: _anywhere(reader, name))  # noqa: B023
+        rivals += [found] * (len(found) > 1)
         if len(found) == 1:
             places.append(found[0])
         elif name.parts[-1].lower() not in _EVERYDAY and (name.marked or _CODE_LIKE.search(name.parts[-1])):
@@ -102,6 +107,8 @@ def mentions(reader: CheckoutReader, text: str, given: Sequence[Place]) -> Menti
             found = _fitting(name, nearby)
             if len(found) == 1 and len(name.parts[0]) > 3 and name.parts[0].lower() not in _EVERYDAY:
                 places += found
+    if not given and not places:
+        places += _borne_out(reader, text, rivals)
     # A line number is soon out of date, so it counts only where no name says more.
     specific = {place.path for place in (*given, *places) if place.symbol}
     places += [place for place in pointed if place.path not in specific]
@@ -191,6 +198,36 @@ def _anywhere(reader: CheckoutReader, name: _Name) -> list[Place]:
     return narrowed(
         reader, [place for place in found if role_of(place.path, reader.files) == "source"] or found
     )
+
+
+def _borne_out(reader: CheckoutReader, text: str, rivals: list[list[Place]]) -> list[Place]:
+    """For a text that names nothing surely: of the code that it may name, what has the most of its words."""
+    subject = _SUBJECT.match(text)
+    if subject and subject[1].lower() not in _EVERYDAY and reader.checkout.snapshot.complete:
+        defined = reader.once(("defining", subject[1]), lambda: reader.checkout.defining(subject[1])[:200])
+        rivals = [
+            *rivals,
+            [Place(path, one.name) for path, one in defined if one.kind in ("function", "method")],
+        ]
+    said = set(terms(text))
+    for places in rivals:
+        usable = {place for place in places if role_of(place.path, reader.files) == "source"}
+        if len(usable) > _MOST_RIVALS:
+            continue
+        scored = sorted((len(said & _terms_in(reader, place)), place) for place in usable if place.symbol)
+        if (
+            scored
+            and scored[-1][0] >= _LEAST_SHARED
+            and (len(scored) == 1 or scored[-1][0] > scored[-2][0] + 1)
+        ):
+            return [scored[-1][1]]
+    return []
+
+
+def _terms_in(reader: CheckoutReader, place: Place) -> set[str]:
+    source = reader.source(place.path) or b""
+    texts = (source[one.start : one.end] for one in reader.symbols(place.path) if one.name == place.symbol)
+    return set(terms(b" ".join(texts).decode("utf-8", "replace"))) - set(terms(place.symbol or ""))
 
 
 def _capitalised(reader: CheckoutReader, match: re.Match[str]) -> list[Place]:

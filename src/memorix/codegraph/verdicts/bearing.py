@@ -24,6 +24,7 @@ _OUTPUT = r"log\w*|print\w*|warn\w*|stderr|stdout|silent\w*|quiet\w*"
 _WORDING = r"messages?|says?|text|wording|mentions?|hint|tells?"
 _SIGNATURE = r"takes|arguments?|parameters?|params?|signature|positional|keyword"
 _TOUCHES = 0.2  # the share from which a step that is removed or reversed counts
+_RESTS_FIRMLY = 0.7  # and one that is rewritten with none of the claim's words coming or going
 _LEAST_KNOWN = 1.5  # the worth of what the code must have of a claim, for us to tell what that rests on
 _WELL_KNOWN = 0.4  # the part of its words; with less, it may rest on steps that have none of them
 
@@ -112,7 +113,10 @@ class Weighing:
             )
         if edit.is_drastic and not (edit.old.is_log and not self._reading.says(_OUTPUT)):
             return self._is_touched(edit) or self._brings_news(edit)
-        return self._share(edit) >= RESTS or self._brings_news(edit)
+        is_plain = not edit.old.is_condition and not self._focus.keys(edit.lost) ^ self._focus.keys(
+            edit.gained
+        )
+        return self._share(edit) >= (_RESTS_FIRMLY if is_plain else RESTS) or self._brings_news(edit)
 
     @property
     def _is_narrow(self) -> bool:
@@ -224,7 +228,7 @@ class Weighing:
         named = sum(bool(self._focus.keys([item])) for item in items)
         if not named:
             return self._has_loose_number or (bool(edit.lost) and self._is_best(edit.old or Step([], 0, 0)))
-        return self._reading.says(_CLOSED) or (named > 1 and named >= 0.8 * len(items))
+        return named >= 0.5 * len(items) if self._reading.says(_CLOSED) else named >= max(2, 0.8 * len(items))
 
     def _bears_as_new(self, edit: Edit) -> bool:
         step = edit.new
@@ -245,7 +249,8 @@ class Weighing:
         later = self._rested_on_after(step)
         if step.is_exit:
             return bool(later) or self._share(edit) >= RESTS
-        if step.target and any(step.target in other.tokens for other in later):
+        is_another_case = added[-1].tokens[:1] in (["case"], ["when"], ["elif"], ["elsif"])
+        if step.target and not is_another_case and any(step.target in other.tokens for other in later):
             return True
         if self._focus.own_share(added[-1]) >= 0.75:
             return True

@@ -1,7 +1,7 @@
 """Which steps of some code a claim rests on."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
@@ -12,6 +12,7 @@ RESTS = 0.5  # the share from which a claim rests on a step
 _WIDE = 100  # steps: a file or a big class, where most that matches does so by chance
 _ENOUGH, _ENOUGH_IF_WIDE = 1.8, 4.0  # the score that makes a full share
 _LEAST = 0.6  # a lower score is no full share, though it be the best
+_AGAIN = 0.35  # what a step adds to a word's count, if the one before or above it has the word too
 _SMALL_BLOCK = 4  # steps
 _NEAR = 0.7  # of a step's share, for those beside it and those that give its variables their values
 
@@ -26,15 +27,11 @@ class Focus:
         functions = {_function_of(step) for step in steps}
         self.is_wide = len(steps) > _WIDE or len(functions - {None}) > 1
         self._keys = {step: self.keys_of(step) for step in steps}
-        self._counts: Counter[Key] = Counter()
+        self._counts: defaultdict[Key, float] = defaultdict(float)
         for earlier, step in zip((None, *steps), steps, strict=False):
-            # Neighbours that share a word are one place that has it.
-            near = (self._keys.get(one, ()) for one in (earlier, step.parent) if one and not one.function)
-            self._counts.update(
-                self._keys[step].difference(*near)
-                if not step.target or not self.is_wide
-                else self._keys[step]
-            )
+            near = [self._keys.get(one, ()) for one in (earlier, step.parent) if one and not one.function]
+            for key in self._keys[step]:
+                self._counts[key] += _AGAIN if any(key in keys for keys in near) else 1
         self.children: defaultdict[Step | None, list[Step]] = defaultdict(list)
         for step in steps:
             for above in step.ancestors:
@@ -59,7 +56,7 @@ class Focus:
 
     def weight(self, keys: Collection[Key]) -> float:
         """What many steps have says little of any."""
-        return sum(self.reading.worth(key) / (1 + math.log(self._counts[key] or 1)) for key in keys)
+        return sum(self.reading.worth(key) / (1 + math.log(self._counts.get(key, 1))) for key in keys)
 
     def score(self, step: Step) -> float:
         own = self._keys[step] if step in self._keys else self.keys_of(step)

@@ -31,7 +31,7 @@ _FILLER = frozenset(
         helper happens live defined go goes get give take pass"""
     )
 )
-_WEAK = frozenset(terms("default return set value new type name true false none null nil error err"))
+_WEAK = frozenset(terms("default return set value new type name true false none null nil error err string"))
 # What people write for what code spells otherwise.
 _SPELLINGS = {
     "raise throw panic fail reject refuse abort error exception": "raise throw panic bail reject err errorf",

@@ -23,8 +23,10 @@ _TOKEN = (
     rb"(?P<comment>%s)|(?P<string>%s)|(?P<number>\d(?:\.?\w|(?<=\d[eE])[+-]\d)*)|[\w$\x80-\xff]+"
     rb"|[=!]==?|[<>+\-*/|&:%%]=|&&|\|\||\?\?|=>|->|::|<<|\.\.\.|[^\s\\]"
 )
+# As in `this.#count`, `vec![]` and `a?.b`.
+_ORNAMENT = re.compile(rb"#|(?<=[\w)\]])(?<!\bif)(?<!\breturn)[!?](?=[.(\[;)\s])")
 _SAME = {":=": "=", "===": "==", "!==": "!=", "&&": "and", "||": "or", "!": "not"}
-_JOINS_NEXT = frozenset(("and", "or", "+", "=", "?", "??", "==", "!=", "."))
+_JOINS_NEXT = frozenset(("and", "or", "+", "=", "??", "==", "!=", "."))
 _JOINS_LAST = frozenset(("and", "or", "+", "?", "??", ":", ".", ")", "]", "{"))
 _DEFINES = frozenset(("def", "fn", "func", "fun", "function", "sub"))
 CONTROL = frozenset(
@@ -39,7 +41,7 @@ _MODIFIERS = frozenset(
 SWITCHES = frozenset(("0", '"', "true", "false", "True", "False", "None", "null", "nil", "undefined"))
 _EXITS = frozenset(("return", "continue", "break"))
 _LOGS = re.compile(
-    r"(?i)_?(?:s?log(?:ger|ging)?|console|e?print(?:ln|f)?|debug(?:_assert)?|trac(?:e|ing)|warn(?:ings)?)"
+    r"(?i)_?(?:s?log(?:ger|ging)?|console|e?print(?:ln|f)?|puts|\w*debug\w*|trac(?:e|ing)|warn(?:ings)?)"
 )
 _STYLE = frozenset(",;{}:")
 OPENERS, CLOSERS = ("(", "[", "{"), (")", "]", "}")
@@ -83,11 +85,8 @@ class Step:
 
     @property
     def is_log(self) -> bool:
-        return (
-            any(map(_LOGS.fullmatch, self.tokens[:3]))
-            and "=" not in self.tokens[:4]
-            and not self.is_condition
-        )
+        callee = self.tokens[: top_level(self.tokens, ("(",)) or 1]
+        return any(map(_LOGS.fullmatch, callee)) and "=" not in callee and CONTROL.isdisjoint(callee)
 
     @property
     def is_import(self) -> bool:
@@ -182,8 +181,17 @@ def steps_of(path: str, source: bytes) -> tuple[Step, ...]:
     language, code = providers.language_of(path) or "", is_code(path)
     steps: list[Step] = []
     above: list[tuple[float, Step]] = []
+    attributes: list[Step] = []  # they go under what they adorn
     for step in _statements(_lines(source, language, code)) if code else _lines(source, language, code):
         if not set(step.key) - {*CLOSERS, "end"} or (language == "python" and _is_docstring(step, source)):
+            continue
+        if (
+            code
+            and language != "ruby"
+            and source.startswith((b"@", b"#["), step.start - (step.tokens[0] == "["))
+            and _is_attribute(step)
+        ):
+            attributes.append(step)
             continue
         margin = source[source.rfind(b"\n", 0, step.start) + 1 : step.start]
         indent = len(margin.expandtabs(4)) + (0 if code else _rank(step))
@@ -194,8 +202,16 @@ def steps_of(path: str, source: bytes) -> tuple[Step, ...]:
             step.comment = ""  # it tells of the whole function
         if step.tokens[-1] != ";" or not code:
             above.append((indent, step))
-        steps += [step, *(_take_apart(step, language) if code else ())]
-    return tuple(steps)
+        for attribute in attributes:
+            attribute.parent = step
+        steps += [step, *(_take_apart(step, language) if code else ()), *attributes]
+        attributes = []
+    return (*steps, *attributes)
+
+
+def _is_attribute(step: Step) -> bool:
+    """Rather than a declaration that starts with one."""
+    return step.tokens[-1] not in ("{", ";") and top_level(step.tokens, ("=",)) is None
 
 
 def _rank(step: Step) -> float:
@@ -223,7 +239,7 @@ def _lines(source: bytes, language: str, code: bool) -> list[Step]:
             lines[-1].comment = text
         elif match.lastgroup == "comment":
             comment = comment + text if not lines or lines[-1].end < match.start() - len(gap) else text
-        if match.lastgroup == "comment" or (code and text == "#"):  # as in `this.#count`
+        if match.lastgroup == "comment" or (code and _ORNAMENT.match(source, match.start())):
             continue
         if match.lastgroup == "string":
             text = text.lstrip("bfr")
@@ -292,6 +308,7 @@ def _take_apart(step: Step, language: str) -> list[Step]:
         if sign is not None:
             defaults.append(Step([step.parameters[-1], *part[sign:]], step.start, step.end, step))
             defaults[-1].is_default = True
+    step.types = [text for text in step.types if text not in step.parameters and text != step.function]
     return defaults
 
 

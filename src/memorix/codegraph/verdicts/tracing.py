@@ -142,7 +142,11 @@ class Tracer:
         tree, text, is_key = self._tree, name.text.removeprefix('"'), is_string(name.text)
         found = tree.defining(f"{name.owner}.{text}") if name.owner[:1].isupper() else []
         defined = self._nearest(origin, found or tree.defining(text)) if text.isidentifier() else []
-        defined = [(path, one) for path, one in defined if one.kind == "key" or not is_key]
+        defined = [
+            (path, one)
+            for path, one in defined
+            if one.kind == "key" or (not is_key and self._is_in_reach(origin, name, path, one))
+        ]
         for path, symbol in defined:
             steps = within(tree.steps(path), [symbol], symbol.name)
             if symbol.kind == "class":
@@ -156,6 +160,11 @@ class Tracer:
             and not any(one.kind != "method" for _, one in defined)
         ):
             yield from self._settings(origin, text, is_key, anywhere=bool(name.owner or is_key))
+
+    def _is_in_reach(self, origin: _Place, name: _Name, path: str, symbol: Symbol) -> bool:
+        """A bare name is no member of a class that its file never mentions."""
+        owner = symbol.name.rpartition(".")[0].rpartition(".")[2].encode("utf-8", "replace")
+        return bool(name.owner) or owner in (self._tree.source(origin.path) or b"")
 
     def _members(self, path: str, owner: Symbol, steps: Sequence[Step]) -> Iterator[_Place]:
         """A class is followed only to what in it has a stated value, or two of the claim's words."""

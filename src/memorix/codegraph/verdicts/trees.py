@@ -72,7 +72,10 @@ class Tree:
             version = version_of(path, source)
             return taken_down(anchor, version, symbol) if symbol in version.places else None
         heads = {step.outermost for step in steps}
-        ends = {step.outermost: step.end for step in self.steps(path) if step.outermost in heads}
+        inside = sorted(
+            (step for step in self.steps(path) if step.outermost in heads), key=lambda step: step.end
+        )
+        ends = {step.outermost: step.end for step in inside}
         blocks = (source[head.start : end].decode("utf-8", "replace") for head, end in ends.items())
         return with_text(anchor, "\n".join(blocks))
 

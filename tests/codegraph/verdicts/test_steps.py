@@ -1,0 +1,58 @@
+"""Refactorings are seen through in each language, and no text can break the comparison."""
+
+import random
+
+import pytest
+
+from memorix.codegraph.verdicts.bearing import Scope, Weighing
+from memorix.codegraph.verdicts.reading import Reading
+from memorix.codegraph.verdicts.refactorings import Draft
+from memorix.codegraph.verdicts.steps import is_code, steps_of
+
+CLAIM = "A stale entry is evicted after 30 seconds, unless it is pinned."
+BODY = " {\n  %s = now() - entry.born;\n  if (!entry.pinned && age > 30) {\n    evict(entry);\n  }\n}\n"
+CODE = {
+    "a.py": "def sweep(entry):\n  age = now() - entry.born\n  if not entry.pinned and age > 30:\n    evict()",
+    "a.rb": "def sweep(entry)\n  age = now - entry.born\n  evict(entry) if !entry.pinned? && age > 30\nend\n",
+    "a.ts": "function sweep(entry: Entry): void" + BODY % "const age",
+    "a.go": "func (c *Cache) Sweep(entry Entry)" + (BODY % "age").replace(" =", " :="),
+    "a.rs": "#[inline]\npub fn sweep(entry: &Entry)" + BODY % "let age",
+    "A.java": "@Override\nvoid sweep(final Entry entry)" + BODY % "long age",
+    "a.kt": "fun sweep(entry: Entry)" + BODY % "val age",
+    "a.php": ("function sweep(entry)" + BODY % "age").replace("age", "$age").replace("entry", "$entry"),
+}
+
+
+def bearing(path, old, new, claim=CLAIM):
+    drafts = (Draft(steps_of(path, text.encode()), lambda name: ()) for text in (old, new))
+    return Weighing(Reading(claim), *drafts, Scope(True, True, is_code(path))).bearing()
+
+
+@pytest.mark.parametrize("path", CODE)
+def test_a_new_name_or_parameter_bears_on_nothing_but_a_new_value_or_condition_does(path):
+    code = CODE[path]
+
+    assert not bearing(path, code, code.replace("age", "elapsed"))
+    assert not bearing(path, code, code.replace("entry", "item"), "Evicts after 30 s.")
+    assert not bearing(path, code, code.replace("eep(", "eep(tracer, "))
+    assert bearing(path, code, code.replace("30", "60")).contradicts
+    assert not bearing(path, code, code.replace("!", "").replace("not ", "")).contradicts
+
+
+@pytest.mark.parametrize("path", [*CODE, "a.yaml", "Makefile", "a.md"])
+def test_mangled_text_is_compared_without_an_error(path):
+    chance = random.Random(path)
+    code = CODE.get(path, CODE["a.py"])
+    pieces = [*"(){}[]=:,;\"'`#\n!?.", " ", "\n  ", "=>", "let ", "def ", "age", "sweep(", "30", "é", "func "]
+
+    def mangled():
+        text = code
+        for _ in range(chance.randrange(6)):
+            at = chance.randrange(len(text) + 1)
+            text = text[:at] + chance.choice(pieces) + text[at + chance.randrange(12) :]
+        return text
+
+    for _ in range(60):
+        text = mangled()
+        bearing(path, mangled(), text)
+        assert not bearing(path, text, text)
