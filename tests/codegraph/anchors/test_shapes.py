@@ -128,6 +128,7 @@ def test_a_difference_in_meaning_changes_the_shape(suffix, old, new):
         ("yaml", 'a: "b, c"', "a: 'b,\n    c'"),
         ("tsx", "html`<p class='a'>b ${c}<br></p>`", 'html`<p class="a">\n  b ${c}<br />\n</p>`'),
         ("tsx", "styled.a<{b: 'c'}>`top:0`", 'styled.a<{\n b: "c";\n}>`\n  top: 0;\n`'),
+        ("tsx", "styled(A)<{b: 1}>``", "styled(\n A,\n)<{b: 1}>``"),
         ("rb", "g((a&B) << 6)", "g((a & B) << 6)"),
         ("rb", "g <<-A\n  b\n  A", "g <<~A\n    b\n  A"),
         ("go", "var a = g()", "a := g()"),

@@ -33,7 +33,7 @@ _TYPED = "ecmascript typescript"
 # `class POOL_API Pool {` would be read as a function.
 _CPP_REPAIRS = ((rb"(?:class|struct) ([A-Z][A-Z0-9_]{2,}+) +(?!final\b)\w++\s*+(?:final\s*+)?[:{]", b" "),)
 # ``styled.div<Props>`...` `` would be read as two comparisons.
-_TAG_REPAIRS = ((rb"\b(?:css|styled(?:\.\w++|\([\w.'\"]++\)))(<[^`]{1,1000}+(?<=>))`", b" "),)
+_TAG_REPAIRS = ((rb"\b(?:css|styled(?:\.\w++|\([^()]{1,200}+\)))(<[^`]{1,1000}+(?<=>))`", b" "),)
 _TYPESCRIPT_REPAIRS = (
     # In code without semicolons, a call signature's `<T>` would be read as part of the member above it.
     (
