@@ -168,5 +168,5 @@ def test_a_note_that_names_code_and_binds_nothing_says_so(make_repo, open_projec
 
     assert "`flush_all` could be a.py::flush_all or b.py::flush_all" in said("Call flush_all last.")
     assert "nothing checks it. `drain()` was not found in the code" in said("Never call drain() twice.")
-    assert "checks" not in said("We run `npm test` on GitHub, e.g. with Node.js 20 on macOS.")
+    assert "checks" not in said("We run `make test` with `uv` on GitHub, e.g. with Node.js 20 on macOS.")
     assert "checks" not in said("In a.py, flush_all is slow.")

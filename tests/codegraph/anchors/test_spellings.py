@@ -212,8 +212,14 @@ def test_every_spelling_binds_its_symbol(make_repo, open_project):
     checkout = open_project(repo).checkout(finish_scan=True)
     wrong = []
     for path, symbol, written in CASES:
-        for text, given in (("", [f"{path}::{written}"]), ("", [written]), (f"Mind `{written}` here.", [])):
+        for text, given in (("", [f"{path}::{written}"]), ("", [written]), (f"`{written}` is slow.", [])):
             bound = [anchor.spec for anchor in bind(checkout, text, given).anchors]
             if bound != [f"{path}::{symbol}"]:
                 wrong.append(f"{text or given[0]} gave {bound}")
     assert not wrong, "\n".join(wrong)
+
+
+def test_advice_to_run_a_target_is_not_tied_to_its_recipe(make_repo, note):
+    repo = make_repo({"Makefile": "test:\n\tgo test -race\n"})
+    assert note(repo, text="Run `make test` before every push.").specs == []
+    assert note(repo, text="`make test` detects races.").specs == ["Makefile::test"]

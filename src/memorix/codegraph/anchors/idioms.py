@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 
 from memorix.codegraph.anchors.locating import Place, files_called, narrowed, places_called
 from memorix.codegraph.anchors.reader import CheckoutReader
@@ -32,7 +32,7 @@ def in_idiom(
     """The symbols that the text names so, and the text without those names."""
     places = [*_cells(reader, text, given), *_tables(reader, text, lookups)]
     spelled = (match for match in _SPELLED.finditer(text) if _is_unusual(reader, match[match.lastgroup or 0]))
-    for match in list(islice(spelled, lookups)):
+    for match in list(islice(filterfalse(_is_advised_command, spelled), lookups)):
         written = match[match.lastgroup or 0]
         found = reader.once(("idiom", written), partial(_called, reader, written))
         found = [place for place in found if place.path in {one.path for one in given}] or found
@@ -40,6 +40,12 @@ def in_idiom(
             places += found
             text = text.replace(match[0], " ")
     return places, text
+
+
+def _is_advised_command(match: re.Match[str]) -> bool:
+    """Advice to run `make test` holds whatever its recipe becomes. A sentence that starts with it may not."""
+    before = match.string[max(0, match.start() - 4) : match.start()].rstrip()
+    return match[0].startswith(("`make ", "`just ")) and bool(before) and not before.endswith((".", ";"))
 
 
 def _is_unusual(reader: CheckoutReader, written: str) -> bool:
