@@ -22,6 +22,7 @@ from memorix.knowledge.claims.sources import observation
 from memorix.knowledge.claims.writing import Entry, prepare, write
 from memorix.knowledge.purge.quotes import outline
 
+_FEW_LINES = 100
 _SINGULARS = {"anchor": "anchors", "tag": "tags", "link": "links", "alternative": "alternatives"}
 
 
@@ -93,7 +94,7 @@ def _entries(
         source = observation(note.text, f"{name}#{line.number}", hash=mark)
         previous = source["id"]
         with located(where):
-            entry = prepare(memory, note, source, checkout)
+            entry = prepare(memory, note, source, checkout, in_bulk=line.number > _FEW_LINES)
         tally.warnings += [f"{where}: {item} It is kept as gone." for item in entry.unresolved]
         yield line, replace(entry, anchors=list(map(place_only, entry.anchors))) if line.undated else entry
 

@@ -3,12 +3,14 @@
 Most reads find all of a claim's code untouched, so each function loads its machinery only when it needs it.
 """
 
+import json
 import logging
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from memorix.codegraph.anchors import Anchor, AnchorStatus, Change, explain
-from memorix.codegraph.verdicts.model import Doubt, Judgement, Verdict
+from memorix.codegraph.anchors import HOLDING, Anchor, AnchorStatus, Change, explain
+from memorix.codegraph.snapshot import digest
+from memorix.codegraph.verdicts.model import RULES, Doubt, Judgement, Verdict, gravest_first
 from memorix.repo.git import GitError
 
 if TYPE_CHECKING:
@@ -46,11 +48,26 @@ def weigh(checkout: "Checkout", text: str, statuses: Sequence[AnchorStatus]) -> 
     """The judgement of a claim with these words, whose anchors have these statuses."""
     if all(_is_untouched(checkout, status) for status in statuses):
         return Judgement(statuses)
+    # That it holds is remembered for the snapshot, with the places in the text of the values that stand.
+    key = "holds " + digest(RULES, checkout.snapshot.id, checkout.snapshot.complete, text, statuses)
+    if (kept := checkout.cache.get(key)) is not None:
+        return Judgement(statuses, standing=[text[at : at + size] for at, size in json.loads(kept)])
     from memorix.codegraph.anchors.reader import checkout_reader
     from memorix.codegraph.verdicts.weighing import Scales
 
     with checkout_reader(checkout) as reader:
-        return Scales(reader, text, statuses).judgement()
+        try:
+            judgement = Scales(reader, text, statuses).judgement()
+        except GitError as error:
+            logging.getLogger(__name__).info("A claim is judged by its anchors alone: %s", error)
+            return Judgement(
+                statuses, gravest_first([Doubt(one) for one in statuses if one.state not in HOLDING])
+            )
+        if not judgement.doubts:
+            checkout.cache.put(
+                key, json.dumps([(text.find(value), len(value)) for value in judgement.standing])
+            )
+    return judgement
 
 
 def was_doubted(

@@ -247,6 +247,9 @@ class Weighing:
         if any(one.function for one in added):
             return False  # a new function does nothing until something calls it
         later = self._rested_on_after(step)
+        if step.is_failure:
+            is_meant = self._reading.says(_ABSOLUTE) or self._focus.own_share(added[-1]) >= RESTS
+            return is_meant and (bool(later) or self._share(edit) >= RESTS)
         if step.is_exit:
             return bool(later) or self._share(edit) >= RESTS
         is_another_case = added[-1].tokens[:1] in (["case"], ["when"], ["elif"], ["elsif"])
@@ -283,6 +286,7 @@ class Weighing:
         }
         rested = (step for step, was in self._former.items() if shares[was] >= shares[edit.old])
         kept = {value for step in rested for value in stated(step.tokens)}
+        kept |= {value for value in lost if value in self._scope.known and not self._scope.leads}
         is_foreseen = stated(edit.new.tokens) - stated(edit.old.tokens)
         return self._share(edit) >= RESTS and bool(lost - kept) and not is_foreseen
 

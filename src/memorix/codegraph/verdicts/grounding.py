@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from memorix.codegraph.anchors import Anchor, AnchorStatus
@@ -96,9 +96,16 @@ def _from_history(reader: CheckoutReader, text: str, anchors: Sequence[Anchor]) 
     """Without their text, which git has, and the cache is not to."""
     untraced = _untraced(anchors)
     commit = _commit_of(reader, untraced) if untraced and reader.head else ""
-    traced = with_grounds(Tree(reader, commit), text, anchors) if commit else anchors
+    if not commit:
+        return []
+    traced = with_grounds(_tree_at(reader, commit), text, anchors)
     grounds = (one for was, now in zip(anchors, traced, strict=True) if not was.traced for one in now.grounds)
     return [replace(ground, text="").to_json() for ground in grounds if ground.symbol or ground.watched]
+
+
+def _tree_at(reader: CheckoutReader, commit: str) -> Tree:
+    """Claims come in runs that were tied at one commit, so the latest few are kept."""
+    return reader.once("trees", lambda: lru_cache(maxsize=4)(partial(Tree, reader)))(commit)
 
 
 def _commit_of(reader: CheckoutReader, anchor: Anchor) -> str:

@@ -40,6 +40,8 @@ _MODIFIERS = frozenset(
 )
 SWITCHES = frozenset(("0", '"', "true", "false", "True", "False", "None", "null", "nil", "undefined"))
 _EXITS = frozenset(("return", "continue", "break"))
+_RAISES = frozenset(("raise", "throw", "panic", "bail"))
+_ERRORS = frozenset(("err", "Err", "Errorf", "errors"))
 _LOGS = re.compile(
     r"(?i)_?(?:s?log(?:ger|ging)?|console|e?print(?:ln|f)?|puts|\w*debug\w*|trac(?:e|ing)|warn(?:ings)?)"
 )
@@ -82,6 +84,11 @@ class Step:
     @property
     def is_exit(self) -> bool:
         return not _EXITS.isdisjoint(self.tokens if self.tokens[:1] == ["if"] else self.tokens[:1])
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether it raises an error, or returns one."""
+        return not _RAISES.isdisjoint(self.tokens) or (self.is_exit and not _ERRORS.isdisjoint(self.tokens))
 
     @property
     def is_log(self) -> bool:

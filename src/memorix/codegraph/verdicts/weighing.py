@@ -1,6 +1,5 @@
 """Weighs a claim against its anchors and their grounds. Each answer is cached by the content that gave it."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
@@ -15,7 +14,6 @@ from memorix.codegraph.verdicts.model import RULES, USERS, Doubt, Judgement, gra
 from memorix.codegraph.verdicts.pointing import is_misdirected, only_points_to, points_to
 from memorix.codegraph.verdicts.reading import Reading
 from memorix.codegraph.verdicts.steps import is_code
-from memorix.repo.git import GitError
 
 
 class Scales:
@@ -28,14 +26,11 @@ class Scales:
         self._compared: set[str] = set()  # the files whose parts need no comparing of their own
 
     def judgement(self) -> Judgement:
-        try:
-            found = [*map(self._of_anchor, self._statuses), *self._of_grounds()]
-            if not any(found):
-                found = [unmet_number(self._reader, self._text, self._anchors)]
-        except GitError as error:
-            logging.getLogger(__name__).info("A claim is judged by its anchors alone: %s", error)
-            found = [Doubt(one) for one in self._statuses if one.state not in HOLDING]
-        standing = [self._reading.values[at].shown for at in dict.fromkeys(self._standing)]
+        found = [*map(self._of_anchor, self._statuses), *self._of_grounds()]
+        if not any(found):
+            found = [unmet_number(self._reader, self._text, self._anchors)]
+        standing = [self._reading.values[at].shown for at in sorted(set(self._standing))]
+        standing = sorted((value for value in standing if value in self._text), key=self._text.find)
         return Judgement(self._statuses, gravest_first([doubt for doubt in found if doubt]), standing)
 
     def bore(self, status: AnchorStatus, source: bytes) -> bool | None:

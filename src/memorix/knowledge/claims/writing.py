@@ -124,7 +124,10 @@ def _particulars(written: Written, now: str) -> Particulars:
     return found
 
 
-def prepare(memory: Memory, note: Note, source: Source, checkout: Callable[[], Checkout]) -> Entry:
+def prepare(
+    memory: Memory, note: Note, source: Source, checkout: Callable[[], Checkout], in_bulk: bool = False
+) -> Entry:
+    """`in_bulk` leaves a claim's grounds to be found when it is judged, where a commit can give them."""
     fields = note.stated()
     if note.links:
         fields["links"] = [memory.find(link).id for link in note.links]
@@ -133,7 +136,8 @@ def prepare(memory: Memory, note: Note, source: Source, checkout: Callable[[], C
         fields.setdefault("scope", "user")
     here = None if fields.get("scope") == "user" else checkout()
     anchors, unresolved = bind(here, note.text, note.anchors) if here else ([], [])
-    anchors = grounded(here, note.text, anchors) if here else anchors
+    if here and not (in_bulk and here.snapshot.revision and not here.changed):
+        anchors = grounded(here, note.text, anchors)
     require_held(here, [one for claim in superseded for one in claim.anchors], note.remove_anchors)
     return Entry(
         note.text,
