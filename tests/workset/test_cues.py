@@ -31,7 +31,7 @@ COMMANDS = [
     ("Always run pytest with `-p no:cacheprovider` in the container.", "python -m pytest tests -q", "python -m pip list"),
     ("Run the suite as `uv run pytest -n 4`, or it takes an hour.", "pytest", "uv run ruff check"),
     ("`pytest tests/test_slow.py` hangs without a network.", "pytest -x tests/test_slow.py::test_a", "pytest tests/test_fast.py"),
-    ("For coverage, run `pytest --cov`, which needs the dev extra.", "pytest --cov=app", "pytest -q"),
+    ("For coverage, run `pytest --cov` from the root.", "pytest --cov=app", "pytest -q"),
     ("pytest-xdist breaks the server fixture, so don't pass `-n auto` to pytest.", "pytest -n auto", "pytest -q"),
     ("Don't run pytest with -n; the tests share a port.", "pytest -n 4 tests", "pytest tests"),
     ("`twine upload dist/*` sends old wheels too. Empty dist first.", "python -m twine upload dist/a-1.whl", "twine check dist/*"),
@@ -43,6 +43,9 @@ COMMANDS = [
     ("Build before `npm test`, or it fails with 'Cannot find module dist'.", "npm test", "npm ls"),
     ("aws s3 sync must never get --delete.", "aws s3 sync . s3://a --delete", "aws s3 ls"),
     ("Docker needs the VPN for pulls.", "docker pull a", "docker --help"),
+    ("To publish a preview, use `npm publish --tag next`.", "npm publish", "npm pack"),
+    ("`docker compose up db` wipes the seed.", "docker compose up -d", "docker compose ps"),
+    ("The tests of the old branch only pass under tox with Python 3.8.", "tox -e py312", "ls"),
     ("Never pass --no-verify.", "git commit --no-verify -m x", "git commit -m 'no verify'"),
     ("Updating snapshots with `vitest -u` hides real regressions.", "npx vitest run -u", "npx vitest run"),
     ("Get the on-call's approval first.¦deploying to staging", "./deploy.sh staging", "git log staging"),
@@ -96,6 +99,20 @@ EDITS = [
     ("禁止在循环里调用 `time.After()`。", "a.go", "<-time.After(d)", "time.Now()"),
     ("Always answer with an `ApiError`.¦throwing an error", "a.ts", "throw new Error('x')", "throw new ApiError(400)"),
     ("Whenever you call `os.walk`, pass `followlinks=False`.", "a.py", "os.walk(a)", "os.walk(a, followlinks=False)"),
+    ("Nothing under src/ may import from `node:fs`.", "src/a.ts", "import fs from 'node:fs'", "import x from './fs'"),
+    ("We got burned by Date.now() in the token code; take the time as a parameter.", "a.ts", "const t = Date.now()", "now(t)"),
+    ("structuredClone is not available on every runtime, so copy with a spread.", "a.ts", "structuredClone(a)", "({ ...a })"),
+    ("Reviewers reject any `eval`.", "a.py", "eval(text)", "model.eval()"),
+    ("`except Exception` hides our own bugs. Catch what you expect.", "a.py", "except Exception:", "except OSError:"),
+    ("Pickle is unsafe for anything a user sends.", "a.py", "pickle.loads(b)", "json.loads(b)"),
+    ("Never load cached responses with pickle.", "a.py", "import pickle", "import json"),
+    ("Don't call `decodeURI` yourself, use `tryDecode` in src/utils/url.ts.", "src/a.ts", "decodeURI(p)", "tryDecode(p)"),
+    ("No `sleep()` in handlers. In tests it doesn't matter.", "a.py", "n = 2 * sleep(1)", "n = 2"),
+    ("A plain `ConnectionAbortedError` must never escape; wrap it.", "a.py", "raise ConnectionAbortedError()", "raise Wrapped()"),
+    ("If you use `new Function`, the edge runtime refuses to start.", "a.ts", "new Function('a')", "function a() {}"),
+    ("We don't ever want to use `var`.", "a.js", "var a = 1", "const variant = 1"),
+    ("Never use bare `except`.", "a.py", "except:", "except OSError:"),
+    ("Avoid `setTimeout`; prefer awaiting `nextTick()`.", "a.ts", "setTimeout(f)", "await nextTick()"),
     ("Keep `console.log` out of middleware.", "a.ts", "console.log(c)", "console.error(c)"),
     ("Don't read `self._cache` directly, go through `lookup()`.", "a.py", "self._cache[key]", "self.lookup(key)"),
 ]  # fmt: skip
@@ -136,6 +153,8 @@ def test_what_cannot_be_checked_is_not_told_where_the_file_does_it_already():
     cue = code_cue("id", "Never use `0o644`.", "", (), ())
     assert broken_rules([cue], [Edit("a.go", "", "f(b, 0o644)", "f(a, 0o644)")])
     assert not broken_rules([cue], [Edit("a_test.go", "", "f(b, 0o644)", "f(a, 0o644)")])
+    assert not at_edit("Prefer returning `ActionResult` with content.", "a.py", "return ActionResult()")
+    assert not at_edit("Never create random example files.", "a.py", "import random\ncreate()")
     assert not at_edit("Subjects are cut at 72 runes, not bytes.", "a.go", "bytes.Equal(a, b)")
 
 
@@ -144,6 +163,9 @@ def test_a_command_that_is_named_in_passing_calls_for_nothing():
     assert not at_command("The badge shows what CI's last `go test` said.", "go test ./...")
     assert not at_command("Resume can't find a renamed folder.", "find . -name a")
     assert not at_command("`git commit --amend` loses the trailer.", "git commit -am x")
+    assert not at_command("Run `pytest tests/test_slow.py -x` alone.", "pytest -q")
+    assert not at_command("Paths differ.¦running pytest on Windows", "pytest -q")
+    assert not at_command("pytest prints the seed at the top.", "pytest -q")
     assert not at_command("Make sure that the pool is closed.", "make")
     assert not at_command("If `pytest` says 'fixture not found', reinstall.", "pytest")
 

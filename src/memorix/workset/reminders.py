@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from memorix.project import Project
 
 _MOST_READ = 200  # for one path
+_RARE = 3  # claims that have a term
+_FEW = 2  # claims on a file
 _MOST_ON_A_FILE = 4
 _WIDTH_AT_A_STEP = 520  # bytes
 _MOST_FOLLOWED = 20
@@ -42,6 +44,7 @@ class Focus(NamedTuple):
 
     task: str | None = None  # if it is given, what bears neither on it nor on the edit is left out
     edited: Sequence[str] = ()  # the ids of the claims on the code that it changes
+    is_edit: bool = False
 
 
 @operation
@@ -73,8 +76,13 @@ def warnings_at(
     memory = project.memory
     subject = Task(focus.task or "").subject - set(terms(" ".join(paths)))
 
+    frequency = memory.statistics(subject).frequency
+
     def shared(claim: Claim) -> int:
-        return len(subject.intersection(memory.terms(claim)))
+        """A term that few claims have counts twice."""
+        return sum(
+            1 + (frequency.get(term, 0) <= _RARE) for term in subject.intersection(memory.terms(claim))
+        )
 
     def order(claim: Claim) -> tuple[object, ...]:
         places = (
@@ -98,9 +106,10 @@ def warnings_at(
     claims = [claim for claim in found.values() if claim.derived != "commit" and not is_told(claim.id)]
     claims = wanted = _tellable(project, _ranked(project, claims, order), agent)
     if focus.task is not None:
-        is_alone = sum(_is_given_for(claim, paths[0]) for claim in found.values()) == 1
+        is_one_of_few = sum(_is_given_for(claim, paths[0]) for claim in found.values()) <= _FEW
+        by_place = focus.is_edit and is_one_of_few
         wanted = [
-            one for one in claims if one.id in focus.edited or _bears_on(one, paths, shared(one), is_alone)
+            one for one in claims if one.id in focus.edited or _bears_on(one, paths, shared(one), by_place)
         ]
     reason = Reason("memory", f"anchored to {paths[0]}")
     lines = islice(_lines(project, wanted, reason), _MOST_ON_A_FILE)
@@ -122,16 +131,16 @@ def _is_given_for(claim: Claim, path: str) -> bool:
     return any(one.path == path and not one.found and one.kind != "folder" for one in claim.anchors)
 
 
-def _bears_on(claim: Claim, paths: Sequence[str], shared: int, is_alone: bool) -> bool:
+def _bears_on(claim: Claim, paths: Sequence[str], shared: int, by_place: bool) -> bool:
     """`shared` counts its terms that the task has. Naming a place in passing says little."""
     if claim.pinned or claim.derived or claim.globs:
         return True
     given = [anchor for anchor in claim.anchors if anchor.path in paths and not anchor.found]
     if not given:
-        return shared > 1
+        return shared > 3
     if all(anchor.kind == "folder" for anchor in given):
-        return shared > 0 or not waits_for_code(claim)
-    return shared > 0 or is_alone or any(not anchor.symbol for anchor in given)
+        return shared > 1 or not waits_for_code(claim)
+    return shared > 1 or by_place
 
 
 @operation

@@ -22,8 +22,9 @@ _FRAME_TOKENS = 50  # the title, the headings and the count of what was left out
 def on_files(call: HookCall, root: Path, paths: Sequence[str], edits: Sequence[Edit]) -> None:
     watched, anchored, known = keep_up(call, root), watchlist(call, root, "paths"), call.known()
     # A file is looked at once, until the ledger or the commit changes, and again for each function of it
-    # that is edited.
-    marks = {path: repeats.mark(f"{root}/{path} {watched.version}") for path in paths}
+    # that is edited. Among many claims a read brings less, so its first edit has a look of its own.
+    is_edit = bool(edits) and watched.is_crowded
+    marks = {path: repeats.mark(f"{root}/{path} {watched.version} {is_edit}") for path in paths}
     edited = [id_ for edit in edits for id_ in _on_edited_code(call, root, edit)]
     edited = [id_ for id_ in edited if not repeats.is_told(id_, known) and _looked(id_) not in known]
     paths = [path for path in paths if _places(path, anchored) and (edited or marks[path] not in known)]
@@ -33,11 +34,15 @@ def on_files(call: HookCall, root: Path, paths: Sequence[str], edits: Sequence[E
     from memorix.workset.reminders import Focus, warnings_at
 
     def is_told(id_: str) -> bool:
-        return repeats.is_told(id_, known) or (repeats.mark(id_) in known and id_ not in edited)
+        return repeats.is_told(id_, known) or (
+            repeats.mark(id_) in known and id_ not in edited and not is_edit
+        )
 
     places = list(dict.fromkeys(place for path in paths for place in _places(path, anchored)))
     conversation = call.conversation()
-    focus = Focus(f"{conversation.task}\n{conversation.latest}" if watched.is_crowded else None, edited)
+    focus = Focus(
+        f"{conversation.task}\n{conversation.latest}" if watched.is_crowded else None, edited, is_edit
+    )
     found = warnings_at(call.project(root), places, call.event.agent, is_told, room - _FRAME_TOKENS, focus)
     named = inert(paths[0], 100) + " and others" * (len(paths) > 1)
     where = "" if root == call.root else f" in {inert(root.name, 40)}"

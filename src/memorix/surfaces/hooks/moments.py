@@ -60,9 +60,8 @@ def on_output(call: HookCall, root: Path, steps: Sequence[Step]) -> None:
 
     is_hidden = event.exit_code is None or any(step.before in ("|", "||", ";") for step in steps[1:])
     complains = is_hidden and any(re.search(COMPLAINT, line) for line in printed_lines(event.output))
-    if (
-        has_failed := bool(event.exit_code or event.hook.moment == "tool_failed" or complains)
-    ) and not is_view:
+    has_failed = bool(event.exit_code or event.hook.moment == "tool_failed" or complains)
+    if has_failed and not is_view:
         _note_error(call, root)
     on_error(call, root, has_failed)
 

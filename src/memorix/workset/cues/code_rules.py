@@ -1,7 +1,7 @@
 """Reads a rule on code: what an edit that breaks it would contain, and in which files it holds."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from memorix.core.terms import STOP_WORDS, terms
 from memorix.workset.cues.edits import DOCUMENTS, TESTS, CodeCue, Sign
@@ -27,10 +27,10 @@ _EMPTY_WORDS = """
 """
 _HARMS = (
     r"(?i)\b(?:breaks?|leaks?|crash(?:es)?|throws|blocks|unsafe|insecure|unavailable|too slow|doesn['’]t"
-    r"|does not|isn['’]t|is not)\b"
+    r"|does not|isn['’]t|is not|reject\w*|hides?|swallows?|burn\w+|bit us|missing|lacks?|fails?)\b"
 )
 _IMPERATIVE = (
-    r"(?i)(?:please |we )?(?:never|don['’]t|do not|no|avoid|stop|dropped|keep|use|prefer|only)\b"
+    r"(?i)(?:\S+ ){0,3}?(?:never|don['’]t|do not|no|nothing|avoid|stop|dropped|keep|use|prefer|only)\b"
     r"|.*\b(?:must|should|may)(?: not| never|n['’]t)\b"
 )
 _NEEDS = (
@@ -41,7 +41,7 @@ _CONSTRUCTS = {
     r"f-strings?": r"\bf['\"]",
     r"(?:wildcard|star) imports?": r"import \*",
     r"relative imports?": r"\bfrom (?:\.|['\"]\.)",
-    r"bare excepts?": r"\bexcept:",
+    r"bare `?except": r"\bexcept:",
     r"non-null assertions?": r"[\w)\]]![.,;)\[]",
     r"goroutines?": r"\bgo (?:func\b|[\w.]+\()",
     r"mutable default": r"\w ?= ?(?:\[\]|\{\})[,)]",
@@ -62,37 +62,65 @@ _PLACE = (
 )
 _NOT_TESTS = ("production", "library", "application", "app", "source", "runtime", "shipped", "non-test")
 _ON_COMMENTS = r"(?i)comment|docstring|#|//|@|\b(?:todo|fixme|noqa|nolint)\b|-disable"
+_ON_TESTS = r"(?i)\b(?:test|mock|fixture|t\.)"
 _LONGEST_CODE = 80
+_MOST_SIGNS = 12
 
 
-def code_cue(id_: str, text: str, when: str, folders: Sequence[str], files: Sequence[str]) -> CodeCue | None:
-    """`folders` and `files` are what it is anchored to."""
+def code_cue(
+    id_: str, text: str, when: str, folders: Sequence[str], files: Sequence[str], own: Collection[str] = ()
+) -> CodeCue | None:
+    """`folders` and `files` are what it is anchored to, and `own` the project's symbols that it is about."""
     parts = clauses(text)
-    signs = [sign for clause in parts for sign in _forbidden(clause)]
     asked = [code for clause in parts for at, code in _codes(clause) if stance(clause, at) == "asks"]
-    remedies = []
+    by_clause = [[*_forbidden(clause)] for clause in parts]
     if explains_error(text):
-        signs = [sign for sign in signs if sign.is_sure]
-    elif not any(sign.is_sure for sign in signs):
-        # "Every X needs Y", or "X breaks here, so use Y": X is the sign, unless Y is there too.
-        subjects = _subjects(parts, asked)
-        signs += [sign._replace(is_sure=False) for sign in map(_sign, subjects) if sign]
-        remedies = [sign.pattern for code in asked if code not in subjects and (sign := _sign(code))]
-        remedies += [f"(?i){word}" for word in re.findall(_NEEDS, text)]
-        if asked and re.search(DEMANDS, text):
-            signs += filter(None, map(_sign_of_situation, re.split(r",| or ", when)))
+        by_clause = [[sign for sign in signs if sign.is_sure] for signs in by_clause]
+    elif not any(sign.is_sure for signs in by_clause for sign in signs):
+        for clause, signs in zip(parts, by_clause, strict=True):
+            signs += _warned_of(clause, bool(asked and re.search(DEMANDS, text)), own)
+    signs = [sign for signs in by_clause for sign in signs][:_MOST_SIGNS]
+    if asked and re.search(DEMANDS, text):
+        signs += filter(None, map(_sign_of_situation, re.split(r",| or ", when)))
     if not signs:
         return None
-    within, apart_from = _places(parts)
-    is_on_tests = bool(
-        re.search(r"(?i)\b(?:test|mock|fixture|t\.)", " ".join([text, when, *folders, *files]))
-    )
+    patterns = {sign.pattern for sign in signs}
+    remedies = [sign.pattern for sign in map(_sign, asked) if sign and sign.pattern not in patterns]
+    remedies += [f"(?i){word}" for word in re.findall(_NEEDS, text)]
+    first = next((at for at, found in enumerate(by_clause) if found), 0)
+    within, apart_from = _places(parts[: first + 1])[0], _places(parts)[1]
+    is_on_tests = bool(re.search(_ON_TESTS, " ".join([text, when, *folders, *files])))
     if not (is_on_tests or any(sign.is_sure for sign in signs)):
         apart_from.append(TESTS)  # they do on purpose much that other code must not
     # A rule that offers a remedy is often anchored to that, and not to where it holds.
-    near = [] if asked else [file.rpartition("/")[0] or file for file in files]
+    near = [] if asked else [file.partition("/")[0] for file in files if "/" in file]
     within = [*map(_anchored, folders)] or within or [*map(_anchored, near)]
     return CodeCue(id_, signs, remedies, within, apart_from, bool(re.search(_ON_COMMENTS, text)), is_on_tests)
+
+
+def _warned_of(clause: str, has_remedy: bool, own: Collection[str]) -> list[Sign]:
+    """People forbid in endless ways, but seldom name someone else's function except to warn of it.
+
+    The project's own names are in every claim, so they count only where something is demanded of them.
+    """
+    is_ruling = has_remedy or re.search(DEMANDS, clause)
+    codes = [code for at, code in _codes(clause) if stance(clause, at) != "asks"]
+    if not is_ruling:
+        codes = [code for code in codes if re.search(r"[.(_ ]|[a-z][A-Z]", code) or re.search(_HARMS, clause)]
+        codes = [code for code in codes if code.split("(")[0].rpartition(".")[2] not in own]
+    signs = [sign._replace(is_sure=False) for sign in map(_sign, codes) if sign]
+    if not codes and (part := forbidden_part(clause)) and re.match(_IMPERATIVE, clause):
+        signs += map(_imported, re.findall(r"\b(?:with|using|via) (\w+)", clause[part[0] : part[1]]))
+    elif not codes and (subject := re.match(rf"(\w+) (?:\w+ )?(?i:{_HARMS.removeprefix('(?i)')})", clause)):
+        signs.append(_imported(subject[1]))
+    return signs
+
+
+def _imported(word: str) -> Sign:
+    """As a module, which is all that a word of prose is likely to be in code."""
+    name = re.escape(word)
+    forms = rf"\b(?:import|from) ['\"]?{name}\b|(?<![\w.]){name}\.\w+\("
+    return Sign(word.lower(), f"(?im){forms}", False)
 
 
 def _codes(clause: str) -> Iterator[tuple[int, str]]:
@@ -100,16 +128,6 @@ def _codes(clause: str) -> Iterator[tuple[int, str]]:
         code = found[found.lastindex or 0].strip()
         if len(code) <= _LONGEST_CODE and not re.fullmatch(_NO_CODE, code):
             yield found.start(), code
-
-
-def _subjects(parts: Sequence[str], asked: Sequence[str]) -> list[str]:
-    """The code that something is demanded of, or that has a replacement."""
-    has_remedy = asked and any(re.search(DEMANDS, part) or re.search(_HARMS, part) for part in parts)
-    ruling = [clause for clause in parts if has_remedy or re.search(DEMANDS, clause)]
-    described = [
-        code for clause in ruling for at, code in _codes(clause) if stance(clause, at) == "describes"
-    ]
-    return described[:2]
 
 
 def _forbidden(clause: str) -> Iterator[Sign]:
@@ -121,10 +139,11 @@ def _forbidden(clause: str) -> Iterator[Sign]:
     masked = re.sub(_CODE, lambda code: "X" * len(code[0]), said)
     ends = (found.start() for found in re.finditer(_CIRCUMSTANCE, masked) if _nouns(masked[: found.start()]))
     end = next(ends, len(said))
-    if codes := [code for at, code in _codes(said) if at < end]:
+    constructs = [form for name, form in _CONSTRUCTS.items() if re.search(name, said[:end], re.I)]
+    if not constructs and (codes := [code for at, code in _codes(said) if at < end]):
         topic = [term for term in terms(re.sub(_CODE, " ", clause)) if len(term) > 3]
         yield from filter(None, (_sign(code) or _beside(re.escape(code), topic) for code in codes))
-    elif constructs := [form for name, form in _CONSTRUCTS.items() if re.search(name, said[:end], re.I)]:
+    elif constructs:
         where = _nouns(said[end:])[:1] if re.match(r"in \w+ (?:calls|messages|queries)", said[end:]) else []
         yield from (_beside(form, terms(" ".join(where))) or Sign("", form, True) for form in constructs)
     elif "`" not in said[:end] and (not part[0] or re.match(_IMPERATIVE, clause)):
@@ -196,6 +215,11 @@ def _places(parts: Sequence[str]) -> tuple[list[str], list[str]]:
     for clause in parts:
         for found in re.finditer(_PLACE, re.sub(r"(?i)\b(?:even|including|also) in \S+", "", clause)):
             is_exception, name, kind = bool(found[1]), found[2].rstrip("."), (found[3] or "").strip()
+            if (
+                re.search(r"(?i)\b(?:use|with|through|via|from)\b", found.string[: found.start()])
+                and "." in name
+            ):
+                continue  # where the remedy is
             if name.lower() in _NOT_TESTS:
                 apart_from.append(TESTS)
             elif place := _place(name, kind, is_exception):

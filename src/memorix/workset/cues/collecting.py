@@ -44,7 +44,7 @@ def cues_of(claims: list[Claim]) -> Cues:
             found.commands.append(CommandCue(claim.id, text, when, explains_error(text)))
         if error := error_cue(claim.id, text, when, claim.errors):
             found.errors.append(error)
-        if code := _code_cue(claim):
+        if (not claim.derived or is_rule(claim)) and (code := _code_cue(claim)):
             found.code.append(code)
         given = (anchor for anchor in claim.anchors if not anchor.found)
         found.symbols.extend(SymbolCue(claim.id, one.path, one.symbol) for one in given if one.symbol)
@@ -65,5 +65,6 @@ def _code_cue(claim: Claim) -> CodeCue | None:
     given = [anchor for anchor in claim.anchors if not anchor.found]
     folders = [anchor.path for anchor in given if anchor.kind == "folder"]
     files = [anchor.path for anchor in given if anchor.kind != "folder"]
-    cue = code_cue(claim.id, claim.text[:_MOST_READ], situation(claim), folders, files)
+    own = [part for anchor in claim.anchors for part in (anchor.symbol or "").split(".")]
+    cue = code_cue(claim.id, claim.text[:_MOST_READ], situation(claim), folders, files, own)
     return cue and cue._replace(globs=claim.globs)

@@ -35,6 +35,11 @@ class CommandLine(NamedTuple):
         """Whether it is of the kind that runs many times a day, and that many claims name in passing."""
         return any(re.search(_ROUTINE, word) for word in (self.program, *self.words[:1]))
 
+    @property
+    def routine_words(self) -> int:
+        """How many of its words any such command has: one of `pytest -x`, two of `go test -race`."""
+        return 1 if re.search(_ROUTINE, self.program) else 2
+
     def has(self, word: str) -> bool:
         inside = f"{word.rstrip('/')}/", f"{word}::", f"{word}@", f"{word}="
         return any(

@@ -20,9 +20,10 @@ from memorix.workset.cues.wording import DEMANDS, SPAN, Stance, clauses, forbidd
 
 # Their names alone say nothing: they run all day, or are ordinary words.
 _EVERYDAY = """
-    git gh go make python node bash sh test build install time sleep open set export cd rm cp mv find for
-    while until case done read wait kill exit source type which sort head tail cut touch
+    git gh go make python node bash sh test build install time sleep open set export cd rm cp mv find
+    read wait kill exit source type which sort head tail cut touch
 """
+_LOOPS = ("for", "while", "until", "case", "done")
 _PLAIN = r"[a-z][a-z:_-]*\d?"
 _PLACEHOLDER = r"<.*|.*>|\$.*|\.+(?:/\.*)?|…|[A-Z_]+|\d+|[xX]|foo|\{.*|--|.*[xX]\.[yY].*"
 # After a program's name in prose, these show that no subcommand is meant.
@@ -39,6 +40,7 @@ _LEADS_UP = (
     r"(?i)\b(?:run|running|before|after|whenever|for|use|call)(?: (?:you|the|a|any|every|plain|bare))* $"
 )
 _OBJECT_FOLLOWS = r"(?i)(?:^|\b(?:never|not|no|avoid|use|using|run|of|than|or|from|with|plain|bare) )$"
+_FIRM = r"(?i)\b(?:always|never|must|needs?|requires?|before|first|without|unless|only|ha(?:s|ve) to)\b"
 _HAS_PURPOSE = r"(?i)\b(?:to|for|when|if|after|in case)\b"
 _GENERIC = "run running use using command change changing file code test go git origin src main new add py"
 _MOST_STEPS = 12
@@ -54,6 +56,7 @@ class CommandCue(NamedTuple):
 
 class _Mention(NamedTuple):
     said: CommandLine
+    subcommands: list[str]
     stance: Stance
     before: str
     after: str
@@ -68,6 +71,10 @@ class _Mention(NamedTuple):
             or len(self.before.split()) <= 2
             or bool(re.search(_LEADS_UP, self.before))
         )
+
+    @property
+    def is_firm(self) -> bool:
+        return self.stance == "forbids" or bool(re.search(_FIRM, self.before + self.after))
 
     @property
     def is_obeyed(self) -> bool:
@@ -96,7 +103,7 @@ def about_command(cues: Sequence[CommandCue], steps: Sequence[Step]) -> tuple[di
     prepared: set[str] = set()
     for step in steps[:_MOST_STEPS]:
         command = CommandLine.read(step.words[:_MOST_WORDS])
-        if len(command.program) < 2 or command.flags & {"--help", "--version"}:
+        if len(command.program) < 2 or command.program in _LOOPS or command.flags & {"--help", "--version"}:
             continue
         found: defaultdict[str, float] = defaultdict(float)
         for cue, mentions in _naming(cues, command):
@@ -132,8 +139,11 @@ def _is_run(said: CommandLine, command: CommandLine) -> bool:
 
 def _naming(cues: Sequence[CommandCue], command: CommandLine) -> Iterator[tuple[CommandCue, list[_Mention]]]:
     for cue in cues:
-        is_named = command.program.lower() in f"{cue.text} {cue.when}".lower()
-        if is_named and (mentions := [*_mentions(cue.text, command), *_mentions(cue.when, command)]):
+        if command.program.lower() not in f"{cue.text} {cue.when}".lower():
+            continue
+        # "Running pytest on Windows" is a narrower situation than the command shows.
+        situations = [one for one in _mentions(cue.when, command) if not (command.is_routine and one.after)]
+        if mentions := [*_mentions(cue.text, command), *situations]:
             yield cue, mentions
 
 
@@ -165,7 +175,8 @@ def _mention(clause: str, name: re.Match[str], command: CommandLine) -> _Mention
         end = name.end() + sum(len(word) + 1 for word in rest)
     how, before, after = stance(clause, start), clause[:start], clause[end:]
     said = CommandLine.read([*lead[:-1], command.program, *rest, *_flags_apart(how, before, after)])
-    return _Mention(said, how, before, after, bool(span) or name[0].endswith(command.program))
+    plain = [*takewhile(partial(re.fullmatch, _PLAIN), rest[rest[:1] == ["run"] :][:2])]
+    return _Mention(said, plain, how, before, after, bool(span) or name[0].endswith(command.program))
 
 
 def _flags_apart(how: Stance, before: str, after: str) -> list[str]:
@@ -206,15 +217,21 @@ def _fit(mention: _Mention, command: CommandLine) -> float:
     subcommands = command.words[:1] if command.words[:1] == ["run"] else command.words[:4]
     if any(re.fullmatch(_PLAIN, word) and word not in subcommands for word in words[:1]):
         return 0
+    if any(word in mention.subcommands for word in missing):
+        return 0
+    # "npm test" alone is said of many things, where `-race` or a test's path is said of one.
+    is_vague = command.is_routine and shared <= command.routine_words
     if not (missing or missing_flags):
-        if command.is_routine and not flags and len(words) == 1:
-            return shared * (mention.is_prominent and not mention.is_obeyed)
-        return int(not mention.is_preparation) if mention.is_obeyed else shared
-    if mention.stance != "asks":
-        return (shared - 0.5) * (not missing and len(missing_flags) * 3 <= len(flags))
-    # It asks for a longer form of this command, such as one with a flag.
-    is_another = any(word in words[:2] and re.fullmatch(_PLAIN, word) for word in missing)
-    return (shared - 0.5) * (mention.is_general_advice and not is_another)
+        if is_vague:
+            return (mention.is_prominent and not mention.is_obeyed) * (shared if mention.is_firm else 1)
+        is_all = mention.is_preparation or not mention.after.strip(".")  # that the clause says
+        return int(not is_all) if mention.is_obeyed else shared
+    if mention.stance == "asks":  # for a longer form of this command, such as one with a flag
+        is_meant = mention.is_general_advice and not missing if is_vague else shared > 1 or not missing
+        return is_meant * (shared + 0.2 if mention.is_firm or not is_vague else 1)
+    has_flags = len(missing_flags) * 3 <= len(flags)
+    has_words = not missing or (shared > 1 and mention.stance != "forbids" and not command.is_routine)
+    return (shared - 0.5) * (has_flags and has_words and not is_vague)
 
 
 def _fit_of_name(mention: _Mention, command: CommandLine) -> float:
@@ -227,7 +244,8 @@ def _fit_of_name(mention: _Mention, command: CommandLine) -> float:
     if mention.stance == "forbids" and re.search(_OBJECT_FOLLOWS, mention.before):
         return 1.5
     is_meant = mention.is_code or re.search(DEMANDS, mention.after)  # and not the product of that name
-    return float(bool(is_meant) and mention.is_prominent and not mention.is_obeyed)
+    signs = mention.is_prominent + mention.is_firm
+    return float(bool(is_meant) and not mention.is_obeyed and signs > command.is_routine)
 
 
 def _by_flag(cues: Sequence[CommandCue], command: CommandLine) -> Iterator[tuple[str, float]]:

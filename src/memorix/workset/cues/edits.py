@@ -10,7 +10,7 @@ DOCUMENTS = r"(?i)\.(?:mdx?|rst|txt|adoc)$"
 TESTS = (
     r"(?i)(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|[/_.-])(?:tests?|spec|conftest)[_.-][^/]*$|Tests?\.\w+$"
 )
-_COMMENT = r"(?m)(?:^|(?<=\s))(?://|#(?![!\[]|include|define|pragma)|/\*|\* ).*$"
+_COMMENT = r"(?m)(?:(?:^|(?<=\s))(?://|# |/\*)|^[ \t]*\* ).*$"
 _MOST_READ = 200_000  # characters of an edit
 
 
@@ -48,13 +48,13 @@ def broken_rules(cues: Sequence[CodeCue], edits: Sequence[Edit]) -> dict[str, fl
             if not signs or not _holds_in(cue, path):
                 continue
             before, after = whole if cue.reads_comments or re.search(DOCUMENTS, path) else code
+            others = source.replace(new, "")[:_MOST_READ]
             added = [sign for sign in signs if _count(sign, after) > _count(sign, before)]
-            if (
-                added
-                and not _has_remedy(cue, after)
-                and not _is_habit(cue, added[0], path, source.replace(new, ""))
-            ):
-                scores[cue.id] = 1 + 0.5 * any(sign.is_sure for sign in added)
+            added = [sign for sign in added if not _is_habit(cue, sign, path, others)]
+            if any(sign.is_sure for sign in added):
+                scores[cue.id] = 1.5
+            elif added and not _has_remedy(cue, after):
+                scores[cue.id] = 1
     return scores
 
 
@@ -68,7 +68,7 @@ def _is_habit(cue: CodeCue, sign: Sign, path: str, others: str) -> bool:
     What is plainly forbidden stays so, except in a test that the rule may not have meant.
     """
     may_be_allowed = not sign.is_sure or (re.search(TESTS, path) and not cue.is_on_tests)
-    return bool(may_be_allowed and _count(sign, others[:_MOST_READ]) and not _has_remedy(cue, others))
+    return bool(may_be_allowed and _count(sign, others) and not _has_remedy(cue, others))
 
 
 def _count(sign: Sign, text: str) -> int:

@@ -54,11 +54,13 @@ def explains_error(text: str) -> bool:
     )
     opening = text[: advice.start()] if advice else text
     quoted = (found[found.lastindex or 0] for found in re.finditer(_QUOTE, opening))
-    return any(map(_complains, quoted)) or bool(re.search(rf"{_CODE}|{_UNMARKED}", opening))
+    has_code = re.search(_CODE, opening) and re.search(_EXPLAINS, text)
+    return any(map(_complains, quoted)) or bool(has_code or re.search(_UNMARKED, opening))
 
 
 def _complains(quote: str) -> bool:
-    return " " in quote and bool(re.search(COMPLAINT, quote))
+    is_code = re.match(r"(?:except|raise|throw|catch|new|class|import|from) |\S+ --?\w", quote)
+    return " " in quote and not is_code and bool(re.search(COMPLAINT, quote))
 
 
 def _is_sentence(quote: str) -> bool:

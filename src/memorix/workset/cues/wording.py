@@ -11,6 +11,7 @@ _FORBIDS = (
     r"\b(?:never|don['’]t|do not|(?:must|should|may|shall|can) ?not|(?:mustn|shouldn|can)['’]t|avoid|no(?= )"
     r"|not(?= [`\w]*[`.(_])|(?<=, )not|instead of|rather than|in place of|stop|dropped|replaces?"
     r"|(?:moved|migrated|switched|away) (?:away )?(?:from|off)"
+    r"|(?:nothing|nobody|no one)\b.{0,40}? (?:may|should|can|uses|imports|calls)|ban(?:ned|s)?(?= [`\w])"
     r"|nie(?:mals)?|kein\w*|nunca|jamais|никогда|не)\b"
     r"|禁止|不要|不得|不能|切勿|严禁|避免"
 )
@@ -22,14 +23,16 @@ _FORBIDDEN = (
 )
 _ASKS = (
     r"(?<!\byou )(?<!\bwhen )(?<!\bevery )(?<!\bany )"
-    r"\b(?:use|using|run|call|prefer|pass|add|set|with|via|through|by|always|be|as|it['’]s|is|write|import"
+    r"\b(?:use|using|run|call|prefer|pass|add|set|with|via|through|always|be|as|it['’]s|is|write|import"
     r"|raise|throw|needs?|requires?|(?:switch|move|stick)(?:ed)? to)"
     r"(?: (?:the|a|an|our|only|just|plain|it as))* [`'\"]?$"
 )
+_RECOMMENDS = r"(?i)(?:always )?(?:use|prefer) (?:(?!(?:for|when|in|on|to|before|after|if) )\S+ )*"
+_FROWNS = r"(?i)\b(?:nothing|nobody|no one|none|tempt\w+|anything that|if)\b|n['’]t "
 # Where a new thought starts, and what came before it stops applying.
 _CLAUSE_END = (
-    r"[;，；。]|:(?= )|\s[-–—]+\s|—| \(|\b(?:because|since|but|otherwise|so that)\b"
-    r"|,? (?:and )?(?=(?:just |always )?(?:use|prefer|go through) )(?<![t] )(?<!never )(?<!always )"
+    r"[;，；。]|:(?= )|\s[-–—]+\s|—| \(|(?<=\w)\),? |\b(?:because|since|but|otherwise|so that)\b"
+    r"|(?:,|,? and) (?=(?:just |always )?(?:use|prefer|go through) )"
     r"|, (?=(?:it|they|which|that|we|as|so|run|call|write|pass|or (?:it|the|you|else))\b)"
 )
 DEMANDS = (
@@ -76,4 +79,6 @@ def stance(clause: str, at: int) -> Stance:
     part = forbidden_part(clause)
     if part and part[0] <= at < part[1] and not re.search(r"\bwithout\b", clause[part[0] : at]):
         return "forbids"
-    return "asks" if re.search(_ASKS, clause[:at], re.I) else "describes"
+    before = clause[:at]
+    is_asked = re.search(_ASKS, before, re.I) or re.fullmatch(_RECOMMENDS, before)
+    return "asks" if is_asked and not re.search(_FROWNS, before) else "describes"
