@@ -107,7 +107,7 @@ def warnings_at(
     claims = wanted = _tellable(project, _ranked(project, claims, order), agent)
     if focus.task is not None:
         is_one_of_few = sum(_is_given_for(claim, paths[0]) for claim in found.values()) <= _FEW
-        by_place = focus.is_edit and is_one_of_few
+        by_place = focus.is_edit and is_one_of_few and not focus.edited
         wanted = [
             one for one in claims if one.id in focus.edited or _bears_on(one, paths, shared(one), by_place)
         ]
