@@ -21,15 +21,30 @@ VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 
 DEMO = """
+import json
 import tempfile
 from pathlib import Path
 from memorix import api, evaluation
 
+talk = (
+    "Deliveries keep running into the pool timeout. What can we do?",
+    "We could let Pool.acquire grow the pool to 50 connections.",
+    "No. Never grow the pool: the mail server bans us above 8 connections.",
+    "Understood.",
+    "And a retry must wait at most 5 seconds for a connection, then fail.",
+    "Noted.",
+)
 task = "Fix the pool timeout when deliveries retry"
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
     data = Path(folder, "data")
     root = evaluation.build_fixture("python", Path(folder, "project"), data)
-    with api.Project(root, environ={"MEMORIX_DATA_DIR": str(data)}) as project:
+    about = {"cwd": str(root), "sessionId": "demo", "timestamp": "2025-01-03T15:00:00Z"}
+    roles = ["user", "assistant"] * 3
+    rows = ({**about, "type": role, "message": {"content": text}} for role, text in zip(roles, talk))
+    (transcript := Path(folder, "demo.jsonl")).write_text("\\n".join(map(json.dumps, rows)))
+    environ = {"MEMORIX_DATA_DIR": str(data), "MEMORIX_WORKER": "off", "HOME": folder}
+    with api.Project(root, environ=environ) as project:
+        api.ingest(project, [transcript])
         print(f'$ memorix context "{task}"', api.context(project, task)["prompt"], sep="\\n")
 """
 

@@ -23,8 +23,9 @@ from memorix import api
 from memorix.capture.conversations.runners import runs
 from memorix.capture.conversations.shell import steps
 from memorix.capture.imports.transfer import import_text
-from memorix.capture.ingest import transcripts
-from memorix.capture.ingest.transcripts import lessons_in
+from memorix.capture.passages.conversations import Intake
+from memorix.capture.passages.transcripts import Transcript
+from memorix.core.ids import new_id
 from memorix.knowledge.workspace.workflows.junit import JUnitReport
 from memorix.surfaces.hooks.events import read_event
 
@@ -106,10 +107,10 @@ def hook(project: api.Project, size: int) -> Work:
 
 
 def transcript(project: api.Project, size: int) -> Work:
-    rows = ({"type": "assistant", "message": {"content": _prose(950)}} for _ in range(size // 1000))
+    roles = ("user", "assistant", "assistant", "assistant")
+    rows = ({"type": roles[n % 4], "message": {"content": _prose(950)}} for n in range(size // 1000))
     file = _write(project, "talk.jsonl", "\n".join(map(json.dumps, rows)))
-    talk = transcripts.Transcript(file, "claude", "a", str(project.root))
-    return lambda: lessons_in(transcripts.turns(talk, transcripts.AgentFolders(project.root, {})))
+    return lambda: Intake(project).read(Transcript(file, "claude", new_id(), str(project.root)))
 
 
 def junit(project: api.Project, size: int) -> Work:

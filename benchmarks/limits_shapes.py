@@ -11,7 +11,7 @@ from memorix.capture.conversations.runners import runs
 from memorix.capture.conversations.shell import steps
 from memorix.capture.ingest import genres
 from memorix.capture.ingest.commit_messages import lesson_of
-from memorix.capture.ingest.transcripts import Message, lessons_in
+from memorix.capture.passages.speech import spoken
 from memorix.codegraph.providers import headings, keys, lite
 from memorix.codegraph.search.query import Query
 from memorix.core.errors import MemorixError
@@ -55,7 +55,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "document": lambda text: genres.read("a.md", f"Use {text}x", "named"),
     "references": lambda text: list(references(f"{text}x")),
     "commit message": lambda text: lesson_of(f"Fix the pool\n\n{text}x"),
-    "transcript": lambda text: lessons_in([Message("agent", f"{text}x")]),
+    "transcript": lambda text: spoken("agent", f"{text}x"),
     "shell command": lambda text: runs(steps(f"pytest {text}", Path()), "", 0),
     "test output": lambda text: runs(steps("pytest", Path()), f"{text}x", 1),
     "Lite": lambda text: lite.outline("python", f"{text}x".encode()),

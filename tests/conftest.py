@@ -87,7 +87,7 @@ class Repo:
 
 @pytest.fixture(autouse=True)
 def data_dir(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("MEMORIX_", "GIT_", "CLAUDE_"))]:
+    for name in [name for name in os.environ if name.startswith(("MEMORIX_", "GIT_", "CLAUDE_", "CODEX_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("MEMORIX_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("MEMORIX_WORKER", "off")

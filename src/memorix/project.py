@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from memorix.codegraph.search.engine import CodeSearch
     from memorix.jobs.control import Signal
     from memorix.knowledge.claims.memory import Memory
+    from memorix.knowledge.passages.store import PassageStore
 
 ACTIVITY_NAME = "activity.db"
 
@@ -94,6 +95,12 @@ class Project:
         from memorix.knowledge.claims.memory import Memory
 
         return Memory(self.home, self.settings.data_dir, self.clock, self.activity, self)
+
+    @cached_property
+    def passages(self) -> "PassageStore":
+        from memorix.knowledge.passages.store import PassageStore
+
+        return PassageStore(self.home)
 
     @cached_property
     def scanner(self) -> "Scanner":
@@ -195,7 +202,7 @@ class Project:
         self._activity_file = None
         for name in ("code_search", "home", "aliases"):
             vars(self).pop(name, None)
-        for name in ("scanner", "memory", "activity"):
+        for name in ("scanner", "memory", "passages", "activity"):
             if opened := vars(self).pop(name, None):
                 opened.close()
 

@@ -17,9 +17,10 @@ from memorix import api
 from memorix.capture.conversations.runners import runs
 from memorix.capture.conversations.shell import files, steps
 from memorix.capture.imports.transfer import import_text
-from memorix.capture.ingest import genres, transcripts
-from memorix.capture.ingest.commit_messages import lesson_of
-from memorix.capture.ingest.transcripts import lessons_in
+from memorix.capture.ingest import genres
+from memorix.capture.ingest.commit_messages import explanation_in, lesson_of
+from memorix.capture.passages.conversations import Intake
+from memorix.capture.passages.transcripts import Transcript
 from memorix.codegraph.anchors import bind
 from memorix.codegraph.index.segment import read_segment
 from memorix.codegraph.providers import LANGUAGES, headings, keys, lite
@@ -233,6 +234,7 @@ def test_dates(text):
 )
 def test_commit_messages(message):
     assert (lesson := lesson_of(message)) is None or lesson.text.strip()
+    assert all(map(str.strip, explanation_in(message)[1:]))
 
 
 @given(
@@ -289,10 +291,8 @@ def test_transcripts(shop, tmp_path, changes, said, client):
     (file := tmp_path / "a.jsonl").write_text(
         text.replace('"cwd": "a"', f'"cwd": {json.dumps(str(shop.root))}')
     )
-    turns = transcripts.turns(
-        transcripts.Transcript(file, client, "a", "a"), transcripts.AgentFolders(shop.root, {})
-    )
-    assert all(lesson.text.strip() for lesson in lessons_in(turns))
+    Intake(shop).read(Transcript(file, client, "a", str(shop.root)))
+    assert all(one.text.strip() for passage in shop.passages.select("TRUE") for one in passage.sentences)
 
 
 OBSERVATION = {

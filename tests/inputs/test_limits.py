@@ -36,6 +36,8 @@ ROWS = {
     "A document given": "LARGEST_CHECKED",
     "A JUnit report": "LARGEST_REPORT",
     "A line of a transcript": "LARGEST_TRANSCRIPT_ROW",
+    "One exchange": "LONGEST_PASSAGE",
+    "The passages of a project": "MOST_PASSAGES",
     "A request to the dashboard": "LARGEST_DASHBOARD_REQUEST",
 }
 

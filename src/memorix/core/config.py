@@ -48,6 +48,10 @@ KEYS = (
         "Read symbols from the project's CodeGraph index, where it has one.",
     ),
     Key(
+        *("conversations", "keep", "keeps_conversations", bool, "true or false"),
+        "`false` stops Memorix from keeping and quoting conversations here. It erases none.",
+    ),
+    Key(
         *("hooks", "budget", "hook_budget", int, "a positive whole number"),
         "The most tokens that hooks add to one conversation between compactions.",
     ),
@@ -87,6 +91,7 @@ class Settings:
     max_file_bytes: int = 1_000_000
     max_files: int = 200_000
     external_context: bool = False
+    keeps_conversations: bool = True  # once setup or an ingest has asked for that
     hook_budget: int = 4000
     workspace: str | None = None  # the versioned one; `knowledge.workspace` checks and resolves it
     # From the environment alone: a repository's file may not start a download or name a folder outside it.
@@ -278,6 +283,8 @@ def _read_file(path: Path) -> dict[str, Any]:
             is_plain = isinstance(given[table, key], int | float)  # any other may be a secret
             shown = f"is {given[table, key]}" if is_plain else "has a value that it can't take"
             faults.append(f"{CONFIG_NAME}{next(lines, '')}: [{table}] {key} {shown}. Make it {wanted}.")
+    if "keeps_conversations" in lost:  # it may have been meant as a refusal
+        found["keeps_conversations"] = False
     if "enabled" not in found and _may_switch_off(path, file, lost):
         found["enabled"] = False
         first, *others = faults or [f"{CONFIG_NAME}: Write the switch as `enabled = false`, under [project]."]

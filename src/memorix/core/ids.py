@@ -14,8 +14,13 @@ _SYMBOLS = "0123456789" + _LETTERS
 
 
 def new_id() -> str:
-    """About 100 random bits. The first is a letter, so no prefix can pass for a numeric alias."""
-    first, *rest = os.urandom(20)
+    """About 100 random bits."""
+    return id_from(os.urandom(20))
+
+
+def id_from(data: bytes) -> str:
+    """It starts with a letter, so no prefix can pass for a numeric alias."""
+    first, *rest = data
     return _LETTERS[first % len(_LETTERS)] + "".join(_SYMBOLS[byte % 32] for byte in rest)
 
 

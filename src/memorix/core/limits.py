@@ -12,17 +12,19 @@ LARGEST_EVENT_FILE = 1_000_000
 LARGEST_DOCUMENT = 1_000_000  # that is ingested
 LARGEST_CHECKED = 5_000_000
 LARGEST_REPORT = 100_000_000
-LARGEST_TRANSCRIPT_ROW = 2_000_000  # a longer one is an image or a tool's output
+LARGEST_TRANSCRIPT_ROW = 20_000_000  # a prompt's row also holds the images that came with it
 LARGEST_DASHBOARD_REQUEST = 1_000_000
 
 # Characters.
 TASK_READ = 40_000
 LONGEST_TEXT = 50_000
 LONGEST_LABEL = 2_000
+LONGEST_PASSAGE = 6_000
 LONGEST_FRONTMATTER = 250_000  # also with its aliases written out
 
 MOST_SENTENCE_TOKENS = 300  # a longer one is a pasted log, and reading a clause takes quadratic time
 MOST_ITEMS = 500
+MOST_PASSAGES = 50_000  # of one project
 MOST_WORKFLOW_ITEMS = 200
 DEEPEST = 20  # levels of frontmatter, or of a ledger's record
 

@@ -12,12 +12,15 @@ from memorix.core.text import one_line
 from memorix.jobs.queue import KINDS, PRIORITIES, Failure, JobJson, Queue, start_workers
 from memorix.knowledge.claims.ageing import ARCHIVED_AFTER
 from memorix.knowledge.ingested import is_following
+from memorix.knowledge.passages.keeping import is_keeping
 from memorix.project import ACTIVITY_NAME, Project
 from memorix.store.sqlite import open_disposable, waiting
 
 _log = logging.getLogger(__name__)
 
-Signal = Literal["index_behind", "ingest_due", "snapshot_seen", "claim_written", "run_recorded"]
+Signal = Literal[
+    "index_behind", "ingest_due", "transcripts_due", "snapshot_seen", "claim_written", "run_recorded"
+]
 
 # What a signal asks for in a project that has a workspace.
 _WANTED: dict[Signal, tuple[str, ...]] = {
@@ -95,8 +98,10 @@ def failing_jobs(report: Jobs) -> list[JobJson]:
 def _wanted(project: Project, what: Signal) -> list[str]:
     if what == "index_behind":
         return ["snapshot-refresh"]
+    if what == "transcripts_due":
+        return ["conversations"] * is_keeping(project)
     if what == "ingest_due":
-        return ["ingest"] * is_following(project.memory)
+        return ["ingest"] * is_following(project.memory) + _wanted(project, "transcripts_due")
     follows = what == "snapshot_seen" and is_following(project.memory)
     has_workspace = project.settings.workspace is not None or project.workspace() is not None
     # A claim that was never used has been idle for as long as the project has been in use.

@@ -62,6 +62,7 @@ class Kind(NamedTuple):
 KINDS = {
     "snapshot-refresh": Kind("slow"),
     "ingest": Kind("slow", rest=10),
+    "conversations": Kind("slow", rest=10),
     "claim-requalification": Kind("slow", rest=60),
     "wiki-compile": Kind("quick", delay=2),
     "wiki-lint": Kind("quick"),

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from functools import partial
 
 from memorix.capture.ingest.ingesting import catch_up
+from memorix.capture.passages.conversations import Intake
 from memorix.jobs.queue import Counts, Queue
 from memorix.knowledge.claims.archiving import archive
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.report import judgements
 from memorix.knowledge.ingested import is_following
+from memorix.knowledge.passages.keeping import is_keeping
 from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
 from memorix.knowledge.workspace.review.operations import reflect
 from memorix.knowledge.workspace.workflows.improvements import analyse
@@ -30,6 +32,14 @@ def _ingest(project: Project) -> Counts | None:
         return None
     done = catch_up(project)
     return _by_name(Counter(done["counts"]) + Counter(warnings=len(done["warnings"])))
+
+
+def _conversations(project: Project) -> Counts | None:
+    if not is_keeping(project):
+        return None
+    intake = Intake(project)
+    intake.sweep()
+    return _by_name(+intake.counts)
 
 
 def _requalify(project: Project) -> Counts:
@@ -98,6 +108,7 @@ def _by_name(counts: Counter[str]) -> Counts:
 WORK: dict[str, Callable[[Project], Counts | None]] = {
     "snapshot-refresh": _refresh,
     "ingest": _ingest,
+    "conversations": _conversations,
     "claim-requalification": _requalify,
     "wiki-compile": _compile,
     "wiki-lint": _lint,

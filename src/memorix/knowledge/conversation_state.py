@@ -66,6 +66,7 @@ class Conversation:
     waiting: str = ""  # a prompt that came by an event which can't carry its answer
     unsaid: list[str] = field(default_factory=list)  # what such an event called for
     errors: list[SeenError] = field(default_factory=list)  # of the task in hand, latest first
+    turn: list[list[str]] = field(default_factory=list)  # its prompts and files, until it ends and is kept
     lesson: str = ""  # what there is to learn from
     asked: bool = False  # for the lesson
     stored: bool = False  # a claim, by the agent
@@ -137,7 +138,7 @@ def erase_words(data_dir: Path) -> None:
         for key, _, _ in conversations.recent(-1):
             with conversations.editing(key) as one:
                 one.task = one.latest = one.waiting = one.lesson = ""
-                one.errors, one.unsaid = [], []
+                one.errors, one.unsaid, one.turn = [], [], []
                 for work in one.projects.values():
                     work["failing"], work["proof"] = [], []
         conversations._db.execute("DELETE FROM watchlists")

@@ -18,6 +18,8 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import blanked
 from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.passages.keeping import choice_in, choose
+from memorix.knowledge.passages.store import PassageStore
 from memorix.knowledge.purge import erasing
 from memorix.knowledge.purge.quotes import Quotes
 from memorix.knowledge.workspace.folder import PRIVATE_NAME
@@ -98,6 +100,7 @@ def merge_ledger(project: Project, other: str | Path) -> Merged:
         )
         import_export(memory, "\n".join(ledger_lines(ledger, "project")), f"The ledger {theirs.name}", tally)
         ledger.close()
+        _take_passages(project, theirs)
         with ledger.explained():
             kept = restoring.set_aside(ledger.path, ours, project.clock, "merged")
             pages = _take_workspace(theirs, ours)
@@ -192,6 +195,15 @@ def _find(data_dir: Path, name: str) -> Path:
             f"{one_line(name, 80)!r} is neither a folder nor one ledger's id. `memorix merge` lists them."
         )
     return found[0]
+
+
+def _take_passages(project: Project, theirs: Path) -> None:
+    if choice_in(theirs) is False or choice_in(project.home) is None:  # a refusal outweighs a yes
+        choose(project.home, choice_in(theirs))
+    with closing(PassageStore(theirs)) as other:
+        if other.exists():
+            with project.passages.writing():
+                project.passages.take_in(other)
 
 
 def _take_workspace(theirs: Path, ours: Path) -> Path | None:

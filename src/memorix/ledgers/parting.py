@@ -18,7 +18,7 @@ from memorix.store.sqlite import connect, copy, is_corrupt
 _LASTING_MARKS = ("git:", "folder:")
 _STAGING_NAME = "parting"
 _DISPOSABLE = ("index-*", "*.lock", "activity.db*", "probe.db*", "aliases.json", ".memorix-*", "restoring")
-_NOT_COPIED = (*_DISPOSABLE, f"{LEDGER_NAME}*", "backups", "set-aside")
+_NOT_COPIED = (*_DISPOSABLE, f"{LEDGER_NAME}*", "backups", "set-aside", "passages*")
 _JOINED = " joined"  # no origin starts with a space
 
 

@@ -1,11 +1,15 @@
 """A repository's commits and branches, and how the one that is checked out stands to the trunk."""
 
+import re
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from memorix.repo.git import fields, garbled, git
+from memorix.core.clock import timestamp
+from memorix.core.ids import GIT_ID
+from memorix.repo.git import GitError, fields, garbled, git
 
 TRUNK_NAMES = ("main", "master", "trunk")
 
@@ -23,6 +27,16 @@ def commit_named(root: Path, name: str) -> str | None:
     asked = ("--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
     found = git(root, "rev-parse", *asked, ok=(0, 1, 128)).strip()
     return found.decode() if found.isalnum() else None
+
+
+def worktrees(root: Path) -> list[Path]:
+    """All of this repository's, or `root` alone where git knows of none."""
+    try:
+        listing = git(root, "worktree", "list", "--porcelain").decode(errors="surrogateescape").split("\n")
+    except GitError:
+        return [root]
+    trees = [Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")]
+    return trees if root in trees else [root]
 
 
 class Edit(NamedTuple):
@@ -50,11 +64,34 @@ def read_commits(root: Path, ids: Sequence[str]) -> Iterator[Commit]:
         at = end
 
 
-def messages_since(root: Path, head: str, read: Sequence[str], limit: int) -> list[tuple[str, str, str]]:
-    """The id, time and message of the newest commits that none of `read` has, without merges."""
-    options = ("--ignore-missing", "--no-merges", f"--max-count={limit}", "--format=%H%x00%ct%x00%B")
+class Message(NamedTuple):
+    commit: str
+    seconds: str  # whatever its committer's clock said
+    author: str
+    text: str
+
+    def at(self, now: datetime) -> str:
+        seconds = min(float(self.seconds) if self.seconds.isdecimal() else 0, now.timestamp())
+        return timestamp(datetime.fromtimestamp(seconds, UTC))
+
+
+def messages_since(root: Path, head: str, read: Sequence[str], limit: int) -> list[Message]:
+    """Those of the newest commits that none of `read` has, without merges."""
+    options = ("--ignore-missing", "--no-merges", f"--max-count={limit}", "--format=%H%x00%ct%x00%an%x00%B")
     parts = _log(root, [head, *(f"^{tip}" for tip in read)], *options)
-    return list(zip(parts[::3], parts[1::3], parts[2::3], strict=False))
+    return [Message(*parts[at : at + 4]) for at in range(0, len(parts) - 3, 4)]
+
+
+def diffs_of(root: Path, commits: Sequence[str]) -> dict[str, dict[str, str]]:
+    """By commit and path, the hunks of each text file. No program of the repository's makes them."""
+    options = ("--no-walk=unsorted", "-U2", "--no-ext-diff", "--no-textconv", "--no-prefix")
+    parts = _log(root, commits, *options, "--format=%x00%H", end=b"\0")
+    return {commit: _by_file(patch) for commit, patch in pairwise(parts) if GIT_ID.fullmatch(commit)}
+
+
+def _by_file(patch: str) -> dict[str, str]:
+    files = (re.search(r"(?ms)^\+\+\+ ([^\n\t]+)\t?\n(.*)", part) for part in patch.split("\ndiff --git "))
+    return {found[1]: found[2] for found in files if found}
 
 
 def edits_of(root: Path, commits: Sequence[str]) -> dict[str, list[Edit]]:
@@ -84,12 +121,14 @@ def branch_paths(root: Path, revision: str) -> list[str]:
     return sorted({path for commit in read_commits(root, own) for path in commit.paths})
 
 
-def _log(root: Path, revisions: Sequence[str], *options: str) -> list[str]:
+def _log(root: Path, revisions: Sequence[str], *options: str, end: bytes = b"") -> list[str]:
+    """`end` closes the last field, where git doesn't."""
     if not revisions:  # git would take HEAD
         return []
     # A root, or a shallow clone's boundary, would seem to touch every file.
     asked = ("-c", "log.showRoot=false", "log", "-z", "--no-renames", *options, "--stdin")
-    return fields(git(root, *asked, feed="".join(f"{one}\n" for one in revisions).encode(), timeout=120))
+    feed = "".join(f"{one}\n" for one in revisions).encode()
+    return fields(git(root, *asked, feed=feed, timeout=120) + end)
 
 
 _MOST_COMMITS = 5000

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from memorix.core.tokens import count_tokens
 from memorix.workset import tuning
-from memorix.workset.lines import Caution, Line, Start, prompt
+from memorix.workset.lines import Caution, Earlier, Line, Start, prompt
 
 
 def fit(
@@ -36,9 +36,11 @@ def fit(
         if fits(chosen | {at: briefest}):
             chosen[at] = briefest
     rank = [sum(one.section == line.section for one in offered[:at]) for at, line in enumerate(offered)]
-    for at in sorted(everything, key=lambda at: (rank[at], tuning.TURNS.index(offered[at].section))):
-        # A weaker start never stands in for a better one that was too long.
-        if isinstance(offered[at], Start) and rank[at] and at - 1 not in chosen:
+    # A second passage comes after every section's first line, and before any weaker start.
+    rounds = [rank[at] / (2 if isinstance(line, Earlier) else 1) for at, line in enumerate(offered)]
+    for at in sorted(everything, key=lambda at: (rounds[at], tuning.TURNS.index(offered[at].section))):
+        # A weaker start never stands in for a better one that was too long, nor a passage for a later one.
+        if isinstance(offered[at], Start | Earlier) and rank[at] and at - 1 not in chosen:
             continue
         if form := next((form for form in offered[at].forms() if fits(chosen | {at: form})), None):
             chosen[at] = form

@@ -10,6 +10,8 @@ from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.activity import Shape
+from memorix.knowledge.passages.keeping import since_sweep
+from memorix.workset import tuning
 from memorix.workset.lines import Caution, Start, Workset, only, summary
 from memorix.workset.pipeline import LANES, BuiltWorkset, build_workset
 from memorix.workset.resuming import checkpoint_meant
@@ -47,15 +49,18 @@ def context(
     as "continue" gets the last checkpoint, and the Workset of the task that was in hand then.
     A claim that the same `by` goes on to confirm is found by tasks like this one.
     """
-    read = read_task(task, agent)
+    read = read_task(task, agent, _conversation(project, by))
     take_up(project, read, by)
+    _catch_up(project)
     return serve(project, read, budget, checkpoint_meant(project, read)).to_json()
 
 
 @operation
-def context_summary(project: Project, task: str, budget: int, *, agent: str | None = None) -> str:
+def context_summary(
+    project: Project, task: str, budget: int, *, agent: str | None = None, by: str = "api"
+) -> str:
     """`context` in brief. It shows no claim, so none counts as served."""
-    read = read_task(task, agent)
+    read = read_task(task, agent, _conversation(project, by))
     built = build_workset(project, read, budget, checkpoint_meant(project, read))
     _record(project, built, {})
     return summary(built.lines) or built.prompt
@@ -87,6 +92,24 @@ def take_up(project: Project, task: Task, by: str) -> None:
     """A claim that this caller goes on to confirm or open will be found by tasks like this one."""
     if task.subject:
         project.memory.usage.note_task(by, task.text)
+
+
+def _conversation(project: Project, by: str) -> str:
+    """The command line is often run by an agent, whose shell names its conversation."""
+    if by != "cli":
+        return by.partition("#")[2]
+    return project.environ.get("CODEX_THREAD_ID") or project.environ.get("CLAUDE_CODE_SESSION_ID", "")
+
+
+def _catch_up(project: Project) -> None:
+    """Where no hook has kept the latest conversations, the first call after a pause reads them."""
+    waited = since_sweep(project)
+    if waited > tuning.SECONDS_OF_A_PAUSE:
+        from memorix.capture.passages.conversations import catch_up
+
+        catch_up(project, tuning.SECONDS_OF_CATCHING_UP)
+    if waited > tuning.SECONDS_BETWEEN_SWEEPS:
+        project.signal("transcripts_due")
 
 
 def _record(project: Project, built: BuiltWorkset, reasons: dict[str, str]) -> None:

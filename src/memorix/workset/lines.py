@@ -10,22 +10,24 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.report import ClaimJson
-from memorix.workset.quoting import inert, inert_entry, inert_path
+from memorix.workset.quoting import inert, inert_entry, inert_path, quoted
 
 if TYPE_CHECKING:
     from memorix.codegraph.outline import Symbol
     from memorix.codegraph.snapshot import Snapshot
 
-Section = Literal["checkpoint", "start", "claims", "cautions", "pages", "workflows", "verify"]
+Section = Literal["checkpoint", "start", "claims", "earlier", "cautions", "pages", "workflows", "verify"]
 HEADINGS: dict[Section, str] = {  # in the prompt's order
     "checkpoint": "Last time",
     "start": "Start",
     "claims": "Known",
+    "earlier": "Earlier",
     "cautions": "Careful",
     "pages": "Pages",
     "workflows": "Workflow",
@@ -34,6 +36,7 @@ HEADINGS: dict[Section, str] = {  # in the prompt's order
 NOTHING = "Nothing known for this task."
 FROM_REPOSITORY = " (from the repository)"
 _LONGEST_SYMBOL = 80
+NEEDED = 0.4  # the worth from which a quotation is incomplete without a sentence
 
 CautionKind = Literal["stale", "conflict", "incomplete", "provider", "failed_gate"]
 Ground = Literal[
@@ -162,6 +165,76 @@ class Known(Line):
 
     def to_json(self) -> KnownJson:
         return {**self.claim, "reason": self.reason.text}
+
+
+class Spoken(NamedTuple):
+    """One sentence of a quotation."""
+
+    by: str  # "user", the agent's name, or empty in a commit
+    text: str
+    worth: float
+    place: int  # among the sentences of its conversation, which shows where something is left out
+
+
+@dataclass(frozen=True)
+class Earlier(Line):
+    """What was said in a conversation or a commit. It is evidence, and no checked claim."""
+
+    section = "earlier"
+    id: str
+    short_id: str
+    kind: Literal["conversation", "commit"]
+    date: str
+    origin: str  # like "commit 3f2a91c by Ada"; empty for a conversation, whose sentences say who spoke
+    said: tuple[Spoken, ...]  # in order
+    change: str = ""  # what has happened to its code since
+    after: str = ""  # the id of a later passage on its subject, without which it is never shown
+    is_cut: bool = False  # some of what was settled is left out
+
+    @property
+    def subject(self) -> str:
+        return self.id
+
+    def _words(self) -> str:
+        quotes = " ".join(f"{by}: " * bool(by) + quoted(inert(text)) for by, text in self._speeches())
+        asides = (
+            "older: where they differ, the line above holds" * bool(self.after),
+            inert(self.change),
+            "cut; open its id" * self.is_cut,
+        )
+        aside = "; ".join(filter(None, asides))
+        lead = f"{self.date}, {inert(self.origin)}:" if self.origin else f"{self.date},"
+        return f"[{self.short_id}] {lead} {quotes}" + f" ({aside})" * bool(aside)
+
+    def _speeches(self) -> Iterator[tuple[str, str]]:
+        for by, run in groupby(self.said, key=lambda one: one.by):
+            first, *rest = own = [*run]
+            gaps = (_gap(*pair) for pair in pairwise(own))
+            yield by, first.text + "".join(gap + one.text for gap, one in zip(gaps, rest, strict=True))
+
+    def shorter(self) -> Line | None:
+        least = min(self.said, key=lambda one: one.worth)
+        rest = tuple(one for one in self.said if one is not least)
+        return replace(self, said=rest, is_cut=self.is_cut or least.worth >= NEEDED) if rest else None
+
+    def to_json(self) -> EarlierJson:
+        speeches = [*self._speeches()]
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "date": self.date,
+            "text": " … ".join(text for _, text in speeches),
+            "by": [self.origin] if self.origin else [*dict.fromkeys(by for by, _ in speeches)],
+            "changed": self.change or None,
+            "amended_by": self.after or None,
+            "reason": self.reason.text,
+        }
+
+
+def _gap(before: Spoken, after: Spoken) -> str:
+    if after.place > before.place + 1:
+        return " … "
+    return " " if before.text.endswith((".", "!", "?", ":", "。")) else ". "
 
 
 @dataclass(frozen=True)
@@ -300,6 +373,17 @@ class KnownJson(ClaimJson):
     reason: str
 
 
+class EarlierJson(TypedDict):
+    id: str
+    kind: Literal["conversation", "commit"]
+    date: str
+    text: str
+    by: list[str]
+    changed: str | None  # what has happened to its code since
+    amended_by: str | None  # the id of a later passage on its subject
+    reason: str
+
+
 class CautionJson(TypedDict):
     kind: CautionKind
     text: str
@@ -342,6 +426,7 @@ class Workset(TypedDict):
     budget: int
     start: list[StartJson]
     claims: list[KnownJson]
+    earlier: list[EarlierJson]
     pages: list[PageJson]
     workflows: list[WorkflowJson]
     cautions: list[CautionJson]
@@ -357,6 +442,7 @@ def workset_json(lines: Sequence[Line], text: str, budget: int, snapshot: Snapsh
         budget=budget,
         start=[line.to_json() for line in only(Start, lines)],
         claims=[line.to_json() for line in only(Known, lines)],
+        earlier=[line.to_json() for line in only(Earlier, lines)],
         pages=[line.to_json() for line in only(NamedPage, lines)],
         workflows=[line.to_json() for line in only(NextStep, lines)],
         cautions=[line.to_json() for line in only(Caution, lines)],
@@ -370,6 +456,7 @@ def summary(lines: Sequence[Line]) -> str:
     parts: dict[Section, str] = {
         "start": ", ".join(inert_path(start.path) for start in only(Start, lines)),
         "claims": str(len(only(Known, lines)) or ""),
+        "earlier": ", ".join(line.short_id for line in only(Earlier, lines)),
         "cautions": ", ".join(dict.fromkeys(caution.kind for caution in only(Caution, lines))),
         "pages": _ids(only(NamedPage, lines)),
         "workflows": _ids(only(NextStep, lines)),

@@ -16,6 +16,7 @@ from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, find_workspace
 from memorix.workset import notices, tuning
 from memorix.workset.budget import fit
+from memorix.workset.earlier import recollect
 from memorix.workset.lines import NOTHING, Caution, Line, Recap, Workset, only, prompt, workset_json
 from memorix.workset.pages import choose_pages
 from memorix.workset.quoting import inert
@@ -58,11 +59,12 @@ def build_workset(
         _ask_for_upkeep(project, checkout := project.checkout())
         return BuiltWorkset(task, budget, checkout.snapshot)
 
-    # Code and memory inform each other: likely files bring up claims, and claims lift their files.
+    # Code and memory inform each other: likely files bring up claims and passages, which lift their files.
     ranking = rank_code(project, task, lanes)
     checkout = ranking.checkout
     recalled = recall(task, likely_files(ranking, task), memory, checkout, lanes)
-    starts = choose_starts(ranking, task, recalled.lifts)
+    earlier = recollect(project, task, ranking, budget)
+    starts = choose_starts(ranking, task, {**earlier.lifts, **recalled.lifts})
     starts, snapshot, provider_faults = with_external_symbols(checkout, task, starts)
     paths = [start.path for start in starts]
     workspace, workspace_faults = _workspace(checkout, memory)
@@ -72,7 +74,8 @@ def build_workset(
         *starts,
         *notices.other_memory(project),
         *guidance(workspace, task, memory, checkout, recalled.instructed),
-        *recalled.lines,
+        *recalled.apart_from(earlier.commits),
+        *earlier.lines,
         *notices.blind_spots(checkout, task, paths),
         *provider_faults,
         *workspace_faults,

@@ -59,6 +59,7 @@ class Resumption(NamedTuple):
 class Task:
     text: str  # redacted; empty for small talk
     agent: str | None = None  # the client that asks, as it names itself
+    conversation: str = ""  # the client's id for the one that asks, where that is known
 
     @cached_property
     def title(self) -> str:
@@ -103,6 +104,11 @@ class Task:
     def is_question(self) -> bool:
         """Whether it asks to be told something, and for no work."""
         return bool(re.match(_ASKS_ABOUT, self._request))
+
+    @cached_property
+    def asks_what_was_said(self) -> bool:
+        """Like "what did we decide about retries?"."""
+        return _found(_cues()["recollection"]["says"], self._title_in_words)
 
     # What it is about.
 
@@ -197,7 +203,7 @@ class Task:
         return is_report and not self.is_question
 
 
-def read_task(said: str, agent: str | None = None) -> Task:
+def read_task(said: str, agent: str | None = None, conversation: str = "") -> Task:
     text = said.strip().removeprefix("\ufeff").strip()
     if not text:
         raise MemorixError("The task is empty. Say in a sentence what you are about to do.")
@@ -208,7 +214,7 @@ def read_task(said: str, agent: str | None = None) -> Task:
     from memorix.core.redaction import redact
 
     text = read_part(text).encode("utf-8", "replace").decode()
-    return Task(redact(text.replace("\r\n", "\n")).strip(), agent)
+    return Task(redact(text.replace("\r\n", "\n")).strip(), agent, conversation)
 
 
 @cache

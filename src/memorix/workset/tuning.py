@@ -9,6 +9,7 @@ changing one does.
 DEFAULT_BUDGET = 400
 MOST_STARTS = 5
 MOST_KNOWN = 3
+MOST_EARLIER = 2
 MOST_PAGES = 2
 MOST_WORKFLOWS = 2
 MOST_COMMANDS = 4
@@ -18,7 +19,7 @@ MOST_PINNED_RULES = 2  # that are tied to no code, and don't match the task
 MOST_DERIVED = {"commit": 1, "document": 3}
 RECAP_SHARE = 0.6  # of the budget, at most, for what a checkpoint says
 # When not all lines fit, the sections take turns in this order.
-TURNS = ("start", "cautions", "claims", "workflows", "verify", "pages")
+TURNS = ("start", "cautions", "claims", "earlier", "workflows", "verify", "pages")
 # How many lint and type checks a lens gets, if not one. Work that should change no behaviour needs them most.
 CHECKS = {"question": 0, "onboarding": 0, "refactor": 2, "review": 2, "release": 2, "migration": 2}
 
@@ -156,3 +157,64 @@ PAGE_ABOUT_START = 2.5  # less 1 for the second start, and less 0.5 for a page a
 PAGE_HOLDS_CLAIM = 0.75  # for each of up to two claims that the Workset shows
 STARTS_WITH_PAGES = 2  # further down, a file is too often the wrong one
 LEAST_NEWS_OF_PAGE = 2  # statements that the Workset doesn't already show
+
+# Earlier passages. The first group bounds the work of a call, whatever the store's size.
+
+PASSAGES_BY_WORDS = 24
+PASSAGES_BY_PLACE = 3  # for each likely symbol or file
+SYMBOLS_WITH_PASSAGES = 5
+MOST_PASSAGE_POSTINGS = 1200
+
+SECONDS_BETWEEN_SWEEPS = 60  # of the transcripts, in the background
+SECONDS_OF_A_PAUSE = 600
+SECONDS_OF_CATCHING_UP = 0.5
+
+IMAGINED_PASSAGES = 100  # as with claims
+EVERYDAY_WEIGHT = 0.35
+SYNONYM_WEIGHT = 0.8
+FAR_WEIGHT = 0.5  # of a term that only a more distant turn has
+
+# The chance that a passage bears on the task. These logistic weights are fitted by
+# `python -m benchmarks.earlier_fit`: see docs/benchmarks/earlier.md.
+PASSAGE_WEIGHTS = {
+    "bias": -11.71,
+    "commit": -1.0,
+    "firmness": 1.56,
+    "age": -5.51,
+    "standout": 11.27,
+    "wide": -2.27,
+    "cosine": 6.8,
+    "elsewhere": -2.8,
+    "task_length": 1.24,
+    "undone": 1.95,
+    "file": 1.06,
+}
+LEAST_USUAL_COSINE = 0.12
+AMENDMENT_WEIGHTS = {
+    "bias": -7.23,
+    "cosine": 12.25,
+    "settled": 2.14,
+    "length": -0.56,
+    "task": 3.42,
+    "same_words": 3.39,
+    "commit": -4.33,
+    "reverses": 1.73,
+    "firmness": 2.46,
+}
+BAR_OF_AMENDMENT = 0.3
+BAR_OF_PASSAGE = 0.18
+SHARE_ASKED_FOR = 0.5  # of the terms of a search, or of a question about what was decided
+SHARE_OF_BEST_PASSAGE = 0.6
+QUOTE_WIDTHS = (
+    1.7,
+    0.9,
+)  # the most characters of the first and second quotation, for each token of the budget
+LEAST_WORTH = 0.16  # of a sentence
+
+# For a passage to be told when its function is opened or edited. Set by judgement.
+FIRMNESS_OF_PASSAGE_AT_STEP = 0.35
+TIE_OF_PASSAGE_AT_STEP = 0.6
+DAYS_OF_COMMIT_AT_STEP = 365  # before the latest commit
+MOST_UNCROWDED_PASSAGES = 2  # sources; where there are more, one must also match the task this well:
+COSINE_OF_PASSAGE_AT_EDIT = 0.15
+COSINE_OF_PASSAGE_AT_READ = 0.25

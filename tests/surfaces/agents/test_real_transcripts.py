@@ -6,22 +6,43 @@ import pytest
 
 from memorix.knowledge.documents.instructions import LoadedDocuments
 
-RULE = "Always run the migrations with `make migrate` before the tests."
+RULE = (
+    "When the pool is exhausted, Pool.acquire must wait at most 5 seconds, because the gateway gives up at 6."
+)
+TASK = "Pool.acquire hangs when the pool is exhausted"
+POOL = {"app/db.py": "class Pool:\n    def acquire(self):\n        return self.idle.get(timeout=30)\n"}
+
+
+@pytest.mark.parametrize(("first", "second"), [("claude", "codex"), ("codex", "claude")])
+def test_a_rule_that_was_agreed_with_one_agent_reaches_the_other(agents, make_repo, first, second):
+    repo = make_repo(POOL)
+    agents.setup(repo.root, "--no-verify")
+    agents.trust_folder(repo.root)
+    agents.trust_hooks(repo.root)
+    agents.converse(first, repo.root, RULE)
+
+    (request,) = agents.converse(second, repo.root, TASK)
+
+    assert request.count(RULE) == 1 and "Earlier" in request
+    assert not json.loads(agents.run(repo.root, "memorix", "check", "--json"))["claims"]
+    kept = json.loads(agents.run(repo.root, "memorix", "conversations", "--json"))["conversations"]
+    assert [(one["client"], one["opening"][:20], one["turns"]) for one in kept] == [
+        (second, TASK[:20], 1),
+        (first, RULE[:20], 1),
+    ]
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_a_rule_that_the_user_typed_becomes_a_draft_of_that_conversation(agents, make_repo, agent):
-    repo = make_repo({"app/db.py": "x = 1\n", "AGENTS.md": "Never commit the generated files.\n"})
-    other = make_repo({"a.py": "x = 1\n"}, name="project_two")
-    agents.converse(agent, repo.root / "app", f"Look at the pool. {RULE}")
+def test_a_transcript_from_before_setup_is_read_with_nothing_passed_over(agents, make_repo, agent):
+    repo, other = make_repo(POOL), make_repo({"a.py": "x = 1\n"}, name="project_two")
+    agents.converse(agent, repo.root / "app", RULE)
     agents.converse(agent, other.root, "Never deploy the billing service on a Friday.")
 
-    agents.run(repo.root, "memorix", "knowledge", "ingest", "--transcripts")
+    done = json.loads(agents.run(repo.root, "memorix", "knowledge", "ingest", "--transcripts", "--json"))
 
-    claims = json.loads(agents.run(repo.root, "memorix", "check", "--json"))["claims"]
-    (draft,) = [claim for claim in claims if claim["status"] != "active"]
-    assert draft["text"] == RULE and len(claims) == 2
-    assert draft["evidence"][0]["locator"].startswith(f"agent:{agent}#")
+    assert (done["counts"]["passages"], done["counts"]["passed_over"]) == (1, 0)
+    (quote,) = json.loads(agents.run(repo.root, "memorix", "context", TASK, "--json"))["earlier"]
+    assert quote["text"] == RULE
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])

@@ -268,3 +268,16 @@ def test_only_protocol_reaches_stdout_and_the_server_ends_with_its_client(make_r
                 assert json.loads(server.stdout.readline())["id"] == message["id"]
         assert server.communicate(timeout=30)[0] == b""
     assert server.returncode == 0
+
+
+async def test_a_passage_is_quoted_opened_and_retired_by_its_id(make_repo, home):
+    repo = make_repo(FILES)
+    rule = "When the pool is exhausted, Pool.acquire must wait at most 5 seconds."
+    row = {"type": "user", "cwd": str(repo.root), "sessionId": "s1", "message": {"content": rule}}
+    (transcript := home / "s1.jsonl").write_text(json.dumps(row))
+    repo.memorix("knowledge", "ingest", str(transcript))
+    async with over_stdio(repo) as client:
+        (quote,) = json.loads(await call(client, "project_context", task=TASK, format="json"))["earlier"]
+        assert quote["text"] == rule and rule in await call(client, "project_context", id=quote["id"][:7])
+        assert (await call(client, "store", id=quote["id"], action="retire")).startswith("Forgot the conv")
+        assert rule not in await call(client, "project_context", task=TASK)

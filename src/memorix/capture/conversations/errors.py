@@ -1,7 +1,9 @@
 """The errors in a command's output, as words that are the same when the error comes again."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
+from zlib import crc32
 
 COMPLAINT = (
     r"(?i)(?<!\b0 )(?:error|exception|warning|\berr\b|\bfail|\bfatal|\bpanic|\babort|\bcan(?:not|['’]t)\b"
@@ -62,3 +64,10 @@ def telling_lines(output: str) -> list[str]:
     lines = [line for line in lines if not re.match(r"(?:--- )?FAIL\b|at |File \"|raise |[=_-]{3}", line)]
     complaints = [line for line in lines if re.search(COMPLAINT, line)]
     return list(dict.fromkeys(complaints[:1] + complaints[-1:] or lines[-1:]))[:_MOST_KEPT]
+
+
+def error_marks(lines: Iterable[str]) -> list[int]:
+    """Knows these lines again, and keeps none of their words."""
+    said = (error_words(line, without_paths=True) for line in lines)
+    telling = (words for words in said if sum(map(is_telling, set(words))) >= _LEAST_TELLING)
+    return [crc32(" ".join(words).encode("utf-8", "replace")) for words in telling]

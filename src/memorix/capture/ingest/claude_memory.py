@@ -11,6 +11,7 @@ from memorix.core.files import Unreadable, read_text
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.knowledge.documents.instructions import CLAUDE_MEMORY
 from memorix.repo.git import GitError, git
+from memorix.repo.history import worktrees
 
 _LOCAL_SETTINGS = ".claude/settings.local.json"
 _STARTED_IN = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)*")')
@@ -24,7 +25,7 @@ def memory_files(root: Path, environ: Mapping[str, str], read_before: Iterable[s
     """With those of the locators `read_before` whose file has been deleted since."""
     home = Path(environ.get("HOME") or environ.get("USERPROFILE") or Path.home())
     config = Path(environ.get("CLAUDE_CONFIG_DIR") or home / ".claude")
-    trees = _worktrees(root)
+    trees = worktrees(root)
     projects = (config / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(tree)) for tree in trees)
     folders = [project / "memory" for project in projects if project.is_dir() and _is_ours(project, trees)]
     if chosen := next(_chosen_folders(root, home, config), None):
@@ -60,12 +61,6 @@ def _chosen_folders(root: Path, home: Path, config: Path) -> Iterator[Path]:
                     yield folder
         except (Unreadable, ValueError, OSError, RuntimeError) as error:
             _log.debug("%s names no memory folder: %s", file, error)
-
-
-def _worktrees(root: Path) -> list[Path]:
-    listing = _git(root, "worktree", "list", "--porcelain")
-    trees = [Path(path) for path in re.findall(r"(?m)^worktree (.+)$", listing)]
-    return trees if root in trees else [root]
 
 
 def _is_ours(project: Path, trees: list[Path]) -> bool:

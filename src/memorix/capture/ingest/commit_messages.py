@@ -67,16 +67,23 @@ _EMPTY = re.compile(
     r"(?i)\b(?:fix\w*|bugs?|issues?|errors?|problems?|minor|small|some|the|an?|in|for|of|to|and|with|it|this"
     r"|more|another|few|stuff|things?|code)\b|#\d+"
 )
+_GENERATED = re.compile(r"(?m)^(?:updated-dependencies:|Bumps? \[|updates:$)")
 _ABOUT_THE_CHANGE = re.compile(r"(?i)https?://|\b(?:tests?|pr|pull request|review\w*|changelog)\b")
 
 
+def explanation_in(message: str) -> list[str]:
+    """Its subject and sentences as written, if it says more than what was done. Else it is empty."""
+    subject, body = _parts(message)
+    said = [one for one in _prose(redact(body)) if _substance(one)]
+    # A routine subject may stand over a real reason, but over nothing else.
+    gives_reason = _WHY.search(" ".join([subject, *said]))
+    says_much = not _CHORE.search(subject) and _substance(" ".join(said)) >= 2 * _LEAST_WORDS
+    return [subject, *said] if (gives_reason or says_much) and not _GENERATED.search(body) else []
+
+
 def lesson_of(message: str) -> Statement | None:
-    """A fix, a revert, or a change that gives its reason. Its anchors are the caller's to find."""
-    message = without_private(message[:_READ])
-    written, _, body = message.strip().partition("\n")
-    if len(written) > _LONGEST:  # a paragraph with no subject
-        written, _, body = "\n".join(sentences(redact(message))).partition("\n")
-    subject = _TICKETS.sub("", one_line(redact(written), _LONGEST)).strip()
+    """A change that gives its reason, or a fix or revert that explains itself. It has no anchors yet."""
+    subject, body = _parts(message)
     is_revert = bool(_REVERT.match(subject))
     if is_revert:
         subject = _TICKETS.sub("", _REVERT.sub("", subject).strip('"')).strip()
@@ -87,7 +94,7 @@ def lesson_of(message: str) -> Statement | None:
         return None
     said = _sentences(redact(body), subject)
     reasons = [sentence for sentence in said if _WHY.search(sentence)]
-    if not (is_revert or is_fix or reasons or _WHY.search(subject)):
+    if not (((is_revert or is_fix) and said) or reasons or _WHY.search(subject)):
         return None
     text = f'Tried and reverted: "{subject.rstrip(".")}".' if is_revert else subject.rstrip(".。") + "."
     text = _with_reasons(text, said, reasons or (said[:1] if is_fix or is_revert else []))
@@ -97,12 +104,24 @@ def lesson_of(message: str) -> Statement | None:
     return Statement(text, "gotcha" if is_revert else "fix" if is_fix else "reasoning", doubt_about(text))
 
 
-def _sentences(body: str, subject: str) -> list[str]:
+def _parts(message: str) -> tuple[str, str]:
+    """The subject, which is redacted, and the body."""
+    message = without_private(message[:_READ])
+    written, _, body = message.strip().partition("\n")
+    if len(written) > _LONGEST:  # a paragraph with no subject
+        written, _, body = "\n".join(sentences(redact(message))).partition("\n")
+    return _TICKETS.sub("", one_line(redact(written), _LONGEST)).strip(), body
+
+
+def _prose(body: str) -> list[str]:
     prose = _TRAILER.sub("", _NOT_PROSE.sub("", _REVERTS.sub("", body)))
-    found = (one_line(sentence) for sentence in sentences(prose))
+    return [one_line(sentence) for sentence in sentences(prose)]
+
+
+def _sentences(body: str, subject: str) -> list[str]:
     return [
         capitalised(sentence)
-        for sentence in found
+        for sentence in _prose(body)
         if _substance(sentence) >= 2
         and not sentence.endswith((":", "?"))
         and sentence.lower().rstrip(".") not in subject.lower()

@@ -1,7 +1,6 @@
 """Git history into claims, each anchored to the symbols that its commit changed. Bounded, newest first."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -16,7 +15,6 @@ from memorix.codegraph.anchors.values import marks_of
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import skip_reason
 from memorix.codegraph.roles import role_of
-from memorix.core.clock import timestamp
 from memorix.core.ids import GIT_ID
 from memorix.core.operations import stop_if_cancelled
 from memorix.core.redaction import redact
@@ -26,7 +24,7 @@ from memorix.knowledge.claims.recorder import batches
 from memorix.knowledge.claims.sources import versioned_source
 from memorix.knowledge.ingested import HISTORY
 from memorix.repo.git import GitError, read_objects
-from memorix.repo.history import Edit, edits_of, messages_since
+from memorix.repo.history import Edit, Message, edits_of, messages_since
 
 MOST_COMMITS = 2000  # whose messages one ingest reads
 MOST_PARSED = 300  # of those, whose code it reads
@@ -64,12 +62,13 @@ def ingest_history(ingest: Ingest) -> None:
     _archive_outdated(ingest)
 
 
-def _lessons(ingest: Ingest, messages: Sequence[tuple[str, str, str]]) -> Iterator[_Lesson]:
+def _lessons(ingest: Ingest, messages: Sequence[Message]) -> Iterator[_Lesson]:
     checkout, parsed, said = ingest.checkout, 0, set()
-    worded = [(id_, time, found) for id_, time, message in messages if (found := lesson_of(message))]
+    now = ingest.memory.clock()
+    worded = [(one.commit, one.at(now), found) for one in messages if (found := lesson_of(one.text))]
     for part in batches(worded, MOST_PARSED):
         edits = edits_of(checkout.root, [id_ for id_, *_ in part])
-        for id_, time, statement in part:
+        for id_, at, statement in part:
             own = _worth_reading(checkout, edits.get(id_, []))
             if not own or statement.mark in said:
                 continue
@@ -85,9 +84,6 @@ def _lessons(ingest: Ingest, messages: Sequence[tuple[str, str, str]]) -> Iterat
                 ingest.counts["outdated"] += 1
             elif anchors:
                 said.add(statement.mark)
-                # A commit's date is whatever its author's clock said.
-                seconds = min(float(time) if time.isdecimal() else 0, ingest.memory.clock().timestamp())
-                at = timestamp(datetime.fromtimestamp(seconds, UTC))
                 yield _Lesson(id_, at, statement._replace(anchors=tuple(anchors)))
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from memorix.core.operations import operation
 from memorix.knowledge.ingested import is_following, set_following
+from memorix.knowledge.passages.keeping import choice_in, choose
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -32,8 +33,8 @@ def ingest(
 ) -> Ingested:
     """Derives claims from git history, the usual documents and these `paths`, and follows them from now on.
 
-    A path is a document, a folder of them or a transcript. `transcripts` also reads this project's
-    Claude Code and Codex conversations.
+    A path is a document, a folder of them or a transcript. `transcripts` also keeps this project's
+    conversations with agents, past and future, so that Worksets can quote them.
     """
     from memorix.capture.ingest.run import read_project
 
@@ -42,6 +43,8 @@ def ingest(
     )
     done["started_following"] = follow and not is_following(project.memory)
     set_following(project.memory, follow)
+    if transcripts and project.settings.keeps_conversations:
+        choose(project.home, follow or None)
     return done
 
 
@@ -56,5 +59,7 @@ def catch_up(project: Project) -> Ingested:
 def follow(project: Project, on: bool = True) -> None:
     """From now on, new commits and changed documents are ingested in the background. It doesn't wait."""
     set_following(project.memory, on)
+    if not on and choice_in(project.home):
+        choose(project.home, None)
     if on:
         project.signal("ingest_due")

@@ -19,12 +19,17 @@ from memorix.capture.ingest.documents import (
 from memorix.capture.ingest.genres import genre_of
 from memorix.capture.ingest.keeping import Ingest
 from memorix.capture.ingest.sources_page import propose_page
-from memorix.capture.ingest.transcripts import AgentFolders, Transcript, identified, ingest_transcript
+from memorix.capture.passages.commits import keep_commits
+from memorix.capture.passages.conversations import Intake
+from memorix.capture.passages.transcripts import Transcript, identified
 from memorix.codegraph.files import Skipped, walk
+from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.ingested import HISTORY
+from memorix.knowledge.passages.forgetting import is_forgotten, restore_source
+from memorix.knowledge.passages.keeping import is_keeping
 from memorix.repo.git import GitError
 
 if TYPE_CHECKING:
@@ -37,33 +42,28 @@ _READ = ("commits", "documents", "conversations", "unchanged")
 _OUTCOMES = (
     *("active", "drafts", "known", "retired", "archived", "restored", "declined"),
     *("outdated", "unreadable"),  # commits that were passed over
+    *("passages", "passed_over"),  # the latter counts lines of transcripts
 )
 
 
 def read_project(project: Project, paths: Sequence[str | os.PathLike[str]], transcripts: bool) -> Ingested:
-    memory, workspace, folders = (
-        project.memory,
-        project.workspace(),
-        AgentFolders(project.root, project.environ),
-    )
-    named = [found for path in paths if path != HISTORY for found in _named(project, Path(path), folders)]
+    memory, workspace, intake = project.memory, project.workspace(), Intake(project)
+    named = [found for path in paths if path != HISTORY for found in _named(project, Path(path), intake)]
     documents = [one for one in named if isinstance(one, DocumentFile)]
-    conversations = {one: True for one in named if isinstance(one, Transcript)}  # whether each was named
     ingest = Ingest(memory, project.checkout(finish_scan=True))
     if HISTORY in paths:  # as with a document, naming it undoes its removal
         ingest.before.pop(HISTORY, None)
-    if transcripts:
-        conversations = dict.fromkeys(folders.transcripts(), False) | conversations
-        if not conversations:
-            ingest.warnings.append("Claude Code and Codex have no conversation of this project.")
+    _read_conversations(
+        project, ingest, intake, [one for one in named if isinstance(one, Transcript)], transcripts
+    )
     documents += memory_files(project.root, project.environ, ingest.before)
-    for transcript, asked in conversations.items():
-        ingest_transcript(ingest, transcript, folders, asked)
     ingest_documents(
         ingest, {one.locator: one for one in (*project_documents(ingest, workspace), *documents)}.values()
     )
     try:
         ingest_history(ingest)
+        if not ingest.before.get(HISTORY, {}).get("removed"):
+            intake.counts["passages"] += keep_commits(project, ingest.checkout)
     except GitError as error:
         ingest.warnings.append(f"Not all of the history was read. {error}")
     memory.holdings.note(project.root, ingest.holding)
@@ -72,8 +72,8 @@ def read_project(project: Project, paths: Sequence[str | os.PathLike[str]], tran
     if ingest.counts:
         project.signal("claim_written")
     return {
-        "read": {name: ingest.read[name] for name in _READ},
-        "counts": {name: ingest.counts[name] for name in _OUTCOMES},
+        "read": {name: ingest.read[name] + intake.counts[name] for name in _READ},
+        "counts": {name: ingest.counts[name] + intake.counts[name] for name in _OUTCOMES},
         "claims": ingest.stored,
         "proposal": proposal,
         "warnings": [one_line(redact(warning)) for warning in ingest.warnings],
@@ -81,7 +81,24 @@ def read_project(project: Project, paths: Sequence[str | os.PathLike[str]], tran
     }
 
 
-def _named(project: Project, given: Path, folders: AgentFolders) -> Iterator[DocumentFile | Transcript]:
+def _read_conversations(
+    project: Project, ingest: Ingest, intake: Intake, named: Sequence[Transcript], is_asked: bool
+) -> None:
+    if (named or is_asked) and not project.settings.keeps_conversations:
+        ingest.warnings.append(f"No conversation was read, since {CONFIG_NAME} says not to keep them.")
+        return
+    for transcript in named:
+        if is_forgotten(project, transcript.key):  # as with a document, naming it undoes its removal
+            restore_source(project, transcript.key)
+        intake.read(transcript)
+    if is_asked or is_keeping(project):
+        intake.sweep()
+    ingest.warnings += [f"{file} was not read: {cause}." for file, cause in intake.unreadable.items()]
+    if is_asked and not (intake.counts or intake.unreadable):
+        ingest.warnings.append("Claude Code and Codex have no conversation of this project.")
+
+
+def _named(project: Project, given: Path, intake: Intake) -> Iterator[DocumentFile | Transcript]:
     """Every path is checked before anything is written."""
     root, shown = project.root, one_line(str(given), 200)
     try:
@@ -90,11 +107,11 @@ def _named(project: Project, given: Path, folders: AgentFolders) -> Iterator[Doc
         cause = getattr(error, "strerror", None) or error
         raise MemorixError(f"Cannot read {shown}: {cause}. Check the path.") from error
     if place.suffix == ".jsonl":
-        if not (transcript := identified(place)):
+        if not (transcript := identified(place)) or transcript.is_subagents:
             raise MemorixError(
                 f"{shown} is no Claude Code or Codex transcript. For notes, use `memorix import`."
             )
-        if not folders.is_ours(transcript.folder):
+        if not intake.is_ours(transcript):
             raise MemorixError(
                 f"{shown} is a conversation in {one_line(transcript.folder, 200)}. Ingest it there."
             )

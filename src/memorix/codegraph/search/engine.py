@@ -23,6 +23,7 @@ LANES = (*lanes.LANES, "changes")
 
 _MOST_FILES = 20
 _MOST_SYMBOLS = _MOST_TESTS = 3
+_MOST_LIKELY_SYMBOLS = 12
 # Past the first, a symbol or a test is worth its tokens at this chance of being one that the fix changes.
 _LEAST_SYMBOL_CHANCE = 0.003
 _LEAST_TEST_CHANCE = 0.1
@@ -59,6 +60,7 @@ class Ranking:
         self._changes = changes
         self._models = models
         self._symbols: dict[str, tuple[Symbol, ...]] = {}
+        self._symbol_chances: dict[str, dict[str, float]] = {}
         self._reasons: dict[str, FileReason] = {}
         self._tests: dict[object, list[str]] = {}
         self.files: list[Found] = []
@@ -102,6 +104,11 @@ class Ranking:
             self._symbols[path] = tuple(self._rank_symbols(path))
         return self._symbols[path]
 
+    def symbol_chances(self, path: str) -> Mapping[str, float]:
+        """For the likelier symbols of this file, the probability that each is the one to change."""
+        self.symbols(path)
+        return self._symbol_chances.get(path, {})
+
     def tests(self, starts: Mapping[str, float]) -> list[str]:
         """The test files that cover these files, given each one's probability."""
         key = tuple(starts.items())
@@ -120,6 +127,8 @@ class Ranking:
         if source and found.space.source[file] and (inline_tests := source.find(_INLINE_TESTS)) >= 0:
             chances *= [defined[place].start < inline_tests for place in places] | (signals["said"] > 0.5)
         chances *= max(dict(self.files).get(path, 0), _LEAST_SYMBOL_CHANCE)
+        likely = top(chances, _MOST_LIKELY_SYMBOLS)[::-1]
+        self._symbol_chances[path] = {defined[places[at]].name: float(chances[at]) for at in likely}
         by_name: dict[str, Symbol] = {}  # overloads, or a property's getter and setter, are one name
         for at in top(chances, 2 * _MOST_SYMBOLS):
             if not by_name or chances[at] >= max(_LEAST_SYMBOL_CHANCE, _LEAST_SHARE * chances.max()):

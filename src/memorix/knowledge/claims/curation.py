@@ -24,6 +24,7 @@ from memorix.knowledge.claims.report import Judge
 from memorix.knowledge.claims.revising import objections
 from memorix.knowledge.claims.sources import Cited, cite, observation
 from memorix.knowledge.claims.writing import is_new, lapsed, remember, same_code
+from memorix.knowledge.passages.forgetting import withdraw_origin
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -226,6 +227,8 @@ def remove_source(
     stands: dict[str, bool] = {}
     for shelf in memory.shelves():
         stands |= memory.write(shelf.scope, by, change)
+    if origin:
+        withdraw_origin(project, origin)
     project.signal("claim_written")
     kept, forgotten = ([id_ for id_ in stands if stands[id_] == wanted] for wanted in (True, False))
     return {"removed": origin or name, "kept": kept, "forgotten": forgotten}

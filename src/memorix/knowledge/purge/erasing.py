@@ -22,6 +22,7 @@ from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.sources import tool_row
 from memorix.knowledge.conversation_state import erase_words
+from memorix.knowledge.purge.conversations import clear_passages
 from memorix.knowledge.purge.quotes import TELLING, Quotes, outline
 from memorix.knowledge.workspace.folder import PRIVATE_NAME, UnusableWorkspace, Workspace, private_workspace
 from memorix.knowledge.workspace.pages import merging
@@ -177,6 +178,7 @@ def _clear_home(home: Path, clock: Clock, claims: Sequence[Claim], quotes: Quote
             if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'job_failures'").fetchall():
                 db.execute("UPDATE job_failures SET error = NULL")  # any of them may quote it
             scrub(db)
+    clear_passages(home, quotes)
     for cache in home.glob("index-embeddings*"):
         cache.unlink(missing_ok=True)
     for cache in home.glob("index-code-*/cache.db"):  # it has what cautions quoted of the code

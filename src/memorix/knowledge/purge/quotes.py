@@ -165,6 +165,10 @@ class Quotes:
     def has_secret(self, text: str) -> bool:
         return bool(self._secret.search(text) or self._secret.search(unescaped(text)))
 
+    def without_secrets(self, sentence: str) -> str:
+        """For what is no record of the ledger, and has every right to the claims' ordinary words."""
+        return self._prose(sentence, "", self._secret)
+
     def has_suspect(self, text: str) -> bool:
         return bool(self._suspect.search(unescaped(text)))
 

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from memorix.capture.ingest.ingesting import follow
 from memorix.compat.leftovers import removal_steps
-from memorix.core.config import CONFIG_NAME
+from memorix.core.config import CONFIG_NAME, load_settings
 from memorix.core.errors import MemorixError
 from memorix.core.text import counted
 from memorix.jobs.control import list_jobs
+from memorix.knowledge.passages.keeping import choice_in, choose, may_quote
 from memorix.project import Project
 from memorix.repo.git import GitError, git
 from memorix.repo.root import find_root
@@ -22,6 +23,7 @@ from memorix.surfaces.agents.clients import CLIENTS, Client, named
 from memorix.surfaces.agents.parts import Hooks, Server
 from memorix.surfaces.agents.plans import file_of, opened, parts_of
 from memorix.surfaces.agents.target import NAME, SetupTarget
+from memorix.surfaces.folders import was_used
 
 _CACHES = re.compile(r"(?i)[/\\](?:archive-v\d+|pipx[/\\]\.?cache|(?:\.cache|caches)[/\\]pipx)[/\\]")
 
@@ -38,6 +40,29 @@ def to_connect(names: tuple[str, ...], target: SetupTarget) -> list[Client]:
     if not found:
         raise MemorixError(f"Found no coding agent here. Name yours with --agent: {', '.join(CLIENTS)}.")
     return found
+
+
+def would_keep(target: SetupTarget, asked: bool | None) -> bool:
+    """Whether conversations are kept after this setup. It writes nothing where Memorix has not been used."""
+    if not load_settings(target.root, target.environ).keeps_conversations:
+        return False
+    if asked is not None:
+        return asked
+    if target.root and was_used(target.root):
+        with Project(target.root, environ=target.environ) as project:
+            return may_quote(project)
+    return choice_in(target.data_dir) is not False
+
+
+def note_choice(target: SetupTarget, asked: bool | None) -> None:
+    """An earlier refusal stands until it is taken back."""
+    if asked is None and not would_keep(target, None):
+        return
+    if not target.root:
+        choose(target.data_dir, asked is not False)
+        return
+    with Project(target.root, environ=target.environ) as project:
+        choose(project.home, asked is not False)
 
 
 def connect(
@@ -82,6 +107,8 @@ def disconnect(clients: list[Client], changes: list[Change], target: SetupTarget
             notes.append(
                 f"{client.title} is still connected by your own settings: add --global to undo those."
             )
+    if not (target.root or left) and choice_in(target.data_dir):
+        choose(target.data_dir, None)
     if target.root and changes and not left and not everywhere:
         with Project(target.root, environ=target.environ) as project:
             # Worktrees and clones share the ledger, and with it this switch.

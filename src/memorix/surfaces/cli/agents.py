@@ -11,6 +11,7 @@ import click
 from memorix.core.errors import MemorixError
 from memorix.surfaces.cli.options import folder_option, json_option, project_folder
 from memorix.surfaces.cli.output import painted_diff, print_json
+from memorix.surfaces.wording.conversations import keeping_notice
 
 if TYPE_CHECKING:
     from memorix.surfaces.agents.changes import Change
@@ -43,6 +44,11 @@ def _options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @_options
 @click.option("--no-verify", is_flag=True, help="Don't try the server, or ask the client whether it sees it.")
+@click.option(
+    "--conversations/--no-conversations",
+    default=None,
+    help="Whether what you and your agents say is kept, to be quoted later. It is, unless you have refused.",
+)
 def setup(
     names: tuple[str, ...],
     everywhere: bool,
@@ -51,6 +57,7 @@ def setup(
     as_json: bool,
     folder: Path | None,
     no_verify: bool,
+    conversations: bool | None,
 ) -> None:
     """Connect your coding agents to this project.
 
@@ -64,10 +71,16 @@ def setup(
     changes = plans.plan_setup(clients, target)
     _show([] if as_json else changes, in_full=dry_run)
     titles = ", ".join(client.title for client in clients)
+    keeps = connecting.would_keep(target, conversations)
+    notice = keeping_notice(keeps, everywhere)
+    if not as_json:
+        click.echo(notice)
     outcome = connecting.Outcome([f"Nothing was changed. This would connect: {titles}."])
     if not dry_run:
         _confirm(changes, f"Connect {titles}?", yes or as_json)
+        connecting.note_choice(target, conversations)
         outcome = connecting.connect(clients, changes, target, project_folder(folder), verify=not no_verify)
+    outcome.notes[:0] = [notice] * as_json
     _report([client.name for client in clients], changes, outcome, dry_run, as_json)
 
 

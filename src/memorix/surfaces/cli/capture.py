@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.option(
     "--transcripts",
     is_flag=True,
-    help="Also read this project's Claude Code and Codex conversations.",
+    help="Also keep this project's conversations with agents, past and future, for Worksets to quote.",
 )
 @click.option("--follow/--no-follow", default=True, help="Whether later changes are read in the background.")
 @json_option
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def ingest(
     project: "Project", paths: tuple[str, ...], transcripts: bool, follow: bool, as_json: bool
 ) -> None:
-    """Derive claims from git history and the project's documents.
+    """Derive claims from the project's documents, and keep the commit messages that give a reason.
 
     It reads AGENTS.md, CLAUDE.md, rule files, decision records and CONTRIBUTING. A PATH adds a document,
     a folder of them, or a transcript.

@@ -19,6 +19,7 @@ from memorix.surfaces.cli.options import (
 )
 from memorix.surfaces.cli.output import print_result, print_with_message
 from memorix.surfaces.wording import claims as wording
+from memorix.surfaces.wording.conversations import forgetting_text
 from memorix.surfaces.wording.sharing import sharing_json, sharing_text
 
 if TYPE_CHECKING:
@@ -84,11 +85,18 @@ review_option = click.option(
 @json_option
 @project_option
 def search(project: "Project", query: str | None, as_json: bool, **options: Any) -> None:
-    """List the claims that match QUERY, best first, or with no QUERY the newest."""
+    """List the claims and passages that match QUERY, best first, or with no QUERY the newest claims."""
     from memorix.knowledge.claims import search as claims
+    from memorix.workset.earlier.looking_up import search_passages
+    from memorix.workset.lines import prompt
 
-    found = claims.search(project, text_or_stdin(query or ""), **options)
-    print_result(found, wording.search_text(found, in_yellow), as_json)
+    text = text_or_stdin(query or "")
+    found = claims.search(project, text, **options)
+    is_about_claims = options["review"] or options["as_of"]
+    earlier = [] if is_about_claims else search_passages(project, text, options["limit"])
+    parts = [wording.search_text(found, in_yellow) if found["claims"] or not earlier else "", prompt(earlier)]
+    result = {**found, "earlier": [line.to_json() for line in earlier]}
+    print_result(result, "\n".join(filter(None, parts)), as_json)
 
 
 @click.command("claims", hidden=True)
@@ -115,9 +123,17 @@ def in_yellow(text: str) -> str:
 @json_option
 @project_option
 def forget(project: "Project", id_: str, purge: bool, reason: str | None, as_json: bool) -> None:
-    """Retire a claim. `memorix claim restore` brings it back."""
-    from memorix.knowledge.claims import curation
+    """Retire a claim, which `memorix claim restore` brings back.
 
+    Given the id of a passage, forget the whole conversation or commit message that it is from.
+    """
+    from memorix.knowledge.claims import curation
+    from memorix.knowledge.passages.forgetting import forget_conversation, passage_named
+
+    if passage := passage_named(project, id_):
+        done = forget_conversation(project, passage.id, purge=purge)
+        print_result(done, forgetting_text(done), as_json)
+        return
     answer(curation.forget(project, id_, purge=purge, reason=reason, by="cli"), as_json)
 
 

@@ -16,6 +16,7 @@ MODULES = {
     "worksets": "context index hook eval",
     "claims": "remember search forget claim",
     "checking": "check",
+    "conversations": "conversations",
     "knowledge": "knowledge",
     "agents": "setup uninstall",
     "serving": "serve serve-http token dashboard tui",

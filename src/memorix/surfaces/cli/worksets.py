@@ -49,7 +49,7 @@ def context(
     elif as_json:
         print_json(worksets.context(project, text, budget, by="cli"))
     elif summary:
-        click.echo(worksets.context_summary(project, text, budget))
+        click.echo(worksets.context_summary(project, text, budget, by="cli"))
     else:
         click.echo(worksets.context(project, text, budget, by="cli")["prompt"])
 

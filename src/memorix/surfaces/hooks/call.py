@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,6 +49,25 @@ class HookCall(ExitStack):
     @cached_property
     def store(self) -> Conversations:
         return self.enter_context(closing(Conversations(self.settings.data_dir)))
+
+    @property
+    def own_id(self) -> str:
+        """That of the conversation which is in the reader's context. A subagent has a context of its own."""
+        return "" if self.event.reader else self.id
+
+    @contextmanager
+    def logging_faults(self) -> Iterator[None]:
+        """For a part of the work whose failure should not cost the rest."""
+        try:
+            yield
+        except MemorixError as error:
+            self.log_fault(str(error))
+
+    def log_fault(self, message: str) -> None:
+        from memorix.health.hook_log import note_failure
+
+        event = self.event
+        note_failure(self.settings.data_dir, event.agent, event.hook.event, event.folder, message)
 
     def is_on(self, root: Path) -> bool:
         return self.settings.enabled and (root == self.root or load_settings(root).enabled)

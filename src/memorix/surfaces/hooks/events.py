@@ -11,7 +11,16 @@ from memorix.core.errors import MemorixError
 from memorix.core.redacted_names import distinct_name
 
 Moment = Literal[
-    "start", "prompt", "before_tool", "after_tool", "tool_failed", "compacting", "compacted", "stop", "end"
+    "start",
+    "prompt",
+    "before_tool",
+    "after_tool",
+    "tool_failed",
+    "compacting",
+    "compacted",
+    "answered",
+    "stop",
+    "end",
 ]
 
 
@@ -65,6 +74,7 @@ HOOKS: dict[str, tuple[Hook, ...]] = {
         Hook("postToolUse", "after_tool", speaks=True),
         Hook("postToolUseFailure", "tool_failed"),
         Hook("preCompact", "compacting"),
+        Hook("afterAgentResponse", "answered"),
         Hook("stop", "stop", speaks=True),
         Hook("sessionEnd", "end"),
     ),
@@ -120,11 +130,14 @@ class Event(NamedTuple):
     reader: str  # a subagent's id, since it has a context of its own; else empty
     folder: Path
     prompt: str
+    answer: str  # the agent's, at the end of a turn
+    transcript: Path | None
     cause: str  # of a start or a compaction: `startup`, `resume`, `clear`, `compact`, `auto`...
     continued: bool  # the turn that ends was itself started by a hook, or was cut short
     tool: str  # read, edit, shell, memorix, or empty for any other
     tool_name: str
     paths: list[Path]
+    lines: slice  # that were read
     changes: list[Change]
     command: str
     command_folder: Path
@@ -167,12 +180,16 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
         reader=distinct_name(_text(data, "agent_id"))[:200],
         folder=folder or working,
         prompt=_text(data, "prompt") or _text(arguments, "user_prompt"),
-        cause=_text(data, "source", "trigger"),
+        answer=_text(data, "last_assistant_message", "prompt_response", "text")
+        or _text(arguments, "response"),
+        transcript=Path(native(file)) if (file := _text(data, "transcript_path")) else None,
+        cause=_text(data, "source", "trigger", "reason"),
         continued=bool(data.get("stop_hook_active") or data.get("loop_count"))
         or data.get("status") in ("aborted", "error"),
         tool=tool,
         tool_name=tool_name,
         paths=[here / native(path) for path in paths],
+        lines=_lines(arguments),
         changes=[Change(here / native(path), old, new) for path, old, new in changes],
         command=command,
         command_folder=here,
@@ -251,6 +268,14 @@ def _paths(arguments: dict[str, Any]) -> list[str]:
     items = [arguments, *(item for value in lists for item in value)]
     named = (_text(item, *_PATH_KEYS) if isinstance(item, dict) else item for item in items)
     return [path for path in named if path and isinstance(path, str)]
+
+
+def _lines(arguments: dict[str, Any]) -> slice:
+    def number(*keys: str) -> int | None:
+        return next((value for key in keys if type(value := arguments.get(key)) is int and value > 0), None)
+
+    start, count = (number("offset", "startLine", "start_line") or 1) - 1, number("limit")
+    return slice(start, start + count if count else number("endLine", "end_line"))
 
 
 def _changes(arguments: dict[str, Any], path: str) -> list[tuple[str, str | None, str]]:

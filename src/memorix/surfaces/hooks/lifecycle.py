@@ -6,6 +6,7 @@ from pathlib import Path
 from memorix.knowledge.conversation_state import Conversation
 from memorix.surfaces.hooks import openings, repeats
 from memorix.surfaces.hooks.call import HookCall
+from memorix.surfaces.hooks.turns import keep_turn
 
 _RULES_BUDGET = 400
 _FRAME_TOKENS = 30
@@ -42,6 +43,7 @@ def on_compacted(call: HookCall) -> None:
 
 def on_stop(call: HookCall) -> None:
     _save(call)  # a terminal that is closed sends no end
+    keep_turn(call)
     conversation = call.conversation()
     if call.event.continued or not call.event.hook.speaks or not _owes_lesson(conversation):
         return
@@ -54,6 +56,11 @@ def on_stop(call: HookCall) -> None:
         if _owes_lesson(conversation):
             conversation.asked = True
             call.said.append(openings.LESSON_QUESTION.format(conversation.lesson))
+
+
+def on_end(call: HookCall) -> None:
+    _save(call)
+    keep_turn(call, evicts=call.event.cause == "clear")
 
 
 def remind(call: HookCall) -> None:
@@ -90,6 +97,7 @@ def _rules(call: HookCall, root: Path) -> None:
 
 
 def _evict(call: HookCall) -> None:
+    keep_turn(call, evicts=True)
     with call.editing() as conversation:
         conversation.told.pop(call.event.reader, None)
         conversation.tokens.pop(call.event.reader, None)
@@ -125,6 +133,7 @@ HANDLERS: dict[str, Callable[[HookCall], None]] = {
     "start": on_start,
     "compacting": on_compacting,
     "compacted": on_compacted,
+    "answered": keep_turn,
     "stop": on_stop,
-    "end": _save,
+    "end": on_end,
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.knowledge.conversation_state import SeenError
-from memorix.surfaces.hooks import openings, repeats
+from memorix.surfaces.hooks import earlier, openings, repeats
 from memorix.surfaces.hooks.call import HookCall
 from memorix.surfaces.hooks.watchlists import watchlist
 from memorix.workset import tuning
@@ -76,6 +76,9 @@ def on_error(call: HookCall, root: Path, has_failed: bool) -> None:
         least = 0 if has_failed else tuning.WEIGHT_OF_SURE_ERROR
         sure = {id_: score for id_, score in scores.items() if score >= least}
         lines += _lines(call, root, sure, "about the error")
+    if has_failed and not lines:
+        with call.logging_faults():
+            lines += earlier.on_error(call, root)
     call.say(openings.ON_ERROR, lines, again=True)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.knowledge.conversation_state import Conversation
-from memorix.surfaces.hooks import openings, repeats
+from memorix.surfaces.hooks import openings, repeats, turns
 from memorix.surfaces.hooks.call import HookCall
 from memorix.surfaces.hooks.watchlists import keep_up
 from memorix.workset.task import Task, read_task
@@ -30,7 +30,8 @@ _NOT_A_REQUEST = r"\s*(?:$|<(?:task-notification|system-reminder|local-command|h
 def on_prompt(call: HookCall) -> None:
     if re.match(_NOT_A_REQUEST, call.event.prompt) or openings.is_our_own(call.event.prompt):
         return
-    task, speaks = read_task(call.event.prompt, call.event.agent), call.event.hook.speaks
+    task, speaks = read_task(call.event.prompt, call.event.agent, call.own_id), call.event.hook.speaks
+    turns.note_prompt(call, task.is_small_talk)
     if task.is_small_talk and not task.resumption:
         return
     root = call.root
@@ -47,7 +48,7 @@ def answer_waiting(call: HookCall) -> None:
     with call.editing() as conversation:
         prompt, conversation.waiting = conversation.waiting, ""
     if prompt:
-        _answer(call, Task(prompt, call.event.agent))
+        _answer(call, Task(prompt, call.event.agent, call.own_id))
 
 
 def _note_prompt(conversation: Conversation, task: Task) -> None:
@@ -155,8 +156,5 @@ def _resume(call: HookCall, root: Path, task: Task, budget: int) -> bool:
 def _say(call: HookCall, lines: Sequence[Line]) -> None:
     """A ledger's fault is also logged, since the agent hears of it only beside another line."""
     for fault in (line for line in lines if line.reason.ground == "ledger fault"):
-        from memorix.health.hook_log import note_failure
-
-        event = call.event
-        note_failure(call.settings.data_dir, event.agent, event.hook.event, event.folder, fault.text)
+        call.log_fault(fault.text)
     call.say(openings.ON_TASK, lines)

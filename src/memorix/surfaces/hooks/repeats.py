@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _ID = "[0-9a-z]{4,32}"
 _SHORT_ID = rf"(?<!\w)\[({_ID})\]"
 # Of a JSON answer: the fields that hold claims' ids, and those that hold a line's subject or its text.
-_CLAIM_FIELDS = ("claims.id", "cautions.claims")
+_CLAIM_FIELDS = ("claims.id", "cautions.claims", "earlier.id")
 _SUBJECT_FIELDS = (
     "start.path",
     "pages.id",
@@ -37,8 +37,8 @@ def standing(id_: str) -> str:
 
 
 def keys(line: Line) -> list[str]:
-    """A claim's line is known by its ids, and any other by its file, command or name."""
-    return [*line.claims] or [mark(line.subject)]
+    """The line of a claim or a passage is known by its ids, and any other by its file, command or name."""
+    return [*line.claims] or [line.subject if line.section == "earlier" else mark(line.subject)]
 
 
 def is_told(key: str, known: Collection[str]) -> bool:

@@ -11,7 +11,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.redacted_names import redacted_name
 from memorix.core.text import decode
-from memorix.surfaces.hooks import moments, repeats
+from memorix.surfaces.hooks import earlier, moments, repeats, turns
 from memorix.surfaces.hooks.call import HookCall, place_of
 from memorix.surfaces.hooks.events import Change, is_heard, speaks_before_tools
 from memorix.surfaces.hooks.files import on_files
@@ -38,6 +38,8 @@ def on_tool(call: HookCall) -> None:
     seen = _by_project(call, [*written, *read] if is_done or not steps else written)
     if changed and event.hook.moment == "after_tool":
         _note_edits(call, changed)
+    if call.root in seen and event.hook.moment == "after_tool":
+        turns.note_files(call, changed.get(call.root) or seen[call.root], is_edit=call.root in changed)
     if is_done:
         _note_outcome(call, steps)
     if not is_heard(event.agent):
@@ -52,6 +54,8 @@ def on_tool(call: HookCall) -> None:
         moments.on_edits(call, root, own)
     for root, paths in seen.items():
         on_files(call, root, paths, edits.get(root, ()))
+        with call.logging_faults():
+            earlier.on_code(call, root, paths, edits.get(root, ()))
 
 
 def _roots(call: HookCall, steps: list[Step]) -> list[Path]:

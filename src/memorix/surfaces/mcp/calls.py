@@ -15,13 +15,16 @@ from memorix.knowledge.claims.curation import confirm, dispute, forget, resolve,
 from memorix.knowledge.claims.details import open_claim
 from memorix.knowledge.claims.notes import Note, Texts, listed
 from memorix.knowledge.claims.writing import remember
+from memorix.knowledge.passages.forgetting import forget_conversation, passage_named, restore_conversation
 from memorix.knowledge.workspace.pages.operations import has_page, show_page
 from memorix.knowledge.workspace.workflows.operations import names_workflow, workflow_show
 from memorix.project import Project
 from memorix.surfaces.wording.claims import answer_text, opened_text
+from memorix.surfaces.wording.conversations import forgetting_text
 from memorix.surfaces.wording.pages import page_text
 from memorix.surfaces.wording.workflows import workflow_text
 from memorix.workset import context as worksets
+from memorix.workset.earlier.looking_up import open_passage
 from memorix.workset.tuning import DEFAULT_BUDGET
 
 _TO_SETTLE = (
@@ -85,7 +88,7 @@ def context(call: Call) -> str:
     project = call.project
     asked = _parse(_Context, call.arguments)
     if asked.id:
-        return _opened(call, asked.id, asked.format == "json")
+        return _opened(call, asked.id, asked.format == "json", asked.budget)
     if asked.task is None:
         raise MemorixError("Give `task`, a sentence on what you are about to do, or an `id` to open.")
     if asked.format == "json":
@@ -96,17 +99,22 @@ def context(call: Call) -> str:
     cost = count_tokens(call.place) + 1 if call.place else 0
     place, cost = (call.place, cost) if 2 * cost < asked.budget else ("", 0)
     if asked.format == "summary":
-        text = worksets.context_summary(project, asked.task, asked.budget - cost, agent=call.client)
+        text = worksets.context_summary(
+            project, asked.task, asked.budget - cost, agent=call.client, by=call.by
+        )
     else:
         workset = worksets.context(project, asked.task, asked.budget - cost, agent=call.client, by=call.by)
         text = workset["prompt"]
     return (text + place).lstrip("\n")
 
 
-def _opened(call: Call, id_: str, as_json: bool) -> str:
-    """A claim, a page or a workflow."""
+def _opened(call: Call, id_: str, as_json: bool, budget: int) -> str:
+    """A claim, a passage, a page or a workflow."""
     project = call.project
     shown: Mapping[str, object]
+    if passage := passage_named(project, id_):
+        opened = open_passage(project, passage.id, budget)
+        return json.dumps(opened, ensure_ascii=False) if as_json else opened["text"]
     if has_page(project, id_) and not _is_claim(project, id_):
         page = show_page(project, id_)
         shown, text = page, page_text(page)
@@ -134,6 +142,16 @@ def _is_claim(project: Project, id_: str) -> bool:
 
 
 def store(call: Call) -> str:
+    asked = _parse(_Store, call.arguments)
+    if asked.id and (passage := passage_named(call.project, asked.id)):
+        if not (
+            act := {"retire": forget_conversation, "restore": restore_conversation}.get(asked.action or "")
+        ):
+            raise MemorixError(
+                f"[{passage.short_id}] is a quotation, which can only be retired or restored."
+                " To keep or correct what it says, store a claim with `text` and no `id`."
+            )
+        return forgetting_text(act(call.project, passage.id)) + call.place
     return stored_text(call, write(call))
 
 

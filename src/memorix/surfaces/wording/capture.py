@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from memorix.knowledge.origins import Origins
 
 _OUTCOMES = {
+    "passages": "New passages, which Worksets can quote",
+    "passed_over": "Lines of transcripts passed over, since they are damaged or of an unknown kind",
     "active": "New claims",
     "drafts": "New drafts, which `memorix knowledge review` lists",
     "known": "Already known",

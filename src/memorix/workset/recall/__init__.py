@@ -34,6 +34,12 @@ class Recall:
     def told(self) -> list[str]:
         return [claim for line in self.lines for claim in line.claims]
 
+    def apart_from(self, commits: Collection[str]) -> list[Line]:
+        """Its lines, but for the claims that were derived from these commits."""
+        derived = (one.claim for one in self.considered if commits and one.claim.derived == "commit")
+        quoted = {claim.id for claim in derived if any(item.locator in commits for item in claim.evidence)}
+        return [line for line in self.lines if not (line.claims and quoted.issuperset(line.claims))]
+
 
 def recall(
     task: Task, likely: Sequence[LikelyFile], memory: Memory, checkout: Checkout, lanes: Collection[str]

@@ -1,0 +1,1 @@
+"""Takes passages in from agents' transcripts, hooks and commit messages, with the code that they touched."""

@@ -1,0 +1,133 @@
+"""A message as the sentences that someone said: no client's wrapper, no secret and nothing of ours."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence, Set
+from zlib import crc32
+
+from memorix.core.redaction import redact, redacted_part, without_private
+from memorix.core.sentences import sentences
+from memorix.core.terms import terms
+from memorix.core.text import one_line
+from memorix.knowledge.passages.passage import Sentence, Speaker
+
+_READ = 8000  # characters from each end of a long message; what lies between is something pasted
+_LONGEST_SENTENCE = 600
+_LONGEST_ITEM = 300
+_LONGEST_CODE = 160  # a longer block is a listing or a log
+
+# Clients name their wrappers with a dash or an underscore, which tells them from HTML.
+_WRAPPER = re.compile(r"(?<!`)<(thinking|think|INSTRUCTIONS|[a-z]+(?:[-_][a-z]+)+)(?: [^<>\n]{0,300})?>")
+_HOLD_THE_PROMPT = ("command-args", "user_query")
+_IDE_CONTEXT = re.compile(r"(?s)\A# (?:Context from my IDE|Files mentioned).*?^## My request[^\n]*\n", re.M)
+_NOT_SAID = re.compile(
+    r"\s*(?:Stop hook feedback|\[Request interrupted|Caveat: The messages below"
+    r"|This session is being continued from|# AGENTS\.md instructions|Memorix: |/[\w:-]+\s*$)"
+)
+_ID = r"\[[a-hjkmnp-tv-z][0-9a-hjkmnp-tv-z]{3,19}\]"
+SERVED_LINE = re.compile(rf"(?m)^[ \t]*(?:- )?{_ID} (.+)")
+_SERVED_IN_JSON = re.compile(_ID.encode() + rb' ((?:[^\\"]|\\[^n]){1,3000})')
+_OPENING = re.compile(r"Memorix, .*:$")
+_HEADING_OR_ITEM = re.compile(r"[A-Z][a-z]+$|- ")
+_CITES_US = re.compile(rf"(?<![\w\]`]){_ID}(?![(\w`])|\b(?i:memorix|workset)\b")
+
+_FENCE = re.compile(r"(?ms)^[ \t]*```[^\n`]*\n(.*?)(?:^[ \t]*```[ \t]*$|\Z)")
+_MARKUP = re.compile(
+    r"^(?:\s*(?:>|#{1,6} ))+\s*|(`[^`]*`)|(?<!\S)\*\*(?=\S)(?=[^*]{1,300}\*\*)|(?<=[^\s*/])\*\*(?![\w*/])"
+)
+_ITEM = re.compile(r"(?:(?:\d{1,2}|[A-Z])[.)]|-) ")
+# An agent says these between its tool calls, and they mean nothing afterwards.
+_NARRATION = re.compile(
+    r"(?i)(?:(?:now|first|next|ok|okay|good|great|perfect)[,.!]? )*(?:let me|let's)\b"
+    r"|now i(?:'ll| need| will)\b"
+    r"|i'll (?:now |first |also )?(?:read|check|look|run|start|search|see|take a look|inspect|explore)\b"
+)
+
+_ECHO = 0.6  # of a sentence's terms, in one line that we served
+_LEAST_TERMS = 3
+
+
+def spoken(by: Speaker, message: str) -> list[Sentence]:
+    text = _unwrapped(without_private(message.replace("\r\n", "\n")))
+    if by == "person":
+        if _NOT_SAID.match(text):
+            return []
+        text = _IDE_CONTEXT.sub("", text)
+    text = _FENCE.sub(_inline, _without_worksets(text))
+    if len(text) > 2 * _READ:
+        text = f"{redacted_part(text, 0, _READ)}\n{redacted_part(text, len(text) - _READ, len(text))}"
+    found = (one_line(one, _LONGEST_SENTENCE) for one in _split(redact(text)))
+    return [Sentence(by, one) for one in found if by == "person" or _is_the_agents_own(one)]
+
+
+def served_in(row: bytes) -> Iterator[str]:
+    """The lines of ours in a transcript's row, in whichever of its fields a client has put them."""
+    for found in _SERVED_IN_JSON.finditer(row):
+        if row.endswith((b"\\n- ", b"\\n", b'"- ', b'"'), 0, found.start()):
+            yield found[1].decode(errors="replace")
+
+
+def private_marks(message: str) -> set[int]:
+    """Of the words that stand only in `<private>`, which the agent's answer may well repeat."""
+    rest = without_private(message)
+    return set() if rest == message else set(marks(message[: 2 * _READ])).difference(marks(rest))
+
+
+def marks(text: str) -> list[int]:
+    """Knows a served line again, and keeps none of its words."""
+    return sorted({crc32(term.encode("utf-8", "replace")) for term in terms(text)})
+
+
+def is_echo(text: str, served: Collection[Sequence[int]], private: Set[int]) -> bool:
+    """Whether it has a private word, or repeats a line of ours, which would pass for a new agreement."""
+    own = set(marks(text)) if served or private else set()
+    least = (_ECHO * min(len(own), max(len(line), _LEAST_TERMS)) for line in served)
+    repeats = (len(own.intersection(line)) >= count for line, count in zip(served, least, strict=True))
+    return not own.isdisjoint(private) or (len(own) >= _LEAST_TERMS and any(repeats))
+
+
+def _is_the_agents_own(sentence: str) -> bool:
+    return not (_NARRATION.match(sentence) or _CITES_US.search(sentence))
+
+
+def _unwrapped(text: str) -> str:
+    kept, at, unclosed = [], 0, set[str]()
+    while tag := _WRAPPER.search(text, at):
+        name = tag[1]
+        end = -1 if name in unclosed else text.find(f"</{name}>", tag.end())
+        if end < 0:
+            unclosed.add(name)
+            kept.append(text[at : tag.end()])
+            at = tag.end()
+        else:
+            kept += [text[at : tag.start()], text[tag.end() : end] if name in _HOLD_THE_PROMPT else "\n"]
+            at = end + len(name) + 3
+    return "".join(kept) + text[at:]
+
+
+def _without_worksets(text: str) -> str:
+    """Leaves out each run of headings and items that has our opening or one of our ids."""
+    kept: list[str] = []
+    run: list[str] = []
+    for line in [*text.split("\n"), ""]:
+        if _HEADING_OR_ITEM.match(line) or _OPENING.match(line) or SERVED_LINE.match(line):
+            run.append(line)
+            continue
+        is_ours = any(_OPENING.match(one) or SERVED_LINE.match(one) for one in run)
+        kept += [line] if is_ours else [*run, line]
+        run = []
+    return "\n".join(kept)
+
+
+def _inline(block: re.Match[str]) -> str:
+    code = " ".join(block[1].split())
+    return f"`{code}`" if 0 < len(code) <= _LONGEST_CODE and "`" not in code else ""
+
+
+def _split(text: str) -> Iterator[str]:
+    """Nobody wraps the lines of a chat, so each ends a sentence. An item of a list stays whole."""
+    for written in text.split("\n"):
+        line = re.sub(r"^[*•+] ", "- ", _MARKUP.sub(r"\1", written.strip()))
+        if line.startswith("|"):
+            line = ", ".join(filter(None, (cell.strip(" :-") for cell in line.split("|"))))
+        is_item = _ITEM.match(line) and len(line) <= _LONGEST_ITEM
+        yield from (one for one in ([line] if is_item else sentences(line)) if re.search(r"\w", one))

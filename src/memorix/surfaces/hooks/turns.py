@@ -1,0 +1,102 @@
+"""Keeps each turn as it ends: from the client's transcript, or else from what the hooks saw of it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from memorix.surfaces.hooks.call import HookCall
+
+if TYPE_CHECKING:
+    from memorix.capture.passages.clients import Happening
+    from memorix.project import Project
+
+_SECONDS = 1.5  # what is left then is read in the background
+_LONGEST = 16_000  # characters of a prompt
+_MOST_WAITING = 60
+
+
+def note_prompt(call: HookCall, is_small_talk: bool) -> None:
+    """Small talk, such as a yes, gives nothing away, and is noted without opening the project."""
+    if _has_transcript(call) or not (call.root and call.settings.keeps_conversations):
+        return
+    text = call.event.prompt
+    if not is_small_talk:
+        if not _keeping(call):
+            return
+        from memorix.core.redaction import redacted_part, without_private
+
+        text = redacted_part(without_private(text), 0, _LONGEST)
+    with call.editing() as conversation:
+        conversation.turn = [*conversation.turn, ["person", text]][-_MOST_WAITING:]
+
+
+def note_files(call: HookCall, paths: list[str], is_edit: bool) -> None:
+    if call.conversation().turn:
+        with call.editing() as conversation:
+            seen = (["edited" if is_edit else "read", path] for path in paths)
+            conversation.turn += [one for one in seen if one not in conversation.turn]
+            del conversation.turn[_MOST_WAITING:]
+
+
+def keep_turn(call: HookCall, evicts: bool = False) -> None:
+    """With `evicts`, all that was said so far is leaving the agent's context."""
+    event, waiting = call.event, call.conversation().turn
+    if event.reader or not (waiting or event.answer or evicts or _has_transcript(call)):
+        return
+    if waiting:
+        with call.editing() as conversation:
+            waiting, conversation.turn = conversation.turn, []
+    with call.logging_faults():
+        if project := _keeping(call):
+            _keep(call, project, waiting, evicts)
+
+
+def _keep(call: HookCall, project: Project, waiting: list[list[str]], evicts: bool) -> None:
+    from memorix.capture.passages.clients import Compacted, Said, Touched
+    from memorix.capture.passages.conversations import Intake
+    from memorix.capture.passages.transcripts import identified
+
+    event = call.event
+    intake, key, seen = Intake(project, _SECONDS), call.by, list["Happening"]()
+    if (transcript := event.transcript and identified(event.transcript)) and intake.is_ours(transcript):
+        intake.read(transcript)
+        key = transcript.key
+    elif transcript:  # it is a subagent's, or began in another project
+        return
+    else:
+        seen += _served(call, project)
+        seen += (
+            Said("person", text) if kind == "person" else Touched(text, kind == "edited")
+            for kind, text in waiting
+        )
+    if intake.is_late:
+        project.signal("transcripts_due")
+        return
+    # A client may send the event before it has written its last message down.
+    intake.take(key, [*seen, Said("agent", event.answer), *[Compacted()] * evicts])
+
+
+def _has_transcript(call: HookCall) -> bool:
+    event = call.event
+    return event.agent in ("claude", "codex") and bool(event.transcript and event.transcript.is_file())
+
+
+def _keeping(call: HookCall) -> Project | None:
+    if not (call.root and call.settings.keeps_conversations):
+        return None
+    from memorix.knowledge.passages.keeping import is_keeping
+
+    return project if is_keeping(project := call.project(call.root)) else None
+
+
+def _served(call: HookCall, project: Project) -> list[Happening]:
+    """The words of the claims and passages that the conversation was told, which its agent may repeat."""
+    from memorix.capture.passages.clients import Served
+
+    ids = [key for key in call.known() if key.isalnum()]
+    texts = [claim.text for id_ in ids for claim in project.memory.by_prefix(id_, 1)]
+    if project.passages.exists():
+        with project.passages.explained():
+            passages = [passage for id_ in ids for passage in project.passages.named(id_)]
+        texts += [" ".join(said.text for said in one.sentences if said.firmness > 0) for one in passages]
+    return [*map(Served, texts)]

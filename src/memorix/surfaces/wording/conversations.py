@@ -1,0 +1,47 @@
+"""The kept conversations, and what became of one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from memorix.core.text import counted
+
+if TYPE_CHECKING:
+    from memorix.knowledge.passages.forgetting import Forgetting, KeptConversations
+
+_ID = 7
+
+
+def keeping_notice(keeps: bool, everywhere: bool) -> str:
+    if not keeps:
+        return "Conversations are not kept or quoted. `memorix conversations erase` erases any that were."
+    where, option = ("your projects", " --global") if everywhere else ("this project", "")
+    return (
+        f"Memorix will keep your conversations with agents in {where}, on this machine only,"
+        f" to quote them later; to refuse, run `memorix setup{option} --no-conversations`."
+    )
+
+
+def conversations_text(kept: KeptConversations) -> str:
+    lines = [
+        f"[{one['id'][:_ID]}] {one['last_at'][:10]} {one['client']}, {counted(one['turns'], 'turn')}"
+        f"{', forgotten' * one['forgotten']}: {one['opening']}"
+        for one in kept["conversations"]
+    ] or ["No conversation is kept."]
+    if kept["more"]:
+        lines.append(f"And {kept['more']:,} more.")
+    if not kept["keeping"]:
+        lines.append("New ones are not being kept. `memorix knowledge ingest --transcripts` starts that.")
+    return "\n".join(lines)
+
+
+def forgetting_text(done: Forgetting) -> str:
+    short, passages = (done["id"] or "")[:_ID], counted(done["passages"], "passage")
+    what = f"the {done['kind']} of [{short}] ({passages})" if short else f"all conversations ({passages})"
+    if done["outcome"] == "restored":
+        return f"Restored {what}."
+    if done["outcome"] == "forgotten":
+        return f"Forgot {what}. `memorix conversations restore {short}` brings it back."
+    return (
+        f"Erased {what}. {'Git' if done['kind'] == 'commit' else 'Your agent'} may still have its own copy."
+    )
