@@ -311,7 +311,7 @@ def _passage(id_: str, source: str, turn: int, at: str, *rest: str) -> Passage:
     said, places, commit, author, errors = rest
     sentences = tuple(Sentence(*one) for one in json.loads(said))
     tied = (
-        Place(*(tuple(part) if isinstance(part, list) else part for part in one))
+        Place._make(tuple(part) if isinstance(part, list) else part for part in one)
         for one in json.loads(places)
     )
     return Passage(id_, source, turn, at, sentences, tuple(tied), commit, author, tuple(json.loads(errors)))

@@ -88,9 +88,11 @@ def _in_hand(
 
     source, event = text_of(root / path), call.event
     shown = event.output if event.tool == "shell" else "\n".join(source.split("\n")[event.lines])
-    own = [edit for edit in edits if edit.path == path] or [Edit(path, shown, "")] * bool(shown and not edits)
+    own = [edit for edit in edits if edit.path == path] or [Edit(path, shown, "", source)] * bool(
+        shown and not edits
+    )
     cues = [SymbolCue(name, path, name) for name in names]
-    return [(path, name) for edit in own for name in about_edited_code(cues, edit, source)]
+    return [(path, name) for edit in own for name in about_edited_code(cues, edit)]
 
 
 def _task(call: HookCall) -> Task:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.core.globs import EVERYWHERE, covers
+from memorix.core.limits import LARGEST_DOCUMENT
+from memorix.core.text import decode
 from memorix.surfaces.hooks import openings, repeats
 from memorix.surfaces.hooks.call import HookCall
 from memorix.surfaces.hooks.watchlists import keep_up, watchlist
@@ -59,6 +62,14 @@ def _on_edited_code(call: HookCall, root: Path, edit: Edit) -> list[str]:
     from memorix.workset.cues.symbols import SymbolCue, about_edited_code
 
     return about_edited_code([SymbolCue(*row) for row in rows], edit)
+
+
+def text_of(file: Path) -> str:
+    """Empty for one that is missing or large."""
+    with suppress(OSError, ValueError):
+        if file.is_file() and file.stat().st_size <= LARGEST_DOCUMENT:
+            return decode(file.read_bytes()).replace("\r\n", "\n")
+    return ""
 
 
 def _looked(id_: str) -> str:

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorix.core.errors import MemorixError
-from memorix.core.limits import LARGEST_DOCUMENT
 from memorix.core.redacted_names import redacted_name
-from memorix.core.text import decode
 from memorix.surfaces.hooks import earlier, moments, repeats, turns
 from memorix.surfaces.hooks.call import HookCall, place_of
 from memorix.surfaces.hooks.events import Change, is_heard, speaks_before_tools
-from memorix.surfaces.hooks.files import on_files
+from memorix.surfaces.hooks.files import on_files, text_of
 
 if TYPE_CHECKING:
     from memorix.capture.conversations.shell import Step
@@ -78,7 +76,7 @@ def _edits(call: HookCall, steps: list[Step]) -> dict[Path, list[Edit]]:
         if new and (place := place_of(file, call.root)) and call.is_on(place[0]):
             from memorix.workset.cues.edits import Edit
 
-            source = _text_of(file)
+            source = text_of(file)
             before = source if old is None and not is_done else old or ""
             found.setdefault(place[0], []).append(Edit(place[1], before, new, source))
     return found
@@ -155,11 +153,3 @@ def _note_stored(call: HookCall, stored: str) -> None:
         from memorix.capture.conversations.test_runs import cite_runs
 
         cite_runs(call.project(call.root), [stored], runs, work["files"], call.by, is_the_lesson)
-
-
-def _text_of(file: Path) -> str:
-    """Empty for one that is missing or large."""
-    with suppress(OSError, ValueError):
-        if file.is_file() and file.stat().st_size <= LARGEST_DOCUMENT:
-            return decode(file.read_bytes()).replace("\r\n", "\n")
-    return ""
