@@ -118,6 +118,6 @@ def test_an_archived_claim_that_fits_a_task_closely_is_offered_and_comes_back(pr
     assert api.context(project, "Add a ledger column for the customer's country and currency")["claims"] == []
     assert [claim["retired"] for claim in api.search(project, "tax export")["claims"]] == ["archived"]
     work(1)
-    assert "frozen ledger copy. (archived)" in api.context(project, "Run the yearly tax export")["prompt"]
+    assert "frozen ledger copy. (archived, " in api.context(project, "Run the yearly tax export")["prompt"]
     archive(project)
     assert show(project, id_)["retired"] is None

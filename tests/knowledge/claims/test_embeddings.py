@@ -12,7 +12,7 @@ from memorix.workset.context import context
 onnx = pytest.importorskip("onnx")
 pytest.importorskip("onnxruntime")
 
-MEANINGS = [("[UNK]",), ("deadlocks", "freezes"), ("invoices", "bills")]
+MEANINGS = [("[UNK]",), ("deadlocks", "seizes"), ("invoices", "bills")]
 DEADLOCK = "A second checkout deadlocks."
 
 
@@ -58,17 +58,17 @@ def known(project, task):
 
 
 def test_a_paraphrase_is_found_only_once_a_model_is_named(project, tmp_path, monkeypatch):
-    assert known(project, "the worker freezes") == []
+    assert known(project, "the worker seizes") == []
     assert not (project.home / CACHE_NAME).exists()
     monkeypatch.setenv("MEMORIX_EMBEDDING_MODEL", write_model(tmp_path / "model"))
-    [claim] = context(project, "the worker freezes")["claims"]
+    [claim] = context(project, "the worker seizes")["claims"]
     assert (claim["text"], claim["reason"]) == (DEADLOCK, "close in meaning (found by embeddings)")
     assert known(project, "paint the shed") == []
 
 
 def test_a_model_that_finds_all_texts_alike_brings_no_unrelated_claim(project, tmp_path, monkeypatch):
     monkeypatch.setenv("MEMORIX_EMBEDDING_MODEL", write_model(tmp_path / "model", offset=1))
-    assert known(project, "the worker freezes") == [DEADLOCK]
+    assert known(project, "the worker seizes") == [DEADLOCK]
     assert known(project, "paint the shed") == []
 
 
@@ -85,11 +85,11 @@ def test_new_claims_are_embedded_and_another_model_has_its_own_vectors(project, 
 
 def test_a_purge_clears_the_cache_and_a_corrupt_one_is_rebuilt(project, tmp_path, monkeypatch):
     monkeypatch.setenv("MEMORIX_EMBEDDING_MODEL", write_model(tmp_path / "model"))
-    [claim] = context(project, "the worker freezes")["claims"]
+    [claim] = context(project, "the worker seizes")["claims"]
     curation.forget(project, claim["id"], purge=True)
     assert not list(project.home.glob(f"{CACHE_NAME}*"))
     (project.home / CACHE_NAME).write_bytes(b"not a database" * 100)
-    assert known(project, "the worker freezes") == []
+    assert known(project, "the worker seizes") == []
     assert len(known(project, "reprint the bills")) == 1
 
 

@@ -121,8 +121,12 @@ def features(candidates: Candidates) -> list[tuple[Candidate, dict[str, float]]]
 def _cosine(candidate: Candidate, counts: Mapping[str, int], query: Query) -> float:
     """A claim's `when` is held against the task by itself too, so that neither part waters the other down."""
     claim = candidate.claim
-    if is_coincidence(claim, query.matches(counts), query.task):
+    matches = query.matches(counts)
+    if is_coincidence(claim, matches, query.task):
         return 0.0
+    is_a_guess = [one.share for one in matches.values()] == [tuning.SHARE_OF_SYNONYM]
+    if is_a_guess and len(query.task.subject) > 1 and not (claim.anchors or claim.derived):
+        return 0.0  # one synonym, and no code to bear it out
     if not (claim.when and counts):
         return query.cosine(counts)
     situation = Counter([*prose_terms(claim.when), *translated_terms(claim.when)])

@@ -14,7 +14,8 @@ def test_a_mini_skill_is_served_for_its_trigger_within_the_budget(shop, project)
     assert api.context(project, TASK)["claims"] == []
     promoted = shop.json("knowledge", "promote", id_, "--trigger", "adding a payment provider")
     assert (promoted["id"], promoted["outcome"]) == (id_, "promoted")
-    assert f"{LESSON} (skill)" in api.context(project, TASK)["prompt"]
+    prompt = api.context(project, TASK)["prompt"]
+    assert LESSON in prompt and ", skill)" in prompt
     assert api.context(project, TASK, 12)["claims"] == []
     assert api.context(project, "Add a size to Pool")["claims"] == []
     assert promote(project, id_, "adding a payment provider")["outcome"] == "unchanged"
