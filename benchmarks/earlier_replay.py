@@ -19,6 +19,7 @@ from benchmarks.earlier_cases import claude_folder, environment
 from memorix.capture.passages import clients, speech
 from memorix.capture.passages.commits import keep_commits
 from memorix.capture.passages.conversations import Intake
+from memorix.core.wrappers import without_wrappers
 from memorix.project import Project
 from memorix.workset.earlier.choosing import finder_for
 from memorix.workset.earlier.quotes import quotation
@@ -53,7 +54,7 @@ def prompts(rows: list[Case]) -> Iterator[tuple[str, str]]:
         if row.get("type") == "user" and "toolUseResult" not in row:
             for said in clients.claude(row):
                 if isinstance(said, clients.Said) and speech.spoken("person", said.text):
-                    yield clients.id_of(row), said.text
+                    yield clients.id_of(row), without_wrappers(said.text)
 
 
 def answer(project: Project, prompt: str, conversation: str) -> Case:

@@ -177,31 +177,40 @@ FAR_WEIGHT = 0.5  # of a term that only a more distant turn has
 # The chance that a passage bears on the task. These logistic weights are fitted by
 # `python -m benchmarks.earlier_fit`: see docs/benchmarks/earlier.md.
 PASSAGE_WEIGHTS = {
-    "bias": -11.71,
-    "commit": -1.0,
-    "firmness": 1.56,
-    "age": -5.51,
-    "standout": 11.27,
-    "wide": -2.27,
-    "cosine": 6.8,
-    "elsewhere": -2.8,
-    "task_length": 1.24,
-    "undone": 1.95,
-    "file": 1.06,
+    "bias": -11.26,
+    "commit": -1.46,
+    "firmness": 2.11,
+    "age": -5.2,
+    "standout": 11.93,
+    "wide": -2.04,
+    "cosine": 5.12,
+    "elsewhere": -2.5,
+    "task_length": 1.04,
+    "undone": 2.07,
+    "file": 0.73,
+    "long": -1.28,
+    "long_symbol": 1.82,
+    "long_settled": 1.34,
+    "long_task": -1.17,
 }
+TERMS_OF_A_LONG_THREAD = 90
+SENTENCES_OF_LONG_TALK = 70  # in the turns around a passage
 LEAST_USUAL_COSINE = 0.12
 AMENDMENT_WEIGHTS = {
-    "bias": -7.23,
-    "cosine": 12.25,
-    "settled": 2.14,
-    "length": -0.56,
-    "task": 3.42,
-    "same_words": 3.39,
-    "commit": -4.33,
-    "reverses": 1.73,
-    "firmness": 2.46,
+    "bias": -15.27,
+    "settled": 1.99,
+    "task": 1.53,
+    "same_words": 5.45,
+    "commit": -5.15,
+    "reverses": 2.3,
+    "firmness": 1.7,
+    "standout": 11.68,
+    "cosine": 4.25,
+    "long": -3.66,
+    "symbol": 0.76,
 }
-BAR_OF_AMENDMENT = 0.3
+BAR_OF_AMENDMENT = 0.14  # low, since a rule without its amendment is a wrong line
+BAR_OF_AMENDED = 0.4  # for the older rule to follow one that was found
 BAR_OF_PASSAGE = 0.18
 SHARE_ASKED_FOR = 0.5  # of the terms of a search, or of a question about what was decided
 SHARE_OF_BEST_PASSAGE = 0.6

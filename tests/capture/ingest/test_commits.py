@@ -38,7 +38,9 @@ def test_a_fix_is_anchored_to_the_symbol_that_it_changed_and_served(project, fix
     claim = claims()[LESSON]
     assert [anchor["anchor"] for anchor in claim["anchors"]] == ["app/db.py::Pool.acquire"]
     assert [(item["kind"], item["locator"]) for item in claim["evidence"]] == [("commit", fix)]
-    assert f"{LESSON} (commit {fix[:7]})" in context(project, TASK)["prompt"]
+    told = context(project, TASK)
+    assert told["prompt"].count("because a retry holds a connection") == 1
+    assert f"commit {fix[:7]}" in told["earlier"][0]["text"]
 
 
 def test_layout_alone_is_no_fix_whatever_the_message_says(repo, project, claims):
@@ -50,9 +52,11 @@ def test_layout_alone_is_no_fix_whatever_the_message_says(repo, project, claims)
 
 def test_a_revert_that_only_removes_code_is_tied_to_its_file(repo, project, claims):
     repo.replace("app/mail.py", "def send", "def cache():\n    return {}\n\ndef send")
-    repo.git("revert", "--no-edit", repo.commit("Cache the letters"))
+    repo.git("revert", "--no-commit", repo.commit("Cache the letters"))
+    repo.commit('Revert "Cache the letters"\n\nReaders got stale letters.')
     ingest(project)
-    assert claims()['Tried and reverted: "Cache the letters".']["anchors"][0]["anchor"] == "app/mail.py"
+    claim = claims()['Tried and reverted: "Cache the letters". Readers got stale letters.']
+    assert claim["anchors"][0]["anchor"] == "app/mail.py"
 
 
 def test_a_second_ingest_writes_nothing(project, fix, ledger_bytes):
@@ -72,7 +76,7 @@ def test_an_uncommitted_edit_shows_and_archives_nothing(repo, project, fix, clai
     repo.replace("app/db.py", "block=False", "block=True")
     ingest(project)
     assert claims()[LESSON]["freshness"] == "changed"
-    assert [caution["kind"] for caution in context(project, TASK)["cautions"]] == ["stale"]
+    assert "(its change to Pool.acquire was undone)" in context(project, TASK)["prompt"]
 
 
 def test_a_later_commit_shows_until_an_ingest_archives_the_claim_and_a_revert_brings_it_back(
@@ -123,7 +127,7 @@ def test_an_amended_commit_takes_over_its_claim(repo, project, fix, claims):
 
 def test_a_shallow_clone_learns_nothing_from_its_boundary(repo, fix, tmp_path, open_project):
     repo.replace("app/mail.py", "post()", "post(retry=False)")
-    repo.commit("Fix letters being posted twice after a timeout")
+    repo.commit("Fix letters being posted twice, because a timeout was retried")
     subprocess.run(["git", "clone", "-q", "--depth=2", repo.root.as_uri(), tmp_path / "shallow"], check=True)
     done = ingest(open_project(type(repo)(tmp_path / "shallow")))
     assert (done["read"]["commits"], done["counts"]["active"], done["warnings"]) == (2, 1, [])
@@ -199,7 +203,7 @@ def test_new_commits_follow_once_that_is_switched_on_and_never_before(repo, proj
     run_jobs(project)
     assert list(claims()) == [LESSON]
     repo.replace("app/mail.py", "post()", "post(retry=False)")
-    repo.commit("Fix letters being posted twice after a timeout")
+    repo.commit("Fix letters being posted twice, because a timeout was retried")
     context(project, TASK)
     assert not run_jobs(project)["failures"]
     assert len(claims()) == 2
@@ -221,7 +225,7 @@ def test_commits_neither_crowd_out_a_stored_claim_nor_fill_the_workset(repo, pro
     remember(project, said, ["app/db.py::Pool.acquire"])
     for number in range(14):
         repo.replace("app/db.py", "class Pool:", f"class Pool:\n    def retry{number}(self):\n        pass\n")
-        repo.commit(f"Fix Pool.acquire deadlock on retry{number} when the pool is exhausted")
+        repo.commit(f"Fix Pool.acquire deadlock on retry{number}, because the pool is exhausted")
     assert ingest(project)["counts"]["active"] == 14
     told = [claim["text"] for claim in context(project, TASK)["claims"]]
     assert told[0] == said and len(told) <= 2

@@ -233,7 +233,8 @@ def test_an_ingest_ends_in_a_page_patch_that_links_to_its_sources(
     repo, project, claims, ledger_bytes, folder
 ):
     repo.replace("app/mail.py", "post()", "post(retry=False)")
-    commit = repo.commit("Fix letters being posted twice", {"AGENTS.md": RULE, ".gitignore": "*.local.md"})
+    message = "Fix letters being posted twice, because a timeout was retried"
+    commit = repo.commit(message, {"AGENTS.md": RULE, ".gitignore": "*.local.md"})
     repo.write({"CLAUDE.local.md": OTHER})
     init_workspace(project, folder)
     id_ = ingest(project)["proposal"]

@@ -19,6 +19,8 @@ pytestmark = pytest.mark.quick
         "fixup! Fix the deadlock when a request is retried",
         "fix bug",
         "Fixed #123 -- Fixed some minor issues.",
+        "Fixed #34717, Refs #1 -- Fixed aggregate() crash on window functions.\n\nThanks Ann.",
+        "Fix the deadlock in the connection pool\n\nReview-Token: 5d41402abc4b",
         "Add a JSON flag to the export command",
         'Revert "Revert "Cache the DNS lookups""',
         "",
@@ -32,9 +34,10 @@ def test_a_routine_commit_teaches_nothing(message):
     ("message", "kind", "text"),
     [
         (
-            "Fixed #34717, Refs #1 -- Fixed aggregate() crash on window functions.\n\nThanks Ann.",
+            "Fixed #34717, Refs #1 -- Fixed aggregate() crash on window functions.\n\n"
+            "The subquery lost its mask.\n\nThanks Ann.",
             "fix",
-            "Fixed aggregate() crash on window functions.",
+            "Fixed aggregate() crash on window functions. The subquery lost its mask.",
         ),
         (
             "Release the connection before a retry (#12)\n\nIt was held. This caused a deadlock\nunder load."
@@ -47,7 +50,7 @@ def test_a_routine_commit_teaches_nothing(message):
             "gotcha",
             'Tried and reverted: "Cache DNS lookups". Failover kept the old address.',
         ),
-        ("修复连接池在重试时的死锁", "fix", "修复连接池在重试时的死锁."),
+        ("修复连接池死锁，因为重试占用连接", "fix", "修复连接池死锁，因为重试占用连接."),
     ],
 )
 def test_a_lesson_is_the_subject_and_its_reason(message, kind, text):
@@ -55,4 +58,4 @@ def test_a_lesson_is_the_subject_and_its_reason(message, kind, text):
 
 
 def test_a_fix_that_its_author_doubts_is_in_doubt():
-    assert lesson_of("Try to fix the deadlock in the connection pool").doubt
+    assert lesson_of("Try to fix the deadlock in the pool, caused by retries").doubt

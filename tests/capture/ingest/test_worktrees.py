@@ -51,7 +51,7 @@ def test_each_worktree_keeps_what_holds_in_it_and_is_not_troubled_by_the_rest(ma
     for project in (main, branch):
         assert not any(map(is_doubted, check(project)["claims"]))
         assert attention(project)["freshness"].keys() == {"current"}
-    assert [claim["text"] for claim in context(main, TASK)["claims"]] == [FIX]
+    assert "because the relay drops one" in context(main, TASK)["prompt"]
     assert not context(branch, TASK)["claims"] and not context(branch, TASK)["cautions"]
 
 

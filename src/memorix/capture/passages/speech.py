@@ -8,6 +8,7 @@ from memorix.core.redaction import redact, redacted_part, without_private
 from memorix.core.sentences import sentences
 from memorix.core.terms import terms
 from memorix.core.text import one_line
+from memorix.core.wrappers import without_wrappers
 from memorix.knowledge.passages.passage import Sentence, Speaker
 
 _READ = 8000  # characters from each end of a long message; what lies between is something pasted
@@ -15,10 +16,6 @@ _LONGEST_SENTENCE = 600
 _LONGEST_ITEM = 300
 _LONGEST_CODE = 160  # a longer block is a listing or a log
 
-# Clients name their wrappers with a dash or an underscore, which tells them from HTML.
-_WRAPPER = re.compile(r"(?<!`)<(thinking|think|INSTRUCTIONS|[a-z]+(?:[-_][a-z]+)+)(?: [^<>\n]{0,300})?>")
-_HOLD_THE_PROMPT = ("command-args", "user_query")
-_IDE_CONTEXT = re.compile(r"(?s)\A# (?:Context from my IDE|Files mentioned).*?^## My request[^\n]*\n", re.M)
 _NOT_SAID = re.compile(
     r"\s*(?:Stop hook feedback|\[Request interrupted|Caveat: The messages below"
     r"|This session is being continued from|# AGENTS\.md instructions|Memorix: |/[\w:-]+\s*$)"
@@ -47,11 +44,9 @@ _LEAST_TERMS = 3
 
 
 def spoken(by: Speaker, message: str) -> list[Sentence]:
-    text = _unwrapped(without_private(message.replace("\r\n", "\n")))
-    if by == "person":
-        if _NOT_SAID.match(text):
-            return []
-        text = _IDE_CONTEXT.sub("", text)
+    text = without_wrappers(without_private(message.replace("\r\n", "\n")))
+    if by == "person" and _NOT_SAID.match(text):
+        return []
     text = _FENCE.sub(_inline, _without_worksets(text))
     if len(text) > 2 * _READ:
         text = f"{redacted_part(text, 0, _READ)}\n{redacted_part(text, len(text) - _READ, len(text))}"
@@ -87,21 +82,6 @@ def is_echo(text: str, served: Collection[Sequence[int]], private: Set[int]) -> 
 
 def _is_the_agents_own(sentence: str) -> bool:
     return not (_NARRATION.match(sentence) or _CITES_US.search(sentence))
-
-
-def _unwrapped(text: str) -> str:
-    kept, at, unclosed = [], 0, set[str]()
-    while tag := _WRAPPER.search(text, at):
-        name = tag[1]
-        end = -1 if name in unclosed else text.find(f"</{name}>", tag.end())
-        if end < 0:
-            unclosed.add(name)
-            kept.append(text[at : tag.end()])
-            at = tag.end()
-        else:
-            kept += [text[at : tag.start()], text[tag.end() : end] if name in _HOLD_THE_PROMPT else "\n"]
-            at = end + len(name) + 3
-    return "".join(kept) + text[at:]
 
 
 def _without_worksets(text: str) -> str:

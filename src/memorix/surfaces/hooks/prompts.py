@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memorix.core.wrappers import without_wrappers
 from memorix.knowledge.conversation_state import Conversation
 from memorix.surfaces.hooks import openings, repeats, turns
 from memorix.surfaces.hooks.call import HookCall
@@ -28,9 +29,12 @@ _NOT_A_REQUEST = r"\s*(?:$|<(?:task-notification|system-reminder|local-command|h
 
 
 def on_prompt(call: HookCall) -> None:
-    if re.match(_NOT_A_REQUEST, call.event.prompt) or openings.is_our_own(call.event.prompt):
+    prompt = call.event.prompt
+    if prompt.lstrip().startswith(("<", "# ")):  # a wrapper comes first; elsewhere a tag is the task's own
+        prompt = without_wrappers(prompt)
+    if re.match(_NOT_A_REQUEST, prompt) or openings.is_our_own(prompt):
         return
-    task, speaks = read_task(call.event.prompt, call.event.agent, call.own_id), call.event.hook.speaks
+    task, speaks = read_task(prompt, call.event.agent, call.own_id), call.event.hook.speaks
     turns.note_prompt(call, task.is_small_talk)
     if task.is_small_talk and not task.resumption:
         return

@@ -18,6 +18,7 @@ from memorix.workset import tuning
 from memorix.workset.earlier.matching import Signals, Wanted, Whereabouts, signals_of
 
 _RIVALS = slice(1, 6)  # the next best sources, which show what a match by chance looks like
+_RIVAL_THREADS = slice(2, 8)
 _BESIDE = 4  # turns, in which the firmest piece of a rule may lie
 _MOST_CHECKED = 4  # commits, whose lines are looked for in today's code
 _MOST_AMENDMENTS = 4  # in a row
@@ -60,8 +61,7 @@ class Finder:
         rated = [(one, signals_of(one, self.wanted, self.where, self.latest_commit)) for one in threads]
         rated.sort(key=lambda one: (one[1]["cosine"] + one[1]["symbol"] / 10) * (one[0].firmness + 0.5))
         best = [*{thread.source: (thread, signals) for thread, signals in rated}.values()]
-        cosines = sorted((signals["cosine"] for _, signals in best), reverse=True)
-        usual = max(tuning.LEAST_USUAL_COSINE, fmean([*cosines, *[0] * _RIVALS.stop][_RIVALS]))
+        usual = _usual((signals["cosine"] for _, signals in best), _RIVALS)
         for thread, signals in best:
             beside = (
                 one
@@ -104,7 +104,9 @@ class Finder:
     def amended_by(self, thread: Thread) -> Thread | None:
         """What a thread that speaks of changing a rule changes, which may have parts that still hold."""
         related = self.related(thread) if thread.reverses else []
-        return self._closest([(signs, one) for one, signs in related if one.at < thread.at])
+        return self._closest(
+            [(signs, one) for one, signs in related if one.at < thread.at], tuning.BAR_OF_AMENDED
+        )
 
     def related(self, thread: Thread) -> list[tuple[Thread, Signals]]:
         """Threads of other sources that share its words or its code, each with the signs of that."""
@@ -119,7 +121,11 @@ class Finder:
         for path, symbol in [spot for spot in thread.places if spot[1]][:3]:
             numbers.update(self._index.at_place(path, symbol, 2 * tuning.PASSAGES_BY_PLACE))
         others = (one for one in self._index.threads(numbers) if one.source != thread.source)
-        return [(one, self._signs(thread, subject, one)) for one in others]
+        related = [(one, self._signs(thread, subject, one)) for one in others]
+        usual = _usual((signs["cosine"] for _, signs in related), _RIVAL_THREADS)
+        for _, signs in related:
+            signs["standout"] = signs["cosine"] / (signs["cosine"] + usual)
+        return related
 
     def _signs(self, thread: Thread, subject: Wanted, other: Thread) -> Signals:
         later = max(thread, other, key=lambda one: one.at)
@@ -128,30 +134,30 @@ class Finder:
         )
         size = (len(thread.settled) + 8) * (len(other.settled) + 8)
         ours, theirs = (self.wanted.found_in_thread(one) for one in (thread, other))
+        length = math.log(len(thread.near) + 10) + math.log(len(other.near) + 10)
         return {
             "bias": 1,
             "cosine": subject.cosine(other, subject.found_in_thread(other)),
             "settled": sum(settled) / size**0.25,
-            "length": math.log(len(thread.near) + 10) + math.log(len(other.near) + 10),
             "symbol": max(
                 (tie * other.places.get(spot, 0) for spot, tie in thread.places.items() if spot[1]), default=0
             ),
+            "long": max(0, length - 2 * math.log(tuning.TERMS_OF_A_LONG_THREAD)),
             "task": self.wanted.cosine(other, theirs),
             "same_words": sum(min(weight, theirs.get(term, 0)) for term, weight in ours.items())
             / (sum(ours.values()) + 0.5),
-            "commit": later.is_commit,
+            "commit": thread.is_commit or other.is_commit,
             "reverses": later.reverses,
             "firmness": later.firmness,
         }
 
     def _amendment(self, thread: Thread) -> Thread | None:
-        return self._closest([(signs, one) for one, signs in self.related(thread) if one.at > thread.at])
+        later = [(signs, one) for one, signs in self.related(thread) if one.at > thread.at]
+        return self._closest(later, tuning.BAR_OF_AMENDMENT)
 
-    def _closest(self, related: Sequence[tuple[Signals, Thread]]) -> Thread | None:
+    def _closest(self, related: Sequence[tuple[Signals, Thread]], bar: float) -> Thread | None:
         rated = ((chance(signs, tuning.AMENDMENT_WEIGHTS), one) for signs, one in related)
-        likely = (
-            one for tie, one in sorted(rated, key=lambda one: -one[0]) if tie >= tuning.BAR_OF_AMENDMENT
-        )
+        likely = (one for tie, one in sorted(rated, key=lambda one: -one[0]) if tie >= bar)
         return next(filter(self.is_here, likely), None)
 
     def _by_place(self) -> Iterable[int]:
@@ -159,6 +165,10 @@ class Finder:
         files = ((path, None) for path in [*self.where.files][:2])
         for path, symbol in (*symbols[: tuning.SYMBOLS_WITH_PASSAGES], *files):
             yield from self._index.at_place(path, symbol, tuning.PASSAGES_BY_PLACE)
+
+
+def _usual(cosines: Iterable[float], rivals: slice) -> float:
+    return max(tuning.LEAST_USUAL_COSINE, fmean([*sorted(cosines, reverse=True), *[0] * rivals.stop][rivals]))
 
 
 def _ranked(rated: Iterable[tuple[Thread, Signals]]) -> list[Match]:

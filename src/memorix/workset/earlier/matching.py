@@ -101,11 +101,16 @@ def signals_of(thread: Thread, wanted: Wanted, where: Whereabouts, latest: datet
     symbol = _scaled(max((tie * where.of_symbol(spot) for spot, tie in places), default=0), 0.005)
     has_symbol = any(name for _, name in thread.places)
     years = (latest - datetime.fromisoformat(thread.at)).days / 365
+    settled = math.log1p(math.fsum(wanted.found_in(thread.settled).values()))
+    # A long thread shares words with any task, so the match must be in what it settled, or in its code.
+    long = min(1, max(0, math.log((_length(thread) + 10) / tuning.TERMS_OF_A_LONG_THREAD) / 0.6))
     return {
         "bias": 1,
         "cosine": wanted.cosine(thread, wanted.found_in_thread(thread)),
-        "settled": math.log1p(math.fsum(wanted.found_in(thread.settled).values())),
-        "length": math.log(_length(thread) + 10),
+        "long": long,
+        "long_settled": long * settled,
+        "long_symbol": long * symbol,
+        "long_task": long * math.log(wanted.mass),
         "task_length": math.log(wanted.mass),
         "symbol": symbol,
         "file": _scaled(max((tie * where.files.get(path, 0) for (path, _), tie in places), default=0), 0.02),

@@ -39,11 +39,15 @@ def quotation(finder: Finder, found: Passage, width: int, reason: Reason, after:
         else finder.store.turns(found.source, found.turn - TURNS_BEFORE, found.turn + TURNS_BEFORE)
     )
     ties = _ties(finder, found, turns)
-    candidates = _without_replaced([*_candidates(finder.wanted, turns, ties)])
+    candidates = _without_replaced(
+        _on_subject(finder.wanted, [*_candidates(finder.wanted, turns, ties)], found)
+    )
     chosen, is_cut = _chosen(candidates, width)
     if chosen or reason.ground == "match":
         chosen += _framing(finder.wanted, candidates, chosen, found)
     about = [one for one in turns if ties[one.turn] >= 0.5 or abs(one.turn - found.turn) < 3]
+    if len(candidates) > tuning.SENTENCES_OF_LONG_TALK:
+        about = [one for one in about if any(one is said.passage for said in chosen)]
     return (
         replace(_line(found, chosen, change_of(finder, about), reason), after=after, is_cut=is_cut)
         if chosen
@@ -139,6 +143,26 @@ def _candidates(wanted: Wanted, turns: Sequence[Passage], ties: dict[int, float]
             )
             worth = 0.5 + worth / 2 if passage.commit else worth ** (0.75 if sentence.by == "person" else 1)
             yield _Candidate(passage, sentence, reading, place, worth)
+
+
+def _on_subject(wanted: Wanted, candidates: list[_Candidate], found: Passage) -> list[_Candidate]:
+    """Long talk settles many things. There, a sentence needs the task's words, or those of one that has."""
+    crowd = min(1, len(candidates) / tuning.SENTENCES_OF_LONG_TALK - 1)
+    if crowd <= 0:
+        return candidates
+
+    def closeness(one: _Candidate) -> float:
+        return sum(wanted.found_in(one.reading.terms).values()) + 0.2 * (one.passage is found)
+
+    core = max(candidates, key=lambda one: one.worth * closeness(one))
+
+    def weighed(one: _Candidate) -> _Candidate:
+        follows = one.passage is core.passage and one.sentence.by == "person"
+        tie = closeness(one) / max(closeness(core), 0.2) + 0.5 * follows
+        tie += one.reading.share_in(core.reading.terms)
+        return one._replace(worth=one.worth * (1 - crowd * (1 - min(1, tie) ** 2)))
+
+    return [*map(weighed, candidates)]
 
 
 def _without_replaced(candidates: list[_Candidate]) -> list[_Candidate]:
