@@ -39,6 +39,13 @@ def test_a_new_name_or_parameter_bears_on_nothing_but_a_new_value_or_condition_d
     assert not bearing(path, code, code.replace("!", "").replace("not ", "")).contradicts
 
 
+def test_a_local_is_renamed_though_its_old_name_lives_on_as_a_member_and_in_another_function():
+    old = CODE["a.py"].replace("entry.born", "self.age") + "\n\ndef show(elapsed):\n  age = 1\n  return age\n"
+    new = old.replace("  age = now", "  elapsed = now").replace("and age", "and elapsed")
+
+    assert not bearing("a.py", old, new)
+
+
 @pytest.mark.parametrize("path", [*CODE, "a.yaml", "Makefile", "a.md"])
 def test_mangled_text_is_compared_without_an_error(path):
     chance = random.Random(path)

@@ -122,7 +122,7 @@ async def test_the_graph_is_made_of_claims_and_keeps_their_cautions(call, repo):
     }
     repo.replace("app/db.py", "30", "60")
     [opened] = json.loads(await call("open_nodes", names=["ada", "nobody"]))["entities"]
-    assert opened["cautions"] == ["#2 (changed) Set Pool.acquire to 30 seconds"]
+    assert opened["cautions"] == ["#2 (contradicted) Set Pool.acquire to 30 seconds"]
 
     await call("delete_observations", deletions=[{"entityName": "billing", "observations": ["Runs nightly"]}])
     assert await call("delete_relations", relations=edges[1:]) == "Claims retired: 1."
@@ -157,7 +157,7 @@ async def test_duplicates_are_merged_only_when_asked(call, repo):
     await store(call, "Pool.acquire waits 30 seconds")
     repo.replace("app/db.py", "30", "60")
     assert (await call("audit_project")).splitlines()[1:] == [
-        "#3 (gotcha, changed) Pool.acquire waits 30 seconds"
+        "#3 (gotcha, contradicted) Pool.acquire waits 30 seconds"
     ]
 
 

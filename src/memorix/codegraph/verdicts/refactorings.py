@@ -72,6 +72,9 @@ def undo_refactorings(old: Draft, new: Draft, kept: Collection[str]) -> None:
         for name in sorted(draft.words - other.words - set(kept))[: 4 * _MOST_UNDONE]:
             if not other.outside(name):
                 _splice_helper(draft, name)
+    olds, news = _by_function(old), _by_function(new)
+    for name_and_overload in olds.keys() & news.keys() if len(olds) > 1 else ():
+        _rename(olds[name_and_overload], news[name_and_overload], kept)
     _rename(old, new, kept)
     before, after = old.names, new.names
     for draft, names in ((new, after - before), (old, before - after)):
@@ -146,18 +149,37 @@ def _inline(draft: Draft, name: str, is_new: bool) -> None:
         draft.steps = before
 
 
+def _by_function(draft: Draft) -> dict[tuple[str, int], Draft]:
+    """Views of the outermost functions, by name and number of overload. They share the draft's steps."""
+    parts: dict[tuple[str, int], Draft] = {}
+    of_head: dict[Step, Draft] = {}
+    for step in draft.steps:
+        if head := next((one for one in reversed([step, *step.ancestors]) if one.function), None):
+            if head not in of_head:
+                overload = sum(name == head.function for name, _ in parts)
+                of_head[head] = parts[head.function, overload] = Draft((), draft.outside)
+            of_head[head].steps.append(step)
+    return parts
+
+
 def _rename(old: Draft, new: Draft, kept: Collection[str]) -> None:
     """Gives each local of `new` the name that it had, going by the words around it."""
+    if [(one.tokens, one.parameters) for one in old.steps] == [
+        (one.tokens, one.parameters) for one in new.steps
+    ]:
+        return
     before, after = _uses(old), _uses(new)
-    gone = [name for name in _locals(old) if name in before and name not in after and name not in kept]
+    # The old name may live on, as that of a member or of a variable in another block.
+    left = {name: before[name] - after.get(name, Counter()) for name in _locals(old) if name in before}
+    gone = [name for name, uses in left.items() if uses and name not in kept]
     fresh = [name for name in _locals(new) if name in after and name not in before]
     pairs = [
-        ((before[was] & after[now]).total() / (before[was] | after[now]).total(), was, now)
+        ((left[was] & after[now]).total() / (left[was] | after[now]).total(), was, now)
         for was, now in product(gone[:40], fresh[:40])
     ]
     names: dict[str, str] = {}
     for likeness, was, now in sorted(pairs, reverse=True):
-        if likeness >= 0.3 and now not in names and was not in names.values():
+        if likeness >= (0.8 if was in after else 0.3) and now not in names and was not in names.values():
             names[now] = was
     if names:
         new.rename(names)
@@ -171,7 +193,7 @@ def _uses(draft: Draft) -> dict[str, Counter[tuple[int, str]]]:
             uses[name][0, str(place)] += 1
         tokens = ["", "", *step.key, ""]
         for at, text in enumerate(tokens):
-            if text and is_word(text) and (tokens[at - 1] != "." or tokens[at - 2] in _OWN):
+            if text and is_word(text) and (tokens[at - 1] != "." or tokens[at - 2] in (*_OWN, ".")):
                 uses[text][-1, tokens[at - 1]] += 1
                 uses[text][1, tokens[at + 1]] += 1
     return uses
@@ -185,6 +207,8 @@ def _locals(draft: Draft) -> list[str]:
 def _bound_by(step: Step) -> Iterator[str]:
     tokens = step.tokens
     yield from step.parameters
+    if step.function and any(above.function for above in step.ancestors):
+        yield step.function
     lead = top_level(tokens, ("=", "=>"))
     if {"for", "foreach", "catch", "rescue", "function", "func", "lambda", "|", "=>", "->"} & set(tokens):
         lead = len(tokens)  # it binds names in a way of its own

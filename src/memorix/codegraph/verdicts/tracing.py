@@ -24,6 +24,7 @@ _MOST_NAMES = 24  # followed from one place
 _MOST_FILES = 6  # searched for where one name is set
 _MOST_HOLDERS = 40
 _MOST_PARTS = 4
+_LEAST_ECHOED = 3  # of the claim's words, for a callee that has none that its caller lacks
 _PULL = 0.8  # from which a place is kept
 
 
@@ -86,7 +87,11 @@ class Tracer:
         for place in reached:
             keys = Focus(self._reading, place.steps).found
             news = {key for key in keys if key not in self._found and self._reading.worth(key) >= 1}
-            judged.append((place._replace(pull=place.pull + sum(map(self._reading.worth, news))), news))
+            echoes = (
+                sum(self._reading.worth(key) >= 1 for key in keys) >= _LEAST_ECHOED and len(place.steps) < 60
+            )
+            pull = place.pull + sum(map(self._reading.worth, news)) + _PULL * echoes
+            judged.append((place._replace(pull=pull), news))
         judged.sort(key=lambda pair: -pair[0].pull)
         onward = [
             place
@@ -105,7 +110,7 @@ class Tracer:
                     is_value = (
                         bool(found.lead) and found.symbol is not None and found.symbol.endswith(found.lead)
                     )
-                    yield found._replace(pull=max(pull, _PULL * (is_value and name.share >= 0.9)))
+                    yield found._replace(pull=max(pull, _PULL * (is_value and name.share >= RESTS)))
 
     def _references(self, place: _Place) -> list[tuple[_Name, float]]:
         """The names in the steps that the claim rests on, each with how much of the claim it has."""

@@ -58,7 +58,7 @@ _HEADLINES_WITHOUT_OTHERS: dict[Effect, str] = {
     "purged": "Purged {label}.",
 }
 _TOOL_NAMES = {"typescript-memorix": "the TypeScript Memorix"}
-_COUNTED = {"holds": "untouched by a change", "check": "to check"}
+_COUNTED = {"holds": "holding despite a change", "check": "to check"}
 _CODE_IN_DOUBT = {"changed": ", whose code has changed since", "gone": ", whose code is gone"}
 
 

@@ -12,7 +12,7 @@ const TONES = {
   changed: "warn",
   check: "warn",
   gone: "warn",
-  contradicted: "bad",
+  contradicted: "warn",
   disputed: "bad",
 };
 const ORIGINS = {
