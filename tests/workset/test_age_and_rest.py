@@ -34,10 +34,16 @@ def test_a_passing_state_shows_its_date_its_commit_and_that_its_file_was_edited(
     commit = repo.git("rev-parse", "HEAD")[:7]
     api.remember(project, text, ["billing.py"])
     assert line(project).endswith(f"{text} ({commit}, noted 2027-03-01)")
-    repo.replace("billing.py", "def pay", "def refund(order): ...\n\n\ndef pay")
+    repo.replace("billing.py", "def pay", "def pay_back(order): ...\n\n\ndef pay")
     repo.commit("Add refunds")
     assert line(project).endswith(f"({commit}, noted 2027-03-01, file edited since)")
     assert line(open_project(repo, clock=lambda: datetime(2031, 1, 1, tzinfo=UTC))) == line(project)
+
+
+def test_a_claim_that_something_is_missing_is_doubted_when_its_file_gains_it(repo, project):
+    api.remember(project, "We have no refund support yet.", ["billing.py"])
+    repo.replace("billing.py", "def pay", "def refund(order): ...\n\n\ndef pay")
+    assert "billing.py changed since (added `def refund(order): ...`)" in line(project)
 
 
 def test_a_passing_state_whose_symbol_changed_is_a_caution_with_its_date(repo, project):
