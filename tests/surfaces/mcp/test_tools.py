@@ -208,7 +208,9 @@ async def test_the_tools_of_a_profile_work_by_number_and_keep_a_claims_caution(m
         repo.replace("app/db.py", "30", "60")
         reasoning = "#2 (reasoning) Keep the pool small. Memory is short. Risk: Waits"
         assert await call(client, "search_reasoning", query="pool") == reasoning
-        assert await call(client, "search", query="pool", type="gotcha") == f"#1 (gotcha, contradicted) {CLAIM}"
+        assert (
+            await call(client, "search", query="pool", type="gotcha") == f"#1 (gotcha, contradicted) {CLAIM}"
+        )
         for unmet in ({"until": "2020-01-01"}, {"source": "git"}, {"status": "resolved"}, {"maxTokens": 3}):
             assert "No claim" in await call(client, "search", query="pool", **unmet)
         assert "Alternatives\n- No pool" in await call(client, "detail", typedRefs=["obs:2"])
