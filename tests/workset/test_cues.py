@@ -52,6 +52,20 @@ COMMANDS = [
     ("Bump the lock file by hand afterwards.¦running cargo update", "cargo update -p serde", "cargo build"),
     ("运行 `alembic upgrade head` 之前必须先备份。", "alembic upgrade head", "alembic history"),
     ("`git clean -fdx` also removes the certificates.", "git clean -xdf", "git clean -n"),
+    ("Use `git push --force-with-lease`, never plain --force.", "git push -f origin dev", "git push origin dev"),
+    ("Stage by name. No git add -A or git add . please.", "git add .", "git add a.py"),
+    ("`gh run rerun` should get `--failed`.", "gh run rerun 7", "gh run rerun 7 --failed"),
+    ("load.ts saturates the machine, so take the lock.", "timeout 60 bun run load.ts", "bun run build"),
+    ("npm run build wipes dist first.", "npm run build", "npm run e2e.mjs"),
+    ("Without `CI=1`, test:e2e waits for a browser.", "pnpm run test:e2e", "CI=1 pnpm run test:e2e"),
+    ("In tools/bench, install first and then run any script.", "tsx tools/bench/src/a.ts", "tsx tools/a.ts"),
+    ("When adding a dependency use `bun add --exact`.", "bun add left-pad", "bun why left-pad"),
+    ("Connect with `psql service=reader`.", "psql -d shop", "pg_dump shop"),
+    ("curl against staging.example.com needs the key.", "curl https://staging.example.com/a", "curl localhost"),
+    ("Remove dist/ before `python -m build`.", "python -m build --sdist", "python -m venv a"),
+    ("`docker system prune` removes an image whose base was withdrawn. It was our only one.", "docker system prune -af", "docker system info"),
+    ("kubectl points at production by default.", "kubectl get pods", "helm list"),
+    ("`npx prettier` takes the newest version. Use `npm run format:fix`.", "npx prettier -w .", "npm run format:fix"),
 ]  # fmt: skip
 
 ERRORS = [
@@ -115,6 +129,13 @@ EDITS = [
     ("Avoid `setTimeout`; prefer awaiting `nextTick()`.", "a.ts", "setTimeout(f)", "await nextTick()"),
     ("Keep `console.log` out of middleware.", "a.ts", "console.log(c)", "console.error(c)"),
     ("Don't read `self._cache` directly, go through `lookup()`.", "a.py", "self._cache[key]", "self.lookup(key)"),
+    ("Don't wait with `await new Promise(r => setTimeout(r, n))`.", "a.ts", "await new Promise((done) => setTimeout(done, 9))", "await new Promise(f)"),
+    ("Avoid spreading bytes into String.fromCharCode(...bytes).", "a.ts", "String.fromCharCode(...new Uint8Array(b))", "String.fromCharCode(b)"),
+    ("No top-level await.", "a.ts", "const a = await f()", "  const a = await f()"),
+    ("Defaults for options use ??, not ||.", "a.ts", "const n = options.depth || 16", "if (a || b) {"),
+    ("Throw, rather than returning c.text(..., 4xx), so that it is logged.", "a.ts", "return c.text('no', 401)", "return c.text('ok')"),
+    ("No Optional, Union or Dict from typing.", "a.py", "def f() -> Optional[str]:", "optional = 1"),
+    ("Don't import describe, it or expect from 'vitest'.", "a.ts", "import { it } from 'vitest'", "describe('a', f)"),
 ]  # fmt: skip
 
 
@@ -166,6 +187,13 @@ def test_a_command_that_is_named_in_passing_calls_for_nothing():
     assert not at_command("Run `pytest tests/test_slow.py -x` alone.", "pytest -q")
     assert not at_command("Paths differ.¦running pytest on Windows", "pytest -q")
     assert not at_command("pytest prints the seed at the top.", "pytest -q")
+    assert not at_command("Don't point pytest at docs.", "pytest tests")
+    assert not at_command("Downgrading in the main venv is always forgotten.", "python -m venv a")
+    assert not at_command("Imports are relative. pip vendors us under another name.", "pip install a")
+    assert not at_command("Never run npm install; npm writes a lock file.", "npm version patch")
+    assert not at_command("Imports carry no file extension.", "curl -s a | file -")
+    assert not at_command("TypeError: no duplex option. Bun and Deno don't need one.", "bun run test")
+    assert not at_command("Never `git push --tags`.¦pushing a tag", "git tag --list")
     assert not at_command("Make sure that the pool is closed.", "make")
     assert not at_command("If `pytest` says 'fixture not found', reinstall.", "pytest")
 
@@ -196,6 +224,8 @@ def test_an_edit_calls_for_the_rules_that_it_breaks(claim, path, breaks, keeps):
     [
         ("No `sleep()` in tests.", "tests/test_a.py", "app/a.py"),
         ("Tests must not call `sleep()`.", "a_test.go", "a.go"),
+        ("`sleep()` doesn't appear in new doc examples.", "docs/a.rst", "app/a.py"),
+        ("Use `wait()` rather than `sleep()`.", "app/a.py", "tests/test_a.py"),
         ("No `sleep()` in src/api/.", "src/api/a.py", "src/jobs/a.py"),
         ("No `sleep()` outside `src/jobs/`.", "src/api/a.py", "src/jobs/a.py"),
         ("Only worker.py may call `sleep()`.", "app/web.py", "app/worker.py"),
@@ -206,6 +236,20 @@ def test_an_edit_calls_for_the_rules_that_it_breaks(claim, path, breaks, keeps):
 def test_a_rule_holds_where_it_says(claim, inside, outside):
     assert at_edit(claim, inside, "sleep(1)")
     assert not at_edit(claim, outside, "sleep(1)")
+
+
+def test_a_claim_on_a_kind_of_file_comes_with_an_edit_of_one():
+    claim = "Actions are pinned by SHA.¦editing GitHub Actions workflows"
+    assert at_edit(claim, ".github/workflows/docs.yml", "- uses: actions/cache@v4")
+    assert not at_edit(claim, "compose.yml", "- uses: actions/cache@v4")
+
+
+def test_a_claim_that_is_no_rule_on_code_waits_for_no_edit():
+    assert not at_edit("Session isn't thread-safe.", "a.py", "session.get(url)")
+    assert not at_edit("The version is a placeholder. Don't bump it.", "a.py", "bump(version)")
+    assert not at_edit(
+        "Run tests as `python -m pytest`. Bare `pytest` must wait.", "test_a.py", "import pytest"
+    )
 
 
 def test_a_rule_that_is_anchored_to_a_folder_holds_there():

@@ -14,7 +14,7 @@ from memorix.core.operations import operation
 from memorix.core.terms import terms
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.claim import Claim
-from memorix.workset.cues.collecting import waits_for_code
+from memorix.workset.cues.collecting import waits_for_code, waits_for_error
 from memorix.workset.lines import Line, Reason
 from memorix.workset.standing import has_own_moment, precedence, standing_claims
 from memorix.workset.task import Task
@@ -106,11 +106,8 @@ def warnings_at(
     claims = [claim for claim in found.values() if claim.derived != "commit" and not is_told(claim.id)]
     claims = wanted = _tellable(project, _ranked(project, claims, order), agent)
     if focus.task is not None:
-        is_one_of_few = sum(_is_given_for(claim, paths[0]) for claim in found.values()) <= _FEW
-        by_place = focus.is_edit and is_one_of_few and not focus.edited
-        wanted = [
-            one for one in claims if one.id in focus.edited or _bears_on(one, paths, shared(one), by_place)
-        ]
+        on_file = sum(_is_given_for(claim, paths[0]) for claim in found.values())
+        wanted = [one for one in claims if _bears_on(one, paths, shared(one), on_file, focus)]
     reason = Reason("memory", f"anchored to {paths[0]}")
     lines = islice(_lines(project, wanted, reason), _MOST_ON_A_FILE)
     return _served(project, _fitting(claims, lines, budget), reason)
@@ -131,16 +128,24 @@ def _is_given_for(claim: Claim, path: str) -> bool:
     return any(one.path == path and not one.found and one.kind != "folder" for one in claim.anchors)
 
 
-def _bears_on(claim: Claim, paths: Sequence[str], shared: int, by_place: bool) -> bool:
-    """`shared` counts its terms that the task has. Naming a place in passing says little."""
+def _bears_on(claim: Claim, paths: Sequence[str], shared: int, on_file: int, focus: Focus) -> bool:
+    """`shared` counts its terms that the task has, and `on_file` the file's claims.
+
+    Naming a place in passing says little, and a claim on an error comes with that error.
+    """
     if claim.pinned or claim.derived or claim.globs:
+        return True
+    if waits_for_error(claim):
+        return shared > 4
+    if claim.id in focus.edited:
         return True
     given = [anchor for anchor in claim.anchors if anchor.path in paths and not anchor.found]
     if not given:
         return shared > 3
     if all(anchor.kind == "folder" for anchor in given):
         return shared > 1 or not waits_for_code(claim)
-    return shared > 1 or by_place
+    most = 1 if all(anchor.symbol for anchor in given) else _FEW  # the edit is not in that symbol
+    return shared > 1 or (focus.is_edit and not focus.edited and on_file <= most)
 
 
 @operation

@@ -139,7 +139,8 @@ COMMIT_PLACE = 0.85  # from which the work is at the commit's very place
 
 MOST_WITH_CUES = 5000  # the claims that were changed last
 MOST_UNCROWDED = 30  # stored claims; among more, a hook asks for more than one word or a file in common
-LEAST_CHANCE_IN_A_CROWD = 0.45
+LEAST_CHANCE_IN_A_CROWD = {2: 0.7, 3: 0.5, 4: 0.35}  # by the words in common; one alone is never enough
+LEAST_CHANCE_OF_NAMED = 0.8  # for a claim whose code the prompt names
 MOST_AT_A_STEP = 3
 SHARE_OF_BEST_CUE = 0.6
 MOST_LOOSE_CUES = 2  # claims that name only a command's program

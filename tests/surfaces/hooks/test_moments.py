@@ -204,6 +204,22 @@ def test_among_many_claims_a_file_brings_those_on_the_task_or_the_edited_code(ag
     assert twice in said and newest not in said
 
 
+def test_among_many_claims_one_on_an_error_waits_for_it(agent, project):
+    crowd(project)
+    text = "`TypeError: immutable` means that the connection came from a frozen pool."
+    api.remember(project, text, ["app/pool.py::Pool.release"])
+    assert "immutable" not in agent.prompt("Count each connection that the pool hands out")
+    assert agent.edit("app/pool.py", "        self.connections.append(connection)", "        pass") == ""
+    assert "frozen pool" in agent.shell("node serve.js", "TypeError: immutable\n    at set (a.js:1:2)\n500")
+
+
+def test_among_many_claims_an_edit_leaves_those_on_other_functions(agent, project):
+    crowd(project)
+    api.remember(project, "The newest one is handed out.", ["app/pool.py::Pool.acquire"])
+    api.remember(project, "Giving one back twice corrupts it.", ["app/pool.py::Pool.release"])
+    assert agent.edit("app/pool.py", "class Pool:", "import os\n\n\nclass Pool:") == ""
+
+
 def send(agent, data):
     event = read_event(data, agent, "", None)
     return answer(event, text) if (text := handle(event)) else ""

@@ -24,6 +24,7 @@ _BUDGET = 300
 _FRAME_TOKENS = 25
 _ERRORS_KEPT = 3
 _OWN_COMPLAINT = r"(?:Exit code \d+\n|Output: )?[a-z]+: "  # as in "fatal: " or "ls: "
+_STACK_TRACE = r"(?m)^(?:Traceback \(most|goroutine \d+ \[|\w{0,40}Error: .{0,300}\n +at )"
 
 
 def on_command(call: HookCall, root: Path, steps: Sequence[Step]) -> None:
@@ -61,6 +62,7 @@ def on_output(call: HookCall, root: Path, steps: Sequence[Step]) -> None:
     is_hidden = event.exit_code is None or any(step.before in ("|", "||", ";") for step in steps[1:])
     complains = is_hidden and any(re.search(COMPLAINT, line) for line in printed_lines(event.output))
     has_failed = bool(event.exit_code or event.hook.moment == "tool_failed" or complains)
+    has_failed |= bool(re.search(_STACK_TRACE, event.output))
     if has_failed and not is_view:
         _note_error(call, root)
     on_error(call, root, has_failed)

@@ -13,7 +13,7 @@ from memorix.surfaces.hooks import openings, repeats, turns
 from memorix.surfaces.hooks.call import HookCall
 from memorix.surfaces.hooks.watchlists import keep_up
 from memorix.workset.task import Task, read_task
-from memorix.workset.tuning import DEFAULT_BUDGET, LEAST_CHANCE_IN_A_CROWD
+from memorix.workset.tuning import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
     from memorix.workset.lines import Line
@@ -94,13 +94,9 @@ def _answer(call: HookCall, task: Task) -> None:
 
 def _without_loose_matches(built: BuiltWorkset) -> list[Line]:
     """Among many claims, some share a word with any prompt. One that matters has later moments too."""
-    loose = {
-        one.claim.id
-        for one in built.recalled.considered
-        if not (one.claim.derived or one.claim.pinned or one.named or one.linked_to or one.lent_cosine)
-        and "embeddings" not in one.lanes
-        and (len(one.shared) < 2 or one.chance < LEAST_CHANCE_IN_A_CROWD)
-    }
+    from memorix.workset.recall.crowds import is_loose
+
+    loose = {one.claim.id for one in built.recalled.considered if is_loose(one)}
     return [line for line in built.lines if not (line.claims and line.claims[0] in loose)]
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from memorix.knowledge.claims.claim import Claim
     from memorix.surfaces.hooks.call import HookCall
 
-_FORMAT = "2"  # raise it when what a cue holds changes: the lists are then made anew
+_FORMAT = "3"  # raise it when what a cue holds changes: the lists are then made anew
 _MOST_READ_AT_ONCE = 1000
 
 Kind = Literal["paths", "symbols", "commands", "errors", "code"]

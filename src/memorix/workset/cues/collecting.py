@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.core.operations import operation
@@ -13,6 +14,7 @@ from memorix.workset.cues.commands import CommandCue
 from memorix.workset.cues.edits import CodeCue
 from memorix.workset.cues.errors import ErrorCue, error_cue, explains_error
 from memorix.workset.cues.symbols import SymbolCue
+from memorix.workset.cues.wording import DEMANDS
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -41,7 +43,7 @@ def cues_of(claims: list[Claim]) -> Cues:
         text, when = claim.text[:_MOST_READ], situation(claim)
         # A document names many commands only to say what they are.
         if not claim.derived or is_rule(claim):
-            found.commands.append(CommandCue(claim.id, text, when, explains_error(text)))
+            found.commands.append(CommandCue(claim.id, text, when, waits_for_error(claim)))
         if error := error_cue(claim.id, text, when, claim.errors):
             found.errors.append(error)
         if (not claim.derived or is_rule(claim)) and (code := _code_cue(claim)):
@@ -54,6 +56,12 @@ def cues_of(claims: list[Claim]) -> Cues:
 def situation(claim: Claim) -> str:
     """A document's `when` is only its headings, which are too broad to name a step."""
     return "" if claim.derived else claim.when or ""
+
+
+def waits_for_error(claim: Claim) -> bool:
+    """Whether it says how to get past an error, which may never come."""
+    text = claim.text[:_MOST_READ]
+    return explains_error(text) or bool(claim.errors and not re.search(DEMANDS, text))
 
 
 def waits_for_code(claim: Claim) -> bool:

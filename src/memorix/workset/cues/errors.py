@@ -17,7 +17,10 @@ _CODE = (
 )
 _EXPLAINS = r"(?i)\b(?:means?|says?|prints?|see|comes? from|caused|happens|dies|crash\w*|hangs?|complains?)\b"
 _LEADS_UP = r"(?i)\b(?:(?:fail|die|crash|exit|abort|stop)\w* with|says?|prints?|see|error|warning):? $"
-_UNMARKED = r"(?i:\b(?:error|unknown|cannot|not \w+ed|denied|refused)\b)[^.]{0,60} means\b"
+_UNMARKED = (
+    r"(?i:\b(?:error|unknown|cannot|not \w+ed|denied|refused)\b)[^.]{0,60} means\b"
+    r"|^(?:\S+ )?(?:[\w.]*(?:Error|Exception)|error|fatal|panic|ERR)[:!] "
+)
 _RUN = 3  # words in a row, for a quotation without marks
 
 
@@ -55,7 +58,11 @@ def explains_error(text: str) -> bool:
     opening = text[: advice.start()] if advice else text
     quoted = (found[found.lastindex or 0] for found in re.finditer(_QUOTE, opening))
     has_code = re.search(_CODE, opening) and re.search(_EXPLAINS, text)
-    return any(map(_complains, quoted)) or bool(has_code or re.search(_UNMARKED, opening))
+    first = re.match(rf"(?:\S+ )?(?:{_QUOTE})", opening)
+    opens_with_message = first and first[0][-1] != "`" and _is_sentence(first[first.lastindex or 0])
+    return any(map(_complains, quoted)) or bool(
+        opens_with_message or has_code or re.search(_UNMARKED, opening)
+    )
 
 
 def _complains(quote: str) -> bool:

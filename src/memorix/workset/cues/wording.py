@@ -18,12 +18,12 @@ _FORBIDS = (
 _FORBIDDEN = (
     r"\b(?:(?:is|are|['’]s) (?:\w+ )?(?:banned|forbidden|prohibited|deprecated|off.limits|discouraged|out\b"
     r"|not (?:allowed|permitted|to be|ok|welcome))|(?:isn|aren)['’]t (?:allowed|permitted)"
-    r"|(?:must|should|may) ?(?:not|never|n['’]t) (?:be|appear)|(?:does|do) ?(?:not|n['’]t) belong"
+    r"|(?:must|should|may) ?(?:not|never|n['’]t) (?:be|appear)|(?:does|do) ?(?:not|n['’]t) (?:belong|appear)"
     r"|has no place|verboten)|使わない|てはいけ|ないで|は禁止"
 )
 _ASKS = (
     r"(?<!\byou )(?<!\bwhen )(?<!\bevery )(?<!\bany )"
-    r"\b(?:use|using|run|call|prefer|pass|add|set|with|via|through|always|be|as|it['’]s|is|write|import"
+    r"\b(?:use|using|run|call|prefer|pass|add|set|put|with|via|through|always|be|as|it['’]s|is|write|import"
     r"|raise|throw|needs?|requires?|(?:switch|move|stick)(?:ed)? to)"
     r"(?: (?:the|a|an|our|only|just|plain|it as))* [`'\"]?$"
 )
@@ -33,12 +33,16 @@ _FROWNS = r"(?i)\b(?:nothing|nobody|no one|none|tempt\w+|anything that|if)\b|n['
 _CLAUSE_END = (
     r"[;，；。]|:(?= )|\s[-–—]+\s|—| \(|(?<=\w)\),? |\b(?:because|since|but|otherwise|so that)\b"
     r"|(?:,|,? and) (?=(?:just |always )?(?:use|prefer|go through) )"
-    r"|, (?=(?:it|they|which|that|we|as|so|run|call|write|pass|or (?:it|the|you|else))\b)"
+    r"|, (?=(?:it|they|which|that|we|as|so|run|call|write|pass|or (?:it|the|you|else))\b(?!,| or | and ))"
 )
 DEMANDS = (
     r"(?i)\b(?:always|never|must|needs?|requires?|ha(?:s|ve) to|should|only|every|whenever|belongs?|don['’]t"
     r"|do not|avoid|prefer|instead|make sure|remember to)\b|(?:^|[.:;,] )(?:use|run|pass|keep)\b"
     r"|必须|务必|需要|必ず"
+)
+IMPERATIVE = (
+    r"(?i)(?:\S+ ){0,3}?(?:never|don['’]t|do not|nothing|avoid|stop|dropped|keep|use|prefer|only)\b"
+    r"|(?:(?:please|we|and|so|absolutely) (?:\w+ )?)?no\b|.*\b(?:must|should|may)(?: not| never|n['’]t)\b"
 )
 SPAN = r"`+([^`\n]+)`+"
 
@@ -48,8 +52,8 @@ def clauses(text: str) -> list[str]:
 
 
 def _clauses(sentence: str) -> list[str]:
-    """Nothing ends inside a code span."""
-    masked = re.sub(SPAN, lambda span: "x" * len(span[0]), sentence)
+    """Nothing ends inside a code span or a call."""
+    masked = re.sub(rf"{SPAN}|\w\([^()]{{0,40}}\)", lambda span: "x" * len(span[0]), sentence)
     ends = [found.span() for found in re.finditer(_CLAUSE_END, masked, re.I)]
     starts, stops = [0, *(end for _, end in ends)], [*(start for start, _ in ends), len(sentence)]
     return [
