@@ -66,6 +66,13 @@ COMMANDS = [
     ("`docker system prune` removes an image whose base was withdrawn. It was our only one.", "docker system prune -af", "docker system info"),
     ("kubectl points at production by default.", "kubectl get pods", "helm list"),
     ("`npx prettier` takes the newest version. Use `npm run format:fix`.", "npx prettier -w .", "npm run format:fix"),
+    ("Always run cargo clippy with --all-targets, CI does.", "cargo clippy", "cargo clippy --all-targets"),
+    ("pytest with -n hangs.", "pytest -n 4", "pytest"),
+    ("`mvn install` pollutes ~/.m2; `mvn verify` is enough.", "mvn -q clean install", "mvn verify"),
+    ("Set RUST_LOG=off, or logging dominates.¦running benchmarks", "cargo bench", "RUST_LOG=off cargo bench"),
+    ("Never rebase a branch that has an open PR.", "git rebase origin/main", "git merge main"),
+    ("`rm -rf target` costs 20 minutes.", "rm -rf target/", "rm -rf /tmp/a"),
+    ("`pnpm install` must be run with `--frozen-lockfile`.", "pnpm i", "pnpm i --frozen-lockfile"),
 ]  # fmt: skip
 
 ERRORS = [
@@ -136,6 +143,9 @@ EDITS = [
     ("Throw, rather than returning c.text(..., 4xx), so that it is logged.", "a.ts", "return c.text('no', 401)", "return c.text('ok')"),
     ("No Optional, Union or Dict from typing.", "a.py", "def f() -> Optional[str]:", "optional = 1"),
     ("Don't import describe, it or expect from 'vitest'.", "a.ts", "import { it } from 'vitest'", "describe('a', f)"),
+    ("Do not use dbg! for diagnostics.", "a.rs", "dbg!(x);", "let dbg = 1;"),
+    ("Field injection with @Autowired is out.", "A.java", "@Autowired Foo foo;", "A(Foo foo) {}"),
+    ("Use modules; we don't use namespaces at all.", "a.ts", "export namespace A {", "const namespaced = 1"),
 ]  # fmt: skip
 
 

@@ -55,6 +55,12 @@ def test_what_is_stored_or_forgotten_counts_at_the_next_step(start, project):
     assert start().about_to_run("terraform apply") == ""
 
 
+def test_a_command_in_a_temporary_folder_calls_for_nothing(agent, project):
+    api.remember(project, APPLY)
+    assert agent.about_to_run("cd /tmp/trial && terraform apply") == ""
+    assert APPLY in agent.about_to_run("cd app && terraform apply")
+
+
 def test_very_many_claims_are_taken_in_over_several_steps(start, project, monkeypatch):
     monkeypatch.setattr("memorix.surfaces.hooks.watchlists._MOST_READ_AT_ONCE", 1)
     for text in (APPLY, LOCKED, SLEEP):

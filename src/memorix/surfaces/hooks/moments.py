@@ -24,6 +24,7 @@ _BUDGET = 300
 _FRAME_TOKENS = 25
 _ERRORS_KEPT = 3
 _OWN_COMPLAINT = r"(?:Exit code \d+\n|Output: )?[a-z]+: "  # as in "fatal: " or "ls: "
+_TEMPORARY = r"(?:/private)?/(?:tmp|var/folders)(?:/|$)"
 _STACK_TRACE = r"(?m)^(?:Traceback \(most|goroutine \d+ \[|\w{0,40}Error: .{0,300}\n +at )"
 
 
@@ -32,10 +33,16 @@ def on_command(call: HookCall, root: Path, steps: Sequence[Step]) -> None:
         return
     from memorix.workset.cues.commands import CommandCue, about_command
 
+    steps = [step for step in steps if not _is_an_experiment(step, root)]
     scores, prepared = about_command([CommandCue(*row) for row in rows], steps)
     if prepared:
         call.note([*map(_had_moment, prepared)])
     call.say(openings.ON_COMMAND, _lines(call, root, scores, "about the command"), again=True)
+
+
+def _is_an_experiment(step: Step, root: Path) -> bool:
+    """What runs in a temporary folder is outside the project's rules."""
+    return bool(re.match(_TEMPORARY, step.folder.as_posix())) and not step.folder.is_relative_to(root)
 
 
 def on_edits(call: HookCall, root: Path, edits: Sequence[Edit]) -> None:

@@ -170,7 +170,12 @@ def _operator(code: str) -> str:
 
 
 def _is_order(clause: str) -> bool:
-    return bool(re.match(r"(?i)(?:never|don['’]t|do not|avoid) |no [A-Z]|no \w+ (?:calls|imports)", clause))
+    return bool(
+        re.match(
+            r"(?i:(?:we )?(?:never|don['’]t|do not|avoid) )|[Nn]o (?:[A-Z]|\w+(?:[,.]|$| calls| imports))",
+            clause,
+        )
+    )
 
 
 def _forbidden(clause: str, is_opening: bool) -> Iterator[Sign]:
@@ -201,7 +206,7 @@ def _forbidden(clause: str, is_opening: bool) -> Iterator[Sign]:
         ):
             yield from filter(None, map(_sign_of_words, re.split(r",|\b(?:or|and|nor|no)\b", said[:end])))
         # As in "don't pass secrets to `print()`".
-        yield from filter(None, (_sign(code) for _, code in _codes(said) if "(" in code))
+        yield from filter(None, (_sign(code) for _, code in _codes(said) if re.search(r"^@|\(", code)))
 
 
 def _nouns(phrase: str) -> list[str]:
@@ -262,7 +267,7 @@ def _sign_of_words(phrase: str) -> Sign | None:
         return _on_one_line(words[:2]) if len(words) in (2, 3) else None
     word = re.escape(words[0])
     uses = (
-        rf"(?<![\w.]){word}(?:\(|\.\w)",
+        rf"(?<![\w.]){word}(?:!?\(|\.\w)",
         rf"^[ \t]*(?:export |const |pub )*{word} [\w{{]",
         rf"(?:\w: |\bas |<){word}\b",
         rf"^[ \t]*(?:import|from|use|require)\b.{{0,200}}\b{word}\b",

@@ -32,6 +32,8 @@ class CommandLine(NamedTuple):
         flags |= {word.partition("=")[0] for word in given if re.match(r"[A-Z_]+=", word)}
         if program == "docker-compose":
             return cls("docker", ["compose", *words], flags)
+        if program in _SCRIPT_RUNNERS and words[:1] == ["i"]:
+            words[0] = "install"
         is_script = program in _SCRIPT_RUNNERS and words[:1] == ["run"]
         words = words[is_script and " ".join([program, *words[1:2]]) not in _BUILT_IN :]
         return cls(program, words, flags, folder)

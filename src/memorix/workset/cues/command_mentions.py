@@ -69,7 +69,8 @@ class Mention(NamedTuple):
     def is_remedy(self) -> bool:
         """Whether it is asked for as it is, for the trouble that the claim opened with."""
         has_condition = re.match(r" (?:with|under|only|from) ", self.after)
-        return self.stance == "asks" and self.clause_number > 0 and not has_condition
+        is_offered = self.stance == "asks" or re.match(r" is (?:enough|fine|safe)", self.after)
+        return bool(is_offered) and self.clause_number > 0 and not has_condition
 
     @property
     def is_general_advice(self) -> bool:

@@ -15,7 +15,7 @@ from memorix.workset import tuning
 from memorix.workset.cues import best
 from memorix.workset.cues.command_lines import CommandLine
 from memorix.workset.cues.command_mentions import FIRM, PLAIN, Mention, mentions_in
-from memorix.workset.cues.wording import IMPERATIVE, SPAN, clauses, forbidden_part, stance
+from memorix.workset.cues.wording import IMPERATIVE, clauses, forbidden_part, stance
 
 # Their names alone say nothing: they run all day, or are ordinary words.
 _EVERYDAY = """
@@ -24,11 +24,15 @@ _EVERYDAY = """
 """
 _LOOPS = ("for", "while", "until", "case", "done")
 _PLACEHOLDER = r"<.*|.*>|\$.*|\.+(?:/\.*)?|…|[A-Z_]+|\d+|[xX]|foo|\{.*|--|.*[xX]\.[yY].*"
-_OBJECT_FOLLOWS = r"(?i)(?:^|\b(?:never|not|no|avoid|use|using|run|of|than|or|from|with|plain|bare) )$"
+_OBJECT_FOLLOWS = r"(?i)(?:^|\b(?:never|not|no|avoid|use|using|run|of|than|or|from|with|plain|bare|system) )$"
 _DEMAND_FOLLOWS = r" (?:also |still |here )?(?:needs?|requires?|must|should|has to|only|always|never)\b"
 _PHRASE_ENDS = r"$|[.,)]| (?:or|and|in|on|for|to|here|anywhere|directly|at|with|from|any\w*)\b"
 _TARGET = r" (?:against|on|to|in|for|from) (?:the )?`?([\w-]+(?:[./][\w-]+)+)"
-_WANTS = r"(?i)\b(?:needs?|gets?|requires?|without|give it|takes?) (?:the |an? )?$"
+_WANTS = r"(?i)\b(?:needs?|gets?|requires?|without|give it|takes?|have) (?:the |an? )?$"
+# A flag or a variable, or else a code span that has a whole command line.
+_OPTION = r"`((?:-|[A-Z_]+=)[^`]+)`|`[^`]+`|(?<!\S)((?:--?[a-z][\w-]*|[A-Z_]+(?==))(?:=[\w./-]*\w)?)"
+_WEIGHTY = "rebase deploy publish release merge migrate stash amend revert"
+_ABBREVIATIONS = {"bench": "benchmark", "cov": "coverage", "-f": "force"}
 _FLAG = r"(?<!\S)`?(--?[A-Za-z][\w-]*|[A-Z][A-Z_]{5,})"
 _GENERIC = "run running use using command change changing file code test go git origin src main new add py"
 _MOST_STEPS = 12
@@ -87,14 +91,14 @@ def _by_name(cue: CommandCue, mentions: list[Mention], command: CommandLine, lea
 
 def _is_followed(cue: CommandCue, step: Step) -> bool:
     """Whether the step has the very flags and variables that the claim asks for."""
-    asked = [
-        span[1].split()
-        for clause in clauses(cue.text)
-        for span in re.finditer(SPAN, clause)
-        if re.match(r"-|[A-Z_]+=", span[1])
-        and (stance(clause, span.start()) == "asks" or re.search(_WANTS, clause[: span.start()]))
-    ]
-    return bool(asked) and all(word in step.words for words in asked for word in words)
+    asked: list[str] = []
+    for clause in clauses(cue.text):
+        for found in re.finditer(_OPTION, clause):
+            before, how = clause[: found.start()], stance(clause, found.start())
+            is_trouble = before.endswith(" with ") and not re.search(r"(?i)\b(?:run|use|call)\b", before)
+            if how != "forbids" and not is_trouble and (how == "asks" or re.search(_WANTS, before)):
+                asked += (found[1] or found[2] or "").split()
+    return bool(asked) and all(word in step.words for word in asked)
 
 
 def _without_crowd(scores: dict[str, float]) -> dict[str, float]:
@@ -128,7 +132,7 @@ def _fit(mention: Mention, command: CommandLine) -> float:
     missing = [word for word in words if not command.has(word)]
     missing_flags = [flag for flag in flags if not command.has_flag(flag)]
     shared = 1 + len(words) + len(flags) - len(missing) - len(missing_flags)
-    subcommands = command.words[:1] if command.words[:1] == ["run"] else command.words[:4]
+    subcommands = [word.rstrip("/") for word in command.words[: 1 if command.words[:1] == ["run"] else 4]]
     if any(re.fullmatch(PLAIN, word) and word not in subcommands for word in words[:1]):
         return 0
     if any(word in mention.subcommands or command.is_query for word in missing):
@@ -207,20 +211,23 @@ def _by_folder(cues: Sequence[CommandCue], step: Step) -> Iterator[tuple[str, fl
 def _by_words(cues: Sequence[CommandCue], command: CommandLine) -> Iterator[tuple[str, float]]:
     """A claim may say what the command does, as in "never force-push" or "when deploying to staging"."""
     names = [word.rstrip("/.").rpartition("/")[2] for word in command.words if not re.search("[ A-Z]", word)]
-    flags = ["force" if flag == "-f" else flag for flag in command.flags]
-    own = set(terms(" ".join([command.program, *names, *flags])))
-    action = set(
-        terms(" ".join([command.program, *(one for one in command.words[:2] if re.fullmatch(PLAIN, one))]))
-    )
+    own = _spelled_out(command.program, *names, *command.flags)
+    action = _spelled_out(command.program, *(one for one in command.words[:2] if re.fullmatch(PLAIN, one)))
     starts = [term[:4] for term in own.difference(terms(_GENERIC))]
     for cue in cues:
         said = f"{cue.when} {cue.text}".lower()
         if cue.waits_for_error or not any(start in said for start in starts):
             continue
-        if shared := max(_in_common(part, own, action) for part in re.split(r",| or ", cue.when)):
+        # "Running benchmarks" names its command, where "running the integration tests" is said of many.
+        when = cue.when if command.is_routine else re.sub(r"(?i)^running ", "", cue.when)
+        if shared := max(_in_common(part, own, action) for part in re.split(r",| or ", when)):
             yield cue.id, shared * 0.8
         elif any(own.issuperset(one) and not action.isdisjoint(one) for one in _prohibitions(cue.text)):
             yield cue.id, 2
+
+
+def _spelled_out(*words: str) -> set[str]:
+    return set(terms(" ".join(_ABBREVIATIONS.get(word, word) for word in words)))
 
 
 def _in_common(situation: str, own: set[str], action: set[str]) -> int:
@@ -233,8 +240,13 @@ def _in_common(situation: str, own: set[str], action: set[str]) -> int:
 
 
 def _prohibitions(text: str) -> Iterator[list[str]]:
-    """The first two terms of each thing that it forbids in plain words."""
+    """The first two terms of each thing that it forbids in plain words, or one that says enough alone."""
     for clause in clauses(text):
         part = None if "`" in clause else forbidden_part(clause)
-        if part and re.match(IMPERATIVE, clause) and len(found := terms(clause[part[0] : part[1]])) > 1:
-            yield found[:2]
+        if not (part and re.match(IMPERATIVE, clause)):
+            continue
+        said = clause[part[0] : part[1]]
+        if said.strip(" .").partition(" ")[0] in _WEIGHTY.split():
+            yield terms(said)[:1]
+        elif len(terms(said)) > 1 and not said.startswith(" add "):  # which is seldom Git's
+            yield terms(said)[:2]

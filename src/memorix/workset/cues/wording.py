@@ -16,8 +16,8 @@ _FORBIDS = (
     r"|禁止|不要|不得|不能|切勿|严禁|避免"
 )
 _FORBIDDEN = (
-    r"\b(?:(?:is|are|['’]s) (?:\w+ )?(?:banned|forbidden|prohibited|deprecated|off.limits|discouraged|out\b"
-    r"|not (?:allowed|permitted|to be|ok|welcome))|(?:isn|aren)['’]t (?:allowed|permitted)"
+    r"\b(?:(?:is|are|['’]s) (?:\w+ )?(?:banned|forbidden|prohibited|deprecated|off.limits|discouraged|gone"
+    r"|out\b|not (?:allowed|permitted|to be|ok|welcome))|(?:isn|aren)['’]t (?:allowed|permitted)"
     r"|(?:must|should|may) ?(?:not|never|n['’]t) (?:be|appear)|(?:does|do) ?(?:not|n['’]t) (?:belong|appear)"
     r"|has no place|verboten)|使わない|てはいけ|ないで|は禁止"
 )
