@@ -251,3 +251,19 @@ def test_a_small_budget_shortens_a_conflict_and_keeps_it(project, budget):
     workset = context(project, "Raise the pool timeout", budget)
     assert [set(caution["claims"]) for caution in workset["cautions"]] == [ids]
     assert workset["start"][0]["path"] == "app/db.py"
+
+
+def test_a_folder_that_is_mentioned_in_passing_brings_no_claim(project):
+    remember(project, text := "The translations of app/ are compiled at night.")
+    assert text not in known(project, RELATED)
+    assert text in known(project, "Compile the translations")
+
+
+def test_among_many_claims_one_word_of_a_longer_task_is_not_enough(project):
+    remember(project, text := "Buy the ferry tickets early.")
+    assert text in known(project, "Sort the ferry schedule by island")
+    for number in range(31):
+        remember(project, f"Harbour{number} has beacon{number}.")
+    assert text not in known(project, "Sort the ferry schedule by island")
+    assert text in known(project, "Print the ferry tickets in colour")
+    assert text in known(project, "ferry")

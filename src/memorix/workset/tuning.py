@@ -138,7 +138,9 @@ COMMIT_PLACE = 0.85  # from which the work is at the commit's very place
 # serves: see docs/benchmarks/moments.md.
 
 MOST_WITH_CUES = 5000  # the claims that were changed last
-MOST_UNCROWDED = 30  # stored claims; among more, a hook asks for more than one word or a file in common
+MOST_UNCROWDED = 30  # stored claims; among more, it takes more than one word or a file in common
+MOST_COUNTED_FOR_A_CROWD = 120  # the claims that were changed last
+MOST_TERMS_FOR_ONE_WORD = 2  # of a task, for one of them to bring a claim out of a crowd
 LEAST_CHANCE_IN_A_CROWD = {2: 0.7, 3: 0.5, 4: 0.35}  # by the words in common; one alone is never enough
 LEAST_CHANCE_OF_NAMED = 0.8  # for a claim whose code the prompt names
 MOST_AT_A_STEP = 3

@@ -11,6 +11,7 @@ from memorix.core.terms import terms
 from memorix.knowledge.claims import ageing
 from memorix.workset import tuning
 from memorix.workset.recall.candidates import Candidate, Candidates
+from memorix.workset.recall.crowds import without_chance_words
 from memorix.workset.recall.derived import is_worth_telling
 from memorix.workset.recall.namesakes import without_namesakes
 from memorix.workset.recall.query import Query
@@ -25,6 +26,7 @@ def rank(candidates: Candidates) -> list[Candidate]:
     """The candidates worth telling, best first."""
     candidates.keep(one.claim for one in without_namesakes(candidates))
     rated = [candidate for candidate, row in features(candidates) if _rate(candidate, row)]
+    rated = without_chance_words(rated, candidates)
 
     def order(candidate: Candidate) -> tuple[float, int]:
         odds = math.log(candidate.chance / (1.001 - candidate.chance))
@@ -151,10 +153,14 @@ def _nearness(
     """The features that say how near its anchors are to the work. It also notes them on the candidate."""
     anchors = candidate.claim.anchors if "anchors" in candidates.lanes else ()
     places, is_present = _places(candidate, anchors, candidates.checkout, follow)
+    # Much of the work is in a folder such as `src`, so to mention one says nothing of where a claim belongs.
+    in_passing = {
+        one.path for one in anchors if one.found and one.kind == "folder" and not candidate.claim.derived
+    }
     nearest = 0.0
     for path, symbol in places:
         named = candidates.query.names_symbol(symbol) if symbol else candidates.query.names_path(path)
-        near = _near(path, symbol, starts, candidates)
+        near = 0.0 if path in in_passing and not named else _near(path, symbol, starts, candidates)
         if (named, near) > (candidate.named, nearest):
             candidate.place = f"{path}::{symbol}" if symbol else path
         nearest, candidate.named = max(nearest, near), candidate.named or named
