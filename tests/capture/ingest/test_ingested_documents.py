@@ -188,6 +188,7 @@ def test_an_instruction_that_was_stale_before_the_ingest_is_a_warning(repo, proj
     for agent in ("claude", "codex"):
         workset = context(project, "How are letters sent in a batch?", agent=agent)
         assert not workset["claims"] and warning in workset["cautions"][0]["text"]
+    assert [one["verdict"] for one in api.check(project)["claims"]] == ["check"]
 
 
 def test_a_named_document_is_followed_from_then_on(repo, project, claims):

@@ -39,6 +39,57 @@ def test_a_new_name_or_parameter_bears_on_nothing_but_a_new_value_or_condition_d
     assert not bearing(path, code, code.replace("!", "").replace("not ", "")).contradicts
 
 
+PICK = """function pick(job) {
+  const proxy = env.HTTPS_PROXY || env.ALL_PROXY
+  if (job.draft || /[^a-z]/.test(job.name)) {
+    return null
+  }
+  job.hosts.forEach((host) => {
+    dial(host, proxy)
+  })
+  for (const step of job.steps) {
+    report(run(step))
+  }
+  throw new Error("no host of the job answered")
+}
+"""
+DRAFTS = "A draft job is skipped."
+
+
+@pytest.mark.parametrize(
+    ("claim", "old", "new", "bears"),
+    [
+        ("HTTPS_PROXY beats ALL_PROXY.", "HTTPS_PROXY || env.ALL", "ALL_PROXY || env.HTTPS", True),
+        ("HTTPS_PROXY beats ALL_PROXY.", "env.ALL_PROXY", "env.ALL_PROXY || env.SOCKS", False),
+        (DRAFTS, "job.draft ||", "job.paused || job.draft ||", False),
+        (DRAFTS, "job.draft ||", "job.old && job.draft ||", True),
+        ("Only a draft job is skipped.", "job.draft ||", "job.paused || job.draft ||", True),
+        ("A job with a digit in its name is skipped.", "[^a-z]", "[^a-z0-9]", True),
+        (
+            "It dials each host by proxy.",
+            "job.hosts.forEach((host) => {",
+            "for (const host of job.hosts) {",
+            False,
+        ),
+        ("It runs and reports the steps to the end.", "run(step))", "run(step))\n    if (bad) break", True),
+        ("It throws if no host answers.", 'answered")', 'answered in time: " + job.name)', False),
+    ],
+)
+def test_what_a_rewrite_means_depends_on_the_claim(claim, old, new, bears):
+    assert old in PICK
+    assert bool(bearing("a.js", PICK, PICK.replace(old, new), claim)) == bears
+
+
+def test_an_empty_function_that_gains_a_body_bears_on_a_claim_that_names_it():
+    old = "@Override\nvoid flush() {\n}\n"
+    drafts = (
+        Draft(steps_of("A.java", text.encode()), lambda name: ())
+        for text in (old, old.replace("{", "{\n  out.drain();"))
+    )
+
+    assert Weighing(Reading("The writer ignores flush()."), *drafts, Scope(False, False)).bearing()
+
+
 def test_a_local_is_renamed_though_its_old_name_lives_on_as_a_member_and_in_another_function():
     old = CODE["a.py"].replace("entry.born", "self.age") + "\n\ndef show(elapsed):\n  age = 1\n  return age\n"
     new = old.replace("  age = now", "  elapsed = now").replace("and age", "and elapsed")

@@ -7,6 +7,7 @@ import pytest
 from memorix import api
 from memorix.knowledge.claims.curation import confirm
 from memorix.knowledge.claims.report import Judge
+from memorix.workset.reminders import Focus, anchored_paths, warnings_at
 
 FILES = {
     "app/limits.py": "MAX_RETRIES = 3\nPAGE_SIZE = 50\n",
@@ -76,6 +77,30 @@ FILES = {
         """,
     "poll/every.go": "package poll\n\nconst (\n\tinterval = 5 * time.Second\n\tjitter = 7\n)\n",
     "poll/run.go": "package poll\n\nfunc Watch() {\n\tfor {\n\t\tfetch()\n\t\ttime.Sleep(interval)\n\t}\n}\n",
+    "app/shell.py": """
+        def run_git(*args):
+            log.debug("git %s", args)
+            return subprocess.run(["git", *args], env=clean_env())
+
+
+        def head():
+            return run_git("rev-parse", "HEAD")
+        """,
+    "app/home.py": """
+        FOLDER = ".mailer"
+
+
+        def home():
+            return Path.home() / FOLDER
+
+
+        def spool():
+            folder = home()
+            if not folder:
+                raise Homeless
+            touch(folder)
+            return folder / "spool.json"
+        """,
     "settings.yaml": "cache:\n  max_entries: 500\n  shards: 4\n",
     "app/cache.py": 'def make_cache(settings):\n    return Lru(settings["cache"]["max_entries"])\n',
     "Makefile": "test:\n\tpytest --strict-markers\n\ndocs:\n\tmkdocs build\n",
@@ -100,6 +125,8 @@ MAKE = "`make test` runs pytest with --strict-markers.", "Makefile"
 MATRIX = "CI runs on Windows too.", CI
 ONLY = "Only flush() calls deliver().", f"{MAIL}::flush"
 HELPER = "Use the `callequal()` helper in tests of comparisons.", f"{DIFF}::callequal"
+THROUGH = "Every git command goes through run_git().", "app/shell.py::run_git"
+SPOOL = "Unsent letters wait in ~/.mailer/spool.json.", "app/home.py::spool"
 VAGUE = "This one is delicate: read the ticket first.", f"{DIFF}::diff_text"
 
 CASES = [
@@ -136,6 +163,9 @@ CASES = [
     (ONLY, MAIL, "        deliver(message, outbox)", "        outbox.post(message)", "check"),
     (ONLY, MAIL, "outbox.park(", "outbox.shelve(", "holds"),
     (ONLY, "tests/test_mail.py", None, "def test_it():\n    deliver(1, 2)\n", "holds"),
+    (THROUGH, "app/tag.py", None, 'def tag():\n    subprocess.run(["git", "tag"])\n', "check"),
+    (THROUGH, "app/tag.py", None, 'def tag():\n    log.debug("tag")\n    run_git("tag")\n', "holds"),
+    (SPOOL, "app/home.py", '".mailer"', '".config/post"', "check"),
     (SKIPS, DIFF, "i -= 10", "i -= 5", "contradicted"),
     (SKIPS, DIFF, "i > 42", "i < 42", "check"),
     (SKIPS, DIFF, "repr(left)", "ascii(left)", "holds"),
@@ -214,6 +244,15 @@ def test_a_constant_in_another_file_is_named_with_its_commit_until_it_is_reverte
     assert api.check(project)["claims"][0]["anchors"][0]["state"] == "current"
     repo.git("revert", "--no-edit", "HEAD")
     assert verdict(project) == "holds"
+
+
+def test_a_claim_is_found_at_the_file_of_a_constant_that_it_rests_on(told):
+    _, project = told(RETRIES)
+
+    assert "app/limits.py" in anchored_paths(project)
+    (line,) = warnings_at(project, ["app/limits.py"], "claude", lambda _: False, 200, Focus()).lines
+    assert "retries 3 times" in line.text
+    assert not project.memory.anchored("app/base.py")
 
 
 def test_a_value_is_followed_into_the_constant_that_it_moved_to(told):

@@ -88,6 +88,8 @@ class Weighing:
     def _bears(self, edit: Edit) -> bool:
         if edit.is_respelled or (edit.is_symmetric and not self._reading.says(_ORDER)):
             return False
+        if edit.idioms and not self._reading.matched(edit.idioms) and self.can_tell:
+            return False
         if work := self._scope.work:
             is_back = edit.new is not None and bool(edit.gained) and edit.new.key in work.removed
             return (
@@ -103,7 +105,11 @@ class Weighing:
             return self._bears_as_move(edit)
         if self._lost_values(edit) and (self._share(edit) >= _TOUCHES or self._is_narrow):
             return True
-        if edit.is_of_values or (not self._scope.is_code and (edit.lost or edit.gained)):
+        if edit.is_of_pattern and self._is_touched(edit):
+            return True
+        if edit.is_widened and not self._reading.says(f"{_CLOSED}|{_ABSOLUTE}|unless|otherwise"):
+            return self._brings_news(edit)
+        if edit.is_of_values or edit.is_reworded or (not self._scope.is_code and (edit.lost or edit.gained)):
             return self._bears_as_value(edit)
         if edit.old is None:
             return self._bears_as_new(edit)
@@ -185,6 +191,8 @@ class Weighing:
             return is_meant and self._is_best(step)
         if self._brings_news(edit):
             return True
+        if not self._scope.is_code and self._reading.names & {*edit.gained} and self._reading.says(_DENIES):
+            return self._share(edit) > 0  # it may have said that this is not on the list
         if self._share(edit) < RESTS:
             return False
         if named:
@@ -246,6 +254,8 @@ class Weighing:
         added = [one for one in (step, *step.ancestors) if one not in self._former]
         if any(one.function for one in added):
             return False  # a new function does nothing until something calls it
+        if (above := self._above(step)) and above.function and self._is_empty(above):
+            return self._focus.shares[above] >= RESTS  # it did nothing
         later = self._rested_on_after(step)
         if step.is_failure:
             is_meant = self._reading.says(_ABSOLUTE) or self._focus.own_share(added[-1]) >= RESTS
@@ -259,8 +269,18 @@ class Weighing:
             return True
         return self._share(edit) >= RESTS and len(self._focus.children[self._above(step)]) <= 3
 
+    def _is_empty(self, function: Step) -> bool:
+        return all(
+            one.start <= function.start or one.key == ("pass",) for one in self._focus.children[function]
+        )
+
     def _rested_on_after(self, step: Step) -> list[Step]:
         """What the claim rests on after a new step, in the same function and branch."""
+        loop = next((above for above in step.ancestors if above.is_loop), None)
+        if (
+            loop in self._former and step.is_exit and "continue" not in step.tokens
+        ):  # it cuts off the later rounds
+            return [old for old in self._focus.children[self._former[loop]] if old in self._focus.rested_on]
         kept = next((above for above in step.ancestors if above in self._former), None)
         around = (
             kept

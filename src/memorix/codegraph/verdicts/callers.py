@@ -8,11 +8,13 @@ from memorix.codegraph.anchors.model import spec_of
 from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.roles import role_of
 from memorix.codegraph.verdicts.model import RULES, USERS, Doubt
-from memorix.codegraph.verdicts.steps import Step, is_code
-from memorix.codegraph.verdicts.trees import Tree
+from memorix.codegraph.verdicts.reading import Reading
+from memorix.codegraph.verdicts.steps import CONTROL, Step, is_code, is_word
+from memorix.codegraph.verdicts.trees import Tree, within
 
-ONLY, THROUGH = "only", "through"
+ONLY, THROUGH, AROUND = "only", "through", "around"
 _MOST_FILES = 40
+_MOST_CALLS = 4  # of a wrapper, tried as the one that it wraps
 _ONE = r"(?:only|sole|single|one|just|exclusively|nothing else|no ?(?:one|body|where)(?: else)?|no other)"
 _USES = (
     r"(?:call|use|invoke|touch|write|read|set|construct|create|instantiate|access|mutate|import|run)(?:e?s)?"
@@ -52,6 +54,38 @@ def users_ground(tree: Tree, text: str, anchors: Sequence[Anchor]) -> Anchor | N
     return None
 
 
+def wrapped_ground(tree: Tree, reading: Reading, wrapper: Anchor) -> Anchor | None:
+    """If all is to go through a function: the call that it alone makes, by which others could go around it.
+
+    That is the one with most of the claim's words, or else the last.
+    """
+    defined = tree.defining(wrapper.symbol or "") if wrapper.shape == THROUGH else []
+    if len(defined) != 1:
+        return None
+    path, symbol = defined[0]
+    steps = within(tree.steps(path), [symbol], symbol.name)
+    calls = dict.fromkeys(name for step in reversed(steps) for name in _calls(tree, step))
+    for name in sorted(calls, key=lambda name: -len(reading.matched(name.split("."))))[:_MOST_CALLS]:
+        ground = Anchor(path, name, USERS, shape=AROUND, marks=(spec_of(path, symbol.name),))
+        if users(tree, ground) == list(ground.marks):
+            return ground
+    return None
+
+
+def _calls(tree: Tree, step: Step) -> Iterator[str]:
+    """Each with the word before its dot. A bare name that the project doesn't define may be any builtin."""
+    if step.function or step.is_log or step.is_failure:
+        return
+    tokens = ["", "", *step.tokens]
+    for owner, dot, name, after in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
+        if after != "(" or not is_word(name) or name in CONTROL:
+            continue
+        if tree.defining(name) and (dot not in (".", "::") or owner in ("self", "this")):
+            yield name
+        elif dot in (".", "::") and owner and is_word(owner):
+            yield f"{owner}.{name}"
+
+
 def doubt_about_users(reader: CheckoutReader, ground: Anchor) -> Doubt | None:
     snapshot = reader.checkout.snapshot
     question = (RULES, "users", snapshot.id, snapshot.complete, ground.path, ground.symbol)
@@ -61,6 +95,8 @@ def doubt_about_users(reader: CheckoutReader, ground: Anchor) -> Doubt | None:
     new = [_place(spec) for spec in now if spec not in ground.marks]
     former = [_place(spec) for spec in ground.marks if spec not in now]
     stopped = [one for one in former if is_present(reader.checkout, one)]
+    if ground.shape == AROUND:  # with one user, the call has only moved
+        return Doubt(new[0], f"it calls {ground.symbol} directly") if new and len(now) > 1 else None
     if ground.shape == ONLY and len(new) > len(former) - len(stopped):  # else a user was only renamed
         return Doubt(new[0], f"it uses {ground.symbol} too")
     if stopped and (ground.shape == ONLY or not new):
@@ -78,7 +114,7 @@ def users(tree: Tree, ground: Anchor) -> list[str] | None:
     *qualifiers, name = (ground.symbol or "").split(".")
     defined = {(path, one.name) for path, one in tree.defining(name)}
     meant = {(path, own) for path, own in defined if not qualifiers or _fits(path, own, qualifiers[-1])}
-    wanted = [qualifiers[-1], name] if qualifiers and not defined else [name]
+    wanted = [qualifiers[-1], name] if qualifiers and not meant else [name]
     files = tree.reader.files
     roles = ("source", role_of(ground.path, files))
     paths = [

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from memorix.codegraph.verdicts.reading import amounts, forms_in
-from memorix.codegraph.verdicts.steps import SWITCHES, Step, is_literal, is_prose, is_word
+from memorix.codegraph.verdicts.steps import SWITCHES, Step, is_literal, is_prose, is_string, is_word
 
 _BRACKETS = frozenset("()[]")
 _ALIKE = 0.45  # from here on, one step is taken for the other, edited
@@ -18,6 +18,12 @@ _TELLS = re.compile(
     r"(?i)raise|throw|panic|bail|err|exception|msg|message|help|usage|warn|log|print|echo|assert|valid|expect"
 )
 _SENTENCE = re.compile(r'"(?!(?i:select|insert|update|delete|create|alter) )[A-Za-z][A-Za-z .,!?\']*')
+# How a language spells a loop, a lambda, a declaration or a conversion.
+_IDIOMS = frozenset(
+    """( ) [ ] . :: = => -> _ for of in forEach each range iter keys new lambda function
+    from into to_owned to_string toString String string Array list tuple make""".split()  # noqa: SIM905
+)
+_PATTERN = re.compile(r"\\[dwsb.]|\[\^|\(\?|[\])][+*?]|^\"\^")
 _JUMPS = frozenset(("continue", "return", "else"))
 
 
@@ -28,6 +34,7 @@ class Edit(NamedTuple):
     gained: Sequence[str] = ()
     is_moved: bool = False  # it runs earlier or later
     is_reguarded: bool = False  # it runs under another condition
+    idioms: Sequence[str] = ()  # if nothing else came or went among the steps around it
 
     @property
     def is_of_values(self) -> bool:
@@ -38,6 +45,16 @@ class Edit(NamedTuple):
     def is_drastic(self) -> bool:
         """Whether a step was removed, or a condition widened, narrowed or reversed."""
         return self.new is None or not _TURNS.isdisjoint((*self.lost, *self.gained))
+
+    @property
+    def is_widened(self) -> bool:
+        """Whether it only gained an alternative."""
+        return self.old is not None and not self.lost and "or" in self.gained
+
+    @property
+    def is_of_pattern(self) -> bool:
+        """Whether a regular expression changed. It has no words for a claim to match."""
+        return any(is_string(text) and not is_prose(text) and _PATTERN.search(text) for text in self.lost)
 
     @property
     def is_message(self) -> bool:
@@ -52,11 +69,21 @@ class Edit(NamedTuple):
         return bool(texts) and (all(map(_SENTENCE.fullmatch, texts)) or any(map(_TELLS.search, words)))
 
     @property
+    def is_reworded(self) -> bool:
+        """Whether a message lost only its text, though it may show more values."""
+        return bool(self.new and self.lost) and all(map(is_prose, self.lost)) and self.is_message
+
+    @property
     def is_symmetric(self) -> bool:
         """Whether the two sides of an `and`, an `or` or an `==` may only have changed places."""
         if not (self.old and self.new) or self.lost or self.gained or self.is_moved or self.is_reguarded:
             return False
-        return len({"and", "or"} & set(self.old.key)) == 1 or "==" in self.old.key or "!=" in self.old.key
+        is_test = self.old.is_condition or "and" in self.old.key  # `a or b` as a value prefers `a`
+        return (
+            (is_test and len({"and", "or"} & set(self.old.key)) == 1)
+            or "==" in self.old.key
+            or "!=" in self.old.key
+        )
 
     @property
     def is_respelled(self) -> bool:
@@ -95,7 +122,8 @@ def compare(old: Sequence[Step], new: Sequence[Step]) -> Comparison:
             hunks.append((list(before), list(after)))
     edits = list(_moves(hunks, former))
     for before, after in hunks:
-        edits += _edits_in(before, after, former)
+        idioms = _idioms(before, after)
+        edits += [edit._replace(idioms=idioms) for edit in _edits_in(before, after, former)]
     edits += _reguarded(former, edits)
     return Comparison([] if _is_turned_round(edits) else edits, former)
 
@@ -103,6 +131,13 @@ def compare(old: Sequence[Step], new: Sequence[Step]) -> Comparison:
 def _bare(steps: Sequence[Step]) -> list[str]:
     """As they read however they are wrapped."""
     return [text for step in steps for text in step.key if text not in _BRACKETS]
+
+
+def _idioms(before: Sequence[Step], after: Sequence[Step]) -> list[str]:
+    """What only one side has, if the two say the same with other idioms."""
+    old, new = ([text for step in steps for text in step.key] for steps in (before, after))
+    meant = [sorted(text for text in side if text not in _IDIOMS) for side in (old, new)]
+    return sorted(set(old) ^ set(new)) if meant[0] == meant[1] != [] else []
 
 
 def _moves(hunks: list[tuple[list[Step], list[Step]]], former: dict[Step, Step]) -> Iterator[Edit]:

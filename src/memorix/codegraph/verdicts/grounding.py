@@ -8,7 +8,7 @@ from typing import Any
 from memorix.codegraph.anchors import Anchor, AnchorStatus
 from memorix.codegraph.anchors.history import holds
 from memorix.codegraph.anchors.reader import CheckoutReader, content_key
-from memorix.codegraph.verdicts.callers import users_ground
+from memorix.codegraph.verdicts.callers import users_ground, wrapped_ground
 from memorix.codegraph.verdicts.comparing import code_then, restates_commit
 from memorix.codegraph.verdicts.model import RULES, Doubt
 from memorix.codegraph.verdicts.pointing import only_points_to
@@ -43,7 +43,7 @@ def with_grounds(tree: Tree, text: str, anchors: Sequence[Anchor]) -> list[Ancho
         if steps and anchor.dirty and (anchor.partial or not anchor.symbol):
             grounds += tracer.parts(anchor, steps)
         if not at and (users := users_ground(tree, text, anchors)):
-            grounds.append(users)
+            grounds += filter(None, (users, wrapped_ground(tree, reading_of(text, anchors), users)))
         traced[at] = replace(anchor, grounds=tuple(grounds), traced=True)
     return traced
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from memorix.codegraph.anchors import AnchorStatus, worst
 
 Verdict = Literal["holds", "check", "contradicted"]
-RULES = "verdict 1"  # part of every cached question: raise it when an answer may differ
+RULES = "verdict 2"  # part of every cached question: raise it when an answer may differ
 USERS = "users"  # the kind of a ground that lists the users of a symbol
 
 
@@ -16,6 +16,7 @@ class Doubt(NamedTuple):
     status: AnchorStatus  # of an anchor, or of other code that the claim rests on
     summary: str = ""  # the edit that bears on the claim; empty if the status says all that is known
     contradicts: bool = False  # another value stands where one that the claim states stood
+    is_of_command: bool = False  # the summary tells of a script or a target that the project lacks
 
 
 class Judgement(NamedTuple):

@@ -19,6 +19,7 @@ _TYPES_FIRST = ("java", "c", "cpp", "csharp", "dart", "groovy")
 _COMMENTS = {"//": rb"(?<!:)//[^\n]*|/\*[\s\S]*?\*/", "--": rb"--[^\n]*", "#": rb"(?<!\S)#[^\n]*"}
 _ONE_LINE_STRING = rb""""(?:[^"\\\n]|\\[\s\S])*"|(?<![\w&<])[bfr]{0,2}'(?:[^'\\\n]|\\.)*\'"""
 _STRING = rb'''(?:\b[bfr]{1,2})?(?:"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|`[^`]*`|%s)''' % _ONE_LINE_STRING
+_REGEX = rb"(?:(?<=[(!])|(?<=[=,:|&] ))/(?![*/ ])(?:[^/\\\n]|\\.){1,200}/"
 _TOKEN = (
     rb"(?P<comment>%s)|(?P<string>%s)|(?P<number>\d(?:\.?\w|(?<=\d[eE])[+-]\d)*)|[\w$\x80-\xff]+"
     rb"|[=!]==?|[<>+\-*/|&:%%]=|&&|\|\||\?\?|=>|->|::|<<|\.\.\.|[^\s\\]"
@@ -80,6 +81,10 @@ class Step:
     @property
     def is_condition(self) -> bool:
         return not CONTROL.isdisjoint(self.tokens[:2]) and self.tokens[0] not in ("return", "throw", "raise")
+
+    @property
+    def is_loop(self) -> bool:
+        return self.tokens[0] in ("for", "foreach", "while", "loop", "until")
 
     @property
     def is_exit(self) -> bool:
@@ -234,6 +239,8 @@ def _lines(source: bytes, language: str, code: bool) -> list[Step]:
     is_prose = language in ("markdown", "rst")
     mark = comment_mark(language) or ("" if code or is_prose else "#")
     strings = rb"(?!)" if is_prose else _STRING if code else _ONE_LINE_STRING
+    if language in ("javascript", "typescript", "tsx", "ruby"):
+        strings += b"|" + _REGEX
     lines: list[Step] = []
     comment, end = "", 0
     for match in re.finditer(_TOKEN % (_COMMENTS.get(mark, rb"(?!)"), strings), source):

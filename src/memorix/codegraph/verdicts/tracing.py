@@ -40,6 +40,7 @@ class _Name(NamedTuple):
     text: str
     owner: str  # the word before its dot
     share: float  # of the step that uses it
+    is_setting: bool = False  # a string, or a member that is not called: a key of a settings file may give it
 
 
 class Tracer:
@@ -78,8 +79,13 @@ class Tracer:
 
     @property
     def loose_numbers(self) -> list[Value]:
-        values = self._reading.values
-        return [one for one in values if one.is_number and one.is_sure and one not in self._found]
+        return [one for one in self._loose_values if one.is_number]
+
+    @property
+    def _loose_values(self) -> list[Value]:
+        """The stated numbers and paths that no code has given yet."""
+        values = (one for one in self._reading.values if one.is_number or "/" in one.shown)
+        return [one for one in values if one.is_sure and one not in self._found]
 
     def _worth_keeping(self, reached: list[_Place], kept: list[_Place]) -> list[_Place]:
         """Adds to `kept` those that tell of the claim, and gives those from which to go on."""
@@ -96,7 +102,7 @@ class Tracer:
         onward = [
             place
             for place, _ in judged
-            if place.pull >= _PULL or (self.loose_numbers and len(place.steps) < 30)
+            if place.pull >= _PULL or (self._loose_values and len(place.steps) < 30)
         ]
         kept += [place for place, _ in judged if place.pull >= _PULL]
         self._found.update(*(news for _, news in judged))
@@ -115,7 +121,7 @@ class Tracer:
     def _references(self, place: _Place) -> list[tuple[_Name, float]]:
         """The names in the steps that the claim rests on, each with how much of the claim it has."""
         focus = Focus(self._reading, place.steps)
-        is_all = bool(place.lead) or len(place.steps) <= 4 or (bool(self.loose_numbers) and not focus.is_wide)
+        is_all = bool(place.lead) or len(place.steps) <= 4 or (bool(self._loose_values) and not focus.is_wide)
         own = {name for step in place.steps for name in (*step.parameters, step.function, step.target)}
         names: dict[str, _Name] = {}
         for step in sorted(place.steps, key=lambda step: -focus.shares[step]):
@@ -130,7 +136,8 @@ class Tracer:
                     and (owner or text not in own)
                     and text.removeprefix('"') != place.lead
                 ):
-                    names.setdefault(text, _Name(text, owner, share))
+                    is_setting = is_string(text) or (bool(owner) and tokens[at + 1 : at + 2] != ["("])
+                    names.setdefault(text, _Name(text, owner, share, is_setting))
         if "super" in names or "base" in names:
             names["super"] = _Name((place.symbol or "?").rpartition(".")[2], "", 1.0)
         # A word that many of the names have tells little of each.
@@ -150,7 +157,11 @@ class Tracer:
         defined = [
             (path, one)
             for path, one in defined
-            if one.kind == "key" or (not is_key and self._is_in_reach(origin, name, path, one))
+            if (
+                name.is_setting
+                if one.kind == "key"
+                else not is_key and self._is_in_reach(origin, name, path, one)
+            )
         ]
         for path, symbol in defined:
             steps = within(tree.steps(path), [symbol], symbol.name)

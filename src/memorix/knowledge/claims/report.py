@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, TypedDict
 
-from memorix.codegraph.anchors import HOLDING, AnchorStatus, judge
-from memorix.codegraph.verdicts import Judgement, Verdict, weigh
+from memorix.codegraph.anchors import HOLDING, Anchor, AnchorStatus, judge
+from memorix.codegraph.verdicts import Doubt, Judgement, Verdict, weigh
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, Evidence, Status
@@ -77,10 +78,7 @@ class Judge:
         ]
 
     def judgements(self, claims: Sequence[Claim]) -> list[Judgement]:
-        return [
-            weigh(self.checkout(), claim.text, statuses) if statuses else Judgement()
-            for claim, statuses in zip(claims, self.statuses(claims), strict=True)
-        ]
+        return list(map(self._weighed, claims, self.statuses(claims)))
 
     def judgement(self, claim: Claim) -> Judgement:
         return self.judgements([claim])[0]
@@ -106,6 +104,24 @@ class Judge:
         from memorix.codegraph.anchors.branches import Branches
 
         return Branches(self.checkout())
+
+    def _weighed(self, claim: Claim, statuses: Sequence[AnchorStatus]) -> Judgement:
+        judgement = weigh(self.checkout(), claim.text, statuses) if statuses else Judgement()
+        return judgement if judgement.doubts else judgement._replace(doubts=self._missing_commands(claim))
+
+    def _missing_commands(self, claim: Claim) -> list[Doubt]:
+        """The scripts and targets that a document's statement names, and that the project lacks."""
+        if claim.derived != "document" or "`" not in claim.text:
+            return []
+        from memorix.knowledge.documents.commands import Commands
+
+        checkout = self.checkout()
+        commands = checkout.memo.setdefault(Commands, Commands(weakref.proxy(checkout)))
+        return [
+            Doubt(AnchorStatus(Anchor(lack.manifests[0]), "changed"), lack.message, is_of_command=True)
+            for lack in commands.missing_in(claim.text)
+            if lack.manifests
+        ]
 
     def _on_branch(self, claim: Claim, status: AnchorStatus) -> AnchorStatus:
         """What a branch says of a file that it changed may rest on any of those changes."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from memorix.codegraph.verdicts import with_settings
 from memorix.core.operations import operation
 from memorix.knowledge.claims.ageing import is_rule
 from memorix.knowledge.claims.claim import Claim
@@ -48,7 +49,7 @@ def cues_of(claims: list[Claim]) -> Cues:
             found.errors.append(error)
         if (not claim.derived or is_rule(claim)) and (code := _code_cue(claim)):
             found.code.append(code)
-        given = (anchor for anchor in claim.anchors if not anchor.found)
+        given = with_settings(anchor for anchor in claim.anchors if not anchor.found)
         found.symbols.extend(SymbolCue(claim.id, one.path, one.symbol) for one in given if one.symbol)
     return found
 

@@ -1,7 +1,6 @@
 """What a Workset does differently for claims that an ingest derived, which nobody chose to store."""
 
 import re
-import weakref
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
@@ -50,8 +49,7 @@ class DerivedClaims:
         if claim.derived == "document" and not any(self._says(path, claim) for path in _documents(claim)):
             return False
         if self.is_loaded(claim) and not claim.disputed:
-            doubts = Judge(lambda: self._checkout).judgement(claim).doubts
-            return bool(doubts or missing_command(claim, self._checkout))
+            return bool(Judge(lambda: self._checkout).judgement(claim).doubts)
         return True
 
     def has_room(self, claim: Claim) -> bool:
@@ -95,16 +93,6 @@ def is_worth_telling(candidate: Candidate) -> bool:
         return is_there and row["named"] > 0 and row["cosine"] >= tuning.COMMIT_COSINE_AT_ITS_PLACE
     least_cosine = tuning.COMMIT_COSINE_AT_ITS_PLACE if is_there else tuning.COMMIT_COSINE
     return chance >= tuning.BAR_OF_COMMIT and row["cosine"] >= least_cosine
-
-
-def missing_command(claim: Claim, checkout: Checkout) -> str:
-    """What to say of a document's statement that names a script or a target which the project lacks."""
-    if claim.derived != "document" or "`" not in claim.text:
-        return ""
-    from memorix.knowledge.documents.commands import Commands
-
-    commands = checkout.memo.setdefault(Commands, Commands(weakref.proxy(checkout)))
-    return next((str(lack.message) for lack in commands.missing_in(claim.text) if lack.manifests), "")
 
 
 def _words(text: str) -> str:

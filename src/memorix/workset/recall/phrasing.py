@@ -14,7 +14,6 @@ from memorix.knowledge.claims.report import Judge, claim_json, whence
 from memorix.workset.lines import FROM_REPOSITORY, Caution, Known, Reason
 from memorix.workset.quoting import excerpt, inert, quoted
 from memorix.workset.recall.candidates import Candidate
-from memorix.workset.recall.derived import missing_command
 
 # How much of a claim is quoted, in bytes.
 CLAIM_WIDTH = 240
@@ -145,7 +144,9 @@ class Phraser:
         """The state of the code that puts the claim in doubt, and what to say of that. Empty if it holds."""
         doubt = next(iter(self._judgement(claim).doubts), None)
         if not doubt:
-            return None, inert(missing_command(claim, self._checkout), 160).rstrip(".?")
+            return None, ""
+        if doubt.is_of_command:
+            return None, inert(doubt.summary, 160).rstrip(".?")
         change = change_behind(self._checkout, doubt, claim.text)
         return doubt.status.state, self._what_happened(doubt.status, change)
 

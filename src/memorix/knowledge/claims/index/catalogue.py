@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
+from memorix.codegraph.verdicts import with_settings
 from memorix.core.globs import EVERYWHERE
 from memorix.core.languages import phrase_terms, prose_terms, translated_terms
 from memorix.core.terms import is_unspaced
@@ -369,6 +370,7 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
     keys = {
         *line_keys(claim),
         *(f"anchor:{spec}" for anchor in claim.anchors for spec in (anchor.path, anchor.spec)),
+        *(f"anchor:{one.path}" for one in with_settings(claim.anchors)),
         *(f"file:{name}" for anchor in claim.anchors for name in _base_names(anchor.path)),
         *(f"ends:{min(one.old)}" for one in replacements(claim.text)),
         *(f"glob:{glob}" for glob in claim.globs if glob != EVERYWHERE and not glob.startswith("!")),
