@@ -6,9 +6,10 @@ python -m benchmarks.earlier CASES.jsonl... --repos CLONES --work WORK [--show]
 import argparse
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from statistics import quantiles
 
 from benchmarks.cases import Case
 from benchmarks.earlier_cases import messages, of_type, staged
@@ -19,10 +20,6 @@ from memorix.workset.context import context
 from memorix.workset.tuning import DEFAULT_BUDGET
 
 KINDS = ("conversation", "amendment", "commit")
-_LEAST_SCORES = {
-    "BM25 over turns": 0,
-    "the same, with a threshold": 12.5,
-}  # the second is quiet nine times in ten
 
 
 def holds(text: str, fragment: str) -> bool:
@@ -46,8 +43,8 @@ def outcome(task: Case, quotes: list[str]) -> dict[str, bool]:
     }
 
 
-def bm25(rows: list[Case], project: Project) -> Callable[[str, float], list[str]]:
-    """The two best turns or commit messages, as far as they fit the whole budget."""
+def bm25(rows: list[Case], project: Project) -> Callable[[str], list[tuple[float, str]]]:
+    """Gives the two best turns or commit messages, each with its score."""
     turns = [turn for row in of_type("conversation", rows) for turn in row["turns"]]
     texts = [" ".join([turn["user"], *messages(turn)]) for turn in turns]
     texts += [" ".join(one.said_by("person")) for one in project.passages.select("commit_id != ''")]
@@ -65,15 +62,19 @@ def bm25(rows: list[Case], project: Project) -> Callable[[str, float], list[str]
             for term in asked & own.keys()
         )
 
-    def best(task: str, least: float) -> list[str]:
+    def best(task: str) -> list[tuple[float, str]]:
         asked = set(terms(task))
-        ranked = sorted(zip((score(asked, own) for own in counts), texts, strict=True), reverse=True)
-        found = [text for value, text in ranked[:2] if value > least]
-        while count_tokens(" ".join(found)) > DEFAULT_BUDGET:
-            found = [*found[:-1], found[-1][:-50]] if len(found[-1]) > 50 else found[:-1]
-        return found
+        return sorted(zip((score(asked, own) for own in counts), texts, strict=True), reverse=True)[:2]
 
     return best
+
+
+def above(least: float, ranked: list[tuple[float, str]]) -> list[str]:
+    """As far as they fit the whole budget."""
+    found = [text for value, text in ranked if value > least]
+    while count_tokens(" ".join(found)) > DEFAULT_BUDGET:
+        found = [*found[:-1], found[-1][:-50]] if len(found[-1]) > 50 else found[:-1]
+    return found
 
 
 def parser_of(description: str | None) -> argparse.ArgumentParser:
@@ -88,30 +89,38 @@ def main() -> None:
     parser = parser_of(__doc__)
     parser.add_argument("--show", action="store_true", help="print the tasks that went wrong")
     options = parser.parse_args()
-    results: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    answered = []
     for file in options.cases:
         project, rows = staged(file, options.repos, options.work)
         with project:
             baseline = bm25(rows, project)
             for task in of_type("task", rows):
                 workset = context(project, task["task"])
-                answers = {"Workset": [one["text"] for one in workset["earlier"]]}
-                answers |= {name: baseline(task["task"], least) for name, least in _LEAST_SCORES.items()}
-                for name, quotes in answers.items():
-                    for measure, is_so in outcome(task, quotes).items():
-                        results[name][measure].append(is_so)
-                ours = outcome(task, answers["Workset"])
+                quotes = [one["text"] for one in workset["earlier"]]
+                answered.append((task, quotes, baseline(task["task"])))
+                ours = outcome(task, quotes)
                 if options.show and (ours.get("wrong") or not next(iter(ours.values()))):
                     print(f"\n{file.stem} {task['id']} {ours}: {task['task'][:300]}\n{task.get('must', '')}")
                     print(*re.findall(r"(?m)^- \[\w+\] \d{4}-.*", workset["prompt"]), sep="\n")
+    # The baseline gets its threshold with hindsight, from these very tasks.
+    least = quantiles((ranked[0][0] for task, _, ranked in answered if task["kind"] == "none"), n=10)[-1]
+    report(
+        {
+            "Workset": [outcome(task, quotes) for task, quotes, _ in answered],
+            "BM25 over turns": [outcome(task, above(0, ranked)) for task, _, ranked in answered],
+            "BM25, quiet 9 times in 10": [
+                outcome(task, above(least, ranked)) for task, _, ranked in answered
+            ],
+        }
+    )
+
+
+def report(results: dict[str, list[dict[str, bool]]]) -> None:
     measures = (*KINDS, "some of it", "wrong", "quiet")
-    print("| |", " | ".join(f"{name} ({len(results['Workset'][name])})" for name in measures), "|")
-    for name, found in results.items():
-        print(
-            f"| {name} |",
-            " | ".join(f"{100 * sum(found[one]) / len(found[one]):.0f}" for one in measures),
-            "|",
-        )
+    print("| |", " | ".join(measures), "|")
+    for name, outcomes in results.items():
+        columns = ([one[measure] for one in outcomes if measure in one] for measure in measures)
+        print(f"| {name} |", " | ".join(f"{sum(column)}/{len(column)}" for column in columns), "|")
 
 
 if __name__ == "__main__":

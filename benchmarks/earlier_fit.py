@@ -1,20 +1,22 @@
 """Fits the weights that judge and find passages, and prints them for `settling.py` and `tuning.py`.
 
-python -m benchmarks.earlier_fit CASES.jsonl... --repos CLONES --work WORK
+python -m benchmarks.earlier_fit CASES.jsonl... --repos CLONES --work WORK --replay REPLAY --quoted QUOTED
 
+REPLAY is the work folder of `earlier_replay`, and QUOTED its output.
 Finding rests on judging. So after new weights for judging, run it again with a new WORK.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from benchmarks.cases import Case
+from benchmarks.cases import Case, read_cases
 from benchmarks.earlier import holds, parser_of
-from benchmarks.earlier_cases import of_type, staged
+from benchmarks.earlier_cases import environment, of_type, staged
 from memorix.knowledge.passages import settling
 from memorix.knowledge.passages.index import TURNS_BEFORE
 from memorix.knowledge.passages.passage import Passage, Sentence
@@ -26,6 +28,9 @@ from memorix.workset.task import read_task
 
 _DECOY = 0.15  # what a decoy's sentence counts, since some of those settle rules that no task lists
 _REAL = 0.4  # what a sentence of a real conversation counts, since there are many more of those
+_IRRELEVANT = 5  # what a real quotation counts that doesn't bear on its prompt
+_UNRELATED = 0.5  # what a pair of real threads counts, which is taken for no amendment
+_DATA = Path(__file__).with_name("data") / "earlier"
 _NONE = 3  # what a task with no passage counts, since in use most have none
 
 
@@ -142,9 +147,31 @@ def examples(project: Project, rows: list[Case]) -> dict[str, list[Example]]:
     return found
 
 
+def real_examples(replay: Path, answers: list[Case]) -> dict[str, list[Example]]:
+    found: dict[str, list[Example]] = {"person": [], "agent": [], "passage": [], "amendment": []}
+    for root in (git.parent for git in replay.glob("*/.git")):
+        with Project(root, environ=environment(replay)) as project:
+            passages = project.passages.select("TRUE ORDER BY source, turn")
+        for speaker, example in real_sentences(passages, read_cases(_DATA / "sentences.jsonl")):
+            found[speaker].append(example)
+    bears = {(one["prompt"], one["passage"]): one["bears"] for one in read_cases(_DATA / "quotes.jsonl")}
+    for answer in (one for one in answers if not one["held_back"]):
+        for quote in (one for one in answer["quoted"] if "signals" in one):
+            label = bears.get((answer["prompt"], quote["id"][:8]))
+            found["passage"].append(
+                Example(quote["signals"], bool(label), _IRRELEVANT if label is False else 1)
+            )
+            found["amendment"] += (Example(signs, False, _UNRELATED) for signs in quote.get("related", ()))
+    return found
+
+
 def main() -> None:
-    options = parser_of(__doc__).parse_args()
+    parser = parser_of(__doc__)
+    for name in ("--replay", "--quoted"):
+        parser.add_argument(name, type=Path, required=True)
+    options = parser.parse_args()
     found = [examples(*staged(file, options.repos, options.work)) for file in options.cases]
+    found.append(real_examples(options.replay, read_cases(options.quoted)))
     for name, kind, weights, penalty in (
         ("PERSON", "person", settling.PERSON, 1),
         ("AGENT", "agent", settling.AGENT, 1),

@@ -4,7 +4,7 @@ python -m benchmarks.earlier_replay CONVERSATIONS.jsonl --repos CLONES --work WO
 python -m benchmarks.earlier_replay quoted.jsonl --labels LABELS.jsonl
 
 The output holds the conversations' own words, so keep it out of the repository. Each label is
-{"prompt": NUMBER, "passage": ID, "bears": true or false}. Every third conversation is held back.
+{"prompt": NUMBER, "passage": ID[:8], "bears": true or false}. Every third conversation is held back.
 """
 
 import argparse
@@ -105,7 +105,7 @@ def report(answers: list[Case], labels: list[Case]) -> None:
     bears = {(label["prompt"], label["passage"]): label["bears"] for label in labels}
     for name, is_held_back in (("tuning", False), ("held back", True)):
         own = [one for one in answers if one["held_back"] == is_held_back]
-        shown = [(one["prompt"], quote["id"]) for one in own for quote in one["quoted"] if quote["shown"]]
+        shown = [(one["prompt"], quote["id"][:8]) for one in own for quote in one["quoted"] if quote["shown"]]
         judged = [bears[key] for key in shown if key in bears]
         spoke = len({prompt for prompt, _ in shown})
         print(
