@@ -26,6 +26,11 @@ from memorix.project import Project, index
 from memorix.workset.context import context
 
 _TASKS = 40
+_MEASURED = """
+import atexit, runpy
+atexit.register(lambda: print(open("/proc/self/status").read()))
+runpy.run_module("memorix", run_name="__main__")
+"""
 
 
 def copies(talks: list[list[Case]]) -> Iterator[tuple[str, list[Case]]]:
@@ -41,24 +46,24 @@ def write(folder: Path, name: str, rows: list[Case]) -> int:
 
 
 def take_in(root: Path, work: Path) -> str:
-    """In a process of its own, whose peak memory is then known."""
+    """In a process of its own, which says its peak memory. `ru_maxrss` would count this one's too."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     command = [
         sys.executable,
-        "-m",
-        "memorix",
+        "-c",
+        _MEASURED,
         "knowledge",
         "ingest",
         "--transcripts",
         "--project",
         str(root),
     ]
-    subprocess.run(
-        command, env={"PATH": "/usr/bin:/bin", **environment(work)}, check=True, capture_output=True
-    )
+    environ = {"PATH": "/usr/bin:/bin", **environment(work)}
+    printed = subprocess.run(command, env=environ, check=True, capture_output=True, text=True).stdout
+    peak = int(printed.rpartition("VmHWM:")[2].split()[0])
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return f"{seconds:.0f} s of CPU, at most {after.ru_maxrss / 1000:.0f} MB"
+    return f"{seconds:.0f} s of CPU, at most {peak / 1000:.0f} MB"
 
 
 def warm_calls(project: Project, tasks: list[str]) -> str:

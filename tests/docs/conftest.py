@@ -58,6 +58,8 @@ CLAIMS = {
     "": ["Sessions expire after 7 days."],
     "w4n2": ["Blueprints must be registered before the first request.", "--review", "draft"],
 }
+TALK = ("Pool.acquire must never wait more than 5 seconds, because checkout times out.", "Understood.")
+PASSAGE = "e81cw2v"
 CONFLICT = "c81e c4b0"
 
 
@@ -108,6 +110,7 @@ class Sample:
         (conflict,) = self.json("knowledge", "review", "list", "--kind", "conflict")["items"]
         self.ids |= dict.fromkeys(CONFLICT.split(), conflict["id"])
         self.memorix("knowledge", "ingest", "docs/old-design.md")
+        self.keep_a_conversation()
         self.merge_a_fork()
         self.memorix("backup")
 
@@ -117,6 +120,14 @@ class Sample:
         old = self.folder / "old-checkout"
         old.mkdir()
         self.memorix("remember", "Prices are kept in cents.", "--project", str(old))
+
+    def keep_a_conversation(self):
+        about = {"cwd": str(self.root), "sessionId": "talk", "timestamp": "2026-01-03T15:00:00Z"}
+        said = zip(("user", "assistant"), TALK, strict=True)
+        rows = (json.dumps({**about, "type": role, "message": {"content": text}}) for role, text in said)
+        (transcript := self.folder / "talk.jsonl").write_text("\n".join(rows) + "\n")
+        self.memorix("knowledge", "ingest", str(transcript))
+        self.ids[PASSAGE] = self.json("search", "checkout times out")["earlier"][0]["id"]
 
     def merge_a_fork(self):
         """So that `memorix split` has a merge to end."""

@@ -17,7 +17,7 @@ def test_every_promised_field_is_printed(new_sample):
     sample = new_sample()
     sample.git("mv", "src/retry.py", "src/delays.py")
     sample.write({"docs/knowledge/pages/a.md": "---\nid: a\ntitle: A\n---\n[Gone](gone.md)\n"})
-    tasks = ("Fix the bug in Pool.acquire", "When do sessions expire?")
+    tasks = ("Fix the bug in Pool.acquire", "When do sessions expire?", "What did we decide about checkout?")
     printed = {
         "context": [sample.json("context", task) for task in tasks],
         "search": sample.json("search", "Pool.acquire"),

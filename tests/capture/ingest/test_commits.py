@@ -40,7 +40,7 @@ def test_a_fix_is_anchored_to_the_symbol_that_it_changed_and_served(project, fix
     assert [(item["kind"], item["locator"]) for item in claim["evidence"]] == [("commit", fix)]
     told = context(project, TASK)
     assert told["prompt"].count("because a retry holds a connection") == 1
-    assert f"commit {fix[:7]}" in told["earlier"][0]["text"]
+    assert f"commit {fix[:7]}" in told["prompt"] and [one["kind"] for one in told["earlier"]] == ["commit"]
 
 
 def test_layout_alone_is_no_fix_whatever_the_message_says(repo, project, claims):

@@ -61,7 +61,7 @@ def test_a_diff_is_coloured_but_never_in_json(run):
 def test_notices_go_to_stderr_and_never_reach_json_hooks_or_the_server(run, repo):
     repo.write({"memorix.toml": '[memory]\ninject = "full"\n[codegraph]\nmax_file = 1\n'})
     done = run("search", "pool", "--json")
-    assert json.loads(done.stdout) == {"claims": []}
+    assert json.loads(done.stdout) == {"claims": [], "earlier": []}
     assert "Did you mean [codegraph] max_files?" in done.stderr and "settings: [memory]." in done.stderr
     event = {
         "hook_event_name": "UserPromptSubmit",

@@ -51,7 +51,8 @@ def choose(project: Project, finder: Finder, task: Task, budget: int) -> Recolle
     matches = [
         one
         for one in finder.matches()
-        if one.chance >= tuning.BAR_OF_PASSAGE or (is_asked and finder.is_asked_for(one))
+        if one.chance >= tuning.BAR_OF_PASSAGE + tuning.HIGHER_BAR_IF_LONG * one.signals["long"] ** 2
+        or (is_asked and finder.is_asked_for(one))
     ]
     widths = [int(share * budget) for share in tuning.QUOTE_WIDTHS]
     told = [*quoted(finder, matches, task, widths, tuning.SHARE_OF_BEST_PASSAGE)]
