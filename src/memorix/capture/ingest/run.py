@@ -106,7 +106,7 @@ def _named(project: Project, given: Path, intake: Intake) -> Iterator[DocumentFi
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise MemorixError(f"Cannot read {shown}: {cause}. Check the path.") from error
-    if place.suffix == ".jsonl":
+    if place.suffix.lower() == ".jsonl":
         if not (transcript := identified(place)) or transcript.is_subagents:
             raise MemorixError(
                 f"{shown} is no Claude Code or Codex transcript. For notes, use `memorix import`."
