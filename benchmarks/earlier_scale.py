@@ -21,7 +21,7 @@ from benchmarks.cases import Case, Workbench, read_cases
 from benchmarks.earlier_cases import claude_folder, environment
 from benchmarks.earlier_replay import prompts, rows_of
 from memorix.capture.passages.conversations import Intake
-from memorix.knowledge.passages.store import PassageStore
+from memorix.knowledge.passages.store import SWEPT, PassageStore
 from memorix.project import Project, index
 from memorix.workset.context import context
 
@@ -69,6 +69,9 @@ def take_in(root: Path, work: Path) -> str:
 def warm_calls(project: Project, tasks: list[str]) -> str:
     """With and without the store in turn, so that both see the same machine."""
     kept, none = project.passages, PassageStore(project.home / "none")
+    for store in (kept, none):  # or else a call would first catch up with the transcripts
+        with store.writing():
+            store.set_note(SWEPT, time.time())
     times: dict[PassageStore, list[float]] = {kept: [], none: []}
     for round_ in range(3):
         for task in tasks:

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +49,8 @@ class Wanted:
             for term, some in alike.items()
             for other in some
         }
-        self._all = frozenset((*self.weights, *self._stand_ins))
+        self._own, self._others = frozenset(self.weights), frozenset(self._stand_ins)
+        self._found: dict[int, dict[str, float]] = {}
         self.mass = 0.5 + sum(
             weight * (1 if term in self._frequency else 0.5) for term, weight in self.weights.items()
         )
@@ -75,16 +77,16 @@ class Wanted:
 
     def found_in(self, some: frozenset[str] | set[str]) -> dict[str, float]:
         """Which of its terms are there, in one word or another, and what each is worth."""
-        found: dict[str, float] = {}
-        for word in self._all & some:
-            term, weight = self._stand_ins.get(word) or (word, self.weights[word])
-            found[term] = max(weight, found.get(term, 0))
-        return found
+        others = sorted((self._stand_ins[word] for word in self._others & some), key=itemgetter(1))
+        return dict(others) | {term: self.weights[term] for term in self._own & some}
 
     def found_in_thread(self, thread: Thread) -> dict[str, float]:
-        found = {term: weight * tuning.FAR_WEIGHT for term, weight in self.found_in(thread.far).items()}
-        near = self.found_in(thread.near) | self.found_in(thread.names)
-        return found | {term: max(weight, found.get(term, 0)) for term, weight in near.items()}
+        if thread.number not in self._found:
+            found = self._found[thread.number] = self.found_in(thread.near) | self.found_in(thread.names)
+            for term, weight in self.found_in(thread.far).items():
+                if weight * tuning.FAR_WEIGHT > found.get(term, 0):
+                    found[term] = weight * tuning.FAR_WEIGHT
+        return self._found[thread.number]
 
     def cosine(self, thread: Thread, found: Mapping[str, float]) -> float:
         """Nearly: a long thread's length counts for less than it would."""
