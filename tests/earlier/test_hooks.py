@@ -125,3 +125,16 @@ def test_an_error_brings_the_conversation_that_solved_it(talk, keep, client, on_
     assert (
         fail("ValueError: the quarterly ledger is unbalanced") == fail("KeyError: no warehouse column") == ""
     )
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        "<ide_opened_file>The user opened the file app/mail.py in the IDE.</ide_opened_file>\n{}",
+        "# Context from my IDE setup:\n\n## Open tabs:\n- app/mail.py\n\n## My request for Codex:\n{}",
+    ],
+)
+def test_what_a_client_puts_around_a_prompt_is_no_part_of_the_task(talk, wrapped):
+    plain = talk().hook("UserPromptSubmit", prompt=TASK)
+    assert "app/db.py" in plain
+    assert talk().hook("UserPromptSubmit", prompt=wrapped.format(TASK)) == plain
