@@ -3,6 +3,7 @@ import json
 import pytest
 
 from memorix.codegraph.anchors import Anchor, bind, explain, judge, rebind
+from memorix.codegraph.verdicts import change_behind, weigh
 
 
 class Note:
@@ -27,7 +28,9 @@ class Note:
 
     def change(self, project=None):
         [status] = self.statuses(project)
-        return explain((project or self.project).checkout(finish_scan=True), status, self.text)
+        checkout = (project or self.project).checkout(finish_scan=True)
+        doubts = [one for one in weigh(checkout, self.text, [status]).doubts if one.contradicts]
+        return change_behind(checkout, doubts[0]) if doubts else explain(checkout, status)
 
     def confirm(self):
         self.anchors = rebind(self.project.checkout(finish_scan=True), self.anchors, self.text)

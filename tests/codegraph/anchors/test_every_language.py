@@ -5,7 +5,8 @@ from typing import NamedTuple
 import pytest
 
 from memorix.codegraph import providers
-from memorix.codegraph.anchors import Change, explain
+from memorix.codegraph.anchors import Change
+from memorix.codegraph.verdicts import change_behind, weigh
 
 
 class Sample(NamedTuple):
@@ -259,7 +260,10 @@ def test_a_new_value_changes_every_anchor_and_contradicts_the_claim(everything):
     rewrite(repo, lambda sample: sample.restyled.replace("30", "60"))
     assert other_than("changed", made) == {}
     checkout = made.project.checkout()
-    changes = {status.anchor.spec: explain(checkout, status, made.text) for status in made.statuses()}
+    changes = {
+        status.anchor.spec: change_behind(checkout, weigh(checkout, made.text, [status]).doubts[0])
+        for status in made.statuses()
+    }
     del changes["old/pool.sh::LIMIT"]  # one word to the shell
     expected = Change("`30` became `60`", commit, "Rewrite", True, False)
     assert {spec: change for spec, change in changes.items() if change != expected} == {}

@@ -34,7 +34,6 @@ __all__ = [
     "Unresolved",
     "bind",
     "bind_waiting",
-    "contradiction",
     "explain",
     "is_in_place",
     "is_present",
@@ -107,15 +106,8 @@ def is_present(checkout: "Checkout", status: AnchorStatus) -> bool:
     )
 
 
-def contradiction(checkout: "Checkout", status: AnchorStatus, claim_text: str) -> Change | None:
-    """The change that took away a value which the claim states, if there is one."""
+def explain(checkout: "Checkout", status: AnchorStatus, value: str = "") -> Change:
+    """What happened to the anchored code, and in which commit: with a `value`, the one that took it away."""
     from memorix.codegraph.anchors import explaining
 
-    return explaining.contradiction(checkout, status, claim_text)
-
-
-def explain(checkout: "Checkout", status: AnchorStatus, claim_text: str) -> Change:
-    """What happened to the anchored code, and whether it now contradicts the claim."""
-    from memorix.codegraph.anchors import explaining
-
-    return explaining.explain(checkout, status, claim_text)
+    return explaining.explain(checkout, status, value)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import logging
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,7 +16,7 @@ from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, co
 from memorix.codegraph.anchors.shapes import Version, version_of
 from memorix.codegraph.anchors.summaries import Difference, Side, listed, plain_value
 from memorix.codegraph.anchors.tokens import Token, plain_tokens
-from memorix.codegraph.anchors.values import lost, replaced, stated_values
+from memorix.codegraph.anchors.values import lost
 from memorix.codegraph.checkout import Checkout
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -31,7 +30,8 @@ _TYPES_FIRST = ("java", "c", "cpp", "csharp", "php", "dart", "groovy")
 _LARGEST_COMPARED = 60_000  # bytes
 
 
-def explain(checkout: Checkout, status: AnchorStatus, claim_text: str) -> Change:
+def explain(checkout: Checkout, status: AnchorStatus, value: str = "") -> Change:
+    """With a `value`, the commit is the one that took that value away."""
     anchor, state, now, why, _ = status
     if state == "current":
         return Change("unchanged")
@@ -51,38 +51,13 @@ def explain(checkout: Checkout, status: AnchorStatus, claim_text: str) -> Change
             statement = one_line(redact(statement_of(reader, status)), 80).rstrip(";")
             return Change(f"`{statement}` in {why.rpartition('/')[2]}", uncommitted=why in reader.changed)
         if not anchor.resolved:
-            summary, value = _in_file(reader, status, claim_text)
-            return Change(one_line(redact(summary)), contradicts=value is not None)
-        # The cache is not purged with a claim, so it gets nothing of the claim: the key is a digest.
+            return Change(one_line(redact(_in_file(reader, status))))
         content = reader.content_id(status.path)
-        question = (
-            "change",
-            reader.head,
-            content,
-            content_key(anchor),
-            anchor.commit,
-            status[1:],
-            claim_text,
-        )
+        question = ("change", reader.head, content, content_key(anchor), anchor.commit, status[1:], value)
         try:
-            return Change(*reader.cached(question, partial(_explain, reader, status, claim_text)))
+            return Change(*reader.cached(question, partial(_explain, reader, status, value)))
         except _Unblamed as partly:
             return partly.change
-
-
-def contradiction(checkout: Checkout, status: AnchorStatus, claim_text: str) -> Change | None:
-    if status.state not in ("changed", "elsewhere") or status.path not in checkout.files:
-        return None
-    change = explain(checkout, status._replace(state="changed"), claim_text)
-    if change.contradicts:
-        return change
-    # After a rewrite no one value stands in the place of the stated one, which has left the file.
-    source = (checkout.source(status.path) or b"").decode("utf-8", "replace")
-    for value, is_sure in stated_values(claim_text).items():
-        written = re.compile(rf"(?<![\w.]){re.escape(value)}(?!\w)")
-        if is_sure and written.search(status.anchor.text) and not written.search(source):
-            return change._replace(summary=one_line(f"`{value}` is no longer there"), contradicts=True)
-    return None
 
 
 class _Unblamed(Exception):
@@ -92,18 +67,18 @@ class _Unblamed(Exception):
         self.change = change
 
 
-def _explain(reader: CheckoutReader, status: AnchorStatus, claim: str) -> Change:
-    change, value = Change("deleted" if status.state == "gone" else "changed", is_bare=True), None
+def _explain(reader: CheckoutReader, status: AnchorStatus, value: str) -> Change:
+    change = Change("deleted" if status.state == "gone" else "changed", is_bare=True)
     try:
         if status.state == "changed":
-            detail, value = (_in_symbol if status.symbol else _in_file)(reader, status, claim)
+            detail = (_in_symbol if status.symbol else _in_file)(reader, status)
             summary = detail or "changed"
             if status.now:
                 summary += (
                     f"; moved to {status.path if status.symbol == status.anchor.symbol else status.now}"
                 )
             is_bare = not (detail or status.now)
-            change = Change(one_line(redact(summary)), contradicts=value is not None, is_bare=is_bare)
+            change = Change(one_line(redact(summary)), is_bare=is_bare)
         if not reader.head:
             return change._replace(uncommitted=reader.checkout.has_git)
         if status.anchor.kind == "folder":
@@ -114,31 +89,21 @@ def _explain(reader: CheckoutReader, status: AnchorStatus, claim: str) -> Change
         raise _Unblamed(change) from error
 
 
-def _in_file(reader: CheckoutReader, status: AnchorStatus, claim: str) -> tuple[str, str | None]:
-    stated, facts, contradicted = stated_values(claim), [], None
-    for name, value, now in lost(reader.source(status.path) or b"", status.anchor.watched):
-        if now is None:
-            facts.append(f"{name} is no longer there")
-        elif len(now) == 1 and replaced(stated, value, now[0]):
-            facts.insert(0, f"{name}: `{value}` became `{now[0]}`")
-            contradicted = value
-        else:
-            facts.append(
-                f"{name}: `{value}` became `{now[0]}`" if len(now) == 1 else f"{name} is no longer `{value}`"
-            )
-    return "; ".join(facts[:2]) or "rewritten", contradicted
+def _in_file(reader: CheckoutReader, status: AnchorStatus) -> str:
+    facts = [one.fact for one in lost(reader.source(status.path) or b"", status.anchor.watched)]
+    return "; ".join(facts[:2]) or "rewritten"
 
 
-def _in_symbol(reader: CheckoutReader, status: AnchorStatus, claim: str) -> tuple[str, str | None]:
-    """What changed, or "" if that can't be told, and the stated value that it contradicts."""
+def _in_symbol(reader: CheckoutReader, status: AnchorStatus) -> str:
+    """What changed, or "" if that can't be told."""
     anchor, name, new = status.anchor, status.symbol or "", reader.version(status.path)
     if not new or name not in new.places:
-        return "", None
+        return ""
     old, old_name = reader.original(anchor, new) or (None, "")
     if old and old.is_lite:
         new = version_of(new.path, new.source, True)
     if name not in new.places:
-        return "", None
+        return ""
     if old and max(old.size(old_name), new.size(name)) < _LARGEST_COMPARED:
         sides = (
             Side(old.source, old.tokens(old_name, anchor.shallow)),
@@ -147,18 +112,16 @@ def _in_symbol(reader: CheckoutReader, status: AnchorStatus, claim: str) -> tupl
     elif not old and anchor.text:
         sides = _kept_sides(anchor, new, name)
     else:
-        return "", None
+        return ""
     difference = Difference(*sides, anchor.kind, types_first=new.language in _TYPES_FIRST)
-    if found := difference.contradiction(claim):
-        return difference.replacement(found[1]), found[0]
     if not old and not difference.edits:
-        return "changed, in a part that was not kept", None
+        return "changed, in a part that was not kept"
     if old and anchor.kind == "class" and not anchor.shallow:
         edited, gained, removed = _members(old, old_name, new, name)
         facts = [*listed("changed in", edited), *listed("gained", gained), *listed("lost", removed)]
         if facts and (len(difference.edits) > 1 or not edited):  # one edit in a member is shown itself
-            return "; ".join(facts), None
-    return difference.summary(), None
+            return "; ".join(facts)
+    return difference.summary()
 
 
 def _kept_sides(anchor: Anchor, new: Version, name: str) -> tuple[Side, Side]:
@@ -197,7 +160,7 @@ def _members(old: Version, old_name: str, new: Version, name: str) -> tuple[list
     )
 
 
-def _blame(reader: CheckoutReader, status: AnchorStatus, value: str | None, change: Change) -> Change:
+def _blame(reader: CheckoutReader, status: AnchorStatus, value: str, change: Change) -> Change:
     anchor = status.anchor
     aspect = partial(_aspect, reader, status, value)
     now = aspect(lambda path: reader.source(path) if path in reader.files else None)
@@ -206,7 +169,7 @@ def _blame(reader: CheckoutReader, status: AnchorStatus, value: str | None, chan
         return aspect(lambda path: reader.stored(f"{revision}:{path}"))
 
     def had_changed(revision: str) -> bool:
-        comparable = status.state == "changed" and bool(anchor.symbol) and value is None and not anchor.dirty
+        comparable = status.state == "changed" and bool(anchor.symbol) and not value and not anchor.dirty
         return comparable and at(revision) not in (None, anchor.shape)
 
     paths = sorted({status.path, anchor.path})
@@ -230,7 +193,7 @@ def _blame_folder(reader: CheckoutReader, anchor: Anchor, change: Change) -> Cha
 
 
 def _aspect(
-    reader: CheckoutReader, status: AnchorStatus, value: str | None, read: Callable[[str], bytes | None]
+    reader: CheckoutReader, status: AnchorStatus, value: str, read: Callable[[str], bytes | None]
 ) -> object:
     """What the change consists in, at one revision. There the code may not have moved yet."""
     anchor = status.anchor
@@ -240,7 +203,7 @@ def _aspect(
         if not name:
             return status.state == "gone" or holds(reader, anchor, source)
         version = version_of(path, source)
-        if name in version.places and value is None:
+        if name in version.places and not value:
             return version.shape(name, anchor.shallow)
         if name in version.places:
             return sum(plain_value(token.text) == value for token in version.tokens(name))

@@ -8,9 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memorix.codegraph.anchors.tokens import NAME, Token, number
-from memorix.codegraph.anchors.values import replaced, stated_values
 from memorix.core.redaction import REDACTED, redact
-from memorix.core.terms import terms
 from memorix.core.text import one_line
 
 _LONGEST = 110
@@ -137,27 +135,6 @@ class Difference:
             key=lambda by: side.starts_line(start + by) + side.starts_line(end + by),
         )
         return TokenEdit(*(at + shift for at in edit))
-
-    def contradiction(self, claim: str) -> tuple[str, TokenEdit] | None:
-        """A value that the claim states and that another has replaced, with that edit."""
-        stated, topic = stated_values(claim), set(terms(claim))
-        old, new = self.old, self.new
-        is_all = self.kind in ("constant", "key") and len(_values(old.texts, self.kind)) == 1
-        for edit in self.edits:
-            before = _values(old.texts[edit.old_start : edit.old_end], self.kind)
-            after = _values(new.texts[edit.new_start : edit.new_end], self.kind)
-            # `5 * 1000` for `5000` is another spelling, for all that we can tell.
-            if len(after) != len(before) or edit.size > 6:
-                continue
-            around = " ".join(old.texts[max(0, edit.old_start - 4) : edit.old_start])
-            for value, now in zip(before, after, strict=True):
-                if value in after or not (said := replaced(stated, value, now)):
-                    continue
-                # If the value is still there in another place, the claim may be about that one.
-                alone = stated[said] and value not in map(plain_value, new.texts)
-                if alone or is_all or topic.intersection(terms(around)):
-                    return value, edit
-        return None
 
     def replacement(self, edit: TokenEdit) -> str:
         old_start, old_end, new_start, new_end = edit

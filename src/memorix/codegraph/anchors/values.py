@@ -67,6 +67,16 @@ def stated_values(claim: str) -> dict[str, bool]:
     return values | {text: True for _, text in _QUOTED.findall(claim)}
 
 
+def vanished(claim: str, then: str, source: bytes) -> str | None:
+    """A value that the claim surely states, that its code had, and that is nowhere in the file any more."""
+    text = source.decode("utf-8", "replace")
+    for value, is_sure in stated_values(claim).items():
+        written = re.compile(rf"(?<![\w.]){re.escape(value)}(?!\w)")
+        if is_sure and written.search(then) and not written.search(text):
+            return value
+    return None
+
+
 class Quantity(NamedTuple):
     shown: str
     forms: list[str]  # its own number, then what it comes to in other units
@@ -130,18 +140,31 @@ def watch(source: bytes, claim: str, names: Iterable[str]) -> tuple[str, ...]:
     return tuple([*watched, *(name for name in present if name not in valued)][:_MOST_WATCHED])
 
 
-def lost(source: bytes, watched: Iterable[str]) -> list[tuple[str, str, list[str] | None]]:
-    """The name, old value and present values of each entry that fails; None if the name itself is gone."""
+class Loss(NamedTuple):
+    name: str
+    value: str
+    now: list[str] | None  # its present values; None if the name itself is gone
+
+    @property
+    def fact(self) -> str:
+        name, value, now = self
+        if now is None:
+            return f"{name} is no longer there"
+        return f"{name}: `{value}` became `{now[0]}`" if len(now) == 1 else f"{name} is no longer `{value}`"
+
+
+def lost(source: bytes, watched: Iterable[str]) -> list[Loss]:
+    """The entries that fail."""
     text = _code(source)
-    failed: list[tuple[str, str, list[str] | None]] = []
+    failed = []
     for entry in watched:
         name, _, value = entry.partition(" ")
         if not _has(text, name):
-            failed.append((name, value, None))
+            failed.append(Loss(name, value, None))
         elif value:
             found = re.findall(rf"(?<![\w-]){re.escape(name)}{_GLUE}({_VALUE})", text)
             if value not in (values := list(dict.fromkeys(map(_canonical, found)))):
-                failed.append((name, value, [now for now in values if _is_harmless(f"{name} {now}")]))
+                failed.append(Loss(name, value, [now for now in values if _is_harmless(f"{name} {now}")]))
     return failed
 
 

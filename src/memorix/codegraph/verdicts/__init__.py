@@ -99,7 +99,7 @@ def _is_untouched(checkout: "Checkout", status: AnchorStatus) -> bool:
     return all(ground.blob and checkout.files.get(ground.path) == ground.blob for ground in anchor.grounds)
 
 
-def change_behind(checkout: "Checkout", doubt: Doubt, text: str) -> Change:
+def change_behind(checkout: "Checkout", doubt: Doubt) -> Change:
     """What happened, and in which commit. It reads history, so it is asked only for what is shown."""
-    change = explain(checkout, doubt.status, text)._replace(contradicts=doubt.contradicts)
+    change = explain(checkout, doubt.status, doubt.replaced)._replace(contradicts=doubt.contradicts)
     return change._replace(summary=doubt.summary, is_bare=False) if doubt.summary else change

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from memorix.codegraph.verdicts.edits import Edit, compare
+from memorix.codegraph.verdicts.edits import Edit, compare, only_swap
 from memorix.codegraph.verdicts.focus import RESTS, Focus, Key
 from memorix.codegraph.verdicts.reading import Reading, Value
 from memorix.codegraph.verdicts.refactorings import Draft, undo_refactorings
@@ -23,8 +23,10 @@ _DENIES = r"not|no|never|\w+n['’]t|without|cannot|nothing|neither|ignor\w+|onl
 _OUTPUT = r"log\w*|print\w*|warn\w*|stderr|stdout|silent\w*|quiet\w*"
 _WORDING = r"messages?|says?|text|wording|mentions?|hint|tells?"
 _SIGNATURE = r"takes|arguments?|parameters?|params?|signature|positional|keyword"
-_TOUCHES = 0.2  # the share from which a step that is removed or reversed counts
-_RESTS_FIRMLY = 0.7  # and one that is rewritten with none of the claim's words coming or going
+_ARITHMETIC = frozenset(("*", "/", "+", "-", "<<"))
+_TOUCHES = 0.2  # the share from which a step's changed switch, pattern or stated value counts
+_LEANS = 0.3  # and a step that is removed or reversed
+_RESTS_FIRMLY = 0.9  # and, by its own words, one that is rewritten with all its values and the claim's words
 _LEAST_KNOWN = 1.5  # the worth of what the code must have of a claim, for us to tell what that rests on
 _WELL_KNOWN = 0.4  # the part of its words; with less, it may rest on steps that have none of them
 
@@ -49,7 +51,11 @@ class Scope(NamedTuple):
 
 class Bearing(NamedTuple):
     edit: Edit
-    contradicts: bool = False
+    swap: tuple[str, str] | None = None  # a value that the claim states, and the one in its place
+
+    @property
+    def contradicts(self) -> bool:
+        return self.swap is not None
 
 
 class Weighing:
@@ -78,7 +84,7 @@ class Weighing:
 
     def bearing(self) -> Bearing | None:
         """The edit that speaks most against the claim."""
-        found = [Bearing(edit, self._contradicts(edit)) for edit in self.edits if self._bears(edit)]
+        found = [Bearing(edit, self._swap(edit)) for edit in self.edits if self._bears(edit)]
         return (
             max(found, key=lambda one: (one.contradicts, self._share(one.edit)))
             if found
@@ -118,11 +124,17 @@ class Weighing:
                 self._share(edit) >= RESTS and edit.is_drastic and self._reading.says(_ABSOLUTE)
             )
         if edit.is_drastic and not (edit.old.is_log and not self._reading.says(_OUTPUT)):
-            return self._is_touched(edit) or self._brings_news(edit)
-        is_plain = not edit.old.is_condition and not self._focus.keys(edit.lost) ^ self._focus.keys(
-            edit.gained
-        )
-        return self._share(edit) >= (_RESTS_FIRMLY if is_plain else RESTS) or self._brings_news(edit)
+            return self._share(edit) >= (RESTS if self._scope.leads else _LEANS) or self._brings_news(edit)
+        if self._scope.leads or not self._is_plain(edit):
+            return self._share(edit) >= RESTS or self._brings_news(edit)
+        return self._focus.own_share(edit.old) >= _RESTS_FIRMLY
+
+    def _is_plain(self, edit: Edit) -> bool:
+        """Whether a step that is no condition was rewritten with all its values and the claim's words."""
+        if not (edit.old and edit.new and (edit.lost or edit.gained)) or edit.old.is_condition:
+            return False
+        is_lost = _values(edit.lost) or not self._reading.words.isdisjoint(edit.lost)
+        return not is_lost and self._focus.keys(edit.old.tokens) == self._focus.keys(edit.new.tokens)
 
     @property
     def _is_narrow(self) -> bool:
@@ -138,7 +150,7 @@ class Weighing:
 
     def _is_touched(self, edit: Edit) -> bool:
         if not (self._scope.is_subject and self._is_narrow):
-            return self._share(edit) >= (RESTS if self._scope.leads else 0.35)
+            return self._share(edit) >= (RESTS if self._scope.leads else _LEANS)
         return self._share(edit) >= _TOUCHES or self._reading.coverage(self._found) < _WELL_KNOWN
 
     def _lost_values(self, edit: Edit) -> set[Key]:
@@ -291,12 +303,25 @@ class Weighing:
         olds = (self._former.get(one) for one in following if around is None or around in one.ancestors)
         return [old for old in olds if old and self._focus.shares[old] >= RESTS]
 
+    def _swap(self, edit: Edit) -> tuple[str, str] | None:
+        if self._contradicts(edit):
+            return _values(edit.lost)[0], _values(edit.gained)[0]
+        # Code that was also wrapped anew has steps that don't pair up, so its numbers are taken together.
+        swap = only_swap(self._old.steps, self._new.steps)
+        if not swap or swap[0] not in edit.lost or self._reading.stated(swap[1:]):
+            return None
+        stated = self._reading.stated(swap[:1])
+        return swap if any(one.is_sure and one not in self._scope.known for one in stated) else None
+
     def _contradicts(self, edit: Edit) -> bool:
         """Only where one value took the place of another that the claim surely states."""
-        if not (edit.old and edit.new and edit.lost and len(edit.lost) == len(edit.gained) <= 2):
+        before, after = _values(edit.lost), _values(edit.gained)
+        if not (edit.old and edit.new and before and len(before) == len(after) <= 2):
             return False
-        if not all(map(is_literal, (*edit.lost, *edit.gained))) or any(map(is_prose, edit.lost)):
+        if any(map(is_prose, before)) or not _ARITHMETIC.isdisjoint(edit.gained):
             return False
+        if self._is_named_with(edit, before, after):
+            return True
         stated, shares = self._reading.stated, self._focus.shares
         is_its_setting = self._reading.is_named(edit.old.target)
         lost = {
@@ -309,6 +334,22 @@ class Weighing:
         kept |= {value for value in lost if value in self._scope.known and not self._scope.leads}
         is_foreseen = stated(edit.new.tokens) - stated(edit.old.tokens)
         return self._share(edit) >= RESTS and bool(lost - kept) and not is_foreseen
+
+    def _is_named_with(self, edit: Edit, before: Sequence[str], after: Sequence[str]) -> bool:
+        """Whether the claim gives a setting's name and then its old value, as in "the mode is lazy"."""
+        tokens = edit.old.tokens if edit.old else []
+        names = (
+            tokens[at - 2]
+            for at, text in enumerate(tokens)
+            if at > 1 and text == before[0] and tokens[at - 1] in "=:"
+        )
+        old, new = (re.escape(side[0].removeprefix('"')) for side in (before, after))
+        says = self._reading.says
+        return (
+            bool(old)
+            and not says(new)
+            and any(says(rf"{re.escape(name)}`? ?(?:is|=|:) ?\W?{old}") for name in names)
+        )
 
     def _signature(self) -> Bearing | None:
         """Parameters, types and modifiers count where the claim names them."""
@@ -331,6 +372,10 @@ class Weighing:
             if is_blind or (is_meant and (is_named or is_counted or self._news(gained))):
                 return Bearing(Edit(old, new))
         return None
+
+
+def _values(tokens: Sequence[str]) -> list[str]:
+    return [text for text in tokens if is_literal(text) or text in SWITCHES]
 
 
 def _is_telling(word: str, step: Step) -> bool:

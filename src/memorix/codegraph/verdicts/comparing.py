@@ -38,7 +38,7 @@ class Outcome(NamedTuple):
 
     bears: bool
     summary: str = ""
-    contradicts: bool = False
+    replaced: str = ""  # the value in the code, if another took its place and that contradicts the claim
     standing: Sequence[int] = ()  # places among the claim's values
     looked_around: bool = False  # it depends on other files too
 
@@ -104,8 +104,12 @@ class Comparer:
         if not found:
             standing = [self._reading.values.index(value) for value in weighing.standing]
             return Outcome(False, standing=standing, looked_around=self._looked_around)
+        if found.swap:
+            was, now = found.swap
+            summary = one_line(redact(_swap(old, new, found.edit, was, now)))
+            return Outcome(True, summary, redact(was.removeprefix('"') or '""'), (), self._looked_around)
         summary = _summary(old, new, found.edit) if weighing.can_tell or not scope.is_flagged else ""
-        return Outcome(True, summary, found.contradicts, (), self._looked_around)
+        return Outcome(True, summary, looked_around=self._looked_around)
 
     def _definition_then(self, anchor: Anchor, code: Code, name: str) -> Sequence[Step]:
         source = (
@@ -169,6 +173,14 @@ def _definition(steps: Sequence[Step], name: str) -> Sequence[Step]:
     if len(heads) != 1 or any(above.function for above in heads[0].ancestors):
         return ()
     return [heads[0], *(step for step in steps if heads[0] in step.ancestors)]
+
+
+def _swap(old: Code, new: Code, edit: Edit, was: str, now: str) -> str:
+    """Two numbers are told alone, without whatever else changed in their step."""
+    is_plain = (
+        (was + now).replace(".", "").isdigit() and was.encode() in old.source and now.encode() in new.source
+    )
+    return f"`{was}` became `{now}`" if is_plain else _summary(old, new, edit)
 
 
 def _summary(old: Code, new: Code, edit: Edit) -> str:

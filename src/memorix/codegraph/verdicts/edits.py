@@ -128,6 +128,17 @@ def compare(old: Sequence[Step], new: Sequence[Step]) -> Comparison:
     return Comparison([] if _is_turned_round(edits) else edits, former)
 
 
+def only_swap(old: Sequence[Step], new: Sequence[Step]) -> tuple[str, str] | None:
+    """The one number that is gone and the one that came, unless that is a factor, as in `5 * MINUTE`."""
+    before, after = (
+        Counter(text for step in side for text in step.tokens if text[0].isdigit()) for side in (old, new)
+    )
+    match [*before - after], [*after - before]:
+        case [was], [now] if was not in after:
+            return None if any({now, "*"} <= {*step.tokens} for step in new) else (was, now)
+    return None
+
+
 def _bare(steps: Sequence[Step]) -> list[str]:
     """As they read however they are wrapped."""
     return [text for step in steps for text in step.key if text not in _BRACKETS]

@@ -15,8 +15,12 @@ class Doubt(NamedTuple):
 
     status: AnchorStatus  # of an anchor, or of other code that the claim rests on
     summary: str = ""  # the edit that bears on the claim; empty if the status says all that is known
-    contradicts: bool = False  # another value stands where one that the claim states stood
+    replaced: str = ""  # a value that the claim states, and in whose place another stands
     is_of_command: bool = False  # the summary tells of a script or a target that the project lacks
+
+    @property
+    def contradicts(self) -> bool:
+        return bool(self.replaced)
 
 
 class Judgement(NamedTuple):

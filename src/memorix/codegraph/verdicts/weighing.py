@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
-from memorix.codegraph.anchors import HOLDING, Anchor, AnchorStatus, explain, is_present, judge
+from memorix.codegraph.anchors import HOLDING, Anchor, AnchorStatus, is_present, judge
 from memorix.codegraph.anchors.reader import CheckoutReader, content_key
+from memorix.codegraph.anchors.values import lost, replaced, stated_values
 from memorix.codegraph.verdicts.bearing import Scope
 from memorix.codegraph.verdicts.callers import ONLY, doubt_about_users
 from memorix.codegraph.verdicts.comparing import Comparer, Outcome, code_then
@@ -14,6 +15,8 @@ from memorix.codegraph.verdicts.model import RULES, USERS, Doubt, Judgement, gra
 from memorix.codegraph.verdicts.pointing import is_misdirected, only_points_to, points_to
 from memorix.codegraph.verdicts.reading import Reading
 from memorix.codegraph.verdicts.steps import is_code
+from memorix.core.redaction import redact
+from memorix.core.text import one_line
 
 
 class Scales:
@@ -62,10 +65,17 @@ class Scales:
             return self._doubt(status, outcome)
         if anchor.symbol and not outcome and any(ground.found for ground in anchor.grounds):
             return None  # its parts tell
-        contradicts = explain(self._reader.checkout, status, self._text).contradicts
-        if outcome and outcome.bears and not contradicts:
-            return self._doubt(status, outcome)
-        return Doubt(status, contradicts=contradicts)
+        return self._replaced_setting(status) or (
+            self._doubt(status, outcome) if outcome and outcome.bears else Doubt(status)
+        )
+
+    def _replaced_setting(self, status: AnchorStatus) -> Doubt | None:
+        """A file's anchor keeps the settings that the claim states, so this needs no earlier version."""
+        stated = stated_values(self._text)
+        for one in lost(self._reader.source(status.path) or b"", status.anchor.watched):
+            if one.now and len(one.now) == 1 and replaced(stated, one.value, one.now[0]):
+                return Doubt(status, one_line(redact(one.fact)), one.value)
+        return None
 
     def _of_grounds(self) -> Iterator[Doubt | None]:
         reader, edited = self._reader, []
@@ -97,7 +107,7 @@ class Scales:
         if not outcome.bears:
             self._standing += outcome.standing
             return None
-        return Doubt(status._replace(state="changed", why=""), outcome.summary, outcome.contradicts)
+        return Doubt(status._replace(state="changed", why=""), outcome.summary, outcome.replaced)
 
     def _outcome(self, status: AnchorStatus) -> Outcome | None:
         """None if one of the two versions can't be had."""

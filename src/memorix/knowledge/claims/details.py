@@ -154,7 +154,7 @@ def change_of(checkout: Checkout, claim: Claim, judgement: Judgement, status: An
     if status.state == "moved":
         return f"moved to {status.now}"
     doubt = next((doubt for doubt in judgement.doubts if doubt.status == status), None)
-    change = change_behind(checkout, doubt or Doubt(status), claim.text)
+    change = change_behind(checkout, doubt or Doubt(status))
     when = (
         f' in {change.commit[:7]} "{change.subject}"'
         if change.commit

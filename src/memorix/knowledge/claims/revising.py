@@ -8,9 +8,9 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memorix.codegraph.anchors import Anchor, AnchorStatus, Change, contradiction, judge, rebind
-from memorix.codegraph.anchors.values import stated_values
-from memorix.codegraph.verdicts import change_behind, grounded, weigh
+from memorix.codegraph.anchors import Anchor, AnchorStatus, Change, is_present, judge, rebind
+from memorix.codegraph.anchors.values import stated_values, vanished
+from memorix.codegraph.verdicts import Doubt, change_behind, grounded, weigh
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms
 from memorix.core.text import one_line
@@ -165,13 +165,23 @@ def objections(checkout: Checkout | None, anchors: Sequence[Anchor], text: str) 
     if not checkout:
         return []
     statuses = judge(checkout, anchors)
-    found = [Objection(one, change) for one in statuses if (change := contradiction(checkout, one, text))]
-    doubts = weigh(checkout, text, statuses).doubts if anchors else ()
-    told = {objection.status.anchor for objection in found}
-    found += [
-        Objection(doubt.status, change_behind(checkout, doubt, text))
-        for doubt in doubts
-        if doubt.contradicts and doubt.status.anchor not in told
+    # What another branch says is held against the code here too.
+    here = [
+        one._replace(state="changed", why="")
+        if one.state == "elsewhere" and is_present(checkout, one)
+        else one
+        for one in statuses
+    ]
+    doubts = [doubt for doubt in weigh(checkout, text, here).doubts if doubt.contradicts]
+    # After a rewrite no one value stands in the place of the stated one, which has left the file.
+    told = {doubt.status.anchor for doubt in doubts}
+    for one in here:
+        if one.state == "changed" and one.anchor not in told and one.path in checkout.files:
+            value = vanished(text, one.anchor.text, checkout.source(one.path) or b"")
+            doubts += [Doubt(one, one_line(f"`{value}` is no longer there"), value)] if value else []
+    own = {one.anchor: one for one in statuses}
+    found = [
+        Objection(own.get(one.status.anchor, one.status), change_behind(checkout, one)) for one in doubts
     ]
     return found + [Objection(one, None) for one in statuses if one.state == "gone"]
 

@@ -125,7 +125,7 @@ class Removals:
             return f"{name} is now {verdict.now}."
         if verdict.state not in ("gone", "elsewhere"):
             return None
-        change = explain(self._checkout, verdict._replace(state="gone"), "")
+        change = explain(self._checkout, verdict._replace(state="gone"))
         when = f' in {change.commit[:7]} "{one_line(change.subject or "", 60)}"' if change.commit else ""
         return f"{name} was deleted{when}."
 

@@ -147,7 +147,7 @@ class Phraser:
             return None, ""
         if doubt.is_of_command:
             return None, inert(doubt.summary, 160).rstrip(".?")
-        change = change_behind(self._checkout, doubt, claim.text)
+        change = change_behind(self._checkout, doubt)
         return doubt.status.state, self._what_happened(doubt.status, change)
 
     def _what_happened(self, status: AnchorStatus, change: Change) -> str:

@@ -198,7 +198,7 @@ class Statements:
             return f"{name} is only on another branch"
         if self.shared_only and state != "unknown" and self._is_edited(status):
             return f"{name} {'changed' if state == 'changed' else 'was removed'}"
-        change = change_behind(self.checkout, doubt, statement.claim.text)
+        change = change_behind(self.checkout, doubt)
         if state == "unknown":
             return f"{name} {escaped(change.summary, 120)}"
         when = f" in commit {change.commit[:7]}" if change.commit else ""
