@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from memorix.codegraph.verdicts.reading import amounts, forms_in
@@ -23,7 +24,7 @@ _IDIOMS = frozenset(
     """( ) [ ] . :: = => -> _ for of in forEach each range iter keys new lambda function
     from into to_owned to_string toString String string Array list tuple make""".split()  # noqa: SIM905
 )
-_PATTERN = re.compile(r"\\[dwsb.]|\[\^|\(\?|[\])][+*?]|^\"\^")
+_PATTERN = re.compile(r"\\[dwsb.]|\[\^|\(\?|[\])][+*?]")
 _JUMPS = frozenset(("continue", "return", "else"))
 
 
@@ -129,14 +130,23 @@ def compare(old: Sequence[Step], new: Sequence[Step]) -> Comparison:
 
 
 def only_swap(old: Sequence[Step], new: Sequence[Step]) -> tuple[str, str] | None:
-    """The one number that is gone and the one that came, unless that is a factor, as in `5 * MINUTE`."""
-    before, after = (
-        Counter(text for step in side for text in step.tokens if text[0].isdigit()) for side in (old, new)
-    )
+    """The one number that is gone, and the one that came after the same word, unless that is a factor."""
+    before, after = _numbers(old), _numbers(new)
     match [*before - after], [*after - before]:
-        case [was], [now] if was not in after:
+        case [(word, was)], [(same, now)] if word == same and all(was != kept for _, kept in after):
             return None if any({now, "*"} <= {*step.tokens} for step in new) else (was, now)
     return None
+
+
+def _numbers(steps: Sequence[Step]) -> Counter[tuple[str, str]]:
+    """Each with the word or value before it."""
+    texts = [
+        text.lower().lstrip('"') or text
+        for step in steps
+        for text in step.tokens
+        if is_word(text) or is_literal(text)
+    ]
+    return Counter(pair for pair in pairwise(["", *texts]) if pair[1][0].isdigit())
 
 
 def _bare(steps: Sequence[Step]) -> list[str]:
