@@ -151,7 +151,14 @@ class Scales:
 
     def _known(self, apart_from: Anchor) -> set[Key]:
         """The claim's values that its other code had."""
-        others = [one for one in (*self._anchors, *self._grounds) if one != apart_from and one.kind != USERS]
+        every = (one for one in (*self._anchors, *self._grounds) if one.kind != USERS)
+        others = [one for one in every if not _overlap(one, apart_from)]
         codes = (code_then(self._reader, one) for one in others if self._reading.values and one.symbol)
         steps = (step for code in codes if code for step in code.steps)
         return {value for step in steps for value in self._reading.stated(step.tokens)}
+
+
+def _overlap(one: Anchor, other: Anchor) -> bool:
+    """Whether they are the same, or one symbol is inside the other."""
+    outer, inner = sorted((one.spec, other.spec))
+    return one == other or (bool(one.symbol and other.symbol) and inner.startswith(f"{outer}."))
