@@ -44,7 +44,7 @@ def test_a_claim_is_stored_checked_moved_and_purged_by_real_processes(repo, monk
     failure = repo.memorix("forget", "zzzz", "--json", status=1)
     assert (failure.stdout, failure.stderr.count("\n")) == ("", 1)
     repo.memorix("forget", stored["id"], "--purge")
-    assert repo.json("search", "连接池", "--retired") == {"claims": []}
+    assert repo.json("search", "连接池", "--retired") == {"claims": [], "earlier": []}
     assert repo.git("status", "--porcelain", "--ignored") == "M app/db.py"
 
 

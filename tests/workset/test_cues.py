@@ -192,6 +192,8 @@ def test_what_cannot_be_checked_is_not_told_where_the_file_does_it_already():
 def test_a_command_that_is_named_in_passing_calls_for_nothing():
     assert not at_command("The fixtures were made with `jq -c`.", "jq -c . a.json")
     assert not at_command("The badge shows what CI's last `go test` said.", "go test ./...")
+    assert not at_command("`make check` rewrites the lock file. Call pytest directly.", "pytest")
+    assert not at_command("The wrapper only adds colours. Plain npm test runs the same tests.", "npm test")
     assert not at_command("Resume can't find a renamed folder.", "find . -name a")
     assert not at_command("`git commit --amend` loses the trailer.", "git commit -am x")
     assert not at_command("Run `pytest tests/test_slow.py -x` alone.", "pytest -q")

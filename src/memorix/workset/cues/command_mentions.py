@@ -54,6 +54,11 @@ class Mention(NamedTuple):
         return self.stance == "forbids" or bool(re.search(FIRM, self.before + self.after))
 
     @property
+    def is_aside(self) -> bool:
+        """Whether a later clause only offers it, as a way around what the claim opened with."""
+        return self.clause_number > 0 and not re.search(_HAS_PURPOSE, self.before)
+
+    @property
     def is_obeyed(self) -> bool:
         """Whether running it is all that the clause asks."""
         return self.stance == "asks" and bool(re.match(_SAYS_NO_MORE, self.after))

@@ -141,7 +141,8 @@ def _fit(mention: Mention, command: CommandLine) -> float:
     is_vague = command.is_routine and shared <= command.routine_words
     if not (missing or missing_flags):
         if is_vague:
-            return (mention.is_prominent and not mention.is_obeyed) * (shared if mention.is_firm else 1)
+            score = shared if mention.is_firm else not mention.is_aside
+            return (mention.is_prominent and not mention.is_obeyed) * score
         if mention.is_remedy:
             return 0
         is_all = mention.is_preparation or not mention.after.strip(".")  # that the clause says
