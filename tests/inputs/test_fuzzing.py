@@ -286,13 +286,13 @@ ROWS = [
 
 @shared
 @given(changes=CHANGES, said=spoiled(SAID), client=st.sampled_from(["claude", "codex"]))
-def test_transcripts(shop, tmp_path, changes, said, client):
+def test_transcripts(shop, project, tmp_path, changes, said, client):
     text = "\n".join(map(json.dumps, reshaped(ROWS, changes))).replace(SAID, json.dumps(said)[1:-1])
     (file := tmp_path / "a.jsonl").write_text(
         text.replace('"cwd": "a"', f'"cwd": {json.dumps(str(shop.root))}')
     )
-    Intake(shop).read(Transcript(file, client, "a", str(shop.root)))
-    assert all(one.text.strip() for passage in shop.passages.select("TRUE") for one in passage.sentences)
+    Intake(project).read(Transcript(file, client, "a", str(shop.root)))
+    assert all(one.text.strip() for passage in project.passages.select("TRUE") for one in passage.sentences)
 
 
 OBSERVATION = {

@@ -48,7 +48,7 @@ def test_it_explains_the_very_workset_and_its_sections_add_up(project, claim, bu
 
 
 def test_items_have_their_scores_and_a_near_miss_its_cause_and_doubts(project, repo, claim):
-    repo.replace("app/db.py", "put(connection)", "put(connection, False)")
+    repo.replace("app/db.py", "idle.put(connection)", "closed.append(connection)")
     explained = explain(project, TASK)
     start, known = (section["items"][0] for section in explained["sections"][:2])
     assert (start["id"], start["scores"]["mentions"]) == ("app/db.py", 1)

@@ -69,15 +69,15 @@ def test_a_removed_document_is_not_read_again_until_it_is_named(repo, project):
 
 def test_history_that_was_removed_is_not_read_again_until_it_is_named(repo, project):
     repo.replace("app/db.py", "30", "60")
-    repo.commit("Fix the pool timing out under load")
+    repo.commit("Fix the pool timing out, because it is under load")
     ingest(project)
     assert len(remove_source(project, "git-history")["forgotten"]) == 1
     repo.replace("app/invoices.py", "order.total", "round(order.total)")
-    repo.commit("Fix invoices showing fractions of a cent")
+    repo.commit("Fix invoices showing fractions, because totals were not rounded")
     ingest(project)
     assert not standing(project)
     ingest(project, ["git-history"])
-    assert list(standing(project)) == ["Fix invoices showing fractions of a cent."]
+    assert list(standing(project)) == ["Fix invoices showing fractions, because totals were not rounded."]
 
 
 @pytest.mark.parametrize("spelling", ["claim remove-source aaaa1", "knowledge origins aaaa1 --remove"])

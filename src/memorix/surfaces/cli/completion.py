@@ -24,6 +24,7 @@ _CATCH_UP_SECONDS = 0.3
 # The start of a command's path -> its parameters that take an id -> the kind of id.
 _IDS = {
     "forget": {"id_": "claim"},
+    "conversations": {"id_": "passage"},
     "remember": {"supersedes": "claim", "links": "claim"},
     "claim": {"id": "claim", "against": "claim"},
     "knowledge share": {"ids": "claim"},
@@ -35,7 +36,7 @@ _IDS = {
 
 
 def ids_starting(project: "Project", kind: str, start: str) -> dict[str, str]:
-    """Each id with a few words about it. `kind` is claim, review, page, workflow or run."""
+    """Each id with a few words about it. `kind` is claim, review, page, workflow, run or passage."""
     found = [(id_, title) for id_, title in _ids(project, kind, start) if id_.startswith(start)]
     return {id_: one_line(title, _TITLE) for id_, title in found[:_MOST]}
 
@@ -59,6 +60,13 @@ def _ids(project: "Project", kind: str, start: str) -> Iterable[tuple[str, str]]
         from memorix.knowledge.workspace.workflows.runs import history
 
         return [(one.id[:length], one.task) for one in history(memory.ledger).runs[::-1]]
+    if kind == "passage":  # the first of each conversation
+        from memorix.knowledge.passages.forgetting import list_conversations
+
+        return [
+            (one["id"][:length], one["opening"])
+            for one in list_conversations(project, _MOST)["conversations"]
+        ]
     memory.take_in(_CATCH_UP_SECONDS)
     if kind == "review":
         from memorix.knowledge.workspace.review.items import queue

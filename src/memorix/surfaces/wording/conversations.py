@@ -15,10 +15,13 @@ _ID = 7
 def keeping_notice(keeps: bool, everywhere: bool) -> str:
     if not keeps:
         return "Conversations are not kept or quoted. `memorix conversations erase` erases any that were."
-    where, option = ("your projects", " --global") if everywhere else ("this project", "")
+    where = "your projects" if everywhere else "this project"
+    refusal = (
+        "`memorix setup --global --no-conversations`" if everywhere else "`memorix setup --no-conversations`"
+    )
     return (
-        f"Memorix will keep your conversations with agents in {where}, on this machine only,"
-        f" to quote them later; to refuse, run `memorix setup{option} --no-conversations`."
+        f"Memorix will keep your conversations with agents in {where}, on your own disk,"
+        f" to quote them later; to refuse, run {refusal}."
     )
 
 
