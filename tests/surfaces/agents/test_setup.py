@@ -131,7 +131,7 @@ def test_the_rest_of_each_file_keeps_its_bytes_and_a_second_run_changes_nothing(
         assert after[name][0] != content and after[name][1] == before[name][1]
     assert b"\n" not in after[".claude/settings.local.json"][0].replace(b"\r\n", b"")
     assert loaded(repo, ".claude/settings.local.json")["hooks"]["Stop"][0]["hooks"][0]["command"] == "notify"
-    assert run(repo, "setup", "--agent", "all").startswith("Nothing to change.")
+    assert "\nNothing to change." in run(repo, "setup", "--agent", "all")
     assert tree(repo.root) == after and tree(home) == {}
     run(repo, "uninstall")
     assert tree(repo.root) == before

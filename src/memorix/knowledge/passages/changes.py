@@ -114,7 +114,8 @@ def _changing(place: Place, shape: str, past: list[_Version]) -> Iterator[_Versi
 def _versions(reader: CheckoutReader, passage: Passage, path: str) -> list[_Version]:
     if not reader.head:
         return []
-    seconds = int(datetime.fromisoformat(passage.at).timestamp())
+    # Git counts whole seconds, and a commit of the same second may have come after the passage.
+    seconds = int(datetime.fromisoformat(passage.at).timestamp()) - 1
     first = (
         passage.commit or reader.git("rev-list", "-1", f"--min-age={seconds}", "HEAD", "--").decode().strip()
     )
