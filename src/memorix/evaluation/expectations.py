@@ -52,6 +52,7 @@ def _always(task: TaskStep, workset: Workset) -> Iterator[str]:
     for section, items, most in (
         ("start", workset["start"], 5),
         ("claims", workset["claims"], 3),
+        ("also", workset["also"], 3),
         ("pages", workset["pages"], 2),
         ("workflows", workset["workflows"], 2),
         ("verify", workset["verify"], 4),

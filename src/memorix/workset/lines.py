@@ -22,13 +22,16 @@ if TYPE_CHECKING:
     from memorix.codegraph.outline import Symbol
     from memorix.codegraph.snapshot import Snapshot
 
-Section = Literal["checkpoint", "start", "claims", "earlier", "cautions", "pages", "workflows", "verify"]
+Section = Literal[
+    "checkpoint", "start", "claims", "earlier", "cautions", "also", "pages", "workflows", "verify"
+]
 HEADINGS: dict[Section, str] = {  # in the prompt's order
     "checkpoint": "Last time",
     "start": "Start",
     "claims": "Known",
     "earlier": "Earlier",
     "cautions": "Careful",
+    "also": "Also",
     "pages": "Pages",
     "workflows": "Workflow",
     "verify": "Verify",
@@ -265,6 +268,25 @@ class Caution(Line):
 
 
 @dataclass(frozen=True)
+class Also(Line):
+    """What a change like this one usually brings along. Its reason gives the count."""
+
+    section = "also"
+    path: str  # a folder ends with a slash
+    chance: float  # that the change needs it
+
+    @property
+    def subject(self) -> str:
+        return self.path
+
+    def _words(self) -> str:
+        return f"{inert_path(self.path)} ({inert(self.reason.text)})"
+
+    def to_json(self) -> AlsoJson:
+        return {"path": self.path, "reason": self.reason.text}
+
+
+@dataclass(frozen=True)
 class NamedPage(Line):
     section = "pages"
     id: str
@@ -391,6 +413,11 @@ class CautionJson(TypedDict):
     reason: str
 
 
+class AlsoJson(TypedDict):
+    path: str
+    reason: str
+
+
 class _FromWorkspace(TypedDict):
     id: str
     title: str
@@ -427,6 +454,7 @@ class Workset(TypedDict):
     start: list[StartJson]
     claims: list[KnownJson]
     earlier: list[EarlierJson]
+    also: list[AlsoJson]
     pages: list[PageJson]
     workflows: list[WorkflowJson]
     cautions: list[CautionJson]
@@ -443,6 +471,7 @@ def workset_json(lines: Sequence[Line], text: str, budget: int, snapshot: Snapsh
         start=[line.to_json() for line in only(Start, lines)],
         claims=[line.to_json() for line in only(Known, lines)],
         earlier=[line.to_json() for line in only(Earlier, lines)],
+        also=[line.to_json() for line in only(Also, lines)],
         pages=[line.to_json() for line in only(NamedPage, lines)],
         workflows=[line.to_json() for line in only(NextStep, lines)],
         cautions=[line.to_json() for line in only(Caution, lines)],
@@ -458,6 +487,7 @@ def summary(lines: Sequence[Line]) -> str:
         "claims": str(len(only(Known, lines)) or ""),
         "earlier": ", ".join(line.short_id for line in only(Earlier, lines)),
         "cautions": ", ".join(dict.fromkeys(caution.kind for caution in only(Caution, lines))),
+        "also": ", ".join(inert_path(line.path) for line in only(Also, lines)),
         "pages": _ids(only(NamedPage, lines)),
         "workflows": _ids(only(NextStep, lines)),
         "verify": "".join(verify.command for verify in only(Verify, lines)[:1]),

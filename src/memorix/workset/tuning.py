@@ -10,6 +10,7 @@ DEFAULT_BUDGET = 400
 MOST_STARTS = 5
 MOST_KNOWN = 3
 MOST_EARLIER = 2
+MOST_ALSO = 3
 MOST_PAGES = 2
 MOST_WORKFLOWS = 2
 MOST_COMMANDS = 4
@@ -19,7 +20,7 @@ MOST_PINNED_RULES = 2  # that are tied to no code, and don't match the task
 MOST_DERIVED = {"commit": 1, "document": 3}
 RECAP_SHARE = 0.6  # of the budget, at most, for what a checkpoint says
 # When not all lines fit, the sections take turns in this order.
-TURNS = ("start", "cautions", "claims", "earlier", "workflows", "verify", "pages")
+TURNS = ("start", "cautions", "claims", "earlier", "workflows", "verify", "also", "pages")
 # How many lint and type checks a lens gets, if not one. Work that should change no behaviour needs them most.
 CHECKS = {"question": 0, "onboarding": 0, "refactor": 2, "review": 2, "release": 2, "migration": 2}
 

@@ -17,6 +17,7 @@ _SHORT_ID = rf"(?<!\w)\[({_ID})\]"
 _CLAIM_FIELDS = ("claims.id", "cautions.claims", "earlier.id")
 _SUBJECT_FIELDS = (
     "start.path",
+    "also.path",
     "pages.id",
     "workflows.id",
     "verify.command",
