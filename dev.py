@@ -73,6 +73,8 @@ def main(task: str = "", *args: str) -> None:
     if task not in ("demo", "test", "quick", "lint", "docs", "package", "memorix"):
         sys.exit(__doc__)
     set_up()
+    if task in ("test", "quick"):  # where PYTHONDONTWRITEBYTECODE is set, each process would compile anew
+        run("python", "-m", "compileall", "-q", "src")
     if task == "demo":
         run("python", "-X", "utf8", "-c", DEMO)
     elif task == "test":

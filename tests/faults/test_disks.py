@@ -25,7 +25,7 @@ from memorix.health.status import attention
 from memorix.jobs.control import run_jobs
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers.backups import back_up, restore_backup
-from memorix.surfaces.hooks import process
+from memorix.surfaces.hooks import entry
 from memorix.surfaces.hooks.events import read_event
 from memorix.surfaces.hooks.process import handle
 from memorix.surfaces.wording.health import badges
@@ -253,7 +253,7 @@ def test_no_hook_stands_in_the_way_when_the_data_is_read_only(shop, tmp_path, da
             os.environ["MEMORIX_HOOK_SECONDS"] = "100"
             os.dup2(os.open(tmp_path / "event", os.O_RDONLY), 0)
             sys.stdin = sys.__stdin__
-            process.main(["--agent", "claude"])
+            entry.main(["--agent", "claude"])
         finally:
             os._exit(1)
     assert os.waitpid(pid, 0)[1] == 0

@@ -27,7 +27,7 @@ _T = TypeVar("_T")
 
 _MOST_OPEN_PROJECTS = 4
 _MOST_THREADS = 16  # one for each queue, and those of cancelled calls that have yet to stop
-_IDLE_SECONDS = 120.0
+_IDLE_SECONDS = 900.0  # longer than a user takes over the next prompt
 _PARTING_SECONDS = 3.0
 _CALLS_BETWEEN_TRIMS = 50
 _CALLS_BETWEEN_RENEWALS = 500  # the call after a renewal is a cold one
@@ -62,7 +62,7 @@ class Runner:
         async with self._queues[queue]:
             try:
                 done = await anyio.to_thread.run_sync(
-                    self._run, work, cancellation, abandon_on_cancel=True, limiter=self._threads
+                    self.run_here, work, cancellation, abandon_on_cancel=True, limiter=self._threads
                 )
             except anyio.get_cancelled_exc_class():
                 cancellation.cancel()
@@ -71,7 +71,8 @@ class Runner:
             raise MemorixError("Memorix is stopping, and the call changed nothing.")
         return done[0]
 
-    def _run(self, work: Callable[[], _T], cancellation: Cancellation) -> tuple[_T] | None:
+    def run_here(self, work: Callable[[], _T], cancellation: Cancellation) -> tuple[_T] | None:
+        """In the calling thread, and in no queue. None if it was cancelled."""
         with self._change:
             self._running.add(cancellation)
         try:

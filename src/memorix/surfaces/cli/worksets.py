@@ -85,9 +85,9 @@ def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) 
     # `memorix.__main__` starts the hook without this module where it can, since click is slow to import.
     named = project_folder(folder)
     if not log:
-        from memorix.surfaces.hooks.process import run
+        from memorix.surfaces.hooks.entry import run
 
-        run(agent, event, None if named == Path() else named.absolute())
+        run(agent, event, "" if named == Path() else str(named))
     from memorix.health.hook_log import hook_activity
     from memorix.project import Project
     from memorix.surfaces.wording.health import hooks_seen

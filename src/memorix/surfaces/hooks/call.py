@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from memorix.core.config import Settings, load_settings
 from memorix.core.errors import MemorixError
+from memorix.core.operations import stop_if_cancelled
 from memorix.knowledge.conversation_state import Conversation, Conversations
 from memorix.repo.root import find_root, is_marked
 from memorix.surfaces.folders import has_project_sign, is_no_project, was_used
@@ -21,14 +23,20 @@ if TYPE_CHECKING:
     from memorix.project import Project
     from memorix.workset.lines import Line
 
+    Lender = Callable[[Path], AbstractContextManager[Project]]  # of projects that are kept open
+
 
 _LEAST_ROOM = 40  # tokens
 
 
 class HookCall(ExitStack):
-    def __init__(self, event: Event) -> None:
+    def __init__(
+        self, event: Event, environ: Mapping[str, str] = os.environ, lend: Lender | None = None
+    ) -> None:
         super().__init__()
         self.event = event
+        self.environ = environ  # the hook's, also where a server handles its event
+        self._lend = lend
         # Without an id, a day in one folder passes for a conversation.
         self.id = event.conversation or time.strftime("%F") + repeats.mark(str(event.folder)).replace(
             "#", "-"
@@ -76,7 +84,7 @@ class HookCall(ExitStack):
         from memorix.project import Project
 
         if root not in self._projects:
-            self._projects[root] = self.enter_context(Project(root))
+            self._projects[root] = self.enter_context((self._lend or Project)(root))
         return self._projects[root]
 
     @property
@@ -118,6 +126,7 @@ class HookCall(ExitStack):
             text = "\n".join(filter(None, (title, prompt(lines), end)))
             spent = conversation.tokens.get(reader, 0) + count_tokens(text)
             if spent <= self.settings.hook_budget:
+                stop_if_cancelled()
                 conversation.tokens[reader] = spent
                 self._add(conversation, keys)
                 self.said.append(text)

@@ -145,7 +145,7 @@ class Event(NamedTuple):
     exit_code: int | None
 
 
-def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event | None:
+def read_event(data: Any, agent: str, event: str, folder: Path | None, started_in: str = "") -> Event | None:
     """None for an event that means nothing to us. `event` counts if the data names none."""
     if not isinstance(data, dict):
         raise MemorixError("The hook's input is not a JSON object.")
@@ -157,7 +157,7 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
     arguments = given if isinstance(given, dict) else {"command": given}
     roots = data.get("workspace_roots")
     cwd = _text(data, "cwd") or (roots[0] if isinstance(roots, list) and roots else "")
-    working = Path(native(str(cwd or folder or ""))).absolute()
+    working = Path(started_in, native(str(cwd or folder or ""))).absolute()
     tool_name = _text(data, "tool_name") or name
     tool = _tool(tool_name)
     command = _command(arguments)
@@ -182,7 +182,7 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None) -> Event 
         prompt=_text(data, "prompt") or _text(arguments, "user_prompt"),
         answer=_text(data, "last_assistant_message", "prompt_response", "text")
         or _text(arguments, "response"),
-        transcript=Path(native(file)) if (file := _text(data, "transcript_path")) else None,
+        transcript=Path(started_in, native(file)) if (file := _text(data, "transcript_path")) else None,
         cause=_text(data, "source", "trigger", "reason"),
         continued=bool(data.get("stop_hook_active") or data.get("loop_count"))
         or data.get("status") in ("aborted", "error"),

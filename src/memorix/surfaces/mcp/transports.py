@@ -17,6 +17,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_INPUT
 from memorix.surfaces.http_token import read_token
+from memorix.surfaces.mcp.hook_door import HookDoor
 from memorix.surfaces.mcp.locating import ServerFolder
 from memorix.surfaces.mcp.server import Handlers
 
@@ -26,10 +27,12 @@ HTTP_PATH = "/mcp"
 def serve_stdio(start: ServerFolder, profile: str | None) -> NoReturn:
     """Ends the process when the client closes stdin."""
     handlers = Handlers(start, profile, os.environ)
+    door = HookDoor(start.folder, handlers.runner)
 
     def end(number: int, _: object) -> None:
         # The thread that reads stdin can't be interrupted, so the signal itself has to end the process.
         signal.signal(number, signal.SIG_DFL)
+        door.close()
         handlers.runner.close()
         signal.raise_signal(number)
 
@@ -45,6 +48,7 @@ def serve_stdio(start: ServerFolder, profile: str | None) -> NoReturn:
         anyio.run(run)
     except* BrokenPipeError:
         pass  # the client died before it read an answer
+    door.close()
     # The projects are closed. Python's own exit would take 0.6 s more, and wait for a call that is stuck.
     os._exit(0)
 
