@@ -1,11 +1,10 @@
 """The worktree at one moment, with what the index knows of it, and a grep for what it hasn't seen yet."""
 
-import logging
 import math
 import os
 import re
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -19,45 +18,13 @@ from memorix.codegraph.index.postings import hashes
 from memorix.codegraph.outline import Outline, Symbol
 from memorix.codegraph.snapshot import Listing, Snapshot
 from memorix.core.config import Settings
-from memorix.repo.git import GitError, git
+from memorix.core.text import is_binary
 
 _MOST_WORDS = 16
-_LARGEST_FILE = 1_000_000
-
-
-def grep(
-    root: Path, paths: Sequence[str], words: Iterable[str], *, has_git: bool, seconds: float
-) -> dict[str, set[str]]:
-    """For each word, those of `paths` that hold it whole, as far as time allowed."""
-    wanted = [word for word in dict.fromkeys(words) if re.fullmatch(r"\w+", word)][:_MOST_WORDS]
-    found: dict[str, set[str]] = defaultdict(set)
-    deadline = time.monotonic() + seconds
-    among = set(paths)
-    if has_git and len(paths) > 200:
-        for word in wanted:
-            if (left := deadline - time.monotonic()) > 0:
-                found[word] = among.intersection(_git_grep(root, word, left))
-        return found
-    for path in paths:
-        if time.monotonic() > deadline:
-            break
-        try:
-            content = read_bytes(root, path, _LARGEST_FILE)
-        except Skipped:
-            continue  # the scan reports it
-        for word in wanted:
-            if word.encode() in content and re.search(rb"\b%b\b" % word.encode(), content):
-                found[word].add(path)
-    return found
-
-
-def _git_grep(root: Path, word: str, seconds: float) -> list[str]:
-    try:
-        output = git(root, "grep", "-lzwIF", "--untracked", "-e", word, timeout=seconds, ok=(0, 1))
-    except GitError as error:
-        logging.getLogger(__name__).info("git grep was cut short: %s", error)
-        output = error.output
-    return output.decode("utf-8", "surrogateescape").split("\0")
+_LARGEST_FILE = 4_000_000
+_GREP_SECONDS = 1.0  # of CPU, so that a busy machine gives the same answer
+_MOST_PARSED_FOR_A_NAME = 40
+_NEVER_FOLLOWED = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
 
 def best_holders(holders: Mapping[str, set[str]], total: int) -> list[str]:
@@ -66,10 +33,6 @@ def best_holders(holders: Mapping[str, set[str]], total: int) -> list[str]:
     for paths in holders.values():
         scores.update(dict.fromkeys(paths, round(100 * math.log(1 + total / max(1, len(paths))))))
     return sorted(scores, key=lambda path: (-scores[path], path))
-
-
-_GREP_SECONDS = 1.0
-_MOST_PARSED_FOR_A_NAME = 40
 
 
 class Checkout:
@@ -88,6 +51,7 @@ class Checkout:
         self.snapshot = snapshot
         self.has_git = listing.has_git
         self.files = listing.files
+        self.searched = listing.files
         self.changed = listing.changed
         self._listing = listing
         self.corpus = corpus
@@ -149,8 +113,8 @@ class Checkout:
         outline = self.outline(path)
         return list(outline.symbols) if outline else []
 
-    def defining(self, name: str) -> list[tuple[str, Symbol]]:
-        """The symbols called `name`, or `Something.name`."""
+    def defining(self, name: str, *, everywhere: bool = False) -> list[tuple[str, Symbol]]:
+        """The symbols called `name`, or `Something.name`. Those in submodules count only `everywhere`."""
         corpus = self.corpus
         parts = name.split(".")
         chunks = corpus.lookup("defines", hashes({name, ".".join(parts[-2:])})).row
@@ -160,6 +124,7 @@ class Checkout:
         return [
             (path, symbol)
             for path in sorted(paths)
+            if everywhere or path in self.files
             for symbol in self.symbols(path)
             if symbol.name == name or symbol.name.endswith("." + name)
         ]
@@ -174,10 +139,30 @@ class Checkout:
             holders[word] = holders[word].union(corpus.paths[file] for file in indexed)
         return best_holders(holders, len(corpus.paths) + len(corpus.pending))[:limit]
 
+    def grep(
+        self, paths: Sequence[str], words: Iterable[str], seconds: float = _GREP_SECONDS
+    ) -> tuple[dict[str, set[str]], int]:
+        """For each word, those of `paths` that hold it whole; and how many there was no time for."""
+        found: dict[str, set[str]] = {word: set() for word in words}
+        wanted = [(word, re.escape(word.encode(errors="replace"))) for word in found if word][:_MOST_WORDS]
+        # With the word first, the search skips ahead as a plain one does.
+        patterns = [(word, re.compile(rb"%b(?<!\w%b)(?!\w)" % (own, own)).search) for word, own in wanted]
+        cpu, wall = time.thread_time() + seconds, time.monotonic() + 5 * seconds
+        for done, path in enumerate(paths if wanted else ()):
+            if not done % 16 and (time.thread_time() > cpu or time.monotonic() > wall):
+                return found, len(paths) - done
+            try:
+                with os.fdopen(os.open(f"{self.root}/{path}", _NEVER_FOLLOWED), "rb", buffering=0) as file:
+                    content = file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_FILE))
+            except (OSError, ValueError):
+                continue  # the scan reports it
+            for word, search in patterns if content and not is_binary(content) else ():
+                if search(content):
+                    found[word].add(path)
+        return found, 0
+
     def _unscanned_with(self, words: Iterable[str]) -> dict[str, set[str]]:
         words = list(words)
         if self.corpus.pending and (new := [word for word in words if word not in self._grepped]):
-            self._grepped.update(
-                grep(self.root, self.corpus.pending, new, has_git=self.has_git, seconds=_GREP_SECONDS)
-            )
+            self._grepped.update(self.grep(self.corpus.pending, new)[0])
         return {word: self._grepped.get(word, set()) for word in words}

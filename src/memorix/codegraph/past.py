@@ -46,7 +46,7 @@ class PastCheckout(Checkout):
         source = self.source(path)
         return list(version_of(path, source).outline.symbols) if source else []
 
-    def defining(self, name: str) -> list[tuple[str, Symbol]]:
+    def defining(self, name: str, *, everywhere: bool = False) -> list[tuple[str, Symbol]]:
         paths = {path for path, _ in self._today.defining(name) if path in self.files}
         return [
             (path, symbol)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from memorix.codegraph.checkout import Checkout, best_holders, grep
+from memorix.codegraph.checkout import Checkout, best_holders
 from memorix.codegraph.roles import role_of
 from memorix.codegraph.search.query import Query
 from memorix.core.terms import terms
@@ -19,7 +19,7 @@ def promising_files(checkout: Checkout, task: str) -> list[str]:
     names = query.names
     weights = names.whole + names.prose + 3 * names.title
     words = [name for _, name in sorted(zip(-weights, names.texts, strict=True)) if len(name) > 2]
-    holders = grep(checkout.root, pending, words, has_git=checkout.has_git, seconds=_GREP_SECONDS)
+    holders, _ = checkout.grep(pending, words, _GREP_SECONDS)
 
     scores: Counter[str] = Counter()
     for ranked in (best_holders(holders, len(pending)), _by_path(query, pending)):
