@@ -60,6 +60,7 @@ class Task:
     text: str  # redacted; empty for small talk
     agent: str | None = None  # the client that asks, as it names itself
     conversation: str = ""  # the client's id for the one that asks, where that is known
+    is_overheard: bool = False  # a hook heard it as a prompt, and nobody has asked us
 
     @cached_property
     def title(self) -> str:
@@ -128,6 +129,11 @@ class Task:
     @property
     def is_chore(self) -> bool:
         return not self._terms.isdisjoint(_chore_terms())
+
+    @property
+    def wants_workset(self) -> bool:
+        """Whether a prompt is worth a look, which costs a hook the opening of the project."""
+        return bool(self.subject) or self.is_chore or "review" in self.lenses
 
     # What it is to its conversation.
 

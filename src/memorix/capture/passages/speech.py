@@ -8,7 +8,7 @@ from memorix.core.redaction import redact, redacted_part, without_private
 from memorix.core.sentences import sentences
 from memorix.core.terms import terms
 from memorix.core.text import one_line
-from memorix.core.wrappers import without_wrappers
+from memorix.core.wrappers import is_by_a_machine, without_wrappers
 from memorix.knowledge.passages.passage import Sentence, Speaker
 
 _READ = 8000  # characters from each end of a long message; what lies between is something pasted
@@ -16,10 +16,6 @@ _LONGEST_SENTENCE = 600
 _LONGEST_ITEM = 300
 _LONGEST_CODE = 160  # a longer block is a listing or a log
 
-_NOT_SAID = re.compile(
-    r"\s*(?:Stop hook feedback|\[Request interrupted|Caveat: The messages below"
-    r"|This session is being continued from|# AGENTS\.md instructions|Memorix: |/[\w:-]+\s*$)"
-)
 _ID = r"\[[a-hjkmnp-tv-z][0-9a-hjkmnp-tv-z]{3,19}\]"
 SERVED_LINE = re.compile(rf"(?m)^[ \t]*(?:- )?{_ID} (.+)")
 _SERVED_IN_JSON = re.compile(_ID.encode() + rb' ((?:[^\\"]|\\[^n]){1,3000})')
@@ -45,7 +41,9 @@ _LEAST_TERMS = 3
 
 def spoken(by: Speaker, message: str) -> list[Sentence]:
     text = without_wrappers(without_private(message.replace("\r\n", "\n")))
-    if by == "person" and _NOT_SAID.match(text):
+    if by == "person" and (
+        is_by_a_machine(message) or is_by_a_machine(text) or re.match(r"\s*Memorix: ", text)
+    ):
         return []
     text = _FENCE.sub(_inline, _without_worksets(text))
     if len(text) > 2 * _READ:

@@ -29,6 +29,14 @@ def on_start(call: HookCall) -> None:
         _rules(call, call.root)
 
 
+def on_subagent(call: HookCall) -> None:
+    from memorix.surfaces.hooks.subagents import brief
+
+    if call.root and call.event.reader:
+        _rules(call, call.root)
+        brief(call)
+
+
 def on_compacting(call: HookCall) -> None:
     # Gemini CLI announces an automatic compaction before it has decided whether there will be one.
     if (call.event.agent, call.event.cause) != ("gemini", "auto"):
@@ -131,6 +139,7 @@ def _save(call: HookCall) -> None:
 
 HANDLERS: dict[str, Callable[[HookCall], None]] = {
     "start": on_start,
+    "subagent": on_subagent,
     "compacting": on_compacting,
     "compacted": on_compacted,
     "answered": keep_turn,

@@ -9,6 +9,7 @@ ON_ERROR = ON_FILES.format("this error")
 ON_EDIT = ON_FILES.format("a rule that this edit may break")
 STANDING_RULES = "Memorix, the standing rules:"
 AFTER_COMPACTION = "Memorix, from before the compaction:"
+FROM_THE_PARENT = ON_FILES.format("the task that this is part of")
 LESSON_QUESTION = (
     "Memorix: {}. If that taught you something about this project that its code doesn't show, save it with"
     " memorix_store (or `memorix remember`): one sentence, anchored to the code. If not, save nothing."

@@ -2,39 +2,37 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memorix.core.wrappers import without_wrappers
+from memorix.core.wrappers import read_request
 from memorix.knowledge.conversation_state import Conversation
 from memorix.surfaces.hooks import openings, repeats, turns
 from memorix.surfaces.hooks.call import HookCall
-from memorix.surfaces.hooks.watchlists import keep_up
 from memorix.workset.task import Task, read_task
 from memorix.workset.tuning import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
     from memorix.workset.lines import Line
-    from memorix.workset.pipeline import BuiltWorkset
 
 _TITLE_TOKENS = 10
 _LONGEST_KEPT = 600
 _LONGEST_WAITING = 8000
 # Past this share of a conversation's budget, what is left is kept for claims and warnings.
 _SHARE_FOR_STARTS = 0.6
-# A client also sends its notices and commands as prompts.
-_NOT_A_REQUEST = r"\s*(?:$|<(?:task-notification|system-reminder|local-command|hook_prompt)|/[\w:-]+\s*$)"
 
 
 def on_prompt(call: HookCall) -> None:
-    prompt = call.event.prompt
-    if prompt.lstrip().startswith(("<", "# ")):  # a wrapper comes first; elsewhere a tag is the task's own
-        prompt = without_wrappers(prompt)
-    if re.match(_NOT_A_REQUEST, prompt) or openings.is_our_own(prompt):
+    prompt = read_request(call.event.prompt).text
+    if not prompt or openings.is_our_own(prompt):
         return
     task, speaks = read_task(prompt, call.event.agent, call.own_id), call.event.hook.speaks
+    if call.event.reader:  # an agent wrote it, and the conversation's task stays as it is
+        if speaks and not task.resumption:
+            _answer(call, task)
+        return
     turns.note_prompt(call, task.is_small_talk)
     if task.is_small_talk and not task.resumption:
         return
@@ -78,26 +76,16 @@ def _answer(call: HookCall, task: Task) -> None:
             return
         if asked.earlier or not asked.subject:
             return
-    if not (task.subject or task.is_chore):
+    if not task.wants_workset:
         return
     from memorix.workset.context import serve, take_up
     from memorix.workset.lines import Start, only
 
-    built = serve(call.project(call.root), task, budget)
-    is_crowded = built.recalled.told and keep_up(call, call.root).is_crowded
-    lines = _without_loose_matches(built) if is_crowded else built.lines
+    lines = serve(call.project(call.root), replace(task, is_overheard=True), budget).lines
     best_file = next((start.path for start in only(Start, lines)), "")
-    if is_task := _settle_task(call, task, best_file):
+    if is_task := not call.event.reader and _settle_task(call, task, best_file):
         take_up(call.project(call.root), task, call.by)
-    _say(call, _worth_saying(call, lines, is_task))
-
-
-def _without_loose_matches(built: BuiltWorkset) -> list[Line]:
-    """Among many claims, some share a word with any prompt. One that matters has later moments too."""
-    from memorix.workset.recall.crowds import is_loose
-
-    loose = {one.claim.id for one in built.recalled.considered if is_loose(one)}
-    return [line for line in built.lines if not (line.claims and line.claims[0] in loose)]
+    _say(call, _worth_saying(call, lines, is_task or bool(call.event.reader)))
 
 
 def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:
@@ -108,6 +96,7 @@ def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:
     if best_file and (is_first or is_next) and in_hand != kept:
         with call.editing() as conversation:
             conversation.task, conversation.latest, conversation.errors = kept, "", []
+            repeats.begin_task(conversation.told.setdefault("", []))
     return is_first or is_next
 
 

@@ -25,6 +25,7 @@ _SUBJECT_FIELDS = (
     "checkpoint.lines",
 )
 _MOST_OF_AN_ANSWER = 100  # ids, and marks
+_NEW_TASK = "#new task"
 
 
 def mark(subject: str) -> str:
@@ -35,6 +36,15 @@ def mark(subject: str) -> str:
 def standing(id_: str) -> str:
     """The mark of a claim that was told among the standing rules."""
     return mark(f"standing {id_}")
+
+
+def begin_task(told: list[str]) -> None:
+    """What is told from here on is for a new task."""
+    told[:] = [*(key for key in told if key != _NEW_TASK), _NEW_TASK]
+
+
+def since_the_task(told: list[str]) -> list[str]:
+    return told[told.index(_NEW_TASK) + 1 :] if _NEW_TASK in told else told
 
 
 def keys(line: Line) -> list[str]:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal
 from memorix.core.config import CONFIG_NAME
 from memorix.knowledge.conversation_state import Watched
 from memorix.repo.root import git_dirs
-from memorix.workset import tuning
 
 if TYPE_CHECKING:
     from memorix.knowledge.claims.claim import Claim
@@ -32,14 +31,14 @@ def keep_up(call: HookCall, root: Path) -> Watched:
     if noted and (root in call.read_in_part or noted.version == _version(call, root, noted.home)):
         return noted
     from memorix.workset.cues.collecting import claims_with_cues
+    from memorix.workset.recall.crowds import is_crowded
     from memorix.workset.reminders import anchored_paths
 
     project = call.project(root)
     version = _version(call, root, str(project.home))
     paths, claims = anchored_paths(project), claims_with_cues(project)
     lists, is_whole = _renewed(call.store.watchlists(root), claims)
-    is_crowded = sum(not claim.derived for claim in claims) > tuning.MOST_UNCROWDED
-    noted = Watched(str(project.home), version if is_whole else "", is_crowded)
+    noted = Watched(str(project.home), version if is_whole else "", is_crowded(project.memory))
     if not is_whole:
         call.read_in_part.add(root)
     call.store.note_watched(root, noted, {**lists, "paths": paths})

@@ -2,30 +2,35 @@
 
 from collections.abc import Collection
 
+from memorix.knowledge.claims.memory import Memory
 from memorix.workset import tuning
 from memorix.workset.cues.collecting import waits_for_error
 from memorix.workset.recall.candidates import Candidate, Candidates
 
 
-def without_chance_words(rated: list[Candidate], candidates: Candidates) -> list[Candidate]:
-    """Leaves out those that are tied to no code and have one word of a longer task."""
-    if len(candidates.query.task.subject) <= tuning.MOST_TERMS_FOR_ONE_WORD:
-        return rated
-    kept = [
-        one
-        for one in rated
-        if _has_other_grounds(one) or one.named or one.features["place"] or _count_words(one.shared) > 1
-    ]
-    if all(one in kept or one.chance < one.features["bar"] for one in rated):
-        return rated
-    latest = candidates.memory.last_changed(tuning.MOST_COUNTED_FOR_A_CROWD)
-    return kept if sum(not claim.derived for claim in latest) > tuning.MOST_UNCROWDED else rated
+def is_crowded(memory: Memory) -> bool:
+    """The latest claims usually show it, unless an ingest has just derived many."""
+    latest = (memory.last_changed(most * tuning.MOST_COUNTED_FOR_A_CROWD) for most in (1, 8))
+    return any(sum(not claim.derived for claim in some) > tuning.MOST_UNCROWDED for some in latest)
 
 
-def is_loose(candidate: Candidate) -> bool:
-    """Whether a hook leaves it for a later moment. An agent that asks may have no hooks, and gets it."""
-    if _has_other_grounds(candidate):
-        return False
+def without_chance_matches(rated: list[Candidate], candidates: Candidates) -> list[Candidate]:
+    """A hook is stricter, since it has later moments too. An agent that asks may have no hooks."""
+    task = candidates.query.task
+
+    def is_kept(one: Candidate) -> bool:
+        if _has_other_grounds(one):
+            return True
+        is_short = len(task.subject) <= tuning.MOST_TERMS_FOR_ONE_WORD
+        is_tied = is_short or one.named or one.features["place"] or _count_words(one.shared) > 1
+        return bool(is_tied) and not (task.is_overheard and _is_loose(one))
+
+    kept = [*filter(is_kept, rated)]
+    is_the_same = all(one in kept or one.chance < one.features["bar"] for one in rated)
+    return rated if is_the_same or not is_crowded(candidates.memory) else kept
+
+
+def _is_loose(candidate: Candidate) -> bool:
     if candidate.named and candidate.chance >= tuning.LEAST_CHANCE_OF_NAMED:
         return False
     # An error's claim comes with the error, unless the prompt has much of it.

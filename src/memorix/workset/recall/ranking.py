@@ -11,7 +11,7 @@ from memorix.core.terms import terms
 from memorix.knowledge.claims import ageing
 from memorix.workset import tuning
 from memorix.workset.recall.candidates import Candidate, Candidates
-from memorix.workset.recall.crowds import without_chance_words
+from memorix.workset.recall.crowds import without_chance_matches
 from memorix.workset.recall.derived import is_worth_telling
 from memorix.workset.recall.namesakes import without_namesakes
 from memorix.workset.recall.query import Query
@@ -26,7 +26,7 @@ def rank(candidates: Candidates) -> list[Candidate]:
     """The candidates worth telling, best first."""
     candidates.keep(one.claim for one in without_namesakes(candidates))
     rated = [candidate for candidate, row in features(candidates) if _rate(candidate, row)]
-    rated = without_chance_words(rated, candidates)
+    rated = without_chance_matches(rated, candidates)
 
     def order(candidate: Candidate) -> tuple[float, int]:
         odds = math.log(candidate.chance / (1.001 - candidate.chance))
