@@ -53,8 +53,21 @@ def find_repository(repos: Path, name: str) -> Path:
     raise SystemExit(f"No clone of {name} in {repos}. Clone it there as {name.replace('/', '__')}.")
 
 
+def borrow(repos: Path, repo: str, work: Path) -> Path:
+    """A repository under `work` with the clone's objects, and none of its refs to later commits."""
+    root = work / repo.replace("/", "__")
+    if not (root / ".git").exists():
+        source = find_repository(repos, repo)
+        objects = source / git(source, "rev-parse", "--git-path", "objects").strip()
+        root.mkdir(parents=True, exist_ok=True)
+        git(root, "init", "-q")
+        git(root, "remote", "add", "origin", f"https://example.com/{repo}")
+        (root / ".git/objects/info/alternates").write_text(f"{objects}\n")
+    return root
+
+
 class Workbench:
-    """One worktree per repository, with the clone's objects and none of its refs to later commits."""
+    """One worktree per repository."""
 
     def __init__(self, repos_dir: Path, work_dir: Path) -> None:
         self._repos = Path(repos_dir)
@@ -64,14 +77,7 @@ class Workbench:
     def at(self, repo: str, commit: str) -> Project:
         """The project at that commit. It closes the one before."""
         self.close()
-        root = self._work / repo.replace("/", "__")
-        if not root.exists():
-            source = find_repository(self._repos, repo)
-            objects = source / git(source, "rev-parse", "--git-path", "objects").strip()
-            root.mkdir(parents=True)
-            git(root, "init", "-q")
-            git(root, "remote", "add", "origin", f"https://example.com/{repo}")
-            (root / ".git/objects/info/alternates").write_text(f"{objects}\n")
+        root = borrow(self._repos, repo, self._work)
         # A clone that lacks its largest files makes git complain, but the rest is checked out.
         git(root, "checkout", "-q", "--force", "--detach", commit, check=False)
         git(root, "clean", "-qfdx")
