@@ -20,7 +20,7 @@ def count(text):
 def line(section, words, name="w", briefer=(), kind="incomplete"):
     text = " ".join([name] * words)
     if section == "start":
-        return Start(text, 0.5, reason=WHY)
+        return Start(text, 0.9, reason=WHY)
     return Verify(text, reason=WHY) if section == "verify" else Caution(kind, text, briefer)
 
 
@@ -55,7 +55,7 @@ def test_a_line_is_shortened_rather_than_dropped():
 def test_a_doubt_is_kept_before_a_second_start_or_a_command():
     symbols = [SimpleNamespace(name="name", line=n) for n in range(7)]
     lines = [
-        Start("a", 0.5, tuple(symbols), reason=WHY),
+        Start("a", 0.9, tuple(symbols), reason=WHY),
         line("start", 1, "b"),
         line("cautions", 30, "c", briefer=("c c c c c c",), kind="conflict"),
         line("verify", 2, "d"),

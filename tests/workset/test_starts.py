@@ -93,3 +93,23 @@ def test_a_release_starts_at_its_scripts_and_runs_the_whole_suite(repo, project)
         "tools/cut_release.py",
     ]
     assert [one["command"] for one in workset["verify"]] == ["pytest"]
+
+
+def test_a_start_with_strong_evidence_is_no_guess_and_stands_alone(project):
+    workset = api.context(project, "`expire_sessions` keeps the new ones")
+    assert [(start["path"], start["guess"]) for start in workset["start"]] == [("shop/sessions.py", False)]
+    assert "maybe" not in workset["prompt"]
+
+
+def test_files_that_match_alike_are_all_shown_as_guesses(repo, project):
+    paths = [f"shop/{name}.py" for name in ("card", "cash", "voucher")]
+    repo.commit(files={path: f"def refund(order):\n    return order.refund({len(path)})\n" for path in paths})
+    workset = api.context(project, "refunds are too slow")
+    assert {start["path"]: start["guess"] for start in workset["start"]} == dict.fromkeys(paths, True)
+    assert all(f"\n- maybe {path}" in workset["prompt"] for path in paths)
+
+
+def test_files_that_the_task_names_together_are_no_guesses(project):
+    found = api.context(project, "Add type hints to shop/prices.py, shop/till.py and shop/sessions.py")
+    sure = {start["path"] for start in found["start"] if not start["guess"]}
+    assert sure == {"shop/prices.py", "shop/till.py", "shop/sessions.py"}

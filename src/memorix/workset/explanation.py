@@ -29,7 +29,7 @@ from memorix.workset.recall.candidates import Candidate
 from memorix.workset.recall.derived import is_worth_telling
 from memorix.workset.recall.phrasing import reason_of_claim
 from memorix.workset.resuming import checkpoint_meant
-from memorix.workset.starts import lifted, reason_of_file
+from memorix.workset.starts import least_chance, lifted, reason_of_file
 from memorix.workset.task import read_task
 
 if TYPE_CHECKING:
@@ -157,8 +157,8 @@ class _Explainer:
                 "chance": chance,
                 "scores": scores,
                 "why_not": f"a Workset names at most {tuning.MOST_STARTS} files"
-                if self._files[path] >= tuning.LEAST_START
-                else f"its chance is under the bar of {tuning.LEAST_START:.1%}",
+                if self._files[path] >= least_chance(self._files)
+                else f"its chance is under the bar of {least_chance(self._files):.1%}",
                 "doubts": [],
             }
 

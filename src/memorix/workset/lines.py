@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, NotRequire
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.report import ClaimJson
+from memorix.workset import tuning
 from memorix.workset.quoting import inert, inert_entry, inert_path, quoted
 
 if TYPE_CHECKING:
@@ -139,16 +140,24 @@ class Start(Line):
     def subject(self) -> str:
         return self.path
 
+    @property
+    def is_guess(self) -> bool:
+        return self.probability < tuning.SURE_START and self.reason.ground != "convention"
+
+    @property
+    def place(self) -> str:
+        return "maybe " * self.is_guess + inert_path(self.path)
+
     def _words(self) -> str:
         named = ", ".join(f"{inert(symbol.name, _LONGEST_SYMBOL)}:{symbol.line}" for symbol in self.symbols)
-        return f"{inert_path(self.path)}{': ' if named else ''}{named} ({inert(self.reason.text)})"
+        return f"{self.place}{': ' if named else ''}{named} ({inert(self.reason.text)})"
 
     def shorter(self) -> Line | None:
         return replace(self, symbols=self.symbols[:-1]) if self.symbols else None
 
     def to_json(self) -> StartJson:
         symbols = [SymbolJson(name=symbol.name, line=symbol.line) for symbol in self.symbols]
-        return {"path": self.path, "symbols": symbols, "reason": self.reason.text}
+        return {"path": self.path, "symbols": symbols, "reason": self.reason.text, "guess": self.is_guess}
 
 
 @dataclass(frozen=True)
@@ -389,6 +398,7 @@ class StartJson(TypedDict):
     path: str
     symbols: list[SymbolJson]
     reason: str
+    guess: bool  # the prompt says "maybe"
 
 
 class KnownJson(ClaimJson):
@@ -483,7 +493,7 @@ def workset_json(lines: Sequence[Line], text: str, budget: int, snapshot: Snapsh
 def summary(lines: Sequence[Line]) -> str:
     """Any recap, the paths, and how much else there is. It states no claim, so it needs no caution's text."""
     parts: dict[Section, str] = {
-        "start": ", ".join(inert_path(start.path) for start in only(Start, lines)),
+        "start": ", ".join(start.place for start in only(Start, lines)),
         "claims": str(len(only(Known, lines)) or ""),
         "earlier": ", ".join(line.short_id for line in only(Earlier, lines)),
         "cautions": ", ".join(dict.fromkeys(caution.kind for caution in only(Caution, lines))),

@@ -51,7 +51,7 @@ def likely_files(ranking: Ranking, task: Task) -> list[LikelyFile]:
     if task.is_about_whole_project:
         starts = choose_starts(ranking, task, {})
         return [LikelyFile(start.path, start.probability, start.symbols) for start in starts]
-    shown = {path for path, chance in ranking.files[: tuning.MOST_STARTS] if chance >= tuning.LEAST_START}
+    shown = worth_showing(dict(ranking.files))
     return [
         LikelyFile(path, chance, ranking.symbols(path) if path in shown else ())
         for path, chance in ranking.files
@@ -65,12 +65,22 @@ def choose_starts(ranking: Ranking, task: Task, lifts: Mapping[str, float]) -> l
 
 
 def best_starts(ranking: Ranking, lifts: Mapping[str, float]) -> list[Start]:
-    best = [*lifted(ranking, lifts).items()][: tuning.MOST_STARTS]
     return [
         Start(path, chance, ranking.symbols(path), reason=reason_of_file(ranking, path, chance))
-        for path, chance in best
-        if chance >= tuning.LEAST_START
+        for path, chance in worth_showing(lifted(ranking, lifts)).items()
     ]
+
+
+def least_chance(chances: Mapping[str, float]) -> float:
+    """That a start needs. Beside a sure one, a long shot only distracts."""
+    is_sure = max(chances.values(), default=0) >= tuning.SURE_START
+    return tuning.LEAST_BESIDE_SURE if is_sure else tuning.LEAST_START
+
+
+def worth_showing(chances: Mapping[str, float]) -> dict[str, float]:
+    """As many of these files, which come best first, as the evidence bears."""
+    least = least_chance(chances)
+    return {path: chance for path, chance in [*chances.items()][: tuning.MOST_STARTS] if chance >= least}
 
 
 def lifted(ranking: Ranking, lifts: Mapping[str, float]) -> dict[str, float]:

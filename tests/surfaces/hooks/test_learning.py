@@ -131,7 +131,11 @@ def test_continue_works_in_another_agent(start, warning, event):
         "- Edited: app/pool.py",
         "- Last request: also log the waiting time",
     ]
-    assert "Last time (claude, 20" in said and "Start\n- app/pool.py" in said and "released before" in said
+    assert (
+        "Last time (claude, 20" in said
+        and "app/pool.py" in said.partition("Start\n")[2]
+        and "released before" in said
+    )
     assert codex.prompt("continue") == codex.prompt("pick up where we left off") == ""
 
     codex.edit("app/pool.py", "pop(0)", "popleft()")

@@ -47,7 +47,7 @@ def test_a_follow_up_gets_the_file_that_memory_points_to_and_no_guess(start, rep
     agent = start()
     agent.prompt(TASK)
     said = said_to(repo, agent, follow_up)
-    assert "- app/export.py (memory points here)" in said and "app/invoices.py" not in said
+    assert "app/export.py (memory points here)" in said and "app/invoices.py" not in said
 
 
 def test_advice_to_merge_is_given_once_even_as_the_only_line(start, repo, warning, make_repo, open_project):

@@ -30,6 +30,7 @@ _LEAST_TEST_CHANCE = 0.1
 _LEAST_SHARE = 0.03  # of the best symbol's chance
 # Set by judgement: the fitted cases mostly name a path in passing, and seldom as the place to work.
 _POINTED_ODDS = 30
+_TOGETHER = 0.8
 _INLINE_TESTS = b"\n#[cfg(test)]\nmod tests {"  # Rust ends a file with its tests, which are no place to start
 # For people: the signals that stand for each lane. The model weighs these and many more.
 _SPEAKING_FOR = {
@@ -69,9 +70,12 @@ class Ranking:
         numbers, signals = files.candidates(found, changes.likeliest(found.seed))
         if len(numbers):
             chances = models.files.probabilities(signals)
-            chances[np.isin(numbers, lanes.pointed_at(found))] *= _POINTED_ODDS
+            pointed = np.isin(numbers, lanes.pointed_at(found))
+            chances[pointed] *= _POINTED_ODDS
             chances *= is_about_project(found, numbers[top(chances, 5)])
             chances = changes.adjust(numbers, chances, found.seed)
+            # Files that are named together are no rivals, so each is nearly as likely as all of them.
+            chances[pointed] += _TOGETHER * (chances[pointed].sum() - chances[pointed])
             paths = checkout.corpus.paths
             self.files = [Found(paths[numbers[at]], float(chances[at])) for at in top(chances, _MOST_FILES)]
 
