@@ -9,6 +9,7 @@ import subprocess
 import sys
 import textwrap
 from importlib import resources
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -16,6 +17,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.register_profile("long", derandomize=False, deadline=None, database=None, max_examples=600)
 settings.load_profile("seeded")
+
+# Memorix meets these settings of git in every test. `Repo.git` runs without them.
+CONTRARY = str(Path(__file__).parent / "repo/contrary.gitconfig")
 
 
 def pytest_addoption(parser):
@@ -42,7 +46,8 @@ class Repo:
         root.mkdir(parents=True, exist_ok=True)
 
     def git(self, *args):
-        done = subprocess.run(["git", *args], cwd=self.root, capture_output=True, check=True)
+        env = {name: os.devnull if value == CONTRARY else value for name, value in os.environ.items()}
+        done = subprocess.run(["git", *args], cwd=self.root, env=env, capture_output=True, check=True)
         return done.stdout.decode().strip()
 
     def write(self, files):
@@ -91,7 +96,7 @@ def data_dir(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("MEMORIX_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("MEMORIX_WORKER", "off")
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", CONTRARY)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")

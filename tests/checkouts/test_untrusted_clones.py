@@ -79,7 +79,8 @@ def test_no_program_that_the_repositorys_settings_name_is_run(clone, trap, marks
         clone.git("config", "--file", f".git/{file}", key, value)
     use(clone)
     assert ran(marks) == []
-    subprocess.run(["git", "diff"], cwd=clone.root, capture_output=True, check=False)
+    with suppress(subprocess.CalledProcessError):
+        clone.git("diff")
     assert f"filter.x.{kind}" in ran(marks)
 
 
@@ -108,9 +109,9 @@ def test_the_users_own_filter_still_tells_git_what_is_unchanged(clone, open_proj
 
 
 def test_a_missing_object_is_not_fetched_whatever_the_settings_allow(clone, trap, marks, monkeypatch):
-    from memorix.repo import git
+    from memorix.repo import git, pinned
 
-    monkeypatch.delitem(git._ENVIRONMENT, "GIT_NO_LAZY_FETCH")  # which an older git ignores
+    monkeypatch.delitem(pinned._ENVIRONMENT, "GIT_NO_LAZY_FETCH")  # which an older git ignores
     for key, value in {
         "remote.origin.url": f"ext::{trap('remote')}",
         "remote.origin.promisor": "true",

@@ -80,7 +80,8 @@ class Sample:
         self.folder, self.root, self.ids = folder, folder / "shop", {}
 
     def git(self, *args):
-        subprocess.run(["git", *args], cwd=self.root, check=True, capture_output=True)
+        env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
+        subprocess.run(["git", *args], cwd=self.root, env=env, check=True, capture_output=True)
 
     def memorix(self, *args, stdin=None):
         return CliRunner().invoke(cli, args, input=stdin, prog_name="memorix", catch_exceptions=False)

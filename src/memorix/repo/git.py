@@ -9,31 +9,9 @@ from pathlib import Path
 
 from memorix.core.errors import MemorixError
 from memorix.core.operations import interrupted_by
-from memorix.core.programs import find_program, without_relative_paths
+from memorix.core.programs import find_program
+from memorix.repo.pinned import pinned
 
-_OPTIONS = (
-    *("-c", "core.fsmonitor=false"),
-    *("-c", f"core.hooksPath={os.devnull}"),
-    *("-c", "core.quotePath=false"),
-    *("-c", "color.ui=false"),
-    *("-c", "log.showSignature=false"),
-    *("-c", "i18n.logOutputEncoding=UTF-8"),
-    *("-c", "submodule.recurse=false"),
-    *("-c", "safe.bareRepository=explicit"),  # one can be committed, settings and all
-)
-_ENVIRONMENT = {
-    "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_ALLOW_PROTOCOL": "none",  # unlike `protocol.allow`, no setting overrides it
-    "GIT_LITERAL_PATHSPECS": "1",
-    "LC_ALL": "C",
-}
-# Set when we run inside a git hook, where they would point every call at the hook's repository.
-_INHERITED = (
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"),
-    *("GIT_CONFIG", "GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),  # these would change what we ask
-)
 _PROGRAM_KEYS = r"^(filter|hook|lfs\.extension)\."
 _MAY_NAME_PROGRAMS = re.compile(rb"filter|hook|lfs|include|worktreeconfig", re.IGNORECASE)
 
@@ -69,14 +47,14 @@ def git(
 
     `ok` lists the exit statuses that are no failure. `meanwhile` is called while git runs.
     """
-    environment = without_relative_paths({n: value for n, value in os.environ.items() if n not in _INHERITED})
+    words, environment = pinned(args, os.environ)
     if not (program := find_program("git", environment)):
         raise GitError("Cannot run git: it was not found.", "Install it and put it on PATH.")
     try:
         process = subprocess.Popen(
-            [program, *_OPTIONS, *args],
+            [program, *words],
             cwd=root,
-            env={**environment, **_ENVIRONMENT, **(env or {})},
+            env={**environment, **(env or {})},
             stdin=subprocess.DEVNULL if feed is None else subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -144,8 +122,7 @@ def ignored(root: Path, paths: Iterable[str], *, even_tracked: bool = False) -> 
     """Those of `paths` that git's rules leave out. They need not exist."""
     feed = "".join(f"./{path}\0" for path in paths).encode("utf-8", "surrogateescape")
     asked = ("check-ignore", *["--no-index"] * even_tracked, "-z", "--stdin")
-    # This one command refuses literal pathspecs.
-    found = git(root, *asked, feed=feed, ok=(0, 1), env={"GIT_LITERAL_PATHSPECS": "0"})
+    found = git(root, *asked, feed=feed, ok=(0, 1))
     return [path.removeprefix("./") for path in fields(found)]
 
 

@@ -32,11 +32,24 @@ def commit_named(root: Path, name: str) -> str | None:
 def worktrees(root: Path) -> list[Path]:
     """All of this repository's, or `root` alone where git knows of none."""
     try:
-        listing = git(root, "worktree", "list", "--porcelain").decode(errors="surrogateescape").split("\n")
+        trees = [*_worktrees(root)]
     except GitError:
         return [root]
-    trees = [Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")]
     return trees if root in trees else [root]
+
+
+def other_worktrees(root: Path) -> list[tuple[Path, str]]:
+    """Each with the commit that it has checked out."""
+    return [(folder, tip) for folder, tip in _worktrees(root).items() if tip and folder != root]
+
+
+def _worktrees(root: Path) -> dict[Path, str]:
+    """A bare repository is listed too, with no commit."""
+    if (root / ".git").is_dir() and not (root / ".git/worktrees").exists():
+        return {}
+    listing = git(root, "worktree", "list", "--porcelain", timeout=_SECONDS).decode(errors="surrogateescape")
+    listed = re.findall(r"(?m)^worktree (.*)(?:\nHEAD (\w+))?", listing)
+    return {Path(folder).resolve(): tip for folder, tip in listed}
 
 
 class Edit(NamedTuple):
@@ -83,8 +96,8 @@ def messages_since(root: Path, head: str, read: Sequence[str], limit: int) -> li
 
 
 def diffs_of(root: Path, commits: Sequence[str]) -> dict[str, dict[str, str]]:
-    """By commit and path, the hunks of each text file. No program of the repository's makes them."""
-    options = ("--no-walk=unsorted", "-U2", "--no-ext-diff", "--no-textconv", "--no-prefix")
+    """By commit and path, the hunks of each text file."""
+    options = ("--no-walk=unsorted", "-U2", "--no-prefix")
     parts = _log(root, commits, *options, "--format=%x00%H", end=b"\0")
     return {commit: _by_file(patch) for commit, patch in pairwise(parts) if GIT_ID.fullmatch(commit)}
 
@@ -160,19 +173,6 @@ def read_refs(root: Path, with_remotes: bool = False) -> Refs:
                 trunks[name] = tip
     names = {*TRUNK_NAMES, *(name.removeprefix("origin/") for name in trunks)}
     return Refs(current, tips, trunks | {name: tip for name, tip in tips.items() if name in names}, remotes)
-
-
-def other_worktrees(root: Path) -> list[tuple[Path, str]]:
-    """Each with the commit that it has checked out."""
-    if (root / ".git").is_dir() and not (root / ".git/worktrees").exists():
-        return []
-    listing = git(root, "worktree", "list", "--porcelain", timeout=_SECONDS)
-    listed = [
-        (Path(line.removeprefix("worktree ")).resolve(), after.removeprefix("HEAD "))
-        for line, after in pairwise(listing.decode("utf-8", "surrogateescape").split("\n"))
-        if line.startswith("worktree ") and after.startswith("HEAD ")
-    ]
-    return [(folder, tip) for folder, tip in listed if folder != root]
 
 
 def fork_from_trunk(root: Path, refs: Refs) -> str | None:

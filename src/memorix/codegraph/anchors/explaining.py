@@ -187,7 +187,7 @@ def _blame(reader: CheckoutReader, status: AnchorStatus, value: str, change: Cha
 def _blame_folder(reader: CheckoutReader, anchor: Anchor, change: Change) -> Change:
     if any(path.startswith(anchor.path + "/") for path in reader.changed):
         return change._replace(uncommitted=True)
-    output = reader.git("log", "-1", "--no-follow", "--format=%H %s", "HEAD", "--", anchor.path)
+    output = reader.git("log", "-1", "--format=%H %s", "HEAD", "--", anchor.path)
     commit, _, subject = output.decode(errors="replace").partition(" ")
     return change._replace(commit=commit or None, subject=one_line(redact(subject), 200) or None)
 

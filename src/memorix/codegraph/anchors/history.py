@@ -77,9 +77,7 @@ def blobs_at(reader: CheckoutReader, revisions: list[str], path: str) -> list[st
 
 def _commits(reader: CheckoutReader, span: str, paths: list[str], *options: str) -> list[LoggedCommit]:
     """Newest first."""
-    output = reader.git(
-        "log", "-z", "--no-follow", f"-n{_MOST_COMMITS}", "--format=%H %P%n%s", *options, span, "--", *paths
-    )
+    output = reader.git("log", "-z", f"-n{_MOST_COMMITS}", "--format=%H %P%n%s", *options, span, "--", *paths)
     commits = []
     for record in fields(output):
         ids, _, subject = record.partition("\n")

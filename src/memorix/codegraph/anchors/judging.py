@@ -194,7 +194,7 @@ def _why_hidden(reader: CheckoutReader, anchor: Anchor) -> str:
 def _destination(reader: CheckoutReader, anchor: Anchor) -> str:
     """An unseen place that changed along with the anchor's file. It reads names, and no content."""
     span = f"{anchor.commit}..HEAD" if reader.has_commit(anchor.commit) else "HEAD"
-    options = ("-z", "--no-follow", "-n20", "--format=", "--name-only", "--no-renames", "--full-diff")
+    options = ("-z", "-n20", "--format=", "--name-only", "--no-renames", "--full-diff")
     for path in fields(reader.git("-c", "log.showRoot=false", "log", *options, span, "--", anchor.path)):
         cause = reader.checkout.unseen.get(path)
         fits = anchor.kind == "folder" or language_of(path) == language_of(anchor.path)

@@ -62,8 +62,8 @@ class Removals:
         if posixpath.isabs(folder) or not self._head:
             return []
         homes = {document, *_EARLIER_HOMES, *(posixpath.join(folder, name) for name in _EARLIER_HOMES)}
-        options = ("--reverse", "--no-follow", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
-        log = self._git("log", *options, "--root", "-U0", "--format=%x00%H", "HEAD", "--", *sorted(homes))
+        options = ("--reverse", "--no-renames", "-U0", "--format=%x00%H")
+        log = self._git("log", *options, "HEAD", "--", *sorted(homes))
         entries = log.decode(errors="replace").split("\0")[1:]
         return [
             (entry.partition("\n")[0], "\n".join(re.findall(r"(?m)^\+(?!\+\+ ).*", entry)))
@@ -94,7 +94,7 @@ class Removals:
     def of_path_ever(self, path: str) -> str | None:
         if not self._head:
             return None
-        parents = self._git("log", "-1", "--no-follow", "--format=%P", "HEAD", "--", path).decode().split()
+        parents = self._git("log", "-1", "--format=%P", "HEAD", "--", path).decode().split()
         return next(filter(None, (self.of_path(path, commit) for commit in (self._head, *parents[:1]))), None)
 
     def ending_in(self, ending: str, commit: str) -> str | None:
@@ -133,10 +133,8 @@ class Removals:
         """Nothing where there is no history to ask."""
         if not self._checkout.has_git:
             return b""
-        # check-ignore refuses to run with literal pathspecs.
-        env = {"GIT_LITERAL_PATHSPECS": "0"} if args[0] == "check-ignore" else None
         try:
-            return git(self._checkout.root, *args, feed=feed, ok=(0, 1), timeout=_GIT_SECONDS, env=env)
+            return git(self._checkout.root, *args, feed=feed, ok=(0, 1), timeout=_GIT_SECONDS)
         except GitError as error:
             logging.getLogger(__name__).info("Checking a document without history: %s", error)
             return b""

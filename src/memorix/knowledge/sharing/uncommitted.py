@@ -138,8 +138,8 @@ class Arrivals:
     @cached_property
     def _added(self) -> dict[str, str]:
         """The first commit that has each event file."""
-        options = ("-z", "--no-follow", "--no-renames", "--diff-filter=A", "--name-only", "--format=%H")
-        output = git(self._root, "-c", "log.showRoot=true", "log", *options, "HEAD", "--", self._folder)
+        options = ("-z", "--no-renames", "--diff-filter=A", "--name-only", "--format=%H")
+        output = git(self._root, "log", *options, "HEAD", "--", self._folder)
         added, commit = {}, ""
         for field in fields(output):
             if "/" in field:
