@@ -234,6 +234,14 @@ GRAPH = [
 ]
 
 
+def test_the_marker_of_mcp_knowledge_graph_is_passed_over(project):
+    marker = json.dumps({"type": "_aim", "source": "mcp-knowledge-graph"})
+    assert import_text(project, marker)["counts"] == {}
+    two_files = [marker, *map(json.dumps, GRAPH[:2]), marker, *map(json.dumps, GRAPH[2:])]
+    done = import_text(project, "\n".join(two_files), "memory.jsonl")
+    assert (done["format"], done["counts"]) == ("graph", {"stored": 6})
+
+
 def test_the_reference_servers_graph_comes_over_once_and_is_not_taken_for_checked(project):
     text = "\n".join(map(json.dumps, GRAPH))
     assert imported(import_text(project, text, "memory.jsonl")).splitlines() == [

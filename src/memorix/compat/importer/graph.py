@@ -12,13 +12,14 @@ from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.notes import Note, listed, validated
 
 _WHAT = {"entity": "entities", "relation": "relations"}
+_MARKER = "_aim"  # the type of the line with which mcp-knowledge-graph starts each of its files
 _POINTER = re.compile(r"\[#\d+\] ")  # to an observation, which is imported itself
 _ELSEWHERE = "nothing ties it to this project; --whole-graph takes it"
 
 
 def is_graph(first: dict[str, Any]) -> bool:
     has_its_keys = bool({"entityType", "relationType", "entities"} & first.keys())
-    return "text" not in first and (has_its_keys or first.get("type") in ("entity", "relation"))
+    return "text" not in first and (has_its_keys or first.get("type") in (*_WHAT, _MARKER))
 
 
 def graph_notes(
@@ -41,6 +42,8 @@ def graph_notes(
 
 
 def _fields(value: dict[str, Any]) -> list[dict[str, Any]]:
+    if value.get("type") == _MARKER:
+        return []
     if value.get("type") == "entity":
         return validated(Entity, value).notes()
     if value.get("type") == "relation":

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memorix.surfaces.cli.options import json_option, project_option
+from memorix.surfaces.cli.options import json_option, listing_group, project_option
 from memorix.surfaces.cli.output import print_result
 from memorix.surfaces.wording import conversations as wording
 
@@ -12,15 +12,9 @@ if TYPE_CHECKING:
     from memorix.project import Project
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def conversations(context: click.Context, as_json: bool) -> None:
+@listing_group
+def conversations() -> None:
     """The kept conversations. Alone, it lists them; `memorix forget ID` forgets one."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_, as_json=as_json)
-    elif as_json:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 @conversations.command("list")

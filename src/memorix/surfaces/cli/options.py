@@ -50,6 +50,21 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
     return with_project
 
 
+def listing_group(documented: Callable[[], None]) -> click.Group:
+    """A group that, given no command, runs its `list`. It takes a function for its name and its help."""
+
+    @click.group(documented.__name__, help=documented.__doc__, invoke_without_command=True)
+    @json_option
+    @click.pass_context
+    def group(context: click.Context, as_json: bool) -> None:
+        if context.invoked_subcommand is None:
+            context.invoke(group.commands["list"], as_json=as_json)
+        elif as_json:
+            context.default_map = {context.invoked_subcommand: {"as_json": True}}
+
+    return group
+
+
 def text_or_stdin(value: str, limit: int = LARGEST_INPUT) -> str:
     if value != "-":
         return value

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.surfaces.cli.options import json_option, project_option, text_or_stdin
+from memorix.surfaces.cli.options import json_option, listing_group, project_option, text_or_stdin
 from memorix.surfaces.cli.output import print_result
 from memorix.surfaces.wording import workflows as wording
 from memorix.surfaces.wording.claims import answer_json, answer_text
@@ -16,15 +16,9 @@ if TYPE_CHECKING:
 _agent_option = click.option("--agent", metavar="NAME", help="claude-code, codex, cursor or windsurf.")
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def workflow(context: click.Context, as_json: bool) -> None:
+@listing_group
+def workflow() -> None:
     """Workflows and their runs. Alone, it lists them."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_, as_json=as_json)
-    elif as_json:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 @workflow.command("list")
