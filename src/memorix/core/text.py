@@ -89,6 +89,11 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def code_line(block: str) -> str:
+    """A block of code on one line. Joined by a space, two commands would read as one."""
+    return " ⏎ ".join(filter(None, map(str.strip, re.sub(r" \\\n\s*", " ", block).splitlines())))
+
+
 def nearest(word: str, choices: Iterable[str], *, likeness: float = 0.6, limit: int = 1) -> list[str]:
     """The choices that `word` may be a misspelling of, best first. A `likeness` of 1 takes only the word."""
     from rapidfuzz import fuzz, process

@@ -7,7 +7,7 @@ from zlib import crc32
 from memorix.core.redaction import redact, redacted_part, without_private
 from memorix.core.sentences import sentences
 from memorix.core.terms import terms
-from memorix.core.text import one_line
+from memorix.core.text import code_line, one_line
 from memorix.core.wrappers import is_by_a_machine, without_wrappers
 from memorix.knowledge.passages.passage import Sentence, Speaker
 
@@ -97,7 +97,7 @@ def _without_worksets(text: str) -> str:
 
 
 def _inline(block: re.Match[str]) -> str:
-    code = " ".join(block[1].split())
+    code = code_line(block[1])
     return f"`{code}`" if 0 < len(code) <= _LONGEST_CODE and "`" not in code else ""
 
 
