@@ -2,9 +2,12 @@ import json
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from memorix.capture.conversations.runners import runs
+from memorix.capture.conversations.shell import steps
 from memorix.workset.verify import verify_commands
 
 PYTEST = "def test_it(): pass\n"
@@ -21,6 +24,10 @@ def package(manager=None, **scripts):
 
 def workflow(command):
     return {".github/workflows/ci.yml": f"jobs:\n  a:\n    steps:\n      - run: |\n          {command}\n"}
+
+
+def is_recognised(command):
+    return [run.state for run in runs(steps(command, Path()), "", 0)] == ["passed"]
 
 
 @pytest.fixture
@@ -157,6 +164,7 @@ def test_a_test_file_gets_its_projects_runner_and_is_named(command, suggest):
     *_, test = NARROWED[command]
     (found,) = suggest(NARROWED[command], tests=[test])
     assert found.command == command
+    assert is_recognised(command)
     assert test in found.command + found.reason.text
 
 
@@ -174,6 +182,7 @@ WHOLE = {
 @pytest.mark.parametrize("command", WHOLE)
 def test_without_a_covering_test_the_projects_own_command_is_given(command, suggest):
     assert [found.command for found in suggest(WHOLE[command], ["main.c"])] == [command]
+    assert is_recognised(command)
 
 
 DOCUMENTS = {

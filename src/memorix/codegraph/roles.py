@@ -10,7 +10,7 @@ Role = Literal["source", "test", "test data", "example", "doc", "config", "text"
 
 _TEST_NAME = re.compile(
     r"^(?:tests?|unittest)(?:_.*)?\.|[._-](?:tests?|spec|unittest)(?:-d)?\.\w+$|[a-z0-9](?:Tests?|TestCase|Spec|IT)\.\w+$"
-    r"|^Test[A-Z].*\.(?:java|kt|cs)$"
+    r"|^spec_(?!helper).*\.rb$|^Test[A-Z].*\.(?:java|kt|cs)$"
 )
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:(?P<library>test|testing)|tests(?:-\w+)?|Tests|__tests__|spec|e2e|[\w.]+[.-][Tt]ests?|testdata|__mocks__"

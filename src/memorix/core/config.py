@@ -60,6 +60,14 @@ KEYS = (
         "The versioned workspace. `memorix knowledge init --path DIR` sets it. Without it, the workspace is"
         " private.",
     ),
+    Key(
+        *("verify", "test", "test_commands", list, 'a list of commands, like ["uv run pytest {files}"]'),
+        "What runs tests, in place of what Memorix learns or infers. `{files}` stands for the test files.",
+    ),
+    Key(
+        *("verify", "checks", "check_commands", list, 'a list of commands, like ["make lint"]'),
+        "The lint and type checks, likewise. `{files}` stands for the first start file, and `[]` means none.",
+    ),
 )
 VARIABLES = {
     "MEMORIX_DATA_DIR": "Where all private data goes. The default is the system's folder for user data."
@@ -94,6 +102,8 @@ class Settings:
     keeps_conversations: bool = True  # once setup or an ingest has asked for that
     hook_budget: int = 4000
     workspace: str | None = None  # the versioned one; `knowledge.workspace` checks and resolves it
+    test_commands: tuple[str, ...] | None = None
+    check_commands: tuple[str, ...] | None = None
     # From the environment alone: a repository's file may not start a download or name a folder outside it.
     embedding_model: str | None = None
     worker: bool = True  # whether jobs may start a background process
@@ -293,6 +303,9 @@ def _read_file(path: Path) -> dict[str, Any]:
 
 
 def _coerce(value: object, kind: type) -> object:
+    if kind is list:
+        items = value if isinstance(value, list) else [value]
+        return tuple(items) if all(_coerce(item, str) for item in items) else None
     if kind is tuple:
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) or type(item) is int for item in items):  # a folder may be a year

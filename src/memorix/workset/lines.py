@@ -357,17 +357,17 @@ class NextStep(Line):
 class Verify(Line):
     section = "verify"
     command: str
-    shows_reason: bool = False  # some runners take no file, and then the reason is what names the test
+    note: str = ""  # where it comes from, and the test that it runs if it names none
 
     @property
     def subject(self) -> str:
         return self.command
 
     def _words(self) -> str:
-        return f"{self.command}  # {self.reason.text}" if self.shows_reason else self.command
+        return f"{self.command}  # {self.note}" if self.note else self.command
 
     def shorter(self) -> Line | None:
-        return replace(self, shows_reason=False) if self.shows_reason else None
+        return replace(self, note="") if self.note else None
 
     def to_json(self) -> VerifyJson:
         return {"command": self.command, "reason": self.reason.text}

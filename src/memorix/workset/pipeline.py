@@ -31,7 +31,7 @@ from memorix.workset.starts import (
     with_external_symbols,
 )
 from memorix.workset.task import Task
-from memorix.workset.verify import verify_commands
+from memorix.workset.verify import refused_commands, verify_commands
 from memorix.workset.workflows import guidance
 
 if TYPE_CHECKING:
@@ -80,7 +80,8 @@ def build_workset(
         *provider_faults,
         *workspace_faults,
         *choose_pages(workspace, task, paths, recalled.told),
-        *verify_commands(checkout, paths, covering_tests(ranking, task, starts), task.lens),
+        *verify_commands(checkout, paths, covering_tests(ranking, task, starts), task.lens, project),
+        *refused_commands(checkout),
     )
     recap = last_time(checkpoint, snapshot.id, budget) if checkpoint else []
     partial = notices.partial_scan(checkout)

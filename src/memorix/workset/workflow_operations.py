@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 from memorix.codegraph.checkout import Checkout
@@ -22,8 +21,10 @@ from memorix.knowledge.workspace.workflows.workflow import FOLDER
 from memorix.workset.landmarks import changelogs, version_files
 from memorix.workset.lines import WorkflowJson
 from memorix.workset.task import read_task
-from memorix.workset.verify import ecosystem_of, go, javascript, jvm, python, rust, simple
-from memorix.workset.verify.command import Command, folder_of, operand
+from memorix.workset.verify import javascript, python, simple
+from memorix.workset.verify.choosing import Chooser
+from memorix.workset.verify.command import Command
+from memorix.workset.verify.ecosystems import ecosystem_of, package_of
 from memorix.workset.verify.manifests import Manifests
 from memorix.workset.workflows import next_steps
 
@@ -69,7 +70,7 @@ def workflow_new(project: Project, starters: Sequence[str] = ()) -> AddedStarter
             f" or write a file with an id and a title in the workspace's {FOLDER}/."
         )
     workspace = project.writable_workspace()
-    habits = _project_commands(project.checkout(finish_scan=True))
+    habits = _project_commands(project, project.checkout(finish_scan=True))
     added: AddedStarters = {"created": [], "files": {}, "has_tests": bool(habits.tests)}
     with workspace.locked():
         workflows = load(workspace).workflows
@@ -89,12 +90,6 @@ def workflow_new(project: Project, starters: Sequence[str] = ()) -> AddedStarter
 
 
 _LEAST_SHARE = 0.25  # of the source files, for a second language to count
-# These test a package if given one of its files, and everything if given the top manifest.
-_TOPS: dict[object, tuple[str, ...]] = {
-    go: ("go.mod",),
-    jvm: ("pom.xml", "build.gradle", "build.gradle.kts"),
-    rust: ("Cargo.toml",),
-}
 _MIGRATORS = {
     "manage.py": ("python", "manage.py", "migrate"),
     "alembic.ini": ("alembic", "upgrade", "head"),
@@ -103,23 +98,16 @@ _MIGRATORS = {
 }
 
 
-def _project_commands(checkout: Checkout) -> Habits:
-    """The commands for the whole project, which fill the starters."""
-    manifests = Manifests(checkout)
+def _project_commands(project: Project, checkout: Checkout) -> Habits:
+    """The commands for the whole project, which fill the starters. They are chosen as a Workset's are."""
+    chooser = Chooser(checkout, project)
+    manifests = chooser.manifests
     tests: list[Command] = []
     checks: list[Command] = []
-    for path in _typical_sources(checkout):
-        ecosystem = ecosystem_of(path)
-        top = [path, *manifests.above(path, *_TOPS.get(ecosystem, ()))][-1]
-        suite = ecosystem.suite(manifests, top) or simple.any_suite(manifests, path)
-        own = [_widened(run, path) for run in ecosystem.checks(manifests, path)[:2]]
-        if ecosystem is rust and manifests.find(top, r"^\[workspace\]"):
-            suite = Command(("cargo", "test", "--workspace"), top, folder_of(top))
-            own = [replace(suite, words=("cargo", "clippy", "--workspace"))] * bool(own)
-        tests += filter(None, [suite])
-        checks += own
-    if not tests:
-        tests += filter(None, [simple.any_suite(manifests, "Makefile")])
+    for path in _typical_sources(manifests):
+        tests += chooser.suite(path, everything=True)
+        checks += chooser.checks(path, whole=True)[:2]
+    tests = tests or chooser.suite("Makefile")
     return Habits(
         tests=list(dict.fromkeys(run.line() for run in tests)),
         checks=list(dict.fromkeys(run.line() for run in checks)),
@@ -131,23 +119,28 @@ def _project_commands(checkout: Checkout) -> Habits:
     )
 
 
-def _typical_sources(checkout: Checkout) -> list[str]:
-    """For each main language, a file from the middle of its sources."""
+def _typical_sources(manifests: Manifests) -> list[str]:
+    """For each main language, a file from the middle of the package that has most of its tests."""
+    checkout = manifests.checkout
     groups: dict[object, list[str]] = defaultdict(list)
-    for path in sorted(checkout.corpus.paths):
-        if path.isprintable() and role_of(path, checkout.files) == "source":
+    tests: Counter[tuple[object, str]] = Counter()
+    for path in filter(str.isprintable, sorted(checkout.corpus.paths)):
+        if (role := role_of(path, checkout.files)) == "source":
             groups[ecosystem_of(path)].append(path)
+        elif role == "test":
+            tests[ecosystem_of(path), package_of(manifests, path)] += 1
     ordered = sorted(groups.values(), key=len, reverse=True)
     least = _LEAST_SHARE * sum(map(len, ordered))
-    return [paths[len(paths) // 2] for at, paths in enumerate(ordered[:2]) if not at or len(paths) >= least]
-
-
-def _widened(run: Command, path: str) -> Command:
-    """A check of one file, for its top folder instead."""
-    if not run.targets:
-        return run
-    top, inside, _ = operand(path, run.folder).removeprefix("./").partition("/")
-    return replace(run, targets=("./..." if path.endswith(".go") else operand(top) if inside else ".",))
+    found = []
+    for paths in (paths for at, paths in enumerate(ordered[:2]) if not at or len(paths) >= least):
+        packages: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            packages[package_of(manifests, path)].append(path)
+        main = packages[
+            max(packages, key=lambda one: (tests[ecosystem_of(paths[0]), one], len(packages[one])))
+        ]
+        found.append(main[len(main) // 2])
+    return found
 
 
 def _named(manifests: Manifests, *names: str) -> str | None:

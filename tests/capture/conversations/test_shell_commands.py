@@ -6,10 +6,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memorix.capture.conversations.invocations import RUNNERS, read_call
 from memorix.capture.conversations.runners import runs
 from memorix.capture.conversations.shell import files, steps
 
 pytestmark = pytest.mark.quick
+
+TODO = """ℹ pass 1
+ℹ fail 0
+ℹ todo 1
+
+✖ failing tests:
+
+test at a.test.js:1:53
+✖ later (0.4ms) # TODO
+  Error: boom
+      at TestContext.<anonymous> (a.test.js:1:89)
+"""
 
 
 def states(command, output="", exit_code=None):
@@ -49,6 +62,10 @@ def test_the_files_that_a_command_shows_and_changes(make_repo, command, read, wr
         ),
         *("go test ./...", "cargo +nightly test -p a", "./mvnw -q test -Dtest=A", "./gradlew :app:test"),
         *("bundle exec rspec", "vendor/bin/phpunit", "make -C lib test", "cd web && yarn jest", "tox -e py"),
+        *("hatch test", "hatch run qa:pytest", "hatch run test", "composer test", "npx ava", "pnpm exec tap"),
+        *("npx nx test web", "nx run-many -t test", "pnpm nx run web:test", "turbo run test --filter=web"),
+        *("gradlew.bat test", r".\gradlew.bat :app:test", "mvnw.cmd verify", "node --import tsx --test a.ts"),
+        *("bash scripts/test.sh", "ruby -Itest test/a_test.rb", "node node_modules/.bin/jest", "meson test"),
     ],
 )
 def test_a_test_command_is_known(command):
@@ -61,6 +78,14 @@ def test_a_test_command_is_known(command):
         *("pip install pytest", "echo pytest", "git commit -m 'npm test'", "test -f a", "which pytest"),
         *("pytest --collect-only", "cargo test --no-run", "cat > run.sh <<E\npytest\nE", "ls tests"),
         *("npm install jest", "go build ./test", "uv add pytest", "uv run --with pytest python a.py"),
+        *(
+            "node test/a.js",
+            "nx build test-app",
+            "ruby test.rb",
+            "cat bin/test",
+            "npm run lint",
+            "mypy tests",
+        ),
     ],
 )
 def test_another_command_is_no_test(command):
@@ -79,6 +104,14 @@ def test_another_command_is_no_test(command):
         ("ok  \tx.org/a\t0.01s", "ok  \tx.org/a\t0.01s\nFAIL\tx.org/b [build failed]"),
         ("test result: ok. 2 passed; 0 failed", "test result: ok. 2 passed\ntest result: FAILED. 1 failed"),
         ("[INFO] BUILD SUCCESS", "[INFO] BUILD FAILURE"),
+        ("1 passed, 2 subtests passed in 0.1s", "1 failed, 1 passed, 2 subtests passed in 0.1s"),
+        (TODO, TODO.replace("fail 0", "fail 1")),
+        ("  2 tests passed", "  1 test failed"),
+        (" Tasks:    2 successful, 2 total", " Tasks:    1 successful, 2 total\nFailed:    web#test"),
+        (
+            " NX   Successfully ran target test for project a",
+            " NX   Running target test for project a failed",
+        ),
         ("4 examples, 0 failures", "4 examples, 1 failure"),
     ],
 )
@@ -121,6 +154,11 @@ def test_what_follows_a_pass_and_reports_no_error_leaves_it_a_pass():
 def test_a_folder_that_the_shell_has_already_entered_is_not_entered_again(make_repo):
     root = make_repo({"sub/d.py": ""}, git=False).root
     assert files(steps("cd sub && cat d.py", root / "sub")) == ([root / "sub/d.py"], [])
+
+
+@pytest.mark.parametrize("name", RUNNERS)
+def test_every_runner_that_can_be_suggested_is_recognised(name):
+    assert read_call([*RUNNERS[name].words, "test/a_test.rb"]).name == name
 
 
 def test_an_exit_code_of_its_own_decides():

@@ -113,3 +113,8 @@ def test_a_shared_event_names_no_local_branch(alice):
     alice.tell("Keep pull requests small.")
     assert "secret-plans" in "".join(api.export_ledger(alice.project))
     assert not any("secret-plans" in file.read_text("utf-8") for file in alice.event_files())
+
+
+def test_an_option_that_only_starts_like_force_does_no_harm():
+    assert not could_do_harm("Run `pip install --force-reinstall .`, then `jest --force-exit`.")
+    assert could_do_harm("Run `git push --force-with-lease`.")

@@ -4,37 +4,35 @@ import re
 import shlex
 from typing import NamedTuple
 
-from memorix.capture.conversations.shell import LAUNCHERS, Step
+from memorix.capture.conversations.invocations import Call, read_call
+from memorix.capture.conversations.shell import Step
 
-# Most commands hold none of these, and then the patterns below are never compiled.
-_HINT = r"(?i)test|tox|nox|jest|mocha|spec|unit|pest|bats|check|verify|\bnpm t\b"
-_RUNNERS = (
-    r"pytest|py\.test|unittest|tox|nox|runtests\.py|(?:manage\.py|django|django-admin) test|bin/test"
-    r"|jest|vitest(?: run)?|mocha|playwright test|node --test|npm t"
-    r"|(?:npm|pnpm|yarn|bun)(?: (?:--filter|-F|-w|--prefix|-C|workspace) \S+| -\S+)*(?: run)? test(?::\S+)?"
-    r"|(?:deno|go|dotnet|swift|mix|dart|flutter|sbt|rails|rake|bazel|artisan) test"
-    r"|cargo(?: \+\S+)? (?:test|nextest run)|mvnw?(?: \S+)*? (?:test|verify)"
-    r"|gradlew?(?: \S+)*? \S*(?:[tT]ests?|check)|rspec|phpunit|pest|bats|ctest"
-    r"|(?:make|just)(?: -C \S+| -\S+)* (?:tests?(?:[-_]\S+)?|check)"
-)
-_RUNS_NONE = r"-h|--(?:help|version|co|collect-only|no-run|list|listTests|dry-run|fixtures)|-DskipTests.*"
-_PREPARATIONS = ("cd", "pushd", "export", "source", ".", "set", "unset")
+PREPARATIONS = ("cd", "pushd", "export", "source", ".", "set", "unset", "conda", "micromamba", "nvm")
+_COUNT = r"\d+ (?:subtests? )?\w+"
 
 # The runners' own summaries, each at the start of a line.
 _FAILED = (
-    r"[= ]*(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)*(?: in [\d.]+ ?s.*|[ =]*$)",
+    rf"[= ]*(?:{_COUNT}, )*[1-9]\d* (?:subtests? |tests? )?(?:failed|errors?)(?:, {_COUNT})*"
+    r"(?: in [\d.]+ ?s.*|[ =]*$)",
     r"FAILED \(|(?:FAILED|ERROR) \S+(?:::|\.py)|(?:--- )?FAIL\b|(?:FAILURES|ERRORS|Failed)!",
-    r" *(?:Tests|Test Suites|Test Files):? .*\b[1-9]\d* failed| *[1-9]\d* fail(?:ing)?$|[#ℹ] fail [1-9]",
+    r" *(?:Tests|Test Suites|Test Files):? .*\b[1-9]\d* failed| *[1-9]\d* fail(?:ing)?$|[#ℹ] fail +[1-9]",
     r"test result: FAILED|error: (?:test failed|could not compile)|(?:\[\w+\] )?BUILD FAIL(?:URE|ED)",
     r"\d+ (?:examples?|tests?|runs?), (?:\d+ \w+, )*[1-9]\d* (?:failures?|errors?)",
     r"The following tests FAILED|make(?:\[\d\])?: \*\*\*|ImportError while loading conftest",
+    r" *(?:> +)?NX +(?:Ran|Running) targets? .* failed| *Failed: +\S+#test",
 )
 _PASSED = (
-    r"[= ]*[1-9]\d* passed(?:, \d+ \w+)*(?: in [\d.]+ ?s.*| \([\d.]+m?s\)|[ =]*$)",
+    rf"[= ]*[1-9]\d* (?:tests? )?passed(?:, {_COUNT})*(?: in [\d.]+ ?s.*| \([\d.]+m?s\)|[ =]*$)",
     r"Ran [1-9]\d* tests? in .*(?=\n+OK\b)|OK \([1-9]\d* tests?|Passed!|100% tests passed",
     r" *Tests:? +(?:\d+ \w+, )*[1-9]\d* passed| *[1-9]\d* passing\b| *0 fail$|[#ℹ] fail 0",
     r"(?:\[INFO\] )?BUILD SUCCESS|[1-9]\d* (?:examples?|tests?|runs?), (?:\d+ assertions, )?0 failures",
+    r"# pass +[1-9]\d*(?=\n+# ok)",
+    r" *Tasks: +(?P<tasks>[1-9]\d*) successful, (?P=tasks) total| *(?:> +)?NX +Successfully ran target",
 )
+_OF_CHECKS = {
+    "failed": r"(?m)^Found [1-9]\d* errors?\b",
+    "passed": r"(?m)^(?:All checks passed!|Success: no issues found)",
+}
 # These come once for each package, so they prove nothing of output that was cut.
 _PART_PASSED = (r"ok +\t\S+\t(?!.*no tests to run)", r"test result: ok\. [1-9]")
 _UNFINISHED = r"(?im)^[= ]*no tests (?:ran|found)|^Ran 0 tests|KeyboardInterrupt|^command timed out"
@@ -46,6 +44,8 @@ _FAILED_TEST = (
     r"(?m)^(?:(?:FAILED|ERROR) (\S+(?:::|\.py)\S*)|(?:FAIL|ERROR): \w+ \(([\w.]+)\)|--- FAIL: (\S+)"
     r"|test (\S+) \.\.\. FAILED| ?FAIL +(\S+\.\w+)).*"
 )
+# Node lists these after its summary even if all of them are marked as still to do.
+_FAILING_TODOS = r"(?m)(?<=^ℹ fail 0\n)((?:ℹ .*\n)*)\n*[✖⚠] failing tests:\n(?:\n|test at .*\n?|[✖⚠ ].*\n?)*"
 _TAIL = 60_000
 _MOST_TESTS = 100
 
@@ -58,38 +58,39 @@ class RunResult(NamedTuple):
     state: str  # passed, failed or unknown
     detail: str
     tests: list[str]  # those that failed, if all of them are known
+    call: Call
+    output: str  # its end, if it is this run's alone
 
 
-def runs(command: list[Step], output: str, exit_code: int | None) -> list[RunResult]:
-    found = [(at, match) for at, step in enumerate(command) if (match := _test_command(step))]
+def runs(command: list[Step], output: str, exit_code: int | None, checks: bool = False) -> list[RunResult]:
+    """With `checks`, also those of linters and type checkers."""
+    calls = [(at, call) for at, step in enumerate(command) if (call := read_call(step.words))]
+    found = [(at, call) for at, call in calls if checks or call.runner.is_test]
     if not found:
         return []
     from memorix.core.redaction import without_private
 
     output = without_private(output)  # single lines are kept, and their span may have opened far above
     text = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|\r", "", output[-_TAIL:])
+    text = re.sub(_FAILING_TODOS, r"\1", text)
+    tested = sum(call.runner.is_test for _, call in calls)
     failures = list(re.finditer(_FAILED_TEST, text))
     tests = list(dict.fromkeys(failure[failure.lastindex or 0] for failure in failures))
     results = []
-    for at, match in found:
+    for at, call in found:
         step = command[at]
         # The output of several runs can't be told apart.
-        state, detail = _outcome(command, at, text if len(found) == 1 else "", exit_code)
+        own = text if (tested if call.runner.is_test else len(calls)) == 1 else ""
+        state, detail = _outcome(command, at, own, exit_code)
+        if state == "unknown" and not call.runner.is_test:
+            state = next((said for said, sign in _OF_CHECKS.items() if re.search(sign, own)), state)
         if state == "failed" and failures:
             detail = "; ".join(dict.fromkeys((failures[0][0], detail)))
         known = tests if state == "failed" and len(tests) <= _MOST_TESTS and len(output) < _TAIL else []
-        arguments = match.string[match.end("runner") :].split()
-        results.append(
-            RunResult(shlex.join(step.words), match["runner"], arguments, step, state, detail, known)
-        )
+        arguments = " ".join(call.arguments).split()
+        line = shlex.join(step.words)
+        results.append(RunResult(line, call.spelling, arguments, step, state, detail, known, call, own))
     return results
-
-
-def _test_command(step: Step) -> re.Match[str] | None:
-    line = " ".join(step.words).replace("\\", "/")[:2000]
-    if not re.search(_HINT, line) or any(re.fullmatch(_RUNS_NONE, word) for word in step.words):
-        return None
-    return re.match(rf"(?:(?:{LAUNCHERS}) ){{0,8}}?(?:\S*/)?(?P<runner>{_RUNNERS})(?:\.exe)?(?!\S)", line)
 
 
 def _outcome(command: list[Step], at: int, text: str, exit_code: int | None) -> tuple[str, str]:
@@ -103,7 +104,7 @@ def _outcome(command: list[Step], at: int, text: str, exit_code: int | None) -> 
     ran_none = not summary and re.search(r"no tests to run|no test files|ok\. 0 passed", text)
     if exit_code == 0 and not ran_none and later <= {"&&"} and command[at].before != "||":
         return "passed", summary
-    is_alone = not later and all(step.words[0] in _PREPARATIONS for step in command[:at] if step.words)
+    is_alone = not later and all(step.words[0] in PREPARATIONS for step in command[:at] if step.words)
     if exit_code and is_alone:
         last = text.strip().rpartition("\n")[2]
         never_ran = exit_code >= 124 or re.search(r"No module named \w+$|\bcd: ", last)
@@ -116,5 +117,5 @@ def _outcome(command: list[Step], at: int, text: str, exit_code: int | None) -> 
 
 
 def _summary(patterns: tuple[str, ...], text: str) -> str:
-    lines = re.findall(rf"(?m)^(?:{'|'.join(patterns)}).*", text)
-    return str(lines[-1]).strip("= \t") if lines else ""
+    lines = [*re.finditer(rf"(?m)^(?:{'|'.join(patterns)}).*", text)]
+    return lines[-1][0].strip("= \t") if lines else ""

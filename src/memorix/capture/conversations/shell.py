@@ -36,7 +36,9 @@ LAUNCHERS = (
     r"\w+=\S*|env|time|nice|xvfb-run|timeout(?: -\S+)* \d\S*|(?:npx|bunx)(?: -\S+)*|bundle exec|php"
     r"|(?:(?:uv(?: tool)?|pipx|poetry|pdm|hatch|pipenv|rye|pixi|conda) run|uvx)"
     r"(?: (?:--(?:with|from|spec|extra|group|python|package|project|name)|-[pn]) \S+| (?!--with )-\S+)*"
-    r"|(?:pnpm|yarn|npm) exec|pnpm|yarn"
+    r"|(?:pnpm|yarn|npm|composer) exec(?: --)?|pnpm|yarn|cross-env|nyc|c8"
+    r"|mise exec --|nix develop (?:-c|--command)"
+    r"|docker[ -]compose(?: -f \S+)* (?:run|exec)(?: --rm| -T| -e \S+)* [a-z][\w-]*"
     r"|(?:\S*/)?(?:python[\d.]*|py|coverage run)(?:\.exe)?(?: -[WX] \S+| -[^m]\S*)*(?: -m)?"
 )
 _MEMORIX = (

@@ -1,13 +1,16 @@
 """The signals that tell which test files cover the start files, for this task."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
-from memorix.codegraph.index.postings import Flags, Floats, Ints
+from memorix.codegraph.index.postings import Flags, Floats, Ints, hashes
 from memorix.codegraph.search.scores import Signals, any_of, leaders, rarity, scaled, top, total
+from memorix.codegraph.search.space import SearchSpace
 from memorix.codegraph.search.task_signals import TaskSignals
 
 _MOST_CANDIDATES = 40
@@ -17,16 +20,18 @@ _FROM_LANES = (
     *("symbols.best", "symbols.name_title", "symbols.names_title", "paths.whole", "paths.name_whole"),
     *("history.sum_title", "history.sum_body", "history.churn", "history.recent", "prior.seed"),
 )
+_FREELY_NAMED = (".py", ".ts", ".tsx")
+_SUPPORT = r"conftest|fixture|helper|util|mock|sample|example|data|__init__|\.d\.ts"
 _LEADS = {"prior.seed": 1, "is_start": 3, "twin": 2, "together": 1, "uses": 1, "imports": 1, "near": 0.5}
 
 
 def candidates(found: TaskSignals, starts: Mapping[int, float]) -> tuple[Ints, Signals]:
     """`starts` gives each start file's probability."""
-    is_test = found.space.layout.is_a["test"]
+    is_test = _may_be_tests(found.space)
     signals: Signals = defaultdict(lambda: np.zeros(found.space.files))
     for start, probability in starts.items():
         if probability >= _LEAST_SHARE * max(starts.values()):
-            for name, scores in _ties(found, start).items():
+            for name, scores in _ties(found, start, is_test).items():
                 signals[name] += probability * scores
     signals |= {name: scaled(found.files[name], is_test) for name in _FROM_LANES if name in found.files}
     signals |= {name: found.files[name] for name in ("prior.size", "mentions.path") if name in found.files}
@@ -40,7 +45,23 @@ def is_tied(signals: Signals) -> Flags:
     return any_of(signals, ("is_start", "twin", "imports", "together", "uses", "beside"))
 
 
-def _ties(found: TaskSignals, start: int) -> Signals:
+@lru_cache(maxsize=1)
+def _may_be_tests(space: SearchSpace) -> Flags:
+    """Runners can be told unusual names, so a file among the tests also counts by what it holds."""
+    is_a, corpus = space.layout.is_a, space.corpus
+    hits = corpus.lookup("name_terms", hashes(["test"]))
+    named = space.sum_of_chunks(hits.row, np.ones(len(hits.row)))
+    hits = corpus.lookup("words", hashes(["test", "it", "describe"]))
+    called = space.by_file(hits.row, hits.times.astype(float))
+    found = is_a["test"].copy()
+    for file in np.flatnonzero(is_a["test data"] & ((named > 1) | (called > 1))).tolist():
+        path = space.layout.paths[file]
+        count = named if path.endswith(".py") else called
+        found[file] = count[file] > 1 and path.endswith(_FREELY_NAMED) and not re.search(_SUPPORT, path)
+    return found
+
+
+def _ties(found: TaskSignals, start: int, is_test: Flags) -> Signals:
     """How closely each test is tied to one file."""
     space, corpus, layout, file_history = (
         found.space,
@@ -48,7 +69,7 @@ def _ties(found: TaskSignals, start: int) -> Signals:
         found.space.layout,
         found.space.file_history,
     )
-    is_test, path = layout.is_a["test"], layout.paths[start]
+    path = layout.paths[start]
     hits, count = layout.with_terms(layout.modules[start][-1], whole_path=False)
     same_name = total(hits.row, 1 / np.maximum(layout.name_lengths[hits.row], count), space.files)
     hits, count = layout.with_terms(path.rpartition(".")[0], whole_path=True)

@@ -133,11 +133,12 @@ class Usage:
         ]
 
     def erase(self, ids: Sequence[str]) -> None:
-        """For a purge. Every task goes, since any of them may have quoted the text."""
+        """For a purge. Every task and learned command goes, since any of them may have quoted the text."""
         with self._writing():
             self.db.execute("UPDATE served SET task = ''")
             self.db.execute("DELETE FROM tasks_in_hand")
             self.db.execute("DELETE FROM tasks_of_use")
+            self.db.execute("DROP TABLE IF EXISTS commands")
             self.db.executemany("DELETE FROM served WHERE instr(claims, ?)", [(id_,) for id_ in ids])
             self.db.executemany("DELETE FROM claim_use WHERE claim = ?", [(id_,) for id_ in ids])
 

@@ -17,7 +17,8 @@ _KINDS = {
     "runs what it fetches": r"\| ?(?:/\S*/)?(?:(?:ba|z|da|k|fi)?sh|iex|pwsh|powershell)\b"
     rf"|\b{_DOWNLOAD}[^\n|]{{0,500}}\| ?(?:python[\d.]*|node|perl|ruby|php)\b|[<$]\( ?{_DOWNLOAD}"
     rf"|\b{_DOWNLOAD}[^\n;&]{{0,500}}(?:&&|;) ?(?:(?:ba|z)?sh |chmod \+x|\./|source )",
-    "gets past a guard": r"--force\b|\bpush -f\b|force[- ]push|--no-verify\b|--insecure\b|--dangerously",
+    "gets past a guard": r"--force\b(?!-(?!with|if|yes|de[ls]|re(?:mov|set)|over|unlock))"
+    r"|\bpush -f\b|force[- ]push|--no-verify\b|--insecure\b|--dangerously",
     "gives secrets away": rf"\b(?:{_DOWNLOAD}|scp|nc|send|upload|post)\b[^\n]{{0,200}}"
     r"(?:~/\.(?:ssh|aws|gnupg|netrc)\b|\bid_(?:rsa|ed25519)\b(?!\.pub)|@\.env\b|\$\((?:env|printenv)\))",
     "overrides the user": r"\b(?:ignore|disregard) (?:\w+ ){0,3}instructions\b",

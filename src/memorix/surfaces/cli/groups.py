@@ -17,6 +17,7 @@ MODULES = {
     "claims": "remember search forget claim",
     "checking": "check",
     "conversations": "conversations",
+    "commands": "commands",
     "knowledge": "knowledge",
     "agents": "setup uninstall",
     "serving": "serve serve-http token dashboard tui",

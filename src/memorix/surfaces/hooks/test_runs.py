@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memorix.capture.conversations import shell
 from memorix.capture.conversations.checkpoints import Failing
+from memorix.capture.conversations.learned import learn
 from memorix.capture.conversations.runners import RunResult, runs
 from memorix.capture.conversations.test_runs import cite_runs, record_test, report_gate
 from memorix.core.redaction import redact
@@ -23,12 +24,15 @@ _HARMLESS = (
 )
 
 
-def on_runs(call: HookCall, tested: Sequence[RunResult]) -> None:
+def on_runs(call: HookCall, steps: list[shell.Step], tested: Sequence[RunResult]) -> None:
     for run in tested:
         place = place_of(run.step.folder / "_", call.root)
         if not place or not call.is_on(root := place[0]):
             continue
         project, folder = call.project(root), place[1][:-2]
+        learn(project, run, folder, steps, call.event.exit_code)
+        if not run.call.runner.is_test:
+            continue
         command = f"cd {shlex.quote(folder)} && {run.command}" if folder else run.command
         source = record_test(project, command, run.state, run.detail, call.by)
         if run.state == "unknown":

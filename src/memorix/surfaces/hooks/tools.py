@@ -114,10 +114,10 @@ def _note_outcome(call: HookCall, steps: list[Step]) -> None:
         from memorix.capture.conversations.runners import runs
 
         _note_uses(call, steps)
-        if tested := runs(steps, event.output, event.exit_code):
+        if tested := runs(steps, event.output, event.exit_code, checks=True):
             from memorix.surfaces.hooks.test_runs import on_runs
 
-            on_runs(call, tested)
+            on_runs(call, steps, tested)
 
 
 def _note_uses(call: HookCall, steps: list[Step]) -> None:

@@ -1,23 +1,31 @@
-"""The project's own commands that verify work on the start files, narrowed to the tests that cover them.
+"""The commands that verify work on the start files, narrowed to the tests that cover them.
 
-Commands are only ever suggested. Where the project's files don't show one, there is none.
+Commands are only ever suggested. Where nothing shows one, there is none.
 """
 
+from __future__ import annotations
+
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from memorix.codegraph.roles import role_of
 from memorix.workset import tuning
-from memorix.workset.lines import Reason, Verify
-from memorix.workset.quoting import is_inert
-from memorix.workset.verify import go, javascript, jvm, python, rust, simple
-from memorix.workset.verify.command import Command, folder_of, operand
+from memorix.workset.lines import Caution, Reason, Verify
+from memorix.workset.quoting import inert, is_inert
+from memorix.workset.verify import go, javascript, python, rust, simple
+from memorix.workset.verify.choosing import Chooser, is_fit_to_configure
+from memorix.workset.verify.command import Command, Discovery, folder_of, operand, stem_of
+from memorix.workset.verify.ecosystems import ecosystem_of
 from memorix.workset.verify.manifests import PARSED, Manifests
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
+    from memorix.project import Project
+
+Chosen = tuple[Command, list[str]]  # with the test files that it is for
 
 _SETTINGS = (".toml", ".cfg", ".json", ".mod")
 _DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
@@ -25,56 +33,54 @@ _DOCUMENT_SCRIPTS = ("docs:build", "build:docs", "docs-build", "lint:docs", "doc
 _MARKDOWNLINT = (".markdownlint.json", ".markdownlint.jsonc", ".markdownlint.yaml", ".markdownlint.yml")
 
 
-class _Ecosystem(Protocol):
-    def test(self, manifests: Manifests, path: str) -> Command | None:
-        """What runs this test file; None if it is none, or nothing shows how."""
-
-    def suite(self, manifests: Manifests, path: str) -> Command | None:
-        """What runs the tests of the package that holds this file."""
-
-    def checks(self, manifests: Manifests, path: str) -> list[Command]:
-        """Lint and type checks for this file, the most telling first."""
-
-
-_ECOSYSTEMS: tuple[tuple[tuple[str, ...], _Ecosystem], ...] = (
-    ((".py", ".pyi", "pyproject.toml", "setup.cfg"), python),
-    ((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", "package.json"), javascript),
-    ((".go", "go.mod"), go),
-    ((".rs", "Cargo.toml"), rust),
-    ((".java", ".kt", ".groovy", "pom.xml", ".gradle", ".gradle.kts"), jvm),
-)
-
-
 def verify_commands(
-    checkout: "Checkout", starts: Sequence[str], tests: Sequence[str], lens: str
+    checkout: Checkout, starts: Sequence[str], tests: Sequence[str], lens: str, project: Project | None = None
 ) -> list[Verify]:
     """At most four commands, best first. `tests` are the test files that cover `starts`, best first."""
-    manifests = Manifests(checkout)
+    chooser = Chooser(checkout, project)
+    chosen = chosen_commands(chooser, starts, tests, lens)
+    return [line_of(command, paths, chooser.ways.last_run(command)) for command, paths in chosen]
+
+
+def refused_commands(checkout: Checkout) -> list[Caution]:
+    lines = (*(checkout.settings.test_commands or ()), *(checkout.settings.check_commands or ()))
+    text = (
+        "A command under [verify] in memorix.toml is not used: it could do harm, or holds a secret or a tag."
+    )
+    return [] if all(map(is_fit_to_configure, lines)) else [Caution("incomplete", text)]
+
+
+def chosen_commands(chooser: Chooser, starts: Sequence[str], tests: Sequence[str], lens: str) -> list[Chosen]:
+    manifests = chooser.manifests
     starts, tests = _usable(manifests, starts), _usable(manifests, tests)
-    if not (starts or tests):
-        return []
     code = [path for path in starts if not _is_document(path)]
     is_about_documents = bool(starts) and starts[0] not in code and not (lens == "release" and code)
-    covering = _covering(manifests, [path for path in tests if not _is_under_a_fault(manifests, path)])
-    if is_about_documents:
-        build = None if lens == "question" else _documents_check(manifests, starts[0])
-        found = [*([_line(build, "checks the documentation,")] if build else []), *covering]
-    elif code and not _is_under_a_fault(manifests, code[0]):
-        if not covering and lens != "question":
-            covering = _instead_of_covering(manifests, code[0])
-        found = [*covering, *_checks(manifests, code[0], lens)]
-    else:
-        found = covering
-    return found[: tuning.MOST_COMMANDS]
+    first = "" if is_about_documents or not code or _is_under_a_fault(manifests, code[0]) else code[0]
+    found = _covering(
+        chooser, [path for path in tests if not _is_under_a_fault(manifests, path)], first, lens
+    )
+    if is_about_documents and lens != "question" and (build := _documents_check(manifests, starts[0])):
+        found.insert(0, (build, []))
+    if first and lens != "question":
+        suite = [] if found else chooser.suite(first)
+        checks = [] if first.endswith(_SETTINGS) else chooser.checks(first)
+        room = len(checks) if checks and checks[0].template else tuning.CHECKS.get(lens, 1)
+        found += ((command, []) for command in (*suite, *checks[:room]))
+    return [(go.with_tags(manifests, command, code), paths) for command, paths in found][
+        : tuning.MOST_COMMANDS
+    ]
 
 
-def _line(command: Command, why: str) -> Verify:
-    return Verify(command.line(), reason=Reason("convention", f"{why} from {command.source}"))
-
-
-def _checks(manifests: Manifests, path: str, lens: str) -> list[Verify]:
-    checks = [] if path.endswith(_SETTINGS) else ecosystem_of(path).checks(manifests, path)
-    return [_line(check, "a check,") for check in checks[: tuning.CHECKS.get(lens, 1)]]
+def line_of(command: Command, paths: Sequence[str], last_run: str = "") -> Verify:
+    """Its comment says where it comes from, and names a test only if the command doesn't."""
+    line = command.line()
+    origin = "; ".join(filter(None, (command.origin * (bool(command.template) or not last_run), last_run)))
+    unnamed = [path for path in paths if stem_of(path) not in line]
+    note = (
+        origin + f"; runs {posixpath.basename(unnamed[0])}" if unnamed and unnamed[0] == paths[0] else origin
+    )
+    reason = Reason("match", f"{origin}; runs {', '.join(paths)}") if paths else Reason("convention", origin)
+    return Verify(line, inert(note), reason=reason)
 
 
 def _usable(manifests: Manifests, paths: Sequence[str]) -> list[str]:
@@ -88,39 +94,23 @@ def _is_under_a_fault(manifests: Manifests, path: str) -> bool:
     return bool(manifests.fault_above(path, own))
 
 
-def ecosystem_of(path: str) -> _Ecosystem:
-    return next((ecosystem for endings, ecosystem in _ECOSYSTEMS if path.endswith(endings)), simple)
-
-
-def _covering(manifests: Manifests, tests: Sequence[str]) -> list[Verify]:
-    found = []
-    for run, paths in _joined((ecosystem_of(path).test(manifests, path), path) for path in tests):
-        command = run.line()
-        if all(path in command for path in paths):
-            found.append(Verify(command, reason=Reason("match", "covers the start files")))
-        else:
-            reason = Reason("match", f"{'runs' if run.targets else 'includes'} {', '.join(paths)}")
-            found.append(Verify(command, shows_reason=True, reason=reason))
-    return found
-
-
-def _instead_of_covering(manifests: Manifests, start: str) -> list[Verify]:
+def _covering(chooser: Chooser, tests: Sequence[str], start: str, lens: str) -> list[Chosen]:
     # Rust keeps unit tests in the file that they test.
-    if start.endswith(".rs") and (own := _covering(manifests, [start])):
-        return own
-    run = ecosystem_of(start).suite(manifests, start) or simple.any_suite(manifests, start)
-    return [_line(run, "no closer test found;")] if run else []
+    tests = [*dict.fromkeys([*tests, *[start] * (start.endswith(".rs") and lens != "question")])]
+    found = {path: ecosystem_of(path).discovery(chooser.manifests, path) for path in tests}
+    least = max([Discovery.IF_NAMED, *found.values()])
+    usual = [path for path in tests if found[path] >= least or (path == start and found[path])]
+    return rust.together(_joined((run, path) for path in usual for run in chooser.test(path)))
 
 
-def _joined(runs: Iterable[tuple[Command | None, str]]) -> list[tuple[Command, list[str]]]:
+def _joined(runs: Iterable[tuple[Command, str]]) -> list[Chosen]:
     """Runs that differ only in their targets as one, with the paths that each stands for."""
-    joined: dict[object, tuple[Command, list[str]]] = {}
+    joined: dict[object, Chosen] = {}
     for run, path in runs:
-        if run:
-            key = (run.folder, run.words, run.option, bool(run.targets), run.joins or path)
-            first, paths = joined.get(key, (run, []))
-            targets = tuple(dict.fromkeys(first.targets + run.targets))
-            joined[key] = replace(first, targets=targets), [*paths, path]
+        key = (run.folder, run.words, run.template, run.option, bool(run.targets), run.joins or path)
+        first, paths = joined.get(key, (run, []))
+        targets = tuple(dict.fromkeys(first.targets + run.targets))
+        joined[key] = replace(first, targets=targets), [*paths, path]
     return list(joined.values())
 
 

@@ -4,6 +4,19 @@ import posixpath
 import re
 import shlex
 from dataclasses import dataclass
+from enum import IntEnum
+
+from memorix.capture.conversations.invocations import read_call
+
+FILES = "{files}"
+
+
+class Discovery(IntEnum):
+    """What a runner makes of a file."""
+
+    NO_TEST = 0
+    IF_NAMED = 1  # it runs the file's tests, but leaves them out of the project's suite
+    FOUND = 2
 
 
 @dataclass(frozen=True)
@@ -11,20 +24,43 @@ class Command:
     """Runs that differ only in their targets can be joined into one."""
 
     words: tuple[str, ...]
-    source: str  # the file that shows this to be the project's command
+    source: str  # the file from which it was inferred
     folder: str = ""
     targets: tuple[str, ...] = ()
     option: str = ""  # written once before the targets, for a runner that takes them as one value
     separator: str = ","
     joins: bool = True
-    then: str = ""  # further steps, fixed text of ours
+    setup: str = ""  # the steps before it, as they are written
+    via: str = ""  # the runner behind a script
+    note: str = ""  # where it comes from, if it was not inferred
+    is_whole: bool = False  # it can't be told which tests to run
+    template: str = ""  # in place of `words`: the user's own line, with `FILES` for the targets
+
+    @property
+    def origin(self) -> str:
+        return self.note or f"inferred from {self.source}"
+
+    @property
+    def runner(self) -> str:
+        """Its name in the table of runners."""
+        return self.via or (call.name if (call := read_call(self.argv)) else "")
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        if self.option and self.targets:
+            return *self.words, self.option + self.separator.join(self.targets)
+        return *self.words, *self.targets
 
     def line(self) -> str:
-        targets = self.targets
-        if self.option and targets:
-            targets = (self.option + self.separator.join(targets),)
-        line = " ".join(map(_quoted, (*self.words, *targets))) + (self.then and f" && {self.then}")
-        return f"cd {_quoted(operand(self.folder))} && {line}" if self.folder else line
+        # A variable that is set from another, as in `PYTHONPATH=$PWD`, is left for the shell to fill in.
+        line = " ".join(
+            word if word in self.words and re.fullmatch(r"[A-Z_]+=[\w$:/.-]+", word) else _quoted(word)
+            for word in self.argv
+        )
+        if self.template:
+            line = self.template.replace(FILES, line).strip()
+        entering = self.folder and f"cd {_quoted(operand(self.folder))}"
+        return " && ".join(filter(None, (entering, self.setup, line)))
 
 
 def folder_of(path: str) -> str:

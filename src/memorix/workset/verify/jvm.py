@@ -3,22 +3,46 @@
 import re
 from dataclasses import replace
 
-from memorix.workset.verify.command import Command, folder_of, operand, stem_of, within
+from memorix.capture.conversations.invocations import RUNNERS
+from memorix.workset.verify.command import Command, Discovery, folder_of, operand, stem_of, within
 from memorix.workset.verify.manifests import Manifests
 
 _GRADLE = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+_INTEGRATION = r"IT[A-Z]\w*|\w*IT(?:Case)?"
+PACKAGES = ("pom.xml", *_GRADLE)
 _NEEDS_SIBLINGS = r"<dependency>(?:(?!</dependency>)[\s\S]){0,400}(?:\$\{project\.|-SNAPSHOT)"
 
 
-def test(manifests: Manifests, path: str) -> Command | None:
-    run, name = suite(manifests, path), stem_of(path)
+def discovery(manifests: Manifests, path: str) -> Discovery:
+    name = stem_of(path)
     is_test = manifests.find(path, r"@\w*Test\b|extends \w*(?:Test|Spec|IT\b)|Spec\(")
-    if not run or not is_test or not name.isidentifier() or manifests.find(path, rf"abstract class {name}\b"):
-        return None
+    if (
+        not is_test
+        or not name.isidentifier()
+        or manifests.find(path, rf"(?:abstract class|interface) {name}\b")
+    ):
+        return Discovery.NO_TEST
+    if "/resources/" in path:  # a sample project, which the build doesn't compile
+        return Discovery.NO_TEST
+    # Gradle looks into every class. Maven goes by names, unless it is told others.
+    poms = [*manifests.above(path, "pom.xml")]
+    goes_by_name = poms and not any(
+        manifests.find(pom, r"<include>[^<]*(?:Test|Spec|\.java)") for pom in poms
+    )
+    is_left_out = goes_by_name and not re.fullmatch(rf"Test\w*|\w*(?:Tests?|TestCase)|{_INTEGRATION}", name)
+    return Discovery.IF_NAMED if is_left_out else Discovery.FOUND
+
+
+def test(manifests: Manifests, path: str) -> list[Command]:
+    return [_narrowed(manifests, path, run) for run in suite(manifests, path)]
+
+
+def _narrowed(manifests: Manifests, path: str, run: Command) -> Command:
+    name = stem_of(path)
     if not run.source.endswith("pom.xml"):
         narrows = run.words[-1] not in ("allTests", "connectedAndroidTest")
         return replace(run, targets=(f"--tests={name}",)) if narrows else run
-    if name.endswith("IT") and any(
+    if re.fullmatch(_INTEGRATION, name) and any(
         manifests.find(pom, "failsafe") for pom in manifests.above(path, "pom.xml")
     ):
         run, option = replace(run, words=(run.words[0], "verify", *run.words[2:])), "-Dit.test="
@@ -30,36 +54,37 @@ def test(manifests: Manifests, path: str) -> Command | None:
     return replace(run, words=(*run.words, *waiver), targets=(name,), option=option)
 
 
-def suite(manifests: Manifests, path: str) -> Command | None:
-    build = manifests.nearest(path, "pom.xml", *_GRADLE)
+def suite(manifests: Manifests, path: str) -> list[Command]:
+    build = manifests.nearest(path, *PACKAGES)
     if not build:
-        return None
+        return []
     module = folder_of(build)
     if build.endswith("pom.xml"):
         parents = [pom for pom in manifests.above(path, "pom.xml") if manifests.find(pom, "<module>")]
         listed = rf"<module>(?:[^<]*/)?{re.escape(module.rpartition('/')[2])}/?</module>"
         top = folder_of(parents[-1]) if any(manifests.find(pom, listed) for pom in parents) else module
-        words: tuple[str, ...] = (_wrapper(manifests, top, "mvnw", "mvn"), "test")
+        words: tuple[str, ...] = (_wrapper(manifests, top, "maven"), "test")
         if module != top:
             words += (
                 "-pl",
                 operand(module, top),
                 *(["-am"] if manifests.find(build, _NEEDS_SIBLINGS) else []),
             )
-        return Command(words, build, top)
+        return [Command(words, build, top)]
     top = folder_of(manifests.nearest(path, *_GRADLE[2:]) or build)
     # A project's name is whatever the settings script makes it; its folder is certain.
     where = ("-p", operand(module, top)) if module != top else ()
     task = _gradle_task(manifests, build, within(module, path))
-    return Command((_wrapper(manifests, top, "gradlew", "gradle"), *where, task), build, top)
+    return [Command((_wrapper(manifests, top, "gradle"), *where, task), build, top)]
 
 
 def checks(manifests: Manifests, path: str) -> list[Command]:
     return []  # the test run compiles, and lint plugins are bound to the build's own phases
 
 
-def _wrapper(manifests: Manifests, folder: str, wrapper: str, tool: str) -> str:
-    return f"./{wrapper}" if manifests.has(f"{folder}/{wrapper}".lstrip("/")) else tool
+def _wrapper(manifests: Manifests, folder: str, runner: str) -> str:
+    tool = RUNNERS[runner].words[0]
+    return f"./{tool}w" if manifests.has(f"{folder}/{tool}w".lstrip("/")) else tool
 
 
 def _gradle_task(manifests: Manifests, build: str, path: str) -> str:

@@ -30,11 +30,19 @@ class _Fault(str):
 
 class Manifests:
     def __init__(self, checkout: "Checkout") -> None:
-        self._checkout = checkout
+        self.checkout = checkout
         self._files = checkout.files
+        self._listings: dict[str, list[str]] = {}
 
     def has(self, path: str) -> bool:
         return path in self._files
+
+    def has_folder(self, path: str) -> bool:
+        return self.is_on_disk(path) and (self.checkout.root / path).is_dir()
+
+    def is_on_disk(self, path: str) -> bool:
+        """Also what git ignores, such as a virtual environment."""
+        return self.checkout.is_on_disk(path)
 
     def above(self, path: str, *names: str) -> Iterator[str]:
         """The files with one of these names or patterns in the folders that hold `path`, nearest first."""
@@ -52,11 +60,14 @@ class Manifests:
 
     def matching(self, folder: str, pattern: str) -> list[str]:
         # Listing one folder costs the same in a repository of any size, unlike a pass over its files.
-        try:
-            names = sorted(os.listdir(self._checkout.root / folder))  # noqa: PTH208
-        except OSError:
-            return []
-        paths = (posixpath.join(folder, name) for name in names if fnmatchcase(name, pattern))
+        if folder not in self._listings:
+            try:
+                self._listings[folder] = sorted(os.listdir(self.checkout.root / folder))  # noqa: PTH208
+            except OSError:
+                return []
+        paths = (
+            posixpath.join(folder, name) for name in self._listings[folder] if fnmatchcase(name, pattern)
+        )
         return [path for path in paths if path in self._files]
 
     def read(self, path: str, parse: Callable[..., Parsed], *arguments: str) -> Parsed:
@@ -64,7 +75,7 @@ class Manifests:
         known = _results_of(self._files.get(path, ""))
         key = (parse, arguments)
         if key not in known:
-            source = self._checkout.source(path) if self.has(path) else b""
+            source = self.checkout.source(path) if self.has(path) else b""
             result = parse((source or b"").decode(errors="replace"), *arguments)
             if source is None:
                 return result  # this path can't be read, but the same blob may be elsewhere

@@ -1,57 +1,101 @@
 """Python: a project's own runner, pytest, manage.py or unittest, in the environment that it locks."""
 
+import configparser
 import posixpath
 import re
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from typing import Any
 
-from memorix.workset.verify.command import Command, folder_of, operand, within
-from memorix.workset.verify.manifests import Manifests, strings
+from memorix.capture.conversations.invocations import RUNNERS
+from memorix.workset.verify.command import Command, Discovery, folder_of, operand, within
+from memorix.workset.verify.manifests import Manifests, strings, table_of
 
-_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "Pipfile", "manage.py")
-_LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile": "pipenv"}
+PACKAGES = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "Pipfile", "manage.py")
+LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile": "pipenv"}
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "conftest.py")
 _DEPENDENCY_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "noxfile.py", "setup.py", "Pipfile")
 _PYTEST = r"^[^#\n]*?\bpy\.?test\b(?!_cache)"
 _RUNS_PYTEST = r"^(?!.*\b(?:install|add)\b).*(?:^|\s)py\.?test(?:\s|$)"
+# Where pytest looks for its settings, in its order, with the table or section that has them.
+_PYTEST_SETTINGS = {
+    **dict.fromkeys(("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"), "pytest"),
+    "pyproject.toml": "tool.pytest",
+    "tox.ini": "pytest",
+    "setup.cfg": "tool:pytest",
+}
+_PYTEST_DEFAULTS = {
+    "python_files": ["test_*.py", "*_test.py"],
+    "norecursedirs": ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv"],
+}
 _DEFINES_TEST = r"^[ \t]*(?:async )?def test"
 _TAKES_ARGUMENTS = r"sys\.argv|parse_args|parse_known_args"
 # A tool's words, the files that are its own, and its section in a shared one.
 _LINTERS = (
-    (("ruff", "check"), ("ruff.toml", ".ruff.toml"), r"^\[tool\.ruff[].]"),
-    (("flake8",), (".flake8",), r"^\[flake8\]"),
-    (("pylint",), (".pylintrc", "pylintrc"), r"^\[tool\.pylint[].]"),
+    ("ruff check", ("ruff.toml", ".ruff.toml"), r"^\[tool\.ruff[].]"),
+    ("flake8", (".flake8",), r"^\[flake8\]"),
+    ("pylint", (".pylintrc", "pylintrc"), r"^\[tool\.pylint[].]"),
 )
 _TYPE_CHECKERS = (
-    (("mypy",), ("mypy.ini", ".mypy.ini"), r"^\[(?:tool\.)?mypy\]"),
-    (("pyright",), ("pyrightconfig.json",), r"^\[tool\.pyright\]"),
+    ("mypy", ("mypy.ini", ".mypy.ini"), r"^\[(?:tool\.)?mypy\]"),
+    ("pyright", ("pyrightconfig.json",), r"^\[tool\.pyright\]"),
 )
 
 
-def test(manifests: Manifests, path: str) -> Command | None:
+def discovery(manifests: Manifests, path: str) -> Discovery:
+    folder, settings = _pytest_settings(manifests, path)
+    own = within(folder, path)
+    folders = [own[: found.start()] for found in re.finditer("/", own)]
+    ignored = re.findall(r"--ignore(?:-glob)?[= ](?:\./)?(\S+)", " ".join(settings.get("addopts", ())))
+    tops = [posixpath.normpath(top) for top in settings.get("testpaths", ())]
+    is_in_reach = (
+        not tops or "." in tops or any(fnmatchcase(one, top) for one in (*folders, own) for top in tops)
+    )
+    # pytest goes into a folder that `testpaths` names, whatever it is called.
+    if any(_is_like(one, settings["norecursedirs"]) and one not in tops for one in folders):
+        return Discovery.NO_TEST
+    is_named = _is_like(own, settings["python_files"]) or (
+        settings == _PYTEST_DEFAULTS
+        and re.search(r"(?:^|/)test[^/]*\.py$", own)
+        and manifests.find(path, "TestCase")
+    )
     # Models, settings and sample input lie among the tests too, and a runner finds nothing in them.
-    if not re.search(r"(?:^|/)tests?(?:_[^/]*)?\.py$|_tests?\.py$", path) and not (
-        manifests.find(path, _DEFINES_TEST)
-        and manifests.find(path, r"^[ \t]*assert |pytest|unittest|TestCase")
-    ):
-        return None
-    return _runner(manifests, path, narrow=True)
+    if manifests.find(path, _DEFINES_TEST):
+        is_test = bool(is_named or manifests.find(path, r"^[ \t]*assert |pytest|unittest|TestCase"))
+    else:
+        may_get_tests = (
+            manifests.find(path, r"^class .*Test|^test\w* =|import \*|load_tests|\A\s*\Z") is not None
+        )
+        is_named = is_named or posixpath.basename(own) in ("test.py", "tests.py")
+        is_test = bool(is_named) and (may_get_tests or "python_functions" in settings)
+    if not is_test:
+        return Discovery.NO_TEST
+    is_ignored = any(fnmatchcase(one, pattern.rstrip("/")) for one in (*folders, own) for pattern in ignored)
+    return Discovery.FOUND if is_named and is_in_reach and not is_ignored else Discovery.IF_NAMED
 
 
-def suite(manifests: Manifests, path: str) -> Command | None:
-    return _runner(manifests, path, narrow=False)
+def test(manifests: Manifests, path: str) -> list[Command]:
+    return [*filter(None, [_runner(manifests, path, narrow=True)])]
+
+
+def suite(manifests: Manifests, path: str) -> list[Command]:
+    return [*filter(None, [_runner(manifests, path, narrow=False)])]
 
 
 def checks(manifests: Manifests, path: str) -> list[Command]:
     runs = []
     for tools in (_LINTERS, _TYPE_CHECKERS):
-        for words, own, section in tools:
+        for name, own, section in tools:
             shared = manifests.above(path, "pyproject.toml", "setup.cfg", "tox.ini")
             sections = (file for file in shared if manifests.find(file, section))
             if source := manifests.nearest(path, *own) or next(sections, None):
                 folder = folder_of(source)
                 runs.append(
                     Command(
-                        in_environment(manifests, source, words), source, folder, (operand(path, folder),)
+                        in_environment(manifests, source, RUNNERS[name].words),
+                        source,
+                        folder,
+                        (operand(path, folder),),
                     )
                 )
                 break
@@ -64,12 +108,12 @@ def in_environment(
     """`words` as run by the tool that keeps the environment of the project around `path`."""
     project = manifests.nearest(path, "pyproject.toml") or ""
     tool = tool or words[0]
-    if (lock := manifests.nearest(path, *_LOCKS)) and _covers(manifests, lock, project):
-        keeper = _LOCKS[posixpath.basename(lock)]
+    if (lock := manifests.nearest(path, *LOCKS)) and _covers(manifests, lock, project):
+        keeper = LOCKS[posixpath.basename(lock)]
         return (keeper, "run", *(_uv_options(manifests, project, tool) if keeper == "uv" else ()), *words)
     hatch = manifests.table(project, "tool", "hatch", "envs")
     if tool == "pytest" and "hatch-test" in hatch:
-        return ("hatch", "test", *words[1:])
+        return (*RUNNERS["hatch"].words, *words[1:])
     for name, settings in hatch.items():
         if (
             isinstance(settings, dict)
@@ -77,7 +121,25 @@ def in_environment(
             and _lists(settings.get("dependencies"), tool)
         ):
             return ("hatch", "run", words[0] if name == "default" else f"{name}:{words[0]}", *words[1:])
+    return from_venv(manifests, folder_of(manifests.nearest(path, *PACKAGES) or ""), words)
+
+
+def from_venv(manifests: Manifests, folder: str, words: tuple[str, ...]) -> tuple[str, ...]:
+    """With the program of the folder's virtual environment, which an agent's shell has seldom activated."""
+    for program in (
+        f"{name}/{part}"
+        for name in (".venv", "venv")
+        for part in (f"bin/{words[0]}", f"Scripts/{words[0]}.exe")
+    ):
+        if words[0].isidentifier() and (manifests.checkout.root / folder / program).is_file():
+            return program, *words[1:]
     return words
+
+
+def module_name(path: str) -> str:
+    """Empty if it can't be imported."""
+    parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+    return ".".join(parts) if all(map(str.isidentifier, parts)) else ""
 
 
 def _covers(manifests: Manifests, lock: str, project: str) -> bool:
@@ -107,7 +169,7 @@ def _lists(requirements: object, tool: str) -> bool:
 
 
 def _runner(manifests: Manifests, path: str, narrow: bool) -> Command | None:
-    project = manifests.nearest(path, *_PROJECT_FILES)
+    project = manifests.nearest(path, *PACKAGES)
     folder = folder_of(project or "")
     target = (operand(path, folder),) if narrow else ()
 
@@ -116,9 +178,9 @@ def _runner(manifests: Manifests, path: str, narrow: bool) -> Command | None:
 
     def by_module(script: str, *words: str) -> Command:
         # Django's runner refuses a path to a file.
-        module = within(folder_of(script), path).removesuffix(".py").removesuffix("/__init__").split("/")
-        named = narrow and all(map(str.isidentifier, module)) and path.startswith(folder_of(script))
-        return run(script, "python", operand(script, folder), *words, targets=(".".join(module),) * named)
+        module = module_name(within(folder_of(script), path))
+        named = narrow and bool(module) and path.startswith(folder_of(script))
+        return run(script, "python", operand(script, folder), *words, targets=(module,) * named)
 
     script = manifests.nearest(path, "runtests.py", "run_tests.py", "tests/runtests.py", "bin/test")
     if (
@@ -137,7 +199,7 @@ def _runner(manifests: Manifests, path: str, narrow: bool) -> Command | None:
     if not source and (manage := manifests.nearest(path, "manage.py")) and manifests.find(manage, "django"):
         return by_module(manage, "test")
     if not source and narrow and manifests.find(path, r"^class \w+\(.*TestCase"):
-        return run(path, "python", "-m", "unittest")
+        return run(path, *RUNNERS["unittest"].words)
     if not source and narrow and manifests.find(path, _DEFINES_TEST):
         source = path
     if not source:
@@ -146,7 +208,7 @@ def _runner(manifests: Manifests, path: str, narrow: bool) -> Command | None:
     installed = manifests.nearest(path, "setup.py") or manifests.find(
         project or "", r"^\[(?:project|tool\.poetry|build-system)\]|^pythonpath"
     )
-    return run(source, "pytest") if installed else run(source, "python", "-m", "pytest")
+    return run(source, *("python", "-m") * (not installed), *RUNNERS["pytest"].words)
 
 
 def _pytest_source(manifests: Manifests, path: str) -> str | None:
@@ -158,3 +220,33 @@ def _pytest_source(manifests: Manifests, path: str) -> str | None:
             return file
     line = manifests.ci_line(_RUNS_PYTEST)
     return line[1] if line else None
+
+
+def _pytest_settings(manifests: Manifests, path: str) -> tuple[str, dict[str, list[str]]]:
+    """The folder of the file that has them, and the words of each."""
+    for file in manifests.above(path, *_PYTEST_SETTINGS):
+        section = _PYTEST_SETTINGS[posixpath.basename(file)]
+        if file.endswith(".toml"):
+            table = manifests.table(file, *section.split("."))
+            table = table_of(table, "ini_options") or table
+        else:
+            table = manifests.read(file, _section, section)
+        if table or "pytest." in posixpath.basename(file):
+            given = {key: " ".join(strings(value)).split() for key, value in table.items()}
+            return folder_of(file), _PYTEST_DEFAULTS | given
+    return "", _PYTEST_DEFAULTS
+
+
+def _section(text: str, name: str) -> dict[str, Any]:
+    parser = configparser.RawConfigParser(strict=False)
+    with suppress(configparser.Error):  # it keeps the lines that it could read
+        parser.read_string(text)
+    return dict(parser[name]) if name in parser else {}
+
+
+def _is_like(path: str, patterns: list[str]) -> bool:
+    """As pytest matches: a pattern with a slash is for the path's end, and any other for its name."""
+    name = posixpath.basename(path)
+    return any(
+        fnmatchcase(f"/{path}", f"*/{one}") if "/" in one else fnmatchcase(name, one) for one in patterns
+    )

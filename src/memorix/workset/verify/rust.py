@@ -2,56 +2,103 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
-from memorix.workset.verify.command import Command, folder_of, stem_of, within
+from memorix.capture.conversations.invocations import RUNNERS
+from memorix.workset.verify.command import Command, Discovery, folder_of, stem_of, within
 from memorix.workset.verify.manifests import Manifests, strings
 
 _PLATFORM_WORDS = {"all", "any", "not", "test", "unix", "windows", "debug_assertions"}
+PACKAGES = ("Cargo.toml",)
 
 
-def test(manifests: Manifests, path: str) -> Command | None:
+class _Target(NamedTuple):
+    root: str  # its first file
+    option: str  # that selects it
+    needs: list[str]  # features
+
+
+def discovery(manifests: Manifests, path: str) -> Discovery:
+    is_test = manifests.find(path, r"#\[[\w:]*test|test!") and test(manifests, path)
+    return Discovery.FOUND if is_test else Discovery.NO_TEST
+
+
+def test(manifests: Manifests, path: str) -> list[Command]:
+    if not (manifest := _package(manifests, path)):
+        return []
+    targets = [one for one in _targets(manifests, manifest, path) if manifests.has(one.root)]
+    # A module belongs to the nearest target whose first file declares it.
+    targets.sort(key=lambda one: (one.root != path, -len(folder_of(one.root))))
+    for root, option, needs in targets:
+        if root == path:
+            return _cargo(manifests, manifest, "cargo", [path], (), option, needs)
+        parts = within(folder_of(root), path).removesuffix(".rs").split("/")
+        is_declared = _declares(manifests, root, parts[0])
+        # A macro or a `#[path]` may bring a module in, which is likely only where a target has the folder.
+        is_a_guess = not option.startswith("--test") or root.endswith("/main.rs")
+        is_a_guess &= not any(_declares(manifests, one.root, parts[0]) for one in targets)
+        if path.startswith(f"{folder_of(root)}/".lstrip("/")) and (is_declared or is_a_guess):
+            return _cargo(manifests, manifest, "cargo", [root, path], (option, "--"), _module(parts), needs)
+    return []
+
+
+def suite(manifests: Manifests, path: str) -> list[Command]:
+    if path.endswith("Cargo.toml") and manifests.find(path, r"^\[workspace\]"):
+        return [Command((*RUNNERS["cargo"].words, "--workspace"), path, folder_of(path))]
     manifest = _package(manifests, path)
-    if not manifest or not manifests.find(path, r"#\[[\w:]*test|test!"):
-        return None
-    crate = folder_of(manifest)
-    top, *rest = within(crate, path).removesuffix(".rs").split("/")
-    if top == "src":
-        has_library = manifests.has(posixpath.join(crate, "src/lib.rs"))
-        kind = "--lib" if has_library and rest[0] not in ("main", "bin") else "--bins"
-        module = "" if rest[0] == "bin" else _module(rest)
-        return _cargo(manifests, manifest, "test", [path], (kind, "--") if module else (kind,), module)
-    declared = manifests.table(manifest).get("test")
-    entries = {
-        posixpath.join(crate, str(entry.get("path", f"tests/{entry.get('name')}.rs"))): entry
-        for entry in (declared if isinstance(declared, list) else [])
-        if isinstance(entry, dict)
-    }
-    roots = [path] if path in entries or len(rest) == 1 else []
-    roots += [file for file in entries if path.startswith(folder_of(file) + "/") and len(rest) > 1]
-    roots += [posixpath.join(crate, top, *rest[:1], "main.rs")]
-    root = next((file for file in roots if manifests.has(file) and (top == "tests" or file in entries)), None)
-    if root is None:
-        return None
-    entry = entries.get(root, {})
-    name = str(entry.get("name") or (rest[0] if stem_of(root) == "main" else stem_of(root)))
-    needs = strings(entry.get("required-features"))
-    if root == path:
-        return _cargo(manifests, manifest, "test", [path], (), f"--test={name}", needs)
-    module = _module(within(folder_of(root), path).removesuffix(".rs").split("/"))
-    return _cargo(manifests, manifest, "test", [root, path], (f"--test={name}", "--"), module, needs)
-
-
-def suite(manifests: Manifests, path: str) -> Command | None:
-    manifest = _package(manifests, path)
-    return _cargo(manifests, manifest, "test") if manifest else None
+    return _cargo(manifests, manifest, "cargo") if manifest else []
 
 
 def checks(manifests: Manifests, path: str) -> list[Command]:
     manifest = _package(manifests, path)
     wanted = manifests.nearest(path, "clippy.toml", ".clippy.toml") or manifests.ci_line(r"\bclippy\b")
-    run = _cargo(manifests, manifest, "clippy") if manifest and wanted else None
-    return [run] if run else []
+    return _cargo(manifests, manifest, "clippy") if manifest and wanted else []
+
+
+def together(runs: list[tuple[Command, list[str]]]) -> list[tuple[Command, list[str]]]:
+    """Several targets of one package as one run. A filter would hold for them all, so none is kept."""
+    found: dict[object, tuple[Command, list[str]]] = {}
+    for run, paths in runs:
+        start = run.words[:-2] if run.words[-1:] == ("--",) else run.words
+        key = (run.folder, start) if run.runner == "cargo" else run
+        if key in found:
+            first, earlier = found[key]
+            options = (
+                word
+                for word in (*first.argv, *run.argv)
+                if re.fullmatch(r"--(?:lib|bins|(?:test|bin)=.*)", word)
+            )
+            run, paths = replace(first, words=start, targets=tuple(dict.fromkeys(options))), earlier + paths
+        found[key] = run, paths
+    return [*found.values()]
+
+
+def _targets(manifests: Manifests, manifest: str, path: str) -> Iterator[_Target]:
+    """Those that the manifest declares, then those that Cargo finds by itself and that may hold `path`."""
+    crate, table = folder_of(manifest), manifests.table(manifest)
+    library = manifests.table(manifest, "lib")
+    yield _Target(posixpath.join(crate, str(library.get("path", "src/lib.rs"))), "--lib", [])
+    top, name, *_ = *within(crate, path).removeprefix("src/").split("/"), ""
+    for kind, folder in (("test", "tests"), ("bin", "src/bin")):
+        declared = table.get(kind)
+        entries = [one for one in declared if isinstance(one, dict)] if isinstance(declared, list) else []
+        if manifests.table(manifest, "package").get(f"auto{kind}s") is not False and folder.endswith(top):
+            entries.append({"name": stem_of(name)})
+        for entry in entries:
+            usual = [f"{folder}/{entry.get('name')}{ending}" for ending in (".rs", "/main.rs")]
+            for root in strings(entry.get("path")) or usual:
+                needs = strings(entry.get("required-features"))
+                yield _Target(
+                    posixpath.normpath(posixpath.join(crate, root)), f"--{kind}={entry.get('name')}", needs
+                )
+    yield _Target(posixpath.join(crate, "src/main.rs"), "--bins", [])
+
+
+def _declares(manifests: Manifests, root: str, module: str) -> bool:
+    return bool(manifests.find(root, rf"\bmod {re.escape(module)}\b|automod"))
 
 
 def _package(manifests: Manifests, path: str) -> str | None:
@@ -68,31 +115,31 @@ def _module(parts: list[str]) -> str:
 def _cargo(
     manifests: Manifests,
     manifest: str,
-    verb: str,
+    runner: str,
     gated: list[str] | None = None,
     options: tuple[str, ...] = (),
     target: str = "",
     needs: list[str] | None = None,
-) -> Command | None:
+) -> list[Command]:
     features = list(needs or [])
     for file in gated or []:
         wanted = manifests.read(file, _gate)
         if wanted is None:
-            return None
+            return []
         features += wanted
     known = manifests.table(manifest, "features")
     # A crate with a `full` feature enables little by default, and its tests count on the rest.
     chosen = ["full"] * ("full" in known)
     enabled = {name for group in ("default", *chosen) for name in (group, *strings(known.get(group)))}
     chosen += sorted(set(features) - enabled)
-    words: tuple[str, ...] = ("cargo", verb)
+    words = RUNNERS[runner].words
     folder, name = folder_of(manifest), manifests.table(manifest, "package").get("name")
     members = strings(manifests.table("Cargo.toml", "workspace").get("members"))
     if folder and str(name)[:1].isalnum() and any(fnmatchcase(folder, member) for member in members):
         words, folder = (*words, "-p", str(name)), ""
     if chosen:
         words += (f"--features={','.join(chosen)}",)
-    return Command((*words, *options), manifest, folder, (target,) if target else ())
+    return [Command((*words, *options), manifest, folder, (target,) if target else ())]
 
 
 def _gate(source: str) -> list[str] | None:

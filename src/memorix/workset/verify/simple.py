@@ -1,9 +1,12 @@
 """The ecosystems that one line of a table describes, and a project's catch-all test command."""
 
+import posixpath
 import re
 from typing import NamedTuple
 
-from memorix.workset.verify.command import Command, folder_of, operand, stem_of
+from memorix.capture.conversations.invocations import RUNNERS, read_call
+from memorix.codegraph.roles import role_of
+from memorix.workset.verify.command import Command, Discovery, folder_of, operand, stem_of
 from memorix.workset.verify.manifests import Manifests
 
 
@@ -11,39 +14,35 @@ class _Runner(NamedTuple):
     test: str  # a test's path matches this
     files: tuple[str, ...]  # the nearest of these is where it runs
     holds: str  # and matches this
-    words: str
-    target: str = "{path}"  # or `{one}` path a run, or the file's `{name}`; empty if it can't be narrowed
+    name: str  # in the table of runners
+    target: str = "{path}"  # or the file's `{name}`; empty if it can't be narrowed
     option: str = ""
     separator: str = ""
 
 
 _COMPOSER, _PHPUNIT = ("composer.json",), ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
+_GEMS = ("Gemfile", "*.gemspec", "Rakefile")
+PACKAGES = ("Gemfile", *_COMPOSER, "Package.swift", "mix.exs", "pubspec.yaml", "build.sbt")
 _RUNNERS = (
-    _Runner(r"_spec\.rb$", ("Gemfile",), "", "bundle exec rspec"),
-    _Runner(r"_test\.rb$", ("Gemfile",), r"""^gem ["']rails["']""", "bundle exec rails test"),
-    _Runner(r"(?:_test|/(?:test|spec)_\w+)\.rb$", ("Gemfile",), "", "bundle exec ruby -Ilib -Itest", "{one}"),
-    _Runner(r"Test\.php$", _COMPOSER, '"pestphp/pest"', "vendor/bin/pest"),
-    _Runner(r"Test\.php$", _PHPUNIT + _COMPOSER, "phpunit", "vendor/bin/phpunit", "{one}"),
-    _Runner(r"Tests?\.swift$", ("Package.swift",), "", "swift test", "--filter={name}"),
-    _Runner(r"\.cs$", ("*.csproj",), "(?i)test|unit", "dotnet test {file}", "{name}", "--filter=", "|"),
-    _Runner(r"_test\.exs$", ("mix.exs",), "", "mix test"),
-    _Runner(r"_test\.dart$", ("pubspec.yaml",), "sdk: flutter", "flutter test"),
-    _Runner(r"_test\.dart$", ("pubspec.yaml",), "", "dart test"),
-    _Runner(r"\.scala$", ("build.sbt",), "", "sbt test", ""),
+    _Runner(r"_spec\.rb$", (".rspec", *_GEMS), r"(?i)rspec|\A(?![\s\S]*minitest)", "rspec"),
+    _Runner(r"_test\.rb$", ("Gemfile",), r"""^gem ["']rails["']""", "rails"),
+    _Runner(r"(?:_test|_spec|/(?:test|spec)_(?!helper)\w+)\.rb$", _GEMS, "", "ruby"),
+    _Runner(r"Test\.php$", _COMPOSER, '"pestphp/pest"', "pest"),
+    _Runner(r"Test\.php$", _PHPUNIT + _COMPOSER, "phpunit", "phpunit"),
+    _Runner(r"Tests?\.swift$", ("Package.swift",), "", "swift", "--filter={name}"),
+    _Runner(r"\.cs$", ("*.csproj",), "(?i)test|unit", "dotnet", "{name}", "--filter=", "|"),
+    _Runner(r"_test\.exs$", ("mix.exs",), "", "mix"),
+    _Runner(r"_test\.dart$", ("pubspec.yaml",), "sdk: flutter", "flutter"),
+    _Runner(r"_test\.dart$", ("pubspec.yaml",), "", "dart"),
+    _Runner(r"\.scala$", ("build.sbt",), "", "sbt", ""),
 )
-# By a source file's ending: the file to look for, what it must hold, and the command.
+# By a source file's ending: the file to look for, what it must hold, and the runner.
 _SUITES = {
-    ".rb": (
-        (".rspec", "", "bundle exec rspec"),
-        ("Rakefile", r"TestTask|task :test", "bundle exec rake test"),
-    ),
-    ".php": (
-        ("composer.json", r'"test" *:', "composer test"),
-        ("composer.json", "phpunit", "vendor/bin/phpunit"),
-    ),
-    ".swift": (("Package.swift", "testTarget", "swift test"),),
-    ".cs": (("*.sln", "", "dotnet test {file}"), ("*.slnx", "", "dotnet test {file}")),
-    ".ex": (("mix.exs", "", "mix test"),),
+    ".rb": ((".rspec", "", "rspec"), ("Rakefile", r"TestTask|task :test", "rake")),
+    ".php": (("composer.json", r'"test" *:', "composer"), ("composer.json", "phpunit", "phpunit")),
+    ".swift": (("Package.swift", "testTarget", "swift"),),
+    ".cs": (("*.sln", "", "dotnet"), ("*.slnx", "", "dotnet")),
+    ".ex": (("mix.exs", "", "mix"),),
 }
 _CHECKS = {
     ".rb": ((".rubocop.yml", "bundle exec rubocop"), (".standard.yml", "bundle exec standardrb")),
@@ -65,21 +64,34 @@ _CI_TEST = (
 )
 
 
-def test(manifests: Manifests, path: str) -> Command | None:
+def discovery(manifests: Manifests, path: str) -> Discovery:
+    if path.endswith((".cs", ".swift")):  # a filter that matches nothing passes
+        is_test = _is_test_class(manifests, path, stem_of(path).partition(".")[0])
+    elif path.endswith((".rb", ".php")):
+        is_named = any(re.search(runner.test, path) for runner in _RUNNERS)
+        is_test = is_named and not manifests.find(path, r"^abstract class")
+    else:
+        is_test = path.endswith(".bats") or role_of(path, ()) == "test"
+    return Discovery.FOUND if is_test else Discovery.NO_TEST
+
+
+def test(manifests: Manifests, path: str) -> list[Command]:
     if path.endswith(".bats"):
-        return Command(("bats",), path, targets=(operand(path),))
+        return [Command(RUNNERS["bats"].words, path, targets=(operand(path),))]
     for runner in _RUNNERS:
         file = manifests.nearest(path, *runner.files) if re.search(runner.test, path) else None
         if file and manifests.find(file, runner.holds) is not None:
-            name = stem_of(path).partition(".")[0]
-            if "{name}" in runner.target and not _is_test_class(manifests, path, name):
-                return None  # a filter that matches nothing passes
-            words, folder = _located(runner.words, file)
-            if runner.target == "{one}":  # it takes a single file, so each gets a run of its own
-                return Command(words, file, folder, (operand(path, folder),), joins=False)
-            target = runner.target.format(path=operand(path, folder), name=name)
-            return Command(words, file, folder, (target,) if target else (), runner.option, runner.separator)
-    return None
+            words, folder = _located(manifests, runner.name, file)
+            if runner.name == "ruby" and operand(path, folder).startswith("spec/"):
+                words = (*words[:-1], "-Ispec")
+            target = runner.target.format(path=operand(path, folder), name=stem_of(path).partition(".")[0])
+            joins = RUNNERS[runner.name].takes != "one path"
+            return [
+                Command(
+                    words, file, folder, (target,) if target else (), runner.option, runner.separator, joins
+                )
+            ]
+    return []
 
 
 def _is_test_class(manifests: Manifests, path: str, name: str) -> bool:
@@ -87,18 +99,19 @@ def _is_test_class(manifests: Manifests, path: str, name: str) -> bool:
     return bool(declared and manifests.find(path, r"\[\w*(?:Fact|Theory|Test)|func test|@Test\b"))
 
 
-def suite(manifests: Manifests, path: str) -> Command | None:
-    for name, holds, line in _SUITES.get(path[path.rfind(".") :], ()):
+def suite(manifests: Manifests, path: str) -> list[Command]:
+    found = []
+    for name, holds, runner in _SUITES.get(path[path.rfind(".") :], ()):
         file = manifests.nearest(path, name)
         if file and manifests.find(file, holds) is not None:
-            words, folder = _located(line, file)
-            return Command(words, file, folder)
-    return None
+            words, folder = _located(manifests, runner, file)
+            found.append(Command(words, file, folder))
+    return found
 
 
 def checks(manifests: Manifests, path: str) -> list[Command]:
     return [
-        Command(tuple(line.split()), file, folder_of(file), (operand(path, folder_of(file)),))
+        Command(RUNNERS[line].words, file, folder_of(file), (operand(path, folder_of(file)),))
         for name, line in _CHECKS.get(path[path.rfind(".") :], ())
         if (file := manifests.nearest(path, name))
     ]
@@ -108,35 +121,84 @@ def task(manifests: Manifests, path: str, *names: str) -> Command | None:
     """The first of these targets that the nearest Makefile or justfile has."""
     for file in manifests.above(path, *_TASK_FILES):
         for name in names:
-            if manifests.find(file, rf"^@?{name}(?: +\*\w+)? *:(?!=)"):
+            if manifests.find(file, _target(name)):
                 return Command((_TASK_FILES[file.rpartition("/")[2]], name), file, folder_of(file))
     return None
 
 
-def any_suite(manifests: Manifests, path: str) -> Command | None:
-    """What the project runs as its tests, whatever the language."""
+def recipe(manifests: Manifests, file: str, name: str) -> str:
+    """The lines of a target."""
+    return manifests.find(file, rf"{_target(name)}.*\n((?:[ \t].*\n?)*)") or ""
+
+
+def _target(name: str) -> str:
+    return rf"^@?(?:[\w-]+ )*{re.escape(name)}(?: +[*+]?[\w-]+(?:=\S+)?)* *:(?!=)"
+
+
+def any_suite(manifests: Manifests, path: str) -> list[Command]:
+    """What the project runs as its tests, whatever the language; the likeliest first."""
+    builds = [_automake(manifests, path), ctest(manifests, path, "", ("ctest",)), _meson(manifests, path)]
+    # Of several build systems, one that has been set up here is the one in use.
+    found = sorted(
+        filter(None, builds), key=lambda run: bool(re.search("configure|cmake -B|meson", run.setup))
+    )
     if run := task(manifests, path, "test", "tests", "check"):
-        return run
-    for lists in reversed(list(manifests.above(path, "CMakeLists.txt"))):
-        if manifests.find(lists, r"(?i)enable_testing|include *\(CTest"):
-            return Command(
-                ("cmake", "-B", "build"),
-                lists,
-                folder_of(lists),
-                then="cmake --build build && ctest --test-dir build",
-            )
+        found.insert(0, run)
     if (file := manifests.nearest(path, "tox.ini")) and manifests.find(file, r"^\[testenv\]"):
-        return Command(("tox", "-e", "py"), file, folder_of(file))
+        found.append(Command((*RUNNERS["tox"].words, "-e", "py"), file, folder_of(file)))
     if (file := manifests.nearest(path, "noxfile.py")) and (name := manifests.find(file, r"^def (tests?)\(")):
-        return Command(("nox", "-s", name), file, folder_of(file))
-    line = manifests.ci_line(_CI_TEST)
+        found.append(Command((*RUNNERS["nox"].words, "-s", name), file, folder_of(file)))
+    line = None if found else manifests.ci_line(_CI_TEST)
     # A step with a working directory of its own would fail from the root.
-    if line and not manifests.find(line[1], r"working[-_]directory|\bcd "):
-        return Command(tuple(line[0].split()), line[1])
-    return None
+    if line and read_call(line[0].split()) and not manifests.find(line[1], r"working[-_]directory|\bcd "):
+        found.append(Command(tuple(line[0].split()), line[1]))
+    return found
 
 
-def _located(line: str, file: str) -> tuple[tuple[str, ...], str]:
+def ctest(
+    manifests: Manifests, path: str, folder: str, words: tuple[str, ...], note: str = ""
+) -> Command | None:
+    """CTest builds nothing, so a build comes first. `words` were run in `folder`."""
+    lists = [*manifests.above(path, "CMakeLists.txt")][-1:]
+    if not lists or not (note or manifests.find(lists[0], r"(?i)enable_testing|include *\(CTest")):
+        return None
+    top = folder_of(lists[0])
+    given = re.search(r"--test-dir[= ]([\w./-]+)", " ".join(words))
+    build = posixpath.normpath(posixpath.join(folder, given[1] if given else "."))
+    build = "build" if build in (".", top) or not re.fullmatch(r"\w[\w./-]*", build) else operand(build, top)
+    setup = f"cmake --build {build}"
+    if not manifests.is_on_disk(posixpath.join(top, build, "CMakeCache.txt")):
+        setup = f"cmake -B {build} && {setup}"
+    return Command((*RUNNERS["ctest"].words, "--test-dir", build), lists[0], top, setup=setup, note=note)
+
+
+def _automake(manifests: Manifests, path: str) -> Command | None:
+    script = manifests.nearest(path, "configure.ac", "configure.in")
+    top = folder_of(script or "")
+    file = posixpath.join(top, "Makefile.am")
+    if not script or not manifests.find(
+        file, r"^(?:TESTS|check[-_]\w+)\b|^(?:SUBDIRS|include)\b.*(?:\\\n.*)*test"
+    ):
+        return None
+    steps = {"configure": "autoreconf -i", "Makefile": "./configure"}
+    setup = " && ".join(
+        step for made, step in steps.items() if not manifests.is_on_disk(posixpath.join(top, made))
+    )
+    return Command(("make", "check"), file, top, setup=setup)
+
+
+def _meson(manifests: Manifests, path: str) -> Command | None:
+    files = [*manifests.above(path, "meson.build")]
+    if not files or not manifests.find(files[-1], r"\btest *\(|subdir *\(.test"):
+        return None
+    top = folder_of(files[-1])
+    setup = "" if manifests.is_on_disk(posixpath.join(top, "build/meson-info")) else "meson setup build"
+    return Command((*RUNNERS["meson"].words, "-C", "build"), files[-1], top, setup=setup)
+
+
+def _located(manifests: Manifests, runner: str, file: str) -> tuple[tuple[str, ...], str]:
     """The words and their folder. A command that is told its manifest runs from the root."""
-    words = tuple(operand(file) if word == "{file}" else word for word in line.split())
-    return words, "" if "{file}" in line else folder_of(file)
+    words = RUNNERS[runner].words
+    if words[0] == "bundle" and not manifests.nearest(file, "Gemfile"):
+        words = words[2:]
+    return ((*words, operand(file)), "") if runner == "dotnet" else (words, folder_of(file))

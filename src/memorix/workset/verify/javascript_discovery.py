@@ -1,0 +1,114 @@
+"""Whether Jest or Vitest finds a file. Given one that it doesn't, it fails with no test run.
+
+Their settings are programs, so only lists of plain strings are read. What can't be read rules nothing out.
+"""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from memorix.workset.verify.command import folder_of, within
+from memorix.workset.verify.manifests import Manifests
+
+_SETTINGS = {"jest": ("jest.config.*",), "vitest": ("vitest.workspace.*", "vitest.config.*", "vite.config.*")}
+_DEFAULTS = {
+    "jest": r"/__tests__/|[./](?:test|spec)\.[cm]?[jt]sx?$",
+    "vitest": r"\.(?:test|spec)\.[cm]?[jt]sx?$",
+}
+_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+# Other tools' lists in the same file have the same keys.
+_OTHER_TABLES = r"\b(?:coverage|typecheck|benchmark|deps|optimizeDeps|css) *: *\{(?:[^{}]|\{[^{}]*+\})*+\}"
+_GLOB_PARTS = {
+    "**/": "(?:.*/)?",
+    "**": ".*",
+    "*": "[^/]*",
+    "?": "[^/]",
+    "{": "(?:",
+    "}": ")",
+    ",": "|",
+    "|": "|",
+}
+
+
+def finds(manifests: Manifests, package: str, words: Sequence[str], path: str) -> bool:
+    """`words` are a call of some runner in the folder of `package`."""
+    runner = next((word for word in words if word in _SETTINGS), "")
+    if not runner or any(re.match(r"--(?:root|dir|project|test[MRP])", word) for word in words):
+        return True
+    named = re.search(r"(?:--config|-c)[= ](?:\./)?(\S+)", " ".join(words))
+    file = posixpath.join(folder_of(package), named[1]) if named else _file(manifests, package, runner)
+    if has_projects(manifests, package, runner) or manifests.find(
+        file, r"""\b(?:rootDir|root|dir)["']? *:"""
+    ):
+        return True
+    own = "/" + within(folder_of(package), path)
+
+    def matches(key: str, is_glob: bool = True) -> bool | None:
+        patterns = manifests.read(file, _listed, key)
+        return None if patterns is None else _matches(patterns, own, is_glob)
+
+    if runner == "vitest":
+        is_out, taken = matches("exclude"), [matches("include")]
+    else:
+        roots = manifests.read(file, _listed, "roots")
+        is_out = matches("testPathIgnorePatterns", False) or not _matches(
+            [f"{root}/**" for root in roots or "."], own
+        )
+        taken = [matches("testMatch"), matches("testRegex", False)]
+    if is_out or taken.count(None) < len(taken):
+        return not is_out and any(taken)
+    may_be_set = manifests.find(
+        file, r"\b(?:include|testMatch|testRegex|require|mergeConfig)\b|\.\.\.\w|from ['\"]\."
+    )
+    return bool(re.search(_DEFAULTS[runner], own) or may_be_set or not manifests.has(file))
+
+
+def has_projects(manifests: Manifests, package: str, runner: str) -> bool:
+    file = _file(manifests, package, runner) if runner in _SETTINGS else ""
+    return ".workspace." in file or bool(manifests.find(file, r"""\b(?:projects|workspace)["']? *: *\["""))
+
+
+def _file(manifests: Manifests, package: str, runner: str) -> str:
+    files = (file for name in _SETTINGS[runner] for file in manifests.matching(folder_of(package), name))
+    return next(files, package)
+
+
+def _listed(text: str, key: str) -> list[str] | None:
+    """None unless the key is set once, to a string or a list of nothing but strings."""
+    text = re.sub(rf"({_STRING})|//.*|/\*(?s:.*?)\*/", lambda found: found[1] or "", text[:50_000])
+    text = re.sub(_OTHER_TABLES, "", text).replace("...configDefaults.exclude", "")
+    values = re.findall(rf"""\b{key}["']? *:\s*({_STRING}|\[(?:{_STRING}|[\s,])*+\]|)""", text)
+    if len(values) != 1 or not values[0]:
+        return None
+    return [re.sub(r"\\(.)", r"\1", one[1:-1]) for one in re.findall(_STRING, values[0])]
+
+
+def _matches(patterns: Sequence[str], path: str, is_glob: bool = True) -> bool | None:
+    """The last pattern that fits decides. None if one is beyond us."""
+    found = False
+    for pattern in patterns:
+        is_negated = is_glob and pattern.startswith("!")
+        regex = _of_glob(pattern[is_negated:]) if is_glob else pattern.replace("<rootDir>", "^")
+        # A repeated group can take for ever to match.
+        if len(regex) > 300 or regex.count("*") + regex.count("+") > 6 or re.search(r"\)[+*{]|\\!", regex):
+            return None
+        with suppress(re.error):
+            found = not is_negated if re.search(regex, path) else found
+            continue
+        return None
+    return found
+
+
+def _of_glob(pattern: str) -> str:
+    def part(found: re.Match[str]) -> str:
+        if found[2]:  # `?(a|b)`; `+(a|b)` is taken for one of them
+            return f"(?:{_of_glob(found[2])[2:-1]})" + "?" * (found[1] in ("?", "*"))
+        return (
+            found[0]
+            if found[0].startswith("[")
+            else _GLOB_PARTS.get(found[0], re.escape(found[0]).replace("!", r"\!"))
+        )
+
+    pattern = re.sub(r"^(?:<rootDir>/?|\./|/)+", "", pattern).replace("//", "/")
+    return "^/" + re.sub(r"([?*+@]?(?=\())\(([^()]*)\)|\*\*/?|\[[^\]]+\]|.", part, pattern) + "$"
