@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import shutil
 import stat
 import time
 from collections.abc import Iterable, Iterator
@@ -167,6 +166,8 @@ def keep_newest(caches: Iterable[Path], count: int) -> None:
     for path in sorted(changed, key=changed.__getitem__, reverse=True)[count:]:
         with suppress(OSError):
             if path.is_dir():
+                import shutil
+
                 shutil.rmtree(path)
             else:
                 path.unlink()

@@ -14,7 +14,10 @@ _CJK = (
 )
 # Vowel signs and points, which `\w` leaves out: Hebrew, Arabic and the scripts of India.
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
-_WORD = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+(?:[{_MARKS}]+[^\W{_CJK}]*)*")
+# These two take 10 ms to compile, which a hook is spared while it meets only ASCII.
+_WORD = rf"[{_CJK}]+|[^\W{_CJK}]+(?:[{_MARKS}]+[^\W{_CJK}]*)*"
+_IS_CJK = rf"[{_CJK}]"
+_ASCII_WORD = re.compile(r"\w+", re.ASCII)
 _ACCENTS = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans(
     dict(zip("øØłŁđĐðı", "oOlLdDdi", strict=True)) | {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe"}
@@ -28,7 +31,6 @@ _STEMMER_OF_SCRIPT = {
     "DEVANAGARI": "hindi",
     "TAMIL": "tamil",
 }
-_IS_CJK = re.compile(rf"[{_CJK}]")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _STOP_WORDS = """
     a about above after again also am an and any are as at be because been before being below between
@@ -46,7 +48,9 @@ _local = threading.local()  # a stemmer keeps state between calls
 
 def words(text: str) -> list[str]:
     """Identifiers, words and runs of CJK characters, as written."""
-    return _WORD.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
+    return re.findall(_WORD, unicodedata.normalize("NFKC", text))
 
 
 def terms(text: str) -> list[str]:
@@ -57,7 +61,7 @@ def terms(text: str) -> list[str]:
 @lru_cache(maxsize=1 << 16)
 def word_terms(word: str) -> tuple[str, ...]:
     """The terms of one of `words`: `maxRetries` and `MAX_RETRIES` both give max, retri and maxretri."""
-    if _IS_CJK.match(word):
+    if is_unspaced(word):
         return tuple(word[at : at + 2] for at in range(max(1, len(word) - 1)))
     if len(word) > _LONGEST_WORD:
         return ()
@@ -77,7 +81,7 @@ def unaccented(word: str) -> str:
 
 def is_unspaced(term: str) -> bool:
     """Whether it is in a script that has no spaces between its words."""
-    return bool(_IS_CJK.match(term))
+    return not term.isascii() and bool(re.match(_IS_CJK, term))
 
 
 def stem(word: str, language: str = "english") -> str:

@@ -1,7 +1,6 @@
 """Whether a folder without git is somebody's project, judged by what is in it."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -26,6 +25,8 @@ def has_project_sign(folder: Path) -> bool:
 
 def is_no_project(folder: Path) -> bool:
     """A place that serves all of a user's work, or one where a program is installed."""
+    import tempfile
+
     home = Path.home().resolve()
     if home.is_relative_to(folder) or folder == Path(tempfile.gettempdir()).resolve():
         return True
