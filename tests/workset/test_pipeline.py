@@ -36,7 +36,7 @@ def test_a_workset_says_where_to_start_what_is_known_and_how_to_verify(shop, ope
     workset = api.context(project, TASK)
     first = workset["start"][0]
     assert (first["path"], first["reason"]) == ("shop/pool.py", "named in the task")
-    assert first["symbols"][0] == {"name": "Pool.acquire", "line": 2}
+    assert first["symbols"][0] == {"name": "Pool.acquire", "line": 2, "end_line": 3}
     assert "pytest tests/test_pool.py" in workset["verify"][0]["command"]
     assert "prices" not in workset["prompt"]
     assert [row for row in workset["prompt"].split("\n") if row[0] != "-"] == ["Start", "Known", "Verify"]
@@ -85,7 +85,11 @@ def test_an_edit_between_two_calls_is_seen(shop, open_project):
     project = open_project(shop)
     api.context(project, TASK)
     shop.replace("shop/pool.py", "class Pool", "\n\nclass Pool")
-    assert api.context(project, TASK)["start"][0]["symbols"][0] == {"name": "Pool.acquire", "line": 4}
+    assert api.context(project, TASK)["start"][0]["symbols"][0] == {
+        "name": "Pool.acquire",
+        "line": 4,
+        "end_line": 5,
+    }
 
 
 def test_reading_a_workset_imports_nothing_heavy(shop):

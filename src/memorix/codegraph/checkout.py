@@ -15,7 +15,7 @@ from memorix.codegraph.files import Skipped, as_source, read_bytes
 from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.corpus import Corpus
 from memorix.codegraph.index.postings import hashes
-from memorix.codegraph.outline import Outline, Symbol
+from memorix.codegraph.outline import Outline, Symbol, with_last_lines
 from memorix.codegraph.snapshot import Listing, Snapshot
 from memorix.core.config import Settings
 from memorix.core.text import is_binary
@@ -103,7 +103,10 @@ class Checkout:
             if len(self._outlines) > 256:
                 self._outlines.clear()
             source = self.source(path)
-            self._outlines[path] = None if source is None else providers.outline(path, source)
+            found = None if source is None else providers.outline(path, source)
+            self._outlines[path] = found and found._replace(
+                symbols=tuple(with_last_lines(found.symbols, source or b""))
+            )
         return self._outlines[path]
 
     def symbols(self, path: str) -> list[Symbol]:
@@ -119,7 +122,7 @@ class Checkout:
         parts = name.split(".")
         chunks = corpus.lookup("defines", hashes({name, ".".join(parts[-2:])})).row
         paths = [corpus.paths[file] for file in corpus.files_of(corpus.document_of_chunk[chunks])]
-        unscanned = self._unscanned_with(re.findall(r"\w+", " ".join(parts[-2:])) or parts)
+        unscanned = self.unscanned_with(re.findall(r"\w+", " ".join(parts[-2:])) or parts)
         paths += sorted(set.intersection(*unscanned.values()))[:_MOST_PARSED_FOR_A_NAME]
         return [
             (path, symbol)
@@ -132,7 +135,7 @@ class Checkout:
     def containing(self, words: Iterable[str], limit: int) -> list[str]:
         """The files that hold most of these exact words, best first."""
         corpus = self.corpus
-        holders = self._unscanned_with(words)
+        holders = self.unscanned_with(words)
         hits = corpus.lookup("words", hashes(holders))
         for term, word in enumerate(holders):
             indexed = corpus.files_of(hits.row[hits.term == term]).tolist()
@@ -161,7 +164,7 @@ class Checkout:
                     found[word].add(path)
         return found, 0
 
-    def _unscanned_with(self, words: Iterable[str]) -> dict[str, set[str]]:
+    def unscanned_with(self, words: Iterable[str]) -> dict[str, set[str]]:
         words = list(words)
         if self.corpus.pending and (new := [word for word in words if word not in self._grepped]):
             self._grepped.update(self.grep(self.corpus.pending, new)[0])

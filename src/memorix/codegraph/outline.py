@@ -1,5 +1,8 @@
 """What every provider says about a file: its symbols, their relations, and how far to trust them."""
 
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 SymbolKind = Literal["function", "method", "class", "constant", "key", "section"]
@@ -14,6 +17,12 @@ class Symbol(NamedTuple):
     line: int  # of its name, from 1
     start: int  # its bytes in the source, decorators and attributes included
     end: int
+    last_line: int = 0  # known to a `Checkout`, and left to it by the providers
+
+
+def with_last_lines(symbols: Iterable[Symbol], source: bytes) -> list[Symbol]:
+    ends = [*accumulate(len(line) + 1 for line in source.split(b"\n"))]
+    return [Symbol(*symbol[:5], bisect_left(ends, symbol.end) + 1) for symbol in symbols]
 
 
 class Relation(NamedTuple):

@@ -24,11 +24,12 @@ if TYPE_CHECKING:
     from memorix.codegraph.snapshot import Snapshot
 
 Section = Literal[
-    "checkpoint", "start", "claims", "earlier", "cautions", "also", "pages", "workflows", "verify"
+    "checkpoint", "start", "uses", "claims", "earlier", "cautions", "also", "pages", "workflows", "verify"
 ]
 HEADINGS: dict[Section, str] = {  # in the prompt's order
     "checkpoint": "Last time",
     "start": "Start",
+    "uses": "Uses",
     "claims": "Known",
     "earlier": "Earlier",
     "cautions": "Careful",
@@ -70,6 +71,7 @@ class Line(ABC):
     reason: Reason
     claims: tuple[str, ...] = ()  # the ids of those that it tells of
     left_out: int = 0  # how many more claims were worth telling
+    asked: str = ""  # what was looked up, which makes it news to one who has been told of its subject
 
     @property
     @abstractmethod
@@ -149,15 +151,38 @@ class Start(Line):
         return "maybe " * self.is_guess + inert_path(self.path)
 
     def _words(self) -> str:
-        named = ", ".join(f"{inert(symbol.name, _LONGEST_SYMBOL)}:{symbol.line}" for symbol in self.symbols)
+        named = ", ".join(
+            f"{inert(one.name, _LONGEST_SYMBOL)}:{one.line}"
+            + f"-{one.last_line}" * (one.last_line > one.line)
+            for one in self.symbols
+        )
         return f"{self.place}{': ' if named else ''}{named} ({inert(self.reason.text)})"
 
     def shorter(self) -> Line | None:
         return replace(self, symbols=self.symbols[:-1]) if self.symbols else None
 
     def to_json(self) -> StartJson:
-        symbols = [SymbolJson(name=symbol.name, line=symbol.line) for symbol in self.symbols]
+        symbols = [
+            SymbolJson(name=one.name, line=one.line, end_line=max(one.line, one.last_line))
+            for one in self.symbols
+        ]
         return {"path": self.path, "symbols": symbols, "reason": self.reason.text, "guess": self.is_guess}
+
+
+@dataclass(frozen=True)
+class Tally(Line):
+    """How many uses a name has, whether all are listed, and those that no start shows."""
+
+    section = "uses"
+    words: str  # one safe line
+    counts: TallyJson
+
+    @property
+    def subject(self) -> str:
+        return self.words
+
+    def _words(self) -> str:
+        return self.words
 
 
 @dataclass(frozen=True)
@@ -392,6 +417,7 @@ def prompt(lines: Sequence[Line]) -> str:
 class SymbolJson(TypedDict):
     name: str
     line: int
+    end_line: int
 
 
 class StartJson(TypedDict):
@@ -399,6 +425,21 @@ class StartJson(TypedDict):
     symbols: list[SymbolJson]
     reason: str
     guess: bool  # the prompt says "maybe"
+
+
+class PlaceJson(TypedDict):
+    path: str
+    lines: list[int]
+
+
+class TallyJson(TypedDict):
+    name: str
+    uses: int  # lines of code, without the definitions
+    calls: int  # among those
+    files: int  # that have a use
+    mentions: int  # lines of comments, strings and documents
+    complete: bool  # `places` has them all, and no file went unsearched
+    places: list[PlaceJson]  # with the definitions
 
 
 class KnownJson(ClaimJson):
@@ -462,6 +503,7 @@ class Workset(TypedDict):
     tokens: int
     budget: int
     start: list[StartJson]
+    uses: list[TallyJson]
     claims: list[KnownJson]
     earlier: list[EarlierJson]
     also: list[AlsoJson]
@@ -479,6 +521,7 @@ def workset_json(lines: Sequence[Line], text: str, budget: int, snapshot: Snapsh
         tokens=count_tokens(text),
         budget=budget,
         start=[line.to_json() for line in only(Start, lines)],
+        uses=[line.counts for line in only(Tally, lines)],
         claims=[line.to_json() for line in only(Known, lines)],
         earlier=[line.to_json() for line in only(Earlier, lines)],
         also=[line.to_json() for line in only(Also, lines)],
@@ -494,6 +537,7 @@ def summary(lines: Sequence[Line]) -> str:
     """Any recap, the paths, and how much else there is. It states no claim, so it needs no caution's text."""
     parts: dict[Section, str] = {
         "start": ", ".join(start.place for start in only(Start, lines)),
+        "uses": ", ".join(str(line.counts["uses"]) for line in only(Tally, lines)),
         "claims": str(len(only(Known, lines)) or ""),
         "earlier": ", ".join(line.short_id for line in only(Earlier, lines)),
         "cautions": ", ".join(dict.fromkeys(caution.kind for caution in only(Caution, lines))),

@@ -17,6 +17,7 @@ from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, fin
 from memorix.workset import notices, tuning
 from memorix.workset.budget import fit
 from memorix.workset.earlier import recollect
+from memorix.workset.exact import Exact
 from memorix.workset.lines import NOTHING, Caution, Line, Recap, Workset, only, prompt, workset_json
 from memorix.workset.pages import choose_pages
 from memorix.workset.quoting import inert
@@ -62,10 +63,11 @@ def build_workset(
     # Code and memory inform each other: likely files bring up claims and passages, which lift their files.
     ranking = rank_code(project, task, lanes)
     checkout = ranking.checkout
-    recalled = recall(task, likely_files(ranking, task), memory, checkout, lanes)
+    exact = Exact(ranking, task)
+    recalled = recall(task, exact.ahead_of(likely_files(ranking, task)), memory, checkout, lanes)
     earlier = recollect(project, task, ranking, budget)
-    starts = choose_starts(ranking, task, {**earlier.lifts, **recalled.lifts})
-    starts, snapshot, provider_faults = with_external_symbols(checkout, task, starts)
+    ranked = choose_starts(ranking, task, {**earlier.lifts, **recalled.lifts})
+    starts, snapshot, provider_faults = with_external_symbols(checkout, task, exact.starts(ranked))
     paths = [start.path for start in starts]
     workspace, workspace_faults = _workspace(checkout, memory)
 
@@ -85,11 +87,13 @@ def build_workset(
     )
     recap = last_time(checkpoint, snapshot.id, budget) if checkpoint else []
     partial = notices.partial_scan(checkout)
-    lines: Sequence[Line] = fit(offered, budget, required=[*recap, *partial]) or recap
+    if listed := exact.listing(ranked, [*recap, *partial], offered, budget):
+        offered = [line for line in offered if line.section != "start"]
+    lines: Sequence[Line] = fit(offered, budget, required=[*recap, *listed, *partial]) or recap
     lines = _counting_the_rest(lines, offered, recalled, budget)
 
     _ask_for_upkeep(project, checkout)
-    offered = [*recap, *offered, *partial]
+    offered = [*recap, *listed, *offered, *partial]
     return BuiltWorkset(task, budget, snapshot, lines, offered, ranking, recalled, checkpoint)
 
 

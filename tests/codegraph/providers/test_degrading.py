@@ -63,7 +63,7 @@ def test_a_workset_says_that_lite_took_over(make_repo, tmp_path, monkeypatch):
         broken.setenv("PYTHONPATH", str(tmp_path))
         workset = repo.json("context", "Pool.acquire")
     assert (workset["snapshot"]["provider"], workset["snapshot"]["confidence"]) == ("lite", 0.5)
-    assert {"name": "Pool.acquire", "line": 2} in workset["start"][0]["symbols"]
+    assert {"name": "Pool.acquire", "line": 2, "end_line": 3} in workset["start"][0]["symbols"]
     [caution] = workset["cautions"]
     assert caution["kind"] == "provider" and "tree-sitter-python does not load" in caution["text"]
     mended = repo.json("index")["snapshot"]

@@ -54,7 +54,7 @@ async def test_a_claim_outlives_the_server_and_follows_its_code(make_repo):
         assert "app/db.py::Pool.acquire" in await call(client, "store", text=CLAIM)
     async with over_stdio(repo) as client:
         related = await workset(client, TASK)
-        assert {"name": "Pool.acquire", "line": 2} in related["start"][0]["symbols"]
+        assert {"name": "Pool.acquire", "line": 2, "end_line": 3} in related["start"][0]["symbols"]
         assert [claim["text"] for claim in related["claims"]] == [CLAIM]
         assert "pytest tests/test_db.py" in related["verify"][0]["command"]
         assert (await workset(client, "Round the invoice total"))["claims"] == []

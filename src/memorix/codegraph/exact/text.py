@@ -52,6 +52,10 @@ class Text:
         return next((symbol for symbol in reversed(before) if offset < symbol.end), None)
 
     @cached_property
+    def lowered(self) -> bytes:
+        return self.source.lower()
+
+    @cached_property
     def spans(self) -> list[Span]:
         found = _lexicon(self.language).finditer(self.source) if self.is_code else ()
         return [Span(*match.span(), match["comment"] is None) for match in found]

@@ -50,13 +50,16 @@ class Uses(NamedTuple):
         return not self.unread
 
 
-def uses_of(checkout: Checkout, name: str) -> Uses:
+def uses_of(
+    checkout: Checkout, name: str, *, as_written: bool = False, among: list[str] | None = None
+) -> Uses:
     """`name` is `acquire` or `Pool.acquire`, and need not be defined any more.
 
-    Uses go by the last name, as a whole word. One that plainly belongs to a namesake is left out.
+    Uses go by the last name, as a whole word, or by all of it `as_written`, as suits `console.log`. One that
+    plainly belongs to a namesake is left out. `among` limits the files.
     """
-    last = name.rpartition(".")[2]
-    paths, unread = holders(checkout, last)
+    last = name if as_written else name.rpartition(".")[2]
+    paths, unread = holders(checkout, last) if among is None else (among, 0)
     texts = [text for path in paths[:_MOST_FILES] if (text := text_of(checkout, path))]
     every = definitions_of(checkout, last)
     own = [one for one in every if f".{one[1].name}".endswith(f".{name}")]

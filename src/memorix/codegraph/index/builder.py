@@ -13,7 +13,7 @@ import numpy as np
 from memorix.codegraph.index import postings
 from memorix.codegraph.index.postings import Ints, Postings, term_hash
 from memorix.codegraph.index.segment import ParseNote, Segment
-from memorix.codegraph.outline import Outline, Relation, Symbol, SymbolKind
+from memorix.codegraph.outline import Outline, Relation, Symbol, SymbolKind, with_last_lines
 from memorix.core.redaction import redact
 from memorix.core.terms import terms
 
@@ -79,7 +79,7 @@ class Builder:
         first = len(self._kind)
         symbols = [
             symbol._replace(name=redact(symbol.name)) if symbol.kind in ("key", "section") else symbol
-            for symbol in outline.symbols
+            for symbol in with_last_lines(outline.symbols, source)
         ]
         self.keys.append(key)
         self.bytes += len(source)

@@ -49,7 +49,8 @@ def since_the_task(told: list[str]) -> list[str]:
 
 def keys(line: Line) -> list[str]:
     """The line of a claim or a passage is known by its ids, and any other by its file, command or name."""
-    return [*line.claims] or [line.subject if line.section == "earlier" else mark(line.subject)]
+    own = [*line.claims] or [line.subject if line.section == "earlier" else mark(line.subject)]
+    return own + [mark(line.subject + line.asked)] * bool(line.asked)
 
 
 def is_told(key: str, known: Collection[str]) -> bool:

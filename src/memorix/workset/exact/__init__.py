@@ -1,0 +1,213 @@
+"""What a task gives exactly is looked up and not ranked: a quoted message, a named symbol, and its uses."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from memorix.codegraph.exact.messages import Holder, lines_holding
+from memorix.codegraph.exact.uses import holders, rank_of, uses_of
+from memorix.codegraph.search.engine import Ranking
+from memorix.core.terms import terms
+from memorix.core.text import one_line
+from memorix.core.tokens import count_tokens
+from memorix.workset import tuning
+from memorix.workset.exact.asking import Asked, Name, Quote
+from memorix.workset.exact.listing import Listing, listed, merged
+from memorix.workset.exact.naming import fullest, is_file_name, meant_by, without_strays
+from memorix.workset.lines import Line, Reason, Start, only, prompt
+from memorix.workset.quoting import quoted
+from memorix.workset.starts import LikelyFile
+from memorix.workset.task import Task
+
+_FEW_PLACES = 3  # files; what is in more says little of where to start
+_ADDED_TO_A_REPORT = 2
+_LEAST_CHANCE = 0.1  # of a file that a task names or quotes in passing
+_LEAST_ROOM = 100  # tokens for a list of uses, or half of the budget, however much else there is to tell
+_TERMS_OF_MORE_WORK = 4  # beside what is looked up
+# The words of a look-up itself.
+_ASKING = """call caller site use usage reference rename remove delete drop define definition come throw
+    thrown raise error message warning say print log string text line get see find show list every
+    everywhere update function method class variable place name mean happen source code exception"""
+
+
+class Exact:
+    """What was looked up for one task, and how that changes the ranker's starts."""
+
+    def __init__(self, ranking: Ranking, task: Task) -> None:
+        self._ranking, self._checkout, self._task = ranking, ranking.checkout, task
+        self._asked = asked = Asked(task.text)
+        self._chances = dict(ranking.files)
+        self._explained = set(terms(_ASKING))
+        self._answered: list[str] = []  # the task's names and quotations that have their lines
+        self.undefined: list[
+            str
+        ] = []  # the names that are written as code, and that we found no definition of
+        self._listings = [*{one.name: one for name in asked.wanted if (one := self._listing(name))}.values()]
+        self._sure: list[Start] = []
+        self._passing: list[Start] = []  # these never lead, and some only add to a start that is there anyway
+        self._look_up_quotes(asked.quotes)
+        if asked.is_brief and not self._answered:
+            self._look_up_quotes(asked.loose_quotes)
+        for name in asked.names:
+            self._look_up(name)
+        self._rest = task.subject - self._explained
+
+    def ahead_of(self, likely: Sequence[LikelyFile]) -> list[LikelyFile]:
+        """For memory, which is searched by the likely files."""
+        found = [start for start in self.starts([]) if start.probability > _LEAST_CHANCE]
+        paths = {start.path for start in found}
+        rest = [] if self._is_answered else [one for one in likely if one.path not in paths]
+        return [*(LikelyFile(start.path, start.probability, start.symbols) for start in found), *rest]
+
+    def starts(self, ranked: Sequence[Start]) -> list[Start]:
+        if self._listings:
+            return only(Start, listed(self._listings, self._beside_the_list(ranked), None))
+        return self._with_ranked(ranked)
+
+    def listing(
+        self, ranked: Sequence[Start], required: Sequence[Line], offered: Sequence[Line], budget: int
+    ) -> list[Line]:
+        """Where the task needs a list of uses: lines that fit the budget, and stand in for the starts."""
+        if not self._listings:
+            return []
+        first = [line for line in offered if line.section not in ("start", "verify")]
+        first += [line for line in offered if line.section == "verify"][:1]
+        left = budget - count_tokens(prompt(required)) - 2
+        room = max(left - count_tokens(prompt(first)), min(left, max(_LEAST_ROOM, budget // 2)))
+        return listed(self._listings, self._beside_the_list(ranked), room, self._task.is_question)
+
+    @property
+    def _is_answered(self) -> bool:
+        """Whether the task has nothing else that words could match."""
+        if self._listings:
+            return len(self._rest) < _TERMS_OF_MORE_WORK + 2
+        return bool(self._sure) and self._asked.is_brief and len(self._rest) < 2
+
+    def _beside_the_list(self, ranked: Sequence[Start]) -> list[Start]:
+        own = {symbol for one in self._listings for _, symbol in one.uses.definitions}
+        starts = self._with_ranked(ranked if self._is_answered else ranked[:1])
+        return [start for start in starts if not own.intersection(start.symbols[:1])]
+
+    def _with_ranked(self, ranked: Sequence[Start]) -> list[Start]:
+        found: dict[str, Start] = {}
+        for start in (*self._sure, *self._passing):
+            found[start.path] = merged(found[start.path], start) if start.path in found else start
+        # A report of a fault names where it shows, and the ranker knows better where it is mended.
+        is_report = self._task.lens == "bugfix" and len(self._rest) >= _TERMS_OF_MORE_WORK
+        leads = not ranked or (self._asked.is_brief and not is_report)
+        starts = {start.path: found[start.path] for start in self._sure if leads}
+        for start in without_strays(self._checkout, self._task, ranked):
+            if own := found.get(start.path):
+                more = () if self._is_answered else start.symbols
+                symbols = (*{one.name: one for one in (*own.symbols, *more, *own.symbols)}.values(),)[:3]
+                chance = own.probability if start.path in starts else start.probability
+                starts[start.path] = replace(own, symbols=symbols, probability=chance)
+            elif (
+                start.reason.ground == "memory"
+                or self._ranking.is_named(start.path)
+                or not (self._is_answered or (leads and self._sure and start.probability < _LEAST_CHANCE))
+            ):
+                starts[start.path] = start
+        late = [
+            replace(start, probability=max(_LEAST_CHANCE, self._chances.get(path, 0)) if ranked else 1)
+            for path, start in found.items()
+            if path not in starts and start.probability
+        ][: None if self._asked.is_brief else _ADDED_TO_A_REPORT]
+        room = max(1, tuning.MOST_STARTS - len(late))
+        kept = [start for at, start in enumerate(starts.values()) if at < room or start.path in found]
+        return [*kept, *late][: tuning.MOST_STARTS]
+
+    def _listing(self, name: Name) -> Listing | None:
+        meant = meant_by(self._checkout, name, must_exist=True)
+        if not meant.definitions and (name.form != "code" or is_file_name(self._checkout, meant.name)):
+            return None
+        uses = uses_of(self._checkout, meant.name, as_written=not meant.definitions)
+        if not (uses.definitions or uses.places):
+            return None
+        self._answered.append(name.text)
+        # "Rename A to B" has B, which is yet to be written.
+        others = (other.text for other in self._asked.names if other.form == "code")
+        self._explained.update(terms(" ".join([name.text, *others])))
+        return Listing(self._checkout, meant.name, uses._replace(definitions=meant.definitions))
+
+    def _look_up(self, name: Name) -> None:
+        checkout, is_brief, own = self._checkout, self._asked.is_brief, set(terms(name.text))
+        is_filler = name.form != "code" and name.text.isalpha() and self._task.subject.isdisjoint(own)
+        if is_filler or any(
+            re.search(rf"(?<![\w$#.]){re.escape(name.text.rstrip('?!'))}(?!\w)", text)
+            for text in self._answered
+        ):
+            return
+        meant = meant_by(checkout, name)
+        if not meant.definitions:
+            if name.form == "code" and not is_file_name(checkout, meant.name):
+                self.undefined.append(meant.name)
+                self._passing += self._holding(meant.name) if is_brief and not self._listings else ()
+            return
+        role = rank_of(checkout, meant.definitions[0][0])
+        found = [one for one in meant.definitions if rank_of(checkout, one[0]) == role]
+        paths = sorted(
+            dict(found), key=lambda path: (not self._ranking.is_named(path), -self._chances.get(path, 0))
+        )
+        if self._ranking.is_named(paths[0]):
+            del paths[1:]
+        is_few, is_code = len(paths) <= _FEW_PLACES, name.form == "code" or meant.name[-1] in "?!"
+        if not is_brief:
+            is_shown = is_sure = is_code and is_few and not role and found[0][1].kind != "key"
+        elif is_code:
+            is_shown = is_sure = is_few or found[0][1].kind != "key"
+        else:  # a plain word, which may also be meant as one
+            is_shown = is_few if name.form == "bare" else len(paths) == 1 and bool(self._chances)
+            is_sure = is_shown and len(self._task.subject - own - self._explained) < _TERMS_OF_MORE_WORK
+        if is_sure and is_code and is_few:
+            self._explained |= own
+        said = Reason("named", "named in the task" + f", one of {len(found)} definitions" * (not is_few))
+        for path in paths[: _FEW_PLACES if is_few and is_brief else 1]:
+            symbols = fullest(symbol for other, symbol in found if other == path)[:3]
+            start = Start(path, is_shown / len(paths), symbols, reason=said, asked=meant.name)
+            (self._sure if is_sure else self._passing).append(start)
+
+    def _holding(self, name: str) -> Iterator[Start]:
+        """A field, a variable or an option is no symbol, so its lines are given."""
+        if re.match(r"[A-Z]+[a-z]|.*\w(?:\.|::)\w", name):
+            return  # a type or a member that we don't define is a library's
+        paths = [path for path in holders(self._checkout, name)[0][:20] if rank_of(self._checkout, path) == 0]
+        if 0 < len(paths) <= _FEW_PLACES:
+            listing = Listing(
+                self._checkout, name, uses_of(self._checkout, name, as_written=True, among=paths)
+            )
+            for file in listing.files:
+                yield replace(listing.start(file, False, most=4), asked=name)
+
+    def _look_up_quotes(self, quotes: Sequence[Quote]) -> None:
+        is_brief, answers, seen = self._asked.is_brief, [], set[tuple[str, int]]()
+        for quote in quotes:
+            found = lines_holding(self._checkout, quote.text, thorough=is_brief and quote.is_marked)
+            found = [
+                one for one in found if one.matched >= quote.least and (one.is_string or quote.least < 3)
+            ]
+            found = [one for one in found if quote.is_marked or one.is_whole or one.matched > 5]
+            if found and (
+                is_brief or (found[0].is_string and len({one.path for one in found}) <= _FEW_PLACES)
+            ):
+                answers.append((quote.text, found))
+        for text, found in sorted(answers, key=lambda answer: (-answer[1][0].matched, len(answer[0]))):
+            # The same message may be quoted with more or less around it.
+            is_new = not any(text in other or other in text for other in self._answered)
+            if is_new and seen.isdisjoint(own := {one[:2] for one in found}):
+                seen |= own
+                self._answered.append(text)
+                self._explained.update(terms(text))
+                self._sure += self._holders(text, found)
+
+    def _holders(self, text: str, found: Sequence[Holder]) -> Iterator[Start]:
+        paths = sorted(
+            dict.fromkeys(one.path for one in found), key=lambda path: not self._ranking.is_named(path)
+        )
+        for at, path in enumerate(paths[: tuning.MOST_STARTS]):
+            own = sorted(one[:3] for one in found if one.path == path)
+            symbols = {symbol.name: symbol for _, _, symbol in own if symbol}
+            said = f"holds {quoted(one_line(text, 48)) if not at else 'it'} at "
+            said += ", ".join(str(line) for _, line, _ in own[:6]) + ", …" * (len(own) > 6)
+            said += f"; {len(paths)} or more files do" * (not at and len(paths) > tuning.MOST_STARTS)
+            yield Start(path, 1.0, (*symbols.values(),)[:3], reason=Reason("named", said), asked=text)

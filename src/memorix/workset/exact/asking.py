@@ -1,0 +1,222 @@
+"""What a task gives exactly: the messages that it quotes, the names in it, and whose uses it asks for."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+_BRIEF = 70  # words. A longer task is a report, most of whose names and quotations are its example's.
+_READ = 8000
+_MOST_QUOTES = 6
+_MOST_NAMES = 8
+
+# In ASCII, so that a name ends where Chinese or Japanese goes on without a space.
+_LETTER = r"[A-Za-z_\u00c0-\u052f]"
+_PART = rf"(?:{_LETTER}|[\d$])++"
+_NAME = (
+    rf"(?:[$#\\]|@@?|--)?+(?:{_LETTER}|\$)(?:{_PART})?(?:<\w++>(?=::))?"
+    rf"(?:(?:\.[#]?|::~?|#|->|\\|-){_PART})*+(?:[?!]|=(?=`))?+"
+)
+_WRITTEN = (
+    rf"(?<![A-Za-z\d_$#@./\\-])(?P<mark>[`'\"]?)(?P<name>{_NAME})(?![/\\])"
+    rf"(?P<call>\([^()\n]{{0,80}}\))?[`'\"]?"
+)
+_CODE_LIKE = re.compile(
+    r"[_$#@\\]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[A-Z]\w*[a-z]\d|\w\w(?:\.|::|->)\w\w|^--|[A-Z]\.\w\w"
+)
+_KIND = (
+    r"(?:function|func|fn|def|method|class|struct|type|interface|enum|trait|macro|constant|const|variable|var"
+    r"|field|property|attribute|helper|hook|component|symbol|decorator|fixture|predicate|getter)s?\b"
+)
+_ADJECTIVE = r"(?:old|unused|deprecated|dead|private|public|internal|obsolete|legacy|static|whole|entire)"
+_OBJECT = (
+    rf"\s*(?P<article>(?:the|our|this|that|a|an|my|all|both) )?(?:{_ADJECTIVE} )*"
+    rf"(?P<before>{_KIND} (?!to\b))?"
+    rf"{_WRITTEN}(?P<after> (?:{_ADJECTIVE} )?{_KIND})?"
+)
+_CLAUSE = (
+    r"(?:^|[.!?;:,] |\b(?:and|then|please|pls|just|now|also|safely|let'?s|(?:need|want|like|time|safe"
+    r"|ok|have) to"
+    r"|(?:can|could|should|would|do|if) (?:i|we|you)|we (?:should|can|must)) )[\s*#>-]*"
+)
+_USE = (
+    r"(?:call|invok|us|referenc|instantiat|construct|import|implement|extend|subclass|overrid|access"
+    r"|read|touch)"
+)
+_USED = rf"(?:{_USE}ed|read|set|overridden|unused|needed|dead|depended on)\b"
+_USES = (
+    r"(?:callers?|call[ -]?sites?|calls|uses?|usages?|users|references?|refs|occurrences|invocations"
+    r"|consumers"
+    r"|dependents|subclasses|implementations|implementers|overrides)\b"
+)
+# Where the object is `{it}`, it must be all that stands there. Each with whether the task is a question.
+_ASKS_FOR_USES = (
+    rf"\b(?:who|what|(?:which|what|how many|all|every|any)(?: \w+){{1,3}}|\w+(?:thing|one|body)|places?|code)"
+    rf"(?: else| all| still| that| which|'s| is| are)* (?:{_USE}(?:e?s|e|ing)?|(?:depend|rel)\w* on) "
+    r"(?P<it>.+)",
+    rf"\b(?:where|everywhere|places)(?: \w+){{0,2}} (?:we|i|you|code|they)(?: still)? {_USE}(?:e?s|e"
+    r"|ing)? (?P<it>.+)",
+    rf"\b(?:do|are) we (?:still |ever )?{_USE}(?:e|ing)? (?P<it>.+)",
+    r"(?:\bwhere(?:'s|(?: else| all)? (?:is|are|does))?|\beverywhere|\bplaces|\bhow (?:often"
+    r"|many times) is|^is|^are)"
+    rf" (?P<all>.+?)(?: (?:is|are|gets?|being|still|ever|even|actually))* {_USED}",
+    rf"(?:{_CLAUSE}|\b(?:all|every|the|any|find|list|show|me|count|update|fix|check|many) ){_USES} (?:of"
+    r"|to|for) (?P<it>.+)",
+    rf"^(?:(?:find|list|show|update|count)(?: me)? )?(?P<all>.+?)(?:'s)? {_USES}\W*$",
+    rf"{_CLAUSE}(?:git )?grep(?: for)? (?P<all>.+?)\W*$",
+    r"\bwhat (?:\w+ )?(?:breaks?|happens|is affected) if (?:i|we) (?:change|modify|touch) (?P<it>.+)",
+    rf"{_CLAUSE}(?:rename|renaming|inline|deprecate) (?P<it>.+)",
+    r"\b(?:name|signature|return type) of (?P<it>.+)",
+    r"(?<!\S)(?!the )(?P<all>\S+?)(?:'s)? signature\b",
+    r"^(?P<all>.+?) (?:(?:should|must|needs to|can) be (?:renamed|called|removed|deleted)|is (?:unused"
+    r"|dead))\b",
+    rf"{_CLAUSE}(?:add|remove|drop|reorder|swap)\b.{{0,60}}\b(?:param(?:eter)?|arg(?:ument)?"
+    rf"|kwarg)s?\b.{{0,30}}?"
+    r" (?:to|from|of|in) (?P<it>.+)",
+    rf"{_CLAUSE}(?:remove|delete|drop|get rid of|rip out|kill|retire|move|replace) (?P<all>.+?)"
+    r"(?:[.!?]*$|[.,;:] | (?:from|in|and (?:its|all|every\w*|the|update|fix)|with|by|to|into|out"
+    r"|entirely|completely"
+    r"|everywhere|altogether|since|because|as|now|please|safely|if|across)\b| [-–—(])",
+)
+_ASKS_IN_OTHER_WORDS = (
+    r"(?:谁|哪里|哪儿|哪些地方|什么地方)\S{0,2}?(?:调用|使用|引用|用)(?:了|到了?)?(?P<it>.+)|(?:重命名|删除|删掉|移除)(?P<it2>.+)",
+    r"(?:把|将)?(?P<it>.+?)(?:重命名|改名|在哪\S{0,3}(?:调用|使用|用)|的(?:调用|引用)|を\S{0,40}(?:リネーム|削除|呼|使)"
+    r"|の(?:呼び出し|使用|参照|名前を)|はどこで(?:使|呼))",
+)
+_ABOUT = (
+    rf"{_CLAUSE}(?:change|make|fix|refactor|rewrite|simplify|optimi[sz]e|speed up|explain|document|test|debug"
+    r"|update|improve|show(?: me)?|open|find|look at|(?:what|how|why|where)(?:'s| is| does)) (?P<all>\S+?)"
+    r"(?:[.!?]*$| (?:to|so|do|work|defined|declared|implemented|returns?|\w+er|more|less|async|not"
+    r"|handle|accept|support|use|raise|throw)\b)"
+)
+_IN_QUOTES = (
+    r"\"(.+?)\"|“(.+?)”|(?<!\w)['‘]((?:[^'’\n]|(?<=\w)['’](?=\w))+)['’](?!\w)|`([^`\n]+)`"
+    r"|[「『«„](.+?)[」』»“]"
+)
+_LABELLED = (
+    r"(?:\w(?:Error|Exception|Warning)|(?i:\b(?:error|err|fatal|panic|warn(?:ing)?|exception)))"
+    r"(?:\[\w+\]| ?\([\w ]+\))?(?::|\]:?) +(.+)"
+)
+_INTRODUCED = (
+    r"(?i)\b(?:says?|saying|with|error|message|warning|get|gets|getting|got|see|seeing|throws?|raises?"
+    r"|prints?|logs?)"
+    r"(?: the| an?| this)?(?: error| message| warning)?:? (.+)"
+    r"|\bwhere (?:does|is) (?:the )?(?:error |message )?(.+) (?:com(?:e|ing) from|thrown|raised|logged"
+    r"|printed)"
+)
+
+
+class Name(NamedTuple):
+    text: str
+    # How sure it is that code is meant: it is written as code; it stands as only a name does; it has a
+    # capital.
+    form: Literal["code", "bare", "capital"]
+
+
+class Quote(NamedTuple):
+    text: str
+    least: int  # how many of its words the source must spell out. It takes more where nothing marks it.
+    is_marked: bool = True
+
+
+class Asked:
+    def __init__(self, text: str) -> None:
+        self._text = text[:_READ].replace("\u00a0", " ")
+        self.is_brief = len(self._text.split()) <= _BRIEF
+        self.lead = self._text if self.is_brief else self._text.partition("\n")[0][:300]
+        self._lead = re.sub(r"https?://\S+", " ", self.lead)
+
+    @cached_property
+    def quotes(self) -> list[Quote]:
+        """What is in quotes, and what follows a label such as `ValueError:`."""
+        found = [Quote(text, 2) for text in (*_quoted(self.lead), *re.findall(_LABELLED, self._text)[::-1])]
+        if not self.is_brief:
+            prose = re.sub(r"(?s)```.*?(?:```|\Z)|\n(?:    |\t|>>>)[^\n]*", "", self._text)
+            found += [Quote(text, 4) for text in _quoted(prose) if len(text.split()) > 3]
+        return _distinct(found)
+
+    @cached_property
+    def loose_quotes(self) -> list[Quote]:
+        """Where a message may be that was pasted without quotes."""
+        found = [Quote(one[0] or one[1], 3) for one in re.findall(_INTRODUCED, self._lead)]
+        return _distinct(found + [Quote(line, 3, is_marked=False) for line in self._lead.splitlines()])
+
+    @cached_property
+    def wanted(self) -> list[Name]:
+        """Those whose uses it asks for, or needs: it renames, removes or changes the signature of them."""
+        patterns = (*_ASKS_FOR_USES, *(() if self._lead.isascii() else _ASKS_IN_OTHER_WORDS))
+        lines = [line.strip() for line in re.sub(r" +", " ", self._lead.replace("’", "'")).splitlines()]
+        found = (name for line in lines for pattern in patterns for name in _objects(pattern, line))
+        return [*dict.fromkeys(found)][:3]
+
+    @cached_property
+    def names(self) -> list[Name]:
+        """Those of a brief task or a report's title; failing that, those in backticks in its prose."""
+        found = [*_names(self._lead), *_objects(_ABOUT, self._lead.partition("\n")[0].strip())]
+        if not self.is_brief and all(name.form != "code" for name in found):
+            prose = re.sub(r"(?s)```.*?(?:```|\Z)", "", self._text)
+            found += _names(" ".join(re.findall(r"`[^`\s]+`", prose)[:3]))
+        return [*dict.fromkeys(found)][:_MOST_NAMES]
+
+
+def _distinct(quotes: list[Quote]) -> list[Quote]:
+    """Of more than one word, or in a script without spaces."""
+    first: dict[str, Quote] = {}
+    for quote in quotes:
+        if not re.fullmatch(r"[!-~]*", text := quote.text.strip()):
+            first.setdefault(text, quote._replace(text=text))
+    return [*first.values()][:_MOST_QUOTES]
+
+
+def _quoted(text: str) -> Iterator[str]:
+    for line in text.splitlines():
+        if line.count('"') > 2:  # a message may have quotes of its own
+            yield line[line.index('"') + 1 : line.rindex('"')]
+        for match in re.finditer(_IN_QUOTES, line[:1000]):
+            # In 'change "this" to "that"', the second is yet to be written.
+            if not re.search(r"[\"'`”] (?:to|with|into|->|→)(?: say| read)? $", line[: match.start()]):
+                yield match[match.lastindex or 0]
+
+
+def _is_code(match: re.Match[str]) -> bool:
+    is_marked = match["mark"] == "`" and match[0].endswith("`")
+    return bool(is_marked or match["call"] is not None or _CODE_LIKE.search(match["name"]))
+
+
+def _names(text: str) -> Iterator[Name]:
+    for match in re.finditer(_WRITTEN, text):
+        name, before, after = match["name"], text[: match.start()], text[match.end() :]
+        if _is_code(match):
+            yield Name(name, "code")
+        elif (
+            name[-1] in "?!"
+            or (match["mark"] and match[0].endswith(match["mark"]))
+            or re.match(rf" {_KIND}", after)
+            or re.search(rf"\b{_KIND} $", before[-20:])
+        ):
+            yield Name(name, "bare" if name[-1] not in "?!" else "capital")
+        elif name[0].isupper() and re.search(r"[\w,] $", before[-2:]):
+            yield Name(name, "capital")
+
+
+def _objects(pattern: str, line: str) -> Iterator[Name]:
+    """The names that stand as the object of the pattern: one, or a list."""
+    if not (asked := re.search(pattern, line, re.IGNORECASE)):
+        return
+    part, rest = next((part, text) for part, text in asked.groupdict().items() if text)
+    found = []
+    while match := re.match(_OBJECT, rest, re.IGNORECASE):
+        rest = rest[match.end() :]
+        has_kind = match["before"] or match["after"]
+        ends = re.match(
+            r"\W*$|[^\w' ]|[^\x00-\x7f]| (?:\W|(?:to|as|and|or|in|from|into|any\w+|so|is|for)\b)", rest
+        )
+        if _is_code(match):
+            found.append(Name(match["name"], "code"))
+        elif has_kind or (ends and (not match["article"] or match["name"][0].isupper())):
+            found.append(Name(match["name"], "bare"))
+        if not (comma := re.match(r",? (?:and|or) |, ", rest)):
+            break
+        rest = rest[comma.end() :]
+    if part != "all" or not re.search(r"\w", rest):
+        yield from (name for at, name in enumerate(found) if not at or part == "all" or name.form == "code")
