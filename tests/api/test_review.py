@@ -337,6 +337,7 @@ def test_a_purge_reaches_proposals_runs_job_failures_and_pages(
     reflect(project)
     reject(project, ids(project, "lesson")[0], reason=f"Not a skill: {SECRET_WORD}")
     run_jobs(project)
+    api.compile_wiki(project)
     queue = Queue(project.activity, clock)
     queue.ask(["snapshot-refresh"], project.root)
     queue.fail(queue.take("slow"), f"Choked on {SECRET_WORD}")

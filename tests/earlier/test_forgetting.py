@@ -4,7 +4,9 @@ from memorix.capture.imports.transfer import export_ledger
 from memorix.capture.ingest.ingesting import ingest
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.curation import forget, remove_source
+from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.writing import remember
+from memorix.knowledge.passages.browsing import find_passages, read_conversation
 from memorix.knowledge.passages.forgetting import (
     erase_conversations,
     forget_conversation,
@@ -120,3 +122,29 @@ def test_from_the_command_line(repo, talk):
 
     repo.memorix("uninstall")
     assert not repo.json("conversations")["keeping"]
+
+
+def test_a_claim_cites_a_passage_by_its_id_alone_and_loses_it_when_it_is_erased(project, talk, keep, on_disk):
+    talk()("Quetzalcoatl says that Pool.acquire must never wait.", "Understood.")
+    keep()
+    (found,) = find_passages(project, "quetzalco")["passages"]
+    with pytest.raises(MemorixError, match="not the id of one passage"):
+        remember(project, "Acquiring fails at once.", evidence=["passage:zzzzzzz"])
+    id_ = remember(project, "Acquiring fails at once.", evidence=[f"passage:{found['id'][:7]}"])["id"]
+    assert show(project, id_)["evidence"][1]["locator"] == found["id"]
+    assert [one["id"] for one in read_conversation(project, found["id"])["turns"][0]["claims"]] == [id_]
+    with pytest.raises(MemorixError, match="has gone on"):
+        forget_conversation(project, found["id"], purge=True, turns=0)
+    assert [one["id"] for one in forget_conversation(project, found["id"], purge=True)["claims"]] == [id_]
+    assert [one["kind"] for one in show(project, id_)["evidence"]] == ["observation"]
+    assert not on_disk("quetzalcoatl")
+
+
+def test_a_passage_stays_found_at_every_letter_until_it_is_forgotten(project, talk, keep):
+    one = talk()("Pool.acquire must never check the expiration of a lease.", "Understood.")
+    keep()
+    for typed in ("expiration", "lease expiration"):
+        assert all(find_passages(project, typed[:end])["total"] == 1 for end in range(2, len(typed) + 1))
+    assert find_passages(project, "db.py")["total"] == 1 and not find_passages(project, 'expirx" OR')["total"]
+    forget_conversation(project, one.id)
+    assert not find_passages(project, "lease")["total"]

@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from memorix import api
-from memorix.health import status as health
 from memorix.health.status import attention
 from memorix.jobs.control import run_jobs
+from memorix.knowledge.claims import tally
 from memorix.surfaces.cli.health import status
 from memorix.surfaces.wording.health import badges
 
@@ -24,7 +24,7 @@ def test_each_badge_lights_up_for_its_own_cause(project, repo):
     api.remember(project, "Invoices are sent on Fridays.", review="draft")
     api.remember(project, "The cache holds 100 entries.")
     api.remember(project, "The cache holds 500 entries.")
-    assert due(project) == {"stale": 1, "review": 2, "conflicts": 1}
+    assert due(project) == {"stale": 1, "review": 1, "conflicts": 1}
     api.init_workspace(project, "knowledge")
     repo.write({"knowledge/pages/a.md": "[b](b.md) and [c](c.md)\n"})
     assert due(project)["links"] == 2
@@ -39,22 +39,15 @@ def test_a_partial_scan_and_a_missing_workspace_are_said(project, repo):
     assert due(project) == {"scan": 4, "links": 1, "jobs": 1}
 
 
-def test_it_says_when_it_judged_only_the_newest_claims(project, monkeypatch):
-    monkeypatch.setattr(health, "_MOST_JUDGED", 1)
-    api.remember(project, "Pool.acquire blocks.")
-    assert attention(project)["all_judged"]
-    api.remember(project, "render_invoice rounds down.")
-    summary = attention(project)
-    assert (summary["claims"], summary["freshness"], summary["all_judged"]) == (2, {"current": 1}, False)
-    assert badges(summary)[2]["message"] == "No stale claims among the newest 1 anchored"
-
-
-def test_status_judges_the_oldest_claims_too(project, repo, monkeypatch):
-    monkeypatch.setattr(health, "_MOST_JUDGED", 1)
+def test_it_says_when_claims_are_still_to_be_judged_and_status_judges_all(project, repo, monkeypatch):
+    monkeypatch.setattr(tally, "_STEP", 1)
+    monkeypatch.setattr(tally, "_SECONDS", 0)
     api.remember(project, "Pool.acquire times out after 30 seconds.")
-    api.remember(project, "render_invoice rounds down.")
+    api.remember(project, "Pool.acquire takes an idle connection.")
     repo.replace("app/db.py", "timeout=30", "timeout=60")
-    assert "1 stale claim" in CliRunner().invoke(status, ["--project", str(repo.root)]).output
+    assert badges(attention(project))[2]["message"].endswith(" so far; 1 to be checked")
+    shown = CliRunner().invoke(status, ["--project", str(repo.root)]).output
+    assert "stale claim" in shown and "to be checked" not in shown
 
 
 @pytest.mark.parametrize("held", ["ledger.db", "ledger.lock", "the user's ledger", "the claim index"])

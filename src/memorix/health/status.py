@@ -7,12 +7,10 @@ from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.health.checks import require_readable, why_writes_fail
 from memorix.jobs.control import failing_jobs, list_jobs
-from memorix.knowledge.claims.report import judgements
+from memorix.knowledge.claims.tally import STALE, tally_of
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace
 from memorix.ledgers.relatives import unseen_ledgers
 from memorix.project import Project
-
-_MOST_JUDGED = 2000  # so that a view opens quickly, however many claims there are
 
 
 class WorkspaceSummary(TypedDict):
@@ -31,11 +29,11 @@ class Attention(TypedDict):
     root: str
     enabled: bool
     snapshot: dict[str, Any]
-    claims: int  # live ones, the user's included
+    claims: int  # in use, the user's included; drafts are in `review`
+    verdicts: dict[str, int]  # of those that are anchored, by the tally's groups
     freshness: dict[str, int]  # of the anchored claims that were judged
-    stale: int  # of those, the ones that a change of the code here puts in doubt
-    all_judged: bool  # False: there are more anchored claims than `most_judged`, and only the newest count
-    most_judged: int
+    stale: int  # the claims that a change of the code here puts in doubt
+    all_judged: bool
     review: dict[str, int]  # the queue, by kind
     workspace: WorkspaceSummary | None
     broken_links: int
@@ -46,7 +44,7 @@ class Attention(TypedDict):
 
 @operation
 def attention(project: Project, *, judge_all: bool = False) -> Attention:
-    """It never waits for a scan. Without `judge_all`, old claims may go unjudged."""
+    """It never waits for a scan. Without `judge_all`, claims may be left for a later call."""
     from memorix.knowledge.workspace.review.items import queue
 
     memory, checkout = project.memory, project.checkout()
@@ -55,10 +53,10 @@ def attention(project: Project, *, judge_all: bool = False) -> Attention:
         faults["writes"] = fault.problem
         for scope in ("project", "user"):  # or the first read would wait for a lock all over again
             require_readable(memory.shelf(scope).folder)
-    memory.take_in(checkout=checkout)
-    most = memory.count if judge_all else _MOST_JUDGED
-    anchored = memory.newest_anchored(most + 1)
-    judged = judgements(memory.of_this_worktree(anchored[:most]), project.checkout)
+    tally = tally_of(memory, checkout)
+    if judge_all:
+        tally.doubt_all()
+        tally.advance(memory, checkout, float("inf"))
     try:
         workspace = project.workspace()
     except UnusableWorkspace as error:
@@ -67,16 +65,17 @@ def attention(project: Project, *, judge_all: bool = False) -> Attention:
         failing = failing_jobs(list_jobs(project))
     except MemorixError as error:
         failing, faults["jobs"] = [], str(error)
+    verdicts, review = tally.counts(), Counter(item.kind for item in queue(memory, workspace))
     return {
         "root": str(project.root),
         "enabled": project.settings.enabled,
         "snapshot": checkout.snapshot.to_json(),
-        "claims": memory.count,
-        "freshness": dict(Counter(one.freshness for one in judged)),
-        "stale": sum(one.is_stale for one in judged),
-        "all_judged": len(anchored) <= most,
-        "most_judged": most,
-        "review": dict(Counter(item.kind for item in queue(memory, workspace))),
+        "claims": memory.count - review["draft"],
+        "verdicts": verdicts,
+        "freshness": tally.freshness(),
+        "stale": sum(verdicts.get(group, 0) for group in STALE),
+        "all_judged": "unjudged" not in verdicts,
+        "review": dict(review),
         "workspace": _summary(workspace) if workspace else None,
         "broken_links": _broken_links(workspace) if workspace else 0,
         "failing_jobs": len(failing),

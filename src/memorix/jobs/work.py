@@ -17,10 +17,9 @@ from memorix.knowledge.ingested import is_following
 from memorix.knowledge.passages.keeping import is_keeping
 from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
 from memorix.knowledge.workspace.review.operations import reflect
+from memorix.knowledge.workspace.review.proposals import MAINTENANCE
 from memorix.knowledge.workspace.workflows.improvements import analyse
 from memorix.project import Project, index
-
-_BY = "maintenance"
 
 
 def _refresh(project: Project) -> Counts:
@@ -62,7 +61,7 @@ def _requalify(project: Project) -> Counts:
 def _compile(project: Project) -> Counts | None:
     if not project.workspace():
         return None
-    done = compile_wiki(project, by=_BY)
+    done = compile_wiki(project, by=MAINTENANCE)
     _ask(project, "wiki-lint")
     written, proposed, skipped = map(len, (done["written"], done["proposed"], done["skipped"]))
     return {"written": written, "in_review": proposed, "skipped": skipped}
@@ -81,7 +80,7 @@ def _analyse(project: Project) -> Counts | None:
 
 
 def _review(project: Project) -> Counts:
-    done = reflect(project, by=_BY)
+    done = reflect(project, by=MAINTENANCE)
     return {
         "proposed": len(done["proposed"]),
         "examined": done["examined"],
@@ -91,7 +90,7 @@ def _review(project: Project) -> Counts:
 
 
 def _archive(project: Project) -> Counts:
-    done = archive(project, by=_BY)
+    done = archive(project, by=MAINTENANCE)
     if done["archived"] and project.workspace():
         _ask(project, "wiki-compile")
     return {"archived": len(done["archived"]), "protected": sum(done["protected"].values())}

@@ -1,8 +1,10 @@
 import pytest
 
 from memorix import api
-from memorix.knowledge.claims import browsing
+from memorix.health.status import attention
+from memorix.knowledge.claims import tally, typing_ahead
 from memorix.knowledge.claims.browsing import browse_claims, code_changes
+from memorix.knowledge.claims.completing import complete_anchor
 from memorix.knowledge.claims.curation import confirm
 from memorix.knowledge.claims.overviews import claim_timeline, repository_map
 from memorix.knowledge.workspace.pages.reading import find_broken_links, linked_page
@@ -34,18 +36,22 @@ def names(ids, page):
 
 def test_each_filter_keeps_what_it_names_latest_first(project, ids):
     for asked, expected in [
-        ({}, "personal free invoice current stale"),
-        ({"offset": 1, "limit": 2}, "free invoice"),
+        ({}, "personal free current stale"),
+        ({"standing": "live"}, "personal free invoice current stale"),
+        ({"offset": 1, "limit": 2}, "free current"),
         ({"standing": "retired"}, "retired"),
         ({"standing": "draft"}, "invoice"),
         ({"standing": "pinned"}, "current"),
         ({"kind": "gotcha"}, "current"),
         ({"scope": "user"}, "personal"),
-        ({"freshness": "stale"}, "stale"),
-        ({"freshness": "current"}, "invoice current"),
-        ({"freshness": "unanchored"}, "personal free"),
-        ({"path": "./app/", "freshness": "current"}, "invoice current"),
-        ({"path": "app/db"}, ""),
+        ({"verdict": "stale"}, "stale"),
+        ({"verdict": "holds"}, "current"),
+        ({"verdict": "unanchored"}, "personal free"),
+        ({"path": "./app/", "verdict": "holds"}, "current"),
+        ({"path": "app/db"}, "current stale"),
+        ({"path": "b.py"}, ""),
+        ({"verdict": "contradicted"}, "stale"),
+        ({"verdict": "check"}, ""),
         ({"query": "connection", "standing": "all"}, "retired current"),
         ({"query": "connections que"}, "current"),
         ({"query": "connections cents"}, ""),
@@ -56,7 +62,8 @@ def test_each_filter_keeps_what_it_names_latest_first(project, ids):
         ({"query": ids["personal"][:9]}, "personal"),
     ]:
         assert names(ids, browse_claims(project, **asked)) == expected.split(), asked
-    assert browse_claims(project, limit=1)["total"] == 5
+    assert browse_claims(project, limit=1)["total"] == 4
+    assert browse_claims(project, "cents")["others"] == 1
 
 
 def test_the_start_of_an_id_finds_that_claim_and_those_that_mention_it(project):
@@ -68,23 +75,96 @@ def test_the_start_of_an_id_finds_that_claim_and_those_that_mention_it(project):
 def test_a_purged_claim_is_in_no_list_or_count(project, ids):
     api.forget(project, ids["stale"], purge=True)
     assert "stale" not in names(ids, browse_claims(project, standing="all"))
-    assert repository_map(project)["claims"] == 2
-    assert sum(one["in_use"] + one["retired"] for one in claim_timeline(project)["periods"]) == 5
+    assert repository_map(project)["claims"] == 1
+    assert (
+        sum(one["in_use"] + one["drafts"] + one["retired"] for one in claim_timeline(project)["periods"]) == 5
+    )
 
 
 def test_what_is_not_yet_judged_is_never_counted_as_current(project, ids, monkeypatch):
-    monkeypatch.setattr(browsing, "_STEP", 1)
-    monkeypatch.setattr("memorix.knowledge.claims.browsing._JUDGING_SECONDS", 0)
+    monkeypatch.setattr(tally, "_STEP", 1)
+    monkeypatch.setattr(tally, "_SECONDS", 0)
     first, second = repository_map(project), repository_map(project)
-    assert (first["unjudged"], first["current"] + first["stale"]) == (1, 2)
-    assert (second["unjudged"], second["current"], second["stale"]) == (0, 2, 1)
+    assert (first["unjudged"], first["holds"] + first["contradicted"]) == (1, 1)
+    assert (second["unjudged"], second["holds"], second["contradicted"]) == (0, 1, 1)
+
+
+def test_two_claims_on_the_same_code_are_grouped_each_by_its_own_verdict(project, repo, ids):
+    repo.commit()
+    api.remember(project, "The timeout is 60 seconds at most.", [ACQUIRE])
+    holding = api.remember(project, "Acquiring takes from the idle queue.", [ACQUIRE])["id"]
+    repo.replace("app/db.py", "timeout=60", "timeout=90")
+    checked = {one["id"]: one["verdict"] for one in api.check(project)["claims"] if one["anchors"]}
+    assert checked[holding] != "contradicted" and "contradicted" in checked.values()
+    for verdict in ("holds", "check", "contradicted"):
+        listed = browse_claims(project, verdict=verdict, standing="live")["claims"]
+        assert {one["id"] for one in listed} == {id_ for id_ in checked if checked[id_] == verdict}
+
+
+def test_a_new_process_judges_only_the_claims_whose_grounds_have_changed(
+    project, repo, open_project, monkeypatch
+):
+    monkeypatch.setattr(tally, "_FEW", 0)
+    monkeypatch.setattr(tally, "_WORTH_SAVING", -1)
+    job = "from app.limits import MOST_TRIES\n\n\ndef run(job):\n    return job.repeat(MOST_TRIES)\n"
+    repo.commit("Add jobs", {"app/limits.py": "MOST_TRIES = 5\n", "app/jobs.py": job})
+    api.remember(project, "A job gets 5 tries.", ["app/jobs.py::run"])
+    api.remember(project, "Connections go back to the idle queue.", [RELEASE])
+    assert attention(project, judge_all=True)["verdicts"] == {"holds": 2}
+    repo.replace("app/limits.py", "5", "9")
+    later = open_project(repo)
+    assert tally.tally_of(later.memory, later.checkout(), judging=False).waiting == 1
+    assert attention(later)["verdicts"] == {"holds": 1, "contradicted": 1}
+    assert [(one["anchor"], one["bears"]) for one in code_changes(later, "1")["grounds"]] == [
+        ("app/limits.py::MOST_TRIES", True)
+    ]
+
+
+@pytest.mark.parametrize("most_read", [0, 3000])
+def test_a_claim_stays_found_at_every_letter_of_its_words_and_its_paths(
+    project, repo, monkeypatch, most_read
+):
+    monkeypatch.setattr(typing_ahead, "_MOST_READ", most_read)
+    id_ = api.remember(project, "Check the expiration before retrying; the possibility is real.", [ACQUIRE])[
+        "id"
+    ]
+    api.remember(project, "Totals are in cents.")
+    repo.git("mv", "app/db.py", "app/sessions.py")
+    typed = [
+        "expiration retrying",
+        "possibility",
+        "db.py",
+        "sessions.py expiration",
+        "app/sessions.py::Pool.acquire",
+    ]
+    for whole in typed:
+        for end in range(3, len(whole) + 1):
+            assert [one["id"] for one in browse_claims(project, whole[:end])["claims"]] == [id_], whole[:end]
+    for path in ("sessions.py", "sess", "app/sessions.py", "app/db.py"):
+        assert browse_claims(project, path=path)["total"] == 1, path
+    assert not browse_claims(project, "expirx")["claims"]
+
+
+def test_an_anchor_is_completed_from_a_path_or_a_symbol(project):
+    for typed, first in {
+        "db": "app/db.py",
+        "acq": ACQUIRE,
+        "db::rel": RELEASE,
+        "app/db.py": "app/db.py::Pool",
+    }.items():
+        assert complete_anchor(project, typed)["completions"][0]["anchor"] == first
+    assert complete_anchor(project, "nowhere") == {"completions": []}
 
 
 def test_the_map_follows_a_confirmation_a_move_and_a_deletion(project, repo, ids):
     def tiles():
         parts = repository_map(project, "app")["parts"]
-        return {part["path"]: (part["kind"], part["current"], part["stale"]) for part in parts}
+        return {
+            part["path"]: (part["kind"], part["holds"], part["check"] + part["contradicted"])
+            for part in parts
+        }
 
+    confirm(project, ids["invoice"])
     assert tiles()["app/db.py"] == ("file", 1, 1)
     confirm(project, ids["stale"], reason="It counts half seconds.")
     assert tiles()["app/db.py"] == ("file", 2, 0)
@@ -104,7 +184,10 @@ def test_a_large_folder_is_cut_to_its_fullest_parts_and_loses_no_file(project, r
 
 def test_the_timeline_widens_its_periods_and_loses_no_claim(project, ids, clock):
     *_, day_before, today = claim_timeline(project)["periods"]
-    assert (day_before["in_use"], today) == (1, {"start": "2027-03-07", "in_use": 0, "retired": 1})
+    assert (day_before["in_use"], today) == (
+        1,
+        {"start": "2027-03-07", "in_use": 0, "drafts": 0, "retired": 1},
+    )
     clock.pass_(days=100)
     assert claim_timeline(project)["days"] == 7
     clock.pass_(days=3000)

@@ -32,7 +32,7 @@ def test_status_is_one_screen_that_says_where_to_go_on(run, repo):
     run("remember", "Pool.acquire times out after 30 seconds.")
     repo.replace("app/db.py", "30", "60")
     shown = run("status").stdout
-    assert "Claims     1 in use; anchored: 1 changed\n" in shown
+    assert "Claims     1 in use; anchored: 1 contradicted\n" in shown
     assert shown.endswith("Needs attention\n  1 stale claim  memorix check\n")
     assert json.loads(run("status", "--json").stdout)["freshness"] == {"changed": 1}
 

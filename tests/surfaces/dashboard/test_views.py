@@ -30,9 +30,9 @@ def test_the_overview_counts_what_needs_attention_and_leads_to_it(sample, visit,
     write_page(sample.project, "guide", "See [the runbook](runbook.md).")
     visit(sample.repo)
     expect(page.locator("h1")).to_have_text("Memory Overview")
-    expect(page.locator(".stat strong")).to_have_text(["5", "1", "1", "2", "1"])
+    expect(page.locator(".stat strong")).to_have_text(["4", "1", "1", "1", "1"])
     expect(page.locator(".check.good")).to_have_count(3)
-    expect(card(page, "Claims over time").get_by_role("img")).to_have_accessible_name(re.compile("5 in use"))
+    expect(card(page, "Claims over time").get_by_role("img")).to_have_accessible_name(re.compile("4 in use"))
     page.locator("[data-badge=stale]").click()
     expect(page.locator(".claim-text")).to_have_text(["The pool timeout is 30 seconds."])
 

@@ -197,7 +197,7 @@ class MemoryWriter:
         record_opening(
             recorder.dated(at if item.revision > 1 else note.observed_at or at),
             {name: value for name, value in stated.items() if value != []},
-            [_cited(item), *(cite(citation, None) for citation in note.evidence)],
+            [_cited(item), *(cite(citation, None, recorder.shelf.folder) for citation in note.evidence)],
             under=claim,
             in_place_of=replaced,
             distinct=links,  # it was made from them

@@ -25,7 +25,7 @@ Kind = Literal[
 Scope = Literal["project", "workspace", "team", "workflow", "task", "user"]
 Review = Literal["approved", "needs-review", "draft", "rejected"]
 Status = Literal["active", "superseded", "disputed", "unknown"]
-EvidenceKind = Literal["observation", "commit", "code", "test", "document", "workflow", "run"]
+EvidenceKind = Literal["observation", "commit", "code", "test", "document", "workflow", "run", "passage"]
 EvidenceRelation = Literal["supports", "contradicts", "derives", "verifies"]
 
 # A word of prose, whose capital says nothing. A code span is matched only so that it is passed over.

@@ -1,6 +1,7 @@
 """What can be done to a known claim: confirm, revise, dispute, resolve, pin, retire and restore it.
 
-An id may be a prefix or a number. The functions that take a `Recorder` run inside `Memory.write`.
+An id may be a prefix or a number. With `seen`, from `show`, nothing is done if the claim or its code has
+changed since. The functions that take a `Recorder` run inside `Memory.write`.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from memorix.knowledge.claims.index.catalogue import Catalogue
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.report import Judge
 from memorix.knowledge.claims.revising import objections
+from memorix.knowledge.claims.seen import Outdated, require_seen, what_became_of
 from memorix.knowledge.claims.sources import Cited, cite, observation
 from memorix.knowledge.claims.writing import is_new, lapsed, remember, same_code
 from memorix.knowledge.passages.forgetting import withdraw_origin
@@ -48,6 +50,7 @@ def confirm(
     *,
     evidence: _Evidence = (),
     reason: str | None = None,
+    seen: str | None = None,
     by: str = "api",
 ) -> Answer:
     """Says that a claim still holds, and ties it to the code as it is now, or to new `anchors`."""
@@ -58,16 +61,17 @@ def confirm(
     if claim.scope == "user" and grounds.anchors:
         raise MemorixError("A claim of the user's scope spans projects, so it takes no anchors.")
     checkout = _code_of(project, claim)
+    require_seen(memory, claim, checkout, seen)
     tied = _anchors_now(checkout, claim, grounds.anchors, grounds.reason) if checkout else []
     said = Cited(observation(grounds.reason or "Confirmed by its id.", by))
-    cited = [said, *(cite(citation, checkout) for citation in grounds.evidence)]
+    cited = [said, *(cite(citation, checkout, memory.home) for citation in grounds.evidence)]
 
     def change(recorder: Recorder, claim: Claim) -> bool:
         return _record_confirmation(
             recorder, claim, tied, cited, grounds.reason, memory.usage.just_served(claim)
         )
 
-    claim, counted = _change(project, claim, by, change, checkout)
+    claim, counted = _change(project, claim, by, change, checkout, seen)
     memory.usage.note_use(by, claim.id)
     if not counted:
         return answer(project, claim, "unchanged", "just-served")
@@ -81,6 +85,8 @@ def revise(
     text: str | None = None,
     anchors: Sequence[str] = (),
     *,
+    remove_when: bool = False,
+    seen: str | None = None,
     by: str = "api",
     **details: Any,
 ) -> Answer:
@@ -89,10 +95,15 @@ def revise(
     It keeps all that still fits the new words. Given `anchors` replace the claim's. Without `text`, only
     the anchors and `details` change.
     """
-    details["supersedes"] = [id]
-    if text is None:
-        text = project.memory.find(id).text
-    return remember(project, text, anchors, by=by, **details)
+    claim = project.memory.find(id)
+    require_seen(project.memory, claim, _code_of(project, claim), seen)
+    done = remember(
+        project, claim.text if text is None else text, anchors, by=by, **details | {"supersedes": [id]}
+    )
+    if not (remove_when and (claim := project.memory.find(done["id"])).when):
+        return done
+    _change(project, claim, by, lambda recorder, now: recorder.event("amended", now, set={"when": None}))
+    return {**done, "effect": "amended"} if done["effect"] == "nothing-to-amend" else done
 
 
 @operation
@@ -113,7 +124,10 @@ def dispute(
     other = project.memory.find(against) if against else None
     checkout = _code_of(project, claim)
     citations = validated(Grounds, {"evidence": evidence}).evidence
-    sources = [observation(why, by), *(cite(citation, checkout).source for citation in citations)]
+    sources = [
+        observation(why, by),
+        *(cite(citation, checkout, project.home).source for citation in citations),
+    ]
     cited = [Cited(source, "contradicts") for source in sources]
 
     def change(recorder: Recorder, claim: Claim) -> None:
@@ -146,47 +160,61 @@ def resolve(
 
 
 @operation
-def pin(project: Project, id: str, pinned: bool = True, *, by: str = "api") -> Answer:
+def pin(
+    project: Project, id: str, pinned: bool = True, *, seen: str | None = None, by: str = "api"
+) -> Answer:
     """A pinned claim keeps its importance and is never archived."""
     kind = "pinned" if pinned else "unpinned"
 
     def change(recorder: Recorder, claim: Claim) -> bool:
+        _require_last_wording(project, claim)
         if claim.pinned != pinned:
             recorder.event(kind, claim, set={"pinned": pinned})
         return claim.pinned != pinned
 
-    claim, changed = _change(project, project.memory.find(id), by, change)
+    claim, changed = _change(project, project.memory.find(id), by, change, seen=seen)
     return answer(project, claim, kind, "marked") if changed else _already(project, claim, kind)
 
 
 @operation
 def forget(
-    project: Project, id: str, *, purge: bool = False, reason: str | None = None, by: str = "api"
+    project: Project,
+    id: str,
+    *,
+    purge: bool = False,
+    reason: str | None = None,
+    seen: str | None = None,
+    by: str = "api",
 ) -> Answer:
     """Retires a claim, which `restore` undoes; with `purge`, erases it and its earlier wordings for good."""
     if purge:
         from memorix.knowledge.purge.erasing import purge_claim
 
-        return purge_claim(project, project.memory.find(id), by)
+        claim = project.memory.find(id)
+        require_seen(project.memory, claim, _code_of(project, claim) if seen else None, seen)
+        return purge_claim(project, claim, by)
     why = checked_reason(reason)
 
     def change(recorder: Recorder, claim: Claim) -> dict[str, str] | None:
         if claim.retired == "forgotten":
             return None
+        _require_last_wording(project, claim)
         # Retired for what a side branch did to its code, it still holds on the others.
         differing = recorder.outdated(claim) if recorder.is_on_side_branch else {}
         outdated = {spec: "" for spec, blob in differing.items() if not blob}
         recorder.event("forgotten", claim, reason=why, outdated=outdated)
         return outdated
 
-    claim, outdated = _change(project, project.memory.find(id), by, change)
+    claim, outdated = _change(project, project.memory.find(id), by, change, seen=seen)
     if outdated is None:
         return _already(project, claim, "forgotten")
     return answer(project, claim, "forgotten", "marked", kept_elsewhere=bool(outdated))
 
 
 @operation
-def restore(project: Project, id: str, *, reason: str | None = None, by: str = "api") -> Answer:
+def restore(
+    project: Project, id: str, *, reason: str | None = None, seen: str | None = None, by: str = "api"
+) -> Answer:
     """Brings back a claim that was forgotten, archived or superseded."""
     why = checked_reason(reason)
 
@@ -195,7 +223,7 @@ def restore(project: Project, id: str, *, reason: str | None = None, by: str = "
             recorder.restore(claim, why)
         return bool(claim.retired)
 
-    claim, changed = _change(project, project.memory.find(id), by, change)
+    claim, changed = _change(project, project.memory.find(id), by, change, seen=seen)
     return answer(project, claim, "restored", "marked") if changed else _already(project, claim, "in use")
 
 
@@ -354,6 +382,14 @@ def _require_standing(claim: Claim) -> None:
         raise MemorixError(f"{claim.id} is {claim.retired}. Restore it first.")
 
 
+def _require_last_wording(project: Project, claim: Claim) -> None:
+    """Whoever names a claim that has been replaced has missed that: agents are told its successor."""
+    if claim.successor and not claim.set_aside and project.memory.standing(claim).live:
+        raise Outdated(
+            f"{what_became_of(project.memory, claim)}, which is in use. Nothing was changed: name that one."
+        )
+
+
 def _already(project: Project, claim: Claim, state: str) -> Answer:
     return answer(project, claim, "unchanged", "already", state=state)
 
@@ -364,11 +400,13 @@ def _change(
     by: str,
     change: Callable[[Recorder, Claim], _T],
     checkout: Checkout | None = None,
+    seen: str | None = None,
 ) -> tuple[Claim, _T]:
     """Runs `change` on the claim as it stands under the lock, and returns the claim as it is after."""
 
     def locked(recorder: Recorder) -> tuple[Claim, _T]:
-        result = change(recorder, recorder.now(claim.id))
+        require_seen(project.memory, now := recorder.now(claim.id), recorder.checkout, seen)
+        result = change(recorder, now)
         return recorder.now(claim.id), result
 
     done = project.memory.write(claim.scope, by, locked, checkout or _code_of(project, claim))

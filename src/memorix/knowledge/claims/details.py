@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from memorix.codegraph.anchors import AnchorStatus
@@ -19,6 +20,7 @@ from memorix.knowledge.claims.report import (
     ListedClaim,
     evidence_json,
 )
+from memorix.knowledge.claims.seen import mark_of
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -41,6 +43,7 @@ class EventJson(TypedDict):
 
 
 class ClaimDetails(ListedClaim):
+    seen: str  # an action that is given this is refused if the claim or its code has changed since
     when: str | None
     subject: str | None
     predicate: str | None
@@ -91,6 +94,7 @@ def show(project: Project, id: str) -> ClaimDetails:
     )
     return {
         **judge.listed(memory, claim, judgement, memory.now()),
+        "seen": mark_of(claim, judge, judgement),
         "when": claim.when,
         "subject": claim.subject,
         "predicate": claim.predicate,
@@ -188,16 +192,20 @@ def _history(project: Project, claim: Claim) -> list[EventJson]:
         if (earlier := memory.get(id_)) and earlier.id not in wordings:
             wordings[earlier.id] = earlier
             waiting += earlier.replaces
-    return [
-        {
-            "id": event["id"],
-            "claim": wording.id,
-            "kind": event["kind"],
-            "at": event["at"],
-            "by": event.get("by"),
-            "reason": event.get("reason"),
-            "text": wording.text if event["kind"] in OPENING else None,
-        }
+    histories: list[list[EventJson]] = [
+        [
+            {
+                "id": event["id"],
+                "claim": wording.id,
+                "kind": event["kind"],
+                "at": event["at"],
+                "by": event.get("by"),
+                "reason": event.get("reason"),
+                "text": wording.text if event["kind"] in OPENING else None,
+            }
+            for event in memory.history(wording)
+        ]
         for wording in reversed(wordings.values())
-        for event in memory.history(wording)
     ]
+    # Wordings may take turns. One gives way before the next one opens.
+    return list(heapq.merge(*histories, key=lambda event: (event["at"], event["kind"] == "revised")))

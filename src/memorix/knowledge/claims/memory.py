@@ -323,13 +323,9 @@ class Memory:
             claim
             for catalogue in self._catalogues()
             for claim in catalogue.claims(
-                row for _, row in catalogue.facets.select("in-use", {}, (), (), None, limit)[1]
+                row for _, row in catalogue.facets.select("live", {}, None, limit)[1]
             )
         ]
-
-    @_mending
-    def newest_anchored(self, limit: int) -> list[Claim]:
-        return [claim for catalogue in self._catalogues() for claim in catalogue.newest_anchored(limit)]
 
     @_mending
     def neighbours(self, claim: Claim) -> list[Claim]:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
-from memorix.knowledge.claims.browsing import FreshnessTally, selected, tally_freshness
+from memorix.knowledge.claims.browsing import selected
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.report import ListedClaim, condition, reported
+from memorix.knowledge.claims.tally import STALE, tally_of
 from memorix.knowledge.origins import origin_of
 from memorix.knowledge.workspace.pages.page import cards
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _FEWEST_DAYS = 14
 _MOST_PERIODS = 60
 _MOST_TILES = 40  # of one folder
+_MOST_TROUBLED = 12
 _LEVELS = 3
 _OPENED_SHARE = 0.04  # of the whole; a smaller folder is too small to be drawn with its parts
 
@@ -30,6 +32,7 @@ _OPENED_SHARE = 0.04  # of the whole; a smaller folder is too small to be drawn 
 class Period(TypedDict):
     start: str
     in_use: int  # of the claims learned then
+    drafts: int
     retired: int
 
 
@@ -43,12 +46,26 @@ class Tile(TypedDict):
     path: str
     kind: str  # folder, file, missing (claims name it, but it isn't here) or rest (a folder's smallest parts)
     files: int
-    claims: int  # each once; the next four add up to it
-    current: int
-    stale: int
+    claims: int  # in use, each once; the next five add up to it
+    holds: int
+    check: int
+    contradicted: int
     unsure: int  # its code is on another branch, or can't be checked
     unjudged: int  # not reached yet; ask again for more
     parts: list[Tile]
+
+
+class RepositoryMap(Tile):
+    troubled: list[Tile]  # the files with most stale claims, which may be too small to be drawn
+    more_troubled: int
+
+
+class _Counted(NamedTuple):
+    """The rows of the claims in use."""
+
+    paths: dict[str, set[int]]
+    groups: dict[str, set[int]]
+    stale: dict[str, int]  # by path
 
 
 @operation
@@ -56,39 +73,54 @@ def claim_timeline(project: Project) -> Timeline:
     """How many claims were learned in each period up to today, and how many of those are still in use."""
     today = date.fromisoformat(project.memory.now()[:10])
     learned = [
-        (max(0, (today - _day(day, today)).days), in_use, retired)
+        (max(0, (today - _day(day, today)).days), *counts)
         for shelf in project.memory.shelves()
-        for day, in_use, retired in shelf.catalogue.facets.days()
+        for day, *counts in shelf.catalogue.facets.days()
     ]
     span = max([_FEWEST_DAYS, *(age + 1 for age, *_ in learned)])
     days = next((length for length in (1, 7) if span <= length * _MOST_PERIODS), 30)
     periods: list[Period] = [
-        {"start": (today - timedelta((back + 1) * days - 1)).isoformat(), "in_use": 0, "retired": 0}
+        {
+            "start": (today - timedelta((back + 1) * days - 1)).isoformat(),
+            "in_use": 0,
+            "drafts": 0,
+            "retired": 0,
+        }
         for back in range(min(_MOST_PERIODS, -(-span // days)))
     ]
     earlier = 0
-    for age, in_use, retired in learned:
+    for age, in_use, drafts, retired in learned:
         if age // days < len(periods):
             periods[age // days]["in_use"] += in_use
+            periods[age // days]["drafts"] += drafts
             periods[age // days]["retired"] += retired
         else:
-            earlier += in_use + retired
+            earlier += in_use + drafts + retired
     return {"days": days, "periods": periods[::-1], "earlier": earlier}
 
 
 @operation
-def repository_map(project: Project, path: str = "") -> Tile:
-    """A folder and its larger parts, three deep, each with how many live claims it has and how fresh."""
-    counted = tally_freshness(project.memory, checkout := project.checkout())
+def repository_map(project: Project, path: str = "") -> RepositoryMap:
+    """A folder and its larger parts, three deep, each with how many claims it has in use, by verdict."""
+    tally = tally_of(project.memory, checkout := project.checkout())
+    groups = tally.groups()
+    unused, stale = tally.drafts | groups.pop("borrowed"), set().union(*(groups[name] for name in STALE))
+    paths = {at: rows - unused if unused else rows for at, rows in tally.paths.items()}
+    counted = _Counted(paths, groups, {at: len(rows & stale) for at, rows in paths.items()})
     path = path.strip().removeprefix("./").strip("/")
     places = {at: False for at, rows in counted.paths.items() if rows} | dict.fromkeys(checkout.files, True)
     inside = {at: here for at, here in places.items() if not path or f"{at}/".startswith(f"{path}/")}
     if path and not inside:
         raise MemorixError(f"There is no folder {one_line(path, 200)!r} in this worktree.")
-    return _tile(counted, path, inside, _LEVELS, _OPENED_SHARE * _weight(counted, inside))
+    troubled = sorted((at for at in inside if counted.stale.get(at)), key=lambda at: (-counted.stale[at], at))
+    return {
+        **_tile(counted, path, inside, _LEVELS, _OPENED_SHARE * _weight(counted, inside)),
+        "troubled": [_tile(counted, at, {at: inside[at]}, 0, 0) for at in troubled[:_MOST_TROUBLED]],
+        "more_troubled": len(troubled[_MOST_TROUBLED:]),
+    }
 
 
-def _tile(counted: FreshnessTally, path: str, places: dict[str, bool], levels: int, least: float) -> Tile:
+def _tile(counted: _Counted, path: str, places: dict[str, bool], levels: int, least: float) -> Tile:
     """`places` says of each path at or under `path` whether it is a file of the worktree."""
     start = len(path) + bool(path)
     parts: defaultdict[str, dict[str, bool]] = defaultdict(dict)
@@ -110,22 +142,23 @@ def _tile(counted: FreshnessTally, path: str, places: dict[str, bool], levels: i
     return tile
 
 
-def _weight(counted: FreshnessTally, places: Iterable[str]) -> int:
-    return sum(1 + len(counted.paths.get(at, ())) for at in places)
+def _weight(counted: _Counted, places: Iterable[str]) -> int:
+    return sum(1 + len(counted.paths.get(at, ())) + 4 * counted.stale.get(at, 0) for at in places)
 
 
-def _counts(counted: FreshnessTally, path: str, kind: str, places: dict[str, bool]) -> Tile:
+def _counts(counted: _Counted, path: str, kind: str, places: dict[str, bool]) -> Tile:
     rows: set[int] = set().union(*(counted.paths.get(at, ()) for at in places))
-    stale, unsure, unjudged = (len(rows & counted.groups[name]) for name in ("stale", "unsure", "unjudged"))
+    doubted = {name: len(rows & own) for name, own in counted.groups.items()}
     return {
         "path": path,
         "kind": kind,
         "files": sum(places.values()),
         "claims": len(rows),
-        "current": len(rows) - stale - unsure - unjudged,
-        "stale": stale,
-        "unsure": unsure,
-        "unjudged": unjudged,
+        "holds": len(rows) - sum(doubted.values()),
+        "check": doubted["check"],
+        "contradicted": doubted["contradicted"],
+        "unsure": doubted["unsure"],
+        "unjudged": doubted["unjudged"],
         "parts": [],
     }
 
@@ -176,7 +209,7 @@ def knowledge_map(project: Project, query: str = "", *, path: str = "", limit: i
 
     Every edge has a claim at one end. What the code index knows, such as imports and calls, is not in it.
     """
-    claims, total, _ = selected(project, query, path=path, limit=limit)
+    claims, page = selected(project, query, path=path, limit=limit, standing="live")
     reports = reported(project, claims)
     origins = [origin_of(claim) for claim in claims]
     nodes = [_claim_node(report, origin.id) for report, origin in zip(reports, origins, strict=True)]
@@ -207,7 +240,13 @@ def knowledge_map(project: Project, query: str = "", *, path: str = "", limit: i
             if ref in kept
         ]
     clusters = [Cluster(id=id_, kind=kind) for id_, kind in dict(origins).items()]
-    return {"clusters": clusters, "nodes": nodes, "edges": edges, "total": total, "left_out": left_out}
+    return {
+        "clusters": clusters,
+        "nodes": nodes,
+        "edges": edges,
+        "total": page["total"],
+        "left_out": left_out,
+    }
 
 
 def _claim_node(claim: ListedClaim, origin: str) -> Node:

@@ -76,18 +76,18 @@ class Recorder:
         """Adds an event to a claim, or with None opens a new one. Returns the claim's id."""
         id_, earlier = (self.shelf.own_id(claim), self.shelf.precedents(claim)) if claim else (new_id(), [])
         evidence = [*map(self._keep, cited), *map(_reference, inherited)]
-        stated = set or {}
+        stated, is_told = set or {}, "outdated" in details
         if claim and claim.unapproved and (kind == "confirmed" or stated.get("review") == "approved"):
             details["approves"] = self._approval(claim)
-        if claim and kind == "superseded" and "outdated" not in details:
+        if claim and kind == "superseded" and not is_told:
             details["outdated"] = self.outdated(claim)
-        if claim and "anchors" in stated and self.checkout:
+        if claim and "anchors" in stated and self.checkout and not is_told:
             latest = Claim.from_state(fold(self.shelf.history(claim))).anchors
             details["outdated"] = self._changed(latest)
         if (kind in (*OPENING, "confirmed") or details.get("outdated")) and self._place.point.branch:
             details.setdefault("on", self._place.point)
         event = new_event(kind, id_, earlier, self.at, self.by, evidence, set, **details)
-        if claim and kind == "superseded":  # even if empty: an event without it is judged by its anchors
+        if is_told or kind == "superseded":  # even if empty: an event without it is judged by its anchors
             event["outdated"] = details["outdated"]
         self.ledger.append(event)
         return id_

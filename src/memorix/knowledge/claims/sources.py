@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memorix.core.errors import MemorixError
@@ -79,12 +81,14 @@ def tool_row(item: Evidence) -> ToolRow | None:
     return ToolRow(found[1], found[2], found[3]) if found else None
 
 
-def cite(citation: Citation, checkout: Checkout | None) -> Cited:
+def cite(citation: Citation, checkout: Checkout | None, home: Path) -> Cited:
     """The source that a caller names, as it is now. The same one gets the same id in every clone."""
     locator, hash_ = citation.locator, citation.hash
     if citation.kind == "observation":
         return Cited(observation(locator, "quoted"), citation.relation)
-    if checkout and not hash_ and citation.kind == "commit":
+    if citation.kind == "passage":  # by its id alone, so that its words stay where they can be erased
+        locator, hash_ = _passage(home, locator), None
+    elif checkout and not hash_ and citation.kind == "commit":
         locator = hash_ = _commit(checkout, locator)
     elif checkout and not hash_:
         hash_ = checkout.files.get(path_in(locator))
@@ -95,6 +99,18 @@ def _commit(checkout: Checkout, name: str) -> str:
     if not (checkout.has_git and (commit := commit_named(checkout.root, name))):
         raise MemorixError(f"The evidence names {name!r}, which is no commit here. Fetch it, or correct it.")
     return commit
+
+
+def _passage(home: Path, name: str) -> str:
+    from memorix.knowledge.passages.store import PassageStore
+
+    with closing(PassageStore(home)) as store, store.explained():
+        found = store.named(name.strip("[] ").lower()) if store.exists() else []
+    if len(found) != 1:
+        raise MemorixError(
+            f"The evidence names {name!r}, which is not the id of one passage. `memorix search` finds them."
+        )
+    return found[0].id
 
 
 def path_in(locator: str) -> str:

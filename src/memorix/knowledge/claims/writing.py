@@ -144,7 +144,7 @@ def prepare(
         fields,
         anchors=[*anchors, *(item.anchor for item in unresolved)],
         unresolved=unresolved,
-        cited=[Cited(source), *(cite(citation, here) for citation in note.evidence)],
+        cited=[Cited(source), *(cite(citation, here, memory.home) for citation in note.evidence)],
         supersedes=[claim.id for claim in superseded],
         reason=note.reason,
         unanchored=note.remove_anchors,

@@ -10,6 +10,7 @@ from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge import ingested
+from memorix.knowledge.claims.answers import Mention, mention
 from memorix.knowledge.passages.keeping import is_keeping
 from memorix.knowledge.passages.passage import COMMITS, Kind, Passage
 
@@ -44,6 +45,7 @@ class Forgetting(TypedDict):
     outcome: Literal["forgotten", "restored", "purged"]
     kind: Kind
     passages: int
+    claims: list[Mention]  # they cited what was erased, and keep their own words
 
 
 def is_forgotten(project: Project, source: str) -> bool:
@@ -76,12 +78,18 @@ def require_passage(project: Project, reference: str) -> Passage:
     return passage
 
 
+def citing(project: Project, passages: Sequence[Passage], live: bool = False) -> list[Mention]:
+    memory = project.memory
+    found = {claim.id: claim for one in passages for claim in memory.citing(one.id) if claim.live or not live}
+    return [mention(memory, claim) for claim in found.values()]
+
+
 @operation
-def list_conversations(project: Project, limit: int = 20) -> KeptConversations:
+def list_conversations(project: Project, limit: int = 20, offset: int = 0) -> KeptConversations:
     store, limit = project.passages, checked_limit(limit)
     listed: list[KeptConversation] = []
     with store.explained():
-        spans = store.conversations() if store.exists() else []
+        spans = store.conversations()[max(offset, 0) :] if store.exists() else []
         for source, last_at, turns in spans[:limit]:
             (first,) = store.select("source = ? ORDER BY turn LIMIT 1", source)
             listed.append(
@@ -101,15 +109,25 @@ def list_conversations(project: Project, limit: int = 20) -> KeptConversations:
 
 
 @operation
-def forget_conversation(project: Project, id: str, *, purge: bool = False) -> Forgetting:
-    """The conversation or commit message that a passage is from. It is not quoted or read again."""
+def forget_conversation(
+    project: Project, id: str, *, purge: bool = False, turns: int | None = None
+) -> Forgetting:
+    """The conversation or commit message that a passage is from. It is not quoted or read again.
+
+    `turns` is how many the user saw of it. If it has gone on since, nothing is done.
+    """
     passage = require_passage(project, id)
-    count = _take_out(project, [passage.source], purge)
+    if turns is not None and turns != len(project.passages.turns(passage.source)):
+        from memorix.knowledge.claims.seen import Outdated
+
+        raise Outdated("The conversation has gone on since you looked at it. Nothing was changed.")
+    count, claims = _take_out(project, [passage.source], purge)
     return {
         "id": passage.id,
         "outcome": "purged" if purge else "forgotten",
         "kind": passage.kind,
         "passages": count,
+        "claims": claims,
     }
 
 
@@ -120,15 +138,15 @@ def erase_conversations(project: Project) -> Forgetting:
         sources = (
             [source for source, *_ in project.passages.conversations()] if project.passages.exists() else []
         )
-    count = _take_out(project, sources, purge=True) if sources else 0
-    return {"id": None, "outcome": "purged", "kind": "conversation", "passages": count}
+    count, claims = _take_out(project, sources, purge=True) if sources else (0, [])
+    return {"id": None, "outcome": "purged", "kind": "conversation", "passages": count, "claims": claims}
 
 
 @operation
 def restore_conversation(project: Project, id: str) -> Forgetting:
     passage = require_passage(project, id)
     count = restore_source(project, passage.source)
-    return {"id": passage.id, "outcome": "restored", "kind": passage.kind, "passages": count}
+    return {"id": passage.id, "outcome": "restored", "kind": passage.kind, "passages": count, "claims": []}
 
 
 def restore_source(project: Project, source: str) -> int:
@@ -148,21 +166,29 @@ def withdraw_origin(project: Project, origin: str) -> None:
             project.passages.hide(origin)
 
 
-def _take_out(project: Project, sources: Sequence[str], purge: bool) -> int:
+def _take_out(project: Project, sources: Sequence[str], purge: bool) -> tuple[int, list[Mention]]:
+    """How many passages there were, and the claims that have lost them as evidence."""
     store = project.passages
     _note(project, sources, removed=True)  # first, so that no job reads them on meanwhile
     with store.writing():
-        count = sum(len(store.turns(source)) for source in sources)
+        passages = [one for source in sources for one in store.turns(source)]
         for source in sources:
             (store.erase if purge else store.hide)(source)
-    if purge:
-        from memorix.knowledge.purge.conversations import erase_traces
+    if not purge:
+        return len(passages), []
+    from memorix.knowledge.purge.conversations import erase_traces
 
-        store.scrub()
-        erase_traces(
-            project, [source.partition("#")[2] for source in sources if not source.startswith(COMMITS)]
-        )
-    return count
+    store.scrub()
+    erase_traces(project, [source.partition("#")[2] for source in sources if not source.startswith(COMMITS)])
+    claims, ids = citing(project, passages), {one.id for one in passages}
+    for claim in (project.memory.find(one["id"]) for one in claims):
+
+        def detach(recorder: Recorder, id_: str = claim.id) -> None:
+            for source in {one.source for one in recorder.now(id_).evidence if one.locator in ids}:
+                recorder.event("detached", recorder.now(id_), source=source, reason="Its passage was erased.")
+
+        project.memory.write(claim.scope, "cli", detach)
+    return len(passages), claims
 
 
 def _note(project: Project, sources: Sequence[str], removed: bool) -> None:

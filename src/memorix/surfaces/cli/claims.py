@@ -11,6 +11,7 @@ from memorix.surfaces.cli.curation import (
     claim_group,
     evidence_option,
     reason_option,
+    seen_option,
 )
 from memorix.surfaces.cli.options import (
     json_option,
@@ -120,9 +121,10 @@ def in_yellow(text: str) -> str:
 @click.argument("id_", metavar="ID")
 @click.option("--purge", is_flag=True, help="Erase it and its earlier wordings for good.")
 @reason_option
+@seen_option
 @json_option
 @project_option
-def forget(project: "Project", id_: str, purge: bool, reason: str | None, as_json: bool) -> None:
+def forget(project: "Project", id_: str, purge: bool, as_json: bool, **given: Any) -> None:
     """Retire a claim, which `memorix claim restore` brings back.
 
     Given the id of a passage, forget the whole conversation or commit message that it is from.
@@ -134,7 +136,7 @@ def forget(project: "Project", id_: str, purge: bool, reason: str | None, as_jso
         done = forget_conversation(project, passage.id, purge=purge)
         print_result(done, forgetting_text(done), as_json)
         return
-    answer(curation.forget(project, id_, purge=purge, reason=reason, by="cli"), as_json)
+    answer(curation.forget(project, id_, purge=purge, by="cli", **given), as_json)
 
 
 COMMANDS = [remember, search, forget, claim_group]

@@ -26,7 +26,10 @@ evidence_option = click.option(
     "--evidence",
     multiple=True,
     metavar="[RELATION:]KIND:LOCATOR",
-    help="Such as commit:3f2a91c or verifies:test:tests/test_db.py.",
+    help="Such as commit:3f2a91c, passage:e81cw2v or verifies:test:tests/test_db.py.",
+)
+seen_option = click.option(
+    "--seen", metavar="MARK", help="Do nothing if it has changed since `show --json` gave this as `seen`."
 )
 
 
@@ -75,6 +78,7 @@ def show(project: "Project", id: str, as_json: bool) -> None:
 @anchor_option
 @evidence_option
 @reason_option
+@seen_option
 @json_option
 @project_option
 def confirm(project: "Project", as_json: bool, **given: Any) -> None:
@@ -100,6 +104,7 @@ def confirm(project: "Project", as_json: bool, **given: Any) -> None:
 @click.option("--valid-to", metavar="DATE", help="When it stops holding, and being served.")
 @evidence_option
 @reason_option
+@seen_option
 @json_option
 @project_option
 def revise(project: "Project", text: str | None, as_json: bool, **given: Any) -> None:

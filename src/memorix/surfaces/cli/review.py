@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from memorix.surfaces.cli.curation import seen_option
 from memorix.surfaces.cli.options import json_option, project_option
 from memorix.surfaces.cli.output import painted_diff, print_with_message
 from memorix.surfaces.wording import review as wording
@@ -63,13 +64,14 @@ def show(project: "Project", id: str, as_json: bool) -> None:
 @click.option("--keep", metavar="CLAIM", help="Of a conflict or a merge: the claim that stays.")
 @click.option("--force", is_flag=True, help="Patch a file that has changed since, if the patch still fits.")
 @_reason_option
+@seen_option
 @json_option
 @project_option
 def accept(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Apply a proposal, approve a draft or a file, or settle a conflict."""
     from memorix.knowledge.workspace.review import operations
 
-    for id_ in _each(project, ids, as_json or given["keep"]):
+    for id_ in _each(project, ids, as_json or given["keep"] or given["seen"]):
         ruling = operations.accept(project, id_, by="cli", **given)
         print_with_message(ruling, wording.ruling_text(ruling), as_json)
 
@@ -77,15 +79,28 @@ def accept(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any
 @review.command()
 @_ids_argument
 @_reason_option
+@seen_option
 @json_option
 @project_option
 def reject(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any) -> None:
-    """Turn an item down for good. For a conflict: rule that both claims hold."""
+    """Turn an item down. For a conflict: rule that both claims hold."""
     from memorix.knowledge.workspace.review import operations
 
-    for id_ in _each(project, ids, as_json):
+    for id_ in _each(project, ids, as_json or given["seen"]):
         ruling = operations.reject(project, id_, by="cli", **given)
         print_with_message(ruling, wording.ruling_text(ruling), as_json)
+
+
+@review.command()
+@click.argument("id", metavar="ID")
+@json_option
+@project_option
+def reopen(project: "Project", id: str, as_json: bool) -> None:
+    """Put a rejected proposal back into the queue."""
+    from memorix.knowledge.workspace.review import operations
+
+    item = operations.reopen(project, id, by="cli")
+    print_with_message(item, f"It is in the queue again, as [{item['id'][:8]}].", as_json)
 
 
 def _each(project: "Project", ids: tuple[str, ...], only_one: bool) -> Iterator[str]:
@@ -96,7 +111,7 @@ def _each(project: "Project", ids: tuple[str, ...], only_one: bool) -> Iterator[
         yield from ids
         return
     if only_one:
-        raise click.UsageError("--json and --keep take one ID. Run the command for each.")
+        raise click.UsageError("--json, --keep and --seen take one ID. Run the command for each.")
     for id_ in [review_item(project, given)["id"] for given in ids]:
         if review_item(project, id_)["state"] == "superseded":
             click.echo(f"[{id_[:8]}] is no longer needed.")

@@ -79,7 +79,9 @@ def _attention(project: Project) -> object:
 
 
 def _code(project: Project, id: str) -> object:
-    return {"anchors": [{**one, "note": diff_note(one)} for one in code_changes(project, id)["anchors"]]}
+    changes = code_changes(project, id)
+    places = [*changes["anchors"], *(one for one in changes["grounds"] if one["bears"])]
+    return {"anchors": [{**one, "note": diff_note(one)} for one in places]}
 
 
 def _page(project: Project, name: str) -> object:
@@ -117,7 +119,7 @@ OPERATIONS = {
     "repository": Operation("GET", repository_map, "path"),
     "jobs": Operation("GET", list_jobs),
     "served": Operation("GET", served_worksets, "limit"),
-    "claims": Operation("GET", browse_claims, "query standing kind scope freshness path offset limit"),
+    "claims": Operation("GET", browse_claims, "query standing kind scope verdict path offset limit"),
     "claim": Operation("GET", show, "id"),
     "code": Operation("GET", _code, "id"),
     "conflicts": Operation("GET", list_conflicts, "offset limit"),

@@ -149,7 +149,8 @@ def store(call: Call) -> str:
         ):
             raise MemorixError(
                 f"[{passage.short_id}] is a quotation, which can only be retired or restored."
-                " To keep or correct what it says, store a claim with `text` and no `id`."
+                " To keep or correct what it says, store a claim with `text`, no `id`"
+                f' and `evidence: "passage:{passage.short_id}"`.'
             )
         return forgetting_text(act(call.project, passage.id)) + call.place
     return stored_text(call, write(call))

@@ -118,7 +118,7 @@ def _remarks(answer: Answer) -> Iterator[str]:
             yield "Revise it, or confirm it by its id with a reason."
         case "confirmed" if answer["anchors"]:
             yield f"Anchored to {one_line(', '.join(answer['anchors']), _LINE)}."
-        case "marked" if answer["outcome"] == "forgotten":
+        case "marked" if answer["outcome"] in ("forgotten", "retired"):
             yield "Restoring it undoes this."
             if answer.get("kept_elsewhere"):
                 yield "A checkout that still has its code keeps it, until you retire it there."

@@ -45,6 +45,7 @@ def forgetting_text(done: Forgetting) -> str:
         return f"Restored {what}."
     if done["outcome"] == "forgotten":
         return f"Forgot {what}. `memorix conversations restore {short}` brings it back."
-    return (
-        f"Erased {what}. {'Git' if done['kind'] == 'commit' else 'Your agent'} may still have its own copy."
-    )
+    owner = "Git" if done["kind"] == "commit" else "Your agent"
+    names = ", ".join(f"[{one['short_id']}]" for one in done["claims"])
+    left = f" The claims that cited it keep their own words until you purge them: {names}." * bool(names)
+    return f"Erased {what}. {owner} may still have its own copy.{left}"

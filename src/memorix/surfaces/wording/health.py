@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from memorix.jobs.queue import JobJson
 
 _FAILURES_SHOWN = 5
+_VERDICTS = {
+    "holds": "holding",
+    "check": "to check",
+    "contradicted": "contradicted",
+    "unsure": "out of sight",
+    "unjudged": "not checked yet",
+}
 _NOTHING_COUNTED = {"ingest": "nothing new", "claim-requalification": "no claims", "wiki-lint": "no findings"}
 
 
@@ -30,13 +37,12 @@ class Badge(TypedDict):
 def describe(summary: Attention) -> dict[str, str]:
     """The summary's facts in words, by label."""
     snapshot, workspace = summary["snapshot"], summary["workspace"]
-    judged = ", ".join(f"{count:,} {word}" for word, count in summary["freshness"].items())
-    which = "anchored" if summary["all_judged"] else "the newest anchored"
+    judged = ", ".join(f"{count:,} {_VERDICTS[group]}" for group, count in summary["verdicts"].items())
     facts = {
         "Project": summary["root"] + ("" if summary["enabled"] else " (switched off in memorix.toml)"),
         "Code": f"{counted(snapshot['completeness']['indexed'], 'file')} indexed by {snapshot['provider']};"
         f" {worktree_state(snapshot)}",
-        "Claims": f"{summary['claims']:,} in use" + f"; {which}: {judged}" * bool(judged),
+        "Claims": f"{summary['claims']:,} in use" + f"; anchored: {judged}" * bool(judged),
         "Workspace": f"{counted(workspace['pages'], 'page')}, {counted(workspace['workflows'], 'workflow')};"
         f" {workspace['mode']}, in {workspace['path']}"
         if workspace
@@ -48,7 +54,8 @@ def describe(summary: Attention) -> dict[str, str]:
 def badges(summary: Attention) -> list[Badge]:
     """Always all nine, in the same order."""
     stale, review, faults = summary["stale"], summary["review"], summary["faults"]
-    among = "" if summary["all_judged"] else f" among the newest {summary['most_judged']:,} anchored"
+    among = "" if summary["all_judged"] else f" so far; {summary['verdicts']['unjudged']:,} to be checked"
+    conflicts = review.get("conflict", 0)  # they have a badge of their own
     links = _badge("links", summary["broken_links"], "broken link", "memorix knowledge lint")
     jobs = _badge("jobs", summary["failing_jobs"], "failed job", "memorix knowledge jobs")
     writes = _badge("writes", 0, "fault", "memorix doctor") | {"message": "Claims can be stored"}
@@ -57,10 +64,10 @@ def badges(summary: Attention) -> list[Badge]:
     return [
         *_snapshot_badges(summary),
         _badge("stale", stale, "stale claim", "memorix check", among),
-        _badge("review", sum(review.values()), "item", "memorix knowledge review", " awaiting review"),
         _badge(
-            "conflicts", review.get("conflict", 0), "conflict", "memorix knowledge review --kind conflict"
+            "review", sum(review.values()) - conflicts, "item", "memorix knowledge review", " awaiting review"
         ),
+        _badge("conflicts", conflicts, "conflict", "memorix knowledge review --kind conflict"),
         _fault("links", faults["workspace"]) if "workspace" in faults else links,
         _fault("jobs", faults["jobs"]) if "jobs" in faults else jobs,
         _fault("writes", f"Writes fail. {faults['writes'].rstrip('.')}") if "writes" in faults else writes,

@@ -52,6 +52,10 @@ def compiled_text(done: Compiled) -> str:
     lines = [f"Wrote {name(path)}" for path in done["written"]]
     lines += [f"Proposed [{id_[:8]}] {name(path)}" for path, id_ in done["proposed"].items()]
     lines += [f"Skipped {name(path)}: {why}" for path, why in done["skipped"].items()]
+    lines += [
+        f"`memorix knowledge review reopen {id_[:8]}` proposes {name(path)} again."
+        for path, id_ in done["rejected"].items()
+    ]
     lines.append(f"Compiled {counted(done['claims'], 'claim')} for {done['workspace']}.")
     if done["proposed"]:
         lines[-1] += " `memorix knowledge review` shows the changes."

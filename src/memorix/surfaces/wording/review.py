@@ -61,7 +61,9 @@ def item_text(item: OpenedItem, paint: Callable[[str], str] = str) -> str:
         lines.append(f"And {item['more_claims']} more claims.")
     if item["evidence"]:
         lines.append(f"Evidence: {one_line(', '.join(item['evidence']), 500)}")
-    if item["state"] == "pending" and item["outdated"]:
+    if item["obstacle"]:
+        lines += ["", f"It can't be accepted. {one_line(item['obstacle'])}"]
+    elif item["state"] == "pending" and item["outdated"]:
         lines += ["", "The file has changed since this was proposed."]
     elif item["state"] == "pending" and item["kind"] in _EFFECTS:
         lines += ["", _EFFECTS[item["kind"]]]

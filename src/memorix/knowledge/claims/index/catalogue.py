@@ -32,14 +32,14 @@ CREATE TABLE IF NOT EXISTS places (
 
 DISPUTED = "(questioned OR row IN (SELECT row FROM conflicts))"
 STANDINGS = {
-    "in-use": "live = 1",
+    "in-use": "live = 1 AND NOT draft",
+    "live": "live = 1",
     "disputed": f"live = 1 AND {DISPUTED}",
     "draft": "live = 1 AND draft",
     "pinned": "live = 1 AND pinned",
     "retired": "live = 0",
     "all": "1",
 }
-_HAVING = "SELECT row FROM keys WHERE key BETWEEN ? AND ? AND NOT instr(key, ':')"
 _AMONG = "row IN (SELECT value FROM json_each(?))"
 
 
@@ -65,39 +65,63 @@ class Facets:
         self._db.execute("DELETE FROM facets WHERE row = ?", (claim.number,))
         self._db.executemany("DELETE FROM places WHERE path = ? AND blob = ? AND row = ?", _places(claim))
 
-    def places(self) -> list[tuple[str, str, list[int]]]:
-        """Each anchored path and the blob that it was, with the rows that are tied to it."""
-        query = "SELECT path, blob, json_group_array(row) FROM places GROUP BY path, blob"
-        return [(path, blob, json.loads(rows)) for path, blob, rows in self._db.execute(query)]
+    def places(self, rows: Collection[int]) -> list[tuple[str, str, list[int]]]:
+        """Each path that these rows are tied to and the blob that it was, with its rows."""
+        query = f"SELECT path, blob, json_group_array(row) FROM places WHERE +{_AMONG} GROUP BY path, blob"
+        found = self._db.execute(query, (json.dumps([*rows]),))
+        return [(path, blob, json.loads(tied)) for path, blob, tied in found]
 
-    def stamps(self, rows: Collection[int]) -> dict[int, str]:
-        return dict(self._db.execute(f"SELECT row, stamp FROM facets WHERE {_AMONG}", (json.dumps([*rows]),)))
+    def stamps(self) -> dict[int, str]:
+        """Of the live claims that are anchored."""
+        return dict(self._db.execute("SELECT row, stamp FROM facets WHERE +live AND stamp != ''"))
 
-    def days(self) -> list[tuple[str, int, int]]:
-        """Each day on which claims were learned, with how many are live and how many are not."""
-        return self._db.execute("SELECT day, sum(live), sum(NOT live) FROM facets GROUP BY day").fetchall()
+    def drafts(self) -> set[int]:
+        return self._rows("facets WHERE +live AND draft")
+
+    def days(self) -> list[tuple[str, int, int, int]]:
+        """Each day on which claims were learned, with how many are in use, drafts, and retired."""
+        counts = "sum(live AND NOT draft), sum(live AND draft), sum(NOT live)"
+        return self._db.execute(f"SELECT day, {counts} FROM facets GROUP BY day").fetchall()
+
+    def having(self, term: str) -> set[int]:
+        return self._rows("keys WHERE key = ?", term)
+
+    def starting(self, start: str, live: bool | None = None) -> set[int]:
+        """The rows with a term that starts so; or, given a `name:` prefix, with such a key."""
+        return self._rows(
+            "keys WHERE key >= ?1 AND key < ?1 || char(1114111) AND (instr(?1, ':') OR NOT instr(key, ':'))"
+            + ("" if live is None else f" AND live = {live:d}"),
+            start,
+        )
+
+    def stemmed_from(self, word: str) -> set[int]:
+        """The rows with a term that, but for its last letter, is how `word` starts: it may be its stem."""
+        return self._rows(
+            "keys WHERE key >= ?1 AND key < ?1 || char(1114111)"
+            " AND instr(?2, substr(key, 1, length(key) - 1)) = 1",
+            word[:3],
+            word,
+        )
+
+    def wordings(self, rows: Collection[int] | None) -> list[tuple[int, str]]:
+        """The text, the `when` and the anchored symbols of these rows, or of all."""
+        said = "json_extract(state, '$.text') || ' ' || coalesce(json_extract(state, '$.when'), '')"
+        symbols = "SELECT group_concat(json_extract(value, '$.symbol')) FROM json_each(state, '$.anchors')"
+        query = f"SELECT row, coalesce({said} || ' ' || coalesce(({symbols}), ''), '') FROM claims"
+        if rows is None:
+            return self._db.execute(query).fetchall()
+        return self._db.execute(f"{query} WHERE {_AMONG}", (json.dumps([*rows]),)).fetchall()
+
+    def _rows(self, source: str, *values: str) -> set[int]:
+        found = self._db.execute(f"SELECT json_group_array(row) FROM {source}", [*map(storable, values)])
+        return set(json.loads(found.fetchone()[0]))
 
     def select(
-        self,
-        standing: str,
-        equal: Mapping[str, str],
-        terms: Sequence[str],
-        named: Collection[int],
-        among: Collection[int] | None,
-        limit: int,
+        self, standing: str, equal: Mapping[str, str], among: Collection[int] | None, limit: int
     ) -> tuple[int, list[tuple[str, int]]]:
-        """How many match, and the time and row of the latest.
-
-        A row must have all `terms`, of which the last may be the start of one, or else be `named`.
-        """
+        """How many match, and the time and row of the latest."""
         conditions = [STANDINGS[standing], *(f"{column} = ?" for column in equal)]
         values = [storable(value) for value in equal.values()]
-        if terms or named:
-            having = " INTERSECT ".join([_HAVING] * len(terms))
-            conditions.append(f"row IN ({having}{' UNION ' * bool(having)}SELECT value FROM json_each(?))")
-            for place, term in enumerate(map(storable, terms), 1):
-                values += [term, term + "\U0010ffff" * (place == len(terms))]
-            values.append(json.dumps([*named]))
         if among is not None:
             conditions.append(_AMONG)
             values.append(json.dumps([*among]))
@@ -285,10 +309,6 @@ class Catalogue:
         """The live claims that are drafts or disputed, found without decoding the rest."""
         query = f"{_SELECT} WHERE row IN (SELECT row FROM facets WHERE live AND (draft OR {DISPUTED}))"
         return [_claim(found) for found in self.db.execute(f"{query} ORDER BY row")]
-
-    def newest_anchored(self, limit: int) -> list[Claim]:
-        query = f"{_SELECT} WHERE live AND json_array_length(state, '$.anchors') ORDER BY row DESC LIMIT ?"
-        return [_claim(found) for found in self.db.execute(query, (limit,))]
 
     def terms(self, row: int) -> dict[str, int]:
         found = self.db.execute("SELECT terms FROM claims WHERE row = ?", (row,)).fetchone()

@@ -15,6 +15,7 @@ from memorix.knowledge.workspace.folder import INDEX, MEMORY, Workspace
 from memorix.knowledge.workspace.markdown_files import Document, Zones
 from memorix.knowledge.workspace.pages import markup, rendering
 from memorix.knowledge.workspace.pages.grouping import GENERAL, Grouping, Subject, group
+from memorix.knowledge.workspace.pages.links import links_by_file
 from memorix.knowledge.workspace.pages.merging import Heir, Mark, annotated, merged
 from memorix.knowledge.workspace.pages.page import SOURCES_PAGE, Page, cards, read_page, read_pages
 from memorix.knowledge.workspace.pages.rendering import Renderer
@@ -24,6 +25,7 @@ from memorix.knowledge.workspace.review.patches import make_patch
 
 _MOST_EVIDENCE = 100
 _MOST_TAGS = 8
+_REJECTED = "This change was rejected in review."
 
 
 class FileChange(NamedTuple):
@@ -54,6 +56,7 @@ class Compiled(TypedDict):
     written: list[str]
     proposed: dict[str, str]  # path -> the id of its proposal
     skipped: dict[str, str]  # path -> why it was left as it is
+    rejected: dict[str, str]  # path -> the id of the rejected proposal that keeps it as it is
     claims: int
     private: int  # the claims that a versioned workspace leaves out
     has_unshared_changes: bool  # to claims that it states
@@ -76,11 +79,17 @@ def write_or_propose(memory: Memory, checkout: Checkout, workspace: Workspace, b
         due = due_changes(workspace, statements, pages)
         if workspace.versioned:
             due += _index_change(workspace, pages)
-            proposed = {change.path: id_ for change in due if (id_ := change.propose(memory, by))}
+        # In a private workspace, the jobs leave a change that is in review to the user.
+        waiting = {one["key"] for one in proposals.pending(memory.ledger) if by == proposals.MAINTENANCE}
+        asked = [change for change in due if workspace.versioned or change.path in waiting]
+        proposed = {change.path: id_ for change in asked if (id_ := change.propose(memory, by))}
+        if workspace.versioned:
+            skipped = {change.path: _REJECTED for change in due if change.path not in proposed}
         else:
-            written, skipped = _write_all(memory, workspace, due)
+            written, skipped = _write_all(memory, workspace, [one for one in due if one.path not in proposed])
         _withdraw_all_but(memory, proposed, by)
         cards(workspace)  # so that the next Workset parses no page
+        links_by_file(workspace)  # nor the next look for broken links
     overview = [read_page(workspace, name) for name in (INDEX, MEMORY) if workspace.file(name).exists()]
     skipped |= {page.name: str(page.fault) for page in (*pages, *overview) if page.fault}
     live = memory.live() if workspace.versioned else []
@@ -90,6 +99,11 @@ def write_or_propose(memory: Memory, checkout: Checkout, workspace: Workspace, b
         "written": [workspace.shown(name) for name in written],
         "proposed": {workspace.shown(name): id_ for name, id_ in proposed.items()},
         "skipped": {workspace.shown(name): why for name, why in skipped.items()},
+        "rejected": {
+            workspace.shown(name): id_
+            for name in skipped
+            if skipped[name] == _REJECTED and (id_ := proposals.last_rejected(memory.ledger, name))
+        },
         "claims": len(statements.all),
         "private": sum(not claim.shared and claim.scope != "user" for claim in live),
         "has_unshared_changes": any(claim.unshared for claim in every),
@@ -104,7 +118,7 @@ def _write_all(
     workspace.sweep()
     for change in due:
         if proposals.was_rejected(memory.ledger, "page", change.path, change.signature):
-            skipped[change.path] = "This change was rejected in review."
+            skipped[change.path] = _REJECTED
         elif _apply(workspace, change, memory.now()):
             written.append(change.path)
         else:
@@ -147,9 +161,7 @@ def due_changes(workspace: Workspace, statements: Statements, pages: Sequence[Pa
     refused = {
         subject.name
         for subject in grouping.subjects
-        if not subject.page
-        for proposal in ledger.records("proposal", subject.name)
-        if proposals.outcome(ledger, proposal["id"]) == "rejected"
+        if not subject.page and proposals.last_rejected(ledger, subject.name)
     }
     renderer = Renderer(workspace, statements, grouping, refused)
     if declined := [
@@ -285,7 +297,7 @@ def _evidence(statements: Sequence[Statement]) -> tuple[str, ...]:
         f"{item.kind}:{item.locator}"
         for statement in statements
         for item in statement.claim.evidence
-        if item.kind != "observation"
+        if item.kind not in ("observation", "passage")
     }
     return tuple(sorted(code | cited)[:_MOST_EVIDENCE])
 

@@ -25,6 +25,7 @@ from memorix.knowledge.workspace.pages.links import (
 from memorix.knowledge.workspace.pages.page import Page, read_page
 from memorix.knowledge.workspace.pages.statements import Doubt, Statements
 from memorix.knowledge.workspace.pages.withholding import held_files
+from memorix.knowledge.workspace.review import proposals
 from memorix.knowledge.workspace.workflows import adapters, library
 from memorix.knowledge.workspace.workflows.workflow import Finding, Problem
 
@@ -75,7 +76,7 @@ def problems_in(memory: Memory, checkout: Checkout, workspace: Workspace) -> lis
 
 def findings_of(memory: Memory, workspace: Workspace, problems: Sequence[Problem]) -> list[Finding]:
     """The problems as they are shown, together with the shared files that can't be read."""
-    findings = _findings(workspace, problems)
+    findings = _findings(workspace, _after_rejections(memory, problems))
     for path, why in memory.unread().items():
         fix = "Restore the file from git, or remove it."
         findings.append(Problem("malformed-event", path, 1, why, fix).finding(path))
@@ -102,7 +103,8 @@ def lint_page(workspace: Workspace, page: Page, statements: Statements) -> list[
         *_claims(page, statements, _how_to_compile(workspace)),
         *(problem for one in own for problem in _evidence(one, statements.checkout)),
     ]
-    return _findings(workspace, sorted(problems, key=lambda problem: problem.line))
+    problems.sort(key=lambda problem: problem.line)
+    return _findings(workspace, _after_rejections(statements.memory, problems))
 
 
 def _broken_in(workspace: Workspace, files: Sequence[Page]) -> list[Problem]:
@@ -117,6 +119,20 @@ def _broken_in(workspace: Workspace, files: Sequence[Page]) -> list[Problem]:
 
 def _how_to_compile(workspace: Workspace) -> str:
     return "Run `memorix knowledge compile`" + (", and accept its proposal." if workspace.versioned else ".")
+
+
+def _after_rejections(memory: Memory, problems: Sequence[Problem]) -> list[Problem]:
+    """A compile doesn't bring back a change that was rejected, so it would mend nothing."""
+    names = {problem.name for problem in problems if problem.compiling_mends}
+    fixes = {
+        name: "The change to this page was rejected. Edit it yourself, or run"
+        f" `memorix knowledge review reopen {id_[:8]}`, compile, and accept the proposal."
+        for name in names
+        if (id_ := proposals.last_rejected(memory.ledger, name))
+    }
+    return [
+        one._replace(fix=fixes.get(one.name, one.fix)) if one.compiling_mends else one for one in problems
+    ]
 
 
 def _findings(workspace: Workspace, problems: Sequence[Problem]) -> list[Finding]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypedDict
@@ -95,8 +96,8 @@ def opened(page: Page, statements: Statements) -> tuple[str, list[str]]:
         lines += [] if markdown_files.is_marker(line) else [_checked(line, statements)]
         if not markup.is_marked(line):
             cautions += filter(None, (_caution(id_, statements) for id_ in markup.cited(line)))
-    indents = (line[: len(line) - len(line.lstrip(" \t"))] for line in lines)
-    text = "\n".join(indent + one_line(line) for indent, line in zip(indents, lines, strict=True))
+    # Spaces stay as they are, since those in code mean something.
+    text = "\n".join(re.sub(r"[^ \t]+", lambda word: one_line(word[0]), line).rstrip() for line in lines)
     return text.strip("\n").replace("\n\n\n", "\n\n"), list(dict.fromkeys(cautions))
 
 

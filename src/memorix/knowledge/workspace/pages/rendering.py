@@ -164,7 +164,7 @@ class Renderer:
         return "; ".join(places)
 
     def _evidence(self, subject: Subject, item: Evidence) -> str:
-        if item.kind == "observation":
+        if item.kind in ("observation", "passage"):  # they mean nothing to another reader
             return ""
         if item.kind == "commit":
             what = escaped(item.locator[:7])

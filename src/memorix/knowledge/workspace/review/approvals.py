@@ -93,11 +93,15 @@ def held(workspace: Workspace, name: str, text: str) -> HeldFile | None:
 
 
 def decide(workspace: Workspace, file: HeldFile, verdict: Literal["accepted", "rejected"]) -> None:
-    path = _note(workspace, file.key, "verdict")
+    path = verdict_file(workspace, file)
     try:
         write_whole(path, verdict.encode(), private=True)
     except OSError as error:
         raise MemorixError(f"Cannot write {path}: {error.strerror}. {remedy(error)}") from error
+
+
+def verdict_file(workspace: Workspace, file: HeldFile) -> Path:
+    return _note(workspace, file.key, "verdict")
 
 
 def harmless(words: str, instead: str) -> str:

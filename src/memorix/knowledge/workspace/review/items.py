@@ -1,19 +1,26 @@
 """The one queue: stored proposals, and the drafts, conflicts and files to approve that are there to see."""
 
+from __future__ import annotations
+
+import re
 from contextlib import suppress
-from typing import NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from memorix.core.errors import MemorixError
 from memorix.core.ids import by_prefix
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, digest
 from memorix.knowledge.claims.memory import Memory
-from memorix.knowledge.claims.report import ListedClaim
+from memorix.knowledge.claims.report import Judge, ListedClaim
+from memorix.knowledge.claims.seen import Outdated, mark_of
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.review import patches, proposals
 from memorix.knowledge.workspace.review.approvals import HeldFile
 from memorix.knowledge.workspace.review.patches import Patch
 from memorix.store.ledger import Record
+
+if TYPE_CHECKING:
+    from memorix.project import Project
 
 KINDS = ("approval", "conflict", "draft", "merge", "lesson", "page", "workflow")  # in the queue's order
 _DRAFTS = ("draft", "needs-review")
@@ -53,7 +60,9 @@ class ReviewedClaim(ListedClaim):
 
 class OpenedItem(ItemJson):
     state: str  # pending, accepted, rejected, superseded or purged
-    diff: str | None
+    seen: str  # a ruling that is given this is refused if the item has changed since
+    obstacle: str | None  # why its patch can't be accepted at all
+    diff: str | None  # against the file as it is now
     claims: list[ReviewedClaim]
     more_claims: int
     evidence: list[str]  # beside the claims' own
@@ -90,6 +99,10 @@ def find(memory: Memory, reference: str, workspace: Workspace | None = None) -> 
     try:
         return _draft(memory.find(name))
     except MemorixError:
+        if re.fullmatch(r"c[0-9a-f]{3,19}", name):
+            raise Outdated(
+                f"No conflict [{name[:8]}] is open. It was settled, or a claim in it was revised or retired."
+            ) from None
         raise MemorixError(
             f"Nothing in review has the id {one_line(reference, 40)!r}. `memorix knowledge review` lists ids."
         ) from None
@@ -107,6 +120,15 @@ def state_of(item: Item, memory: Memory) -> str:
         return "purged"
     ruled = proposals.outcome(memory.ledger, item.id)
     return ruled or ("superseded" if is_moot(item) else "pending")
+
+
+def mark_of_item(project: Project, item: Item) -> str:
+    """Of what a ruling rests on: the file that a patch would change, or else the claims and their code."""
+    if item.patch:
+        workspace = project.usable_workspace()
+        return digest(str(workspace and patches.version(patches.current_text(workspace, item.patch))))[:8]
+    judge = Judge(project.checkout)
+    return digest(item.id, *sorted(mark_of(claim, judge) for claim in item.claims))[:8]
 
 
 def item_json(item: Item, workspace: Workspace | None) -> ItemJson:

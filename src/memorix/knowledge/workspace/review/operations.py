@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 from memorix.core.errors import MemorixError
@@ -17,11 +18,12 @@ from memorix.knowledge.claims.curation import checked_reason
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.report import evidence_json, reported
+from memorix.knowledge.claims.seen import Outdated
 from memorix.knowledge.claims.sources import cited_again
 from memorix.knowledge.workspace import markdown_files
-from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.folder import INDEX, Workspace
 from memorix.knowledge.workspace.review import approvals, items, patches, proposals
-from memorix.knowledge.workspace.review.items import Item, OpenedItem, ReviewedClaim, ReviewQueue
+from memorix.knowledge.workspace.review.items import Item, ItemJson, OpenedItem, ReviewedClaim, ReviewQueue
 from memorix.knowledge.workspace.review.patches import Patch
 
 if TYPE_CHECKING:
@@ -64,19 +66,25 @@ def review_item(project: Project, id: str) -> OpenedItem:
     """One item, with its diff and the evidence behind it."""
     item = _find(project, id)
     state, shown = items.state_of(item, project.memory), item.claims[:_CLAIMS_SHOWN]
+    seen = items.mark_of_item(project, item) if state == "pending" else ""  # first, so that it is never newer
     claims: list[ReviewedClaim] = [
         {**report, "observed_at": claim.observed_at, "evidence": list(map(evidence_json, claim.evidence))}
         for claim, report in zip(shown, reported(project, shown), strict=True)
     ]
-    diff = ""
-    if item.patch:
-        text = patches.current_text(_workspace(project), item.patch) if state == "pending" else None
-        diff = patches.diff(item.patch, text)
+    diff, obstacle = "", None
+    if item.patch and state == "pending":
+        text = patches.current_text(_workspace(project), item.patch)
+        obstacle = _obstacle(project, item, item.patch)
+        diff = patches.diff(item.patch, text) if patches.fits(item.patch, text) else ""
+    elif item.patch:
+        diff = patches.diff(item.patch, None)
     elif item.held:
         diff = patches.diff(patches.make_patch(item.title, None, item.held.text), None)
     return {
         **items.item_json(item, project.usable_workspace()),
         "state": state,
+        "seen": seen,
+        "obstacle": obstacle,
         "diff": "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in diff) or None,
         "claims": claims,
         "more_claims": len(item.claims) - len(shown),
@@ -92,9 +100,13 @@ def accept(
     keep: str | None = None,
     force: bool = False,
     reason: str | None = None,
+    seen: str | None = None,
     by: str = "api",
 ) -> Ruling:
-    """`keep` is the claim that stays, of a conflict or a merge. `force` patches a file that has changed."""
+    """`keep` is the claim that stays, of a conflict or a merge. `force` patches a file that has changed.
+
+    With `seen`, from `review_item`, nothing is done if the item has changed since.
+    """
     memory, item, why = project.memory, _find(project, id), checked_reason(reason)
     kept = _kept(project, item, keep)
     if (state := items.state_of(item, memory)) == "accepted":
@@ -103,11 +115,13 @@ def accept(
         return _ruling(project, item, "unchanged", state)
     if state != "pending" and item.kind not in ("draft", "approval"):
         raise _settled(item, state)
+    _require_seen(project, item, seen)
     if item.held:
         approvals.decide(_workspace(project), item.held, "accepted")
     elif item.patch:
-        _refuse_unfit_claims(project, item, item.patch)
-        _apply_patch(project, item, item.patch, force, by, why)
+        if obstacle := _obstacle(project, item, item.patch):
+            raise _not_written(item, obstacle)
+        _apply_patch(project, item, item.patch, force, by, why, seen)
         _after_patch(project, item, item.patch, by)
     else:
         if kept:
@@ -124,23 +138,46 @@ def accept(
 
 
 @operation
-def reject(project: Project, id: str, *, reason: str | None = None, by: str = "api") -> Ruling:
+def reject(
+    project: Project, id: str, *, reason: str | None = None, seen: str | None = None, by: str = "api"
+) -> Ruling:
     """The same change is not proposed again. Rejecting a conflict rules that its claims all hold."""
     memory, item, why = project.memory, _find(project, id), checked_reason(reason)
     if (state := items.state_of(item, memory)) == "rejected":
         return _ruling(project, item, "unchanged", state)
+    if state != "pending" and item.kind != "draft":
+        raise _settled(item, state)
+    _require_seen(project, item, seen)
     if item.held:
         approvals.decide(_workspace(project), item.held, "rejected")
     elif item.kind == "draft":
         _set_review(memory, item.claims[0], "rejected", by, why)
-    elif state != "pending":
-        raise _settled(item, state)
     elif item.kind == "conflict":
         _end_conflict(project, item, by, why or "Ruled no conflict in review.", all_hold=True)
     else:
         _settle(memory, item, "rejected", by, why)
     project.signal("claim_written")
     return _ruling(project, item, "rejected", "rejected")
+
+
+@operation
+def reopen(project: Project, id: str, *, by: str = "api") -> ItemJson:
+    """Puts a rejected proposal back into the queue, under a new id."""
+    memory, item = project.memory, _find(project, id)
+    if proposals.outcome(memory.ledger, item.id) != "rejected":
+        raise MemorixError(
+            f"[{item.id[:8]}] is no rejected proposal. A rejected draft or file can be accepted."
+        )
+    copy = memory.write("project", by, lambda recorder: proposals.propose_again(recorder, item.id))
+    return items.item_json(_find(project, copy), project.usable_workspace())
+
+
+def files_at_stake(project: Project, id: str) -> list[Path]:
+    """Those that a ruling on this item may write, but for the log."""
+    item = _find(project, id)
+    if item.held:
+        return [approvals.verdict_file(_workspace(project), item.held)]
+    return [_workspace(project).file(name) for name in (item.patch["path"], INDEX)] if item.patch else []
 
 
 @operation
@@ -194,9 +231,18 @@ def _ruling(project: Project, item: Item, outcome: str, state: str) -> Ruling:
 
 
 def _settled(item: Item, state: str) -> MemorixError:
-    return MemorixError(
-        f"[{item.id[:8]}] was {one_line(state, 20)}. `memorix knowledge review` lists what is pending."
+    way = (
+        f"review reopen {item.id[:8]}` brings it back"
+        if state == "rejected"
+        else "review` lists what is pending"
     )
+    return Outdated(f"[{item.id[:8]}] was {one_line(state, 20)}. `memorix knowledge {way}.")
+
+
+def _require_seen(project: Project, item: Item, seen: str | None) -> None:
+    if seen is not None and seen != items.mark_of_item(project, item):
+        what = "Its file has" if item.patch else "A claim in it, or that claim's code, has"
+        raise Outdated(f"{what} changed since you looked at it. Nothing was changed.")
 
 
 def _kept(project: Project, item: Item, reference: str | None) -> Claim | None:
@@ -211,20 +257,22 @@ def _kept(project: Project, item: Item, reference: str | None) -> Claim | None:
     return claim
 
 
-def _refuse_unfit_claims(project: Project, item: Item, patch: Patch) -> None:
+def _obstacle(project: Project, item: Item, patch: Patch) -> str | None:
     """A claim may be private, or may have lost a conflict or been retired since its page was proposed."""
     from memorix.knowledge.workspace.pages.compiling import outdated_claims
     from memorix.knowledge.workspace.pages.statements import Statements
 
     workspace = _workspace(project)
+    text, path = patches.current_text(workspace, patch), workspace.shown(patch["path"])
     if workspace.versioned and not all(claim.shared for claim in item.claims):
-        raise _not_written(item, f"This would put a private claim into {workspace.shown(patch['path'])}.")
+        return f"This would put a private claim into {path}."
+    if not patches.fits(patch, text):
+        return f"{path} has changed since this was proposed, and the change no longer fits."
     if item.kind == "page":
-        after = patches.applied(patch, patches.current_text(workspace, patch))
         statements = Statements(project.memory, project.checkout(), shared_only=workspace.versioned)
-        if ids := outdated_claims(statements, after or ""):
-            cause = f"This would state claim {ids[0]} as true, which is disputed or withdrawn by now."
-            raise _not_written(item, cause)
+        if ids := outdated_claims(statements, patches.applied(patch, text) or ""):
+            return f"This would state claim {ids[0]} as true, which is disputed or withdrawn by now."
+    return None
 
 
 def _not_written(item: Item, cause: str, other_way: str = "") -> MemorixError:
@@ -247,12 +295,13 @@ def _workspace(project: Project) -> Workspace:
 
 
 def _apply_patch(
-    project: Project, item: Item, patch: Patch, force: bool, by: str, reason: str | None
+    project: Project, item: Item, patch: Patch, force: bool, by: str, reason: str | None, seen: str | None
 ) -> None:
     """The file is written before the verdict, so after a crash between the two, accepting again ends it."""
     workspace = _workspace(project)
 
     def write(_: Recorder) -> None:
+        _require_seen(project, item, seen)
         text = patches.current_text(workspace, patch)
         if patches.version(text) == patch["result"]:
             return

@@ -61,6 +61,10 @@ def is_outdated(patch: Patch, text: str | None) -> bool:
     return version(text) not in (patch["base"], patch["result"])
 
 
+def fits(patch: Patch, text: str | None) -> bool:
+    return version(text) == patch["result"] or applied(patch, text) is not None
+
+
 def applied(patch: Patch, text: str | None) -> str | None:
     """`text` with the patch. If the text has changed since, None unless each hunk has one place in it."""
     if version(text) == patch["base"]:

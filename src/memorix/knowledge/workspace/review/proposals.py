@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.redaction import redact
 from memorix.knowledge.claims.claim import digest
@@ -12,6 +13,7 @@ from memorix.knowledge.workspace.review.patches import Patch
 from memorix.store.ledger import Ledger, Record
 
 Outcome = Literal["accepted", "rejected", "superseded"]
+MAINTENANCE = "maintenance"  # the author of what the jobs do
 
 
 def propose(
@@ -67,8 +69,24 @@ def propose(
 
 def was_rejected(ledger: Ledger, kind: str, key: str, signature: str) -> bool:
     gist = digest(kind, signature)
-    same = (one for one in ledger.records("proposal", redact(key)) if one.get("signature") == gist)
-    return any(outcome(ledger, one["id"]) == "rejected" for one in same)
+    same = [one for one in ledger.records("proposal", redact(key)) if one.get("signature") == gist]
+    return bool(same) and outcome(ledger, same[-1]["id"]) == "rejected"
+
+
+def last_rejected(ledger: Ledger, key: str) -> str | None:
+    """The id of the latest proposal about `key`, if that was rejected."""
+    last = next(reversed(ledger.records("proposal", redact(key))), None)
+    return last["id"] if last and outcome(ledger, last["id"]) == "rejected" else None
+
+
+def propose_again(recorder: Recorder, id_: str) -> str:
+    """A verdict is final, so a copy of the proposal takes its place in the queue."""
+    record = recorder.ledger.record("proposal", id_)
+    if not record or "kind" not in record:
+        raise MemorixError(f"[{id_[:8]}] was purged, and can't be proposed again.")
+    _supersede(recorder.ledger, record["key"], recorder.at, recorder.by)
+    recorder.ledger.append({**record, "id": (copy := new_id())})
+    return copy
 
 
 def withdraw(memory: Memory, key: str, by: str = "memorix") -> None:

@@ -94,7 +94,9 @@ def look_over(
 
 def _files(memory: Memory, checkout: Checkout, workspace: Workspace, by: str) -> _Offers:
     """Stale pages first, since they mislead; then subjects that have no page; then workflows."""
-    for change in sorted(plan(memory, checkout, workspace), key=lambda change: change.before is None):
+    # The jobs compile a private workspace by themselves, so they have nothing to ask about its pages.
+    due = plan(memory, checkout, workspace) if workspace.versioned or by != proposals.MAINTENANCE else []
+    for change in sorted(due, key=lambda change: change.before is None):
         if change.before is not None or (len(change.claims) >= _MANY_CLAIMS and change.path != MEMORY):
             yield change.propose(memory, by)
     yield from analyse(memory, workspace)

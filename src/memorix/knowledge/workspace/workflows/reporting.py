@@ -424,6 +424,15 @@ def workflow_runs(project: Project, id: str | None = None, limit: int = 10) -> R
     return {"runs": [_run_json(run, code) for run in runs]}
 
 
+@operation
+def failing_gates(project: Project) -> dict[str, list[str]]:
+    """By workflow: the gates that failed in this worktree, and have not passed since."""
+    failing: dict[str, list[str]] = {}
+    for result in history(project.memory.ledger).failing(project.root):
+        failing.setdefault(result.run.workflow, []).append(result.gate)
+    return failing
+
+
 def _workflow(project: Project, id: str, past: RunHistory) -> Workflow:
     """One whose file is gone still has its runs, and their failed gates must be able to pass."""
     from memorix.knowledge.workspace.workflows.library import load

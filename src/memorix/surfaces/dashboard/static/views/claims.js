@@ -16,9 +16,9 @@ const FILTERS = {
     ["retired", "Retired"],
     ["all", "All, retired too"],
   ],
-  freshness: [
+  verdict: [
     ["", "Any freshness"],
-    ["current", "Current"],
+    ["holds", "Holds"],
     ["stale", "Stale"],
     ["unsure", "Unsure"],
     ["unanchored", "Not tied to code"],

@@ -6,7 +6,7 @@ import { action, callout, card, empty, heading, load, notify, prose } from "../p
 import { treemap } from "./treemap.js";
 
 const BADGES = {
-  stale: ["Stale claims", to("claims", { freshness: "stale" })],
+  stale: ["Stale claims", to("claims", { verdict: "stale" })],
   conflicts: ["Conflicts", to("conflicts")],
   review: ["Pending review", to("review")],
   links: ["Broken links", to("knowledge", { lint: "links" })],
@@ -14,7 +14,7 @@ const BADGES = {
   scan: ["Scan"],
   jobs: ["Jobs"],
 };
-const GROUPS = { current: "current", stale: "stale", unsure: "unsure", unjudged: "not checked yet" };
+const GROUPS = { holds: "hold", check: "to check", contradicted: "contradicted", unsure: "unsure", unjudged: "not checked yet" };
 
 export function overview(parameters, view) {
   let path = parameters.path ?? "";
@@ -150,7 +150,7 @@ function repository(root) {
     .map(([group, words]) =>
       h(
         "a",
-        { href: to("claims", { path: root.path, freshness: group }) },
+        { href: to("claims", { path: root.path, verdict: group }) },
         `${number(root[group])} ${words}`,
       ),
     );

@@ -6,6 +6,8 @@ const GAP = 3;
 const TITLE = 24;
 
 export function treemap(root) {
+  const count = (tile) => ((tile.stale = tile.check + tile.contradicted), tile.parts.forEach(count));
+  count(root);
   const board = h("div.treemap");
   const tiles = root.parts.length ? root.parts : [root];
   const densest = Math.max(1, ...leaves(root).map(density));
