@@ -15,7 +15,9 @@ FAILURES_NAME = "hook-failures.jsonl"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS conversations (key TEXT PRIMARY KEY, at REAL, state TEXT);
 CREATE TABLE IF NOT EXISTS watchlists (root TEXT, kind TEXT, state TEXT, PRIMARY KEY (root, kind));
+CREATE TABLE IF NOT EXISTS originals (key TEXT, place TEXT, state TEXT, PRIMARY KEY (key, place));
 """
+_MOST_ORIGINALS = 1000
 _KEPT_SECONDS = 30 * 86_400
 
 
@@ -120,7 +122,26 @@ class Conversations:
         with transaction(self._db):
             self._db.executemany("INSERT OR REPLACE INTO watchlists VALUES (?, ?, ?)", rows)
 
+    def originals(self, key: str) -> dict[Path, dict[str, str]]:
+        """By project and path, what stands for a file as it was before a turn edited it."""
+        found: dict[Path, dict[str, str]] = {}
+        for place, state in self._db.execute("SELECT place, state FROM originals WHERE key = ?", (key,)):
+            root, path = json.loads(place)
+            found.setdefault(Path(root), {})[path] = state
+        return found
+
+    def note_original(self, key: str, root: Path, path: str, state: str) -> None:
+        self._db.execute(
+            "INSERT OR IGNORE INTO originals VALUES (?, ?, ?)", (key, json.dumps([str(root), path]), state)
+        )
+
+    def drop_originals(self, key: str) -> None:
+        self._db.execute("DELETE FROM originals WHERE key = ?", (key,))
+
     def forget_old(self) -> None:
+        self._db.execute(
+            "DELETE FROM originals WHERE rowid <= (SELECT max(rowid) FROM originals) - ?", (_MOST_ORIGINALS,)
+        )
         self._db.execute("DELETE FROM conversations WHERE at < ?", (time.time() - _KEPT_SECONDS,))
         roots = self._db.execute("SELECT DISTINCT root FROM watchlists").fetchall()
         gone = [row for row in roots if not Path(json.loads(row[0])).is_dir()]

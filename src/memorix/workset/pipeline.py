@@ -15,11 +15,13 @@ from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.workspace.folder import UnusableWorkspace, Workspace, find_workspace
 from memorix.workset import notices, tuning
+from memorix.workset.also.lines import for_task
 from memorix.workset.budget import fit
 from memorix.workset.earlier import recollect
 from memorix.workset.exact import Exact
 from memorix.workset.lines import NOTHING, Caution, Line, Recap, Workset, only, prompt, workset_json
 from memorix.workset.pages import choose_pages
+from memorix.workset.precedent import with_precedent
 from memorix.workset.quoting import inert
 from memorix.workset.recall import LANES as MEMORY_LANES
 from memorix.workset.recall import Recall, recall
@@ -59,6 +61,8 @@ def build_workset(
     elif task.is_small_talk:
         _ask_for_upkeep(project, checkout := project.checkout())
         return BuiltWorkset(task, budget, checkout.snapshot)
+    elif task.asks_for_review:
+        return _reviewed(project, task, budget, memory)
 
     # Code and memory inform each other: likely files bring up claims and passages, which lift their files.
     ranking = rank_code(project, task, lanes)
@@ -67,7 +71,8 @@ def build_workset(
     recalled = recall(task, exact.ahead_of(likely_files(ranking, task)), memory, checkout, lanes)
     earlier = recollect(project, task, ranking, budget)
     ranked = choose_starts(ranking, task, {**earlier.lifts, **recalled.lifts})
-    starts, snapshot, provider_faults = with_external_symbols(checkout, task, exact.starts(ranked))
+    starts, along = with_precedent(checkout, task, exact.starts(ranked))
+    starts, snapshot, provider_faults = with_external_symbols(checkout, task, starts)
     paths = [start.path for start in starts]
     workspace, workspace_faults = _workspace(checkout, memory)
 
@@ -81,6 +86,7 @@ def build_workset(
         *notices.blind_spots(checkout, task, paths),
         *provider_faults,
         *workspace_faults,
+        *(along or for_task(checkout, task, starts)),
         *choose_pages(workspace, task, paths, recalled.told),
         *verify_commands(checkout, paths, covering_tests(ranking, task, starts), task.lens, project),
         *refused_commands(checkout),
@@ -95,6 +101,17 @@ def build_workset(
     _ask_for_upkeep(project, checkout)
     offered = [*recap, *listed, *offered, *partial]
     return BuiltWorkset(task, budget, snapshot, lines, offered, ranking, recalled, checkpoint)
+
+
+def _reviewed(project: Project, task: Task, budget: int, memory: Memory) -> BuiltWorkset:
+    from memorix.workset.review.lines import review
+
+    checkout = project.checkout()
+    workspace, workspace_faults = _workspace(checkout, memory)
+    of_change, partial = review(project, checkout, memory, task), notices.partial_scan(checkout)
+    offered = _once_each(*of_change, *guidance(workspace, task, memory, checkout, ()), *workspace_faults)
+    _ask_for_upkeep(project, checkout)
+    return BuiltWorkset(task, budget, checkout.snapshot, fit(offered, budget, partial), [*offered, *partial])
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms, words
+from memorix.workset.review.asking import asks_for_review
 
 # Characters.
 _READ = 6000  # a task says what it is near its start
@@ -85,6 +86,8 @@ class Task:
         """The kinds of task that it is. There is at least one."""
         if self.is_small_talk:
             return ("small_talk",)
+        if self.asks_for_review:
+            return ("review",)
         asked = tuple(name for name, cues in _cues()["lenses"].items() if self._fits(cues))
         if not {"release", "migration", "review", "bugfix"}.intersection(asked) and self._reports_a_fault():
             return ("bugfix", *asked)
@@ -110,6 +113,11 @@ class Task:
     def asks_what_was_said(self) -> bool:
         """Like "what did we decide about retries?"."""
         return _found(_cues()["recollection"]["says"], self._title_in_words)
+
+    @cached_property
+    def asks_for_review(self) -> bool:
+        """Of the change in hand, like "review my diff" and "anything I forgot before the PR?"."""
+        return asks_for_review(self._request, self.clauses, "\n" not in self.text)
 
     # What it is about.
 

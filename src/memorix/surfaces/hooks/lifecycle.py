@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from memorix.knowledge.conversation_state import Conversation
-from memorix.surfaces.hooks import openings, repeats
+from memorix.surfaces.hooks import closing, openings, repeats
 from memorix.surfaces.hooks.call import HookCall
 from memorix.surfaces.hooks.turns import keep_turn
 
@@ -27,6 +27,8 @@ def on_start(call: HookCall) -> None:
         call.project(call.root).signal("index_behind")  # so that the first prompt finds an index
         call.project(call.root).signal("ingest_due")  # another worktree's claims may not hold here
         _rules(call, call.root)
+        with call.logging_faults():
+            closing.note_start(call, call.root)
 
 
 def on_subagent(call: HookCall) -> None:
@@ -52,8 +54,10 @@ def on_compacted(call: HookCall) -> None:
 def on_stop(call: HookCall) -> None:
     _save(call)  # a terminal that is closed sends no end
     keep_turn(call)
-    conversation = call.conversation()
-    if call.event.continued or not call.event.hook.speaks or not _owes_lesson(conversation):
+    if call.event.continued or not call.event.hook.speaks:
+        return
+    closing.on_turn_end(call)
+    if not _owes_lesson(conversation := call.conversation()):
         return
     from memorix.capture.conversations.test_runs import has_stored
 

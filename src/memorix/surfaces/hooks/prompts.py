@@ -57,7 +57,7 @@ def _note_prompt(conversation: Conversation, task: Task) -> None:
     conversation.reminded = False
     if task.corrects(after_an_answer=bool(conversation.task)):
         conversation.lesson = conversation.lesson or "the user corrected you"
-    if task.resumption or (conversation.task and not task.subject):
+    if task.resumption or task.asks_for_review or (conversation.task and not task.subject):
         return
     conversation.unsaved = True
     # "Fix the failing test" is the task until a prompt says more.
@@ -76,6 +76,9 @@ def _answer(call: HookCall, task: Task) -> None:
             return
         if asked.earlier or not asked.subject:
             return
+    if task.asks_for_review:
+        _review(call, call.root, task, budget)
+        return
     if not task.wants_workset:
         return
     from memorix.workset.context import serve, take_up
@@ -86,6 +89,16 @@ def _answer(call: HookCall, task: Task) -> None:
     if is_task := not call.event.reader and _settle_task(call, task, best_file):
         take_up(call.project(call.root), task, call.by)
     _say(call, _worth_saying(call, lines, is_task or bool(call.event.reader)))
+
+
+def _review(call: HookCall, root: Path, task: Task, budget: int) -> None:
+    """It is said whole, whatever the conversation has had, unless nothing has changed since the last."""
+    from memorix.workset.context import serve
+
+    built = serve(call.project(root), task, budget)
+    if (key := repeats.mark(built.snapshot.id + built.prompt)) not in call.known():
+        call.say(openings.ON_FILES.format("the change"), built.lines, again=True)
+        call.note([key])
 
 
 def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:

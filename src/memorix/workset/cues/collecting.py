@@ -39,7 +39,7 @@ def claims_with_cues(project: Project) -> list[Claim]:
 
 
 def cues_of(claims: list[Claim]) -> Cues:
-    found = Cues([], [], [], [])
+    found = Cues([], [], code_cues(claims), [])
     for claim in claims:
         text, when = claim.text[:_MOST_READ], situation(claim)
         # A document names many commands only to say what they are.
@@ -47,11 +47,13 @@ def cues_of(claims: list[Claim]) -> Cues:
             found.commands.append(CommandCue(claim.id, text, when, waits_for_error(claim)))
         if error := error_cue(claim.id, text, when, claim.errors):
             found.errors.append(error)
-        if (not claim.derived or is_rule(claim)) and (code := _code_cue(claim)):
-            found.code.append(code)
         given = with_settings(anchor for anchor in claim.anchors if not anchor.found)
         found.symbols.extend(SymbolCue(claim.id, one.path, one.symbol) for one in given if one.symbol)
     return found
+
+
+def code_cues(claims: list[Claim]) -> list[CodeCue]:
+    return [cue for claim in claims if (not claim.derived or is_rule(claim)) and (cue := _code_cue(claim))]
 
 
 def situation(claim: Claim) -> str:

@@ -1,0 +1,355 @@
+"""What changes like one in hand have brought along, and the chance that this one needs it too.
+
+A changelog entry, a test and a snapshot are each wanted as a kind: first whether, then where. Any other file
+is wanted by name. `python -m benchmarks.left_out` measures all this, and fits the weights.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from memorix.workset.also.history import Aim, Kind, Past, PastChange, Touch, kind_of
+
+KINDS: tuple[Kind, ...] = ("changelog", "test", "snapshot")
+WEIGHTS: dict[Kind, dict[str, float]] = {
+    "changelog": {
+        "bias": -0.57,
+        "near": 0.32,
+        "anywhere": 0.77,
+        "with_other": 0.39,
+        "gained": 0.07,
+        "lost": -0.19,
+        "branches": 0.33,
+        "bodies": 0.29,
+        "files": -0.23,
+    },
+    "test": {
+        "bias": -1.44,
+        "near": 0.63,
+        "anywhere": 0.25,
+        "with_other": 0.34,
+        "gained": 0.28,
+        "lost": -0.1,
+        "branches": 0.45,
+        "bodies": 0.36,
+        "files": -0.38,
+    },
+}
+WEIGHTS["snapshot"] = WEIGHTS["changelog"]  # too few projects have them for a fit of their own
+BARS: dict[Kind, float] = {
+    "changelog": 0.5,
+    "test": 0.5,
+    "snapshot": 0.5,
+    "generated": 0.35,
+    "source": 0.75,
+    "other": 0.7,
+}
+
+_NEAR_CERTAIN, _CHANCE_OF_NEAR_CERTAIN = 0.78, 0.78
+_LATEST = 32  # changes in each scope
+_LEAST_TIMES = 3
+_LEAST_SHARE = 0.33  # whatever the chance, a lower count would speak against its own line
+_NARROW = 6  # files of a change
+_LEAST_MUTUAL = 0.3  # of the other file's changes
+_IMAGINED = 2.0  # changes that go as those of the next wider scope do
+_MOST_FILES = 12  # of the change, the largest first
+_HALF_LIFE = {"changelog": 8, "test": 24, "snapshot": 24}  # in changes of a scope, for where it goes
+_FILE_OVER_FOLDER = 1.35
+_PER_LEVEL = 0.45  # what a folder is worth for a file that lies one level further down
+_SECOND_PLACE = 0.15
+_NAMESAKE = 1.5
+_TEST_MARK = re.compile(r"^tests?_|[._-](?:tests?|spec|unittest)$|(?<=[a-z])(?:Tests?|Spec)$|^Test(?=[A-Z])")
+_FOLDER_FILES = ("__init__", "index", "mod", "lib", "main")
+
+
+class Count(NamedTuple):
+    times: int
+    of: int
+    scope: str  # a file, a folder with its slash, or empty for all the code
+    is_of_new: bool = False  # it counts the changes that added a file there
+
+    @property
+    def least(self) -> float:
+        """The share, with what a small count leaves in doubt taken off."""
+        return self.times / (self.of + 1)
+
+
+class Companion(NamedTuple):
+    path: str  # a folder ends with a slash
+    kind: Kind
+    chance: float
+    seen: Count
+    example: str = ""  # in the folder: the likeliest file, or else the last one that was added
+    is_new: bool = False  # a file is usually added there
+    is_kind: bool = False  # the count is of its kind, wherever that went
+
+    @property
+    def is_near_certain(self) -> bool:
+        return self.seen.least >= _NEAR_CERTAIN and self.chance >= _CHANCE_OF_NEAR_CERTAIN
+
+
+class Habits:
+    def __init__(self, past: Past, touches: Sequence[Touch], files: Collection[str], aim: Aim = "") -> None:
+        """`files` are the project's. With an `aim`, only the changes that had the same one count."""
+        self._past, self._files, self._aim = past, files, aim
+        self._kinds = {one.path: kind_of(one.path, files) for one in touches}
+        self._has = {self._kinds[one.path] for one in touches if one.status != "deleted"}
+        self._has |= {"test" for one in touches if one.has_test}
+        self._touches = sorted(
+            (one for one in touches if one.status != "reworded"), key=lambda one: -one.gained
+        )
+        self._code = [one for one in self._touches if self._kinds[one.path] == "source"]
+        self._scopes: dict[tuple[str, Kind], list[PastChange]] = {}
+
+    def lacking(self, generated: Container[str] = ()) -> list[Companion]:
+        """The likeliest first. `generated` has the files whose content says that they are."""
+        by_kind = [[*self.of_kind(kind)] for kind in KINDS]
+        firsts = [*(one for found in by_kind for one in found[:1]), *self.by_name(generated)]
+        found = [
+            *sorted(firsts, key=lambda one: -one.chance),
+            *(one for found in by_kind for one in found[1:]),
+        ]
+        return [one for at, one in enumerate(found) if not any(_covers(other, one) for other in found[:at])]
+
+    def of_kind(self, kind: Kind) -> Iterator[Companion]:
+        if not (features := self.features(kind)):
+            return
+        chance = 1 / (1 + math.exp(-sum(weight * features[name] for name, weight in WEIGHTS[kind].items())))
+        count = self._count(kind)
+        if chance >= BARS[kind] and count.times >= _LEAST_TIMES and count.times >= _LEAST_SHARE * count.of:
+            for path, example, is_new in self._places(kind):
+                yield Companion(path, kind, chance, count, example, is_new, True)
+
+    def features(self, kind: Kind) -> dict[str, float]:
+        """Empty if the change has one of this kind, or no code that could call for one."""
+        if kind in self._has or not self._code:
+            return {}
+        rates, code = [self._rate(one.path, kind) for one in self._code[:_MOST_FILES]], self._code
+        return {
+            "bias": 1,
+            "near": _logit(max(rates)),
+            "anywhere": _logit(_shrunk(self._like("", kind), kind, 0.1)),
+            "with_other": not self._has.isdisjoint(KINDS),
+            "gained": math.log1p(min(200, sum(one.gained for one in code))),
+            "lost": math.log1p(min(200, sum(one.lost for one in code))),
+            "branches": any(one.branches for one in code),
+            "bodies": any(one.bodies for one in code),
+            "files": math.log(len(code)),
+        }
+
+    def by_name(self, generated: Container[str] = ()) -> list[Companion]:
+        """The files that seldom stay as they are when one of the change's is edited, or gets a sibling."""
+        best: dict[str, Companion] = {}
+        for touch in self._touches[: 3 * _MOST_FILES]:
+            if touch.status == "deleted" or self._kinds[touch.path] not in ("source", "other", "test"):
+                continue
+            scope, places = self._forerunners(touch)
+            changes = [self._past.changes[at] for at in places]
+            for (path, own), times in Counter(pair for one in changes for pair in one.kinds.items()).items():
+                kind: Kind = "generated" if path in generated or own == "snapshot" else own
+                if times < _LEAST_TIMES or not self._is_open(path, kind):
+                    continue
+                count = Count(times, len(changes), scope, touch.status == "added")
+                if kind == "generated":
+                    chance = count.least * (touch.may_lock or not _is_lock(path))
+                else:
+                    chance = self._tie(touch, path, places)
+                if chance >= BARS["other" if kind in KINDS else kind]:
+                    one = Companion(path, kind, chance, count)
+                    best[path] = max(best.get(path, one), one, key=lambda one: one.chance)
+        return sorted(best.values(), key=lambda one: (-one.chance, one.path))
+
+    def _tie(self, touch: Touch, other: str, places: Sequence[int]) -> float:
+        """Wide changes and upkeep tie files by accident, and so does a file that most changes edit."""
+        if self._kinds[touch.path] == "test" and touch.status != "added":
+            return 0
+        changes = (self._past.changes[at] for at in places)
+        weights = [
+            (min(1, _NARROW / len(one.kinds)) * (0.3 if one.aim == "upkeep" else 1), other in one.kinds)
+            for one in changes
+        ]
+        chance = sum(weight for weight, had in weights if had) / (sum(weight for weight, _ in weights) + 0.7)
+        meanwhile = [at for at in self._past.by_path[other] if at <= places[-1]]
+        is_mutual = touch.status == "added" or len({*meanwhile} & {*places}) >= _LEAST_MUTUAL * len(meanwhile)
+        return chance * is_mutual
+
+    def _is_open(self, path: str, kind: Kind) -> bool:
+        is_settled = kind in KINDS and (kind in self._has or (kind == "changelog" and bool(self._code)))
+        return path in self._files and path not in self._kinds and not is_settled
+
+    def _forerunners(self, touch: Touch) -> tuple[str, list[int]]:
+        """The latest changes that edited the file, or for a new one those that added a sibling."""
+        changes = self._past.changes
+        if touch.status != "added":
+            edits = (
+                at for at in self._past.by_path.get(touch.path, ()) if touch.path not in changes[at].added
+            )
+            return touch.path, [*edits][: _LATEST // 2]
+        sibling = _folder(touch.path), touch.path.rpartition(".")[2]
+        found = (
+            at
+            for at, one in enumerate(changes)
+            if any((_folder(new), new.rpartition(".")[2]) == sibling for new in one.added)
+        )
+        return sibling[0], [*found][: _LATEST // 2]
+
+    def _like(self, scope: str, kind: Kind) -> list[PastChange]:
+        """The latest changes to the code there that had what this one has, and were no mere upkeep."""
+        if (scope, kind) not in self._scopes:
+            is_file = scope[-1:] not in ("", "/")
+            paths = [scope] if is_file else [path for path in self._sources if path.startswith(scope)]
+            places = sorted({at for path in paths for at in self._past.by_path.get(path, ())})
+            needed = self._has.intersection(KINDS[:2])
+            changes = (self._past.changes[at] for at in places)
+            changes = (one for one in changes if (one.aim == self._aim if self._aim else one.aim != "upkeep"))
+            like = [*changes]
+            fitting = [one for one in like if needed.issubset(one.kinds.values())]
+            self._scopes[scope, kind] = (fitting if len(fitting) > _LEAST_TIMES else like)[:_LATEST]
+        return self._scopes[scope, kind]
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        changes = self._past.changes
+        return [path for path, at in self._past.by_path.items() if changes[at[0]].kinds[path] == "source"]
+
+    def _rate(self, path: str, kind: Kind) -> float:
+        rate = 0.1
+        for scope in _scopes(path):
+            rate = _shrunk(self._like(scope, kind), kind, rate)
+        return rate
+
+    def _count(self, kind: Kind) -> Count:
+        """The one that says most, of all the scopes that the change is in."""
+        scopes = dict.fromkeys(scope for one in self._code[:_MOST_FILES] for scope in _scopes(one.path))
+        like = {scope: self._like(scope, kind) for scope in scopes}
+        counts = (
+            Count(sum(kind in one.kinds.values() for one in own), len(own), scope)
+            for scope, own in like.items()
+        )
+        return max(counts, key=lambda count: count.times / (count.of + 4))
+
+    def _places(self, kind: Kind) -> Iterator[tuple[str, str, bool]]:
+        """The file or the folder that is likeliest to be the place, and a second if much speaks for it."""
+        chances, added = defaultdict[str, float](float), dict[str, int]()
+        code = self._code[:_MOST_FILES]
+        sizes = [math.sqrt(2 + one.gained) * self._rate(one.path, kind) for one in code]
+        for touch, size in zip(code, sizes, strict=True):
+            for path, chance in self._spread(touch.path, kind, added).items():
+                chances[path] += chance * size / sum(sizes)
+        for least in (0, _SECOND_PLACE):
+            worth = defaultdict[str, float](float)
+            for path, chance in chances.items():
+                if path in self._files and (kind != "changelog" or path not in added):
+                    worth[path] += chance * _FILE_OVER_FOLDER
+                for level, folder in enumerate(_folders(path)):
+                    worth[folder] += chance * _PER_LEVEL**level
+            if not worth or worth[place := max(sorted(worth), key=worth.__getitem__)] < least:
+                return
+            inside = {
+                path: chances.pop(path) for path in [*chances] if path == place or path.startswith(place)
+            }
+            is_new = place not in inside and sum(
+                inside[path] for path in inside if path in added
+            ) > 0.6 * sum(inside.values())
+            if is_new:
+                yield place, min((path for path in inside if path in added), key=added.__getitem__), True
+            else:
+                best = max(sorted(inside), key=inside.__getitem__)
+                is_likely = (
+                    best != place and best in self._files and inside[best] > 0.25 * sum(inside.values())
+                )
+                yield place, best * is_likely, False
+
+    def _spread(self, path: str, kind: Kind, added: dict[str, int]) -> dict[str, float]:
+        """Where one file's changes put theirs. Notes in `added` the files that were new, with their age."""
+        chances: dict[str, float] = {}
+        for scope in _scopes(path):
+            seen = defaultdict[str, float](float)
+            for age, change in enumerate(self._like(scope, kind)):
+                own = [one for one, its in change.kinds.items() if its == kind]
+                beside = {_folder(one) for one, its in change.kinds.items() if its == "source"}
+                for one in own:
+                    weight = _weight(change) * 0.5 ** (age / _HALF_LIFE[kind]) / len(own)
+                    if (
+                        kind == "test"
+                        and _folder(one) in beside - {_folder(path)}
+                        and path not in change.kinds
+                    ):
+                        seen[f"{_folder(path)}*"] += weight  # the habit is to keep a test beside its code
+                    elif one in change.added and (kind != "changelog" or len(self._past.by_path[one]) <= 2):
+                        added[one] = min(age, added.get(one, age))
+                        seen[one] += weight
+                    elif one in self._files:
+                        seen[one] += weight
+            if scope == path and kind == "test":
+                seen |= {one: seen[one] + weight for one, weight in self._named_for(path).items()}
+            chances = _mixed(chances, seen, 1.0 if kind == "test" else 8.0)
+        return chances
+
+    def _named_for(self, path: str) -> dict[str, float]:
+        """The tests whose names end with this file's, each with the changes that this is worth."""
+        *folders, name = path.split("/")
+        stem = name.partition(".")[0]
+        stem = folders[-1] if folders and stem in _FOLDER_FILES else stem.strip("_")
+        found = {}
+        for one in (one for one in self._files if stem in one):
+            folder, _, own = one.rpartition("/")
+            plain = _TEST_MARK.sub("", own.rpartition(".")[0])
+            is_other = folder != "/".join(folders) and f"{folder}/{name}" in self._files
+            if (
+                plain in (stem, "_".join([*folders[-1:], stem]))
+                and not is_other
+                and kind_of(one, self._files) == "test"
+            ):
+                found[one] = len({*folders} & {*re.split(r"[/_.]", one), *folder.split("/")}) + (
+                    folder == "/".join(folders)
+                )
+        best = [one for one, shared in found.items() if shared == max(found.values())]
+        return {one: (_NAMESAKE + found[one] / 2) / len(best) for one in best}
+
+
+def _scopes(path: str) -> list[str]:
+    """The widest first: all the code, the package, the folder and the file."""
+    folders = _folders(path)
+    return [*dict.fromkeys(("", *folders[-2:][:1], *folders[:1], path))]
+
+
+def _folder(path: str) -> str:
+    return path[: path.rfind("/") + 1]
+
+
+def _folders(path: str) -> list[str]:
+    """The nearest first."""
+    return [path[: at + 1] for at in range(len(path) - 1, 0, -1) if path[at] == "/"]
+
+
+def _weight(change: PastChange) -> float:
+    """The more code a change has, the less it says of any one file."""
+    return 1 / math.sqrt(max(1, sum(kind == "source" for kind in change.kinds.values())))
+
+
+def _shrunk(changes: Sequence[PastChange], kind: Kind, wider: float) -> float:
+    weights = [(_weight(one), kind in one.kinds.values()) for one in changes]
+    times = sum(weight for weight, had in weights if had)
+    return (times + _IMAGINED * wider) / (sum(weight for weight, _ in weights) + _IMAGINED)
+
+
+def _mixed(wider: dict[str, float], seen: dict[str, float], imagined: float) -> dict[str, float]:
+    whole = sum(seen.values()) + imagined * bool(wider)
+    return {path: (seen.get(path, 0) + imagined * wider.get(path, 0)) / whole for path in {**wider, **seen}}
+
+
+def _logit(rate: float) -> float:
+    rate = min(0.98, max(0.02, rate))
+    return math.log(rate / (1 - rate))
+
+
+def _is_lock(path: str) -> bool:
+    return bool(re.search(r"[.-]lock(?:\.\w+)?$|go\.sum$|shrinkwrap\.json$", path))
+
+
+def _covers(one: Companion, other: Companion) -> bool:
+    return one.path == other.path or (one.path.endswith("/") and other.path.startswith(one.path))

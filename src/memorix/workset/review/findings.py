@@ -1,0 +1,298 @@
+"""What a change goes against: claims, rules, and the code that still uses what it has altered."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.exact.uses import Place, Uses, uses_of
+from memorix.codegraph.providers import language_of
+from memorix.codegraph.verdicts import Doubt, Judgement, was_doubted
+from memorix.codegraph.verdicts.steps import is_code
+from memorix.knowledge.claims.claim import Claim
+from memorix.knowledge.claims.memory import Memory
+from memorix.knowledge.claims.report import Judge
+from memorix.workset.cues.edits import CodeCue, Edit, broken_rules
+from memorix.workset.lines import Caution, Reason
+from memorix.workset.quoting import inert, inert_path, quoted
+from memorix.workset.recall.phrasing import Phraser
+from memorix.workset.review.differences import Changed, Difference
+
+Differences = Mapping[str, Difference]
+
+_MOST_JUDGED = 40  # claims
+_MOST_LOOKED_UP = 8  # symbols
+_MOST_PLACES = 5
+_MOST_HUNKS = 200  # of a file
+_CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize")
+_SCRIPTS = {
+    "typescript": "javascript",
+    "tsx": "javascript",
+    "component": "javascript",
+    "cpp": "c",
+    "kotlin": "java",
+    "notebook": "python",
+}
+
+
+class Judged(NamedTuple):
+    claim: Claim
+    judgement: Judgement
+    doubt: Doubt | None  # the gravest that these edits gave rise to
+
+
+def judged(checkout: Checkout, claims: Sequence[Claim], differences: Differences) -> list[Judged]:
+    """The claims that rest on these files, those on the changed symbols first."""
+    names = {
+        f"{path}::{name}"
+        for path, one in differences.items()
+        if is_code(path) and one.status != "added" and _rested_on(claims, path)
+        for changed in one.symbols
+        for name in (changed.symbol.name, changed.was)
+    }
+    near = [claim for claim in claims if any(_rested_on([claim], path) for path in differences)]
+    near.sort(
+        key=lambda claim: (
+            not any(one.spec in names for anchor in claim.anchors for one in (anchor, *anchor.grounds)),
+            bool(claim.derived),
+        )
+    )
+    near = near[:_MOST_JUDGED]
+    return [
+        Judged(
+            claim,
+            judgement,
+            next(
+                (one for one in judgement.doubts if _is_new(checkout, claim, judgement, one, differences)),
+                None,
+            ),
+        )
+        for claim, judgement in zip(near, Judge(lambda: checkout).judgements(near), strict=True)
+    ]
+
+
+def _rested_on(claims: Sequence[Claim], path: str) -> bool:
+    """A claim on who may use something rests on every file."""
+    places = (one for claim in claims for anchor in claim.anchors for one in (anchor, *anchor.grounds))
+    return any(one.path == path or one.kind == "users" for one in places)
+
+
+def _is_new(
+    checkout: Checkout, claim: Claim, judgement: Judgement, doubt: Doubt, differences: Differences
+) -> bool:
+    status = doubt.status
+    if status.state not in ("changed", "gone") or not (difference := differences.get(status.path)):
+        return False
+    before = was_doubted(checkout, claim.text, judgement, status, difference.old) if difference.old else None
+    if before is not None and status.state == "changed":
+        return not before
+    if not status.symbol:
+        return status.state == "gone" or doubt.replaced.encode() in difference.went
+    names = (name for one in difference.symbols for name in (one.symbol.name, one.was) if name)
+    return any(f"{status.symbol}.".startswith(f"{name}.") for name in names)
+
+
+def breaches(
+    memory: Memory, checkout: Checkout, cues: Sequence[CodeCue], differences: Differences
+) -> list[Caution]:
+    """The rules that the new lines break, the sure ones first. Code that only moved breaks none."""
+    found: dict[str, tuple[float, str]] = {}
+    edits = [
+        Edit(path, *(text.decode(errors="replace") for text in (one.went, one.came, one.old)))
+        for path, one in differences.items()
+        if cues
+    ]
+    for edit in edits:
+        for id_, score in broken_rules(cues, [edit]).items():
+            if score > found.get(id_, (0, ""))[0]:
+                line = _first_line([cue for cue in cues if cue.id == id_], differences[edit.path])
+                found[id_] = score, inert_path(edit.path) + f":{line}" * bool(line)
+    gone, come = "".join(edit.old for edit in edits), "".join(edit.new for edit in edits)
+    signs = {cue.id: [sign[1] for sign in cue.signs] for cue in cues if cue.id in found}
+    phraser, lines = Phraser(memory, checkout, {}), []
+    for id_, (score, place) in sorted(found.items(), key=lambda item: -item[1][0]):
+        claim = memory.get(id_)
+        is_more = any(len(re.findall(sign, come)) > len(re.findall(sign, gone)) for sign in signs[id_])
+        reason = Reason("named" if score > 1 else "match", "the change adds what it forbids")
+        if claim and is_more and claim.servable(memory.now()) and not phraser.caution(claim, reason):
+            known = phraser.known(claim, reason, bare=True)
+            verdict = f"{place} {'breaks' if score > 1 else 'may break'} this rule"
+            rule = replace(known, excerpt=quoted(known.excerpt.rstrip("."))).text
+            lines.append(
+                Caution(
+                    "conflict",
+                    f"{rule}: {verdict}.",
+                    (f"[{known.short_id}] {verdict}.",),
+                    claims=(id_,),
+                    reason=reason,
+                )
+            )
+    return lines
+
+
+def _first_line(cues: Sequence[CodeCue], difference: Difference) -> int:
+    for went, came, numbers in difference.hunks[:_MOST_HUNKS]:
+        for at, line in zip(numbers, came.splitlines(), strict=False):
+            if line not in went and broken_rules(
+                cues, [Edit(difference.path, "", line.decode(errors="replace"))]
+            ):
+                return at
+    return 0
+
+
+class LeftBehind(NamedTuple):
+    changed: Changed
+    places: list[Place]
+    is_sure: bool  # they use a name that nothing has any more
+
+    def line(self) -> Caution:
+        name, was = inert(self.changed.symbol.name, 80), inert(self.changed.was, 80)
+        what = {
+            "signature": f"{name} has another signature; not touched",
+            "widened": f"{name} takes more than it did; not touched",
+            "renamed": f"{was} is now {name}, but is still used",
+            "removed": f"{was} is removed, but still used",
+        }[self.changed.how]
+        forms = (f"{what}: {self._listed(most)}." for most in (_MOST_PLACES, 2, 1))
+        message, *briefer = dict.fromkeys(forms)
+        return Caution(
+            "incomplete", message, tuple(briefer), reason=Reason("named", "it uses what the change alters")
+        )
+
+    def _listed(self, most: int) -> str:
+        by_file: dict[str, list[Place]] = {}
+        for place in self.places:
+            by_file.setdefault(place.path, []).append(place)
+        rows = []
+        for path, own in [*by_file.items()][:most]:
+            within = next((one.within.name for one in own if one.within), "")
+            numbers = ",".join(str(one.line) for one in own[:3]) + "…" * (len(own) > 3)
+            rows.append(
+                f"{inert_path(path)}:{numbers}"
+                + f" ({inert(within, 60)})" * bool(within and len(by_file) <= 3)
+            )
+        more = len(by_file) - most
+        return ", ".join(rows) + f" and {more} more file{'s' * (more > 1)}" * (more > 0)
+
+
+def left_behind(
+    checkout: Checkout, differences: Differences, only_lost: bool = False
+) -> Iterator[LeftBehind]:
+    """The untouched uses of each symbol whose signature or name has changed, or that is gone."""
+    altered = [
+        (one, changed)
+        for one in differences.values()
+        if is_code(one.path) and one.status != "added"
+        for changed in one.symbols
+        if changed.was or not (only_lost or changed.how in ("edited", "new"))
+    ]
+    altered.sort(key=lambda pair: pair[1].how == "widened")
+    for difference, changed in altered[:_MOST_LOOKED_UP]:
+        name = changed.was or changed.symbol.name
+        owner, _, last = name.rpartition(".")
+        if is_constructor := bool(owner and (last in _CONSTRUCTORS or last == owner)):
+            name = owner
+        if (changed.was and is_constructor) or re.fullmatch(r"__\w+__", name.rpartition(".")[2]):
+            continue
+        uses = uses_of(checkout, name)
+        places = [one for one in uses.places if _is_its_use(checkout, difference, name, uses, one)]
+        if changed.was:
+            places = [one for one in places if _is_dangling(difference, uses, one)]
+        else:
+            places = [
+                one
+                for one in places
+                if one.kind == "call" and not _is_touched(differences.get(one.path), one.line)
+            ]
+        if places:
+            is_sure = (
+                bool(changed.was)
+                and not uses.namesakes
+                and _is_distinct(name)
+                and any(one.kind != "use" for one in places)
+            )
+            yield LeftBehind(changed, places, is_sure)
+
+
+def _is_its_use(checkout: Checkout, home: Difference, name: str, uses: Uses, place: Place) -> bool:
+    """Uses go by name. Where that may be another's too, the file must know the symbol's class or module."""
+    if place.kind == "mention" or _family(place.path) != _family(home.path):
+        return False
+    owner, _, last = name.rpartition(".")
+    rivals = [(path, one) for path, one in (*uses.definitions, *uses.namesakes) if path != home.path]
+    if any(path == place.path and not (owner and one.name != name) for path, one in rivals):
+        return False  # it has one of its own
+    word, source = re.escape(last), (checkout.source(place.path) or b"").decode(errors="replace")
+    is_member = bool(re.search(rf"(?:\.|::|->){word}\b", place.text))
+    is_at_home = place.path == home.path
+    if (
+        owner
+        and not is_member
+        and not (is_at_home and _family(home.path) not in ("python", "javascript", "go", "rust"))
+    ):
+        return False
+    folder, _, file = home.path.rpartition("/")
+    module = [file.partition(".")[0], folder.rpartition("/")[2]]
+    if (
+        not owner
+        and is_member
+        and not re.search(
+            rf"\b(?:{'|'.join(map(re.escape, filter(None, module)))})(?:\.|::){word}\b", place.text
+        )
+    ):
+        return not rivals and _is_distinct(name)
+    if not rivals and _is_distinct(name):
+        return True
+    if owner:
+        # A receiver is often named for its class.
+        return is_at_home or owner.rpartition(".")[2].lower() in source.replace("_", "").lower()
+    shares_scope = (
+        _family(home.path) in ("go", "java", "c", "ruby") and place.path.rpartition("/")[0] == folder
+    )
+    imports = re.findall(r"(?m)^[ \t]*(?:from|import|use|pub use|#include|\}? ?from|.*require\b).*", source)
+    names = module[:1] if rivals and module[0] not in ("__init__", "index", "mod", "lib") else module
+    return (
+        is_at_home
+        or is_member
+        or shares_scope
+        or any(re.search(rf"\b{re.escape(one)}\b", line) for one in names if one for line in imports)
+    )
+
+
+def _is_dangling(home: Difference, uses: Uses, place: Place) -> bool:
+    """If the symbol has only moved, what is left behind is an import from where it was."""
+    own = (one for one in uses.places if one.path == home.path and one.kind != "mention")
+    if any(
+        one.kind == "import" or (re.match(r"(?:\w+ )*\w+ ?= ", one.text) and not one.within)
+        for one in own
+        if one.kind != "call"
+    ):
+        return False  # its file now imports the name, or keeps it as an alias
+    module = re.escape(home.path.rpartition("/")[2].partition(".")[0])
+    is_stale_import = place.kind == "import" and bool(re.search(rf"\b{module}\b", place.text))
+    return is_stale_import or not uses.definitions
+
+
+def _is_touched(difference: Difference | None, line: int) -> bool:
+    """A call may run over several lines."""
+    if not difference:
+        return False
+    last, depth = line, 0
+    for last, text in enumerate(difference.new.split(b"\n")[line - 1 : line + 40], line):  # noqa: B007
+        if (depth := depth + text.count(b"(") - text.count(b")")) <= 0:
+            break
+    return any(
+        lines.start <= last and (line < lines.stop if came else line < lines.start)
+        for _, came, lines in difference.hunks
+    )
+
+
+def _is_distinct(name: str) -> bool:
+    """Whether a library or a local variable is unlikely to have it too."""
+    return bool(re.search(r"[a-z\d]_[a-z]|[A-Z]_[A-Z]|[a-z][A-Z]|^_", name.rpartition(".")[2]))
+
+
+def _family(path: str) -> str:
+    language = language_of(path) or ""
+    return _SCRIPTS.get(language, language)

@@ -1,0 +1,175 @@
+"""The Workset of a change: its files and symbols, what it goes against, what it lacks, and what covers it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from memorix.codegraph.anchors import AnchorStatus
+from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.verdicts.steps import is_code
+from memorix.knowledge.claims.memory import Memory
+from memorix.repo.git import GitError
+from memorix.store.faults import LedgerError
+from memorix.workset import tuning
+from memorix.workset.also.history import kind_of
+from memorix.workset.also.lines import also, lacking
+from memorix.workset.cues.collecting import claims_with_cues, code_cues
+from memorix.workset.lines import Caution, Known, Line, Reason, Start, only
+from memorix.workset.notices import no_memory
+from memorix.workset.quoting import inert, inert_path
+from memorix.workset.recall import LANES, recall
+from memorix.workset.recall.derived import DerivedClaims
+from memorix.workset.recall.phrasing import Phraser
+from memorix.workset.review.change import Change, read_change
+from memorix.workset.review.findings import breaches, judged, left_behind
+from memorix.workset.task import Task
+from memorix.workset.verify.change import commands_for_change
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
+_HANDING_IN = (
+    "PR review"  # finds the rules for that, where the task's own words would find the project's diffs
+)
+_MOST_SYMBOLS = 3
+_MOST_OF_A_FINDING = 3
+_ORDER = ("source", "test", "other", "generated", "snapshot", "changelog")
+_HOW = {
+    "signature": "new signature",
+    "widened": "new signature",
+    "renamed": "renamed",
+    "new": "new",
+    "edited": "edited",
+}
+
+
+def review(project: Project, checkout: Checkout, memory: Memory, task: Task) -> list[Line]:
+    if not checkout.has_git:
+        return [Caution("incomplete", "There is no change to review: git doesn't track this folder.")]
+    try:
+        change = read_change(checkout, task.title)
+    except GitError as error:
+        return [Caution("provider", inert(f"The change could not be read: {error}", 200))]
+    limits = [
+        Caution(
+            "incomplete", "The branch has too many commits for one change: only what is uncommitted counts."
+        )
+    ]
+    limits *= change.is_cut_short
+    if not change.statuses:
+        return [*limits] or [
+            Caution(
+                "incomplete", "There is no change to review: nothing is uncommitted, or only on this branch."
+            )
+        ]
+    starts, rest = _starts(change)
+    try:
+        of_claims = [*_of_claims(project, memory, change, task)]
+    except LedgerError as error:
+        of_claims = [no_memory(error)]
+    is_grave = [line.reason.ground == "named" for line in of_claims]
+    users = [one.line() for one in left_behind(checkout, change.differences)][:_MOST_OF_A_FINDING]
+    present = [path for path, status in change.statuses.items() if status != "deleted"]
+    return [
+        *starts,
+        *(line for line, grave in zip(of_claims, is_grave, strict=True) if grave),
+        *users,
+        *(line for line, grave in zip(of_claims, is_grave, strict=True) if not grave),
+        *rest,
+        *limits,
+        *map(also, lacking(checkout, change.touches, change.commits)),
+        *(one.line for one in commands_for_change(project, checkout, present)),
+    ]
+
+
+def _starts(change: Change) -> tuple[list[Start], list[Caution]]:
+    """The files that matter most, and a caution that names or counts the others."""
+    files, touches = change.checkout.files, {one.path: one for one in change.touches}
+
+    def weight(path: str) -> tuple[object, ...]:
+        touch, kind = touches[path], kind_of(path, files)
+        own = change.differences[path].symbols if kind == "source" and path in change.differences else []
+        is_grave = any(one.how in ("signature", "removed", "renamed") for one in own)
+        return _ORDER.index(kind), touch.status == "reworded", not is_grave, -touch.gained - touch.lost, path
+
+    ranked = sorted(touches, key=weight)
+    shown = [path for path in ranked if path in files][: tuning.MOST_STARTS]
+    starts = [_start(change, path, touches[path].status) for path in shown]
+    if not (rest := [path for path in ranked if path not in shown]):
+        return starts, []
+    named = ", ".join(inert_path(path) + " (deleted)" * (path not in files) for path in rest[:3])
+    count = f"The change has {len(rest)} more file{'s' * (len(rest) > 1)}"
+    message = f"{count}: {named}{', …' if len(rest) > 3 else '.'}"
+    return starts, [
+        Caution("incomplete", message, (f"{count}.",), reason=Reason("news", "it is part of the change"))
+    ]
+
+
+def _start(change: Change, path: str, status: str) -> Start:
+    difference = change.differences.get(path)
+    changed = difference.symbols if difference and is_code(path) and status != "reworded" else []
+    kept = [one for one in changed if one.how != "removed"]
+    shown = kept[:_MOST_SYMBOLS]
+    notes = ["new file" if status == "added" else "only comments or layout" if status == "reworded" else ""]
+    if status == "edited":
+        hows = Counter(_HOW[one.how] for one in shown)
+        for how in hows:
+            names = (one.symbol.name.rpartition(".")[2] for one in shown if _HOW[one.how] == how)
+            notes.append(how if len(hows) == 1 else "" if how == "edited" else f"{how}: {', '.join(names)}")
+        gone = [one.was for one in changed if one.how == "removed"]
+        notes.append(f"removed {', '.join(gone[:_MOST_SYMBOLS])}" * bool(gone))
+    more = len(kept) - len(shown)
+    notes.append(f"{more} more symbol{'s' * (more > 1)}" * bool(more))
+    reason = Reason("named", inert("; ".join(filter(None, notes)) or "edited", 200))
+    return Start(path, 1.0, tuple(one.symbol for one in shown), reason=reason)
+
+
+def _of_claims(project: Project, memory: Memory, change: Change, task: Task) -> Iterator[Line]:
+    """Those that it contradicts, the rules that it breaks, those that it puts in doubt, and those to mind."""
+    checkout = change.checkout
+    general = recall(Task(_HANDING_IN, task.agent), [], memory, checkout, LANES)
+    yield from (line for line in general.lines if not line.claims)
+    if memory.is_empty:
+        return
+    derived, phraser = DerivedClaims(task.agent, checkout), Phraser(memory, checkout, {})
+    every = [claim for claim in claims_with_cues(project) if claim.servable(memory.now())]
+    found = judged(checkout, every, change.differences)
+    broken = breaches(memory, checkout, code_cues(every), change.differences)[:_MOST_OF_A_FINDING]
+    doubted = sorted(
+        ((not one.doubt.contradicts, one.claim) for one in found if one.doubt), key=lambda pair: pair[0]
+    )
+    for is_mild, claim in doubted[: tuning.MOST_DOUBTED]:
+        reason = (
+            Reason("match", "the change bears on it")
+            if is_mild
+            else Reason("named", "the change contradicts it")
+        )
+        yield from filter(None, [phraser.caution(claim, reason)])
+    yield from broken
+    told, reason = {line.claims[0] for line in broken}, Reason("memory", "anchored to changed code")
+    standing = [
+        one.claim
+        for one in found
+        if _is_on_changed_code(one.judgement.statuses, change)
+        and not (one.judgement.doubts or one.claim.disputed or one.claim.id in told)
+        and (not one.claim.derived or derived.may_tell(one.claim))
+    ]
+    near = {one.claim.id for one in found} | told
+    rules = [one for one in only(Known, general.lines) if one.subject not in near and not _is_on_code(one)]
+    known = [phraser.known(claim, reason) for claim in standing[: tuning.MOST_KNOWN - bool(rules)]]
+    yield from [*known, *rules][: tuning.MOST_KNOWN]
+
+
+def _is_on_code(line: Known) -> bool:
+    return any(is_code((one["anchor"] or "").partition("::")[0]) for one in line.claim["anchors"])
+
+
+def _is_on_changed_code(statuses: Sequence[AnchorStatus], change: Change) -> bool:
+    for status in statuses:
+        if (difference := change.differences.get(status.path)) and not status.anchor.found:
+            names = [f"{one.symbol.name}." for one in difference.symbols]
+            if not status.symbol or any(name.startswith(f"{status.symbol}.") for name in names):
+                return True
+    return False

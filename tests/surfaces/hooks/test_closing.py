@@ -1,0 +1,104 @@
+"""The end of a turn that edited, and a review that is asked for by a prompt."""
+
+import pytest
+
+from memorix import api
+
+
+@pytest.fixture
+def claims(project):
+    api.remember(project, "Pool.acquire has a timeout of 30 seconds.", ["app/pool.py::Pool.acquire"])
+    api.remember(project, "Never call `print()`; use the logger.")
+
+
+@pytest.fixture
+def fragments(repo):
+    for n in range(6):
+        repo.replace("app/invoices.py", "return ", f"return {n} + ")
+        repo.commit(f"Fix rounding {n}", {f"changelog/{n}.bugfix.rst": "Fixed."})
+
+
+def test_a_contradicted_claim_and_a_broken_rule_are_told_once(agent, claims):
+    agent.edit("app/pool.py", "timeout=30", "timeout=60")
+    agent.edit("app/invoices.py", "return round", "print(total); return round")
+    said = agent.stop()
+    assert "`30` became `60`" in said and "app/invoices.py:2 breaks this rule" in said
+    assert agent.stop(active=True) == agent.stop() == ""
+
+    agent.edit("app/pool.py", "pop()", "pop(0)")
+    assert agent.stop() == ""
+
+
+def test_what_the_turn_has_mended_by_its_end_is_not_told(agent, claims):
+    agent.edit("app/invoices.py", "return round", "print(total); return round")
+    agent.edit("app/invoices.py", "print(total);", "log(total);")
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize("is_announced", [True, False])
+def test_what_was_dirty_before_is_not_laid_to_the_agent(repo, start, claims, is_announced):
+    repo.replace("app/pool.py", "timeout=30", "timeout=60")
+    repo.replace("app/pool.py", "return self", "print(1); return self")
+    agent = start()
+    if is_announced:
+        agent.edit("app/pool.py", "append(", "insert(0, ")
+    else:
+        repo.replace("app/pool.py", "append(", "insert(0, ")
+        given = {
+            "file_path": str(repo.root / "app/pool.py"),
+            "old_string": "append(",
+            "new_string": "insert(0, ",
+        }
+        agent.send("PostToolUse", tool_name="Edit", tool_input=given, tool_response={})
+    assert agent.stop() == ""
+
+
+def test_an_edit_counts_though_the_turn_committed_it(repo, start, claims):
+    (agent := start()).edit("app/pool.py", "timeout=30", "timeout=60")
+    repo.commit()
+    assert "`30` became `60`" in agent.stop()
+
+
+def test_an_edit_by_a_script_counts_and_a_file_that_was_dirty_does_not(repo, start, claims):
+    repo.replace("app/invoices.py", "return round", "print(total); return round")
+    (agent := start()).send("SessionStart", source="startup")
+    agent.about_to_run("python tidy.py")
+    repo.replace("app/pool.py", "timeout=30", "timeout=60")
+    repo.replace("app/invoices.py", ", 2)", ", 3)")
+    said = agent.stop()
+    assert "`30` became `60`" in said and "rule" not in said
+
+
+def test_a_near_certain_omission_is_told_once(repo, start, fragments):
+    (agent := start()).edit("app/invoices.py", "round(total, 2)", "round(total, 2) if total else 0")
+    assert "- changelog/ (6 of 6 " in agent.stop()
+    agent.edit("app/invoices.py", "else 0", "else 1")
+    assert agent.stop() == ""
+
+    repo.write({"changelog/7.bugfix.rst": "Fixed."})
+    (agent := start()).edit("app/invoices.py", "else 1", "else 2")
+    assert agent.stop() == ""
+
+
+def test_the_users_own_omission_is_not_told(repo, start, fragments):
+    repo.replace("app/invoices.py", "round(total, 2)", "round(total, 2) if total else 0")
+    (agent := start()).edit("tests/test_pool.py", "acquire()", "acquire(1)")
+    assert agent.stop() == ""
+
+
+def test_a_use_of_a_name_that_the_turn_took_away_is_told(repo, start):
+    repo.commit("Bill", {"app/bills.py": "from app.invoices import round_invoice_total\n"})
+    (agent := start()).edit("app/invoices.py", "round_invoice_total", "rounded_total")
+    assert "round_invoice_total is now rounded_total, but is still used: app/bills.py:1." in agent.stop()
+
+
+def test_a_review_is_said_whole_and_again_after_more_edits(agent, fragments):
+    agent.prompt("Fix the rounding in round_invoice_total")
+    agent.edit("app/invoices.py", "round(total, 2)", "round(total, 2) if total else 0")
+    said = agent.prompt("anything I forgot before the PR?")
+    assert "- app/invoices.py: round_invoice_total:1" in said and "- changelog/ (" in said
+    assert agent.prompt("review my diff") == ""
+
+    agent.edit("app/pool.py", "pop()", "pop(0)")
+    said = agent.prompt("review my diff")
+    assert "- app/invoices.py: round_invoice_total:1" in said and "- app/pool.py: Pool.acquire:2" in said

@@ -1,0 +1,41 @@
+"""A task to add one more of a kind is shown the last one that was added."""
+
+import pytest
+
+from memorix import api
+
+
+@pytest.fixture
+def repo(make_repo):
+    repo = make_repo(
+        {"src/locales/en.ts": "export default {}", "src/locales/index.ts": "", "src/parse.ts": "f()"}
+    )
+    for code, name in (("de", "German"), ("fr", "French"), ("sl", "Slovenian")):
+        files = {f"src/locales/{code}.ts": f"export default {{ {code} }}", "src/locales/index.ts": code}
+        repo.commit(
+            f"Add {name}", {**files, "README.md": name, **({"src/parse.ts": "g()"} if code == "sl" else {})}
+        )
+    repo.commit("Rename", {"src/locales/de.ts": None, "src/locales/de-DE.ts": "export default { de }"})
+    return repo
+
+
+def test_the_last_addition_is_named_with_the_files_that_such_changes_edit(repo, open_project):
+    project, commit = open_project(repo), repo.git("rev-parse", "--short=7", "HEAD^")
+    for task in ("add a Slovak locale", "pls add Slovak translations for the errors", "new locale: Slovak"):
+        workset = api.context(project, task)
+        assert workset["start"][0]["path"] == "src/locales/sl.ts"
+        assert f'{commit} "Add Slovenian"' in workset["start"][0]["reason"]
+        assert {one["path"] for one in workset["also"]} == {"src/locales/index.ts", "README.md"}
+    for task in ("add a fallback to the locales", "add a locale cache", "fix the French locale"):
+        assert commit not in api.context(project, task)["prompt"]
+
+
+def test_a_kind_may_be_known_by_its_files_names_and_without_history(make_repo, open_project):
+    files = {f"app/{name}_provider.py": f"class {name}: ..." for name in ("aws", "gcp", "azure")}
+    repo = make_repo({**files, "app/main.py": "run()"})
+    project = open_project(repo)
+    assert api.context(project, "Add Hetzner as a provider")["start"][0]["reason"] == "one of 3 of this kind"
+
+    repo.commit("Support OVH", {"app/ovh_provider.py": "class ovh: ...", "app/main.py": "run(ovh)"})
+    workset = api.context(project, "Add Hetzner as a provider")
+    assert (workset["start"][0]["path"], workset["also"][0]["path"]) == ("app/ovh_provider.py", "app/main.py")
