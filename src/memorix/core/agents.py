@@ -5,7 +5,7 @@ _OTHER_NAMES = {
     "codex": ("codex-cli", "codex-mcp-client"),
     "cursor": ("cursor-agent",),
     "windsurf": ("devin", "cascade"),
-    "copilot": ("vscode", "vs-code", "github-copilot", "vscode-copilot"),
+    "copilot": ("copilot-cli", "vscode", "vs-code", "github-copilot", "vscode-copilot"),
     "gemini": ("gemini-cli",),
     "opencode": ("open-code",),
 }

@@ -30,6 +30,7 @@ def test_after_setup_all_is_well_and_the_server_answers(run, make_repo, open_pro
 def test_each_fault_is_named_with_its_fix(run, make_repo, open_project):
     run(repo := make_repo(), "setup", "--agent", "claude,codex,gemini,opencode")
     repo.write({".claude/settings.local.json": None, ".gemini/settings.json": '{"memorix"'})
+    repo.replace(".opencode/plugins/memorix-hooks.js", "chat.message", "chat.old")
     repo.replace(".mcp.json", "alwaysLoad", "other")
     repo.replace(".codex/hooks.json", "hook --agent codex", "hook")
     repo.replace("opencode.json", '"type"', '"enabled": false, "type"')
@@ -39,6 +40,7 @@ def test_each_fault_is_named_with_its_fix(run, make_repo, open_project):
         "claude hooks",
         "codex hooks",
         "gemini settings",
+        "opencode hooks",
         "opencode server",
     }
     assert "lacks alwaysLoad. Run `memorix setup --agent claude`" in found["claude server"]

@@ -1,6 +1,7 @@
-"""Claude Code and Codex themselves, set up from the installed wheel, as seen by the model that they call."""
+"""The clients themselves, set up from the installed wheel, as seen by the model that they call."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -34,6 +35,7 @@ TEST = """
 # The scripted model runs only the test's own commands, and Codex's sandbox doesn't start in every container.
 MAY_EDIT = {"claude": ("--allowedTools", "Bash,Edit"), "codex": ("--sandbox", "danger-full-access")}
 TASK = "Fix the deadlock in Pool.acquire when a request is retried"
+RULE = "Answer in plain English."
 LESSON = "Release the connection before a retry, or Pool.acquire deadlocks under load."
 
 
@@ -107,7 +109,10 @@ def test_what_claude_stores_after_clear_belongs_to_the_new_conversation(agents, 
 
 
 def shell(agent, command):
-    return ("Bash", {"command": command}) if agent == "claude" else ("exec_command", {"cmd": command})
+    if agent == "codex":
+        return "exec_command", {"cmd": command}
+    name = {"claude": "Bash", "gemini": "run_shell_command"}.get(agent, "bash")
+    return name, {"command": command, "description": "A step"}
 
 
 def edit(agent, file, old, new):
@@ -115,8 +120,16 @@ def edit(agent, file, old, new):
         return [
             ("apply_patch", f"*** Begin Patch\n*** Update File: {file}\n@@\n-{old}\n+{new}\n*** End Patch")
         ]
-    change = {"file_path": str(file), "old_string": old, "new_string": new}
-    return [("Read", {"file_path": str(file)}), ("Edit", change)]
+    read, write, *keys = {
+        "claude": ("Read", "Edit", "file_path", "old_string", "new_string"),
+        "gemini": ("read_file", "replace", "file_path", "old_string", "new_string", "instruction"),
+        "copilot": ("view", "edit", "path", "old_str", "new_str"),
+        "opencode": ("read", "edit", "filePath", "oldString", "newString"),
+    }[agent]
+    return [
+        (read, {keys[0]: str(file)}),
+        (write, dict(zip(keys, (str(file), old, new, "Fix"), strict=False))),
+    ]
 
 
 @pytest.mark.parametrize(("agent", "other"), [("claude", "codex"), ("codex", "claude")])
@@ -153,6 +166,123 @@ def test_a_claim_reaches_the_model_at_the_start_and_with_a_command_an_error_and_
     assert [[claim in request for request in requests].index(True) for claim in claims] == [0, 1, 2, 0]
     assert [request.count(claims[-1]) for request in requests[-2:]] == [1, 2]
     assert "time.sleep(0)" in (repo.root / "app/pool.py").read_text(), "nothing is blocked"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a link")
+@pytest.mark.parametrize(
+    ("agent", "tools"), [("gemini", "mcp_memorix_"), ("copilot", "memorix-"), ("opencode", "memorix_")]
+)
+def test_a_whole_conversation_from_settings_that_a_team_commits(agents, make_repo, tmp_path, agent, tools):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/memorix").symlink_to(agents.programs["memorix"])
+    agents.env["PATH"] = f"{tmp_path / 'bin'}{os.pathsep}{agents.env['PATH']}"
+    invoices = {"app/invoices.py": "def total(lines):\n    return sum(lines)\n"}
+    repo = make_repo({**POOL, **invoices, "app/__init__.py": "", "test_pool.py": TEST})
+    task, rounding = "Round the total in app/invoices.py", "Invoice totals are rounded half to even."
+    claims = (RULE, rounding, "`git stash list` is slow on this repository.", LESSON)
+    for claim, anchor in zip(claims, (None, "app/invoices.py::total", None, "app/pool.py"), strict=True):
+        agents.run(repo.root, "memorix", "remember", claim, *(("--anchor", anchor) if anchor else ()))
+    agents.setup(repo.root, "--no-verify", clients=f"claude,{agent}")  # Copilot runs Claude's hooks too
+
+    test = shell(agent, f"{Path(sys.executable).as_posix()} -B -m unittest test_pool")
+    fix = edit(agent, repo.root / "app/pool.py", "class Pool:", "class Pool:  # fixed")
+    ask = (f"{tools}memorix_project_context", {"task": "How are invoice totals rounded?"})
+    steps = (shell(agent, "git stash list"), test, *fix, test, ask)
+    requests = agents.converse(agent, repo.root, task, *steps)
+
+    assert [[claim in request for request in requests].index(True) for claim in claims] == [0, 0, 1, 3]
+    assert [requests[-1].count(claim) for claim in claims] == [1, 2, 1, 1], "only the tool repeats one"
+    asked = ["failed and now passes" in request for request in requests]
+    assert asked == [False] * (len(steps) + 1) + [True] * (agent != "opencode")
+    exported = agents.run(repo.root, "memorix", "export")
+    assert f"agent:{agent}#" in exported and "agent:claude" not in exported
+    resumed = agents.run(repo.root, "memorix", "context", "continue")
+    assert f"Task: {task}\n" in resumed and "Edited: app/pool.py" in resumed and agent in resumed
+
+
+SUBTASK = "Count the classes."
+CLAUDES_SUBAGENT = {"description": "Count", "prompt": SUBTASK, "run_in_background": False}
+SPAWN = {
+    "claude": [("Agent", CLAUDES_SUBAGENT)],
+    "codex": [
+        ("spawn_agent", {"task_name": "count", "message": SUBTASK, "fork_turns": "none"}, "collaboration"),
+        ("wait_agent", {"timeout_ms": 120_000}, "collaboration"),
+    ],
+    "copilot": [
+        (
+            "task",
+            {"name": "count", "agent_type": "general-purpose", "description": "Count", "prompt": SUBTASK},
+        )
+    ],
+    "opencode": [("task", {"subagent_type": "general", "description": "Count", "prompt": SUBTASK})],
+}
+
+
+@pytest.mark.parametrize("agent", SPAWN)
+def test_a_subagent_gets_the_rules_and_what_its_parent_was_told(agents, make_repo, agent):
+    repo = make_repo(POOL)
+    agents.run(repo.root, "memorix", "remember", RULE)
+    agents.run(repo.root, "memorix", "remember", LESSON, "--anchor", "app/pool.py::Pool.acquire")
+    agents.setup(repo.root, "--no-verify", clients=agent)
+    agents.trust_folder(repo.root)
+    if agent == "codex":
+        agents.trust_hooks(repo.root)
+    agents.model.aside = lambda request: TASK not in request
+
+    requests = agents.converse(agent, repo.root, TASK, *SPAWN[agent])
+
+    (subagents,) = filter(agents.model.aside, requests)
+    assert [subagents.count(text) for text in (RULE, LESSON)] == [1, 1]
+    resumed = agents.run(repo.root, "memorix", "context", "continue")
+    assert TASK in resumed and SUBTASK not in resumed
+
+
+def test_claudes_tools_follow_it_and_its_subagents_into_a_worktree_and_back(agents, make_repo):
+    repo = make_repo(POOL)
+    agents.run(repo.root, "memorix", "remember", LESSON, "--anchor", "app/pool.py::Pool.acquire")
+    agents.setup(repo.root, "--no-verify", clients="claude")
+    agents.trust_folder(repo.root)
+    change = shell("claude", "echo 'class Pool: pass' > app/pool.py; echo 'SIZE = 4' > app/sizes.py")
+    store = (STORE, {"text": "The database allows four connections.", "anchors": ["app/sizes.py"]})
+    ask, apart = (CONTEXT, {"task": TASK}), ("Agent", {**CLAUDES_SUBAGENT, "isolation": "worktree"})
+    enter, leave = ("EnterWorktree", {"name": "side"}), ("ExitWorktree", {"action": "keep"})
+    steps = (enter, change, ask, store, leave, ask, apart, change, ask, None)
+    options = ("--allowedTools", "Bash,Agent,EnterWorktree,ExitWorktree", "--add-dir", str(agents.home))
+
+    requests = agents.converse("claude", repo.root, "Hello", *steps, options=options)
+
+    def result(step):
+        blocks = (block for message in json.loads(requests[step])["messages"] for block in message["content"])
+        return next(str(one) for one in blocks if f"'tool_use_id': 'toolu_{step}'" in str(one))
+
+    assert ["Known" in result(step) for step in (3, 6, 9)] == [False, True, False]
+    assert "gone" in result(3) and "Stored [" in result(4) and "gone" in result(9)
+
+
+def test_doctor_says_of_each_worktree_what_the_clients_do_there(agents, make_repo, tmp_path):
+    repo = make_repo({**POOL, ".gitignore": "settings.local.json\n"})
+    agents.run(repo.root, "memorix", "remember", RULE)
+    agents.run(repo.root, "memorix", "setup", "--agent", "claude,codex", "--no-verify")
+    agents.trust_folder(repo.root)
+    agents.trust_hooks(repo.root)
+
+    def worktree(folder):
+        repo.git("worktree", "add", "-q", str(folder))
+        status, doctor = (
+            json.loads(agents.run(folder, "memorix", name, "--json", check=False))
+            for name in ("status", "doctor")
+        )
+        return status["agents"], [check["name"] for check in doctor["checks"] if not check["ok"]]
+
+    assert worktree(tmp_path / "bare") == ([], ["claude server", "codex server"])
+    inside, beside = repo.root / ".claude/worktrees/inside", tmp_path / "beside"
+    assert worktree(inside) == (["claude"], ["codex server"])
+    (request,) = agents.converse("claude", inside, "Hello")
+    assert RULE in request and "Save one lasting fact" in request
+    repo.git("worktree", "remove", str(inside))
+    repo.commit("Share the settings")
+    assert worktree(beside) == (["claude", "codex"], [])
+    assert all(RULE in agents.converse(agent, beside, "Hello")[0] for agent in ("claude", "codex"))
 
 
 def test_doctor_knows_what_each_client_still_waits_for(agents, make_repo):

@@ -16,7 +16,8 @@ from memorix.knowledge.ingested import is_following
 from memorix.surfaces.agents import changes
 from memorix.surfaces.agents.clients import CLIENTS
 from memorix.surfaces.agents.parts import GUIDANCE
-from memorix.surfaces.agents.target import Launcher, is_hook
+from memorix.surfaces.agents.plans import connected
+from memorix.surfaces.agents.target import Launcher, SetupTarget, is_hook
 from memorix.surfaces.hooks.events import HOOKS
 
 SCRIPT = shutil.which("memorix", path=sysconfig.get_path("scripts"))
@@ -106,7 +107,7 @@ def test_opencode_2_gets_its_entry_beside_the_others(run, make_repo):
             {"hooks": [{"type": "command", "timeout": 10_000}]},
         ),
         ("cursor", ".cursor/hooks.json", "stop", {"timeout": 10}),
-        ("copilot", ".github/hooks/memorix.json", "Stop", {"type": "command", "timeout": 10}),
+        ("copilot", ".github/hooks/memorix.json", "Stop", {"type": "command", "timeoutSec": 10}),
         ("windsurf", ".windsurf/hooks.json", "pre_user_prompt", {}),
     ],
 )
@@ -115,7 +116,11 @@ def test_each_agent_gets_its_hooks_in_its_own_format(run, make_repo, agent, name
     hooks = loaded(repo, name)["hooks"]
     assert set(hooks) == {hook.event for hook in HOOKS[agent]}
     (entry,) = hooks[event]
-    assert f"hook --agent {agent}" in entry.get("hooks", [entry])[0].pop("command")
+    handler = entry.get("hooks", [entry])[0]
+    lines = [
+        handler.pop(key) for key in ("command", "commandWindows", "bash", "powershell") if key in handler
+    ]
+    assert lines and all(f"hook --agent {agent}" in line for line in lines)
     assert entry == shape
 
 
@@ -193,6 +198,47 @@ def test_guidance_stays_while_another_agent_reads_it(run, make_repo):
     assert (repo.root / "AGENTS.md").read_text() == GUIDANCE and not (repo.root / ".codex").exists()
     run(repo, "uninstall", "--agent", "opencode")
     assert not (repo.root / "AGENTS.md").exists()
+
+
+def test_copilots_cli_gets_the_server_and_shares_its_entry_with_claude(run, make_repo):
+    repo = make_repo()
+
+    def after(*command):
+        run(repo, *command)
+        return [client.name for client in connected(SetupTarget(repo.root, os.environ))]
+
+    assert after("setup", "--agent", "copilot") == ["copilot"]
+    assert loaded(repo, ".mcp.json")["mcpServers"] == {"memorix": {"type": "stdio", **STDIO}}
+    assert after("setup", "--agent", "claude") == ["claude", "copilot"]
+    assert after("uninstall", "--agent", "copilot") == ["claude"]
+    assert after("setup", "--agent", "copilot") == ["claude", "copilot"]
+    assert after("uninstall", "--agent", "claude") == ["copilot"] and (repo.root / ".mcp.json").exists()
+    assert after("uninstall", "--agent", "copilot") == [] and not (repo.root / ".mcp.json").exists()
+
+
+def test_no_new_file_hides_the_servers_that_copilot_has(run, make_repo):
+    run(repo := make_repo({".github/mcp.json": '{"mcpServers": {"a": {}}}'}), "setup", "--agent", "copilot")
+    assert list(loaded(repo, ".github/mcp.json")["mcpServers"]) == ["a", "memorix"]
+    assert not (repo.root / ".mcp.json").exists()
+
+
+def test_devins_hooks_are_the_whole_of_their_file_and_others_stay(run, make_repo, data_dir):
+    theirs = {"Stop": [{"hooks": [{"type": "command", "command": "lint"}]}]}
+    run(repo := make_repo({".devin/hooks.v1.json": json.dumps(theirs)}), "setup", "--agent", "devin")
+    hooks = loaded(repo, ".devin/hooks.v1.json")
+    assert set(hooks) == {hook.event for hook in HOOKS["devin"]} and len(hooks["Stop"]) == 2
+    shutil.rmtree(data_dir / "setup")
+    run(repo, "uninstall")
+    assert loaded(repo, ".devin/hooks.v1.json") == theirs
+
+
+def test_setup_in_a_worktree_says_where_codex_takes_its_hooks_from(run, make_repo, tmp_path):
+    repo = make_repo({"a.py": ""})
+    repo.git("worktree", "add", "-q", str(tmp_path / "other"))
+    step = f"Run `memorix setup --agent codex` in the main checkout, {repo.root}."
+    assert step in run(other := type(repo)(tmp_path / "other"), "setup", "--agent", "codex")
+    run(repo, "setup", "--agent", "codex")
+    assert step not in run(other, "setup", "--agent", "codex")
 
 
 def test_a_dry_run_shows_every_line_and_writes_nothing(run, make_repo, tree, tmp_path):
@@ -431,37 +477,6 @@ def test_the_bare_name_is_not_used_for_an_active_environment_or_another_memorix(
     assert active.spellings(shared=True) == [(SCRIPT,), ("memorix",)]
 
 
-@posix
-@pytest.mark.parametrize("shell", ["system", "bash", "unknown"])
-def test_a_hook_runs_from_an_awkward_path_and_does_nothing_once_that_is_gone(tmp_path, shell):
-    program = tmp_path / "A B" / "用户 (x) $HOME it's" / "memorix"
-    program.parent.mkdir(parents=True)
-    program.write_text('#!/bin/sh\necho "$@"; cat')
-    program.chmod(0o755)
-    line = Launcher(()).hook_command((str(program),), "codex", shell)
-
-    def fired():
-        done = subprocess.run(line, shell=True, input=b"{}", capture_output=True)
-        return done.returncode, done.stdout, done.stderr
-
-    assert fired() == (0, b"hook --agent codex\n{}", b"")
-    program.write_text("#!/bin/sh\necho No module named memorix >&2; exit 2")
-    assert fired() == (0, b"", b"")
-    program.unlink()
-    assert fired() == (0, b"", b"")
-
-
-def test_on_windows_a_hook_is_spelled_for_its_shell():
-    launcher = Launcher((r"C:\A B\it's\memorix.exe",), windows=True)
-    assert launcher.hook_command((r"C:\A B\memorix.exe",), "claude", "bash") == (
-        "'C:/A B/memorix.exe' hook --agent claude 2>/dev/null || true"
-    )
-    assert launcher.hook_command(launcher.absolute, "codex", "system") == (
-        "powershell -NoProfile -Command "
-        "\"try { & 'C:\\A B\\it''s\\memorix.exe' hook --agent codex } catch {}; exit 0\""
-    )
-
-
 def test_setup_queues_the_first_index_and_ingest_and_leaves_git_alone(run, make_repo, open_project, tree):
     from memorix.jobs.control import list_jobs
 
@@ -518,7 +533,7 @@ def test_every_hook_that_setup_wrote_does_nothing_once_the_package_is_removed(
     run(repo, "setup", "--agent", ",".join(HOOKS))
     lines = {line for file in repo.root.rglob("*.json") for line in commands(json.loads(file.read_bytes()))}
     before = tree(tmp_path)
-    assert len(lines) == len(HOOKS)
+    assert len(lines) == len(HOOKS.keys() - {"opencode"})
     for line in lines:
         done = subprocess.run(line, shell=True, cwd=repo.root, input=b"{}", capture_output=True)
         assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

@@ -48,7 +48,7 @@ class Agent:
         if not (text := handle(heard)):
             return ""
         said = json.loads(answer(heard, text))
-        if event == "Stop":
+        if (event, self.name) == ("Stop", "codex"):
             assert said == {"decision": "block", "reason": text}
         else:
             assert said == {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}

@@ -1,4 +1,4 @@
-"""Events in the shapes that these agents document. None of them was run."""
+"""Events in the shapes that these agents document or send."""
 
 import json
 
@@ -13,8 +13,8 @@ pytestmark = pytest.mark.quick
 TASK = "Pool.acquire deadlocks on a retry"
 
 
-def send(data, agent=""):
-    event = read_event(data, agent, "", None)
+def send(data, agent="", **environ):
+    event = read_event(data, agent, "", None, environ=environ)
     return json.loads(answer(event, text)) if event and (text := handle(event)) else None
 
 
@@ -70,6 +70,53 @@ def test_copilot_is_warned_before_a_tool(repo, warning):
     common = {"sessionId": "v", "cwd": str(repo.root), "hookEventName": "PreToolUse"}
     said = send({**common, "tool_name": "editFiles", "tool_input": {"files": ["app/pool.py"]}})
     assert warning in said["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.mark.parametrize(("ending", "code"), [("completed with exit code 3", 3), ("is still running", None)])
+def test_copilots_exit_code_is_the_last_thing_in_its_result(ending, code):
+    result = {"text_result_for_llm": f"<shellId: 9 completed with exit code 0>\n<shellId: 0 {ending}>"}
+    data = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_result": result}
+    assert read_event(data, "copilot", "", None).exit_code == code
+
+
+@pytest.mark.parametrize("scope", ["project", "user"])
+@pytest.mark.parametrize("agent", ["copilot", "cursor", "devin"])
+def test_claudes_hooks_serve_a_client_that_runs_them_unless_it_has_its_own(repo, tmp_path, agent, scope):
+    mark, in_project, in_home = {
+        "copilot": ({"timestamp": "2026"}, ".github/hooks/memorix.json", ".copilot/hooks/memorix.json"),
+        "cursor": ({"cursor_version": "3"}, ".cursor/hooks.json", ".cursor/hooks.json"),
+        "devin": ({}, ".devin/hooks.v1.json", ".config/devin/config.json"),
+    }[agent]
+    environ = dict.fromkeys(("HOME", "USERPROFILE"), str(tmp_path)) | {"DEVIN_PROJECT_DIR": str(repo.root)}
+
+    def sender(named, **fields):
+        data = {"hook_event_name": "Stop", "cwd": str(repo.root / "app"), **fields}
+        return (event := read_event(data, named, "", None, environ=environ)) and event.agent
+
+    assert sender("claude", **mark) == agent
+    file = repo.root / in_project if scope == "project" else tmp_path / in_home
+    file.parent.mkdir(parents=True)
+    file.write_text(f'"memorix hook --agent {agent}"')
+    assert (sender("claude", **mark), sender(agent, **mark)) == (None, agent)
+    assert sender("claude", timestamp="2026", transcript_path="/h/.claude/projects/-app/1.jsonl") == "claude"
+
+
+def test_devin_is_told_with_a_prompt_and_again_after_a_compaction(repo, project, warning):
+    def event(name, **fields):
+        data = {"hook_event_name": name, "session_id": "d", **fields}  # it names no folder
+        return send(data, "devin", DEVIN_PROJECT_DIR=str(repo.root))
+
+    def tool(name, output="", **given):
+        return event("PostToolUse", tool_name=name, tool_input=given, tool_response={"output": output})
+
+    assert warning in event("UserPromptSubmit", prompt=TASK)["hookSpecificOutput"]["additionalContext"]
+    tool("exec", "FAILED tests/test_pool.py::test_acquire\n1 failed in 0.1s", command="pytest")
+    assert event("PostCompaction", summary=None) is None
+    said = tool("edit", file_path="app/pool.py")["hookSpecificOutput"]["additionalContext"]
+    assert f"Task: {TASK}" in said and warning in said
+    tool("exec", "1 passed in 0.1s", command="pytest")
+    assert event("Stop", stop_hook_active=False)["decision"] == "block"
+    assert [(one["agent"], one["files"]) for one in list_checkpoints(project)] == [("devin", ["app/pool.py"])]
 
 
 def test_windsurf_leaves_a_checkpoint_and_is_told_nothing(repo, project, warning, monkeypatch):

@@ -141,6 +141,25 @@ async def test_roots_are_used_once_they_have_come(home, make_app, serve_http, si
     assert stored(repo) == [CLAIM]
 
 
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+@pytest.mark.parametrize("over_http", [False, True])
+async def test_each_call_asks_a_modern_client_where_it_is_now(
+    make_app, serve_http, signed_in, stored, over_http
+):
+    first, second = make_app("first"), make_app("second")
+    moves = [second, first]
+
+    async def roots(_):
+        return ListRootsResult(roots=[Root(uri=moves.pop(0).root.as_uri())])
+
+    environ = {"CLAUDE_PROJECT_DIR": str(first.root)}
+    server = signed_in(serve_http(first.root)) if over_http else build_server(first.root, environ=environ)
+    async with Client(server, list_roots_callback=roots) as client:
+        for text in (CLAIM, "Invoices are rounded half to even."):
+            await client.call_tool("memorix_store", {"text": text})
+    assert (stored(second), stored(first)) == ([CLAIM], [text])
+
+
 def test_nothing_waits_on_a_client_that_declares_roots_and_never_answers(repo, start):
     wire = start(repo.root)
     wire.greet(roots={})

@@ -22,12 +22,12 @@ from memorix.core.redaction import redact
 from memorix.core.text import counted, decode, one_line
 from memorix.health.checks import Check
 from memorix.project import Project
-from memorix.repo.root import git_dirs
+from memorix.repo.git import GitError, git
 from memorix.surfaces.agents import plans
-from memorix.surfaces.agents.clients import Client
+from memorix.surfaces.agents.clients import CLIENTS, Client
 from memorix.surfaces.agents.document import Document
-from memorix.surfaces.agents.parts import Hooks, PluginOff, Server
-from memorix.surfaces.agents.plans import file_of, opened, parts_of
+from memorix.surfaces.agents.parts import Hooks, Plugin, PluginOff, Server
+from memorix.surfaces.agents.plans import file_of, has_entry, in_force, opened, parts_of
 from memorix.surfaces.agents.target import NAME, SetupTarget
 
 _PROBE_SECONDS = 60
@@ -52,20 +52,30 @@ _CODEX_LONGEST_END = 3
 def connected(project: Project, environ: Mapping[str, str] = os.environ) -> list[str]:
     """The agents with an entry for Memorix, in the project's settings or the user's."""
     targets = (SetupTarget(project.root, environ), SetupTarget(None, environ))
-    return list(dict.fromkeys(client.name for target in targets for client in plans.connected(target)))
+    return list(dict.fromkeys(client.name for target in targets for client in _connected(target)))
+
+
+def _connected(target: SetupTarget) -> list[Client]:
+    """A worktree inside its main checkout may be served by the entry there."""
+    own, above = plans.connected(target), plans.connected(target.main) if target.main else []
+    served = [one for one in above if in_force(parts_of(one, target, Server)[0], target) is not target]
+    return [*own, *(client for client in served if client not in own)]
 
 
 def agent_checks(project: Project, environ: Mapping[str, str] = os.environ) -> list[Check]:
     """None has a `repair`: settings change only through setup, which shows the change first."""
-    checks: list[Check] = []
+    here = SetupTarget(project.root, environ)
+    checks = [*_for_teammates(here), *_left_in_main(here, connected(project, environ))]
     started = False  # whether any entry starts this installation
-    for target in (SetupTarget(project.root, environ), SetupTarget(None, environ)):
-        for client in plans.connected(target):
+    for target in (here, SetupTarget(None, environ)):
+        for client in _connected(target):
             name = client.name if target.root else f"{client.name} (global)"
-            setup = f"Run `memorix setup --agent {client.name}{'' if target.root else ' --global'}`."
             try:
-                check, is_ours = _server(name, client, target, setup)
-                checks += [check, *_hooks(name, client, target, setup)]
+                for server in parts_of(client, target, Server):
+                    check, is_ours = _server(f"{name} server", client, server, target)
+                    checks.append(check)
+                    started |= is_ours
+                checks += _hooks(f"{name} hooks", client, target)
             except MemorixError as error:
                 checks.append(Check(f"{name} settings", False, str(error), "Correct the file."))
                 continue
@@ -73,20 +83,64 @@ def agent_checks(project: Project, environ: Mapping[str, str] = os.environ) -> l
                 checks.append(
                     Check(f"{name} approval", False, f"{client.title} awaits your approval.", " ".join(steps))
                 )
-            started |= is_ours
     if started:
-        checks.append(_handshake(SetupTarget(project.root, environ)))
+        checks.append(_handshake(here))
     none = Check("agents", True, "No agent is connected. `memorix setup` connects those that you use.")
     return checks or [none]
 
 
-def _server(name: str, client: Client, target: SetupTarget, setup: str) -> tuple[Check, bool]:
+def _setup(client: Client, source: SetupTarget, target: SetupTarget) -> str:
+    """The fix for a file of `source`."""
+    where = "" if source is target else f" in the main checkout, {one_line(str(source.root))}"
+    return f"Run `memorix setup --agent {client.name}{'' if source.root else ' --global'}`{where}."
+
+
+def _left_in_main(target: SetupTarget, served: list[str]) -> Iterator[Check]:
+    for client in plans.connected(target.main) if target.main else ():
+        if client.name not in served:
+            message = f"{client.title} is connected in the main checkout, but not in this worktree."
+            fix = f"{_setup(client, target, target)} Committed settings, or --global, serve every worktree."
+            yield Check(f"{client.name} server", False, message, fix)
+
+
+def _for_teammates(target: SetupTarget) -> Iterator[Check]:
+    """Committed hooks that only one system's shell can read. Some clients stop at a hook that fails."""
+    for client in CLIENTS.values():
+        for hooks in parts_of(client, target, Hooks):
+            path = file_of(hooks, target)
+            # A file that can't be parsed has a check of its own.
+            with suppress(MemorixError, GitError), opened(path, target) as file:
+                failing = (_fails_on(file.table(keys)) for keys in hooks.handlers(file))
+                system = next(filter(None, failing), "")
+                if system and git(path.parent, "ls-files", "--", path.name):
+                    message = (
+                        f"{target.shown(path)} is committed, and its hooks fail on {system}."
+                        " That can stop a teammate's agent there."
+                    )
+                    fix = f"{_setup(client, target, target)} Then commit the file."
+                    fix = fix if hooks.shared else "It is a personal file: take it out of git."
+                    yield Check(f"{client.name} for teammates", False, message, fix)
+
+
+def _fails_on(handler: Mapping[str, object]) -> str:
+    def line(*keys: str) -> str:
+        return str(next(filter(None, map(handler.get, keys)), ""))
+
+    if re.match(r"(?i)(?:powershell|pwsh|cmd)(?:\.exe)? ", line("bash", "command")):
+        return "Linux and macOS"
+    on_windows = line("commandWindows", "powershell", "command")
+    return "Windows" if "/dev/null" in on_windows and "try {" not in on_windows else ""
+
+
+def _server(name: str, client: Client, server: Server, target: SetupTarget) -> tuple[Check, bool]:
     """And whether the entry's program is this installation. A clone's settings could name any other."""
-    (server,) = plans.parts_of(client, target, Server)
-    with plans.opened(path := plans.file_of(server, target), target) as file:
+    source = in_force(server, target)
+    with opened(path := file_of(server, source), target) as file:
         entry, words = file.table(server.keys(file)), server.words(file)
-    name, where = f"{name} server", target.shown(path)
+    where, setup = target.shown(path), _setup(client, source, target)
     program = tuple(words[: words.index("serve")]) if "serve" in words else ()
+    if not entry:
+        return Check(name, False, f"{where} has no entry for Memorix.", setup), False
     if entry.get("enabled") is False or entry.get("disabled") is True:
         return Check(name, False, f"The server is switched off in {where}.", "Switch it on there."), False
     if not _is_this_installation(program, target):
@@ -106,14 +160,22 @@ def _is_this_installation(program: tuple[str, ...], target: SetupTarget) -> bool
     return bool(found and len(program) == len(ours) == 1 and Path(found).samefile(ours[0]))
 
 
-def _hooks(name: str, client: Client, target: SetupTarget, setup: str) -> Iterator[Check]:
-    for hooks in plans.parts_of(client, target, Hooks):
-        with plans.opened(path := plans.file_of(hooks, target), target) as file:
+def _hooks(name: str, client: Client, target: SetupTarget) -> Iterator[Check]:
+    for plugin in parts_of(client, target, Plugin):
+        with opened(path := file_of(plugin, target), target) as file:
+            before = file.text
+            plugin.add(file, target.launcher)
+        state = "is up to date" if file.text == before else "is out of date" if before else "is missing"
+        fix = "" if file.text == before else _setup(client, target, target)
+        yield Check(name, not fix, f"{target.shown(path)} {state}.", fix)
+    for hooks in parts_of(client, target, Hooks):
+        source = in_force(hooks, target)
+        with opened(path := file_of(hooks, source), target) as file:
             before, count = file.text, len(hooks.handlers(file))
             switched_off = file.get(("disableAllHooks",)) is True
             doubled = file.get(PluginOff.keys) is True
             hooks.add(file, target.launcher)
-        name, where = f"{name} hooks", target.shown(path)
+        where, setup = target.shown(path), _setup(client, source, target)
         if switched_off:
             yield Check(name, False, f"{where} switches all hooks off.", "Remove disableAllHooks there.")
         elif doubled and count:
@@ -225,7 +287,7 @@ def _claude(client: Client, target: SetupTarget) -> Iterator[str]:
     if target.root is None:
         return
     with opened(target.path("<claude-state>/.claude.json"), target) as state:
-        if not any(state.get(("projects", name, "hasTrustDialogAccepted")) for name in _names(target.root)):
+        if not any(state.get(("projects", name, "hasTrustDialogAccepted")) for name in _names(target)):
             yield "Start `claude` here and trust the folder. Until then it ignores the tools' permissions."
     with opened(target.path(".claude/settings.local.json"), target) as settings:
         if "memorix" in settings.items(("disabledMcpjsonServers",)):
@@ -234,11 +296,13 @@ def _claude(client: Client, target: SetupTarget) -> Iterator[str]:
 
 def _codex(client: Client, target: SetupTarget) -> Iterator[str]:
     (hooks,) = parts_of(client, target, Hooks)
-    with opened(file := file_of(hooks, target), target) as registered:
+    if (source := in_force(hooks, target)) is not target and not has_entry(hooks, source):
+        yield f"It takes a worktree's hooks from the main checkout. {_setup(client, source, target)}"
+    with opened(file := file_of(hooks, source), target) as registered:
         hashes = dict(_codex_hashes(hooks, registered))
     with opened(settings := target.path("<codex>/config.toml"), target) as config:
         if target.root and not any(
-            config.get(("projects", name, "trust_level")) == "trusted" for name in _names(target.root)
+            config.get(("projects", name, "trust_level")) == "trusted" for name in _names(target)
         ):
             yield "Start `codex` here and trust the project. Until then it ignores the .codex folder."
         states = {name: config.table(("hooks", "state", f"{file}:{name}")) for name in hashes}
@@ -255,6 +319,8 @@ def _codex_hashes(hooks: Hooks, file: Document) -> Iterator[tuple[str, str]]:
     for keys in hooks.handlers(file):
         event = re.sub("(?<=.)(?=[A-Z])", "_", str(keys[1])).lower()
         handler = {"async": False, "timeout": _CODEX_TIMEOUT, **file.table(keys)}
+        if (on_windows := handler.pop("commandWindows", None)) and os.name == "nt":
+            handler["command"] = on_windows
         if event == "session_end" and isinstance(handler["timeout"], int):
             handler["timeout"] = min(handler["timeout"], _CODEX_LONGEST_END)
         approved = {**file.table(keys[:3]), "event_name": event, "hooks": [handler]}
@@ -266,8 +332,7 @@ def _codex_hashes(hooks: Hooks, file: Document) -> Iterator[tuple[str, str]]:
         )
 
 
-def _names(root: Path) -> set[str]:
+def _names(target: SetupTarget) -> set[str]:
     """Under which a client may have recorded its trust. A worktree shares its main checkout's."""
-    _, common = git_dirs(root)
-    folders = [root, common.parent] if common.name == ".git" else [root]
+    folders = [one.root for one in (target, target.main) if one and one.root]
     return {name for one in folders for name in (str(one), one.as_posix(), str(one).lower())}

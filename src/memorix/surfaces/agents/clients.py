@@ -2,13 +2,14 @@
 
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from memorix.core.agents import agent_named
 from memorix.core.config import VARIABLES
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.surfaces.agents.parts import Default, Guidance, Hooks, Listed, Part, PluginOff, Server
+from memorix.surfaces.agents.parts import Default, Guidance, Hooks, Listed, Part, Plugin, PluginOff, Server
 from memorix.surfaces.agents.target import SetupTarget
 
 
@@ -50,6 +51,25 @@ _OPENCODE_USER = tuple(f"<config>/opencode/{name}" for name in _OPENCODE)
 _OPENCODE_SCHEMA = ("$schema", "https://opencode.ai/config.json")  # or OpenCode edits the file to add it
 _OPENCODE_TABLES = (("mcp", "servers"), ("mcp",))  # version 2 reads version 1's too
 _WINDSURF_USER = "~/.codeium/windsurf"
+# The form of each client's hooks. Where a client has a key for each system's line, both are written.
+_codex_hooks = partial(Hooks, agent="codex", shells={"command": "sh", "commandWindows": "windows"})
+_cursor_hooks = partial(Hooks, agent="cursor", grouped=False, typed=False, shells={"command": "spliced"})
+_cascade_hooks = partial(
+    Hooks,
+    agent="windsurf",
+    grouped=False,
+    typed=False,
+    timeout=None,
+    shells={"command": "sh", "powershell": "powershell"},
+)
+_copilot_hooks = partial(
+    Hooks,
+    agent="copilot",
+    grouped=False,
+    timeout=("timeoutSec", 1),
+    shells={"bash": "sh", "powershell": "powershell"},
+)
+_gemini_hooks = partial(Hooks, agent="gemini", timeout=("timeout", 1000))
 
 _ALL = (
     Client(
@@ -58,11 +78,11 @@ _ALL = (
         programs=("claude",),
         signs=(".claude", "CLAUDE.md", "<claude>"),
         project=(
-            Server((".mcp.json",), kind="stdio", defaults=_CLAUDE_SERVER),
+            Server((".mcp.json",), kind="stdio", defaults=_CLAUDE_SERVER, found_above=True),
             # Unlike settings.json, this one is also read when Claude starts in a subfolder.
             Listed(_CLAUDE_LOCAL, ("enabledMcpjsonServers",), ("memorix",)),
             Listed(_CLAUDE_LOCAL, ("permissions", "allow"), _TOOLS),
-            Hooks(_CLAUDE_LOCAL, "claude", shell="bash", shared=False),
+            Hooks(_CLAUDE_LOCAL, "claude", shared=False, of_main="also"),
             PluginOff(_CLAUDE_LOCAL),
             # A new CLAUDE.md could keep an AGENTS.md from being read.
             Guidance((".claude/rules/memorix.md", "CLAUDE.md")),
@@ -70,7 +90,7 @@ _ALL = (
         user=(
             Server(("<claude-state>/.claude.json",), kind="stdio", defaults=_CLAUDE_SERVER, shared=False),
             Listed(_CLAUDE_USER, ("permissions", "allow"), _TOOLS),
-            Hooks(_CLAUDE_USER, "claude", shell="bash", shared=False),
+            Hooks(_CLAUDE_USER, "claude", shared=False),
             PluginOff(_CLAUDE_USER),
             Guidance(("<claude>/rules/memorix.md", "<claude>/CLAUDE.md")),
         ),
@@ -83,13 +103,13 @@ _ALL = (
         project=(
             Default((".codex/config.toml",), *_CODEX_WAIT),
             Server((".codex/config.toml",), _CODEX_TABLES, defaults=_CODEX_SERVER),
-            Hooks((".codex/hooks.json",), "codex"),
+            _codex_hooks((".codex/hooks.json",), of_main="only"),
             Guidance(("AGENTS.md",)),
         ),
         user=(
             Default(("<codex>/config.toml",), *_CODEX_WAIT),
             Server(("<codex>/config.toml",), _CODEX_TABLES, defaults=_CODEX_SERVER, shared=False),
-            Hooks(("<codex>/hooks.json",), "codex", shared=False),
+            _codex_hooks(("<codex>/hooks.json",), shared=False),
             Guidance(("<codex>/AGENTS.md",)),
         ),
     ),
@@ -105,38 +125,31 @@ _ALL = (
                 defaults={"env": {"MEMORIX_PROJECT_ROOT": "${workspaceFolder}"}},
             ),
             Default((".cursor/hooks.json",), "version", 1, needed=True),
-            Hooks((".cursor/hooks.json",), "cursor", grouped=False, typed=False, shell="unknown"),
+            _cursor_hooks((".cursor/hooks.json",)),
             Guidance((".cursor/rules/memorix.mdc",), "description: Project memory\nalwaysApply: true"),
         ),
         user=(
             Server(("~/.cursor/mcp.json",), kind="stdio", shared=False),
             Default(("~/.cursor/hooks.json",), "version", 1, needed=True),
-            Hooks(
-                ("~/.cursor/hooks.json",), "cursor", grouped=False, typed=False, shell="unknown", shared=False
-            ),
+            _cursor_hooks(("~/.cursor/hooks.json",), shared=False),
         ),
         approval="Trust the workspace, and switch on the memorix server in Cursor's MCP settings.",
     ),
     Client(
         "windsurf",
         "Windsurf",
-        programs=("windsurf",),
+        programs=("windsurf", "devin"),
         signs=(".windsurf", ".windsurfrules", ".devin", _WINDSURF_USER),
         project=(
             Server((".devin/mcp_config.json",)),
-            Hooks((".windsurf/hooks.json",), "windsurf", grouped=False, typed=False, timeout_unit=None),
+            _cascade_hooks((".windsurf/hooks.json",)),
+            Hooks((".devin/hooks.v1.json",), "devin", table=()),
             Guidance((".windsurf/rules/memorix.md",), "trigger: always_on"),
         ),
         user=(
-            Server((f"{_WINDSURF_USER}/mcp_config.json", "<config>/devin/mcp_config.json"), shared=False),
-            Hooks(
-                (f"{_WINDSURF_USER}/hooks.json",),
-                "windsurf",
-                grouped=False,
-                typed=False,
-                timeout_unit=None,
-                shared=False,
-            ),
+            Server((f"{_WINDSURF_USER}/mcp_config.json", "<devin>/mcp_config.json"), shared=False),
+            _cascade_hooks((f"{_WINDSURF_USER}/hooks.json",), shared=False),
+            Hooks(("<devin>/config.json",), "devin", shared=False),
             Guidance((f"{_WINDSURF_USER}/memories/global_rules.md",)),
         ),
         approval="Refresh the list of MCP servers. Cascade reads servers only from your own settings,"
@@ -144,25 +157,27 @@ _ALL = (
     ),
     Client(
         "copilot",
-        "VS Code Copilot",
-        programs=(),
+        "GitHub Copilot",
+        programs=("copilot",),
         signs=(
             *(".vscode/mcp.json", ".github/copilot-instructions.md", ".github/instructions", "<copilot>"),
             "<applications>/Code/User/globalStorage/github.copilot-chat",
         ),
         project=(
             Server((".vscode/mcp.json",), (("servers",),), kind="stdio"),
+            Server((".mcp.json", ".github/mcp.json"), kind="stdio"),  # its CLI reads the first that exists
             Default((".github/hooks/memorix.json",), "version", 1, needed=True),
-            Hooks((".github/hooks/memorix.json",), "copilot", grouped=False),
+            _copilot_hooks((".github/hooks/memorix.json",)),
             Guidance((".github/copilot-instructions.md",)),
         ),
         user=(
             Server(("<applications>/Code/User/mcp.json",), (("servers",),), kind="stdio", shared=False),
+            Server(("<copilot>/mcp-config.json",), kind="stdio", shared=False),
             Default(("<copilot>/hooks/memorix.json",), "version", 1, needed=True),
-            Hooks(("<copilot>/hooks/memorix.json",), "copilot", grouped=False, shared=False),
+            _copilot_hooks(("<copilot>/hooks/memorix.json",), shared=False),
             Guidance(("<copilot>/instructions/memorix.instructions.md",), 'applyTo: "**"'),
         ),
-        approval="Trust the workspace, and the memorix server when VS Code asks.",
+        approval="Trust the folder when `copilot` or VS Code asks, and in VS Code the memorix server too.",
     ),
     Client(
         "gemini",
@@ -171,12 +186,12 @@ _ALL = (
         signs=(".gemini/settings.json", "GEMINI.md", "<gemini>/settings.json"),
         project=(
             Server((".gemini/settings.json",)),
-            Hooks((".gemini/settings.json",), "gemini", timeout_unit=1000),
+            _gemini_hooks((".gemini/settings.json",)),
             Guidance(("GEMINI.md",)),
         ),
         user=(
             Server(("<gemini>/settings.json",), shared=False),
-            Hooks(("<gemini>/settings.json",), "gemini", timeout_unit=1000, shared=False),
+            _gemini_hooks(("<gemini>/settings.json",), shared=False),
             Guidance(("<gemini>/GEMINI.md",)),
         ),
         approval="Start `gemini` in the project's top folder, and trust the folder when it asks.",
@@ -189,11 +204,13 @@ _ALL = (
         project=(
             Default(_OPENCODE, *_OPENCODE_SCHEMA, needed=True),
             Server(_OPENCODE, _OPENCODE_TABLES, kind="local", one_list=True),
+            Plugin((".opencode/plugins/memorix-hooks.js",)),
             Guidance(("AGENTS.md", "CLAUDE.md")),  # it reads the second only where the first is missing
         ),
         user=(
             Default(_OPENCODE_USER, *_OPENCODE_SCHEMA, needed=True),
             Server(_OPENCODE_USER, _OPENCODE_TABLES, kind="local", one_list=True, shared=False),
+            Plugin(("<config>/opencode/plugins/memorix-hooks.js",), shared=False),
             Guidance(("<config>/opencode/AGENTS.md",)),
         ),
     ),

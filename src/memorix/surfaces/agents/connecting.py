@@ -20,7 +20,7 @@ from memorix.surfaces.agents import plans
 from memorix.surfaces.agents.changes import Change, Receipts, apply
 from memorix.surfaces.agents.checks import CODEX_HOOKS, awaited, handshake, sees_server
 from memorix.surfaces.agents.clients import CLIENTS, Client, named
-from memorix.surfaces.agents.parts import Hooks, Server
+from memorix.surfaces.agents.parts import Hooks, Plugin, Server
 from memorix.surfaces.agents.plans import file_of, opened, parts_of
 from memorix.surfaces.agents.target import NAME, SetupTarget
 from memorix.surfaces.folders import was_used
@@ -161,7 +161,7 @@ def steps_for(client: Client, target: SetupTarget, changes: list[Change]) -> lis
     steps = awaited(client, target)
     changed = {change.shown for change in changes}
     hook_files = {target.shown(file_of(hooks, target)) for hooks in parts_of(client, target, Hooks)}
-    if client.name == "codex" and hook_files & changed and CODEX_HOOKS not in steps:
+    if client.name == "codex" and not target.main and hook_files & changed and CODEX_HOOKS not in steps:
         steps.append(CODEX_HOOKS)  # a changed hook has lost its approval
     if client.approval and target.root:
         steps.append(client.approval)
@@ -183,14 +183,16 @@ def notes_on_sharing(clients: list[Client], target: SetupTarget) -> Iterator[str
     if target.root is None:
         return
     local: dict[str, bool] = {}
-    for part in (part for client in clients for part in client.project if isinstance(part, Server | Hooks)):
+    for part in (part for client in clients for part in client.project):
+        if not isinstance(part, Server | Hooks | Plugin):
+            continue
         with opened(path := file_of(part, target), target) as file:
             if isinstance(part, Server):
                 portable = part.words(file)[:1] == [NAME]
+            elif isinstance(part, Hooks):
+                portable = part.has(part.lines((NAME,), target.launcher), file)
             else:
-                portable = target.launcher.hook_command((NAME,), part.agent, part.shell) in part.commands(
-                    file
-                )
+                portable = file.text == part.text((NAME,))
         if not portable:
             local[target.shown(path)] = part.shared
     try:

@@ -1,11 +1,13 @@
 """The things that setup puts in an agent's files. Each knows how to add itself to a text, and to leave it."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib import resources
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from memorix.core.markdown import prose
 from memorix.surfaces.agents.document import Document
@@ -52,6 +54,7 @@ class Server(Part):
     defaults: Mapping[str, object] = field(default_factory=dict)
     one_list: bool = False  # the arguments follow the program in `command`
     shared: bool = True
+    found_above: bool = False  # the client also looks in the folders above a project
 
     def keys(self, file: Document) -> Keys:
         holding = [table for table in self.tables if NAME in file.table(table)]
@@ -110,57 +113,59 @@ class Hooks(Part):
     agent: str
     grouped: bool = True  # handlers are inside groups that hold the matcher
     typed: bool = True
-    timeout_unit: int | None = 1  # how many make a second; None where there is no such key
-    shell: Shell = "system"
+    timeout: tuple[str, int] | None = ("timeout", 1)  # its key, and how many make a second
+    shells: Mapping[str, Shell] = field(default_factory=lambda: {"command": "either"})  # by a line's key
+    table: Keys = ("hooks",)
     shared: bool = True
+    of_main: Literal["", "also", "only"] = ""  # whether a worktree gets those of its main checkout
 
     def add(self, file: Document, launcher: Launcher) -> None:
-        lines = [
-            launcher.hook_command(one, self.agent, self.shell) for one in launcher.spellings(self.shared)
-        ]
-        present = self.commands(file)
-        command = next((line for line in lines if line in present), lines[0])
-        wanted = {hook.event: self._entry(hook, command) for hook in HOOKS[self.agent]}
+        spellings = [self.lines(one, launcher) for one in launcher.spellings(self.shared)]
+        lines = next((one for one in spellings if self.has(one, file)), spellings[0])
+        wanted = {hook.event: self._entry(hook, lines) for hook in HOOKS[self.agent]}
         for event, entry in wanted.items():
-            entries = file.items(("hooks", event))
+            entries = file.items((*self.table, event))
             at = next((at for at, one in enumerate(entries) if _all_ours(one)), len(entries))
-            file.put(("hooks", event, at), entry)
+            file.put((*self.table, event, at), entry)
             self._clear(file, event, but=at)
-        for event in _events(file):
+        for event in self._events(file):
             if event not in wanted:
                 self._clear(file, event)
 
     def remove(self, file: Document) -> None:
-        for event in _events(file):
+        for event in self._events(file):
             self._clear(file, event)
 
-    def commands(self, file: Document) -> list[str]:
-        return [str(file.get(keys).get("command")) for keys in self.handlers(file)]
+    def lines(self, program: tuple[str, ...], launcher: Launcher) -> dict[str, str]:
+        return {key: launcher.hook_command(program, self.agent, shell) for key, shell in self.shells.items()}
+
+    def has(self, lines: dict[str, str], file: Document) -> bool:
+        return any(lines.items() <= file.table(keys).items() for keys in self.handlers(file))
 
     def handlers(self, file: Document) -> list[Keys]:
         """Where the handlers of any Memorix are."""
         found: list[Keys] = []
-        for event in _events(file):
-            for at, entry in enumerate(file.items(("hooks", event))):
+        for event in self._events(file):
+            for at, entry in enumerate(file.items((*self.table, event))):
                 inner = [(at, "hooks", number) for number, one in enumerate(_group(entry)) if _ours(one)]
-                found += [("hooks", event, *keys) for keys in ([(at,)] if _ours(entry) else inner)]
+                found += [(*self.table, event, *keys) for keys in ([(at,)] if _ours(entry) else inner)]
         return found
 
-    def _clear(self, file: Document, event: str, but: int | None = None) -> None:
-        while doomed := [keys for keys in self.handlers(file) if keys[1] == event and keys[2] != but]:
-            keys = doomed[-1]
-            file.remove(keys[:3] if _all_ours(file.get(keys[:3])) else keys)
+    def _events(self, file: Document) -> list[str]:
+        return [event for event, entries in file.table(self.table).items() if isinstance(entries, list)]
 
-    def _entry(self, hook: Hook, command: str) -> dict[str, object]:
-        handler: dict[str, object] = {**({"type": "command"} if self.typed else {}), "command": command}
-        if self.timeout_unit:
-            handler["timeout"] = hook.timeout * self.timeout_unit
+    def _clear(self, file: Document, event: str, but: int | None = None) -> None:
+        at = len(self.table) + 1  # where a handler's keys have the number of its entry
+        while doomed := [keys for keys in self.handlers(file) if keys[at - 1] == event and keys[at] != but]:
+            entry = doomed[-1][: at + 1]
+            file.remove(entry if _all_ours(file.get(entry)) else doomed[-1])
+
+    def _entry(self, hook: Hook, lines: dict[str, str]) -> dict[str, object]:
+        handler: dict[str, object] = {**({"type": "command"} if self.typed else {}), **lines}
+        if self.timeout:
+            handler[self.timeout[0]] = hook.timeout * self.timeout[1]
         matcher = {"matcher": hook.matcher} if hook.matcher else {}
         return {**matcher, "hooks": [handler]} if self.grouped else {**handler, **matcher}
-
-
-def _events(file: Document) -> list[str]:
-    return [event for event, entries in file.table(("hooks",)).items() if isinstance(entries, list)]
 
 
 def _group(entry: Any) -> list[Any]:
@@ -176,6 +181,25 @@ def _ours(handler: Any) -> bool:
 
 def _all_ours(entry: Any) -> bool:
     return all(map(_ours, _group(entry) or [entry]))
+
+
+@dataclass(frozen=True)
+class Plugin(Part):
+    """OpenCode's hooks are functions, in a file that is wholly ours."""
+
+    about = "hooks"
+    shared: bool = True
+
+    def add(self, file: Document, launcher: Launcher) -> None:
+        texts = [self.text(one) for one in launcher.spellings(self.shared)]
+        file.text = file.text if file.text in texts else texts[0]
+
+    def remove(self, file: Document) -> None:
+        file.text = ""
+
+    def text(self, program: tuple[str, ...]) -> str:
+        source = resources.files(__package__).joinpath("opencode_plugin.js").read_text("utf-8")
+        return source.replace(json.dumps([NAME]), json.dumps(program), 1)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from memorix.repo.git import GitError, git
 from memorix.surfaces.agents.changes import Change, Receipts, contents, missing_folders, receipt_for
 from memorix.surfaces.agents.clients import CLIENTS, Client
 from memorix.surfaces.agents.document import Document, read_text
-from memorix.surfaces.agents.parts import Part, Server
+from memorix.surfaces.agents.parts import Hooks, Part, Server
 from memorix.surfaces.agents.target import NAME, SetupTarget
 
 _P = TypeVar("_P", bound=Part)
@@ -71,19 +71,40 @@ def plan_uninstall(clients: list[Client], target: SetupTarget) -> list[Change]:
 
 
 def connected(target: SetupTarget) -> list[Client]:
-    """Those with an entry for us, or whose file names us and can't be parsed."""
-    found = []
-    for client in CLIENTS.values():
-        for server in parts_of(client, target, Server):
-            for path, _ in _mentioning([server], target):
-                try:
-                    with opened(path, target) as file:
-                        has_entry = file.get(server.keys(file)) is not None
-                except MemorixError:
-                    has_entry = True
-                if has_entry and client not in found:
-                    found.append(client)
-    return found
+    """Those with an entry for us. One that a second client uses counts only beside another part."""
+    servers = {client.name: parts_of(client, target, Server) for client in CLIENTS.values()}
+    found = [client for client in CLIENTS.values() if has_entry(servers[client.name][0], target)]
+    lent = {name for client in found for server in servers[client.name][1:] for name in server.files}
+    return [
+        client
+        for client in found
+        if lent.isdisjoint(servers[client.name][0].files)
+        or any(_mentioning(client.parts(target)[1:], target))
+    ]
+
+
+def has_entry(part: Server | Hooks, target: SetupTarget) -> bool:
+    """A file that names us and can't be parsed counts as having one."""
+    for path, _ in _mentioning([part], target):
+        try:
+            with opened(path, target) as file:
+                if part.handlers(file) if isinstance(part, Hooks) else file.get(part.keys(file)) is not None:
+                    return True
+        except MemorixError:
+            return True
+    return False
+
+
+def in_force(part: Server | Hooks, target: SetupTarget) -> SetupTarget:
+    """Whose file the client reads. In a linked worktree, that may be the main checkout's."""
+    if not (target.root and (main := target.main) and main.root):
+        return target
+    if isinstance(part, Hooks) and part.of_main == "only":
+        return main
+    reaches = (
+        part.of_main if isinstance(part, Hooks) else part.found_above and main.root in target.root.parents
+    )
+    return main if reaches and not has_entry(part, target) and has_entry(part, main) else target
 
 
 def parts_of(client: Client, target: SetupTarget, kind: type[_P]) -> list[_P]:

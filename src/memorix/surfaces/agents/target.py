@@ -15,10 +15,12 @@ from typing import Literal, Self
 from platformdirs import user_config_path
 
 from memorix.core.config import load_settings
+from memorix.repo.root import git_dirs
 
 NAME = "memorix"
-# What reads a hook's line: the system's shell; bash even on Windows; or we can't count on one at all.
-Shell = Literal["system", "bash", "unknown"]
+# What reads a hook's line. `windows` is cmd or PowerShell. `either` is sh or PowerShell, by the system, and
+# `spliced` is too, but with the event put into the line: piped in front, or as a here-document behind.
+Shell = Literal["sh", "powershell", "windows", "either", "spliced"]
 
 _PROGRAM = r"""(?:^|[\s/\\'"])memorix(?:@[\w.]+|\.exe|\.cmd|\.ps1)?['"]*"""
 _HOOK = re.compile(_PROGRAM + r"""\s+['"]?hook\b""")
@@ -51,17 +53,24 @@ class Launcher:
         return [self.absolute, *([(NAME,)] if self.on_path else [])]
 
     def hook_command(self, program: tuple[str, ...], agent: str, shell: Shell) -> str:
-        """A shell line that prints nothing and succeeds once the program is gone."""
-        words = (*program, "hook", "--agent", agent)
-        if not self.windows or shell == "bash":
-            line = shlex.join(word.replace("\\", "/") if self.windows else word for word in words)
-            line += " 2>/dev/null || true"
-            return shlex.join(("/bin/sh", "-c", line)) if shell == "unknown" else line
-        # Clients differ in whether cmd or PowerShell reads the line, and both read this alike.
-        quoted = "'" + words[0].replace("'", "''") + "'"
-        return (
-            f'powershell -NoProfile -Command "try {{ & {quoted} {" ".join(words[1:])} }} catch {{}}; exit 0"'
-        )
+        """A shell line that prints nothing and succeeds where the program is missing."""
+        arguments = ("hook", "--agent", agent)
+        words = [word.replace("\\", "/") if self.windows else word for word in program]
+        sh = f"{shlex.join([*words, *arguments])} 2>/dev/null || true"
+        first, *rest = words if self.windows else [NAME]
+        call = " ".join(["&", "'" + first.replace("'", "''") + "'", *rest, *arguments])
+        before, after = {"either": ("", " 2>$null"), "spliced": ("$e | ", "")}.get(shell, ("", ""))
+        powershell = f"try {{ {before}{call}{after} }} catch {{}}; exit 0"
+        # sh takes all from one "\" to the next for a single word. PowerShell exits before the second.
+        # `set` does no harm in either, and in PowerShell it keeps what is piped in.
+        both = f'"\\"; {powershell}; "\\"; {shlex.join(("/bin/sh", "-c", sh))}'
+        return {
+            "sh": sh,
+            "powershell": powershell,
+            "windows": f'powershell -NoProfile -Command "{powershell}"',
+            "either": f"set e {both}",
+            "spliced": f"set e -Description {both}",
+        }[shell]
 
 
 def is_hook(command: object) -> bool:
@@ -96,6 +105,13 @@ class SetupTarget:
         return Launcher.find(self.environ)
 
     @cached_property
+    def main(self) -> "SetupTarget | None":
+        """For a linked worktree, its main checkout."""
+        own, common = git_dirs(self.root) if self.root else (Path(), Path())
+        is_linked = common.name == ".git" and (own / "commondir").is_file()
+        return SetupTarget(common.parent, self.environ) if is_linked else None
+
+    @cached_property
     def data_dir(self) -> Path:
         return load_settings(self.root or self.home, self.environ).data_dir
 
@@ -116,6 +132,7 @@ class SetupTarget:
             "<claude-state>": named("CLAUDE_CONFIG_DIR", self.home),
             "<codex>": named("CODEX_HOME", self.home / ".codex"),
             "<copilot>": named("COPILOT_HOME", self.home / ".copilot"),
+            "<devin>": (named("APPDATA", config) if os.name == "nt" else config) / "devin",
             "<gemini>": named("GEMINI_CLI_HOME", self.home) / ".gemini",
             "<config>": config,
             "<applications>": user_config_path(roaming=True),

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +14,7 @@ from memorix.core.redacted_names import distinct_name
 
 Moment = Literal[
     "start",
+    "subagent",
     "prompt",
     "before_tool",
     "after_tool",
@@ -34,12 +37,14 @@ class Hook(NamedTuple):
 
 _OURS = "mcp_.*memorix.*"
 _CLAUDE_EDITS = "Edit|MultiEdit|Write|NotebookEdit"
+_COPILOT_STEPS = "Edit|Write|Bash|apply_patch|powershell"
 
 HOOKS: dict[str, tuple[Hook, ...]] = {
     "claude": (
         Hook("SessionStart", "start", speaks=True),
+        Hook("SubagentStart", "subagent", speaks=True),
         Hook("UserPromptSubmit", "prompt", speaks=True),
-        Hook("PreToolUse", "before_tool", f"{_CLAUDE_EDITS}|Bash|PowerShell", speaks=True),
+        Hook("PreToolUse", "before_tool", f"{_CLAUDE_EDITS}|Bash|PowerShell|{_OURS}", speaks=True),
         Hook("PostToolUse", "after_tool", f"Read|{_CLAUDE_EDITS}|Bash|PowerShell|{_OURS}", speaks=True),
         Hook("PostToolUseFailure", "tool_failed", "Bash|PowerShell", speaks=True),
         Hook("PreCompact", "compacting"),
@@ -48,6 +53,7 @@ HOOKS: dict[str, tuple[Hook, ...]] = {
     ),
     "codex": (
         Hook("SessionStart", "start", speaks=True),
+        Hook("SubagentStart", "subagent", speaks=True),
         Hook("UserPromptSubmit", "prompt", speaks=True),
         Hook("PreToolUse", "before_tool", "Bash|apply_patch", speaks=True),
         Hook("PostToolUse", "after_tool", f"Bash|apply_patch|{_OURS}", speaks=True),
@@ -78,13 +84,31 @@ HOOKS: dict[str, tuple[Hook, ...]] = {
         Hook("stop", "stop", speaks=True),
         Hook("sessionEnd", "end"),
     ),
-    "copilot": (  # in VS Code, which ignores matchers
+    "copilot": (  # spelled so, its events name themselves. VS Code's older runtime ignores the matchers.
         Hook("SessionStart", "start", speaks=True),
-        Hook("UserPromptSubmit", "prompt"),
-        Hook("PreToolUse", "before_tool", speaks=True),
+        Hook("SubagentStart", "subagent", speaks=True),
+        Hook("UserPromptSubmit", "prompt", speaks=True),
+        Hook("PreToolUse", "before_tool", _COPILOT_STEPS, speaks=True),
+        Hook("PostToolUse", "after_tool", f"Read|{_COPILOT_STEPS}|.*memorix.*", speaks=True),
+        Hook("PreCompact", "compacting"),
+        Hook("Stop", "stop", speaks=True),
+        Hook("SessionEnd", "end"),
+    ),
+    "opencode": (  # as our plugin names them
+        Hook("SessionStart", "start", speaks=True),
+        Hook("SubagentStart", "subagent", speaks=True),
+        Hook("UserPromptSubmit", "prompt", speaks=True),
         Hook("PostToolUse", "after_tool", speaks=True),
         Hook("PreCompact", "compacting"),
         Hook("Stop", "stop"),
+    ),
+    "devin": (
+        Hook("SessionStart", "start", speaks=True),
+        Hook("UserPromptSubmit", "prompt", speaks=True),
+        Hook("PostToolUse", "after_tool", f"^(read|write|edit|apply_patch|exec|{_OURS})$", speaks=True),
+        Hook("PostCompaction", "compacting"),
+        Hook("Stop", "stop", speaks=True),
+        Hook("SessionEnd", "end"),
     ),
     "windsurf": (
         Hook("pre_user_prompt", "prompt"),
@@ -95,8 +119,18 @@ HOOKS: dict[str, tuple[Hook, ...]] = {
 }
 
 
-# Cursor and VS Code also run the hooks in Claude Code's settings, so an event's own marks come first.
 _MARKS = {"cursor_version": "cursor", "agent_action_name": "windsurf", "hookEventName": "copilot"}
+# These also run the hooks in Claude Code's settings. Each has the project's file of its own hooks,
+# the variable that moves the first folder of the user's file, and that file.
+_OWN_HOOKS = {
+    "cursor": (".cursor/hooks.json", "", ".cursor/hooks.json"),
+    "copilot": (".github/hooks/memorix.json", "COPILOT_HOME", ".copilot/hooks/memorix.json"),
+    "devin": (
+        ".devin/hooks.v1.json",
+        "APPDATA" if os.name == "nt" else "XDG_CONFIG_HOME",
+        ".config/devin/config.json",
+    ),
+}
 # Events that setup doesn't register, but that a user or the TypeScript Memorix may have.
 _UNREGISTERED = (
     Hook("PostCompact", "compacted"),
@@ -107,13 +141,29 @@ _UNREGISTERED = (
 # What a tool does, by its name in lower case without underscores. Some agents name only the event.
 _TOOLS = {
     "read": "read readfile view",
-    "edit": "edit multiedit write notebookedit applypatch writefile replace editfiles createfile strreplace"
-    " replacestringinfile multireplacestringinfile inserteditintofile afterfileedit postwritecode",
-    "shell": "bash powershell shell execcommand shellcommand runshellcommand runinterminal runterminalcommand"
-    " aftershellexecution postruncommand",
+    "edit": "edit multiedit write create notebookedit applypatch writefile replace editfiles createfile"
+    " strreplace replacestringinfile multireplacestringinfile inserteditintofile afterfileedit postwritecode",
+    "shell": "bash powershell shell exec execcommand shellcommand runshellcommand runinterminal"
+    " runterminalcommand aftershellexecution postruncommand",
 }
+_CONVERSATION_KEYS = ("conversation_id", "session_id", "sessionId", "trajectory_id")
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
-_OUTPUT_KEYS = ("stdout", "stderr", "output", "llmContent", "content", "text", "result")
+_RESPONSE_KEYS = ("tool_response", "tool_result", "tool_output", "result_json")
+_OUTPUT_KEYS = (
+    "stdout",
+    "stderr",
+    "output",
+    "llmContent",
+    "text_result_for_llm",
+    "content",
+    "text",
+    "result",
+)
+# Where a client ends a command's output with its exit code.
+_EXIT_CODES = {
+    "gemini": r"(?m)^Exit Code: (\d{1,3})$",
+    "copilot": r"<(?:shellId: .* completed|exited) with exit code (-?\d{1,10})>\s*\Z",
+}
 _PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+?)\r?$"
 
 
@@ -143,21 +193,34 @@ class Event(NamedTuple):
     command_folder: Path
     output: str
     exit_code: int | None
+    amended: dict[str, Any] | None = None  # the arguments that the tool should get instead
 
 
-def read_event(data: Any, agent: str, event: str, folder: Path | None, started_in: str = "") -> Event | None:
-    """None for an event that means nothing to us. `event` counts if the data names none."""
+def read_event(
+    data: Any,
+    agent: str,
+    event: str,
+    folder: Path | None,
+    started_in: str = "",
+    environ: Mapping[str, str] = os.environ,
+) -> Event | None:
+    """None for an event that means nothing to us, or comes twice. `event` counts if `data` names none."""
     if not isinstance(data, dict):
         raise MemorixError("The hook's input is not a JSON object.")
     name = _text(data, "hook_event_name", "hookEventName", "agent_action_name") or event
-    agent = _agent(data, agent, name)
+    name = name or "SubagentStart" * ("agentName" in data)  # the one event that Copilot doesn't name
+    named = agent if agent in HOOKS else agent_named(agent)
+    agent = _agent(data, named, name, environ)
     if not (hook := _hook(agent, name)):
         return None
     given = _parsed(data.get("tool_input") or data.get("tool_info") or data)
     arguments = given if isinstance(given, dict) else {"command": given}
     roots = data.get("workspace_roots")
     cwd = _text(data, "cwd") or (roots[0] if isinstance(roots, list) and roots else "")
+    cwd = cwd or (environ.get("DEVIN_PROJECT_DIR") if agent == "devin" else "")
     working = Path(started_in, native(str(cwd or folder or ""))).absolute()
+    if named == "claude" and agent in _OWN_HOOKS and _has_own_hooks(agent, working, environ):
+        return None
     tool_name = _text(data, "tool_name") or name
     tool = _tool(tool_name)
     command = _command(arguments)
@@ -166,16 +229,17 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None, started_i
     if tool in ("edit", "shell") and "*** Begin Patch" in command and "patch" in tool_name + command[:200]:
         tool, paths, changes = "edit", re.findall(_PATCHED, command), _patched(command)
     here = working / _text(arguments, "workdir", "cwd", "dir_path", "working_directory")
-    response = next(
-        (data[key] for key in ("tool_response", "tool_output", "result_json") if key in data), None
-    )
+    response = next((data[key] for key in _RESPONSE_KEYS if key in data), None)
     response = _parsed(response) if agent == "cursor" else response
     output = _output(response) or _text(data, "error", "error_message", "output")
+    # Claude Code tells the server nothing of the worktree that it has given to a subagent.
+    calls_us = (agent, hook.moment, tool) == ("claude", "before_tool", "memorix")
+    is_apart = calls_us and "agent_id" in data and not folder and (_top(working) / ".git").is_file()
     return Event(
         agent=agent,
         hook=hook,
         conversation=distinct_name(
-            _text(data, "conversation_id", "session_id", "sessionId", "trajectory_id")
+            _text(data, "parent_agent_id" * (agent == "copilot"), *_CONVERSATION_KEYS)
         )[:200],
         reader=distinct_name(_text(data, "agent_id"))[:200],
         folder=folder or working,
@@ -195,6 +259,7 @@ def read_event(data: Any, agent: str, event: str, folder: Path | None, started_i
         command_folder=here,
         output=output,
         exit_code=_exit_code(agent, hook, arguments, response, output),
+        amended={"project": str(working), **arguments} if is_apart else None,
     )
 
 
@@ -213,31 +278,53 @@ def native(path: str, windows: bool = os.name == "nt") -> str:
 
 def answer(event: Event, text: str) -> str:
     """What to print so that `text` reaches the model."""
-    said: dict[str, object]
-    if event.hook.moment == "stop":
-        refusal = {"decision": "deny" if event.agent == "gemini" else "block", "reason": text}
-        said = {"followup_message": text} if event.agent == "cursor" else {**refusal}
-    elif event.agent == "cursor":
-        said = {"additional_context": text}
-    else:
-        said = {"hookSpecificOutput": {"hookEventName": event.hook.event, "additionalContext": text}}
-    return json.dumps(said)
+    is_stop = event.hook.moment == "stop"
+    if event.agent == "cursor":
+        return json.dumps({"followup_message" if is_stop else "additional_context": text})
+    said: dict[str, Any] = {"updatedInput": event.amended} if event.amended else {"additionalContext": text}
+    # Claude Code would show a refusal to stop as a hook's error. The others go on for nothing else.
+    if refuses := is_stop and event.agent != "claude":
+        said = {"decision": "deny" if event.agent == "gemini" else "block", "reason": text}
+    nested = {"hookSpecificOutput": {"hookEventName": event.hook.event, **said}}
+    if event.agent == "copilot":  # VS Code's older runtime reads only the nested form
+        return json.dumps(said | nested)
+    return json.dumps(said if refuses else nested)
 
 
-def _agent(data: dict[str, Any], named: str, event: str) -> str:
-    named = agent_named(named)
+def _agent(data: dict[str, Any], named: str, event: str, environ: Mapping[str, str]) -> str:
+    """Other clients run Claude Code's hooks too, so what an event shows of its sender comes first."""
     if marked := next((agent for mark, agent in _MARKS.items() if mark in data), None):
         return marked
+    transcript = _text(data, "transcript_path").replace("\\", "/")
+    if named in ("", "claude") and "/.gemini/" not in transcript:
+        is_claudes = re.search(r"/projects/[^/]+/[^/]+$", transcript)
+        if "timestamp" in data and _hook("claude", event) and not is_claudes:
+            return "copilot"
+        if "DEVIN_PROJECT_DIR" in environ and not transcript:
+            return "devin"
     if named:
         if named not in HOOKS:
             raise MemorixError(f"There are no hooks for the agent {named!r}. Use one of: {', '.join(HOOKS)}.")
         return named
-    transcript = _text(data, "transcript_path").replace("\\", "/")
     if "turn_id" in data or "/rollout-" in transcript:
         return "codex"
     if "/.gemini/" in transcript:
         return "gemini"
     return next((agent for agent, hooks in HOOKS.items() if event in [h.event for h in hooks]), "claude")
+
+
+def _has_own_hooks(agent: str, folder: Path, environ: Mapping[str, str]) -> bool:
+    in_project, variable, in_home = _OWN_HOOKS[agent]
+    home = Path(environ.get("USERPROFILE" if os.name == "nt" else "HOME", ""))
+    first, _, rest = in_home.partition("/")
+    with suppress(OSError, ValueError):
+        files = (_top(folder) / in_project, Path(environ.get(variable) or home / first, rest))
+        return any(file.is_file() and f"hook --agent {agent}".encode() in file.read_bytes() for file in files)
+    return False
+
+
+def _top(folder: Path) -> Path:
+    return next((one for one in (folder, *folder.parents) if os.path.lexists(one / ".git")), folder)
 
 
 def _hook(agent: str, name: str) -> Hook | None:
@@ -260,7 +347,7 @@ def _command(arguments: dict[str, Any]) -> str:
         import shlex
 
         return shlex.join(map(str, words))
-    return _text(arguments, "command", "cmd", "command_line", "input", "patch")
+    return _text(arguments, "command", "cmd", "command_line", "input", "patch", "patchText")
 
 
 def _paths(arguments: dict[str, Any]) -> list[str]:
@@ -274,6 +361,8 @@ def _lines(arguments: dict[str, Any]) -> slice:
     def number(*keys: str) -> int | None:
         return next((value for key in keys if type(value := arguments.get(key)) is int and value > 0), None)
 
+    if isinstance(span := arguments.get("view_range"), list):
+        arguments = dict(zip(("startLine", "endLine"), span, strict=False))
     start, count = (number("offset", "startLine", "start_line") or 1) - 1, number("limit")
     return slice(start, start + count if count else number("endLine", "end_line"))
 
@@ -318,7 +407,7 @@ def _exit_code(
             return code
     if hook.moment == "tool_failed" and (said := re.match(r"Exit code (\d{1,3})\b", output)):
         return int(said[1])
-    if agent == "gemini" and (said := re.search(r"(?m)^Exit Code: (\d{1,3})$", output[-500:])):
+    if agent in _EXIT_CODES and (said := re.search(_EXIT_CODES[agent], output[-500:])):
         return int(said[1])
     # Claude Code reports a command that failed with another event. Codex reports both alike.
     return 0 if agent == "claude" and hook.moment == "after_tool" and "stdout" in told else None

@@ -14,19 +14,19 @@ if TYPE_CHECKING:
     from memorix.surfaces.hooks.relay import Request
 
 _TOOL_MOMENTS = ("before_tool", "after_tool", "tool_failed")
-# Their prompts come by an event that can't carry an answer, so any tool's event may owe one.
-_ANSWER_LATER = ("cursor", "copilot")
+# Their compactions, and Cursor's prompts, come by events that can't be answered. A tool's event makes up.
+_ANSWER_LATER = ("cursor", "copilot", "devin", "opencode")
 
 
 def event_of(request: Request) -> Event | None:
     folder = Path(request.here, request.folder) if request.folder else None
-    return read_event(request.data, request.agent, request.event, folder, request.here)
+    return read_event(request.data, request.agent, request.event, folder, request.here, request.environ)
 
 
 def respond(event: Event, environ: Mapping[str, str] = os.environ, lend: Lender | None = None) -> str:
     """What to print."""
     text = handle(event, environ, lend)
-    return text and answer(event, text)
+    return answer(event, text) if text or event.amended else ""
 
 
 def handle(event: Event, environ: Mapping[str, str] = os.environ, lend: Lender | None = None) -> str:

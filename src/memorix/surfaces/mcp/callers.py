@@ -9,10 +9,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from mcp.server.context import ServerRequestContext
+from mcp_types import ListRootsResult
 
 from memorix.core.agents import agent_named
 from memorix.core.text import one_line
 
+ROOTS = "roots"  # our name for that question, in a call that we answer with one
 _MOST_CONNECTIONS = 10_000
 _LOCAL = (("file", ""), ("file", "localhost"))
 
@@ -35,6 +37,7 @@ class Caller:
     pinned: Path | None = None  # by `?project=` in the server's address
     folders: tuple[Path, ...] = ()  # where the client says that it works
     shares_server: bool = False  # so the server's own folder says little about the caller's
+    has_moved: bool = False  # since it started the server
 
 
 class Callers:
@@ -58,10 +61,17 @@ class Callers:
             80,
         )
         connection = self._connection(http.headers.get("mcp-session-id", conversation) if http else "stdio")
-        named = [*_mapping(turn.get("workspaces"))] or [self._environ.get("CLAUDE_PROJECT_DIR", "")]
-        folders = tuple(path for path in map(Path, named) if path.is_absolute()) or connection.roots
-        pinned = http.query_params.get("project") if http else None
-        return Caller(connection, agent, conversation, Path(pinned) if pinned else None, folders, bool(http))
+        if roots := _mapping(_mapping(request.params).get("inputResponses")).get(ROOTS):
+            with suppress(ValueError):
+                connection.roots = folders_of(ListRootsResult.model_validate(roots))
+        # Claude Code's first root is where it works. The others are folders that it may also read.
+        roots = connection.roots[:1] if agent == "claude" else connection.roots
+        launched = Path(self._environ.get("CLAUDE_PROJECT_DIR", ""))
+        named = [*map(Path, _mapping(turn.get("workspaces")))] or roots or [launched]
+        folders = tuple(path for path in named if path.is_absolute())
+        has_moved = agent == "claude" and launched.is_absolute() and folders != (launched,)
+        pinned = Path(given) if http and (given := http.query_params.get("project")) else None
+        return Caller(connection, agent, conversation, pinned, folders, bool(http), has_moved)
 
     def _connection(self, key: str) -> Connection:
         if not key:
@@ -72,12 +82,12 @@ class Callers:
         return connection
 
 
-def folder_of(uri: str) -> Path | None:
-    """The folder that a root names, if it is on this machine."""
+def folders_of(answer: ListRootsResult) -> tuple[Path, ...]:
+    """Those of the roots that are on this machine."""
     from urllib.request import url2pathname
 
-    parts = urlsplit(uri)
-    return Path(url2pathname(parts.path)) if (parts.scheme, parts.netloc) in _LOCAL else None
+    named = (urlsplit(str(root.uri)) for root in answer.roots)
+    return tuple(Path(url2pathname(one.path)) for one in named if (one.scheme, one.netloc) in _LOCAL)
 
 
 def _word(value: object, most: int) -> str:

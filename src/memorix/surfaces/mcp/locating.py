@@ -102,7 +102,7 @@ def _folders(start: ServerFolder, caller: Caller) -> tuple[Sequence[Path], bool]
     # unless ours is a repository within it.
     within = [
         root
-        for root in ([] if caller.shares_server else _roots([start.folder]))
+        for root in ([] if caller.shares_server or caller.has_moved else _roots([start.folder]))
         if is_marked(root) and any(root.is_relative_to(os.path.realpath(one)) for one in caller.folders)
     ]
     return [start.folder] if within or not caller.folders else caller.folders, False

@@ -1,7 +1,7 @@
 """Answers the protocol's requests. Nothing of the product is imported or opened until one needs it."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError, RequestTimeoutError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from memorix import __version__
@@ -18,7 +19,7 @@ from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.surfaces.mcp import prompts, resources, tools
-from memorix.surfaces.mcp.callers import Caller, Callers, folder_of
+from memorix.surfaces.mcp.callers import ROOTS, Caller, Callers, folders_of
 from memorix.surfaces.mcp.locating import Clues, ServerFolder, from_root, locate
 from memorix.surfaces.mcp.tools import Toolbox, coerced
 from memorix.surfaces.runner import Runner
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
+_Params = TypeVar("_Params", bound=types.InputResponseRequestParams)
 _Request = ServerRequestContext[None]
 
 _ROOTS_SECONDS = (0.2, 1, 5, 30)
@@ -64,12 +66,12 @@ class Handlers:
             instructions=tools.INSTRUCTIONS,
             lifespan=self._lifespan,
             on_list_tools=self._list_tools,
-            on_call_tool=self._call_tool,
+            on_call_tool=self._asking_first(self._call_tool),
             on_list_resources=self._list_resources,
             on_list_resource_templates=self._list_templates,
-            on_read_resource=self._read_resource,
+            on_read_resource=self._asking_first(self._read_resource),
             on_list_prompts=self._list_prompts,
-            on_get_prompt=self._get_prompt,
+            on_get_prompt=self._asking_first(self._get_prompt),
             on_completion=self._complete,
         )
         for method in ("notifications/initialized", "notifications/roots/list_changed"):
@@ -100,8 +102,24 @@ class Handlers:
             except (MCPError, ValidationError) as error:
                 _log.info("The client gave no roots: %s", error)
             else:
-                connection.roots = tuple(filter(None, (folder_of(str(root.uri)) for root in answer.roots)))
+                connection.roots = folders_of(answer)
             return
+
+    def _asking_first(
+        self, handler: Callable[[_Request, _Params], Awaitable[_T]]
+    ) -> Callable[[_Request, _Params], Awaitable[_T | types.InputRequiredResult]]:
+        """The modern protocol doesn't say when a client moves, as into a worktree, so each call asks."""
+
+        async def handle(request: _Request, params: _Params) -> _T | types.InputRequiredResult:
+            able = request.session.client_capabilities
+            is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
+            has_asked = params.request_state or params.input_responses is not None
+            if is_modern and able and able.roots is not None and not (has_asked or self._start.pinned):
+                asked: types.InputRequests = {ROOTS: types.ListRootsRequest()}
+                return types.InputRequiredResult(input_requests=asked, request_state=ROOTS)
+            return await handler(request, params)
+
+        return handle
 
     async def _list_tools(self, *_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(self._toolbox.tools.values()))
