@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS originals (key TEXT, place TEXT, state TEXT, PRIMARY 
 """
 _MOST_ORIGINALS = 1000
 _KEPT_SECONDS = 30 * 86_400
+_MOST_TOUCHED = 40
 
 
 class Tested(TypedDict):
@@ -49,6 +50,11 @@ class SeenError(TypedDict):
     is_answered: bool  # a claim has been stored since
 
 
+# What last happened to a file, by the number of its turn: it was `read`, `edited`, `spoken` of in the agent's
+# answer, or `shown` as a start. `line` is that of its last edit.
+Touch = dict[str, int]
+
+
 class Watched(NamedTuple):
     """What a worktree's watchlists were made from."""
 
@@ -74,6 +80,14 @@ class Conversation:
     stored: bool = False  # a claim, by the agent
     unsaved: bool = False  # something happened since the last checkpoint
     projects: dict[str, Work] = field(default_factory=dict)
+    prompts: int = 0  # so far
+    touched: dict[str, dict[str, Touch]] = field(default_factory=dict)  # by root and path, latest last
+
+    def touch(self, root: Path, path: str, kind: str, **more: int) -> None:
+        files = self.touched.setdefault(str(root), {})
+        files[path] = {**files.pop(path, {}), kind: self.prompts, **more}
+        if len(files) > _MOST_TOUCHED:
+            del files[next(iter(files))]
 
     def work(self, root: Path) -> Work:
         return self.projects.setdefault(str(root), Work(files=[], failing=[], proof=[], claims=[]))
@@ -88,6 +102,12 @@ class Conversations:
 
     def get(self, key: str) -> Conversation:
         row = self._db.execute("SELECT state FROM conversations WHERE key = ?", (key,)).fetchone()
+        return _conversation(row[0]) if row else Conversation()
+
+    def named(self, id_: str) -> Conversation:
+        """By its client's id alone, which is all that the command line knows."""
+        query = "SELECT state FROM conversations WHERE substr(key, instr(key, '#') + 1) = ? ORDER BY at DESC"
+        row = self._db.execute(query, (id_,)).fetchone()
         return _conversation(row[0]) if row else Conversation()
 
     @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import closing
 from typing import TYPE_CHECKING, TypedDict
 
 from memorix.capture.conversations.checkpoints import Checkpoint
@@ -10,8 +11,10 @@ from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.activity import Shape
+from memorix.knowledge.conversation_state import Conversations
 from memorix.knowledge.passages.keeping import since_sweep
 from memorix.workset import tuning
+from memorix.workset.background import Background, background_of
 from memorix.workset.lines import Caution, Start, Workset, only, summary
 from memorix.workset.pipeline import LANES, BuiltWorkset, build_workset
 from memorix.workset.resuming import checkpoint_meant
@@ -49,8 +52,9 @@ def context(
     as "continue" gets the last checkpoint, and the Workset of the task that was in hand then.
     A claim that the same `by` goes on to confirm is found by tasks like this one.
     """
-    read = read_task(task, agent, _conversation(project, by))
-    take_up(project, read, by)
+    read = _read(project, task, agent, by)
+    if not read.background.task:
+        take_up(project, read, by)
     _catch_up(project)
     return serve(project, read, budget, checkpoint_meant(project, read)).to_json()
 
@@ -60,7 +64,7 @@ def context_summary(
     project: Project, task: str, budget: int, *, agent: str | None = None, by: str = "api"
 ) -> str:
     """`context` in brief. It shows no claim, so none counts as served."""
-    read = read_task(task, agent, _conversation(project, by))
+    read = _read(project, task, agent, by)
     built = build_workset(project, read, budget, checkpoint_meant(project, read))
     _record(project, built, {})
     return summary(built.lines) or built.prompt
@@ -92,6 +96,20 @@ def take_up(project: Project, task: Task, by: str) -> None:
     """A claim that this caller goes on to confirm or open will be found by tasks like this one."""
     if task.subject:
         project.memory.usage.note_task(by, task.text)
+
+
+def _read(project: Project, said: str, agent: str | None, by: str) -> Task:
+    """A task that leans on its conversation gets what hooks saw of that, or else its caller's last task."""
+    task = read_task(said, agent, _conversation(project, by))
+    if task.resumption or not (task.asks_for_test or (task.refers_back and not task.stands_alone())):
+        return task
+    background = Background()
+    if task.conversation:
+        with closing(Conversations(project.settings.data_dir)) as conversations:
+            background = background_of(conversations.named(task.conversation), project.root)
+    if not background.task and by.startswith("agent"):
+        background = background._replace(task=project.memory.usage.task_in_hand(by))
+    return task.within(background)
 
 
 def _conversation(project: Project, by: str) -> str:

@@ -47,6 +47,7 @@ CautionKind = Literal["stale", "conflict", "incomplete", "provider", "failed_gat
 Ground = Literal[
     "named",  # the task names or quotes it
     "memory",  # a claim points to it
+    "in hand",  # the conversation is already at work there
     "match",  # it shares words, code or history with the task
     "convention",  # the project's layout or manifests call for it
     "news",  # it happened, and bears on any task
@@ -144,11 +145,12 @@ class Start(Line):
 
     @property
     def is_guess(self) -> bool:
-        return self.probability < tuning.SURE_START and self.reason.ground != "convention"
+        return self.probability < tuning.SURE_START and self.reason.ground not in ("convention", "in hand")
 
     @property
     def place(self) -> str:
-        return "maybe " * self.is_guess + inert_path(self.path)
+        lead = "still " if self.reason.ground == "in hand" else "maybe " * self.is_guess
+        return lead + inert_path(self.path)
 
     def _words(self) -> str:
         named = ", ".join(

@@ -19,6 +19,7 @@ from memorix.workset.also.lines import for_task
 from memorix.workset.budget import fit
 from memorix.workset.earlier import recollect
 from memorix.workset.exact import Exact
+from memorix.workset.following import Following
 from memorix.workset.lines import NOTHING, Caution, Line, Recap, Workset, only, prompt, workset_json
 from memorix.workset.pages import choose_pages
 from memorix.workset.precedent import with_precedent
@@ -27,6 +28,7 @@ from memorix.workset.recall import LANES as MEMORY_LANES
 from memorix.workset.recall import Recall, recall
 from memorix.workset.resuming import last_time, task_in_hand
 from memorix.workset.starts import (
+    LikelyFile,
     choose_starts,
     covering_tests,
     likely_files,
@@ -67,18 +69,21 @@ def build_workset(
     # Code and memory inform each other: likely files bring up claims and passages, which lift their files.
     ranking = rank_code(project, task, lanes)
     checkout = ranking.checkout
-    exact = Exact(ranking, task)
-    recalled = recall(task, exact.ahead_of(likely_files(ranking, task)), memory, checkout, lanes)
+    if task.asks_for_test and (built := _for_a_test(project, ranking, task, budget, lanes, memory)):
+        return built
+    exact, following = Exact(ranking, task), Following(ranking, task)
+    likely = following.likely(likely_files(ranking, task))
+    recalled = recall(task, exact.ahead_of(likely), memory, checkout, lanes)
     earlier = recollect(project, task, ranking, budget)
     ranked = choose_starts(ranking, task, {**earlier.lifts, **recalled.lifts})
-    starts, along = with_precedent(checkout, task, exact.starts(ranked))
+    starts, along = with_precedent(checkout, task, following.starts(exact.starts(ranked)))
     starts, snapshot, provider_faults = with_external_symbols(checkout, task, starts)
     paths = [start.path for start in starts]
     workspace, workspace_faults = _workspace(checkout, memory)
 
     # Within a section, the earlier line is the one that a small budget keeps.
     offered = _once_each(
-        *starts,
+        *(() if following.is_placed else starts),
         *notices.other_memory(project),
         *guidance(workspace, task, memory, checkout, recalled.instructed),
         *recalled.apart_from(earlier.commits),
@@ -93,7 +98,8 @@ def build_workset(
     )
     recap = last_time(checkpoint, snapshot.id, budget) if checkpoint else []
     partial = notices.partial_scan(checkout)
-    if listed := exact.listing(ranked, [*recap, *partial], offered, budget):
+    wants_places = not (following.is_placed or task.is_about_process)
+    if listed := exact.listing(ranked, [*recap, *partial], offered, budget) if wants_places else []:
         offered = [line for line in offered if line.section != "start"]
     lines: Sequence[Line] = fit(offered, budget, required=[*recap, *listed, *partial]) or recap
     lines = _counting_the_rest(lines, offered, recalled, budget)
@@ -101,6 +107,25 @@ def build_workset(
     _ask_for_upkeep(project, checkout)
     offered = [*recap, *listed, *offered, *partial]
     return BuiltWorkset(task, budget, snapshot, lines, offered, ranking, recalled, checkpoint)
+
+
+def _for_a_test(
+    project: Project, ranking: engine.Ranking, task: Task, budget: int, lanes: Collection[str], memory: Memory
+) -> BuiltWorkset | None:
+    from memorix.workset.new_test import notes_on_testing, place_of_test
+
+    if not (start := place_of_test(project, ranking, task, lanes)):
+        return None
+    checkout, paths = ranking.checkout, [start.path]
+    recalled = recall(task, [LikelyFile(start.path, 1, start.symbols)], memory, checkout, lanes)
+    offered = _once_each(
+        start,
+        *recalled.lines,
+        *notes_on_testing(memory, checkout, task, start.path, recalled.told),
+        *guidance(_workspace(checkout, memory)[0], task, memory, checkout, recalled.instructed),
+        *verify_commands(checkout, paths, paths, "test", project)[:1],
+    )
+    return BuiltWorkset(task, budget, checkout.snapshot, fit(offered, budget), offered, ranking, recalled)
 
 
 def _reviewed(project: Project, task: Task, budget: int, memory: Memory) -> BuiltWorkset:

@@ -51,8 +51,11 @@ def _choose(newest_first: Sequence[Checkpoint], asked: Resumption) -> Checkpoint
         if not asked.earlier:
             return None
     # A quick question that was asked after the day's work must not hide it.
-    worked = next((one for one in newest_first if one["files"] or one["failing"] or one["summary"]), None)
-    return worked if worked and _are_close(newest_first[0], worked) else newest_first[0]
+    last = newest_first[0]
+    # Whoever went on with a task has its files too, and knows better what still fails.
+    current = (one for one in newest_first if one is last or one["task"] != last["task"] or one["files"])
+    worked = next((one for one in current if one["files"] or one["failing"] or one["summary"]), None)
+    return worked if worked and _are_close(last, worked) else last
 
 
 def _are_close(later: Checkpoint, earlier: Checkpoint) -> bool:
@@ -73,11 +76,12 @@ def task_in_hand(checkpoint: Checkpoint, agent: str | None) -> Task:
 
 
 def last_time(checkpoint: Checkpoint, snapshot: str, budget: int) -> list[Recap]:
-    """As much of the recap as leaves room for the rest of a Workset. Its first line may take all."""
+    """As much of the recap as leaves room for the rest of a Workset. The task and a failure may take all."""
     when = inert(", ".join(filter(None, (checkpoint["agent"], one_line(checkpoint["at"])[:10]))), 60)
     shown: list[Recap] = []
     for line in recap(checkpoint, f"{HEADINGS['checkpoint']} ({when})", snapshot):
-        if count_tokens(prompt([*shown, line])) <= (budget * tuning.RECAP_SHARE if shown else budget):
+        share = 1 if len(shown) <= bool(checkpoint["failing"]) else tuning.RECAP_SHARE
+        if count_tokens(prompt([*shown, line])) <= budget * share:
             shown.append(line)
     return shown
 

@@ -4,16 +4,20 @@ The words and patterns are in `task_cues.toml`. A hook reads every prompt, so ea
 when it is first asked for.
 """
 
+from __future__ import annotations
+
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms, words
+from memorix.workset.background import Background
+from memorix.workset.pasted import Paste, read_paste
 from memorix.workset.review.asking import asks_for_review
 
 # Characters.
@@ -22,6 +26,7 @@ _LONGEST_TITLE = 300
 _LONGEST_SMALL_TALK = 160
 _LONGEST_RESUMPTION = 200
 
+_LINES_OF_A_PLAN = 3
 _TERMS_OF_A_TASK = 3  # a prompt with fewer needs its conversation to be understood
 
 # Inline code, a call, a name with an underscore, a path, or a dotted name that is not a web address.
@@ -41,6 +46,7 @@ _LEAD_IN = (
 _BETWEEN_CLAUSES = r"[.!?;:] +|,? (?:and then|and|then) |, | [-–—] "
 _CONDITION = r"( (?:when(?:ever)?|if|unless|so that|in case|to avoid|to prevent)) .*"
 _DECLINED = r"(?:don'?t|do not|never|no need|without|not|stop|skip)\b|.*(?:不要|不用|しないで)"
+_POLITE = r"\b(?:can|could|would|will) you\b"  # which points back at nothing
 _ASKS_ABOUT = (
     r"(?:what|where|which|who|when (?:do|did|was|is|will)|how|is|are|does|did|was|should|explain"
     r"|describe|tell|summari[sz]e|list|show)\b|.*(?:什么|哪|是否|とは|ですか)"
@@ -62,6 +68,8 @@ class Task:
     agent: str | None = None  # the client that asks, as it names itself
     conversation: str = ""  # the client's id for the one that asks, where that is known
     is_overheard: bool = False  # a hook heard it as a prompt, and nobody has asked us
+    paste: Paste | None = None  # the output of a run, if the text holds any
+    background: Background = field(default_factory=Background)
 
     @cached_property
     def title(self) -> str:
@@ -110,6 +118,21 @@ class Task:
         return bool(re.match(_ASKS_ABOUT, self._request))
 
     @cached_property
+    def asks_for_work(self) -> bool:
+        """Whether it asks for a change to the code, or reports a fault."""
+        verbs = _cues()["lenses"]["bugfix"]["other_work"]
+        return self.lens == "bugfix" or any(_found(verbs, clause) for clause in self._asked)
+
+    @cached_property
+    def asks_for_test(self) -> bool:
+        """Of the work in hand, like "add a test for it"."""
+        if not ("test" in self.lenses or self._says(_cues()["follow_up"]["wants_test"])):
+            return False
+        own = Task(self.title)  # what follows may be the conversation's
+        is_vague = not own.subject - _test_terms() or (own.refers_back and not own.stands_alone())
+        return is_vague and not (self.paste or re.search(_CODE, self.title))
+
+    @cached_property
     def asks_what_was_said(self) -> bool:
         """Like "what did we decide about retries?"."""
         return _found(_cues()["recollection"]["says"], self._title_in_words)
@@ -138,10 +161,45 @@ class Task:
     def is_chore(self) -> bool:
         return not self._terms.isdisjoint(_chore_terms())
 
+    @cached_property
+    def is_about_process(self) -> bool:
+        """Whether it is about git, CI or the agent itself. Its words then match code only by chance."""
+        cues = _cues()["process"]
+        if len(self.text) > _LONGEST_TITLE or self.paste or self.lens in ("review", "release"):
+            return False
+        text = re.sub(r",? please\b", "", re.sub(cues["names"], "name", self._lowered))
+        clauses = [*map(_without_lead_in, re.split(rf"{_BETWEEN_CLAUSES}|\n+", text))]
+        others = [one for one in clauses if not _found(cues["asks"], one)]
+        if self._says(cues["unless"]) or any(re.search(_CODE, one) for one in others):
+            return False
+        rest = {term for term in terms(" ".join(others)) if len(term) > 1 and not term.isdigit()}
+        if others == clauses and rest.isdisjoint(terms(cues["words"])):
+            return False
+        own = rest.intersection(terms(f"{cues['words']} {cues['beside']}"))
+        foreign = rest - own - filler_terms() - _chore_terms()
+        # Among many such words a stray one is only how people talk, unless it is what they ask to have built.
+        is_work = any(_found(_cues()["lenses"]["bugfix"]["other_work"], one) for one in others)
+        return not foreign or (not is_work and 2 * len(foreign) < len(own) + 2 * (others != clauses) - 1)
+
+    @cached_property
+    def is_plan(self) -> bool:
+        """Steps that were worked out before, as against a report, which names a file only as a witness."""
+        cues = _cues()["plan"]
+        if self.text.count("\n") < _LINES_OF_A_PLAN:
+            return False
+        is_report = self.paste or _found(_cues()["lenses"]["bugfix"]["headings"], self._lowered)
+        files = set(re.findall(cues["step"], self._lowered))
+        return _found(cues["says"], self._lowered[:_LONGEST_TITLE]) or (len(files) > 1 and not is_report)
+
+    @cached_property
+    def gist(self) -> str:
+        """What it says of the work, without the bulk of any output."""
+        return (self.paste and self.paste.gist) or self.text
+
     @property
     def wants_workset(self) -> bool:
         """Whether a prompt is worth a look, which costs a hook the opening of the project."""
-        return bool(self.subject) or self.is_chore or "review" in self.lenses
+        return bool(self.subject) or self.is_chore or self.asks_for_test
 
     # What it is to its conversation.
 
@@ -155,6 +213,33 @@ class Task:
             return None
         about = re.sub("|".join([*cues["earlier"], *cues["occasion"]]), " ", match["rest"])
         return Resumption(frozenset(terms(about)) - filler_terms(), _found(cues["earlier"], text))
+
+    @cached_property
+    def refers_back(self) -> bool:
+        cues = _cues()["follow_up"]
+        text = re.sub(_POLITE, "", self._lowered)
+        return _found(cues["points_back"], text) or _found(cues["says"], text)
+
+    @cached_property
+    def goes_ahead(self) -> bool:
+        """Whether it agrees to what the agent has proposed."""
+        return self._says(_cues()["follow_up"]["agrees"]) and not self.is_question
+
+    def within(self, background: Background) -> Task:
+        """A question like "why is this failing?" means the failure that its conversation last saw."""
+        is_meant = background.failure and self.lens == "bugfix" and not (self.paste or self.stands_alone())
+        # Where no file is known to be in hand, the task's words stand in for them.
+        needs_task = self.refers_back and not (
+            background.files or self.is_about_process or self.stands_alone()
+        )
+        placed = replace(self, background=background)
+        added = background.failure if is_meant else background.task * (needs_task and not placed.is_first)
+        return replace(placed, text=f"{self.text}\n{added}".strip())
+
+    @property
+    def is_first(self) -> bool:
+        """Whether it is itself its conversation's task."""
+        return self.gist.startswith(self.background.task) and bool(self.background.task)
 
     def corrects(self, after_an_answer: bool = False) -> bool:
         cues = _cues()["correction"]
@@ -228,7 +313,8 @@ def read_task(said: str, agent: str | None = None, conversation: str = "") -> Ta
     from memorix.core.redaction import redact
 
     text = read_part(text).encode("utf-8", "replace").decode()
-    return Task(redact(text.replace("\r\n", "\n")).strip(), agent, conversation)
+    text, paste = read_paste(redact(text.replace("\r\n", "\n")).strip())
+    return Task(text, agent, conversation, paste=paste)
 
 
 @cache
@@ -248,6 +334,11 @@ def lens_of_term() -> dict[str, str]:
 def activity_terms() -> frozenset[str]:
     """The kinds of work under which projects file their rules."""
     return frozenset(terms(_cues()["words"]["activities"]))
+
+
+@cache
+def _test_terms() -> frozenset[str]:
+    return frozenset(terms(_cues()["words"]["tests"]))
 
 
 @cache

@@ -36,6 +36,32 @@ LEAST_LIFT = 0.02  # for memory to bring in a file that would not be shown witho
 LEAST_LIFTING_COSINE = 0.15
 LEAST_LIFTING_COSINE_ALONE = 0.3  # where code search found nothing
 
+# The chance that a follow-up's turn reads or edits a file. These logistic weights are fitted by
+# `python -m benchmarks.conversations --fit`: see docs/benchmarks/conversations.md.
+
+FOLLOW_UP_WEIGHTS = {
+    "bias": -3.6,
+    "question": -0.5,
+    "work": 0.4,
+    "idle": -0.8,  # the turns since a file was last opened
+    "match": 1.2,  # the code ranker's chance
+    "slight_match": 1.3,  # the same, on a log scale
+    "named": 2.0,
+    "edited": 1.3,
+    "read": 0.8,
+    "opened": 0.4,
+    "spoken": 0.8,
+    "agreed": 1.6,  # the same, where the follow-up says yes
+    "shown": 0.4,
+    "open": 1.2,
+}
+BAR_OF_FOLLOW_UP = 0.55  # for a hook to name any file: the chance that one of them is used
+SHARE_OF_BEST_IN_HAND = 0.5
+MOST_IN_HAND = 3
+MATCH_FOR_SYMBOLS = 0.2  # below this, a follow-up's words pick a file's symbols by chance
+MATCH_OF_NEW_WORK = 0.4  # for a request to lead away from the files in hand
+OPEN_AND_MEANT = 0.5  # the editor's file, for a task such as "explain this"; set by judgement
+
 # Candidate claims. These bound the work of a call, whatever the ledger's size.
 
 MOST_TASK_TERMS = 200

@@ -80,6 +80,10 @@ class Usage:
             row = (caller, timestamp(self._clock()), _start_of(task))
             self.db.execute("INSERT OR REPLACE INTO tasks_in_hand VALUES (?, ?, ?)", row)
 
+    def task_in_hand(self, caller: str) -> str:
+        query = "SELECT task FROM tasks_in_hand WHERE caller = ? AND at >= ?"
+        return "".join(task for (task,) in self._read(query, caller, self._a_while_ago()))
+
     def note_use(self, caller: str, claim: str) -> None:
         """The caller confirmed or opened the claim, so it belongs with the task that they have in hand.
 

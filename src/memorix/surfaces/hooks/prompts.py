@@ -7,10 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memorix.core.redacted_names import redacted_name
 from memorix.core.wrappers import read_request
 from memorix.knowledge.conversation_state import Conversation
 from memorix.surfaces.hooks import openings, repeats, turns
-from memorix.surfaces.hooks.call import HookCall
+from memorix.surfaces.hooks.call import HookCall, place_of
+from memorix.surfaces.hooks.events import native
+from memorix.workset.background import background_of
+from memorix.workset.pasted import Paste
 from memorix.workset.task import Task, read_task
 from memorix.workset.tuning import DEFAULT_BUDGET
 
@@ -19,13 +23,14 @@ if TYPE_CHECKING:
 
 _TITLE_TOKENS = 10
 _LONGEST_KEPT = 600
+_MOST_TESTS = 20
 _LONGEST_WAITING = 8000
 # Past this share of a conversation's budget, what is left is kept for claims and warnings.
 _SHARE_FOR_STARTS = 0.6
 
 
 def on_prompt(call: HookCall) -> None:
-    prompt = read_request(call.event.prompt).text
+    prompt, open_file = read_request(call.event.prompt)
     if not prompt or openings.is_our_own(prompt):
         return
     task, speaks = read_task(prompt, call.event.agent, call.own_id), call.event.hook.speaks
@@ -34,23 +39,27 @@ def on_prompt(call: HookCall) -> None:
             _answer(call, task)
         return
     turns.note_prompt(call, task.is_small_talk)
-    if task.is_small_talk and not task.resumption:
-        return
     root = call.root
     with call.editing() as conversation:
-        conversation.waiting = "" if speaks else task.text[:_LONGEST_WAITING]
-        if root:
-            conversation.work(root)
-        _note_prompt(conversation, task)
-    if speaks:
-        _answer(call, task)
+        conversation.prompts += 1
+        if task.resumption or not task.is_small_talk:
+            conversation.waiting = "" if speaks else task.text[:_LONGEST_WAITING]
+            _note_prompt(conversation, task)
+            if root:
+                conversation.work(root)
+    if task.paste and task.paste.tests and root:
+        _note_failure(call, root, task.paste)
+    if speaks and not task.subject and Task(prompt).goes_ahead and not task.is_about_process:
+        _go_ahead(call)
+    elif speaks:
+        _answer(call, task, open_file)
 
 
 def answer_waiting(call: HookCall) -> None:
     with call.editing() as conversation:
         prompt, conversation.waiting = conversation.waiting, ""
     if prompt:
-        _answer(call, Task(prompt, call.event.agent, call.own_id))
+        _answer(call, read_task(prompt, call.event.agent, call.own_id))
 
 
 def _note_prompt(conversation: Conversation, task: Task) -> None:
@@ -61,34 +70,76 @@ def _note_prompt(conversation: Conversation, task: Task) -> None:
         return
     conversation.unsaved = True
     # "Fix the failing test" is the task until a prompt says more.
-    if Task(conversation.task).subject or (conversation.task and not task.stands_alone()):
-        conversation.latest = task.text[:_LONGEST_KEPT]
+    if _is_work(Task(conversation.task)) or (conversation.task and not task.stands_alone()):
+        conversation.latest = task.gist[:_LONGEST_KEPT]
     else:
-        conversation.task, conversation.latest = task.text[:_LONGEST_KEPT], ""
+        conversation.task, conversation.latest = task.gist[:_LONGEST_KEPT], ""
 
 
-def _answer(call: HookCall, task: Task) -> None:
-    if not call.root or not (room := call.room(DEFAULT_BUDGET)):
+def _is_work(task: Task) -> bool:
+    return bool(task.subject) and not task.is_about_process
+
+
+def _note_failure(call: HookCall, root: Path, paste: Paste) -> None:
+    """The person has run the tests, so no hook saw them fail."""
+    from memorix.surfaces.hooks.test_runs import pasted
+
+    failure = pasted(paste.tests[:_MOST_TESTS], paste.error, call.project(root).checkout().snapshot.id)
+    with call.editing() as conversation:
+        work = conversation.work(root)
+        if not any(paste.tests[0] in one["tests"] for one in work["failing"]):
+            work["failing"] = [failure, *(one for one in work["failing"] if one["runner"])]
+
+
+def _go_ahead(call: HookCall) -> None:
+    """A "yes" often begins the work, in files that the agent has found by itself and we have not covered."""
+    conversation, known = call.conversation(), call.known()
+    if any(
+        touch.get("spoken") == conversation.prompts - 1
+        and "edited" not in touch
+        and repeats.mark(path) not in known
+        for path, touch in conversation.touched.get(str(call.root), {}).items()
+    ):
+        _answer(
+            call,
+            Task(
+                f"Go ahead with it\n{conversation.latest or conversation.task}", call.event.agent, call.own_id
+            ),
+        )
+
+
+def _answer(call: HookCall, task: Task, open_file: str = "") -> None:
+    if not (root := call.root) or not (room := call.room(DEFAULT_BUDGET)):
         return
     budget = room - _TITLE_TOKENS
     if asked := task.resumption:
-        if (asked.earlier or not call.conversation().task) and _resume(call, call.root, task, budget):
+        if (asked.earlier or not call.conversation().task) and _resume(call, root, task, budget):
             return
         if asked.earlier or not asked.subject:
             return
     if task.asks_for_review:
-        _review(call, call.root, task, budget)
+        _review(call, root, task, budget)
         return
-    if not task.wants_workset:
+    heard = replace(task, is_overheard=True)
+    if not call.event.reader:
+        place = place_of(call.event.folder / native(open_file), root) if open_file else None
+        background = background_of(call.conversation(), root, place[1] if place and place[0] == root else "")
+        heard = heard.within(background)
+    is_about_open_file = heard.background.open_file and task.refers_back and not task.is_about_process
+    if not (task.wants_workset or is_about_open_file or (heard.background.failure and heard.subject)):
         return
     from memorix.workset.context import serve, take_up
     from memorix.workset.lines import Start, only
 
-    lines = serve(call.project(call.root), replace(task, is_overheard=True), budget).lines
-    best_file = next((start.path for start in only(Start, lines)), "")
+    built = serve(call.project(root), heard, budget)
+    best_file = next((one.path for one in built.ranking.files), "") if built.ranking else ""
     if is_task := not call.event.reader and _settle_task(call, task, best_file):
-        take_up(call.project(call.root), task, call.by)
-    _say(call, _worth_saying(call, lines, is_task or bool(call.event.reader)))
+        take_up(call.project(root), task, call.by)
+    lines = _worth_saying(call, built.lines, is_task or bool(call.event.reader))
+    _say(call, lines, again=True)
+    if (starts := only(Start, lines)) and not call.event.reader:
+        with call.editing() as conversation:
+            conversation.touch(root, redacted_name(starts[0].path), "shown")
 
 
 def _review(call: HookCall, root: Path, task: Task, budget: int) -> None:
@@ -102,11 +153,22 @@ def _review(call: HookCall, root: Path, task: Task, budget: int) -> None:
 
 
 def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:
-    """Whether the prompt sets a task rather than follows one up. It takes over only if it has a file."""
-    in_hand, kept = call.conversation().task, task.text[:_LONGEST_KEPT]
-    is_first = bool(task.subject) and (in_hand == kept or not Task(in_hand).subject)
-    is_next = bool(best_file) and task.stands_alone(best_file) and not task.corrects()
-    if best_file and (is_first or is_next) and in_hand != kept:
+    """Whether the prompt sets a task rather than follows one up. It takes over only if it has a file.
+
+    Pasted output and questions serve the work that is under way.
+    """
+    conversation, kept = call.conversation(), task.gist[:_LONGEST_KEPT]
+    if not _is_work(task) or task.asks_for_test:
+        return False
+    is_first = conversation.task == kept or not _is_work(Task(conversation.task))
+    own = Task(task.paste.request) if task.paste else task
+    is_aside = (
+        task.corrects()
+        or task.goes_ahead
+        or (task.is_question and any(one["files"] for one in conversation.projects.values()))
+    )
+    is_next = bool(best_file) and own.stands_alone(best_file) and not is_aside
+    if best_file and (is_first or is_next) and conversation.task != kept:
         with call.editing() as conversation:
             conversation.task, conversation.latest, conversation.errors = kept, "", []
             repeats.begin_task(conversation.told.setdefault("", []))
@@ -114,21 +176,22 @@ def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:
 
 
 def _worth_saying(call: HookCall, lines: Sequence[Line], is_task: bool) -> list[Line]:
-    """Some file always matches best, so once the work has a place, only a name or a claim points elsewhere.
+    """What is new. Guesses come only under the best start, which is repeated for that if the work is there.
 
-    Commands come only with a new place.
+    Commands, and what else a change touches, come only with a new place.
     """
-    from memorix.workset.lines import Start, Verify, only
+    from memorix.workset.lines import Also, Start, Verify, only
 
     starts, known = only(Start, lines), call.known()
+    new = [line for line in lines if line.is_aside or repeats.is_new(line, known)]
     spent = call.conversation().tokens.get(call.event.reader, 0) / call.settings.hook_budget
-    takes_guesses = (
-        is_task and spent <= _SHARE_FOR_STARTS and any(repeats.is_new(one, known) for one in starts[:1])
-    )
-    kept = [start for start in starts if takes_guesses or start.reason.ground in ("named", "memory")]
-    has_new_place = any(repeats.is_new(start, known) for start in kept) if starts else is_task
-    dropped = Start if has_new_place else Start | Verify
-    return [*kept, *(line for line in lines if not isinstance(line, dropped))]
+    is_led = any(one in new or one.reason.ground == "in hand" for one in starts[:1])
+    takes_guesses = is_led and spent <= _SHARE_FOR_STARTS
+    kept = [one for one in starts if one in new and (takes_guesses or one.reason.ground == "named")]
+    if kept and takes_guesses:
+        kept = [*dict.fromkeys([starts[0], *kept])]
+    dropped = Start if kept or (is_task and not starts) else Start | Verify | Also
+    return [*kept, *(line for line in new if not isinstance(line, dropped))]
 
 
 def _resume(call: HookCall, root: Path, task: Task, budget: int) -> bool:
@@ -155,8 +218,8 @@ def _resume(call: HookCall, root: Path, task: Task, budget: int) -> bool:
     return True
 
 
-def _say(call: HookCall, lines: Sequence[Line]) -> None:
+def _say(call: HookCall, lines: Sequence[Line], again: bool = False) -> None:
     """A ledger's fault is also logged, since the agent hears of it only beside another line."""
     for fault in (line for line in lines if line.reason.ground == "ledger fault"):
         call.log_fault(fault.text)
-    call.say(openings.ON_TASK, lines)
+    call.say(openings.ON_TASK, lines, again=again)

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from memorix.capture.conversations import shell
 from memorix.capture.conversations.checkpoints import Failing
@@ -59,7 +60,10 @@ def inherit(failing: Sequence[Failing]) -> list[Tested]:
     """A checkpoint's failures, for the conversation that goes on from it."""
     found = []
     for one in failing:
-        for run in runs(shell.steps(one["command"], Path()), one["detail"].replace("; ", "\n"), None)[:1]:
+        tested = runs(shell.steps(one["command"], Path()), one["detail"].replace("; ", "\n"), None)
+        if not tested and " " not in one["command"]:
+            found.append(pasted([one["command"]], one["detail"], one["snapshot"]))
+        for run in tested[:1]:
             folder = "/".join(run.step.folder.parts)
             found.append(
                 _tested(
@@ -67,6 +71,12 @@ def inherit(failing: Sequence[Failing]) -> list[Tested]:
                 )
             )
     return found
+
+
+def pasted(tests: Sequence[str], error: str, snapshot: str) -> Tested:
+    """A failure that the person has shown. Its command is unknown, so its test stands for that."""
+    place = {"command": tests[0], "runner": "", "folder": "", "source": "", "snapshot": snapshot}
+    return cast(Tested, {**place, "arguments": [], "detail": error, "tests": [*tests]})
 
 
 def _tested(run: RunResult, folder: str, command: str, source: str, snapshot: str) -> Tested:
@@ -86,7 +96,7 @@ def _tested(run: RunResult, folder: str, command: str, source: str, snapshot: st
 
 def _covers(new: Tested, old: Tested) -> bool:
     """Whether the new run ran all that failed in the old one."""
-    if (new["runner"], new["folder"]) != (old["runner"], old["folder"]):
+    if old["runner"] and (new["runner"], new["folder"]) != (old["runner"], old["folder"]):
         return False
     if new["arguments"] == old["arguments"]:
         return True

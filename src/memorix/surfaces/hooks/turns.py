@@ -1,10 +1,13 @@
-"""Keeps each turn as it ends: from the client's transcript, or else from what the hooks saw of it."""
+"""Notes the files of each turn, and keeps it as it ends: from its transcript, or else as the hooks saw it."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memorix.core.redacted_names import redacted_name
 from memorix.surfaces.hooks.call import HookCall
+from memorix.surfaces.hooks.files import text_of
 
 if TYPE_CHECKING:
     from memorix.capture.passages.clients import Happening
@@ -31,11 +34,36 @@ def note_prompt(call: HookCall, is_small_talk: bool) -> None:
 
 
 def note_files(call: HookCall, paths: list[str], is_edit: bool) -> None:
-    if call.conversation().turn:
+    assert call.root
+    kind, lines = "edited" if is_edit else "read", _edited_lines(call)
+    with call.editing() as conversation:
+        for path in paths:
+            where = {"line": lines[file]} if (file := call.root / path) in lines else {}
+            conversation.touch(call.root, redacted_name(path), kind, **where)
+            if 0 < len(conversation.turn) < _MOST_WAITING and [kind, path] not in conversation.turn:
+                conversation.turn.append([kind, path])
+
+
+def _edited_lines(call: HookCall) -> dict[Path, int]:
+    """In each file, that of the first line that an edit has added."""
+    found = {}
+    for file, old, new in call.event.changes[:_MOST_WAITING]:
+        if old is None or not new:
+            continue
+        kept, source = set(old.split("\n")), text_of(file)
+        added = next((line for line in new.split("\n") if line not in kept and line.strip()), new)
+        if (at := source.find(added, max(0, source.find(new)))) >= 0:
+            found[file.resolve()] = source.count("\n", 0, at) + 1
+    return found
+
+
+def _note_spoken(call: HookCall) -> None:
+    """The files that an agent's answer names are what a "yes" then agrees to."""
+    files = call.conversation().touched.get(str(call.root), {})
+    if call.root and (spoken := [path for path in files if path.rpartition("/")[2] in call.event.answer]):
         with call.editing() as conversation:
-            seen = (["edited" if is_edit else "read", path] for path in paths)
-            conversation.turn += [one for one in seen if one not in conversation.turn]
-            del conversation.turn[_MOST_WAITING:]
+            for path in spoken:
+                conversation.touch(call.root, path, "spoken")
 
 
 def keep_turn(call: HookCall, evicts: bool = False) -> None:
@@ -43,6 +71,7 @@ def keep_turn(call: HookCall, evicts: bool = False) -> None:
     event, waiting = call.event, call.conversation().turn
     if event.reader or not (waiting or event.answer or evicts or _has_transcript(call)):
         return
+    _note_spoken(call)
     if waiting:
         with call.editing() as conversation:
             waiting, conversation.turn = conversation.turn, []
