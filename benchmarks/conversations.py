@@ -5,6 +5,7 @@ python -m benchmarks.conversations turns.jsonl
 
 The output holds the conversations' own words, so keep it out of the repository. Every third conversation is
 held back. Events go to the hook's handler in this process, or with `--processes` to a new one each.
+Give `--fit` to both commands for the weights of follow-ups.
 """
 
 import argparse
@@ -17,8 +18,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.cases import Case, Workbench, git, read_cases
 from benchmarks.earlier_replay import rows_of
+from benchmarks.recall_fit import logistic
 from memorix.capture.conversations import shell
 from memorix.capture.passages import clients, speech
 from memorix.surfaces.hooks.events import read_event
@@ -29,6 +33,7 @@ _EDITS = ("Edit", "MultiEdit", "Write")
 _PROSE = (".md", ".txt")
 
 Send = Callable[[Case], str]
+_signals: Case = {}  # of the prompt that was last answered, if it was a follow-up
 
 
 @dataclass
@@ -98,6 +103,7 @@ def replay(number: int, turns: list[Turn], root: Path, send: Send) -> Iterator[C
     for turn in turns:
         if turn.is_compacted:
             tell("SessionStart", source="compact")
+        _signals.clear()
         said = tell("UserPromptSubmit", prompt=turn.prompt)
         named = [path for path in dict.fromkeys(re.findall(r"[\w./@-]*\w", said)) if path in files]
         read, edited = set[str](), set[str]()
@@ -109,7 +115,14 @@ def replay(number: int, turns: list[Turn], root: Path, send: Send) -> Iterator[C
         tell("Stop", last_assistant_message=turn.answer, stop_hook_active=True)
         code = [path for path in edited & tracked if not path.endswith(_PROSE)]
         sets = {"read": sorted(read), "edited": sorted(edited), "code": sorted(code)}
-        yield {"conversation": number, "prompt": turn.prompt, "said": said, "named": named, **sets}
+        yield {
+            "conversation": number,
+            "prompt": turn.prompt,
+            "said": said,
+            "named": named,
+            **sets,
+            **_signals,
+        }
 
 
 def _use_tool(use: Case, result: Case, root: Path, tell: Callable[..., str]) -> tuple[list[Path], list[Path]]:
@@ -143,6 +156,29 @@ def _edit(file: Path, given: Case) -> None:
             file.write_text(file.read_text().replace(edit["old_string"], edit["new_string"], times))
 
 
+def watch_follow_ups() -> None:
+    from memorix.workset import following, pipeline
+
+    class Watched(following.Following):
+        def starts(self, ranked):
+            if self.is_follow_up and not self._task.is_about_process:
+                _signals["signals"] = self.signals
+            return super().starts(ranked)
+
+    pipeline.Following = Watched
+
+
+def fit(turns: list[Case]) -> dict[str, float]:
+    rows = [
+        (signals, path in (*turn["read"], *turn["edited"]))
+        for turn in turns
+        for path, signals in turn.get("signals", {}).items()
+    ]
+    names = [*rows[0][0]]
+    x = np.array([[signals[name] for name in names] for signals, _ in rows], float)
+    return logistic(names, x, np.array([is_used for _, is_used in rows], float), np.ones(len(rows)))
+
+
 def report(turns: list[Case]) -> None:
     def share(label: str, outcomes: list[bool]) -> None:
         print(f"{label}: {sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / max(1, len(outcomes)):.0%})")
@@ -157,6 +193,7 @@ def report(turns: list[Case]) -> None:
     )
     answers = [(one["named"], {*one["read"], *one["edited"]}) for one in turns if one["named"]]
     share("answers that name a file of their turn", [not used.isdisjoint(own) for own, used in answers])
+    share("the same, in turns that used any", [not used.isdisjoint(own) for own, used in answers if used])
     share("named files that their turn used", [path in used for own, used in answers for path in own])
     share("prompts that got an answer", [bool(one["said"]) for one in turns])
 
@@ -166,13 +203,17 @@ def main() -> None:
     parser.add_argument("cases", type=Path)
     for name in ("--repos", "--work"):
         parser.add_argument(name, type=Path)
-    for name in ("--held-back", "--processes"):
+    for name in ("--held-back", "--processes", "--fit"):
         parser.add_argument(name, action="store_true")
     parser.add_argument("--limit", type=int, help="how many conversations")
     options = parser.parse_args()
     if not options.repos:
-        report(read_cases(options.cases))
+        report(turns := read_cases(options.cases))
+        if options.fit:
+            print(json.dumps(fit(turns), indent=4))
         return
+    if options.fit:
+        watch_follow_ups()
     work = options.work.resolve()
     os.environ.update(MEMORIX_DATA_DIR=str(work / "data"), MEMORIX_WORKER="off")
     for file in work.glob("data/conversations.db*"):  # an earlier run's

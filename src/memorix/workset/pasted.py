@@ -12,17 +12,22 @@ _FRAME = (
     r"(?:\S+ )?[.FEsx]+ +\[ *\d+%\]|.* PASSED +\[ *\d+%\]|Ran \d+ tests? in .*|FAILED \(\w+=\d+.*",
     r"\d+ (?:failed|passed)(?:, \d+ \w+)* in [\d.]+ ?s.*",
     # Jest, Vitest, Mocha, Node, and the package manager around them
-    r"(?:Test Suites|Tests|Snapshots|Test Files|Type Errors):? +(?:\d+ \w+|no errors).*|Ran all test suites.*",
+    r"(?:Test Suites|Tests|Snapshots|Test Files|Type Errors):? +(?:\d+ \w+|no errors).*",
+    r"Ran all test suites.*",
     r"(?:Time:|Start at|Duration) +\d[\d:.]* ?m?s?(?:[, ]*(?:\(|estimated).*)?|(?:RUN|DEV) +v\d.*|⎯{3,}.*",
     r"\d+ (?:passing|failing|pending)(?: \(\d+m?s\))?|(?:PASS|✓|✔) .*|ℹ \w+ [\d.]+",
-    r"> \S+@\S* \S+(?: /.*)?|> (?:jest|vitest|mocha)\b.*|.?ELIFECYCLE.*|npm (?:ERR!|error) (?:Lifecycle|A complete).*",
+    r"> \S+@\S* \S+(?: /.*)?|> (?:jest|vitest|mocha)\b.*|.?ELIFECYCLE.*",
+    r"npm (?:ERR!|error) (?:Lifecycle|A complete).*",
     # Go and Cargo
     r"(?:ok|FAIL|\?) *\t\S+\t.*|FAIL|PASS|exit status \d+|=== (?:RUN|PAUSE|CONT) .*|--- (?:PASS|SKIP): .*",
-    r"(?:Compiling|Checking) \S+ v\d.*|Finished .* target\(s\) in .*|Running .*\(target/.*|running \d+ tests?",
-    r"test \S+ \.\.\. (?:ok|ignored)|test result: .*|note: run with `RUST_BACKTRACE.*|error: test failed, to rerun.*",
+    r"(?:Compiling|Checking) \S+ v\d.*|Finished .* target\(s\) in .*|Running .*\(target/.*",
+    r"running \d+ tests?",
+    r"test \S+ \.\.\. (?:ok|ignored)|test result: .*|note: run with `RUST_BACKTRACE.*",
+    r"error: test failed, to rerun.*",
     # Maven, Gradle, RSpec, PHPUnit and make
     r"\[INFO\](?: +(?:-.*|T E S T S|BUILD \w+|(?:Building|Scanning|Total time|Finished at|Results).*))?",
-    r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+|BUILD FAILED in .*|\d+ actionable tasks?:.*",
+    r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+",
+    r"BUILD FAILED in .*|\d+ actionable tasks?:.*",
     r"Finished in [\d.]+ seconds.*|\d+ examples?, \d+ failures?.*|Randomized with seed \d+",
     r"PHPUnit \d\S* by .*|Tests: \d+, Assertions: .*|FAILURES!|make(?:\[\d+\])?: (?:\*\*\* |\w+ing directory).*",
 )
@@ -30,9 +35,7 @@ _FAILED_TEST = (
     r"(?:FAILED|ERROR) (\S+::\S+)|(?:FAIL|ERROR): \w+ \(([\w.]+)\)|--- FAIL: (\S+)|test (\S+) \.\.\. FAILED"
     r"|FAIL +(?:\|?[\w-]+\|? +)?(\S+\.\w+)|rspec (\S+:\d+)|_{3,} ([\w.]*test\S*) _{3,}"
 )
-_ERROR = (
-    r"E {2,}\S|(?:[\w.]*(?:Error|Exception)|error(?:\[\w+\])?|panic): |\S+_test\.go:\d+: |assertion .*failed"
-)
+_ERROR = r"E {2,}\S|(?:[\w.]*(?:Error|Exception)|error\S*|panic): |\S+_test\.go:\d+: |assertion .*failed"
 _OPENS = r"```|[$❯] \S|Traceback \(most|thread '.*panicked"
 _LONGEST_LINE = 300
 

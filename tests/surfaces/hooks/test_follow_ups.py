@@ -162,6 +162,7 @@ def test_the_editors_file_is_a_hint_and_its_request_is_the_task(start, project):
     )
     editor += "\n## My request for Codex:\n"
     assert "- maybe app/invoices.py (open in the editor)" in start("codex").prompt(editor + "simplify this")
-    assert "invoices" not in (agent := start("codex")).prompt(editor + TASK)
+    agent = start("codex")
+    assert "invoices" not in agent.prompt(editor + TASK)
     agent.stop()
     assert f"- Task: {TASK}\n" in start("codex").prompt(editor + "continue")

@@ -59,7 +59,7 @@ def is_told(key: str, known: Collection[str]) -> bool:
 
 
 def is_new(line: Line, known: Collection[str]) -> bool:
-    was_shown = mark(line.row) in known or mark(line.text) in known
+    was_shown = any(mark(form) in known for form in (line.row, line.text, line.subject + line.reason.text))
     return not was_shown and not all(is_told(key, known) for key in keys(line))
 
 
@@ -78,7 +78,8 @@ def in_answer(output: str) -> tuple[list[str], list[str]]:
     else:
         own = _texts(said, "id") if "outcome" in said or "evidence" in said else []
         ids = [id_ for id_ in (*own, *_texts_at(said, _CLAIM_FIELDS)) if re.fullmatch(_ID, id_)]
-        subjects = _texts_at(said, _SUBJECT_FIELDS)
+        starts = zip(_texts(said, "start", "path"), _texts(said, "start", "reason"), strict=False)
+        subjects = [*_texts_at(said, _SUBJECT_FIELDS), *map("".join, starts)]
     return ids[:_MOST_OF_AN_ANSWER], [*map(mark, subjects[:_MOST_OF_AN_ANSWER])]
 
 
