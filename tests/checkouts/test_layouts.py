@@ -109,7 +109,8 @@ def test_an_anchor_out_of_sight_is_refused_with_the_cause_and_imported_as_unknow
         with pytest.raises(MemorixError, match=cause):
             api.remember(project, "Connections are scarce.", anchors=[anchor])
     cautions = api.context(project, "Mend db/pool.py.")["cautions"]
-    assert [caution["text"] for caution in cautions] == [f"db/pool.py was not searched: {cause}."]
+    said = [] if cause == "submodule" else [f"db/pool.py was not searched: {cause}."]
+    assert [caution["text"] for caution in cautions] == said
     repo.memorix("import", "-", stdin='{"text": "Scarce.", "anchors": ["db/pool.py::acquire"]}')
     assert states(project) == ["unknown"]
 

@@ -51,7 +51,7 @@ class Checkout:
         self.snapshot = snapshot
         self.has_git = listing.has_git
         self.files = listing.files
-        self.searched = listing.files
+        self.searched = listing.searched  # with those of submodules
         self.changed = listing.changed
         self._listing = listing
         self.corpus = corpus
@@ -139,7 +139,7 @@ class Checkout:
         hits = corpus.lookup("words", hashes(holders))
         for term, word in enumerate(holders):
             indexed = corpus.files_of(hits.row[hits.term == term]).tolist()
-            holders[word] = holders[word].union(corpus.paths[file] for file in indexed)
+            holders[word] = holders[word].union(corpus.paths[file] for file in indexed) & self.files.keys()
         return best_holders(holders, len(corpus.paths) + len(corpus.pending))[:limit]
 
     def grep(

@@ -6,6 +6,7 @@ import stat
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,8 @@ _BUILT = (
     r"dist|__pycache__|\.ipynb_checkpoints|\.terraform|__generated__|\.next|\.nuxt|\.codegraph"
     r"|\.[a-z]+_cache|[^/]*\.egg-info"
 )
-_SKIPPED_FOLDERS = re.compile(rf"(?:^|/)(?:(?P<vendored>{_VENDORED})|(?P<generated>{_BUILT}))(?:/|$)")
+SKIPPED_FOLDERS = re.compile(rf"(?:^|/)(?:(?P<vendored>{_VENDORED})|(?P<generated>{_BUILT}))(?![^/])")
+_WORTH_A_LOOK = re.compile(r"_?vendor(?:ed)?|third[_-]?party|dist|Pods")  # they may hold code that is wanted
 _SECRET_NAME = re.compile(
     r"""\.env(?:\.(?!(?:example|sample|template)$).*)?
     | .*\.(?:env|pem|key|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)
@@ -56,15 +58,19 @@ class Skipped(Exception):
 
 
 def skip_reason(path: str) -> str | None:
-    """Why the name alone keeps a file out of the index."""
+    """Why the path alone suggests leaving a file out. `selection` has the last word on the index."""
     folder, _, name = path.rpartition("/")
+    reason, found = name_reason(name), SKIPPED_FOLDERS.search(folder)
+    return found.lastgroup if found and reason != "secret" else reason
+
+
+@lru_cache(maxsize=1 << 17)
+def name_reason(name: str) -> str | None:
     if _SECRET_NAME.fullmatch(name):
         return "secret"
-    if found := _SKIPPED_FOLDERS.search(folder):
-        return found.lastgroup
     if _GENERATED_NAME.fullmatch(name):
         return "generated"
-    return None if language_of(path) else "binary or unknown type"
+    return None if language_of(name) else "binary or unknown type"
 
 
 def is_generated(source: bytes) -> bool:
@@ -135,5 +141,7 @@ def walk(root: Path) -> Iterator[str]:
                 continue
             if not is_folder:
                 yield path
-            elif entry.name not in _UNVERSIONED_LITTER and not _SKIPPED_FOLDERS.search(entry.name):
+            elif _WORTH_A_LOOK.fullmatch(entry.name) or not (
+                entry.name in _UNVERSIONED_LITTER or SKIPPED_FOLDERS.search(entry.name)
+            ):
                 pending.append((path, rules))

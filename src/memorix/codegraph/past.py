@@ -27,6 +27,7 @@ class PastCheckout(Checkout):
         vars(self).update(vars(today))
         self.snapshot = replace(today.snapshot, revision=commit, worktree="clean", changed_paths=0)
         self.files, self.changed, self.skipped, self.memo, self._outlines = files, (), {}, {}, {}
+        self.searched = files
         self._today, self._stored = today, past.stored
         self._commit = commit
         self._holders: dict[str, list[str]] = {}

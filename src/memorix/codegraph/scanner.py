@@ -13,12 +13,12 @@ from pathlib import Path
 
 from memorix.codegraph import providers
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.files import ADAPTER_PREFIX, ignoring, skip_reason
 from memorix.codegraph.index.builder import Builder
 from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.corpus import Corpus
-from memorix.codegraph.index.parsing import Progress, Wanted, parse_in_parallel, parse_into
+from memorix.codegraph.index.parsing import OWN, Progress, Wanted, parse_in_parallel, parse_into
 from memorix.codegraph.index.segment import ParseNote, SegmentFolder
+from memorix.codegraph.selection import Selection
 from memorix.codegraph.snapshot import Completeness, Listing, Snapshot, Worktree, digest, record_snapshot
 from memorix.core.clock import Clock, timestamp
 from memorix.core.config import Settings
@@ -30,7 +30,7 @@ _FORMAT = 5  # of segments and of the terms in them
 _SPOT_FILES = 100
 _SPOT_BYTES = 1_500_000
 _OVER_LIMIT = "over max_files"
-_ADAPTER = f"/{ADAPTER_PREFIX}"
+_MOST_SUBMODULES = 24  # each costs every call a `git status`
 _MOST_CRASHES = 20
 _MONTH_SECONDS = 30 * 86_400
 
@@ -42,10 +42,11 @@ class Scanner:
         self._clock = clock
         self._name = digest(root)
         folder = home / f"{_FOLDER}{_FORMAT}.{providers.VERSION}"
-        self._worktree = Worktree(root, folder / "worktrees" / self._name)
+        self._worktree_at = cache(lambda at: Worktree(at, folder / "worktrees" / digest(at)))
         self._segments = SegmentFolder(folder)
         self._cache = Cache(folder / "cache.db")
-        self._classify = cache(_classify)
+        self._unwanted: dict[str, str] = {}  # submodules, each with the reason to leave it out
+        self._selection: tuple[object, Selection] | None = None
         self._last: tuple[object, Checkout] | None = None
         self._listing: Listing | None = None
         self._keys: dict[str, str] = {}
@@ -56,7 +57,7 @@ class Scanner:
         While git looks for changes, `guess` may be called with the last checkout, which is usually this one.
         """
         last = self._last[1] if self._last else None
-        self._listing = self._worktree.look(settings, partial(guess, last) if guess and last else None)
+        self._listing = self._look(settings, partial(guess, last) if guess and last else None)
         if self._last and self._last[0] == self._state(settings):
             return self._last[1]
         checkout = self._assemble(settings)
@@ -101,6 +102,34 @@ class Scanner:
         self._segments.close()
         self._cache.close()
 
+    def _look(self, settings: Settings, meanwhile: Callable[[], object] | None) -> Listing:
+        outer = self._worktree_at(self._root).look(settings, meanwhile)
+        self._unwanted = {}
+        if not outer.submodules:
+            return outer
+        if not self._selection or self._selection[0] != (outer.fingerprint, settings):
+            self._selection = (
+                (outer.fingerprint, settings),
+                Selection(self._root, outer, settings, self._cache),
+            )
+        selection, room = self._selection[1], iter(range(_MOST_SUBMODULES))
+
+        def entered(listing: Listing, around: str) -> Listing:
+            inner = {}
+            for name in listing.submodules:
+                folder = self._root / (path := around + name)
+                if reason := selection.against(path):
+                    self._unwanted[path] = reason
+                elif (
+                    os.path.lexists(folder / ".git")
+                    and folder.resolve() == folder
+                    and next(room, None) is not None
+                ):
+                    inner[name] = entered(self._worktree_at(folder).look(settings), f"{path}/")
+            return listing.with_inner(inner) if inner else listing
+
+        return entered(outer, "")
+
     def _remove_other_formats(self) -> None:
         """Another release's index, once that release has not written to it for a month."""
         for folder in self._segments.folder.parent.glob(f"{_FOLDER}*"):
@@ -114,7 +143,7 @@ class Scanner:
 
     def _wanted(self, paths: Iterable[str]) -> list[Wanted]:
         assert self._listing
-        files = self._listing.files
+        files = self._listing.searched
         return list(
             {self._keys[path]: Wanted(self._keys[path], path, files[path]) for path in paths}.values()
         )
@@ -157,20 +186,17 @@ class Scanner:
     def _select(self, listing: Listing, settings: Settings) -> tuple[dict[str, str], dict[str, str]]:
         """The index key of each file that belongs in the index, and why each other doesn't."""
         keys: dict[str, str] = {}
-        skipped = listing.special.copy()
-        excluded = ignoring(settings.exclude_patterns).match_file if settings.exclude_patterns else None
-        knowledge = _workspace_files(self._root, settings.workspace)
-        for path, blob in sorted(listing.files.items()):
-            reason, language = self._classify(path)
-            if path.startswith(knowledge) or _ADAPTER in path:
-                skipped[path] = "workspace"
-            elif reason or (excluded and excluded(path)):
-                skipped[path] = reason or "excluded"
-            elif len(keys) >= settings.max_files:
-                skipped[path] = _OVER_LIMIT
+        skipped, selection = listing.unsearched, Selection(self._root, listing, settings, self._cache)
+        for path, blob in sorted(listing.searched.items()):
+            reason, is_own = selection.judge(path)
+            if reason or len(keys) >= settings.max_files:
+                skipped[path] = reason or _OVER_LIMIT
             else:
                 # With the limit in the key, raising it brings back the files that were too large.
-                keys[path] = f"{blob[:24]}:{language}:{settings.max_file_bytes}"
+                keys[path] = (
+                    f"{blob[:24]}:{providers.language_of(path)}:{settings.max_file_bytes}{OWN * is_own}"
+                )
+        skipped |= {path: why for path, why in self._unwanted.items() if path in skipped}
         return keys, skipped
 
     def _describe(self, listing: Listing, corpus: Corpus, skipped: dict[str, str]) -> Snapshot:
@@ -204,17 +230,3 @@ class Scanner:
 
 def _confidence(note: ParseNote) -> float:
     return 0.5 if note.failure else 0.6 if note.provider == "lite" else (1 + note.coverage) / 2
-
-
-def _classify(path: str) -> tuple[str | None, str | None]:
-    return skip_reason(path), providers.language_of(path)
-
-
-def _workspace_files(root: Path, folder: str | None) -> tuple[str, ...]:
-    """What a versioned workspace holds is served as claims, pages and workflows, and never as a start."""
-    own = ("events/", "pages/", "workflows/", "index.md", "log.md", "schema.md", "MEMORY.md")
-    if not folder or not folder.isprintable():
-        return ()
-    real = Path(os.path.realpath(root / folder.replace("\\", "/")))
-    inside = real.as_posix().removeprefix(f"{root.as_posix()}/")
-    return tuple(f"{inside}/{name}" for name in own)

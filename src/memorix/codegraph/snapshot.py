@@ -9,6 +9,7 @@ import stat
 import time
 import zlib
 from collections.abc import Callable
+from copy import copy
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
@@ -55,6 +56,7 @@ class Listing:
         self.changed = tuple(edits) if has_git else ()
         self.state: WorktreeState = "unavailable" if not has_git else "dirty" if edits else "clean"
         self.fingerprint = digest(has_git, self.revision, len(status.tracked.blobs), edits)
+        self.inner: dict[str, Listing] = {}  # the submodules that are searched, by their paths
         if self.absent or self._nested or status.tracked.special:
             unseen = "\0".join([*self.absent, *self._nested, *status.tracked.special])
             self.fingerprint = digest(self.fingerprint, zlib.crc32(unseen.encode("utf-8", "surrogatepass")))
@@ -69,9 +71,38 @@ class Listing:
                 files[path] = blob
         return files
 
+    @property
+    def submodules(self) -> list[str]:
+        return [path for path, kind in self.special.items() if kind == "submodule"]
+
+    def with_inner(self, inner: dict[str, "Listing"]) -> "Listing":
+        whole = copy(self)
+        vars(whole).pop("searched", None)
+        whole.inner = inner
+        whole.fingerprint = digest(self.fingerprint, {path: one.fingerprint for path, one in inner.items()})
+        return whole
+
+    @cached_property
+    def searched(self) -> dict[str, str]:
+        """With the files of submodules. Those are searched, but take no anchors and give no rules."""
+        if not self.inner:
+            return self.files
+        inside = (
+            (f"{at}/{path}", blob) for at, one in self.inner.items() for path, blob in one.searched.items()
+        )
+        return self.files | dict(inside)
+
+    @property
+    def unsearched(self) -> dict[str, str]:
+        """What is `special`, here or in a submodule, and is not searched."""
+        found = {path: kind for path, kind in self.special.items() if path not in self.inner}
+        return found | {
+            f"{at}/{path}": kind for at, one in self.inner.items() for path, kind in one.unsearched.items()
+        }
+
     @cached_property
     def special(self) -> dict[str, str]:
-        """Symlinks, submodules and other repositories, which are never followed."""
+        """Symlinks, submodules and other repositories, which are none of `files`."""
         kept = {path: kind for path, kind in self._tracked.special.items() if path not in self._edits}
         kept |= dict.fromkeys(self._nested, "nested repository")
         return kept | {path: _SYMLINK for path, blob in self._edits.items() if blob == _SYMLINK}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -11,14 +10,10 @@ from memorix.ledgers.relatives import unseen_by_newcomer
 from memorix.store.faults import LedgerError
 from memorix.workset.lines import LIMIT, Caution, Reason
 from memorix.workset.quoting import inert
-from memorix.workset.task import Task
 from memorix.workset.verify.manifests import Manifests
 
 if TYPE_CHECKING:
     from memorix.project import Project
-
-_PATH = re.compile(r"(?<![\w.-])[\w.-]{1,100}[/\\][\w./\\-]{1,200}")
-_WORTH_SAYING = ("oversized", "generated", "parser crashed", "excluded")
 
 
 def partial_scan(checkout: Checkout) -> list[Caution]:
@@ -49,30 +44,16 @@ def other_memory(project: Project) -> Iterator[Caution]:
         yield Caution("incomplete", text, (f"Other memory exists: {ask}.",), reason=reason)
 
 
-def blind_spots(checkout: Checkout, task: Task, starts: Sequence[str]) -> Iterator[Caution]:
+def blind_spots(checkout: Checkout, starts: Sequence[str]) -> Iterator[Caution]:
     """What else was missed, where it bears on this task."""
     # Where the workspace's path is lost, the caution about the workspace names the fault.
     if checkout.settings.faults and "workspace" not in checkout.settings.lost:
         yield Caution("incomplete", inert(checkout.settings.faults[0], 200))
     if not checkout.has_git and (checkout.root / ".git").exists():
         yield Caution("provider", f"No history or changes: {checkout.snapshot.completeness.errors[0]}")
-    for path, why in _named_but_not_searched(checkout, task):
-        yield Caution("incomplete", f"{path} was not searched: {why}.")
     if starts and (fault := Manifests(checkout).fault_above(starts[0])):
         yield Caution("incomplete", inert(f"Verify can't use {fault}.", 200))
     corpus = checkout.corpus
     notes = (corpus.notes[corpus.number_of_path[path]] for path in starts if path in corpus.number_of_path)
     if failure := next((note.failure for note in notes if note.failure), None):
         yield Caution("provider", f"Symbols may be off: {failure}")
-
-
-def _named_but_not_searched(checkout: Checkout, task: Task) -> Iterator[tuple[str, str | None]]:
-    """The first file that the task names among those that were skipped, and among those that are hidden."""
-    if "left out" not in checkout.memo:
-        checkout.memo["left out"] = [path for path, why in checkout.skipped.items() if why in _WORTH_SAYING]
-    if named := next((path for path in checkout.memo["left out"] if path in task.text), None):
-        yield named, checkout.skipped[named]
-    if checkout.unseen:
-        paths = (path.replace("\\", "/").strip("./") for path in _PATH.findall(task.text)[:100])
-        if named := next((path for path in paths if checkout.hidden_by(path) not in (None, "symlink")), None):
-            yield named, checkout.hidden_by(named)

@@ -23,6 +23,8 @@ from memorix.repo.state import blob_id
 
 Progress = Callable[[int, int], None]
 
+OWN = ":own"  # ends the key of a file that is wanted even if it looks generated
+
 _SEGMENT_BYTES = 3_000_000  # of source: this bounds a parser's memory, and the work that a kill loses
 _STUCK_SECONDS = 60
 _MOST_PROCESSES = 8
@@ -39,7 +41,7 @@ def parse_into(builder: Builder, root: Path, file: Wanted, limit: int) -> None:
     stop_if_cancelled()
     try:
         source = as_source(_content(root, file, limit), file.path)
-        if is_generated(source):
+        if not file.key.endswith(OWN) and is_generated(source):
             raise Skipped("generated")
     except Skipped as skipped:
         if str(skipped) != "unreadable":
@@ -56,7 +58,7 @@ def _content(root: Path, file: Wanted, limit: int) -> bytes:
     if blob_id(content.replace(b"\r\n", b"\n"), file.blob) == file.blob:
         return content
     try:
-        [stored] = read_objects(root, [file.blob])
+        [stored] = read_objects((root / file.path).parent, [file.blob])  # it may be a submodule's
     except GitError as error:
         raise Skipped("unreadable") from error
     if stored is None:

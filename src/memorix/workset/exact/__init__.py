@@ -12,9 +12,10 @@ from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.workset import tuning
 from memorix.workset.exact.asking import Asked, Name, Quote
+from memorix.workset.exact.left_out import not_searched
 from memorix.workset.exact.listing import Listing, listed, merged
 from memorix.workset.exact.naming import fullest, is_file_name, meant_by, without_strays
-from memorix.workset.lines import Line, Reason, Start, only, prompt
+from memorix.workset.lines import Caution, Line, Reason, Start, only, prompt
 from memorix.workset.quoting import quoted
 from memorix.workset.starts import LikelyFile
 from memorix.workset.task import Task
@@ -39,9 +40,7 @@ class Exact:
         self._chances = dict(ranking.files)
         self._explained = set(terms(_ASKING))
         self._answered: list[str] = []  # the task's names and quotations that have their lines
-        self.undefined: list[
-            str
-        ] = []  # the names that are written as code, and that we found no definition of
+        self._missing: list[str] = []  # its names that are written as code, and have no definition
         self._listings = [*{one.name: one for name in asked.wanted if (one := self._listing(name))}.values()]
         self._sure: list[Start] = []
         self._passing: list[Start] = []  # these never lead, and some only add to a start that is there anyway
@@ -75,6 +74,10 @@ class Exact:
         left = budget - count_tokens(prompt(required)) - 2
         room = max(left - count_tokens(prompt(first)), min(left, max(_LEAST_ROOM, budget // 2)))
         return listed(self._listings, self._beside_the_list(ranked), room, self._task.is_question)
+
+    def left_out(self, starts: Sequence[Start]) -> list[Caution]:
+        quotes = (one.text for one in self._asked.quotes if self._asked.is_brief and not self._answered)
+        return not_searched(self._checkout, self._task.text, [*self._missing, *quotes], bool(starts))
 
     @property
     def _is_answered(self) -> bool:
@@ -125,6 +128,7 @@ class Exact:
         if not (uses.definitions or uses.places):
             return None
         self._answered.append(name.text)
+        self._missing += [meant.name] * (not meant.definitions)
         # "Rename A to B" has B, which is yet to be written.
         others = (other.text for other in self._asked.names if other.form == "code")
         self._explained.update(terms(" ".join([name.text, *others])))
@@ -141,7 +145,7 @@ class Exact:
         meant = meant_by(checkout, name)
         if not meant.definitions:
             if name.form == "code" and not is_file_name(checkout, meant.name):
-                self.undefined.append(meant.name)
+                self._missing.append(meant.name)
                 self._passing += self._holding(meant.name) if is_brief and not self._listings else ()
             return
         role = rank_of(checkout, meant.definitions[0][0])

@@ -31,7 +31,7 @@ class _Fault(str):
 class Manifests:
     def __init__(self, checkout: "Checkout") -> None:
         self.checkout = checkout
-        self._files = checkout.files
+        self._files = checkout.searched
         self._listings: dict[str, list[str]] = {}
 
     def has(self, path: str) -> bool:
