@@ -64,12 +64,12 @@ SWITCHES = (
 )
 
 
-def claude_events(step, number, tokens=1):
+def claude_events(step, number):
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
     if step:
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": step[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step[1])}
-    usage = {"input_tokens": tokens, "output_tokens": 1}
+    usage = {"input_tokens": step[2] if step and len(step) > 2 else 1, "output_tokens": 1}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "m", "content": []}
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},
@@ -109,7 +109,7 @@ def gemini_events(step, number):
 class Model(BaseHTTPRequestHandler):
     """Makes each call of the server's `steps` in turn. For None, and after the last, it says that it is done.
 
-    Copilot and OpenCode are given Claude's protocol.
+    Copilot and OpenCode are given Claude's protocol, where a step may end with the tokens that are used.
     """
 
     def do_POST(self):

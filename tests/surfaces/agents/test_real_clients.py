@@ -200,6 +200,16 @@ def test_a_whole_conversation_from_settings_that_a_team_commits(agents, make_rep
     assert f"Task: {task}\n" in resumed and "Edited: app/pool.py" in resumed and agent in resumed
 
 
+def test_opencode_is_reminded_after_it_has_compacted(agents, make_repo):
+    repo = make_repo(POOL)
+    agents.run(repo.root, "memorix", "remember", RULE)
+    agents.setup(repo.root, "--no-verify", clients="opencode")
+    step = shell("opencode", "true")
+    *_, compacted, reminded = agents.converse("opencode", repo.root, TASK, (*step, 5_000_000), step)
+    assert TASK not in compacted and RULE not in compacted
+    assert f"Task: {TASK}" in reminded and RULE in reminded
+
+
 SUBTASK = "Count the classes."
 CLAUDES_SUBAGENT = {"description": "Count", "prompt": SUBTASK, "run_in_background": False}
 SPAWN = {

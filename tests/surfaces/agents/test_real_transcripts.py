@@ -1,6 +1,8 @@
 """What Claude Code and Codex themselves write and load, against what an ingest assumes of them."""
 
 import json
+import os
+import time
 
 import pytest
 
@@ -41,6 +43,26 @@ def test_a_transcript_from_before_setup_is_read_with_nothing_passed_over(agents,
     done = json.loads(agents.run(repo.root, "memorix", "knowledge", "ingest", "--transcripts", "--json"))
 
     assert (done["counts"]["passages"], done["counts"]["passed_over"]) == (1, 0)
+    (quote,) = json.loads(agents.run(repo.root, "memorix", "context", TASK, "--json"))["earlier"]
+    assert quote["text"] == RULE
+
+
+def test_a_transcript_that_codex_has_compressed_is_read_and_only_once(agents, make_repo):
+    repo = make_repo(POOL)
+    agents.converse("codex", repo.root, RULE)
+    (plain,) = agents.home.glob(".codex/sessions/**/*.jsonl")
+    os.utime(plain, (time.time() - 30 * 86400,) * 2)
+    wait = ("exec_command", {"cmd": f"while [ -e '{plain}' ]; do sleep 0.1; done", "yield_time_ms": 30_000})
+    options = ("--enable", "local_thread_store_compression", "--sandbox", "danger-full-access")
+    agents.converse("codex", make_repo(POOL, name="other").root, "Hello", wait, options=options)
+    packed = plain.with_suffix(".jsonl.zst")
+    assert not plain.exists()
+    packed.with_name("rollout-cut.jsonl.zst").write_bytes(packed.read_bytes()[:200])
+
+    def ingested(*what):
+        return json.loads(agents.run(repo.root, "memorix", "knowledge", "ingest", *what, "--json"))["counts"]
+
+    assert [ingested(what)["passages"] for what in ("--transcripts", "--transcripts", packed)] == [1, 0, 0]
     (quote,) = json.loads(agents.run(repo.root, "memorix", "context", TASK, "--json"))["earlier"]
     assert quote["text"] == RULE
 

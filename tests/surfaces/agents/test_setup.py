@@ -216,10 +216,11 @@ def test_copilots_cli_gets_the_server_and_shares_its_entry_with_claude(run, make
     assert after("uninstall", "--agent", "copilot") == [] and not (repo.root / ".mcp.json").exists()
 
 
-def test_no_new_file_hides_the_servers_that_copilot_has(run, make_repo):
+def test_no_new_file_hides_the_servers_that_copilot_has_unnoticed(run, make_repo):
     run(repo := make_repo({".github/mcp.json": '{"mcpServers": {"a": {}}}'}), "setup", "--agent", "copilot")
     assert list(loaded(repo, ".github/mcp.json")["mcpServers"]) == ["a", "memorix"]
     assert not (repo.root / ".mcp.json").exists()
+    assert "Move your servers over" in run(repo, "setup", "--agent", "claude")
 
 
 def test_devins_hooks_are_the_whole_of_their_file_and_others_stay(run, make_repo, data_dir):

@@ -72,6 +72,19 @@ def test_copilot_is_warned_before_a_tool(repo, warning):
     assert warning in said["hookSpecificOutput"]["additionalContext"]
 
 
+def test_copilots_subagent_gets_a_workset_for_its_brief_and_no_question(repo, warning):
+    def event(name, **fields):
+        return send({"hook_event_name": name, "session_id": "p", "cwd": str(repo.root), **fields}, "copilot")
+
+    event("UserPromptSubmit", prompt="Round the invoice total")
+    event("UserPromptSubmit", prompt="No, that is wrong: round half to even")
+    own = {"session_id": "s", "agent_id": "s", "parent_agent_id": "p"}
+    prompt = f"Memorix, the standing rules:\n- Be brief.\n\n{TASK}"
+    assert warning in event("UserPromptSubmit", prompt=prompt, **own)["additionalContext"]
+    assert event("Stop", **own) is None
+    assert event("Stop")["decision"] == "block"
+
+
 @pytest.mark.parametrize(("ending", "code"), [("completed with exit code 3", 3), ("is still running", None)])
 def test_copilots_exit_code_is_the_last_thing_in_its_result(ending, code):
     result = {"text_result_for_llm": f"<shellId: 9 completed with exit code 0>\n<shellId: 0 {ending}>"}

@@ -21,7 +21,7 @@ from memorix.capture.ingest.keeping import Ingest
 from memorix.capture.ingest.sources_page import propose_page
 from memorix.capture.passages.commits import keep_commits
 from memorix.capture.passages.conversations import Intake
-from memorix.capture.passages.transcripts import Transcript, identified
+from memorix.capture.passages.transcripts import SUFFIXES, Transcript, identified
 from memorix.codegraph.files import Skipped, walk
 from memorix.core.config import CONFIG_NAME
 from memorix.core.errors import MemorixError
@@ -106,7 +106,7 @@ def _named(project: Project, given: Path, intake: Intake) -> Iterator[DocumentFi
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise MemorixError(f"Cannot read {shown}: {cause}. Check the path.") from error
-    if place.suffix.lower() == ".jsonl":
+    if place.name.lower().endswith(SUFFIXES):
         if not (transcript := identified(place)) or transcript.is_subagents:
             raise MemorixError(
                 f"{shown} is no Claude Code or Codex transcript. For notes, use `memorix import`."

@@ -25,7 +25,15 @@ from memorix.capture.passages.clients import (
 from memorix.capture.passages.exchanges import Gatherer
 from memorix.capture.passages.places import Locator
 from memorix.capture.passages.speech import served_in
-from memorix.capture.passages.transcripts import AgentFolders, Line, Transcript, identified, lines
+from memorix.capture.passages.transcripts import (
+    AgentFolders,
+    Line,
+    Transcript,
+    identified,
+    lines,
+    opened,
+    plain_size,
+)
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.operations import stop_if_cancelled
@@ -60,9 +68,9 @@ class Intake:
         with self._store.explained():
             offsets = self._store.offsets()
         others = []
-        for file, size in _newest_first(self.folders.files()):
+        for file in _newest_first(self.folders.files()):
             offset = offsets.get(storable(str(file)), 0)
-            if offset == size:
+            if offset is not None and offset == plain_size(file):
                 self.counts["unchanged"] += 1
             elif offset is not None and not self.is_late and (transcript := identified(file)):
                 if self.is_ours(transcript):
@@ -81,12 +89,10 @@ class Intake:
         if is_forgotten(self._project, transcript.key):
             return
         try:
-            stream = transcript.file.open("rb")
+            with opened(transcript.file) as stream, self._store.explained():
+                self._read_on(transcript, stream)
         except OSError as error:
             self.unreadable[transcript.file] = error.strerror or str(error)
-            return
-        with stream, self._store.explained():
-            self._read_on(transcript, stream)
 
     def take(self, key: str, happenings: Iterable[Happening]) -> None:
         """For what only a hook has seen."""
@@ -186,12 +192,11 @@ def _time_of(row: Row | None) -> datetime | None:
         return None
 
 
-def _newest_first(files: Iterable[Path]) -> Iterator[tuple[Path, int]]:
-    """Each with its size."""
+def _newest_first(files: Iterable[Path]) -> Iterator[Path]:
     found = []
     for file in files:
         try:
             found.append((file, file.stat()))
         except OSError as error:  # its client has just deleted it
             _log.info("%s was passed over: %s", file, error)
-    return ((file, about.st_size) for file, about in sorted(found, key=lambda one: -one[1].st_mtime))
+    return (file for file, _ in sorted(found, key=lambda one: -one[1].st_mtime))

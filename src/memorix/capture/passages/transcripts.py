@@ -2,10 +2,14 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from typing import BinaryIO, NamedTuple
 
 from memorix.capture.passages.clients import Row, folder_in, table
@@ -13,7 +17,9 @@ from memorix.core.limits import LARGEST_TRANSCRIPT_ROW
 from memorix.knowledge.passages.passage import conversation_key
 from memorix.repo.history import worktrees
 
+SUFFIXES = (".jsonl", ".jsonl.zst")
 _HEAD_ROWS = 200
+_ZSTD_HEADER = 18  # bytes, at most
 _ID = re.compile(r"[\w.-]{1,100}")
 
 
@@ -68,8 +74,39 @@ class AgentFolders:
         names = (re.sub(r"[^A-Za-z0-9]", "-", str(tree))[:200] for tree in self._worktrees)
         found = {file for name in names for file in self._claude.glob(f"{name}*/*.jsonl")}
         for name in ("sessions", "archived_sessions"):
-            found.update((self._codex / name).rglob("*.jsonl"))
-        return sorted(found)
+            found.update(file for file in (self._codex / name).rglob("*") if file.name.endswith(SUFFIXES))
+        # For a moment, Codex has a transcript both plain and compressed.
+        return sorted(file for file in found if file.with_suffix("") not in found)
+
+
+@contextmanager
+def opened(file: Path) -> Iterator[BinaryIO]:
+    """Its plain bytes. A compressed file that is damaged raises `OSError`, like one that can't be read."""
+    if file.suffix != ".zst":
+        with file.open("rb") as stream:
+            yield stream
+        return
+    try:
+        with _zstd().open(file) as stream:
+            yield stream
+    except (_zstd().ZstdError, EOFError) as error:
+        raise OSError(f"its compression is damaged: {error}") from error
+
+
+def plain_size(file: Path) -> int | None:
+    """None if it doesn't say."""
+    with suppress(OSError):
+        if file.suffix != ".zst":
+            return file.stat().st_size
+        with file.open("rb") as stream, suppress(_zstd().ZstdError):
+            size: int | None = _zstd().get_frame_info(stream.read(_ZSTD_HEADER)).decompressed_size
+            return size
+    return None
+
+
+def _zstd() -> ModuleType:
+    """Not at the top, since each turn's end imports this module."""
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 def identified(file: Path) -> Transcript | None:
@@ -77,7 +114,7 @@ def identified(file: Path) -> Transcript | None:
     try:
         if not file.is_file():
             return None
-        with file.open("rb") as stream:
+        with opened(file) as stream:
             for row in (line.row for line in islice(lines(stream), _HEAD_ROWS) if line.row):
                 if (folder := folder_in(row)) is not None:
                     return _transcript(file, row, folder)

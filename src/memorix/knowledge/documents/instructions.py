@@ -38,7 +38,7 @@ AGENT_FILES = (
     ),
     AgentFiles("codex", first_of=("AGENTS.override.md", "AGENTS.md")),
     AgentFiles("cursor", loads=rf"{_AGENTS_ANYWHERE}|\.cursorrules|(?:.*/)?\.cursor/rules/.*"),
-    AgentFiles("windsurf", loads=rf"{_AGENTS_ANYWHERE}|\.windsurfrules|(?:.*/)?\.windsurf/rules/.*"),
+    AgentFiles("windsurf|devin", loads=rf"{_AGENTS_ANYWHERE}|\.windsurfrules|(?:.*/)?\.windsurf/rules/.*"),
     AgentFiles("gemini", loads=r"(?:.*/)?GEMINI\.md", importing=("GEMINI.md",)),
     AgentFiles("opencode", first_of=("AGENTS.md", "CLAUDE.md")),
     AgentFiles(

@@ -163,6 +163,9 @@ def steps_for(client: Client, target: SetupTarget, changes: list[Change]) -> lis
     hook_files = {target.shown(file_of(hooks, target)) for hooks in parts_of(client, target, Hooks)}
     if client.name == "codex" and not target.main and hook_files & changed and CODEX_HOOKS not in steps:
         steps.append(CODEX_HOOKS)  # a changed hook has lost its approval
+    if client.name == "claude" and any(one.shown == ".mcp.json" and one.old is None for one in changes):
+        hidden = "Copilot reads the new .mcp.json instead of .github/mcp.json. Move your servers over."
+        steps += [hidden] * target.path(".github/mcp.json").exists()
     if client.approval and target.root:
         steps.append(client.approval)
     return [*steps, *removal_steps(client, target)]

@@ -43,9 +43,9 @@ export const Memorix = async ({ client, directory }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
       const prompt = typed.map((part) => unquoted(part.text)).join("\n")
       const start = session.ids.agent_id ? "SubagentStart" : "SessionStart"
-      const said = [session.started ? "" : await hook(start, session, { prompt })]
+      const said = [session.started ? "" : await hook(start, session)]
       session.started = true
-      if (!session.ids.agent_id) said.push(await hook("UserPromptSubmit", session, { prompt }))
+      said.push(await hook("UserPromptSubmit", session, { prompt }))
       const text = said.filter(Boolean).join("\n\n")
       if (text && parts.length) {
         const id = `${parts.at(-1).id}m` // parts are ordered by their ids

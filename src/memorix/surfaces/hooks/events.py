@@ -183,7 +183,7 @@ class Event(NamedTuple):
     answer: str  # the agent's, at the end of a turn
     transcript: Path | None
     cause: str  # of a start or a compaction: `startup`, `resume`, `clear`, `compact`, `auto`...
-    continued: bool  # the turn that ends was itself started by a hook, or was cut short
+    continued: bool  # the turn that ends was started by a hook, was cut short, or is a subagent's
     tool: str  # read, edit, shell, memorix, or empty for any other
     tool_name: str
     paths: list[Path]
@@ -232,6 +232,9 @@ def read_event(
     response = next((data[key] for key in _RESPONSE_KEYS if key in data), None)
     response = _parsed(response) if agent == "cursor" else response
     output = _output(response) or _text(data, "error", "error_message", "output")
+    prompt = _text(data, "prompt") or _text(arguments, "user_prompt")
+    if agent == "copilot" and "agent_id" in data:  # what we told the subagent at its start stands in front
+        prompt = re.sub(r"(?s)\A(?:Memorix, .*?\n\n)+", "", prompt)
     # Claude Code tells the server nothing of the worktree that it has given to a subagent.
     calls_us = (agent, hook.moment, tool) == ("claude", "before_tool", "memorix")
     is_apart = calls_us and "agent_id" in data and not folder and (_top(working) / ".git").is_file()
@@ -243,12 +246,12 @@ def read_event(
         )[:200],
         reader=distinct_name(_text(data, "agent_id"))[:200],
         folder=folder or working,
-        prompt=_text(data, "prompt") or _text(arguments, "user_prompt"),
+        prompt=prompt,
         answer=_text(data, "last_assistant_message", "prompt_response", "text")
         or _text(arguments, "response"),
         transcript=Path(started_in, native(file)) if (file := _text(data, "transcript_path")) else None,
         cause=_text(data, "source", "trigger", "reason"),
-        continued=bool(data.get("stop_hook_active") or data.get("loop_count"))
+        continued=bool(data.get("stop_hook_active") or data.get("loop_count") or data.get("agent_id"))
         or data.get("status") in ("aborted", "error"),
         tool=tool,
         tool_name=tool_name,
