@@ -6,6 +6,7 @@ python dev.py quick          run the tests marked `quick`, which take about a mi
 python dev.py lint           run ruff, mypy and import-linter
 python dev.py docs           write the references, the public surface and the manifests from the code
 python dev.py package [ARGS] install the wheel elsewhere, and use it with the network off; see --help
+python dev.py wheels         check that no common platform needs a compiler to install
 python dev.py memorix ARGS   run the memorix command
 """
 
@@ -70,7 +71,7 @@ def set_up() -> None:
 def main(task: str = "", *args: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python would run)
         sys.exit("Memorix needs Python 3.11 or later.")
-    if task not in ("demo", "test", "quick", "lint", "docs", "package", "memorix"):
+    if task not in ("demo", "test", "quick", "lint", "docs", "package", "wheels", "memorix"):
         sys.exit(__doc__)
     set_up()
     if task in ("test", "quick"):  # where PYTHONDONTWRITEBYTECODE is set, each process would compile anew
@@ -91,6 +92,8 @@ def main(task: str = "", *args: str) -> None:
         run("python", "scripts/pin.py")
     elif task == "package":
         run("python", str(ROOT / "scripts/check_install.py"), *args, cwd=None)
+    elif task == "wheels":
+        run("python", "scripts/check_wheels.py")
     else:
         run("memorix", *args, cwd=None)
 

@@ -7,19 +7,16 @@ as a user's `pip install` would choose them today, and then held to wheels. So a
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PYTHONS = ("3.11", "3.12", "3.13", "3.14")
-PLATFORMS = {
-    "x86_64-apple-darwin": PYTHONS,
-    "aarch64-apple-darwin": PYTHONS,
-    "x86_64-pc-windows-msvc": PYTHONS,
-    "aarch64-pc-windows-msvc": PYTHONS[1:],  # PyYAML has no wheel for 3.11 there
-    "x86_64-manylinux_2_28": PYTHONS,
-    "aarch64-manylinux_2_28": PYTHONS,
-}
-UNIVERSAL = ("--universal", "--python-version", PYTHONS[0])
+PLATFORMS = (
+    *("x86_64-apple-darwin", "x86_64-pc-windows-msvc", "x86_64-manylinux_2_28"),
+    *("aarch64-apple-darwin", "aarch64-pc-windows-msvc", "aarch64-manylinux_2_28"),
+)
+OLDEST, NEWEST = "3.11", "3.14"
+OLDEST_ON = {"aarch64-pc-windows-msvc": "3.12"}  # PyYAML has no wheel for 3.11 there
 
 
 def resolve(*args: str, pins: str = "") -> subprocess.CompletedProcess[str]:
@@ -28,22 +25,26 @@ def resolve(*args: str, pins: str = "") -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, cwd=ROOT, env=env, input=pins, capture_output=True, text=True, check=False)
 
 
+def faults(platform: str, python: str) -> str:
+    target = ("--python-platform", platform, "--python-version", python)
+    newest = resolve(*target, "--extra", "embeddings", "--extra", "tui", "pyproject.toml")
+    wheels = (*target, "--only-binary", ":all:", "--no-deps")
+    # The list of each package's files is in uv's cache by then.
+    held = newest if newest.returncode else resolve(*wheels, "--offline", "-", pins=newest.stdout)
+    runs = {"pip install": held, "The lock file": resolve(*wheels, "--offline", "requirements.lock")}
+    failed = ((name, done.stderr) for name, done in runs.items() if done.returncode)
+    return "".join(f"{name}, on {platform} with Python {python}:\n{errors}\n" for name, errors in failed)
+
+
 def main() -> None:
-    newest = resolve(*UNIVERSAL, "--extra", "embeddings", "--extra", "tui", "pyproject.toml")
-    locked = resolve(*UNIVERSAL, "--no-deps", "requirements.lock")
-    if newest.returncode or locked.returncode:
-        sys.exit(newest.stderr + locked.stderr)
-    failures = []
-    for name, pins in (("pip install", newest.stdout), ("requirements.lock", locked.stdout)):
-        for platform, pythons in PLATFORMS.items():
-            for python in pythons:
-                # Every list of files is in uv's cache by now.
-                target = ("--offline", "--python-platform", platform, "--python-version", python)
-                done = resolve(*target, "--only-binary", ":all:", "--no-deps", "-", pins=pins)
-                if done.returncode:
-                    failures.append(f"{name} on {platform}, Python {python}:\n{done.stderr}")
-    if failures:
-        sys.exit("\n".join(failures))
+    if (
+        listed := resolve("--universal", "--python-version", OLDEST, "--no-deps", "requirements.lock")
+    ).returncode:
+        sys.exit(listed.stderr)
+    targets = [(one, python) for one in PLATFORMS for python in (OLDEST_ON.get(one, OLDEST), NEWEST)]
+    with ThreadPoolExecutor(4) as pool:
+        if found := "".join(pool.map(lambda target: faults(*target), targets)):
+            sys.exit(found)
     print(f"Wheels suffice on {len(PLATFORMS)} platforms, for pip and for the lock file.")
 
 
