@@ -5,10 +5,10 @@ An operation stops when its caller no longer wants it, but never between two of 
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 
 class Operable(Protocol):
@@ -25,10 +25,32 @@ def operation(run: Callable[Concatenate[_Project, _P], _T]) -> Callable[Concaten
 
     @wraps(run)
     def operate(project: _Project, *args: _P.args, **options: _P.kwargs) -> _T:
-        with project.operating():
+        with project.operating(), operation_scope():
             return run(project, *args, **options)
 
     return cast("Callable[Concatenate[_Project, _P], _T]", operate)
+
+
+class Scope(ExitStack):
+    """What is kept until the outermost operation ends, and what to do then."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kept: dict[object, Any] = {}
+
+
+_scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
+
+
+@contextmanager
+def operation_scope() -> Iterator[Scope]:
+    """That of the operation that is running, or else one for this block alone."""
+    if scope := _scope.get():
+        yield scope
+        return
+    with Scope() as scope:
+        scope.callback(_scope.reset, _scope.set(scope))
+        yield scope
 
 
 class Cancelled(BaseException):

@@ -6,18 +6,19 @@ Content decides, so a squash merge counts as merged.
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from memorix.codegraph.anchors.history import blobs_at, holds, versions_since
 from memorix.codegraph.anchors.model import Anchor, BranchPoint
-from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
+from memorix.codegraph.anchors.reader import GIT_SECONDS, CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.files import Skipped, read_bytes
 from memorix.codegraph.snapshot import digest
+from memorix.core.operations import operation_scope
 from memorix.core.redaction import redact
-from memorix.repo.git import GitError, fields
+from memorix.repo.git import GitError, differences
 from memorix.repo.history import TRUNK_NAMES, Refs, other_worktrees, read_refs, unmerged_commits
 from memorix.repo.state import blob_id
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
+_T = TypeVar("_T")
+_all_refs = partial(read_refs, with_remotes=True)
 _MOST_BRANCHES = 200
 _MOST_WORKTREES = 20
 _MOST_PARSED = 30  # versions of one file
@@ -93,7 +96,7 @@ class Branches:
 
     @cached_property
     def _refs(self) -> Refs:
-        return read_refs(self._checkout.root, with_remotes=True)
+        return _for_this_operation(self._checkout.root, _all_refs)
 
     @cached_property
     def _refs_id(self) -> str:
@@ -101,7 +104,7 @@ class Branches:
 
     @cached_property
     def _worktrees(self) -> list[tuple[Path, str]]:
-        return other_worktrees(self._checkout.root)[:_MOST_WORKTREES]
+        return _for_this_operation(self._checkout.root, other_worktrees)[:_MOST_WORKTREES]
 
     def _copies(self, path: str) -> Iterator[tuple[Path, str, bytes]]:
         """The other worktrees that have this file, each with its commit and the file's content."""
@@ -173,6 +176,13 @@ class Branches:
         return holders.get(commit)
 
 
+def _for_this_operation(root: Path, read: Callable[[Path], _T]) -> _T:
+    with operation_scope() as scope:
+        if (root, read) not in scope.kept:
+            scope.kept[root, read] = read(root)
+        return cast("_T", scope.kept[root, read])
+
+
 def _fork(reader: CheckoutReader, tip: str, point: BranchPoint) -> str | None:
     """None if HEAD has the tip or the commit itself, or git no longer has them."""
     if point.commit and reader.merge_base(point.commit) == point.commit:
@@ -182,7 +192,7 @@ def _fork(reader: CheckoutReader, tip: str, point: BranchPoint) -> str | None:
 
 
 def _has_landed(reader: CheckoutReader, fork: str, tip: str) -> bool:
-    paths = fields(reader.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", fork, tip))
+    paths = [*differences(reader.checkout.root, [(tip, fork)], GIT_SECONDS)[0]]
     sample = paths[:: len(paths) // _FILES_COMPARED + 1]
     arrived = [_has_arrived(reader, path, fork, blobs_at(reader, [tip], path)[0]) for path in sample]
     return 2 * sum(arrived) > len(arrived)
@@ -226,7 +236,8 @@ def _was_committed_here(reader: CheckoutReader, anchor: Anchor) -> bool:
 def _was_here(reader: CheckoutReader, anchor: Anchor, tip: str) -> bool:
     """Whether some version since we parted from `tip` had the code, as after a squash merge or a rebase."""
     fork = reader.merge_base(tip)
-    if not fork and reader.git("rev-parse", "--is-shallow-repository").strip() == b"true":
+    is_shallow = partial(reader.git, "rev-parse", "--is-shallow-repository")
+    if not fork and reader.once("shallow", is_shallow).strip() == b"true":
         return True  # we can't say never, and it is true in any case that it isn't here
     blobs = versions_since(reader, fork, anchor.path)
     return anchor.blob in blobs or any(_is_in(reader, anchor, blob) for blob in blobs[:_MOST_PARSED])

@@ -187,9 +187,9 @@ def _blame(reader: CheckoutReader, status: AnchorStatus, value: str, change: Cha
 def _blame_folder(reader: CheckoutReader, anchor: Anchor, change: Change) -> Change:
     if any(path.startswith(anchor.path + "/") for path in reader.changed):
         return change._replace(uncommitted=True)
-    output = reader.git("log", "-1", "--format=%H %s", "HEAD", "--", anchor.path)
-    commit, _, subject = output.decode(errors="replace").partition(" ")
-    return change._replace(commit=commit or None, subject=one_line(redact(subject), 200) or None)
+    for commit in reader.ancestry.touching([f"{anchor.path}/"], reader.merge_base(anchor.commit))[:1]:
+        return change._replace(commit=commit.id, subject=one_line(redact(commit.subject), 200) or None)
+    return change
 
 
 def _aspect(

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from memorix.codegraph import providers
+from memorix.codegraph.anchors.history import blobs_at
 from memorix.codegraph.anchors.model import Anchor
 from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.values import share_of_marks
@@ -57,7 +58,7 @@ def follow_file(reader: CheckoutReader, anchor: Anchor) -> Trace:
 def _is_new(reader: CheckoutReader, anchor: Anchor, differences: dict[str, str] | None, path: str) -> bool:
     if differences is None or differences[path] == "A":
         return True
-    return path in reader.changed and not reader.git("ls-tree", anchor.commit, "--", path)
+    return path in reader.changed and not any(blobs_at(reader, [anchor.commit], path))
 
 
 def follow_folder(reader: CheckoutReader, anchor: Anchor) -> Trace:

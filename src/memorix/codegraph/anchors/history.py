@@ -4,22 +4,15 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import NamedTuple
 
 from memorix.codegraph.anchors.model import Anchor
-from memorix.codegraph.anchors.reader import CheckoutReader
+from memorix.codegraph.anchors.reader import GIT_SECONDS, CheckoutReader
 from memorix.codegraph.anchors.shapes import version_of
 from memorix.codegraph.anchors.values import is_rewritten, lost
-from memorix.repo.git import fields
+from memorix.repo.ancestry import LoggedCommit
+from memorix.repo.git import object_ids
 
-_MOST_COMMITS = 256
 _MERGES_DEEP = 3
-
-
-class LoggedCommit(NamedTuple):
-    id: str
-    parents: list[str]
-    subject: str
 
 
 def holds(reader: CheckoutReader, anchor: Anchor, source: bytes | None) -> bool:
@@ -38,7 +31,7 @@ def holds(reader: CheckoutReader, anchor: Anchor, source: bytes | None) -> bool:
 
 def versions_since(reader: CheckoutReader, base: str | None, path: str) -> list[str]:
     """A file's blobs from `base` on. Oldest first: what a branch brought lies close to where it forked."""
-    commits = [commit.id for commit in _commits(reader, f"{base}..HEAD" if base else "HEAD", [path])]
+    commits = [commit.id for commit in reader.ancestry.touching([path], base)]
     revisions = [*([base] if base else []), *commits[::-1]]
     return list(dict.fromkeys(filter(None, blobs_at(reader, revisions, path))))
 
@@ -47,11 +40,9 @@ def changing_commit(
     reader: CheckoutReader, paths: list[str], since: str, is_as_now: Callable[[str], bool]
 ) -> LoggedCommit | None:
     """The commit from which on the files have been as they are now, in the respect that matters."""
-    base = reader.merge_base(since)
-    span, found = f"{base}..HEAD" if base else "HEAD", None
-
+    base, tip, found = reader.merge_base(since), None, None
     for _ in range(_MERGES_DEEP):
-        commits = _commits(reader, span, paths, "--first-parent")
+        commits = reader.ancestry.touching(paths, base, tip, first_parent=True)
         at = bisect_left(commits, True, key=lambda commit: not is_as_now(commit.id))
         # A commit with no parent may be a shallow clone's edge, which holds every change before it.
         if (
@@ -63,24 +54,9 @@ def changing_commit(
         found = commits[at - 1]
         if len(found.parents) < 2:
             break
-        span = f"{found.parents[0]}..{found.parents[1]}"  # a merge's subject says little: look inside it
+        base, tip = found.parents[:2]  # a merge's subject says little: look inside it
     return found
 
 
 def blobs_at(reader: CheckoutReader, revisions: list[str], path: str) -> list[str | None]:
-    if not revisions or "\n" in path:
-        return [None] * len(revisions)
-    feed = "".join(f"{revision}:{path}\n" for revision in revisions).encode("utf-8", "surrogateescape")
-    lines = reader.git("cat-file", "--batch-check=%(objectname)", feed=feed).split(b"\n")[:-1]
-    return [None if b" " in line else line.decode() for line in lines]
-
-
-def _commits(reader: CheckoutReader, span: str, paths: list[str], *options: str) -> list[LoggedCommit]:
-    """Newest first."""
-    output = reader.git("log", "-z", f"-n{_MOST_COMMITS}", "--format=%H %P%n%s", *options, span, "--", *paths)
-    commits = []
-    for record in fields(output):
-        ids, _, subject = record.partition("\n")
-        commit, *parents = ids.split()
-        commits.append(LoggedCommit(commit, parents, subject))
-    return commits
+    return object_ids(reader.checkout.root, [f"{revision}:{path}" for revision in revisions], GIT_SECONDS)

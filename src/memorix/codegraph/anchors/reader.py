@@ -17,7 +17,8 @@ from memorix.codegraph.anchors.shapes import SCHEME, Version, framed, sides_of_c
 from memorix.codegraph.files import as_source, size_limit
 from memorix.codegraph.outline import Symbol
 from memorix.core.text import is_binary
-from memorix.repo.git import GitError, GitTimeout, fields, git, read_objects
+from memorix.repo.ancestry import Ancestry
+from memorix.repo.git import GitError, GitTimeout, differences, git, object_ids, read_objects
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -34,6 +35,7 @@ class CheckoutReader:
         self.files = checkout.files
         self.head = checkout.snapshot.revision
         self.changed = frozenset(checkout.changed)
+        self.ancestry = Ancestry(checkout.root, self.head or "HEAD", GIT_SECONDS)
         self.source = lru_cache(maxsize=64)(lambda path: self.checkout.source(path))
         self.stored = lru_cache(maxsize=64)(self._stored)
         self._answers: dict[object, Any] = {}
@@ -133,38 +135,26 @@ class CheckoutReader:
             return False
         return commit == self.head or self.once(
             ("has", commit),
-            lambda: bool(self.git("rev-parse", "-q", "--verify", f"{commit}^{{commit}}", ok=(0, 1))),
+            lambda: any(object_ids(self.checkout.root, [f"{commit}^{{commit}}"], GIT_SECONDS)),
         )
 
     def merge_base(self, commit: str) -> str | None:
-        if not self.has_commit(commit) or commit == self.head:
-            return self.head if commit == self.head else None
-        return self.once(
-            ("base", commit),
-            lambda: self.git("merge-base", commit, "HEAD", ok=(0, 1)).decode().strip() or None,
-        )
+        return self.ancestry.merge_base(commit) if self.has_commit(commit) else None
 
     def differences(self, commit: str) -> dict[str, str] | None:
         """The paths that differ from `commit`, each with git's letter for how. None if we lack the commit."""
 
         def compare() -> dict[str, str] | None:
-            output = b""
             try:
-                if commit != self.head:
-                    output = self.git(
-                        "diff-tree", "-r", "-z", "--name-status", "--no-renames", commit, "HEAD"
-                    )
+                pairs = [(str(self.head), commit)] * (commit != self.head)
+                listed = next(iter(differences(self.checkout.root, pairs, GIT_SECONDS)), {})
             except GitTimeout:
                 raise
             except GitError as error:  # a partial clone may have the commit without its trees
                 logging.getLogger(__name__).info("Following code without history: %s", error)
                 return None
-            listed = fields(output)
             edits = {path: "M" if path in self.files else "D" for path in self.changed}
-            return edits | {
-                path: how if path in self.files else "D"
-                for how, path in zip(listed[::2], listed[1::2], strict=True)
-            }
+            return edits | {path: how if path in self.files else "D" for path, how in listed.items()}
 
         return self.once(("differences", commit), compare) if self.has_commit(commit) else None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from memorix.codegraph.anchors import AnchorStatus
@@ -132,12 +133,17 @@ def open_claim(project: Project, id: str, by: str = "api") -> ClaimDetails:
     return shown
 
 
-def concerns(project: Project, id: str) -> Concerns:
-    memory = project.memory
-    claim = memory.find(id)
-    judge = Judge(project.checkout)
-    conflicts = [(mention(memory, other) if other else None, why) for other, why in memory.conflicts(claim)]
-    return Concerns(_changes(judge, claim, judge.judgement(claim)), conflicts)
+@operation
+def concerns(project: Project, ids: Sequence[str]) -> list[Concerns]:
+    memory, judge = project.memory, Judge(project.checkout)
+    claims = [*map(memory.find, ids)]
+    return [
+        Concerns(
+            _changes(judge, claim, judgement),
+            [(mention(memory, other) if other else None, why) for other, why in memory.conflicts(claim)],
+        )
+        for claim, judgement in zip(claims, judge.judgements(claims), strict=True)
+    ]
 
 
 @operation

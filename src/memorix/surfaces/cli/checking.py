@@ -101,11 +101,9 @@ def _print_check(project: "Project", checked: "list[ListedClaim]") -> None:
     from memorix.knowledge.claims.details import concerns
     from memorix.knowledge.claims.report import is_doubted
 
-    for claim in checked:
-        if is_doubted(claim) or claim["freshness"] == "moved":
-            click.echo(wording.claim_line(claim, in_yellow))
-            for line in wording.concern_lines(concerns(project, claim["id"])):
-                click.echo(line)
+    told = [claim for claim in checked if is_doubted(claim) or claim["freshness"] == "moved"]
+    for claim, own in zip(told, concerns(project, [claim["id"] for claim in told]), strict=True):
+        click.echo("\n".join([wording.claim_line(claim, in_yellow), *wording.concern_lines(own)]))
     click.echo(wording.check_summary(checked))
 
 
