@@ -1,7 +1,7 @@
 """A repository's commits and branches, and how the one that is checked out stands to the trunk."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
@@ -95,10 +95,11 @@ def messages_since(root: Path, head: str, read: Sequence[str], limit: int) -> li
     return [Message(*parts[at : at + 4]) for at in range(0, len(parts) - 3, 4)]
 
 
-def diffs_of(root: Path, commits: Sequence[str]) -> dict[str, dict[str, str]]:
-    """By commit and path, the hunks of each text file."""
+def diffs_of(root: Path, commits: Sequence[str], paths: Iterable[str]) -> dict[str, dict[str, str]]:
+    """By commit and path, the hunks of each of these files that is text."""
+    named = sorted({path for path in paths if path.isprintable()})
     options = ("--no-walk=unsorted", "-U2", "--no-prefix")
-    parts = _log(root, commits, *options, "--format=%x00%H", end=b"\0")
+    parts = _log(root, [*commits, "--", *named] if named else [], *options, "--format=%x00%H", end=b"\0")
     return {commit: _by_file(patch) for commit, patch in pairwise(parts) if GIT_ID.fullmatch(commit)}
 
 

@@ -11,6 +11,7 @@ from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.anchors import Anchor, judge
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version, version_of
+from memorix.codegraph.anchors.thinning import thinned
 from memorix.codegraph.anchors.values import marks_of
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import skip_reason
@@ -143,27 +144,33 @@ def _worth_reading(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:
 def _anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do: bool) -> list[Anchor]:
     """Nothing for a change of layout or comments. With `files_do`, a removal is tied to its file."""
     contents = read_objects(checkout.root, [blob for edit in edits for blob in (edit.old, edit.new)])
+    edited: list[tuple[int, Edit, Version, Version, bytes, str]] = []
+    files = []
     with checkout_reader(checkout) as reader:
         sources = [reader.readable(content, edits[at // 2].path) for at, content in enumerate(contents)]
-    edited: list[tuple[int, Edit, Version, Version, str]] = []
-    files = []
-    for edit, before, after in zip(edits, sources[::2], sources[1::2], strict=True):
-        if after is None:
-            continue
-        old, new = version_of(edit.path, before or b""), version_of(edit.path, after)
-        edited += [(size, edit, old, new, name) for name, size in _edited(old, new)]
-        is_opaque = not new.places and b"".join(after.split()) != b"".join((before or b"").split())
-        if files_do and (is_opaque or old.places.keys() - new.places.keys()):
-            place = {"kind": "file", "scheme": new.scheme, "commit": commit, "blob": edit.new}
-            files.append(Anchor.from_json({"path": edit.path, **place, "marks": marks_of(new)}))
+        for edit, before, after in zip(edits, sources[::2], sources[1::2], strict=True):
+            if after is None:
+                continue
+            old, new = (one.version for one in thinned(reader, edit.path, [before or b"", after]))
+            edited += [(size, edit, old, new, after, name) for name, size in _edited(old, new)]
+            is_opaque = not new.places and b"".join(after.split()) != b"".join((before or b"").split())
+            files += [(edit, after)] * (
+                files_do and (is_opaque or bool(old.places.keys() - new.places.keys()))
+            )
     if len(edited) > _MOST_CHANGED:
         return []
     changed = (
-        _anchor(commit, edit, new, name)
-        for _, edit, old, new, name in sorted(edited, key=lambda one: -one[0])
+        _anchor(commit, edit, new if new.text(name).encode() in after else version_of(edit.path, after), name)
+        for _, edit, old, new, after, name in sorted(edited, key=lambda one: -one[0])
         if name not in old.places or old.shape(name) != new.shape(name)
     )
-    return list(islice(changed, _MOST_ANCHORS)) or files[:_MOST_ANCHORS]
+    whole = (_file_anchor(commit, edit, version_of(edit.path, after)) for edit, after in files)
+    return list(islice(changed, _MOST_ANCHORS)) or list(islice(whole, _MOST_ANCHORS))
+
+
+def _file_anchor(commit: str, edit: Edit, version: Version) -> Anchor:
+    place = {"kind": "file", "scheme": version.scheme, "commit": commit, "blob": edit.new}
+    return Anchor.from_json({"path": edit.path, **place, "marks": marks_of(version)})
 
 
 def _is_outdated(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
@@ -191,7 +198,7 @@ def _differs(reader: CheckoutReader, anchor: Anchor) -> bool | None:
     source = reader.stored(f"HEAD:{anchor.path}") if is_edited else reader.source(anchor.path)
     if source is None or not anchor.symbol:
         return None if source is None else False
-    now = version_of(anchor.path, source)
+    now = thinned(reader, anchor.path, [source], keep=anchor.symbol)[0].version
     if anchor.symbol not in now.places or now.scheme != anchor.scheme:
         return None
     return now.shape(anchor.symbol, anchor.shallow) != anchor.shape

@@ -65,16 +65,20 @@ def _passages(
     parsed: Set[Message],
 ) -> Iterator[Passage]:
     edits = edits_of(checkout.root, [message.commit for message, _ in explained])
-    paths = {commit: [edit.path for edit in own] for commit, own in edits.items() if len(own) <= _MOST_FILES}
+    paths = {
+        commit: _most_telling(checkout, [edit.path for edit in own])
+        for commit, own in edits.items()
+        if len(own) <= _MOST_FILES
+    }
     try:
-        diffs = diffs_of(checkout.root, [*paths])
+        diffs = diffs_of(checkout.root, [*paths], (path for own in paths.values() for path in own))
     except GitError as error:  # a partial clone lacks the old files, and nothing is ever fetched
         _log.info("Commits are tied to whole files: %s", error)
         diffs = {}
     for message, said in explained:
         # Known by its words, so that it stays forgotten after a rebase.
         source = COMMITS + passage_id(*said)
-        own = _most_telling(checkout, paths.get(message.commit, []))
+        own = paths.get(message.commit, [])
         if not own or is_forgotten(project, source):
             continue
         hunks = diffs.get(message.commit, {})

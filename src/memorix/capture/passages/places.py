@@ -11,7 +11,7 @@ from memorix.capture.passages.clients import Touched
 from memorix.codegraph.anchors.locating import Place as Named
 from memorix.codegraph.anchors.mentions import mentions
 from memorix.codegraph.anchors.reader import checkout_reader
-from memorix.codegraph.anchors.shapes import version_of
+from memorix.codegraph.anchors.thinning import thinned
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.outline import Symbol
 from memorix.core.redaction import redact
@@ -53,7 +53,8 @@ class Locator:
                 continue
             places = _edited(path, touch, self._holders(path)) if touch.before or touch.after else []
             if not places and then and (source := then(touch.path)):
-                past = _holders(source, version_of(touch.path, source).outline.symbols)
+                with checkout_reader(self._checkout) as reader:
+                    past = _holders(source, thinned(reader, touch.path, [source])[0].symbols)
                 today = {symbol.name for symbol in self._checkout.symbols(path)}
                 places = [place for place in _edited(path, touch, past) if place.symbol in today]
             found += places or [Place(path, "", "edited", _marks(_written(touch)))]
@@ -133,7 +134,8 @@ def _holders(source: bytes, symbols: Sequence[Symbol]) -> _Holders:
         end = start + len(line)
         while waiting and waiting[-1].start < end:
             around.append(waiting.pop())
-        around = [symbol for symbol in around if symbol.end > start]
+        while around and around[-1].end <= start:
+            around.pop()
         holders.setdefault(line.strip(), []).append(around[-1].name if around else "")
         start = end + 1
     return holders
