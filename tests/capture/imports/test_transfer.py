@@ -267,3 +267,24 @@ def test_a_bad_line_of_a_graph_stores_nothing(project, line, advice):
     with pytest.raises(MemorixError, match=f"line 5: .*{advice}.* Nothing was stored"):
         import_text(project, "\n".join(map(json.dumps, [*GRAPH, line])))
     assert standing(project) == {}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_long_file_is_read_in_pieces_and_a_bad_last_line_stores_nothing(
+    project, tmp_path, monkeypatch, encoding
+):
+    monkeypatch.setattr("memorix.capture.imports.intake._PIECE", 30)
+    monkeypatch.setattr("memorix.capture.imports.notes.WINDOW", 3)
+    texts = [f"Thing{number} needs café{number}.\nAsk first." for number in range(8)]
+    lines = [
+        json.dumps({"text": text}, indent=number % 2 or None, ensure_ascii=False)
+        for number, text in enumerate(texts)
+    ]
+    good, file = "\r\n".join(lines).replace("\\n", "\n", 1), tmp_path / "notes.jsonl"
+    file.write_bytes(f'{good}\n{{"text":\n oops}}\n'.encode(encoding))
+    with pytest.raises(MemorixError, match=r"line 18 \(noticed on line 19\).* column 2.*Nothing was stored"):
+        api.import_file(project, file)
+    assert project.memory.count == 0
+    file.write_bytes(good.encode(encoding))
+    assert api.import_file(project, file)["counts"] == {"stored": 8}
+    assert [claim.text for claim in project.memory.every()] == texts

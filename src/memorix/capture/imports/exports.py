@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from memorix.capture.imports.intake import Tally, located, values
+from memorix.capture.imports.intake import Tally, Text, located, values
 from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import IMPORT, is_blank
@@ -31,7 +31,7 @@ def is_export(first: dict[str, Any]) -> bool:
     return first.get("type") == _HEADER
 
 
-def import_export(memory: Memory, text: str, name: str, tally: Tally) -> None:
+def import_export(memory: Memory, text: Text, name: str, tally: Tally) -> None:
     """Adds the records that the ledger lacks. The whole file is checked before the first is written."""
     scope, purged, claims = _survey(text, name)
     shelf = memory.shelf(scope)
@@ -71,7 +71,7 @@ def import_export(memory: Memory, text: str, name: str, tally: Tally) -> None:
         erasing.sweep(memory, shelf, erased, quotes)
 
 
-def _survey(text: str, name: str) -> tuple[str, set[str], set[str]]:
+def _survey(text: Text, name: str) -> tuple[str, set[str], set[str]]:
     """The export's scope, the claims that it says were purged, and all its claims."""
     from memorix.knowledge.claims.notes import validated
     from memorix.knowledge.claims.validation import Header, check_record

@@ -1,16 +1,19 @@
 """Imports JSON Lines of notes, each as if it had been given to `remember`."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memorix.capture.imports.intake import Tally, located, values
+from memorix.capture.imports.intake import Tally, Text, located, values
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.past import place_only
+from memorix.core.operations import stop_if_cancelled
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import IMPORT, MARK
@@ -21,8 +24,13 @@ from memorix.knowledge.claims.recorder import Recorder, batches
 from memorix.knowledge.claims.sources import observation
 from memorix.knowledge.claims.writing import Entry, prepare, write
 from memorix.knowledge.purge.quotes import outline
+from memorix.store.records import Source
 
-_FEW_LINES = 100
+if TYPE_CHECKING:
+    from memorix.project import Project
+
+WINDOW = 5000  # lines that are held at a time, and anchored file by file
+_FEW_LINES = 20  # for more, it pays to finish the scan, and to leave their grounds to history
 _SINGULARS = {"anchor": "anchors", "tag": "tags", "link": "links", "alternative": "alternatives"}
 
 
@@ -33,7 +41,7 @@ class NoteLine(NamedTuple):
     undated: bool = False  # it was said at some time in the past, not now
 
 
-def notes_in(memory: Memory, text: str, name: str, tally: Tally) -> Iterator[NoteLine]:
+def notes_in(memory: Memory, text: Text, name: str, tally: Tally) -> Iterator[NoteLine]:
     unknown: set[str] = set()
     for line, value in values(text, name):
         fields = _fields(value)
@@ -47,9 +55,9 @@ def notes_in(memory: Memory, text: str, name: str, tally: Tally) -> Iterator[Not
         yield NoteLine(line, note)
 
 
-def import_notes(
-    memory: Memory, lines: Iterable[NoteLine], name: str, checkout: Callable[[], Checkout], tally: Tally
-) -> None:
+def import_notes(project: Project, lines: Iterable[NoteLine], name: str, tally: Tally) -> None:
+    memory = project.memory
+
     def add(recorder: Recorder, entries: list[tuple[NoteLine, Entry]]) -> None:
         for line, entry in entries:
             # Asked again under the lock, since the same file may be coming in twice at once.
@@ -60,17 +68,43 @@ def import_notes(
                 tally.count(line.what, written.outcome)
                 tally.claims.append(written.claim.id)
 
-    for batch in batches(_entries(memory, lines, name, checkout, tally)):
-        for (scope, undated), entries in groupby(
-            batch, key=lambda pair: ("user" if pair[1].scope == "user" else "project", pair[0].undated)
-        ):
-            here = None if undated or scope == "user" else checkout()
-            memory.write(scope, IMPORT, partial(add, entries=list(entries)), here)
+    in_bulk = False
+    checkout = cache(lambda: project.checkout(finish_scan=in_bulk))
+    for window in batches(_new_lines(memory, lines, name, tally), WINDOW):
+        in_bulk = in_bulk or len(window) > _FEW_LINES
+        for batch in batches(_entries(memory, window, name, checkout, in_bulk, tally)):
+            for (scope, undated), entries in groupby(
+                batch, key=lambda pair: ("user" if pair[1].scope == "user" else "project", pair[0].undated)
+            ):
+                here = None if undated or scope == "user" else checkout()
+                memory.write(scope, IMPORT, partial(add, entries=list(entries)), here)
 
 
 def _entries(
-    memory: Memory, lines: Iterable[NoteLine], name: str, checkout: Callable[[], Checkout], tally: Tally
+    memory: Memory,
+    window: list[tuple[NoteLine, Source]],
+    name: str,
+    checkout: Callable[[], Checkout],
+    in_bulk: bool,
+    tally: Tally,
 ) -> Iterator[tuple[NoteLine, Entry]]:
+    """In the lines' order. They are anchored in that of their files, so that each is parsed once."""
+    entries: dict[int, Entry] = {}
+    for at, (line, source) in sorted(enumerate(window), key=lambda item: item[1][0].note.anchors[:1]):
+        stop_if_cancelled()
+        with located(f"{name}, line {line.number}"):
+            entries[at] = prepare(memory, line.note, source, checkout, in_bulk)
+    for at, (line, _) in enumerate(window):
+        entry = entries.pop(at)
+        tally.warnings += [
+            f"{name}, line {line.number}: {one} It is kept as gone." for one in entry.unresolved
+        ]
+        yield line, replace(entry, anchors=list(map(place_only, entry.anchors))) if line.undated else entry
+
+
+def _new_lines(
+    memory: Memory, lines: Iterable[NoteLine], name: str, tally: Tally
+) -> Iterator[tuple[NoteLine, Source]]:
     repeats: Counter[str] = Counter()
     previous = name  # then the source of the line before
     for line in lines:
@@ -93,10 +127,7 @@ def _entries(
             continue
         source = observation(note.text, f"{name}#{line.number}", hash=mark)
         previous = source["id"]
-        with located(where):
-            entry = prepare(memory, note, source, checkout, in_bulk=line.number > _FEW_LINES)
-        tally.warnings += [f"{where}: {item} It is kept as gone." for item in entry.unresolved]
-        yield line, replace(entry, anchors=list(map(place_only, entry.anchors))) if line.undated else entry
+        yield line, source
 
 
 def _source_of(shelf: Shelf, mark: str) -> str | None:

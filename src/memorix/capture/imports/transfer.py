@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
-from io import BufferedReader
+from contextlib import ExitStack, contextmanager
+from io import BufferedReader, BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypedDict
 
 from memorix.capture.imports.exports import import_export, is_export, ledger_lines
-from memorix.capture.imports.intake import Tally, values
+from memorix.capture.imports.intake import Pieces, Tally, Text, values
 from memorix.core.errors import MemorixError
 from memorix.core.files import known_size, read_within
 from memorix.core.limits import LARGEST_IMPORT, LARGEST_PIPED_IMPORT, size
 from memorix.core.operations import operation
 from memorix.core.redaction import redact
-from memorix.core.text import decode, is_binary
+from memorix.core.text import is_binary
 
 if TYPE_CHECKING:
     from memorix.compat.importer.importing import Importer
@@ -63,19 +63,21 @@ def import_file(
     `progress` gets how many of its memories are tied to code, and how many there are.
     """
     file = Path(path).expanduser()
-    try:
-        text = None
-        if not file.is_dir():
-            with file.open("rb") as stream:
-                if not stream.peek().startswith(_SQLITE_SIGNATURE):
-                    text = _text_in(stream, str(file))
-    except OSError as error:
-        raise MemorixError(f"Cannot read {file}: {error.strerror}. {_NAME_ONE}") from error
-    if text is None:
-        with _importing(project, progress) as tally:
-            _foreign_importer(project, from_projects, tally).read_database(file, whole_graph)
-        return _report("typescript", tally)
-    return import_text(project, text, file.name, from_projects=from_projects, progress=progress)
+    with ExitStack() as opened:
+        try:
+            stream = None if file.is_dir() else opened.enter_context(file.open("rb"))
+            text = (
+                _text_in(stream, str(file))
+                if stream and not stream.peek().startswith(_SQLITE_SIGNATURE)
+                else None
+            )
+        except OSError as error:
+            raise MemorixError(f"Cannot read {file}: {error.strerror}. {_NAME_ONE}") from error
+        if text is not None:
+            return import_text(project, text, file.name, from_projects=from_projects, progress=progress)
+    with _importing(project, progress) as tally:
+        _foreign_importer(project, from_projects, tally).read_database(file, whole_graph)
+    return _report("typescript", tally)
 
 
 def import_stream(
@@ -88,22 +90,27 @@ def import_stream(
     return import_text(project, _text_in(stream, "stdin"), from_projects=from_projects, progress=progress)
 
 
-def _text_in(stream: BinaryIO, name: str) -> str:
-    is_pipe = known_size(stream) is None
-    limit = LARGEST_PIPED_IMPORT if is_pipe else LARGEST_IMPORT
-    start = stream.peek() if isinstance(stream, BufferedReader) else b""
-    if is_binary(start) and (known_size(stream) or 0) <= limit:
+def _text_in(stream: BinaryIO, name: str) -> Pieces:
+    """All is checked before any is written, so a pipe's bytes are held: on disk they would be unredacted."""
+    length = known_size(stream)
+    if (length or 0) > LARGEST_IMPORT:
+        raise MemorixError(f"{name} is over the limit of {size(LARGEST_IMPORT)} for an import. Split it.")
+    if is_binary(stream.peek() if isinstance(stream, BufferedReader) else b""):
         raise MemorixError(f"{name} is neither text nor a database's file. {_NAME_ONE}")
-    if (data := read_within(stream, limit)) is None:
-        advice = " through a pipe. Save it to a file, and name that" if is_pipe else ". Split it"
-        raise MemorixError(f"{name} is over the limit of {size(limit)} for an import{advice}.")
-    return decode(data)
+    if length:
+        return Pieces(stream, name)
+    if (data := read_within(stream, LARGEST_PIPED_IMPORT)) is None:
+        raise MemorixError(
+            f"{name} is over the limit of {size(LARGEST_PIPED_IMPORT)} for an import through a pipe."
+            " Save it to a file, and name that."
+        )
+    return Pieces(BytesIO(data), name)
 
 
 @operation
 def import_text(
     project: Project,
-    text: str,
+    text: Text,
     name: str = "stdin",
     *,
     from_projects: Sequence[str] = (),
@@ -118,9 +125,9 @@ def import_text(
     return _report(format_, tally)
 
 
-def _read(project: Project, text: str, name: str, from_projects: Sequence[str], tally: Tally) -> str:
+def _read(project: Project, text: Text, name: str, from_projects: Sequence[str], tally: Tally) -> str:
     """Imports the text, and returns the name of its format."""
-    from memorix.capture.imports.notes import import_notes, notes_in
+    from memorix.capture.imports.notes import WINDOW, import_notes, notes_in
 
     first: dict[str, object] = next((value for _, value in values(text, name)), {})
     is_ours = not from_projects and (is_export(first) or "text" in first)
@@ -130,9 +137,10 @@ def _read(project: Project, text: str, name: str, from_projects: Sequence[str], 
     if is_export(first):
         import_export(memory, text, name, tally)
         return "export"
-    for _ in notes_in(memory, text, name, tally):
-        continue  # every line is checked before the first is written
-    import_notes(memory, notes_in(memory, text, name, Tally()), name, cache(project.checkout), tally)
+    checked = notes_in(memory, text, name, tally)
+    kept = list(islice(checked, WINDOW))
+    is_long = sum(1 for _ in checked)  # every line is checked before the first is written
+    import_notes(project, notes_in(memory, text, name, Tally()) if is_long else kept, name, tally)
     return "lines"
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors.history import blobs_at
@@ -19,6 +19,7 @@ from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader
 from memorix.codegraph.anchors.shapes import Version, version_of
 from memorix.codegraph.anchors.spelling import symbols_called
 from memorix.codegraph.anchors.values import lost, marks_of, watch
+from memorix.codegraph.outline import Symbol
 from memorix.codegraph.snapshot import digest, is_content_id
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
@@ -216,7 +217,8 @@ def _symbol(reader: CheckoutReader, path: str, name: str, in_part: bool) -> Anch
     version = reader.version(path)
     assert version
     kind = version.symbols(name)[0].kind
-    shallow = in_part and kind == "class" and not version.is_lite and len(version.tokens(name)) > _BIG_CLASS
+    is_class = in_part and kind == "class" and not version.is_lite
+    shallow = is_class and (version.size(name) > 100 * _BIG_CLASS or len(version.tokens(name)) > _BIG_CLASS)
     # A migration that is there already is no news, however long ago the anchored one was written.
     later = [spec_of(other, name) for other in later_migrations(reader, path, name)[-1:]]
     twins = dict.fromkeys((*later, *_twins(reader, path, version, name, shallow), *_kin(version, name)))
@@ -286,18 +288,25 @@ def _twins(reader: CheckoutReader, path: str, version: Version, name: str, shall
 def _kin(version: Version, name: str) -> Iterable[str]:
     """The symbols of its file that we could take for it, renamed and edited."""
     first, own = version.symbols(name)[0], respelled(name.rpartition(".")[2])
-    words = _names_in(version.source[first.start : first.end])
-    wording = Wording.of(version.text(name), version.language, name)
-    for other in version.outline.symbols:
+    (names, wording_of), words = _said_in(version), _names_in(version.source[first.start : first.end])
+    wording = cache(lambda: Wording.of(version.text(name), version.language, name))
+    for other, its in zip(version.outline.symbols, names, strict=True):
         if other.name == name or (other.kind == "class") != (first.kind == "class"):
             continue
-        text = version.source[other.start : other.end]
         if (other.kind == "constant" and respelled(other.name.rpartition(".")[2]) == own) or (
-            2 * len(words & _names_in(text)) > len(words)
-            and wording.likeness(Wording.of(text.decode(errors="replace"), version.language, other.name))
-            >= ALIKE
+            2 * len(words & its) > len(words) and wording().likeness(wording_of(other)) >= ALIKE
         ):
             yield spec_of(version.path, other.name)
+
+
+@lru_cache(maxsize=2)  # an import ties many claims to one file
+def _said_in(version: Version) -> tuple[list[set[bytes]], Callable[[Symbol], Wording]]:
+    @cache
+    def wording(one: Symbol) -> Wording:
+        text = version.source[one.start : one.end].decode(errors="replace")
+        return Wording.of(text, version.language, one.name)
+
+    return [_names_in(version.source[one.start : one.end]) for one in version.outline.symbols], wording
 
 
 def _names_in(text: bytes) -> set[bytes]:

@@ -55,7 +55,7 @@ class Anchor:
 
     def to_json(self) -> dict[str, Any]:
         """Only the fields that say something."""
-        own = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "extra"}
+        own = {name: getattr(self, name) for name in _TYPES}
         kept = {
             name: list(value) if isinstance(value, tuple) else value for name, value in own.items() if value
         }
@@ -89,7 +89,9 @@ class Anchor:
                 name not in ("commit", "blob") or not value or GIT_ID.fullmatch(str(value))
             ):
                 own[name] = value
-        return cls(**own, extra=extra)
+        anchor = object.__new__(cls)  # the class has the defaults, and a frozen `__init__` is slow
+        vars(anchor).update(own, extra=extra)
+        return anchor
 
 
 _TYPES: Mapping[str, type] = {

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from memorix.codegraph.anchors import Anchor, AnchorStatus
+from memorix.codegraph.anchors.following_files import language_role
 from memorix.codegraph.anchors.history import holds
 from memorix.codegraph.anchors.reader import CheckoutReader, content_key
 from memorix.codegraph.verdicts.callers import users_ground, wrapped_ground
@@ -51,7 +52,7 @@ def with_grounds(tree: Tree, text: str, anchors: Sequence[Anchor]) -> list[Ancho
 def grounds_of(reader: CheckoutReader, text: str, anchors: Sequence[Anchor]) -> list[Anchor]:
     """Those that the anchors keep, and for anchors that keep none, what history gives."""
     grounds = [ground for anchor in anchors for ground in anchor.grounds]
-    if untraced := _untraced(anchors):
+    if (untraced := _untraced(anchors)) and not _has_same_code(reader, untraced):
         # Where the commit is still to come, or is not in this clone, a later one may tell more.
         question = (RULES, "grounds", text, _keys(anchors), _is_at_commit(reader, untraced) or reader.head)
         grounds += map(
@@ -68,6 +69,19 @@ def unmet_number(reader: CheckoutReader, text: str, anchors: Sequence[Anchor]) -
     question = (RULES, "unmet", text, _keys(anchors), reader.checkout.snapshot.id)
     found = reader.cached(question, partial(_unmet, reader, text, anchors))
     return Doubt(AnchorStatus(Anchor(*found), "changed"), "it is not the stated number") if found else None
+
+
+def _has_same_code(reader: CheckoutReader, anchor: Anchor) -> bool:
+    """Whether only documents have changed since its commit, and only data was added. Then no ground has."""
+
+    def compare() -> bool:
+        differing = reader.differences(anchor.commit)
+        roles = ((language_role(path), how) for path, how in (differing or {}).items())
+        return differing is not None and all(
+            role == "document" or (role != "code" and how == "A") for role, how in roles
+        )
+
+    return not anchor.dirty and reader.once(("same code", anchor.commit), compare)
 
 
 def _untraced(anchors: Sequence[Anchor]) -> Anchor | None:

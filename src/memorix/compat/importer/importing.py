@@ -3,11 +3,11 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from memorix.capture.conversations.checkpoints import checkpoint_record
-from memorix.capture.imports.intake import Tally, values
+from memorix.capture.imports.intake import Tally, Text, values
 from memorix.capture.imports.notes import import_notes
 from memorix.codegraph.checkout import Checkout
 from memorix.compat.importer import workspaces
@@ -61,7 +61,7 @@ class Importer:
     def _today(self) -> Checkout:
         return self._project.checkout(finish_scan=True)
 
-    def read_text(self, text: str, name: str) -> str | None:
+    def read_text(self, text: Text, name: str) -> str | None:
         """Returns the name of the format, or None, having read nothing, if it is neither of its two."""
         first: Row = next((value for _, value in values(text, name)), {})
         if is_export(first):
@@ -74,7 +74,7 @@ class Importer:
         if not is_graph(first):
             return None
         notes = list(graph_notes(values(text, name), name, self._tally))
-        import_notes(self._memory, notes, name, cache(self._project.checkout), self._tally)
+        import_notes(self._project, notes, name, self._tally)
         return "graph"
 
     def _read_exports(self, exports: Sequence[Row], name: str) -> None:
@@ -95,7 +95,7 @@ class Importer:
         self._memories(own)
         lines = enumerate(graph_lines(every, own, whole_graph, tally), 1)
         notes = list(graph_notes(lines, "its graph", tally, strict=False))
-        import_notes(memory, notes, f"{TYPESCRIPT}graph", lambda: self._today, tally)
+        import_notes(self._project, notes, f"{TYPESCRIPT}graph", tally)
         import_runs(memory, own["knowledge_workflow_runs"], tally)
         spelled = {str(owner(row)) for rows in own.rows.values() for row in rows}
         if files := workspaces.files(own, filter(ids.has, spelled), path.parent, self._today.root, tally):

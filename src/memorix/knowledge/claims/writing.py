@@ -136,7 +136,7 @@ def prepare(
         fields.setdefault("scope", "user")
     here = None if fields.get("scope") == "user" else checkout()
     anchors, unresolved = bind(here, note.text, note.anchors) if here else ([], [])
-    if here and not (in_bulk and here.snapshot.revision and not here.changed):
+    if here and not (in_bulk and _is_committed(here, anchors)):
         anchors = grounded(here, note.text, anchors)
     require_held(here, [one for claim in superseded for one in claim.anchors], note.remove_anchors)
     return Entry(
@@ -149,6 +149,14 @@ def prepare(
         reason=note.reason,
         unanchored=note.remove_anchors,
     )
+
+
+def _is_committed(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
+    """Whether HEAD has all that a claim could rest on. The file of notes itself is often lying around."""
+    from memorix.codegraph.anchors.following_files import language_role
+
+    is_edited = any(language_role(path) in ("code", "config") for path in checkout.changed)
+    return bool(checkout.snapshot.revision) and not is_edited and not any(one.dirty for one in anchors)
 
 
 def write(recorder: Recorder, entry: Entry, just_served: Callable[[Claim], bool]) -> Written:
