@@ -299,7 +299,7 @@ def redacted(value: Any) -> Any:
     return value
 
 
-@lru_cache(maxsize=256)  # an import repeats the same keys, paths and anchored code on every line
+@lru_cache(maxsize=4096)  # an import repeats the same keys, paths and anchored code on every line
 def _redacted_text(text: str) -> str:
     return text if _NO_SECRET.fullmatch(text) else redact(text)
 

@@ -34,7 +34,7 @@ def prose_terms(text: str) -> list[str]:
     return [
         term
         for word in words(text)
-        if not any(_plain(word) in listed for listed in idle)
+        if not (idle and any(_plain(word) in listed for listed in idle))
         for term in word_terms(word)
     ]
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -47,6 +47,14 @@ class Dispute(NamedTuple):
     event: str
     reason: str
     against: str | None = None  # the other claim, if there is one
+
+
+_PARTS: Mapping[str, Callable[[Any], object]] = {
+    "anchors": Anchor.from_json,
+    "evidence": lambda item: Evidence(*item),
+    "disputes": lambda item: Dispute(*item),
+    "branch_points": lambda item: BranchPoint(*item),
+}
 
 
 @dataclass(frozen=True)
@@ -102,11 +110,13 @@ class Claim:
         fields: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value for name, value in state.items()
         }
-        fields["anchors"] = tuple(Anchor.from_json(anchor) for anchor in state.get("anchors", ()))
-        fields["evidence"] = tuple(Evidence(*item) for item in state.get("evidence", ()))
-        fields["disputes"] = tuple(Dispute(*item) for item in state.get("disputes", ()))
-        fields["branch_points"] = tuple(BranchPoint(*item) for item in state.get("branch_points", ()))
-        return cls(**fields, **known)
+        for name, make in _PARTS.items():
+            if name in fields:
+                fields[name] = tuple(map(make, fields[name]))
+        # The class has the defaults. A frozen `__init__` would set each, which is most of a long listing.
+        claim = object.__new__(cls)
+        vars(claim).update(fields, **known)
+        return claim
 
     @property
     def ids(self) -> tuple[str, ...]:

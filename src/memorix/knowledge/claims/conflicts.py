@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memorix.core.languages import prose_terms
 from memorix.core.terms import terms
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.compare import Comparison, Statement, are_apart, compare
+from memorix.knowledge.claims.compare import Comparison, Statement, are_apart, compare, may_meet
 from memorix.knowledge.claims.compare.clauses import read
 from memorix.knowledge.claims.compare.replacements import keys_of, replacements
 from memorix.knowledge.claims.index.catalogue import Catalogue, claim_terms, line_keys, subject_key
@@ -113,9 +113,13 @@ def note_conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) ->
 
 
 def _conflicts(catalogue: Catalogue, claim: Claim, near: Iterable[Claim]) -> dict[int, str]:
-    found = {}
+    found, said = {}, _statement(claim)
     for other in near:
-        if _both_hold(claim, other) or not _can_conflict(claim, other):
+        if (
+            not may_meet(said, _statement(other))
+            or _both_hold(claim, other)
+            or not _can_conflict(claim, other)
+        ):
             continue
         if (comparison := compared(claim, other)).relation == "conflict" and _is_of_substance(claim, other):
             found[other.number] = comparison.why
@@ -196,9 +200,9 @@ def _can_conflict(claim: Claim, other: Claim) -> bool:
 
 @lru_cache(maxsize=64)  # a write asks of the same neighbours whether it repeats, then whether it conflicts
 def _compare(one: Statement, other: Statement) -> Comparison:
-    return compare(one, other)
+    return compare(one, other) if may_meet(one, other) else Comparison("unrelated", "about different code")
 
 
 def _statement(claim: Claim) -> Statement:
-    specs = tuple(anchor.spec for anchor in claim.anchors)
+    specs = tuple([anchor.spec for anchor in claim.anchors])
     return Statement(claim.text, claim.subject, claim.predicate, claim.value, specs)

@@ -36,7 +36,11 @@ _LOOKED_BACK = 300  # characters before a risky phrase in which a prohibition co
 
 def could_do_harm(text: str) -> bool:
     """A sentence that forbids the harmful thing does none."""
-    plain = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    plain = re.sub(
+        r"[^\x00-\x7f]",
+        lambda c: c[0] * (unicodedata.category(c[0]) != "Cf"),
+        unicodedata.normalize("NFKC", text),
+    )
     plain = re.sub(r"[^\S\n]+", " ", plain.replace("’", "'"))
     return any(
         not _FORBIDS.search(plain[max(0, found.start() - _LOOKED_BACK) : found.start()])

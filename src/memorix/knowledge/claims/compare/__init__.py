@@ -5,6 +5,7 @@ no, or an order. Differing in two ("reads are cached", "writes are not") makes t
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from memorix.core.terms import terms
@@ -50,6 +51,18 @@ def compare(a: Statement, b: Statement) -> Comparison:
             if why := contradiction(mine, theirs, around):
                 return Comparison("conflict", why)
     return Comparison("unrelated", "about different code" if apart else "different facts")
+
+
+def may_meet(a: Statement, b: Statement) -> bool:
+    """False spares `compare`: tied to different code and with no subject in common, they are unrelated."""
+    return (
+        bool(a.subject and b.subject) or not are_apart(a, b) or len(_subjects(a.text) & _subjects(b.text)) > 1
+    )
+
+
+@lru_cache(maxsize=1 << 15)  # far smaller than a reading
+def _subjects(text: str) -> frozenset[str]:
+    return frozenset(key for clause in read(text).clauses for key in clause.subject)
 
 
 def are_apart(a: Statement, b: Statement) -> bool:
@@ -106,9 +119,17 @@ def _adds_nothing(a: Statement, b: Statement) -> bool:
 
 def _has_own_anchor(a: Statement, b: Statement) -> bool:
     """Whether `a` is tied to code that `b` has nothing to do with."""
-    return any(not any(_overlap(mine, theirs) for theirs in b.anchors) for mine in a.anchors)
+    for mine in a.anchors:
+        for theirs in b.anchors:
+            if _overlap(mine, theirs):
+                break
+        else:
+            return True
+    return False
 
 
 def _overlap(one: str, other: str) -> bool:
-    short, long = sorted((one, other), key=len)
+    short, long = (one, other) if len(one) <= len(other) else (other, one)
+    if not long.startswith(short.rstrip("/")):
+        return False
     return long == short or long.startswith((f"{short}::", f"{short}.", f"{short.rstrip('/')}/"))

@@ -43,6 +43,8 @@ def contradiction(a: Clause, b: Clause, around: Surroundings) -> str | None:
     """How the clauses disagree, in a few words; None if both can hold."""
     if (a.adds or b.adds) and a.negated == b.negated:
         return None
+    if around.apart and len(a.subject & b.subject) < 2:
+        return None
     shared = a.topic.keys() & b.topic.keys()
     if not shared and not around.anchored and not (a.values and b.values):
         return None

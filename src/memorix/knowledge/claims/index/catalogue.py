@@ -1,11 +1,16 @@
 """The disposable tables that hold folded claims, and the bounded ways to look one up."""
 
+import heapq
 import json
 import math
 import re
 import sqlite3
+from array import array
+from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -13,6 +18,7 @@ from typing import Any, NamedTuple
 from memorix.codegraph.verdicts import with_settings
 from memorix.core.globs import EVERYWHERE
 from memorix.core.languages import phrase_terms, prose_terms, translated_terms
+from memorix.core.operations import operation_scope
 from memorix.core.terms import is_unspaced
 from memorix.core.text import storable
 from memorix.knowledge.claims.claim import Claim, digest, fingerprint
@@ -152,6 +158,8 @@ TABLES = ("claims", "members", "keys", "counts", "conflicts", "progress", "facet
 _CLAIMS, _LENGTH = ":claims", ":length"  # totals in `counts`, beside the live claims that have each term
 _SELECT = "SELECT row, state, EXISTS (SELECT 1 FROM conflicts c WHERE c.row = claims.row) FROM claims"
 _SLICED_TERMS = 3
+_LONG_RUN = 50  # claims, after which it pays to read all of a term's rows once
+_MOST_WARM = 30_000
 _K1, _B = 1.2, 0.75
 
 
@@ -179,11 +187,42 @@ class Statistics(NamedTuple):
         )
 
 
+class _Warm:
+    """What a long run of writes has read, kept in step with what it writes."""
+
+    def __init__(self) -> None:
+        self.added = 0
+        self.claims: dict[int, Claim | None] = {}
+        self.rows: dict[str, array[int]] = {}  # of the live claims that have a term, rising
+
+
 class Catalogue:
     def __init__(self, db: sqlite3.Connection, personal: bool) -> None:
         self.db = db
         self.facets = Facets(db)
         self.personal = personal  # of the user's ledger
+        self._warm: _Warm | None = None
+
+    @contextmanager
+    def warmed(self, version: Callable[[], str]) -> Iterator[None]:
+        """Inside a write transaction. The operation's next one goes on from it, unless others have written."""
+
+        def stamp() -> tuple[object, ...]:
+            return self.db.execute("PRAGMA data_version").fetchone(), self.db.total_changes, version()
+
+        with operation_scope() as scope:
+            was, warm = scope.kept.pop(self, (None, None))
+            self._warm = warm if warm and was == stamp() and len(warm.claims) < _MOST_WARM else _Warm()
+            try:
+                yield
+                scope.kept[self] = stamp(), self._warm
+            finally:
+                self._warm = None
+
+    def clear(self, tables: Iterable[str]) -> None:
+        for table in tables:
+            self.db.execute(f"DELETE FROM {table}")
+        self._warm = self._warm and _Warm()
 
     def add(self, identity: str, state: State, numbers: Mapping[str, int]) -> Claim:
         if self.personal != (state.get("scope") == "user"):  # a claim's scope says which ledger has it
@@ -197,10 +236,20 @@ class Catalogue:
         self.db.executemany("INSERT INTO keys VALUES (?, ?, ?)", _key_rows(claim, counts))
         self._count(claim, counts, 1)
         self.facets.add(claim)
+        if warm := self._warm:
+            warm.added += 1
+            warm.claims.pop(claim.number, None)
+            for term in warm.rows.keys() & counts.keys() if claim.live else ():
+                insort(warm.rows[term], claim.number)
         return claim
 
     def remove(self, claim: Claim) -> None:
         counts = self.terms(claim.number)
+        if warm := self._warm:
+            for row in (claim.number, *self.rivals(claim.number)):
+                warm.claims.pop(row, None)
+            for term in warm.rows.keys() & counts.keys() if claim.live else ():
+                del warm.rows[term][bisect_left(warm.rows[term], claim.number)]
         self.db.execute("DELETE FROM claims WHERE row = ?", (claim.number,))
         self.db.executemany("DELETE FROM members WHERE id = ?", [(id_,) for id_ in claim.ids])
         self.db.executemany(
@@ -217,13 +266,18 @@ class Catalogue:
     def add_conflict(self, row: int, other: int, why: str) -> None:
         """One direction of it: `why` speaks from the side of `row`."""
         self.db.execute("INSERT OR REPLACE INTO conflicts VALUES (?, ?, ?)", (row, other, storable(why)))
+        if self._warm:
+            self._warm.claims.pop(row, None)
 
     def rivals(self, row: int, limit: int = -1) -> dict[int, str]:
         """The rows in conflict with this one, and why."""
         return dict(self.db.execute("SELECT other, why FROM conflicts WHERE row = ? LIMIT ?", (row, limit)))
 
     def at(self, row: int) -> Claim | None:
-        return self._one("row = ?", row)
+        known = self._warm.claims if self._warm else {}
+        if row not in known:
+            known[row] = self._one("row = ?", row)
+        return known[row]
 
     def claims(self, rows: Iterable[int]) -> list[Claim]:
         return [claim for row in rows if (claim := self.at(row))]
@@ -335,18 +389,25 @@ class Catalogue:
         having = statistics.frequency
         asked = sorted((having.get(term, 0), term) for term in weights if not live or term in having)
         scores: dict[int, float] = {}
-        sliced = 0
+        sliced, score_of = 0, scores.get
         for count, term in asked:
             if postings <= 0 or sliced == _SLICED_TERMS:
                 break
             whole = count <= postings and not sliced
-            rows = self.rows(term, postings if whole else postings // (_SLICED_TERMS - sliced), live)
+            rows = self._postings(term, postings if whole else postings // (_SLICED_TERMS - sliced), live)
             sliced += not whole
             postings -= len(rows)
             worth = weights[term]
             for row in rows:
-                scores[row] = scores.get(row, 0.0) + worth
-        return {row: scores[row] for row in sorted(scores, key=scores.__getitem__, reverse=True)[:limit]}
+                scores[row] = score_of(row, 0.0) + worth
+        return {row: scores[row] for row in heapq.nlargest(limit, scores, key=scores.__getitem__)}
+
+    def _postings(self, term: str, limit: int, live: bool) -> Sequence[int]:
+        if not (live and self._warm and self._warm.added > _LONG_RUN):
+            return self.rows(term, limit, live)
+        if term not in self._warm.rows:
+            self._warm.rows[term] = array("q", reversed(self.rows(term)))
+        return self._warm.rows[term][: -limit - 1 : -1]
 
     def _one(self, condition: str, value: object) -> Claim | None:
         found = self.db.execute(f"{_SELECT} WHERE {condition}", (value,)).fetchone()
@@ -365,13 +426,17 @@ class Catalogue:
 
 def claim_terms(claim: Claim) -> dict[str, int]:
     """The terms of its text, and once each those that only its other fields have."""
-    counts = Counter(prose_terms(claim.text))
     names = [anchor.symbol or anchor.path.rpartition("/")[2].partition(".")[0] for anchor in claim.anchors]
     labels = [claim.subject, claim.predicate, claim.value, claim.topic_key, *claim.alternatives, *claim.tags]
     labelled = " ".join(filter(None, [claim.when, *labels, *names]))
-    whole = f"{claim.text} {labelled}"
+    return _terms_of(claim.text, labelled).copy()
+
+
+@lru_cache(maxsize=8)  # a write asks to find a repeat, to index, and to find rivals
+def _terms_of(text: str, labelled: str) -> dict[str, int]:
+    whole = f"{text} {labelled}"
     others = [*prose_terms(labelled), *translated_terms(whole), *phrase_terms(whole)]
-    return {**dict.fromkeys(others, 1), **counts}
+    return {**dict.fromkeys(others, 1), **Counter(prose_terms(text))}
 
 
 def subject_key(claim: Claim) -> str | None:
@@ -409,6 +474,7 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
     return [(key, live, claim.number) for key in (*counts, *set(map(storable, keys)))]
 
 
+@lru_cache(maxsize=256)
 def _base_names(path: str) -> tuple[str, str]:
     file = PurePosixPath(path.lower())
     return file.name, file.stem

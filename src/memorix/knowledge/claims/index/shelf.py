@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
+from memorix.core.operations import operation_scope
 from memorix.knowledge.claims.claim import Claim, digest
 from memorix.knowledge.claims.conflicts import neighbours, note_conflicts
 from memorix.knowledge.claims.fold import identity
@@ -23,7 +24,6 @@ from memorix.knowledge.claims.index import catalogue, wordings
 from memorix.knowledge.claims.index.catalogue import SCHEMA, TABLES, Catalogue
 from memorix.knowledge.claims.index.wordings import HeldEvents, View, Wordings, state_of
 from memorix.knowledge.sharing import event_files
-from memorix.knowledge.sharing import event_files as cache
 from memorix.knowledge.sharing.event_files import EventFiles, SharedEvents
 from memorix.store.ledger import Ledger
 from memorix.store.records import Event
@@ -183,6 +183,7 @@ class Shelf:
     def version(self) -> str:
         return self.progress()[1] + (self.shared.version if self.files else "") + self.wordings.progress()[1]
 
+    @operation_scope()
     def catch_up(self, seconds: float | None = None) -> bool:
         """Takes in what is new in the ledger and the files. With `seconds`, may give up and return False."""
         deadline = None if seconds is None else time.monotonic() + seconds
@@ -198,6 +199,7 @@ class Shelf:
                 with (
                     self._waiting(BUSY_SECONDS if deadline is None else _READER_WAIT),
                     transaction(self.catalogue.db),
+                    self.catalogue.warmed(self.version),
                 ):
                     until = min(time.monotonic() + _LONGEST_HOLD, deadline or float("inf"))
                     self.absorb(until)
@@ -222,7 +224,7 @@ class Shelf:
             begin(self._move_to_memory(error).db)
         db = self.catalogue.db
         try:
-            with self.ledger.writing():
+            with self.ledger.writing(), self.catalogue.warmed(self.version):
                 self.absorb()
                 yield
                 self.absorb()
@@ -242,8 +244,7 @@ class Shelf:
         """
         reached = self.progress()
         if not self._is_of_ledger(reached):  # a backup took the ledger's place
-            for table in (*TABLES, *cache.TABLES, *wordings.TABLES):
-                self.catalogue.db.execute(f"DELETE FROM {table}")
+            self.catalogue.clear((*TABLES, *event_files.TABLES, *wordings.TABLES))
             reached = (0, "")
         while records := self.ledger.since(reached[0] + 1, _STEP):
             touched = dict.fromkeys(claim for *_, claim in records if claim)
