@@ -27,11 +27,12 @@ def test_uses_are_told_from_the_definition_and_from_mentions(places):
             hook = db.acquire
             """acquire() waits"""
             ''',
+        "other.py": "def wait(acquire):\n    return db.acquire\n",
         "README.md": "先调用acquire函数\n",
     }
     assert places(files, "acquire") == [
         *("app.py:2 import", "app.py:4 mention", "app.py:5 call", "app.py:6 call", "app.py:7 use"),
-        *("app.py:8 mention", "README.md:1 mention"),
+        *("app.py:8 mention", "other.py:1 mention", "other.py:2 use", "README.md:1 mention"),
     ]
 
 

@@ -34,7 +34,7 @@ _RECEIVER = re.compile(rb"(\w+)(?:\.|::|->)\Z")
 class Place(NamedTuple):
     path: str
     line: int
-    kind: Literal["call", "import", "use", "mention"]  # a mention is in a comment, a string or a document
+    kind: Literal["call", "import", "use", "mention"]  # a mention is as a rule in a comment or string
     within: Symbol | None
     text: str
 
@@ -67,12 +67,12 @@ def uses_of(
     others = {_owner(symbol) for _, symbol in namesakes} - {_owner(symbol) for _, symbol in own}
     defined = {(path, symbol.line) for path, symbol in every}
     is_function = any(symbol.kind in ("function", "method") for _, symbol in own)
-    places = [
-        place
-        for text in texts
-        for place in _places(text, last, others, is_function)
-        if (place.path, place.line) not in defined
-    ]
+    places = []
+    for text in texts:
+        found = [one for one in _places(text, last, others, is_function) if one[:2] not in defined]
+        if is_function and len(terms(last)) < 2 and text.path not in dict(own):
+            found = _without_variables(text, last, found)
+        places += found
     return Uses(own, namesakes, places, unread + len(paths[_MOST_FILES:]))
 
 
@@ -149,6 +149,15 @@ def _places(text: Text, name: str, others: set[str], is_function: bool) -> Itera
             words = source[start : min(end, start + 300)].strip().decode(errors="replace")
             best[line] = Place(text.path, line, kind, within, words)
     yield from best.values()
+
+
+def _without_variables(text: Text, name: str, places: list[Place]) -> list[Place]:
+    """Where a function must be imported, a plain word that is neither called nor a member is another thing."""
+    is_imported = any(place.kind == "import" for place in places) or b"import *" in text.source
+    if is_imported or text.language not in ("python", "notebook", *SCRIPTS.split()):
+        return places
+    member = re.compile(rf"\.{re.escape(name)}\b|\{{[^}}]*\b{re.escape(name)}\b[^{{]*\}} *=")
+    return [one if one.kind != "use" or member.search(one.text) else one._replace(kind="mention") for one in places]
 
 
 def _is_imported(text: Text, offset: int) -> bool:

@@ -58,6 +58,7 @@ class Listing:
                 file.path not in leading,
                 not file.is_code,
                 rank_of(checkout, file.path),
+                all(place.kind not in ("call", "import") for place in file.places),
                 -sum(place.kind != "mention" for place in file.places),
             ),
         )
@@ -90,7 +91,7 @@ class Listing:
         )
         said = f"{said} in {counted(files, 'file')}" if code else "no uses" + " found" * bool(self.gaps)
         said += f" ({counted(calls, 'call')})" * (0 < calls < len(code))
-        said += f", {counted(mentions, 'mention')} in comments, strings or docs" * bool(mentions)
+        said += f", {counted(mentions, 'other mention')}" * bool(mentions)
         said += (
             f", {definitions} definitions" if definitions > 1 else "" if definitions else ", no definition"
         )
@@ -102,7 +103,7 @@ class Listing:
             has_code = sum(place.kind != "mention" for place in listed) == len(code)
             is_mentions = has_code and missing == len(places) - len(listed)
             said += (
-                f". All listed but {counted(missing, 'mention')}"
+                f". All uses listed, {counted(missing, 'mention')} not"
                 if is_mentions
                 else f". {missing} not listed"
             )
