@@ -81,18 +81,21 @@ def is_generated(source: bytes) -> bool:
 def read_bytes(root: Path, path: str, limit: int) -> bytes:
     """The content of a regular file inside `root`, which is a resolved path."""
     try:
-        file = (root / path).resolve()
-        if not file.is_relative_to(root) or ".git" in map(str.lower, file.relative_to(root).parts):
+        # On strings, since paths as objects would take longer than the reading.
+        file, around = os.path.realpath(os.path.join(root, path)), os.path.join(root, "")  # noqa: PTH118
+        *folders, name = file.removeprefix(around).split(os.sep)  # noqa: PTH206
+        if not f"{file}{os.sep}".startswith(around) or ".git" in map(str.lower, (*folders, name)):
             raise Skipped("outside the project")
-        about = file.stat()
+        about = os.stat(file)  # noqa: PTH116
         if not stat.S_ISREG(about.st_mode):
             raise Skipped("not a regular file")
         if about.st_size > size_limit(path, limit):
             raise Skipped("oversized")
-        if _SECRET_NAME.fullmatch(file.name):
+        if name_reason(name) == "secret":
             raise Skipped("secret")
-        return file.read_bytes()
-    except (OSError, ValueError, RuntimeError) as error:  # RuntimeError is a symlink loop
+        with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+            return opened.readall()
+    except (OSError, ValueError) as error:
         raise Skipped("unreadable") from error
 
 

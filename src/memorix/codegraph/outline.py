@@ -1,8 +1,7 @@
 """What every provider says about a file: its symbols, their relations, and how far to trust them."""
 
-from bisect import bisect_left
-from collections.abc import Iterable
-from itertools import accumulate
+from collections.abc import Sequence
+from itertools import accumulate, repeat
 from typing import Literal, NamedTuple
 
 SymbolKind = Literal["function", "method", "class", "constant", "key", "section"]
@@ -20,9 +19,11 @@ class Symbol(NamedTuple):
     last_line: int = 0  # known to a `Checkout`, and left to it by the providers
 
 
-def with_last_lines(symbols: Iterable[Symbol], source: bytes) -> list[Symbol]:
-    ends = [*accumulate(len(line) + 1 for line in source.split(b"\n"))]
-    return [Symbol(*symbol[:5], bisect_left(ends, symbol.end) + 1) for symbol in symbols]
+def with_last_lines(symbols: Sequence[Symbol], source: bytes) -> list[Symbol]:
+    ends = sorted({max(0, symbol.end - 1) for symbol in symbols})
+    breaks = map(source.count, repeat(b"\n"), [0, *ends], ends)
+    lines = dict(zip(ends, accumulate(breaks), strict=True))
+    return [tuple.__new__(Symbol, (*one[:5], lines[max(0, one.end - 1)] + 1)) for one in symbols]
 
 
 class Relation(NamedTuple):

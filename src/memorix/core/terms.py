@@ -91,6 +91,7 @@ def stem(word: str, language: str = "english") -> str:
     return stemmed
 
 
+@lru_cache(maxsize=1 << 15)
 def _term(word: str) -> str:
     if word.isascii():
         return stem(word)

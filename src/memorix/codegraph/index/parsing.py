@@ -6,6 +6,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,7 @@ OWN = ":own"  # ends the key of a file that is wanted even if it looks generated
 
 _SEGMENT_BYTES = 3_000_000  # of source: this bounds a parser's memory, and the work that a kill loses
 _STUCK_SECONDS = 60
+_REPORT_SECONDS = 0.02  # waking for every file would cost a twentieth of the scan
 _MOST_PROCESSES = 8
 
 
@@ -86,15 +88,15 @@ def parse_in_parallel(
             while running:
                 n, report = events.get(timeout=_STUCK_SECONDS)
                 stop_if_cancelled()
-                if report.startswith(b"!"):
-                    cause = report[1:].decode(errors="replace").strip()
+                if b"!" in report:
+                    cause = report.partition(b"!")[2].decode(errors="replace").strip()
                     raise MemorixError(
                         f"Cannot write the index in {folder}: {cause}.", "Make room or allow it."
                     )
                 if not report:
                     running.remove(n)
                     continue
-                started[n] += 1
+                started[n] += len(report)
                 if progress:
                     progress(sum(started), len(files))
     finally:
@@ -127,8 +129,9 @@ def _relay(
     with process.stdout:
         with suppress(OSError), process.stdin:  # it has died, which its exit status tells
             process.stdin.write(job)
-        for line in process.stdout:
-            events.put((n, line))
+        while reports := os.read(process.stdout.fileno(), 1 << 16):
+            events.put((n, reports))
+            time.sleep(_REPORT_SECONDS)
     events.put((n, b""))
 
 
