@@ -38,12 +38,31 @@ DEFINITION = re.compile(
     re.M,
 )
 WORDINGS = {
-    "message": ('"{}"', 'where does "{}" come from?', "Error: {}", "I'm getting `{}`, why", 'reword the "{}" message', "{}"),
+    "message": (
+        '"{}"',
+        'where does "{}" come from?',
+        "Error: {}",
+        "I'm getting `{}`, why",
+        'reword the "{}" message',
+        "{}",
+    ),
     "uses": (
-        *("who calls {}", "rename {} to new_name", "where is `{}` used?", "remove {}", "find all usages of {}"),
+        *(
+            "who calls {}",
+            "rename {} to new_name",
+            "where is `{}` used?",
+            "remove {}",
+            "find all usages of {}",
+        ),
         *("is {} still used", "pls rename the {} function everywhere", "what references {}?"),
     ),
-    "symbol": ("change {} to be lazier", "what does {} do?", "add logging to `{}`", "{} is too slow", "write docs for {}()"),
+    "symbol": (
+        "change {} to be lazier",
+        "what does {} do?",
+        "add logging to `{}`",
+        "{} is too slow",
+        "write docs for {}()",
+    ),
 }
 
 

@@ -44,8 +44,7 @@ def test_a_rename_gets_the_definition_and_every_use_and_no_word_match(project):
         "- shop/specs.py: CallSpec2:1-3, freeze:6-7 (defined here; called at 7)",
         "- shop/runner.py: run:4-5 (called at 5; imported at 1)",
         "Uses",
-        "- CallSpec2: 3 uses in 2 files (2 calls), 1 other mention. All listed."
-        " Mentioned in docs/api.md:3",
+        "- CallSpec2: 3 uses in 2 files (2 calls), 1 other mention. All listed. Mentioned in docs/api.md:3",
     ]
 
 

@@ -157,7 +157,10 @@ def _without_variables(text: Text, name: str, places: list[Place]) -> list[Place
     if is_imported or text.language not in ("python", "notebook", *SCRIPTS.split()):
         return places
     member = re.compile(rf"\.{re.escape(name)}\b|\{{[^}}]*\b{re.escape(name)}\b[^{{]*\}} *=")
-    return [one if one.kind != "use" or member.search(one.text) else one._replace(kind="mention") for one in places]
+    return [
+        one if one.kind != "use" or member.search(one.text) else one._replace(kind="mention")
+        for one in places
+    ]
 
 
 def _is_imported(text: Text, offset: int) -> bool:
