@@ -211,11 +211,16 @@ def test_opencode_is_reminded_after_it_has_compacted(agents, make_repo):
 
 
 SUBTASK = "Count the classes."
+FIRST_CALL = re.compile('"(?:toolu|call)_1"')
 CLAUDES_SUBAGENT = {"description": "Count", "prompt": SUBTASK, "run_in_background": False}
 SPAWN = {
     "claude": [("Agent", CLAUDES_SUBAGENT)],
     "codex": [
         ("spawn_agent", {"task_name": "count", "message": SUBTASK, "fork_turns": "none"}, "collaboration"),
+        ("wait_agent", {"timeout_ms": 120_000}, "collaboration"),
+    ],
+    "codex-fork": [
+        ("spawn_agent", {"task_name": "count", "message": SUBTASK}, "collaboration"),
         ("wait_agent", {"timeout_ms": 120_000}, "collaboration"),
     ],
     "copilot": [
@@ -228,18 +233,21 @@ SPAWN = {
 }
 
 
-@pytest.mark.parametrize("agent", SPAWN)
-def test_a_subagent_gets_the_rules_and_what_its_parent_was_told(agents, make_repo, agent):
-    repo = make_repo(POOL)
+@pytest.mark.parametrize("kind", SPAWN)
+def test_a_subagent_gets_the_rules_and_what_its_parent_was_told(agents, make_repo, kind):
+    repo, agent = make_repo(POOL), kind.removesuffix("-fork")
     agents.run(repo.root, "memorix", "remember", RULE)
     agents.run(repo.root, "memorix", "remember", LESSON, "--anchor", "app/pool.py::Pool.acquire")
     agents.setup(repo.root, "--no-verify", clients=agent)
     agents.trust_folder(repo.root)
     if agent == "codex":
         agents.trust_hooks(repo.root)
-    agents.model.aside = lambda request: TASK not in request
+    # Each of the parent's later requests holds the call that started the subagent.
+    agents.model.aside = lambda request: (
+        request != agents.model.requests[0] and not FIRST_CALL.search(request)
+    )
 
-    requests = agents.converse(agent, repo.root, TASK, *SPAWN[agent])
+    requests = agents.converse(agent, repo.root, TASK, *SPAWN[kind])
 
     (subagents,) = filter(agents.model.aside, requests)
     assert [subagents.count(text) for text in (RULE, LESSON)] == [1, 1]

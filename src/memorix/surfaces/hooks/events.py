@@ -182,7 +182,7 @@ class Event(NamedTuple):
     prompt: str
     answer: str  # the agent's, at the end of a turn
     transcript: Path | None
-    cause: str  # of a start or a compaction: `startup`, `resume`, `clear`, `compact`, `auto`...
+    cause: str  # of a start or a compaction: `startup`, `resume`, `clear`, `compact`, `fork`...
     continued: bool  # the turn that ends was started by a hook, was cut short, or is a subagent's
     tool: str  # read, edit, shell, memorix, or empty for any other
     tool_name: str
@@ -250,7 +250,9 @@ def read_event(
         answer=_text(data, "last_assistant_message", "prompt_response", "text")
         or _text(arguments, "response"),
         transcript=Path(started_in, native(file)) if (file := _text(data, "transcript_path")) else None,
-        cause=_text(data, "source", "trigger", "reason"),
+        cause="fork"
+        if hook.moment == "subagent" and _is_fork(data)
+        else _text(data, "source", "trigger", "reason"),
         continued=bool(data.get("stop_hook_active") or data.get("loop_count") or data.get("agent_id"))
         or data.get("status") in ("aborted", "error"),
         tool=tool,
@@ -324,6 +326,15 @@ def _has_own_hooks(agent: str, folder: Path, environ: Mapping[str, str]) -> bool
         files = (_top(folder) / in_project, Path(environ.get(variable) or home / first, rest))
         return any(file.is_file() and f"hook --agent {agent}".encode() in file.read_bytes() for file in files)
     return False
+
+
+def _is_fork(data: dict[str, Any]) -> bool:
+    """Whether a subagent starts with a copy of its parent's context. Codex says so only in the transcript."""
+    with suppress(OSError, ValueError):
+        if "turn_id" in data and (file := Path(_text(data, "transcript_path"))).is_file():
+            with file.open("rb") as transcript:
+                return b'"forked_from_id":"' in transcript.readline(4096)
+    return data.get("agent_type") == "fork"
 
 
 def _top(folder: Path) -> Path:

@@ -34,7 +34,9 @@ def on_start(call: HookCall) -> None:
 def on_subagent(call: HookCall) -> None:
     from memorix.surfaces.hooks.subagents import brief
 
-    if call.root and call.event.reader:
+    if call.event.cause == "fork":
+        call.note(call.conversation().told.get("", []))
+    elif call.root and call.event.reader:
         _rules(call, call.root)
         brief(call)
 
