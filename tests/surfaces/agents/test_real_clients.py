@@ -211,7 +211,6 @@ def test_opencode_is_reminded_after_it_has_compacted(agents, make_repo):
 
 
 SUBTASK = "Count the classes."
-FIRST_CALL = re.compile('"(?:toolu|call)_1"')
 CLAUDES_SUBAGENT = {"description": "Count", "prompt": SUBTASK, "run_in_background": False}
 SPAWN = {
     "claude": [("Agent", CLAUDES_SUBAGENT)],
@@ -242,10 +241,7 @@ def test_a_subagent_gets_the_rules_and_what_its_parent_was_told(agents, make_rep
     agents.trust_folder(repo.root)
     if agent == "codex":
         agents.trust_hooks(repo.root)
-    # Each of the parent's later requests holds the call that started the subagent.
-    agents.model.aside = lambda request: (
-        request != agents.model.requests[0] and not FIRST_CALL.search(request)
-    )
+    agents.model.aside = lambda request: TASK not in request or "x-openai-subagent" in request
 
     requests = agents.converse(agent, repo.root, TASK, *SPAWN[kind])
 
