@@ -111,7 +111,7 @@ def _sample(source: Path, revision: str, count: int) -> Sample:
 def _touches(source: Path, one: Landed, files: set[str]) -> Iterator[Touch]:
     for status in ("added", "edited", "deleted"):
         for path in getattr(one, status):
-            if kind_of(path, files) not in ("source", "other") or skip_reason(path):
+            if kind_of(path, files) not in ("source", "other", "changelog") or skip_reason(path):
                 yield Touch(path, status)
                 continue
             sides = read_objects(source, [f"{one.id}^:{path}", f"{one.id}:{path}"])

@@ -26,7 +26,12 @@ def test_the_last_addition_is_named_with_the_files_that_such_changes_edit(repo, 
         assert workset["start"][0]["path"] == "src/locales/sl.ts"
         assert f'{commit} "Add Slovenian"' in workset["start"][0]["reason"]
         assert {one["path"] for one in workset["also"]} == {"src/locales/index.ts", "README.md"}
-    for task in ("add a fallback to the locales", "add a locale cache", "fix the French locale"):
+    for task in (
+        "add a fallback to the locales",
+        "add a locale cache",
+        "add a parse check",
+        "fix the French locale",
+    ):
         assert commit not in api.context(project, task)["prompt"]
 
 
@@ -39,3 +44,9 @@ def test_a_kind_may_be_known_by_its_files_names_and_without_history(make_repo, o
     repo.commit("Support OVH", {"app/ovh_provider.py": "class ovh: ...", "app/main.py": "run(ovh)"})
     workset = api.context(project, "Add Hetzner as a provider")
     assert (workset["start"][0]["path"], workset["also"][0]["path"]) == ("app/ovh_provider.py", "app/main.py")
+
+
+def test_one_that_was_added_already_comes_first(repo, open_project):
+    first, second = api.context(open_project(repo), "Add a French locale")["start"][:2]
+    assert (first["path"], second["path"]) == ("src/locales/fr.ts", "src/locales/sl.ts")
+    assert first["reason"].startswith("may be it already")

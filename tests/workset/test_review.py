@@ -91,7 +91,7 @@ def test_it_is_about_what_the_branch_and_the_worktree_change(repo, review):
 
 def test_our_own_setup_is_no_part_of_it(repo, review):
     repo.commit("Instruct", {"AGENTS.md": "Be brief.\n"})
-    repo.memorix("setup", "--agent", "claude,codex,cursor")
+    repo.memorix("setup", "--agent", "all")
     assert cautions(review()) == [
         "There is no change to review: nothing is uncommitted, or only on this branch."
     ]
@@ -218,7 +218,7 @@ def test_a_lock_file_is_wanted_only_when_a_dependency_changes(repo, review):
     repo.replace("package.json", '"a"', '"b"')
     assert also(review()) == {}
     repo.replace("package.json", "1.4", "2.0")
-    assert also(review()) == {"yarn.lock": "4 of 4 changes to package.json regenerate it too"}
+    assert also(review()) == {"yarn.lock": "5 of 5 changes to package.json regenerate it too"}
 
 
 def test_a_fix_is_told_of_its_changelog_beforehand_and_a_question_is_not(repo, review):
@@ -239,3 +239,24 @@ def test_without_git_or_a_commit_it_says_what_it_can(make_repo, open_project):
     new = make_repo(name="new")
     new.write({"a.py": "def first():\n    pass\n"})
     assert starts(api.context(open_project(new), "review my diff")) == {"a.py": ["first"]}
+
+
+def test_a_tests_snapshot_and_a_generated_file_are_wanted_with_what_makes_them(repo, review):
+    for n in range(5):
+        test = {f"web/{n}.test.js": "a()", f"web/__snapshots__/{n}.test.js.snap": "a"}
+        made = {"api.proto": f"message M{n} {{}}", "app/api_pb2.py": f"M{n} = 1"}
+        repo.commit("Extend", {**test, **made})
+    repo.write({"web/2.test.js": "b()", "api.proto": "message N {}"})
+    assert [*sorted(also(review()))] == ["app/api_pb2.py", "web/__snapshots__/2.test.js.snap"]
+
+
+def test_a_rule_is_not_said_to_be_broken_by_code_that_keeps_it_or_only_moves(repo, project, review):
+    api.remember(project, "Never call `requests.get()` without a timeout.")
+    api.remember(project, "Never call `splitlines()`.")
+    api.remember(project, "Each must be reversible.", when="adding a migration")
+    repo.write({"app/diff.py": "", "app/moved.py": FILES["app/diff.py"], "migrations/1.py": "up()"})
+    repo.write({"app/fetch.py": "requests.get(url, timeout=3)"})
+    assert not any("breaks" in text for text in cautions(review()))
+
+    repo.write({"app/fetch.py": "requests.get(url)"})
+    assert [text.partition('": ')[2] for text in cautions(review())] == ["app/fetch.py:1 breaks this rule."]

@@ -1,15 +1,14 @@
 """For "add a Slovak locale" and its like: the last change that added one of that kind, and its files.
 
-A kind is what a folder is named for (`locales/`), or what the names of several files start or end with.
+A kind is what a folder is named for (`locales/`), or what several names start or end with (`adapter-node/`).
 """
 
 import json
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import skip_reason
@@ -17,232 +16,219 @@ from memorix.codegraph.snapshot import digest
 from memorix.core.terms import terms
 from memorix.repo.git import GitError
 from memorix.workset import tuning
-from memorix.workset.also.history import Landed, kind_of, landed
+from memorix.workset.also.history import Landed, folder_of, kind_of, landed
 from memorix.workset.lines import Also, Reason, Start
 from memorix.workset.quoting import quoted
 from memorix.workset.task import Task
 
-_ADDS = re.compile(
+Members = dict[str, str]  # each file of a kind, with the file or folder that is the one of that kind
+
+_ADDS = (
     r"(?:(?:add|create|implement|write|introduce|register|scaffold|generate|build|make|contribute|support)"
-    r"(?: support for)?(?: an?| another| one more| the)?|(?:an? )?new|another) (?P<what>.+)"
+    r"(?: support for)?(?: an?| another| one more| the)?|(?:an? )?new|another) (.+)"
 )
 _AFTER_IT = (
     r" (?:for|to|that|which|in|on|of|from|with|so|called|named|like|when|where|under|at|by|if"
-    r"|\w+ing (?:an?|the|code)\b)\b.*|\s*\(.*"
+    r"|\w+ing (?:an?|the|code))\b.*|\s*\(.*"
 )
-_SYNONYMS = (
-    "locale translation language lang localization localisation i18n l10n",
-    "command subcommand cmd",
-    "rule lint check checker cop",
-    "migration migrate",
-    "endpoint route",
+_IN_PASSING = r"(?: (?:support|file|class|module|implementation|code|please)\b|\W)+$"
+# These nearly always get a file each, and the words of a row stand for each other. Any other noun, such as
+# "option" or "check", is a kind only where history shows it.
+_KINDS = (
+    *("locale translation language lang localization localisation i18n l10n", "command subcommand cmd"),
+    *("rule lint linter checker cop", "migration migrate", "endpoint route", "benchmark bench", "provider"),
+    *("adapter", "driver", "backend", "plugin", "integration", "connector", "dialect", "middleware", "theme"),
 )
-_NO_KIND = "test spec file module package folder function method type doc src lib util helper code"
+_NO_KIND = (
+    r"(?:test|spec|file|module|package|folder|function|method|type|doc|src|lib|util|helper|code|feature"
+    r"|field|option|flag|setting|config|param\w*|argument|property|error|warning|message|log|case|value)s?"
+)
+_ADDING = r"(?i)\b(?:add\w*|new|implement\w*|creat\w+|support\w*|introduc\w+|feat)\b"
+_BY_THE_WAY = r"(?i)\b(?:fix\w*|perf|chore|refactor\w*|mov\w+|split|renam\w+|extract\w*|revert\w*)\b"
+_SHARED = r"(?i)(?:^|/)(?:__init__|index|mod|base|common|utils?|helpers?|shared|types|readme|cargo)(?:\.|$)"
+_MOST_WORDS = 5  # for what is added
 _LEAST_MEMBERS = 3
 _MOST_FOLDERS = 200
 _MOST_READ = 40  # changes that added something there
 _MOST_COUNTED = 8
-_MOST_ADDED = 3  # members, by a change that is one's addition and no move or import
-_WIDEST = 30
-_LEAST_KEPT = 0.3  # the chance from which a ranked start stays beside the precedent's
+_MOST_ADDED = 3  # members, by a change that is no import of many
+_WIDEST = 40
 
 
-class Precedent(NamedTuple):
-    starts: list[Start]
-    also: list[Also]
-
-
-def with_precedent(checkout: Checkout, task: Task, ranked: list[Start]) -> Precedent:
+def with_precedent(checkout: Checkout, task: Task, ranked: list[Start]) -> tuple[list[Start], list[Also]]:
     """The starts as they are, unless the task is to add one more of a kind that the project has."""
-    for noun in _kinds_asked(task):
-        if members := _members(checkout, noun):
-            found = _precedent(checkout, task, noun, members)
-            named = [one for one in ranked if one.reason.ground in ("named", "memory")]
-            likely = [one for one in ranked if one.probability >= _LEAST_KEPT and one.path not in members]
-            starts = {one.path: one for one in reversed([*found.starts, *named, *likely[:1]])}
-            also = [one for one in found.also if one.path not in {one.path for one in found.starts}]
-            kept = [one for one in reversed(starts.values()) if one.path not in {one.path for one in also}]
-            return Precedent(
-                sorted(kept, key=lambda one: one not in found.starts)[: tuning.MOST_STARTS], also
+    *words, noun = _asked_for(task) or [""]
+    if not (noun.isalnum() and terms(noun)) or re.fullmatch(_NO_KIND, noun):
+        return ranked, []
+    known = next((row.split() for row in _KINDS if terms(noun)[0] in terms(row)), [])
+    families = (_nearest(task, noun, _members(checkout, one)) for one in dict.fromkeys((noun, *known)))
+    example: list[Start] = []
+    for members in filter(None, families):
+        changes = _additions(checkout, members)
+        if changes and (known or sum(terms(noun)[0] in terms(one.subject) for one in changes) > 1):
+            own = set(terms(" ".join(words))) - set(
+                terms(" ".join({*known, *map(folder_of, members.values())}))
             )
-    return Precedent(ranked, [])
+            starts, also = _lines(checkout, noun, own, members, changes)
+            sure = [one for one in ranked if not one.is_guess or one.reason.ground in ("named", "memory")]
+            rest = [one for one in sure if one.path not in {line.subject for line in (*starts, *also)}]
+            return ([*starts, *rest] if known else [*rest[:1], *starts, *rest[1:]])[
+                : tuning.MOST_STARTS
+            ], also
+        if known and not example:
+            path = max(sorted(members), key=lambda one: (_is_one(one), len(task.subject & {*terms(one)})))
+            example = [_start(path, f"one of {len({*filter(_is_one, members.values())})} of this kind")]
+    return [*example, *(one for one in ranked if not example or one.path != example[0].path)][
+        : tuning.MOST_STARTS
+    ], []
 
 
-def _kinds_asked(task: Task) -> list[str]:
-    """The noun for what is to be added, and then other words for it."""
+def _asked_for(task: Task) -> list[str]:
+    """The words for what is to be added. The last says what kind of thing it is."""
     clause = next(iter(task.clauses), "")
-    if re.match(r"(?:translate|locali[sz]e) .*\b(?:in)?to \w+\W*$", clause):
-        clause = "add a locale"
-    if not (asked := _ADDS.match(re.sub(r"^(add|support) .+? as (an?|another) ", r"add \2 ", clause))):
+    clause = re.sub(r"^(?:translate|locali[sz]e) .*\b(?:in)?to (\w+)\W*$", r"add a \1 locale", clause)
+    clause = re.sub(r"^(?:add|support) (.+?) as (?:an?|another) (?:new )?", r"add a \1 ", clause)
+    if not (asked := re.match(_ADDS, clause)):
         return []
-    what = re.sub(
-        r"(?: support| file| class| module| implementation| code| please|\W)+$",
-        "",
-        re.sub(_AFTER_IT, "", asked["what"]),
-    )
-    noun = what.rpartition(" ")[2]
-    if (
-        len(what.split()) > 5
-        or noun.removesuffix("s") in _NO_KIND.split()
-        or not (noun.isalnum() and terms(noun))
-    ):
-        return []
-    others = (row.split() for row in _SYNONYMS if terms(noun)[0] in terms(row))
-    return [noun, *(other for row in others for other in row)]
+    words = re.sub(_IN_PASSING, "", re.sub(_AFTER_IT, "", asked[1])).split()
+    return [word for word in words if word != "new"] if len(words) <= _MOST_WORDS else []
 
 
-def _members(checkout: Checkout, noun: str) -> dict[str, str]:
-    """The files of that kind, each with the file or folder that is the one of the kind."""
-    wanted = terms(noun)[-1:]
-    sought = wanted[0].removesuffix("i")[:6]
-    is_named = cache(
-        lambda name: (
-            (terms(name)[:1] == wanted and len(re.findall(r"[A-Za-z\d]+", name)) == 1)
-            or (terms(name)[-2:-1] == wanted and name.endswith("s"))
-        )
+def _members(checkout: Checkout, noun: str) -> Members:
+    (wanted,) = terms(noun)[-1:]
+    sought = wanted.removesuffix("i")[:6]
+    parts_of = cache(
+        lambda name: terms(" ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z\d]+", name.partition(".")[0])))
     )
-    by_folder: dict[str, str] = {}
-    by_name: dict[str, str] = {}
+    in_folders: Members = {}
+    by_name: Members = {}
     for path in checkout.files:
-        if sought not in path.lower() or skip_reason(path) in ("vendored", "generated", "secret"):
+        if (
+            sought not in path.lower()
+            or path[0] == "."
+            or skip_reason(path) in ("vendored", "generated", "secret")
+        ):
             continue
-        parts = path.split("/")
-        if parts[0][0] == "." or kind_of(path, checkout.files) in ("test", "snapshot", "changelog"):
+        if kind_of(path, checkout.files) in ("test", "snapshot", "changelog"):
             continue
-        if depth := max((at + 1 for at, name in enumerate(parts[:-1]) if is_named(name)), default=0):
-            by_folder[path] = "/".join(parts[: depth + 1])
-        elif len(own := terms(parts[-1].partition(".")[0])) > 2 and wanted[0] in (own[0], own[-2]):
-            by_name[path] = path
-    for found in (by_folder, by_name):
-        code = {path: one for path, one in found.items() if kind_of(path, checkout.files) == "source"}
-        data = {
+        names = path.split("/")
+        for depth, name in enumerate(names, 1):
+            parts = parts_of(name)
+            if depth < len(names) and parts[-1:] == [wanted] and (len(parts) == 1 or name.endswith("s")):
+                in_folders[path] = "/".join(names[: depth + 1])
+            elif len(parts) > 1 and wanted in (parts[0], parts[-1]):
+                by_name.setdefault(path, "/".join(names[:depth]))
+    for found in (in_folders, by_name):
+        own = {
             path: one
             for path, one in found.items()
-            if not re.search(r"(?:^|/)(?:docs?|examples?)/", path) or noun in ("example", "guide")
+            if not re.search(rf"(?:^|/)(?!{sought})(?:docs?|examples?)/", path)
         }
-        for kept in (code, data):
-            if len(set(kept.values())) >= _LEAST_MEMBERS and len(kept) * 10 >= len(data):
-                return kept
+        code = {one for path, one in own.items() if kind_of(path, checkout.files) == "source"}
+        for kept in (code, {*own.values()}):
+            if len(kept) >= max(_LEAST_MEMBERS, len({*own.values()}) / 10):
+                return {path: one for path, one in own.items() if one in kept}
     return {}
 
 
-def _precedent(checkout: Checkout, task: Task, noun: str, members: dict[str, str]) -> Precedent:
-    members = _nearest(task, noun, members)
-    changes = _additions(checkout, members)
-    if not changes:
-        example = max(
-            sorted(members),
-            key=lambda path: _is_plain(path) * len(task.subject.intersection(terms(path))) + _is_plain(path),
-        )
-        reason = Reason("named", f"one of {len(set(members.values()))} of this kind")
-        return Precedent([Start(example, tuning.SURE_START, reason=reason)], [])
-    edits = Counter(path for one in changes for path in one.edited if path in checkout.files)
-    usual = [
-        path for path, times in edits.most_common() if times >= max(min(2, len(changes)), len(changes) / 2)
-    ]
-    last = changes[0]
-    new = sorted(
-        (path for path in last.added if path in checkout.files),
-        key=lambda path: (path not in members, not _is_plain(path)),
-    )
-    entries = [path for path in new if kind_of(path, checkout.files) == "changelog"]
-    new = [path for path in new if path not in entries and not skip_reason(path)]
-    from memorix.core.redaction import redact
-
-    subject = quoted(redact(last.subject)[:70])
-    first = Reason("named", f"the last {noun} added, in {last.id[:7]} {subject}")
-    starts = [
-        Start(path, tuning.SURE_START, reason=Reason("named", "added with it") if at else first)
-        for at, path in enumerate(new[:3])
-    ]
-    counted = {
-        path: f"{edits[path]} of the last {len(changes)} such changes edit it"
-        if len(changes) > 1
-        else "edited with it"
-        for path in usual
-    }
-    folders = Counter(
-        folder
-        for one in changes
-        for folder in {
-            path.rpartition("/")[0] + "/"
-            for path in one.added
-            if kind_of(path, checkout.files) == "changelog"
-        }
-    )
-    counted |= {
-        folder: f"{times} of the last {len(changes)} such changes add a file here"
-        for folder, times in folders.most_common(1)
-        if times * 2 >= len(changes)
-    }
-    code = [path for path in counted if kind_of(path, checkout.files) == "source"]
-    others = [path for path in counted if path not in code]
-    overflow = code[: max(0, len(counted) - tuning.MOST_ALSO)]
-    starts += (
-        Start(path, tuning.SURE_START, reason=Reason("named", counted[path]))
-        for path in overflow[: tuning.MOST_STARTS - len(starts)]
-    )
-    rest = [path for path in (*code, *others) if path not in {one.path for one in starts}]
-    also = [
-        Also(path, (edits[path] or folders[path]) / len(changes), reason=Reason("convention", counted[path]))
-        for path in rest
-    ]
-    return Precedent(starts, also[: tuning.MOST_ALSO])
-
-
-def _nearest(task: Task, noun: str, members: dict[str, str]) -> dict[str, str]:
+def _nearest(task: Task, noun: str, members: Members) -> Members:
     """Where the kind has several homes, those whose paths have most of the task's other words."""
     words = set(terms(task.title)) - set(terms(noun))
-    shared = {home: len(words.intersection(terms(home))) for home in map(_home, set(members.values()))}
-    return (
-        {path: one for path, one in members.items() if shared[_home(one)] == max(shared.values())}
-        if len(shared) > 1
-        else members
-    )
+    shared = {home: len(words.intersection(terms(home))) for home in {*map(folder_of, members.values())}}
+    most = max(shared.values(), default=0)
+    return {path: one for path, one in members.items() if shared[folder_of(one)] == most}
 
 
-def _additions(checkout: Checkout, members: dict[str, str]) -> list[Landed]:
+def _additions(checkout: Checkout, members: Members) -> list[Landed]:
     """The latest changes that added one of them, whole. A move, or an import of many, is no precedent."""
-    revision, homes = (
-        checkout.snapshot.revision,
-        sorted({_home(one) or "." for one in members.values()})[:_MOST_FOLDERS],
-    )
-    if not revision:
+    if not (revision := checkout.snapshot.revision):
         return []
-    key = f"additions {digest(revision, sorted(members))}"
+    homes = sorted({folder_of(one) or one for one in members.values()})[:_MOST_FOLDERS]
+    key, sizes = f"additions {digest(revision, sorted(members))}", Counter(members.values())
+
+    def adds_one(change: Landed) -> bool:
+        """One that is a folder comes with a good part of its files."""
+        counts = Counter(members[path] for path in change.added if path in members and _is_one(members[path]))
+        return len(counts) <= _MOST_ADDED and any(3 * count >= sizes[one] for one, count in counts.items())
+
+    def is_narrow(change: Landed) -> bool:
+        endings = {path.rpartition(".")[2] for path in change.added if path in members}
+        moves = any(path.rpartition(".")[2] in endings for path in change.deleted)
+        return len(change.added + change.edited) <= _WIDEST and not moves
+
     try:
-        if (kept := checkout.cache.get(key)) is None:
+        if (ids := checkout.cache.get(key)) is None:
             found = landed(checkout.root, "--diff-filter=A", f"-{_MOST_READ}", revision, "--", *homes)
-            checkout.cache.put(
-                key, kept := json.dumps([one.id for one in found if _adds_one(one.added, members)])
-            )
-        feed = "".join(f"{id_}\n" for id_ in json.loads(kept)[: 3 * _MOST_COUNTED]).encode()
-        whole = [*landed(checkout.root, "--no-walk=unsorted", "--stdin", feed=feed)] if feed else []
+            checkout.cache.put(key, ids := json.dumps([one.id for one in found if adds_one(one)]))
+        feed = "".join(f"{id_}\n" for id_ in json.loads(ids)).encode()
+        whole = landed(checkout.root, "--no-walk=unsorted", "--stdin", feed=feed) if feed else ()
+        narrow = [*filter(is_narrow, whole)]
     except GitError as error:
         logging.getLogger(__name__).info("No precedent was looked for: %s", error)
         return []
-    narrow = [one for one in whole if len(one.added + one.edited) <= _WIDEST and not _moves(one, members)]
-    return narrow[:_MOST_COUNTED]
+    meant = [
+        one for one in narrow if re.search(_ADDING, one.subject) or not re.search(_BY_THE_WAY, one.subject)
+    ]
+    return meant or narrow
 
 
-def _adds_one(added: Iterable[str], members: dict[str, str]) -> bool:
-    """One that is a folder must come with half of its files or more."""
-    counts = Counter(members[path] for path in added if path in members and _is_plain(members[path]))
-    sizes = Counter(members.values()) if any(one not in members for one in counts) else counts
-    return sum(2 * count >= sizes[one] for one, count in counts.items()) > 0 and len(counts) <= _MOST_ADDED
+def _lines(
+    checkout: Checkout, noun: str, words: set[str], members: Members, changes: Sequence[Landed]
+) -> tuple[list[Start], list[Also]]:
+    """What the last one added is the example to follow, and what most of them edited is due again."""
 
+    def added(change: Landed) -> list[str]:
+        files = (path for path in change.added if path in checkout.files)
+        new = (path for path in files if kind_of(path, checkout.files) not in ("changelog", "snapshot"))
+        return sorted(new, key=lambda path: (path not in members, bool(skip_reason(path)), not _is_one(path)))
 
-def _moves(change: Landed, members: dict[str, str]) -> bool:
-    endings = {path.rpartition(".")[2] for path in change.added if path in members}
-    return any(path.rpartition(".")[2] in endings for path in change.deleted)
-
-
-def _home(member: str) -> str:
-    return member.rpartition("/")[0]
-
-
-def _is_plain(path: str) -> bool:
-    """Whether it is one of the kind, rather than their index or what they share."""
-    return not re.search(
-        r"(?i)(?:^|/)(?:__init__|index|mod|base|common|utils?|helpers?|shared|types|readme)(?:\.|$)", path
+    usual = [*_usual(checkout, changes[:_MOST_COUNTED])]
+    edits = {one.path for one in usual if one.path in checkout.files}
+    model = next(
+        (one for one in changes if 3 * len(edits.intersection(one.edited)) >= len(edits)), changes[0]
     )
+    first, *others = added(model)
+    starts = [
+        _start(first, f"{'the last' if model is changes[0] else 'a recent'} {noun} added, in {_named(model)}")
+    ]
+    starts += (_start(path, "added with it") for path in others[:2] if _is_one(path))
+    alike = [one for one in changes if words and words <= {*terms(one.subject)}]
+    if len(alike) == 1 and alike[0] is not model:
+        starts.insert(0, _start(added(alike[0])[0], f"may be it already: added in {_named(alike[0])}"))
+    # What the section has no room for goes among the starts.
+    room = min(len(usual) - tuning.MOST_ALSO, tuning.MOST_STARTS - len(starts))
+    moved = [one for one in usual if kind_of(one.path, checkout.files) == "source"][: max(0, room)]
+    starts += (_start(one.path, one.reason.text) for one in moved)
+    return starts, [one for one in usual if one not in moved][: tuning.MOST_ALSO]
+
+
+def _usual(checkout: Checkout, changes: Sequence[Landed]) -> Iterator[Also]:
+    places = Counter[str]()
+    for change in changes:
+        own = {path for path in change.edited if path in checkout.files}
+        entries = {path for path in (*change.added, *own) if kind_of(path, checkout.files) == "changelog"}
+        passing = {path for path in entries if "/" in path and (path not in own or re.search(r"\d", path))}
+        places.update(sorted(own - passing | {*map(folder_of, passing)}))  # such an entry is for one release
+    for path, times in sorted(places.items(), key=lambda one: (kind_of(one[0], ()) != "source", -one[1])):
+        if times >= max(min(2, len(changes)), len(changes) / 2):
+            did = "wrote an entry here" if path.endswith("/") else "edited it"
+            counted = (
+                f"{times} of the last {len(changes)} such changes" if len(changes) > 1 else "that change"
+            )
+            yield Also(path, times / len(changes), reason=Reason("convention", f"{counted} {did}"))
+
+
+def _named(change: Landed) -> str:
+    from memorix.core.redaction import redact
+
+    subject = re.sub(r" \(#\d+\)$", "", redact(change.subject))
+    return f"{change.id[:7]} {quoted(subject if len(subject) <= 72 else subject[:70] + '…')}"
+
+
+def _start(path: str, why: str) -> Start:
+    return Start(path, tuning.SURE_START, reason=Reason("named", why))
+
+
+def _is_one(path: str) -> bool:
+    """Of the kind, rather than their index or what they share."""
+    return not re.search(_SHARED, path)

@@ -102,3 +102,18 @@ def test_a_review_is_said_whole_and_again_after_more_edits(agent, fragments):
     agent.edit("app/pool.py", "pop()", "pop(0)")
     said = agent.prompt("review my diff")
     assert "- app/invoices.py: round_invoice_total:1" in said and "- app/pool.py: Pool.acquire:2" in said
+
+
+def test_a_line_that_an_earlier_turn_wrote_is_still_known(start, claims):
+    (agent := start()).edit("app/pool.py", "timeout=30", "timeout=30, wait=True")
+    assert agent.stop() == ""
+    agent.edit("app/pool.py", "timeout=30", "timeout=60")
+    assert "`30` became `60`" in agent.stop()
+
+
+def test_what_the_user_does_between_turns_is_not_laid_to_the_agent(repo, start, claims):
+    (agent := start()).edit("app/pool.py", "pop()", "pop(0)")
+    agent.stop()
+    repo.replace("app/pool.py", "timeout=30", "timeout=60")
+    agent.edit("app/pool.py", "pop(0)", "pop(1)")
+    assert agent.stop() == ""

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from memorix.codegraph.files import ADAPTER_PREFIX
 from memorix.codegraph.index.corpus import Corpus
 from memorix.codegraph.index.postings import Floats, Ints
 from memorix.codegraph.search.query import Query
@@ -17,6 +18,9 @@ from memorix.codegraph.search.scores import top
 from memorix.repo.git import GitError
 from memorix.repo.history import branch_paths
 
+# What `setup` writes is nobody's work in progress.
+OUR_FILE = re.compile(rf"(?:^|/)(?:memorix\.toml$|{ADAPTER_PREFIX})|^\.[^/]+/.*memorix")
+AGENTS_SETTINGS = re.compile(r"\.mcp\.json|opencode\.jsonc?|\.\w+/[\w.-]+\.(?:jsonc?|toml)")
 _RESUMES = re.compile(
     r"^\W*(?:\w+\W+){0,2}?(?:continue|resume|finish|carry on|keep going|pick up)\b"
     r"|\bwhere (?:I|we|you) left off"
@@ -42,7 +46,8 @@ class Changes:
     def __init__(self, corpus: Corpus, edited: Sequence[str], committed: Sequence[str], query: Query) -> None:
         self._weights = np.zeros(len(corpus.paths))
         for paths, weight in ((committed, _COMMITTED), (edited, 1)):
-            self._weights[[corpus.number_of_path[p] for p in paths if p in corpus.number_of_path]] = weight
+            own = (path for path in paths if not (OUR_FILE.search(path) or AGENTS_SETTINGS.fullmatch(path)))
+            self._weights[[corpus.number_of_path[p] for p in own if p in corpus.number_of_path]] = weight
         self.resumes = bool(self._weights.any() and _RESUMES.search(query.title))
 
     def likeliest(self, seed: Floats) -> Ints:

@@ -19,6 +19,7 @@ from memorix.workset.review import AS_COMMITTED, line_hashes
 
 _BUDGET = 350
 _FRAME_TOKENS = 60
+_TICK = 0.05  # seconds by which a file's time may lag behind the clock
 _RAN = ""  # in the place of a path: when the turn first ran a command that may have written
 _END = "This is said once. Mend what applies, or say why it doesn't."
 _END_OF_CLAIM = " If a claim is now out of date, revise it by its id with memorix_store."
@@ -26,7 +27,7 @@ _END_OF_CLAIM = " If a claim is now out of date, revise it by its id with memori
 
 def note_start(call: HookCall, root: Path) -> None:
     """The files that are dirty already. A command's edits of any other will be the conversation's own."""
-    call.store.note_original(f"{call.by} start", root, _RAN, " ".join(map(repeats.mark, _dirty(call, root))))
+    call.store.note_original(f"{call.by} start", root, _RAN, " ".join(map(repeats.mark, _dirty(root))))
 
 
 def note_step(call: HookCall, written: Mapping[Path, Sequence[str]], may_write: bool) -> None:
@@ -39,19 +40,29 @@ def note_step(call: HookCall, written: Mapping[Path, Sequence[str]], may_write: 
     for root, paths in written.items():
         for path in paths:
             if (name := redacted_name(path)) not in noted.get(root, ()):
-                before = _before(call, root / path)
-                call.store.note_original(
-                    call.by, root, name, AS_COMMITTED if before is None else line_hashes(before)
-                )
+                call.store.note_original(call.by, root, name, _original(call, root, path))
+
+
+def _original(call: HookCall, root: Path, path: str) -> str:
+    """A file that is as the last turn left it keeps the original that it had then."""
+    if (before := _before(call, root / path)) is None:
+        return AS_COMMITTED
+    left_as = call.store.originals(_left_as(call, root / path, before))
+    return left_as.get(root, {}).get(_RAN, line_hashes(before))
+
+
+def _left_as(call: HookCall, file: Path, text: str) -> str:
+    return f"{call.by} {repeats.mark(f'{file} {text}')}"
 
 
 def _before(call: HookCall, file: Path) -> str | None:
     """None if the edit has been made, and can't be undone from what the event says."""
     text, is_done = text_of(file), call.event.hook.moment != "before_tool"
     changes = [one for one in call.event.changes if one.file.resolve() == file]
-    if not is_done and not any(
-        one.new in text and (one.old or "\0") not in text for one in changes if one.new
-    ):
+    is_made = any(
+        new in text and (not old or old in new or old not in text) for _, old, new in changes if new
+    )
+    if not (is_done or is_made):
         return text if text or not file.exists() else None
     for _, old, new in reversed(changes):
         if old is None or not new or new not in text:
@@ -67,28 +78,26 @@ def on_turn_end(call: HookCall) -> None:
     for root, originals in noted.items():
         if root.is_dir() and call.is_on(root) and (room := call.room(_BUDGET)):
             with call.logging_faults():
-                if since := originals.pop(_RAN, None):
-                    originals = (
-                        dict.fromkeys(_written_since(call, root, float(since)), AS_COMMITTED) | originals
-                    )
-                if originals:
-                    _tell(call, root, originals, room - _FRAME_TOKENS)
+                if own := _own_edits(call, root, originals):
+                    _tell(call, root, own, room - _FRAME_TOKENS)
 
 
-def _written_since(call: HookCall, root: Path, moment: float) -> list[str]:
-    if (at_start := call.store.originals(f"{call.by} start").get(root)) is None:
-        return []
-    found = []
-    for path in _dirty(call, root):
+def _own_edits(call: HookCall, root: Path, originals: dict[str, str]) -> dict[str, str]:
+    """With what the turn's commands wrote. A dirty file counts only if it was seen before its edit."""
+    at_start = call.store.originals(f"{call.by} start").get(root, {}).get(_RAN)
+    since = originals.pop(_RAN, None)
+    for path, hashes in originals.items():
+        call.store.note_original(_left_as(call, root / path, text_of(root / path)), root, _RAN, hashes)
+    for path in _dirty(root) if since and at_start is not None else ():
         with suppress(OSError):
-            # A file's time comes from a coarser clock.
-            found += [path] * (
-                repeats.mark(path) not in at_start[_RAN] and (root / path).stat().st_mtime > moment - 0.05
-            )
-    return found
+            if (root / path).stat().st_mtime > float(since or 0) - _TICK:
+                originals.setdefault(path, AS_COMMITTED)
+    unseen = (path for path, hashes in originals.items() if hashes == AS_COMMITTED)
+    others = {path for path in unseen if repeats.mark(path) in (at_start or "")}
+    return {path: hashes for path, hashes in originals.items() if path not in others}
 
 
-def _dirty(call: HookCall, root: Path) -> list[str]:
+def _dirty(root: Path) -> list[str]:
     from memorix.repo.git import fields, git_status
 
     if not (root / ".git").exists():

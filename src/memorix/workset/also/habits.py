@@ -1,7 +1,7 @@
 """What changes like one in hand have brought along, and the chance that this one needs it too.
 
 A changelog entry, a test and a snapshot are each wanted as a kind: first whether, then where. Any other file
-is wanted by name. `python -m benchmarks.left_out` measures all this, and fits the weights.
+is wanted by name: see `ties`. `python -m benchmarks.left_out` measures all this, and fits the weights.
 """
 
 import math
@@ -9,51 +9,49 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
-from memorix.workset.also.history import Aim, Kind, Past, PastChange, Touch, kind_of
+from memorix.workset.also import LEAST_TIMES, Companion, Count
+from memorix.workset.also.history import Aim, Kind, Past, PastChange, Touch, folder_of, kind_of
+from memorix.workset.also.ties import tied_files
 
 KINDS: tuple[Kind, ...] = ("changelog", "test", "snapshot")
 WEIGHTS: dict[Kind, dict[str, float]] = {
     "changelog": {
-        "bias": -0.57,
+        "bias": -1.56,
         "near": 0.32,
-        "anywhere": 0.77,
-        "with_other": 0.39,
-        "gained": 0.07,
-        "lost": -0.19,
-        "branches": 0.33,
-        "bodies": 0.29,
-        "files": -0.23,
+        "anywhere": 0.78,
+        "with_other": 0.31,
+        "gained": -0.02,
+        "rewritten": -0.88,
+        "shrunk": -0.67,
+        "upkeep": 0.0,
+        "settings": -0.5,
+        "known": 0.45,
+        "branches": 0.3,
+        "bodies": 0.15,
+        "files": -0.28,
     },
     "test": {
-        "bias": -1.44,
-        "near": 0.63,
-        "anywhere": 0.25,
-        "with_other": 0.34,
-        "gained": 0.28,
-        "lost": -0.1,
-        "branches": 0.45,
-        "bodies": 0.36,
-        "files": -0.38,
+        "bias": -1.2,
+        "near": 0.66,
+        "anywhere": 0.2,
+        "with_other": 0.66,
+        "gained": 0.18,
+        "rewritten": -1.18,
+        "shrunk": -0.31,
+        "upkeep": -2.77,
+        "settings": -0.56,
+        "known": 0.06,
+        "branches": 0.5,
+        "bodies": 0.49,
+        "files": -0.31,
     },
 }
 WEIGHTS["snapshot"] = WEIGHTS["changelog"]  # too few projects have them for a fit of their own
-BARS: dict[Kind, float] = {
-    "changelog": 0.5,
-    "test": 0.5,
-    "snapshot": 0.5,
-    "generated": 0.35,
-    "source": 0.75,
-    "other": 0.7,
-}
+BARS: dict[Kind, float] = {"changelog": 0.5, "test": 0.52, "snapshot": 0.5}
 
-_NEAR_CERTAIN, _CHANCE_OF_NEAR_CERTAIN = 0.78, 0.78
 _LATEST = 32  # changes in each scope
-_LEAST_TIMES = 3
 _LEAST_SHARE = 0.33  # whatever the chance, a lower count would speak against its own line
-_NARROW = 6  # files of a change
-_LEAST_MUTUAL = 0.3  # of the other file's changes
 _IMAGINED = 2.0  # changes that go as those of the next wider scope do
 _MOST_FILES = 12  # of the change, the largest first
 _HALF_LIFE = {"changelog": 8, "test": 24, "snapshot": 24}  # in changes of a scope, for where it goes
@@ -62,33 +60,8 @@ _PER_LEVEL = 0.45  # what a folder is worth for a file that lies one level furth
 _SECOND_PLACE = 0.15
 _NAMESAKE = 1.5
 _TEST_MARK = re.compile(r"^tests?_|[._-](?:tests?|spec|unittest)$|(?<=[a-z])(?:Tests?|Spec)$|^Test(?=[A-Z])")
+_SETTINGS = re.compile(r"\.(?!changes)|[^/]+\.(?:toml|cfg|ini|json|ya?ml)$")
 _FOLDER_FILES = ("__init__", "index", "mod", "lib", "main")
-
-
-class Count(NamedTuple):
-    times: int
-    of: int
-    scope: str  # a file, a folder with its slash, or empty for all the code
-    is_of_new: bool = False  # it counts the changes that added a file there
-
-    @property
-    def least(self) -> float:
-        """The share, with what a small count leaves in doubt taken off."""
-        return self.times / (self.of + 1)
-
-
-class Companion(NamedTuple):
-    path: str  # a folder ends with a slash
-    kind: Kind
-    chance: float
-    seen: Count
-    example: str = ""  # in the folder: the likeliest file, or else the last one that was added
-    is_new: bool = False  # a file is usually added there
-    is_kind: bool = False  # the count is of its kind, wherever that went
-
-    @property
-    def is_near_certain(self) -> bool:
-        return self.seen.least >= _NEAR_CERTAIN and self.chance >= _CHANCE_OF_NEAR_CERTAIN
 
 
 class Habits:
@@ -102,24 +75,32 @@ class Habits:
             (one for one in touches if one.status != "reworded"), key=lambda one: -one.gained
         )
         self._code = [one for one in self._touches if self._kinds[one.path] == "source"]
-        self._scopes: dict[tuple[str, Kind], list[PastChange]] = {}
+        self._scopes: dict[str, list[PastChange]] = {}
 
     def lacking(self, generated: Container[str] = ()) -> list[Companion]:
         """The likeliest first. `generated` has the files whose content says that they are."""
-        by_kind = [[*self.of_kind(kind)] for kind in KINDS]
-        firsts = [*(one for found in by_kind for one in found[:1]), *self.by_name(generated)]
+        named = self.by_name(generated)
+        is_named = any(kind_of(one.path, self._files) == "snapshot" for one in named)
+        by_kind = [[*self.of_kind(kind)] for kind in KINDS if not (kind == "snapshot" and is_named)]
+        firsts = [*(one for found in by_kind for one in found[:1]), *named]
         found = [
             *sorted(firsts, key=lambda one: -one.chance),
             *(one for found in by_kind for one in found[1:]),
         ]
         return [one for at, one in enumerate(found) if not any(_covers(other, one) for other in found[:at])]
 
+    def by_name(self, generated: Container[str] = ()) -> list[Companion]:
+        """One test or entry is enough, whichever file it is in."""
+        settled = {*self._has.intersection(KINDS[:2]), *KINDS[:1] * bool(self._code)}
+        found = tied_files(self._past, self._touches, self._files, generated)
+        return [one for one in found if one.path not in self._kinds and one.kind not in settled]
+
     def of_kind(self, kind: Kind) -> Iterator[Companion]:
         if not (features := self.features(kind)):
             return
         chance = 1 / (1 + math.exp(-sum(weight * features[name] for name, weight in WEIGHTS[kind].items())))
         count = self._count(kind)
-        if chance >= BARS[kind] and count.times >= _LEAST_TIMES and count.times >= _LEAST_SHARE * count.of:
+        if chance >= BARS[kind] and count.times >= LEAST_TIMES and count.times >= _LEAST_SHARE * count.of:
             for path, example, is_new in self._places(kind):
                 yield Companion(path, kind, chance, count, example, is_new, True)
 
@@ -128,77 +109,26 @@ class Habits:
         if kind in self._has or not self._code:
             return {}
         rates, code = [self._rate(one.path, kind) for one in self._code[:_MOST_FILES]], self._code
+        gained, lost = sum(one.gained for one in code), sum(one.lost for one in code)
         return {
             "bias": 1,
             "near": _logit(max(rates)),
-            "anywhere": _logit(_shrunk(self._like("", kind), kind, 0.1)),
+            "anywhere": _logit(_shrunk(self._like(""), kind, 0.1)),
             "with_other": not self._has.isdisjoint(KINDS),
-            "gained": math.log1p(min(200, sum(one.gained for one in code))),
-            "lost": math.log1p(min(200, sum(one.lost for one in code))),
+            "gained": math.log1p(min(200, gained)),
+            "rewritten": min(gained, lost) / max(gained, lost, 1),  # as by a move or a rename
+            "shrunk": lost > gained,
+            "upkeep": any(one.says_upkeep for one in self._touches),
+            "settings": any(_SETTINGS.match(one.path) for one in self._touches),
+            "known": max(math.log1p(len(self._like(_scopes(one.path)[1]))) for one in code[:_MOST_FILES]),
             "branches": any(one.branches for one in code),
             "bodies": any(one.bodies for one in code),
             "files": math.log(len(code)),
         }
 
-    def by_name(self, generated: Container[str] = ()) -> list[Companion]:
-        """The files that seldom stay as they are when one of the change's is edited, or gets a sibling."""
-        best: dict[str, Companion] = {}
-        for touch in self._touches[: 3 * _MOST_FILES]:
-            if touch.status == "deleted" or self._kinds[touch.path] not in ("source", "other", "test"):
-                continue
-            scope, places = self._forerunners(touch)
-            changes = [self._past.changes[at] for at in places]
-            for (path, own), times in Counter(pair for one in changes for pair in one.kinds.items()).items():
-                kind: Kind = "generated" if path in generated or own == "snapshot" else own
-                if times < _LEAST_TIMES or not self._is_open(path, kind):
-                    continue
-                count = Count(times, len(changes), scope, touch.status == "added")
-                if kind == "generated":
-                    chance = count.least * (touch.may_lock or not _is_lock(path))
-                else:
-                    chance = self._tie(touch, path, places)
-                if chance >= BARS["other" if kind in KINDS else kind]:
-                    one = Companion(path, kind, chance, count)
-                    best[path] = max(best.get(path, one), one, key=lambda one: one.chance)
-        return sorted(best.values(), key=lambda one: (-one.chance, one.path))
-
-    def _tie(self, touch: Touch, other: str, places: Sequence[int]) -> float:
-        """Wide changes and upkeep tie files by accident, and so does a file that most changes edit."""
-        if self._kinds[touch.path] == "test" and touch.status != "added":
-            return 0
-        changes = (self._past.changes[at] for at in places)
-        weights = [
-            (min(1, _NARROW / len(one.kinds)) * (0.3 if one.aim == "upkeep" else 1), other in one.kinds)
-            for one in changes
-        ]
-        chance = sum(weight for weight, had in weights if had) / (sum(weight for weight, _ in weights) + 0.7)
-        meanwhile = [at for at in self._past.by_path[other] if at <= places[-1]]
-        is_mutual = touch.status == "added" or len({*meanwhile} & {*places}) >= _LEAST_MUTUAL * len(meanwhile)
-        return chance * is_mutual
-
-    def _is_open(self, path: str, kind: Kind) -> bool:
-        is_settled = kind in KINDS and (kind in self._has or (kind == "changelog" and bool(self._code)))
-        return path in self._files and path not in self._kinds and not is_settled
-
-    def _forerunners(self, touch: Touch) -> tuple[str, list[int]]:
-        """The latest changes that edited the file, or for a new one those that added a sibling."""
-        changes = self._past.changes
-        if touch.status != "added":
-            edits = (
-                at for at in self._past.by_path.get(touch.path, ()) if touch.path not in changes[at].added
-            )
-            return touch.path, [*edits][: _LATEST // 2]
-        sibling = _folder(touch.path), touch.path.rpartition(".")[2]
-        found = (
-            at
-            for at, one in enumerate(changes)
-            if any((_folder(new), new.rpartition(".")[2]) == sibling for new in one.added)
-        )
-        return sibling[0], [*found][: _LATEST // 2]
-
-    def _like(self, scope: str, kind: Kind) -> list[PastChange]:
+    def _like(self, scope: str) -> list[PastChange]:
         """The latest changes to the code there that had what this one has, and were no mere upkeep."""
-        if (scope, kind) not in self._scopes:
+        if scope not in self._scopes:
             is_file = scope[-1:] not in ("", "/")
             paths = [scope] if is_file else [path for path in self._sources if path.startswith(scope)]
             places = sorted({at for path in paths for at in self._past.by_path.get(path, ())})
@@ -207,8 +137,8 @@ class Habits:
             changes = (one for one in changes if (one.aim == self._aim if self._aim else one.aim != "upkeep"))
             like = [*changes]
             fitting = [one for one in like if needed.issubset(one.kinds.values())]
-            self._scopes[scope, kind] = (fitting if len(fitting) > _LEAST_TIMES else like)[:_LATEST]
-        return self._scopes[scope, kind]
+            self._scopes[scope] = (fitting if len(fitting) > LEAST_TIMES else like)[:_LATEST]
+        return self._scopes[scope]
 
     @cached_property
     def _sources(self) -> list[str]:
@@ -218,13 +148,13 @@ class Habits:
     def _rate(self, path: str, kind: Kind) -> float:
         rate = 0.1
         for scope in _scopes(path):
-            rate = _shrunk(self._like(scope, kind), kind, rate)
+            rate = _shrunk(self._like(scope), kind, rate)
         return rate
 
     def _count(self, kind: Kind) -> Count:
         """The one that says most, of all the scopes that the change is in."""
         scopes = dict.fromkeys(scope for one in self._code[:_MOST_FILES] for scope in _scopes(one.path))
-        like = {scope: self._like(scope, kind) for scope in scopes}
+        like = {scope: self._like(scope) for scope in scopes}
         counts = (
             Count(sum(kind in one.kinds.values() for one in own), len(own), scope)
             for scope, own in like.items()
@@ -249,13 +179,17 @@ class Habits:
             if not worth or worth[place := max(sorted(worth), key=worth.__getitem__)] < least:
                 return
             inside = {
-                path: chances.pop(path) for path in [*chances] if path == place or path.startswith(place)
+                path: chances.pop(path)
+                for path in [*chances]
+                if path == place or (place[-1] == "/" and path.startswith(place))
             }
             is_new = place not in inside and sum(
                 inside[path] for path in inside if path in added
             ) > 0.6 * sum(inside.values())
             if is_new:
-                yield place, min((path for path in inside if path in added), key=added.__getitem__), True
+                new = sorted((path for path in inside if path in added), key=added.__getitem__)
+                forms = Counter(_form(path) for path in new)
+                yield place, max(new, key=lambda path: forms[_form(path)]), True
             else:
                 best = max(sorted(inside), key=inside.__getitem__)
                 is_likely = (
@@ -268,17 +202,17 @@ class Habits:
         chances: dict[str, float] = {}
         for scope in _scopes(path):
             seen = defaultdict[str, float](float)
-            for age, change in enumerate(self._like(scope, kind)):
+            for age, change in enumerate(self._like(scope)):
                 own = [one for one, its in change.kinds.items() if its == kind]
-                beside = {_folder(one) for one, its in change.kinds.items() if its == "source"}
+                beside = {folder_of(one) for one, its in change.kinds.items() if its == "source"}
                 for one in own:
                     weight = _weight(change) * 0.5 ** (age / _HALF_LIFE[kind]) / len(own)
                     if (
                         kind == "test"
-                        and _folder(one) in beside - {_folder(path)}
+                        and folder_of(one) in beside - {folder_of(path)}
                         and path not in change.kinds
                     ):
-                        seen[f"{_folder(path)}*"] += weight  # the habit is to keep a test beside its code
+                        seen[f"{folder_of(path)}*"] += weight  # the habit is to keep a test beside its code
                     elif one in change.added and (kind != "changelog" or len(self._past.by_path[one]) <= 2):
                         added[one] = min(age, added.get(one, age))
                         seen[one] += weight
@@ -317,13 +251,14 @@ def _scopes(path: str) -> list[str]:
     return [*dict.fromkeys(("", *folders[-2:][:1], *folders[:1], path))]
 
 
-def _folder(path: str) -> str:
-    return path[: path.rfind("/") + 1]
-
-
 def _folders(path: str) -> list[str]:
     """The nearest first."""
     return [path[: at + 1] for at in range(len(path) - 1, 0, -1) if path[at] == "/"]
+
+
+def _form(path: str) -> str:
+    """Such as `bugfix.rst`."""
+    return path.rpartition("/")[2].partition(".")[2]
 
 
 def _weight(change: PastChange) -> float:
@@ -345,10 +280,6 @@ def _mixed(wider: dict[str, float], seen: dict[str, float], imagined: float) -> 
 def _logit(rate: float) -> float:
     rate = min(0.98, max(0.02, rate))
     return math.log(rate / (1 - rate))
-
-
-def _is_lock(path: str) -> bool:
-    return bool(re.search(r"[.-]lock(?:\.\w+)?$|go\.sum$|shrinkwrap\.json$", path))
 
 
 def _covers(one: Companion, other: Companion) -> bool:

@@ -48,7 +48,8 @@ class Touch(NamedTuple):
     branches: int = 0  # among those gained
     bodies: int = 0  # the functions and constants that it edits
     has_test: bool = False  # of those that stand among the code, as in Rust
-    may_lock: bool = False  # it may name a dependency
+    may_lock: bool = True  # it may name a dependency
+    says_upkeep: bool = False  # as a changelog entry, it tells of work that changes no behaviour
 
 
 class Landed(NamedTuple):
@@ -98,6 +99,11 @@ def kind_of(path: str, files: Container[str]) -> Kind:
     )
 
 
+def folder_of(path: str) -> str:
+    """With its slash; empty for the root."""
+    return path[: path.rfind("/") + 1]
+
+
 def landed(root: Path, *asked: str, feed: bytes | None = None) -> Iterator[Landed]:
     """What `git log` finds for these arguments, each against its first parent."""
     options = ("-z", "-m", "--first-parent", "--no-renames", "--name-status", "--format=%x00%H%x00%s%x00%b")
@@ -133,7 +139,8 @@ def read_past(checkout: "Checkout") -> Past:
         if not revision:
             changes = []
         elif not changes or changes[0].id != revision or (checkout.root / ".git/shallow").exists():
-            changes = _caught_up(checkout, revision, {one.id: one for one in changes if one.kinds})
+            # The oldest may have been a shallow clone's boundary.
+            changes = _caught_up(checkout, revision, {one.id: one for one in changes[:-1]})
             checkout.cache.put(key, json.dumps(changes))
         checkout.memo[Past] = Past(changes)
     past: Past = checkout.memo[Past]

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 from memorix.codegraph.checkout import Checkout
 from memorix.workset import tuning
-from memorix.workset.also.habits import Companion, Habits
+from memorix.workset.also import Companion
+from memorix.workset.also.habits import Habits
 from memorix.workset.also.history import Aim, Past, Touch, kind_of, read_past
 from memorix.workset.lines import Also, Reason, Start
 from memorix.workset.task import Task
@@ -13,7 +14,9 @@ _AIM_OF_LENS: dict[str, Aim] = {"bugfix": "fix", "feature": "feature"}
 _COUNTED = {"fix": "fixes", "feature": "features", "": "changes like this"}
 _BROUGHT = {"changelog": "a changelog entry", "test": "a test", "snapshot": "a snapshot"}
 _LEAST_START = 0.3  # for what goes with that very file
-_USUAL = Touch("", gained=30, lost=8, branches=1, bodies=1)  # stands for an edit that is yet to be made
+_USUAL = Touch(
+    "", gained=30, lost=8, branches=1, bodies=1, may_lock=False
+)  # stands for an edit that is yet to be made
 
 
 def lacking(checkout: Checkout, touches: Sequence[Touch], own_commits: Collection[str]) -> list[Companion]:
@@ -38,6 +41,17 @@ def for_task(checkout: Checkout, task: Task, starts: Sequence[Start]) -> list[Al
         found += (one for one in habits.by_name() if one.kind != "test")
     shown = {start.path for start in starts}
     return [also(one, aim) for one in found if one.is_near_certain and one.path not in shown][:2]
+
+
+def worded(found: Sequence[Companion]) -> list[Also]:
+    """A second place for the same thing needs no count of its own."""
+    firsts = {one.kind: one for one in reversed(found) if one.is_kind}
+    return [
+        Also(one.path, one.chance, reason=Reason("convention", f"another place for {_BROUGHT[one.kind]}"))
+        if one.is_kind and one is not firsts[one.kind]
+        else also(one)
+        for one in found
+    ]
 
 
 def also(one: Companion, aim: Aim = "") -> Also:

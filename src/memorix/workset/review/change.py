@@ -7,7 +7,8 @@ from functools import cached_property
 
 from memorix.codegraph.anchors.reader import checkout_reader
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.files import ADAPTER_PREFIX, skip_reason
+from memorix.codegraph.files import skip_reason
+from memorix.codegraph.search.changes import AGENTS_SETTINGS, OUR_FILE
 from memorix.repo.git import fields, git, read_objects
 from memorix.repo.history import read_refs
 from memorix.workset.also.history import Kind, Touch, kind_of
@@ -16,10 +17,6 @@ from memorix.workset.review.differences import Difference
 _MOST_COMMITS = 50  # more make a line of development of its own, not somebody's work in progress
 _MOST_READ = 60  # files
 _LONG_LIVED = r"(?:[^/]+/)?(?:main|master|trunk|develop(?:ment)?|dev|next|stable|staging)"
-_OUR_NAME = re.compile(
-    rf"(?:^|/)(?:memorix(?:\.instructions)?\.(?:toml|mdc?|json)$|{ADAPTER_PREFIX})|^\.[^/]+/.*memorix"
-)
-_AGENTS_SETTINGS = re.compile(r"\.mcp\.json|opencode\.jsonc?|\.\w+/[\w.-]+\.(?:jsonc?|toml)")
 _OUR_BLOCK = re.compile(rb"(?s)<!-- memorix:begin -->.*?<!-- memorix:end -->")
 _READ_FIRST: tuple[Kind, ...] = ("source", "other", "test", "changelog", "snapshot", "generated")
 
@@ -36,7 +33,9 @@ class Change:
     def touches(self) -> list[Touch]:
         files = self.checkout.files
         compared = (
-            one for one in self.differences.values() if kind_of(one.path, files) in ("source", "other")
+            one
+            for one in self.differences.values()
+            if kind_of(one.path, files) in ("source", "other", "changelog")
         )
         known = {one.path: one.touch for one in compared}
         return [known.get(path) or Touch(path, status) for path, status in self.statuses.items()]
@@ -67,7 +66,7 @@ def read_change(checkout: Checkout, request: str = "") -> Change:
         path
         for path in sorted({*listed, *checkout.changed})
         if not (
-            _OUR_NAME.search(path)
+            OUR_FILE.search(path)
             or path.startswith(workspace)
             or _is_litter(path)
             or checkout.hidden_by(path)
@@ -131,7 +130,7 @@ def _workspace_folder(checkout: Checkout) -> tuple[str, ...]:
 
 
 def is_readable(checkout: Checkout, path: str) -> bool:
-    is_ours = _OUR_NAME.search(path) or path.startswith(_workspace_folder(checkout))
+    is_ours = OUR_FILE.search(path) or path.startswith(_workspace_folder(checkout))
     return not (skip_reason(path) or is_ours or checkout.skipped.get(path) == "excluded")
 
 
@@ -144,11 +143,11 @@ def _is_litter(path: str) -> bool:
 
 
 def _may_be_setup(path: str) -> bool:
-    return bool(_AGENTS_SETTINGS.fullmatch(path) or re.fullmatch(r"(?:\.\w+/)?[\w-]+\.md", path))
+    return bool(AGENTS_SETTINGS.fullmatch(path) or re.fullmatch(r"(?:\.\w+/)?[\w-]+\.md", path))
 
 
 def is_setup(one: Difference) -> bool:
-    if _AGENTS_SETTINGS.fullmatch(one.path):
+    if AGENTS_SETTINGS.fullmatch(one.path):
         return b"memorix" in one.went + one.came
     old, new = (_OUR_BLOCK.sub(b"", side) for side in (one.old, one.new))
     return (old, new) != (one.old, one.new) and old.split() == new.split()

@@ -11,7 +11,7 @@ from memorix.codegraph.anchors.shapes import Version, version_of
 from memorix.codegraph.anchors.tokens import code_tokens
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.verdicts.steps import is_code
-from memorix.workset.also.history import Touch
+from memorix.workset.also.history import Touch, kind_of
 
 How = Literal["signature", "removed", "renamed", "widened", "edited", "new"]  # the gravest first
 
@@ -35,6 +35,10 @@ _BRANCHES = (
 _INLINE_TEST = re.compile(rb"#\[(?:[\w:]*test\b|cfg\(test)|\bassert(?:_\w+)?!\(|^\s*>>> ", re.MULTILINE)
 _DEPENDENCY = re.compile(
     rb"\d\.[\dx*]|[<>=~^]=? ?\d|workspace|catalog:|^\s*gem |^\s*\"[\w.\[\]-]+\",\s*$", re.M
+)
+_UPKEEP = re.compile(
+    rb"(?i)\b(?:perf\w*|speeds? ?up|faster|quadratic|optimi[sz]\w+|typing|type (?:hint|annotation)s?|chore"
+    rb"|refactor\w*|trivial|misc|internal|contrib|packaging|vendor)\b"
 )
 _BEFORE_PARAMETERS = r"(?:[?!=:*] |async |function |< [^{};]{0,300}?> |\[ [^(){};]{0,200}?\] ){0,4}"
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -111,8 +115,12 @@ class Difference:
 
     @cached_property
     def touch(self) -> Touch:
+        may_lock = bool(_DEPENDENCY.search(self.went + self.came))
         if not is_code(self.path):
-            return Touch(self.path, self.status, may_lock=bool(_DEPENDENCY.search(self.went + self.came)))
+            says_upkeep = kind_of(self.path, ()) == "changelog" and _UPKEEP.search(
+                f"{self.path} ".encode(errors="replace") + self.came
+            )
+            return Touch(self.path, self.status, may_lock=may_lock, says_upkeep=bool(says_upkeep))
         old, new = self._tokens(*self._versions), self._tokens(*self._versions[::-1])
         gained, lost = new - old, old - new
         is_same = not (gained or lost or self._differing)
@@ -124,6 +132,7 @@ class Difference:
             branches=sum(gained[word] for word in _BRANCHES),
             bodies=sum(one.how == "edited" and one.symbol.kind != "class" for one in self.symbols),
             has_test=self.has_test,
+            may_lock=may_lock,
         )
 
     @cached_property

@@ -1,26 +1,36 @@
 """What a change goes against: claims, rules, and the code that still uses what it has altered."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from memorix.codegraph.anchors import Anchor
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.exact.uses import Place, Uses, uses_of
 from memorix.codegraph.providers import language_of
 from memorix.codegraph.verdicts import Doubt, Judgement, was_doubted
+from memorix.codegraph.verdicts.model import USERS
 from memorix.codegraph.verdicts.steps import is_code
+from memorix.core.terms import terms
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import Judge
+from memorix.workset.cues.collecting import claims_with_cues
 from memorix.workset.cues.edits import CodeCue, Edit, broken_rules
 from memorix.workset.lines import Caution, Reason
 from memorix.workset.quoting import inert, inert_path, quoted
+from memorix.workset.recall.derived import DerivedClaims
 from memorix.workset.recall.phrasing import Phraser
 from memorix.workset.review.differences import Changed, Difference
 
+if TYPE_CHECKING:
+    from memorix.project import Project
+
 Differences = Mapping[str, Difference]
 
+_ANY_EDIT = r"\S+"  # the sign of a claim that is for a kind of file, and forbids nothing
 _MOST_JUDGED = 40  # claims
 _MOST_LOOKED_UP = 8  # symbols
 _MOST_PLACES = 5
@@ -42,40 +52,48 @@ class Judged(NamedTuple):
     doubt: Doubt | None  # the gravest that these edits gave rise to
 
 
+def claims_near(project: Project, differences: Differences) -> list[Claim]:
+    """Those that were changed last, and in a large ledger also the older ones on these files."""
+    memory = project.memory
+    anchored = (claim for path in differences for claim in memory.anchored(path) if not claim.derived)
+    claims = {claim.id: claim for claim in (*claims_with_cues(project), *anchored)}
+    return [claim for claim in claims.values() if claim.servable(memory.now())]
+
+
 def judged(checkout: Checkout, claims: Sequence[Claim], differences: Differences) -> list[Judged]:
     """The claims that rest on these files, those on the changed symbols first."""
-    names = {
-        f"{path}::{name}"
-        for path, one in differences.items()
-        if is_code(path) and one.status != "added" and _rested_on(claims, path)
-        for changed in one.symbols
-        for name in (changed.symbol.name, changed.was)
-    }
-    near = [claim for claim in claims if any(_rested_on([claim], path) for path in differences)]
-    near.sort(
-        key=lambda claim: (
-            not any(one.spec in names for anchor in claim.anchors for one in (anchor, *anchor.grounds)),
-            bool(claim.derived),
+
+    def nearness(claim: Claim) -> int:
+        places = [one for anchor in claim.anchors for one in (anchor, *anchor.grounds)]
+        if any(one.symbol and is_changed(differences.get(one.path), one.symbol) for one in places):
+            return 2
+        # One on who may use something rests on every file.
+        return any(
+            one.path in differences or one.kind == USERS or holds_any(one, differences) for one in places
         )
-    )
-    near = near[:_MOST_JUDGED]
-    return [
-        Judged(
-            claim,
-            judgement,
-            next(
-                (one for one in judgement.doubts if _is_new(checkout, claim, judgement, one, differences)),
-                None,
-            ),
-        )
-        for claim, judgement in zip(near, Judge(lambda: checkout).judgements(near), strict=True)
+
+    near = sorted(filter(nearness, claims), key=lambda claim: (-nearness(claim), bool(claim.derived)))[
+        :_MOST_JUDGED
     ]
+    found = []
+    for claim, judgement in zip(near, Judge(lambda: checkout).judgements(near), strict=True):
+        new = (one for one in judgement.doubts if _is_new(checkout, claim, judgement, one, differences))
+        found.append(Judged(claim, judgement, next(new, None)))
+    return found
 
 
-def _rested_on(claims: Sequence[Claim], path: str) -> bool:
-    """A claim on who may use something rests on every file."""
-    places = (one for claim in claims for anchor in claim.anchors for one in (anchor, *anchor.grounds))
-    return any(one.path == path or one.kind == "users" for one in places)
+def holds_any(anchor: Anchor, differences: Differences) -> bool:
+    folder = anchor.path.rstrip("/") + "/"
+    return anchor.kind == "folder" and any(path.startswith(folder) for path in differences)
+
+
+def is_changed(difference: Difference | None, symbol: str) -> bool:
+    """It, something in it, or the class that it came or went with."""
+    return any(
+        f"{name}.".startswith(f"{symbol}.") or (one.how != "edited" and symbol.startswith(f"{name}."))
+        for one in (difference.symbols if difference else ())
+        for name in (one.symbol.name, one.was)
+    )
 
 
 def _is_new(
@@ -89,14 +107,14 @@ def _is_new(
         return not before
     if not status.symbol:
         return status.state == "gone" or doubt.replaced.encode() in difference.went
-    names = (name for one in difference.symbols for name in (one.symbol.name, one.was) if name)
-    return any(f"{status.symbol}.".startswith(f"{name}.") for name in names)
+    return is_changed(difference, status.symbol)
 
 
 def breaches(
     memory: Memory, checkout: Checkout, cues: Sequence[CodeCue], differences: Differences
 ) -> list[Caution]:
     """The rules that the new lines break, the sure ones first. Code that only moved breaks none."""
+    cues = [cue for cue in cues if cue.signs[0][1] != _ANY_EDIT]
     found: dict[str, tuple[float, str]] = {}
     edits = [
         Edit(path, *(text.decode(errors="replace") for text in (one.went, one.came, one.old)))
@@ -110,24 +128,25 @@ def breaches(
                 found[id_] = score, inert_path(edit.path) + f":{line}" * bool(line)
     gone, come = "".join(edit.old for edit in edits), "".join(edit.new for edit in edits)
     signs = {cue.id: [sign[1] for sign in cue.signs] for cue in cues if cue.id in found}
-    phraser, lines = Phraser(memory, checkout, {}), []
+    phraser, derived, lines = Phraser(memory, checkout, {}), DerivedClaims(None, checkout), []
     for id_, (score, place) in sorted(found.items(), key=lambda item: -item[1][0]):
         claim = memory.get(id_)
         is_more = any(len(re.findall(sign, come)) > len(re.findall(sign, gone)) for sign in signs[id_])
-        reason = Reason("named" if score > 1 else "match", "the change adds what it forbids")
-        if claim and is_more and claim.servable(memory.now()) and not phraser.caution(claim, reason):
-            known = phraser.known(claim, reason, bare=True)
-            verdict = f"{place} {'breaks' if score > 1 else 'may break'} this rule"
-            rule = replace(known, excerpt=quoted(known.excerpt.rstrip("."))).text
-            lines.append(
-                Caution(
-                    "conflict",
-                    f"{rule}: {verdict}.",
-                    (f"[{known.short_id}] {verdict}.",),
-                    claims=(id_,),
-                    reason=reason,
-                )
-            )
+        if not (claim and is_more and claim.servable(memory.now()) and derived.may_tell(claim)):
+            continue
+        # "Never call `get()` without a timeout" is kept by code that has one.
+        conditions = terms(" ".join(re.findall(r"(?i)\b(?:without|unless) ([^.,;]+)", claim.text)))
+        is_sure = (
+            score > 1 and not claim.disputed and set(conditions).isdisjoint(terms(come) if conditions else ())
+        )
+        reason = Reason("named" if is_sure else "match", "the change adds what it forbids")
+        known = phraser.known(claim, reason)
+        origin = f" ({known.provenance})" * bool(claim.derived or claim.foreign)
+        verdict = f"{place} {'breaks' if is_sure else 'may break'} this rule."
+        message = f"[{known.short_id}] {quoted(known.excerpt.rstrip('.'))}{origin}: {verdict}"
+        lines.append(
+            Caution("conflict", message, (f"[{known.short_id}] {verdict}",), claims=(id_,), reason=reason)
+        )
     return lines
 
 
@@ -154,7 +173,7 @@ class LeftBehind(NamedTuple):
             "renamed": f"{was} is now {name}, but is still used",
             "removed": f"{was} is removed, but still used",
         }[self.changed.how]
-        forms = (f"{what}: {self._listed(most)}." for most in (_MOST_PLACES, 2, 1))
+        forms = (f"{what}: {self._listed(most)}.".replace("….", "…") for most in (_MOST_PLACES, 2, 1))
         message, *briefer = dict.fromkeys(forms)
         return Caution(
             "incomplete", message, tuple(briefer), reason=Reason("named", "it uses what the change alters")

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors import AnchorStatus
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.outline import with_last_lines
 from memorix.codegraph.verdicts.steps import is_code
 from memorix.knowledge.claims.memory import Memory
 from memorix.repo.git import GitError
 from memorix.store.faults import LedgerError
 from memorix.workset import tuning
 from memorix.workset.also.history import kind_of
-from memorix.workset.also.lines import also, lacking
-from memorix.workset.cues.collecting import claims_with_cues, code_cues
+from memorix.workset.also.lines import lacking, worded
+from memorix.workset.cues.collecting import code_cues
 from memorix.workset.lines import Caution, Known, Line, Reason, Start, only
 from memorix.workset.notices import no_memory
 from memorix.workset.quoting import inert, inert_path
@@ -23,7 +24,7 @@ from memorix.workset.recall import LANES, recall
 from memorix.workset.recall.derived import DerivedClaims
 from memorix.workset.recall.phrasing import Phraser
 from memorix.workset.review.change import Change, read_change
-from memorix.workset.review.findings import breaches, judged, left_behind
+from memorix.workset.review.findings import breaches, claims_near, holds_any, is_changed, judged, left_behind
 from memorix.workset.task import Task
 from memorix.workset.verify.change import commands_for_change
 
@@ -79,7 +80,7 @@ def review(project: Project, checkout: Checkout, memory: Memory, task: Task) -> 
         *(line for line, grave in zip(of_claims, is_grave, strict=True) if not grave),
         *rest,
         *limits,
-        *map(also, lacking(checkout, change.touches, change.commits)),
+        *worded(lacking(checkout, change.touches, change.commits)),
         *(one.line for one in commands_for_change(project, checkout, present)),
     ]
 
@@ -123,7 +124,12 @@ def _start(change: Change, path: str, status: str) -> Start:
     more = len(kept) - len(shown)
     notes.append(f"{more} more symbol{'s' * (more > 1)}" * bool(more))
     reason = Reason("named", inert("; ".join(filter(None, notes)) or "edited", 200))
-    return Start(path, 1.0, tuple(one.symbol for one in shown), reason=reason)
+    return Start(
+        path,
+        1.0,
+        tuple(with_last_lines((one.symbol for one in shown), difference.new if difference else b"")),
+        reason=reason,
+    )
 
 
 def _of_claims(project: Project, memory: Memory, change: Change, task: Task) -> Iterator[Line]:
@@ -134,12 +140,12 @@ def _of_claims(project: Project, memory: Memory, change: Change, task: Task) -> 
     if memory.is_empty:
         return
     derived, phraser = DerivedClaims(task.agent, checkout), Phraser(memory, checkout, {})
-    every = [claim for claim in claims_with_cues(project) if claim.servable(memory.now())]
+    every = claims_near(project, change.differences)
     found = judged(checkout, every, change.differences)
     broken = breaches(memory, checkout, code_cues(every), change.differences)[:_MOST_OF_A_FINDING]
-    doubted = sorted(
-        ((not one.doubt.contradicts, one.claim) for one in found if one.doubt), key=lambda pair: pair[0]
-    )
+    told = {line.claims[0] for line in broken}
+    new = (one for one in found if one.doubt and (one.doubt.contradicts or one.claim.id not in told))
+    doubted = sorted(((one.judgement.verdict == "check", one.claim) for one in new), key=lambda pair: pair[0])
     for is_mild, claim in doubted[: tuning.MOST_DOUBTED]:
         reason = (
             Reason("match", "the change bears on it")
@@ -148,7 +154,7 @@ def _of_claims(project: Project, memory: Memory, change: Change, task: Task) -> 
         )
         yield from filter(None, [phraser.caution(claim, reason)])
     yield from broken
-    told, reason = {line.claims[0] for line in broken}, Reason("memory", "anchored to changed code")
+    reason = Reason("memory", "anchored to changed code")
     standing = [
         one.claim
         for one in found
@@ -167,9 +173,11 @@ def _is_on_code(line: Known) -> bool:
 
 
 def _is_on_changed_code(statuses: Sequence[AnchorStatus], change: Change) -> bool:
-    for status in statuses:
-        if (difference := change.differences.get(status.path)) and not status.anchor.found:
-            names = [f"{one.symbol.name}." for one in difference.symbols]
-            if not status.symbol or any(name.startswith(f"{status.symbol}.") for name in names):
-                return True
-    return False
+    files = change.differences
+    return any(
+        is_changed(files.get(one.path), one.symbol)
+        if one.symbol
+        else one.path in files or holds_any(one.anchor, files)
+        for one in statuses
+        if not one.anchor.found
+    )
