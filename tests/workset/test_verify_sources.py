@@ -85,7 +85,8 @@ def test_a_task_is_narrowed_where_that_is_known_to_work(suggest, text, recipe, c
 
 
 def test_contributors_pages_count_and_of_a_readme_only_the_part_for_them(suggest):
-    readme = "# Use\n\n`pytest --mine`\n\n## Development\n\nRun `python -m pytest`.\n"
+    readme = "# Use it in tests\n\nRun `uv run pytest a.py`\n\n"
+    readme += "## Development\n\n### Checks\n\nRun `python -m pytest`.\n"
     assert suggest({**PYTHON, "README.md": readme}) == [
         "python -m pytest tests/test_a.py  # as README.md says"
     ]

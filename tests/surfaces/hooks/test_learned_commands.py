@@ -104,6 +104,7 @@ def test_what_did_not_start_is_not_suggested_until_it_has(agent, suggested):
         ("pytest --timeout=5", "pytest: error: unrecognized arguments: --timeout=5"),
         ("pytest -k nothing", "no tests ran in 0.1s"),
         ("pytest", "ImportError while loading conftest\nE   NameError: name 'Pool' is not defined"),
+        ("pytest -s | head -3", "ValueError: printed by a test"),
         ("make && pytest", "make: *** No targets specified"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from memorix.capture.conversations.shell import LAUNCHERS
@@ -93,7 +93,7 @@ RUNNERS = {
     "make": Runner("make test", rf"{_TASKS} (?:{_TESTS}|check)"),
     "own": Runner(
         "./run_tests.sh",
-        r"(?:run[-_]?)?tests?\.(?:sh|py|ps1)|(?<=/)(?:run[-_]?)?tests?|[\w-]+\.(?:sh|py) tests?"
+        r"(?:run[-_]?|(?<=/))tests?(?:\.py)?|(?:run[-_]?)?tests?\.(?:sh|ps1)|[\w-]+\.(?:sh|py) tests?"
         r"|(?<=run )(?:[\w-]+:)?tests?",
     ),
     "make check": Runner("make lint", rf"{_TASKS} (?:{_LINTS})", is_test=False),
@@ -149,7 +149,7 @@ _HAS_A_VALUE = (
     r"-[cCeIkmoprtgW]|-(?:run|pl)|--(?:config\S*|rootdir|ignore\S*|deselect|require|import|loader|project|file"
     r"|settings|grep|filter|basetemp|junit-?xml|test-dir|manifest-path|bootstrap|cov)"
 )
-PLACEHOLDER = r"[<‹{\[]\S*[>}\]]\S*|\S*[<‹{]\S*[>}]\S*|(?:\S*/)?path/to\S*|[A-Z_]*(?:FILE|PATH)S?"
+PLACEHOLDER = r"[<‹{\[]\S*[>}\]]\S*|(?=\S*[<‹{])(?=\S*[>}])\S*|(?:\S*/)?path/to\S*|[A-Z_]*(?:FILE|PATH)S?"
 _PLACE = rf"{PLACEHOLDER}|.*(?:/|::).*|.*\.[a-z]{{1,5}}(?::\d+)?|\.|tests?|testing|spec"
 
 
@@ -186,6 +186,11 @@ class Call(NamedTuple):
 
 def read_call(words: Sequence[str]) -> Call | None:
     """None unless it runs tests, or a linter or type checker."""
+    return _read(tuple(words))
+
+
+@lru_cache(maxsize=1024)
+def _read(words: tuple[str, ...]) -> Call | None:
     # A quoted word stays one word.
     line = " ".join(re.sub(r"\s", "_", word) or "_" for word in words).replace("\\", "/")[:2000]
     line = re.sub(r"(?i)\.(?:exe|bat|cmd)(?!\S)", "", line) if re.search(HINT, line) else ""
@@ -200,8 +205,8 @@ def read_call(words: Sequence[str]) -> Call | None:
     for kind, own in _arguments(name, words[end:]):
         parts[kind] += own
     options, selection, targets, _ = map(tuple, parts.values())
-    rest = tuple(words[found[0].count(" ") + 1 :])
-    return Call(name, _plain(words[:end]), options, selection, targets, tuple(words), found[group], rest)
+    rest = words[found[0].count(" ") + 1 :]
+    return Call(name, _plain(words[:end]), options, selection, targets, words, found[group], rest)
 
 
 def grouped(words: Sequence[str]) -> Iterator[Sequence[str]]:

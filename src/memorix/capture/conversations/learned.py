@@ -38,6 +38,7 @@ _KEPT = timedelta(days=90)
 _MOST_WAYS, _MOST_OF_A_WAY = 40, 12
 _LONGEST = 600
 _SETTINGS = r".*\.(?:json|toml|cfg|ini|ya?ml|lock|mod|xml|gradle|kts|config\.\w+)|\w+file|conftest\.py"
+_SHOW_THE_END = (["tail"], ["tee"], ["cat"])
 _ACTIVATES = r"(?:source|\.) \S*/(?:activate|nvm\.sh|\.cargo/env)|(?:conda|micromamba) activate \S+|nvm use.*"
 
 _ABSENT = (
@@ -48,10 +49,10 @@ _ABSENT = (
 _REFUSED = (
     r"(?im)^.*(?:missing script|ERR_PNPM_NO_|No rule to make target|No targets specified"
     r"|no such (?:sub)?command|no test target named|could not find `Cargo|go\.mod file not found"
-    r"|does not contain main module|Could not locate Gemfile"
+    r"|does not contain main module|Could not locate Gemfile|Startup Error"
     r"|(?:unrecognized|unknown|unexpected) (?:argument|option|flag)).*"
 )
-_CRASHED = r"(?m)^(?:E +|\W*)(?:(?!Assertion)\w*(?:Error|Exception)\b|ERROR:|error:|Startup Error).*"
+_CRASHED = r"(?m)^(?:E +|[^\w\n]{0,40})(?:(?!Assertion)\w*(?:Error|Exception)\b|ERROR\b|ERR_|error:).*"
 _RAN = (
     r"(?m)\b\d+ (?:passed|failed|passing|failing|examples?|tests?|runs?)\b|^(?:not )?ok\b"
     r"|^[#ℹ] (?:tests|pass) |^ *(?:--- )?(?:PASS|FAIL)(?::| +\S+\.)|^FAILED \S|[✓✔]|^Tests(?: run)?:"
@@ -60,6 +61,8 @@ _IN_THE_CODE = (
     r"(?m)SyntaxError|IndentationError|during collection|could not compile|build failed|COMPILATION ERROR"
     r"|^\S+[:(]\d+[:,]\d+\)?:? |^ +\d+:\d+ +error"
 )
+# Runners count a file that they could not load as a failure.
+_RAN_NONE = r"(?m)^ *Tests:? +(?:0 total|no tests)|\b_FailedTest\b|\[(?:build|setup) failed\]"
 _FOUND_NONE = r"(?im)^[= ]*no tests? (?:ran|(?:files )?found)|^Ran 0 tests|^Error: No test files found"
 
 
@@ -157,6 +160,9 @@ def learn(
     checkout, id_ = project.checkout(), digest(folder, setup, call.way)[:6]
     has_worked = any(one == id_ and run.outcome in ("passed", "failed") for one, run in _rows(project))
     is_alone = all(step.words[0] in PREPARATIONS for step in command[:at] if step.words)
+    # A filter may have hidden the summary, and left an error that some test printed.
+    is_cut = any(step.before == "|" and step.words[:1] not in _SHOW_THE_END for step in command[at + 1 :])
+    is_alone &= not is_cut or bool(re.search(_REFUSED, result.output))
     absent = _absent(result)
     outcome = _outcome(result, exit_code, is_alone, may_be_an_edit=has_worked and bool(checkout.changed))
     # A script that was written for one experiment is no way to run the project's tests.
@@ -244,7 +250,11 @@ def _outcome(
     call, text = result.call, result.output
     if result.state == "passed":
         return "passed"
-    if call.runner.is_test and re.search(_RAN, text) and not re.search(_FOUND_NONE, text):
+    if (
+        call.runner.is_test
+        and re.search(_RAN, text)
+        and not any(re.search(one, text) for one in (_FOUND_NONE, _RAN_NONE))
+    ):
         return "failed" if result.state == "failed" else None
     if _absent(result) or (is_alone and exit_code in (126, 127)):
         return "did not start"
@@ -255,7 +265,8 @@ def _outcome(
     if re.search(_FOUND_NONE, text):
         return None if call.selection or not call.targets else "found no tests"
     refusal = re.search(_REFUSED, text)
-    is_crash = call.runner.is_test and not may_be_an_edit and not re.search(_IN_THE_CODE, text)
+    is_in_the_code = re.search(_IN_THE_CODE, text) and "ModuleNotFoundError" not in text
+    is_crash = call.runner.is_test and not may_be_an_edit and not is_in_the_code
     if fault := refusal or (is_crash and re.search(_CRASHED, text)):
         passing = (word.partition("=")[0] for word in call.words if word not in call.way)
         if any(word in re.findall(r"[\w-]+", fault[0]) for word in passing):

@@ -98,6 +98,8 @@ def _covering(chooser: Chooser, tests: Sequence[str], start: str, lens: str) -> 
     # Rust keeps unit tests in the file that they test.
     tests = [*dict.fromkeys([*tests, *[start] * (start.endswith(".rs") and lens != "question")])]
     found = {path: ecosystem_of(path).discovery(chooser.manifests, path) for path in tests}
+    if chooser.manifests.checkout.settings.test_commands:  # which may run files that no script takes
+        found |= {path: Discovery.FOUND for path in tests if re.search(r"\.(?:test|spec)\.", path)}
     least = max([Discovery.IF_NAMED, *found.values()])
     usual = [path for path in tests if found[path] >= least or (path == start and found[path])]
     return rust.together(_joined((run, path) for path in usual for run in chooser.test(path)))

@@ -1,12 +1,20 @@
 """Turns a way that was seen or told into the command for another file, if it is good for that file."""
 
+import os
 import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from memorix.capture.conversations.invocations import JAVASCRIPT, PLACEHOLDER, Call, grouped, read_call
+from memorix.capture.conversations.invocations import (
+    JAVASCRIPT,
+    PLACEHOLDER,
+    PYTHON,
+    Call,
+    grouped,
+    read_call,
+)
 from memorix.workset.verify import javascript, python, simple
 from memorix.workset.verify.command import Command, folder_of, operand, within
 from memorix.workset.verify.ecosystems import ecosystem_of, package_of
@@ -47,7 +55,12 @@ def adapted(manifests: Manifests, way: Way, path: str, own: Sequence[Command], w
     if not _is_its_runner(manifests, way, call.name, path, own):
         return None
     if way.kind != "seen":
-        command = replace(command, words=python.from_venv(manifests, folder, command.words))
+        words = python.from_venv(manifests, folder, command.words)
+        if way.document and words[0] in ("python", *runner.words[:1]) and runner.endings == PYTHON:
+            # A guide may have its reader enter the environment first, as with `poetry shell`.
+            kept = python.in_environment(manifests, path, words)
+            words = kept if manifests.find(way.document, rf"\b{kept[0]} (?:shell|install|sync)") else words
+        command = replace(command, words=words)
         command = javascript.as_started(manifests, command, call)
     if not whole:
         return replace(command, targets=(operand(path, base),), joins=runner.takes == "paths")
@@ -97,7 +110,7 @@ def _exists(manifests: Manifests, way: Way, command: Command, base: str) -> bool
     for before, word in pairwise(("", *call.head, *way.setup.split())):
         is_a_file = ("/" in word or word.endswith((".py", ".sh"))) and not re.search(r"^[~$@]|=", word)
         is_a_program = is_a_file and not re.fullmatch(_CHOOSES_A_PACKAGE, before)
-        if is_a_program and not (manifests.checkout.root / command.folder / word).exists():
+        if is_a_program and not os.path.lexists(manifests.checkout.root / command.folder / word):
             return False
     if way.is_current:
         return True

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memorix.capture.conversations.invocations import Call, read_call
 from memorix.capture.conversations.learned import Run, content_of
-from memorix.capture.conversations.shell import steps
 from memorix.codegraph.roles import role_of
 from memorix.workset.lines import Verify
 from memorix.workset.verify import chosen_commands, line_of
@@ -47,8 +46,7 @@ def commands_for_change(project: Project, checkout: Checkout, changed: Sequence[
     found = []
     starts = code or tests or sorted(roles, key=lambda path: roles[path] == "doc")
     for command, paths in chosen_commands(chooser, starts, [*dict.fromkeys(tests)][:_MOST_TESTS], "review"):
-        calls = (read_call(step.words) for step in steps(replace(command, folder="").line(), checkout.root))
-        call = [None, *filter(None, calls)][-1]
+        call = read_call(command.argv)
         outcome = _outcome(chooser, command, call) if call else None
         line = line_of(command, paths)
         if call:  # any other command is not watched for

@@ -84,7 +84,8 @@ class Chooser:
 
         def order(way: Way) -> tuple[int, ...]:
             if way.kind == "seen":
-                return (-nearness(way, path),)
+                ran_all = not (way.call.targets or way.call.selection)
+                return (-(path.count("/") if ran_all else nearness(way, path)),)
             # Of a document's examples, the plainest is the rule.
             call = way.call
             return (
@@ -98,7 +99,12 @@ class Chooser:
             for way in sorted((way for way in ways if way.call.runner.is_test == is_test), key=order):
                 command = adapted(self.manifests, way, path, own, whole)
                 if command and is_inert(command.line()) and self._may_run(command, path):
-                    yield way, command
+                    # A guide that only shows the runner adds nothing to the manifests' words for it.
+                    is_no_news = way.kind == "shown" and way.call.runner.takes in ("names", "tasks")
+                    yield (
+                        way,
+                        next((one for one in own if is_no_news and one.words == command.words), command),
+                    )
 
     def _inferred(self, own: Iterable[Command], path: str) -> list[Command]:
         """The first that may run. One that was seen not to start may yet do so with another launcher."""

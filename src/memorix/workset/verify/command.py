@@ -5,8 +5,10 @@ import re
 import shlex
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 
 from memorix.capture.conversations.invocations import read_call
+from memorix.capture.conversations.shell import steps
 
 FILES = "{files}"
 
@@ -47,18 +49,20 @@ class Command:
 
     @property
     def argv(self) -> tuple[str, ...]:
+        """The words of the step that runs the tests or checks."""
+        if self.template:
+            own = (step.words for step in steps(self.line(), Path())[::-1] if read_call(step.words))
+            return tuple(next(own, ()))
         if self.option and self.targets:
             return *self.words, self.option + self.separator.join(self.targets)
         return *self.words, *self.targets
 
     def line(self) -> str:
-        # A variable that is set from another, as in `PYTHONPATH=$PWD`, is left for the shell to fill in.
-        line = " ".join(
-            word if word in self.words and re.fullmatch(r"[A-Z_]+=[\w$:/.-]+", word) else _quoted(word)
-            for word in self.argv
-        )
         if self.template:
-            line = self.template.replace(FILES, line).strip()
+            line = self.template.replace(FILES, " ".join(map(_quoted, self.targets))).strip()
+        else:  # a variable that is set from another, as in `PYTHONPATH=$PWD`, is left to the shell
+            kept = [word for word in self.words if re.fullmatch(r"[A-Z_]+=[\w$:/.-]+", word)]
+            line = " ".join(word if word in kept else _quoted(word) for word in self.argv)
         entering = self.folder and f"cd {_quoted(operand(self.folder))}"
         return " && ".join(filter(None, (entering, self.setup, line)))
 

@@ -46,7 +46,7 @@ def checks(manifests: Manifests, path: str) -> list[Command]:
 def with_tags(manifests: Manifests, run: Command, paths: Sequence[str]) -> Command:
     """Without its tags, a file is left out of the build, and the command passes whatever is in it."""
     tags = [tag for path in paths[:1] if path.endswith(".go") for tag in _tags(manifests, path) or ()]
-    if not tags or run.runner not in ("go", "go vet", "golangci-lint"):
+    if not tags or run.template or run.runner not in ("go", "go vet", "golangci-lint"):
         return run
     option = "--build-tags" if run.runner == "golangci-lint" else "-tags"
     before, given, after = (*re.split(rf"\0{option}[=\0]([^\0]*)", "\0".join(run.words), maxsplit=1), "", "")[

@@ -1,12 +1,12 @@
 """Reads a checkout's manifests and CI files, each version once. One that can't be read counts as empty."""
 
+import fnmatch
 import json
 import os
 import posixpath
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -32,7 +32,6 @@ class Manifests:
     def __init__(self, checkout: "Checkout") -> None:
         self.checkout = checkout
         self._files = checkout.searched
-        self._listings: dict[str, list[str]] = {}
 
     def has(self, path: str) -> bool:
         return path in self._files
@@ -60,15 +59,13 @@ class Manifests:
 
     def matching(self, folder: str, pattern: str) -> list[str]:
         # Listing one folder costs the same in a repository of any size, unlike a pass over its files.
-        if folder not in self._listings:
+        if (key := (Manifests, folder, pattern)) not in self.checkout.memo:
             try:
-                self._listings[folder] = sorted(os.listdir(self.checkout.root / folder))  # noqa: PTH208
+                names = sorted(fnmatch.filter(os.listdir(self.checkout.root / folder), pattern))  # noqa: PTH208
             except OSError:
-                return []
-        paths = (
-            posixpath.join(folder, name) for name in self._listings[folder] if fnmatchcase(name, pattern)
-        )
-        return [path for path in paths if path in self._files]
+                names = []
+            self.checkout.memo[key] = [*filter(self.has, (posixpath.join(folder, name) for name in names))]
+        return list(self.checkout.memo[key])
 
     def read(self, path: str, parse: Callable[..., Parsed], *arguments: str) -> Parsed:
         """`parse(text, *arguments)`, where a missing file is an empty one."""

@@ -63,7 +63,7 @@ def together(runs: list[tuple[Command, list[str]]]) -> list[tuple[Command, list[
     found: dict[object, tuple[Command, list[str]]] = {}
     for run, paths in runs:
         start = run.words[:-2] if run.words[-1:] == ("--",) else run.words
-        key = (run.folder, start) if run.runner == "cargo" else run
+        key = (run.folder, start) if run.words and run.runner == "cargo" else run
         if key in found:
             first, earlier = found[key]
             options = (

@@ -38,7 +38,11 @@ _PLACE = (
     r"\b(?:in|from|inside|under|within)(?: (?:of|the|a|any|each|its"
     r"|repo\w*(?:'s)?|project(?:'s)?|workspace))* (\S+)"
 )
-_FOR_DEVELOPERS = r"(?i)test|develop|contribut|hacking"
+# "Testing your app" and "Use with go test" are for the project's users.
+_FOR_DEVELOPERS = (
+    r"(?i)\b(?:develop(?:ment|ing|ers?)|contribut\w+|hacking)\b"
+    r"|^\W*(?:(?:how|to|run|running|the|unit|build|building|and|&) )*test(?:s|ing| suite)?(?: and \w+)?\W*$"
+)
 _BAD_EXAMPLE = r"(?i)#.*(?:\b(?:wrong|bad|never|don't|do not|avoid|broken)\b|❌)|^❌"
 
 
@@ -49,19 +53,20 @@ class Mention(NamedTuple):
     setup: str = ""
 
 
-def in_document(text: str, part: str = "") -> list[Mention]:
-    """Markdown or reStructuredText. If only a `part` is for developers, its headings say which."""
+def in_document(text: str, kind: str) -> list[Mention]:
+    """Markdown or reStructuredText. Of the `kind` "readme", only the sections for developers count."""
     found: list[Mention] = []
-    is_meant, is_fenced = not part, False
+    is_fenced, meant_from = False, 0  # the level of the heading that such a section started with
     for block in re.split(r"(?m)(^ *(?:```|~~~).*)|\n\s*\n|\n(?= *(?:[-*+|]|\d+\.) )", text):
         if not block:
             continue
         if re.match(r" *(?:```|~~~)", block):
             is_fenced = not is_fenced
             continue
-        if part and not is_fenced and (heading := re.match(r"\s*(#+ .*|.*\n[-=~^]{3})", block)):
-            is_meant = bool(re.search(_FOR_DEVELOPERS, heading[1]))
-        if not is_meant or not re.search(HINT, block := block[:_LONGEST_PARAGRAPH]):
+        heading = None if is_fenced else re.match(r"\n*(?:(#+) (.*)|(.*)\n[-=~^]{3})", block)
+        if heading and not 0 < meant_from < (level := len(heading[1] or "##")):
+            meant_from = level if re.search(_FOR_DEVELOPERS, heading[2] or heading[3] or "") else 0
+        if (kind == "readme" and not meant_from) or not re.search(HINT, block := block[:_LONGEST_PARAGRAPH]):
             continue
         if is_fenced or (block.startswith(("  ", "\t", "$ ")) and "`" not in block):
             found += in_script(block)
@@ -91,16 +96,17 @@ def in_script(text: str) -> list[Mention]:
 
 
 def _in_command(line: str) -> Iterator[Mention]:
-    if not re.search(HINT, line) or re.search(r"\$[({]|`", line) or not is_fit_to_tell(line.expandtabs()):
+    if not re.search(HINT, line) or re.search(r"\$[({]|`", line):
         return
     command = steps(re.sub(r"[<‹][\w ./|-]+>|(?<!\S)\[[\w ./|-]+\]", "{files}", line), _ROOT)
     for at, step in enumerate(command):
         setup, variables = preparation(command[:at], _ROOT, step.folder)
         call = read_call([*variables, *step.words])
-        if call and call.is_check and setup is not None and "$" not in "".join(call.way):
+        is_plain = call and setup is not None and call.is_check and "$" not in "".join(call.way)
+        if call and is_plain and is_fit_to_tell(line.expandtabs()):
             folder = os.path.relpath(step.folder, _ROOT).replace(os.sep, "/")
             folder = ANY_PACKAGE if re.fullmatch(PLACEHOLDER, folder) else folder
-            yield Mention("run", call, None if folder == "." else folder, setup)
+            yield Mention("run", call, None if folder == "." else folder, setup or "")
 
 
 def _in_sentence(sentence: str, is_claim: bool) -> Iterator[Mention]:

@@ -128,7 +128,7 @@ def task(manifests: Manifests, path: str, *names: str) -> Command | None:
 
 def recipe(manifests: Manifests, file: str, name: str) -> str:
     """The lines of a target."""
-    return manifests.find(file, rf"{_target(name)}.*\n((?:[ \t].*\n?)*)") or ""
+    return manifests.find(file, rf"{_target(name)}.*\n((?:[ \t].*\n?|\n)*)") or ""
 
 
 def _target(name: str) -> str:

@@ -17,7 +17,7 @@ from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.report import Judge
 from memorix.store.faults import LedgerError
 from memorix.workset.verify import said, simple
-from memorix.workset.verify.command import Command, folder_of
+from memorix.workset.verify.command import Command, folder_of, stem_of
 from memorix.workset.verify.manifests import Manifests
 
 if TYPE_CHECKING:
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 _FOR_AGENTS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".cursorrules", ".windsurfrules")
 _RULE_FILES = ((".github", "copilot-instructions.md"), (".claude/rules", "*.md"), (".cursor/rules", "*.md*"))
 _FOR_CONTRIBUTORS = r"(?i)(?:contributing|develop(?:ment|ing|ers)|hacking|testing)(?:\.(?:md|rst|txt|adoc))?"
+_WORDS_OF_CLAIMS = " ".join(
+    [*(runner.words[0] for runner in RUNNERS.values()), *RUNNERS, "pnpm yarn gradlew mvnw just crash instead"]
+)
 _MOST_CLAIMS = 30
 
 
@@ -37,6 +40,7 @@ class Way(NamedTuple):
     kind: Literal["seen", "told", "shown"]  # told to agents, or shown to contributors
     is_placed: bool = True  # if not, `folder` is only where its document lies
     is_current: bool = False  # it ran with the manifests as they are
+    document: str = ""
 
 
 class _Statement(NamedTuple):
@@ -63,12 +67,14 @@ class Ways:
 
     def for_file(self, path: str) -> Iterator[list[Way]]:
         """Those of each source, the most trusted source first."""
-        yield self._seen
+        yield self._seen("passed")
         yield [one.way for one in self._claimed if one.mention.sense == "run"]
         for document in self._for_agents(path):
             yield [one.way for one in self._in(document) if one.mention.sense == "run"]
+        yield self._seen("failed")  # a way in which tests have only failed may be why they did
         for document in self._for_contributors(path):
-            yield [one.way._replace(kind="shown") for one in self._in(document) if one.mention.sense == "run"]
+            ways = (one.way for one in self._in(document) if one.mention.sense == "run")
+            yield [way._replace(kind="shown", document=document) for way in ways]
         if task := simple.task(self._manifests, path, "test", "tests"):
             mentions = said.in_script(simple.recipe(self._manifests, task.source, task.words[-1]))
             yield [
@@ -80,7 +86,7 @@ class Ways:
                     "shown",
                 )
                 for one in mentions
-                if one.call.runner.takes != "script" and not one.setup
+                if one.call.runner.takes != "script" and not one.setup and len(one.call.way) > 1
             ]
 
     @cached_property
@@ -140,16 +146,12 @@ class Ways:
         runs = learned.seen_runs(self._project) if self._project else []
         return [(run, call) for run in runs if (call := read_call(run.words))]
 
-    @cached_property
-    def _seen(self) -> list[Way]:
-        """Those that passed come first: a way in which tests only ever failed may be why they did."""
-        worked = [(run, call) for run, call in self._all_runs if run.outcome in ("passed", "failed")]
+    def _seen(self, outcome: learned.Outcome) -> list[Way]:
         return [
-            Way(
-                *(call, run.folder, run.setup, f"worked here {self._day(run.at)}", "seen"),
-                is_current=self._is_current(run),
-            )
-            for run, call in sorted(worked, key=lambda one: one[0].outcome != "passed")
+            Way(call, run.folder, run.setup, note, "seen", is_current=self._is_current(run))
+            for run, call in self._all_runs
+            if run.outcome == outcome
+            for note in [f"{'worked' if outcome == 'passed' else 'ran'} here {self._day(run.at)}"]
         ]
 
     def _is_current(self, run: learned.Run) -> bool:
@@ -167,8 +169,7 @@ class Ways:
         try:
             if not self._project or (memory := self._project.memory).is_empty:
                 return []
-            names = " ".join(f"{name} {runner.usual}" for name, runner in RUNNERS.items())
-            weights = dict.fromkeys(terms(f"{names} pnpm yarn gradlew mvnw just"), 1.0)
+            weights = dict.fromkeys(terms(_WORDS_OF_CLAIMS), 1.0)
             now, judge = memory.now(), Judge(lambda: self._checkout)
             claims = memory.of_this_worktree([hit.claim for hit in memory.matching(weights, _MOST_CLAIMS)])
             return [
@@ -195,8 +196,7 @@ class Ways:
         yield from self._manifests.above(path, "README.md", "README.rst", "readme.md", "Readme.md")
 
     def _in(self, document: str) -> list[_Statement]:
-        part = "part" * ("readme" in document.lower())
-        mentions = self._manifests.read(document, said.in_document, part)
+        mentions = self._manifests.read(document, said.in_document, stem_of(document).lower())
         return [_Statement(mention, document) for mention in self._placed(mentions, _home(document))]
 
     def _placed(self, mentions: list[said.Mention], home: str) -> list[said.Mention]:
