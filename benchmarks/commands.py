@@ -20,7 +20,8 @@ from memorix import api
 # Apart from the product's own reading of output, which is among what is measured.
 RAN_TESTS = re.compile(
     r"\b[1-9]\d* (?:passed|failed|passing|failing|examples?|runs?|tests?),?\s|^Ran [1-9]"
-    r"|^[#ℹ] (?:tests|pass) +[1-9]|^ok +\t\S+\t(?!.*no tests to run)|^--- FAIL|tests failed out of [1-9]|^# TOTAL: [1-9]",
+    r"|^[#ℹ] (?:tests|pass) +[1-9]|^ok +\t\S+\t(?!.*no tests to run)|^--- FAIL"
+    r"|tests failed out of [1-9]|^# TOTAL: [1-9]",
     re.MULTILINE,
 )
 IS_A_TEST = re.compile(r"(?:^|/)(?:tests?|testing|spec|testdata)/|[._](?:test|spec)\.\w+$")

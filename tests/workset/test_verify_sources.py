@@ -3,9 +3,11 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from memorix import api
-from memorix.workset.verify import verify_commands
+from memorix.workset.verify import said, verify_commands
 from memorix.workset.workflow_operations import workflow_new
 
 PYTHON = {
@@ -252,3 +254,25 @@ def test_a_workset_names_a_test_file_that_only_the_settings_show_to_be_one(make_
     }
     workset = api.context(open_project(make_repo(files)), "approx_decimal rounds wrongly")
     assert workset["verify"][0]["command"].startswith("pytest testing/py/approx.py")
+
+
+PIECES = [
+    *"`\n #,;:(<>{'\"\0$",
+    "```",
+    "---",
+    "cd ",
+    "&& ",
+    "pytest ",
+    "npm test",
+    "never ",
+    "in ",
+    " crashes",
+    "-k ",
+]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "Testing", "source ", "a/b.py", "A=", "timeout 1 ", "env "])))
+def test_any_text_can_be_read_for_commands(pieces):
+    text = "".join(pieces)
+    found = [*said.in_claim(text), *said.in_document(text, "readme"), *said.in_document(text, "agents")]
+    assert all(mention.call.program in mention.call.words for mention in found)

@@ -64,7 +64,7 @@ def in_document(text: str, kind: str) -> list[Mention]:
             is_fenced = not is_fenced
             continue
         heading = None if is_fenced else re.match(r"\n*(?:(#+) (.*)|(.*)\n[-=~^]{3})", block)
-        if heading and not 0 < meant_from < (level := len(heading[1] or "##")):
+        if heading and ((level := len(heading[1] or "##")) <= meant_from or not meant_from):
             meant_from = level if re.search(_FOR_DEVELOPERS, heading[2] or heading[3] or "") else 0
         if (kind == "readme" and not meant_from) or not re.search(HINT, block := block[:_LONGEST_PARAGRAPH]):
             continue
