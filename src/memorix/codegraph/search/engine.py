@@ -26,7 +26,7 @@ _MOST_SYMBOLS = _MOST_TESTS = 3
 _MOST_LIKELY_SYMBOLS = 12
 # Past the first, a symbol or a test is worth its tokens at this chance of being one that the fix changes.
 _LEAST_SYMBOL_CHANCE = 0.003
-_LEAST_TEST_CHANCE = 0.1
+_LEAST_TEST_CHANCE = 0.05
 _LEAST_SHARE = 0.03  # of the best symbol's chance
 # Set by judgement: the fitted cases mostly name a path in passing, and seldom as the place to work.
 _POINTED_ODDS = 30
