@@ -1,4 +1,4 @@
-"""Parses many versions of a large file quickly, by leaving out the definitions that an earlier parse has seen.
+"""Parses many versions of a large file quickly, without the definitions that an earlier parse has seen.
 
 A definition is left out only between two others of its owner, and if the lines around it are the same too.
 What is left then parses as it would have. Where it doesn't, the whole file is parsed.

@@ -1,6 +1,7 @@
 """Whether two clauses are about the same thing and disagree on it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import permutations
 
 from memorix.core.terms import terms
@@ -96,31 +97,41 @@ def _prefixed(a: Clause, only_a: set[str], b: Clause, only_b: set[str]) -> list[
     """Takes out of the differences a pair like "unsigned" and "signed", and returns it."""
     for key in sorted(only_a - a.subject - a.condition):
         token = a.topic[key]
-        plain = vocabulary().meaning(without_prefix(token.word))
-        if token.kind == "word" and plain in only_b - b.subject:
+        if token.kind == "word" and (plain := _unprefixed(token.word)) in only_b and plain not in b.subject:
             only_a.discard(key)
             only_b.discard(plain)
             return [(token.shown, b.topic[plain].shown)]
     return []
 
 
+@lru_cache(maxsize=1 << 13)
+def _unprefixed(word: str) -> str:
+    return vocabulary().meaning(without_prefix(word))
+
+
+@lru_cache(maxsize=1 << 13)
+def _parts(shown: str) -> tuple[frozenset[str], frozenset[str]]:
+    """Its terms, and what the words mean of which it is made."""
+    own, known = terms(shown), vocabulary()
+    return frozenset(own), frozenset(map(known.meaning, own[:-1])) - known.light
+
+
 def _names(token: Token, anchored: frozenset[str]) -> bool:
-    return bool(anchored) and bool(parts := terms(token.shown)) and anchored.issuperset(parts)
+    return bool(anchored) and bool(parts := _parts(token.shown)[0]) and parts <= anchored
 
 
 def _respelled(a: Clause, only_a: set[str], b: Clause, only_b: set[str]) -> set[str]:
     """Take out of the differences what `b` writes more briefly or in plain words, and return it."""
-    known = vocabulary()
     found = set()
     for key in sorted(only_a):
         kind = a.topic[key].kind
         if kind in ("path", "code"):
-            same = {other for other in only_b if key.endswith((f"/{other}", f".{other}", f"::{other}"))}
+            ends = (other for other in only_b if key.endswith(other))
+            same = {other for other in ends if key.removesuffix(other).endswith(("/", ".", "::"))}
             same = {other for other in same if kind == "code" or b.topic[other].kind == "path"}
-            parts = {known.meaning(part) for part in terms(a.topic[key].shown)[:-1]} - known.light
-            plain = {other for other, token in b.topic.items() if token.kind in ("word", "name")}
-            if not same and kind == "code" and key.isidentifier() and parts and parts <= plain:
-                same = parts
+            parts = _parts(a.topic[key].shown)[1] if kind == "code" and key.isidentifier() else ()
+            if not same and all(part in b.topic and b.topic[part].kind in ("word", "name") for part in parts):
+                same = set(parts)
         elif kind == "version":
             same = {other for other in only_b if key.startswith(f"{other.removesuffix('.x')}.")}
             same = {other for other in same if "." in other or not key.startswith("0")}

@@ -144,14 +144,14 @@ def tokens_of(sentence: str) -> list[Token]:
     found: list[Token] = []
     for match in _pattern().finditer(sentence):
         shown = match[0]
-        if match["quoted"]:
+        if (group := match.lastgroup) == "word":
+            found += _word(shown, not found)
+        elif group == "quoted":
             found.append(_quoted(match["quoted"]))
         elif match["url"]:
             found.append(Token("path", shown.lower(), shown.rstrip("/"), shown.rstrip("/"), shown))
         elif match["number"]:
             found.append(_quantity(match["number"], match["unit"], shown))
-        elif match["word"]:
-            found.extend(_word(shown, not found))
         elif match["cjk"]:
             found.append(Token("word", shown, vocabulary().meaning(shown), shown, shown))
         else:
@@ -160,6 +160,7 @@ def tokens_of(sentence: str) -> list[Token]:
     return _with_phrases(found)
 
 
+@lru_cache(maxsize=1 << 12)
 def _quoted(code: str) -> Token:
     inner = tokens_of(code)
     if len(inner) == 1 and inner[0].kind not in ("word", "name"):

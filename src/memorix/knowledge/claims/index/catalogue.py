@@ -205,7 +205,7 @@ class Catalogue:
 
     @contextmanager
     def warmed(self, version: Callable[[], str]) -> Iterator[None]:
-        """Inside a write transaction. The operation's next one goes on from it, unless others have written."""
+        """Inside a write transaction. The operation's next one goes on from it, unless others wrote."""
 
         def stamp() -> tuple[object, ...]:
             return self.db.execute("PRAGMA data_version").fetchone(), self.db.total_changes, version()
