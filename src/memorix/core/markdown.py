@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 WIKI_LINK = re.compile(r"\[\[(?P<page>[^\[\]|\n]+?)(?:\\?\|(?P<label>[^\[\]\n]*))?\]\](?!\()")
 
-_MAY_HOLD_CODE = re.compile(r"```|~~~|    |\t")
+_SIGNS_OF_CODE = ("```", "~~~", "    ", "\t")
 _MAY_HOLD_SPANS = re.compile(r"`|\]\(|\[\[|<!--")
 _PASTED_HEADING = re.compile(r"(?m)^( {0,3}#{1,6})\xa0")  # a web page's spaces are often no-break ones
 _DEEPEST = 100  # the parser gives up on the rest of a text at this depth, and a list takes two levels
@@ -98,7 +98,7 @@ def blocks(text: str) -> Blocks:
 
 def prose(text: str, first: int = 1) -> Iterator[tuple[int, str]]:
     """The lines that are in no code block, numbered from `first`."""
-    code = blocks(text).code if _MAY_HOLD_CODE.search(text) else ()
+    code = blocks(text).code if any(sign in text for sign in _SIGNS_OF_CODE) else ()
     inside = {at for block in code for at in range(block.start, block.end)}
     return ((first + at, line) for at, line in enumerate(text.split("\n")) if at not in inside)
 

@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -147,10 +147,15 @@ def with_keys(text: str, values: Mapping[str, Any]) -> str:
     return "".join(parts._replace(block=block))
 
 
+@lru_cache(maxsize=2)  # each reader of a page asks
 def zones(text: str) -> Zones | None:
     """None if it has no markers, and so is all manual. Raises `Malformed` if only one is left."""
     lines = text.split("\n")
-    markers = {at: found for at, line in enumerate(lines) if (found := _MARKER.fullmatch(line))}
+    markers = {
+        at: found
+        for at, line in enumerate(lines)
+        if "memorix:" in line and (found := _MARKER.fullmatch(line))
+    }
     # Markers in a code block are an example, unless the block was left open inside the zone.
     outside = {number - 1 for number, _ in prose(text)}
     start = next((at for at, found in markers.items() if found[1] == "generated" and at in outside), None)

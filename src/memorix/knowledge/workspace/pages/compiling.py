@@ -153,7 +153,10 @@ def after_accept(memory: Memory, workspace: Workspace, path: str, proposal_id: s
         workspace.log(memory.now(), f"Accepted a change to {file} ({markup.escaped(by)}).", proposal_id)
 
 
-def due_changes(workspace: Workspace, statements: Statements, pages: Sequence[Page]) -> list[FileChange]:
+def due_changes(
+    workspace: Workspace, statements: Statements, pages: Sequence[Page], known_due: Set[str] | None = None
+) -> list[FileChange]:
+    """With `known_due`, only the other changes' reasons are wanted, and not their text."""
     fit = _approved_or_stated(statements, pages)
     heirs = Heirs(statements.memory, fit)
     grouping = _grouped(fit, pages, heirs)
@@ -176,7 +179,8 @@ def due_changes(workspace: Workspace, statements: Statements, pages: Sequence[Pa
     due = [
         change
         for one in grouping.subjects
-        if (change := _page_change(one, renderer.lines(one), statements, heirs, grouping.homes))
+        if one.name not in (known_due or ())
+        and (change := _page_change(one, renderer, statements, heirs, grouping.homes, known_due is not None))
     ]
     overview = read_page(workspace, MEMORY)
     chosen = rendering.remembered(_approved_or_stated(statements, [overview]))
@@ -192,6 +196,8 @@ def due_changes(workspace: Workspace, statements: Statements, pages: Sequence[Pa
 
 def _approved_or_stated(statements: Statements, pages: Sequence[Page]) -> list[Statement]:
     """What this user has yet to approve is not added, nor taken from where a teammate has put it."""
+    if not statements.shared_only:
+        return statements.all
     stated = {id_ for page in pages for line in page.text.split("\n") for id_ in markup.cited(line)}
     return [
         one
@@ -222,18 +228,27 @@ def _annotated(page: Page, heirs: Heirs, stated: Sequence[Statement]) -> list[St
 
 
 def _page_change(
-    subject: Subject, lines: list[str], statements: Statements, heirs: Heirs, homes: dict[str, Subject]
+    subject: Subject,
+    renderer: Renderer,
+    statements: Statements,
+    heirs: Heirs,
+    homes: dict[str, Subject],
+    for_its_reason: bool,
 ) -> FileChange | None:
     page, now = subject.page, statements.memory.now()
     document = page.document if page else _new_page(subject, now)
-    body = None if page and page.fault else _updated(document.body, lines, statements.mark, heirs.name)
+    # Redaction is most of the work, and a line that is on the page already leaks nothing more.
+    redacted = set(document.body.split("\n")) if for_its_reason else set()
+    lines = renderer.lines(subject, redacted)
+    body = (
+        None if page and page.fault else _updated(document.body, lines, statements.mark, heirs.name, redacted)
+    )
     if body is None:
         return None
     claims = tuple(sorted(statement.claim.id for statement in subject.statements))
-    signature = _signature(lines)
     if body == document.body and tuple(document.strings("claimIds")) == claims:
         return None
-    snapshot = statements.checkout.snapshot
+    snapshot, signature = statements.checkout.snapshot, _signature(lines)
     keys = {
         "claimIds": claims,
         "evidenceRefs": _evidence(subject.statements),
@@ -246,7 +261,7 @@ def _page_change(
     doubled = {"generatedAt": document.string("generatedAt"), "tags": tuple(document.strings("tags"))}
     head = document.text.removesuffix(document.body)
     keys |= {key: value for key, value in doubled.items() if head.count(f"\n{key}:") > 1}
-    after = markdown_files.with_keys(head + body, keys)
+    after = head + body if for_its_reason else markdown_files.with_keys(head + body, keys)
     before = page.text if page else None
     held = page.claims if page and (subject.path or subject.about == GENERAL) else ()
     rehoused = {markup.short(id_) for id_ in held if homes.get(id_, subject) is not subject}
@@ -279,12 +294,14 @@ def _empty(title: str) -> str:
     return markdown_files.joined(Zones(f"# {markup.escaped(title)}\n\n", "", ""))
 
 
-def _updated(body: str, lines: Sequence[str], mark: Mark, heir: Heir) -> str | None:
+def _updated(
+    body: str, lines: Sequence[str], mark: Mark, heir: Heir, redacted: Set[str] = frozenset()
+) -> str | None:
     """Lines are redacted before they are sealed, since storing a proposal would otherwise alter them."""
-    zones = markdown_files.zones(body)
-    return (
-        markdown_files.joined(merged(zones, [redact(line) for line in lines], mark, heir)) if zones else None
-    )
+    if not (zones := markdown_files.zones(body)):
+        return None
+    wanted = [line if line in redacted else redact(line) for line in lines]
+    return markdown_files.joined(merged(zones, wanted, mark, heir))
 
 
 def _evidence(statements: Sequence[Statement]) -> tuple[str, ...]:

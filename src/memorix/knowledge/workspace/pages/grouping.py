@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 
 from memorix.core.files import is_portable
@@ -103,12 +104,15 @@ def _is_subject(about: str) -> bool:
 def _by_code(statements: Sequence[Statement], existing: dict[str, Page]) -> defaultdict[str, list[Statement]]:
     """What is too little for a page of its own joins its folder's, deepest first."""
     waiting: defaultdict[str, list[Statement]] = defaultdict(list)
+
+    @cache
+    def place(written: str, kind: str) -> str:
+        path = one_line(written).strip("/") + "/" * (kind == "folder")
+        return parent(path) if _SPEAKS_FOR_ITS_FOLDER.search(path) or not path else path
+
     for statement in statements:
         if home := statement.home:
-            path = one_line(home.path).strip("/") + "/" * (home.anchor.kind == "folder")
-            waiting[parent(path) if _SPEAKS_FOR_ITS_FOLDER.search(path) or not path else path].append(
-                statement
-            )
+            waiting[place(home.path, home.anchor.kind)].append(statement)
     members: defaultdict[str, list[Statement]] = defaultdict(list)
     for depth in range(max(map(_depth, waiting), default=0), -1, -1):
         for path in sorted(path for path in waiting if _depth(path) == depth):
@@ -129,7 +133,7 @@ def _by_topic(statements: Sequence[Statement], existing: dict[str, Page]) -> dic
     tagged = defaultdict(list)
     for statement in statements:
         tags = (*statement.claim.tags, statement.claim.subject or "")
-        for tag in {one_line(tag, 60).lower() for tag in tags} - {""}:
+        for tag in {one_line(tag, 60).lower() for tag in tags if tag} - {""}:
             if not (statement.claim.shared and could_do_harm(tag)):  # it would become a page's title
                 tagged[f"topic:{tag}"].append(statement)
     return {about: own for about, own in sorted(tagged.items()) if len(own) >= _ENOUGH or about in existing}

@@ -40,17 +40,19 @@ _LISTS = ("tags", "claimIds", "evidenceRefs")
 
 def problems_in(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Problem]:
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
+    statements.judge_all()
     files = [read_page(workspace, name) for name in linking_files(workspace)]
     pages = [page for page in files if page.name.startswith("pages/")]
-    due = {change.path: change.reason for change in due_changes(workspace, statements, pages)}
     recompile = _how_to_compile(workspace)
+    of_claims = [problem for page in files for problem in _claims(page, statements, recompile)]
+    told = {problem.name for problem in of_claims if problem.rule in ("stale-snapshot", "superseded-claim")}
+    due = {change.path: change.reason for change in due_changes(workspace, statements, pages, told)}
     problems = [
         *_frontmatter([page for page in files if not page.name.startswith("workflows/")], pages),
         *_links(workspace, files, due, checkout),
-        *(problem for page in files for problem in _claims(page, statements, recompile)),
+        *of_claims,
         *(problem for page in pages for problem in _evidence(page, checkout)),
     ]
-    told = {problem.name for problem in problems if problem.rule in ("stale-snapshot", "superseded-claim")}
     problems += [
         Problem(
             "stale-snapshot",
@@ -186,9 +188,9 @@ def _is_unseen(checkout: Checkout, workspace: Workspace, page: str, target: str)
 def _links(
     workspace: Workspace, files: Sequence[Page], due: Collection[str], checkout: Checkout
 ) -> Iterator[Problem]:
-    resolver, linked = Resolver(workspace), set()
+    resolver, linked, by_file = Resolver(workspace), set(), links_by_file(workspace)
     for page in files:
-        for link in links(page.document):
+        for link in by_file.get(page.name, ()):
             found = resolver.resolve(page.name, link)
             if found.page != page.name:
                 linked.add(found.page)
@@ -224,6 +226,8 @@ def _is_generated(page: Page, line: int) -> bool:
 
 def _claims(page: Page, statements: Statements, recompile: str) -> Iterator[Problem]:
     """It is an error if a reader would take a doubted claim for true."""
+    if page.is_compiled and not any(map(statements.doubt, markup.mentioned(page.document.body))):
+        return
     lines = markdown.prose(page.document.body, page.document.body_line)
     cited = [(id_, number, markup.is_marked(line)) for number, line in lines for id_ in markup.cited(line)]
     if page.name.startswith("pages/") and not page.is_compiled:
@@ -264,11 +268,13 @@ def _rule(doubt: Doubt, id_: str) -> tuple[str, str]:
 def _conflicts(statements: Statements, files: Sequence[Page], told: Sequence[Problem]) -> list[Problem]:
     """Each disputed claim once: on the first page that states it, else on the index."""
     errors = {problem.claim for problem in told if problem.rule == "unresolved-conflict"}
-    first = {id_: page for page in reversed(files) for id_ in re.findall(r"\[\^claim-(\w+)\]", page.text)}
+    disputed = [statement for statement in statements.all if statement.claim.disputed]
+    stating = reversed(files) if disputed else ()
+    first = {id_: page for page in stating for id_ in re.findall(r"\[\^claim-(\w+)\]", page.text)}
     problems = []
-    for statement in statements.all:
+    for statement in disputed:
         id_ = markup.short(statement.claim.id)
-        if statement.claim.disputed and id_ not in errors:
+        if id_ not in errors:
             page = first.get(id_)
             name, line = (page.name, _line_with(page, markup.footnote(id_))) if page else (INDEX, 1)
             message = f"Claim {id_} is disputed: {markup.unescaped(statements.why(statement))}."

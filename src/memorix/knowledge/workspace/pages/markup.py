@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 from urllib.parse import quote
 
 from memorix.core.redaction import redact
@@ -18,8 +19,11 @@ STALE, DISPUTED, UNCHECKED, ELSEWHERE, WITHDRAWN = MARKS = (
 
 _SHORT = 8
 # What GitHub or Obsidian would take for HTML, a link, emphasis, mathematics, a tag or a comment.
-_ACTIVE = re.compile(r"[\\`<\[\]*~$#]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|%(?=%)|=(?==)|^[-+>]")
-_CITATION = re.compile(r"(?<!\\)\[\^?claim[- ]([0-9a-z]{4,40})\]")
+_ACTIVE = re.compile(
+    r"(?=[\\`<\[\]*~$#&_%=+>-])"  # which lets the search skip other characters quickly
+    r"(?:[\\`<\[\]*~$#]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|%(?=%)|=(?==)|^[-+>])"
+)
+_CITATION = re.compile(r"\[(?<!\\\[)\^?claim[- ]([0-9a-z]{4,40})\]")
 _LEAD = re.compile(
     rf"(\s*(?:(?:[-*+>]|#+|\d+[.)])\s+|\[\^[^\]]+\]:\s*|\|\s*)*)(⚠ \*\*(?:{'|'.join(MARKS)}):\*\* )?"
 )
@@ -29,12 +33,17 @@ def escaped(text: str, limit: int | None = None) -> str:
     """One line in which only code spans still mean anything."""
     line, parts, at = one_line(text, limit), [], 0
     for span in CODE_SPAN.finditer(line):
-        parts += [_ACTIVE.sub(r"\\\g<0>", line[at : span.start()]), span[0]]
+        parts += [_ACTIVE.sub(_backslashed, line[at : span.start()]), span[0]]
         at = span.end()
-    parts.append(_ACTIVE.sub(r"\\\g<0>", line[at:]))
+    parts.append(_ACTIVE.sub(_backslashed, line[at:]))
     # Redaction would undo an escape of its own marker when a proposal is stored.
-    line = re.sub(r"\\\[REDACTED\\\](?![(:])", "[REDACTED]", "".join(parts))
-    return re.sub(r"^(\d+)([.)]) ", r"\1\\\2 ", line)
+    line = "".join(parts)
+    line = re.sub(r"\\\[REDACTED\\\](?![(:])", "[REDACTED]", line) if "REDACTED" in line else line
+    return re.sub(r"^(\d+)([.)]) ", r"\1\\\2 ", line) if line[:1].isdigit() else line
+
+
+def _backslashed(sign: re.Match[str]) -> str:
+    return f"\\{sign[0]}"
 
 
 def unescaped(line: str) -> str:
@@ -42,6 +51,7 @@ def unescaped(line: str) -> str:
     return re.sub(r"\\([^\w\s]|_)|\*\*", r"\1", _CITATION.sub("", line))
 
 
+@lru_cache(maxsize=1024)
 def code(text: str) -> str:
     return "`" + one_line(text, 200).replace("`", "'") + "`"
 
@@ -73,6 +83,11 @@ def cited(line: str) -> list[str]:
     if "claim" not in line or line.startswith("[^"):
         return []
     return [short(found) for found in _CITATION.findall(CODE_SPAN.sub("", line))]
+
+
+def mentioned(text: str) -> set[str]:
+    """All that its lines may cite, found in one pass."""
+    return set(map(short, _CITATION.findall(text)))
 
 
 def marked(line: str, mark: str | None) -> str:

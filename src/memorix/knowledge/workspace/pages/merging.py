@@ -37,6 +37,8 @@ class _Manual(NamedTuple):
 
 def merged(zones: Zones, wanted: Sequence[str], mark: Mark, heir: Heir = str) -> Zones:
     """`wanted` ends in a blank line. A warning is the only thing ever added to a person's line."""
+    if zones.generated.split("\n")[:-1] == list(wanted) and zones.seals == (seal(wanted),):
+        return zones
     present = {stamp(line) for line in zones.generated.split("\n")}
     # After git has merged two versions, a missing line may be the other side's doing.
     deleted = zones.stamps - present if len(zones.seals) == 1 else set()
@@ -66,7 +68,8 @@ def merged(zones: Zones, wanted: Sequence[str], mark: Mark, heir: Heir = str) ->
 
 def annotated(zones: Zones, heir: Heir) -> list[str]:
     """The short ids of the claims whose statements people have reworded or written under."""
-    return _manual(zones, (), heir).claims
+    is_untouched = zones.stamps.issuperset(map(stamp, filter(None, zones.generated.split("\n"))))
+    return [] if is_untouched else _manual(zones, (), heir).claims
 
 
 def without(zones: Zones, is_doomed: Callable[[str], bool]) -> Zones:

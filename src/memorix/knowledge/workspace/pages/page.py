@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from memorix.core import markdown
@@ -48,7 +49,7 @@ class Page:
         """The subject that it was compiled for. By this it is found again, wherever it is moved."""
         return self.document.string("about")
 
-    @property
+    @cached_property
     def is_compiled(self) -> bool:
         """False too once its markers are removed: then it is all a person's."""
         return bool(self.about and not self.fault and markdown_files.zones(self.document.body))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from memorix.codegraph.anchors import AnchorStatus
 from memorix.knowledge.claims.claim import Evidence
@@ -35,6 +36,7 @@ _OPENINGS = {
     GENERAL: "What holds for the project as a whole. None of it is tied to code, so none is checked.",
 }
 _VERBS = {"verifies": "verified by ", "contradicts": "contradicted by ", "derives": "derived from "}
+_day = lru_cache(maxsize=1024)(escaped)
 _LONGEST = 1200
 _MOST_CITED = 4
 _MOST_RELATED = 12
@@ -65,11 +67,12 @@ class Renderer:
             if above := self._above(subject):
                 self._children[above].append(subject)
 
-    def lines(self, subject: Subject) -> list[str]:
+    def lines(self, subject: Subject, redacted: Collection[str] = ()) -> list[str]:
+        """The `redacted` lines are known to hold no secret, nor a citation that looks like one."""
         ordered = sorted(subject.statements, key=_reading_order)
         current = [statement for statement in ordered if not statement.mark]
         doubted = [statement for statement in ordered if statement.mark]
-        blocks = [[self._opening(subject)], *self._sections(subject, current)]
+        blocks = [[self._opening(subject)], *self._sections(subject, current, redacted)]
         if subject.left_out:
             blocks.append([f"{subject.left_out} more are not listed. `memorix search` finds them."])
         if doubted:
@@ -89,7 +92,9 @@ class Renderer:
         tag = escaped(subject.about.removeprefix("topic:"))
         return _OPENINGS.get(subject.about) or f"What is known about {tag}, wherever in the code it applies."
 
-    def _sections(self, subject: Subject, statements: Sequence[Statement]) -> Iterable[list[str]]:
+    def _sections(
+        self, subject: Subject, statements: Sequence[Statement], redacted: Collection[str]
+    ) -> Iterable[list[str]]:
         """One file is read by kind of statement. Anything wider is read by its code."""
         by_kind = len({statement.home and statement.home.path for statement in statements}) == 1 and (
             subject.about == GENERAL or not (subject.path or "/").endswith("/")
@@ -98,7 +103,9 @@ class Renderer:
         for statement in statements:
             label = "" if by_kind or subject.about in (DECISIONS, RISKS) else _SECTIONS[_section(statement)]
             heading = _section(statement) if by_kind else self._place(subject, statement)
-            sections[heading].append(f"- {label and f'**{label}:** '}{_said(statement)}")
+            lead, (words, citation) = f"- {label and f'**{label}:** '}", _said(statement)
+            line = lead + words + citation
+            sections[heading].append(line if line in redacted else lead + citing(words, citation))
         for heading in sections if by_kind else sorted(sections):
             yield [f"## {heading}"]
             yield sections[heading]
@@ -142,7 +149,7 @@ class Renderer:
 
     def _footnote(self, subject: Subject, statement: Statement) -> str:
         claim = statement.claim
-        noted = f"noted {escaped(claim.observed_at[:10])}"
+        noted = f"noted {_day(claim.observed_at[:10])}"
         if commit := next((anchor.commit for anchor in claim.anchors if anchor.commit), None):
             noted += f", tied to the code at {commit[:7]}"
         if claim.confirmations:
@@ -152,7 +159,7 @@ class Renderer:
             self._anchors(subject, statement.judgement.statuses[:_MOST_CITED]),
             *sorted(filter(None, evidence))[:_MOST_CITED],
             noted,
-            f"claim {code(short(claim.id))}",
+            f"claim `{short(claim.id)}`",
         ]
         return f"{footnote(claim.id)}: {' · '.join(filter(None, parts))}"
 
@@ -200,7 +207,7 @@ def _words(statement: Statement) -> str:
     return escaped(statement.claim.text, _LONGEST)
 
 
-def _said(statement: Statement) -> str:
+def _said(statement: Statement) -> tuple[str, str]:
     claim, words = statement.claim, _words(statement)
     if claim.alternatives:
         options = "; ".join(escaped(option.rstrip("."), 200) for option in claim.alternatives[:5])
@@ -210,7 +217,7 @@ def _said(statement: Statement) -> str:
     if claim.valid_to:
         words += f" *Until {escaped(claim.valid_to[:10])}.*"
     # Straight after other signs, a bracket could open an image or end a link.
-    return citing(words, " " * (not words.endswith((".", "。"))) + footnote(claim.id))
+    return words, " " * (not words.endswith((".", "。"))) + footnote(claim.id)
 
 
 def index_lines(workspace: Workspace, pages: Sequence[Page]) -> list[str]:

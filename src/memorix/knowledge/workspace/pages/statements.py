@@ -78,6 +78,10 @@ class Statements:
         self._known = {short(id_): one for one in statements for id_ in one.claim.ids}
         return statements
 
+    def judge_all(self) -> None:
+        """In one pass, for a caller that will ask about most of them."""
+        _ = self.all
+
     def awaits_approval(self, statement: Statement) -> bool:
         """The team has it as approved, but this user has yet to say so."""
         ours = self.memory.get(statement.claim.id) if self.shared_only else None
@@ -115,7 +119,9 @@ class Statements:
         statements, judge = [], Judge(lambda: self.checkout)
         for claim, judgement in zip(claims, judge.judgements(claims), strict=True):
             own = self._as_committed(judgement) if self.shared_only else judgement
-            home = min(own.statuses, key=self._distance, default=None)
+            home = (
+                min(own.statuses, key=self._distance) if own.statuses[1:] else next(iter(own.statuses), None)
+            )
             statements.append(Statement(claim, own, home, self._is_given_up(claim), judge.branch(claim)))
         return statements
 
