@@ -8,7 +8,9 @@ from typing import NamedTuple
 from memorix.workset.also.history import Kind
 
 LEAST_TIMES = 3  # that something was seen, to pass for a habit
-_NEAR_CERTAIN, _CHANCE_OF_NEAR_CERTAIN = 0.78, 0.7
+# What is near-certain was seen in this share of changes, and has one of these chances.
+_NEAR_CERTAIN = 0.78
+_IF_ALWAYS, _OF_CHANGELOG, _OF_OTHER = 0.6, 0.76, 0.88
 
 
 class Count(NamedTuple):
@@ -34,4 +36,6 @@ class Companion(NamedTuple):
 
     @property
     def is_near_certain(self) -> bool:
-        return self.seen.least >= _NEAR_CERTAIN and self.chance >= _CHANCE_OF_NEAR_CERTAIN
+        is_always = self.seen.times == self.seen.of and not (self.is_kind and self.seen.scope)
+        bar = _IF_ALWAYS if is_always else _OF_CHANGELOG if self.kind == "changelog" else _OF_OTHER
+        return self.seen.least >= _NEAR_CERTAIN and self.chance >= bar

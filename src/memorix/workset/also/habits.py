@@ -17,34 +17,34 @@ from memorix.workset.also.ties import tied_files
 KINDS: tuple[Kind, ...] = ("changelog", "test", "snapshot")
 WEIGHTS: dict[Kind, dict[str, float]] = {
     "changelog": {
-        "bias": -1.56,
-        "near": 0.32,
-        "anywhere": 0.78,
-        "with_other": 0.31,
-        "gained": -0.02,
-        "rewritten": -0.88,
-        "shrunk": -0.67,
+        "bias": -0.34,
+        "near": 0.31,
+        "anywhere": 0.79,
+        "with_other": 0.29,
+        "gained": 0.07,
+        "rewritten": -1.36,
+        "shrunk": -0.46,
         "upkeep": 0.0,
-        "settings": -0.5,
-        "known": 0.45,
-        "branches": 0.3,
-        "bodies": 0.15,
-        "files": -0.28,
+        "settings": -0.32,
+        "known": 1.05,
+        "branches": 0.31,
+        "bodies": 0.17,
+        "files": -0.3,
     },
     "test": {
-        "bias": -1.2,
+        "bias": -1.22,
         "near": 0.66,
         "anywhere": 0.2,
-        "with_other": 0.66,
-        "gained": 0.18,
-        "rewritten": -1.18,
-        "shrunk": -0.31,
-        "upkeep": -2.77,
-        "settings": -0.56,
-        "known": 0.06,
-        "branches": 0.5,
-        "bodies": 0.49,
-        "files": -0.31,
+        "with_other": 0.65,
+        "gained": 0.27,
+        "rewritten": -1.27,
+        "shrunk": -0.12,
+        "upkeep": -2.76,
+        "settings": -0.53,
+        "known": 0.32,
+        "branches": 0.54,
+        "bodies": 0.35,
+        "files": -0.35,
     },
 }
 WEIGHTS["snapshot"] = WEIGHTS["changelog"]  # too few projects have them for a fit of their own
@@ -52,6 +52,7 @@ BARS: dict[Kind, float] = {"changelog": 0.5, "test": 0.52, "snapshot": 0.5}
 
 _LATEST = 32  # changes in each scope
 _LEAST_SHARE = 0.33  # whatever the chance, a lower count would speak against its own line
+_UNSEEN = 0.35  # the rate before any change is seen
 _IMAGINED = 2.0  # changes that go as those of the next wider scope do
 _MOST_FILES = 12  # of the change, the largest first
 _HALF_LIFE = {"changelog": 8, "test": 24, "snapshot": 24}  # in changes of a scope, for where it goes
@@ -110,17 +111,18 @@ class Habits:
             return {}
         rates, code = [self._rate(one.path, kind) for one in self._code[:_MOST_FILES]], self._code
         gained, lost = sum(one.gained for one in code), sum(one.lost for one in code)
+        known = max(len(self._like(_scopes(one.path)[1])) for one in code[:_MOST_FILES])
         return {
             "bias": 1,
             "near": _logit(max(rates)),
-            "anywhere": _logit(_shrunk(self._like(""), kind, 0.1)),
+            "anywhere": _logit(_shrunk(self._like(""), kind, _UNSEEN)),
             "with_other": not self._has.isdisjoint(KINDS),
             "gained": math.log1p(min(200, gained)),
-            "rewritten": min(gained, lost) / max(gained, lost, 1),  # as by a move or a rename
+            "rewritten": min(gained, lost) / (max(gained, lost) + 2),  # as by a move or a rename
             "shrunk": lost > gained,
             "upkeep": any(one.says_upkeep for one in self._touches),
             "settings": any(_SETTINGS.match(one.path) for one in self._touches),
-            "known": max(math.log1p(len(self._like(_scopes(one.path)[1]))) for one in code[:_MOST_FILES]),
+            "known": math.log((known + 1) / (len(self._like("")) + 1)),  # low for scripts and the like
             "branches": any(one.branches for one in code),
             "bodies": any(one.bodies for one in code),
             "files": math.log(len(code)),
@@ -146,7 +148,7 @@ class Habits:
         return [path for path, at in self._past.by_path.items() if changes[at[0]].kinds[path] == "source"]
 
     def _rate(self, path: str, kind: Kind) -> float:
-        rate = 0.1
+        rate = _UNSEEN
         for scope in _scopes(path):
             rate = _shrunk(self._like(scope), kind, rate)
         return rate
