@@ -101,6 +101,8 @@ def test_contributors_pages_count_and_of_a_readme_only_the_part_for_them(suggest
     [
         "`cd libs/ui && pnpm test` crashes with a projects error.",
         "Running pnpm test inside libs/ui crashes at startup.",
+        "If you run `pnpm run test` in libs/ui, it crashes before any test runs.",
+        "`cd libs/ui && pnpm test <file>`: crashes when Vitest loads the projects.",
         "In `libs/ui`, vitest doesn't start.",
         "Don't run `pnpm test` from the package folder.",
         "cd libs/ui && pnpm test a.test.ts fails with 'Projects definition references a missing file'",
@@ -242,6 +244,16 @@ def test_automake_is_configured_first_only_where_it_has_not_been(suggest):
     assert suggest(files, "", starts=["a.c"])[0].startswith("autoreconf -i && ./configure && make check  #")
     files |= {"configure": "", "Makefile": ""}
     assert suggest(files, "", starts=["a.c"]) == ["make check  # inferred from Makefile.am"]
+
+
+def test_a_makefile_that_knows_nothing_of_cmakes_tests_comes_second(suggest):
+    files = {
+        "Makefile": "test: demo",
+        "CMakeLists.txt": "include(CTest)",
+        "tests/CMakeLists.txt": "",
+        "a.c": "",
+    }
+    assert "ctest" in suggest(files, "", starts=["a.c"])[0]
 
 
 def test_a_workset_names_a_test_file_that_only_the_settings_show_to_be_one(make_repo, open_project):

@@ -175,6 +175,11 @@ class Call(NamedTuple):
         return (*self.head, *self.options)
 
     @property
+    def start(self) -> tuple[str, ...]:
+        """Its head, which is the same for `npm test` and `npm run test`."""
+        return tuple(word for word in self.head if word != "run")
+
+    @property
     def program(self) -> str:
         return next(word for word in self.head if word != "env" and not re.match(r"\w+=", word))
 

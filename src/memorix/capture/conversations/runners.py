@@ -52,8 +52,6 @@ _MOST_TESTS = 100
 
 class RunResult(NamedTuple):
     command: str  # the step alone, without what it was piped to
-    runner: str
-    arguments: list[str]
     step: Step
     state: str  # passed, failed or unknown
     detail: str
@@ -87,9 +85,7 @@ def runs(command: list[Step], output: str, exit_code: int | None, checks: bool =
         if state == "failed" and failures:
             detail = "; ".join(dict.fromkeys((failures[0][0], detail)))
         known = tests if state == "failed" and len(tests) <= _MOST_TESTS and len(output) < _TAIL else []
-        arguments = " ".join(call.arguments).split()
-        line = shlex.join(step.words)
-        results.append(RunResult(line, call.spelling, arguments, step, state, detail, known, call, own))
+        results.append(RunResult(shlex.join(step.words), step, state, detail, known, call, own))
     return results
 
 

@@ -18,11 +18,8 @@ from memorix.knowledge.conversation_state import Tested
 from memorix.surfaces.hooks.call import HookCall, place_of
 
 _MOST_FAILING = 5
-# Options that change only how a run prints, stops or spreads. Any other may leave tests out.
-_HARMLESS = (
-    r"--?|-[qvxs]+|-r\w+|-[nj]\w*|\d+|auto|-count=1|-race|--(?:quiet|verbose|verbosity|no-header|tb|color"
-    r"|maxfail|exitfirst|failfast|parallel|run|runInBand|nocapture|no-fail-fast|durations|reporter)(?:=.*)?"
-)
+# Options that only spread a run or end it. Any other may leave tests out.
+_HARMLESS = r"--|-[nj]\w*|\d+|auto|-race|--(?:parallel|run|runInBand|test)(?:=\d+)?"
 
 
 def on_runs(call: HookCall, steps: list[shell.Step], tested: Sequence[RunResult]) -> None:
@@ -80,12 +77,16 @@ def pasted(tests: Sequence[str], error: str, snapshot: str) -> Tested:
 
 
 def _tested(run: RunResult, folder: str, command: str, source: str, snapshot: str) -> Tested:
+    call = run.call
+    chosen = [
+        *call.targets,
+        *call.selection,
+        *(one for one in call.options if not re.fullmatch(_HARMLESS, one)),
+    ]
     return Tested(
         command=command,
-        runner=re.sub(r" run\b", "", redact(run.runner)),
-        arguments=[
-            word for word in redact(" ".join(run.arguments)).split() if not re.fullmatch(_HARMLESS, word)
-        ],
+        runner=re.sub(r" run\b", "", redact(call.spelling)),
+        arguments=redact(" ".join(chosen)).split(),
         folder=folder,
         detail=one_line(redact(run.detail), 300),
         tests=[redact(test) for test in run.tests],

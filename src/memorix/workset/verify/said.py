@@ -18,7 +18,8 @@ _ROOT = Path("/project").absolute()
 _LONGEST_PARAGRAPH = 2000
 _SPAN = r"`+([^`\n]{1,300})`+"
 _CLAUSE_END = (
-    r"; |: | [-–—]+ (?=use|run)|[,(] ?(?=(?:and |then |just |always )*(?:use|run|not|never|don't|do not)\b)"
+    r"[;:] (?!(?:it |this |that )?(?:crash|fail|hang|doesn't|does not|is broken|broken))| [-–—]+ (?=use|run)"
+    r"|[,(] ?(?=(?:and |then |just |always )*(?:use|run|not|never|don't|do not)\b)"
     r"| (?:but|so|because|since|as|whereas) | (?=instead of|rather than)"
 )
 _FORBIDS = (
@@ -27,11 +28,14 @@ _FORBIDS = (
 )
 _FAILS = (
     r"^(?:(?!\b(?:to|that|what|which|if|when|should|must|will|never|longer)\b|n't|\bnot\b).)*?\b(?P<how>crash"
-    r"|(?:is|are) broken|(?:n't|not|never|no longer|fails? to) (?:work|start|found|installed|run)|hangs|dies"
-    r"|(?:does|do|wo|ca|is)n't (?:work|start|run|installed)|cannot (?:start|run)|errors out|fails?\b)"
+    r"|(?:is|are|(?<=[-:–—] ))(?: ?(?:broken|deprecated))"
+    r"|(?:n't|not|never|no longer|fails? to) (?:work|start|found|installed|run)"
+    r"|hangs|dies|(?:does|do|wo|ca|is)n't (?:work|start|run|installed)"
+    r"|cannot (?:start|run)|errors out|fails?\b)"
 )
 _CONDITION = (
-    r"\b(?:if|when(?! (?:run|started|called|invoked))|unless|while|without|before|after|until|on(?! start))\b"
+    r"\b(?:if|when(?! (?:run|started|called|invoked))|unless|while"
+    r"|before(?! (?:any|it|running|the (?:first )?test))|without(?! running)|after|until|on(?! start))\b"
 )
 _WHOLE = r"\b(?:whole|full|entire|slow|minutes|hours?|(?:without|no) (?:arg|a file|a path)\w*)\b"
 _PLACE = (
@@ -121,24 +125,27 @@ def _in_sentence(sentence: str, is_claim: bool) -> Iterator[Mention]:
                 re.sub("\0", "", part).lower() for part in (clause[: span.start()], clause[span.end() :])
             )
             for mention in commands.get(span[1], ()):
-                if sense := _sense(mention, before, after, sentence.lower(), is_claim):
-                    yield mention._replace(sense=sense, folder=mention.folder or _folder(clause, spans))
+                placed = mention._replace(folder=mention.folder or _folder(clause, spans))
+                if sense := _sense(placed, before, after, sentence.lower(), is_claim):
+                    yield placed._replace(sense=sense)
 
 
 def _sense(mention: Mention, before: str, after: str, sentence: str, is_claim: bool) -> Sense | None:
     """None for a command that is only spoken of, or that fails only in some cases."""
     is_told = re.search(r"\b(?:run|use|via)(?: (?:the|all|them|it|tests?|with|just|only))* $", before)
-    failure = None if is_told else re.search(_FAILS, after)
+    failure = None if is_told and not re.search(r"\b(?:if|when)\b", before) else re.search(_FAILS, after)
     if re.search(_FORBIDS, before):
         if re.search(_WHOLE, sentence):
             return "not whole"
-        return None if re.search(rf"{_CONDITION}|\b(?:with|for)\b", after) else "forbidden"
+        return None if re.search(rf"^[^;:,]*(?:{_CONDITION}|\b(?:with|for)\b)", after) else "forbidden"
     if failure:
         has_a_file = any(not re.fullmatch(PLACEHOLDER, word) for word in mention.call.targets)
-        # That some tests fail or hang says nothing against the way to run them.
-        is_of_tests = failure["how"] in ("fail", "fails", "hangs") and (has_a_file or not is_claim)
-        is_of_tests &= not (is_claim and mention.folder)
-        return None if is_of_tests or re.search(_CONDITION, before + after) else "broken"
+        is_weak = failure["how"] in ("fail", "fails", "hangs")
+        # That some tests fail or hang says nothing against the way to run them, unless a folder is blamed.
+        if is_weak and (not is_claim or (has_a_file and not mention.folder)):
+            return None
+        is_conditional = re.search(_CONDITION, before + after) and (is_weak or not mention.folder)
+        return None if is_conditional else "broken"
     if re.search(r"\b(?:never|not|avoid|used to|formerly)\b|n't(?! forget)", before):
         return None
     if len(mention.call.words) == 1 and "/" not in mention.call.words[0]:  # a tool's name

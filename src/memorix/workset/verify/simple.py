@@ -143,7 +143,14 @@ def any_suite(manifests: Manifests, path: str) -> list[Command]:
         filter(None, builds), key=lambda run: bool(re.search("configure|cmake -B|meson", run.setup))
     )
     if run := task(manifests, path, "test", "tests", "check"):
-        found.insert(0, run)
+        # A Makefile that is kept beside a build system may know nothing of the tests that this lists.
+        lists = [
+            name
+            for name in ("tests", "test")
+            if manifests.matching(posixpath.join(run.folder, name), "CMake*")
+        ]
+        is_partial = lists and not manifests.find(run.source, rf"(?i)\b{lists[0]}/|-C {lists[0]}|cmake|ctest")
+        found.insert(len(found) if is_partial else 0, run)
     if (file := manifests.nearest(path, "tox.ini")) and manifests.find(file, r"^\[testenv\]"):
         found.append(Command((*RUNNERS["tox"].words, "-e", "py"), file, folder_of(file)))
     if (file := manifests.nearest(path, "noxfile.py")) and (name := manifests.find(file, r"^def (tests?)\(")):

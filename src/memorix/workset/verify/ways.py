@@ -111,7 +111,7 @@ class Ways:
         is_there = False
         for run, call in self.runs:
             has_its_program = (run.setup, call.program) == (command.setup, own.program)
-            is_same = has_its_program and (run.folder, call.head) == (command.folder, own.head)
+            is_same = has_its_program and (run.folder, call.start) == (command.folder, own.start)
             if run.outcome in ("passed", "failed"):
                 if is_same and {*call.options} >= {*own.options} - {"--"}:
                     return False
@@ -125,11 +125,11 @@ class Ways:
         return False
 
     def is_ruled_out(self, command: Command, path: str) -> bool:
-        """By a claim or by the instructions for agents."""
+        """By a claim or by the project's instructions."""
         if not (own := read_call(command.argv)):
             return False
-        documents = (one for document in self._for_agents(path) for one in self._in(document))
-        for one in (*self._claimed, *documents):
+        documents = (*self._for_agents(path), *self._for_contributors(path))
+        for one in (*self._claimed, *(one for document in documents for one in self._in(document))):
             if one.mention.sense == "run" or not _is_meant(one, command, own):
                 continue
             since = one.claim.touched_at if one.claim else ""
@@ -165,7 +165,7 @@ class Ways:
 
     @cached_property
     def _claimed(self) -> list[_Statement]:
-        """Of claims that hold here, newest first. What was derived from a document is read at its source."""
+        """Of claims that hold here, newest first."""
         try:
             if not self._project or (memory := self._project.memory).is_empty:
                 return []
@@ -175,13 +175,22 @@ class Ways:
             return [
                 _Statement(mention, memory.short_id(claim), claim)
                 for claim in sorted(claims, key=lambda claim: claim.touched_at, reverse=True)
-                if claim.servable(now) and not (claim.derived or claim.disputed or claim.scope == "user")
+                if claim.servable(now) and not claim.disputed and claim.scope != "user"
                 if (mentions := self._placed(said.in_claim(claim.text), ""))
+                and (not claim.derived or self._still_warns(claim, mentions))
                 and not judge.judgement(claim).doubts
                 for mention in mentions
             ]
         except LedgerError:  # the Workset says so
             return []
+
+    def _still_warns(self, claim: Claim, mentions: list[said.Mention]) -> bool:
+        """Any document or commit may name a command in passing, so only a warning counts from there."""
+        documents = (item for item in claim.evidence if item.kind == "document")
+        is_unchanged = all(
+            self._checkout.files.get(item.locator, item.hash) == item.hash for item in documents
+        )
+        return is_unchanged and any(mention.sense != "run" for mention in mentions)
 
     def _for_agents(self, path: str) -> Iterator[str]:
         yield from self._manifests.above(path, *_FOR_AGENTS)
@@ -229,4 +238,4 @@ def _is_meant(statement: _Statement, command: Command, own: Call) -> bool:
     if command.note == statement.way.note or (mention.folder == "" and command.folder):
         return False  # what it recommends in its place
     is_guess = not command.note and "run" not in own.head[:-1]
-    return call.head == own.head or (is_guess and len(call.head) == 1 and call.name == own.name)
+    return call.start == own.start or (is_guess and len(call.head) == 1 and call.name == own.name)
