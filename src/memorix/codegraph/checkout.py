@@ -5,7 +5,8 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -116,18 +117,22 @@ class Checkout:
         outline = self.outline(path)
         return list(outline.symbols) if outline else []
 
-    def defining(self, name: str, *, everywhere: bool = False) -> list[tuple[str, Symbol]]:
-        """The symbols called `name`, or `Something.name`. Those in submodules count only `everywhere`."""
+    def defining(self, name: str, among: Iterable[str] | None = None) -> list[tuple[str, Symbol]]:
+        """The symbols called `name`, or `Something.name`, in the project's own files.
+
+        With `among`, those of all the index, submodules included, and of just these unscanned files.
+        """
         corpus = self.corpus
         parts = name.split(".")
         chunks = corpus.lookup("defines", hashes({name, ".".join(parts[-2:])})).row
         paths = [corpus.paths[file] for file in corpus.files_of(corpus.document_of_chunk[chunks])]
-        unscanned = self.unscanned_with(re.findall(r"\w+", " ".join(parts[-2:])) or parts)
-        paths += sorted(set.intersection(*unscanned.values()))[:_MOST_PARSED_FOR_A_NAME]
+        if among is None:
+            unscanned = self.unscanned_with(re.findall(r"\w+", " ".join(parts[-2:])) or parts)
+            paths += sorted(set.intersection(*unscanned.values()))[:_MOST_PARSED_FOR_A_NAME]
         return [
             (path, symbol)
-            for path in sorted(paths)
-            if everywhere or path in self.files
+            for path in sorted([*paths, *(among or ())])
+            if among is not None or path in self.files
             for symbol in self.symbols(path)
             if symbol.name == name or symbol.name.endswith("." + name)
         ]
@@ -150,19 +155,28 @@ class Checkout:
         wanted = [(word, re.escape(word.encode(errors="replace"))) for word in found if word][:_MOST_WORDS]
         # With the word first, the search skips ahead as a plain one does.
         patterns = [(word, re.compile(rb"%b(?<!\w%b)(?!\w)" % (own, own)).search) for word, own in wanted]
-        cpu, wall = time.thread_time() + seconds, time.monotonic() + 5 * seconds
-        for done, path in enumerate(paths if wanted else ()):
-            if not done % 16 and (time.thread_time() > cpu or time.monotonic() > wall):
-                return found, len(paths) - done
-            try:
-                with os.fdopen(os.open(f"{self.root}/{path}", _NEVER_FOLLOWED), "rb", buffering=0) as file:
-                    content = file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_FILE))
-            except (OSError, ValueError):
-                continue  # the scan reports it
-            for word, search in patterns if content and not is_binary(content) else ():
+        done = 0
+        for path, content in self.contents(paths if wanted else (), seconds):
+            done += 1
+            for word, search in patterns:
                 if search(content):
                     found[word].add(path)
-        return found, 0
+        return found, len(paths) - done if wanted else 0
+
+    def contents(self, paths: Sequence[str], seconds: float = _GREP_SECONDS) -> Iterator[tuple[str, bytes]]:
+        """The bytes of listed files, to search and never to show, for as many as there is time."""
+        cpu, wall = time.thread_time() + seconds, time.monotonic() + 10 * seconds
+        for done, path in enumerate(paths):
+            if not done % 16 and (time.thread_time() > cpu or time.monotonic() > wall):
+                return
+            content = b""
+            with suppress(OSError, ValueError):  # the scan reports it
+                file = os.open(f"{self.root}/{path}", _NEVER_FOLLOWED)
+                try:
+                    content = os.read(file, min(os.fstat(file).st_size, _LARGEST_FILE))
+                finally:
+                    os.close(file)
+            yield path, b"" if is_binary(content) else content
 
     def unscanned_with(self, words: Iterable[str]) -> dict[str, set[str]]:
         words = list(words)

@@ -1,6 +1,7 @@
 """The code as an earlier commit had it, so that an old claim is tied to what its author saw."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -47,7 +48,7 @@ class PastCheckout(Checkout):
         source = self.source(path)
         return list(version_of(path, source).outline.symbols) if source else []
 
-    def defining(self, name: str, *, everywhere: bool = False) -> list[tuple[str, Symbol]]:
+    def defining(self, name: str, among: Iterable[str] | None = None) -> list[tuple[str, Symbol]]:
         paths = {path for path, _ in self._today.defining(name) if path in self.files}
         return [
             (path, symbol)

@@ -31,6 +31,7 @@ _JOINED = re.compile(rb"[\s\\]*+(?:\+|<<|\.\.?|\+\+|<>|\|\|)?[\s\\]*+[a-zA-Z$@]{
 _JOINED_BY_VALUE = re.compile(rb"\s*+(?:[A-Z]\w++|(?:\+|<<|\.|,)[^;\"]{1,160}(?:\+|<<|\s\.|,))\s*+[a-z]?")
 _VALUE_AFTER = re.compile(rb"\s*+(?:\+|<<|\.\s|,)\s*+[\w$(&]")
 _VALUE_BEFORE = re.compile(rb"(?:\+|<<|\s\.)\s*+\Z")
+_QUOTATION_MARK = re.compile(rb"(?<![\"'])(?:\"(?!\"\")|(?<!\w\w)'|`)")
 _OPENING = re.compile(rb"r#+|<<[<~-]?['\"]?\w+.*")
 _KEY_OR_TAG = re.compile(rb"\A\s*+(?:\"?[\w.-]++\"?\s*+[:=]|msgid|msgstr)|</?\w[^<>]*+>")
 # A word as a sentence has it. A value is more often quoted, a number, a path or a name.
@@ -39,9 +40,12 @@ _QUOTED_VALUE = re.compile(r"(?<!\w)(['\"`]).*?\1(?!\w)")
 
 _MOST_WORDS = 60
 _MOST_IN_A_VALUE = 12  # words
-_MOST_CANDIDATES = 40  # files, or strings in a file
+_MOST_CANDIDATES = 40  # files, or places in one
+_MOST_STRINGS = 12  # of one file
 _MOST_READ = 4  # of the source's files, and of the others, beyond those that have every pair of words
 _COMMON_IN_A_FILE = 150
+_FEW_HOLDERS = 20
+_ANCHORS = 5  # a file's strings are looked at where they have one of this many of the rarest words
 
 
 class Holder(NamedTuple):
@@ -68,10 +72,11 @@ def lines_holding(checkout: Checkout, message: str, *, thorough: bool = True) ->
     """
     said = [piece.text for piece in _pieces(message.encode(errors="replace")) if piece.text][:_MOST_WORDS]
     for paths in _candidates(checkout, message, thorough) if len(said) > 1 else ():
-        texts = filter(None, (text_of(checkout, path) for path in paths))
-        found = [
-            one for text in texts for one in [*_verbatim(text, said, message), *_filled(text, said, message)]
-        ]
+        texts = [text for path in paths if (text := text_of(checkout, path))]
+        texts = [text for text in texts if thorough or _quotes_some(text, message)]
+        found = [one for text in texts for one in _verbatim(text, said, message)]
+        if not any(one.is_string for one in found):
+            found += [one for text in texts for one in _filled(text, said, message)]
         found = [one for one in found if one.is_string] or found
         if most := max((one.matched for one in found), default=0):
             best = sorted((one for one in found if one.matched == most), key=lambda one: not one.is_whole)
@@ -82,6 +87,16 @@ def lines_holding(checkout: Checkout, message: str, *, thorough: bool = True) ->
     return []
 
 
+def _quotes_some(text: Text, message: str) -> bool:
+    """A glance, before its strings are found: some of the words stand in a row after a quotation mark."""
+    words = message.encode(errors="replace").lower().split()[:_MOST_WORDS]
+    length = 2 if len(words) < 7 else 3
+    runs = (b" ".join(words[at : at + length]).strip(b"'\"`.:,") for at in range(len(words) - length + 1))
+    held = (re.escape(run) for run in runs if run in text.lowered)
+    places = (found.start() for run in held for found in islice(re.finditer(run, text.lowered), 20))
+    return any(_QUOTATION_MARK.search(text.source, text.line_around(at)[0], at) for at in places)
+
+
 def _candidates(checkout: Checkout, message: str, thorough: bool) -> Iterator[list[str]]:
     """The source's likeliest files, then the others'."""
     corpus = checkout.corpus
@@ -90,36 +105,39 @@ def _candidates(checkout: Checkout, message: str, thorough: bool) -> Iterator[li
     lowered = hashes(word.lower() for word in words)
     forms = [(hashes(words),) * 2, (lowered, lowered), (hashes(word.capitalize() for word in words), lowered)]
     pairs = np.concatenate([pair_hashes(first[:-1], second[1:]) for first, second in forms])
-    count, scores = _held(checkout, "pairs", pairs, max(1, len(words) - 1))
+    period = max(1, len(words) - 1)
+    row, pair, rarity = _held(checkout, "pairs", pairs, period)
+
+    def by_file(rows: Ints, weights: Floats | None = None) -> Floats:
+        return np.bincount(rows, weights, len(corpus.live_documents))[corpus.document_of_file] * 1.0
+
+    count, scores = by_file(row), by_file(row, rarity)
     if thorough:
         own = hashes(dict.fromkeys(terms(" ".join(words))))
-        scores = scores + _held(checkout, "terms", own, max(1, len(own)))[1] / 2
-    else:
-        scores = scores * (count > 1)
+        row, _, rarity = _held(checkout, "terms", own, max(1, len(own)))
+        scores += by_file(row, rarity) / 2
+    else:  # three words in a row that few files have, or most of the message
+        is_run = (row[1:] == row[:-1]) & (pair[1:] == pair[:-1] + 1)
+        is_rare = np.bincount(pair, minlength=period)[pair] <= _FEW_HOLDERS
+        runs = by_file(row[1:][is_run & (is_rare[1:] | is_rare[:-1])])
+        scores *= ((runs > 0) & (count >= min(4, period / 3))) | (
+            (by_file(row[is_rare]) > 0) & (count >= period / 3) & (period < 5)
+        )
     order = np.argsort(-scores, kind="stable")[: 10 * _MOST_CANDIDATES]
-    has_all = {corpus.paths[file]: count[file] >= max(1, len(words) - 1) for file in order if scores[file]}
-    if thorough and corpus.pending:
-        longest = sorted({word for word in words if word.isalpha()}, key=lambda word: (-len(word), word))[:5]
-        held = Counter(path for paths in checkout.unscanned_with(longest).values() for path in sorted(paths))
-        has_all = {path: False for path, _ in held.most_common(_MOST_CANDIDATES)} | has_all
+    has_all = {corpus.paths[file]: count[file] >= period for file in order if scores[file]}
     is_source = {path: rank_of(checkout, path) == 0 for path in has_all}
-    most = (_MOST_READ if thorough else 2) * (3 if thorough and corpus.pending else 1)
+    most = _MOST_READ if thorough else 2
     for wanted in (True, False) if thorough else (True,):
         paths = [path for path in has_all if is_source[path] == wanted]
         paths = [path for at, path in enumerate(paths) if at < most or (thorough and has_all[path])]
         yield sorted(paths[:_MOST_CANDIDATES], key=lambda path: rank_of(checkout, path))
 
 
-def _held(checkout: Checkout, field: str, asked: Ints, period: int) -> tuple[Ints, Floats]:
-    """For each file, how many of these it has, and their rarity. Those `period` apart are forms of one."""
-    corpus = checkout.corpus
-    hits, documents = corpus.lookup(field, asked), len(corpus.live_documents)
+def _held(checkout: Checkout, field: str, asked: Ints, period: int) -> tuple[Ints, Ints, Floats]:
+    """Each document with each of these that it has, and its rarity. Those `period` apart are forms of one."""
+    hits = checkout.corpus.lookup(field, asked)
     row, term = np.divmod(np.unique(hits.row * period + hits.term % period), period)
-    rarity = np.log(1 + len(corpus.paths) / np.maximum(1, np.bincount(term, minlength=period)))
-    files = corpus.document_of_file
-    return np.bincount(row, minlength=documents)[files], np.bincount(row, rarity[term], documents)[
-        files
-    ] * 1.0
+    return row, term, np.log(1 + len(checkout.corpus.paths) / np.bincount(term, minlength=period)[term])
 
 
 def _pieces(source: bytes, start: int = 0, end: int | None = None) -> list[_Piece]:
@@ -173,16 +191,19 @@ def _filled(text: Text, said: list[bytes], message: str) -> Iterator[Holder]:
 def _strings_near(text: Text, said: list[bytes]) -> Iterator[list[_Piece]]:
     """Those with the most of these words. Outside code, and in markup, a line stands for a string."""
     units: dict[int, set[bytes]] = {}  # by the place among the spans, or the line's start as a negative
-    for word in set(said):
-        if len(word) < 3 or word.decode() in STOP_WORDS or text.lowered.count(word) > _COMMON_IN_A_FILE:
-            continue
+    times = {
+        word: text.lowered.count(word) for word in said if len(word) > 2 and word.decode() not in STOP_WORDS
+    }
+    for word in sorted(
+        (word for word in times if 0 < times[word] <= _COMMON_IN_A_FILE), key=lambda word: times[word]
+    )[:_ANCHORS]:
         for match in re.finditer(re.escape(word), text.lowered):
             if (at := text.span_at(match.start())) is None:
                 if not text.is_code or text.language in ("tsx", "javascript", "component", "php"):
                     units.setdefault(~text.line_around(match.start())[0], set()).add(word)
             elif text.spans[at].is_string:
                 units.setdefault(at, set()).add(word)
-    for unit in sorted(units, key=lambda unit: (-sum(map(len, units[unit])), unit))[:_MOST_CANDIDATES]:
+    for unit in sorted(units, key=lambda unit: (-sum(map(len, units[unit])), unit))[:_MOST_STRINGS]:
         if unit >= 0:
             yield _joined(text, unit)[:400]
             continue

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from memorix.codegraph.checkout import Checkout
@@ -23,6 +24,25 @@ _LITERALS = (
 _CODE_IN_STRING = re.compile(rb"(?:[$#]\{|\\\()[^{}]*(?:\{[^{}]*\}[^{}]*)*\Z")
 _CODE_IN_FORMAT = re.compile(rb"(?<!\{)\{[^{}]*\Z")
 _IS_FORMAT = re.compile(rb"(?:\b(?:[fF][rR]?|[rR][fF])|\$@?)\Z")
+_NO_DEFINITION = re.compile(
+    rb"\s*+(?:(?:import|from|return|use|if|raise|throw|await)\b|[#*]|//|(?!func ).*[=(\"'])"
+)
+_KEYWORD = re.compile(
+    rb"\b(?:def|class|fn|func?|function|struct|type|enum|trait|interface|module|const|let|var)\b"
+)
+_BODY_FOLLOWS = re.compile(rb" = (?:async|function|\()|(?:<.*>)?\(.*\).*\{\s*$")
+
+
+def may_define(content: bytes, word: bytes) -> bool:
+    """At a glance, in any language: the word starts a line, follows a keyword or a type, or opens a block."""
+    for found in islice(re.finditer(re.escape(word) + rb"(?!\w)(?=(.{0,300}))", content), 50):
+        before = content[max(0, found.start() - 200) : found.start()].rpartition(b"\n")[2]
+        if re.match(rb"\w", before[-1:]) or _NO_DEFINITION.match(before):
+            continue
+        is_typed = before[:1].isalpha() and found[1].startswith(b"(")
+        if not before or is_typed or _KEYWORD.search(before) or _BODY_FOLLOWS.match(found[1]):
+            return True
+    return False
 
 
 class Span(NamedTuple):

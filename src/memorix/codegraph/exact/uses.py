@@ -1,13 +1,13 @@
 """The definitions of a name, and every line that uses it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.exact.text import SCRIPTS, Text, text_of
+from memorix.codegraph.exact.text import SCRIPTS, Text, may_define, text_of
 from memorix.codegraph.index.postings import hashes
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.roles import role_of
@@ -16,6 +16,7 @@ from memorix.core.terms import terms
 Definition = tuple[str, Symbol]
 
 _MOST_FILES = 200
+_MOST_PARSED = 8  # of those that the scan has not reached
 _ROLES = ("source", "example", "config", "test", "test data", "text", "doc")
 _CALL = re.compile(rb"[ \t]*+(?:(?:::)?<[^()\n]{1,120}>|!|\?\.|\.call|\.apply|\.new\b)?[ \t]*+[(`]|\.new\b")
 _CALLED_BARE = ("ruby", "shell", "perl", "elixir", "haskell", "ocaml", "clojure", "lisp", "powershell")
@@ -61,26 +62,31 @@ def uses_of(
     last = name if as_written else name.rpartition(".")[2]
     paths, unread = holders(checkout, last) if among is None else (among, 0)
     texts = [text for path in paths[:_MOST_FILES] if (text := text_of(checkout, path))]
-    every = definitions_of(checkout, last)
+    unscanned = (text for text in texts if text.path not in checkout.corpus.number_of_path)
+    likely = [text.path for text in unscanned if may_define(text.source, last.encode())]
+    every = definitions_of(checkout, last, likely[:_MOST_PARSED])
     own = [one for one in every if f".{one[1].name}".endswith(f".{name}")]
     namesakes = [one for one in every if one not in own]
     others = {_owner(symbol) for _, symbol in namesakes} - {_owner(symbol) for _, symbol in own}
     defined = {(path, symbol.line) for path, symbol in every}
     is_function = any(symbol.kind in ("function", "method") for _, symbol in own)
     places = []
-    for text in texts:
-        found = [one for one in _places(text, last, others, is_function) if one[:2] not in defined]
+    for at, text in enumerate(texts):
+        has_symbols = at < _MOST_PARSED or text.path in checkout.corpus.number_of_path
+        found = [
+            one for one in _places(text, last, others, is_function, has_symbols) if one[:2] not in defined
+        ]
         if is_function and len(terms(last)) < 2 and text.path not in dict(own):
             found = _without_variables(text, last, found)
         places += found
     return Uses(own, namesakes, places, unread + len(paths[_MOST_FILES:]))
 
 
-def definitions_of(checkout: Checkout, name: str) -> list[Definition]:
+def definitions_of(checkout: Checkout, name: str, unscanned: Iterable[str] = ()) -> list[Definition]:
     """The source's first. A heading is no definition, nor is a setting's key where code has the name."""
-    found = [one for one in checkout.defining(name, everywhere=True) if one[1].kind != "section"]
+    found = [one for one in checkout.defining(name, unscanned) if one[1].kind != "section"]
     found = [one for one in found if one[1].kind != "key"] or found
-    return sorted(found, key=lambda one: rank_of(checkout, one[0]))
+    return sorted(found, key=lambda one: (rank_of(checkout, one[0]), one[1].name.count(".")))
 
 
 def rank_of(checkout: Checkout, path: str) -> int:
@@ -125,7 +131,7 @@ def _whole(name: str, language: str) -> re.Pattern[bytes]:
     return re.compile(written + before + (rb"(?![%b])" % inner if name[-1] not in "?!" else b"") + marks)
 
 
-def _places(text: Text, name: str, others: set[str], is_function: bool) -> Iterator[Place]:
+def _places(text: Text, name: str, others: set[str], is_function: bool, has_symbols: bool) -> Iterator[Place]:
     source, best = text.source, dict[int, Place]()
     found = [*_whole(name, text.language).finditer(source)]
     # Under `import name as alias`, the alias is the name.
@@ -139,7 +145,7 @@ def _places(text: Text, name: str, others: set[str], is_function: bool) -> Itera
     for match in sorted(found, key=re.Match.start):
         line, counted = line + source.count(b"\n", counted, match.start()), match.start()
         start, end = text.line_around(counted)
-        within = text.symbol_at(counted)
+        within = text.symbol_at(counted) if has_symbols else None
         if receiver := others and _RECEIVER.search(source, max(start, counted - 80), counted):
             owner = receiver[1].decode()
             if (_owner(within) if within and owner in ("self", "this") else owner) in others:
@@ -152,7 +158,7 @@ def _places(text: Text, name: str, others: set[str], is_function: bool) -> Itera
 
 
 def _without_variables(text: Text, name: str, places: list[Place]) -> list[Place]:
-    """Where a function must be imported, a plain word that is neither called nor a member is another thing."""
+    """Where a function must be imported, a plain word that is no call and no member is another thing."""
     is_imported = any(place.kind == "import" for place in places) or b"import *" in text.source
     if is_imported or text.language not in ("python", "notebook", *SCRIPTS.split()):
         return places

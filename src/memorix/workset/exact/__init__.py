@@ -36,7 +36,7 @@ class Exact:
 
     def __init__(self, ranking: Ranking, task: Task) -> None:
         self._ranking, self._checkout, self._task = ranking, ranking.checkout, task
-        self._asked = asked = Asked(task.text)
+        self._asked = asked = Asked(task.text, task.background.task)
         self._chances = dict(ranking.files)
         self._explained = set(terms(_ASKING))
         self._answered: list[str] = []  # the task's names and quotations that have their lines
@@ -53,7 +53,9 @@ class Exact:
 
     def ahead_of(self, likely: Sequence[LikelyFile]) -> list[LikelyFile]:
         """For memory, which is searched by the likely files."""
-        found = [start for start in self.starts([]) if start.probability > _LEAST_CHANCE]
+        if likely and not (self._listings or self._leads):
+            return [*likely]
+        found = self.starts([])
         paths = {start.path for start in found}
         rest = [] if self._is_answered else [one for one in likely if one.path not in paths]
         return [*(LikelyFile(start.path, start.probability, start.symbols) for start in found), *rest]
@@ -84,20 +86,28 @@ class Exact:
         """Whether the task has nothing else that words could match."""
         if self._listings:
             return len(self._rest) < _TERMS_OF_MORE_WORK + 2
-        return bool(self._sure) and self._asked.is_brief and len(self._rest) < 2
+        return bool(self._sure) and self._asked.is_brief and len(self._rest) <= bool(self._answered)
+
+    @property
+    def _leads(self) -> bool:
+        """A report names where a fault shows, and the ranker knows better where it is mended."""
+        if not (self._asked.is_brief and self._sure):
+            return False
+        if self._answered:
+            return len(self._rest) < _TERMS_OF_MORE_WORK + 2
+        is_unsure = max(self._chances.values(), default=0) < tuning.SURE_START
+        return len(self._rest) < 2 or (is_unsure and self._task.lens != "bugfix" and self._task.asks_for_work)
 
     def _beside_the_list(self, ranked: Sequence[Start]) -> list[Start]:
         own = {symbol for one in self._listings for _, symbol in one.uses.definitions}
-        starts = self._with_ranked(ranked if self._is_answered else ranked[:1])
+        starts = self._with_ranked(ranked if self._is_answered else ranked[:2])
         return [start for start in starts if not own.intersection(start.symbols[:1])]
 
     def _with_ranked(self, ranked: Sequence[Start]) -> list[Start]:
         found: dict[str, Start] = {}
         for start in (*self._sure, *self._passing):
             found[start.path] = merged(found[start.path], start) if start.path in found else start
-        # A report of a fault names where it shows, and the ranker knows better where it is mended.
-        is_report = self._task.lens == "bugfix" and len(self._rest) >= _TERMS_OF_MORE_WORK
-        leads = not ranked or (self._asked.is_brief and not is_report)
+        leads = self._leads or not ranked
         starts = {start.path: found[start.path] for start in self._sure if leads}
         for start in without_strays(self._checkout, self._task, ranked):
             if own := found.get(start.path):
@@ -106,9 +116,7 @@ class Exact:
                 chance = own.probability if start.path in starts else start.probability
                 starts[start.path] = replace(own, symbols=symbols, probability=chance)
             elif (
-                start.reason.ground == "memory"
-                or self._ranking.is_named(start.path)
-                or not (self._is_answered or (leads and self._sure and start.probability < _LEAST_CHANCE))
+                start.reason.ground == "memory" or self._ranking.is_named(start.path) or not self._is_answered
             ):
                 starts[start.path] = start
         late = [
@@ -116,23 +124,31 @@ class Exact:
             for path, start in found.items()
             if path not in starts and start.probability
         ][: None if self._asked.is_brief else _ADDED_TO_A_REPORT]
-        room = max(1, tuning.MOST_STARTS - len(late))
-        kept = [start for at, start in enumerate(starts.values()) if at < room or start.path in found]
-        return [*kept, *late][: tuning.MOST_STARTS]
+        order = [*starts.values(), *late]
+        # What the task names is never the one to give way.
+        spare = [start for start in order[1:] if start.path not in found][::-1][
+            : max(0, len(order) - tuning.MOST_STARTS)
+        ]
+        return [start for start in order if start not in spare][: tuning.MOST_STARTS]
 
     def _listing(self, name: Name) -> Listing | None:
         meant = meant_by(self._checkout, name, must_exist=True)
         if not meant.definitions and (name.form != "code" or is_file_name(self._checkout, meant.name)):
             return None
         uses = uses_of(self._checkout, meant.name, as_written=not meant.definitions)
-        if not (uses.definitions or uses.places):
+        own = [
+            one
+            for one in uses.definitions
+            if one in meant.definitions or one[0] in self._checkout.corpus.pending
+        ]
+        if not (own or uses.places):
             return None
         self._answered.append(name.text)
         self._missing += [meant.name] * (not meant.definitions)
         # "Rename A to B" has B, which is yet to be written.
         others = (other.text for other in self._asked.names if other.form == "code")
         self._explained.update(terms(" ".join([name.text, *others])))
-        return Listing(self._checkout, meant.name, uses._replace(definitions=meant.definitions))
+        return Listing(self._checkout, meant.name, uses._replace(definitions=own))
 
     def _look_up(self, name: Name) -> None:
         checkout, is_brief, own = self._checkout, self._asked.is_brief, set(terms(name.text))
@@ -144,7 +160,7 @@ class Exact:
             return
         meant = meant_by(checkout, name)
         if not meant.definitions:
-            if name.form == "code" and not is_file_name(checkout, meant.name):
+            if name.form == "code" and len(meant.name) > 3 and not is_file_name(checkout, meant.name):
                 self._missing.append(meant.name)
                 self._passing += self._holding(meant.name) if is_brief and not self._listings else ()
             return
@@ -191,9 +207,12 @@ class Exact:
                 one for one in found if one.matched >= quote.least and (one.is_string or quote.least < 3)
             ]
             found = [one for one in found if quote.is_marked or one.is_whole or one.matched > 5]
-            if found and (
-                is_brief or (found[0].is_string and len({one.path for one in found}) <= _FEW_PLACES)
-            ):
+            # A phrase that is all over the code is worth listing only if the task is about nothing else.
+            is_all = len(self._task.subject - self._explained - set(terms(quote.text))) < 2
+            is_few = len({one.path for one in found}) <= _FEW_PLACES or (
+                is_brief and quote.text.count(" ") > 1
+            )
+            if found and (is_all or (is_few and (is_brief or found[0].is_string))):
                 answers.append((quote.text, found))
         for text, found in sorted(answers, key=lambda answer: (-answer[1][0].matched, len(answer[0]))):
             # The same message may be quoted with more or less around it.

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 _BRIEF = 70  # words. A longer task is a report, most of whose names and quotations are its example's.
 _READ = 8000
-_MOST_QUOTES = 6
+_MOST_QUOTES = 4
 _MOST_NAMES = 8
 
 # In ASCII, so that a name ends where Chinese or Japanese goes on without a space.
@@ -98,7 +98,8 @@ _LABELLED = (
     r"(?:\[\w+\]| ?\([\w ]+\))?(?::|\]:?) +(.+)"
 )
 _INTRODUCED = (
-    r"(?i)\b(?:says?|saying|with|error|message|warning|get|gets|getting|got|see|seeing|throws?|raises?"
+    r"(?i)\b(?:says?|saying|(?:fails?|failing|crashes|dies|exits|errors) with|error|message|warning|get"
+    r"|gets|getting|got|see|seeing|throws?|raises?"
     r"|prints?|logs?)"
     r"(?: the| an?| this)?(?: error| message| warning)?:? (.+)"
     r"|\bwhere (?:does|is) (?:the )?(?:error |message )?(.+) (?:com(?:e|ing) from|thrown|raised|logged"
@@ -120,7 +121,9 @@ class Quote(NamedTuple):
 
 
 class Asked:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, before: str = "") -> None:
+        """`before` is the task that this one follows up."""
+        self._before = before
         self._text = text[:_READ].replace("\u00a0", " ")
         self.is_brief = len(self._text.split()) <= _BRIEF
         self.lead = self._text if self.is_brief else self._text.partition("\n")[0][:300]
@@ -147,7 +150,11 @@ class Asked:
         patterns = (*_ASKS_FOR_USES, *(() if self._lead.isascii() else _ASKS_IN_OTHER_WORDS))
         lines = [line.strip() for line in re.sub(r" +", " ", self._lead.replace("’", "'")).splitlines()]
         found = (name for line in lines for pattern in patterns for name in _objects(pattern, line))
-        return [*dict.fromkeys(found)][:3]
+        names = [*dict.fromkeys(found)][:3]
+        if names and names[0].text.rstrip("?!").lower() in ("it", "this", "that"):
+            meant = {one.text: one for one in (*self.names, *Asked(self._before).names) if one.form == "code"}
+            return [*meant.values()] if len(meant) == 1 else Asked(self._before).wanted[:1]
+        return names
 
     @cached_property
     def names(self) -> list[Name]:

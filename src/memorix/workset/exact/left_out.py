@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain, islice
 
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.exact.text import may_define
 from memorix.codegraph.files import SKIPPED_FOLDERS, name_reason
 from memorix.codegraph.providers import LANGUAGES, language_of
 from memorix.core.text import one_line
@@ -17,10 +18,11 @@ _PATH = re.compile(r"(?<![\w.@+/\\-])[\w.@+/\\-]{0,300}[./\\][\w@+-]+")
 _NO_CODE = ("secret", "workspace", "binary", "symlink")
 _UNKNOWN = "binary or unknown type"
 _REPOSITORIES = ("submodule", "nested repository")
+_UNPARSED = ("oversized", "parser crashed")
 _SAYS_WHOSE = re.compile(r"(?i)\b(?:vendor|third.?party|bundled|submodule|upstream)")
 _REMEDY = " `!{}` in exclude_patterns of memorix.toml brings it in."
 _MOST_CAUTIONS = 3
-_MOST_PARSED = 4
+_MOST_PARSED = 3
 _SECONDS = 0.15
 
 
@@ -115,22 +117,35 @@ class _LeftOut:
     @cached_property
     def _code(self) -> list[str]:
         skipped = self._checkout.skipped
-        return [path for path, why in skipped.items() if why not in _NO_CODE and _is_code(path)]
+        code = [path for path, why in skipped.items() if why not in _NO_CODE and _is_code(path)]
+        return sorted((path for path in code if ".min." not in path), key=len)
 
     def holding(self, missing: Sequence[str]) -> Iterator[tuple[str, str, str]]:
-        checkout = self._checkout
-        sought = {text: text if " " in text else re.split(r"\.|::|(?<=\w)#|->", text)[-1] for text in missing}
-        held, _ = checkout.grep(self._code, sought.values(), _SECONDS) if sought else ({}, 0)
-        for text, word in sought.items():
-            for path in sorted(held[word], key=lambda path: (len(path), path))[:_MOST_PARSED]:
-                why, name = checkout.skipped[path], ".".join(re.split(r"\.|::|(?<=\w)#|->", text)[-2:])
-                if " " in text or why in ("oversized", "parser crashed"):
-                    yield path, why, f"{quoted(one_line(text, 48))} is in"
-                elif any(f".{one.name}".endswith(f".{name}") for one in checkout.symbols(path)):
-                    yield path, why, f"{text} is defined in"
-                else:
+        """A quotation counts wherever it is, and a name only where it is defined."""
+        checkout, parsed = self._checkout, 0
+        sought = {
+            text: [text] if " " in text else re.split(r"\.|::|(?<=\w)#|->", text)[-2:] for text in missing
+        }
+        for path, content in checkout.contents(self._code if sought else (), _SECONDS):
+            for text, parts in [*sought.items()]:
+                if not all(part.encode(errors="replace") in content for part in parts):
                     continue
-                break
+                why, is_there = checkout.skipped[path], " " in text
+                if (
+                    not is_there
+                    and parsed < _MOST_PARSED
+                    and may_define(content, parts[-1].encode(errors="replace"))
+                ):
+                    parsed += 1
+                    names = (f".{one.name}" for one in checkout.symbols(path))
+                    is_there = why in _UNPARSED or any(name.endswith("." + ".".join(parts)) for name in names)
+                if is_there:
+                    del sought[text]
+                    yield (
+                        path,
+                        why,
+                        f"{quoted(one_line(text, 48))} is in" if " " in text else f"{text} is defined in",
+                    )
 
     def by_name(self, text: str, has_starts: bool) -> Iterator[tuple[str, str, str]]:
         """A package's name may be any word, so the task must say whose it is, or have no start."""

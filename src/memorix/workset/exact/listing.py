@@ -5,7 +5,7 @@ import shlex
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.exact.uses import Place, Uses, rank_of
@@ -43,7 +43,7 @@ class _File:
 
 class Listing:
     def __init__(self, checkout: Checkout, name: str, uses: Uses) -> None:
-        self.name, self.uses = name, uses
+        self._checkout, self.name, self.uses = checkout, name, uses
         files = {path: _File(path) for path in (*dict(uses.definitions), *(one.path for one in uses.places))}
         for path, symbol in uses.definitions:
             files[path].defined.append(symbol)
@@ -62,8 +62,11 @@ class Listing:
                 -sum(place.kind != "mention" for place in file.places),
             ),
         )
-        self.gaps = [f"{counted(uses.unread, 'more file')} that may hold it"] * bool(uses.unread)
-        self.gaps += _left_out(checkout, name.rpartition(".")[2])
+
+    @cached_property
+    def gaps(self) -> list[str]:
+        unread = [f"{counted(self.uses.unread, 'more file')} that may hold it"] * bool(self.uses.unread)
+        return unread + _left_out(self._checkout, self.name.rpartition(".")[2])
 
     def start(self, file: _File, is_alone: bool, symbols: int = 3, most: int | None = None) -> Start:
         places = file.first(most)

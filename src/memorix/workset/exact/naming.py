@@ -23,7 +23,7 @@ _SEPARATOR = re.compile(r"(?:<\w+>)?::|\.prototype\.|\.|(?<=\w)#|->|\\")
 _MOST_RESPELLED = 50  # files
 _MOST_TERMS = 30  # of a task. Every symbol shares several with a longer one, and the ranker weighs those.
 # Of the task's terms, by their rarity, what a symbol must have: with one of them, and with more.
-_SHARE_OF_ONE, _SHARE_OF_SEVERAL = 0.5, 0.25
+_SHARE_OF_ONE, _SHARE_OF_SEVERAL = 0.4, 0.2
 
 
 class Meant(NamedTuple):
