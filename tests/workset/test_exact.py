@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 from memorix import api
-from memorix.workset.exact.asking import Asked
+from memorix.workset.asking import Asked
 
 pytestmark = pytest.mark.quick
 
@@ -74,6 +76,7 @@ def test_each_wording_asks_for_the_uses(task):
     [
         *("It crashes when I delete `User`", "don't rename freeze", "remove the retry from `freeze`"),
         *("remove freeze's second check", "remove duplicate rows", "remove src/shop/specs.py"),
+        *("a model which uses JSONField fails", "the references to User are lost", "wrong name of Model"),
         *("where is the cache used", "make calls to the bank idempotent", "we use freeze too often"),
     ],
 )
@@ -162,3 +165,21 @@ def test_a_claim_on_the_symbol_keeps_its_room_beside_a_long_list(repo, project):
     )
     workset = api.context(project, "rename freeze to lock")
     assert len(workset["claims"]) == len(workset["uses"]) == 1
+
+
+def test_the_prompt_hook_answers_each_follow_up_once(repo, monkeypatch):
+    monkeypatch.setenv("MEMORIX_HOOK_SECONDS", "100")
+
+    def told(prompt):
+        event = {
+            "session_id": "s",
+            "cwd": str(repo.root),
+            "hook_event_name": "UserPromptSubmit",
+            "prompt": prompt,
+        }
+        return repo.memorix("hook", "--agent", "claude", stdin=json.dumps(event)).stdout
+
+    assert "freeze:6-7" in told("make `freeze` lazier")
+    assert "freeze: 2 uses in 1 file" in told("who calls it?")
+    assert "at 3" in told('where does "into a frozen call" come from')
+    assert "Uses" not in told("who calls freeze")

@@ -1,6 +1,6 @@
 """What every provider says about a file: its symbols, their relations, and how far to trust them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import accumulate, repeat
 from typing import Literal, NamedTuple
 
@@ -19,7 +19,8 @@ class Symbol(NamedTuple):
     last_line: int = 0  # known to a `Checkout`, and left to it by the providers
 
 
-def with_last_lines(symbols: Sequence[Symbol], source: bytes) -> list[Symbol]:
+def with_last_lines(found: Iterable[Symbol], source: bytes) -> list[Symbol]:
+    symbols = [*found]
     ends = sorted({max(0, symbol.end - 1) for symbol in symbols})
     breaks = map(source.count, repeat(b"\n"), [0, *ends], ends)
     lines = dict(zip(ends, accumulate(breaks), strict=True))

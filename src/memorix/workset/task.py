@@ -199,7 +199,11 @@ class Task:
     @property
     def wants_workset(self) -> bool:
         """Whether a prompt is worth a look, which costs a hook the opening of the project."""
-        return bool(self.subject) or self.is_chore or self.asks_for_test
+        if self.subject or self.is_chore or self.asks_for_test:
+            return True
+        from memorix.workset.asking import Asked
+
+        return Asked(self.text).is_exact
 
     # What it is to its conversation.
 

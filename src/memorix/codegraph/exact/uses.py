@@ -159,7 +159,7 @@ def _places(text: Text, name: str, others: set[str], is_function: bool, has_symb
 
 def _without_variables(text: Text, name: str, places: list[Place]) -> list[Place]:
     """Where a function must be imported, a plain word that is no call and no member is another thing."""
-    is_imported = any(place.kind == "import" for place in places) or b"import *" in text.source
+    is_imported = any(place.kind == "import" for place in places) or b"import *\n" in text.source
     if is_imported or text.language not in ("python", "notebook", *SCRIPTS.split()):
         return places
     member = re.compile(rf"\.{re.escape(name)}\b|\{{[^}}]*\b{re.escape(name)}\b[^{{]*\}} *=")

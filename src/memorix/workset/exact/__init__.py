@@ -11,7 +11,7 @@ from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.workset import tuning
-from memorix.workset.exact.asking import Asked, Name, Quote
+from memorix.workset.asking import Asked, Name, Quote
 from memorix.workset.exact.left_out import not_searched
 from memorix.workset.exact.listing import Listing, listed, merged
 from memorix.workset.exact.naming import fullest, is_file_name, meant_by, without_strays
@@ -85,7 +85,7 @@ class Exact:
     def _is_answered(self) -> bool:
         """Whether the task has nothing else that words could match."""
         if self._listings:
-            return len(self._rest) < _TERMS_OF_MORE_WORK + 2
+            return len(self._rest) < _TERMS_OF_MORE_WORK
         return bool(self._sure) and self._asked.is_brief and len(self._rest) <= bool(self._answered)
 
     @property
@@ -100,7 +100,7 @@ class Exact:
 
     def _beside_the_list(self, ranked: Sequence[Start]) -> list[Start]:
         own = {symbol for one in self._listings for _, symbol in one.uses.definitions}
-        starts = self._with_ranked(ranked if self._is_answered else ranked[:2])
+        starts = self._with_ranked([one for one in ranked if self._is_answered or not one.is_guess])
         return [start for start in starts if not own.intersection(start.symbols[:1])]
 
     def _with_ranked(self, ranked: Sequence[Start]) -> list[Start]:
@@ -111,7 +111,7 @@ class Exact:
         starts = {start.path: found[start.path] for start in self._sure if leads}
         for start in without_strays(self._checkout, self._task, ranked):
             if own := found.get(start.path):
-                more = () if self._is_answered else start.symbols
+                more = () if self._leads and len(self._rest) < 2 else start.symbols
                 symbols = (*{one.name: one for one in (*own.symbols, *more, *own.symbols)}.values(),)[:3]
                 chance = own.probability if start.path in starts else start.probability
                 starts[start.path] = replace(own, symbols=symbols, probability=chance)

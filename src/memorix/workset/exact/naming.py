@@ -15,7 +15,7 @@ from memorix.codegraph.index.postings import hashes
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.providers import language_of
 from memorix.core.terms import STOP_WORDS, terms, word_terms
-from memorix.workset.exact.asking import Name
+from memorix.workset.asking import Name
 from memorix.workset.lines import Start
 from memorix.workset.task import Task
 

@@ -30,14 +30,20 @@ _KIND = (
 )
 _ADJECTIVE = r"(?:old|unused|deprecated|dead|private|public|internal|obsolete|legacy|static|whole|entire)"
 _OBJECT = (
-    rf"\s*(?P<article>(?:the|our|this|that|a|an|my|all|both) )?(?:{_ADJECTIVE} )*"
+    rf"\s*(?P<article>(?:the|our|this|that|a|an|my|its|their|all|both) )?(?:{_ADJECTIVE} )*"
     rf"(?P<before>{_KIND} (?!to\b))?"
     rf"{_WRITTEN}(?P<after> (?:{_ADJECTIVE} )?{_KIND})?"
 )
 _CLAUSE = (
-    r"(?:^|[.!?;:,] |\b(?:and|then|please|pls|just|now|also|safely|let'?s|(?:need|want|like|time|safe"
-    r"|ok|have) to"
-    r"|(?:can|could|should|would|do|if) (?:i|we|you)|we (?:should|can|must)) )[\s*#>-]*"
+    r"(?:^|[.!?;:,] |\b(?:and|then|please|pls|just|now|also|so|ok|safely|let'?s|we (?:should|can|must)"
+    r"|(?:need|want|like|time|safe|ok|have) to|(?:can|could|should|would|do) (?:i|we|you)"
+    r"|(?<=happens )if (?:i|we)"
+    r"|(?<=breaks )if (?:i|we)) )[\s*#>-]*"
+)
+_SEEK = (
+    rf"{_CLAUSE}(?:(?:find|list|show|tell|give|know|see|check|count|update|fix|change|(?:what|where) are"
+    r"|are there"
+    r"|is there|does|do|is|(?:search|look) for)(?: me| out)? )?"
 )
 _USE = (
     r"(?:call|invok|us|referenc|instantiat|construct|import|implement|extend|subclass|overrid|access"
@@ -46,37 +52,43 @@ _USE = (
 _USED = rf"(?:{_USE}ed|read|set|overridden|unused|needed|dead|depended on)\b"
 _USES = (
     r"(?:callers?|call[ -]?sites?|calls|uses?|usages?|users|references?|refs|occurrences|invocations"
-    r"|consumers"
-    r"|dependents|subclasses|implementations|implementers|overrides)\b"
+    r"|consumers|dependents|subclasses|implementations|implementers|overrides)\b"
 )
-# Where the object is `{it}`, it must be all that stands there. Each with whether the task is a question.
+# Compiling the patterns below is most of a hook's work here, and each has one of these.
+_MAY_ASK = (
+    r"(?i)call|invo[ck]|\b(?:un)?us[ae]|using|ref(?:s|er)|instant|construct|import|implement|extend"
+    r"|subcl|overrid"
+    r"|access|read|touch|depend|rel[iy]|\bset\b|needed|dead|occur|consum|grep|break|happen|affect|name"
+    r"|renam|inline"
+    r"|deprec|signat|return|param|arg|move|delete|drop|rid of|rip|kill|retire|replace|[^\x00-\x7f]"
+)
+# The object starts the group `it`, or is all of the group `all`.
 _ASKS_FOR_USES = (
-    rf"\b(?:who|what|(?:which|what|how many|all|every|any)(?: \w+){{1,3}}|\w+(?:thing|one|body)|places?|code)"
+    rf"{_SEEK}(?:who|what|(?:which|what|how many)(?: \w+){{1,3}}|\w+(?:thing|one|body)"
+    r"|(?:all|every|any|the)?(?: the)? ?(?:places?|code|files?|functions?|modules?|class(?:es)?|tests?))"
     rf"(?: else| all| still| that| which|'s| is| are)* (?:{_USE}(?:e?s|e|ing)?|(?:depend|rel)\w* on) "
     r"(?P<it>.+)",
-    rf"\b(?:where|everywhere|places)(?: \w+){{0,2}} (?:we|i|you|code|they)(?: still)? {_USE}(?:e?s|e"
-    r"|ing)? (?P<it>.+)",
-    rf"\b(?:do|are) we (?:still |ever )?{_USE}(?:e|ing)? (?P<it>.+)",
-    r"(?:\bwhere(?:'s|(?: else| all)? (?:is|are|does))?|\beverywhere|\bplaces|\bhow (?:often"
-    r"|many times) is|^is|^are)"
-    rf" (?P<all>.+?)(?: (?:is|are|gets?|being|still|ever|even|actually))* {_USED}",
-    rf"(?:{_CLAUSE}|\b(?:all|every|the|any|find|list|show|me|count|update|fix|check|many) ){_USES} (?:of"
-    r"|to|for) (?P<it>.+)",
-    rf"^(?:(?:find|list|show|update|count)(?: me)? )?(?P<all>.+?)(?:'s)? {_USES}\W*$",
+    rf"(?:\b(?:where|everywhere|places)(?: \w+){{0,2}}|{_CLAUSE}(?:do|are)) (?:we|i|you|code|they)"
+    r"(?: still| ever)?"
+    rf" {_USE}(?:e?s|e|ing)? (?P<it>.+)",
+    rf"{_SEEK}(?:where(?:'s|(?: else| all)? (?:is|are|does))?|everywhere|(?:all )?(?:the )?places"
+    r"(?: where)?|is|are"
+    r"|how (?:often|many times) is) (?P<all>.+?)(?: (?:is|are|gets?|being|still|ever|even"
+    rf"|actually))* {_USED}",
+    rf"{_SEEK}(?:(?:all|every|any|how many|(?<!^)the)(?: of)?(?: the)? )?{_USES} (?:of|to|for) (?P<it>.+)",
+    rf"{_SEEK}(?:all )?(?P<all>\S+?)(?:'s)? {_USES}\W*$",
     rf"{_CLAUSE}(?:git )?grep(?: for)? (?P<all>.+?)\W*$",
-    r"\bwhat (?:\w+ )?(?:breaks?|happens|is affected) if (?:i|we) (?:change|modify|touch) (?P<it>.+)",
+    r"\bwhat (?:\w+ )?(?:breaks?|happens|is affected) if (?:i|we) (?:change|modify|touch|remove) (?P<it>.+)",
     rf"{_CLAUSE}(?:rename|renaming|inline|deprecate) (?P<it>.+)",
-    r"\b(?:name|signature|return type) of (?P<it>.+)",
-    r"(?<!\S)(?!the )(?P<all>\S+?)(?:'s)? signature\b",
-    r"^(?P<all>.+?) (?:(?:should|must|needs to|can) be (?:renamed|called|removed|deleted)|is (?:unused"
-    r"|dead))\b",
-    rf"{_CLAUSE}(?:add|remove|drop|reorder|swap)\b.{{0,60}}\b(?:param(?:eter)?|arg(?:ument)?"
-    rf"|kwarg)s?\b.{{0,30}}?"
-    r" (?:to|from|of|in) (?P<it>.+)",
+    rf"{_CLAUSE}(?:change|update|alter|modify) (?:the (?:name|signature|return type) of (?P<it>.+)"
+    r"|(?:the )?(?P<all>\S+?)(?:'s)? (?:name|signature|return type)\b)",
+    r"^(?P<all>.+?) (?:(?:should|must|needs to|can) be (?:renamed|removed|deleted)|is (?:unused|dead))\b",
+    rf"{_CLAUSE}(?:add|remove|drop|reorder|swap|rename)\b.{{0,60}}\b(?:param(?:eter)?|arg(?:ument)?"
+    r"|kwarg)s?\b"
+    r".{0,30}? (?:to|from|of|in) (?P<it>.+)",
     rf"{_CLAUSE}(?:remove|delete|drop|get rid of|rip out|kill|retire|move|replace) (?P<all>.+?)"
-    r"(?:[.!?]*$|[.,;:] | (?:from|in|and (?:its|all|every\w*|the|update|fix)|with|by|to|into|out"
-    r"|entirely|completely"
-    r"|everywhere|altogether|since|because|as|now|please|safely|if|across)\b| [-–—(])",
+    r"(?:[.!?]*$|[.,;:] | [-–—(]| (?:from|in|and (?:its|all|every\w*|the|update|fix)|with|by|to|into|out"
+    r"|entirely|completely|everywhere|altogether|since|because|as|now|please|safely|if|across)\b)",
 )
 _ASKS_IN_OTHER_WORDS = (
     r"(?:谁|哪里|哪儿|哪些地方|什么地方)\S{0,2}?(?:调用|使用|引用|用)(?:了|到了?)?(?P<it>.+)|(?:重命名|删除|删掉|移除)(?P<it2>.+)",
@@ -98,10 +110,9 @@ _LABELLED = (
     r"(?:\[\w+\]| ?\([\w ]+\))?(?::|\]:?) +(.+)"
 )
 _INTRODUCED = (
-    r"(?i)\b(?:says?|saying|(?:fails?|failing|crashes|dies|exits|errors) with|error|message|warning|get"
-    r"|gets|getting|got|see|seeing|throws?|raises?"
-    r"|prints?|logs?)"
-    r"(?: the| an?| this)?(?: error| message| warning)?:? (.+)"
+    r"(?i)\b(?:says?|saying|(?:fails?|failing|crashes|dies|exits|errors) with|error|message|warning"
+    r"|gets?|getting"
+    r"|got|see|seeing|throws?|raises?|prints?|logs?)(?: the| an?| this)?(?: error| message| warning)?:? (.+)"
     r"|\bwhere (?:does|is) (?:the )?(?:error |message )?(.+) (?:com(?:e|ing) from|thrown|raised|logged"
     r"|printed)"
 )
@@ -144,13 +155,24 @@ class Asked:
         found = [Quote(one[0] or one[1], 3) for one in re.findall(_INTRODUCED, self._lead)]
         return _distinct(found + [Quote(line, 3, is_marked=False) for line in self._lead.splitlines()])
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether there is something to look up, even if all its words are those of any task."""
+        return bool(self._objects or self.quotes)
+
+    @cached_property
+    def _objects(self) -> list[Name]:
+        patterns = (*_ASKS_FOR_USES, *(() if self._lead.isascii() else _ASKS_IN_OTHER_WORDS))
+        lines = (" ".join(line.split()) for line in self._lead.replace("’", "'").splitlines())
+        asking = [line for line in lines if re.search(_MAY_ASK, line)]
+        return [*dict.fromkeys(name for line in asking for one in patterns for name in _objects(one, line))][
+            :3
+        ]
+
     @cached_property
     def wanted(self) -> list[Name]:
         """Those whose uses it asks for, or needs: it renames, removes or changes the signature of them."""
-        patterns = (*_ASKS_FOR_USES, *(() if self._lead.isascii() else _ASKS_IN_OTHER_WORDS))
-        lines = [line.strip() for line in re.sub(r" +", " ", self._lead.replace("’", "'")).splitlines()]
-        found = (name for line in lines for pattern in patterns for name in _objects(pattern, line))
-        names = [*dict.fromkeys(found)][:3]
+        names = self._objects
         if names and names[0].text.rstrip("?!").lower() in ("it", "this", "that"):
             meant = {one.text: one for one in (*self.names, *Asked(self._before).names) if one.form == "code"}
             return [*meant.values()] if len(meant) == 1 else Asked(self._before).wanted[:1]
