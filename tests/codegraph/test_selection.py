@@ -160,3 +160,11 @@ def test_a_notebook_is_searched_by_the_lines_of_its_file(make_repo, open_project
     assert api.context(project, "rename clip_outliers")["uses"][0]["places"][0]["lines"] == [*line.values()]
     told = f'- train.ipynb: clip_outliers:{first}-{first + 1} (holds "only 3 rows left" at {first + 1})'
     assert told in api.context(project, '"only 3 rows left"')["prompt"]
+
+
+def test_a_workset_says_that_a_broken_notebook_has_no_symbols(make_repo, open_project):
+    project = open_project(
+        make_repo({"train.ipynb": '{"cells": [{"source": ["def clip_outliers(): pass"]},]}'})
+    )
+    [caution] = cautions(project, "mend train.ipynb")
+    assert "a notebook is broken or too old" in caution

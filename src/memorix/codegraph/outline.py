@@ -1,11 +1,14 @@
 """What every provider says about a file: its symbols, their relations, and how far to trust them."""
 
+import re
 from collections.abc import Iterable
 from itertools import accumulate, repeat
 from typing import Literal, NamedTuple
 
 SymbolKind = Literal["function", "method", "class", "constant", "key", "section"]
 RelationKind = Literal["imports", "calls", "inherits"]
+
+_WIDE_SPACE = re.compile(rb"\xc2\xa0|\xe2\x80[\x80-\x8b\xaf]|\xe2\x81[\x9f\xa0]|\xe3\x80\x80|\xef\xbb\xbf")
 
 
 class Symbol(NamedTuple):
@@ -17,6 +20,11 @@ class Symbol(NamedTuple):
     start: int  # its bytes in the source, decorators and attributes included
     end: int
     last_line: int = 0  # known to a `Checkout`, and left to it by the providers
+
+
+def with_plain_spaces(source: bytes) -> bytes:
+    """Code that was pasted from a page has no-break and other wide spaces. Every byte keeps its offset."""
+    return source if source.isascii() else _WIDE_SPACE.sub(lambda space: b" " * len(space[0]), source)
 
 
 def with_last_lines(found: Iterable[Symbol], source: bytes) -> list[Symbol]:

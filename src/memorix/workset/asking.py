@@ -76,7 +76,7 @@ _ASKS_FOR_USES = (
     r"|how (?:often|many times) is) (?P<all>.+?)(?: (?:is|are|gets?|being|still|ever|even"
     rf"|actually))* {_USED}",
     rf"{_SEEK}(?:(?:all|every|any|how many|(?<!^)the)(?: of)?(?: the)? )?{_USES} (?:of|to|for) (?P<it>.+)",
-    rf"{_SEEK}(?:all )?(?P<all>\S+?)(?:'s)? {_USES}\W*$",
+    rf"{_SEEK}(?:all )?(?!its |their )(?P<all>\S+?)(?:'s)? {_USES}\W*$",
     rf"{_CLAUSE}(?:git )?grep(?: for)? (?P<all>.+?)\W*$",
     r"\bwhat (?:\w+ )?(?:breaks?|happens|is affected) if (?:i|we) (?:change|modify|touch|remove) (?P<it>.+)",
     rf"{_CLAUSE}(?:rename|renaming|inline|deprecate) (?P<it>.+)",

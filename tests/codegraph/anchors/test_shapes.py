@@ -167,3 +167,19 @@ def test_broken_code_has_tokens_inside_its_source(suffix, code):
 
 def test_deep_nesting_needs_no_deep_stack():
     assert shape("py", "return " + "a + " * 3000 + "b") != shape("py", "return " + "a + " * 3000 + "c")
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u3000"])
+@pytest.mark.parametrize(
+    ("path", "name", "code"),
+    [
+        ("a.tf", "aws_s3_bucket.logs", 'resource "aws_s3_bucket" "logs" {\n  bucket = "a~b"\n}\n'),
+        ("a.sql", "orders", "CREATE TABLE orders (\n  note text DEFAULT 'a~b'\n);\n"),
+    ],
+)
+def test_a_no_break_space_is_a_space_except_in_a_string(path, name, code, space):
+    def shape_with(outside, inside):
+        version = Version(path, code.replace(" ", outside).replace("~", inside).encode())
+        return [symbol.name for symbol in version.outline.symbols], version.shape(name)
+
+    assert shape_with(space, " ") == shape_with(" ", " ") != shape_with(" ", space)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
+from memorix.codegraph.outline import with_plain_spaces
 from memorix.codegraph.providers import hcl, sql
 
 
@@ -183,8 +184,9 @@ def code_tokens(source: bytes, start: int, end: int, language: str | None) -> li
 def _own_tokens(source: bytes, start: int, end: int, language: str) -> list[Token]:
     """Of a language that has its own way to write strings, comments or names."""
     tokens: list[Token] = []
-    for match in re.compile(_OWN_LEXICONS[language]).finditer(source, start, end):
-        text = match[0].decode("utf-8", "replace")
+    spaced = with_plain_spaces(source) if language in ("sql", "hcl") else source
+    for match in re.compile(_OWN_LEXICONS[language]).finditer(spaced, start, end):
+        text = source[match.start() : match.end()].decode("utf-8", "replace")  # a string keeps its own
         if match["comment"] or (text == ";" and language == "css"):
             continue
         if match["string"] and text.startswith("<<"):
@@ -192,7 +194,7 @@ def _own_tokens(source: bytes, start: int, end: int, language: str) -> list[Toke
         elif match["string"]:
             text = '"' + text.lstrip("Ee")[1:-1]
         elif language == "sql":
-            text = "$$" if text[0] == text[-1] == "$" else sql.plain_name(match[0]) or text
+            text = "$$" if text[0] == text[-1] == "$" else sql.plain_name(text.encode()) or text
         elif language == "css" and text.startswith("#"):
             text = text.lower()
         elif language == "css" and re.fullmatch(r"[\d.]+", text):

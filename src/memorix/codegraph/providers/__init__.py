@@ -30,6 +30,10 @@ def outline(path: str, source: bytes) -> Outline:
         return Outline("text")
     if LANGUAGES[language].grammar is None:
         return _without_grammar(language, source)
+    if language == "notebook" and source.lstrip().startswith(b"{"):  # it was not made into a script
+        return Outline(
+            "text", coverage=0.0, failure="a notebook is broken or too old, so its cells were not read"
+        )
     try:
         from memorix.codegraph.providers import treesitter
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from memorix.codegraph.outline import Outline, Symbol
+from memorix.codegraph.outline import Outline, Symbol, with_plain_spaces
 
 COMMENT = rb"(?:#|//)[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _INNER = rb'"(?:[^"\\\n]|\\.)*+"'
@@ -30,7 +30,7 @@ class _Item:
 
 
 def outline(language: str, source: bytes) -> Outline:
-    items, sound = _items(source)
+    items, sound = _items(with_plain_spaces(source))
     line_starts = [0, *(match.end() for match in re.finditer(rb"\n", source))]
     symbols = tuple(
         Symbol(".".join(item.path), "key", bisect_right(line_starts, item.start), item.start, item.end)

@@ -44,11 +44,12 @@ def _lines(number: int, cell: dict[str, Any], kernel: str) -> Iterator[str]:
     """What is not Python stays as a string, so that it parses and a change to it still counts."""
     about = cell.get("metadata", {})
     labels = " ".join([cell.get("id") or about.get("id") or "", *about.get("tags", ())]).split()
-    yield " ".join([f"# %% cell {number}", *cell["cell_type"].split()[:1], *labels])
+    kind = cell["cell_type"].lower().split()[:1]
+    yield " ".join([f"# %% cell {number}", *kind, *labels])
     text = "".join(cell["source"])
     is_python = kernel.startswith("python") and (not text.startswith("%%") or text.startswith(_RUNS_PYTHON))
     for line in re.split(r"\r?\n", text.rstrip()):
-        if cell["cell_type"] != "code":
+        if kind != ["code"]:
             yield f"# {line}"
         elif not is_python:
             yield repr(line.strip()) if line.strip() else ""

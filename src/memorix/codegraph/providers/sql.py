@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memorix.codegraph.outline import Outline, Symbol, SymbolKind
+from memorix.codegraph.outline import Outline, Symbol, SymbolKind, with_plain_spaces
 
 COMMENT = rb"--[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|(?<![^\n;])[ \t]*+#(?!-?>)[^\n]*"
 STRING = rb"(?<!\w)[Ee]'(?:[^'\\]|\\[\s\S]|'')*+'|'(?:[^']|'')*+'"
@@ -48,7 +48,8 @@ _ACTION = re.compile(
 )
 _BATCH_END = re.compile(rb"(?im)^[ \t]*+(?:(?P<go>GO|/)|DELIMITER\b.*)[ \t]*+$")
 _NESTING = re.compile(
-    rb"(?i)\b(?:(?P<opens>BEGIN(?!\s*+;|\s++TRAN)|CASE)|END\s++(?:IF|LOOP|WHILE|REPEAT)|(?P<closes>END(?:\s++CASE)?))"
+    rb"(?i)\b(?:(?P<opens>BEGIN(?!\s*+;|\s++TRAN)|CASE)|END\s++(?:IF|LOOP|WHILE|REPEAT)|(?P<closes>END"
+    rb"(?:\s++CASE)?))"
     rb"\b|(?P<semicolon>;)"
 )
 
@@ -59,7 +60,7 @@ class _Span(NamedTuple):
 
 
 def outline(language: str, source: bytes) -> Outline:
-    code, sound = _blanked(source)
+    code, sound = _blanked(with_plain_spaces(source))
     line_starts = [0, *(match.end() for match in re.finditer(rb"\n", source))]
     heads = list(_HEAD.finditer(code))
     routines = [*(head.start() for head in heads if _KINDS[head["what"].lower()] == "function"), len(code)]
