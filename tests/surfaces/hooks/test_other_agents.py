@@ -39,8 +39,22 @@ def test_gemini(repo, warning):
     assert f"Task: {TASK}" in event("BeforeAgent", prompt="ok")["hookSpecificOutput"]["additionalContext"]
     shell("npm test", "Output: boom\nExit Code: 1")
     event("AfterTool", tool_name="replace", tool_input={"file_path": "app/pool.py"})
-    shell("npm test", "Output: fine\nExit Code: 0")
+    shell("npm test", "Output: fine\nProcess Group PGID: 7")
     assert event("AfterAgent", stop_hook_active=False)["decision"] == "deny"
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        ("Output: (empty)\nProcess Group PGID: 7", 0),
+        ("Output: boom\nExit Code: 2\nProcess Group PGID: 7", 2),
+        ("Output: ..\nSignal: 9\nProcess Group PGID: 7", None),
+        ("Command moved to background (PID: 7). Output hidden.", None),
+    ],
+)
+def test_gemini_says_nothing_of_an_exit_code_of_zero(content, code):
+    data = {"hook_event_name": "AfterTool", "tool_response": {"llmContent": content}}
+    assert read_event(data, "gemini", "", None).exit_code == code
 
 
 def test_cursor_gets_a_prompts_workset_with_its_next_tool(repo, project, warning):
@@ -70,6 +84,12 @@ def test_copilot_is_warned_before_a_tool(repo, warning):
     common = {"sessionId": "v", "cwd": str(repo.root), "hookEventName": "PreToolUse"}
     said = send({**common, "tool_name": "editFiles", "tool_input": {"files": ["app/pool.py"]}})
     assert warning in said["hookSpecificOutput"]["additionalContext"]
+
+
+def test_copilot_calls_a_patch_an_edit(repo, warning):
+    patch = "*** Begin Patch\n*** Update File: app/pool.py\n@@\n-class Pool:\n+class Lake:\n*** End Patch"
+    data = {"hook_event_name": "PreToolUse", "cwd": str(repo.root), "tool_name": "Edit", "tool_input": patch}
+    assert warning in send(data, "copilot")["additionalContext"]
 
 
 def test_copilots_subagent_gets_a_workset_for_its_brief_and_no_question(repo, warning):

@@ -226,7 +226,7 @@ def read_event(
     command = _command(arguments)
     paths = _paths(arguments) if tool in ("read", "edit") else []
     changes = _changes(arguments, "") if tool == "edit" else []
-    if tool in ("edit", "shell") and "*** Begin Patch" in command and "patch" in tool_name + command[:200]:
+    if "*** Begin Patch" in command and (tool == "edit" or (tool == "shell" and "patch" in command[:200])):
         tool, paths, changes = "edit", re.findall(_PATCHED, command), _patched(command)
     here = working / _text(arguments, "workdir", "cwd", "dir_path", "working_directory")
     response = next((data[key] for key in _RESPONSE_KEYS if key in data), None)
@@ -238,6 +238,7 @@ def read_event(
     # Claude Code tells the server nothing of the worktree that it has given to a subagent.
     calls_us = (agent, hook.moment, tool) == ("claude", "before_tool", "memorix")
     is_apart = calls_us and "agent_id" in data and not folder and (_top(working) / ".git").is_file()
+    is_fork = hook.moment == "subagent" and _is_fork(data)
     return Event(
         agent=agent,
         hook=hook,
@@ -250,9 +251,7 @@ def read_event(
         answer=_text(data, "last_assistant_message", "prompt_response", "text")
         or _text(arguments, "response"),
         transcript=Path(started_in, native(file)) if (file := _text(data, "transcript_path")) else None,
-        cause="fork"
-        if hook.moment == "subagent" and _is_fork(data)
-        else _text(data, "source", "trigger", "reason"),
+        cause="fork" if is_fork else _text(data, "source", "trigger", "reason"),
         continued=bool(data.get("stop_hook_active") or data.get("loop_count") or data.get("agent_id"))
         or data.get("status") in ("aborted", "error"),
         tool=tool,
@@ -423,6 +422,11 @@ def _exit_code(
         return int(said[1])
     if agent in _EXIT_CODES and (said := re.search(_EXIT_CODES[agent], output[-500:])):
         return int(said[1])
+    # Gemini CLI leaves out an exit code of 0. Only a command that ran to its end has a process group.
+    if agent == "gemini" and (
+        ending := re.findall(r"(?m)^(Error|Signal|Process Group PGID): ", output[-500:])
+    ):
+        return 0 if ending == ["Process Group PGID"] else None
     # Claude Code reports a command that failed with another event. Codex reports both alike.
     return 0 if agent == "claude" and hook.moment == "after_tool" and "stdout" in told else None
 
