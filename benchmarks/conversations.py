@@ -20,14 +20,14 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cases import Case, Workbench, git, read_cases
-from benchmarks.earlier_replay import rows_of
+from benchmarks.cases import Case, Workbench, find_repository, git, read_cases
 from benchmarks.recall_fit import logistic
 from memorix.capture.conversations import shell
 from memorix.capture.passages import clients, speech
 from memorix.surfaces.hooks.events import read_event
 from memorix.surfaces.hooks.process import handle
 
+_BRANCH = "entire/checkpoints/v1"
 _LONGEST_SHORT = 1500  # characters of a prompt
 _EDITS = ("Edit", "MultiEdit", "Write")
 _PROSE = (".md", ".txt")
@@ -42,6 +42,22 @@ class Turn:
     calls: list[tuple[Case, Case]] = field(default_factory=list)  # each use of a tool, and its result
     answer: str = ""
     is_compacted: bool = False  # before it
+
+
+def rows_of(repos: Path, case: Case, root: Path) -> list[Case]:
+    """Its transcript, as if it had taken place in `root`."""
+    command = ["git", "show", f"{_BRANCH}:{case['transcript']}"]
+    text = subprocess.run(
+        command, cwd=find_repository(repos, case["repo"]), capture_output=True, check=True
+    ).stdout
+    began = next(json.loads(line)["cwd"] for line in text.splitlines() if b'"cwd":"' in line)
+    rows = []
+    for line in text.replace(began.encode(), str(root).encode()).splitlines():
+        try:
+            rows.append(json.loads(line))
+        except ValueError:
+            rows.append({})
+    return rows
 
 
 def turns_of(rows: list[Case]) -> list[Turn]:
@@ -161,6 +177,7 @@ def watch_follow_ups() -> None:
 
     class Watched(following.Following):
         def starts(self, ranked):
+            _signals["starts"] = [(one.path, one.probability, one.reason.ground) for one in ranked]
             if self.is_follow_up and not self._task.is_about_process:
                 _signals["signals"] = self.signals
             return super().starts(ranked)

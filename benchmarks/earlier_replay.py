@@ -9,56 +9,54 @@ The output holds the conversations' own words, so keep it out of the repository.
 
 import argparse
 import json
-import subprocess
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from benchmarks.cases import Case, Workbench, find_repository, read_cases
+from benchmarks.cases import Case, Workbench, read_cases
+from benchmarks.conversations import rows_of
 from benchmarks.earlier_cases import claude_folder, environment
 from memorix.capture.passages import clients, speech
 from memorix.capture.passages.commits import keep_commits
 from memorix.capture.passages.conversations import Intake
 from memorix.core.wrappers import without_wrappers
+from memorix.knowledge.conversation_state import Conversation
 from memorix.project import Project
+from memorix.workset.background import Background, background_of
 from memorix.workset.earlier.choosing import finder_for
 from memorix.workset.earlier.quotes import quotation
 from memorix.workset.lines import Earlier, Reason, only
 from memorix.workset.pipeline import build_workset
-from memorix.workset.task import read_task
+from memorix.workset.task import Task, read_task
 from memorix.workset.tuning import DEFAULT_BUDGET
 
-_BRANCH = "entire/checkpoints/v1"
 _NEAR_MISS = 0.05  # the chance from which the best passage is written too, for fitting
 
 
-def rows_of(repos: Path, case: Case, root: Path) -> list[Case]:
-    """Its transcript, as if it had taken place in `root`."""
-    command = ["git", "show", f"{_BRANCH}:{case['transcript']}"]
-    text = subprocess.run(
-        command, cwd=find_repository(repos, case["repo"]), capture_output=True, check=True
-    ).stdout
-    began = next(json.loads(line)["cwd"] for line in text.splitlines() if b'"cwd":"' in line)
-    rows = []
-    for line in text.replace(began.encode(), str(root).encode()).splitlines():
-        try:
-            rows.append(json.loads(line))
-        except ValueError:
-            rows.append({})
-    return rows
-
-
-def prompts(rows: list[Case]) -> Iterator[tuple[str, str]]:
-    """What the person typed, each with its row's id."""
+def prompts(rows: list[Case], root: Path) -> Iterator[tuple[str, str, Background]]:
+    """What the person typed, each with its row's id and with what the hooks would know by then."""
+    so_far = Conversation()
     for row in rows:
-        if row.get("type") == "user" and "toolUseResult" not in row:
-            for said in clients.claude(row):
-                if isinstance(said, clients.Said) and speech.spoken("person", said.text):
-                    yield clients.id_of(row), without_wrappers(said.text)
+        for said in clients.claude(row) if "toolUseResult" not in row else ():
+            if isinstance(said, clients.Touched) and Path(said.path).is_relative_to(root):
+                path = Path(said.path).relative_to(root).as_posix()
+                so_far.touch(root, path, "edited" if said.is_edit else "read")
+            elif (
+                isinstance(said, clients.Said)
+                and row["type"] == "user"
+                and speech.spoken("person", said.text)
+            ):
+                task = Task(without_wrappers(said.text).strip())
+                so_far.prompts += 1
+                so_far.task = so_far.task or task.text[:600] * bool(task.subject)
+                yield clients.id_of(row), task.text, background_of(so_far, root)
+                if task.stands_alone() and not (task.is_question or task.goes_ahead):
+                    so_far.task = task.text[:600]
 
 
-def answer(project: Project, prompt: str, conversation: str) -> Case:
-    built = build_workset(project, task := read_task(prompt, "claude", conversation), DEFAULT_BUDGET)
+def answer(project: Project, prompt: str, conversation: str, background: Background) -> Case:
+    task = read_task(prompt, "claude", conversation).within(background)
+    built = build_workset(project, task, DEFAULT_BUDGET)
     quoted = [{"id": line.id, "line": line.text, "shown": True} for line in only(Earlier, built.lines)]
     if built.ranking and task.subject and project.passages.exists():
         finder = finder_for(project, task, built.ranking)
@@ -88,11 +86,11 @@ def replay(cases: list[Case], repos: Path, work: Path) -> Iterator[Case]:
         with Project(root, environ=environment(work), clock=lambda now=now: now) as project:
             keep_commits(project, project.checkout(finish_scan=True))
             before = ""
-            for id_, prompt in prompts(rows):
+            for id_, prompt, background in prompts(rows, root):
                 if id_ not in asked:  # some transcripts are longer copies of others
                     asked.add(id_)
                     about = {"prompt": len(asked), "held_back": number % 3 == 2, "before": before[:400]}
-                    yield {**about, **answer(project, prompt, conversation)}
+                    yield {**about, **answer(project, prompt, conversation, background)}
                 before = prompt
             file = claude_folder(work / "home", root) / f"{conversation}.jsonl"
             file.parent.mkdir(parents=True, exist_ok=True)

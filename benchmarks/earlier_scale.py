@@ -19,7 +19,8 @@ from pathlib import Path
 
 from benchmarks.cases import Case, Workbench, read_cases
 from benchmarks.earlier_cases import claude_folder, environment
-from benchmarks.earlier_replay import prompts, rows_of
+from benchmarks.conversations import rows_of
+from benchmarks.earlier_replay import prompts
 from memorix.capture.passages.conversations import Intake
 from memorix.knowledge.passages.store import SWEPT, PassageStore
 from memorix.project import Project, index
@@ -122,7 +123,9 @@ def main() -> None:
         Intake(project).sweep()
         store = project.passages
         print(f"{store.index.size()} passages in {store.path.stat().st_size / 10**6:.0f} MB")
-        tasks = [text for rows in talks[:: len(talks) // _TASKS] for _, text in islice(prompts(rows), 1)]
+        tasks = [
+            text for rows in talks[:: len(talks) // _TASKS] for _, text, _ in islice(prompts(rows, root), 1)
+        ]
         print(f"A warm call: {warm_calls(project, tasks)}")
 
 

@@ -61,10 +61,9 @@ class Following:
             return {path: weight / max(1, sum(own.values())) ** 0.5 for path, weight in own.items()}
 
         edited, read = recency("edited", busy), recency("read", busy)
-        spoken, shown = recency("spoken", background.turn - 1), recency("shown", background.turn - 1)
+        spoken = recency("spoken", background.turn - 1)
         common = {
             "bias": 1,
-            "question": task.is_question or (task.title.endswith("?") and not task.asks_for_work),
             "work": task.asks_for_work or task.goes_ahead,
             "idle": min(3, max(0, background.turn - 1 - busy)) / 3,
         }
@@ -79,7 +78,6 @@ class Following:
                 "opened": path in edited or path in read,
                 "spoken": spoken.get(path, 0),
                 "agreed": task.goes_ahead * spoken.get(path, 0),
-                "shown": shown.get(path, 0),
                 "open": path == background.open_file,
             }
             for path in dict.fromkeys([*[*self._matches][:10], *self._files, *self._open])
@@ -94,53 +92,70 @@ class Following:
     def likely(self, ranked: Sequence[LikelyFile]) -> Sequence[LikelyFile]:
         """For memory, which is searched by the likely files."""
         if not self.is_follow_up:
-            hinted = (LikelyFile(one.path, one.probability, ()) for one in self._hint([*self._matches][:1]))
+            hinted = (LikelyFile(one.path, one.probability, ()) for one in self._hint())
             return sorted([*ranked, *hinted], key=lambda one: -one.probability)
         total, symbols = sum(self.chances.values()), {one.path: one.symbols for one in ranked}
         return [LikelyFile(path, own / total, symbols.get(path, ())) for path, own in self.chances.items()]
 
     def starts(self, ranked: Sequence[Start]) -> list[Start]:
-        """What the task names comes first. A runner-up is only ever shown below the file that beat it."""
-        if self._task.is_about_process or (self._task.is_overheard and not self._is_about_code):
+        task = self._task
+        if task.is_about_process or (task.is_overheard and task.is_placeless and not self._open):
             return [start for start in ranked if self._ranking.is_named(start.path)]
-        if not self.is_follow_up:
-            starts = {start.path: start for start in ranked}
-            for hint in self._hint([*self._matches][:1]):
-                own = starts.get(hint.path, hint)
-                starts[hint.path] = replace(own, probability=max(own.probability, hint.probability))
-                starts = dict(sorted(starts.items(), key=lambda one: (not one[1].asked, -one[1].probability)))
-            return [*starts.values()][: tuning.MOST_STARTS] if self._open else [*ranked]
-        named = [start for start in ranked if start.reason.ground == "named" and self._task.subject]
-        if named and named[0] is ranked[0] and not named[0].is_guess:
-            return named
+        if self.is_follow_up:
+            return self._of_follow_up(ranked)
+        starts = {start.path: start for start in ranked}
+        for hint in self._hint():
+            own = starts.get(hint.path, hint)
+            starts[hint.path] = replace(own, probability=max(own.probability, hint.probability))
+            starts = dict(sorted(starts.items(), key=lambda one: (not one[1].asked, -one[1].probability)))
+        named = [start for start in starts.values() if start.reason.ground != "match"]
+        is_a_long_shot = sum(start.probability for start in starts.values()) < tuning.BAR_OF_PROMPT
+        return named if task.is_overheard and is_a_long_shot else [*starts.values()][: tuning.MOST_STARTS]
+
+    def _of_follow_up(self, ranked: Sequence[Start]) -> list[Start]:
+        """A runner-up is only ever shown below the file in hand that beat it."""
         by_path, best = {start.path: start for start in ranked}, max(self.chances.values())
+        news = [start for start in ranked if start.reason.ground == "named" and self._is_news(start)]
+        if news and news[0] is ranked[0] and not news[0].is_guess:
+            return news
         kept = [path for path, own in self.chances.items() if own >= tuning.SHARE_OF_BEST_IN_HAND * best]
         kept = [path for path in kept if path in {*self._files, *by_path, *self._open}][: tuning.MOST_IN_HAND]
-        is_worth_it = 1 - math.prod(1 - self.chances[path] for path in kept) >= tuning.BAR_OF_FOLLOW_UP
-        if self._task.is_overheard and not (is_worth_it or named):
+        # Once the work has its place, a pointer is worth less, and one that the agent has had least of all.
+        bar = tuning.BAR_AFTER_AN_EDIT if self._background.edited() else tuning.BAR_BEFORE_AN_EDIT
+        if kept and "shown" in self._files.get(kept[0], ()) and self._background.edited():
+            bar = tuning.BAR_OF_STILL_THERE
+        if (
+            self._task.is_overheard
+            and not news
+            and 1 - math.prod(1 - self.chances[one] for one in kept) < bar
+        ):
             return []
         starts = {path: self._start(path, by_path.get(path)) for path in kept}
-        return [*{**starts, **{start.path: start for start in named}}.values()]
+        return [*{**starts, **{start.path: start for start in news}}.values()]
+
+    def _is_news(self, named: Start) -> bool:
+        """People name and quote much in passing, and mostly what the agent has just shown them."""
+        is_brief = len(self._task.subject) <= tuning.TERMS_OF_A_LOOK_UP and not self._task.goes_ahead
+        if self.signals.get(named.path, {}).get("opened"):
+            return is_brief and self._task.asks_where
+        return is_brief or self._matches.get(named.path, 0) >= tuning.MATCH_OF_NEW_WORK
 
     def _start(self, path: str, ranked: Start | None) -> Start:
         if touch := self._files.get(path):
-            is_telling = ranked and self._task.subject and ranked.probability >= tuning.MATCH_FOR_SYMBOLS
+            is_telling = (
+                ranked and not self._task.goes_ahead and ranked.probability >= tuning.MATCH_FOR_SYMBOLS
+            )
             symbols = ranked.symbols[:2] if ranked and is_telling else ()
             return Start(path, self.chances[path], symbols, reason=Reason("in hand", _how(touch)))
         return ranked or Start(path, self.chances[path], reason=_OPEN)
 
     @property
-    def _is_about_code(self) -> bool:
-        """A chore such as "run the tests" matches some file too."""
-        return bool(self._task.subject or self._task.lens == "release" or self._task.background.open_file)
-
-    @property
     def _open(self) -> list[str]:
         return [path for path in [self._background.open_file] if path in self._ranking.checkout.files]
 
-    def _hint(self, best: Sequence[str]) -> list[Start]:
+    def _hint(self) -> list[Start]:
         """People leave files open, so it counts only if it matches too, or the task points at something."""
-        is_meant = self._task.refers_back and not self._task.stands_alone(*best)
+        is_meant = self._task.refers_back and not self._task.stands_alone(*[*self._matches][:1])
         return [
             Start(path, max(tuning.OPEN_AND_MEANT * is_meant, 2 * match / (1 + match)), reason=_OPEN)
             for path in self._open

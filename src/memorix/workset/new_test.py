@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -36,11 +37,9 @@ _CALLED_TEST = rb"""(?m)^[ \t]*(?:it|test|specify)(?:\.\w+)*[ (]+(["'`])(.{1,200
 def place_of_test(project: Project, ranking: Ranking, task: Task, lanes: Collection[str]) -> Start | None:
     """For the code that was edited last, or else that of the conversation's task. There may be neither."""
     checkout, background = ranking.checkout, task.background
-
-    def is_source(path: str) -> bool:
-        return path in checkout.files and role_of(path, checkout.files) == "source"
-
-    edited = [*filter(is_source, background.edited() or checkout.changed)][:_MOST_SOURCES]
+    is_source = partial(_is, checkout, "source")
+    changed = [path for path in checkout.changed if path in background.files or not background.files]
+    edited = [*filter(is_source, background.edited() or changed)][:_MOST_SOURCES]
     if not (edited or background.task):
         return None
     names = [name for path in edited for name in _edited_in(checkout, path, task)]
@@ -51,7 +50,9 @@ def place_of_test(project: Project, ranking: Ranking, task: Task, lanes: Collect
         return None
     names = names or [symbol.name for symbol in ranking.symbols(sources[0])[:1]]
     covering = ranking.tests({path: 0.5**at for at, path in enumerate(sources)})
-    in_hand = [path for path in background.edited() if path in covering]
+    since = background.files.get(sources[0], {}).get("edited", 0)
+    in_hand = [path for path in background.edited() if _is(checkout, "test", path)]
+    in_hand = [path for path in in_hand if path in covering or background.files[path]["edited"] >= since]
     inline = [path for path in sources[:1] if _INLINE_TESTS in (checkout.source(path) or b"")]
     tests = [*dict.fromkeys([*in_hand, *inline, *covering])]
     found = [(path, *_nearest_test(checkout, path, names, text)) for path in tests]
@@ -59,10 +60,14 @@ def place_of_test(project: Project, ranking: Ranking, task: Task, lanes: Collect
         return None
     # A file that uses the code beats a likelier one that doesn't.
     path, test, uses = next((one for one in found if one[2] or one[0] in (*in_hand, *inline)), found[0])
-    said = f"tests {uses or sources[0].rpartition('/')[2]}" + "; put the new test beside this one" * bool(
-        test
-    )
-    return Start(path, 1, (test,) if test else (), reason=Reason("named", said), asked=f"a test of {names}")
+    said = f"tests {uses or sources[0].rpartition('/')[2]}"
+    reason = Reason("named", f"{said}; put the new test beside this one" if test else said)
+    chance = 1 if uses or path in (*in_hand, *inline) else 1 / len(found)
+    return Start(path, chance, (test,) if test else (), reason=reason, asked=f"a test of {names}")
+
+
+def _is(checkout: Checkout, role: str, path: str) -> bool:
+    return path in checkout.files and role_of(path, checkout.files) == role
 
 
 def _edited_in(checkout: Checkout, path: str, task: Task) -> list[str]:

@@ -179,7 +179,23 @@ class Task:
         foreign = rest - own - filler_terms() - _chore_terms()
         # Among many such words a stray one is only how people talk, unless it is what they ask to have built.
         is_work = any(_found(_cues()["lenses"]["bugfix"]["other_work"], one) for one in others)
-        return not foreign or (not is_work and 2 * len(foreign) < len(own) + 2 * (others != clauses) - 1)
+        return not foreign or (not is_work and 2 * len(foreign) <= len(own) + 2 * (others != clauses) - 1)
+
+    @cached_property
+    def is_placeless(self) -> bool:
+        """Whether its words can't say where the work is: it is a chore, or its substance is in a ticket."""
+        cues = _cues()["process"]
+        if self.paste or self.lens == "release":
+            return False
+        rest, links = re.subn(cues["link"], " ", self.text[:_READ])
+        own = {term for term in Task(rest).subject if len(term) > 1}
+        if links or self.is_chore:
+            own -= {*terms(f"{cues['words']} {cues['tools']}")}
+        return len(own) <= (_TERMS_OF_A_TASK - 1 if links and not re.search(_CODE, rest) else 0)
+
+    @property
+    def asks_where(self) -> bool:
+        return bool(re.search(r"\b(?:where|which (?:file|line)|find|show me)\b", self._request))
 
     @cached_property
     def is_plan(self) -> bool:

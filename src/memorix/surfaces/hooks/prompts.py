@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _TITLE_TOKENS = 10
 _LONGEST_KEPT = 600
 _MOST_TESTS = 20
+_TURNS_BEFORE_A_REPEAT = 2
 _LONGEST_WAITING = 8000
 # Past this share of a conversation's budget, what is left is kept for claims and warnings.
 _SHARE_FOR_STARTS = 0.6
@@ -94,18 +95,11 @@ def _note_failure(call: HookCall, root: Path, paste: Paste) -> None:
 def _go_ahead(call: HookCall) -> None:
     """A "yes" often begins the work, in files that the agent has found by itself and we have not covered."""
     conversation, known = call.conversation(), call.known()
-    if any(
-        touch.get("spoken") == conversation.prompts - 1
-        and "edited" not in touch
-        and repeats.mark(path) not in known
-        for path, touch in conversation.touched.get(str(call.root), {}).items()
-    ):
-        _answer(
-            call,
-            Task(
-                f"Go ahead with it\n{conversation.latest or conversation.task}", call.event.agent, call.own_id
-            ),
-        )
+    files, last = conversation.touched.get(str(call.root), {}), conversation.prompts - 1
+    fresh = (path for path, one in files.items() if last in (one.get("spoken"), one.get("read")))
+    if any("edited" not in files[path] and repeats.mark(path) not in known for path in fresh):
+        text = f"Go ahead with it\n{conversation.latest or conversation.task}"
+        _answer(call, Task(text, call.event.agent, call.own_id))
 
 
 def _answer(call: HookCall, task: Task, open_file: str = "") -> None:
@@ -188,10 +182,17 @@ def _worth_saying(call: HookCall, lines: Sequence[Line], is_task: bool) -> list[
     is_led = any(one in new or one.reason.ground == "in hand" for one in starts[:1])
     takes_guesses = is_led and spent <= _SHARE_FOR_STARTS
     kept = [one for one in starts if one in new and (takes_guesses or one.reason.ground == "named")]
-    if kept and takes_guesses:
-        kept = [*dict.fromkeys([starts[0], *kept])]
     dropped = Start if kept or (is_task and not starts) else Start | Verify | Also
+    if takes_guesses and (kept or _is_worth_repeating(call, starts[0].path)):
+        kept = [*dict.fromkeys([starts[0], *kept])]
     return [*kept, *(line for line in new if not isinstance(line, dropped))]
+
+
+def _is_worth_repeating(call: HookCall, path: str) -> bool:
+    """That the work is still there is said only of an edited file, and not at every turn."""
+    conversation = call.conversation()
+    touch = conversation.touched.get(str(call.root), {}).get(path, {})
+    return "edited" in touch and conversation.prompts - touch.get("shown", 0) >= _TURNS_BEFORE_A_REPEAT
 
 
 def _resume(call: HookCall, root: Path, task: Task, budget: int) -> bool:
