@@ -47,8 +47,12 @@ class Following:
             return False
         if not task.stands_alone(best):
             return True
-        is_new_work = task.asks_for_work and self._files.keys().isdisjoint([*self._matches][:2])
-        return best in self._files or match < (tuning.MATCH_OF_NEW_WORK if is_new_work else tuning.SURE_START)
+        if best in self._files or match >= tuning.SURE_START:
+            return best in self._files
+        # People discuss the work in the first person, and state a new piece of it without.
+        least = tuning.MATCH_OF_NEW_WORK if task.is_personal else tuning.MATCH_OF_NEW_REPORT
+        is_new = (task.asks_for_work or not (task.is_personal or task.is_question)) and match >= least
+        return not (is_new and sum(self._matches.get(path, 0) for path in self._files) < match / 2)
 
     @cached_property
     def signals(self) -> dict[str, dict[str, float]]:
@@ -120,6 +124,8 @@ class Following:
             return news
         kept = [path for path, own in self.chances.items() if own >= tuning.SHARE_OF_BEST_IN_HAND * best]
         kept = [path for path in kept if path in {*self._files, *by_path, *self._open}][: tuning.MOST_IN_HAND]
+        if self._task.stands_alone() and not (self._task.refers_back or self._task.goes_ahead):
+            kept = [path for path in kept if self._matches.get(path, 0) >= tuning.LEAST_BESIDE_SURE]
         # Once the work has its place, a pointer is worth less, and one that the agent has had least of all.
         bar = tuning.BAR_AFTER_AN_EDIT if self._background.edited() else tuning.BAR_BEFORE_AN_EDIT
         if kept and "shown" in self._files.get(kept[0], ()) and self._background.edited():

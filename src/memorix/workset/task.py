@@ -240,6 +240,10 @@ class Task:
         text = re.sub(_POLITE, "", self._lowered)
         return _found(cues["points_back"], text) or _found(cues["says"], text)
 
+    @property
+    def is_personal(self) -> bool:
+        return bool(re.search(r"\b(?:i|we|you|he|she|let'?s)\b", self._title_in_words))
+
     @cached_property
     def goes_ahead(self) -> bool:
         """Whether it agrees to what the agent has proposed."""

@@ -63,6 +63,7 @@ MOST_IN_HAND = 3
 TERMS_OF_A_LOOK_UP = 7  # in a longer follow-up, what is named or quoted is seldom what is asked for
 MATCH_FOR_SYMBOLS = 0.2  # below this, a follow-up's words pick a file's symbols by chance
 MATCH_OF_NEW_WORK = 0.4  # for a request to lead away from the files in hand
+MATCH_OF_NEW_REPORT = 0.2
 OPEN_AND_MEANT = 0.5  # the editor's file, for a task such as "explain this"; set by judgement
 
 # Candidate claims. These bound the work of a call, whatever the ledger's size.

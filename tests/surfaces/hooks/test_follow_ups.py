@@ -71,6 +71,18 @@ def test_work_that_the_agent_has_placed_itself_is_said_to_be_still_there_once(ag
     assert agent.prompt("and handle a missing total") == ""
 
 
+def test_a_new_report_leaves_the_files_in_hand_behind(agent):
+    agent.prompt(TASK)
+    agent.edit("app/pool.py", "pop()", "pop(0)")
+    said = agent.prompt("invoice totals lose a cent when they are rounded")
+    assert "app/invoices.py" in said and "pool.py" not in said.partition("Verify")[0]
+
+
+@pytest.mark.parametrize("prompt", ["pytest is failing", "have a look at POOL-12 (https://example.com/pool/retry)"])
+def test_a_chore_or_a_ticket_gets_no_guesses(start, prompt):
+    assert "Start" not in start().prompt(prompt)
+
+
 def test_a_yes_gets_what_is_known_of_the_file_that_the_agent_proposed_to_change(agent):
     agent.prompt("Something is off with the amounts that customers see")
     agent.read("app/invoices.py")
