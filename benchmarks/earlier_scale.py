@@ -18,8 +18,8 @@ from itertools import count, islice
 from pathlib import Path
 
 from benchmarks.cases import Case, Workbench, read_cases
-from benchmarks.earlier_cases import claude_folder, environment
 from benchmarks.conversations import rows_of
+from benchmarks.earlier_cases import claude_folder, environment
 from benchmarks.earlier_replay import prompts
 from memorix.capture.passages.conversations import Intake
 from memorix.knowledge.passages.store import SWEPT, PassageStore

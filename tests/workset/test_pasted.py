@@ -7,31 +7,37 @@ pytestmark = pytest.mark.quick
 # Each runner's output, the test and the error in it, and the words that only its frame has.
 RUNS = {
     "unittest": (
-        "FAIL: test_acquire (tests.test_pool.PoolTest)\nAssertionError: 1 != 2\nRan 3 tests in 0.1s\nFAILED (failures=1)",
+        "FAIL: test_acquire (tests.test_pool.PoolTest)\n"
+        "AssertionError: 1 != 2\nRan 3 tests in 0.1s\nFAILED (failures=1)",
         "tests.test_pool.PoolTest AssertionError: 1 != 2",
         "Ran failures",
     ),
     "vitest": (
-        "> shop@1.0.0 test /home/dev/shop\n> vitest run\n RUN  v2.1.1 /home/dev/shop\n ✓ src/mail.test.ts (2)\n"
+        "> shop@1.0.0 test /home/dev/shop\n> vitest run\n"
+        " RUN  v2.1.1 /home/dev/shop\n ✓ src/mail.test.ts (2)\n"
         "⎯⎯⎯⎯⎯ Failed Tests 1 ⎯⎯⎯⎯⎯\n FAIL  src/pool.test.ts > waits\nTypeError: no slot\n"
         " Test Files  1 failed | 1 passed (2)\n   Start at  10:01:02\n   Duration  1.20s (transform 20ms)",
         "src/pool.test.ts TypeError: no slot",
         "vitest mail Start Duration transform",
     ),
     "jest": (
-        "PASS src/mail.test.js\nFAIL src/pool.test.js\n    TypeError: no slot\nTest Suites: 1 failed, 2 total\n"
+        "PASS src/mail.test.js\nFAIL src/pool.test.js\n"
+        "    TypeError: no slot\nTest Suites: 1 failed, 2 total\n"
         "Snapshots:   0 total\nTime:        1.2 s, estimated 2 s\nRan all test suites.",
         "src/pool.test.js TypeError: no slot",
         "mail Suites Snapshots estimated suites",
     ),
     "go": (
-        "=== RUN   TestMail\n--- FAIL: TestWait (0.00s)\n    pool_test.go:9: no slot\nFAIL\nFAIL\tshop/db\t0.01s",
+        "=== RUN   TestMail\n--- FAIL: TestWait (0.00s)\n"
+        "    pool_test.go:9: no slot\nFAIL\nFAIL\tshop/db\t0.01s",
         "TestWait pool_test.go:9: no slot",
         "TestMail shop",
     ),
     "cargo": (
-        "   Compiling shop v0.1.0 (/shop)\nrunning 2 tests\ntest mail::sends ... ok\ntest pool::waits ... FAILED\n"
-        "assertion `left == right` failed\nnote: run with `RUST_BACKTRACE=1`\ntest result: FAILED. 0 measured",
+        "   Compiling shop v0.1.0 (/shop)\nrunning 2 tests\n"
+        "test mail::sends ... ok\ntest pool::waits ... FAILED\n"
+        "assertion `left == right` failed\nnote: run with `RUST_BACKTRACE=1`\n"
+        "test result: FAILED. 0 measured",
         "pool::waits assertion `left == right` failed",
         "Compiling running mail BACKTRACE measured",
     ),

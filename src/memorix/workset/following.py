@@ -47,12 +47,13 @@ class Following:
             return False
         if not task.stands_alone(best):
             return True
-        if best in self._files or match >= tuning.SURE_START:
-            return best in self._files
+        opened = [path for path, touch in self._files.items() if touch.keys() != {"shown"}]
+        if best in opened or (match >= tuning.SURE_START and best not in self._files):
+            return best in opened
         # People discuss the work in the first person, and state a new piece of it without.
         least = tuning.MATCH_OF_NEW_WORK if task.is_personal else tuning.MATCH_OF_NEW_REPORT
         is_new = (task.asks_for_work or not (task.is_personal or task.is_question)) and match >= least
-        return not (is_new and sum(self._matches.get(path, 0) for path in self._files) < match / 2)
+        return not (is_new and sum(self._matches.get(path, 0) for path in opened) < match / 2)
 
     @cached_property
     def signals(self) -> dict[str, dict[str, float]]:

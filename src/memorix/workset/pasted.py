@@ -29,7 +29,8 @@ _FRAME = (
     r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+",
     r"BUILD FAILED in .*|\d+ actionable tasks?:.*",
     r"Finished in [\d.]+ seconds.*|\d+ examples?, \d+ failures?.*|Randomized with seed \d+",
-    r"PHPUnit \d\S* by .*|Tests: \d+, Assertions: .*|FAILURES!|make(?:\[\d+\])?: (?:\*\*\* |\w+ing directory).*",
+    r"PHPUnit \d\S* by .*|Tests: \d+, Assertions: .*|FAILURES!",
+    r"make(?:\[\d+\])?: (?:\*\*\* |\w+ing directory).*",
 )
 _FAILED_TEST = (
     r"(?:FAILED|ERROR) (\S+::\S+)|(?:FAIL|ERROR): \w+ \(([\w.]+)\)|--- FAIL: (\S+)|test (\S+) \.\.\. FAILED"

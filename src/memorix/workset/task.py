@@ -189,7 +189,7 @@ class Task:
             return False
         rest, links = re.subn(cues["link"], " ", self.text[:_READ])
         own = {term for term in Task(rest).subject if len(term) > 1}
-        if links or self.is_chore:
+        if links or self.is_chore or self.lens == "bugfix":
             own -= {*terms(f"{cues['words']} {cues['tools']}")}
         return len(own) <= (_TERMS_OF_A_TASK - 1 if links and not re.search(_CODE, rest) else 0)
 

@@ -78,9 +78,17 @@ def test_a_new_report_leaves_the_files_in_hand_behind(agent):
     assert "app/invoices.py" in said and "pool.py" not in said.partition("Verify")[0]
 
 
-@pytest.mark.parametrize("prompt", ["pytest is failing", "have a look at POOL-12 (https://example.com/pool/retry)"])
+@pytest.mark.parametrize(
+    "prompt", ["pytest is failing", "have a look at POOL-12 (https://example.com/pool/retry)"]
+)
 def test_a_chore_or_a_ticket_gets_no_guesses(start, prompt):
     assert "Start" not in start().prompt(prompt)
+
+
+def test_a_new_task_in_a_file_that_was_only_named_gets_its_own_symbols(start):
+    (agent := start()).prompt(TASK)
+    said = agent.prompt(other := "the pool appends a released connection twice")
+    assert "- app/pool.py: Pool.release" in said and agent.prompt(other) == ""
 
 
 def test_a_yes_gets_what_is_known_of_the_file_that_the_agent_proposed_to_change(agent):

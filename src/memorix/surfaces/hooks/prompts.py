@@ -127,13 +127,16 @@ def _answer(call: HookCall, task: Task, open_file: str = "") -> None:
 
     built = serve(call.project(root), heard, budget)
     best_file = next((one.path for one in built.ranking.files), "") if built.ranking else ""
+    before = call.conversation().task
     if is_task := not call.event.reader and _settle_task(call, task, best_file):
         take_up(call.project(root), task, call.by)
-    lines = _worth_saying(call, built.lines, is_task or bool(call.event.reader))
+    has_moved_on = call.conversation().task != before
+    lines = _worth_saying(call, built.lines, is_task or bool(call.event.reader), has_moved_on)
     _say(call, lines, again=True)
     if (starts := only(Start, lines)) and not call.event.reader:
         with call.editing() as conversation:
             conversation.touch(root, redacted_name(starts[0].path), "shown")
+        call.note([repeats.mark(starts[0].row)])
 
 
 def _review(call: HookCall, root: Path, task: Task, budget: int) -> None:
@@ -169,7 +172,7 @@ def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:
     return is_first or is_next
 
 
-def _worth_saying(call: HookCall, lines: Sequence[Line], is_task: bool) -> list[Line]:
+def _worth_saying(call: HookCall, lines: Sequence[Line], is_task: bool, has_moved_on: bool) -> list[Line]:
     """What is new. Guesses come only under the best start, which is repeated for that if the work is there.
 
     Commands, and what else a change touches, come only with a new place.
@@ -179,6 +182,9 @@ def _worth_saying(call: HookCall, lines: Sequence[Line], is_task: bool) -> list[
     starts, known = only(Start, lines), call.known()
     new = [line for line in lines if line.is_aside or repeats.is_new(line, known)]
     spent = call.conversation().tokens.get(call.event.reader, 0) / call.settings.hook_budget
+    # A new task in a file that was named before has other symbols.
+    lead = (one for one in starts[:1] if has_moved_on and one.symbols and one.reason.ground != "in hand")
+    new += [one for one in lead if one not in new and repeats.mark(one.row) not in known]
     is_led = any(one in new or one.reason.ground == "in hand" for one in starts[:1])
     takes_guesses = is_led and spent <= _SHARE_FOR_STARTS
     kept = [one for one in starts if one in new and (takes_guesses or one.reason.ground == "named")]
