@@ -198,6 +198,10 @@ DISCOVERED = [
     ({**jest(testPathIgnorePatterns=["<rootDir>/old/"]), "old/a.test.js": ""}, None),
     ({**jest(roots=["<rootDir>/src"]), "a.test.js": ""}, None),
     ({**jest(), "test/a.js": "it()"}, None),
+    (
+        {"package.json": VITEST, "vite.config.ts": "dts({ include: ['src'] }), test: {}", "a.test.ts": ""},
+        "npm test -- a.test.ts",
+    ),
     ({**vitest("coverage: { include: ['src/**'] }"), "a.test.ts": ""}, "npm test -- a.test.ts"),
     ({**vitest("include: ['src/**/*.{ts,js}']"), "a.test.ts": ""}, "npm run test:e2e -- a.test.ts"),
     ({**WORKSPACE, **vitest("projects: ['libs/*']"), "libs/ui/b.test.ts": ""}, "pnpm test libs/ui/b.test.ts"),

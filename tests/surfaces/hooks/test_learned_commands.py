@@ -145,6 +145,31 @@ def test_a_runner_that_goes_by_names_keeps_its_options(start, repo, suggested):
     ]
 
 
+@pytest.mark.parametrize(
+    ("ran", "test", "then"),
+    [
+        (
+            "cd t && python3 runtests.py --settings=lite forms",
+            "t/a/test_b.py",
+            "cd t && python3 runtests.py --settings=lite a.test_b",
+        ),
+        ("ruby -Ilib test/b_test.rb -n /adds/", "test/a_test.rb", "ruby -Ilib test/a_test.rb"),
+        ("bin/rspec -e adds", "spec/a_spec.rb", "bin/rspec spec/a_spec.rb"),
+        ("./mvnw -Pfast test -Dtest=BTest", "src/ATest.java", "./mvnw -Pfast test -Dtest=ATest"),
+        ("cargo nextest run --release --test b", "tests/a.rs", "cargo nextest run --release --test=a"),
+    ],
+)
+def test_each_runner_gets_the_new_test_in_its_own_words(start, repo, suggested, ran, test, then):
+    repo.write(
+        dict.fromkeys(("Gemfile", "pom.xml", "mvnw", "bin/rspec"), "") | {"Cargo.toml": "[package]\nname='a'"}
+    )
+    repo.write({"t/runtests.py": "if __name__ == '__main__': get_runner(parse_args())"})
+    repo.write({test: "#[test] @Test\ndef test_it(): pass\n"})
+    repo.commit("Add other runners")
+    start().shell(ran)
+    assert suggested(test) == [f"{then}  # worked here today"]
+
+
 def test_commands_are_listed_forgotten_and_purged(start, project, repo, suggested):
     def run(*words):
         return CliRunner().invoke(cli, ["--project", str(repo.root), "commands", *words])

@@ -129,11 +129,13 @@ _NO_CHECK = (
 )
 # Options that choose among the tests, and those that only change how a run prints, stops or repeats.
 _SELECTS = (
-    r"-[kmtg]|-k\w+|-(?:run|skip|bench|fuzz|pl|am|R|E|Dtest|Dit\.test)|--(?:grep|filter|name|example|tests?|lib"
+    r"-[mtg]|-[qvxs]*k|-k\w+|-(?:run|skip|bench|fuzz|pl|am|R|E|Dtest|Dit\.test)|--(?:grep|filter|name|example|tests?|lib"
     r"|bins?|doc|package|workspace|all|all-targets|exclude|testNamePattern|test-name-pattern|testPathPatterns?"
     r"|match|lf|last-failed|sw|deselect|only-failures|onlyChanged|changed|shard|tag|group|testsuite|project"
-    r"|ignore|ignore-glob)"
+    r"|ignore|ignore-glob|fgrep|only|plain-name|stepwise|findRelatedTests)"
 )
+_ALSO_SELECTS = {"ruby": "-n", "rails": "-n", "dart": "-n", "rspec": "-e", "mocha": "-f", "bats": "-f"}
+_ALSO_SELECTS |= dict.fromkeys(("cargo", "clippy", "gradle"), "-p")
 _SHOWS = (
     r"-[qvxsl]+|-r[fEsxXpPaAN]+|-(?:cover\w*|json|failfast|count)|-D\w+\.failIfNo\w+|--(?:quiet|verbos\w+|no-header"
     r"|tb|(?:no-)?colou?rs?|maxfail|exitfirst|failfast|bail|nocapture|capture|no-fail-fast|durations|silent"
@@ -146,7 +148,7 @@ _SWITCH = (
     r"|release|offline|locked|all|all-\w+|workspace|keepdb|(?:no|allow|experimental)-?.*)"
 )
 _HAS_A_VALUE = (
-    r"-[cCeIkmoprtgW]|-(?:run|pl)|--(?:config\S*|rootdir|ignore\S*|deselect|require|import|loader|project|file"
+    r"-[cCeIknmoprtgW]|-(?:run|pl)|--(?:config\S*|rootdir|ignore\S*|deselect|require|import|loader|project|file"
     r"|settings|grep|filter|basetemp|junit-?xml|test-dir|manifest-path|bootstrap|cov)"
 )
 PLACEHOLDER = r"[<‹{\[]\S*[>}\]]\S*|(?=\S*[<‹{])(?=\S*[>}])\S*|(?:\S*/)?path/to\S*|[A-Z_]*(?:FILE|PATH)S?"
@@ -246,7 +248,10 @@ def _arguments(name: str, words: Sequence[str]) -> Iterator[tuple[str, Sequence[
         yield "selection", [word for word in rest if name == "cargo" and not word.startswith("--no")]
     for own in grouped(words):
         option, value = own[0].partition("=")[0], own[-1]
-        if option == "-p" and name in ("cargo", "clippy", "gradle"):
+        # Whatever the option, a value like this is the name of a test.
+        if option == _ALSO_SELECTS.get(name) or (
+            len(own) > 1 and re.fullmatch(r"Test\w+|(?!not ).+ .+", value)
+        ):
             yield "selection", own
         elif (name, option) in (("node", "--test"), ("tsx", "--test"), ("nox", "-s")):
             yield "options", own

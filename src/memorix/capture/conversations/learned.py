@@ -110,7 +110,7 @@ def list_commands(project: Project) -> LearnedCommands:
 
 @operation
 def forget_command(project: Project, id_: str) -> ForgottenCommand:
-    """Erases what was seen of it. It is learned again when an agent next runs it."""
+    """It is learned again when an agent next runs it."""
     if not (found := [one for one in list_commands(project)["commands"] if one["id"] == id_.strip("[] ")]):
         raise MemorixError(f"No learned command has the id {one_line(id_, 40)!r}. See `memorix commands`.")
     with waiting(project.activity, 5000):

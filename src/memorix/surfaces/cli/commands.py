@@ -39,7 +39,7 @@ def list_(project: "Project", as_json: bool) -> None:
 @json_option
 @project_option
 def forget(project: "Project", id_: str, as_json: bool) -> None:
-    """Erase what was seen of a command, until an agent runs it again."""
+    """Forget what was seen of a command, until an agent runs it again."""
     from memorix.capture.conversations.learned import forget_command
 
     done = forget_command(project, id_)

@@ -7,14 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from memorix.capture.conversations.invocations import (
-    JAVASCRIPT,
-    PLACEHOLDER,
-    PYTHON,
-    Call,
-    grouped,
-    read_call,
-)
+from memorix.capture.conversations.invocations import PLACEHOLDER, PYTHON, Call, grouped, read_call
 from memorix.workset.verify import javascript, python, simple
 from memorix.workset.verify.command import Command, folder_of, operand, within
 from memorix.workset.verify.ecosystems import ecosystem_of, package_of
@@ -23,7 +16,9 @@ from memorix.workset.verify.ways import Way
 
 _CHOOSES_A_PACKAGE = r"(?:--(?:filter|workspace|prefix|dir|cwd|directory)|-[FwC])(?:=.*)?|workspace|nx"
 # The tasks that stand for a project's ordinary tests, unlike `test:e2e` or `tox -e docs`.
-_ORDINARY = {"test", "tests", "unit", "all", "only", "run", "check", "spec", "t", "sh", "py"}
+_ORDINARY = {"test", "tests", "unit", "all", "only", "run", "check", "spec", "t", "sh", "py", "runtests"}
+_FIND_THEIR_TESTS = ("pytest", "hatch", "jest", "vitest", "rspec", "phpunit")  # when given no files
+_WRAPPERS = ("tox", "nox", "rake", "composer")
 
 
 def adapted(manifests: Manifests, way: Way, path: str, own: Sequence[Command], whole: bool) -> Command | None:
@@ -31,15 +26,9 @@ def adapted(manifests: Manifests, way: Way, path: str, own: Sequence[Command], w
     call, runner = way.call, way.call.runner
     if call.name == "ctest":
         return simple.ctest(manifests, path, way.folder, call.way, way.note)
-    if (
-        runner.endings
-        and not path.endswith(runner.endings)
-        and not ecosystem_of(path) is ecosystem_of(runner.endings[0]) is not simple
-    ):
-        return None
-    if any(re.fullmatch(PLACEHOLDER, word) for word in call.way) or not (
-        place := _place(manifests, way, path, own)
-    ):
+    is_for_its_language = not runner.endings or path.endswith(runner.endings)
+    is_complete = not any(re.fullmatch(PLACEHOLDER, word) for word in call.way)
+    if not (is_for_its_language and is_complete and (place := _place(manifests, way, path, own))):
         return None
     folder, base = place
     command = Command(call.way, "", folder, setup=way.setup, note=way.note, via=call.name)
@@ -47,11 +36,8 @@ def adapted(manifests: Manifests, way: Way, path: str, own: Sequence[Command], w
         return None
     if runner.takes in ("names", "tasks"):
         return _with_names(command, call, path, own, whole)
-    files = [
-        word for word in call.targets if re.fullmatch(rf"{PLACEHOLDER}|.*\w\.[a-z]{{1,5}}(?::.*)?", word)
-    ]
     if runner.takes == "script":
-        return _of_script(manifests, way, command, base, path, own, files, whole)
+        return _of_script(manifests, way, command, posixpath.join(base, "package.json"), path, own, whole)
     if not _is_its_runner(manifests, way, call.name, path, own):
         return None
     if way.kind != "seen":
@@ -60,16 +46,11 @@ def adapted(manifests: Manifests, way: Way, path: str, own: Sequence[Command], w
             # A guide may have its reader enter the environment first, as with `poetry shell`.
             kept = python.in_environment(manifests, path, words)
             words = kept if manifests.find(way.document, rf"\b{kept[0]} (?:shell|install|sync)") else words
-        command = replace(command, words=words)
-        command = javascript.as_started(manifests, command, call)
+        command = javascript.as_started(manifests, replace(command, words=words), call)
     if not whole:
         return replace(command, targets=(operand(path, base),), joins=runner.takes == "paths")
-    if (
-        runner.is_test
-        and files
-        and call.name not in ("pytest", "hatch", "jest", "vitest", "rspec", "phpunit")
-    ):
-        return None  # the others may find no tests by themselves
+    if runner.is_test and _files(call) and call.name not in _FIND_THEIR_TESTS:
+        return None
     folders = tuple(word for word in call.targets if manifests.has_folder(posixpath.join(base, word)))
     return replace(command, words=command.words + (folders or (".",) * (not runner.is_test)))
 
@@ -131,6 +112,10 @@ def _exists(manifests: Manifests, way: Way, command: Command, base: str) -> bool
     return True
 
 
+def _files(call: Call) -> list[str]:
+    return [word for word in call.targets if re.fullmatch(rf"{PLACEHOLDER}|.*\w\.[a-z]{{1,5}}(?::.*)?", word)]
+
+
 def _task(call: Call) -> str:
     return "test" if call.head[-1] == "t" else call.head[-1]
 
@@ -166,7 +151,7 @@ def _is_its_runner(manifests: Manifests, way: Way, name: str, path: str, own: Se
     """One project may have several, such as Jest and Playwright."""
     if name == "unittest":
         return bool(manifests.find(path, r"^class \w+\(.*Test")) or not manifests.find(path, r"^\s*def test")
-    if not own or not way.call.runner.is_test or not path.endswith((*JAVASCRIPT, ".rb")):
+    if not own or not way.call.runner.is_test or path.endswith((*PYTHON, ".php")):
         return True
     is_beside = way.is_current and nearness(way, path) == path.count("/")
     return is_beside or any(one.runner in (name, "npm", "rake") for one in own)
@@ -176,52 +161,60 @@ def _of_script(
     manifests: Manifests,
     way: Way,
     command: Command,
-    base: str,
+    package: str,
     path: str,
     own: Sequence[Command],
-    files: list[str],
     whole: bool,
 ) -> Command | None:
     """A script is given the file only if it is known to pass it on."""
-    call, package = way.call, posixpath.join(base, "package.json")
-    body = javascript.scripts(manifests, package).get(_task(call), "") if call.name.startswith("npm") else ""
-    if task := call.program in ("make", "just") and simple.task(manifests, package, _task(call)):
-        body = simple.recipe(manifests, task.source, _task(call))
+    call, files = way.call, _files(way.call)
+    body, around = _script_text(manifests, call, package)
     if re.search(javascript.REWRITES_OR_WAITS, body):
         return None
     if not call.runner.is_test:
         return command
-    named = [_task(call)] if call.name not in ("tox", "nox") else [*call.options[1:2]]
-    special = {word for name in named for word in re.findall(r"[a-z]+", name.rpartition("/")[2])} - _ORDINARY
-    is_shown_with_its_like = files and (way.kind != "seen" or nearness(way, path))
-    if special and not special <= {*re.findall(r"[a-z]+", path)} and not is_shown_with_its_like:
-        return None
-    if any(
-        "." in word
-        and not re.fullmatch(PLACEHOLDER, word)
-        and ecosystem_of(word.partition(":")[0]) is not ecosystem_of(path)
-        for word in files
-    ):
-        return None
+    for one in own if call.name == "own" and not whole else ():  # it may take modules, as Django's does
+        if one.targets and one.words[-1].endswith(call.spelling) and path.endswith(".py"):
+            is_a_path = one.targets[0].endswith(".py")
+            return replace(command, targets=(operand(path, command.folder),) if is_a_path else one.targets)
     inner = javascript.call_in(manifests, package, _task(call)) if call.name == "npm" else None
-    if inner and not _is_its_runner(manifests, way, inner.runner, path, own):
+    if not _is_for(way, path) or (inner and not _is_its_runner(manifests, way, inner.runner, path, own)):
         return None
-    wrapped = (one.runner for one in own if one.runner and re.search(rf"(?i)\b{one.runner}\b", body))
-    is_a_wrapper = call.name in ("tox", "nox", "rake", "composer") and own
-    via = inner.runner if inner else own[0].runner if is_a_wrapper else next(wrapped, "")
-    command = replace(command, via=via or call.name)
+    wrapped = (
+        one.runner for one in own if call.name in _WRAPPERS or re.search(rf"(?i)\b{one.runner}\b", around)
+    )
+    command = replace(command, via=inner.runner if inner else next(wrapped, call.name))
     takes_files = inner.is_last and not inner.files if inner else bool(files)
     if whole or not takes_files:
-        words = command.words[:-1] if command.words[-1] == "--" else command.words
         kept = call.targets if call.name == "nx" else ()
+        if not (inner or files or kept) and (call.targets or call.selection):
+            return None  # it ran only some tests, which it chose in a way that we don't know
+        words = command.words[:-1] if command.words[-1] == "--" else command.words
         return replace(command, words=(*words, *kept), is_whole=True)
     if inner:
         command = javascript.passing_on(command, inner, is_seen=way.kind == "seen")
     variable = re.match(r"[A-Z_]+=", files[0]) if files else None
-    target = operand(path, base)
-    return replace(
-        command,
-        targets=(target,),
-        option=variable[0] if variable else "",
-        joins=bool(inner) or call.name in ("tox", "nox"),
-    )
+    option, joins = variable[0] if variable else "", bool(inner) or call.name in ("tox", "nox")
+    return replace(command, targets=(operand(path, folder_of(package)),), option=option, joins=joins)
+
+
+def _script_text(manifests: Manifests, call: Call, package: str) -> tuple[str, str]:
+    """Its own lines, and those with the lines of the scripts that it may hand the work to."""
+    if call.name.startswith("npm"):
+        scripts = javascript.scripts(manifests, package)
+        return scripts.get(_task(call), ""), " ".join(scripts.values())
+    if task := call.program in ("make", "just") and simple.task(manifests, package, _task(call)):
+        body = simple.recipe(manifests, task.source, _task(call))
+        return body, body.strip() or manifests.read(task.source, str)
+    return "", ""
+
+
+def _is_for(way: Way, path: str) -> bool:
+    """Whether a script runs tests of this file's kind, by its name and the files that it was given."""
+    call, files = way.call, _files(way.call)
+    real = (word.partition(":")[0] for word in files if not re.fullmatch(PLACEHOLDER, word))
+    if any(ecosystem_of(file) is not ecosystem_of(path) for file in real):
+        return False
+    name = "".join(call.options[1:2]) if call.name in ("tox", "nox") else posixpath.basename(_task(call))
+    special = {*re.findall(r"[a-z]+", name)} - _ORDINARY - {*re.findall(r"[a-z]+", path)}
+    return not special or bool(files and (way.kind != "seen" or nearness(way, path)))

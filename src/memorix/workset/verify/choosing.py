@@ -49,9 +49,10 @@ class Chooser:
             return inferred
         way, command = suite
         # A script that only wraps the same runner is no surer than that runner, and takes longer.
-        if inferred and command.via == inferred[0].runner:
-            return inferred if way.kind == "shown" else [*inferred, command]
-        return [command, *inferred]
+        is_a_wrapper = bool(inferred) and command.via == inferred[0].runner
+        if way.kind == "shown":  # what a contributor runs before a pull request may need much else
+            return inferred if is_a_wrapper else [*inferred, command]
+        return [*inferred, command] if is_a_wrapper else [command, *inferred]
 
     def suite(self, path: str, everything: bool = False) -> list[Command]:
         """What runs the tests of this file's package, or `everything` in the build that it is part of."""

@@ -17,8 +17,6 @@ _DEFAULTS = {
     "vitest": r"\.(?:test|spec)\.[cm]?[jt]sx?$",
 }
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
-# Other tools' lists in the same file have the same keys.
-_OTHER_TABLES = r"\b(?:coverage|typecheck|benchmark|deps|optimizeDeps|css) *: *\{(?:[^{}]|\{[^{}]*+\})*+\}"
 _GLOB_PARTS = {
     "**/": "(?:.*/)?",
     "**": ".*",
@@ -59,7 +57,7 @@ def finds(manifests: Manifests, package: str, words: Sequence[str], path: str) -
     if is_out or taken.count(None) < len(taken):
         return not is_out and any(taken)
     may_be_set = manifests.find(
-        file, r"\b(?:include|testMatch|testRegex|require|mergeConfig)\b|\.\.\.\w|from ['\"]\."
+        file, r"\b(?:include|testMatch|testRegex|preset|require|mergeConfig)\b|\.\.\.\w|from ['\"]\."
     )
     return bool(re.search(_DEFAULTS[runner], own) or may_be_set or not manifests.has(file))
 
@@ -77,11 +75,23 @@ def _file(manifests: Manifests, package: str, runner: str) -> str:
 def _listed(text: str, key: str) -> list[str] | None:
     """None unless the key is set once, to a string or a list of nothing but strings."""
     text = re.sub(rf"({_STRING})|//.*|/\*(?s:.*?)\*/", lambda found: found[1] or "", text[:50_000])
-    text = re.sub(_OTHER_TABLES, "", text).replace("...configDefaults.exclude", "")
+    if key in ("include", "exclude"):
+        text = _test_table(text).replace("...configDefaults.exclude", "")
     values = re.findall(rf"""\b{key}["']? *:\s*({_STRING}|\[(?:{_STRING}|[\s,])*+\]|)""", text)
     if len(values) != 1 or not values[0]:
         return None
     return [re.sub(r"\\(.)", r"\1", one[1:-1]) for one in re.findall(_STRING, values[0])]
+
+
+def _test_table(text: str) -> str:
+    """Vitest's own keys. Plugins and inner tables such as `coverage` have keys of the same names."""
+    kept, depth = "", 0
+    for token in re.findall(rf"{_STRING}|[\s\S]", [*re.split(r"\btest *: *\{", text, maxsplit=1), ""][1]):
+        depth += (token == "{") - (token == "}")
+        if depth < 0:
+            break
+        kept += token * (not depth)
+    return kept
 
 
 def _matches(patterns: Sequence[str], path: str, is_glob: bool = True) -> bool | None:
