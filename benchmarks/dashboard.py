@@ -1,27 +1,94 @@
 """Is the dashboard quick with a large ledger?
 
-    python -m benchmarks.dashboard CASES --repos DIR --work DIR [--claims 100000] [--back 300]
+    python -m benchmarks.dashboard CASES --repos DIR --work DIR [--claims 100000] [--back 0 300] [--routes]
 
-The ledger is filled as in `claims_scale`. The checkout is then moved back by some commits, so that many
-anchored files differ from what the claims were tied to. Each route is called over HTTP.
+Two ledgers, of 100 claims and of many, are filled as in `claims_scale`, and each gets a private wiki. The
+checkout is then moved back by some commits, so that many anchored files differ from what the claims were tied
+to. The first view is opened in Chromium, from a new server each time. It needs Linux, for the CPU time.
 """
 
 import json
 import os
+import shutil
 import statistics
+import subprocess
+import sys
 import time
+from collections.abc import Iterator
 from http.client import HTTPConnection
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from benchmarks.cases import Workbench, first_line, last_cases, one_repository_parser
-from benchmarks.claims_scale import fill, notes
+from benchmarks.cases import Workbench, last_cases, one_repository_parser
+from benchmarks.claims_scale import FEW, fill, notes
 from memorix import api
-from memorix.knowledge.workspace.pages.operations import compile_wiki
+from memorix.knowledge.claims.events import IMPORT
+from memorix.knowledge.claims.recorder import Recorder
+from memorix.knowledge.claims.sources import Cited, observation
 from memorix.surfaces.dashboard.operations import OPERATIONS
 from memorix.surfaces.dashboard.server import TOKEN_HEADER, serve_in_background
-from memorix.workset.workflow_operations import workflow_new
+
+_IMPORTED = 10_000  # the other claims take their anchors from these, since binding one is most of an import
+
+
+def multiply(project: api.Project, wanted: int, lines: Iterator[str]) -> None:
+    memory, bound = project.memory, {}
+    for claim in islice(memory.live(), _IMPORTED if memory.count < wanted else 0):
+        bound |= {anchor.spec: anchor.to_json() for anchor in claim.anchors if not anchor.found}
+    said = (
+        note for note in map(json.loads, islice(lines, 3 * memory.count, None)) if note["anchors"][0] in bound
+    )
+
+    def store(recorder: Recorder) -> None:
+        for note in islice(said, min(missing, 5000)):
+            stated = {**note, "anchors": [bound[note["anchors"][0]]]}
+            recorder.event("asserted", None, [Cited(observation(note["text"], "notes.jsonl#"))], set=stated)
+
+    while (missing := wanted - memory.count) > 0:
+        memory.write("project", IMPORT, store)
+        print(f"{memory.count:,} claims, after {time.process_time():.0f} s of CPU", flush=True)
+
+
+def first_view(browser: Any, root: Path, data: Path) -> tuple[float, float, str]:
+    """From the address to the last region and badge: seconds, those of CPU, and what it counts."""
+    command = [sys.executable, "-m", "memorix", "dashboard", "--port", "0", "--no-open"]
+    environment = {**os.environ, "MEMORIX_DATA_DIR": str(data)}
+    with subprocess.Popen(
+        command, cwd=root, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
+
+        def spent() -> float:
+            fields = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()
+            return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")  # with git's
+
+        assert server.stdout
+        url, page = server.stdout.readline().strip(), browser.new_page()
+        page.set_default_timeout(600_000)
+        page.goto(f"{url.partition('?')[0]}static/icon.svg")  # by now the server has started
+        start, before = time.perf_counter(), spent()
+        with page.expect_request_finished(lambda request: "/api/review" in request.url):
+            page.goto(url)
+        page.locator(".stats").wait_for()
+        page.locator("[aria-busy=true]").first.wait_for(state="detached")
+        measured = time.perf_counter() - start, spent() - before, page.locator(".tally").inner_text()
+        page.close()
+        server.terminate()
+    return measured
+
+
+def compare_first_views(places: dict[int, tuple[Path, Path]], runs: int) -> None:
+    """They take turns, so that both meet the same load."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        rounds = [[first_view(browser, *place) for place in places.values()] for _ in range(1 + runs)]
+    print("| Claims | First time: wall | CPU | Later: wall | CPU | It counts |\n" + "| --- " * 6 + "|")
+    for count, (first, *later) in zip(places, zip(*rounds, strict=True), strict=True):
+        times = [*first[:2], *(statistics.median(run[part] for run in later) for part in (0, 1))]
+        print(f"| {count:,} | {' | '.join(f'{one:.2f}' for one in times)} | {later[-1][2]} |", flush=True)
 
 
 class Page:
@@ -60,14 +127,10 @@ class Page:
 
 def measure_all(page: Page, task: str) -> None:
     print("| Route | First call, CPU | Later calls, CPU | Later calls, wall |\n| --- | --- | --- | --- |")
+    page.measure("A look for changes", "pulse")
     page.measure("Overview: badges", "attention")
     page.measure("Overview: claims over time", "timeline")
-    root = page.measure("Overview: map, while claims are being checked", "repository")
-    waiting, start = root["unjudged"], time.process_time()
-    while root["unjudged"]:
-        root = page.call("repository")
-    checking = time.process_time() - start
-    page.measure("Overview: map, all checked", "repository")
+    root = page.measure("Overview: map", "repository")
     folder = root["parts"][0]["parts"][0]["path"]
     page.measure("Overview: map of the fullest folder", "repository", path=folder)
     page.measure("Workset: preview", "explain", task=task)
@@ -76,10 +139,12 @@ def measure_all(page: Page, task: str) -> None:
     page.measure("Claims: last page", "claims", offset=total - 25)
     page.measure("Claims: a common word", "claims", query="field")
     page.measure("Claims: three words", "claims", query="query set filter")
+    page.measure("Claims: half a word", "claims", query="migrati")
+    page.measure("Claims: a file's name", "claims", query="query.py")
+    page.measure("Completing an anchor", "complete", text="get_quer")
     page.measure("Claims: by kind and folder", "claims", kind="gotcha", path=folder)
-    stale = page.measure("Claims: stale ones", "claims", freshness="stale")["claims"][0]["id"]
-    page.measure("A claim", "claim", id=stale)
-    page.measure("A claim's diff", "code", id=stale)
+    first = page.measure("Claims: those that hold", "claims", verdict="holds")["claims"][0]["id"]
+    page.measure("A claim, with its code", "claim", id=first)
     page.measure("Conflicts", "conflicts")
     if items := page.measure("Review: queue", "review", limit=100)["items"]:
         page.measure("Review: an item", "review-item", id=items[0]["id"])
@@ -89,14 +154,14 @@ def measure_all(page: Page, task: str) -> None:
         page.measure("Knowledge: broken links", "broken-links")
     if workflows := page.measure("Workflows: list", "workflows")["workflows"]:
         page.measure("Workflows: one", "workflow", id=workflows[0]["id"])
-        page.measure("Workflows: runs", "runs", id=workflows[0]["id"])
-    page.measure("Knowledge: the whole lint", "lint", repeats=0)
-    page.measure("Pinning a claim", "pin", repeats=0, id=stale)
+    page.measure("Pinning a claim", "pin", repeats=0, id=first)
     page.measure("The map after that write", "repository", repeats=0)
-    page.call("pin", id=stale, pinned=False)
-    print(f"\n{total:,} claims, {root['stale']:,} of them stale; {len(pages):,} pages.")
+    page.call("pin", id=first, pinned=False)
+    waiting, start = page.call("pulse")["waiting"], time.process_time()
+    left = [page.call("pulse", judging=True)["waiting"] for _ in range(30)][-1]
+    each = (time.process_time() - start) / max(1, waiting - left) * 1000
     print(
-        f"After the first six calls of the map, {waiting:,} were unchecked, and took {checking:.0f} s of CPU."
+        f"\n{total:,} claims and {len(pages):,} pages. {waiting:,} wait to be judged, at {each:.1f} ms each."
     )
 
 
@@ -106,22 +171,38 @@ def main() -> None:
     parser.add_argument(
         "--work", type=Path, required=True, help="keeps the checkout and the ledger between runs"
     )
-    parser.add_argument("--back", type=int, default=300, help="commits")
+    parser.add_argument("--back", type=int, nargs="*", default=[0, 300], help="commits")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--routes", action="store_true", help="also time each route over HTTP")
     options = parser.parse_args()
-    case = last_cases(options)[-1]
-    os.environ.update(MEMORIX_DATA_DIR=str(options.work.resolve() / "data"), MEMORIX_WORKER="off")
-    bench = Workbench(options.repos, options.work)
-    project = bench.at(options.repo, case["base_commit"])
-    api.index(project)
-    fill(project, options.claims, notes(project.root), float("inf"))
-    if project.workspace() is None:
-        workflow_new(project)
-        compile_wiki(project)
-    project = bench.at(options.repo, f"{case['base_commit']}~{options.back}")
-    api.index(project)
-    api.context(project, first_line(case["task"]))
-    bench.close()
-    measure_all(Page(serve_in_background(project.root)), case["task"])
+    case, os.environ["MEMORIX_WORKER"] = last_cases(options)[-1], "off"
+    works = {count: options.work.resolve() / str(count) for count in (FEW, options.claims)}
+    for count, work in works.items():
+        if not (work / "filled").exists():
+            project = (bench := Workbench(options.repos, work)).at(options.repo, case["base_commit"])
+            api.index(project)
+            fill(project, min(count, _IMPORTED), notes(project.root), float("inf"))
+            multiply(project, count, notes(project.root))
+            if project.workspace() is None:
+                api.workflow_new(project)
+            api.compile_wiki(project)
+            bench.close()
+            (work / "filled").touch()
+    for back in options.back:
+        places = {}
+        for count, work in works.items():
+            project = (bench := Workbench(options.repos, work)).at(
+                options.repo, f"{case['base_commit']}~{back}"
+            )
+            api.index(project)
+            bench.close()
+            places[count] = project.root, work / "data"
+        print(f"\n{back} commits back:")
+        compare_first_views(places, options.runs)
+    if options.routes:
+        work = works[options.claims]
+        os.environ["MEMORIX_DATA_DIR"] = str(work / "data")
+        measure_all(Page(serve_in_background(work / options.repo.replace("/", "__"))), case["task"])
 
 
 if __name__ == "__main__":

@@ -31,6 +31,14 @@ _FLAGS = (
 )
 
 
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def card(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
 @pytest.fixture
 def sample(make_repo, open_project):
     """A stale claim, a current one, a conflict and a draft, born in two conversations."""

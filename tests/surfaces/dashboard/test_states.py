@@ -17,6 +17,8 @@ EMPTY = {
     "workset": "No Workset has been served",
     "claims": "No claims yet",
     "conflicts": "No conflicts",
+    "conversations": "No conversation is kept",
+    "commands": "No command has been learned",
     "knowledge": "no pages yet",
     "review": "Nothing awaits review",
     "workflows": "No workflows yet",
@@ -49,9 +51,9 @@ def test_every_view_shows_that_it_is_loading_then_an_error_and_tries_again(sampl
         expect(page.get_by_role("alert").first).to_contain_text("The disk is full.")
         expect(page.locator(".loading")).to_have_count(0)
         page.unroute("**/api/**")
-        for left in reversed(range(page.get_by_role("alert").count())):
-            page.get_by_role("button", name="Try again").first.click()
-            expect(page.get_by_role("alert")).to_have_count(left)
+        # At once, before the next pulse can mend it.
+        page.get_by_role("button", name="Try again").evaluate_all("all => all.forEach(one => one.click())")
+        expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_real_failures_are_named(sample, visit, page):
@@ -71,7 +73,7 @@ def test_real_failures_are_named(sample, visit, page):
 
 def test_a_claim_is_found_and_corrected_by_keyboard_alone(sample, visit, page):
     def tab_to(target):
-        target.wait_for()
+        expect(target).to_be_enabled()
         for _ in range(30):
             page.keyboard.press("Tab")
             if target.evaluate("element => element === document.activeElement"):
@@ -97,6 +99,7 @@ def test_a_claim_is_found_and_corrected_by_keyboard_alone(sample, visit, page):
     tab_to(page.get_by_role("link", name="Graph"))
     tab_to(page.locator(".graph"))
     page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowDown")
     expect(page.locator(".selection")).to_contain_text("Waits double each time.")
     page.keyboard.press("Enter")
     expect(page.locator(".claim .stated")).to_have_text("Waits double each time.")
@@ -189,9 +192,13 @@ def test_two_projects_do_not_see_each_other(sample, make_repo, open_project, vis
     # A tab outlives its server, and another project's takes the port.
     server = visit(other, f"claim?id={own}")
     server.stop()
-    serve(sample.repo, server.port)
+    taken = serve(sample.repo, server.port)
     page.get_by_role("link", name="All claims").click()
-    expect(page.get_by_role("alert")).to_contain_text("has since stopped")
+    alert = page.locator("main").get_by_role("alert")
+    expect(alert).to_contain_text("has since stopped")
+    alert.get_by_label("Paste the new URL").fill(taken.url)
+    alert.get_by_role("button", name="Go on").click()
+    expect(alert).to_contain_text("the dashboard of another project")
 
 
 def test_another_site_cannot_write_even_with_the_token(sample, visit, page):

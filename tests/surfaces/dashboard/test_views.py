@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from memorix import api
 from memorix.jobs.queue import Queue
-from memorix.knowledge.claims import browsing
+from memorix.knowledge.claims import tally
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.overviews import knowledge_map
 from memorix.knowledge.workspace.pages.operations import compile_wiki
@@ -16,14 +16,7 @@ from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.store.sqlite import connect
 from memorix.workset.context import served_worksets
 from memorix.workset.workflow_operations import workflow_new
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
-
-
-def card(page, name):
-    return page.get_by_role("region", name=name, exact=True)
+from tests.surfaces.dashboard.conftest import card, press
 
 
 def test_the_overview_counts_what_needs_attention_and_leads_to_it(sample, visit, page, write_page):
@@ -40,10 +33,10 @@ def test_the_overview_counts_what_needs_attention_and_leads_to_it(sample, visit,
 def test_the_repository_map_shows_what_is_known_and_stale(sample, visit, page):
     visit(sample.repo)
     tile = page.get_by_label("app/db.py: 2 claims, 1 stale")
-    assert abs(tile.locator(".stale").bounding_box()["height"] * 2 - tile.bounding_box()["height"]) < 2
+    assert abs(tile.locator(".contradicted").bounding_box()["height"] * 2 - tile.bounding_box()["height"]) < 2
     colour = "tile => getComputedStyle(tile).backgroundColor"
     assert tile.evaluate(colour) != page.get_by_label("app/unknown.py: 0 claims").evaluate(colour)
-    page.get_by_label("app: 3 files, 5 claims, 1 stale").click()
+    page.get_by_label("app: 3 files, 4 claims, 1 stale").click()
     expect(page.locator(".crumbs a")).to_have_text(["All files", "app"])
     tile.click()
     expect(page.locator(".claim-text")).to_have_count(2)
@@ -51,12 +44,11 @@ def test_the_repository_map_shows_what_is_known_and_stale(sample, visit, page):
 
 def test_claims_not_yet_checked_are_labelled_until_they_are(sample, visit, page, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(browsing.FreshnessTally, "advance", lambda *_: None)
-        patch.setattr("memorix.health.status._MOST_JUDGED", 2)
+        patch.setattr(tally.Tally, "advance", lambda *_, **__: None)
         visit(sample.repo)
-        expect(page.locator(".tally a")).to_have_text(["3 current", "2 not checked yet"])
-        expect(page.locator("[data-badge=stale]")).to_contain_text("among the newest 2")
-    expect(page.locator(".tally a")).to_have_text(["4 current", "1 stale"])
+        expect(page.locator(".tally a")).to_have_text(["2 holding", "2 not checked yet"])
+        expect(page.locator("[data-badge=stale]")).to_contain_text("so far; 2 to be checked")
+    expect(page.locator(".tally a")).to_have_text(["3 holding", "1 contradicted"])
 
 
 def test_a_scan_that_is_behind_and_a_failed_job_are_shown_and_mended(sample, visit, page):
@@ -103,7 +95,7 @@ def test_claims_are_searched_filtered_and_paged(sample, visit, page):
     visit(sample.repo, "claims")
     rows = page.locator(".claim-text")
     page.get_by_role("link", name="Next").click()
-    expect(page.locator(".pager")).to_contain_text("26–30 of 30 claims")
+    expect(page.locator(".pager")).to_contain_text("26–29 of 29 claims")
     page.get_by_label("Search claims").fill("releasing conn")
     expect(rows).to_have_text(["Release connections before a retry."])
     page.get_by_label("Kind").select_option("decision")
@@ -123,7 +115,7 @@ def test_a_claim_shows_its_diff_evidence_and_history_and_is_confirmed(sample, vi
     visit(sample.repo, f"claim?id={sample.stale}")
     expect(page.locator(".diff del")).to_contain_text("timeout=30")
     expect(page.locator(".diff ins")).to_contain_text("timeout=60")
-    expect(page.locator(".anchor")).to_contain_text("Raise the timeout")
+    expect(card(page, "Verdict")).to_contain_text("Raise the timeout")
     expect(card(page, "Evidence")).to_contain_text("agent:claude#aaaa1111")
     press(page, "Confirm")
     dialog = page.get_by_role("dialog")
@@ -202,7 +194,7 @@ def test_a_conflict_is_side_by_side_and_keeping_one_side_supersedes_the_other(sa
 def test_the_queue_is_worked_through_one_item_after_another(sample, visit, page):
     visit(sample.repo, "review")
     press(page, "Both hold")
-    press(page, "Both hold")
+    press(page.get_by_role("dialog"), "Both hold")
     expect(page.get_by_role("article", name="Item")).to_contain_text("Waits double each time.")
     press(page, "Accept")
     expect(page.locator(".empty")).to_contain_text("Nothing awaits review")
@@ -219,7 +211,7 @@ def test_a_proposed_diff_is_accepted_or_rejected(sample, visit, page):
     expect(page.locator(".notice")).to_contain_text("review")
     visit(sample.repo, "review?kind=page")
     first, second, *_ = review_queue(sample.project, "page")["items"]
-    added = page.locator(".diff ins").last.inner_text()[1:]
+    added = page.locator(".diff ins").last.text_content()[1:]
     press(page, "Accept")
     expect(page.locator(".proposal header")).to_contain_text(second["path"])
     assert added.strip() in (sample.repo.root / first["path"]).read_text(encoding="utf-8")
@@ -289,15 +281,15 @@ def test_the_graph_draws_each_claim_inside_the_conversation_where_it_was_born(sa
 
 
 def test_the_map_the_code_index_and_the_claims_are_never_presented_as_one_another(sample, visit, page):
-    """Here they differ in size: 5 claims, 6 indexed files, and a map of 2 claims and 1 file."""
+    """Here they differ in size: 4 claims in use, 6 indexed files, and a map of 2 claims and 1 file."""
     sample.repo.commit("Add a module", {"app/extra.py": "import app.db\n"})
     visit(sample.repo)
-    expect(page.get_by_role("link", name=re.compile(r"^Claims \d"))).to_have_text("Claims5in use")
+    expect(page.get_by_role("link", name=re.compile(r"^Claims \d"))).to_have_text("Claims4in use")
     expect(page.locator("[data-badge=scan]")).to_contain_text("6 files in the code index")
     assert not re.search("graph|node|knowledge map", page.locator("main").inner_text(), re.I)
 
     visit(sample.repo, "claims")
-    expect(page.locator(".pager")).to_have_text("5 claims")
+    expect(page.locator(".pager")).to_have_text("4 claims")
     assert not re.search("graph|node|index|map", page.locator("main").inner_text(), re.I)
 
     visit(sample.repo, "graph?limit=2")

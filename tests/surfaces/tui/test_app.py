@@ -18,8 +18,10 @@ from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.knowledge.workspace.review.operations import review_item, review_queue
 from memorix.knowledge.workspace.workflows.reporting import workflow_run
 from memorix.surfaces.cli import cli
+from memorix.surfaces.tui import tabs
 from memorix.surfaces.tui.app import MemorixApp
 from memorix.workset.workflow_operations import workflow_new
+from tests.earlier.conftest import Talk
 
 pytestmark = pytest.mark.anyio
 
@@ -67,7 +69,9 @@ def project(repo, open_project):
 
 
 @pytest.fixture
-def started(repo):
+def started(repo, monkeypatch):
+    monkeypatch.setattr(tabs, "HOLD", 0)
+
     class Started:
         def __init__(self, size=(150, 50)):
             self._running = MemorixApp(repo.root).run_test(size=size, notifications=True)
@@ -89,6 +93,9 @@ async def test_each_tab_of_an_empty_project_says_so_even_in_a_narrow_window(star
         await user.press("3", sees="No workflows")
         await user.press("4", "a", "r", sees="Nothing awaits review")
         await user.press("5", sees="Checks: all passed")
+        await user.press("6", "c", "f", "x", sees="No conversation is kept")
+        await user.press("7", "x", sees="No command has been learned")
+        await user.press("u", sees="nothing to undo")
         await user.press("q")
     assert user.app.return_code == 0
 
@@ -99,7 +106,13 @@ async def test_search_opens_a_claim_with_its_evidence_and_what_changed(started, 
     repo.replace("app/db.py", "30", "60")
     async with started() as user:
         await user.press(sees="Invoices go out")
-        parts = ["1 result", "app/db.py::Pool.acquire", "changed: ", "verifies  test tests/test_db.py"]
+        parts = [
+            "1 result",
+            "app/db.py::Pool.acquire",
+            "Contradicted",
+            "changed: ",
+            "verifies  test tests/test_db.py",
+        ]
         shown = await user.press("slash", *"pool", "enter", sees=[*parts, "by agent:codex"])
         assert "Invoices" not in shown
         await user.press("slash", "z", "z", sees="No claim or page matches")
@@ -140,6 +153,9 @@ async def test_the_review_queue_is_worked_through(started, project):
         await user.press("escape", "a", sees=["3 to review", "Which claim stays?"])
         await user.press(*["down"] * sides.index(kept), "enter", sees=["2 to review", "▎Ants"])
         await user.press("a", sees=["1 to review", "▎Bees"])
+        await user.press("u", sees=["2 to review", "Undone"])
+        await user.press("down", sees="▎Ants")
+        await user.press("a", sees=["1 to review", "▎Bees"])
         await user.press("r", sees="out of every Workset?")
         await user.press(*"q12", "enter", sees="Nothing awaits review")
     assert {claim["id"] for claim in api.check(project)["claims"]} == {kept, wanted}
@@ -158,9 +174,40 @@ async def test_a_page_s_diff_is_shown_and_accepting_it_writes_the_file(started, 
         second.write_text("Written meanwhile.\n")
         await user.press("a", sees="has changed since this was proposed")
         assert "app" in first.read_text()
-        await user.press("a", sees="if the patch still fits")
-        await user.press("enter")
+        await user.press("a", sees="afresh")
     assert "Written meanwhile." in second.read_text()
+
+
+async def test_the_queue_stays_current_and_a_key_pressed_twice_rules_once(started, project, monkeypatch):
+    async with started() as user:
+        monkeypatch.setattr(tabs, "HOLD", PATIENCE)
+        await user.press("4", sees="Nothing awaits review")
+        for text in ("Ants march.", "Bees hum."):
+            api.remember(project, text, review="draft")
+        await user.press(sees=["2 to review", "▎Ants"])
+        await user.press("a", sees=["1 to review", "▎Bees"])
+        await user.press("a", sees="1 to review")
+
+
+async def test_a_conversation_is_searched_made_a_claim_forgotten_and_erased(started, project, repo, own_home):
+    talk = Talk(own_home, repo.root, "claude", 3).agree()
+    api.ingest(project, transcripts=True)
+    ran = {"tool_input": {"command": "pytest -q"}, "tool_response": {"stdout": "1 passed in 0.1s"}}
+    talk.hook("PostToolUse", tool_name="Bash", **ran)
+    async with started() as user:
+        await user.press("6", sees=["1 conversation", "you: No. Never grow the pool"])
+        await user.press("slash", *"datab", "enter", sees="1 passage")
+        await user.press("c", sees="From which passage?")
+        await user.press("enter", sees="stands alone")
+        await user.press("enter", sees="Cited by")
+        assert "passage" in [one["kind"] for one in api.search(project, "grow")["claims"][0]["evidence"]]
+        await user.press("f", sees="No passage matches")
+        await user.press("u", sees=["1 passage", "Cited by"])
+        await user.press("x", sees="can't be undone")
+        await user.press("down", "enter", sees="Erased the conversation")
+        await user.press("7", sees=["pytest -q", "1 run in the root"])
+        await user.press("x", sees="Forget this command")
+        await user.press("enter", sees="No command has been learned")
 
 
 async def test_health_shows_a_finding_and_fixes_it(started, project):

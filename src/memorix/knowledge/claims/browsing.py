@@ -11,6 +11,7 @@ from memorix.codegraph.verdicts.model import USERS
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.text import one_line
+from memorix.knowledge.claims.answers import Mention, mention
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.details import change_of
 from memorix.knowledge.claims.index.catalogue import STANDINGS, Catalogue
@@ -53,6 +54,11 @@ class ConflictPage(TypedDict):
     conflicts: list[SideBySide]
     total: int
     offset: int
+
+
+class PrivateClaims(TypedDict):
+    claims: list[Mention]
+    more: int
 
 
 class CodeChange(TypedDict):
@@ -113,6 +119,20 @@ def list_conflicts(project: Project, offset: int = 0, limit: int = 10) -> Confli
         ],
         "total": len(found),
         "offset": offset,
+    }
+
+
+@operation
+def private_claims(project: Project) -> PrivateClaims:
+    """The newest of those in use that could be shared, and are not."""
+    from memorix.knowledge.sharing.outgoing import PRIVATE_SCOPES
+
+    memory = project.memory
+    fit = (one for one in memory.live() if one.review == "approved" and one.scope not in PRIVATE_SCOPES)
+    found = [claim for claim in fit if not claim.shared][::-1]
+    return {
+        "claims": [mention(memory, one) for one in found[:_LARGEST_PAGE]],
+        "more": len(found[_LARGEST_PAGE:]),
     }
 
 

@@ -67,7 +67,11 @@ def _best(checkout: Checkout, typed: str, choices: Iterable[tuple[str, str]]) ->
             choice[0],
         )
 
-    fitting = {one for one in choices if wanted in (one[0].partition("::")[2] or one[0]).lower()}
+    def searched(spec: str) -> str:
+        path, _, symbol = spec.lower().partition("::")
+        return (symbol if "." in wanted else symbol.rpartition(".")[2]) or path
+
+    fitting = {one for one in choices if wanted in searched(one[0])}
     return nsmallest(_MOST, fitting, key=rank)
 
 

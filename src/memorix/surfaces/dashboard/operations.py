@@ -3,42 +3,33 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial, wraps
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from memorix import __version__
+from memorix.capture.conversations.learned import forget_command, list_commands
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.health.status import attention
 from memorix.jobs.control import list_jobs, run_jobs
-from memorix.knowledge.claims.browsing import browse_claims, code_changes, list_conflicts
+from memorix.knowledge.claims.browsing import browse_claims, list_conflicts, private_claims
+from memorix.knowledge.claims.completing import complete_anchor
 from memorix.knowledge.claims.curation import confirm, forget, pin, restore, revise
-from memorix.knowledge.claims.details import show
-from memorix.knowledge.claims.overviews import claim_timeline, knowledge_map, repository_map
+from memorix.knowledge.claims.overviews import claim_timeline, repository_map
+from memorix.knowledge.claims.writing import remember
+from memorix.knowledge.passages.browsing import find_passages, read_conversation
+from memorix.knowledge.passages.forgetting import list_conversations
 from memorix.knowledge.workspace.pages.operations import compile_wiki, lint_wiki
-from memorix.knowledge.workspace.pages.reading import find_broken_links, linked_page, wiki_contents
-from memorix.knowledge.workspace.review.operations import Ruling, accept, reject, review_item, review_queue
-from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
-from memorix.knowledge.workspace.workflows.reporting import workflow_runs
-from memorix.project import Project, index
-from memorix.surfaces.dashboard.markdown import outline
-from memorix.surfaces.wording.claims import answer_json, diff_note
-from memorix.surfaces.wording.health import badges
-from memorix.surfaces.wording.review import ruling_text
-from memorix.surfaces.wording.worksets import explained
+from memorix.knowledge.workspace.pages.reading import find_broken_links, wiki_contents
+from memorix.knowledge.workspace.review.operations import accept, reflect, reject, review_item, review_queue
+from memorix.project import index
+from memorix.surfaces.dashboard import changes, readings
 from memorix.workset.context import served_worksets
-from memorix.workset.explanation import explain
-from memorix.workset.tuning import DEFAULT_BUDGET
 
-_T = TypeVar("_T")
-
-_BY = "dashboard"  # the author of its events
 _TYPES: dict[str, TypeAdapter[Any]] = {
-    **dict.fromkeys(("offset", "limit", "budget"), TypeAdapter(int)),
-    **dict.fromkeys(("pinned", "force"), TypeAdapter(bool)),
-    **dict.fromkeys(("anchors", "remove_anchors"), TypeAdapter(list[str])),
+    **dict.fromkeys(("offset", "limit", "budget", "turns"), TypeAdapter(int)),
+    **dict.fromkeys(("pinned", "force", "judging", "pending", "remove_when", "successor"), TypeAdapter(bool)),
+    **dict.fromkeys(("anchors", "remove_anchors", "evidence", "ids"), TypeAdapter(list[str])),
 }
 _TEXT = TypeAdapter(str)
 
@@ -49,6 +40,7 @@ class Operation:
     run: Callable[..., object]
     takes: str = ""  # its arguments' names
     queue: str = "views"  # those of one queue take turns, so what can be slow has its own
+    takes_steps: bool = False
 
     def arguments(self, given: Mapping[str, object]) -> dict[str, Any]:
         names, parameters = self.takes.split(), inspect.signature(self.run).parameters
@@ -69,79 +61,54 @@ class Operation:
         return arguments
 
 
-def _about(project: Project) -> object:
-    return {"name": project.root.name, "root": str(project.root), "version": __version__}
-
-
-def _attention(project: Project) -> object:
-    summary = attention(project)
-    return {**summary, "badges": badges(summary)}
-
-
-def _code(project: Project, id: str) -> object:
-    changes = code_changes(project, id)
-    places = [*changes["anchors"], *(one for one in changes["grounds"] if one["bears"])]
-    return {"anchors": [{**one, "note": diff_note(one)} for one in places]}
-
-
-def _page(project: Project, name: str) -> object:
-    page = linked_page(project, name)
-    return {**page, "text": None, "body": outline(page["text"], page["links"])}
-
-
-def _explain(project: Project, task: str, budget: int = DEFAULT_BUDGET) -> object:
-    explanation = explain(project, task, budget)
-    return {**explanation, "message": explained(explanation)}
-
-
-def _map(project: Project, query: str = "", path: str = "", limit: int = 80) -> object:
-    from memorix.surfaces.dashboard.map_layout import laid_out
-
-    return laid_out(knowledge_map(project, query, path=path, limit=limit))
-
-
-def _change(operation: Callable[..., _T], takes: str, as_json: Callable[[_T], object]) -> Operation:
-    @wraps(operation)  # its signature says which arguments are needed
-    def change(project: Project, **arguments: Any) -> object:
-        return as_json(operation(project, by=_BY, **arguments))
-
-    return Operation("POST", change, takes)
-
-
-def _ruling_json(ruling: Ruling) -> object:
-    return {**ruling, "message": ruling_text(ruling)}
-
+_read, _post = partial(Operation, "GET"), partial(Operation, "POST")
+_undoable = partial(Operation, "POST", takes_steps=True)
 
 OPERATIONS = {
-    "project": Operation("GET", _about),
-    "attention": Operation("GET", _attention, queue="health"),
-    "timeline": Operation("GET", claim_timeline),
-    "repository": Operation("GET", repository_map, "path"),
-    "jobs": Operation("GET", list_jobs),
-    "served": Operation("GET", served_worksets, "limit"),
-    "claims": Operation("GET", browse_claims, "query standing kind scope verdict path offset limit"),
-    "claim": Operation("GET", show, "id"),
-    "code": Operation("GET", _code, "id"),
-    "conflicts": Operation("GET", list_conflicts, "offset limit"),
-    "pages": Operation("GET", wiki_contents),
-    "page": Operation("GET", _page, "name"),
-    "broken-links": Operation("GET", find_broken_links, queue="health"),
-    "lint": Operation("GET", lint_wiki, queue="slow"),
-    "review": Operation("GET", review_queue, "kind limit"),
-    "review-item": Operation("GET", review_item, "id"),
-    "workflows": Operation("GET", workflow_list),
-    "workflow": Operation("GET", workflow_show, "id"),
-    "runs": Operation("GET", workflow_runs, "id limit"),
-    "map": Operation("GET", _map, "query path limit"),
-    "explain": Operation("POST", _explain, "task budget"),  # a task can be too long for a URL
-    "confirm": _change(confirm, "id anchors reason", answer_json),
-    "revise": _change(revise, "id text anchors remove_anchors kind reason", answer_json),
-    "pin": _change(pin, "id pinned", answer_json),
-    "retire": _change(forget, "id reason", answer_json),
-    "restore": _change(restore, "id", answer_json),
-    "accept": _change(accept, "id keep force reason", _ruling_json),
-    "reject": _change(reject, "id reason", _ruling_json),
-    "compile": Operation("POST", partial(compile_wiki, by=_BY), queue="slow"),
-    "index": Operation("POST", index, queue="slow"),
-    "run-jobs": Operation("POST", run_jobs, queue="slow"),
+    "pulse": _read(readings.beat, "judging"),
+    "attention": _read(readings.summary),
+    "timeline": _read(claim_timeline),
+    "repository": _read(repository_map, "path"),
+    "jobs": _read(list_jobs),
+    "served": _read(served_worksets, "limit"),
+    "claims": _read(browse_claims, "query standing kind scope verdict path offset limit"),
+    "claim": _read(readings.claim, "id successor"),
+    "private": _read(private_claims),
+    "complete": _read(complete_anchor, "text"),
+    "conflicts": _read(list_conflicts, "offset limit"),
+    "conversations": _read(list_conversations, "offset limit"),
+    "passages": _read(find_passages, "query offset limit"),
+    "conversation": _read(read_conversation, "id"),
+    "commands": _read(list_commands),
+    "pages": _read(wiki_contents),
+    "page": _read(readings.page, "name"),
+    "broken-links": _read(find_broken_links),
+    "lint": _read(lint_wiki, queue="slow"),
+    "review": _read(review_queue, "kind limit"),
+    "review-item": _read(review_item, "id"),
+    "workflows": _read(readings.workflows),
+    "workflow": _read(readings.workflow, "id"),
+    "map": _read(readings.graph, "query path limit"),
+    "explain": _post(readings.explanation, "task budget"),  # a task can be too long for a URL
+    "add": _undoable(changes.of_claim(remember), "text anchors kind when evidence"),
+    "confirm": _undoable(changes.of_claim(confirm), "id seen anchors reason"),
+    "revise": _undoable(
+        changes.of_claim(revise), "id seen text anchors remove_anchors kind when remove_when reason"
+    ),
+    "pin": _undoable(changes.of_claim(pin), "id seen pinned"),
+    "retire": _undoable(changes.of_claim(forget), "id seen reason"),
+    "restore": _undoable(changes.of_claim(restore), "id seen"),
+    "accept": _undoable(changes.of_item(accept), "id seen keep force reason"),
+    "reject": _undoable(changes.of_item(reject), "id seen reason"),
+    "share": _undoable(changes.share, "ids pending"),
+    "undo": _undoable(changes.undo, "step"),
+    "reopen": _post(changes.reopen, "id"),
+    "forget-conversation": _post(changes.forget, "id turns"),
+    "restore-conversation": _post(changes.restore, "id"),
+    "erase-conversation": _post(changes.erase, "id turns ids"),
+    "forget-command": _post(forget_command, "id_"),
+    "compile": _post(partial(compile_wiki, by=changes.BY), queue="slow"),
+    "reflect": _post(partial(reflect, by=changes.BY), queue="slow"),
+    "index": _post(index, queue="slow"),
+    "run-jobs": _post(run_jobs, queue="slow"),
 }

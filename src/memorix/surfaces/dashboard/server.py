@@ -26,8 +26,10 @@ from memorix.core.files import write_whole
 from memorix.core.limits import LARGEST_DASHBOARD_REQUEST, size
 from memorix.core.programs import without_relative_paths
 from memorix.knowledge.claims.claim import Kind
+from memorix.knowledge.claims.seen import Outdated
 from memorix.project import Project
 from memorix.surfaces import loopback
+from memorix.surfaces.dashboard.changes import Steps
 from memorix.surfaces.dashboard.operations import OPERATIONS, Operation
 from memorix.surfaces.runner import Runner
 from memorix.surfaces.wording.failures import describe
@@ -72,6 +74,7 @@ class _Routes:
         self._root = root
         self._token = token
         self._runner = Runner()
+        self._steps: Steps = {}
         self._page = (_STATIC / "index.html").read_text("utf-8").format(kinds=" ".join(get_args(Kind)))
         self._files = {
             file.relative_to(_STATIC).as_posix(): file
@@ -112,7 +115,7 @@ class _Routes:
         try:
             return _json(200, await self._run(operation, request))
         except MemorixError as error:
-            return _error(400, describe(error))
+            return _error(409 if isinstance(error, Outdated) else 400, describe(error))
         except Exception as error:
             debugging = bool(os.environ.get("MEMORIX_DEBUG"))
             logging.getLogger(__name__).error("%s: %s", request.url.path, describe(error), exc_info=debugging)
@@ -120,6 +123,8 @@ class _Routes:
 
     async def _run(self, operation: Operation, request: Request) -> object:
         arguments = operation.arguments(await _given(request))
+        if operation.takes_steps:
+            arguments["steps"] = self._steps
 
         def run(project: Project) -> object:
             if request.method == "GET" and anyio.from_thread.run(request.is_disconnected):

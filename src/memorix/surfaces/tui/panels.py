@@ -1,7 +1,7 @@
 """What the tabs are built on: a panel that loads in the background, and a list beside its open entry."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
@@ -9,12 +9,16 @@ from typing import Any, ClassVar, Concatenate, NamedTuple, ParamSpec, TypeVar, c
 from markdown_it import MarkdownIt
 from textual import on
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
-from textual.widgets import Markdown, OptionList, Static
+from textual.message import Message
+from textual.screen import ModalScreen
+from textual.widgets import Input, Markdown, OptionList, Static
 
 from memorix.core import markdown
+from memorix.core.text import one_line
 from memorix.project import Project
 from memorix.surfaces.runner import Runner
 from memorix.surfaces.tui import text
@@ -22,6 +26,9 @@ from memorix.surfaces.wording.failures import describe
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+
+BY = "tui"  # the author of its events
+Undo = Callable[[Project], object]
 
 
 class Entry(NamedTuple):
@@ -33,6 +40,43 @@ class Entry(NamedTuple):
 class View(NamedTuple):
     head: Content
     markdown: str = ""
+
+
+class Changed(Message):
+    def __init__(self, undo: Undo | None) -> None:
+        super().__init__()
+        self.undo = undo
+
+
+class Question(ModalScreen[str | None]):
+    """Answers with the key of one of its choices, or with typed text if it has none. None is a no."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
+
+    def __init__(self, question: str, choices: Mapping[str, str] | None = None, typed: str = "") -> None:
+        super().__init__()
+        self._question = question
+        self._choices = choices or {}
+        self._text = typed
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield Static(text.plain(self._question, "bold"))
+            if self._choices:
+                yield OptionList(*map(text.plain, self._choices.values()))
+            else:
+                yield Input(
+                    self._text, "Why, for the record (optional)" * (not self._text), select_on_focus=False
+                )
+            yield Static(text.plain("Enter confirms, Esc cancels.", text.QUIET))
+
+    @on(OptionList.OptionSelected)
+    def _chosen(self, choice: OptionList.OptionSelected) -> None:
+        self.dismiss(list(self._choices)[choice.option_index])
+
+    @on(Input.Submitted)
+    def _typed(self, typed: Input.Submitted) -> None:
+        self.dismiss(typed.value)
 
 
 class Panel(Vertical):
@@ -52,6 +96,9 @@ class Panel(Vertical):
     def reload(self) -> None:
         raise NotImplementedError
 
+    def keep_current(self) -> None:
+        """Something has changed meanwhile."""
+
     def take_focus(self) -> None:
         raise NotImplementedError
 
@@ -69,6 +116,22 @@ class Panel(Vertical):
 
         # Not yet a coroutine, which would never be awaited if it were cancelled before it starts.
         self.run_worker(cast("Callable[[], Any]", guarded), group=group, exclusive=True)
+
+    def ask(self, question: Question, then: Callable[[str], None]) -> None:
+        self.app.push_screen(question, lambda answer: None if answer is None else then(answer))
+
+    def change(self, make: Callable[[Project], tuple[str, Undo | None]]) -> None:
+        """`make` gives what to tell the user, and how to take the change back."""
+
+        async def work() -> None:
+            try:
+                message, undo = await self.call(make)
+                self.post_message(Changed(undo))
+                self.notify(one_line(message) + " Press u to undo." * bool(undo), markup=False)
+            finally:
+                self.reload()
+
+        self.attempt(f"change {id(make)}", work, self.warn)
 
     def warn(self, message: str) -> None:
         self.notify(text.plain(message).plain, severity="error", timeout=10, markup=False)
@@ -89,6 +152,7 @@ class ListPanel(Panel):
         self.entries: list[Entry] = []
         self.shown: Entry | None = None
         self._wanted: str | None = None
+        self._drawn: tuple[str | None, View] = (None, View(Content()))
 
     async def listing(self) -> tuple[list[Entry], str, str]:
         """The entries, a title for them, and what to say if there are none."""
@@ -111,6 +175,9 @@ class ListPanel(Panel):
     def take_focus(self) -> None:
         self.query_one(OptionList).focus()
 
+    def keep_current(self) -> None:
+        self.attempt("list", self._load, self._cannot_list)
+
     def want(self, key: str = "") -> None:
         """Has the next load highlight this entry, or the first."""
         self._wanted = key
@@ -122,6 +189,10 @@ class ListPanel(Panel):
         entries, title, if_none = await self.listing()
         options = self.query_one(OptionList)
         keys, at, wanted = [entry.key for entry in entries], options.highlighted or 0, self._wanted
+        if wanted is None and entries == self.entries and self.shown:
+            options.border_title = text.plain(title)
+            await self._fetch(self.shown)
+            return
         if wanted is not None:
             at, self._wanted = 0, None
         elif self.entries:
@@ -160,12 +231,15 @@ class ListPanel(Panel):
         await asyncio.shield(self._show(entry, await self.view(entry)))  # a page is never left half drawn
 
     def _show(self, entry: Entry | None, view: View) -> Awaitable[None]:
-        self.shown = entry
+        was, self._drawn, self.shown = self._drawn, (entry and entry.key, view), entry
         head, body = self.query_one(".head", Static), self.query_one(Markdown)
         head.update(view.head)
         head.display, body.display = bool(view.head.plain), bool(view.markdown)
-        self.query_one(".detail").scroll_home(animate=False)
-        return body.update(text.readable_markdown(view.markdown))
+        if was[0] != self._drawn[0]:
+            self.query_one(".detail").scroll_home(animate=False)
+        if was[1].markdown != view.markdown:
+            return body.update(text.readable_markdown(view.markdown))
+        return AwaitComplete()
 
 
 def _parser() -> MarkdownIt:

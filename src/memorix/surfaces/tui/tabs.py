@@ -1,7 +1,8 @@
-"""The five tabs: search, pages, workflows, review and health."""
+"""The tabs for search, pages, workflows, review and health."""
 
 import posixpath
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 from urllib.parse import unquote
@@ -9,28 +10,38 @@ from urllib.parse import unquote
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup, Vertical, VerticalGroup, VerticalScroll
+from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.content import Content
 from textual.message import Message
-from textual.screen import ModalScreen
-from textual.widgets import Input, Markdown, OptionList, Static
+from textual.widgets import Input, Markdown, Static
 
 from memorix.core.text import counted, one_line
 from memorix.health.doctor import diagnose
 from memorix.health.status import attention
+from memorix.knowledge.claims.browsing import code_changes
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.search import search
 from memorix.knowledge.workspace.pages.operations import has_page, list_pages, query_wiki, show_page
 from memorix.knowledge.workspace.review.items import OpenedItem
-from memorix.knowledge.workspace.review.operations import Ruling, accept, reject, review_item, review_queue
+from memorix.knowledge.workspace.review.operations import (
+    Ruling,
+    accept,
+    files_at_stake,
+    reject,
+    review_item,
+    review_queue,
+)
+from memorix.knowledge.workspace.review.undoing import recorded, undo
 from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
-from memorix.knowledge.workspace.workflows.reporting import workflow_runs
+from memorix.knowledge.workspace.workflows.reporting import failing_gates, workflow_runs
+from memorix.project import Project
 from memorix.surfaces.agents.checks import agent_checks
 from memorix.surfaces.tui import text
-from memorix.surfaces.tui.panels import Entry, ListPanel, Panel, View
+from memorix.surfaces.tui.panels import BY, Entry, ListPanel, Panel, Question, Undo, View
 from memorix.surfaces.wording.review import ruling_text
 from memorix.surfaces.wording.workflows import run_lines, workflow_body, workflow_headline, workflows_text
 
+HOLD = 0.5  # seconds
 _LISTED = 100
 _PAGES_FOUND = 5
 _RUNS = 3
@@ -50,7 +61,9 @@ class PageWanted(Message):
 class _Reader(ListPanel):
     async def view(self, entry: Entry) -> View:
         if entry.kind == "claim":
-            return View(text.claim_view(await self.call(show, entry.key)))
+            return View(
+                text.claim_view(await self.call(show, entry.key), await self.call(code_changes, entry.key))
+            )
         page = await self.call(show_page, entry.key)
         cautions = (text.plain(f"Careful: {caution}", text.WARNING) for caution in page["cautions"])
         source = [text.plain("From the repository", text.QUIET)] * page["from_repository"]
@@ -115,13 +128,16 @@ class Pages(_Reader):
 
 class Workflows(ListPanel):
     async def listing(self) -> tuple[list[Entry], str, str]:
-        listed = await self.call(workflow_list)
+        listed, failing = await self.call(workflow_list), await self.call(failing_gates)
         entries = [
             Entry(
                 "workflow",
                 one["id"],
                 text.row(
-                    one["title"], (one["id"], text.QUIET), (one["status"].replace("active", ""), text.WARNING)
+                    one["title"],
+                    (one["id"], text.QUIET),
+                    (one["status"].replace("active", ""), text.WARNING),
+                    ("failing gate" * (one["id"] in failing), text.BAD),
                 ),
             )
             for one in listed["workflows"]
@@ -147,41 +163,14 @@ class Workflows(ListPanel):
         return View(text.plain(workflow_headline(opened), text.QUIET), workflow_body(opened) + history)
 
 
-class Question(ModalScreen[str | None]):
-    """Answers with the key of one of its choices, or with typed text if it has none. None is a no."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
-
-    def __init__(self, question: str, choices: Mapping[str, str] | None = None) -> None:
-        super().__init__()
-        self._question = question
-        self._choices = choices or {}
-
-    def compose(self) -> ComposeResult:
-        with Vertical():
-            yield Static(text.plain(self._question, "bold"))
-            if self._choices:
-                yield OptionList(*map(text.plain, self._choices.values()))
-            else:
-                yield Input(placeholder="Why, for the record (optional)")
-            yield Static(text.plain("Enter confirms, Esc cancels.", text.QUIET))
-
-    @on(OptionList.OptionSelected)
-    def _chosen(self, choice: OptionList.OptionSelected) -> None:
-        self.dismiss(list(self._choices)[choice.option_index])
-
-    @on(Input.Submitted)
-    def _typed(self, typed: Input.Submitted) -> None:
-        self.dismiss(typed.value)
-
-
 class Review(ListPanel):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "accept", "Accept"),
         Binding("r", "reject", "Reject"),
     ]
 
-    _item: OpenedItem
+    _item: OpenedItem | None = None
+    _moved = 0.0  # when the queue last moved on, by a ruling or by itself
 
     async def listing(self) -> tuple[list[Entry], str, str]:
         queue = await self.call(review_queue, limit=_ITEMS_LISTED)
@@ -201,42 +190,43 @@ class Review(ListPanel):
         return entries, f"{sum(queue['counts'].values()):,} to review", "Nothing awaits review."
 
     async def view(self, entry: Entry) -> View:
-        self._item = await self.call(review_item, entry.key)
+        before, self._item = self._item, await self.call(review_item, entry.key)
+        is_gone = before and all(one.key != before["id"] for one in self.entries)
+        if is_gone or (before and before["id"] == entry.key and before["seen"] != self._item["seen"]):
+            self._moved = time.monotonic()
         return View(text.item_view(self._item))
 
     def action_accept(self) -> None:
-        if not self.shown:  # only what is on the screen is ruled on
+        # Only what is on the screen is ruled on. A key pressed twice was meant for the item before.
+        if not (self.shown and (item := self._item)) or time.monotonic() - self._moved < HOLD:
             return
-        item = self._item
         if item["kind"] in ("conflict", "merge"):
             sides = {claim["id"]: one_line(claim["text"], 300) for claim in item["claims"]}
-            self._ask(Question("Which claim stays?", sides), lambda id_: self._rule(accept, item, keep=id_))
+            self.ask(Question("Which claim stays?", sides), lambda id_: self._rule(accept, item, keep=id_))
+        elif item["obstacle"]:
+            self.warn(f"{item['obstacle']} `memorix knowledge compile` proposes a page afresh.")
         elif item["outdated"]:
-            question = Question("The file has changed since.", {"force": "Patch it, if the patch still fits"})
-            self._ask(question, lambda _: self._rule(accept, item, force=True))
+            question = Question(
+                "The file has changed since.", {"force": "Patch it as shown, and keep those changes"}
+            )
+            self.ask(question, lambda _: self._rule(accept, item, force=True))
         else:
             self._rule(accept, item)
 
     def action_reject(self) -> None:
-        if not self.shown:
+        if not (self.shown and (item := self._item)):
             return
-        item = self._item
         question = Question(_REJECTING.get(item["kind"], "Reject this? It will not be proposed again."))
-        self._ask(question, lambda why: self._rule(reject, item, reason=why.strip() or None))
-
-    def _ask(self, question: Question, then: Callable[[str], None]) -> None:
-        self.app.push_screen(question, lambda answer: None if answer is None else then(answer))
+        self.ask(question, lambda why: self._rule(reject, item, reason=why.strip() or None))
 
     def _rule(self, ruling: Callable[..., Ruling], item: OpenedItem, **options: Any) -> None:
-        async def rule() -> None:
-            try:
-                done = await self.call(ruling, item["id"], by="tui", **options)
-                self.notify(one_line(ruling_text(done)), markup=False)
-            finally:
-                self.reload()
+        def rule(project: Project) -> tuple[str, Undo | None]:
+            act = partial(ruling, project, item["id"], seen=item["seen"], by=BY, **options)
+            done, step = recorded(project, BY, act, files_at_stake(project, item["id"]))
+            return ruling_text(done), partial(undo, step=step, by=BY) if step else None
 
         self.shown = None
-        self.attempt(f"rule {item['id']}", rule, self.warn)
+        self.change(rule)
 
 
 class Health(Panel):
@@ -256,6 +246,9 @@ class Health(Panel):
     def reload(self) -> None:
         self._summarise()
         self._examine(fix=False)
+
+    def keep_current(self) -> None:
+        self._summarise()
 
     def action_fix(self) -> None:
         if self._examining:

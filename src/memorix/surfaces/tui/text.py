@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from textual.content import Content
 
 from memorix.core.text import one_line
 from memorix.health.doctor import Diagnosis
 from memorix.health.status import Attention
+from memorix.knowledge.claims.browsing import CodeChange, CodeChanges
 from memorix.knowledge.claims.details import ClaimDetails, SourceJson
 from memorix.knowledge.claims.report import ClaimJson, doubts
+from memorix.knowledge.passages.browsing import Conversation
 from memorix.knowledge.workspace.review.items import OpenedItem
 from memorix.surfaces.wording.health import badges, describe
 
@@ -21,6 +25,12 @@ GOOD, WARNING, BAD, QUIET, ACCENT = (
     "$text-primary",
 )
 _DIFF = {"+": GOOD, "-": BAD, "@": ACCENT}
+_VERDICTS = {
+    "holds": ("Holds: agents are told it as known.", GOOD),
+    "check": ("Check it: agents get it only as a caution.", WARNING),
+    "contradicted": ("Contradicted: the code has another value.", BAD),
+}
+_OUTDATED = "The file has changed since this was proposed."
 _SHORT_ID = 8
 _ROW = 140
 _MOST_LINES = 2000
@@ -43,28 +53,32 @@ def claim_row(claim: ClaimJson) -> Content:
     )
 
 
-def claim_view(claim: ClaimDetails) -> Content:
+def claim_view(claim: ClaimDetails, code: CodeChanges) -> Content:
     marks = {"pinned": claim["pinned"], "verified": claim["verified"], "shared": claim["shared"]}
     facts = [claim["kind"], f"confidence {claim['confidence']:g}", *(word for word in marks if marks[word])]
     facts += [claim["review"]] * (claim["review"] != "approved")
-    anchors = [str(anchor["anchor"]) for anchor in claim["anchors"]]
-    changes = claim["changes"]
     sections = {
+        "Verdict": [plain(*_VERDICTS[claim["verdict"]])] * bool(claim["anchors"] and not claim["retired"]),
         "Conflicts": [
             _entry(plain(one["text"] or "Disputed", WARNING), plain(one["why"], QUIET))
             for one in claim["conflicts"]
         ],
-        "Code": [
-            _entry(plain(spec), plain(changes[spec], WARNING) if spec in changes else plain("current", GOOD))
-            for spec in anchors
+        "Code": list(map(_place, code["anchors"])),
+        "Rests on": [
+            *map(_place, code["grounds"]),
+            *(
+                _entry(plain(f"who uses {one['symbol']}"), plain(", ".join(one["users"]), QUIET))
+                for one in code["users"]
+            ),
         ],
+        "Matters when": [plain(claim["when"])] if claim["when"] else [],
         "Turned down": [plain(alternative) for alternative in claim["alternatives"]],
         "Evidence": [_source(source, claim["text"]) for source in claim["sources"][-_MOST_SOURCES:]],
         "History": [
             _spaced(
                 [
                     plain(event["at"][:10], QUIET),
-                    plain(f"{event['kind']} by {event['by'] or 'unknown'}"),
+                    plain(f"{_retired(event['kind'])} by {event['by'] or 'unknown'}"),
                     plain(event["reason"] or "", QUIET),
                     plain(event["text"] or "" if event["claim"] != claim["id"] else "", "italic"),
                 ]
@@ -86,7 +100,7 @@ def item_view(item: OpenedItem) -> Content:
         Content(),
         *([plain(item["path"], "bold")] if item["path"] else []),
         plain(item["reason"]),
-        *([plain("The file has changed since this was proposed.", WARNING)] if item["outdated"] else []),
+        *([plain(item["obstacle"] or _OUTDATED, WARNING)] if item["obstacle"] or item["outdated"] else []),
     ]
     claims = [
         _lines(
@@ -102,8 +116,24 @@ def item_view(item: OpenedItem) -> Content:
         )
         for claim in item["claims"]
     ]
-    diff = [_kept(line, _DIFF.get(line[:1], "")) for line in _cut((item["diff"] or "").splitlines())]
-    return _sectioned(head, {"Diff": diff, "Claims": claims, "Evidence": list(map(plain, item["evidence"]))})
+    diffs = {"What the page says": _diff(item["gist"]), "Diff": _diff(item["diff"])}
+    return _sectioned(head, {**diffs, "Claims": claims, "Evidence": list(map(plain, item["evidence"]))})
+
+
+def conversation_view(read: Conversation) -> Content:
+    """What a Workset may quote is bold."""
+    title = f"Commit {read['commit'][:7]}" if read["commit"] else f"With {read['client'].capitalize()}"
+    lines = [_spaced([plain(title, f"bold {ACCENT}"), plain("forgotten" * read["forgotten"], WARNING)])]
+    lines += [plain("Earlier turns are left out.", QUIET)] * bool(read["before"])
+    for turn in read["turns"]:
+        notes = [turn["id"][:_SHORT_ID], turn["at"][:10], *turn["places"][:3]]
+        lines += [Content(), plain("  ".join(notes), ACCENT if turn["id"] == read["id"] else QUIET)]
+        for by, own in groupby(turn["sentences"], itemgetter("by")):
+            said = (plain(one["text"], "bold" if one["settles"] else QUIET * (by == "agent")) for one in own)
+            name = "" if read["commit"] else "you: " if by == "person" else "agent: "
+            lines.append(Content.assemble((f"▎{name}", ACCENT), Content(" ").join(said)))
+        lines += [plain(f"Cited by [{one['short_id']}] {one['text']}", GOOD) for one in turn["claims"]]
+    return _lines([*lines, *[Content(), plain("Later turns are left out.", QUIET)] * bool(read["after"])])
 
 
 def summary_view(summary: Attention) -> Content:
@@ -147,8 +177,21 @@ def readable_markdown(text: str) -> str:
 
 def _doubts(claim: ClaimJson) -> str:
     """A draft's status is unknown, which would read as if its code were."""
-    words = doubts(claim)
+    words = map(_retired, doubts(claim))
     return ", ".join("not served" if word == "unknown" != claim["freshness"] else word for word in words)
+
+
+def _retired(word: str) -> str:
+    return "retired" if word == "forgotten" else word
+
+
+def _place(one: CodeChange) -> Content:
+    state = plain(one["change"] or "current", WARNING if one["bears"] else GOOD)
+    return _lines([_entry(plain(one["anchor"]), state), *(_diff(one["diff"]) if one["bears"] else [])])
+
+
+def _diff(diff: str | None) -> list[Content]:
+    return [_kept(line, _DIFF.get(line[:1], "")) for line in _cut((diff or "").splitlines())]
 
 
 def _grounds(claim: ClaimJson) -> str:

@@ -63,6 +63,7 @@ class OpenedItem(ItemJson):
     seen: str  # a ruling that is given this is refused if the item has changed since
     obstacle: str | None  # why its patch can't be accepted at all
     diff: str | None  # against the file as it is now
+    gist: str | None  # the diff of what a page says, without its frontmatter, markers and footnotes
     claims: list[ReviewedClaim]
     more_claims: int
     evidence: list[str]  # beside the claims' own

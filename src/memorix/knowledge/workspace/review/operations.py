@@ -71,11 +71,12 @@ def review_item(project: Project, id: str) -> OpenedItem:
         {**report, "observed_at": claim.observed_at, "evidence": list(map(evidence_json, claim.evidence))}
         for claim, report in zip(shown, reported(project, shown), strict=True)
     ]
-    diff, obstacle = "", None
+    diff, gist, obstacle = "", "", None
     if item.patch and state == "pending":
         text = patches.current_text(_workspace(project), item.patch)
         obstacle = _obstacle(project, item, item.patch)
         diff = patches.diff(item.patch, text) if patches.fits(item.patch, text) else ""
+        gist = patches.gist(item.patch, text) if item.kind == "page" else ""
     elif item.patch:
         diff = patches.diff(item.patch, None)
     elif item.held:
@@ -85,7 +86,8 @@ def review_item(project: Project, id: str) -> OpenedItem:
         "state": state,
         "seen": seen,
         "obstacle": obstacle,
-        "diff": "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in diff) or None,
+        "diff": _visible(diff),
+        "gist": _visible(gist),
         "claims": claims,
         "more_claims": len(item.claims) - len(shown),
         "evidence": list(item.evidence),
@@ -209,6 +211,10 @@ def _holds_unapproved_words(project: Project, item: Item) -> bool:
         is_quoted = any(stand_in(line[1:], project.memory) for line in lines)
         return is_quoted or bool(held_page(workspace, page, project.memory))
     return bool(item.held) or any(claim.unapproved for claim in item.claims)
+
+
+def _visible(diff: str) -> str | None:
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in diff) or None
 
 
 def _find(project: Project, reference: str) -> Item:

@@ -11,6 +11,10 @@ from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
 
 _CONTEXT = 3  # lines
+_FRONTMATTER = re.compile(r"\A---\r?\n.*?^---\r?\n", re.S | re.M)
+_REFERENCE = re.compile(
+    r" ?\[\^?claim[- ]\w+\]|(?<!\\)\[([^\[\]]+)\]\([^():]*\)"
+)  # a citation, or a link to a file
 
 
 class Hunk(TypedDict):
@@ -100,6 +104,21 @@ def diff(patch: Patch, text: str | None) -> str:
             shown += [f"-{line}" for line in old] + [f"+{line}" for line in new]
             shift += len(new) - len(old)
     return redact("".join(line.rstrip("\r\n") + "\n" for line in shown))
+
+
+def gist(patch: Patch, text: str | None) -> str:
+    """The lines of a page's own words that the patch adds or removes, with those beside them."""
+    from memorix.knowledge.workspace.pages.markup import unescaped
+
+    def said(page: str) -> list[str]:
+        lines = _FRONTMATTER.sub("", page).splitlines()
+        own = (line for line in lines if line.strip() and not line.startswith("[^"))
+        return [unescaped(_REFERENCE.sub(r"\1", line)) for line in own if not markdown_files.is_marker(line)]
+
+    if (after := applied(patch, text)) is None:
+        return ""
+    changes = [*difflib.unified_diff(said(text or ""), said(after), n=1, lineterm="")][3:]
+    return redact("\n".join("@@" if line.startswith("@@") else line for line in changes))
 
 
 def _in_place(hunks: list[Hunk], text: str) -> str:

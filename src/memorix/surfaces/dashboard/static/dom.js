@@ -11,6 +11,9 @@ const ICONS = {
   workflows: "M4 6l1.5 1.5L8 5M12 6.5h8M4 12l1.5 1.5L8 11M12 12.5h8M5 18.5h2M12 18.5h8",
   graph:
     "M4 7a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0M15.5 8a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0M9 18a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0M9 7.2l6.5.6M7.5 9.3l3 6.4M16.7 10.2l-3.8 5.7",
+  conversations: "M3 5h12v8H8l-3 3v-3H3zM18 9h3v8h-2v3l-3-3h-6v-1",
+  commands: "M5 7l5 5-5 5M13 17h6",
+  plus: "M12 5v14M5 12h14",
   check: "M5 12.5l4.5 4.5L19 7.5",
   alert: "M12 4l9 16H3zM12 10v4.5M12 17.2v.1",
   cross: "M6 6l12 12M18 6L6 18",
@@ -82,12 +85,29 @@ const UNITS = [
   ["minute", 60],
 ];
 
-export function ago(moment) {
+function since(moment) {
   const seconds = (Date.parse(moment) - Date.now()) / 1000;
-  if (Number.isNaN(seconds)) return h("time", moment);
   const [unit, length] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
-  const words = unit
-    ? new Intl.RelativeTimeFormat("en").format(Math.trunc(seconds / length), unit)
-    : "just now";
-  return h("time", { datetime: moment, title: new Date(moment).toLocaleString() }, words);
+  return unit ? new Intl.RelativeTimeFormat("en").format(Math.trunc(seconds / length), unit) : "just now";
+}
+
+export function ago(moment) {
+  if (Number.isNaN(Date.parse(moment))) return h("time", moment);
+  return h("time.ago", { datetime: moment, title: new Date(moment).toLocaleString() }, since(moment));
+}
+
+export function updateAges() {
+  for (const one of document.querySelectorAll("time.ago"))
+    if (one.textContent !== since(one.dateTime)) put(one, since(one.dateTime));
+}
+
+/** A bare date was stored as the start or the end of that day in UTC, and is shown as that day. */
+export function date(moment) {
+  if (Number.isNaN(Date.parse(moment))) return h("time", moment);
+  const form = /T(00:00:00\.000|23:59:59\.999)Z$/.test(moment) ? { timeZone: "UTC" } : { timeStyle: "short" };
+  return h(
+    "time",
+    { datetime: moment },
+    new Date(moment).toLocaleString("en", { dateStyle: "medium", ...form }),
+  );
 }

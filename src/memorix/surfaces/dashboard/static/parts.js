@@ -1,4 +1,4 @@
-// What the views share: loading, errors, notices, dialogs, claims and diffs.
+// What the views share: headings, fields, claims and diffs.
 
 import { ago, capital, counted, h, icon, number, put, to } from "./dom.js";
 
@@ -17,49 +17,6 @@ const FRESHNESS = {
   unanchored: ["plain", "Not tied to code", "It has no anchor, so nothing checks it."],
 };
 
-/**
- * A region that shows `draw(await get())`, with a loading and an error state.
- * `reload()` keeps what is shown until there is more, and the focus on the control with the same `data-key`.
- * While `unfinished(answer)` holds, it asks again.
- */
-export function load(get, draw, unfinished = () => false) {
-  const region = h("div.region", h("div.loading", h("span.hidden", "Loading…"), h("i"), h("i"), h("i")));
-  let latest = 0;
-  async function reload(quietly = false) {
-    const turn = ++latest;
-    region.setAttribute("aria-busy", String(!quietly));
-    let content;
-    try {
-      const answer = await get();
-      if (turn !== latest) return;
-      // Not under a pressed button, or the click would be lost.
-      if (quietly && region.matches(":active")) return void setTimeout(reload, 300, true);
-      content = draw(answer, region);
-      if (unfinished(answer)) setTimeout(() => turn === latest && region.isConnected && reload(true), 300);
-    } catch (error) {
-      if (turn !== latest || error.name === "AbortError") return;
-      content = failure(error, h("button", { type: "button", onclick: () => reload() }, "Try again"));
-    }
-    const focused = region.contains(document.activeElement) && document.activeElement;
-    put(region, content).setAttribute("aria-busy", "false");
-    if (focused) refocus(region, focused.dataset.key ?? focused.getAttribute("href"));
-  }
-  region.reload = reload;
-  reload();
-  return region;
-}
-
-export function refocus(region, key) {
-  const controls = [...region.querySelectorAll("[data-key], a")];
-  const same = key && controls.find((one) => (one.dataset.key ?? one.getAttribute("href")) === key);
-  if (!same) region.tabIndex = -1;
-  (same || region).focus({ preventScroll: true });
-}
-
-export function failure(error, ...controls) {
-  return h("div.failure", { role: "alert" }, icon("alert"), h("p", prose(error.message)), controls);
-}
-
 export function empty(title, advice) {
   return h("div.empty", h("strong", title), advice && h("p", prose(advice)));
 }
@@ -68,11 +25,11 @@ export function callout(tone, ...content) {
   return h(`div.callout.${tone}`, icon("alert"), h("div", content));
 }
 
-/** Text, with what is in backticks set as code. */
-export function prose(text) {
+/** Text, with what is in backticks set as code. As in Markdown, more backticks may enclose fewer. */
+export function prose(text, words = (part) => part) {
   return String(text)
-    .split(/`([^`\n]+)`/)
-    .map((part, place) => (place % 2 ? h("code", part) : part));
+    .split(/(?<!`)(`+)(?!`)(.*?[^`])\1(?!`)/s)
+    .map((part, place) => [() => words(part), () => null, () => h("code", words(part))][place % 3]());
 }
 
 export function heading(title, lead, ...controls) {
@@ -93,7 +50,8 @@ export function chip(tone, text, title) {
 }
 
 export function tabs(label, entries) {
-  const link = ([text, href, current]) => h("a", { href, "aria-current": current && "page" }, text);
+  const link = ([text, target, current]) =>
+    h("a", { ...(target.href ? target : { href: target }), "aria-current": current && "page" }, text);
   return h("nav.tabs", { "aria-label": label }, entries.map(link));
 }
 
@@ -114,53 +72,8 @@ export function facts(entries) {
   );
 }
 
-export function notify(message, tone = "good") {
-  const notice = h(`div.notice.${tone}`, icon(tone === "good" ? "check" : "alert"), h("p", prose(message)));
-  notice.append(
-    h("button.quiet", { "aria-label": "Dismiss", onclick: () => notice.remove() }, icon("cross")),
-  );
-  put(document.getElementById("notices"), notice);
-  if (tone === "good") setTimeout(() => notice.remove(), 8000);
-}
-
-/** A button that runs `act` once at a time, and reports its failure. */
-export function action(label, act, { key = label, tone = "" } = {}) {
-  const button = h(`button.${tone}`, { type: "button", "data-key": key }, label);
-  button.addEventListener("click", async () => {
-    if (button.ariaDisabled === "true") return;
-    button.ariaDisabled = "true";
-    try {
-      await act();
-    } catch (error) {
-      notify(error.message, "bad");
-    }
-    button.ariaDisabled = null;
-  });
-  return button;
-}
-
-/** A modal form. If `submit(values)` fails, it stays open with the error, and nothing typed is lost. */
-export function ask(title, lead, fields, verb, submit) {
-  const problem = h("div");
-  const confirm = h("button.primary", verb);
-  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const form = h("form", h("h2", title), h("p.muted", lead), fields, problem, h("footer", cancel, confirm));
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    if (confirm.ariaDisabled === "true") return;
-    confirm.ariaDisabled = "true";
-    try {
-      const after = await submit(Object.fromEntries(new FormData(form)));
-      dialog.close();
-      after();
-    } catch (error) {
-      put(problem, failure(error));
-    }
-    confirm.ariaDisabled = null;
-  });
-  document.body.append(dialog);
-  dialog.showModal();
+export function checkbox(name, value, ...label) {
+  return h("label.checkbox", h("input", { type: "checkbox", name, value }), h("span", label));
 }
 
 export function pager(offset, shown, total, size, noun, address) {
@@ -188,11 +101,14 @@ function condition({ freshness, verdict }) {
   return verdict === (sound ? "holds" : "check") ? freshness : verdict;
 }
 
+/** The ledger says "forgotten" of what is called Retire here. */
+export const retirement = (how) => capital(how === "forgotten" ? "retired" : how);
+
 /** All that a reader must know before trusting a claim. */
 export function claimChips(claim) {
   const unapproved = claim.review && claim.review !== "approved";
   return [
-    claim.retired && chip("bad", capital(claim.retired === "forgotten" ? "retired" : claim.retired)),
+    claim.retired && chip("bad", retirement(claim.retired)),
     claim.status === "disputed" && chip("bad", "Disputed"),
     unapproved && chip("warn", capital(claim.review.replace("-", " "))),
     claim.status === "unknown" && !claim.retired && !unapproved && chip("plain", "Not served"),
@@ -207,11 +123,16 @@ export function claimChips(claim) {
   ];
 }
 
-export function claimRow(claim) {
+/** A row cuts a long claim short, unless it is to be `whole`. */
+export function claimRow(claim, whole = false) {
   const [first, ...others] = claim.anchors;
   return h(
     "li.claim-row",
-    h("a.claim-text", { href: to("claim", { id: claim.id }) }, prose(claim.text.slice(0, 600))),
+    h(
+      `a.claim-text.${whole ? "stated" : "clamped"}`,
+      { href: to("claim", { id: claim.id }) },
+      prose(whole ? claim.text : claim.text.slice(0, 600)),
+    ),
     h(
       "div.meta",
       claimChips(claim),
@@ -227,12 +148,11 @@ export function sideBySide(claims, control) {
   const split = (text) => text.split(/([\p{L}\p{N}_]+)/u);
   const words = claims.map((claim) => new Set(split(claim.text.toLowerCase())));
   const marked = (text) =>
-    text.split(/`([^`\n]+)`/).map((part, place) => {
-      const pieces = split(part).map((word, at) =>
+    prose(text, (part) =>
+      split(part).map((word, at) =>
         at % 2 && words.some((own) => !own.has(word.toLowerCase())) ? h("mark", word) : word,
-      );
-      return place % 2 ? h("code", pieces) : pieces;
-    });
+      ),
+    );
   return h(
     "div.sides",
     claims.map((claim) =>

@@ -1,8 +1,13 @@
 // The claims, searched and filtered; and their conflicts side by side.
 
+import { action } from "../acting.js";
 import { read } from "../api.js";
-import { capital, counted, h, icon, to } from "../dom.js";
-import { KINDS, callout, choice, claimRow, empty, heading, load, pager, sideBySide, tabs } from "../parts.js";
+import { capital, counted, h, to } from "../dom.js";
+import { callout, choice, claimRow, empty, heading, KINDS, pager, sideBySide, tabs } from "../parts.js";
+import { backTo } from "../place.js";
+import { load } from "../regions.js";
+import { addClaim } from "./claim_form.js";
+import { claimBoxes, filterForm } from "./filters.js";
 import { keepButton, rejectButton } from "./review.js";
 
 const PAGE = 25;
@@ -17,10 +22,12 @@ const FILTERS = {
     ["all", "All, retired too"],
   ],
   verdict: [
-    ["", "Any freshness"],
+    ["", "Any verdict"],
     ["holds", "Holds"],
     ["stale", "Stale"],
-    ["unsure", "Unsure"],
+    ["check", "Stale: to check"],
+    ["contradicted", "Stale: contradicted"],
+    ["unsure", "Code out of sight"],
     ["unanchored", "Not tied to code"],
     ["unjudged", "Not checked yet"],
   ],
@@ -36,80 +43,27 @@ function head(conflictsShown) {
   return [
     heading("Claims", "Statements that agents and people stored, each with its evidence."),
     tabs("Claims", [
-      ["All claims", to("claims"), !conflictsShown],
+      ["All claims", conflictsShown ? backTo("claims") : to("claims"), !conflictsShown],
       ["Conflicts", to("conflicts"), conflictsShown],
     ]),
   ];
-}
-
-/** A form whose values are the address's parameters. `changed` is called with them, typed or navigated to. */
-export function filterForm(name, view, parameters, controls, changed) {
-  const form = h(
-    "form.filters",
-    { role: "search" },
-    h(
-      "label.search",
-      icon("search"),
-      h("input", {
-        type: "search",
-        name: "query",
-        "aria-label": "Search claims",
-        placeholder: "Search by words, id or symbol",
-        "data-search": true,
-        autocomplete: "off",
-      }),
-    ),
-    h("input.folder-filter", {
-      name: "path",
-      "aria-label": "File or folder",
-      placeholder: "File or folder",
-      autocomplete: "off",
-    }),
-    controls,
-  );
-  const show = (values) => {
-    for (const control of form.elements) control.value = values[control.name] ?? "";
-  };
-  let timer;
-  const apply = () => {
-    clearTimeout(timer);
-    if (!form.isConnected) return;
-    const values = Object.fromEntries(new FormData(form));
-    history.replaceState(null, "", to(name, values));
-    changed(values);
-  };
-  form.addEventListener("input", () => {
-    clearTimeout(timer);
-    timer = setTimeout(apply, 200);
-  });
-  form.addEventListener(
-    "keydown",
-    (event) => event.key === "Enter" && event.target.matches("input") && apply(),
-  );
-  form.addEventListener("submit", (event) => event.preventDefault());
-  view.follow = (values) => {
-    clearTimeout(timer);
-    show(values);
-    changed(values);
-    scrollTo(0, 0);
-  };
-  show(parameters);
-  return form;
 }
 
 export function claims(parameters, view) {
   let asked = parameters;
   const list = load(
     () => read("claims", { ...asked, limit: PAGE }),
-    (page) => listed(page, asked),
-    (page) => page.unjudged > 0,
+    (page) => {
+      view.anchor = () => page.file;
+      return listed(page, asked);
+    },
   );
   const selects = Object.entries(FILTERS).map(([name, options]) =>
     Object.assign(choice(name, options), { ariaLabel: capital(name) }),
   );
   return [
     head(false),
-    filterForm("claims", view, parameters, selects, (values) => {
+    filterForm("claims", view, parameters, [claimBoxes(), selects], (values) => {
       asked = values;
       list.reload();
     }),
@@ -124,22 +78,45 @@ function listed(page, asked) {
       "plain",
       `${counted(page.unjudged, "claim")} still to be checked against the code, so this list is not complete.`,
     );
+  const add =
+    page.file &&
+    action(`Add a claim about ${page.file.split("/").at(-1)}`, () => addClaim({ anchors: page.file }));
+  const others =
+    page.others > 0 &&
+    h(
+      "a",
+      { href: to("claims", { ...asked, standing: "all", offset: "" }) },
+      `${counted(page.others, "more claim")} among drafts, retired and others`,
+    );
+  const offers =
+    (add || others) &&
+    h(
+      "div.beside",
+      h("div", page.file && h("span.path", page.file), page.file && others && " · ", others),
+      add,
+    );
   if (!page.total) {
     return [
       unfinished,
+      offers,
       h(
         "div.card",
         Object.values(asked).some(Boolean)
           ? empty("No claim matches.", "A claim must have all the words. Try fewer, or take off a filter.")
-          : empty("No claims yet.", 'Agents store them as they work. So can you: `memorix remember "…"`.'),
+          : empty("No claims yet.", "Agents store them as they work. So can you, with “Add a claim”."),
       ),
     ];
   }
   return [
     unfinished,
+    offers,
     h(
       "div.card",
-      h("ul.rows", { "aria-label": "Claims" }, page.claims.map(claimRow)),
+      h(
+        "ul.rows",
+        { "aria-label": "Claims" },
+        page.claims.map((claim) => claimRow(claim)),
+      ),
       pager(page.offset, page.claims.length, page.total, PAGE, "claim", (offset) =>
         to("claims", { ...asked, offset }),
       ),
@@ -152,24 +129,23 @@ export function conflicts({ offset }) {
     head(true),
     load(
       () => read("conflicts", { offset, limit: CONFLICTS_PAGE }),
-      (page, region) => {
+      (page) => {
         if (!page.total)
           return h(
             "div.card",
             empty("No conflicts.", "When two claims disagree, both are kept and shown here."),
           );
-        const settled = () => region.reload();
         return h(
           "div.stack",
-          page.conflicts.map(({ id, why, claims: sides }) =>
+          page.conflicts.map((one) =>
             h(
               "section.card.conflict",
               h(
                 "header",
-                h("h2", capital(why)),
-                sides.length > 1 && rejectButton({ id, kind: "conflict" }, settled),
+                h("h2", capital(one.why)),
+                one.claims.length > 1 && rejectButton({ ...one, kind: "conflict" }),
               ),
-              sideBySide(sides, (claim) => keepButton(id, claim, sides.length, settled)),
+              sideBySide(one.claims, (claim) => keepButton(one, claim)),
             ),
           ),
           pager(page.offset, page.conflicts.length, page.total, CONFLICTS_PAGE, "conflict", (at) =>

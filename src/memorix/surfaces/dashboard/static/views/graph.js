@@ -2,8 +2,10 @@
 
 import { read } from "../api.js";
 import { capital, counted, h, number, put, svg, to } from "../dom.js";
-import { card, chip, choice, empty, freshnessChip, heading, load, prose } from "../parts.js";
-import { filterForm } from "./claims.js";
+import { card, chip, choice, empty, freshnessChip, heading, prose } from "../parts.js";
+import { kept } from "../place.js";
+import { load } from "../regions.js";
+import { claimBoxes, filterForm } from "./filters.js";
 
 const TONES = {
   current: "good",
@@ -23,13 +25,21 @@ const ORIGINS = {
   direct: "Stored directly",
 };
 const TYPES = { claim: "Claim", file: "File", page: "Page" };
-const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
+const ORDER = ["file", "claim", "page"];
+const ALONG = { ArrowRight: 1, ArrowLeft: -1 };
+const ACROSS = { ArrowDown: 1, ArrowUp: -1 };
 
 export function graph(parameters, view) {
   let asked = parameters;
   const map = load(
     () => read("map", asked),
-    (answer) => drawn(answer, Object.values(asked).some(Boolean)),
+    (answer) => {
+      const state = kept("graph"); // the selection and the zoom, for as long as the filters stay
+      if (state.address !== to("graph", asked))
+        Object.assign(state, { address: to("graph", asked), selected: null, zoom: null });
+      view.anchor = () => /^file:(.*)/s.exec(state.selected)?.[1];
+      return drawn(answer, Object.values(asked).some(Boolean), state);
+    },
   );
   const sizes = Object.assign(
     choice("limit", [
@@ -45,7 +55,7 @@ export function graph(parameters, view) {
       "Claims, grouped by where each was born, with the files and pages that they touch. " +
         "It is not the code index, and shows no imports or calls; nor is it the list of claims.",
     ),
-    filterForm("graph", view, parameters, sizes, (values) => {
+    filterForm("graph", view, parameters, [claimBoxes(), sizes], (values) => {
       asked = values;
       map.reload();
     }),
@@ -68,7 +78,7 @@ function address({ type, ref }) {
   }[type];
 }
 
-function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
+function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered, remembered) {
   if (!nodes.length)
     return h(
       "div.card",
@@ -84,7 +94,10 @@ function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
   const panel = h(
     "div.selection",
     { "aria-live": "polite" },
-    h("p.muted", "Select a node, by clicking or with the arrow keys. Drag to move the map."),
+    h(
+      "p.muted",
+      "Click a node, or use the keys: ← and → go through files, claims or pages, and ↑ and ↓ between those.",
+    ),
   );
   let selected;
 
@@ -117,7 +130,8 @@ function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
     {
       tabindex: 0,
       role: "application",
-      "aria-label": "Knowledge map. Arrow keys select a node; Enter opens it.",
+      "aria-label":
+        "Knowledge map. Left and right go through files, claims or pages; up and down between those. Enter opens one.",
     },
     clusters.map((one) =>
       svg(
@@ -134,7 +148,8 @@ function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
   );
 
   function select(node) {
-    selected = node;
+    [selected, remembered.selected] = [node, node.id];
+    panel.classList.add("chosen");
     const near = new Set([node.id]);
     edges.forEach((edge, at) => {
       const touches = edge.source === node.id || edge.target === node.id;
@@ -163,15 +178,26 @@ function drawn({ clusters, nodes, edges, total, left_out: leftOut }, filtered) {
       h("a", { href: address(node) }, prose(node.label)),
     );
   }
-  const zoom = navigable(picture, [...nodes, ...clusters]);
+  /** Along the nodes of one type; or across to the next type, by an edge if there is one. */
+  function neighbour(key) {
+    const rows = ORDER.map((type) => nodes.filter((one) => one.type === type)).filter((row) => row.length);
+    if (!selected) return rows[0][0];
+    const own = rows.findIndex((row) => row.includes(selected));
+    if (key in ALONG) return rows[own].at((rows[own].indexOf(selected) + ALONG[key]) % rows[own].length);
+    const row = rows.at((own + ACROSS[key]) % rows.length);
+    return row.find((one) => marks[nodes.indexOf(one)].classList.contains("near")) ?? row[0];
+  }
+  const zoom = navigable(picture, [...nodes, ...clusters], remembered);
+  if (byId.has(remembered.selected)) select(byId.get(remembered.selected));
   picture.addEventListener("keydown", (event) => {
-    if (event.key in STEPS)
-      select(nodes.at(selected ? (nodes.indexOf(selected) + STEPS[event.key]) % nodes.length : 0));
-    else if (event.key === "Enter" && selected) location.hash = address(selected);
+    if (event.altKey || event.ctrlKey || event.metaKey) return; // those are the browser's
+    if (event.key in ALONG || event.key in ACROSS) {
+      select(neighbour(event.key));
+      zoom(1, selected);
+    } else if (event.key === "Enter" && selected) location.hash = address(selected);
     else if (event.key === "Escape") picture.classList.remove("focused");
     else if ("+-".includes(event.key)) zoom(event.key === "+" ? 1 / 1.4 : 1.4, selected);
     else return;
-    if (event.key in STEPS) zoom(1, selected);
     event.preventDefault();
   });
   const control = (label, text, factor) =>
@@ -244,7 +270,7 @@ function state(node) {
 }
 
 /** Fits the picture to `points`, lets it be dragged, and returns `zoom(factor, towards)`. */
-function navigable(picture, points) {
+function navigable(picture, points, remembered) {
   const [xs, ys] = ["x", "y"].map((axis) =>
     points.flatMap((one) => [-1, 1].map((side) => one[axis] + side * ((one.radius ?? 10) + 40))),
   );
@@ -252,12 +278,15 @@ function navigable(picture, points) {
   const span = (values) => Math.max(...values) - Math.min(...values);
   const whole = { x: middle(xs), y: middle(ys), scale: 1 };
   const [width, height] = [Math.max(span(xs), 360), Math.max(span(ys), 400)];
-  let { x, y, scale } = whole;
-  const show = () =>
+  let { x, y, scale } = remembered.zoom ?? whole;
+  function show() {
+    const isWhole = x === whole.x && y === whole.y && scale === 1;
+    remembered.zoom = isWhole ? null : { x, y, scale };
     picture.setAttribute(
       "viewBox",
       [x - (width * scale) / 2, y - (height * scale) / 2, width * scale, height * scale].join(" "),
     );
+  }
   function zoom(factor, towards) {
     scale = Math.min(1, Math.max(0.1, scale * factor));
     if (scale === 1 || towards) ({ x, y } = scale === 1 ? whole : towards);

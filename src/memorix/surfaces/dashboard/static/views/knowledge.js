@@ -1,9 +1,10 @@
 // The workspace's pages, with their backlinks and what lint finds.
 
-import { read, write } from "../api.js";
-import { capital, counted, h, number, put, to } from "../dom.js";
+import { action } from "../acting.js";
+import { read } from "../api.js";
+import { capital, h, number, put, to } from "../dom.js";
+import { rendered } from "../markdown.js";
 import {
-  action,
   callout,
   card,
   chip,
@@ -11,13 +12,13 @@ import {
   entry,
   heading,
   listAndDetail,
-  load,
   markCurrent,
-  notify,
   prose,
-  refocus,
   tabs,
 } from "../parts.js";
+import { kept, refocus } from "../place.js";
+import { load } from "../regions.js";
+import { compile, reopenButton } from "./compiling.js";
 
 const MOST_FINDINGS = 200;
 const LINTS = new Map([
@@ -33,97 +34,81 @@ const LINTS = new Map([
 ]);
 
 export function knowledge(parameters, view) {
-  let asked = parameters;
+  let [asked, pages, entries, open] = [parameters, [], [], null];
+  const [switcher, detail, report] = [h("div"), h("div.stack"), h("div.stack")];
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Filter pages",
+    "aria-label": "Filter pages",
+    "data-search": true,
+    value: kept("knowledge").filter,
+    oninput: sift,
+  });
+
+  function sift() {
+    const wanted = (kept("knowledge").filter = filter.value).toLowerCase();
+    for (const one of entries) one.hidden = !one.textContent.toLowerCase().includes(wanted);
+  }
+  /** What is open stays, and keeps itself current, when only the list has changed. */
+  function show() {
+    const lint = LINTS.get(asked.lint);
+    const name = !lint && (asked.name ?? pages[0]?.name);
+    markCurrent(
+      entries,
+      pages.findIndex((page) => page.name === name),
+    );
+    if (open === (open = [asked.lint, name, asked.heading].join())) return;
+    const others = [...LINTS].map(([key, { title }]) => [
+      title,
+      to("knowledge", { lint: key }),
+      key === asked.lint,
+    ]);
+    put(switcher, tabs("Knowledge", [["Pages", to("knowledge"), !lint], ...others]));
+    let wanted = asked.heading;
+    const drawPage = (page) => {
+      const drawn = opened(page, wanted);
+      wanted = null; // the reader is led to the heading only once
+      return drawn;
+    };
+    const drawFindings = ({ findings }) => listed(findings, pages);
+    put(
+      detail,
+      lint
+        ? card(
+            lint.title,
+            lint.note,
+            load(() => read(lint.operation), drawFindings, { costly: Boolean(lint.note) }),
+          )
+        : name && load(() => read("page", { name }), drawPage),
+    );
+  }
+
   const body = load(
     () => read("pages"),
-    ({ mode, pages }) => {
-      if (!mode) {
-        return h(
-          "div.card",
-          empty(
-            "This project has no pages yet.",
-            "Compile them from its claims. They stay private unless you run `memorix knowledge init --path DIR`.",
-          ),
-        );
-      }
-      const entries = pages.map((page) => entry(to("knowledge", { name: page.name }), page.title));
-      const filter = h("input", {
-        type: "search",
-        placeholder: "Filter pages",
-        "aria-label": "Filter pages",
-        "data-search": true,
-      });
-      filter.addEventListener("input", () => {
-        for (const one of entries)
-          one.hidden = !one.textContent.toLowerCase().includes(filter.value.toLowerCase());
-      });
-      const [switcher, detail] = [h("div"), h("div.stack")];
-      const show = () => {
-        const lint = LINTS.get(asked.lint);
-        const name = !lint && (asked.name ?? pages[0]?.name);
-        markCurrent(
-          entries,
-          pages.findIndex((page) => page.name === name),
-        );
-        put(
-          switcher,
-          tabs("Knowledge", [
-            ["Pages", to("knowledge"), !lint],
-            ...[...LINTS].map(([key, { title }]) => [
-              title,
-              to("knowledge", { lint: key }),
-              key === asked.lint,
-            ]),
-          ]),
-        );
-        put(
-          detail,
-          lint
-            ? card(
-                lint.title,
-                lint.note,
-                load(
-                  () => read(lint.operation),
-                  ({ findings }) => listed(findings, pages),
-                ),
-              )
-            : name &&
-                load(
-                  () => read("page", { name }),
-                  (page) => opened(page, asked.heading),
-                ),
-        );
-      };
-      view.follow = (next) => {
-        asked = next;
-        show();
-        scrollTo(0, 0);
-        if (document.activeElement === document.body) refocus(detail);
-      };
+    (contents) => {
+      const advice =
+        "Compile them from its claims. They stay private unless you run `memorix knowledge init --path DIR`.";
+      if (!contents.mode) return h("div.card", empty("This project has no pages yet.", advice));
+      pages = contents.pages;
+      entries = pages.map((page) => entry(to("knowledge", { name: page.name }), page.title));
+      sift();
       show();
       return [switcher, listAndDetail("Pages", [filter, entries], detail)];
     },
   );
-  const compile = action("Compile pages", async () => {
-    const { written, proposed, skipped } = await write("compile");
-    const [changes, left] = [Object.keys(proposed).length, Object.entries(skipped)];
-    notify(
-      [
-        changes
-          ? `Proposed ${counted(changes, "change")} for review.`
-          : `Wrote ${counted(written.length, "file")}.`,
-        ...left.slice(0, 3).map(([path, why]) => `Skipped ${path}: ${why}`),
-      ].join(" "),
-      left.length ? "warn" : "good",
-    );
-    await body.reload();
-  });
+  view.follow = (next) => {
+    asked = next;
+    show();
+    scrollTo(0, 0);
+    if (document.activeElement === document.body) refocus(detail);
+  };
   return [
     heading(
       "Knowledge",
       "Pages compiled from claims or written by people. Each cited claim is checked as you read.",
-      compile,
+      action("Compile pages", () => compile(report)),
     ),
+    report,
     body,
   ];
 }
@@ -139,6 +124,15 @@ function opened(page, wanted) {
       page.from_repository && chip("plain", "From the repository"),
       h("span.path", page.name),
     ),
+    page.rejected &&
+      callout(
+        "plain",
+        h(
+          "div.beside",
+          h("p", "The last change to this page was rejected, so a compile leaves it out."),
+          reopenButton(page.rejected),
+        ),
+      ),
     page.cautions.map((caution) => callout("warn", prose(caution))),
     h("div.markdown", page.body.map(rendered)),
   );
@@ -204,29 +198,4 @@ function listed(findings, pages) {
         prose(`And ${number(findings.length - MOST_FINDINGS)} more: \`memorix knowledge lint\` lists all.`),
       ),
   ];
-}
-
-const SPECIAL = {
-  claim: ({ id }) =>
-    h("a.citation", { href: to("claim", { id }), "aria-label": `Claim ${id}` }, id.slice(0, 4)),
-  page: ({ name, heading: part }, children) =>
-    h("a", { href: to("knowledge", { name, heading: part }) }, children),
-  outside: ({ href }, children) =>
-    h("a.outside", { href, title: href, target: "_blank", rel: "noopener noreferrer" }, children),
-  broken: ({ why }, children) =>
-    h("span.broken", { title: why }, children, h("span.hidden", " (broken link)")),
-  image: (_, children) => h("span.chip.plain", "Image not loaded", children.length > 0 && [": ", children]),
-  table: (_, children) => h("div.scrolls", { tabindex: 0 }, h("table", children)),
-  pre: (_, children) => h("pre.source", { tabindex: 0 }, children),
-  notes: (_, children) => h("ul.notes", children),
-  li: (_, children) => h(String(children[0]).startsWith("⚠") ? "li.doubted" : "li", children),
-  ol: ({ start }, children) => h("ol", { start }, children),
-};
-
-/** The server has chosen each `type` from a fixed list. The view's own title is its only h1. */
-function rendered(part) {
-  if (typeof part === "string") return part;
-  const children = part.children.map(rendered);
-  const level = /^h([1-5])$/.exec(part.type);
-  return SPECIAL[part.type]?.(part, children) ?? h(level ? `h${Number(level[1]) + 1}` : part.type, children);
 }

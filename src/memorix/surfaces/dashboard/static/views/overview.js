@@ -1,8 +1,10 @@
 // What needs attention, claims over time, and the repository by what is known of it.
 
-import { read, write } from "../api.js";
+import { action, notify, write } from "../acting.js";
+import { read } from "../api.js";
 import { ago, capital, counted, h, icon, number, svg, to } from "../dom.js";
-import { action, callout, card, empty, heading, load, notify, prose } from "../parts.js";
+import { callout, card, chip, empty, heading, prose } from "../parts.js";
+import { load } from "../regions.js";
 import { treemap } from "./treemap.js";
 
 const BADGES = {
@@ -14,19 +16,21 @@ const BADGES = {
   scan: ["Scan"],
   jobs: ["Jobs"],
 };
-const GROUPS = { holds: "hold", check: "to check", contradicted: "contradicted", unsure: "unsure", unjudged: "not checked yet" };
+const GROUPS = {
+  holds: "holding",
+  check: "to check",
+  contradicted: "contradicted",
+  unsure: "out of sight",
+  unjudged: "not checked yet",
+};
 
 export function overview(parameters, view) {
   let path = parameters.path ?? "";
-  const map = load(
-    () => read("repository", { path }),
-    repository,
-    (root) => root.unjudged > 0,
-  );
-  const health = load(
-    () => read("attention"),
-    (state, region) => attention(state, () => Promise.all([region.reload(), map.reload()])),
-  );
+  const health = load(async () => {
+    const state = await read("attention");
+    return { ...state, ...(state.failing_jobs > 0 && (await read("jobs"))) };
+  }, attention);
+  const map = load(() => read("repository", { path }), repository);
   view.follow = (next) => {
     path = next.path ?? "";
     map.reload();
@@ -46,14 +50,10 @@ export function overview(parameters, view) {
   ];
 }
 
-function attention(state, refresh) {
+function attention(state) {
   const badges = Object.fromEntries(state.badges.map((badge) => [badge.name, badge]));
   const { snapshot } = state;
-  const fix = (label, operation, done) =>
-    action(label, async () => {
-      notify(...done(await write(operation)));
-      await refresh();
-    });
+  const fix = (label, operation, done) => action(label, async () => notify(...done(await write(operation))));
   const worktree = {
     clean: "clean",
     dirty: `${counted(snapshot.changed_paths, "file")} changed`,
@@ -96,7 +96,7 @@ function attention(state, refresh) {
       ),
       check(
         badges.jobs,
-        badges.jobs.ok ? "Background work" : load(() => read("jobs"), failedJobs),
+        badges.jobs.ok ? "Background work" : failedJobs(state),
         fix("Run again", "run-jobs", ran),
       ),
     ),
@@ -108,9 +108,9 @@ function stat(badge, state) {
   const tone = badge.ok ? "ok" : badge.name === "review" ? "accent" : badge.name === "stale" ? "warn" : "bad";
   const sampled = badge.name === "stale" && !state.all_judged;
   const notes = {
-    stale: "code changed or gone",
+    stale: "to check, or contradicted",
     conflicts: "to settle",
-    review: "to accept or reject",
+    review: "drafts and proposals",
     links: "in pages",
   };
   const plain = !sampled && (badge.name !== "links" || state.workspace || badge.ok);
@@ -133,7 +133,7 @@ function check(badge, detail, fix) {
   );
 }
 
-function failedJobs({ jobs, failures }) {
+function failedJobs({ jobs = [], failures }) {
   const why = (job) => failures.find((failure) => failure.kind === job.kind)?.error ?? "failed";
   return jobs
     .filter((job) => job.attempts > 0 && ["failed", "queued"].includes(job.state))
@@ -148,11 +148,7 @@ function repository(root) {
   const counts = Object.entries(GROUPS)
     .filter(([group]) => root[group])
     .map(([group, words]) =>
-      h(
-        "a",
-        { href: to("claims", { path: root.path, verdict: group }) },
-        `${number(root[group])} ${words}`,
-      ),
+      h("a", { href: to("claims", { path: root.path, verdict: group }) }, `${number(root[group])} ${words}`),
     );
   return [
     h(
@@ -170,16 +166,39 @@ function repository(root) {
       "ul.legend",
       h("li", h("i.swatch.none"), "Nothing known"),
       h("li", h("i.swatch.ramp"), "Fewer to more claims a file"),
-      h("li", h("i.swatch.stale"), "Share that is stale"),
+      h("li", h("i.swatch.to-check"), "Share to check"),
+      h("li", h("i.swatch.contradicted"), "Share that is contradicted"),
       root.unsure + root.unjudged > 0 && h("li", h("i.swatch.unsure"), "Share that is not checked"),
     ),
+    root.troubled.length > 0 && troubled(root),
+  ];
+}
+
+/** By their whole paths, for which a tile may have no room. */
+function troubled(root) {
+  const file = ({ path, check, contradicted }) =>
+    h(
+      "li",
+      h("a.path", { href: to("claims", { path, verdict: "stale" }) }, path),
+      contradicted > 0 && chip("bad", `${number(contradicted)} contradicted`),
+      check > 0 && chip("warn", `${number(check)} to check`),
+    );
+  const more = h(
+    "a",
+    { href: to("claims", { path: root.path, verdict: "stale" }) },
+    `and ${counted(root.more_troubled, "more file")}`,
+  );
+  return [
+    h("h3", "Files with stale claims"),
+    h("ul.troubled", root.troubled.map(file), root.more_troubled > 0 && h("li", more)),
   ];
 }
 
 function timeline({ days, periods, earlier }) {
-  const most = Math.max(...periods.map((period) => period.in_use + period.retired));
+  const total = (period) => period.in_use + period.drafts + period.retired;
+  const most = Math.max(...periods.map((period) => total(period)));
   if (!most && !earlier) {
-    return empty("No claims yet.", 'Agents store them as they work. So can you: `memorix remember "…"`.');
+    return empty("No claims yet.", "Agents store them as they work. So can you, with “Add a claim”.");
   }
   const step = 10 ** Math.floor(Math.log10(Math.max(most / 2, 1)));
   const top = Math.max(2, Math.ceil(most / 2 / step) * step * 2);
@@ -190,8 +209,8 @@ function timeline({ days, periods, earlier }) {
       year: days > 1 ? "numeric" : undefined,
       timeZone: "UTC",
     });
-  const told = ({ start, in_use, retired }) =>
-    `${days > 1 ? `${days} days from ` : ""}${day(start)}: ${number(in_use)} in use, ${number(retired)} retired`;
+  const told = ({ start, in_use, drafts, retired }) =>
+    `${days > 1 ? `${days} days from ` : ""}${day(start)}: ${number(in_use)} in use, ${counted(drafts, "draft")}, ${number(retired)} retired`;
   const bar = (name, place, from, count) =>
     count > 0 && svg(`rect.${name}`, { x: place + 0.12, width: 0.76, y: top - from - count, height: count });
   const middle = periods[Math.floor(periods.length / 2)];
@@ -209,10 +228,7 @@ function timeline({ days, periods, earlier }) {
           viewBox: `0 0 ${periods.length} ${top}`,
           preserveAspectRatio: "none",
           role: "img",
-          "aria-label": periods
-            .filter((period) => period.in_use + period.retired)
-            .map(told)
-            .join("; "),
+          "aria-label": periods.filter(total).map(told).join("; "),
         },
         [0, top / 2, top].map((y) => svg("line", { x1: 0, x2: periods.length, y1: y, y2: y })),
         periods.map((period, place) =>
@@ -221,7 +237,8 @@ function timeline({ days, periods, earlier }) {
             svg("title", told(period)),
             svg("rect.column", { x: place, width: 1, y: 0, height: top }),
             bar("in-use", place, 0, period.in_use),
-            bar("retired", place, period.in_use, period.retired),
+            bar("drafts", place, period.in_use, period.drafts),
+            bar("retired", place, period.in_use + period.drafts, period.retired),
           ),
         ),
       ),
@@ -234,6 +251,7 @@ function timeline({ days, periods, earlier }) {
     h(
       "ul.legend",
       h("li", h("i.swatch.in-use"), "Still in use"),
+      h("li", h("i.swatch.drafts"), "Drafts"),
       h("li", h("i.swatch.retired"), "Retired since"),
       h(
         "li",

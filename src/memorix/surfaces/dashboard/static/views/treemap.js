@@ -6,14 +6,11 @@ const GAP = 3;
 const TITLE = 24;
 
 export function treemap(root) {
-  const count = (tile) => ((tile.stale = tile.check + tile.contradicted), tile.parts.forEach(count));
-  count(root);
   const board = h("div.treemap");
   const tiles = root.parts.length ? root.parts : [root];
   const densest = Math.max(1, ...leaves(root).map(density));
   let drawn = 0;
-  const draw = () => {
-    const { clientWidth: width, clientHeight: height } = board;
+  const draw = ({ clientWidth: width, clientHeight: height }) => {
     if (!width || width === drawn) return;
     drawn = width;
     put(
@@ -23,15 +20,18 @@ export function treemap(root) {
       ),
     );
   };
-  new ResizeObserver(draw).observe(board);
-  queueMicrotask(draw); // so that the focus can return to a tile
+  // At once if the one that it replaces tells the size, so that the focus can return to a tile.
+  draw(document.querySelector(".treemap") ?? board);
+  queueMicrotask(() => draw(board));
+  new ResizeObserver(() => draw(board)).observe(board);
   return board;
 }
 
 const leaves = (tile) => (tile.parts.length ? tile.parts.flatMap(leaves) : [tile]);
 const density = (tile) => tile.claims / Math.max(1, tile.files);
-// Less than in proportion, or a folder of translations would crowd out the code.
-const area = (tile) => Math.max(1, tile.files + tile.claims) ** 0.8;
+const stale = (tile) => tile.check + tile.contradicted;
+// Less than in proportion, or a folder of translations would crowd out the code. Claims earn room for a name.
+const area = (tile) => Math.max(1, tile.files + 3 * tile.claims + 4 * stale(tile)) ** 0.8;
 
 function group(tile, box, parent, densest) {
   if (
@@ -69,22 +69,29 @@ function leaf(tile, box, parent, densest) {
       tabindex: href && !roomy && -1,
       style: { ...placed(box), "--depth": `${Math.min(60, depth)}%` },
     },
-    h("span.feet", foot("unsure", tile.unsure + tile.unjudged), foot("stale", tile.stale)),
-    roomy && h("b", name(tile, parent)),
+    h(
+      "span.feet",
+      foot("unsure", tile.unsure + tile.unjudged),
+      foot("to-check", tile.check),
+      foot("contradicted", tile.contradicted),
+    ),
+    roomy && (stale(tile) ? h("b.whole", breakable(name(tile, parent))) : h("b", name(tile, parent))),
     roomy &&
       box.height > 46 &&
       tile.claims > 0 &&
       h(
         "small",
         box.width > 70 ? counted(tile.claims, "claim") : number(tile.claims),
-        tile.stale > 0 && box.width > 120 && `, ${number(tile.stale)} stale`,
+        stale(tile) > 0 && box.width > 120 && `, ${number(stale(tile))} stale`,
       ),
   );
 }
 
+const breakable = (text) => text.split(/(?<=[/_-])|(?=\.)/).map((part) => [part, h("wbr")]);
+
 function address(tile) {
   if (tile.kind === "folder") return to("overview", { path: tile.path });
-  return tile.claims ? to("claims", { path: tile.path }) : null;
+  return tile.claims || tile.kind === "file" ? to("claims", { path: tile.path }) : null;
 }
 
 function name(tile, parent) {
@@ -105,7 +112,7 @@ function told(tile) {
     [
       tile.kind !== "file" && tile.files && counted(tile.files, "file"),
       counted(tile.claims, "claim"),
-      tile.stale && `${number(tile.stale)} stale`,
+      stale(tile) && `${number(stale(tile))} stale`,
       tile.unsure + tile.unjudged && `${number(tile.unsure + tile.unjudged)} not checked`,
     ]
       .filter(Boolean)

@@ -2,7 +2,9 @@
 
 import { post, read } from "../api.js";
 import { ago, capital, counted, h, number, percent, put, to } from "../dom.js";
-import { card, chip, empty, field, heading, load, prose } from "../parts.js";
+import { card, chip, empty, field, heading, prose, retirement } from "../parts.js";
+import { kept } from "../place.js";
+import { load } from "../regions.js";
 
 const SCORES = {
   words: "It has the task's words",
@@ -20,7 +22,11 @@ const SCORES = {
 };
 const NOUNS = {
   start: "File",
+  uses: "Count",
   claims: "Claim",
+  earlier: "Passage",
+  also: "File",
+  checkpoint: "Checkpoint",
   cautions: "Caution",
   pages: "Page",
   workflows: "Workflow",
@@ -28,7 +34,7 @@ const NOUNS = {
 };
 
 // Kept here, not in the address: a task may hold a secret, and addresses go into the browser's history.
-const last = { task: "", budget: 400 };
+const last = Object.assign(kept("workset"), { task: "", budget: 400, ...kept("workset") });
 
 export function workset() {
   const task = h(
@@ -137,12 +143,18 @@ function explanation({ workset: made, lens, sections, missed }) {
             ),
             h(
               "ul.rows",
-              section.items.map((one) => item(one)),
+              section.items.map((one, at) => item({ ...one, ...besides(made, one, at) })),
             ),
           ])
         : empty("Nothing was chosen."),
     ),
   );
+}
+
+/** What the Workset's own lists know of the item at this place in its section. */
+function besides(made, { section, id }, at) {
+  if (section === "earlier") return { id: made.earlier[at]?.id };
+  return { isGuess: section === "start" && made.start.some((one) => one.path === id && one.guess) };
 }
 
 function item(one, whyNot) {
@@ -151,10 +163,12 @@ function item(one, whyNot) {
     {
       claims: to("claim", { id: one.id }),
       cautions: to("claim", { id: one.id }),
+      earlier: to("conversation", { id: one.id }),
+      start: to("claims", { path: one.id }),
       workflows: to("workflows", { id: one.id }),
     }[one.section];
-  const isCode = ["start", "verify"].includes(one.section);
-  const text = one.section === "start" ? one.text.replace(` (${one.reason})`, "") : one.text;
+  const isCode = ["start", "also", "verify"].includes(one.section);
+  const text = isCode ? one.text.replace(` (${one.reason})`, "") : one.text;
   return h(
     "li.item",
     h(
@@ -171,6 +185,7 @@ function item(one, whyNot) {
     h(
       "div.meta",
       one.doubts?.map((doubt) => chip("warn", capital(doubt))),
+      one.isGuess && chip("plain", "A guess", "The agent reads “maybe” before it."),
       one.shortened && chip("warn", "Shortened to fit"),
       Object.entries(one.scores).map(([name, score]) =>
         h(
@@ -191,7 +206,7 @@ function recent(worksets, again) {
     h(
       "li",
       h("a", { href: to("claim", { id: claim.id }) }, prose(claim.text.slice(0, 240))),
-      claim.retired && [" ", chip("bad", `${capital(claim.retired)} since`)],
+      claim.retired && [" ", chip("bad", `${retirement(claim.retired)} since`)],
       h("p.muted", claim.reason),
     );
   return h(
@@ -203,6 +218,7 @@ function recent(worksets, again) {
           "details",
           h(
             "summary",
+            { "data-key": `served ${served.at}` },
             h("span", served.task || "(The task was erased by a purge.)"),
             h(
               "span.meta",
@@ -217,7 +233,11 @@ function recent(worksets, again) {
             served.start.map((path) => h("div.path", path)),
             h("ul", served.claims.map(told)),
             served.task &&
-              h("button", { type: "button", onclick: () => again(served) }, "Preview this task now"),
+              h(
+                "button",
+                { type: "button", "data-key": served.at, onclick: () => again(served) },
+                "Preview this task now",
+              ),
           ),
         ),
       ),
