@@ -138,3 +138,19 @@ def test_what_a_client_puts_around_a_prompt_is_no_part_of_the_task(talk, wrapped
     plain = talk().hook("UserPromptSubmit", prompt=TASK)
     assert "app/db.py" in plain
     assert talk().hook("UserPromptSubmit", prompt=wrapped.format(TASK)) == plain
+
+
+def test_a_follow_up_quotes_a_long_talk_only_if_that_is_on_the_conversations_task(talk, keep):
+    asides = " ".join(f"Ledger{one} entry{one} was audited." for one in range(60))
+    talk()("How does round_invoice_total bill our customers?", asides)(
+        "round_invoice_total must always round a total half up, because the tax office says so.", "Noted."
+    )
+    keep()
+
+    def follow_up(task):
+        (one := talk(days_ago=0)).hook("UserPromptSubmit", prompt=task)
+        one.hook("PreCompact", trigger="manual")  # so that nothing counts as told
+        return one.hook("UserPromptSubmit", prompt="also round the total half up there, for the tax office")
+
+    assert "must always round" in follow_up("round_invoice_total bills our customers too little")
+    assert "must always round" not in follow_up(TASK)

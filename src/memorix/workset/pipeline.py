@@ -74,7 +74,7 @@ def build_workset(
     exact, following = Exact(ranking, task), Following(ranking, task)
     likely = following.likely(likely_files(ranking, task))
     recalled = recall(task, exact.ahead_of(likely), memory, checkout, lanes)
-    earlier = recollect(project, task, ranking, budget)
+    earlier = recollect(project, task, ranking, budget, task.background.task * following.is_follow_up)
     ranked = choose_starts(ranking, task, {**earlier.lifts, **recalled.lifts})
     starts, along = with_precedent(checkout, task, following.starts(exact.starts(ranked)))
     starts, snapshot, provider_faults = with_external_symbols(checkout, task, starts)

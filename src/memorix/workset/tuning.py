@@ -249,6 +249,7 @@ BAR_OF_AMENDMENT = 0.14  # low, since a rule without its amendment is a wrong li
 BAR_OF_AMENDED = 0.4  # for the older rule to follow one that was found
 BAR_OF_PASSAGE = 0.18
 HIGHER_BAR_IF_LONG = 0.22  # added for the longest threads, whose quotations more often miss the point
+COSINE_OF_TOPIC = 0.125  # of a long thread with the conversation's task, for a follow-up to quote it
 SHARE_ASKED_FOR = 0.5  # of the terms of a search, or of a question about what was decided
 SHARE_OF_BEST_PASSAGE = 0.6
 QUOTE_WIDTHS = (

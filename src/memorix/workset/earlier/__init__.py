@@ -26,14 +26,15 @@ class Recollection:
     commits: frozenset[str] = frozenset()  # that they quote
 
 
-def recollect(project: Project, task: Task, ranking: Ranking, budget: int) -> Recollection:
+def recollect(project: Project, task: Task, ranking: Ranking, budget: int, topic: str = "") -> Recollection:
+    """`topic` is the conversation's task, where this one only follows it up."""
     if not (task.subject and project.passages.exists()):
         return Recollection()
     from memorix.workset.earlier.choosing import choose, finder_for
 
     try:
         with project.passages.reading():
-            return choose(project, finder_for(project, task, ranking), task, budget)
+            return choose(project, finder_for(project, task, ranking), task, budget, topic)
     except sqlite3.Error as error:
         _log.info("No passage was quoted: %s", error)
         return Recollection(

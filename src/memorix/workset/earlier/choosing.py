@@ -46,12 +46,23 @@ def finder_of_passage(project: Project, checkout: Checkout, passage: Passage) ->
     return Finder(store, checkout, wanted, Whereabouts(), may_quote(project)), thread
 
 
-def choose(project: Project, finder: Finder, task: Task, budget: int) -> Recollection:
+def choose(project: Project, finder: Finder, task: Task, budget: int, topic: str = "") -> Recollection:
     is_asked = task.asks_what_was_said
+    wider = Wanted(project.passages.index, terms(topic)) if topic else None
+
+    def is_on_topic(match: Match) -> bool:
+        """A long thread has some of any follow-up's words, so it needs some of the task's too."""
+        if not (wider and match.signals["long"]):
+            return True
+        return wider.cosine(match.thread, wider.found_in_thread(match.thread)) >= tuning.COSINE_OF_TOPIC
+
     matches = [
         one
         for one in finder.matches()
-        if one.chance >= tuning.BAR_OF_PASSAGE + tuning.HIGHER_BAR_IF_LONG * one.signals["long"] ** 2
+        if (
+            one.chance >= tuning.BAR_OF_PASSAGE + tuning.HIGHER_BAR_IF_LONG * one.signals["long"] ** 2
+            and is_on_topic(one)
+        )
         or (is_asked and finder.is_asked_for(one))
     ]
     widths = [int(share * budget) for share in tuning.QUOTE_WIDTHS]
