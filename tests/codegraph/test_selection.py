@@ -15,7 +15,7 @@ def left_out(project):
 
 
 def cautions(project, task):
-    return [caution["text"].partition(" `!")[0] for caution in api.context(project, task)["cautions"]]
+    return [caution["text"].partition(" A `!")[0] for caution in api.context(project, task)["cautions"]]
 
 
 def with_submodule(make_repo, files, at="libs/ledger"):

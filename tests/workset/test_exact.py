@@ -125,7 +125,26 @@ def test_a_task_that_names_a_symbol_gets_it_however_it_is_spelt(project):
 
 
 def test_a_librarys_name_is_not_taken_for_ours(project):
-    assert api.context(project, "who calls numpy.freeze")["uses"] == []
+    assert rows(project, "who calls numpy.freeze") == ["Uses", "- numpy.freeze: not in the project."]
+
+
+def test_an_option_gets_the_strings_that_have_it(repo, project):
+    repo.commit(files={"shop/cli.py": 'add("--dry-run")\nadd("--dry-run-all")\n'})
+    assert rows(project, "delete the --dry-run flag") == [
+        *("Start", "- shop/cli.py (mentioned at 1)"),
+        *("Uses", "- --dry-run: 1 mention in 1 file. All listed."),
+    ]
+
+
+def test_an_error_that_wraps_another_gets_both_lines(repo, project):
+    repo.commit(files={"shop/jobs.py": 'fail(f"the nightly job gave up: {error}")\n'})
+    starts = api.context(project, "Error: the nightly job gave up: Cannot merge x into a frozen call")[
+        "start"
+    ]
+    assert {start["path"]: start["reason"] for start in starts} == {
+        "shop/jobs.py": 'holds "the nightly job gave up" at 1',
+        "shop/specs.py": 'holds "Cannot merge x into a frozen call" at 3',
+    }
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ _CODE_LIKE = re.compile(
 )
 _KIND = (
     r"(?:function|func|fn|def|method|class|struct|type|interface|enum|trait|macro|constant|const|variable|var"
-    r"|field|property|attribute|helper|hook|component|symbol|decorator|fixture|predicate|getter)s?\b"
+    r"|field|property|attribute|helper|hook|component|symbol|decorator|fixture|predicate|getter"
+    r"|flag|option|setting)s?\b"
 )
 _ADJECTIVE = r"(?:old|unused|deprecated|dead|private|public|internal|obsolete|legacy|static|whole|entire)"
 _OBJECT = (
@@ -64,7 +65,7 @@ _MAY_ASK = (
 )
 # The object starts the group `it`, or is all of the group `all`.
 _ASKS_FOR_USES = (
-    rf"{_SEEK}(?:who|what|(?:which|what|how many)(?: \w+){{1,3}}|\w+(?:thing|one|body)"
+    rf"{_SEEK}(?:whos?|whats?|(?:which|what|how many)(?: \w+){{1,3}}|\w+(?:thing|one|body)"
     r"|(?:all|every|any|the)?(?: the)? ?(?:places?|code|files?|functions?|modules?|class(?:es)?|tests?))"
     rf"(?: else| all| still| that| which|'s| is| are)* (?:{_USE}(?:e?s|e|ing)?|(?:depend|rel)\w* on) "
     r"(?P<it>.+)",
@@ -87,7 +88,7 @@ _ASKS_FOR_USES = (
     r"|kwarg)s?\b"
     r".{0,30}? (?:to|from|of|in) (?P<it>.+)",
     rf"{_CLAUSE}(?:remove|delete|drop|get rid of|rip out|kill|retire|move|replace) (?P<all>.+?)"
-    r"(?:[.!?]*$|[.,;:] | [-–—(]| (?:from|in|and (?:its|all|every\w*|the|update|fix)|with|by|to|into|out"
+    r"(?:[.!?]*$|[.,;:] | [-–—] | \(| (?:from|in|and (?:its|all|every\w*|the|update|fix)|with|by|to|into|out"
     r"|entirely|completely|everywhere|altogether|since|because|as|now|please|safely|if|across)\b)",
 )
 _ASKS_IN_OTHER_WORDS = (

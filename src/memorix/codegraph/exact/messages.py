@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -41,7 +41,7 @@ _QUOTED_VALUE = re.compile(r"(?<!\w)(['\"`]).*?\1(?!\w)")
 _MOST_WORDS = 60
 _MOST_IN_A_VALUE = 12  # words
 _MOST_CANDIDATES = 40  # files, or places in one
-_MOST_STRINGS = 12  # of one file
+_MOST_STRINGS = 30  # of one file
 _MOST_READ = 4  # of the source's files, and of the others, beyond those that have every pair of words
 _COMMON_IN_A_FILE = 150
 _FEW_HOLDERS = 20
@@ -52,9 +52,13 @@ class Holder(NamedTuple):
     path: str
     line: int
     within: Symbol | None
-    matched: int  # how many of the message's words the source spells out
+    words: Sequence[int]  # the places of the message's words that the source spells out
     is_whole: bool  # the message has all of the string's own words
     is_string: bool  # and no comment or code
+
+    @property
+    def matched(self) -> int:
+        return len(self.words)
 
 
 class _Piece(NamedTuple):
@@ -63,6 +67,34 @@ class _Piece(NamedTuple):
     text: bytes
     start: int
     end: int
+
+
+def parts_held(checkout: Checkout, message: str, *, thorough: bool = True) -> dict[str, list[Holder]]:
+    """The message with its lines, or each of its parts with theirs, as when one error wraps another."""
+    found = lines_holding(checkout, message, thorough=thorough)
+    if not (found and thorough):
+        return {message: found}
+    whole = message.encode(errors="replace")
+    said = [piece for piece in _pieces(whole) if piece.text]
+    start, end = said[found[0].words[0]].start, said[found[0].words[-1]].end
+    before, own, after = (
+        part.decode(errors="replace").strip(" :;,") for part in (whole[:start], whole[start:end], whole[end:])
+    )
+
+    def of_rest(rest: str) -> list[Holder]:
+        held = lines_holding(checkout, rest) if rest.count(" ") > 1 else []
+        return [
+            one
+            for one in held
+            if one.is_string and (one.is_whole or one.matched > 2) and not rank_of(checkout, one.path)
+        ]
+
+    parts = {
+        part: held
+        for part, held in ((before, of_rest(before)), (own, found), (after, of_rest(after)))
+        if held
+    }
+    return parts if len(parts) > 1 else {message: found}
 
 
 def lines_holding(checkout: Checkout, message: str, *, thorough: bool = True) -> list[Holder]:
@@ -145,14 +177,14 @@ def _pieces(source: bytes, start: int = 0, end: int | None = None) -> list[_Piec
     return [_Piece((one["word"] or b"").lower(), *one.span()) for one in found if one.lastgroup]
 
 
-def _holder(text: Text, offset: int, matched: int, is_whole: bool) -> Holder:
+def _holder(text: Text, offset: int, words: Sequence[int], is_whole: bool) -> Holder:
     at = text.span_at(offset)
     is_string = not text.is_code if at is None else text.spans[at].is_string
     if at is not None and text.language in ("python", "notebook"):
         start = text.spans[at].start
         before = text.source[max(0, start - 200) : start].rstrip(b" \nr")
         is_string &= not (text.source[start : start + 3] in (b'"""', b"'''") and before[-1:] in b":")
-    return Holder(text.path, text.line_at(offset), text.symbol_at(offset), matched, is_whole, is_string)
+    return Holder(text.path, text.line_at(offset), text.symbol_at(offset), words, is_whole, is_string)
 
 
 def _verbatim(text: Text, said: list[bytes], message: str) -> Iterator[Holder]:
@@ -173,7 +205,7 @@ def _verbatim(text: Text, said: list[bytes], message: str) -> Iterator[Holder]:
                 continue  # `pool.timeout` is not "pool timeout"
         elif first != last and len(said) < 4:
             continue
-        yield _holder(text, start, len(said), False)
+        yield _holder(text, start, range(len(said)), False)
 
 
 def _filled(text: Text, said: list[bytes], message: str) -> Iterator[Holder]:
@@ -185,7 +217,7 @@ def _filled(text: Text, said: list[bytes], message: str) -> Iterator[Holder]:
         # A value may be a plain word, but a sentence that a string doesn't spell out is another's.
         left = (prose - Counter(said[place] for place in places)).total() - (len(pieces) - own)
         if matched >= (min(4, 2 + max(0, left)) if matched == own else 6 if left > 0 else 3):
-            yield _holder(text, first, matched, matched == own)
+            yield _holder(text, first, places, matched == own)
 
 
 def _strings_near(text: Text, said: list[bytes]) -> Iterator[list[_Piece]]:

@@ -77,7 +77,7 @@ def uses_of(
             one for one in _places(text, last, others, is_function, has_symbols) if one[:2] not in defined
         ]
         if is_function and len(terms(last)) < 2 and text.path not in dict(own):
-            found = _without_variables(text, last, found)
+            found = _without_variables(text, last, found, all(symbol.kind == "method" for _, symbol in own))
         places += found
     return Uses(own, namesakes, places, unread + len(paths[_MOST_FILES:]))
 
@@ -157,14 +157,16 @@ def _places(text: Text, name: str, others: set[str], is_function: bool, has_symb
     yield from best.values()
 
 
-def _without_variables(text: Text, name: str, places: list[Place]) -> list[Place]:
+def _without_variables(text: Text, name: str, places: list[Place], is_method: bool) -> list[Place]:
     """Where a function must be imported, a plain word that is no call and no member is another thing."""
     is_imported = any(place.kind == "import" for place in places) or b"import *\n" in text.source
-    if is_imported or text.language not in ("python", "notebook", *SCRIPTS.split()):
+    if (is_imported and not is_method) or text.language not in ("python", "notebook", *SCRIPTS.split()):
         return places
     member = re.compile(rf"\.{re.escape(name)}\b|\{{[^}}]*\b{re.escape(name)}\b[^{{]*\}} *=")
     return [
-        one if one.kind != "use" or member.search(one.text) else one._replace(kind="mention")
+        one
+        if one.kind == "call" or (one.kind == "use" and member.search(one.text))
+        else one._replace(kind="mention")
         for one in places
     ]
 

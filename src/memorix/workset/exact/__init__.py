@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from memorix.codegraph.exact.messages import Holder, lines_holding
+from memorix.codegraph.exact.messages import Holder, parts_held
 from memorix.codegraph.exact.uses import holders, rank_of, uses_of
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.terms import terms
@@ -48,7 +48,10 @@ class Exact:
         if asked.is_brief and not self._answered:
             self._look_up_quotes(asked.loose_quotes)
         for name in asked.names:
-            self._look_up(name)
+            if self._answered and re.search(rf"{re.escape(name.text)}(?<=Error|ption|rning):", asked.lead):
+                self._explained.update(terms(name.text))  # it only labels the message
+            else:
+                self._look_up(name)
         self._rest = task.subject - self._explained
 
     def ahead_of(self, likely: Sequence[LikelyFile]) -> list[LikelyFile]:
@@ -141,13 +144,14 @@ class Exact:
             for one in uses.definitions
             if one in meant.definitions or one[0] in self._checkout.corpus.pending
         ]
-        if not (own or uses.places):
-            return None
-        self._answered.append(name.text)
-        self._missing += [meant.name] * (not meant.definitions)
         # "Rename A to B" has B, which is yet to be written.
         others = (other.text for other in self._asked.names if other.form == "code")
-        self._explained.update(terms(" ".join([name.text, *others])))
+        explained = self._explained.union(terms(" ".join([name.text, *others])))
+        if not (own or uses.places) and self._task.subject - explained:
+            return None  # that it is nowhere is an answer only to one who asks nothing else
+        self._explained = explained
+        self._answered.append(name.text)
+        self._missing += [meant.name] * (not own)
         return Listing(self._checkout, meant.name, uses._replace(definitions=own))
 
     def _look_up(self, name: Name) -> None:
@@ -202,25 +206,22 @@ class Exact:
     def _look_up_quotes(self, quotes: Sequence[Quote]) -> None:
         is_brief, answers, seen = self._asked.is_brief, [], set[tuple[str, int]]()
         for quote in quotes:
-            found = lines_holding(self._checkout, quote.text, thorough=is_brief and quote.is_marked)
-            found = [
-                one for one in found if one.matched >= quote.least and (one.is_string or quote.least < 3)
-            ]
-            found = [one for one in found if quote.is_marked or one.is_whole or one.matched > 5]
-            # A phrase that is all over the code is worth listing only if the task is about nothing else.
             is_all = len(self._task.subject - self._explained - set(terms(quote.text))) < 2
-            is_few = len({one.path for one in found}) <= _FEW_PLACES or (
-                is_brief and quote.text.count(" ") > 1
-            )
-            if found and (is_all or (is_few and (is_brief or found[0].is_string))):
-                answers.append((quote.text, found))
+            for text, held in parts_held(
+                self._checkout, quote.text, thorough=is_brief and quote.is_marked
+            ).items():
+                found = [one for one in held if _is_quoted(quote, one)]
+                # A phrase that is all over the code is worth listing only if the task is about nothing else.
+                is_few = len({one.path for one in found}) <= _FEW_PLACES or (is_brief and text.count(" ") > 1)
+                if found and (is_all or (is_few and (is_brief or found[0].is_string))):
+                    answers.append((text, found))
+                    self._explained.update(terms(quote.text))
         for text, found in sorted(answers, key=lambda answer: (-answer[1][0].matched, len(answer[0]))):
             # The same message may be quoted with more or less around it.
             is_new = not any(text in other or other in text for other in self._answered)
             if is_new and seen.isdisjoint(own := {one[:2] for one in found}):
                 seen |= own
                 self._answered.append(text)
-                self._explained.update(terms(text))
                 self._sure += self._holders(text, found)
 
     def _holders(self, text: str, found: Sequence[Holder]) -> Iterator[Start]:
@@ -234,3 +235,8 @@ class Exact:
             said += ", ".join(str(line) for _, line, _ in own[:6]) + ", …" * (len(own) > 6)
             said += f"; {len(paths)} or more files do" * (not at and len(paths) > tuning.MOST_STARTS)
             yield Start(path, 1.0, (*symbols.values(),)[:3], reason=Reason("named", said), asked=text)
+
+
+def _is_quoted(quote: Quote, holder: Holder) -> bool:
+    is_enough = holder.matched >= quote.least and (holder.is_string or quote.least < 3)
+    return is_enough and (quote.is_marked or holder.is_whole or holder.matched > 5)

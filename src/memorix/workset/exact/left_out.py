@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.exact.text import may_define
@@ -20,7 +20,7 @@ _UNKNOWN = "binary or unknown type"
 _REPOSITORIES = ("submodule", "nested repository")
 _UNPARSED = ("oversized", "parser crashed")
 _SAYS_WHOSE = re.compile(r"(?i)\b(?:vendor|third.?party|bundled|submodule|upstream)")
-_REMEDY = " `!{}` in exclude_patterns of memorix.toml brings it in."
+_REMEDY = " A `!` pattern in memorix.toml's exclude_patterns brings it in."
 _MOST_CAUTIONS = 3
 _MOST_PARSED = 3
 _SECONDS = 0.15
@@ -29,18 +29,16 @@ _SECONDS = 0.15
 def not_searched(checkout: Checkout, text: str, missing: Sequence[str], has_starts: bool) -> list[Caution]:
     """`missing` are the task's names and quotations that the searched code doesn't have."""
     left_out = checkout.memo.get("left out") or checkout.memo.setdefault("left out", _LeftOut(checkout))
-    found = chain(left_out.by_path(text), left_out.holding(missing), left_out.by_name(text, has_starts))
-    if missing and not has_starts:
+    found = [*left_out.by_path(text), *left_out.holding(missing)] or [*left_out.by_name(text, has_starts)]
+    if missing and not (found or has_starts):
         closed = ((path, why) for path, why in checkout.skipped.items() if why in _REPOSITORIES)
-        found = chain(
-            found, ((path, why, f"{one_line(missing[0], 48)} may be in") for path, why in islice(closed, 1))
-        )
+        found = [(path, why, f"{one_line(missing[0], 48)} may be in") for path, why in islice(closed, 1)]
     cautions: dict[str, Caution] = {}
-    for path, why, what in islice(found, 20):
+    for path, why, what in found:
         said = inert(
             f"{what} {path}, which was not searched: {why}." if what else f"{path} was not searched: {why}."
         )
-        first, *briefer = *[said + _REMEDY.format(inert(path))] * (why == "vendored"), said
+        first, *briefer = *[said + _REMEDY] * (why == "vendored" and not cautions), said
         if not any(other.startswith(f"{path}/") for other in cautions):
             cautions.setdefault(
                 path, Caution("incomplete", first, (*briefer,), reason=Reason("named", "the task names it"))

@@ -29,16 +29,19 @@ class _File:
     path: str
     defined: list[Symbol] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
+    is_option: bool = False  # the name is one that code has only in strings
 
     @property
     def is_code(self) -> bool:
-        return bool(self.defined) or any(place.kind != "mention" for place in self.places)
+        return self.is_option or bool(self.defined) or any(place.kind != "mention" for place in self.places)
 
     def first(self, most: int | None) -> list[Place]:
         """All of them; or that many, and then mentions only if it has nothing else."""
         if most is None:
             return self.places
-        return [place for place in self.places if place.kind != "mention" or not self.is_code][:most]
+        return [
+            place for place in self.places if place.kind != "mention" or self.is_option or not self.is_code
+        ][:most]
 
 
 class Listing:
@@ -49,13 +52,17 @@ class Listing:
             files[path].defined.append(symbol)
         for place in uses.places:
             files[place.path].places.append(place)
+        self._word = name.rpartition(".")[2] if uses.definitions else name
+        if not uses.definitions and all(place.kind == "mention" for place in uses.places):
+            for file in files.values():
+                file.is_option = not rank_of(checkout, file.path)
         # Of a name with many definitions, the uses say more than yet another of those.
         leading = [*dict.fromkeys(path for path, _ in uses.definitions)]
         leading = [path for path in leading[:2] if rank_of(checkout, path) == rank_of(checkout, leading[0])]
         self.files = sorted(
             files.values(),
             key=lambda file: (
-                file.path not in leading,
+                leading.index(file.path) if file.path in leading else len(leading),
                 not file.is_code,
                 rank_of(checkout, file.path),
                 all(place.kind not in ("call", "import") for place in file.places),
@@ -66,7 +73,7 @@ class Listing:
     @cached_property
     def gaps(self) -> list[str]:
         unread = [f"{counted(self.uses.unread, 'more file')} that may hold it"] * bool(self.uses.unread)
-        return unread + _left_out(self._checkout, self.name.rpartition(".")[2])
+        return unread + _left_out(self._checkout, self._word)
 
     def start(self, file: _File, is_alone: bool, symbols: int = 3, most: int | None = None) -> Start:
         places = file.first(most)
@@ -98,6 +105,10 @@ class Listing:
         said += (
             f", {definitions} definitions" if definitions > 1 else "" if definitions else ", no definition"
         )
+        if not (places or definitions or self.gaps):
+            said = "not in the project"
+        elif not (code or definitions):
+            said = f"{counted(mentions, 'mention')} in {counted(len(self.files), 'file')}"
         if namesakes := len(self.uses.namesakes) * bool(code):
             said += f". Some may be of {counted(namesakes, 'other symbol')} of that name"
         unlisted = self.files[len(starts) + len(others) :]
@@ -110,7 +121,7 @@ class Listing:
                 if is_mentions
                 else f". {missing} not listed"
             )
-            said += f": git grep -nwF -e {shlex.quote(self.name.rpartition('.')[2])}"
+            said += f": git grep -nwF -e {shlex.quote(self._word)}"
         elif places and not self.gaps:
             said += ". All listed"
         said += f". Not searched: {'; '.join(self.gaps)}" * bool(self.gaps)
@@ -142,7 +153,7 @@ def _left_out(checkout: Checkout, name: str) -> list[str]:
     gaps = []
     if paths := sorted(set.intersection(*held.values())):
         more = f" and {counted(len(paths) - 1, 'more file')}" * (len(paths) > 1)
-        gaps.append(f"{paths[0]} ({skipped[paths[0]]}){more}, where it also is")
+        gaps.append(f"{paths[0]} ({skipped[paths[0]].removeprefix('binary or ')}){more}, where it also is")
     elif unread:
         gaps.append(counted(unread, "left-out file"))
     gaps += [f"the submodule {path}" for path, why in skipped.items() if why == "submodule"][:1]
