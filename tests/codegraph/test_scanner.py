@@ -265,3 +265,13 @@ def test_a_workspace_is_left_out_of_the_index_however_its_path_is_spelled(make_r
     project = open_project(repo)
     assert project.workspace().shown() == "docs/kb"
     assert project.checkout().skipped == {"docs/kb/index.md": "workspace"}
+
+
+def test_the_files_with_the_rarest_words_come_first_and_ties_go_by_path(make_repo, open_project):
+    files = {f"{name}.py": "common = 1\n" for name in "dcba"}
+    project = open_project(
+        make_repo(files | {"z.py": "rare = common\n", "y.py": "rare = 2\n", "x.py": "n = 0\n"})
+    )
+    checkout = project.checkout(finish_scan=True)
+    assert checkout.containing(["common", "rare", "absent"], 4) == ["z.py", "y.py", "a.py", "b.py"]
+    assert checkout.containing(["rare"], 4) == checkout.containing(["rare"], 40) == ["y.py", "z.py"]

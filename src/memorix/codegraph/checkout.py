@@ -5,17 +5,19 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from memorix.codegraph import providers
 from memorix.codegraph.files import Skipped, as_source, read_bytes
 from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.corpus import Corpus
-from memorix.codegraph.index.postings import hashes
+from memorix.codegraph.index.postings import Flags, Ints, hashes
 from memorix.codegraph.outline import Outline, Symbol, with_last_lines
 from memorix.codegraph.snapshot import Listing, Snapshot
 from memorix.core.config import Settings
@@ -28,12 +30,10 @@ _MOST_PARSED_FOR_A_NAME = 40
 _NEVER_FOLLOWED = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
 
-def best_holders(holders: Mapping[str, set[str]], total: int) -> list[str]:
-    """The files that hold most of the words, rare ones counting for more."""
-    scores: Counter[str] = Counter()
-    for paths in holders.values():
-        scores.update(dict.fromkeys(paths, round(100 * math.log(1 + total / max(1, len(paths))))))
-    return sorted(scores, key=lambda path: (-scores[path], path))
+def _holding(corpus: Corpus, documents: Ints, word: str) -> Flags:
+    has = np.zeros(len(corpus.live_documents), bool)
+    has[corpus.lookup("words", hashes([word])).row] = True
+    return has.take(documents)
 
 
 class Checkout:
@@ -139,13 +139,30 @@ class Checkout:
 
     def containing(self, words: Iterable[str], limit: int) -> list[str]:
         """The files that hold most of these exact words, best first."""
-        corpus = self.corpus
-        holders = self.unscanned_with(words)
-        hits = corpus.lookup("words", hashes(holders))
-        for term, word in enumerate(holders):
-            indexed = corpus.files_of(hits.row[hits.term == term]).tolist()
-            holders[word] = holders[word].union(corpus.paths[file] for file in indexed) & self.files.keys()
-        return best_holders(holders, len(corpus.paths) + len(corpus.pending))[:limit]
+        corpus, holders = self.corpus, self.unscanned_with(words)
+        if "in order" not in self.memo:
+            paths = sorted(corpus.number_of_path.keys() & self.files.keys())
+            numbers = [corpus.number_of_path[path] for path in paths]
+            self.memo["in order"] = (
+                paths,
+                lru_cache(32)(partial(_holding, corpus, corpus.document_of_file[numbers])),
+            )
+        paths, holding = self.memo["in order"]
+        # In arrays, since a word like `return` is in every file.
+        total, scores, best = (
+            len(corpus.paths) + len(corpus.pending),
+            np.zeros(len(paths), np.int32),
+            Counter[str](),
+        )
+        for word, found in holders.items():
+            has, unscanned = holding(word), found & self.files.keys()
+            worth = round(100 * math.log(1 + total / max(1, int(np.count_nonzero(has)) + len(unscanned))))
+            scores += np.int32(worth) * has
+            best.update(dict.fromkeys(unscanned, worth))
+        least = np.sort(scores)[-limit] if len(scores) > limit else 0
+        leading = (*np.flatnonzero(scores > least), *np.flatnonzero(scores == least)[: limit if least else 0])
+        best.update({paths[at]: int(scores[at]) for at in leading})
+        return sorted(best, key=lambda path: (-best[path], path))[:limit]
 
     def grep(
         self, paths: Sequence[str], words: Iterable[str], seconds: float = _GREP_SECONDS

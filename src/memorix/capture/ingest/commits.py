@@ -15,6 +15,7 @@ from memorix.codegraph.anchors.thinning import thinned
 from memorix.codegraph.anchors.values import marks_of
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import skip_reason
+from memorix.codegraph.outline import Symbol
 from memorix.codegraph.roles import role_of
 from memorix.core.ids import GIT_ID
 from memorix.core.operations import stop_if_cancelled
@@ -160,7 +161,13 @@ def _anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do
     if len(edited) > _MOST_CHANGED:
         return []
     changed = (
-        _anchor(commit, edit, new if new.text(name).encode() in after else version_of(edit.path, after), name)
+        _anchor(
+            reader,
+            commit,
+            edit,
+            new if new.text(name).encode() in after else version_of(edit.path, after),
+            name,
+        )
         for _, edit, old, new, after, name in sorted(edited, key=lambda one: -one[0])
         if name not in old.places or old.shape(name) != new.shape(name)
     )
@@ -198,10 +205,17 @@ def _differs(reader: CheckoutReader, anchor: Anchor) -> bool | None:
     source = reader.stored(f"HEAD:{anchor.path}") if is_edited else reader.source(anchor.path)
     if source is None or not anchor.symbol:
         return None if source is None else False
+    today = [] if is_edited else [one for one in reader.symbols(anchor.path) if one.name == anchor.symbol]
+    if today and _texts(source, today) == reader.once(("as committed", anchor.blob, anchor.symbol), list):
+        return False
     now = thinned(reader, anchor.path, [source], keep=anchor.symbol)[0].version
     if anchor.symbol not in now.places or now.scheme != anchor.scheme:
         return None
     return now.shape(anchor.symbol, anchor.shallow) != anchor.shape
+
+
+def _texts(source: bytes, symbols: Sequence[Symbol]) -> list[bytes]:
+    return [source[one.start : one.end] for one in symbols]
 
 
 def _edited(old: Version, new: Version) -> Iterator[tuple[str, int]]:
@@ -215,10 +229,11 @@ def _edited(old: Version, new: Version) -> Iterator[tuple[str, int]]:
         yield name, len(lines) if name in old.places else 0
 
 
-def _anchor(commit: str, edit: Edit, version: Version, name: str) -> Anchor:
+def _anchor(reader: CheckoutReader, commit: str, edit: Edit, version: Version, name: str) -> Anchor:
     first, whole = version.symbols(name)[0], version.text(name)
     shallow = first.kind == "class" and not version.is_lite and version.size(name) > _BIG_CLASS
     text = redact(whole[: 4 * _TEXT])[:_TEXT]
+    reader.once(("as committed", edit.new, name), lambda: _texts(version.source, version.symbols(name)))
     return Anchor(
         edit.path,
         name,
