@@ -26,14 +26,23 @@ TUNING = {
     "tokio-rs/axum": ("3d78036d", ""),
     "astral-sh/ruff": ("fca5c7cf2c", r"\.schema\.json$|ty/docs/(?:rules|cli|configuration|environment)\.md$"),
     "rack/rack": ("8bf4eb07", ""),
-}
-HELD_BACK = {
     "aio-libs/aiohttp": ("495e77836", ""),
     "pylint-dev/pylint": ("3a99b2d72", ""),
     "withastro/starlight": ("3999be7cc", ""),
     "prettier/prettier": ("4f84a93420", ""),
     "rust-lang/rust-clippy": ("e57f468d8f", r"declared_lints\.rs$|lint_configuration\.md$"),
     "sharkdp/fd": ("ee20f42", ""),
+}
+HELD_BACK = {
+    "urllib3/urllib3": ("6a8536b6", ""),
+    "python-attrs/attrs": ("c1dc5dcb", ""),
+    "sphinx-doc/sphinx": ("e44a40eb2f", ""),
+    "pallets/click": ("2c8cd3ac", ""),
+    "changesets/changesets": ("5322174b", ""),
+    "golangci/golangci-lint": ("6fb5dee38", r"\.jsonschema\.json$"),
+    "sidekiq/sidekiq": ("1bb4aa06", ""),
+    "google/gson": ("9835b6f90", ""),
+    "tj/commander.js": ("ba6d13dd", ""),
 }
 _WIDEST = 12  # files of a case
 _SEARCHED = 600  # changes, for the cases

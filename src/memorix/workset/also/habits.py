@@ -59,6 +59,7 @@ _HALF_LIFE = {"changelog": 8, "test": 24, "snapshot": 24}  # in changes of a sco
 _FILE_OVER_FOLDER = 1.35
 _PER_LEVEL = 0.45  # what a folder is worth for a file that lies one level further down
 _SECOND_PLACE = 0.15
+_GAIN_OF_WORD = 2.0
 _NAMESAKE = 1.5
 _TEST_MARK = re.compile(r"^tests?_|[._-](?:tests?|spec|unittest)$|(?<=[a-z])(?:Tests?|Spec)$|^Test(?=[A-Z])")
 _SETTINGS = re.compile(r"\.(?!changes)|[^/]+\.(?:toml|cfg|ini|json|ya?ml)$")
@@ -171,6 +172,7 @@ class Habits:
         for touch, size in zip(code, sizes, strict=True):
             for path, chance in self._spread(touch.path, kind, added).items():
                 chances[path] += chance * size / sum(sizes)
+        self._heed_the_rest(chances, kind)
         for least in (0, _SECOND_PLACE):
             worth = defaultdict[str, float](float)
             for path, chance in chances.items():
@@ -199,6 +201,23 @@ class Habits:
                 )
                 yield place, best * is_likely, False
 
+    def _heed_the_rest(self, chances: dict[str, float], kind: Kind) -> None:
+        """A place gains by each word that it shares with the change. A test and its snapshot stay close."""
+        words = {word for path, own in self._kinds.items() if own != "changelog" for word in _words(path)}
+        for path in chances:
+            chances[path] *= _GAIN_OF_WORD ** min(3, len(words & _words(path)))
+        whole = sum(chances.values())
+        others = [path for path, own in self._kinds.items() if {own, kind} == {"test", "snapshot"}]
+        beside = {re.sub(r"__snapshots__/$", "", folder_of(path)) for path in others}
+        if kind == "snapshot":  # where those are kept apart from their tests, this tells nothing
+            beside &= {folder_of(path) for path in chances}
+        elif beside:
+            near = (path for path in self._files if path.startswith(tuple(beside)))
+            beside &= {folder_of(path) for path in near if kind_of(path, self._files) == "test"}
+        for path in chances:
+            chances[path] *= (0.2 if beside else 1) / whole
+        chances.update({f"{folder}*": 0.8 / len(beside) for folder in beside})
+
     def _spread(self, path: str, kind: Kind, added: dict[str, int]) -> dict[str, float]:
         """Where one file's changes put theirs. Notes in `added` the files that were new, with their age."""
         chances: dict[str, float] = {}
@@ -220,12 +239,12 @@ class Habits:
                         seen[one] += weight
                     elif one in self._files:
                         seen[one] += weight
-            if scope == path and kind == "test":
-                seen |= {one: seen[one] + weight for one, weight in self._named_for(path).items()}
+            if scope == path and kind != "changelog":
+                seen |= {one: seen[one] + weight for one, weight in self._named_for(path, kind).items()}
             chances = _mixed(chances, seen, 1.0 if kind == "test" else 8.0)
         return chances
 
-    def _named_for(self, path: str) -> dict[str, float]:
+    def _named_for(self, path: str, kind: Kind) -> dict[str, float]:
         """The tests whose names end with this file's, each with the changes that this is worth."""
         *folders, name = path.split("/")
         stem = name.partition(".")[0]
@@ -238,7 +257,7 @@ class Habits:
             if (
                 plain in (stem, "_".join([*folders[-1:], stem]))
                 and not is_other
-                and kind_of(one, self._files) == "test"
+                and kind_of(one, self._files) == kind
             ):
                 found[one] = len({*folders} & {*re.split(r"[/_.]", one), *folder.split("/")}) + (
                     folder == "/".join(folders)
@@ -256,6 +275,10 @@ def _scopes(path: str) -> list[str]:
 def _folders(path: str) -> list[str]:
     """The nearest first."""
     return [path[: at + 1] for at in range(len(path) - 1, 0, -1) if path[at] == "/"]
+
+
+def _words(path: str) -> set[str]:
+    return set(re.findall(r"[a-z]{3,}", path.rpartition(".")[0].lower())) - {"test", "tests", "src", "lib"}
 
 
 def _form(path: str) -> str:

@@ -20,7 +20,7 @@ Aim = Literal["fix", "feature", "upkeep", ""]
 
 DEPTH = 1000
 _WIDEST = 40  # files; more make a sweep, which shows no habit
-_FORMAT = 1
+_FORMAT = 2
 _LOG = (
     r"change(?:s|logs?|sets?)|news(?:fragments)?|history|release[-_]?notes|releases|whats[-_]?new|unreleased"
 )
@@ -28,7 +28,8 @@ _CHANGELOG = re.compile(
     rf"(?i)(?:^|/)(?:(?:\w+[-_])?(?:{_LOG})(?:[-_.][\w.-]+)?\.(?:md|mdx|markdown|rst|txt|adoc|rdoc|org)$"
     rf"|(?-i:CHANGES|CHANGELOG|ChangeLog|NEWS|HISTORY)$|\.?(?:upcoming_)?(?:{_LOG})(?:\.d|_unreleased)?/)"
 )
-_SNAPSHOT = re.compile(r"(?:^|/)(?:_*snapshots?_*|golden|baselines)/|\.(?:snap|ambr|golden|stderr|stdout)$")
+SNAPSHOT_ENDINGS = (".snap", ".ambr", ".golden", ".stderr", ".stdout", ".fixed", ".expected")
+_SNAPSHOTS = re.compile(r"(?:^|/)(?:_*snapshots?_*|golden|baselines)/")
 _TEST_DATA = re.compile(r"(?:^|/)(?:(?!latest)\w*tests?|_*fixtures_*)/")
 _UPKEEP = re.compile(
     r"(?i)^(?:chore|docs?|ci|build|style|refactor|tests?|perf|revert|release|bump|maint|mnt|cln|typ\w*)\b"
@@ -84,7 +85,7 @@ class Past:
 
 def kind_of(path: str, files: Container[str]) -> Kind:
     role = role_of(path, files)
-    if _SNAPSHOT.search(path) and role != "source":
+    if (path.endswith(SNAPSHOT_ENDINGS) or _SNAPSHOTS.search(path)) and role != "source":
         return "snapshot"
     if role in ("test", "test data") or (role != "source" and _TEST_DATA.search(path)):
         return "test"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Container, Iterator, Sequence
 
 from memorix.workset.also import LEAST_TIMES, Companion, Count
-from memorix.workset.also.history import Kind, Past, Touch, folder_of, kind_of
+from memorix.workset.also.history import SNAPSHOT_ENDINGS, Kind, Past, Touch, folder_of, kind_of
 
 _BAR_OF_GENERATED = 0.35
 _BAR = 0.78
@@ -15,8 +15,8 @@ _NARROW = 6  # files of a change
 _WEIGHT_OF_UPKEEP = 0.3
 _LEAST_MUTUAL = 0.3  # of the other file's changes
 _FOLLOWING, _GAIN_OF_FOLLOWING = 0.8, 1.3  # a file that hardly changes but with this one may be made from it
+_IS_RUN = re.compile(r"^test_|[._](?:test|spec)\.")  # as against the input of a test
 _LOCK = re.compile(r"[.-]lock(?:\.\w+)?$|go\.sum$|shrinkwrap\.json$")
-_SNAPSHOT_ENDINGS = (".snap", ".ambr", ".golden", ".stderr", ".stdout")
 
 
 def tied_files(
@@ -90,8 +90,10 @@ def _locks(past: Past, manifest: str, files: Collection[str]) -> Iterator[Compan
 def _snapshots(past: Past, tests: Sequence[str], files: Collection[str]) -> Iterator[Companion]:
     """Those that are named for a test, if such tests seldom change without theirs."""
     by_name: dict[str, list[str]] = {}
-    for path in (path for path in files if tests and path.endswith(_SNAPSHOT_ENDINGS)):
+    by_folder: dict[str, list[str]] = {}
+    for path in (path for path in files if tests and path.endswith(SNAPSHOT_ENDINGS)):
         by_name.setdefault(re.split(r"[/@_]", path.rpartition(".")[0])[-1], []).append(path)
+        by_folder.setdefault(folder_of(path), []).append(path)
 
     def named_for(test: str) -> list[str]:
         folder, name, stem = (
@@ -109,9 +111,11 @@ def _snapshots(past: Past, tests: Sequence[str], files: Collection[str]) -> Iter
             for one in by_name.get(name.rpartition("_")[2], ())
             if re.search(rf"[/@_]{re.escape(name)}\.\w+$", one)
         ]
-        return near or [one for one in whole if one.startswith(folder)] or whole[:1] * (len(whole) <= 2)
+        shared = by_folder.get(f"{folder}__snapshots__/", [])  # one may serve a folder of inputs
+        whole = [one for one in whole if one.startswith(folder)] or whole[:1] * (len(whole) <= 2)
+        return near or whole or shared * (len(shared) == 1 and not _IS_RUN.search(name))
 
-    if not (own := [one for test in tests for one in named_for(test)[:1]]):
+    if not (own := [one for test in tests for one in named_for(test)[:2]]):
         return
     had = []
     for change in past.changes:
