@@ -24,6 +24,12 @@ def test_every_promised_field_is_printed(new_sample):
         "remember": sample.json("remember", "Refunds take three days."),
         **{command: sample.json(*command.split()) for command in ("check", "knowledge lint", "doctor")},
     }
+    for n in range(4):
+        sample.write({"src/delays.py": f"DELAY = {n}", "CHANGES.md": f"Fixed {n}."})
+        sample.git("add", "src", "CHANGES.md")
+        sample.git("commit", "-qm", "Fix the delay")
+    sample.write({"src/delays.py": "DELAY = 1 if fast else 9"})
+    printed["context"].append(sample.json("context", "review my diff"))
     rows = re.findall(
         r"(?m)^\| (`.*?) \| (.*) \|$",
         PROMISE.read_text("utf-8").partition("## JSON")[2].partition("\n## ")[0],

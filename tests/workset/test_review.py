@@ -260,3 +260,12 @@ def test_a_rule_is_not_said_to_be_broken_by_code_that_keeps_it_or_only_moves(rep
 
     repo.write({"app/fetch.py": "requests.get(url)"})
     assert [text.partition('": ')[2] for text in cautions(review())] == ["app/fetch.py:1 breaks this rule."]
+
+
+def test_a_number_with_an_exponent_can_be_contradicted(repo, project, review):
+    repo.commit("Compare", {"app/close.py": "class Close:\n    TOLERANCE: float = 1e-6\n"})
+    api.remember(project, "The TOLERANCE is 1e-6.", ["app/close.py::Close.TOLERANCE"])
+    repo.replace("app/close.py", "1e-6", "1e-5")
+    workset = review()
+    assert starts(workset) == {"app/close.py": ["Close.TOLERANCE"]}
+    assert "the code now contradicts it" in cautions(workset)[0]

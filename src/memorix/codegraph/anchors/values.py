@@ -12,7 +12,8 @@ from memorix.core.redaction import redact
 from memorix.core.terms import terms, word_terms
 
 _NUMBER = re.compile(
-    r"(?<![\w.#])(-?)(0[xX][\da-fA-F]{1,30}|\d{1,30}(?:[,_]\d{3}){0,9}(?:\.\d{1,30}){0,3})[ -]?([A-Za-z]*)",
+    r"(?<![\w.#])(-?)(0[xX][\da-fA-F]{1,30}"
+    r"|\d{1,30}(?:[,_]\d{3}){0,9}(?:\.\d{1,30}){0,3}(?:[eE][+-]?\d{1,2}\b)?)[ -]?([A-Za-z]*)",
     re.ASCII,
 )
 # Numbers that name something: `issue 12`, or `Python 3` inside a sentence. `Python 3.11` is telling enough.

@@ -111,7 +111,9 @@ def _starts(change: Change) -> tuple[list[Start], list[Caution]]:
 def _start(change: Change, path: str, status: str) -> Start:
     difference = change.differences.get(path)
     changed = difference.symbols if difference and is_code(path) and status != "reworded" else []
+    owners = {one.symbol.name.rpartition(".")[0] for one in changed}
     kept = [one for one in changed if one.how != "removed"]
+    kept = [one for one in kept if one.symbol.kind != "class" or one.symbol.name not in owners]
     shown = kept[:_MOST_SYMBOLS]
     notes = ["new file" if status == "added" else "only comments or layout" if status == "reworded" else ""]
     if status == "edited":
