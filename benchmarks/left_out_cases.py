@@ -51,7 +51,8 @@ _LABELS = {
     "generated": r"\.lock$|-lock\.(?:json|yaml)$|go\.sum$|\.(?:snap|stderr|fixed|golden)$|\.pb\.go$",
     "test": r"(?:^|/)(?:tests?|testing|__tests__|spec|fixtures|mdtest|__e2e__)/"
     r"|[._](?:test|spec)\.\w+$|/tests?\.rs$",
-    "changelog": r"(?i)(?:^|/)(?:\.?change(?:s|log|set)\w*(?:\.d)?|news|releases|whatsnew)(?:/|\.(?:md|rst)$)",
+    "changelog": r"(?i)(?:^|/)(?:\.?change(?:s|log|set)\w*(?:\.d)?|news|releases|whatsnew)"
+    r"(?:/|\.(?:md|rst)$)",
 }
 
 

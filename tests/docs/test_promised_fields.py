@@ -18,6 +18,7 @@ def test_every_promised_field_is_printed(new_sample):
     sample.git("mv", "src/retry.py", "src/delays.py")
     sample.write({"docs/knowledge/pages/a.md": "---\nid: a\ntitle: A\n---\n[Gone](gone.md)\n"})
     tasks = ("Fix the bug in Pool.acquire", "When do sessions expire?", "What did we decide about checkout?")
+    tasks += ("Who uses Pool?",)
     printed = {
         "context": [sample.json("context", task) for task in tasks],
         "search": sample.json("search", "Pool.acquire"),
@@ -29,7 +30,7 @@ def test_every_promised_field_is_printed(new_sample):
         sample.git("add", "src", "CHANGES.md")
         sample.git("commit", "-qm", "Fix the delay")
     sample.write({"src/delays.py": "DELAY = 1 if fast else 9"})
-    printed["context"].append(sample.json("context", "review my diff"))
+    printed["context"].append(sample.json("context", "review my uncommitted changes"))
     rows = re.findall(
         r"(?m)^\| (`.*?) \| (.*) \|$",
         PROMISE.read_text("utf-8").partition("## JSON")[2].partition("\n## ")[0],

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from memorix.codegraph.anchors import AnchorStatus, worst
 
 Verdict = Literal["holds", "check", "contradicted"]
-RULES = "verdict 2"  # part of every cached question: raise it when an answer may differ
+RULES = "verdict 3"  # part of every cached question: raise it when an answer may differ
 USERS = "users"  # the kind of a ground that lists the users of a symbol
 
 
