@@ -5,6 +5,7 @@ python -m benchmarks.conversations turns.jsonl
 
 The output holds the conversations' own words, so keep it out of the repository. Every third conversation is
 held back. Events go to the hook's handler in this process, or with `--processes` to a new one each.
+`--no-commands` saves time by sending no shell command's event.
 Give `--fit` to both commands for the weights of follow-ups.
 """
 
@@ -220,7 +221,7 @@ def main() -> None:
     parser.add_argument("cases", type=Path)
     for name in ("--repos", "--work"):
         parser.add_argument(name, type=Path)
-    for name in ("--held-back", "--processes", "--fit"):
+    for name in ("--held-back", "--processes", "--fit", "--no-commands"):
         parser.add_argument(name, action="store_true")
     parser.add_argument("--limit", type=int, help="how many conversations")
     options = parser.parse_args()
@@ -235,6 +236,11 @@ def main() -> None:
     os.environ.update(MEMORIX_DATA_DIR=str(work / "data"), MEMORIX_WORKER="off")
     for file in work.glob("data/conversations.db*"):  # an earlier run's
         file.unlink()
+    to_hook = in_a_process if options.processes else in_this_process
+
+    def send(event: Case) -> str:
+        return "" if options.no_commands and event.get("tool_name") == "Bash" else to_hook(event)
+
     bench, every = (
         Workbench(options.repos, work),
         conversations(read_cases(options.cases), options.repos, work),
@@ -245,9 +251,7 @@ def main() -> None:
         project = bench.at(case["repo"], case["base_commit"])
         project.checkout(finish_scan=True)
         bench.close()
-        for turn in replay(
-            number, turns, project.root, in_a_process if options.processes else in_this_process
-        ):
+        for turn in replay(number, turns, project.root, send):
             print(json.dumps(turn), flush=True)
 
 

@@ -120,7 +120,7 @@ class Following:
     def _of_follow_up(self, ranked: Sequence[Start]) -> list[Start]:
         """A runner-up is only ever shown below the file in hand that beat it."""
         by_path, best = {start.path: start for start in ranked}, max(self.chances.values())
-        news = [start for start in ranked if start.reason.ground == "named" and self._is_news(start)]
+        news = [start for start in ranked if self._is_news(start)]
         if news and news[0] is ranked[0] and not news[0].is_guess:
             return news
         kept = [path for path, own in self.chances.items() if own >= tuning.SHARE_OF_BEST_IN_HAND * best]
@@ -131,21 +131,19 @@ class Following:
         bar = tuning.BAR_AFTER_AN_EDIT if self._background.edited() else tuning.BAR_BEFORE_AN_EDIT
         if kept and "shown" in self._files.get(kept[0], ()) and self._background.edited():
             bar = tuning.BAR_OF_STILL_THERE
-        if (
-            self._task.is_overheard
-            and not news
-            and 1 - math.prod(1 - self.chances[one] for one in kept) < bar
-        ):
-            return []
+        if self._task.is_overheard and 1 - math.prod(1 - self.chances[path] for path in kept) < bar:
+            return news
         starts = {path: self._start(path, by_path.get(path)) for path in kept}
         return [*{**starts, **{start.path: start for start in news}}.values()]
 
-    def _is_news(self, named: Start) -> bool:
+    def _is_news(self, start: Start) -> bool:
         """People name and quote much in passing, and mostly what the agent has just shown them."""
+        if start.reason.ground != "named":
+            return start.reason.ground == "memory" and start.path not in self._files
         is_brief = len(self._task.subject) <= tuning.TERMS_OF_A_LOOK_UP and not self._task.goes_ahead
-        if self.signals.get(named.path, {}).get("opened"):
+        if self.signals.get(start.path, {}).get("opened"):
             return is_brief and self._task.asks_where
-        return is_brief or self._matches.get(named.path, 0) >= tuning.MATCH_OF_NEW_WORK
+        return is_brief or self._matches.get(start.path, 0) >= tuning.MATCH_OF_NEW_WORK
 
     def _start(self, path: str, ranked: Start | None) -> Start:
         if touch := self._files.get(path):
