@@ -17,7 +17,7 @@ from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.curation import forget
+from memorix.knowledge.claims.curation import forget, last_wording
 from memorix.knowledge.claims.details import open_claim
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.notes import Texts, listed, moment, validated
@@ -225,7 +225,9 @@ def detail(call: Call) -> str:
 def resolve(call: Call) -> str:
     asked = validated(_References, call.arguments)
     reason, claims = f"It is {asked.status}.", asked.claims(call.project)
-    answers = [forget(call.project, one.id, reason=reason, by=call.by) for one in claims]
+    # There, a memory keeps its number when it is reworded.
+    ids = [last_wording(call.project.memory, one).id for one in claims]
+    answers = [forget(call.project, id_, reason=reason, by=call.by) for id_ in ids]
     return "\n".join(map(answer_text, answers)) + call.place
 
 

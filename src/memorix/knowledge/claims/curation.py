@@ -20,6 +20,7 @@ from memorix.knowledge import origins
 from memorix.knowledge.claims.answers import Answer, answer
 from memorix.knowledge.claims.claim import Claim, Evidence, wording_key
 from memorix.knowledge.claims.index.catalogue import Catalogue
+from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.report import Judge
 from memorix.knowledge.claims.revising import objections
@@ -382,9 +383,19 @@ def _require_standing(claim: Claim) -> None:
         raise MemorixError(f"{claim.id} is {claim.retired}. Restore it first.")
 
 
+def last_wording(memory: Memory, claim: Claim) -> Claim:
+    """A claim that only won a conflict against it is not one of its wordings."""
+    seen = {claim.id}
+    while claim.successor and not claim.set_aside and (later := memory.get(claim.successor)):
+        if later.id in seen or set(later.replaces).isdisjoint(claim.ids):
+            break
+        seen.add((claim := later).id)
+    return claim
+
+
 def _require_last_wording(project: Project, claim: Claim) -> None:
-    """Whoever names a claim that has been replaced has missed that: agents are told its successor."""
-    if claim.successor and not claim.set_aside and project.memory.standing(claim).live:
+    """Whoever names a claim that has been reworded has missed that: agents are told its new wording."""
+    if (later := last_wording(project.memory, claim)).id != claim.id and later.live:
         raise Outdated(
             f"{what_became_of(project.memory, claim)}, which is in use. Nothing was changed: name that one."
         )

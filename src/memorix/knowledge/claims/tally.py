@@ -6,6 +6,7 @@ import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from memorix import __version__
@@ -115,8 +116,9 @@ class Tally:
     def advance(self, memory: Memory, checkout: Checkout, seconds: float, urgent_only: bool = False) -> None:
         """Judges claims until the time is up, and always a few."""
         started, catalogue = time.monotonic(), _catalogue(memory)
-        while catalogue and (queue := self._urgent or ({} if urgent_only else self._later)):
-            rows = [row for row, _ in zip(reversed(queue), range(_STEP), strict=False)]
+        later = {} if urgent_only else self._later
+        while catalogue and (self._urgent or later):
+            rows = dict.fromkeys(islice(chain(reversed(self._urgent), reversed(later)), _STEP))
             claims = catalogue.claims(rows)
             here = {claim.id for claim in memory.of_this_worktree(claims)}
             for claim, own in zip(claims, judgements(claims, lambda: checkout), strict=True):

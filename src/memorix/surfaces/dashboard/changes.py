@@ -33,6 +33,8 @@ def of_claim(operation: Callable[..., Answer]) -> Change:
         answer, step = recorded(project, BY, lambda: operation(project, by=BY, **arguments))
         if answer["outcome"] == "forgotten":  # the button is called Retire
             answer["outcome"] = "retired"
+        if answer.get("state") == "forgotten":
+            answer["state"] = "retired"
         return {**answer_json(answer), "undo": _kept(steps, step)}
 
     return change
