@@ -124,3 +124,13 @@ def test_a_patch_is_taken_back_reopened_and_never_applied_to_a_file_that_was_not
         api.accept(project, again(), force=True, seen=seen)
     opened = api.review_item(project, again())
     assert opened["diff"] is None and "no longer fits" in opened["obstacle"]
+
+
+def test_a_rejected_draft_is_reopened_and_a_conflicts_loser_can_be_retired(project):
+    draft = api.remember(project, "Ants march.", review="draft")["id"]
+    api.reject(project, draft)
+    reopen(project, draft)
+    assert [one["id"] for one in waiting(project)] == [draft]
+    winner, loser = (api.remember(project, f"The cache holds {size} entries.")["id"] for size in (100, 500))
+    api.accept(project, waiting(project, "conflict")[0]["id"], keep=winner)
+    assert forget(project, loser)["outcome"] == "forgotten"

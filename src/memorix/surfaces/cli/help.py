@@ -124,6 +124,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
     "knowledge review show": ("knowledge review show w4n2",),
     "knowledge review accept": ("knowledge review accept w4n2", "knowledge review accept c81e --keep w2v4"),
     "knowledge review reject": ('knowledge review reject w4n2 --reason "Too narrow"',),
+    "knowledge review reopen": ("knowledge review reopen w4n2",),
     "knowledge review reflect": ("knowledge review reflect",),
     "knowledge workflow": ("knowledge workflow new", "knowledge workflow show release"),
     "knowledge workflow list": ("knowledge workflow list",),

@@ -96,11 +96,11 @@ def reject(project: "Project", ids: tuple[str, ...], as_json: bool, **given: Any
 @json_option
 @project_option
 def reopen(project: "Project", id: str, as_json: bool) -> None:
-    """Put a rejected proposal back into the queue."""
+    """Put a rejected draft or proposal back into the queue."""
     from memorix.knowledge.workspace.review import operations
 
     item = operations.reopen(project, id, by="cli")
-    print_with_message(item, f"It is in the queue again, as [{item['id'][:8]}].", as_json)
+    print_with_message(item, f"It is in the queue, as [{item['id'][:8]}].", as_json)
 
 
 def _each(project: "Project", ids: tuple[str, ...], only_one: bool) -> Iterator[str]:

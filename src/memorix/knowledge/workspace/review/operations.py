@@ -164,13 +164,17 @@ def reject(
 
 @operation
 def reopen(project: Project, id: str, *, by: str = "api") -> ItemJson:
-    """Puts a rejected proposal back into the queue, under a new id."""
+    """Puts a rejected draft or proposal back into the queue. A proposal gets a new id."""
     memory, item = project.memory, _find(project, id)
-    if proposals.outcome(memory.ledger, item.id) != "rejected":
-        raise MemorixError(
-            f"[{item.id[:8]}] is no rejected proposal. A rejected draft or file can be accepted."
-        )
-    copy = memory.write("project", by, lambda recorder: proposals.propose_again(recorder, item.id))
+    if (state := items.state_of(item, memory)) == "pending":
+        return items.item_json(item, project.usable_workspace())
+    if item.held or state != "rejected":
+        raise MemorixError(f"[{item.id[:8]}] is no rejected draft or proposal, so it can't be reopened.")
+    if item.kind == "draft":
+        _set_review(memory, item.claims[0], "draft", by, None)
+        copy = item.id
+    else:
+        copy = memory.write("project", by, lambda recorder: proposals.propose_again(recorder, item.id))
     return items.item_json(_find(project, copy), project.usable_workspace())
 
 
