@@ -1,6 +1,5 @@
 """The project at a glance: what is known, and what needs attention. Every view shares it."""
 
-from collections import Counter
 from typing import Any, TypedDict
 
 from memorix.core.errors import MemorixError
@@ -45,7 +44,7 @@ class Attention(TypedDict):
 @operation
 def attention(project: Project, *, judge_all: bool = False) -> Attention:
     """It never waits for a scan. Without `judge_all`, claims may be left for a later call."""
-    from memorix.knowledge.workspace.review.items import queue
+    from memorix.knowledge.workspace.review.items import counts
 
     memory, checkout = project.memory, project.checkout()
     faults = {}
@@ -65,17 +64,17 @@ def attention(project: Project, *, judge_all: bool = False) -> Attention:
         failing = failing_jobs(list_jobs(project))
     except MemorixError as error:
         failing, faults["jobs"] = [], str(error)
-    verdicts, review = tally.counts(), Counter(item.kind for item in queue(memory, workspace))
+    verdicts, review = tally.counts(), counts(memory, workspace)
     return {
         "root": str(project.root),
         "enabled": project.settings.enabled,
         "snapshot": checkout.snapshot.to_json(),
-        "claims": memory.count - review["draft"],
+        "claims": memory.count - review.get("draft", 0),
         "verdicts": verdicts,
         "freshness": tally.freshness(),
         "stale": sum(verdicts.get(group, 0) for group in STALE),
         "all_judged": "unjudged" not in verdicts,
-        "review": dict(review),
+        "review": review,
         "workspace": _summary(workspace) if workspace else None,
         "broken_links": _broken_links(workspace) if workspace else 0,
         "failing_jobs": len(failing),

@@ -6,6 +6,7 @@ from memorix import api
 from memorix.knowledge.claims.curation import confirm, dispute, forget, pin, restore, revise
 from memorix.knowledge.claims.details import show
 from memorix.knowledge.claims.seen import Outdated
+from memorix.knowledge.workspace.review.items import counts
 from memorix.knowledge.workspace.review.operations import files_at_stake, reopen
 from memorix.knowledge.workspace.review.undoing import recorded, undo
 
@@ -134,3 +135,11 @@ def test_a_rejected_draft_is_reopened_and_a_conflicts_loser_can_be_retired(proje
     winner, loser = (api.remember(project, f"The cache holds {size} entries.")["id"] for size in (100, 500))
     api.accept(project, waiting(project, "conflict")[0]["id"], keep=winner)
     assert forget(project, loser)["outcome"] == "forgotten"
+
+
+def test_the_queue_is_counted_as_it_is_listed(project):
+    ids = [api.remember(project, f"The cache holds {size} entries.")["id"] for size in (100, 500, 900)]
+    api.remember(project, "I like ants.", review="draft", scope="user")
+    dispute(project, ids[0], "Nobody has measured it")
+    forget(project, ids[1])
+    assert counts(project.memory, None) == api.review_queue(project)["counts"] == {"conflict": 2, "draft": 1}

@@ -195,6 +195,9 @@ async def test_a_conversation_is_searched_made_a_claim_forgotten_and_erased(star
     ran = {"tool_input": {"command": "pytest -q"}, "tool_response": {"stdout": "1 passed in 0.1s"}}
     talk.hook("PostToolUse", tool_name="Bash", **ran)
     async with started() as user:
+        await user.press("7", sees=["pytest -q", "1 run in the root"])
+        await user.press("x", sees="Forget this command")
+        await user.press("enter", sees="No command has been learned")
         await user.press("6", sees=["1 conversation", "you: No. Never grow the pool"])
         await user.press("slash", *"datab", "enter", sees="1 passage")
         await user.press("c", sees="From which passage?")
@@ -205,9 +208,6 @@ async def test_a_conversation_is_searched_made_a_claim_forgotten_and_erased(star
         await user.press("u", sees=["1 passage", "Cited by"])
         await user.press("x", sees="can't be undone")
         await user.press("down", "enter", sees="Erased the conversation")
-        await user.press("7", sees=["pytest -q", "1 run in the root"])
-        await user.press("x", sees="Forget this command")
-        await user.press("enter", sees="No command has been learned")
 
 
 async def test_health_shows_a_finding_and_fixes_it(started, project):

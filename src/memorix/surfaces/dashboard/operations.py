@@ -85,6 +85,7 @@ OPERATIONS = {
     "broken-links": _read(find_broken_links),
     "lint": _read(lint_wiki, queue="slow"),
     "review": _read(review_queue, "kind limit"),
+    "review-counts": _read(readings.waiting),
     "review-item": _read(review_item, "id"),
     "workflows": _read(readings.workflows),
     "workflow": _read(readings.workflow, "id"),

@@ -7,6 +7,7 @@ from memorix.knowledge.claims.overviews import knowledge_map
 from memorix.knowledge.passages.browsing import gist
 from memorix.knowledge.passages.forgetting import passage_named
 from memorix.knowledge.workspace.pages.reading import linked_page
+from memorix.knowledge.workspace.review.items import counts
 from memorix.knowledge.workspace.review.proposals import last_rejected
 from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
 from memorix.knowledge.workspace.workflows.reporting import failing_gates, workflow_runs
@@ -25,6 +26,10 @@ _RUNS = 20
 def beat(project: Project, judging: bool = False) -> object:
     about = {"name": project.root.name, "root": str(project.root)}
     return {**about, **pulse(project, judging)}
+
+
+def waiting(project: Project) -> object:
+    return counts(project.memory, project.usable_workspace())
 
 
 def summary(project: Project) -> object:

@@ -106,9 +106,11 @@ class MemorixApp(App[None]):
         self._undo = change.undo
 
     def _look_soon(self, seconds: float) -> None:
-        self.set_timer(
-            seconds, lambda: self.tab.attempt("pulse", self._look, lambda _: self._look_soon(_RETRY))
-        )
+        def look() -> None:
+            if self.is_running and self.screen_stack:  # or the tabs are being taken down
+                self.tab.attempt("pulse", self._look, lambda _: self._look_soon(_RETRY))
+
+        self.set_timer(seconds, look)
 
     async def _look(self) -> None:
         """Keeps the open tab current. If this fails, so do the tab's own calls, and those say why."""

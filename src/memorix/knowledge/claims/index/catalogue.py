@@ -84,6 +84,13 @@ class Facets:
     def drafts(self) -> set[int]:
         return self._rows("facets WHERE +live AND draft")
 
+    def unsettled(self) -> tuple[int, int]:
+        """How many conflicts and how many drafts there are."""
+        pairs = "SELECT count(*) FROM conflicts WHERE row < other"
+        query = f"SELECT total(questioned) + ({pairs}), total(draft) FROM facets WHERE +live"
+        conflicts, drafts = self._db.execute(query).fetchone()
+        return int(conflicts), int(drafts)
+
     def days(self) -> list[tuple[str, int, int, int]]:
         """Each day on which claims were learned, with how many are in use, drafts, and retired."""
         counts = "sum(live AND NOT draft), sum(live AND draft), sum(NOT live)"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
@@ -71,9 +72,7 @@ class OpenedItem(ItemJson):
 
 def queue(memory: Memory, workspace: Workspace | None = None) -> list[Item]:
     """By kind, then oldest first. A kind from a newer release is left for that release."""
-    stored = [_stored(memory, one) for one in proposals.pending(memory.ledger)]
-    items = {item.id: item for item in stored if item.kind in KINDS and not is_moot(item)}
-    items |= {one.id: one for one in _approvals(memory, workspace) if one.held and not one.held.is_rejected}
+    items = {item.id: item for item in _of_files_and_proposals(memory, workspace)}
     for claim in memory.unsettled():
         if claim.review in _DRAFTS:
             items[claim.id] = _draft(claim)
@@ -85,6 +84,15 @@ def queue(memory: Memory, workspace: Workspace | None = None) -> list[Item]:
                 id_, Item(id_, "conflict", title, why, max(side.touched_at for side in sides), sides)
             )
     return sorted(items.values(), key=lambda item: (KINDS.index(item.kind), item.at, item.title))
+
+
+def counts(memory: Memory, workspace: Workspace | None) -> dict[str, int]:
+    """Of the queue, by kind, without reading the claims that are in it."""
+    found = Counter(item.kind for item in _of_files_and_proposals(memory, workspace))
+    for shelf in memory.shelves():
+        conflicts, drafts = shelf.catalogue.facets.unsettled()
+        found.update(conflict=conflicts, draft=drafts)
+    return {kind: found[kind] for kind in KINDS if found[kind]}
 
 
 def find(memory: Memory, reference: str, workspace: Workspace | None = None) -> Item:
@@ -155,6 +163,12 @@ def is_moot(item: Item) -> bool:
     if item.kind == "lesson":
         return not standing or item.claims[0].kind == "mini-skill"
     return item.kind == "merge" and len(standing) < 2
+
+
+def _of_files_and_proposals(memory: Memory, workspace: Workspace | None) -> list[Item]:
+    stored = [_stored(memory, one) for one in proposals.pending(memory.ledger)]
+    held = [one for one in _approvals(memory, workspace) if one.held and not one.held.is_rejected]
+    return [*(item for item in stored if item.kind in KINDS and not is_moot(item)), *held]
 
 
 def _approvals(memory: Memory, workspace: Workspace | None) -> list[Item]:

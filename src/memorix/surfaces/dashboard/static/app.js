@@ -102,7 +102,7 @@ function lock(error) {
 
 /** If this fails, so do the view's calls, and those say why. */
 async function countWaiting() {
-  const { counts } = await read("review", { limit: 1 }, null).catch(() => ({}));
+  const counts = await read("review-counts", {}, null).catch(() => null);
   const total = Object.values(counts ?? {}).reduce((sum, count) => sum + count, 0);
   if (counts) put(waiting, number(total)).hidden = !total;
 }

@@ -65,14 +65,14 @@ export function review(parameters, view) {
     const goesOn = isOwnChange();
     const [{ items, counts }, all] = await Promise.all([
       read("review", { kind, limit: LISTED }),
-      kind && read("review", { limit: 1 }),
+      kind && read("review-counts"),
     ]);
     const at = items.findIndex((item) => item.id === wanted);
     if (at >= 0) place = at;
     const next = items[Math.min(place, items.length - 1)]?.id;
     const id = at < 0 && (goesOn || !wanted) ? next : wanted;
     const item = id && (await read("review-item", { id }).catch((error) => settled(error)));
-    return { items, counts: all?.counts ?? counts, id, item, next };
+    return { items, counts: all || counts, id, item, next };
   }
 
   function draw({ items, counts, id, item, next }) {
