@@ -269,3 +269,8 @@ def test_a_number_with_an_exponent_can_be_contradicted(repo, project, review):
     workset = review()
     assert starts(workset) == {"app/close.py": ["Close.TOLERANCE"]}
     assert "the code now contradicts it" in cautions(workset)[0]
+
+
+def test_an_import_from_where_a_symbol_was_is_told(repo, review):
+    repo.git("mv", "app/pool.py", "app/pooling.py")
+    assert "make_pool has moved, but is imported as before: app/jobs.py:1." in cautions(review())

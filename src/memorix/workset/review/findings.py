@@ -164,6 +164,7 @@ class LeftBehind(NamedTuple):
     changed: Changed
     places: list[Place]
     is_sure: bool  # they use a name that nothing has any more
+    has_moved: bool = False
 
     def line(self) -> Caution:
         name, was = inert(self.changed.symbol.name, 80), inert(self.changed.was, 80)
@@ -171,7 +172,9 @@ class LeftBehind(NamedTuple):
             "signature": f"{name} has another signature; not touched",
             "widened": f"{name} takes more than it did; not touched",
             "renamed": f"{was} is now {name}, but is still used",
-            "removed": f"{was} is removed, but still used",
+            "removed": f"{was} has moved, but is imported as before"
+            if self.has_moved
+            else f"{was} is removed, but still used",
         }[self.changed.how]
         forms = (f"{what}: {self._listed(most)}.".replace("….", "…") for most in (_MOST_PLACES, 2, 1))
         message, *briefer = dict.fromkeys(forms)
@@ -231,7 +234,7 @@ def left_behind(
                 and _is_distinct(name)
                 and any(one.kind != "use" for one in places)
             )
-            yield LeftBehind(changed, places, is_sure)
+            yield LeftBehind(changed, places, is_sure, bool(uses.definitions))
 
 
 def _is_its_use(checkout: Checkout, home: Difference, name: str, uses: Uses, place: Place) -> bool:

@@ -35,7 +35,7 @@ _HANDING_IN = (
     "PR review"  # finds the rules for that, where the task's own words would find the project's diffs
 )
 _MOST_SYMBOLS = 3
-_MOST_OF_A_FINDING = 3
+_MOST_RULES = 3
 _ORDER = ("source", "test", "other", "generated", "snapshot", "changelog")
 _HOW = {
     "signature": "new signature",
@@ -71,7 +71,7 @@ def review(project: Project, checkout: Checkout, memory: Memory, task: Task) -> 
     except LedgerError as error:
         of_claims = [no_memory(error)]
     is_grave = [line.reason.ground == "named" for line in of_claims]
-    users = [one.line() for one in left_behind(checkout, change.differences)][:_MOST_OF_A_FINDING]
+    users = [one.line() for one in left_behind(checkout, change.differences)]
     present = [path for path, status in change.statuses.items() if status != "deleted"]
     return [
         *starts,
@@ -144,7 +144,7 @@ def _of_claims(project: Project, memory: Memory, change: Change, task: Task) -> 
     derived, phraser = DerivedClaims(task.agent, checkout), Phraser(memory, checkout, {})
     every = claims_near(project, change.differences)
     found = judged(checkout, every, change.differences)
-    broken = breaches(memory, checkout, code_cues(every), change.differences)[:_MOST_OF_A_FINDING]
+    broken = breaches(memory, checkout, code_cues(every), change.differences)[:_MOST_RULES]
     told = {line.claims[0] for line in broken}
     new = (one for one in found if one.doubt and (one.doubt.contradicts or one.claim.id not in told))
     doubted = sorted(((one.judgement.verdict == "check", one.claim) for one in new), key=lambda pair: pair[0])
