@@ -34,6 +34,11 @@ def last_cases(options: argparse.Namespace) -> list[Case]:
     return cases
 
 
+def sharing(cases: list[Case], count: int) -> list[Case]:
+    """One repository's cases, oldest first, with every `count` of them asked at the oldest of their commits."""
+    return [case | {"base_commit": cases[at - at % count]["base_commit"]} for at, case in enumerate(cases)]
+
+
 def first_line(task: str) -> str:
     return task.strip().partition("\n")[0].strip()
 

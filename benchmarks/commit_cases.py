@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.cases import Case, find_repository, git
+from benchmarks.cases import Case, borrow, git, sharing
 from memorix.codegraph import providers
 from memorix.codegraph.files import skip_reason
 from memorix.codegraph.roles import role_of
@@ -73,22 +73,25 @@ def case_of(source: Path, repo: str, commit: Commit, reports: bool) -> Case | No
 
 
 def derive(source: Path, repo: str, revision: str, reports: bool) -> Iterator[Case]:
-    for commit in read_commits(source, ancestors(source, revision, 3000)):
-        if case := case_of(source, repo, commit, reports):
-            yield case
+    ids = ancestors(source, revision, 3000)
+    for at in range(0, len(ids), 150):
+        found = (case_of(source, repo, commit, reports) for commit in read_commits(source, ids[at : at + 150]))
+        yield from filter(None, found)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="+", metavar="OWNER/NAME[@COMMIT]")
+    parser.add_argument("names", nargs="+", metavar="OWNER/NAME@COMMIT")
     parser.add_argument("--repos", type=Path, required=True, help="the folder of clones")
     parser.add_argument("--count", type=int, default=100, help="the newest cases to take from each")
     parser.add_argument("--reports", action="store_true")
+    parser.add_argument("--work", type=Path, required=True, help="for repositories that borrow the clones")
+    parser.add_argument("--sharing", type=int, default=1, help="how many cases are asked at one commit")
     options = parser.parse_args()
     for name in options.names:
         repo, _, revision = name.partition("@")
-        cases = derive(find_repository(options.repos, repo), repo, revision or "HEAD", options.reports)
-        for case in islice(cases, options.count):
+        cases = derive(borrow(options.repos, repo, options.work), repo, revision, options.reports)
+        for case in sharing([*islice(cases, options.count)][::-1], options.sharing):
             print(json.dumps(case))
 
 

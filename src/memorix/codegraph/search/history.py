@@ -9,7 +9,7 @@ import numpy as np
 from memorix.codegraph.index import postings
 from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.postings import Floats, Ints, Postings
-from memorix.codegraph.search.layout import Layout
+from memorix.codegraph.search.layout import Layout, lasting_name
 from memorix.codegraph.search.scores import Signals, highest, total
 from memorix.core.terms import terms
 from memorix.repo.git import GitError
@@ -22,7 +22,7 @@ _RECENT_COMMITS = 200  # a half-life
 
 
 class CommitIndex:
-    """Commit 0 is the newest. `commit` and `path` run side by side, one entry per changed file."""
+    """Commit 0 is the newest. `commit`, `path` and `name` run side by side, by changed file."""
 
     def __init__(self, records: list[bytes]) -> None:
         self.size = len(records)
@@ -33,9 +33,11 @@ class CommitIndex:
         commit, positions = postings.spans(starts + 1, first_path)
         self.terms: Postings = postings.build(values[positions], commit)
         self.lengths: Floats = values[starts].astype(float)
-        self.commit, positions = postings.spans(first_path, ends)
-        self.path: Ints = values[positions]
-        self.width: Ints = ends - first_path
+        commit, positions = postings.spans(first_path, ends)
+        self.commit: Ints = commit[::2]
+        self.path: Ints = values[positions[::2]]
+        self.name: Ints = values[positions[1::2]]
+        self.width: Ints = (ends - first_path) // 2
 
 
 class FileHistory:
@@ -44,14 +46,16 @@ class FileHistory:
     def __init__(self, history: CommitIndex, layout: Layout) -> None:
         self.history = history
         self.layout = layout
-        order = np.argsort(layout.path_hashes, kind="stable")
-        places = np.minimum(layout.path_hashes[order].searchsorted(history.path), len(order) - 1)
-        present = layout.path_hashes[order[places]] == history.path
-        self.commit: Ints = history.commit[present]
-        self.file: Ints = order[places[present]]
+        files, [sources] = len(layout.paths), np.nonzero(layout.source)
+        # A path that is gone counts for the one source file that has its name.
+        names = postings.hashes(lasting_name(layout.paths[file]) for file in sources)
+        moved = np.append(sources, -1)[_only_place(names, history.name)]
+        file = _only_place(layout.path_hashes, history.path)
+        file = np.where(file < 0, moved, file)
+        self.commit, self.file = np.divmod(np.unique((history.commit * files + file)[file >= 0]), files)
         self.share: Floats = 1 / np.sqrt(history.width[self.commit])  # of its commit's meaning
         self.sources: Ints = np.bincount(self.commit[layout.source[self.file]], minlength=history.size)
-        self.churn = total(self.file, self.share, len(order))
+        self.churn = total(self.file, self.share, files)
         self._first = self.commit.searchsorted(np.arange(history.size + 1))
 
     def changes_of(self, commits: Ints) -> tuple[Ints, Ints]:
@@ -81,6 +85,13 @@ class FileHistory:
         }
 
 
+def _only_place(values: Ints, wanted: Ints) -> Ints:
+    """Where each is in `values`, or -1 if it isn't there exactly once."""
+    order = np.argsort(values, kind="stable")
+    first, end = (values[order].searchsorted(wanted, side) for side in ("left", "right"))
+    return np.where(end - first == 1, np.append(order, -1)[first], -1)
+
+
 def read_history(root: Path, revision: str, cache: Cache) -> CommitIndex:
     """Only the revision's own ancestors count, whichever commits the cache holds."""
     try:
@@ -89,21 +100,22 @@ def read_history(root: Path, revision: str, cache: Cache) -> CommitIndex:
         if head != revision or len(ids) < _DEPTH:  # a short history may be a shallow clone's, and grow
             ids = ancestors(root, revision, _DEPTH)
             cache.put(f"ancestors:{root}", " ".join([revision, *ids]))
-        records = cache.get_many([f"commit:{id_}" for id_ in ids])
-        unread = [id_ for id_ in ids if f"commit:{id_}" not in records]
-        new = {f"commit:{commit.id}": _record(commit) for commit in read_commits(root, unread)}
+        records = cache.get_many([f"changed:{id_}" for id_ in ids])
+        unread = [id_ for id_ in ids if f"changed:{id_}" not in records]
+        new = {f"changed:{commit.id}": _record(commit) for commit in read_commits(root, unread)}
     except GitError as error:
         logging.getLogger(__name__).info("Ranking without history: %s", error)
         return CommitIndex([])
     if new:
         cache.put_many(new.items())
     records |= new
-    return CommitIndex([records[f"commit:{id_}"] for id_ in ids])
+    return CommitIndex([records[f"changed:{id_}"] for id_ in ids])
 
 
 def _record(commit: Commit) -> bytes:
-    """The number of terms, their hashes, then the paths' hashes."""
+    """The number of terms, their hashes, then those of each path and its lasting name."""
     if len(commit.paths) > _MOST_PATHS:
         return bytes(4)
     found = terms(commit.message[:_READ_CHARACTERS])
-    return np.array([len(found), *map(postings.term_hash, (*found, *commit.paths))], np.uint32).tobytes()
+    places = (one for path in commit.paths for one in (path, lasting_name(path)))
+    return np.array([len(found), *map(postings.term_hash, (*found, *places))], np.uint32).tobytes()

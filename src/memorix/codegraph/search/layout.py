@@ -90,6 +90,13 @@ class Layout:
         return _best_suffix(parts, {file: self.modules[file] for file in self.by_module.get(parts[-1], ())})
 
 
+def lasting_name(path: str) -> str:
+    """What usually stays of a path when the file moves, or changes its language."""
+    folder, _, name = path.rpartition("/")
+    stem = name.partition(".")[0]
+    return f"{folder.rpartition('/')[2]}/" if stem in _FOLDER_FILES else stem
+
+
 @lru_cache(maxsize=1 << 16)
 def name_terms(name: str) -> tuple[int, ...]:
     """The hashed terms of a file's or folder's name; a test has the same as the file that it is named for."""
