@@ -3,6 +3,7 @@
 import argparse
 import json
 import subprocess
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def last_cases(options: argparse.Namespace) -> list[Case]:
 
 
 def sharing(cases: list[Case], count: int) -> list[Case]:
-    """One repository's cases, oldest first, with every `count` of them asked at the oldest of their commits."""
+    """One repository's cases, oldest first, with every `count` asked at the oldest of their commits."""
     return [case | {"base_commit": cases[at - at % count]["base_commit"]} for at, case in enumerate(cases)]
 
 
@@ -96,11 +97,17 @@ class Workbench:
     def in_order(self, cases: list[Case]) -> list[Case]:
         """By repository and date, so that each checkout changes little."""
 
-        def date(case: Case) -> str:
-            source = find_repository(self._repos, case["repo"])
-            return git(source, "show", "-s", "--format=%ct", case["base_commit"]).strip().zfill(12)
+        @cache
+        def date(repo: str, commit: str) -> str:
+            return (
+                git(find_repository(self._repos, repo), "show", "-s", "--format=%ct", commit)
+                .strip()
+                .zfill(12)
+            )
 
-        return sorted(cases, key=lambda case: (case["repo"], date(case), case["id"]))
+        return sorted(
+            cases, key=lambda case: (case["repo"], date(case["repo"], case["base_commit"]), case["id"])
+        )
 
     def close(self) -> None:
         if self._open:

@@ -75,7 +75,9 @@ def case_of(source: Path, repo: str, commit: Commit, reports: bool) -> Case | No
 def derive(source: Path, repo: str, revision: str, reports: bool) -> Iterator[Case]:
     ids = ancestors(source, revision, 3000)
     for at in range(0, len(ids), 150):
-        found = (case_of(source, repo, commit, reports) for commit in read_commits(source, ids[at : at + 150]))
+        found = (
+            case_of(source, repo, commit, reports) for commit in read_commits(source, ids[at : at + 150])
+        )
         yield from filter(None, found)
 
 

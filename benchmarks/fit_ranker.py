@@ -1,99 +1,121 @@
-"""Refits the ranker's three models from case files, and writes them into the package.
+"""Refits the ranker's models from case files, writes them into the package, and scores them.
 
-With --left-out DIR it also writes, for each repository, models that never saw it, for benchmarks.localize.
+The scores are of models that never saw the task's repository, in percent. `sure` is how many first starts are
+no guess, `right` how many of those are right, and `beside` how many other source files come with one.
 """
 
 import argparse
-import pickle
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cases import Case, Workbench, first_line, read_cases
-from benchmarks.ranker_training import Example, dump, fit
-from memorix.codegraph.search import covering, files, lanes, symbols
-from memorix.codegraph.search.model import WEIGHTS, Models, load_models
-from memorix.codegraph.search.query import Query
-from memorix.codegraph.search.scores import top
-from memorix.codegraph.search.space import SearchSpace
+from benchmarks.ranker_examples import Example, collect
+from benchmarks.ranker_training import dump, fit, fit_sureness
+from memorix.codegraph.search.model import WEIGHTS, Models, grounds
+from memorix.workset.starts import worth_showing
+from memorix.workset.tuning import SURE_START
 
-FOLDS = 6
-Labelled = tuple[str, str, Example]  # the model that it is for, and its repository
-
-
-def examples_of(
-    space: SearchSpace, read: Callable[[str], bytes | None], case: Case, using: Collection[str] = lanes.LANES
-) -> Iterator[Labelled]:
-    """A report of several lines is also asked by its first line alone, at half the weight."""
-    corpus = space.corpus
-    for task, weight in {first_line(case["task"]): 0.5, case["task"].strip(): 1.0}.items():
-
-        def example(model, signals, names, wanted, weight=weight):
-            small = {name: values.astype(np.float32) for name, values in signals.items()}
-            return model, case["repo"], Example(small, np.array([name in wanted for name in names]), weight)
-
-        found = lanes.gather(space, Query(task), using)
-        numbers, signals = files.candidates(found)
-        if not len(numbers):
-            continue
-        yield example("files", signals, [corpus.paths[n] for n in numbers], case["files"])
-
-        # Tests are chosen given the starts, which the models in the package supply.
-        chances = load_models().files.probabilities(signals)
-        starts = {int(numbers[at]): chances[at] for at in top(chances, 5)}
-        if case["tests"]:
-            numbers, signals = covering.candidates(found, starts)
-            yield example("tests", signals, [corpus.paths[n] for n in numbers], case["tests"])
-
-        path = case["symbols"][0].partition("::")[0] if case["symbols"] else None
-        if path in corpus.number_of_path and (defined := corpus.symbols(corpus.number_of_path[path])):
-            places, signals = symbols.candidates(
-                found, corpus.number_of_path[path], defined, read(path) or b""
-            )
-            yield example("symbols", signals, [f"{path}::{defined[n].name}" for n in places], case["symbols"])
+FOLDS = 4
+FORMS = {"whole": 1, "first line": 0.5, "sloppy": 0.3, "no history": 0.7}  # the weight of each
+USUAL_CASES = 30  # those of a repository that has more count for less
+COLUMNS = ("first", "in five", "chance", "sure", "right", "beside")
 
 
-def collect(bench: Workbench, cases: Path, kept: Path) -> list[Labelled]:
-    if not kept.exists():
-        examples = []
-        for case in bench.in_order(read_cases(cases)):
-            project = bench.at(case["repo"], case["base_commit"])
-            checkout = project.checkout(finish_scan=True)
-            examples += examples_of(project.code_search.prepare(checkout), checkout.source, case)
-        kept.write_bytes(pickle.dumps(examples))
-    return pickle.loads(kept.read_bytes())
+def weighted(examples: Sequence[Example], weight: float) -> list[Example]:
+    cases = Counter(one.repo for one in examples if one.model == "files" and one.form == "whole")
+    shares = {repo: min(1, USUAL_CASES / count) ** 0.5 for repo, count in cases.items()}
+    return [one._replace(weight=weight * FORMS[one.form] * shares.get(one.repo, 1)) for one in examples]
 
 
-def fit_all(examples: Sequence[Labelled]) -> str:
-    return dump({name: fit([e for model, _, e in examples if model == name]) for name in Models._fields})
+def without(example: Example, prefixes: tuple[str, ...]) -> Example:
+    kept = [at for at, name in enumerate(example.names) if not name.startswith(prefixes)]
+    return example._replace(names=tuple(example.names[at] for at in kept), values=example.values[:, kept])
+
+
+def folds_of(examples: Sequence[Example]) -> list[set[str]]:
+    weights: Counter[str] = Counter()
+    for one in examples:
+        weights[one.repo] += one.weight
+    by_weight = sorted(weights, key=lambda repo: (-round(weights[repo], 3), repo))
+    return [set(by_weight[fold::FOLDS]) for fold in range(FOLDS)]
+
+
+def fit_all(examples: Sequence[Example], unseen: Collection[str] = ()) -> Models:
+    """Without `sureness`, which is fitted on how these do on repositories that they never saw."""
+    seen = [one for one in examples if one.repo not in unseen]
+    return Models(*(fit([one for one in seen if one.model == name]) for name in Models._fields[:-1]), None)
+
+
+def judged(example: Example, chances: np.ndarray) -> dict[str, float]:
+    order = np.argsort(-chances, kind="stable")
+    right = 100 * example.wanted[order[0]]
+    if example.model != "files":
+        return {"first": right}
+    shown = order[: len(worth_showing({example.candidates[at]: chances[at] for at in order[:5]}))]
+    is_sure = chances.max() >= SURE_START
+    row = {"first": right, "in five": 100 * example.wanted[shown].any(), "chance": 100 * chances.max()}
+    sources = example.values[shown[1:], example.names.index("prior.source")].sum()
+    return row | {"sure": 100 * is_sure} | ({"right": right, "beside": float(sources)} if is_sure else {})
+
+
+def table(rows: dict[str, list[dict[str, float]]]) -> str:
+    lines = [f"| | tasks | {' | '.join(COLUMNS)} |", "| --- " * (len(COLUMNS) + 2) + "|"]
+    for name, own in sorted(rows.items()):
+        values = ([row[column] for row in own if column in row] for column in COLUMNS)
+        lines.append(
+            f"| {name} | {len(own)} | {' | '.join(f'{np.mean(v):.1f}' if v else '' for v in values)} |"
+        )
+    return "\n".join(lines)
+
+
+def left_out(sets: dict[str, list[Example]]) -> dict[str, Models]:
+    """For each repository, models that never saw it. Prints how they do."""
+    examples, models = [one for own in sets.values() for one in own], {}
+    for unseen in folds_of(examples):
+        models |= dict.fromkeys(unseen, fit_all(examples, unseen))
+    rows, asked = defaultdict(list), []
+    for name, own in sets.items():
+        for one in own:
+            if one.model == "files":
+                signals = one.signals()
+                asked.append((name, one, signals, models[one.repo].files.probabilities(signals)))
+            elif one.wanted.any() and one.form == "whole":
+                chances = getattr(models[one.repo], one.model).probabilities(one.signals())
+                rows[f"{one.model} of {name}"].append(judged(one, chances))
+    # A short request counts in full here, since that is what people type.
+    facts = [(grounds(s, c), one.wanted[c.argmax()], one.weight / FORMS[one.form]) for _, one, s, c in asked]
+    sureness = fit_sureness(*zip(*facts, strict=True))
+    models = {repo: own._replace(sureness=sureness) for repo, own in models.items()}
+    for name, one, signals, chances in asked:
+        rows[f"{name}, {one.form}"].append(judged(one, models[one.repo].calibrated(signals, chances)))
+    print(table(rows), flush=True)
+    return models
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", metavar="FILE[=WEIGHT]")
     parser.add_argument("--repos", type=Path, required=True, help="the folder of clones")
-    parser.add_argument("--work", type=Path, required=True, help="keeps signals: empty it if a lane changes")
-    parser.add_argument("--left-out", type=Path, metavar="DIR")
+    parser.add_argument("--work", type=Path, required=True, help="remove its `signals` if a lane changes")
+    parser.add_argument("--left-out", type=Path, metavar="DIR", help="gets models for benchmarks.localize")
+    parser.add_argument("--without", nargs="+", metavar="PREFIX", help="only scores, without these signals")
     options = parser.parse_args()
-    options.work.mkdir(parents=True, exist_ok=True)
-    bench = Workbench(options.repos, options.work)
-    examples: list[Labelled] = []
-    for argument in options.cases:
-        name, _, weight = argument.partition("=")
-        for model, repo, example in collect(bench, Path(name), options.work / f"{Path(name).stem}.signals"):
-            examples.append((model, repo, example._replace(weight=example.weight * float(weight or 1))))
-    bench.close()
-    WEIGHTS.write_text(fit_all(examples), encoding="utf-8", newline="\n")
-    if options.left_out:
+    sets = {}
+    for name, _, weight in (argument.partition("=") for argument in options.cases):
+        examples = weighted([*collect(Path(name), options.repos, options.work)], float(weight or 1))
+        sets[Path(name).stem] = (
+            [without(one, (*options.without,)) for one in examples] if options.without else examples
+        )
+    unseen = left_out(sets)
+    if not options.without:
+        models = fit_all([one for own in sets.values() for one in own])
+        models = models._replace(sureness=next(iter(unseen.values())).sureness)
+        WEIGHTS.write_text(dump(models), encoding="utf-8", newline="\n")
+    for repo, models in unseen.items() if options.left_out else ():
         options.left_out.mkdir(parents=True, exist_ok=True)
-        by_size = [repo for repo, _ in Counter(repo for _, repo, _ in examples).most_common()]
-        for fold in range(min(FOLDS, len(by_size))):
-            unseen = by_size[fold::FOLDS]
-            models = fit_all([example for example in examples if example[1] not in unseen])
-            for repo in unseen:
-                (options.left_out / f"{repo.replace('/', '__')}.json").write_text(models, encoding="utf-8")
+        (options.left_out / f"{repo.replace('/', '__')}.json").write_text(dump(models), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 `file@k` has a fixed file among the first k starts, and `symbol@k` a fixed symbol among theirs.
 `test` names a test file that the fix touched. Each is a percentage of the cases that have such a label.
+`sure` has a first start that is no guess. Of those, `right` is `file@1`, and `beside` counts
+the other source files.
 """
 
 import argparse
@@ -17,6 +19,7 @@ import numpy as np
 from benchmarks.cases import Case, Workbench, first_line, read_cases
 from memorix.codegraph.index.builder import split_words
 from memorix.codegraph.index.postings import hashes
+from memorix.codegraph.roles import role_of
 from memorix.codegraph.search import engine
 from memorix.codegraph.search.model import load_models
 from memorix.codegraph.search.scores import rarity, saturation, top
@@ -26,7 +29,14 @@ from memorix.workset.pipeline import LANES
 from memorix.workset.tuning import DEFAULT_BUDGET
 
 DEPTHS = (1, 3, 5)
-COLUMNS = (*(f"{what}@{k}" for what in ("file", "symbol") for k in DEPTHS), "test", "starts", "tokens")
+HONESTY = ("sure", "right", "beside")
+COLUMNS = (
+    *(f"{what}@{k}" for what in ("file", "symbol") for k in DEPTHS),
+    "test",
+    *HONESTY,
+    "starts",
+    "tokens",
+)
 Row = dict[str, float]
 
 
@@ -47,10 +57,13 @@ def file_hits(case: Case, paths: list[str]) -> Row:
 def judge(case: Case, workset: dict) -> Row:
     starts = workset["start"]
     row = file_hits(case, [start["path"] for start in starts])
-    for k in DEPTHS if case["symbols"] else ():
+    row["sure"] = 100 * (is_sure := bool(starts) and not starts[0]["guess"])
+    if is_sure:
+        row |= {"right": row["file@1"], "beside": sum(role_of(s["path"], ()) == "source" for s in starts[1:])}
+    for k in DEPTHS if case.get("symbols") else ():
         named = {f"{start['path']}::{symbol['name']}" for start in starts[:k] for symbol in start["symbols"]}
         row[f"symbol@{k}"] = 100 * bool(named.intersection(case["symbols"]))
-    if case["tests"]:
+    if case.get("tests"):
         verify = workset["prompt"].partition("\nVerify\n")[2]
         row["test"] = 100 * any(path in verify for path in case["tests"])
     return row | {"starts": len(starts), "tokens": workset["tokens"]}

@@ -1,34 +1,30 @@
 """Fits one of the ranker's models: a softmax over each case's candidates, by Adam."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from memorix.codegraph.search.model import Model
+from benchmarks.ranker_examples import Example
+from memorix.codegraph.search.model import Model, Models
+from memorix.codegraph.search.scores import Signals
 
-HIDDEN, MEMBERS = 32, 3  # the members are fitted apart and then averaged, which makes one wider layer
-EPOCHS, BATCH, RATE = 16, 64, 0.006
-LINEAR_DECAY, HIDDEN_DECAY = 0.02, 0.01
-DROPOUT = 0.1  # of signals: it also teaches the model to do without a lane
+HIDDEN, MEMBERS = 24, 4  # the members are fitted apart and then averaged, which makes one wider layer
+EPOCHS, BATCH, RATE = 8, 48, 0.006
+LINEAR_DECAY, HIDDEN_DECAY = 0.04, 0.008
+DROPOUT = 0.15  # of signals: it also teaches the model to do without a lane
+SURENESS_DECAY = 30
 LEAST_SCALE = 0.15
-
-
-class Example(NamedTuple):
-    signals: dict[str, np.ndarray]
-    wanted: np.ndarray  # which candidates the fix changed
-    weight: float
 
 
 def fit(examples: Sequence[Example]) -> Model:
     examples = [example for example in examples if example.wanted.any()]
-    names = list(examples[0].signals)
+    names = list(examples[0].names)
     shape = len(examples), max(len(example.wanted) for example in examples)
     values = np.zeros((*shape, len(names)), np.float32)
     wanted, present = np.zeros(shape, np.float32), np.zeros(shape, bool)
     for at, example in enumerate(examples):
         count = len(example.wanted)
-        values[at, :count] = np.array([example.signals[name] for name in names]).T
+        values[at, :count] = example.values
         wanted[at, :count], present[at, :count] = example.wanted, True
     mean, scale = values[present].mean(0), np.maximum(values[present].std(0), LEAST_SCALE)
     values = (values - mean) / scale
@@ -52,11 +48,11 @@ def _member(values, wanted, present, weights, seed):
         for batch in np.array_split(random.permutation(cases), -(-cases // BATCH))
     ]
     for step, batch in enumerate(batches, 1):
-        kept = (random.random((len(batch), 1, width)) > DROPOUT) / np.float32(1 - DROPOUT)
+        kept = ((random.random((len(batch), 1, width)) > DROPOUT) / (1 - DROPOUT)).astype(np.float32)
         inputs = (values[batch] * kept).reshape(-1, width)
         active = np.maximum(inputs @ hidden + bias, 0)
         scores = np.where(present[batch], (inputs @ linear + active @ output).reshape(len(batch), -1), -1e4)
-        chances = np.exp(scores - scores.max(1, keepdims=True))
+        chances = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -20))
         chances /= chances.sum(1, keepdims=True)
         # Any one of a fix's files will do, so the target leans to the one that is already ahead.
         target = wanted[batch] * np.sqrt(chances + 1e-9)
@@ -78,7 +74,19 @@ def _member(values, wanted, present, weights, seed):
     return parts
 
 
-def dump(models: dict[str, Model]) -> str:
+def fit_sureness(grounds: Sequence[Signals], right: Sequence[bool], weights: Sequence[float]) -> Model:
+    """Logistic regression, by Newton's method."""
+    values = np.array([np.concatenate([*one.values()]) for one in grounds])
+    mean, scale = values.mean(0) * (values.std(0) > 0), np.maximum(values.std(0), LEAST_SCALE)
+    values, weights, linear = (values - mean) / scale, np.array(weights), np.zeros(len(mean))
+    for _ in range(10):
+        chances = 1 / (1 + np.exp(-values @ linear))
+        curve = (values.T * weights * chances * (1 - chances)) @ values + SURENESS_DECAY * np.eye(len(mean))
+        linear -= np.linalg.solve(curve, (weights * (chances - right)) @ values + SURENESS_DECAY * linear)
+    return Model([*grounds[0]], np.column_stack([mean, scale, linear]), np.zeros(0), np.zeros(0))
+
+
+def dump(models: Models) -> str:
     """JSON with a line for each signal."""
 
     def row(numbers: np.ndarray) -> str:
@@ -90,4 +98,4 @@ def dump(models: dict[str, Model]) -> str:
         )
         return f'{{\n"bias": {row(model.bias)},\n"output": {row(model.output)},\n"signals": {{\n{rows}\n}}}}'
 
-    return "{" + ",\n".join(f'"{name}": {one(model)}' for name, model in models.items()) + "}\n"
+    return "{" + ",\n".join(f'"{name}": {one(model)}' for name, model in models._asdict().items()) + "}\n"

@@ -27,8 +27,8 @@ CHECKS = {"question": 0, "onboarding": 0, "refactor": 2, "review": 2, "release":
 # Starts, each with the probability that it is a file to change. The lifts were tuned by replaying history:
 # see docs/benchmarks/replay.md.
 
-SURE_START = 0.6  # a start with less of a chance is marked as a guess
-LEAST_BESIDE_SURE = 0.025  # for a start to be shown after one that is no guess
+SURE_START = 0.65  # a start with less of a chance is marked as a guess
+LEAST_BESIDE_SURE = 0.018  # for a start to be shown after one that is no guess
 LEAST_START = 0.004  # a line costs some twenty tokens and a look at the file, which less doesn't repay
 LANDMARK = 0.2  # such as the changelog, for a release; set by judgement
 LIFT = 0.4  # what a claim that matches the task fully adds to its file

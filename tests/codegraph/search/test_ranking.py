@@ -49,12 +49,45 @@ def test_a_frame_in_a_library_is_not_taken_for_our_file_of_that_name(shop, start
     assert starts(shop, TRACEBACK).get("shop/pool.py", {}).get("reason") != "in the traceback"
 
 
-def test_what_a_named_symbol_calls_is_a_candidate_without_a_word_in_common(shop, open_project):
+@pytest.mark.parametrize("written", ["no-empty-cart", "Checks/NoEmptyCart", "no_empty_cart", "no empty cart"])
+def test_a_files_name_is_found_however_it_is_spelled(shop, starts, written):
+    rule = "def check(cart):\n    return cart.is_empty and report({})\n"
+    names = ("no_empty_cart", "empty_cart_note", "cart_not_empty")
+    shop.commit(files={f"shop/checks/{name}.py": rule.format(at) for at, name in enumerate(names)})
+    assert next(iter(starts(shop, f"False positive in {written}"))) == "shop/checks/no_empty_cart.py"
+
+
+def test_a_file_keeps_its_history_when_it_moves(shop, open_project):
+    shop.commit("Stop the thundering herd", files={"shop/retry.py": "def backoff(n):\n    sleep(3**n)\n"})
+    shop.git("mv", "shop/retry.py", "retry.py")
+    shop.commit("Flatten")
     project = open_project(shop)
-    ranking = project.code_search.rank(project.checkout(), "Pool.acquire is slow")
-    assert ranking.files[0].path == "shop/pool.py"
-    assert "shop/retry.py" in dict(ranking.files)
-    assert ranking.reason("shop/retry.py").text == "used by Pool.acquire"
+    found = lanes.gather(project.code_search.prepare(project.checkout()), Query("thundering herd"))
+    assert found.space.corpus.paths[found.files["history.sum_title"].argmax()] == "retry.py"
+
+
+def test_a_manuals_page_leads_to_the_source_of_its_name(shop, open_project):
+    shop.commit(files={"docs/retry.md": "# Waiting\n\nWe pause for longer after each outage.\n"})
+    project = open_project(shop)
+    ranking = project.code_search.rank(project.checkout(), "The pause after an outage is too short")
+    assert ranking.strengths("shop/retry.py")["twins"] == 1
+
+
+def test_a_reason_has_no_filler_and_no_word_that_a_comment_has_in_passing(shop, starts):
+    comment = "# Although nothing is cheaper here, although nothing is lost, although nothing is kept.\n"
+    shop.commit(files={"shop/coupons.py": comment + "def redeem(coupon):\n    do_nothing(coupon)\n"})
+    found = starts(shop, "Although I redeem it, nothing gets cheaper")
+    assert found["shop/coupons.py"]["reason"] == "matches redeem"
+
+
+def test_a_lone_match_is_less_sure_the_less_of_the_task_it_has(shop, open_project):
+    project = open_project(shop)
+    vague, exact = (
+        project.code_search.rank(project.checkout(), task).files[0]
+        for task in ("the footer flickers on narrow tablets after scrolling", "`render_footer` lacks the VAT")
+    )
+    assert vague.path == exact.path == "shop/invoices.py"
+    assert vague.probability < exact.probability < 1
 
 
 def test_the_test_that_imports_a_start_verifies_it_whatever_its_name(shop, open_project):
@@ -121,4 +154,4 @@ def test_the_shipped_weights_were_fitted_on_exactly_the_signals_that_the_lanes_g
         symbols.candidates(found, pool, checkout.symbols("shop/pool.py"), b"")[1],
         covering.candidates(found, {pool: 1})[1],
     )
-    assert [set(signals) for signals in given] == [set(model.signals) for model in load_models()]
+    assert [set(signals) for signals in given] == [set(model.signals) for model in load_models()[:3]]

@@ -39,8 +39,7 @@ _SPEAKING_FOR = {
     "symbols": ("symbols.best",),
     "paths": ("paths.title", "paths.stem_title"),
     "mentions": ("mentions.path", "mentions.module", "mentions.frame", "mentions.best_whole"),
-    "graph": ("graph.used", "graph.used_by_named"),
-    "tests": ("tests.used",),
+    "twins": ("twins.best",),
     "history": ("history.sum_title", "history.sum_body"),
 }
 
@@ -74,6 +73,8 @@ class Ranking:
             chances[pointed] *= _POINTED_ODDS
             chances *= is_about_project(found, numbers[top(chances, 5)])
             chances = changes.adjust(numbers, chances, found.seed)
+            if chances.any() and not (changes.resumes or pointed.any()):
+                chances = models.calibrated(signals, chances)
             # Files that are named together are no rivals, so each is nearly as likely as all of them.
             chances[pointed] += _TOGETHER * (chances[pointed].sum() - chances[pointed])
             paths = checkout.corpus.paths

@@ -13,15 +13,16 @@ from memorix.core.terms import terms
 # Beside the seed, what may bring a file into the running. Being changed often is not enough.
 _LEADS = {
     "prior.seed": 1,
-    "graph.used": 0.15,
-    "graph.used_by_named": 0.15,
-    "tests.used": 0.15,
     "history.sum_title": 0.15,
     "history.sum_body": 0.15,
     "history.words_title": 0.15,
+    "history.with_samples": 0.1,
+    "twins.best": 0.15,
+    "paths.stem_whole": 0.1,
     "mentions.frame": 0.3,
 }
-_MOST_SOURCES, _MOST_OTHERS = 64, 16
+_DECLARING = (".h", ".d.ts", ".pyi", ".rbs", ".rbi")
+_MOST_SOURCES, _MOST_OTHERS = 52, 10
 
 
 def candidates(found: TaskSignals, also: Ints | None = None) -> tuple[Ints, Signals]:
@@ -31,7 +32,15 @@ def candidates(found: TaskSignals, also: Ints | None = None) -> tuple[Ints, Sign
     others = lead * ~source * (1 + found.files["prior.asked"])
     files = np.union1d(top(lead * source, _MOST_SOURCES), top(others, _MOST_OTHERS))
     files = files if also is None else np.union1d(files, also)
-    return files, {name: scores[files] for name, scores in found.files.items()}
+    space = found.space
+    importers = np.bincount(
+        space.corpus.lookup("used_by", space.layout.module_names[files].ravel()).term // 2,
+        minlength=len(files),
+    )
+    return files, {name: scores[files] for name, scores in found.files.items()} | {
+        "prior.imported": np.log1p(importers) / math.log(2 + space.files),
+        "prior.declares": np.array([space.layout.paths[file].endswith(_DECLARING) for file in files], float),
+    }
 
 
 _ANY_TASK = """add allow best broken bug change error explain fail find fix get give help issue like list make
@@ -72,9 +81,8 @@ def is_about_project(found: TaskSignals, best: Ints) -> bool:
     )
     if score > _BAR or (in_names.any() and in_names.all()):
         return True
-    return bool(
-        _most_together(found, best, specific) >= _REPORT_TOGETHER and found.known.mean() >= _REPORT_KNOWN
-    )
+    is_report = _most_together(found, best, specific) >= _REPORT_TOGETHER
+    return bool(is_report and found.known.mean() >= _REPORT_KNOWN)
 
 
 def _most_together(found: TaskSignals, files: Ints, wanted: Flags) -> int:

@@ -18,6 +18,7 @@ from memorix.repo.history import Commit, ancestors, read_commits
 _DEPTH = 3000
 _MOST_PATHS = 30  # a wider commit is a sweep, and says nothing about any one file
 _READ_CHARACTERS = 400
+_FIXES = "fix bug regression crash incorrect wrong handle"
 _RECENT_COMMITS = 200  # a half-life
 
 
@@ -76,7 +77,13 @@ class FileHistory:
         has_test = np.isin(self.commit, self.commit[layout.is_a["test"][self.file]])
         tested = total(self.file, has_test / np.maximum(self.sources, 1)[self.commit], files) * layout.source
         of_folder = total(layout.folder, tested, 0) / (total(layout.folder, layout.source * 1.0, 0) + 1)
+        alone = 1 / np.maximum(self.sources, 1)[self.commit]
+        is_fix = np.isin(self.commit, postings.lookup(self.history.terms, postings.hashes(terms(_FIXES))).row)
+        fixed = total(self.file, is_fix * alone * 0.5 ** (self.commit / _DEPTH * 3), files)
         return {
+            "history.fixed": layout.relative(np.log1p(fixed)),
+            "history.share": np.sqrt(fixed / (fixed[layout.source].sum() + 5)),
+            "history.alone": total(self.file, alone, files) / (np.bincount(self.file, minlength=files) + 2),
             "history.churn": layout.relative(np.log1p(self.churn)),
             "history.recent": layout.relative(np.log1p(recent)),
             "history.latest": highest(self.file, 1 / np.sqrt(1 + self.commit), files),

@@ -1,20 +1,23 @@
 """Independent sources of evidence. Each adds signals named `lane.signal`, with a value for every file."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection
+from itertools import pairwise
 
 import numpy as np
 
 from memorix.codegraph.index import postings
 from memorix.codegraph.index.builder import KINDS
-from memorix.codegraph.index.postings import Floats, Hits, Ints, hashes
+from memorix.codegraph.index.postings import Floats, Hits, hashes
 from memorix.codegraph.roles import Role
-from memorix.codegraph.search.query import Query
+from memorix.codegraph.search.query import Query, spelling, spellings
 from memorix.codegraph.search.scores import highest, leaders, rarity, saturation, scaled, top, total
 from memorix.codegraph.search.space import SearchSpace
 from memorix.codegraph.search.task_signals import QuotedRuns, TaskSignals
-from memorix.core.terms import words as split
+from memorix.core.terms import STOP_WORDS, stem
 
+_MOST_NAMESAKES = 30
 _SHORTEST_QUOTE = 3  # pairs
 _TELLING_IDF = 2.5  # a term in under a twelfth of the commits
 # Before history says otherwise, a term leads to its file this often, with the weight of this many commits.
@@ -48,10 +51,11 @@ def _words_lane(found: TaskSignals) -> None:
         scores = space.by_file(hits.row, counted * (found.name_idf**2 * weights)[hits.term])
         found.files[f"words.exact_{name}"] = space.relative(scores)
 
-    hits = space.corpus.lookup("terms", found.query.joined)
-    counted = saturation(hits.times, space.document_length[hits.row], b=0.3, k=3)
-    idf = rarity(hits, len(found.query.joined), space.live_documents)
-    found.files["words.joined"] = np.sqrt(space.by_file(hits.row, counted * idf[hits.term])) / 3
+    for name, joined in found.query.joined.items():
+        hits = space.corpus.lookup("terms", joined)
+        counted = saturation(hits.times, space.document_length[hits.row], b=0.3, k=3)
+        idf = rarity(hits, len(joined), space.live_documents)
+        found.files[f"words.{name}"] = np.sqrt(space.by_file(hits.row, counted * idf[hits.term])) / 3
 
 
 def _phrases_lane(found: TaskSignals) -> None:
@@ -63,6 +67,10 @@ def _phrases_lane(found: TaskSignals) -> None:
     found.files["phrases.share"] = space.relative(space.by_file(hits.row, 1 / np.sqrt(holders[hits.term])))
 
     in_source = total(hits.term, space.source_documents[hits.row] * 1.0, len(pairs))
+    rare, query = 1 / np.maximum(in_source, 1), found.query
+    for name, part in (("title", query.title), ("prose", query.prose), ("message", query.messages)):
+        scores = space.by_file(hits.row, (rare * query.pairs_in(part))[hits.term])
+        found.files[f"phrases.{name}"] = np.log1p(scores)
     keys = np.sort(hits.row << 16 | hits.term)
     document, pair = keys >> 16, keys & 0xFFFF
     starts_run = np.diff(keys, prepend=-2) != 1
@@ -80,7 +88,7 @@ def _symbols_lane(found: TaskSignals) -> None:
     chunks["title"] = found.chunk_scores(found.idf * terms.title)
     chunks["body"] = found.chunk_scores(found.idf * terms.body)
     # A name counts for as much of it as the task has.
-    hits = corpus.lookup("name_terms", terms.hashes)
+    hits = found.symbol_hits
     named, which = np.unique(hits.row, return_inverse=True)
     match = scaled(chunks["title"], space.source_chunks) + 1.5 * scaled(chunks["body"], space.source_chunks)
     for name, weights, worth in (("title", terms.title, 0.5), ("whole", terms.whole, 0.3)):
@@ -111,9 +119,10 @@ def _symbols_lane(found: TaskSignals) -> None:
 def _paths_lane(found: TaskSignals) -> None:
     """The task's terms in paths and file names."""
     space, query, terms, layout = found.space, found.query, found.query.terms, found.space.layout
-    hits = postings.lookup(layout.path_terms, terms.hashes)
+    hits, in_names = (
+        postings.lookup(table, terms.hashes) for table in (layout.path_terms, layout.name_terms)
+    )
     idf = rarity(hits, len(terms.hashes), space.files)
-    in_names = postings.lookup(layout.name_terms, terms.hashes)
     found.files["paths.share"] = total(hits.row, 1 / layout.path_lengths[hits.row], space.files)
     for name, weights in (("whole", terms.whole), ("title", terms.title)):
         found.files[f"paths.{name}"] = space.relative(
@@ -122,23 +131,39 @@ def _paths_lane(found: TaskSignals) -> None:
         said = (weights * found.idf)[in_names.term] / layout.name_lengths[in_names.row]
         found.files[f"paths.name_{name}"] = np.sqrt(total(in_names.row, said, space.files))
 
-    # A module's very name as a word, which says the more the rarer that word is.
-    for name, text in (("title", query.title), ("prose", query.prose)):
-        modules = {
-            word: files
-            for word in dict.fromkeys(split(text.lower()))
-            if (files := layout.by_module.get(word) or layout.by_module.get(f"_{word}"))
-        }
-        idf = rarity(space.corpus.lookup("words", hashes(modules)), len(modules), space.live_documents)
-        scores = found.files[f"paths.stem_{name}"] = np.zeros(space.files)
-        for files, rare in zip(modules.values(), idf, strict=True):
-            scores[files] = min(1, rare / 6) / np.sqrt(max(1, space.source[files].sum()))
+    for name, text, longest in (
+        ("title", query.title, 3),
+        ("prose", query.prose, 2),
+        ("whole", query.text, 1),
+    ):
+        found.files[f"paths.stem_{name}"], qualified = _spelled_names(space, spellings(text), longest)
+    found.files["paths.qualified"] = qualified
+
+
+def _spelled_names(space: SearchSpace, said: list[str], longest: int) -> tuple[Floats, Floats]:
+    """Files whose very name is said, in up to `longest` words; and those said right after their folder."""
+    layout, scores, qualified = space.layout, np.zeros(space.files), np.zeros(space.files)
+    runs = (zip(*(said[at:] for at in range(size)), strict=False) for size in range(1, longest + 1))
+    times = Counter("".join(run).removesuffix("s") for own in runs for run in own)
+    names = [name for name in times if name in layout.by_spelling and name not in STOP_WORDS]
+    # The rarer the word, the less likely it is there by chance.
+    idf = rarity(space.corpus.lookup("terms", hashes(map(stem, names))), len(names), space.live_documents)
+    for name, rare in zip(names, idf, strict=True):
+        files = layout.by_spelling[name]
+        often = times[name] / (times[name] + 0.5) * 1.5
+        scores[files] = often * min(1, rare / 5) / np.sqrt(max(1, space.source[files].sum()))
+    for before, name in set(pairwise(said)):
+        files = layout.by_spelling.get(name.removesuffix("s"), [])[:_MOST_NAMESAKES]
+        inside = [file for file in files if before == spelling("".join(layout.modules[file][-2:-1]))]
+        qualified[inside] = 1
+    return scores, qualified
 
 
 def _mentions_lane(found: TaskSignals) -> None:
     """What the task names exactly: paths, modules, stack frames and symbols."""
     found.files |= {
-        "mentions.path": _mentioned_paths(found),
+        "mentions.path": _mentioned_paths(found, found.query.raw),
+        "mentions.path_in_prose": _mentioned_paths(found, found.query.unfenced),
         "mentions.module": _mentioned_modules(found),
         "mentions.frame": _mentioned_frames(found),
     }
@@ -160,11 +185,11 @@ def _share(scores: Floats, files: list[int], weight: float) -> None:
     scores[files] = np.maximum(scores[files], weight / max(1, len(files)))
 
 
-def _mentioned_paths(found: TaskSignals) -> Floats:
-    scores = np.zeros(found.space.files)
+def _mentioned_paths(found: TaskSignals, text: str) -> Floats:
+    scores, text = np.zeros(found.space.files), text.replace("\\", "/")
     framed = {frame.path for frame in found.query.frames if frame.name}
     for mention in found.query.paths:
-        if not any(path.endswith(mention) for path in framed):
+        if mention in text and not any(path.endswith(mention) for path in framed):
             files, agree = found.space.layout.find_path(mention)
             if files:
                 _share(scores, files, 1 if agree > 1 else 0.7)
@@ -215,64 +240,12 @@ def _mentioned_symbols(found: TaskSignals) -> None:
     found.files["mentions.function"] = space.best_of_chunks(hits.row, said * ~is_class)
 
 
-def _graph_lane(found: TaskSignals) -> None:
-    """Spreads from the best matches to the source that they call, import or inherit."""
-    space, folder = found.space, found.space.layout.folder
-    _spread(
-        found,
-        "graph.used",
-        *leaders(found.of_chunks("match") * space.source_chunks, 15, 3, space.corpus.by_path),
-    )
-    _spread(
-        found,
-        "graph.used_by_named",
-        *leaders(found.of_chunks("named") * space.source_chunks, 10, 1, space.corpus.by_path),
-    )
-    strength = (found.seed * space.source) ** 6
-    found.files["graph.folder"] = space.relative(total(folder, strength, 0)[folder] - strength)
-    found.files["graph.folder_best"] = highest(folder, strength, space.files)[folder]
-
-
-def _tests_lane(found: TaskSignals) -> None:
-    """Spreads from the tests that match to the source that they use or are named after."""
-    space, layout = found.space, found.space.layout
-    _spread(
-        found,
-        "tests.used",
-        *leaders(found.of_chunks("match") * space.test_chunks, 15, 3, space.corpus.by_path),
-    )
-    near = np.zeros(space.files)
-    for file, weight in zip(*leaders(found.seed * layout.is_a["test"], 5, 6), strict=True):
-        hits, count = layout.with_terms(layout.paths[file].rpartition(".")[0], whole_path=True)
-        alike = total(hits.row, rarity(hits, count, space.files)[hits.term], space.files)
-        near = np.maximum(near, weight * space.relative(alike))
-    found.files["tests.near"] = near
-
-
-def _spread(found: TaskSignals, signal: str, chunks: Ints, weights: Floats) -> None:
-    """Passes each chunk's weight on to the source that defines what it uses.
-
-    Edges go by name. That follows re-exports for free, and a name with several definitions is divided.
-    """
-    space, corpus = found.space, found.space.corpus
-    user, used = corpus.uses(chunks)
-    names, which = np.unique(used, return_inverse=True)
-    breadth = np.maximum(np.bincount(user, minlength=len(chunks)), 3)
-    weight = total(which, (weights / np.sqrt(breadth))[user], len(names))
-    # What everything uses says little about this task.
-    weight /= np.log(3 + np.bincount(corpus.lookup("used_by", names).term, minlength=len(names))) ** 2
-
-    symbols = corpus.lookup("defines", names)
-    symbols = symbols.only(space.source_chunks[symbols.row])
-    passed = weight[symbols.term] / np.bincount(symbols.term)[symbols.term]
-    modules = postings.lookup(space.layout.provides, names)
-    modules = modules.only(space.source[modules.row])
-    imported = total(modules.row, weight[modules.term] / np.bincount(modules.term)[modules.term], space.files)
-
-    reached = found.chunks[signal] = total(symbols.row, passed, space.chunks)
-    found.files[signal] = space.relative(space.sum_of_chunks(symbols.row, passed) + imported)
-    both = np.sqrt(reached[symbols.row]) * found.of_chunks("match")[symbols.row]
-    found.files[f"{signal}_and_matching"] = space.relative(space.best_of_chunks(symbols.row, both))
+def _twins_lane(found: TaskSignals) -> None:
+    """Spreads from the tests, samples and documents that match to the source of the same name."""
+    space, name = found.space, found.space.layout.name
+    best = highest(name, found.seed * ~space.source, space.files)
+    sources = np.maximum(np.bincount(name, space.source), 1)
+    found.files["twins.best"] = space.relative(np.square(best[name]) / np.sqrt(sources[name]) * space.source)
 
 
 def _history_lane(found: TaskSignals) -> None:
@@ -290,9 +263,18 @@ def _history_lane(found: TaskSignals) -> None:
         found.files[f"history.sum_{name}"] = space.relative(np.sqrt(sums))
         found.files[f"history.mean_{name}"] = space.relative(np.sqrt(sums / (file_history.churn + 3)))
 
-    tests, weights = leaders(found.seed * space.layout.is_a["test"], 5, 6)
-    together = file_history.changed_with(total(tests, weights / (file_history.churn[tests] + 2), space.files))
-    found.files["history.with_tests"] = space.relative(np.sqrt(together))
+    # The code behind a test, a sample input or a page of the manual is what changed along with it.
+    is_a = space.layout.is_a
+    for name, scores, count in (
+        ("tests", found.seed * is_a["test"], 5),
+        ("samples", found.of_files("words.body") * (is_a["test"] | is_a["test data"] | is_a["example"]), 30),
+        ("docs", found.seed * is_a["doc"], 5),
+    ):
+        best, weights = leaders(scores, count, 6)
+        together = file_history.changed_with(
+            total(best, weights / (file_history.churn[best] + 2), space.files)
+        )
+        found.files[f"history.with_{name}"] = space.relative(np.sqrt(together))
     _vocabulary(found, hits.only((idf > _TELLING_IDF)[hits.term]), idf)
     _needed_terms(found, hits)
 
@@ -342,15 +324,14 @@ def _needed_terms(found: TaskSignals, in_commits: Hits) -> None:
     found.files["history.needed_symbol"] = space.relative(space.best_chunk(chunks))
 
 
-# In order: those from `graph` on set out from what the earlier ones found.
+# In order: those from `twins` on set out from what the earlier ones found.
 LANES: dict[str, Callable[[TaskSignals], None]] = {
     "words": _words_lane,
     "phrases": _phrases_lane,
     "symbols": _symbols_lane,
     "paths": _paths_lane,
     "mentions": _mentions_lane,
-    "graph": _graph_lane,
-    "tests": _tests_lane,
+    "twins": _twins_lane,
     "history": _history_lane,
 }
 # Source is the usual answer, unless the first line asks for something else.
@@ -367,13 +348,14 @@ def gather(space: SearchSpace, query: Query, lanes: Collection[str] = LANES) -> 
     for name, lane in LANES.items():
         if name in lanes:
             lane(found)
-    asked = np.zeros(space.files)
+    asked, in_title = np.zeros(space.files), query.terms.title > 0
     for role, pattern in _ASKS_FOR.items():
         if re.search(pattern, query.title, re.IGNORECASE):
             asked += space.layout.is_a[role]
     found.files |= space.priors | {
         "prior.asked": asked,
         "prior.task_length": np.full(space.files, np.log1p(len(query.terms.texts))),
+        "prior.title_known": np.full(space.files, found.known[in_title].sum() / max(1, in_title.sum())),
         "prior.seed": found.seed,
     }
     return found

@@ -12,6 +12,7 @@ from memorix.codegraph.index import postings
 from memorix.codegraph.index.builder import module_name
 from memorix.codegraph.index.postings import Flags, Floats, Ints, Postings, term_hash
 from memorix.codegraph.roles import Role, role_of
+from memorix.codegraph.search.query import spelling
 from memorix.core.terms import terms
 
 # A file with one of these names stands for its folder.
@@ -48,6 +49,8 @@ class Layout:
 
         of_folder = [name_terms(folder) for folder in folders]
         of_name = [name_terms(module[-1]) for module in self.modules]
+        namesakes: dict[tuple[int, ...], int] = {}
+        self.name: Ints = np.array([namesakes.setdefault(name, len(namesakes)) for name in of_name], np.int64)
         self.name_terms, self.name_lengths = _table(of_name)
         of_path = [
             [*{*name, *of_folder[folder]}] for name, folder in zip(of_name, folder_of_file, strict=True)
@@ -69,14 +72,18 @@ class Layout:
         return postings.lookup(self.path_terms if whole_path else self.name_terms, asked), len(asked)
 
     @cached_property
+    def by_spelling(self) -> dict[str, list[int]]:
+        """The files of each name, in the singular."""
+        files = defaultdict(list)
+        for name, own in self.by_module.items():
+            files[spelling(name).removesuffix("s")] += own
+        return dict(files)
+
+    @cached_property
     def module_names(self) -> Ints:
         """Per file, what an import of it is called: its last part, and its last two."""
         names = (module_name(*module[-parts:]) for module in self.modules for parts in (1, 2))
         return postings.hashes(names).reshape(-1, 2)
-
-    @cached_property
-    def provides(self) -> Postings:
-        return postings.build(self.module_names.ravel(), np.arange(len(self.paths)).repeat(2))
 
     def find_path(self, mention: str) -> tuple[list[int], int]:
         """The files whose paths end most like `mention`, and how many parts agree."""

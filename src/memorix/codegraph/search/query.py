@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memorix.codegraph.index.builder import split_words
-from memorix.codegraph.index.postings import Floats, Ints, hashes, pair_hashes
+from memorix.codegraph.index.postings import Flags, Floats, Ints, hashes, pair_hashes
 from memorix.core.terms import STOP_WORDS, terms, word_terms, words
 
 _MOST_TERMS = 300
@@ -37,6 +37,12 @@ _SEPARATOR = re.compile(r"\.|::|#")
 _SHAPED_LIKE_CODE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
 _PATH = re.compile(
     r"(?<![\w.@/\\-])[\w.@/\\-]{1,300}(?:\.[A-Za-z]\w{0,9}\b|/\w+)|\b[A-Z][a-z]+file\b|\b[A-Z]{6,12}\b"
+)
+_TOKEN = re.compile(r"[^\W\d][\w-]*+")
+_HYPHENATED = re.compile(r"(?<![\w])[a-z]++(?:-[a-z]++)++")
+_MESSAGE = re.compile(
+    r"""(?i)(?:error|exception|warning|panicked|fatal)\]?(?::| at) ([^\n]{1,200})"""
+    r"""|(?<!\w)["'“]([^"'“”\n]{2,200})["'”]"""
 )
 # Each style of stack frame, and whether its innermost frame comes last.
 _FRAMES = (
@@ -83,8 +89,17 @@ class Query:
         self.text = f"{self.title}{first[_LONGEST_TITLE:]}\n{body}"
 
     @cached_property
+    def unfenced(self) -> str:
+        return _FENCED.sub("\n", self.text)
+
+    @cached_property
+    def messages(self) -> str:
+        """What it has in quotes, or after a word such as "Error:"."""
+        return "\n".join(map("".join, _MESSAGE.findall(self.text)))
+
+    @cached_property
     def prose(self) -> str:
-        lines = _FENCED.sub("\n", self.text).split("\n")[1:]
+        lines = self.unfenced.split("\n")[1:]
         return "\n".join([self.title, *(line for line in lines if len(_SENTENCE_WORD.findall(line)) > 1)])
 
     @cached_property
@@ -112,16 +127,23 @@ class Query:
     @cached_property
     def pairs(self) -> tuple[Ints, Ints]:
         """Neighbouring words, which find error messages and pasted code, and where in `words` they start."""
-        hashed = hashes(word.decode(errors="replace") for word in self.words)
-        pairs = pair_hashes(hashed[:-1], hashed[1:])
+        pairs = _pairs(self.words)
         places = np.sort(np.unique(pairs, return_index=True)[1])[:_MOST_PAIRS]
         return pairs[places], places
 
+    def pairs_in(self, part: str) -> Flags:
+        """Which of `pairs` this part of the task has."""
+        return np.isin(self.pairs[0], _pairs(split_words(part.encode("utf-8", "replace"))))
+
     @cached_property
-    def joined(self) -> Ints:
-        """The first line's neighbouring words as one term: "isolation forest" is `IsolationForest`."""
+    def joined(self) -> dict[str, Ints]:
+        """Words as one term: "isolation forest" is `IsolationForest`, and `--dry-run` is `dry_run`."""
         said = [word for word in words(self.title.lower()) if word not in STOP_WORDS]
-        return hashes(sorted({term for pair in pairwise(said) for term in word_terms("_".join(pair))[-1:]}))
+        flags = [name.removeprefix("no-").split("-") for name in _HYPHENATED.findall(self.text)]
+        return {
+            place: hashes(sorted({term for run in runs for term in word_terms("_".join(run))[-1:]}))
+            for place, runs in (("joined", pairwise(said)), ("hyphenated", flags[:_MOST_MENTIONS]))
+        }
 
     @cached_property
     def paths(self) -> list[str]:
@@ -147,6 +169,20 @@ class Query:
                     )
                 )
         return frames
+
+
+def spellings(text: str) -> list[str]:
+    return [spelling(token) for token in _TOKEN.findall(text)[:_MOST_PAIRS]]
+
+
+def spelling(name: str) -> str:
+    """The same for `no-tabs`, `NoTabs` and `no_tabs`."""
+    return name.replace("-", "").replace("_", "").lower()
+
+
+def _pairs(said: list[bytes]) -> Ints:
+    hashed = hashes(word.decode(errors="replace") for word in said)
+    return pair_hashes(hashed[:-1], hashed[1:])
 
 
 def _weighted(

@@ -1,6 +1,7 @@
 """Says in a few words why a file is a start: the surest piece of evidence that is true of it."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,25 @@ from memorix.core.terms import word_terms
 _NAMED = "named in the task"
 _SURE_NAME = 0.5  # a name that looks like code, and has few other definitions
 _SURE_QUOTE = 4.0  # as many pairs of words that no other source file has
-_WEAK_MATCH = 0.6
 _MOST_WORDS = 3
 _LEAST_SHARE = 0.3  # of the best word's score
+_REPEATED = 3
+# The words that hold a sentence together or complain, beyond those that search ignores. They are rare in
+# code, which makes them look telling.
+_FILLER = """
+    able across actually against almost along already although always among another anybody anymore anyone
+    anything anyway anywhere apparently around away bad basically behave behavior behaviour believe better
+    came certain clearly come completely correct currently definitely despite different easy either else
+    enough especially etc even ever every everyone everything exactly example expected fine following
+    getting go goes going gone good got great guess happen hello hi hope idea incorrect indeed instead kind
+    know later least less let likely little look lot made many may maybe mean much neither never nice nobody
+    nothing often ok okay one ones otherwise per perhaps possible pretty probably problem properly quite
+    rather really right said say see seem several shall similar simply since somebody somehow someone
+    something sometimes somewhere soon still stuff suppose sure take therefore thing think though throughout
+    thus tried try two unable unexpected unfortunately unless unlike upon usually via weird well whatever
+    whenever whereas wherever whether whole whose within without yet aren couldn hasn haven shouldn wasn
+    weren wouldn cant dont doesnt
+"""
 
 
 class FileReason(NamedTuple):
@@ -33,9 +50,9 @@ def reason_for(
 ) -> FileReason:
     file = checkout.corpus.number_of_path[path]
     named = _mention(found, file) or _name(found, file, shown, checkout) or _quote(found, file, checkout)
-    reason = named or _link(found, file, checkout) or _words(found, file)
+    reason = named or _words(found, file)
     has_history = found.of_files("history.sum_body")[file]
-    otherwise = "changed by similar commits" if has_history else "used by code that matches"
+    otherwise = "changed by similar commits" if has_history else "related to files that match"
     return FileReason("; ".join(filter(None, (changes.describe(file), reason))) or otherwise, bool(named))
 
 
@@ -67,49 +84,38 @@ def _quote(found: TaskSignals, file: int, checkout: Checkout) -> str | None:
     return "quoted in the task" if quoted(found, file, [], source).any() else None
 
 
-def _link(found: TaskSignals, file: int, checkout: Checkout) -> str | None:
-    """Edges go by name, so one is stated only if the name has no other definition."""
-    if found.seed[file] >= _WEAK_MATCH or not found.of_files("graph.used_by_named")[file]:
-        return None
-    space, corpus = found.space, found.space.corpus
-    named = top(found.of_chunks("named") * space.source_chunks, 3, space.corpus.by_path)
-    named = named[corpus.document_of_chunk[named] != corpus.document_of_file[file]]
-    user, used = corpus.uses(named)
-    hits = corpus.lookup("defines", used)
-    is_here = corpus.document_of_chunk[hits.row] == corpus.document_of_file[file]
-    users = user[hits.term[is_here & (np.bincount(hits.term)[hits.term] == 1)]]
-    if not len(users):
-        return None
-    chunk = named[users.min()]
-    document = corpus.document_of_chunk[chunk]
-    path = corpus.paths[corpus.files_of(np.array([document]))[0]]
-    return f"used by {checkout.symbols(path)[chunk - corpus.first_chunk[document] - 1].name}"
-
-
 def _words(found: TaskSignals, file: int) -> str | None:
-    """The task's words, as written, that say most about this file."""
-    terms, layout = found.query.terms, found.space.layout
-    hits = found.hits.only(found.hits.row == found.space.corpus.document_of_file[file])
-    in_path = set(terms_of(layout.paths[file].rpartition(".")[0]))
-    counted = total(hits.term, np.log1p(hits.times), len(terms.texts))
-    counted += [2 * (term in in_path) for term in terms.texts]
-    scores = counted * found.idf * (terms.body + 2 * terms.title)
+    """The task's words, as written, that say most about this file.
+
+    Any file has some word in a comment. So a word must be in a name here, look like code, or be repeated.
+    """
+    terms, corpus, count = found.query.terms, found.space.corpus, len(found.idf)
+    document, named = corpus.document_of_file[file], found.symbol_hits
+    times = total(found.hits.term, found.hits.times * (found.hits.row == document) * 1.0, count)
+    in_path = np.isin(terms.texts, terms_of(corpus.paths[file].rpartition(".")[0]))
+    in_names = np.isin(np.arange(count), named.term[corpus.document_of_chunk[named.row] == document])
+    scores = (np.log1p(times) + 2 * in_path + in_names) * found.idf * (terms.body + 2 * terms.title)
     chosen: list[str] = []
-    for at in top(scores, 4 * _MOST_WORDS):
+    best = 0.0
+    for at in top(scores, 6 * _MOST_WORDS):
         term = terms.texts[at]
         word = found.query.written.get(term, "") if term.isascii() else term
-        is_telling = scores[at] >= _LEAST_SHARE * scores.max() and term not in general_terms()
+        if not word or word.isdigit() or term in general_terms() or term in _filler():
+            continue
+        is_code = len(word_terms(word)) > 1 or f"`{word}`" in found.query.text or not term.isascii()
+        is_telling = in_path[at] or in_names[at] or is_code or times[at] >= _REPEATED
         if (
-            word
-            and is_telling
-            and not word.isdigit()
-            and not any(term in word_terms(other) for other in chosen)
+            is_telling
+            and scores[at] >= _LEAST_SHARE * best
+            and not any(term in word_terms(w) for w in chosen)
         ):
             chosen = [other for other in chosen if word_terms(other)[-1] not in word_terms(word)] + [word]
-    return (
-        f"matches {', '.join(chosen[:_MOST_WORDS])}"
-        if chosen
-        else "matches the task"
-        if scores.any()
-        else None
-    )
+            best = max(best, scores[at])
+    if chosen:
+        return f"matches {', '.join(chosen[:_MOST_WORDS])}"
+    return "matches some words" if times.any() or in_path.any() else None
+
+
+@cache
+def _filler() -> frozenset[str]:
+    return frozenset(terms_of(_FILLER))

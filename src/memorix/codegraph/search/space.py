@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from memorix.codegraph.index.builder import KINDS
 from memorix.codegraph.index.corpus import Corpus
 from memorix.codegraph.index.postings import Flags, Floats, Ints
 from memorix.codegraph.search.history import FileHistory
@@ -64,8 +65,14 @@ class SearchSpace:
 
     @cached_property
     def priors(self) -> Signals:
-        is_a = self.layout.is_a
+        is_a, corpus = self.layout.is_a, self.corpus
+        length, every = corpus.column("length") * 1.0, np.arange(self.chunks)
+        is_logic = np.isin(corpus.column("kind"), (KINDS["function"], KINDS["method"]))
+        size = corpus.document_lengths[corpus.document_of_file] + 20
         return {
+            "prior.logic": self.sum_of_chunks(every, length * is_logic) / size,
+            "prior.longest": np.log1p(self.best_chunk(length * is_logic) / 50),
+            "prior.calls": np.sqrt(self.sum_of_chunks(every, corpus.column("uses_sizes") * 1.0) / size),
             "prior.size": np.log(0.02 + self.document_length[self.corpus.document_of_file]),
             "prior.folder_file": self.layout.stands_for_folder.astype(float),
             "prior.source": self.source.astype(float),

@@ -18,7 +18,7 @@ _POINTERS = (
     "frame",
     "quoted",
     "used_by_said",
-    "graph.used_by_named",
+    "called_by_named",
     "best_member",
 )
 _MOST_CANDIDATES = 60
@@ -34,6 +34,7 @@ def candidates(found: TaskSignals, file: int, symbols: list[Symbol], source: byt
     chunks = np.arange(first, first + len(symbols) + 1)
     names = corpus.column("name")[chunks].astype(np.int64)
     signals = _from_lanes(found, chunks) | _within_file(found, chunks) | _said(found, names)
+    signals |= _used_elsewhere(found, names)
     signals["frame"] = _frames(found, file, symbols, names)
     signals["quoted"] = quoted(found, file, symbols, source)
     signals |= _neighbours(found, chunks, names, signals) | _shape(found, chunks, symbols)
@@ -54,15 +55,7 @@ def _among_symbols(scores: Floats) -> Floats:
 def _from_lanes(found: TaskSignals, chunks: Ints) -> Signals:
     signals = {
         name: _among_symbols(found.of_chunks(name)[chunks])
-        for name in (
-            "match",
-            "title",
-            "name_title",
-            "name_whole",
-            "graph.used",
-            "graph.used_by_named",
-            "tests.used",
-        )
+        for name in ("match", "title", "name_title", "name_whole")
     }
     signals["match_in_project"] = np.sqrt(found.of_chunks("match")[chunks] / 3)
     signals["match_rank"] = 1 / (1 + (-np.sort(signals["match"])[::-1]).searchsorted(-signals["match"]))
@@ -97,6 +90,23 @@ def _said(found: TaskSignals, names: Ints) -> Signals:
         "said_title": total(row, sure * asked.title[word], len(names)),
         "namesakes": np.log(namesakes[which]),
     }
+
+
+def _used_elsewhere(found: TaskSignals, names: Ints) -> Signals:
+    """Uses go by name. That follows re-exports for free, and a name with several definitions is divided."""
+    corpus, signals = found.space.corpus, {}
+    for users, (used, weights) in found.used_names.items():
+        row, use = np.nonzero(names[:, None] == used)
+        scores = total(row, weights[use], len(names))
+        [rows] = np.nonzero(scores)
+        rivals, callers = (
+            np.bincount(corpus.lookup(field, names[rows]).term, minlength=len(rows))
+            for field in ("defines", "used_by")
+        )
+        # What everything uses says little about this task.
+        scores[rows] /= np.maximum(rivals, 1) * np.log(3 + callers) ** 2
+        signals[f"called_by_{users}"] = _among_symbols(scores)
+    return signals
 
 
 def _frames(found: TaskSignals, file: int, symbols: list[Symbol], names: Ints) -> Floats:

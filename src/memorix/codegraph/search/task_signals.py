@@ -7,7 +7,7 @@ import numpy as np
 
 from memorix.codegraph.index.postings import Flags, Floats, Hits, Ints
 from memorix.codegraph.search.query import Frame, Query
-from memorix.codegraph.search.scores import Signals, rarity, saturation, total
+from memorix.codegraph.search.scores import Signals, leaders, rarity, saturation, total
 from memorix.codegraph.search.space import SearchSpace
 
 # A first guess at the files, from the task's text alone. The lanes that follow links set out from it.
@@ -74,6 +74,11 @@ class TaskSignals:
         return np.bincount(self.hits.term, minlength=len(self.idf)) > 0
 
     @cached_property
+    def symbol_hits(self) -> Hits:
+        """The task's terms in the names of symbols."""
+        return self.space.corpus.lookup("name_terms", self.query.terms.hashes)
+
+    @cached_property
     def chunk_hits(self) -> Hits:
         """Without the body's commonest terms, which would be most of the work and little of the score."""
         terms = self.query.terms
@@ -92,6 +97,21 @@ class TaskSignals:
     @cached_property
     def _chunk_saturation(self) -> Floats:
         return saturation(self.chunk_hits.times, self.space.chunk_length[self.chunk_hits.row], b=0.6)
+
+    @cached_property
+    def used_names(self) -> dict[str, tuple[Ints, Floats]]:
+        """What the best matches, the named symbols and the best tests call or inherit, with weights."""
+        space, match, used = self.space, self.of_chunks("match"), {}
+        for users, scores, count, power in (
+            ("matches", match * space.source_chunks, 15, 3),
+            ("named", self.of_chunks("named") * space.source_chunks, 10, 1),
+            ("tests", match * space.test_chunks, 15, 3),
+        ):
+            chunks, weights = leaders(scores, count, power, space.corpus.by_path)
+            user, names = space.corpus.uses(chunks)
+            breadth = np.maximum(np.bincount(user, minlength=len(chunks)), 3)
+            used[users] = names, (weights / np.sqrt(breadth))[user]
+        return used
 
     @cached_property
     def name_hits(self) -> Hits:
