@@ -113,3 +113,8 @@ def test_files_that_the_task_names_together_are_no_guesses(project):
     found = api.context(project, "Add type hints to shop/prices.py, shop/till.py and shop/sessions.py")
     sure = {start["path"] for start in found["start"] if not start["guess"]}
     assert sure == {"shop/prices.py", "shop/till.py", "shop/sessions.py"}
+
+
+def test_a_request_means_our_file_by_its_bare_name(project):
+    found = api.context(project, "Move the rounding to cents into till.py")["start"]
+    assert {start["path"]: start["guess"] for start in found}["shop/till.py"] is False

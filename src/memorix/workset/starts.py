@@ -51,7 +51,7 @@ def likely_files(ranking: Ranking, task: Task) -> list[LikelyFile]:
     if task.is_about_whole_project:
         starts = choose_starts(ranking, task, {})
         return [LikelyFile(start.path, start.probability, start.symbols) for start in starts]
-    shown = worth_showing(dict(ranking.files))
+    shown = worth_showing(dict(ranking.files), ranking.in_traceback())
     return [
         LikelyFile(path, chance, ranking.symbols(path) if path in shown else ())
         for path, chance in ranking.files
@@ -67,7 +67,7 @@ def choose_starts(ranking: Ranking, task: Task, lifts: Mapping[str, float]) -> l
 def best_starts(ranking: Ranking, lifts: Mapping[str, float]) -> list[Start]:
     return [
         Start(path, chance, ranking.symbols(path), reason=reason_of_file(ranking, path, chance))
-        for path, chance in worth_showing(lifted(ranking, lifts)).items()
+        for path, chance in worth_showing(lifted(ranking, lifts), ranking.in_traceback()).items()
     ]
 
 
@@ -77,10 +77,10 @@ def least_chance(chances: Mapping[str, float]) -> float:
     return tuning.LEAST_BESIDE_SURE if is_sure else tuning.LEAST_START
 
 
-def worth_showing(chances: Mapping[str, float]) -> dict[str, float]:
-    """As many of these files, which come best first, as the evidence bears."""
-    least = least_chance(chances)
-    return {path: chance for path, chance in [*chances.items()][: tuning.MOST_STARTS] if chance >= least}
+def worth_showing(chances: Mapping[str, float], wanted: Collection[str] = ()) -> dict[str, float]:
+    """As many of these files, which come best first, as the evidence bears. The `wanted` need no chance."""
+    least, best = least_chance(chances), [*chances.items()][: tuning.MOST_STARTS]
+    return {path: chance for path, chance in best if chance >= least or path in wanted}
 
 
 def lifted(ranking: Ranking, lifts: Mapping[str, float]) -> dict[str, float]:

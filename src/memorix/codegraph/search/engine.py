@@ -23,6 +23,7 @@ LANES = (*lanes.LANES, "changes")
 
 _MOST_FILES = 20
 _MOST_SYMBOLS = _MOST_TESTS = 3
+_MOST_FRAMES = 2  # the innermost in the project
 _MOST_LIKELY_SYMBOLS = 12
 # Past the first, a symbol or a test is worth its tokens at this chance of being one that the fix changes.
 _LEAST_SYMBOL_CHANCE = 0.003
@@ -92,6 +93,10 @@ class Ranking:
     def is_named(self, path: str) -> bool:
         file = self.checkout.corpus.number_of_path.get(path)
         return self._found is not None and file is not None and is_named(self._found, file)
+
+    def in_traceback(self) -> set[str]:
+        frames = self._found.frames if self._found else []
+        return {self.checkout.corpus.paths[own[0]] for own, _ in frames[:_MOST_FRAMES] if len(own) == 1}
 
     def strengths(self, path: str) -> dict[str, float]:
         """Each lane's evidence for a file, where 1 is the most that it has for any of `files`."""

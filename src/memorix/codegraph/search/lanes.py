@@ -171,11 +171,15 @@ def _mentions_lane(found: TaskSignals) -> None:
 
 
 def pointed_at(found: TaskSignals) -> list[int]:
-    """The files that the first line names by a path that fits no other."""
+    """The files that the first line names by a path that fits no other.
+
+    A report's title may well have the bare name of its author's file, but a request of one line means ours.
+    """
     layout, pointed = found.space.layout, []
     for mention in found.query.paths if "mentions.path" in found.files else ():
         files, agree = layout.find_path(mention) if mention in found.query.title else ([], 0)
-        if len(files) == 1 and (agree > 1 or layout.paths[files[0]] == mention):
+        is_ours = "\n" not in found.query.raw.strip() and layout.source[files].any()
+        if len(files) == 1 and (agree > 1 or is_ours or layout.paths[files[0]] == mention):
             pointed += files
     return pointed
 

@@ -204,5 +204,6 @@ def listed(
 
 def merged(first: Start, second: Start) -> Start:
     symbols = {symbol.name: symbol for symbol in (*first.symbols[:2], *second.symbols, *first.symbols)}
-    reason = Reason("named", "; ".join(dict.fromkeys((first.reason.text, second.reason.text))))
+    is_said = second.reason.text in first.reason.text
+    reason = Reason("named", first.reason.text + f"; {second.reason.text}" * (not is_said))
     return replace(first, symbols=(*symbols.values(),)[:3], reason=reason, asked=first.asked + second.asked)

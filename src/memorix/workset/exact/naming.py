@@ -138,7 +138,11 @@ def without_strays(checkout: Checkout, task: Task, starts: Sequence[Start]) -> l
         is_said = own in said and (len(terms(own)) > 1 or len(subject) < 4)
         return bool(is_said or share >= (_SHARE_OF_SEVERAL if np.count_nonzero(times) > 1 else _SHARE_OF_ONE))
 
-    return [
-        replace(start, symbols=tuple(one for one in start.symbols if is_borne_out(start.path, one)))
-        for start in starts
-    ]
+    def kept(start: Start) -> tuple[Symbol, ...]:
+        """In a file that is no guess, words that are spread over several symbols still point at the best."""
+        is_spread = not start.is_guess and len(start.symbols) > 2
+        return (
+            tuple(one for one in start.symbols if is_borne_out(start.path, one)) or start.symbols[:is_spread]
+        )
+
+    return [replace(start, symbols=kept(start)) for start in starts]
