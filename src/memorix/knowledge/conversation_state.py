@@ -183,6 +183,7 @@ def erase_words(data_dir: Path) -> None:
                 for work in one.projects.values():
                     work["failing"], work["proof"] = [], []
         conversations._db.execute("DELETE FROM watchlists")
+        conversations._db.execute("DELETE FROM originals")
         scrub(conversations._db)
 
 

@@ -27,9 +27,10 @@ JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vu
 JVM = (".java", ".kt", ".groovy", ".scala")
 _RUBY, _PHP = (".rb",), (".php",)
 _MANAGER = (
-    r"(?:npm|pnpm|yarn|bun)(?: (?:--filter|-F|-w|--workspace|--prefix|-C|--dir|--cwd|workspace) \S+| -\S+)*"
+    r"(?:npm|pnpm|yarn|bun)(?: (?:--filter|-F|-w|--workspace|--prefix|-C|--dir|--cwd|workspace) (?!-)\S+"
+    r"| -\S+)*"
 )
-_TASKS = r"(?:g?make|just|task|mise(?: run)?|invoke|inv|poe)(?: -[Cjf] \S+| -\S+)*"
+_TASKS = r"(?:g?make|just|task|mise(?: run)?|invoke|inv|poe)(?: -[Cjf] (?!-)\S+| -\S+)*"
 _TESTS = r"(?:(?:unit|e2e|integration)[-_:]?)?tests?(?:[-_:]\S+)?"
 _LINTS = r"lint(?:[-_:]\S+)?|type-?check|check[-:]types|test:types|types|tsc"
 # The first row that fits counts.
@@ -74,7 +75,7 @@ RUNNERS = {
     "rails": Runner("bundle exec rails test", "rails test", _RUBY, "paths"),
     "ruby": Runner(
         "bundle exec ruby -Ilib -Itest",
-        r"ruby(?=(?: -I \S+| -\S+)* (?:\S*/)?(?:\w+_(?:test|spec)|(?:test|spec)_\w+)\.rb)",
+        r"ruby(?=(?: -I (?!-)\S+| -\S+)* (?:\S*/)?(?:\w+_(?:test|spec)|(?:test|spec)_\w+)\.rb)",
         _RUBY,
         "one path",
     ),

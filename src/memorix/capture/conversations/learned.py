@@ -6,7 +6,6 @@ import json
 import logging
 import os
 import re
-import shlex
 import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from memorix.capture.conversations.invocations import Call, read_call
 from memorix.capture.conversations.runners import PREPARATIONS, RunResult
-from memorix.capture.conversations.shell import Step, only_looks
+from memorix.capture.conversations.shell import Step, only_looks, typed
 from memorix.codegraph.snapshot import digest
 from memorix.core.clock import timestamp
 from memorix.core.errors import MemorixError
@@ -41,6 +40,7 @@ _SETTINGS = r".*\.(?:json|toml|cfg|ini|ya?ml|lock|mod|xml|gradle|kts|config\.\w+
 _SHOW_THE_END = (["tail"], ["tee"], ["cat"])
 _ACTIVATES = r"(?:source|\.) \S*/(?:activate|nvm\.sh|\.cargo/env)|(?:conda|micromamba) activate \S+|nvm use.*"
 
+_REMOTE = r"://(?!(?:[^/@\s]*@)?(?:localhost|127\.0\.0\.1)(?::[\w$]+)?(?![\w.:@-])|/|:memory:)"
 _ABSENT = (
     r"(?m)command not found: (\S+)|([^\s:]+): (?:(?:command )?not found|No such file or directory"
     r"|Permission denied)$|'([^\s']+)' is not recognized|No module named (\w+)$"
@@ -100,7 +100,7 @@ def list_commands(project: Project) -> LearnedCommands:
     """Newest first. Runs that differ only in the tests that they chose are one command."""
     found: dict[str, LearnedCommand] = {}
     for id_, run in _rows(project):
-        command = " && ".join(filter(None, (run.setup, shlex.join(run.words))))
+        command = " && ".join(filter(None, (run.setup, " ".join(map(typed, run.words)))))
         new = LearnedCommand(
             id=id_, command=command, folder=run.folder, outcome=run.outcome, at=run.at, runs=0
         )
@@ -125,7 +125,7 @@ def seen_runs(project: Project) -> list[Run]:
 
 def is_fit_to_tell(line: str) -> bool:
     """Whether a command may be kept and suggested. One that has lost a secret would no longer work."""
-    is_remote = re.search(r"://(?!(?:[^/@\s]*@)?(?:localhost|127\.0\.0\.1)\b|/|:memory:)", line)
+    is_remote = re.search(_REMOTE, line)
     is_plain = len(line) <= _LONGEST and line.isprintable() and not is_remote
     return is_plain and not could_do_harm(line) and redact(line) == line
 
@@ -133,7 +133,7 @@ def is_fit_to_tell(line: str) -> bool:
 def content_of(checkout: Checkout) -> str:
     """Unlike a snapshot's id, it stays the same when the files are committed."""
     if content_of not in checkout.memo:
-        checkout.memo[content_of] = digest(sorted(checkout.files.items()))
+        checkout.memo[content_of] = digest(sorted(checkout.searched.items()))
     return str(checkout.memo[content_of])
 
 
@@ -210,6 +210,8 @@ def preparation(before: list[Step], root: Path, here: Path) -> tuple[str | None,
                 return None, []
             if program in ("source", ".") and not rest[0].startswith(("~", "$")):
                 rest = [_from(here, root, os.path.normpath(step.folder / rest[0]))]
+            if not all(re.fullmatch(r"[\w./~$-]+", word) for word in rest):  # they have lost their quotes
+                return None, []
             lines.append(" ".join([program, *rest]))
     return " && ".join(lines), variables
 
@@ -226,8 +228,8 @@ def _from(here: Path, root: Path, word: str) -> str:
 def _is_repeatable(setup: str, call: Call) -> bool:
     """The shell may have filled in what we can't see. Only a variable's value is left for it to fill in."""
     words = [word for word in call.words if not re.fullmatch(r"[A-Z_]+=[\w$:/.-]+", word)]
-    is_literal = not re.search(r"[$`]", " ".join(words)) and re.fullmatch(r"[\w ./~$&-]*", setup)
-    return bool(is_literal) and is_fit_to_tell(f"{setup} {' '.join(call.words)}")
+    lines = (" ".join([setup, *map(spelled, call.words)]) for spelled in (str, typed))
+    return not re.search(r"[$`]", " ".join(words)) and all(map(is_fit_to_tell, lines))
 
 
 def _changes_nothing(step: Step) -> bool:

@@ -1,11 +1,10 @@
 """The test runs in a shell command, and how they went. What can't be told is `unknown`, never a pass."""
 
 import re
-import shlex
 from typing import NamedTuple
 
 from memorix.capture.conversations.invocations import Call, read_call
-from memorix.capture.conversations.shell import Step
+from memorix.capture.conversations.shell import Step, typed
 
 PREPARATIONS = ("cd", "pushd", "export", "source", ".", "set", "unset", "conda", "micromamba", "nvm")
 _COUNT = r"\d+ (?:subtests? )?\w+"
@@ -85,7 +84,7 @@ def runs(command: list[Step], output: str, exit_code: int | None, checks: bool =
         if state == "failed" and failures:
             detail = "; ".join(dict.fromkeys((failures[0][0], detail)))
         known = tests if state == "failed" and len(tests) <= _MOST_TESTS and len(output) < _TAIL else []
-        results.append(RunResult(shlex.join(step.words), step, state, detail, known, call, own))
+        results.append(RunResult(" ".join(map(typed, step.words)), step, state, detail, known, call, own))
     return results
 
 

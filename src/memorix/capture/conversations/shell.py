@@ -35,11 +35,11 @@ _KEYWORDS = ("if", "then", "else", "do", "{", "}")
 LAUNCHERS = (
     r"\w+=\S*|env|time|nice|xvfb-run|timeout(?: -\S+)* \d\S*|(?:npx|bunx)(?: -\S+)*|bundle exec|php"
     r"|(?:(?:uv(?: tool)?|pipx|poetry|pdm|hatch|pipenv|rye|pixi|conda) run|uvx)"
-    r"(?: (?:--(?:with|from|spec|extra|group|python|package|project|name)|-[pn]) \S+| (?!--with )-\S+)*"
+    r"(?: (?:--(?:with|from|spec|extra|group|python|package|project|name)|-[pn]) (?!-)\S+| (?!--with )-\S+)*"
     r"|(?:pnpm|yarn|npm|composer) exec(?: --)?|pnpm|yarn|cross-env|nyc|c8"
     r"|mise exec --|nix develop (?:-c|--command)"
     r"|docker[ -]compose(?: -f \S+)* (?:run|exec)(?: --rm| -T| -e \S+)* [a-z][\w-]*"
-    r"|(?:\S*/)?(?:python[\d.]*|py|coverage run)(?:\.exe)?(?: -[WX] \S+| -[^m]\S*)*(?: -m)?"
+    r"|(?:\S*/)?(?:python[\d.]*|py|coverage run)(?:\.exe)?(?: -[WX] (?!-)\S+| -[^m]\S*)*(?: -m)?"
 )
 _MEMORIX = (
     r"(?:\S*/)?memorix(?:\.exe|(?:@|==)\S+)?(?: --(?:project|cwd)[ =]\S+)* (?P<subcommand>[a-z-]+)(?!\S)"
@@ -148,3 +148,10 @@ def _without_documents(command: str) -> str:
         elif line.strip() == end:
             end = None
     return "\n".join(kept)
+
+
+def typed(word: str) -> str:
+    """As it is given to a shell, where `NAME=` and `~/` at its start mean something only outside quotes."""
+    _, start, rest = re.split(r"^((?:[A-Za-z_]\w*=)?(?:~/)?)", word, maxsplit=1)
+    # Letters of any script are safe bare, and cmd.exe knows no single quotes.
+    return word if word and re.fullmatch(r"[\w@%+=:,./-]*", rest) else start + shlex.quote(rest)

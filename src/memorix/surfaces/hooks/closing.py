@@ -45,7 +45,10 @@ def note_step(call: HookCall, written: Mapping[Path, Sequence[str]], may_write: 
 
 def _original(call: HookCall, root: Path, path: str) -> str:
     """A file that is as the last turn left it keeps the original that it had then."""
-    if (before := _before(call, root / path)) is None:
+    from memorix.codegraph.files import name_reason
+
+    # A short line can be worked out from its hash.
+    if name_reason(path.rpartition("/")[2]) == "secret" or (before := _before(call, root / path)) is None:
         return AS_COMMITTED
     left_as = call.store.originals(_left_as(call, root / path, before))
     return left_as.get(root, {}).get(_RAN, line_hashes(before))
@@ -93,7 +96,8 @@ def _own_edits(call: HookCall, root: Path, originals: dict[str, str]) -> dict[st
             if (root / path).stat().st_mtime > float(since or 0) - _TICK:
                 originals.setdefault(path, AS_COMMITTED)
     unseen = (path for path, hashes in originals.items() if hashes == AS_COMMITTED)
-    others = {path for path in unseen if repeats.mark(path) in (at_start or "")}
+    dirty = set((at_start or "").split())
+    others = {path for path in unseen if repeats.mark(path) in dirty}
     return {path: hashes for path, hashes in originals.items() if path not in others}
 
 

@@ -11,8 +11,9 @@ from memorix.capture.conversations import shell
 from memorix.capture.conversations.checkpoints import Failing
 from memorix.capture.conversations.learned import learn
 from memorix.capture.conversations.runners import RunResult, runs
+from memorix.capture.conversations.shell import typed
 from memorix.capture.conversations.test_runs import cite_runs, record_test, report_gate
-from memorix.core.redaction import redact
+from memorix.core.redaction import REDACTED, redact
 from memorix.core.text import one_line
 from memorix.knowledge.conversation_state import Tested
 from memorix.surfaces.hooks.call import HookCall, place_of
@@ -83,10 +84,12 @@ def _tested(run: RunResult, folder: str, command: str, source: str, snapshot: st
         *call.selection,
         *(one for one in call.options if not re.fullmatch(_HARMLESS, one)),
     ]
+    # A secret may be known only by the option before it, so the words are redacted in their own order.
+    shown = redact(run.command)
     return Tested(
         command=command,
         runner=re.sub(r" run\b", "", redact(call.spelling)),
-        arguments=redact(" ".join(chosen)).split(),
+        arguments=[word for one in chosen for word in (one if typed(one) in shown else REDACTED).split()],
         folder=folder,
         detail=one_line(redact(run.detail), 300),
         tests=[redact(test) for test in run.tests],

@@ -16,6 +16,7 @@ from memorix.workset.also.history import Touch, kind_of
 How = Literal["signature", "removed", "renamed", "widened", "edited", "new"]  # the gravest first
 
 _MOST_COMPARED = 4000  # lines, from the first that differs to the last
+_ALIKE = 0.9  # the share of its tokens that a renamed symbol keeps
 _LONGEST_SIGNATURE = 2500  # bytes
 _BRANCHES = (
     "if",
@@ -101,8 +102,10 @@ class Difference:
             if name in old.places and name in new.places
         ]
         come, gone = _only_in(new, old), _only_in(old, new)
+        bodies = {name: _body(new, name) for name in come if gone}
         for name in gone:
-            if heir := next((one for one in come if _is_renamed(old, name, new, one)), None):
+            body = _body(old, name)
+            if heir := next((one for one in come if _is_renamed(body, bodies[one])), None):
                 come.remove(heir)
                 found.append(Changed(new.symbols(heir)[0], "renamed", name))
             elif not new.may_hide(name):
@@ -174,12 +177,22 @@ def _only_in(version: Version, other: Version) -> list[str]:
     return [name for name in names if name.rpartition(".")[0] not in names]
 
 
-def _is_renamed(old: Version, name: str, new: Version, heir: str) -> bool:
-    before, after = old.symbols(name)[0], new.symbols(heir)[0]
-    if before.kind != after.kind or name.rpartition(".")[0] != heir.rpartition(".")[0]:
+class _Body(NamedTuple):
+    place: tuple[str, str]  # its kind and its owner
+    size: int
+    tokens: Counter[str]
+
+
+def _body(version: Version, name: str) -> _Body:
+    tokens = Counter(token.text for token in version.tokens(name))
+    return _Body((version.symbols(name)[0].kind, name.rpartition(".")[0]), tokens.total(), tokens)
+
+
+def _is_renamed(was: _Body, now: _Body) -> bool:
+    if was.place != now.place or min(was.size, now.size) < _ALIKE * max(was.size, now.size):
         return False
-    was, now = (Counter(token.text for token in side.tokens(one)) for side, one in ((old, name), (new, heir)))
-    return (was & now).total() >= 0.9 * (was | now).total()
+    shared = (was.tokens & now.tokens).total()
+    return shared >= _ALIKE * (was.size + now.size - shared)
 
 
 def _how(old: Version, new: Version, name: str) -> How:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.anchors import Anchor
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.exact.text import text_of
 from memorix.codegraph.exact.uses import Place, Uses, uses_of
 from memorix.codegraph.providers import language_of
 from memorix.codegraph.verdicts import Doubt, Judgement, was_doubted
@@ -220,7 +222,7 @@ def left_behind(
         uses = uses_of(checkout, name)
         places = [one for one in uses.places if _is_its_use(checkout, difference, name, uses, one)]
         if changed.was:
-            places = [one for one in places if _is_dangling(difference, uses, one)]
+            places = _dangling(difference, uses, places)
         else:
             places = [
                 one
@@ -245,7 +247,8 @@ def _is_its_use(checkout: Checkout, home: Difference, name: str, uses: Uses, pla
     rivals = [(path, one) for path, one in (*uses.definitions, *uses.namesakes) if path != home.path]
     if any(path == place.path and not (owner and one.name != name) for path, one in rivals):
         return False  # it has one of its own
-    word, source = re.escape(last), (checkout.source(place.path) or b"").decode(errors="replace")
+    word, text = re.escape(last), text_of(checkout, place.path)
+    letters, imports = _glance(text.source if text else b"")
     is_member = bool(re.search(rf"(?:\.|::|->){word}\b", place.text))
     is_at_home = place.path == home.path
     if (
@@ -268,21 +271,28 @@ def _is_its_use(checkout: Checkout, home: Difference, name: str, uses: Uses, pla
         return True
     if owner:
         # A receiver is often named for its class.
-        return is_at_home or owner.rpartition(".")[2].lower() in source.replace("_", "").lower()
+        return is_at_home or owner.rpartition(".")[2].lower() in letters
     shares_scope = (
         _family(home.path) in ("go", "java", "c", "ruby") and place.path.rpartition("/")[0] == folder
     )
-    imports = re.findall(r"(?m)^[ \t]*(?:from|import|use|pub use|#include|\}? ?from|.*require\b).*", source)
     names = module[:1] if rivals and module[0] not in ("__init__", "index", "mod", "lib") else module
     return (
         is_at_home
         or is_member
         or shares_scope
-        or any(re.search(rf"\b{re.escape(one)}\b", line) for one in names if one for line in imports)
+        or any(re.search(rf"\b{re.escape(one)}\b", imports) for one in names if one)
     )
 
 
-def _is_dangling(home: Difference, uses: Uses, place: Place) -> bool:
+@lru_cache(maxsize=1)  # places come file by file
+def _glance(content: bytes) -> tuple[str, str]:
+    """A file in lower case without underscores, and its lines of imports."""
+    source = content.decode(errors="replace")
+    imports = re.findall(r"(?m)^[ \t]*(?:from|import|use|pub use|#include|\}? ?from|.*require\b).*", source)
+    return source.replace("_", "").lower(), "\n".join(imports)
+
+
+def _dangling(home: Difference, uses: Uses, places: list[Place]) -> list[Place]:
     """If the symbol has only moved, what is left behind is an import from where it was."""
     own = (one for one in uses.places if one.path == home.path and one.kind != "mention")
     if any(
@@ -290,10 +300,10 @@ def _is_dangling(home: Difference, uses: Uses, place: Place) -> bool:
         for one in own
         if one.kind != "call"
     ):
-        return False  # its file now imports the name, or keeps it as an alias
+        return []  # its file now imports the name, or keeps it as an alias
     module = re.escape(home.path.rpartition("/")[2].partition(".")[0])
-    is_stale_import = place.kind == "import" and bool(re.search(rf"\b{module}\b", place.text))
-    return is_stale_import or not uses.definitions
+    stale = [one for one in places if one.kind == "import" and re.search(rf"\b{module}\b", one.text)]
+    return stale if uses.definitions else places
 
 
 def _is_touched(difference: Difference | None, line: int) -> bool:

@@ -66,6 +66,8 @@ def chosen_commands(chooser: Chooser, starts: Sequence[str], tests: Sequence[str
         checks = [] if first.endswith(_SETTINGS) else chooser.checks(first)
         room = len(checks) if checks and checks[0].template else tuning.CHECKS.get(lens, 1)
         found += ((command, []) for command in (*suite, *checks[:room]))
+    # A manifest's own words, such as a target's name, may be as unfit to show as a path.
+    found = [(command, paths) for command, paths in found if is_inert(command.line())]
     return [(go.with_tags(manifests, command, code), paths) for command, paths in found][
         : tuning.MOST_COMMANDS
     ]

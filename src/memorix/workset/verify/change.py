@@ -11,6 +11,7 @@ from memorix.capture.conversations.invocations import Call, read_call
 from memorix.capture.conversations.learned import Run, content_of
 from memorix.codegraph.roles import role_of
 from memorix.workset.lines import Verify
+from memorix.workset.quoting import inert
 from memorix.workset.verify import chosen_commands, line_of
 from memorix.workset.verify.choosing import Chooser
 from memorix.workset.verify.command import Command, Discovery
@@ -50,7 +51,7 @@ def commands_for_change(project: Project, checkout: Checkout, changed: Sequence[
         outcome = _outcome(chooser, command, call) if call else None
         line = line_of(command, paths)
         if call:  # any other command is not watched for
-            line = replace(line, note=f"{outcome or 'not run'} since the last edit; {command.origin}")
+            line = replace(line, note=inert(f"{outcome or 'not run'} since the last edit; {command.origin}"))
         found.append(Covering(line, outcome, bool(call and call.runner.is_test)))
     return found
 

@@ -2,13 +2,12 @@
 
 import posixpath
 import re
-import shlex
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
 from memorix.capture.conversations.invocations import read_call
-from memorix.capture.conversations.shell import steps
+from memorix.capture.conversations.shell import steps, typed
 
 FILES = "{files}"
 
@@ -59,11 +58,11 @@ class Command:
 
     def line(self) -> str:
         if self.template:
-            line = self.template.replace(FILES, " ".join(map(_quoted, self.targets))).strip()
+            line = self.template.replace(FILES, " ".join(map(typed, self.targets))).strip()
         else:  # a variable that is set from another, as in `PYTHONPATH=$PWD`, is left to the shell
             kept = [word for word in self.words if re.fullmatch(r"[A-Z_]+=[\w$:/.-]+", word)]
-            line = " ".join(word if word in kept else _quoted(word) for word in self.argv)
-        entering = self.folder and f"cd {_quoted(operand(self.folder))}"
+            line = " ".join(word if word in kept else typed(word) for word in self.argv)
+        entering = self.folder and f"cd {typed(operand(self.folder))}"
         return " && ".join(filter(None, (entering, self.setup, line)))
 
 
@@ -82,9 +81,4 @@ def within(folder: str, path: str) -> str:
 def operand(path: str, folder: str = "") -> str:
     """`path` as seen from `folder`, in a form that no program takes for an option or a file of options."""
     path = within(folder, path)
-    return f"./{path}" if path.startswith(("-", "@", "+")) else path
-
-
-def _quoted(word: str) -> str:
-    # Letters of any script are safe bare, and cmd.exe knows no single quotes.
-    return word if re.fullmatch(r"[\w@%+=:,./-]+", word) else shlex.quote(word)
+    return f"./{path}" if path.startswith(("-", "@", "+", "~")) else path
