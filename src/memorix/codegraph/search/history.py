@@ -49,7 +49,7 @@ class FileHistory:
         self.layout = layout
         files, [sources] = len(layout.paths), np.nonzero(layout.source)
         # A path that is gone counts for the one source file that has its name.
-        names = postings.hashes(lasting_name(layout.paths[file]) for file in sources)
+        names = postings.hashes(lasting_name(layout.paths[file]) for file in sources.tolist())
         moved = np.append(sources, -1)[_only_place(names, history.name)]
         file = _only_place(layout.path_hashes, history.path)
         file = np.where(file < 0, moved, file)

@@ -74,7 +74,7 @@ class Layout:
     @cached_property
     def by_spelling(self) -> dict[str, list[int]]:
         """The files of each name, in the singular."""
-        files = defaultdict(list)
+        files: dict[str, list[int]] = defaultdict(list)
         for name, own in self.by_module.items():
             files[spelling(name).removesuffix("s")] += own
         return dict(files)

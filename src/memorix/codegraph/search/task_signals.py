@@ -101,7 +101,8 @@ class TaskSignals:
     @cached_property
     def used_names(self) -> dict[str, tuple[Ints, Floats]]:
         """What the best matches, the named symbols and the best tests call or inherit, with weights."""
-        space, match, used = self.space, self.of_chunks("match"), {}
+        space, match = self.space, self.of_chunks("match")
+        used: dict[str, tuple[Ints, Floats]] = {}
         for users, scores, count, power in (
             ("matches", match * space.source_chunks, 15, 3),
             ("named", self.of_chunks("named") * space.source_chunks, 10, 1),
