@@ -56,7 +56,7 @@ def signal(project: Project, what: Signal, snapshot: str | None = None) -> None:
             if snapshot:
                 queue.set_mark("snapshot", project.root, snapshot)
             if project.settings.worker and project.settings.enabled:
-                start_workers(queue, project.home)
+                start_workers(queue, project.home, environ=project.environ)
     except (sqlite3.Error, OSError, MemorixError) as error:
         _log.info("No job was queued: %s", error)
 

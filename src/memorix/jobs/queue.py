@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict, cast
@@ -277,8 +277,10 @@ def _time(seconds: float) -> str:
     return timestamp(datetime.fromtimestamp(seconds, UTC))
 
 
-def start_workers(queue: Queue, home: Path, but: Priority | None = None) -> None:
-    """Starts a detached worker for each priority that needs one."""
+def start_workers(
+    queue: Queue, home: Path, but: Priority | None = None, environ: Mapping[str, str] = os.environ
+) -> None:
+    """Starts a detached worker for each priority that needs one. In a server, `environ` may be a hook's."""
     for priority in queue.call_workers(but):
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "memorix.jobs.worker", str(home), priority],
@@ -286,7 +288,7 @@ def start_workers(queue: Queue, home: Path, but: Priority | None = None) -> None
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            env={**os.environ, **environ, "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,
             creationflags=sum(getattr(subprocess, flag, 0) for flag in _WINDOWS_FLAGS),
         )
