@@ -19,7 +19,7 @@ from memorix import api
 
 # Apart from the product's own reading of output, which is among what is measured.
 RAN_TESTS = re.compile(
-    r"\b[1-9]\d* (?:passed|failed|passing|failing|examples?|runs?|tests?),?\s|^Ran [1-9]"
+    r"(?<![\w.])[1-9]\d* (?:(?:passed|failed|passing|failing)\b|(?:examples?|runs?|tests?),)|^Ran [1-9]"
     r"|^[#ℹ] (?:tests|pass) +[1-9]|^ok +\t\S+\t(?!.*no tests to run)|^--- FAIL"
     r"|tests failed out of [1-9]|^# TOTAL: [1-9]",
     re.MULTILINE,
