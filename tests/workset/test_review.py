@@ -274,3 +274,13 @@ def test_a_number_with_an_exponent_can_be_contradicted(repo, project, review):
 def test_an_import_from_where_a_symbol_was_is_told(repo, review):
     repo.git("mv", "app/pool.py", "app/pooling.py")
     assert "make_pool has moved, but is imported as before: app/jobs.py:1." in cautions(review())
+
+
+def test_it_reads_the_files_that_the_index_does(repo, review):
+    own = {"app/vendor/__init__.py": "", "app/vendor/terms.py": "def net_days():\n    return 30\n"}
+    settings = {"memorix.toml": '[codegraph]\nexclude_patterns = ["private/**"]\n'}
+    repo.commit(files={**own, **settings, "private/plan.py": "def takeover_plan():\n    pass\n"})
+    repo.replace("app/vendor/terms.py", "30", "60")
+    repo.write({"private/plan.py": None})
+    assert starts(workset := review())["app/vendor/terms.py"] == ["net_days"]
+    assert "takeover_plan" not in workset["prompt"]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from memorix import api
 from memorix.workset.verify import said, verify_commands
+from memorix.workset.verify.command import Command
 from memorix.workset.workflow_operations import workflow_new
 
 PYTHON = {
@@ -292,3 +293,11 @@ def test_any_text_can_be_read_for_commands(pieces):
     text = "".join(pieces)
     found = [*said.in_claim(text), *said.in_document(text, "readme"), *said.in_document(text, "agents")]
     assert all(mention.call.program in mention.call.words for mention in found)
+
+
+def test_a_name_is_never_left_to_the_shell_inside_a_templates_own_quotes():
+    targets = ("tests/test_a.py", "tests/test_$(id).py")
+    quoted = Command((), "memorix.toml", targets=targets, template='sh -c "pytest {files}"')
+    plain = Command((), "memorix.toml", targets=targets, template="pytest {files}")
+    assert quoted.line() == 'sh -c "pytest tests/test_a.py"'
+    assert plain.line() == "pytest tests/test_a.py 'tests/test_$(id).py'"

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.files import skip_reason
 from memorix.codegraph.snapshot import digest
 from memorix.core.terms import terms
 from memorix.repo.git import GitError
@@ -106,7 +105,7 @@ def _members(checkout: Checkout, noun: str) -> Members:
         if (
             sought not in path.lower()
             or path[0] == "."
-            or skip_reason(path) in ("vendored", "generated", "secret")
+            or checkout.skipped.get(path) in ("vendored", "generated", "secret", "excluded")
         ):
             continue
         if kind_of(path, checkout.files) in ("test", "snapshot", "changelog"):
@@ -180,7 +179,9 @@ def _lines(
     def added(change: Landed) -> list[str]:
         files = (path for path in change.added if path in checkout.files)
         new = (path for path in files if kind_of(path, checkout.files) not in ("changelog", "snapshot"))
-        return sorted(new, key=lambda path: (path not in members, bool(skip_reason(path)), not _is_one(path)))
+        return sorted(
+            new, key=lambda path: (path not in members, path in checkout.skipped, not _is_one(path))
+        )
 
     usual = [*_usual(checkout, changes[:_MOST_COUNTED])]
     edits = {one.path for one in usual if one.path in checkout.files}

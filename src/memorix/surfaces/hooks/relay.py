@@ -1,8 +1,9 @@
 """How a hook reaches the MCP server that a client keeps running, where everything is loaded already.
 
 Servers listen on sockets in a folder that only their owner can open. The hook sends one line of JSON. A
-server that will take it says READY, and begins only when the hook has said GO, so that an event is never
-handled by both. Its answer is one more line. `surfaces.mcp.hook_door` is the server's side.
+server that will take it says READY, and begins only when the hook has said GO, so that a hook which tires
+of waiting can work alone. Its answer is one more line; if it ends before that, the hook starts over.
+`surfaces.mcp.hook_door` is the server's side.
 """
 
 # Importing pathlib would add a quarter to the time of a hook that a server answers.

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from memorix.codegraph.anchors.reader import checkout_reader
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.files import skip_reason
+from memorix.codegraph.files import ignoring, skip_reason
 from memorix.codegraph.search.changes import AGENTS_SETTINGS, OUR_FILE
 from memorix.repo.git import fields, git, read_objects
 from memorix.repo.history import read_refs
@@ -130,8 +130,13 @@ def _workspace_folder(checkout: Checkout) -> tuple[str, ...]:
 
 
 def is_readable(checkout: Checkout, path: str) -> bool:
-    is_ours = OUR_FILE.search(path) or path.startswith(_workspace_folder(checkout))
-    return not (skip_reason(path) or is_ours or checkout.skipped.get(path) == "excluded")
+    """The index has decided for the files that are there. Of a deleted one, only the path can tell."""
+    if OUR_FILE.search(path) or path.startswith(_workspace_folder(checkout)):
+        return False
+    if path in checkout.files:
+        return path not in checkout.skipped
+    is_excluded = ignoring(checkout.settings.exclude_patterns).check_file(path).include
+    return not (is_excluded or skip_reason(path))
 
 
 def _is_litter(path: str) -> bool:

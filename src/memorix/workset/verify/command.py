@@ -58,7 +58,10 @@ class Command:
 
     def line(self) -> str:
         if self.template:
-            line = self.template.replace(FILES, " ".join(map(typed, self.targets))).strip()
+            # Inside the user's own quotes, ours would not keep a name from being read as shell syntax.
+            has_quotes = re.search(r"[\"'`]", self.template.rpartition(FILES)[0])
+            safe = (typed(one) for one in self.targets if not has_quotes or typed(one) == one)
+            line = self.template.replace(FILES, " ".join(safe)).strip()
         else:  # a variable that is set from another, as in `PYTHONPATH=$PWD`, is left to the shell
             kept = [word for word in self.words if re.fullmatch(r"[A-Z_]+=[\w$:/.-]+", word)]
             line = " ".join(word if word in kept else typed(word) for word in self.argv)
