@@ -119,6 +119,7 @@ def test_a_task_that_names_a_symbol_gets_it_however_it_is_spelt(project):
         "make #seal idempotent": "- web/core.ts: Box.#seal:6 (named in the task)",
         "#open should be a boolean": "- web/core.ts: Box.#open:5 (named in the task)",
         "@last_seen is never reset": "- lib/user.rb: User.valid?:5-7 (@last_seen used at 6)",
+        "freeze is too slow": "- shop/specs.py: freeze:6-7 (named in the task)",
         "explain specs.freeze": "- shop/specs.py: freeze:6-7 (named in the task)",
     }
     assert {task: rows(project, task)[1] for task in expected} == expected
@@ -153,6 +154,7 @@ def test_an_error_that_wraps_another_gets_both_lines(repo, project):
         '"Cannot merge x into a frozen call"',
         "where does 'Cannot merge x into a frozen call' come from?",
         "ValueError: Cannot merge x into a frozen call",
+        "Cannot merge x into a frozen call",
         "I keep getting Cannot merge x into a frozen call",
     ],
 )

@@ -101,6 +101,7 @@ _ABOUT = (
     r"|update|improve|show(?: me)?|open|find|look at|(?:what|how|why|where)(?:'s| is| does)) (?P<all>\S+?)"
     r"(?:[.!?]*$| (?:to|so|do|work|defined|declared|implemented|returns?|\w+er|more|less|async|not"
     r"|handle|accept|support|use|raise|throw)\b)"
+    r"|^(?P<all2>\S+) (?:is|isn't|should|must|does|doesn't|returns|throws|raises|crashes|fails|hangs)\b"
 )
 _IN_QUOTES = (
     r"\"(.+?)\"|“(.+?)”|(?<!\w)['‘]((?:[^'’\n]|(?<=\w)['’](?=\w))+)['’](?!\w)|`([^`\n]+)`"
@@ -248,5 +249,5 @@ def _objects(pattern: str, line: str) -> Iterator[Name]:
         if not (comma := re.match(r",? (?:and|or) |, ", rest)):
             break
         rest = rest[comma.end() :]
-    if part != "all" or not re.search(r"\w", rest):
+    if not part.startswith("all") or not re.search(r"\w", rest):
         yield from (name for at, name in enumerate(found) if not at or part == "all" or name.form == "code")

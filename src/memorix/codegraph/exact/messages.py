@@ -205,7 +205,12 @@ def _verbatim(text: Text, said: list[bytes], message: str) -> Iterator[Holder]:
                 continue  # `pool.timeout` is not "pool timeout"
         elif first != last and len(said) < 4:
             continue
-        yield _holder(text, start, range(len(said)), False)
+        is_whole = (
+            first is not None
+            and first == last
+            and len(_pieces(source, *text.spans[first][:2])) <= len(said) + 2
+        )
+        yield _holder(text, start, range(len(said)), is_whole)
 
 
 def _filled(text: Text, said: list[bytes], message: str) -> Iterator[Holder]:

@@ -14,7 +14,7 @@ from memorix.core.terms import STOP_WORDS, terms
 # For each role: how many files, of how many bytes together, and for how many of the task's words it is read.
 _WANTED: dict[Role, tuple[int, int, int]] = {
     "source": (28, 900_000, 16),
-    "test": (4, 200_000, 4),
+    "test": (4, 120_000, 4),
     "doc": (2, 60_000, 3),
     "config": (2, 20_000, 3),
 }
@@ -32,6 +32,7 @@ def promising_files(checkout: Checkout, task: str) -> list[str]:
     pairs = [" ".join(pair).encode(errors="replace") for pair in pairwise(re.findall(r"\w+", title))]
     written = re.findall(r"[\w./-]{1,300}\.\w+", task.replace("\\", "/"))[:100]
     mentioned = tuple("/" + "/".join(path.split("/")[-2:]) for path in written)
+    leading = b" ".join(word for word, _ in weights.most_common(24)).decode()
     chosen: list[str] = []
     for role, (count, room, read_for) in _WANTED.items():
         paths = by_role[role]
@@ -39,12 +40,12 @@ def promising_files(checkout: Checkout, task: str) -> list[str]:
         scores = Counter({path: 1000 for path in paths if f"/{path}".endswith(mentioned)})
         # A test is as a rule named for what it tests.
         stems = " ".join(path.rpartition("/")[2] for path in chosen[:2])
-        for share, ranked in ((2, inside), (1, _by_path(f"{title} {stems}", paths))):
+        for share, ranked in ((2, inside), (1, _by_path(f"{title} {stems} {leading}", paths))):
             scores.update(
                 {path: share * 1000 // (8 + at) for at, (path, _) in enumerate(ranked.most_common(200))}
             )
         for at, (path, _) in enumerate(scores.most_common(count)):
-            if at < 2 or sizes.get(path, 0) <= room:
+            if at < 1 + (role == "source") or sizes.get(path, 0) <= room:
                 chosen.append(path)
                 room -= sizes.get(path, 0)
     return chosen

@@ -44,9 +44,7 @@ class Exact:
         self._listings = [*{one.name: one for name in asked.wanted if (one := self._listing(name))}.values()]
         self._sure: list[Start] = []
         self._passing: list[Start] = []  # these never lead, and some only add to a start that is there anyway
-        self._look_up_quotes(asked.quotes)
-        if asked.is_brief and not self._answered:
-            self._look_up_quotes(asked.loose_quotes)
+        self._look_up_quotes([*asked.quotes, *(asked.loose_quotes if asked.is_brief else ())])
         for name in asked.names:
             if self._answered and re.search(rf"{re.escape(name.text)}(?<=Error|ption|rning):", asked.lead):
                 self._explained.update(terms(name.text))  # it only labels the message
@@ -136,14 +134,19 @@ class Exact:
 
     def _listing(self, name: Name) -> Listing | None:
         meant = meant_by(self._checkout, name, must_exist=True)
-        if not meant.definitions and (name.form != "code" or is_file_name(self._checkout, meant.name)):
+        is_plain = not meant.definitions and name.form != "code"  # such as a library's `open`
+        if is_plain and not re.search(r"(?i)\bcall", self._asked.lead):
+            return None
+        if not meant.definitions and is_file_name(self._checkout, meant.name):
             return None
         uses = uses_of(self._checkout, meant.name, as_written=not meant.definitions)
         own = [
             one
             for one in uses.definitions
-            if one in meant.definitions or one[0] in self._checkout.corpus.pending
+            if one in meant.definitions or name.form != "code" or one[0] in self._checkout.corpus.pending
         ]
+        if is_plain and all(place.kind != "call" for place in uses.places):
+            return None
         # "Rename A to B" has B, which is yet to be written.
         others = (other.text for other in self._asked.names if other.form == "code")
         explained = self._explained.union(terms(" ".join([name.text, *others])))
@@ -152,7 +155,8 @@ class Exact:
         self._explained = explained
         self._answered.append(name.text)
         self._missing += [meant.name] * (not own)
-        return Listing(self._checkout, meant.name, uses._replace(definitions=own))
+        namesakes = [*uses.namesakes, *(one for one in uses.definitions if one not in own)]
+        return Listing(self._checkout, meant.name, uses._replace(definitions=own, namesakes=namesakes))
 
     def _look_up(self, name: Name) -> None:
         checkout, is_brief, own = self._checkout, self._asked.is_brief, set(terms(name.text))
@@ -214,14 +218,15 @@ class Exact:
                 # A phrase that is all over the code is worth listing only if the task is about nothing else.
                 is_few = len({one.path for one in found}) <= _FEW_PLACES or (is_brief and text.count(" ") > 1)
                 if found and (is_all or (is_few and (is_brief or found[0].is_string))):
-                    answers.append((text, found))
-                    self._explained.update(terms(quote.text))
-        for text, found in sorted(answers, key=lambda answer: (-answer[1][0].matched, len(answer[0]))):
+                    answers.append((text, found, quote))
+        for text, found, quote in sorted(answers, key=lambda answer: (-answer[1][0].matched, len(answer[0]))):
             # The same message may be quoted with more or less around it.
             is_new = not any(text in other or other in text for other in self._answered)
             if is_new and seen.isdisjoint(own := {one[:2] for one in found}):
                 seen |= own
                 self._answered.append(text)
+                is_most = quote.is_marked or 2 * found[0].matched > text.count(" ")
+                self._explained.update(terms(quote.text) if is_most else ())
                 self._sure += self._holders(text, found)
 
     def _holders(self, text: str, found: Sequence[Holder]) -> Iterator[Start]:

@@ -103,7 +103,11 @@ class Listing:
         said += f" ({counted(calls, 'call')})" * (0 < calls < len(code))
         said += f", {counted(mentions, 'other mention')}" * bool(mentions)
         said += (
-            f", {definitions} definitions" if definitions > 1 else "" if definitions else ", no definition"
+            f", {definitions} definitions"
+            if definitions > 1
+            else ""
+            if definitions
+            else ", no definition found"
         )
         if not (places or definitions or self.gaps):
             said = "not in the project"
