@@ -334,7 +334,11 @@ def test_typed_text_outlasts_escape_a_reload_and_restarts_of_the_server(sample, 
 def test_a_passage_is_found_read_made_a_claim_forgotten_and_erased(sample, visit, page, own_home, data_dir):
     Talk(own_home, sample.repo.root, "claude", 3).agree()("Tell <b>Quetzalcoatl</b> so.", "I will.")
     api.ingest(sample.project, transcripts=True)
-    visit(sample.repo, "conversations")
+    visit(sample.repo, "workset")
+    page.get_by_label("Task").fill("Pool.acquire hangs when the pool is exhausted")
+    page.keyboard.press("Enter")
+    card(page, "Why each is there").get_by_role("link", name="Never grow the pool").click()
+    page.get_by_role("link", name="All conversations").click()
     expect(page.locator(".rows")).to_contain_text("Claude5 turns")
     page.get_by_label("Search conversations").fill("databas")
     page.get_by_role("link", name="Never grow the pool").click()

@@ -29,7 +29,7 @@ export function ask(title, lead, fields, verb, submit, tone = "primary") {
     "footer",
     { hidden: true },
     h("strong", { role: "alert" }, "Discard what you typed?"),
-    button("Discard", () => dialog.close(), "danger"),
+    button("Discard", ({ detail }) => detail < 2 && dialog.close(), "danger"),
     keep,
   );
   const form = h("form", h("h2", title), h("p.muted", lead), fields, problem, usual, question);

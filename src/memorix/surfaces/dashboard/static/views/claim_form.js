@@ -63,7 +63,7 @@ function form(start, typed = null) {
           name: "when",
           value: start.when,
           autocomplete: "off",
-          placeholder: "adding a migration",
+          placeholder: "such as: adding a migration",
         }),
       ),
     ),

@@ -57,7 +57,7 @@ function leaf(tile, box, parent, densest) {
   const depth = tile.claims ? 14 + (46 * Math.log1p(density(tile))) / Math.log1p(densest) : 0;
   const foot = (tone, count) =>
     count > 0 && h(`i.${tone}`, { style: { height: `${(100 * count) / tile.claims}%` } });
-  const roomy = box.width > 46 && box.height > 26;
+  const roomy = box.width > (tile.claims ? 46 : 64) && box.height > 26;
   const href = address(tile);
   return h(
     `${href ? "a" : "div"}.tile.${tile.kind === "missing" ? "missing" : tile.claims ? "" : "bare"}`,
