@@ -158,7 +158,7 @@ def measure_all(page: Page, task: str) -> None:
     page.measure("The map after that write", "repository", repeats=0)
     page.call("pin", id=first, pinned=False)
     waiting, start = page.call("pulse")["waiting"], time.process_time()
-    left = [page.call("pulse", judging=True)["waiting"] for _ in range(30)][-1]
+    left = [page.call("pulse", judging=True)["waiting"] for _ in range(15)][-1]
     each = (time.process_time() - start) / max(1, waiting - left) * 1000
     print(
         f"\n{total:,} claims and {len(pages):,} pages. {waiting:,} wait to be judged, at {each:.1f} ms each."

@@ -331,11 +331,11 @@ def test_the_dashboard_and_status_count_by_verdict(told):
     repo, project = told(RETRIES)
     repo.replace("app/limits.py", "= 3", "= 10")
 
-    (claim,) = browse_claims(project, freshness="stale")["claims"]
+    (claim,) = browse_claims(project, verdict="stale")["claims"]
 
     assert attention(project)["stale"] == 1
-    assert not browse_claims(project, freshness="current")["claims"]
-    assert "+MAX_RETRIES = 10" in code_changes(project, claim["id"])["anchors"][1]["diff"]
+    assert not browse_claims(project, verdict="holds")["claims"]
+    assert "+MAX_RETRIES = 10" in code_changes(project, claim["id"])["grounds"][0]["diff"]
 
 
 @pytest.mark.parametrize(

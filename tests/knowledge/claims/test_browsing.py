@@ -114,7 +114,7 @@ def test_a_new_process_judges_only_the_claims_whose_grounds_have_changed(
     repo.replace("app/limits.py", "5", "9")
     later = open_project(repo)
     assert tally.tally_of(later.memory, later.checkout(), judging=False).waiting == 1
-    assert attention(later)["verdicts"] == {"holds": 1, "contradicted": 1}
+    assert attention(later, judge_all=True)["verdicts"] == {"holds": 1, "contradicted": 1}
     assert [(one["anchor"], one["bears"]) for one in code_changes(later, "1")["grounds"]] == [
         ("app/limits.py::MOST_TRIES", True)
     ]

@@ -26,7 +26,7 @@ STALE = ("check", "contradicted")
 _PLAIN = ("holds", "current")
 _BORROWED = ("borrowed", "")  # derived from what only another worktree has
 _SECONDS = 0.3  # a call; the next goes on from there
-_STEP = 10  # claims
+_FIRST_STEP, _STEP = 10, 40  # claims; one whose code has gone can take seconds
 _FEW = 2000  # claims, which are all judged again after any edit
 _UNSAVED_SECONDS = 5.0
 _WORTH_SAVING = 0.05  # seconds
@@ -113,12 +113,12 @@ class Tally:
         self.drafts = catalogue.facets.drafts() & stamps.keys() if catalogue else set()
         self._stamps, self._version = stamps, version
 
-    def advance(self, memory: Memory, checkout: Checkout, seconds: float, urgent_only: bool = False) -> None:
+    def advance(self, memory: Memory, checkout: Checkout, seconds: float) -> None:
         """Judges claims until the time is up, and always a few."""
         started, catalogue = time.monotonic(), _catalogue(memory)
-        later = {} if urgent_only else self._later
-        while catalogue and (self._urgent or later):
-            rows = dict.fromkeys(islice(chain(reversed(self._urgent), reversed(later)), _STEP))
+        size = 1 if self.waiting > _FEW else min(_STEP, _FIRST_STEP)
+        while catalogue and (self._urgent or self._later):
+            rows = dict.fromkeys(islice(chain(reversed(self._urgent), reversed(self._later)), size))
             claims = catalogue.claims(rows)
             here = {claim.id for claim in memory.of_this_worktree(claims)}
             for claim, own in zip(claims, judgements(claims, lambda: checkout), strict=True):
@@ -126,8 +126,9 @@ class Tally:
             for row in rows:
                 self._urgent.pop(row, None)
                 self._later.pop(row, None)
-            if time.monotonic() - started >= seconds:
+            if (spent := time.monotonic() - started) >= seconds:
                 break
+            size = min(_STEP, 2 * size) if spent < seconds / 4 else size
         self._unsaved += time.monotonic() - started
         if self._unsaved > (_UNSAVED_SECONDS if self._urgent or self._later else _WORTH_SAVING):
             self._save(checkout)
@@ -180,14 +181,14 @@ class Tally:
 
 
 def tally_of(memory: Memory, checkout: Checkout, *, judging: bool = True) -> Tally:
-    """The one that this checkout keeps, after some `judging` of the claims that are most in need of it."""
+    """The one that this checkout keeps, after some `judging`. A long backlog is left to `advance`."""
     memory.take_in(checkout=checkout)
     if Tally not in checkout.memo:
         checkout.memo[Tally] = Tally(checkout)
     tally: Tally = checkout.memo[Tally]
     tally.follow(memory, checkout)
-    if judging:
-        tally.advance(memory, checkout, _SECONDS, urgent_only=tally.waiting > _FEW)
+    if judging and tally.waiting <= _FEW:
+        tally.advance(memory, checkout, _SECONDS)
     return tally
 
 

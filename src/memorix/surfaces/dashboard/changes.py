@@ -29,7 +29,7 @@ Change = Callable[..., object]
 
 def of_claim(operation: Callable[..., Answer]) -> Change:
     @wraps(operation)  # its signature says which arguments are needed
-    def change(project: Project, steps: Steps, **arguments: Any) -> object:
+    def change(project: Project, steps: Steps | None = None, **arguments: Any) -> object:
         answer, step = recorded(project, BY, lambda: operation(project, by=BY, **arguments))
         if answer["outcome"] == "forgotten":  # the button is called Retire
             answer["outcome"] = "retired"
@@ -42,7 +42,7 @@ def of_claim(operation: Callable[..., Answer]) -> Change:
 
 def of_item(operation: Callable[..., Ruling]) -> Change:
     @wraps(operation)
-    def change(project: Project, steps: Steps, id: str, **arguments: Any) -> object:
+    def change(project: Project, id: str, steps: Steps | None = None, **arguments: Any) -> object:
         files = files_at_stake(project, id)
         ruling, step = recorded(project, BY, lambda: operation(project, id, by=BY, **arguments), files)
         return {**ruling, "message": ruling_text(ruling), "undo": _kept(steps, step)}
@@ -88,7 +88,7 @@ def restore(project: Project, id: str) -> object:
     return {"message": forgetting_text(restore_conversation(project, id)), "undo": undoing}
 
 
-def erase(project: Project, id: str, turns: int, ids: Sequence[str] = ()) -> object:
+def erase(project: Project, id: str, turns: int | None = None, ids: Sequence[str] = ()) -> object:
     """`ids` are those of the claims that cite it which are to go with it."""
     done = forget_conversation(project, id, purge=True, turns=turns)
     doomed = [claim for claim in done["claims"] if claim["id"] in ids]
@@ -97,8 +97,8 @@ def erase(project: Project, id: str, turns: int, ids: Sequence[str] = ()) -> obj
     return {"message": " ".join([forgetting_text({**done, "claims": left}), *map(str, purged)])}
 
 
-def _kept(steps: Steps, step: Step) -> object:
-    if not step:
+def _kept(steps: Steps | None, step: Step) -> object:
+    if steps is None or not step:
         return None
     steps[id_ := new_id()] = step
     if len(steps) > _MOST_STEPS:

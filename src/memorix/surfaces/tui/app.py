@@ -114,7 +114,7 @@ class MemorixApp(App[None]):
 
     async def _look(self) -> None:
         """Keeps the open tab current. If this fails, so do the tab's own calls, and those say why."""
-        now = await self.tab.call(pulse)
+        now = await self.tab.call(pulse, judging=isinstance(self.tab, Health))
         if self._version not in (None, version := (now["version"], now["verdicts"])):
             self.tab.keep_current()
         self._version = version
