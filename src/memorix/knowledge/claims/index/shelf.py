@@ -133,6 +133,7 @@ class Shelf:
         self._checkout: Callable[[], Checkout] | None = None
         self._clock = clock
         self._catalogue: Catalogue | None = None
+        self._backlog: tuple[object, list[tuple[str, list[str]]]] = None, []  # of the shared files
         self._in_memory = False  # the catalogue is, because its file can't be written to
 
     @property
@@ -350,7 +351,9 @@ class Shelf:
         files, shared = self._event_files, self.shared
         if not files or shared.version == files.version:
             return
-        backlog = shared.backlog(files)
+        # Each unfinished step leaves a version of its own, so this one says that nobody has gone on since.
+        stamp, backlog = self._backlog
+        backlog = backlog if stamp == (files.version, shared.version) else shared.backlog(files)
         while backlog:
             step, backlog = backlog[:_SHARED_STEP], backlog[_SHARED_STEP:]
             touched = [claim for claim, paths in step if shared.take(files, claim, paths)]
@@ -358,6 +361,7 @@ class Shelf:
             if time.monotonic() >= until:
                 break
         shared.reached(files, whole=not backlog)
+        self._backlog = (files.version, shared.version) if backlog else None, backlog
 
     def _held(self, id_: str) -> HeldEvents:
         return HeldEvents(self.ledger.events(id_), self.shared.events(id_))
