@@ -52,7 +52,8 @@ class Following:
             return best in opened
         # People discuss the work in the first person, and state a new piece of it without.
         least = tuning.MATCH_OF_NEW_WORK if task.is_personal else tuning.MATCH_OF_NEW_REPORT
-        is_new = (task.asks_for_work or not (task.is_personal or task.is_question)) and match >= least
+        is_talk = task.is_personal or task.is_question or task.title.endswith("?")
+        is_new = (task.asks_for_work or not is_talk) and match >= least
         return not (is_new and sum(self._matches.get(path, 0) for path in opened) < match / 2)
 
     @cached_property
@@ -113,7 +114,7 @@ class Following:
             own = starts.get(hint.path, hint)
             starts[hint.path] = replace(own, probability=max(own.probability, hint.probability))
             starts = dict(sorted(starts.items(), key=lambda one: (not one[1].asked, -one[1].probability)))
-        named = [start for start in starts.values() if start.reason.ground != "match"]
+        named = [one for one in starts.values() if one.reason.ground != "match" or one.path in self._open]
         is_a_long_shot = sum(start.probability for start in starts.values()) < tuning.BAR_OF_PROMPT
         return named if task.is_overheard and is_a_long_shot else [*starts.values()][: tuning.MOST_STARTS]
 

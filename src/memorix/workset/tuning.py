@@ -54,7 +54,7 @@ FOLLOW_UP_WEIGHTS = {
     "open": 2.39,
 }
 # For a hook to name files: the chance that one of them is used.
-BAR_OF_PROMPT = 0.0
+BAR_OF_PROMPT = 0.6
 BAR_BEFORE_AN_EDIT = 0.35
 BAR_AFTER_AN_EDIT = 0.65
 BAR_OF_STILL_THERE = 0.7
