@@ -53,7 +53,7 @@ def test_a_line_is_shortened_rather_than_dropped():
 
 
 def test_a_doubt_is_kept_before_a_second_start_or_a_command():
-    symbols = [SimpleNamespace(name="name", line=n) for n in range(7)]
+    symbols = [SimpleNamespace(name="name", line=n, last_line=n) for n in range(7)]
     lines = [
         Start("a", 0.9, tuple(symbols), reason=WHY),
         line("start", 1, "b"),

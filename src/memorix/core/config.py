@@ -33,8 +33,8 @@ KEYS = (
     ),
     Key(
         *("codegraph", "exclude_patterns", "exclude_patterns", tuple, 'a list of globs, like ["legacy/**"]'),
-        "Files to leave out of the index, written as in `.gitignore`. One that starts with `!` also brings back"
-        " vendored and generated files.",
+        "Files to leave out of the index, written as in `.gitignore`. One that starts with `!` also brings"
+        " back vendored and generated files.",
     ),
     Key(
         *("codegraph", "max_file_bytes", "max_file_bytes", int, "a positive whole number"),
