@@ -157,5 +157,6 @@ def _meant(word: str, where: str, paths: list[str]) -> list[str]:
         close = nearest(word, among.values(), likeness=cutoff)
         close = close or [name for name in among.values() if len(word) > 2 and name.startswith(word)]
         if close:
-            return [path for path, name in among.items() if name in close][:_MOST_SUGGESTED]
+            found = [path for path, name in among.items() if name in close]
+            return found[: 1 if found[0] == word else _MOST_SUGGESTED]  # a command of its own comes first
     return []
