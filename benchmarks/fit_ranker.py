@@ -29,6 +29,13 @@ def weighted(examples: Sequence[Example], weight: float) -> list[Example]:
     return [one._replace(weight=weight * FORMS[one.form] * shares.get(one.repo, 1)) for one in examples]
 
 
+def is_other(example: Example) -> bool:
+    """Whether its answer is a test, a document or configuration."""
+    if example.model != "files" or not example.wanted.any():
+        return False
+    return not example.values[example.wanted, example.names.index("prior.source")].any()
+
+
 def without(example: Example, prefixes: tuple[str, ...]) -> Example:
     kept = [at for at, name in enumerate(example.names) if not name.startswith(prefixes)]
     return example._replace(names=tuple(example.names[at] for at in kept), values=example.values[:, kept])
@@ -85,11 +92,16 @@ def left_out(sets: dict[str, list[Example]]) -> dict[str, Models]:
                 chances = getattr(models[one.repo], one.model).probabilities(one.signals())
                 rows[f"{one.model} of {name}"].append(judged(one, chances))
     # A short request counts in full here, since that is what people type.
-    facts = [(grounds(s, c), one.wanted[c.argmax()], one.weight / FORMS[one.form]) for _, one, s, c in asked]
+    facts = [
+        (grounds(signals, chances), one.wanted[chances.argmax()], one.weight / FORMS[one.form])
+        for _, one, signals, chances in asked
+    ]
     sureness = fit_sureness(*zip(*facts, strict=True))
     models = {repo: own._replace(sureness=sureness) for repo, own in models.items()}
     for name, one, signals, chances in asked:
-        rows[f"{name}, {one.form}"].append(judged(one, models[one.repo].calibrated(signals, chances)))
+        rows[f"{name}, {one.form}"].append(row := judged(one, models[one.repo].calibrated(signals, chances)))
+        if is_other(one):
+            rows[f"{name}, {one.form}, not source"].append(row)
     print(table(rows), flush=True)
     return models
 

@@ -57,6 +57,20 @@ def test_a_files_name_is_found_however_it_is_spelled(shop, starts, written):
     assert next(iter(starts(shop, f"False positive in {written}"))) == "shop/checks/no_empty_cart.py"
 
 
+@pytest.mark.parametrize(
+    ("task", "path"),
+    [
+        ("update the docs on discounts", "docs/coupons.md"),
+        ("the test for discount is flaky", "tests/test_checkout.py"),
+        ("discount ignores the percent", "shop/prices.py"),
+    ],
+)
+def test_a_request_to_work_on_docs_or_tests_ranks_them_above_their_code(shop, open_project, task, path):
+    shop.commit(files={"docs/coupons.md": "# Coupons\n\nA discount is in percent.\n"})
+    project = open_project(shop)
+    assert project.code_search.rank(project.checkout(), task).files[0].path == path
+
+
 def test_a_file_keeps_its_history_when_it_moves(shop, open_project):
     shop.commit("Stop the thundering herd", files={"shop/retry.py": "def backoff(n):\n    sleep(3**n)\n"})
     shop.git("mv", "shop/retry.py", "retry.py")

@@ -31,6 +31,7 @@ _LEAST_TEST_CHANCE = 0.05
 _LEAST_SHARE = 0.03  # of the best symbol's chance
 # Set by judgement: the fitted cases mostly name a path in passing, and seldom as the place to work.
 _POINTED_ODDS = 30
+_WORKED_ON_ODDS = 8
 _TOGETHER = 0.8
 _INLINE_TESTS = b"\n#[cfg(test)]\nmod tests {"  # Rust ends a file with its tests, which are no place to start
 # For people: the signals that stand for each lane. The model weighs these and many more.
@@ -72,6 +73,7 @@ class Ranking:
             chances = models.files.probabilities(signals)
             pointed = np.isin(numbers, lanes.pointed_at(found))
             chances[pointed] *= _POINTED_ODDS
+            chances[lanes.worked_on(found)[numbers]] *= _WORKED_ON_ODDS
             chances *= is_about_project(found, numbers[top(chances, 5)])
             chances = changes.adjust(numbers, chances, found.seed)
             if chances.any() and not (changes.resumes or pointed.any()):

@@ -9,7 +9,7 @@ import numpy as np
 
 from memorix.codegraph.index import postings
 from memorix.codegraph.index.builder import KINDS
-from memorix.codegraph.index.postings import Floats, Hits, hashes
+from memorix.codegraph.index.postings import Flags, Floats, Hits, hashes
 from memorix.codegraph.roles import Role
 from memorix.codegraph.search.query import Query, spelling, spellings
 from memorix.codegraph.search.scores import highest, leaders, rarity, saturation, scaled, top, total
@@ -345,6 +345,23 @@ _ASKS_FOR: dict[Role, str] = {
     "config": r"\b(?:ci|chore|build|workflows?|actions?|dependenc(?:y|ies)|config|upgrade|pin)\b|配置|設定",
     "example": r"\b(?:examples?|bench|benchmarks?|demo)\b|示例",
 }
+# Such a word may also be the name of a feature. In these forms it is what the work is on.
+_EDIT = r"^\W*(?:\w+\W+){0,2}?(?:update|improve|rewrite|clarify|clean up|tidy|speed up|skip) (?:\w+ ){0,2}?"
+_WORKS_ON: dict[Role, str] = {
+    "test": rf"\bflaky\b|^tests?[:(]|{_EDIT}tests\b",
+    "doc": rf"^docs?[:(]|^document (?:the|how|that|what|why)\b"
+    rf"|(?:{_EDIT}|\b(?:in|to) (?:the )?)(?:docs|readme)\b",
+    "config": r"^ci[:(]|\bci (?:matrix|workflow|job)",
+}
+
+
+def worked_on(found: TaskSignals) -> Flags:
+    """The tests, documents or configuration, where the first line makes them its object."""
+    files = np.zeros(found.space.files, bool)
+    for role, form in _WORKS_ON.items():
+        if re.search(form, found.query.title, re.IGNORECASE):
+            files |= found.space.layout.is_a[role]
+    return files
 
 
 def gather(space: SearchSpace, query: Query, lanes: Collection[str] = LANES) -> TaskSignals:
