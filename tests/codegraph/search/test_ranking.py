@@ -71,6 +71,13 @@ def test_a_request_to_work_on_docs_or_tests_ranks_them_above_their_code(shop, op
     assert project.code_search.rank(project.checkout(), task).files[0].path == path
 
 
+def test_a_report_that_is_mostly_an_example_in_the_projects_words_is_ranked(shop, open_project):
+    project = open_project(shop)
+    example = "```\nsmtp.deliver(item.count, db.currency)\n```"
+    assert project.code_search.rank(project.checkout(), f"Strange outcome\n{example}").files
+    assert not project.code_search.rank(project.checkout(), "Strange outcome\n```\nflour, eggs\n```").files
+
+
 def test_a_file_keeps_its_history_when_it_moves(shop, open_project):
     shop.commit("Stop the thundering herd", files={"shop/retry.py": "def backoff(n):\n    sleep(3**n)\n"})
     shop.git("mv", "shop/retry.py", "retry.py")

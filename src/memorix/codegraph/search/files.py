@@ -81,7 +81,8 @@ def is_about_project(found: TaskSignals, best: Ints) -> bool:
     )
     if score > _BAR or (in_names.any() and in_names.all()):
         return True
-    is_report = _most_together(found, best, specific) >= _REPORT_TOGETHER
+    # A report may be little more than an example, whose words don't meet in any one symbol.
+    is_report = "\n```" in found.query.text or _most_together(found, best, specific) >= _REPORT_TOGETHER
     return bool(is_report and found.known.mean() >= _REPORT_KNOWN)
 
 

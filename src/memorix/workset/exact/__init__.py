@@ -120,8 +120,9 @@ class Exact:
                 start.reason.ground == "memory" or self._ranking.is_named(start.path) or not self._is_answered
             ):
                 starts[start.path] = start
+        is_passing = bool(ranked) or not self._asked.is_brief
         late = [
-            replace(start, probability=max(_LEAST_CHANCE, self._chances.get(path, 0)) if ranked else 1)
+            replace(start, probability=max(_LEAST_CHANCE, self._chances.get(path, 0)) if is_passing else 1)
             for path, start in found.items()
             if path not in starts and start.probability
         ][: None if self._asked.is_brief else _ADDED_TO_A_REPORT]
