@@ -97,7 +97,8 @@ class Exact:
         if self._answered:
             return len(self._rest) < _TERMS_OF_MORE_WORK + 2
         is_unsure = max(self._chances.values(), default=0) < tuning.SURE_START
-        return len(self._rest) < 2 or (is_unsure and self._task.lens != "bugfix" and self._task.asks_for_work)
+        rest = self._rest - set(terms(self._sure[0].asked)) if is_unsure else self._rest
+        return len(rest) < 2 or (is_unsure and self._task.lens != "bugfix" and self._task.asks_for_work)
 
     def _beside_the_list(self, ranked: Sequence[Start]) -> list[Start]:
         own = {symbol for one in self._listings for _, symbol in one.uses.definitions}
