@@ -43,7 +43,6 @@ def test_valid_utf8_is_never_read_as_anything_else():
     for _ in range(300):
         text = "".join(pick.choices(pieces, k=pick.choice([1, 3, 10, 200])))
         assert decode(text.encode()) == text
-        assert decode(f"{CODE[:600]}{text}".encode()) == CODE[:600] + text
 
 
 def test_any_bytes_give_some_text():

@@ -6,15 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 # Of readings that are equally clean, the earlier wins. KOI8-R takes any bytes, so there is always one.
-# Left out on purpose: cp1250 and cp1254 would be taken for about one Western text in thirty.
+# Left out on purpose: with `ascii`, the library settles for a double-byte reading of "Año" without trying
+# cp1252; cp1250 and cp1254 would be taken for about one Western text in thirty.
 _ENCODINGS = (
-    *("ascii", "utf_8", "utf_16", "utf_32", "cp1252"),
+    *("utf_8", "utf_16", "utf_32", "cp1252"),
     *("euc_jp", "gb18030", "cp950", "cp932", "cp949"),  # Japanese, Chinese and Korean
     *("cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874"),  # Cyrillic, Greek, Hebrew, Arabic and Thai
 )
-# With `ascii` the library stops early, in a quarter of the time. In a text shorter than this it would then
-# settle for a double-byte reading of "Año" without trying cp1252.
-_LONG_BYTES = 500
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)  # whose text has zero bytes
 # Terminal escapes, control characters, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = re.compile(
@@ -29,7 +27,7 @@ def decode(data: bytes) -> str:
 
     readings = from_bytes(
         data,
-        cp_isolation=list(_ENCODINGS[len(data) < _LONG_BYTES :]),
+        cp_isolation=list(_ENCODINGS),
         threshold=math.inf,  # code can look like noise, which is no reason to rule out its encoding
         preemptive_behaviour=False,  # a `charset=` in the text is often about something else
         steps=8,
@@ -38,7 +36,7 @@ def decode(data: bytes) -> str:
     best = min(
         readings,
         key=lambda reading: (
-            reading.encoding not in ("ascii", "utf_8"),
+            reading.encoding != "utf_8",
             reading.chaos,
             -reading.coherence,
             min(map(_ENCODINGS.index, reading.could_be_from_charset)),
