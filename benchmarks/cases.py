@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -45,8 +46,9 @@ def first_line(task: str) -> str:
 
 
 def git(folder: Path, *args: str, check: bool = True) -> str:
+    plain = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}  # the user's settings would shape the output
     done = subprocess.run(
-        ["git", *args], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=check
+        ["git", *args], cwd=folder, env=plain, stdin=subprocess.DEVNULL, capture_output=True, check=check
     )
     return done.stdout.decode(errors="replace")
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = ["LANGUAGES", "VERSION", "grammar_loads", "language_of", "outline", "parse"]
 
-VERSION = 9  # raise it whenever some file's outline changes
+VERSION = 10  # raise it whenever some file's outline changes
 _STAND_IN_CONFIDENCE = 0.5
 _TORN = 0.95
 _CLEARLY_MORE = 1.2
