@@ -1,4 +1,4 @@
-"""Times hooks as whole processes, beside a process that only imports the MCP SDK. Linux and macOS.
+"""Times hooks as whole processes, alone and with a server running, beside `git grep`. Linux and macOS.
 
 python -m benchmarks.hooks REPOSITORY [--rounds N] [--claims N] [--data FOLDER]
 
@@ -9,32 +9,43 @@ import argparse
 import compileall
 import json
 import os
-import resource
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import memorix
 from benchmarks.cases import git
 from benchmarks.speed import clone, rest
 
-SDK = "import mcp.server.lowlevel"
+GREP, IDLE = "`git grep -ilw WORD`", "`python -c pass`"
 
 
-def timed(command: list[str], root: Path, stdin: str = "") -> tuple[float, float, str]:
-    """Wall and CPU milliseconds, the latter with git's, and what it printed."""
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    done = subprocess.run(command, cwd=root, input=stdin, capture_output=True, encoding="utf-8", check=True)
-    wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    if "did nothing" in done.stderr:
+def timed(command: list[str], root: Path, stdin: str = "") -> tuple[float, str]:
+    """Milliseconds, and what it printed. Finding nothing is no failure of `git grep`."""
+    started = time.perf_counter()
+    done = subprocess.run(command, cwd=root, input=stdin, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode > (command[0] == "git") or "did nothing" in done.stderr:
         raise SystemExit(done.stderr)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return wall * 1000, cpu * 1000, done.stdout
+    return (time.perf_counter() - started) * 1000, done.stdout
+
+
+@contextmanager
+def server(command: str, root: Path) -> Iterator[None]:
+    """An MCP server that has started, and gets no call."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([command, "serve"], cwd=root, **pipes) as process:
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        process.stdin.flush()
+        process.stdout.readline()
+        yield
 
 
 def events(prompt: str, warned: Path, plain: Path) -> list[tuple[str, bool | None, dict[str, object]]]:
@@ -88,34 +99,41 @@ def main() -> None:
         anchored = files[1 :: max(2, len(files) // options.claims)]
         notes = zip(subjects[options.rounds + 1 :], anchored, strict=False)
         lines = "\n".join(json.dumps({"text": text, "anchors": [path]}) for text, path in notes)
-        timed([command, "import", "-"], root, lines)
         timed([command, "index"], root)
+        timed([command, "import", "-"], root, lines)
         rest(root)
-        times = defaultdict(list)
-        answered = 0
-        for number, subject in enumerate(subjects[: options.rounds + 1]):
-            measured = {
-                SDK: timed([sys.executable, "-c", SDK], root),
-                "python -c pass": timed([sys.executable, "-c", "pass"], root),
-            }
-            for name, speaks, fields in events(subject, root / anchored[0], root / files[0]):
-                event = json.dumps({"session_id": f"{folder}-{number}", "cwd": str(root), **fields})
-                measured[name] = timed([command, "hook", "--agent", "claude"], root, event)
-                if speaks not in (None, bool(measured[name][2])):
-                    raise SystemExit(f"{name}: unexpected answer {measured[name][2]!r}")
-            if number:  # the first round warms the caches
-                answered += bool(measured["prompt"][2])
-                for name, (wall, cpu, _) in measured.items():
-                    times[name].append((wall, cpu))
-    medians = {
-        name: [statistics.median(column) for column in zip(*rows, strict=True)]
-        for name, rows in times.items()
-    }
-    print("| | wall | × SDK | CPU | × SDK |\n| --- | --- | --- | --- | --- |")
-    for name, (wall, cpu) in medians.items():
-        shares = wall / medians[SDK][0], cpu / medians[SDK][1]
-        print(f"| {name} | {wall:.0f} ms | {shares[0]:.3f} | {cpu:.0f} ms | {shares[1]:.3f} |")
-    print(f"\n{answered} of {options.rounds} prompts were answered. Load average: {os.getloadavg()[0]:.1f}.")
+        rounds = list(enumerate(subjects[: options.rounds + 1]))
+        times, answered = defaultdict(list), Counter()
+        for way in ("alone", "served"):
+            with server(command, root) if way == "served" else nullcontext():
+                for number, subject in rounds:
+                    word = max(re.findall(r"\w+", subject), key=len)
+                    measured = {
+                        (GREP, way): timed(["git", "grep", "-ilw", word], root),
+                        (IDLE, way): timed([sys.executable, "-c", "pass"], root),
+                    }
+                    for name, speaks, fields in events(subject, root / anchored[0], root / files[0]):
+                        event = {"session_id": f"{folder}-{way}-{number}", "cwd": str(root), **fields}
+                        result = timed([command, "hook", "--agent", "claude"], root, json.dumps(event))
+                        if speaks not in (None, bool(result[1])):
+                            raise SystemExit(f"{name}: unexpected answer {result[1]!r}")
+                        measured[name, way] = result
+                    for key, (wall, said) in measured.items() if number else ():  # the first round warms up
+                        times[key].append(wall)
+                        answered[key] += bool(said)
+    medians = {key: statistics.median(walls) for key, walls in times.items()}
+    print("| | alone | × grep | × Python | served | × grep | × Python |\n|" + " --- |" * 7)
+    for name in dict.fromkeys(name for name, _ in medians):
+        cells = (
+            f"{wall:.0f} ms | {wall / medians[GREP, way]:.1f} | {wall / medians[IDLE, way]:.1f}"
+            for way in ("alone", "served")
+            for wall in [medians[name, way]]
+        )
+        print(f"| {name} | {' | '.join(cells)} |")
+    print(
+        f"\nOf {options.rounds} prompts, {answered['prompt', 'alone']} were answered alone and"
+        f" {answered['prompt', 'served']} by the server. Load average: {os.getloadavg()[0]:.1f}."
+    )
 
 
 if __name__ == "__main__":
