@@ -13,6 +13,8 @@ import pytest
 from click.testing import CliRunner
 
 from memorix.surfaces.cli import cli
+from memorix.surfaces.hooks.events import read_event
+from memorix.surfaces.hooks.process import handle
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
@@ -60,6 +62,7 @@ CLAIMS = {
 }
 TALK = ("Pool.acquire must never wait more than 5 seconds, because checkout times out.", "Understood.")
 PASSAGE = "e81cw2v"
+COMMAND = "3fa91c"
 CONFLICT = "c81e c4b0"
 
 
@@ -112,6 +115,7 @@ class Sample:
         self.ids |= dict.fromkeys(CONFLICT.split(), conflict["id"])
         self.memorix("knowledge", "ingest", "docs/old-design.md")
         self.keep_a_conversation()
+        self.learn_a_command()
         self.merge_a_fork()
         self.memorix("backup")
 
@@ -129,6 +133,12 @@ class Sample:
         (transcript := self.folder / "talk.jsonl").write_text("\n".join(rows) + "\n")
         self.memorix("knowledge", "ingest", str(transcript))
         self.ids[PASSAGE] = self.json("search", "checkout times out")["earlier"][0]["id"]
+
+    def learn_a_command(self):
+        run = {"tool_input": {"command": "pytest -q"}, "tool_response": {"stdout": "1 passed in 0.1s"}}
+        event = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "cwd": str(self.root), **run}
+        handle(read_event(event, "claude", "", None))
+        self.ids[COMMAND] = self.json("commands")["commands"][0]["id"]
 
     def merge_a_fork(self):
         """So that `memorix split` has a merge to end."""

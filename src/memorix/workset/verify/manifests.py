@@ -60,8 +60,10 @@ class Manifests:
     def matching(self, folder: str, pattern: str) -> list[str]:
         # Listing one folder costs the same in a repository of any size, unlike a pass over its files.
         if (key := (Manifests, folder, pattern)) not in self.checkout.memo:
+            place = self.checkout.root / folder
             try:
-                names = sorted(fnmatch.filter(os.listdir(self.checkout.root / folder), pattern))  # noqa: PTH208
+                is_linked = os.path.realpath(place) != str(place)  # it may lead out of the project
+                names = [] if is_linked else sorted(fnmatch.filter(os.listdir(place), pattern))  # noqa: PTH208
             except OSError:
                 names = []
             self.checkout.memo[key] = [*filter(self.has, (posixpath.join(folder, name) for name in names))]
