@@ -36,6 +36,7 @@ def commit(root, step):
         (root / name).unlink() if text is None else (root / name).write_bytes(text.encode())
     who = {"NAME": "Test", "EMAIL": "test@example.com", "DATE": step["date"]}
     env = {f"GIT_{role}_{name}": value for role in ("AUTHOR", "COMMITTER") for name, value in who.items()}
+    env["GIT_CONFIG_GLOBAL"] = os.devnull
     for words in (["init", "-qb", "main"], ["add", "--", *step["files"]], ["commit", "-qm", step["message"]]):
         subprocess.run(["git", *words], cwd=root, env={**os.environ, **env}, check=True, capture_output=True)
 
