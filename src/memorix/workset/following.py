@@ -124,13 +124,18 @@ class Following:
         news = [start for start in ranked if self._is_news(start)]
         if news and news[0] is ranked[0] and not news[0].is_guess:
             return news
-        kept = [path for path, own in self.chances.items() if own >= tuning.SHARE_OF_BEST_IN_HAND * best]
-        kept = [path for path in kept if path in {*self._files, *by_path, *self._open}][: tuning.MOST_IN_HAND]
+        # Once the work has its place, a pointer is worth less, and one that the agent has had least of all.
+        has_begun = bool(self._background.edited())
+        bar, share, most = (
+            (tuning.BAR_AFTER_AN_EDIT, tuning.SHARE_OF_BEST_AFTER_AN_EDIT, tuning.MOST_AFTER_AN_EDIT)
+            if has_begun
+            else (tuning.BAR_BEFORE_AN_EDIT, tuning.SHARE_OF_BEST_BEFORE_AN_EDIT, tuning.MOST_STARTS)
+        )
+        kept = [path for path, own in self.chances.items() if own >= share * best]
+        kept = [path for path in kept if path in {*self._files, *by_path, *self._open}][:most]
         if self._task.stands_alone() and not (self._task.refers_back or self._task.goes_ahead):
             kept = [path for path in kept if self._matches.get(path, 0) >= tuning.LEAST_BESIDE_SURE]
-        # Once the work has its place, a pointer is worth less, and one that the agent has had least of all.
-        bar = tuning.BAR_AFTER_AN_EDIT if self._background.edited() else tuning.BAR_BEFORE_AN_EDIT
-        if kept and "shown" in self._files.get(kept[0], ()) and self._background.edited():
+        if has_begun and kept and "shown" in self._files.get(kept[0], ()):
             bar = tuning.BAR_OF_STILL_THERE
         if self._task.is_overheard and 1 - math.prod(1 - self.chances[path] for path in kept) < bar:
             return news
@@ -141,10 +146,13 @@ class Following:
         """People name and quote much in passing, and mostly what the agent has just shown them."""
         if start.reason.ground != "named":
             return start.reason.ground == "memory" and start.path not in self._files
-        is_brief = len(self._task.subject) <= tuning.TERMS_OF_A_LOOK_UP and not self._task.goes_ahead
+        task, match = self._task, self._matches.get(start.path, 0)
+        is_brief = len(task.subject) <= tuning.TERMS_OF_A_LOOK_UP and not task.goes_ahead
         if self.signals.get(start.path, {}).get("opened"):
-            return is_brief and self._task.asks_where
-        return is_brief or self._matches.get(start.path, 0) >= tuning.MATCH_OF_NEW_WORK
+            return is_brief and task.asks_where
+        if task.is_personal and task.refers_back and not (task.asks_for_work or task.asks_where):
+            return match >= tuning.SURE_START
+        return is_brief or match >= tuning.MATCH_OF_NEW_WORK
 
     def _start(self, path: str, ranked: Start | None) -> Start:
         if touch := self._files.get(path):

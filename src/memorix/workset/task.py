@@ -236,9 +236,8 @@ class Task:
 
     @cached_property
     def refers_back(self) -> bool:
-        cues = _cues()["follow_up"]
         text = re.sub(_POLITE, "", self._lowered)
-        return _found(cues["points_back"], text) or _found(cues["says"], text)
+        return self._points_back(text) or _found(_cues()["follow_up"]["says"], text)
 
     @property
     def is_personal(self) -> bool:
@@ -272,7 +271,7 @@ class Task:
     def stands_alone(self, best_file: str = "") -> bool:
         """Whether it could be understood without the conversation. A word in its file's name counts twice."""
         cues, file_name = _cues()["follow_up"], best_file.rpartition("/")[2].partition(".")[0]
-        needed = _TERMS_OF_A_TASK + 2 * _found(cues["points_back"], self._lowered)
+        needed = _TERMS_OF_A_TASK + 2 * self._points_back(self._lowered)
         count = len(self.subject) + (not self.subject.isdisjoint(terms(file_name)))
         return count >= needed and (count > 3 * needed or not _found(cues["says"], self._lowered))
 
@@ -300,6 +299,14 @@ class Task:
         """What is asked for: the request as a whole, since "and" need not end it, and each of its parts."""
         whole = [] if re.match(_DECLINED, self._request) else [self._request]
         return [] if self.is_question else list(dict.fromkeys((*whole, *self.clauses)))
+
+    def _points_back(self, text: str) -> bool:
+        """In "the sales report has no dates in it", the pronoun means the statement's own subject."""
+        cues = _cues()["follow_up"]
+        own = None if self.is_personal else re.match(cues["statement"], text)
+        if own and len(Task(own[1]).subject) >= _TERMS_OF_A_TASK:
+            text = own[1] + text[own.end() :]
+        return _found(cues["points_back"], text)
 
     def _says(self, patterns: Sequence[str]) -> bool:
         return _found(patterns, self._title_in_words) or _found(patterns, self._request)

@@ -40,29 +40,30 @@ LEAST_LIFTING_COSINE_ALONE = 0.3  # where code search found nothing
 # `python -m benchmarks.conversations --fit`: see docs/benchmarks/conversations.md.
 
 FOLLOW_UP_WEIGHTS = {
-    "bias": -4.16,
-    "work": 0.4,
-    "idle": -0.84,  # the turns since a file was last opened
-    "match": 0.67,  # the code ranker's chance
-    "slight_match": 1.7,  # the same, on a log scale
-    "named": 2.18,
-    "edited": 1.78,
-    "read": 0.55,
-    "opened": 0.58,
-    "spoken": 0.95,
-    "agreed": 3.17,  # the same, where the follow-up says yes
-    "open": 2.39,
+    "bias": -4.24,
+    "work": 0.61,
+    "idle": -0.75,  # the turns since a file was last opened
+    "match": 1.27,  # the code ranker's chance
+    "slight_match": 1.4,  # the same, on a log scale
+    "named": 1.63,
+    "edited": 1.71,
+    "read": 0.72,
+    "opened": 0.7,
+    "spoken": 0.69,
+    "agreed": 2.85,  # the same, where the follow-up says yes
+    "open": 2.32,
 }
 # For a hook to name files: the chance that one of them is used.
 BAR_OF_PROMPT = 0.6
-BAR_BEFORE_AN_EDIT = 0.35
+BAR_BEFORE_AN_EDIT = 0.4
 BAR_AFTER_AN_EDIT = 0.65
 BAR_OF_STILL_THERE = 0.7
-SHARE_OF_BEST_IN_HAND = 0.35
-MOST_IN_HAND = 3
+SHARE_OF_BEST_BEFORE_AN_EDIT = 0.15
+SHARE_OF_BEST_AFTER_AN_EDIT = 0.35
+MOST_AFTER_AN_EDIT = 3
 TERMS_OF_A_LOOK_UP = 7  # in a longer follow-up, what is named or quoted is seldom what is asked for
 MATCH_FOR_SYMBOLS = 0.2  # below this, a follow-up's words pick a file's symbols by chance
-MATCH_OF_NEW_WORK = 0.4  # for a request to lead away from the files in hand
+MATCH_OF_NEW_WORK = 0.5  # for a request to lead away from the files in hand
 MATCH_OF_NEW_REPORT = 0.2
 OPEN_AND_MEANT = 0.5  # the editor's file, for a task such as "explain this"; set by judgement
 

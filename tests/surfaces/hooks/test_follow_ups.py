@@ -56,10 +56,13 @@ def more_code(repo):
     repo.commit(files=FILES)
 
 
-def test_a_runner_up_never_passes_for_the_answer(agent):
+@pytest.mark.parametrize(
+    "prompt", ["ok now same thing for groups with a cause", "add logging of retry groups to it"]
+)
+def test_a_runner_up_never_passes_for_the_answer(agent, prompt):
     assert "app/pool.py" in agent.prompt(TASK)
     agent.edit("app/pool.py", "pop()", "pop(0)")
-    said = agent.prompt("ok now same thing for groups with a cause")
+    said = agent.prompt(prompt)
     assert said == "" or said.splitlines()[2].startswith("- still app/pool.py")
 
 
@@ -71,10 +74,14 @@ def test_work_that_the_agent_has_placed_itself_is_said_to_be_still_there_once(ag
     assert agent.prompt("and handle a missing total") == ""
 
 
-def test_a_new_report_leaves_the_files_in_hand_behind(agent):
+@pytest.mark.parametrize(
+    "report",
+    ["invoice totals lose a cent when they are rounded", "the invoice total has halves in it"],
+)
+def test_a_new_report_leaves_the_files_in_hand_behind(agent, report):
     agent.prompt(TASK)
     agent.edit("app/pool.py", "pop()", "pop(0)")
-    said = agent.prompt("invoice totals lose a cent when they are rounded")
+    said = agent.prompt(report)
     assert "app/invoices.py" in said and "pool.py" not in said.partition("Verify")[0]
 
 
@@ -97,6 +104,16 @@ def test_a_yes_gets_what_is_known_of_the_file_that_the_agent_proposed_to_change(
     agent.send("Stop", last_assistant_message="invoices.py cuts them short. Shall I change that?")
     assert "- still app/invoices.py" in agent.prompt("yes")
     assert agent.prompt("yes") == agent.prompt("thanks") == ""
+
+
+def test_a_yes_that_begins_the_work_gets_every_file_of_a_wide_proposal(agent):
+    agent.prompt("Something is off with the amounts that customers see")
+    paths = ["app/invoices.py", "app/groups.py", "app/merging.py", "app/pool.py"]
+    for path in paths:
+        agent.read(path)
+    agent.send("Stop", last_assistant_message=f"Shall I change {', '.join(paths)}?")
+    said = agent.prompt("yes")
+    assert all(f"- still {path}" in said for path in paths)
 
 
 @pytest.mark.parametrize("prompt", ["add a test for it", "can we add a regression test?", "needs tests too"])
