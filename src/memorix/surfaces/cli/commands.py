@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memorix.surfaces.cli.options import json_option, project_option
+from memorix.surfaces.cli.options import json_option, listing_group, project_option
 from memorix.surfaces.cli.output import print_result
 from memorix.surfaces.wording import commands as wording
 
@@ -12,15 +12,9 @@ if TYPE_CHECKING:
     from memorix.project import Project
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def commands(context: click.Context, as_json: bool) -> None:
+@listing_group
+def commands() -> None:
     """The test and lint commands that agents were seen to run. Alone, it lists them."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_, as_json=as_json)
-    elif as_json:
-        context.default_map = {context.invoked_subcommand: {"as_json": True}}
 
 
 @commands.command("list")

@@ -25,6 +25,7 @@ _CATCH_UP_SECONDS = 0.3
 _IDS = {
     "forget": {"id_": "claim"},
     "conversations": {"id_": "passage"},
+    "commands": {"id_": "command"},
     "remember": {"supersedes": "claim", "links": "claim"},
     "claim": {"id": "claim", "against": "claim"},
     "knowledge share": {"ids": "claim"},
@@ -36,7 +37,7 @@ _IDS = {
 
 
 def ids_starting(project: "Project", kind: str, start: str) -> dict[str, str]:
-    """Each id with a few words about it. `kind` is claim, review, page, workflow, run or passage."""
+    """Each id with a few words about it. `kind` is claim, review, page, run, passage and so on."""
     found = [(id_, title) for id_, title in _ids(project, kind, start) if id_.startswith(start)]
     return {id_: one_line(title, _TITLE) for id_, title in found[:_MOST]}
 
@@ -67,6 +68,10 @@ def _ids(project: "Project", kind: str, start: str) -> Iterable[tuple[str, str]]
             (one["id"][:length], one["opening"])
             for one in list_conversations(project, _MOST)["conversations"]
         ]
+    if kind == "command":
+        from memorix.capture.conversations.learned import list_commands
+
+        return [(one["id"], one["command"]) for one in list_commands(project)["commands"]]
     memory.take_in(_CATCH_UP_SECONDS)
     if kind == "review":
         from memorix.knowledge.workspace.review.items import queue
