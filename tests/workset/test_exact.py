@@ -204,3 +204,26 @@ def test_the_prompt_hook_answers_each_follow_up_once(repo, monkeypatch):
     assert "freeze: 2 uses in 1 file" in told("who calls it?")
     assert "at 3" in told('where does "into a frozen call" come from')
     assert "Uses" not in told("who calls freeze")
+
+
+def test_a_reports_quoted_command_does_not_make_a_document_the_start(repo, project):
+    source = "def load_default_profile(credentials):\n    return credentials.default_profile\n"
+    repo.commit(files={"shop/profiles.py": source, "docs/pack.md": "# Packing\n\nRun shop pack now.\n"})
+    starts = api.context(project, "`shop pack now` is demanding a default profile and credentials")["start"]
+    assert starts[0]["path"] == "shop/profiles.py"
+    assert [start["guess"] for start in starts if start["path"] == "docs/pack.md"] == [True]
+    assert rows(project, 'reword "shop pack now" to help new readers')[1].startswith("- docs/pack.md")
+
+
+def test_a_file_that_the_task_names_goes_before_the_holder_of_its_message(project):
+    task = 'shop/runner.py: "Cannot merge x into a frozen call"'
+    starts = api.context(project, task)["start"]
+    assert [start["path"] for start in starts[:2]] == ["shop/runner.py", "shop/specs.py"]
+    assert "at 3" in starts[1]["reason"]
+
+
+def test_a_tests_variable_is_not_what_a_request_names(repo, project):
+    repo.commit(files={"web/core.test.ts": "export const boxName = 'a';\n"})
+    starts = api.context(project, "Add a short alias for seal -f boxName")["start"]
+    assert all(start["guess"] for start in starts if start["path"] == "web/core.test.ts")
+    assert rows(project, "what is boxName")[1].endswith("(named in the task)")

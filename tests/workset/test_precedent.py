@@ -50,3 +50,14 @@ def test_one_that_was_added_already_comes_first(repo, open_project):
     first, second = api.context(open_project(repo), "Add a French locale")["start"][:2]
     assert (first["path"], second["path"]) == ("src/locales/fr.ts", "src/locales/sl.ts")
     assert first["reason"].startswith("may be it already")
+
+
+def test_an_everyday_noun_is_no_kind_where_the_task_clearly_matches_other_code(make_repo, open_project):
+    source = "def validate_max_length(field):\n    return field.max_length >= longest(field.choices)\n"
+    repo = make_repo({"app/fields.py": source})
+    for name in ("cache", "mail", "urls"):
+        repo.commit(f"Add a check of {name}", {f"app/checks/{name}.py": f"def check_{name}(): ..."})
+    project = open_project(repo)
+    starts = api.context(project, "Add a check that a field's max_length fits its longest choice")["start"]
+    assert starts[0]["path"] == "app/fields.py"
+    assert "the last check added" in api.context(project, "Add a DNS check")["start"][0]["reason"]

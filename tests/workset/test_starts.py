@@ -118,3 +118,9 @@ def test_files_that_the_task_names_together_are_no_guesses(project):
 def test_a_request_means_our_file_by_its_bare_name(project):
     found = api.context(project, "Move the rounding to cents into till.py")["start"]
     assert {start["path"]: start["guess"] for start in found}["shop/till.py"] is False
+
+
+def test_a_named_file_is_a_start_however_many_others_match_the_words_better(repo, project):
+    source = "def string_index_out_of_range(null):\n    fail('string index out of range when null')\n"
+    repo.commit(files={f"shop/string_index_range{n}.py": source for n in range(60)})
+    assert "shop/prices.py" in starts(project, "Fix prices.py string index out of range when null")

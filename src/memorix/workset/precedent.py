@@ -52,6 +52,7 @@ _MOST_READ = 40  # changes that added something there
 _MOST_COUNTED = 8
 _MOST_ADDED = 3  # members, by a change that is no import of many
 _WIDEST = 40
+_GOOD_MATCH = 0.25
 
 
 def with_precedent(checkout: Checkout, task: Task, ranked: list[Start]) -> tuple[list[Start], list[Also]]:
@@ -69,6 +70,8 @@ def with_precedent(checkout: Checkout, task: Task, ranked: list[Start]) -> tuple
                 terms(" ".join({*known, *map(folder_of, members.values())}))
             )
             starts, also = _lines(checkout, noun, own, members, changes)
+            if not (known or _is_borne_out(ranked, {*members, *(line.subject for line in (*starts, *also))})):
+                return ranked, []
             sure = [one for one in ranked if not one.is_guess or one.reason.ground in ("named", "memory")]
             rest = [one for one in sure if one.path not in {line.subject for line in (*starts, *also)}]
             return ([*starts, *rest] if known else [*rest[:1], *starts, *rest[1:]])[
@@ -80,6 +83,11 @@ def with_precedent(checkout: Checkout, task: Task, ranked: list[Start]) -> tuple
     return [*example, *(one for one in ranked if not example or one.path != example[0].path)][
         : tuning.MOST_STARTS
     ], []
+
+
+def _is_borne_out(ranked: Sequence[Start], places: set[str]) -> bool:
+    """Most checks are a few lines in a file that exists, even if some have come with a file of their own."""
+    return not ranked or ranked[0].probability < _GOOD_MATCH or ranked[0].path in places
 
 
 def _asked_for(task: Task) -> list[str]:

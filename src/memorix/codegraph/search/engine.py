@@ -31,7 +31,8 @@ _LEAST_TEST_CHANCE = 0.05
 _LEAST_SHARE = 0.03  # of the best symbol's chance
 # Set by judgement: the fitted cases mostly name a path in passing, and seldom as the place to work.
 _POINTED_ODDS = 30
-_WORKED_ON_ODDS = 8
+_LEAST_POINTED = 1.2  # times the best match's chance, for a named file that has none of the task's words
+_WORKED_ON_ODDS = 20
 _TOGETHER = 0.8
 _INLINE_TESTS = b"\n#[cfg(test)]\nmod tests {"  # Rust ends a file with its tests, which are no place to start
 # For people: the signals that stand for each lane. The model weighs these and many more.
@@ -68,11 +69,12 @@ class Ranking:
         self.files: list[Found] = []
         if found is None:
             return
-        numbers, signals = files.candidates(found, changes.likeliest(found.seed))
+        named = np.array(lanes.pointed_at(found), int)
+        numbers, signals = files.candidates(found, np.union1d(changes.likeliest(found.seed), named))
         if len(numbers):
             chances = models.files.probabilities(signals)
-            pointed = np.isin(numbers, lanes.pointed_at(found))
-            chances[pointed] *= _POINTED_ODDS
+            pointed = np.isin(numbers, named)
+            chances[pointed] = np.maximum(_POINTED_ODDS * chances[pointed], _LEAST_POINTED * chances.max())
             chances[lanes.worked_on(found)[numbers]] *= _WORKED_ON_ODDS
             chances *= is_about_project(found, numbers[top(chances, 5)])
             chances = changes.adjust(numbers, chances, found.seed)

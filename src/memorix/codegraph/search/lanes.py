@@ -348,10 +348,11 @@ _ASKS_FOR: dict[Role, str] = {
 # Such a word may also be the name of a feature. In these forms it is what the work is on.
 _EDIT = r"^\W*(?:\w+\W+){0,2}?(?:update|improve|rewrite|clarify|clean up|tidy|speed up|skip) (?:\w+ ){0,2}?"
 _WORKS_ON: dict[Role, str] = {
-    "test": rf"\bflaky\b|^tests?[:(]|{_EDIT}tests\b",
+    "test": rf"\bflaky\b|^tests?[:(]|{_EDIT}tests\b"
+    r"|^\W*(?:please )?(?:add|write) (?:[\w-]+ ){0,3}?(?:test|spec)s? (?:for|of|that|covering)\b",
     "doc": rf"^docs?[:(]|^document (?:the|how|that|what|why)\b"
-    rf"|(?:{_EDIT}|\b(?:in|to) (?:the )?)(?:docs|readme)\b",
-    "config": r"^ci[:(]|\bci (?:matrix|workflow|job)",
+    rf"|(?:{_EDIT}|\b(?:in|to) (?:the )?)(?:docs|documentation|readme|faq)\b",
+    "config": r"^ci[:(]|\bci (?:matrix|workflow|job)|^(?:add|run|test)\b.* (?:in|on|to) ci\b",
 }
 
 

@@ -1,11 +1,12 @@
 """What a task gives exactly is looked up and not ranked: a quoted message, a named symbol, and its uses."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from memorix.codegraph.exact.messages import Holder, parts_held
 from memorix.codegraph.exact.uses import holders, rank_of, uses_of
+from memorix.codegraph.roles import role_of
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.terms import terms
 from memorix.core.text import one_line
@@ -25,6 +26,8 @@ _ADDED_TO_A_REPORT = 2
 _LEAST_CHANCE = 0.1  # of a file that a task names or quotes in passing
 _LEAST_ROOM = 100  # tokens for a list of uses, or half of the budget, however much else there is to tell
 _TERMS_OF_MORE_WORK = 4  # beside what is looked up
+_TERMS_OF_A_REPORT = 12  # likewise; a request with as many is no longer about one name
+_CLOSE_RIVAL = 0.2
 # The words of a look-up itself.
 _ASKING = """call caller site use usage reference rename remove delete drop define definition come throw
     thrown raise error message warning say print log string text line get see find show list every
@@ -94,11 +97,29 @@ class Exact:
         """A report names where a fault shows, and the ranker knows better where it is mended."""
         if not (self._asked.is_brief and self._sure):
             return False
+        best, chance = next(iter(self._chances.items()), ("", 0))
+        is_placed = self._answered and self._ranking.is_named(best)  # the task says where the message is met
+        if (is_placed or chance >= tuning.SURE_START) and all(start.path != best for start in self._sure):
+            is_all = len(self._rest) < (2 if self._answered else 1) or self._task.is_question
+            return is_all and not is_placed
         if self._answered:
             return len(self._rest) < _TERMS_OF_MORE_WORK + 2
-        is_unsure = max(self._chances.values(), default=0) < tuning.SURE_START
+        is_unsure = chance < tuning.SURE_START
         rest = self._rest - set(terms(self._sure[0].asked)) if is_unsure else self._rest
-        return len(rest) < 2 or (is_unsure and self._task.lens != "bugfix" and self._task.asks_for_work)
+        is_request = is_unsure and self._task.lens != "bugfix" and self._task.asks_for_work
+        return len(rest) < (_TERMS_OF_A_REPORT if is_request else 2)
+
+    def _leading(self, found: Mapping[str, Start]) -> list[Start]:
+        """Quotations, then names in the ranker's order. Several places of one fault are rivals."""
+        starts = [found[path] for path in dict.fromkeys(start.path for start in self._sure)]
+        quoting = {start.path for start in self._sure if start.asked in self._answered}
+        starts.sort(key=lambda start: (start.path not in quoting, -self._chances.get(start.path, 0)))
+        is_fault = self._task.lens == "bugfix" and (self._rest or not quoting)
+        rivals = len(quoting or starts) if is_fault else 1
+        return [
+            replace(one, probability=max(min(one.probability, 1 / rivals), self._chances.get(one.path, 0)))
+            for one in starts
+        ]
 
     def _beside_the_list(self, ranked: Sequence[Start]) -> list[Start]:
         own = {symbol for one in self._listings for _, symbol in one.uses.definitions}
@@ -109,18 +130,17 @@ class Exact:
         found: dict[str, Start] = {}
         for start in (*self._sure, *self._passing):
             found[start.path] = merged(found[start.path], start) if start.path in found else start
-        leads = self._leads or not ranked
-        starts = {start.path: found[start.path] for start in self._sure if leads}
+        starts = {start.path: start for start in self._leading(found) if self._leads or not ranked}
         for start in without_strays(self._checkout, self._task, ranked):
             if own := found.get(start.path):
                 more = () if self._leads and len(self._rest) < 2 else start.symbols
                 symbols = (*{one.name: one for one in (*own.symbols, *more, *own.symbols)}.values(),)[:3]
-                chance = own.probability if start.path in starts else start.probability
+                chance = starts.get(start.path, start).probability
                 starts[start.path] = replace(own, symbols=symbols, probability=chance)
-            elif (
-                start.reason.ground == "memory" or self._ranking.is_named(start.path) or not self._is_answered
-            ):
+            elif not self._is_answered or self._stays(start):
                 starts[start.path] = start
+        if self._rest and self._leads and not self._answered:  # a name may have several definitions
+            starts = dict(sorted(starts.items(), key=lambda one: -one[1].probability))
         is_passing = bool(ranked) or not self._asked.is_brief
         late = [
             replace(start, probability=max(_LEAST_CHANCE, self._chances.get(path, 0)) if is_passing else 1)
@@ -128,11 +148,17 @@ class Exact:
             if path not in starts and start.probability
         ][: None if self._asked.is_brief else _ADDED_TO_A_REPORT]
         order = [*starts.values(), *late]
-        # What the task names is never the one to give way.
-        spare = [start for start in order[1:] if start.path not in found][::-1][
-            : max(0, len(order) - tuning.MOST_STARTS)
-        ]
+        # Each thing that the task names keeps its best place, and the weakest of the others give way.
+        given = {start.asked: start for start in order[::-1] if start.asked}.values()
+        spare = [start for start in order[:0:-1] if start not in given]
+        spare = spare[: max(0, len(order) - tuning.MOST_STARTS)]
         return [start for start in order if start not in spare][: tuning.MOST_STARTS]
+
+    def _stays(self, start: Start) -> bool:
+        """Beside what answers the task. A fault may lie in how a name is used, so a close rival stays."""
+        if start.reason.ground == "memory" or self._ranking.is_named(start.path):
+            return True
+        return not (self._answered or self._task.is_question) and start.probability >= _CLOSE_RIVAL
 
     def _listing(self, name: Name) -> Listing | None:
         meant = meant_by(self._checkout, name, must_exist=True)
@@ -176,6 +202,10 @@ class Exact:
             return
         role = rank_of(checkout, meant.definitions[0][0])
         found = [one for one in meant.definitions if rank_of(checkout, one[0]) == role]
+        is_local = found[0][1].kind not in ("class", "function", "method") or len(meant.name) < 3
+        is_of_test = role_of(found[0][0], checkout.searched) in ("test", "test data")
+        if is_local and is_of_test and len(self._task.subject - own - self._explained) > 1:
+            return  # a test's variable only happens to have the name
         paths = sorted(
             dict(found), key=lambda path: (not self._ranking.is_named(path), -self._chances.get(path, 0))
         )
@@ -223,13 +253,27 @@ class Exact:
                     answers.append((text, found, quote))
         for text, found, quote in sorted(answers, key=lambda answer: (-answer[1][0].matched, len(answer[0]))):
             # The same message may be quoted with more or less around it.
+            is_message = found[0].is_string and not rank_of(self._checkout, found[0].path)
+            is_most = quote.is_marked or 2 * found[0].matched > text.count(" ")
+            rest = self._task.subject - self._explained - set(terms(quote.text) if is_most else ())
             is_new = not any(text in other or other in text for other in self._answered)
             if is_new and seen.isdisjoint(own := {one[:2] for one in found}):
                 seen |= own
+                if len(rest) > 1 and not is_message and not self._is_about_the_words:
+                    self._passing += self._holders(text, found) if quote.is_marked else ()
+                    continue
                 self._answered.append(text)
-                is_most = quote.is_marked or 2 * found[0].matched > text.count(" ")
                 self._explained.update(terms(quote.text) if is_most else ())
                 self._sure += self._holders(text, found)
+
+    @property
+    def _is_about_the_words(self) -> bool:
+        """A report quotes commands and settings that documents and comments also happen to have."""
+        return (
+            self._task.asks_where
+            or (self._task.asks_for_work and self._task.lens != "bugfix")
+            or bool(re.match(r"(?i)\W*(?:fix|correct|typo)", self._task.title))
+        )
 
     def _holders(self, text: str, found: Sequence[Holder]) -> Iterator[Start]:
         paths = sorted(
