@@ -25,8 +25,8 @@ from benchmarks.cases import Case, Workbench, find_repository, git, read_cases
 from benchmarks.recall_fit import logistic
 from memorix.capture.conversations import shell
 from memorix.capture.passages import clients, speech
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import read_event
-from memorix.surfaces.hooks.process import handle
 
 _BRANCH = "entire/checkpoints/v1"
 _LONGEST_SHORT = 1500  # characters of a prompt

@@ -23,8 +23,8 @@ from memorix.core.errors import MemorixError
 from memorix.core.tokens import count_tokens
 from memorix.knowledge.claims.notes import Note
 from memorix.project import Project, index
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import HOOKS, read_event
-from memorix.surfaces.hooks.process import handle
 from memorix.surfaces.mcp.calls import Call, write
 
 MOMENTS = ("command", "error", "edit", "task", "standing")

@@ -13,8 +13,8 @@ import pytest
 from click.testing import CliRunner
 
 from memorix.surfaces.cli import cli
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import read_event
-from memorix.surfaces.hooks.process import handle
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]

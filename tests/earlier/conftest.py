@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memorix.capture.ingest.ingesting import ingest
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import read_event
-from memorix.surfaces.hooks.process import handle
 from memorix.workset.context import context
 
 FILES = {

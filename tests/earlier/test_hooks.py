@@ -1,7 +1,7 @@
 import pytest
 
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import read_event
-from memorix.surfaces.hooks.process import handle
 
 TASK = "Pool.acquire hangs when the pool is exhausted"
 RULE = "When the pool is exhausted, Pool.acquire must wait at most 5 seconds."

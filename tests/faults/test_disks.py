@@ -26,8 +26,8 @@ from memorix.jobs.control import run_jobs
 from memorix.knowledge.workspace.pages.operations import compile_wiki
 from memorix.ledgers.backups import back_up, restore_backup
 from memorix.surfaces.hooks import entry
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import read_event
-from memorix.surfaces.hooks.process import handle
 from memorix.surfaces.wording.health import badges
 from memorix.workset.workflow_operations import workflow_new
 

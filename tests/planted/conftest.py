@@ -18,8 +18,8 @@ from mcp import Client
 from memorix import api
 from memorix.surfaces.cli import main
 from memorix.surfaces.dashboard.operations import OPERATIONS
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import read_event
-from memorix.surfaces.hooks.process import handle
 from memorix.surfaces.mcp.server import build_server
 
 POOL = "class Pool:\n    def acquire(self):\n        # {}\n        return self.idle.get({}, timeout={})\n"

@@ -12,8 +12,8 @@ from memorix import api
 from memorix.capture.conversations.checkpoints import save_checkpoint
 from memorix.core.limits import TASK_READ
 from memorix.health.hook_log import note_failure
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import read_event
-from memorix.surfaces.hooks.process import handle
 from memorix.workset.task import read_task
 
 # A secret's core has digits around it and is one word, so any case, search term or stem of it is found.

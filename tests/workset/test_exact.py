@@ -227,3 +227,13 @@ def test_a_tests_variable_is_not_what_a_request_names(repo, project):
     starts = api.context(project, "Add a short alias for seal -f boxName")["start"]
     assert all(start["guess"] for start in starts if start["path"] == "web/core.test.ts")
     assert rows(project, "what is boxName")[1].endswith("(named in the task)")
+
+
+def test_a_question_on_a_command_is_not_answered_by_the_page_that_quotes_it(make_repo, open_project):
+    files = {
+        "README.md": "# Shop\n\nRun `shop prune` now and then.\n",
+        "shop/prune.py": "def prune(carts):\n    return [cart for cart in carts if cart.items]\n",
+        "shop/orders.py": "def place(order):\n    return order\n",
+    }
+    workset = api.context(open_project(make_repo(files)), "what is `shop prune` doing?")
+    assert workset["start"][0]["path"] == "shop/prune.py"

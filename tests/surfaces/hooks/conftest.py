@@ -6,8 +6,8 @@ import json
 import pytest
 
 from memorix import api
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import answer, read_event
-from memorix.surfaces.hooks.process import handle
 
 FILES = {
     "pyproject.toml": "[tool.pytest.ini_options]\n",

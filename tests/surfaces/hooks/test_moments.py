@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from memorix import api
 from memorix.core.tokens import count_tokens
 from memorix.surfaces.cli import cli
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import answer, read_event
-from memorix.surfaces.hooks.process import handle
 from memorix.surfaces.mcp.calls import Call, store
 
 APPLY = "`terraform apply` needs the staging workspace selected first."

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from memorix.capture.conversations.checkpoints import list_checkpoints
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import answer, read_event
-from memorix.surfaces.hooks.process import handle
 
 pytestmark = pytest.mark.quick
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from memorix import api
 from memorix.health.hook_log import hook_failures, note_failure
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import read_event
-from memorix.surfaces.hooks.process import handle
 
 TASK = "Pool.acquire deadlocks on a retry"
 COMMAND = [sys.executable, "-m", "memorix", "hook"]

@@ -1,8 +1,8 @@
 import pytest
 
 from memorix import api
+from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import Hook, read_event
-from memorix.surfaces.hooks.process import handle
 
 pytestmark = pytest.mark.quick
 

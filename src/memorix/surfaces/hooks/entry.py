@@ -66,7 +66,7 @@ def run(agent: str, name: str, folder: str) -> NoReturn:
 def _respond(request: relay.Request) -> str:
     if (answered := relay.ask(request)) is not None:
         return answered
-    from memorix.surfaces.hooks.process import event_of, respond
+    from memorix.surfaces.hooks.dispatch import event_of, respond
 
     event = event_of(request)
     return respond(event) if event else ""
@@ -102,7 +102,7 @@ def _report(error: Exception, request: relay.Request) -> None:
 
     from memorix.core.config import load_settings
     from memorix.health.hook_log import note_failure
-    from memorix.surfaces.hooks.process import event_of
+    from memorix.surfaces.hooks.dispatch import event_of
     from memorix.surfaces.wording.failures import describe
 
     if os.environ.get("MEMORIX_DEBUG"):

@@ -90,7 +90,7 @@ class HookDoor:
             vars(request).update(given)
             if given["build"] != self._build or not _has_our_settings(request.environ):
                 return
-            from memorix.surfaces.hooks.process import event_of, respond
+            from memorix.surfaces.hooks.dispatch import event_of, respond
 
             event = event_of(request)
             if event and not event.folder.resolve().is_relative_to(self._root):

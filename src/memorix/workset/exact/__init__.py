@@ -259,7 +259,8 @@ class Exact:
             is_new = not any(text in other or other in text for other in self._answered)
             if is_new and seen.isdisjoint(own := {one[:2] for one in found}):
                 seen |= own
-                if len(rest) > 1 and not is_message and not self._is_about_the_words:
+                has_more = len(rest) > 1 or self._task.is_question
+                if has_more and not is_message and not self._is_about_the_words:
                     self._passing += self._holders(text, found) if quote.is_marked else ()
                     continue
                 self._answered.append(text)
