@@ -101,6 +101,10 @@ def main() -> None:
         lines = "\n".join(json.dumps({"text": text, "anchors": [path]}) for text, path in notes)
         timed([command, "index"], root)
         timed([command, "import", "-"], root, lines)
+        # Pinned, since among many claims a read otherwise brings only those that fit the task.
+        warning = "Never import this module from a signal handler, or the process deadlocks."
+        _, stored = timed([command, "remember", warning, "--anchor", anchored[0], "--json"], root)
+        timed([command, "claim", "pin", json.loads(stored)["id"]], root)
         rest(root)
         rounds = list(enumerate(subjects[: options.rounds + 1]))
         times, answered = defaultdict(list), Counter()
