@@ -164,7 +164,7 @@ def test_a_claim_reaches_the_model_at_the_start_and_with_a_command_an_error_and_
     change = edit(agent, repo.root / "app/pool.py", "class Pool:", "class Pool(time.sleep(0)):")
     requests = agents.converse(agent, repo.root, "Hello", *looks, *change, options=MAY_EDIT[agent])
     assert [[claim in request for request in requests].index(True) for claim in claims] == [0, 1, 2, 0]
-    assert [request.count(claims[-1]) for request in requests[-3:]] == [1, 2, 3]
+    assert [request.count(claims[-1].rstrip(".")) for request in requests[-3:]] == [1, 2, 3]
     assert "app/pool.py:1 breaks this rule" in requests[-1], "the turn ended with the edit still there"
     assert "time.sleep(0)" in (repo.root / "app/pool.py").read_text(), "nothing is blocked"
 
