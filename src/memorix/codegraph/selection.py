@@ -22,7 +22,8 @@ from memorix.codegraph.files import (
     read_bytes,
 )
 from memorix.codegraph.index.cache import Cache
-from memorix.codegraph.providers import LANGUAGES, language_of
+from memorix.codegraph.providers import language_of
+from memorix.codegraph.providers.languages import language_role
 from memorix.codegraph.snapshot import Listing, digest
 from memorix.core.config import Settings
 from memorix.repo.git import GitError, fields, git
@@ -158,7 +159,7 @@ def _probe(folder: str) -> str:
 
 
 def _code(paths: Iterable[str]) -> Sequence[str]:
-    return [path for path in paths if (language := language_of(path)) and LANGUAGES[language].role == "code"]
+    return [path for path in paths if language_role(path) == "code"]
 
 
 def _workspace_files(root: Path, folder: str | None) -> tuple[str, ...]:

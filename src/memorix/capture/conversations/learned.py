@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from memorix.capture.conversations.invocations import Call, read_call
 from memorix.capture.conversations.runners import PREPARATIONS, RunResult
-from memorix.capture.conversations.shell import Step, only_looks, typed
+from memorix.capture.conversations.shell import LEFT_TO_THE_SHELL, Step, only_looks, typed
 from memorix.codegraph.snapshot import digest
 from memorix.core.clock import timestamp
 from memorix.core.errors import MemorixError
@@ -227,7 +227,7 @@ def _from(here: Path, root: Path, word: str) -> str:
 
 def _is_repeatable(setup: str, call: Call) -> bool:
     """The shell may have filled in what we can't see. Only a variable's value is left for it to fill in."""
-    words = [word for word in call.words if not re.fullmatch(r"[A-Z_]+=[\w$:/.-]+", word)]
+    words = [word for word in call.words if not re.fullmatch(LEFT_TO_THE_SHELL, word)]
     lines = (" ".join([setup, *map(spelled, call.words)]) for spelled in (str, typed))
     return not re.search(r"[$`]", " ".join(words)) and all(map(is_fit_to_tell, lines))
 

@@ -31,6 +31,7 @@ _GIT_VIEWS = (
     "rev-parse",
 )
 _KEYWORDS = ("if", "then", "else", "do", "{", "}")
+LEFT_TO_THE_SHELL = r"[A-Z_]+=[\w$:/.-]+"  # a variable may be set from another, as in `PYTHONPATH=$PWD`
 # What may stand before the program that a step runs.
 LAUNCHERS = (
     r"\w+=\S*|env|time|nice|xvfb-run|timeout(?: -\S+)* \d\S*|(?:npx|bunx)(?: -\S+)*|bundle exec|php"

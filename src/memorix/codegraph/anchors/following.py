@@ -15,13 +15,13 @@ from memorix.codegraph.anchors.following_files import (
     follow_file,
     follow_folder,
     kinship,
-    language_role,
 )
 from memorix.codegraph.anchors.likeness import ALIKE, FILLER, Declaration, Wording, respelled
 from memorix.codegraph.anchors.model import Anchor, spec_of
 from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.shapes import Version, shape_of, version_of
 from memorix.codegraph.anchors.tokens import NAME, Token, code_tokens
+from memorix.codegraph.providers.languages import language_role
 from memorix.core.terms import terms, word_terms
 
 _WORD = re.compile(r"[^\W\d]\w{2,}")

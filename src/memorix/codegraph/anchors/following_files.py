@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from memorix.codegraph import providers
 from memorix.codegraph.anchors.history import blobs_at
 from memorix.codegraph.anchors.model import Anchor
 from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.values import share_of_marks
+from memorix.codegraph.providers.languages import language_role
 
 T = TypeVar("T")
 FEW_FILES = 40  # with no more changed since the claim, we read them all and need no index
@@ -95,11 +95,6 @@ def best_of(found: list[T], score: Callable[[T], tuple[float, ...]]) -> T | None
     """None if there is a tie."""
     ranked = sorted(dict.fromkeys(found), key=score, reverse=True)
     return ranked[0] if ranked and (len(ranked) == 1 or score(ranked[0]) > score(ranked[1])) else None
-
-
-def language_role(path: str) -> str:
-    language = providers.language_of(path)
-    return providers.LANGUAGES[language].role if language else ""
 
 
 def file_name(path: str) -> str:

@@ -173,3 +173,8 @@ def language_of(path: str) -> str | None:
     stem, dot, suffix = name.rpartition(".")
     found = _BY_FILE.get(name) or _BY_FILE.get(dot + suffix)
     return found or (_BY_FILE[stem] if stem in _TAKE_ANY_SUFFIX else None)
+
+
+def language_role(path: str) -> str:
+    language = language_of(path)
+    return LANGUAGES[language].role if language else ""

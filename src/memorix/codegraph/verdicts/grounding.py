@@ -6,9 +6,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 from memorix.codegraph.anchors import Anchor, AnchorStatus
-from memorix.codegraph.anchors.following_files import language_role
 from memorix.codegraph.anchors.history import holds
 from memorix.codegraph.anchors.reader import CheckoutReader, content_key
+from memorix.codegraph.providers.languages import language_role
 from memorix.codegraph.verdicts.callers import users_ground, wrapped_ground
 from memorix.codegraph.verdicts.comparing import code_then, restates_commit
 from memorix.codegraph.verdicts.model import RULES, Doubt

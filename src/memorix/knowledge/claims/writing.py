@@ -153,7 +153,7 @@ def prepare(
 
 def _is_committed(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
     """Whether HEAD has all that a claim could rest on. The file of notes itself is often lying around."""
-    from memorix.codegraph.anchors.following_files import language_role
+    from memorix.codegraph.providers.languages import language_role
 
     is_edited = any(language_role(path) in ("code", "config") for path in checkout.changed)
     return bool(checkout.snapshot.revision) and not is_edited and not any(one.dirty for one in anchors)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from typing import TYPE_CHECKING, TypedDict
 
+from memorix.codegraph.anchors.model import spec_of
 from memorix.core.errors import MemorixError
 from memorix.core.limits import checked_limit
 from memorix.core.operations import operation
@@ -107,7 +109,7 @@ def read_conversation(project: Project, id: str) -> Conversation:
         raise MemorixError("That conversation has just changed. Open it again.")
     first = max(0, every.index(passage) - _AROUND)
     end = first + 2 * _AROUND + 1
-    forgotten = is_forgotten(project, passage.source)
+    forgotten, files = is_forgotten(project, passage.source), project.checkout().files
     return {
         "id": passage.id,
         "kind": passage.kind,
@@ -117,7 +119,7 @@ def read_conversation(project: Project, id: str) -> Conversation:
         "forgotten": forgotten,
         "is_quoted": not forgotten and bool(passage.commit or may_quote(project)),
         "length": len(every),
-        "turns": [_turn(project, one) for one in every[first:end]],
+        "turns": [_turn(project, one, files) for one in every[first:end]],
         "before": every[first - 1].id if first else None,
         "after": every[end].id if end < len(every) else None,
         "claims": citing(project, every),
@@ -130,10 +132,9 @@ def gist(passage: Passage) -> str:
     return " ".join(firm or passage.said_by("person") or passage.said_by("agent"))
 
 
-def _turn(project: Project, passage: Passage) -> Turn:
-    files = project.checkout().files
+def _turn(project: Project, passage: Passage, files: Container[str]) -> Turn:
     places = [one for one in passage.places if one.path in files]
-    specs = (f"{one.path}::{one.symbol}" if one.symbol else one.path for one in places)
+    specs = (spec_of(one.path, one.symbol) for one in places)
     return {
         "id": passage.id,
         "turn": passage.turn,

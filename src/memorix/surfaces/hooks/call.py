@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -30,12 +29,9 @@ _LEAST_ROOM = 40  # tokens
 
 
 class HookCall(ExitStack):
-    def __init__(
-        self, event: Event, environ: Mapping[str, str] = os.environ, lend: Lender | None = None
-    ) -> None:
+    def __init__(self, event: Event, lend: Lender | None = None) -> None:
         super().__init__()
         self.event = event
-        self.environ = environ  # the hook's, also where a server handles its event
         self._lend = lend
         # Without an id, a day in one folder passes for a conversation.
         self.id = event.conversation or time.strftime("%F") + repeats.mark(str(event.folder)).replace(

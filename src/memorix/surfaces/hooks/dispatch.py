@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,20 +21,20 @@ def event_of(request: Request) -> Event | None:
     return read_event(request.data, request.agent, request.event, folder, request.here, request.environ)
 
 
-def respond(event: Event, environ: Mapping[str, str] = os.environ, lend: Lender | None = None) -> str:
+def respond(event: Event, lend: Lender | None = None) -> str:
     """What to print."""
-    text = handle(event, environ, lend)
+    text = handle(event, lend)
     return answer(event, text) if text or event.amended else ""
 
 
-def handle(event: Event, environ: Mapping[str, str] = os.environ, lend: Lender | None = None) -> str:
+def handle(event: Event, lend: Lender | None = None) -> str:
     """The text for the model, usually none."""
     moment = event.hook.moment
     if moment in _TOOL_MOMENTS and not (event.tool or event.agent in _ANSWER_LATER):
         return ""
     from memorix.surfaces.hooks.call import HookCall
 
-    with HookCall(event, environ, lend) as call:
+    with HookCall(event, lend) as call:
         if not call.settings.enabled:
             return ""
         if moment in _TOOL_MOMENTS:

@@ -105,9 +105,7 @@ class HookDoor:
         watch.start()
         lend = partial(self._project, request.environ)
         try:
-            done = self._runner.run_here(
-                lambda: respond(event, request.environ, lend) if event else "", cancellation
-            )
+            done = self._runner.run_here(lambda: respond(event, lend) if event else "", cancellation)
             answer = done and {"print": done[0]}
         except Exception as error:  # noqa: BLE001 (the hook logs it)
             answer = {"error": describe(error)}

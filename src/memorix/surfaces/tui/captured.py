@@ -3,8 +3,6 @@
 from functools import partial
 from typing import ClassVar
 
-from textual import on
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input
@@ -21,7 +19,7 @@ from memorix.knowledge.passages.forgetting import (
 from memorix.knowledge.workspace.review.undoing import recorded, undo
 from memorix.project import Project
 from memorix.surfaces.tui import text
-from memorix.surfaces.tui.panels import BY, Entry, ListPanel, Question, Undo, View
+from memorix.surfaces.tui.panels import BY, Entry, ListPanel, Question, SearchPanel, Undo, View
 from memorix.surfaces.wording.claims import answer_text
 from memorix.surfaces.wording.conversations import forgetting_text
 
@@ -30,7 +28,8 @@ _MOST_ANCHORS = 3
 _TONES = {"passed": text.GOOD, "failed": text.BAD}
 
 
-class Conversations(ListPanel):
+class Conversations(SearchPanel):
+    PLACEHOLDER = "Press / to search what was said"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "claim", "Make a claim"),
         Binding("f", "forget", "Forget/restore"),
@@ -38,10 +37,6 @@ class Conversations(ListPanel):
     ]
 
     _read: Conversation
-
-    def compose(self) -> ComposeResult:
-        yield Input(placeholder="Press / to search what was said")
-        yield from super().compose()
 
     async def listing(self) -> tuple[list[Entry], str, str]:
         if query := self.query_one(Input).value.strip():
@@ -62,15 +57,6 @@ class Conversations(ListPanel):
     async def view(self, entry: Entry) -> View:
         self._read = await self.call(read_conversation, entry.key)
         return View(text.conversation_view(self._read))
-
-    @on(Input.Changed)
-    def _search(self) -> None:
-        self.want()
-        self.reload()
-
-    @on(Input.Submitted)
-    def _to_results(self) -> None:
-        self.take_focus()
 
     def action_claim(self) -> None:
         if not self.shown:

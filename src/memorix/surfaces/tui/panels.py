@@ -245,3 +245,22 @@ class ListPanel(Panel):
 def _parser() -> MarkdownIt:
     """HTML stays text, and so does an entity, which could spell a character that was stripped."""
     return markdown.parser(html=False).disable("entity")
+
+
+class SearchPanel(ListPanel):
+    """Its list follows what is typed into the box above it."""
+
+    PLACEHOLDER: ClassVar[str]
+
+    def compose(self) -> ComposeResult:
+        yield Input(placeholder=self.PLACEHOLDER)
+        yield from super().compose()
+
+    @on(Input.Changed)
+    def _search(self) -> None:
+        self.want()
+        self.reload()
+
+    @on(Input.Submitted)
+    def _to_results(self) -> None:
+        self.take_focus()

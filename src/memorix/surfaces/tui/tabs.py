@@ -37,7 +37,7 @@ from memorix.knowledge.workspace.workflows.reporting import failing_gates, workf
 from memorix.project import Project
 from memorix.surfaces.agents.checks import agent_checks
 from memorix.surfaces.tui import text
-from memorix.surfaces.tui.panels import BY, Entry, ListPanel, Panel, Question, Undo, View
+from memorix.surfaces.tui.panels import BY, Entry, ListPanel, Panel, Question, SearchPanel, Undo, View
 from memorix.surfaces.wording.review import ruling_text
 from memorix.surfaces.wording.workflows import run_lines, workflow_body, workflow_headline, workflows_text
 
@@ -84,10 +84,8 @@ class _Reader(ListPanel):
         self.attempt("link", follow, self.warn)
 
 
-class Search(_Reader):
-    def compose(self) -> ComposeResult:
-        yield Input(placeholder="Press / to search by words, a path or a symbol")
-        yield from super().compose()
+class Search(_Reader, SearchPanel):
+    PLACEHOLDER = "Press / to search by words, a path or a symbol"
 
     async def listing(self) -> tuple[list[Entry], str, str]:
         if not (query := self.query_one(Input).value.strip()):
@@ -105,15 +103,6 @@ class Search(_Reader):
             for page in found["pages"][:_PAGES_FOUND]
         ]
         return entries, counted(len(entries), "result"), "No claim or page matches."
-
-    @on(Input.Changed)
-    def _search(self) -> None:
-        self.want()
-        self.reload()
-
-    @on(Input.Submitted)
-    def _to_results(self) -> None:
-        self.take_focus()
 
 
 class Pages(_Reader):

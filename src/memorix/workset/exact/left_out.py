@@ -9,13 +9,13 @@ from itertools import islice
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.exact.text import may_define
 from memorix.codegraph.files import SKIPPED_FOLDERS, name_reason
-from memorix.codegraph.providers import LANGUAGES, language_of
+from memorix.codegraph.providers.languages import language_role
 from memorix.core.text import one_line
 from memorix.workset.lines import Caution, Reason
 from memorix.workset.quoting import inert, quoted
 
 _PATH = re.compile(r"(?<![\w.@+/\\-])[\w.@+/\\-]{0,300}[./\\][\w@+-]+")
-_NO_CODE = ("secret", "workspace", "binary", "symlink")
+NO_CODE = ("secret", "workspace", "binary", "symlink")
 _UNKNOWN = "binary or unknown type"
 _REPOSITORIES = ("submodule", "nested repository")
 _UNPARSED = ("oversized", "parser crashed")
@@ -51,7 +51,7 @@ class _LeftOut:
 
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self._why = {path: why for path, why in checkout.skipped.items() if why not in _NO_CODE}
+        self._why = {path: why for path, why in checkout.skipped.items() if why not in NO_CODE}
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -105,7 +105,7 @@ class _LeftOut:
                 return self._why.get(folder)
         if (cause := checkout.hidden_by(path)) == "sparse checkout":
             return cause
-        is_code = _is_code(path) and name_reason(path.rpartition("/")[2]) != "secret"
+        is_code = language_role(path) == "code" and name_reason(path.rpartition("/")[2]) != "secret"
         return (
             "ignored by git"
             if is_code and path not in checkout.skipped and checkout.is_on_disk(path)
@@ -115,7 +115,7 @@ class _LeftOut:
     @cached_property
     def _code(self) -> list[str]:
         skipped = self._checkout.skipped
-        code = [path for path, why in skipped.items() if why not in _NO_CODE and _is_code(path)]
+        code = [path for path, why in skipped.items() if why not in NO_CODE and language_role(path) == "code"]
         return sorted((path for path in code if ".min." not in path), key=len)
 
     def holding(self, missing: Sequence[str]) -> Iterator[tuple[str, str, str]]:
@@ -162,7 +162,3 @@ class _LeftOut:
                 )
                 if is_package and is_meant and self._why[path] != _UNKNOWN:
                     yield path, self._why[path], ""
-
-
-def _is_code(path: str) -> bool:
-    return (language := language_of(path)) is not None and LANGUAGES[language].role == "code"

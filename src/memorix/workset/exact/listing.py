@@ -14,12 +14,12 @@ from memorix.codegraph.snapshot import digest
 from memorix.core.text import counted
 from memorix.core.tokens import count_tokens
 from memorix.workset import tuning
+from memorix.workset.exact.left_out import NO_CODE
 from memorix.workset.exact.naming import fullest
 from memorix.workset.lines import Line, Reason, Start, Tally, TallyJson, prompt
 from memorix.workset.quoting import inert, inert_path
 
 _VERBS = {"call": "called", "use": "used", "import": "imported", "mention": "mentioned"}
-_NEVER_READ = ("secret", "workspace", "binary", "symlink")
 _MOST_FILES = 60
 _SECONDS_IN_LEFT_OUT = 0.3
 
@@ -152,7 +152,7 @@ class Listing:
 
 def _left_out(checkout: Checkout, name: str) -> list[str]:
     """Where else it is, or may be."""
-    skipped = {path: why for path, why in checkout.skipped.items() if why not in _NEVER_READ}
+    skipped = {path: why for path, why in checkout.skipped.items() if why not in NO_CODE}
     held, unread = checkout.grep([*skipped], re.findall(r"\w+", name) or [name], _SECONDS_IN_LEFT_OUT)
     gaps = []
     if paths := sorted(set.intersection(*held.values())):

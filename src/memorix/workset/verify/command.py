@@ -7,7 +7,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from memorix.capture.conversations.invocations import read_call
-from memorix.capture.conversations.shell import steps, typed
+from memorix.capture.conversations.shell import LEFT_TO_THE_SHELL, steps, typed
 
 FILES = "{files}"
 
@@ -62,8 +62,8 @@ class Command:
             has_quotes = re.search(r"[\"'`]", self.template.rpartition(FILES)[0])
             safe = (typed(one) for one in self.targets if not has_quotes or typed(one) == one)
             line = self.template.replace(FILES, " ".join(safe)).strip()
-        else:  # a variable that is set from another, as in `PYTHONPATH=$PWD`, is left to the shell
-            kept = [word for word in self.words if re.fullmatch(r"[A-Z_]+=[\w$:/.-]+", word)]
+        else:
+            kept = [word for word in self.words if re.fullmatch(LEFT_TO_THE_SHELL, word)]
             line = " ".join(word if word in kept else typed(word) for word in self.argv)
         entering = self.folder and f"cd {typed(operand(self.folder))}"
         return " && ".join(filter(None, (entering, self.setup, line)))
