@@ -335,10 +335,10 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def run(home):
     """run(repo, "setup", ...) is what the command printed. It runs in this process, and tries no server."""
-    from memorix.surfaces.cli.agents import COMMANDS
+    from memorix.surfaces.cli import agents
 
     def run_(repo, name, *args):
-        (command,) = (one for one in COMMANDS if one.name == name)
+        command = getattr(agents, name)
         quick = ["--no-verify"] if name == "setup" else []
         done = CliRunner().invoke(command, [*args, *quick, "--project", repo.root], catch_exceptions=False)
         assert done.exit_code == 0, done.output

@@ -100,9 +100,7 @@ def test_every_visible_command_is_under_a_heading_and_in_its_module():
     for group in (one for one in COMMANDS.values() if isinstance(one, SectionedGroup)):
         visible = [name for name, command in group.commands.items() if not command.hidden]
         assert sorted(" ".join(SECTIONS[group.name].values()).split()) == sorted(visible)
-    for module, names in MODULES.items():
-        defined = sys.modules[f"memorix.surfaces.cli.{module}"].COMMANDS
-        assert set(names.split()) == {command.name for command in defined}
+    assert sorted(" ".join(MODULES.values()).split()) == sorted(cli.commands)
 
 
 def test_the_help_has_headings_and_examples(run):

@@ -10,7 +10,7 @@ import click
 
 from memorix.core.errors import MemorixError
 from memorix.surfaces.cli.options import folder_option, json_option, project_folder
-from memorix.surfaces.cli.output import painted_diff, print_json
+from memorix.surfaces.cli.output import painted_diff, print_json, wants_json
 from memorix.surfaces.wording.conversations import keeping_notice
 
 if TYPE_CHECKING:
@@ -54,7 +54,6 @@ def setup(
     everywhere: bool,
     dry_run: bool,
     yes: bool,
-    as_json: bool,
     folder: Path | None,
     no_verify: bool,
     conversations: bool | None,
@@ -69,25 +68,24 @@ def setup(
     target = _target(everywhere, folder)
     clients = connecting.to_connect(names, target)
     changes = plans.plan_setup(clients, target)
-    _show([] if as_json else changes, in_full=dry_run)
+    _show(changes, in_full=dry_run)
     titles = ", ".join(client.title for client in clients)
-    keeps = connecting.would_keep(target, conversations)
-    notice = keeping_notice(keeps, everywhere)
-    if not as_json:
+    notice = keeping_notice(connecting.would_keep(target, conversations), everywhere)
+    if not wants_json():
         click.echo(notice)
     outcome = connecting.Outcome([f"Nothing was changed. This would connect: {titles}."])
     if not dry_run:
-        _confirm(changes, f"Connect {titles}?", yes or as_json)
+        _confirm(changes, f"Connect {titles}?", yes)
         connecting.note_choice(target, conversations)
         outcome = connecting.connect(clients, changes, target, project_folder(folder), verify=not no_verify)
-    outcome.notes[:0] = [notice] * as_json
-    _report([client.name for client in clients], changes, outcome, dry_run, as_json)
+    outcome.notes[:0] = [notice] * wants_json()
+    _report([client.name for client in clients], changes, outcome, dry_run)
 
 
 @click.command()
 @_options
 def uninstall(
-    names: tuple[str, ...], everywhere: bool, dry_run: bool, yes: bool, as_json: bool, folder: Path | None
+    names: tuple[str, ...], everywhere: bool, dry_run: bool, yes: bool, folder: Path | None
 ) -> None:
     """Undo setup, and keep what Memorix knows.
 
@@ -98,12 +96,12 @@ def uninstall(
     target = _target(everywhere, folder)
     leaving = clients.named(names or ("all",))
     changes = plans.plan_uninstall(leaving, target)
-    _show([] if as_json else changes, in_full=dry_run)
+    _show(changes, in_full=dry_run)
     outcome = connecting.Outcome(["Nothing was changed."])
     if not dry_run:
-        _confirm(changes, "Undo the setup?", yes or as_json)
+        _confirm(changes, "Undo the setup?", yes)
         outcome = connecting.disconnect(leaving, changes, target)
-    _report([client.name for client in leaving], changes, outcome, dry_run, as_json)
+    _report([client.name for client in leaving], changes, outcome, dry_run)
 
 
 def _target(everywhere: bool, folder: Path | None) -> "SetupTarget":
@@ -115,35 +113,28 @@ def _target(everywhere: bool, folder: Path | None) -> "SetupTarget":
 
 def _show(changes: list["Change"], in_full: bool) -> None:
     """A line for each file, and the difference for those that stay the user's."""
+    if wants_json() or not changes:
+        return
     for change in changes:
-        click.echo(
-            click.style(f"{change.action.capitalize()} {change.shown}", bold=True) + f": {change.about}"
-        )
+        title = click.style(f"{change.action.capitalize()} {change.shown}", bold=True)
+        click.echo(f"{title}: {change.about}")
         for line in change.diff() if in_full or change.action == "edit" else ():
             click.echo(f"  {painted_diff(line.rstrip())}".rstrip())
-    if changes:
-        click.echo()
+    click.echo()
 
 
 def _confirm(changes: list["Change"], question: str, agreed: bool) -> None:
     at_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
-    if changes and at_terminal and not agreed and not click.confirm(question, default=True):
+    if changes and at_terminal and not (agreed or wants_json() or click.confirm(question, default=True)):
         raise MemorixError("Nothing was changed.")
 
 
-def _report(
-    agents: list[str], changes: list["Change"], outcome: "Outcome", dry_run: bool, as_json: bool
-) -> None:
-    if as_json:
+def _report(agents: list[str], changes: list["Change"], outcome: "Outcome", dry_run: bool) -> None:
+    if wants_json():
         listed = [{"path": one.shown, "action": one.action, "diff": "\n".join(one.diff())} for one in changes]
         print_json({"agents": agents, "dry_run": dry_run, "changes": listed, **vars(outcome)})
     else:
-        steps = (
-            ["", "Only you can do this:", *(f"- {step}" for step in outcome.steps)] if outcome.steps else []
-        )
+        steps = ["", "Only you can do this:"] * bool(outcome.steps) + [f"- {step}" for step in outcome.steps]
         click.echo("\n".join([*outcome.notes, *steps]))
     if outcome.failure:
         raise MemorixError(outcome.failure)
-
-
-COMMANDS: list[click.Command] = [setup, uninstall]

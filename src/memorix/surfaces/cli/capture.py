@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memorix.surfaces.cli.options import json_option, project_option
+from memorix.surfaces.cli.options import usual_options
 from memorix.surfaces.cli.output import print_result, warn
 from memorix.surfaces.wording import capture as wording
 from memorix.surfaces.wording.claims import reattribution_text
@@ -21,11 +21,8 @@ if TYPE_CHECKING:
     help="Also keep this project's conversations with agents, past and future, for Worksets to quote.",
 )
 @click.option("--follow/--no-follow", default=True, help="Whether later changes are read in the background.")
-@json_option
-@project_option
-def ingest(
-    project: "Project", paths: tuple[str, ...], transcripts: bool, follow: bool, as_json: bool
-) -> None:
+@usual_options
+def ingest(project: "Project", paths: tuple[str, ...], transcripts: bool, follow: bool) -> None:
     """Derive claims from the project's documents, and keep the commit messages that give a reason.
 
     It reads AGENTS.md, CLAUDE.md, rule files, decision records and CONTRIBUTING. A PATH adds a document,
@@ -36,15 +33,14 @@ def ingest(
     done = ingesting.ingest(project, paths, transcripts=transcripts, follow=follow)
     for warning in done["warnings"]:
         warn(warning)
-    print_result(done, wording.ingested(done), as_json)
+    print_result(done, wording.ingested)
 
 
 @click.command()
 @click.argument("origin", required=False)
 @click.option("--remove", is_flag=True, hidden=True)
-@json_option
-@project_option
-def origins(project: "Project", origin: str | None, remove: bool, as_json: bool) -> None:
+@usual_options
+def origins(project: "Project", origin: str | None, remove: bool) -> None:
     """List the conversations and files that claims came from, or the claims born in ORIGIN.
 
     `memorix claim remove-source ORIGIN` withdraws all that came from one.
@@ -53,13 +49,8 @@ def origins(project: "Project", origin: str | None, remove: bool, as_json: bool)
     from memorix.knowledge.origins import list_origins
 
     if not remove:
-        found = list_origins(project, origin)
-        print_result(found, wording.origin_list(found), as_json)
+        print_result(list_origins(project, origin), wording.origin_list)
     elif origin:
-        done = remove_source(project, origin, by="cli", origin_only=True)
-        print_result(done, reattribution_text(done), as_json)
+        print_result(remove_source(project, origin, by="cli", origin_only=True), reattribution_text)
     else:
         raise click.UsageError("--remove needs an ORIGIN. `memorix knowledge origins` lists them.")
-
-
-COMMANDS: list[click.Command] = [ingest, origins]

@@ -5,19 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.surfaces.cli.curation import (
-    anchor_option,
-    answer,
-    claim_group,
-    evidence_option,
-    reason_option,
-    seen_option,
-)
-from memorix.surfaces.cli.options import (
-    json_option,
-    project_option,
-    text_or_stdin,
-)
+from memorix.surfaces.cli.curation import anchor_option, answer, evidence_option, reason_option, seen_option
+from memorix.surfaces.cli.options import text_or_stdin, usual_options
 from memorix.surfaces.cli.output import print_result, print_with_message
 from memorix.surfaces.wording import claims as wording
 from memorix.surfaces.wording.conversations import forgetting_text
@@ -59,9 +48,8 @@ if TYPE_CHECKING:
     "--stale-after", metavar="DATE", help="When it starts to matter less: a date, or a span like 30d."
 )
 @reason_option
-@json_option
-@project_option
-def remember(project: "Project", text: str, anchors: tuple[str, ...], as_json: bool, **details: Any) -> None:
+@usual_options
+def remember(project: "Project", text: str, anchors: tuple[str, ...], **details: Any) -> None:
     """Store TEXT as a claim (`-` reads it from stdin). The code that it names is anchored."""
     from memorix.capture.conversations.lessons import tie_to_error
     from memorix.knowledge.claims import writing
@@ -69,7 +57,7 @@ def remember(project: "Project", text: str, anchors: tuple[str, ...], as_json: b
     stored = writing.remember(project, text_or_stdin(text), anchors, by="cli", **details)
     if not sys.stdout.isatty():  # a person at a terminal has not seen an agent's error
         tie_to_error(project, stored["id"], "cli")
-    answer(stored, as_json)
+    answer(stored)
 
 
 review_option = click.option(
@@ -83,9 +71,8 @@ review_option = click.option(
 @review_option
 @click.option("--as-of", metavar="DATE", help="Search what was believed on that date.")
 @click.option("--retired", is_flag=True, help="Include superseded, archived and forgotten claims.")
-@json_option
-@project_option
-def search(project: "Project", query: str | None, as_json: bool, **options: Any) -> None:
+@usual_options
+def search(project: "Project", query: str | None, **options: Any) -> None:
     """List the claims and passages that match QUERY, best first, or with no QUERY the newest claims."""
     from memorix.knowledge.claims import search as claims
     from memorix.workset.earlier.looking_up import search_passages
@@ -97,20 +84,19 @@ def search(project: "Project", query: str | None, as_json: bool, **options: Any)
     earlier = [] if is_about_claims else search_passages(project, text, options["limit"])
     parts = [wording.search_text(found, in_yellow) if found["claims"] or not earlier else "", prompt(earlier)]
     result = {**found, "earlier": [line.to_json() for line in earlier]}
-    print_result(result, "\n".join(filter(None, parts)), as_json)
+    print_result(result, "\n".join(filter(None, parts)))
 
 
 @click.command("claims", hidden=True)
 @review_option
 @click.option("--limit", type=int, default=50, show_default=True, help="The most claims to list.")
-@json_option
-@project_option
-def list_claims(project: "Project", review: str | None, limit: int, as_json: bool) -> None:
+@usual_options
+def list_claims(project: "Project", review: str | None, limit: int) -> None:
     """List the newest claims, as `memorix search` does with no query."""
     from memorix.knowledge.claims import search as claims
 
     found = claims.list_claims(project, review, limit)
-    print_with_message(found, wording.search_text(found, str if as_json else in_yellow), as_json)
+    print_with_message(found, wording.search_text(found, in_yellow))
 
 
 def in_yellow(text: str) -> str:
@@ -122,9 +108,8 @@ def in_yellow(text: str) -> str:
 @click.option("--purge", is_flag=True, help="Erase it and its earlier wordings for good.")
 @reason_option
 @seen_option
-@json_option
-@project_option
-def forget(project: "Project", id_: str, purge: bool, as_json: bool, **given: Any) -> None:
+@usual_options
+def forget(project: "Project", id_: str, purge: bool, **given: Any) -> None:
     """Retire a claim, which `memorix claim restore` brings back.
 
     Given the id of a passage, forget the whole conversation or commit message that it is from.
@@ -133,13 +118,9 @@ def forget(project: "Project", id_: str, purge: bool, as_json: bool, **given: An
     from memorix.knowledge.passages.forgetting import forget_conversation, passage_named
 
     if passage := passage_named(project, id_):
-        done = forget_conversation(project, passage.id, purge=purge)
-        print_result(done, forgetting_text(done), as_json)
-        return
-    answer(curation.forget(project, id_, purge=purge, by="cli", **given), as_json)
-
-
-COMMANDS = [remember, search, forget, claim_group]
+        print_result(forget_conversation(project, passage.id, purge=purge), forgetting_text)
+    else:
+        answer(curation.forget(project, id_, purge=purge, by="cli", **given))
 
 
 @click.command()
@@ -150,11 +131,10 @@ COMMANDS = [remember, search, forget, claim_group]
     help="Also your changes to shared claims, their new wordings, and claims of the team's scope.",
 )
 @click.option("--dry-run", is_flag=True, help="Only list what would be shared.")
-@json_option
-@project_option
-def share(project: "Project", ids: tuple[str, ...], pending: bool, dry_run: bool, as_json: bool) -> None:
+@usual_options
+def share(project: "Project", ids: tuple[str, ...], pending: bool, dry_run: bool) -> None:
     """Write claims into the versioned workspace, ready to commit."""
     from memorix.knowledge.sharing import outgoing
 
     done = outgoing.share(project, ids, pending=pending, dry_run=dry_run)
-    print_result(sharing_json(done), sharing_text(done), as_json)
+    print_result(sharing_json(done), sharing_text(done))

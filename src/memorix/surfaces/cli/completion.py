@@ -36,13 +36,8 @@ _IDS = {
 }
 
 
-def ids_starting(project: "Project", kind: str, start: str) -> dict[str, str]:
-    """Each id with a few words about it. `kind` is claim, review, page, run, passage and so on."""
-    found = [(id_, title) for id_, title in _ids(project, kind, start) if id_.startswith(start)]
-    return {id_: one_line(title, _TITLE) for id_, title in found[:_MOST]}
-
-
 def _ids(project: "Project", kind: str, start: str) -> Iterable[tuple[str, str]]:
+    """Each with a few words about it. Some may not have that `start`."""
     memory, length = project.memory, max(_SHORT, len(start))
     if kind == "page":
         from memorix.knowledge.workspace.pages.page import cards
@@ -64,10 +59,8 @@ def _ids(project: "Project", kind: str, start: str) -> Iterable[tuple[str, str]]
     if kind == "passage":  # the first of each conversation
         from memorix.knowledge.passages.forgetting import list_conversations
 
-        return [
-            (one["id"][:length], one["opening"])
-            for one in list_conversations(project, _MOST)["conversations"]
-        ]
+        kept = list_conversations(project, _MOST)["conversations"]
+        return [(one["id"][:length], one["opening"]) for one in kept]
     if kind == "command":
         from memorix.capture.conversations.learned import list_commands
 
@@ -76,9 +69,8 @@ def _ids(project: "Project", kind: str, start: str) -> Iterable[tuple[str, str]]
     if kind == "review":
         from memorix.knowledge.workspace.review.items import queue
 
-        return [
-            (one.id[:length], f"{one.kind}: {one.title}") for one in queue(memory, project.usable_workspace())
-        ]
+        items = queue(memory, project.usable_workspace())
+        return [(one.id[:length], f"{one.kind}: {one.title}") for one in items]
     return [(claim.id[:length], claim.text) for claim in memory.by_prefix(start, _MOST)]
 
 
@@ -96,19 +88,20 @@ class _Id(click.types.StringParamType):
         named = ctx.params.get("folder") or ctx.find_root().params.get("folder")
         try:
             with Project(named or os.environ.get("MEMORIX_PROJECT_ROOT") or Path()) as project:
-                found = ids_starting(project, self.kind, incomplete)
+                found = [one for one in _ids(project, self.kind, incomplete) if one[0].startswith(incomplete)]
         except Exception as error:  # noqa: BLE001 - a message would land in the middle of the user's line
             logging.getLogger(__name__).info("No ids to complete: %s", error)
             return []
         # A teammate's file may give a page any id, and a shell pastes a completion unquoted.
-        return [CompletionItem(id_, help=title) for id_, title in found.items() if shlex.quote(id_) == id_]
+        safe = {id_: title for id_, title in found[:_MOST] if shlex.quote(id_) == id_}
+        return [CompletionItem(id_, help=one_line(title, _TITLE)) for id_, title in safe.items()]
 
 
 def complete_ids(command: click.Command, path: str) -> None:
-    for start, kinds in _IDS.items():
-        for param in command.params:
-            if f"{path} ".startswith(f"{start} ") and param.name in kinds:
-                param.type = _Id(kinds[param.name])
+    kinds = next((own for start, own in _IDS.items() if f"{path} ".startswith(f"{start} ")), {})
+    for param in command.params:
+        if param.name in kinds:
+            param.type = _Id(kinds[param.name])
 
 
 @click.command()
@@ -127,6 +120,3 @@ def completion(shell: str) -> None:
     assert completer is not None
     root = click.get_current_context().find_root().command
     click.echo(completer(root, {}, "memorix", "_MEMORIX_COMPLETE").source())
-
-
-COMMANDS = [completion]

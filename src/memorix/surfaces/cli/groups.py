@@ -11,10 +11,11 @@ from memorix.surfaces.cli.completion import complete_ids
 from memorix.surfaces.cli.help import EXAMPLES, OTHER_NAMES, SECTIONS, SUMMARIES
 from memorix.surfaces.cli.output import colour_choice
 
-# A command's module is imported only when it is run or listed. Each exports COMMANDS.
+# A command's module is imported only when it is run or listed.
 MODULES = {
     "worksets": "context index hook eval",
-    "claims": "remember search forget claim",
+    "claims": "remember search forget",
+    "curation": "claim",
     "checking": "check",
     "conversations": "conversations",
     "commands": "commands",
@@ -41,12 +42,8 @@ class _Context(click.Context):
 class SectionedGroup(click.Group):
     def sections(self, ctx: click.Context) -> dict[str, list[click.Command]]:
         """The visible commands, by heading."""
-        left = {name: command for name, command in children(self, ctx) if not command.hidden}
-        listed = {
-            heading: [left.pop(name) for name in names.split() if name in left]
-            for heading, names in SECTIONS[str(self.name)].items()
-        }
-        return {heading: own for heading, own in {**listed, "Other": [*left.values()]}.items() if own}
+        visible, sections = _visible(self, ctx), SECTIONS[str(self.name)]
+        return {heading: [visible[name] for name in names.split()] for heading, names in sections.items()}
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """The commands come first, since they are what a reader looks for."""
@@ -67,7 +64,6 @@ class SectionedGroup(click.Group):
 class RootGroup(SectionedGroup):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._loaded: set[str] = set()
         _add_shared_help(self, "")
 
     def make_context(self, *args: Any, **extra: Any) -> click.Context:
@@ -106,25 +102,24 @@ class RootGroup(SectionedGroup):
             raise click.UsageError(error.message + hint, error.ctx) from None
 
     def _load(self, module: str) -> None:
-        if module not in self._loaded:
-            for command in import_module(f"{__package__}.{module}").COMMANDS:
+        for command in vars(import_module(f"{__package__}.{module}")).values():
+            is_listed = isinstance(command, click.Command) and command.name in MODULES[module].split()
+            if is_listed and command.name not in self.commands:
                 self.add_command(command)
                 _add_shared_help(command, command.name)
-            self._loaded.add(module)
-
-
-def children(command: click.Command, ctx: click.Context) -> list[tuple[str, click.Command]]:
-    if not isinstance(command, click.Group):
-        return []
-    return [(name, child) for name in command.list_commands(ctx) if (child := command.get_command(ctx, name))]
 
 
 def walk(command: click.Command, ctx: click.Context, path: str = "") -> Iterator[tuple[str, click.Command]]:
     """Every visible command below this one, with its words after `memorix`."""
-    for name, child in children(command, ctx):
-        if not child.hidden:
-            yield (own := f"{path} {name}".strip()), child
-            yield from walk(child, ctx, own)
+    for name, child in _visible(command, ctx).items():
+        yield (own := f"{path} {name}".strip()), child
+        yield from walk(child, ctx, own)
+
+
+def _visible(group: click.Command, ctx: click.Context) -> dict[str, click.Command]:
+    if not isinstance(group, click.Group):
+        return {}
+    return {name: one for name in group.list_commands(ctx) if not (one := group.commands[name]).hidden}
 
 
 def _has_unknown_option(command: click.Command, ctx: click.Context, words: list[str]) -> bool:

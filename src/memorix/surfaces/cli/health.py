@@ -12,9 +12,15 @@ from memorix.surfaces.cli.options import (
     folder_option,
     json_option,
     project_folder,
-    project_option,
+    usual_options,
 )
-from memorix.surfaces.cli.output import painted_commands, print_json, print_with_message
+from memorix.surfaces.cli.output import (
+    painted_commands,
+    print_json,
+    print_result,
+    print_with_message,
+    wants_json,
+)
 from memorix.surfaces.wording.health import badges, describe, job_list, jobs_cancelled
 
 if TYPE_CHECKING:
@@ -28,9 +34,8 @@ _NARROWEST = 30
 @click.command()
 @click.argument("action", type=click.Choice(["list", "run", "cancel"]), default="list")
 @click.argument("kind", required=False)
-@json_option
-@project_option
-def jobs(project: "Project", action: str, kind: str | None, as_json: bool) -> None:
+@usual_options
+def jobs(project: "Project", action: str, kind: str | None) -> None:
     """List the background jobs, run them now, or cancel them.
 
     `run` takes what is queued, and a KIND such as wiki-lint; it exits 1 if one fails.
@@ -38,11 +43,10 @@ def jobs(project: "Project", action: str, kind: str | None, as_json: bool) -> No
     from memorix.jobs.control import cancel_jobs, list_jobs, run_jobs
 
     if action == "cancel":
-        done = cancel_jobs(project, kind)
-        print_with_message(done, jobs_cancelled(done), as_json)
+        print_with_message(cancel_jobs(project, kind), jobs_cancelled)
         return
     report = run_jobs(project, kind) if action == "run" else list_jobs(project, kind)
-    print_with_message(report, job_list(report, project.root), as_json)
+    print_with_message(report, job_list(report, project.root))
     if action == "run" and report["failures"]:
         sys.exit(1)
 
@@ -51,7 +55,7 @@ def jobs(project: "Project", action: str, kind: str | None, as_json: bool) -> No
 @click.option("--fix", is_flag=True, help="Apply the fixes that can lose nothing, and check again.")
 @json_option
 @folder_option
-def doctor(fix: bool, as_json: bool, folder: Path | None) -> None:
+def doctor(fix: bool, folder: Path | None) -> None:
     """Check the data, the project and each agent's setup.
 
     Each finding says how to fix it. Exits with 1 if one is left.
@@ -60,25 +64,19 @@ def doctor(fix: bool, as_json: bool, folder: Path | None) -> None:
     from memorix.surfaces.agents.checks import agent_checks
 
     diagnosis = diagnose(project_folder(folder), fix=fix, agents=agent_checks)
-    if as_json:
-        print_json(diagnosis)
-    else:
-        width = max(len(check["name"]) for check in diagnosis["checks"]) + 2
-        lines = [line for check in diagnosis["checks"] for line in _check_lines(check, width)]
-        click.echo(painted_commands("\n".join([*lines, "", _verdict(diagnosis)])))
+    print_result(diagnosis, _diagnosis_text)
     sys.exit(0 if diagnosis["ok"] else 1)
 
 
 @click.command()
-@json_option
-@project_option
-def status(project: "Project", as_json: bool) -> None:
+@usual_options
+def status(project: "Project") -> None:
     """Say what is known here, and what needs attention."""
     from memorix.health.status import attention
     from memorix.surfaces.agents.checks import connected
 
     summary, agents = attention(project, judge_all=True), connected(project)
-    if as_json:
+    if wants_json():
         print_json({**summary, "badges": badges(summary), "agents": agents})
         return
     facts = {**describe(summary), "Agents": ", ".join(agents) or "none; `memorix setup` connects one"}
@@ -107,16 +105,13 @@ def _wrapped(text: str, indent: int) -> list[str]:
     return textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False) or [""]
 
 
-def _verdict(diagnosis: "Diagnosis") -> str:
+def _diagnosis_text(diagnosis: "Diagnosis") -> str:
     checks = diagnosis["checks"]
     fixed, fixable = sum(check["fixed"] for check in checks), sum(check["fixable"] for check in checks)
     left = sum(not check["ok"] for check in checks)
     verdict = f"{left} of {len(checks)} checks failed." if left else f"All {len(checks)} checks passed."
-    return (
-        f"Fixed {fixed}. " * bool(fixed)
-        + verdict
-        + f" `memorix doctor --fix` mends {fixable}." * bool(fixable)
-    )
-
-
-COMMANDS: list[click.Command] = [status, doctor]
+    verdict = f"Fixed {fixed}. " * bool(fixed) + verdict
+    verdict += f" `memorix doctor --fix` mends {fixable}." * bool(fixable)
+    width = max(len(check["name"]) for check in checks) + 2
+    lines = [line for check in checks for line in _check_lines(check, width)]
+    return painted_commands("\n".join([*lines, "", verdict]))

@@ -8,11 +8,7 @@ import click
 
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
-from memorix.surfaces.cli.options import (
-    json_option,
-    project_option,
-    standard_input,
-)
+from memorix.surfaces.cli.options import project_option, standard_input, usual_options
 from memorix.surfaces.cli.output import Progress, print_with_message, warn
 from memorix.surfaces.wording import capture, ledgers
 
@@ -40,11 +36,8 @@ def export(project: "Project", user: bool) -> None:
     help="Take the rows that the TypeScript Memorix keeps under this id, such as pallets/flask.",
 )
 @click.option("--whole-graph", is_flag=True, help="Also take the entities that nothing ties to this project.")
-@json_option
-@project_option
-def import_(
-    project: "Project", file: str, from_projects: tuple[str, ...], whole_graph: bool, as_json: bool
-) -> None:
+@usual_options
+def import_(project: "Project", file: str, from_projects: tuple[str, ...], whole_graph: bool) -> None:
     """Read an export, JSON Lines of {"text", "anchors"}, or another memory tool's data.
 
     FILE may also be the TypeScript Memorix's export, data directory or memorix.db, or the memory.jsonl of the
@@ -62,7 +55,7 @@ def import_(
     )
     for warning in done["warnings"]:
         warn(one_line(warning))
-    print_with_message(done, capture.imported(done), as_json)
+    print_with_message(done, capture.imported)
 
 
 @click.command()
@@ -75,11 +68,8 @@ def import_(
     help="Also copy the backup and the private workspace into this folder.",
 )
 @click.option("--user", is_flag=True, help="Work on the ledger of the user's scope instead.")
-@json_option
-@project_option
-def backup(
-    project: "Project", action: str, name: str | None, to: Path | None, user: bool, as_json: bool
-) -> None:
+@usual_options
+def backup(project: "Project", action: str, name: str | None, to: Path | None, user: bool) -> None:
     """Back up the ledger, list its backups, or restore it.
 
     Backups are also taken automatically. `restore` mends a damaged ledger from the newest good one and from
@@ -95,14 +85,11 @@ def backup(
             "--to is for taking a backup. To restore from a folder: memorix backup restore DIR"
         )
     if action == "restore":
-        done = backups.restore_backup(project, name, user=user)
-        print_with_message(done, ledgers.restored(done), as_json)
+        print_with_message(backups.restore_backup(project, name, user=user), ledgers.restored)
     elif action == "list":
-        found = backups.list_backups(project, user=user)
-        print_with_message(found, ledgers.backup_list(found), as_json)
+        print_with_message(backups.list_backups(project, user=user), ledgers.backup_list)
     else:
-        taken = backups.back_up(project, to, user=user)
-        print_with_message(taken, ledgers.backed_up(taken), as_json)
+        print_with_message(backups.back_up(project, to, user=user), ledgers.backed_up)
 
 
 @click.command()
@@ -110,9 +97,8 @@ def backup(
 @click.option(
     "--ignore", is_flag=True, help="Merge nothing, and stop suggesting OTHER: it is another project."
 )
-@json_option
-@project_option
-def merge(project: "Project", other: str | None, ignore: bool, as_json: bool) -> None:
+@usual_options
+def merge(project: "Project", other: str | None, ignore: bool) -> None:
     """Merge another ledger into this project's, or list the ledgers.
 
     OTHER is a ledger's id or its project's folder. From then on both projects share this ledger.
@@ -122,26 +108,21 @@ def merge(project: "Project", other: str | None, ignore: bool, as_json: bool) ->
     if ignore and not other:
         raise MemorixError("--ignore needs a ledger's id. `memorix merge` lists them.")
     if not other:
-        found = merging.list_ledgers(project)
-        print_with_message(found, ledgers.ledger_list(found), as_json)
+        print_with_message(merging.list_ledgers(project), ledgers.ledger_list)
     elif ignore:
-        print_with_message({}, ledgers.ignored(merging.ignore_ledger(project, other)), as_json)
+        print_with_message({}, ledgers.ignored(merging.ignore_ledger(project, other)))
     else:
         done = merging.merge_ledger(project, other)
-        print_with_message(done, ledgers.merged(done, other), as_json)
+        print_with_message(done, ledgers.merged(done, other))
 
 
 @click.command()
-@json_option
-@project_option
-def split(project: "Project", as_json: bool) -> None:
+@usual_options
+def split(project: "Project") -> None:
     """End a merge, and give this project its own ledger.
 
     Each side keeps all that was known. What either learns from then on stays with it.
     """
     from memorix.ledgers import merging
 
-    print_with_message({}, ledgers.split_off(merging.split_ledger(project)), as_json)
-
-
-COMMANDS = [export, import_, backup, merge, split]
+    print_with_message({}, ledgers.split_off(merging.split_ledger(project)))

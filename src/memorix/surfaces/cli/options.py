@@ -14,7 +14,13 @@ from memorix.core.limits import LARGEST_INPUT, size
 from memorix.core.text import decode
 from memorix.surfaces.cli.output import warn
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+json_option = click.option(
+    "--json",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, given: given and context.meta.update(json=True),
+    help="Print one JSON document.",
+)
 folder_option = click.option(
     "--project",
     "--cwd",
@@ -50,19 +56,22 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
     return with_project
 
 
+def usual_options(command: Callable[..., None]) -> Callable[..., None]:
+    return json_option(project_option(command))
+
+
+class _ListingGroup(click.Group):
+    """Given no command, it runs its `list`, and takes that command's options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        first = next((word for word in args if word != "--json"), "--json")
+        is_to_come = ctx.resilient_parsing and not args  # a shell that completes has yet to name the command
+        is_alone = first.startswith("-") and first not in ctx.help_option_names and not is_to_come
+        return super().parse_args(ctx, ["list", *args] if is_alone else args)
+
+
 def listing_group(documented: Callable[[], None]) -> click.Group:
-    """A group that, given no command, runs its `list`. It takes a function for its name and its help."""
-
-    @click.group(documented.__name__, help=documented.__doc__, invoke_without_command=True)
-    @json_option
-    @click.pass_context
-    def group(context: click.Context, as_json: bool) -> None:
-        if context.invoked_subcommand is None:
-            context.invoke(group.commands["list"], as_json=as_json)
-        elif as_json:
-            context.default_map = {context.invoked_subcommand: {"as_json": True}}
-
-    return group
+    return click.group(cls=_ListingGroup, invoke_without_command=True)(json_option(documented))
 
 
 def text_or_stdin(value: str, limit: int = LARGEST_INPUT) -> str:

@@ -5,27 +5,35 @@ import os
 import re
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 import click
 
 _DIFF = {"+": "green", "-": "red", "@": "cyan"}
+_Result = TypeVar("_Result", bound=Mapping[str, object])
 
 
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, ensure_ascii=False, indent=2))
 
 
-def print_result(result: object, text: str, as_json: bool) -> None:
-    if as_json:
+def wants_json() -> bool:
+    """`--json` counts after a command's name, or after its group's."""
+    return bool(click.get_current_context().meta.get("json"))
+
+
+def print_result(result: _Result, text: str | Callable[[_Result], str]) -> None:
+    if wants_json():
         print_json(result)
     else:
-        click.echo(text)
+        click.echo(text(result) if callable(text) else text)
 
 
-def print_with_message(result: Mapping[str, object], text: str, as_json: bool) -> None:
+def print_with_message(result: _Result, text: str | Callable[[_Result], str]) -> None:
     """Its JSON has the text too, as `message`, for a result whose text says more than its fields do."""
-    print_result({**result, "message": text}, text, as_json)
+    message = text(result) if callable(text) else text
+    print_result({**result, "message": click.unstyle(message)}, message)
 
 
 def warn(text: str) -> None:

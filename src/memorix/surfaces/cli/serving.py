@@ -1,6 +1,8 @@
 """The commands that keep running (`serve`, `serve-http`, `dashboard`, `tui`), and the server's `token`."""
 
+import json
 import os
+import shlex
 import sys
 from contextlib import nullcontext, suppress
 from importlib.util import find_spec
@@ -12,7 +14,7 @@ import click
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.surfaces.cli.options import folder_option, project_folder, project_option
-from memorix.surfaces.cli.output import print_json
+from memorix.surfaces.cli.output import print_json, warn
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -111,8 +113,6 @@ def _serve(named: Path | None, profile: str | None, address: tuple[int, str] | N
 
 def _how_to_connect(url: str, data_dir: Path) -> str:
     """It leaves the token out, since a server's output often goes to a log that others can read."""
-    import json
-    import shlex
     import subprocess
 
     from memorix.surfaces.agents.target import Launcher
@@ -135,8 +135,7 @@ def _profile(mode: str | None) -> str | None:
     for name in filter(None, (mode, os.environ.get("MEMORIX_MODE"))):
         if name.strip().lower() in _PROFILES:
             return name.strip().lower()
-        choices = ", ".join(_PROFILES)
-        click.echo(f"memorix: skipping the profile {one_line(name, 40)!r}. Name one of {choices}.", err=True)
+        warn(f"skipping the profile {one_line(name, 40)!r}. Name one of {', '.join(_PROFILES)}.")
     return None
 
 
@@ -183,6 +182,3 @@ def tui(project: "Project") -> None:
     from memorix.surfaces.tui.app import run
 
     sys.exit(run(project.root))
-
-
-COMMANDS: list[click.Command] = [serve, serve_http, token, dashboard, tui]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memorix.surfaces.cli.options import json_option, listing_group, project_option, text_or_stdin
+from memorix.surfaces.cli.options import listing_group, text_or_stdin, usual_options
 from memorix.surfaces.cli.output import print_result
 from memorix.surfaces.wording import workflows as wording
 from memorix.surfaces.wording.claims import answer_json, answer_text
@@ -22,88 +22,74 @@ def workflow() -> None:
 
 
 @workflow.command("list")
-@json_option
-@project_option
-def list_(project: "Project", as_json: bool) -> None:
+@usual_options
+def list_(project: "Project") -> None:
     """List the workflows, and the mistakes in their files."""
     from memorix.knowledge.workspace.workflows.operations import workflow_list
 
-    listed = workflow_list(project)
-    print_result(listed, wording.workflows_text(listed), as_json)
+    print_result(workflow_list(project), wording.workflows_text)
 
 
 @workflow.command()
 @click.argument("id")
-@json_option
-@project_option
-def show(project: "Project", id: str, as_json: bool) -> None:
+@usual_options
+def show(project: "Project", id: str) -> None:
     """Print a whole workflow."""
     from memorix.knowledge.workspace.workflows.operations import workflow_show
 
-    opened = workflow_show(project, id)
-    print_result(opened, wording.workflow_text(opened), as_json)
+    print_result(workflow_show(project, id), wording.workflow_text)
 
 
 @workflow.command()
 @click.argument("starters", nargs=-1)
-@json_option
-@project_option
-def new(project: "Project", starters: tuple[str, ...], as_json: bool) -> None:
+@usual_options
+def new(project: "Project", starters: tuple[str, ...]) -> None:
     """Add starters with this project's commands: release, bugfix, migration, review, or all four."""
     from memorix.workset.workflow_operations import workflow_new
 
-    added = workflow_new(project, starters)
-    print_result(added, wording.starters_text(added), as_json)
+    print_result(workflow_new(project, starters), wording.starters_text)
 
 
 @workflow.command()
 @click.argument("task", required=False)
 @click.option("--task", "named", hidden=True)
-@json_option
-@project_option
-def select(project: "Project", task: str | None, named: str | None, as_json: bool) -> None:
+@usual_options
+def select(project: "Project", task: str | None, named: str | None) -> None:
     """Say which workflows TASK calls for, and why."""
     from memorix.workset.workflow_operations import workflow_select
 
-    selection = workflow_select(project, text_or_stdin(task or named or ""))
-    print_result(selection, wording.selection_text(selection), as_json)
+    print_result(workflow_select(project, text_or_stdin(task or named or "")), wording.selection_text)
 
 
 @workflow.command("import")
-@json_option
-@project_option
-def import_(project: "Project", as_json: bool) -> None:
+@usual_options
+def import_(project: "Project") -> None:
     """Copy the Windsurf workflows in .windsurf/workflows/, which stay as they are."""
     from memorix.knowledge.workspace.workflows.operations import workflow_import
 
-    done = workflow_import(project)
-    print_result(done, wording.import_text(done), as_json)
+    print_result(workflow_import(project), wording.import_text)
 
 
 @workflow.command()
 @click.argument("id")
 @_agent_option
-@json_option
-@project_option
-def preview(project: "Project", id: str, agent: str | None, as_json: bool) -> None:
+@usual_options
+def preview(project: "Project", id: str, agent: str | None) -> None:
     """Show what `apply` would write."""
     from memorix.knowledge.workspace.workflows.operations import workflow_preview
 
-    adapters = workflow_preview(project, id, agent)
-    print_result(adapters, wording.preview_text(adapters), as_json)
+    print_result(workflow_preview(project, id, agent), wording.preview_text)
 
 
 @workflow.command()
 @click.argument("id")
 @_agent_option
-@json_option
-@project_option
-def apply(project: "Project", id: str, agent: str | None, as_json: bool) -> None:
+@usual_options
+def apply(project: "Project", id: str, agent: str | None) -> None:
     """Write a workflow into the project as an agent's skill, rule or workflow."""
     from memorix.knowledge.workspace.workflows.operations import workflow_apply
 
-    adapters = workflow_apply(project, id, agent)
-    print_result(adapters, wording.applied_text(adapters), as_json)
+    print_result(workflow_apply(project, id, agent), wording.applied_text)
 
 
 @workflow.command()
@@ -121,41 +107,36 @@ def apply(project: "Project", id: str, agent: str | None, as_json: bool) -> None
 @click.option("--reason", "--failure-reason", "failure_reason", help="Why it failed.")
 @click.option("--snapshot", "starting_snapshot", metavar="ID", help="Where it began, if not at this code.")
 @click.option("--evidence", multiple=True, metavar="ID", help="A claim or source that the run relied on.")
-@json_option
-@project_option
-def run(project: "Project", id: str, junit: tuple[str, ...], as_json: bool, **said: Any) -> None:
+@usual_options
+def run(project: "Project", id: str, junit: tuple[str, ...], **said: Any) -> None:
     """Start a run of a workflow, or report on it. No command is executed."""
     from memorix.knowledge.workspace.workflows.reporting import workflow_run
 
     reports = [text_or_stdin(name).encode() if name == "-" else Path(name).absolute() for name in junit]
     said["task"] = said["task"] and text_or_stdin(said["task"])
-    recorded = workflow_run(project, id, junit=reports, by="cli", **said)
-    print_result(recorded, wording.recorded_run_text(recorded), as_json)
+    print_result(workflow_run(project, id, junit=reports, by="cli", **said), wording.recorded_run_text)
 
 
 @workflow.command()
 @click.argument("id", required=False)
 @click.option("--limit", type=int, default=10, show_default=True, help="The most runs to list.")
-@json_option
-@project_option
-def runs(project: "Project", id: str | None, limit: int, as_json: bool) -> None:
+@usual_options
+def runs(project: "Project", id: str | None, limit: int) -> None:
     """List the latest runs, and whether their gates still hold for this code."""
     from memorix.knowledge.workspace.workflows.reporting import workflow_runs
 
-    listed = workflow_runs(project, id, limit)
-    print_result(listed, wording.runs_text(listed), as_json)
+    print_result(workflow_runs(project, id, limit), wording.runs_text)
 
 
 @click.command()
 @click.argument("id")
 @click.option("--trigger", help='When it applies, such as "adding a payment provider".')
 @click.option("--instruction", help="A new wording, as something to do.")
-@json_option
-@project_option
-def promote(project: "Project", id: str, trigger: str | None, instruction: str | None, as_json: bool) -> None:
+@usual_options
+def promote(project: "Project", id: str, trigger: str | None, instruction: str | None) -> None:
     """Make a claim a mini-skill."""
     from memorix.knowledge.claims import skills
 
     done = skills.promote(project, id, trigger, instruction and text_or_stdin(instruction), by="cli")
     fields = {name: value for name, value in answer_json(done).items() if name != "message"}
-    print_result(fields, answer_text(done), as_json)
+    print_result(fields, answer_text(done))

@@ -11,10 +11,10 @@ from memorix.surfaces.cli.options import (
     folder_option,
     json_option,
     project_folder,
-    project_option,
     text_or_stdin,
+    usual_options,
 )
-from memorix.surfaces.cli.output import Progress, print_json, print_with_message
+from memorix.surfaces.cli.output import Progress, print_result, print_with_message, wants_json
 from memorix.surfaces.wording import worksets as wording
 
 if TYPE_CHECKING:
@@ -28,59 +28,43 @@ if TYPE_CHECKING:
 @click.option(
     "--explain", is_flag=True, help="Show the scores, and what just missed. Nothing counts as served."
 )
-@json_option
-@project_option
-def context(
-    project: "Project",
-    task: str | None,
-    budget: int,
-    summary: bool,
-    explain: bool,
-    as_json: bool,
-) -> None:
+@usual_options
+def context(project: "Project", task: str | None, budget: int, summary: bool, explain: bool) -> None:
     """Print the Workset for TASK (`-` reads it from stdin)."""
     from memorix.workset import context as worksets
     from memorix.workset import explanation
 
     text = text_or_stdin(task or "")
     if explain:
-        explained = explanation.explain(project, text, budget)
-        print_with_message(explained, wording.explained(explained), as_json)
-    elif as_json:
-        print_json(worksets.context(project, text, budget, by="cli"))
-    elif summary:
+        print_with_message(explanation.explain(project, text, budget), wording.explained)
+    elif summary and not wants_json():
         click.echo(worksets.context_summary(project, text, budget, by="cli"))
     else:
-        click.echo(worksets.context(project, text, budget, by="cli")["prompt"])
+        print_result(worksets.context(project, text, budget, by="cli"), lambda workset: workset["prompt"])
 
 
 @click.command()
 @click.option("--skipped", is_flag=True, help="List each file that was left out, and why.")
-@json_option
-@project_option
-def index(project: "Project", skipped: bool, as_json: bool) -> None:
+@usual_options
+def index(project: "Project", skipped: bool) -> None:
     """Bring the index up to date with the worktree, and describe the snapshot."""
     from memorix.project import index as refresh_index
 
     snapshot = refresh_index(project, Progress("Parsing {} of {} files"))
     left_out = dict(sorted(project.checkout().skipped.items())) if skipped else {}
-    if as_json:
-        print_json({"snapshot": snapshot, **({"skipped": left_out} if skipped else {})})
-        return
-    click.echo(wording.indexed(snapshot, left_out))
+    result = {"snapshot": snapshot, **({"skipped": left_out} if skipped else {})}
+    print_result(result, wording.indexed(snapshot, left_out))
 
 
 @click.command()
-@click.option(
-    "--agent", default="", help="claude, codex, gemini, cursor, copilot or windsurf. Else it is guessed."
-)
+@click.option("--agent", default="", help="A name that `setup` takes, such as claude. Else it is guessed.")
 @click.option("--event", default="", help="The event's name, if the input doesn't give it.")
 @click.option(
     "--log", is_flag=True, help="Show what hooks added to the latest conversations, and their failures."
 )
 @json_option
 @folder_option
-def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) -> None:
+def hook(agent: str, event: str, log: bool, folder: Path | None) -> None:
     """Handle one of an agent's hook events, read from stdin."""
     # `memorix.__main__` starts the hook without this module where it can, since click is slow to import.
     named = project_folder(folder)
@@ -93,8 +77,7 @@ def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) 
     from memorix.surfaces.wording.health import hooks_seen
 
     with Project(named) as project:
-        activity = hook_activity(project)
-        print_with_message(activity, hooks_seen(activity), as_json)
+        print_with_message(hook_activity(project), hooks_seen)
 
 
 @click.command("eval")
@@ -105,7 +88,7 @@ def hook(agent: str, event: str, log: bool, as_json: bool, folder: Path | None) 
     help="Also write the results here, as JUnit XML.",
 )
 @json_option
-def evaluate(fixtures: tuple[str, ...], junit: Path | None, as_json: bool) -> None:
+def evaluate(fixtures: tuple[str, ...], junit: Path | None) -> None:
     """Check Worksets on small sample repositories; exit 1 on a regression.
 
     Each task is also given memories alone, and memories with code search but no checking, for comparison.
@@ -115,10 +98,7 @@ def evaluate(fixtures: tuple[str, ...], junit: Path | None, as_json: bool) -> No
     from memorix.surfaces.wording.evaluation import as_junit, as_text
 
     report = evaluation.evaluate(fixtures)
-    if as_json:
-        print_json(report.to_json())
-    else:
-        click.echo(as_text(report))
+    print_result(report.to_json(), as_text(report))
     if junit:
         try:
             junit.parent.mkdir(parents=True, exist_ok=True)
@@ -127,6 +107,3 @@ def evaluate(fixtures: tuple[str, ...], junit: Path | None, as_json: bool) -> No
             raise MemorixError(f"Cannot write {junit}: {error.strerror}. Name another file.") from error
     if not report.ok:
         sys.exit(1)
-
-
-COMMANDS: list[click.Command] = [context, index, hook, evaluate]
