@@ -18,7 +18,7 @@ from memorix.knowledge.claims.notes import Note
 from memorix.surfaces.agents.clients import CLIENTS
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.parts import Hooks, Server
-from memorix.surfaces.agents.target import NAME, Launcher
+from memorix.surfaces.agents.target import NAME, Launcher, SetupTarget
 from memorix.surfaces.cli import cli
 from memorix.surfaces.cli.claims import list_claims
 from memorix.surfaces.cli.groups import walk
@@ -115,7 +115,7 @@ def plugin() -> str:
         "license": project["license"],
     }
     file = Document(Path("plugin.json"), json.dumps(about, indent=2))
-    for part in CLIENTS["claude"].project:
+    for part in CLIENTS["claude"].parts(SetupTarget(ROOT, {})):
         if isinstance(part, Server | Hooks):
             part.add(file, Launcher((NAME,), windows=False))
     return json.dumps(json.loads(file.text), indent=2) + "\n"

@@ -7,9 +7,9 @@ import stat
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from memorix.codegraph import providers
 from memorix.core.clock import system_clock, timestamp
@@ -22,6 +22,7 @@ from memorix.core.text import counted, one_line
 from memorix.health import hook_log
 from memorix.jobs.control import failing_jobs, list_jobs, run_jobs
 from memorix.knowledge.claims.index.drift import drift, rebuild
+from memorix.knowledge.conversation_state import FAILURES_NAME
 from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace
 from memorix.knowledge.workspace.workflows.operations import workflow_apply
 from memorix.ledgers.relatives import unseen_ledgers
@@ -34,31 +35,32 @@ from memorix.store.sqlite import connect, is_busy, transaction
 
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 # The folder may be shared with another program, whose files are none of our business.
-_OURS = ("projects", USER_FOLDER, "projects.db", hook_log.NAME)
+_OURS = ("projects", USER_FOLDER, "projects.db", FAILURES_NAME)
 _NAMED = 3
 _RECENT = timedelta(days=1)
 _WAIT = 2.0  # seconds, for another process
 _ROOM = 128 * 1024  # bytes that storing a claim may need, with its journal
 
 
-@dataclass(frozen=True)
-class Check:
-    """One finding of `doctor`. One that is not ok says how to fix it."""
+class Check(NamedTuple):
+    """One finding of `doctor`. It is a failure if it says how to fix it."""
 
-    name: str
-    ok: bool
     message: str
     fix: str | None = None  # a sentence, with any command in backticks
     repair: Callable[[], object] | None = None  # applies the fix, and only where that can lose nothing
 
+    @property
+    def ok(self) -> bool:
+        return self.fix is None
 
-def failed(name: str, error: Exception) -> Check:
+
+def failed(error: Exception) -> Check:
     """The check that an error stands for."""
     if isinstance(error, MemorixError):
-        return Check(name, False, error.problem, error.fix or "Mend that, and run `memorix doctor` again.")
+        return Check(error.problem, error.fix or "Mend that, and run `memorix doctor` again.")
     if isinstance(error, OSError):
-        return Check(name, False, f"{error}.", "Check the free space and permissions there.")
-    return Check(name, False, f"Unexpected {type(error).__name__}: {error}.", "Report this as a bug.")
+        return Check(f"{error}.", "Check the free space and permissions there.")
+    return Check(f"Unexpected {type(error).__name__}: {error}.", "Report this as a bug.")
 
 
 def directory(folder: Path) -> Check:
@@ -69,8 +71,8 @@ def directory(folder: Path) -> Check:
         probe.unlink()
     except OSError as error:
         fix = f"{remedy(error)} Or set MEMORIX_DATA_DIR to a folder that you can write to."
-        return Check("data-directory", False, f"Cannot write to {folder}: {error.strerror}.", fix)
-    return Check("data-directory", True, f"{folder} is writable.")
+        return Check(f"Cannot write to {folder}: {error.strerror}.", fix)
+    return Check(f"{folder} is writable.")
 
 
 def permissions(folder: Path) -> Check | None:
@@ -78,14 +80,14 @@ def permissions(folder: Path) -> Check | None:
         return None
     held = [folder / name for name in _OURS if (folder / name).exists() and folder.stat().st_mode & _OTHERS]
     if not (exposed := [path for path in held if path.stat().st_mode & _OTHERS]):
-        return Check("permissions", True, "Only you can read the data.")
+        return Check("Only you can read the data.")
 
     def close() -> None:
         for path in exposed:
             path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_OTHERS)
 
     message = f"Other users can reach {', '.join(map(str, exposed))}."
-    return Check("permissions", False, message, "Take their access away with `chmod go-rwx`.", close)
+    return Check(message, "Take their access away with `chmod go-rwx`.", close)
 
 
 def identity(project: Project) -> Check:
@@ -93,23 +95,24 @@ def identity(project: Project) -> Check:
         raise unregistered(project.home / LEDGER_NAME)
     for other in unseen_ledgers(project)[:1]:
         fix = f"If it is this project's, run `{other.command}`. If not, run `{other.command} --ignore`."
-        return Check("project", False, f"{other.finding}.", fix)
+        return Check(f"{other.finding}.", fix)
     known = project.aliases
     by = f"its origin {known.remote}" if known.remote else "its first commit" if known.head else "its folder"
-    return Check("project", True, f"{project.root} is known by {by}, and has the id {project.home.name}.")
+    return Check(f"{project.root} is known by {by}, and has the id {project.home.name}.")
 
 
 def ledger(project: Project) -> Check:
-    if fault := next(filter(None, map(ledger_fault, _ledger_folders(project))), None):
+    user = project.settings.data_dir / USER_FOLDER
+    if fault := ledger_fault(project.home) or (user.exists() and ledger_fault(user)):
         raise fault
     file = project.home / LEDGER_NAME
-    return Check("ledger", True, f"{file} is sound." if file.exists() else "Nothing is stored yet.")
+    return Check(f"{file} is sound." if file.exists() else "Nothing is stored yet.")
 
 
 def ledger_writes(project: Project) -> Check:
     if fault := why_writes_fail(project):
         raise fault
-    return Check("ledger-writes", True, "A test write succeeded.")
+    return Check("A test write succeeded.")
 
 
 @operation
@@ -117,46 +120,33 @@ def search_tables(project: Project) -> Check:
     memory = project.memory
     drifted = {shelf: why for shelf in memory.shelves() if (why := drift(shelf))}
     if not drifted:
-        return Check(
-            "search-tables", True, f"They match the ledger: {counted(memory.count, 'claim')} in use."
-        )
-    return Check(
-        "search-tables",
-        False,
-        f"They have drifted from the ledger: {'; '.join(drifted.values())}.",
-        "`memorix doctor --fix` builds them again from the ledger, and loses nothing.",
-        lambda: list(map(rebuild, drifted)),
-    )
-
-
-def _ledger_folders(project: Project) -> list[Path]:
-    user = project.settings.data_dir / USER_FOLDER
-    return [project.home, *([user] if user.exists() else [])]
+        return Check(f"They match the ledger: {counted(memory.count, 'claim')} in use.")
+    message = f"They have drifted from the ledger: {'; '.join(drifted.values())}."
+    fix = "`memorix doctor --fix` builds them again from the ledger, and loses nothing."
+    return Check(message, fix, lambda: list(map(rebuild, drifted)))
 
 
 def config(project: Project) -> Check:
     settings = project.settings
     if not (settings.faults or (project.root / CONFIG_NAME).exists()):
-        return Check("config", True, f"There is no {CONFIG_NAME}, so the defaults apply.")
+        return Check(f"There is no {CONFIG_NAME}, so the defaults apply.")
     notices = config_notices(project.root)
     said = [*settings.faults, *(notice.text for notice in notices)]
     if settings.faults or any(notice.is_mistake for notice in notices):
-        return Check(
-            "config", False, " ".join(said), f"Correct or remove it in {project.root / CONFIG_NAME}."
-        )
+        return Check(" ".join(said), f"Correct or remove it in {project.root / CONFIG_NAME}.")
     off = ["It switches the hooks, the tools and the jobs off here."] * (not settings.enabled)
-    return Check("config", True, " ".join([f"{CONFIG_NAME} is valid.", *off, *said]))
+    return Check(" ".join([f"{CONFIG_NAME} is valid.", *off, *said]))
 
 
 def git_repository(project: Project) -> Check:
     if not (project.root / ".git").exists():
-        return Check("git", True, "This is no repository, so there is no history to rank by.")
+        return Check("This is no repository, so there is no history to rank by.")
     version = git(project.root, "--version").decode(errors="replace").strip()
     try:
         git_status(project.root, "--porcelain", "--untracked-files=no")
     except GitError as error:
-        return Check("git", False, str(error), "Run `git status` there, and mend what it reports.")
-    return Check("git", True, f"{version} reads the repository.")
+        return Check(str(error), "Run `git status` there, and mend what it reports.")
+    return Check(f"{version} reads the repository.")
 
 
 def provider(project: Project) -> Check:
@@ -170,15 +160,15 @@ def provider(project: Project) -> Check:
     grammars = {name: grammar for name in languages if (grammar := providers.LANGUAGES[name].grammar)}
     if broken := [name for name, grammar in grammars.items() if not loads(grammar)]:
         message = f"The grammar for {', '.join(broken)} does not load, so its symbols are only guessed."
-        return Check("provider", False, message, "Reinstall Memorix, then run `memorix index`.")
+        return Check(message, "Reinstall Memorix, then run `memorix index`.")
     if any(map(providers.grammar_loads, unloaded_grammars(checkout.corpus.notes))):
         message = "Some files were indexed while their grammar did not load."
-        return Check("provider", False, message, "Run `memorix index`.", lambda: index(project))
+        return Check(message, "Run `memorix index`.", lambda: index(project))
     if checkout.settings.external_context and (failure := external_outlines(project.root, {}).failure):
         fix = f"Run `codegraph index`, or take external_context out of {CONFIG_NAME}."
-        return Check("provider", False, f"{failure}.", fix)
+        return Check(f"{failure}.", fix)
     parsed = f"tree-sitter parses {', '.join(grammars)}." if grammars else "No file here needs a grammar."
-    return Check("provider", True, parsed)
+    return Check(parsed)
 
 
 def snapshot(project: Project) -> Check:
@@ -187,15 +177,13 @@ def snapshot(project: Project) -> Check:
     if seen.limits:
         message = f"max_files leaves {counted(seen.skipped['over max_files'], 'file')} unscanned."
         fix = f"Raise [codegraph] max_files in {CONFIG_NAME}, or add to exclude_patterns."
-        return Check("snapshot", False, message, fix)
+        return Check(message, fix)
     if unread := [path for path, why in checkout.skipped.items() if why == "unreadable"]:
         message = f"{counted(len(unread), 'file')} could not be read: {', '.join(unread[:_NAMED])}."
-        return Check("snapshot", False, message, "Check their permissions, or add them to exclude_patterns.")
+        return Check(message, "Check their permissions, or add them to exclude_patterns.")
     # Files that await the scan are no fault: the first Workset queues it.
     waiting = f"; {seen.pending:,} await the first Workset or `memorix index`" * bool(seen.pending)
-    return Check(
-        "snapshot", True, f"{checkout.snapshot.id}: {counted(seen.indexed, 'file')} indexed{waiting}."
-    )
+    return Check(f"{checkout.snapshot.id}: {counted(seen.indexed, 'file')} indexed{waiting}.")
 
 
 def embeddings(project: Project) -> Check | None:
@@ -206,23 +194,21 @@ def embeddings(project: Project) -> Check | None:
     try:
         load(name)
     except MemorixError as error:
-        return Check(
-            "embeddings", False, str(error), "Or unset MEMORIX_EMBEDDING_MODEL: recall works without."
-        )
-    return Check("embeddings", True, f"{name} loads.")
+        return Check(str(error), "Or unset MEMORIX_EMBEDDING_MODEL: recall works without.")
+    return Check(f"{name} loads.")
 
 
 def workspace(project: Project) -> Check:
     if (found := project.workspace()) is None:
-        return Check("workspace", True, "There is none yet. `memorix knowledge init` makes one.")
+        return Check("There is none yet. `memorix knowledge init` makes one.")
     where = found.shown()
     if not os.access(found.root, os.R_OK | os.W_OK | os.X_OK):
-        return Check("workspace", False, f"Cannot write to {where}.", "Check its permissions.")
+        return Check(f"Cannot write to {where}.", "Check its permissions.")
     is_in_git = found.versioned and project.checkout().has_git
     if is_in_git and ignored(project.root, [f"{where}/index.md"], even_tracked=True):
         fix = f"Remove the rule that `git check-ignore -v --no-index {shlex.quote(where)}/index.md` names."
-        return Check("workspace", False, f"Git ignores {where}, so the team gets nothing from it.", fix)
-    return Check("workspace", True, f"{'Versioned' if found.versioned else 'Private'}, in {where}.")
+        return Check(f"Git ignores {where}, so the team gets nothing from it.", fix)
+    return Check(f"{'Versioned' if found.versioned else 'Private'}, in {where}.")
 
 
 @operation
@@ -230,13 +216,13 @@ def lint(project: Project) -> Check:
     from memorix.knowledge.workspace.pages.lint import findings_of, problems_in
 
     if (found := project.workspace()) is None:
-        return Check("lint", True, "There are no pages or workflows.")
+        return Check("There are no pages or workflows.")
     problems = problems_in(project.memory, project.checkout(finish_scan=True), found)
     findings = findings_of(project.memory, found, problems)
     errors = [finding for finding in findings if finding["severity"] == "error"]
     if not errors:
         warnings = f" `memorix knowledge lint` lists {counted(len(findings), 'warning')}." * bool(findings)
-        return Check("lint", True, f"No errors.{warnings}")
+        return Check(f"No errors.{warnings}")
 
     def compile_again() -> None:
         init_workspace(project)
@@ -244,13 +230,10 @@ def lint(project: Project) -> Check:
 
     is_ours = any(problem.is_error and problem.compiling_mends for problem in problems)
     first = "{path}:{line}: {message}".format_map(errors[0])
-    return Check(
-        "lint",
-        False,
-        f"{counted(len(errors), 'error')}, first {first}" if errors[1:] else first,
-        errors[0]["fix"] + " `memorix knowledge lint` lists them all." * bool(errors[1:]),
-        compile_again if is_ours and not found.versioned else None,  # a team's pages change only in review
-    )
+    message = f"{counted(len(errors), 'error')}, first {first}" if errors[1:] else first
+    fix = errors[0]["fix"] + " `memorix knowledge lint` lists them all." * bool(errors[1:])
+    # A team's pages change only in review.
+    return Check(message, fix, compile_again if is_ours and not found.versioned else None)
 
 
 def adapters(project: Project) -> Check:
@@ -261,45 +244,35 @@ def adapters(project: Project) -> Check:
     found = [(workflow, one) for workflow in workflows for one in rendered(workflow, project.root)]
     if retired := [one["path"] for workflow, one in found if workflow.status != "active"]:
         message = f"Agents still load {', '.join(retired)}, though its workflow is not active."
-        return Check("adapters", False, message, "Delete it, or set `status: active` in the workflow.")
+        return Check(message, "Delete it, or set `status: active` in the workflow.")
     if behind := [(workflow.id, one) for workflow, one in found if one["action"] == "update"]:
-        commands = [
-            f"`memorix knowledge workflow apply {shlex.quote(id_)} --agent {one['agent']}`"
-            for id_, one in behind
-        ]
-        return Check(
-            "adapters",
-            False,
-            f"Rendered from an earlier version: {', '.join(one['path'] for _, one in behind)}.",
-            f"Run {' and '.join(commands)}.",
-            lambda: [workflow_apply(project, id_, one["agent"]) for id_, one in behind],
-        )
-    message = f"{counted(len(found), 'adapter')} up to date." if found else "No workflow is rendered."
-    return Check("adapters", True, message)
+        command = "`memorix knowledge workflow apply {} --agent {}`"
+        again = [(id_, one["agent"]) for id_, one in behind]
+        commands = [command.format(shlex.quote(id_), agent) for id_, agent in again]
+        message = f"Rendered from an earlier version: {', '.join(one['path'] for _, one in behind)}."
+        fix = f"Run {' and '.join(commands)}."
+        return Check(message, fix, lambda: [workflow_apply(project, *one) for one in again])
+    return Check(f"{counted(len(found), 'adapter')} up to date." if found else "No workflow is rendered.")
 
 
 def jobs(project: Project) -> Check:
     report = list_jobs(project)
     if not (kinds := dict.fromkeys(job["kind"] for job in failing_jobs(report))):
-        return Check("jobs", True, "No job is failing.")
+        return Check("No job is failing.")
     errors = {failure["kind"]: failure["error"] for failure in reversed(report["failures"])}
     message = " ".join(
         f"{kind} failed: {one_line(errors.get(kind, 'Its worker died.'), 300)}" for kind in kinds
     )
-    return Check("jobs", False, message, "Run `memorix knowledge jobs run`.", lambda: run_jobs(project))
+    return Check(message, "Run `memorix knowledge jobs run`.", lambda: run_jobs(project))
 
 
 def hook_failures(project: Project) -> Check:
     folder = project.settings.data_dir
     if not (failures := hook_log.hook_failures(folder, project.root, timestamp(project.clock() - _RECENT))):
-        return Check("hook-failures", True, "No hook has failed here in the last day.")
+        return Check("No hook has failed here in the last day.")
     last = "{agent}'s {event} at {at:.16}: {error}".format_map(failures[0])
-    return Check(
-        "hook-failures",
-        False,
-        f"{counted(len(failures), 'hook')} failed here in the last day, last {last}",
-        f"Remove the cause. This passes again in a day, or once you delete {folder / hook_log.NAME}.",
-    )
+    fix = f"Remove the cause. This passes again in a day, or once you delete {folder / FAILURES_NAME}."
+    return Check(f"{counted(len(failures), 'hook')} failed here in the last day, last {last}", fix)
 
 
 def ledger_fault(folder: Path) -> MemorixError | None:
@@ -320,7 +293,7 @@ def require_readable(folder: Path) -> None:
 def why_writes_fail(project: Project) -> MemorixError | None:
     """Found by trying, for the project's claims and the user's. None if both can be stored now."""
     for shelf in map(project.memory.shelf, ("project", "user")):
-        if fault := write_fault(shelf.folder) or index_fault(shelf.index):
+        if fault := write_fault(shelf.folder) or _index_fault(shelf.index):
             return fault
     return None
 
@@ -338,7 +311,7 @@ def write_fault(folder: Path, wait: float = _WAIT) -> MemorixError | None:
     return None
 
 
-def index_fault(index: Path) -> MemorixError | None:
+def _index_fault(index: Path) -> MemorixError | None:
     """A write needs the claim index's lock too. Its other faults stop no write."""
     try:
         if index.exists():

@@ -1,12 +1,11 @@
 """Runs every health check, each on its own, and applies the fixes that are safe."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from memorix.core.config import load_settings
 from memorix.core.errors import MemorixError
@@ -16,7 +15,7 @@ from memorix.health import checks
 from memorix.health.checks import Check, failed
 from memorix.project import Project
 
-Examiner = Callable[[Project], Iterable[Check]]
+Examiner = Callable[[Project], Iterable[tuple[str, Check]]]
 
 
 class CheckJson(TypedDict):
@@ -33,29 +32,24 @@ class Diagnosis(TypedDict):
     checks: list[CheckJson]
 
 
-class _Step(NamedTuple):
-    name: str
-    examine: Callable[[Project], Check | None]
-    needs: tuple[str, ...] = ()  # the checks whose failure would explain an error in this one
-
-
 _HOME = ("data-directory", "project")
-_STEPS = (
-    _Step("project", checks.identity, ("data-directory",)),
-    _Step("config", checks.config),
-    _Step("git", checks.git_repository),
-    _Step("ledger", checks.ledger, _HOME),
-    _Step("ledger-writes", checks.ledger_writes, (*_HOME, "ledger")),
-    _Step("search-tables", checks.search_tables, (*_HOME, "ledger")),
-    _Step("provider", checks.provider, (*_HOME, "config")),
-    _Step("snapshot", checks.snapshot, (*_HOME, "config")),
-    _Step("embeddings", checks.embeddings),
-    _Step("workspace", checks.workspace, _HOME),
-    _Step("lint", checks.lint, (*_HOME, "config", "ledger", "workspace")),
-    _Step("adapters", checks.adapters, (*_HOME, "workspace")),
-    _Step("jobs", checks.jobs, (*_HOME, "ledger-writes")),
-    _Step("hook-failures", checks.hook_failures),
-)
+# Each check, with those whose failure would explain an error in it.
+_STEPS = {
+    "project": (checks.identity, ("data-directory",)),
+    "config": (checks.config, ()),
+    "git": (checks.git_repository, ()),
+    "ledger": (checks.ledger, _HOME),
+    "ledger-writes": (checks.ledger_writes, (*_HOME, "ledger")),
+    "search-tables": (checks.search_tables, (*_HOME, "ledger")),
+    "provider": (checks.provider, (*_HOME, "config")),
+    "snapshot": (checks.snapshot, (*_HOME, "config")),
+    "embeddings": (checks.embeddings, ()),
+    "workspace": (checks.workspace, _HOME),
+    "lint": (checks.lint, (*_HOME, "config", "ledger", "workspace")),
+    "adapters": (checks.adapters, (*_HOME, "workspace")),
+    "jobs": (checks.jobs, (*_HOME, "ledger-writes")),
+    "hook-failures": (checks.hook_failures, ()),
+}
 
 
 def diagnose(
@@ -69,72 +63,64 @@ def diagnose(
 
     `fix` applies the safe fixes and then checks everything again. `agents` adds the checks of their setup.
     """
-    examine = partial(_examine, Path(path), agents, environ)
     repairs: dict[str, str | None] = {}  # of each check that was repaired, why that failed
     while True:
         with ExitStack() as opened:
-            found = list(examine(opened))
+            found = _examine(Path(path), agents, environ, opened)
             # One repair can let a later check run for the first time. None is tried twice.
-            due = [one for one in found if fix and not one.ok and one.repair and one.name not in repairs]
-            repairs |= {check.name: _repair(check) for check in due}
+            due = {name: one.repair for name, one in found if fix and one.repair and name not in repairs}
+            repairs |= {name: _tried(repair) for name, repair in due.items()}
         if not due:
-            break
-    return {"ok": all(check.ok for check in found), "checks": [_json(check, repairs) for check in found]}
+            listed = [_json(name, check, repairs) for name, check in found]
+            return {"ok": all(check["ok"] for check in listed), "checks": listed}
 
 
 def _examine(
     path: Path, agents: Examiner | None, environ: Mapping[str, str], opened: ExitStack
-) -> Iterator[Check]:
+) -> list[tuple[str, Check]]:
     folder = load_settings(None, environ).data_dir
-    broken: set[str] = set()
+    found: dict[str, Check] = {}
 
-    def run(name: str, needs: Iterable[str], examine: Callable[[], Check | None]) -> Iterator[Check]:
+    def run(name: str, needs: Iterable[str], examine: Callable[[], Check | None]) -> None:
         try:
-            check = examine()
+            if check := examine():
+                found[name] = check
         except Exception as error:  # noqa: BLE001 - whatever went wrong is this check's finding
-            check = failed(name, error)
-            if cause := next((need for need in needs if need in broken), None):
-                check = replace(check, message="Not checked.", fix=f"Mend {cause} first.")
-        if check:
-            broken.update([] if check.ok else [name])
-            yield check
+            cause = next((need for need in needs if not found[need].ok), None)
+            found[name] = Check("Not checked.", f"Mend {cause} first.") if cause else failed(error)
 
-    yield from run("data-directory", (), partial(checks.directory, folder))
-    yield from run("permissions", ["data-directory"], partial(checks.permissions, folder))
+    run("data-directory", (), partial(checks.directory, folder))
+    run("permissions", ["data-directory"], partial(checks.permissions, folder))
     try:
         project = opened.enter_context(Project(path, environ=environ))
     except (MemorixError, OSError) as error:
-        yield failed("project", error)
-        return
-    for step in _STEPS:
-        yield from run(step.name, step.needs, partial(step.examine, project))
+        return [*found.items(), ("project", failed(error))]
+    for name, (examine, needs) in _STEPS.items():
+        run(name, needs, partial(examine, project))
     try:
-        yield from agents(project) if agents else ()
+        return [*found.items(), *(agents(project) if agents else ())]
     except Exception as error:  # noqa: BLE001 - as above
-        yield failed("agents", error)
+        return [*found.items(), ("agents", failed(error))]
 
 
-def _repair(check: Check) -> str | None:
-    assert check.repair is not None
+def _tried(repair: Callable[[], object]) -> str | None:
+    """Why it failed, if it did."""
     try:
-        check.repair()
+        repair()
     except Exception as error:  # noqa: BLE001 - it is reported with the check, and the other repairs go on
         return str(error)
     return None
 
 
-def _json(check: Check, repairs: Mapping[str, str | None]) -> CheckJson:
-    tried = check.name in repairs
-    message = check.message
+def _json(name: str, check: Check, repairs: Mapping[str, str | None]) -> CheckJson:
+    message, tried = check.message, name in repairs
     if tried and not check.ok:
-        message += (
-            f" The fix failed: {repairs[check.name]}" if repairs[check.name] else " The fix didn't help."
-        )
+        message += f" The fix failed: {repairs[name]}" if repairs[name] else " The fix didn't help."
     return {
-        "name": check.name,
+        "name": name,
         "ok": check.ok,
         "message": one_line(redact(message)),
         "fix": one_line(redact(check.fix)) if check.fix else None,
-        "fixable": bool(check.repair) and not check.ok and not tried,
+        "fixable": bool(check.repair) and not tried,
         "fixed": tried and check.ok,
     }

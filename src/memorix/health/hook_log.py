@@ -1,26 +1,20 @@
 """What hooks have done here. Their failures are in a plain file, since a database is often what failed."""
 
-from contextlib import closing
+import json
+from contextlib import closing, suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, cast
 
-from memorix.core.clock import timestamp
+from memorix.core.clock import Clock, system_clock, timestamp
+from memorix.core.files import write_whole
+from memorix.core.redaction import redact
 from memorix.core.text import one_line
-from memorix.knowledge.conversation_state import Conversations
+from memorix.knowledge.conversation_state import FAILURES_NAME, Conversations
 
 if TYPE_CHECKING:
     from memorix.project import Project
 
-import json
-from pathlib import Path
-from typing import TypedDict
-
-from memorix.core.clock import Clock, system_clock
-from memorix.core.files import make_folder, write_whole
-from memorix.core.redaction import redact
-from memorix.knowledge.conversation_state import FAILURES_NAME
-
-NAME = FAILURES_NAME
 _KEPT = 50
 _SHOWN = 10
 
@@ -53,32 +47,23 @@ def note_failure(
     failure = HookFailure(at=at, agent=agent, event=event, folder=str(folder.resolve()), error=error)
     entry = {name: one_line(redact(str(value)[:5000]), 400) for name, value in failure.items()}
     kept = [entry, *hook_failures(data_dir)][:_KEPT]
-    make_folder(data_dir, private=True)
-    write_whole(data_dir / NAME, "".join(f"{json.dumps(one)}\n" for one in kept).encode(), private=True)
+    lines = "".join(f"{json.dumps(one)}\n" for one in kept)
+    write_whole(data_dir / FAILURES_NAME, lines.encode(), private=True)
 
 
 def hook_failures(data_dir: Path, root: Path | None = None, since: str = "") -> list[HookFailure]:
     """Newest first: all of them, or those in the project at `root`, from the timestamp `since` on."""
     try:
-        lines = (data_dir / NAME).read_text(encoding="utf-8", errors="replace").splitlines()
+        lines = (data_dir / FAILURES_NAME).read_text(encoding="utf-8", errors="replace").splitlines()
     except OSError:
         return []
-    found = []
+    found: list[HookFailure] = []
     for line in lines:
-        try:
+        with suppress(ValueError, KeyError, TypeError):
             said = json.loads(line)
-            failure = HookFailure(
-                at=str(said["at"]),
-                agent=str(said["agent"]),
-                event=str(said["event"]),
-                folder=str(said["folder"]),
-                error=str(said["error"]),
-            )
-        except (ValueError, KeyError, TypeError):
-            continue
-        if failure["at"] >= since and (root is None or Path(failure["folder"]).is_relative_to(root)):
-            found.append(failure)
-    return found
+            found.append(cast(HookFailure, {name: str(said[name]) for name in HookFailure.__annotations__}))
+    here = (one for one in found if root is None or Path(one["folder"]).is_relative_to(root))
+    return [one for one in here if one["at"] >= since]
 
 
 def hook_activity(project: "Project") -> HookActivity:
@@ -86,14 +71,9 @@ def hook_activity(project: "Project") -> HookActivity:
     settings = project.settings
     with closing(Conversations(settings.data_dir)) as store:
         recent = [row for row in store.recent(500) if str(project.root) in row[2].projects][:_SHOWN]
-    conversations: list[SeenConversation] = [
-        {
-            "by": by,
-            "at": timestamp(datetime.fromtimestamp(at, UTC)),
-            "tokens": one.tokens.get("", 0),
-            "task": one.task,
-        }
-        for by, at, one in recent
-    ]
+    conversations: list[SeenConversation] = []
+    for by, seconds, one in recent:
+        at = timestamp(datetime.fromtimestamp(seconds, UTC))
+        conversations.append({"by": by, "at": at, "tokens": one.tokens.get("", 0), "task": one.task})
     failures = hook_failures(settings.data_dir, project.root)[:_SHOWN]
     return {"budget": settings.hook_budget, "conversations": conversations, "failures": failures}

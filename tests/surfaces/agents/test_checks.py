@@ -11,20 +11,20 @@ from memorix.surfaces.agents.target import SetupTarget
 
 
 def failures(project):
-    return {check.name: f"{check.message} {check.fix}" for check in agent_checks(project) if not check.ok}
+    return {name: f"{check.message} {check.fix}" for name, check in agent_checks(project) if not check.ok}
 
 
 def test_a_project_with_no_agent_is_healthy(home, make_repo, open_project):
     project = open_project(make_repo({".mcp.json": "{ not ours"}))
-    assert [check.ok for check in agent_checks(project)] == [True] and connected(project) == []
+    assert [check.ok for _, check in agent_checks(project)] == [True] and connected(project) == []
 
 
 def test_after_setup_all_is_well_and_the_server_answers(run, make_repo, open_project):
     run(repo := make_repo(), "setup", "--agent", "all")
     run(repo, "setup", "--agent", "all", "--global")
     checks = agent_checks(project := open_project(repo))
-    assert all(check.ok for check in checks) and len(connected(project)) == 7
-    assert checks[-1].name == "handshake" and checks[-1].message.endswith("answers, with 2 tools.")
+    assert all(check.ok for _, check in checks) and len(connected(project)) == 7
+    assert checks[-1][0] == "handshake" and checks[-1][1].message.endswith("answers, with 2 tools.")
 
 
 def test_each_fault_is_named_with_its_fix(run, make_repo, open_project):

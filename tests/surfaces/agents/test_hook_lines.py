@@ -128,7 +128,7 @@ def test_doctor_names_committed_hooks_for_one_system_and_setup_mends_them(
     repo = make_repo({name: json.dumps(settings) for name, settings in files.items()})
 
     def named():
-        return [check.message for check in agent_checks(open_project(repo)) if "teammate" in check.name]
+        return [check.message for name, check in agent_checks(open_project(repo)) if "teammate" in name]
 
     assert [message.partition(". That")[0] for message in named()] == [
         f"{FILES[agent][0]} is committed, and its hooks fail on {system}" for agent in ("copilot", "gemini")

@@ -42,9 +42,8 @@ def receipt_for(original: bytes | None, written: bytes | None, folders: list[str
     undo = []
     for tag, first, last, old_first, old_last in SequenceMatcher(None, new, old).get_opcodes():
         if tag != "equal":
-            now, was = (
-                b"".join(lines).decode("latin-1") for lines in (new[first:last], old[old_first:old_last])
-            )
+            now = b"".join(new[first:last]).decode("latin-1")
+            was = b"".join(old[old_first:old_last]).decode("latin-1")
             head = Prefix.similarity(now, was)
             tail = Postfix.similarity(now[head:], was[head:])
             undo.append((offsets[first] + head, offsets[last] - tail, was[head : len(was) - tail]))

@@ -62,7 +62,7 @@ def _connected(target: SetupTarget) -> list[Client]:
     return [*own, *(client for client in served if client not in own)]
 
 
-def agent_checks(project: Project, environ: Mapping[str, str] = os.environ) -> list[Check]:
+def agent_checks(project: Project, environ: Mapping[str, str] = os.environ) -> list[tuple[str, Check]]:
     """None has a `repair`: settings change only through setup, which shows the change first."""
     here = SetupTarget(project.root, environ)
     checks = [*_for_teammates(here), *_left_in_main(here, connected(project, environ))]
@@ -72,21 +72,21 @@ def agent_checks(project: Project, environ: Mapping[str, str] = os.environ) -> l
             name = client.name if target.root else f"{client.name} (global)"
             try:
                 for server in parts_of(client, target, Server):
-                    check, is_ours = _server(f"{name} server", client, server, target)
-                    checks.append(check)
+                    check, is_ours = _server(client, server, target)
+                    checks.append((f"{name} server", check))
                     started |= is_ours
-                checks += _hooks(f"{name} hooks", client, target)
+                checks += ((f"{name} hooks", check) for check in _hooks(client, target))
             except MemorixError as error:
-                checks.append(Check(f"{name} settings", False, str(error), "Correct the file."))
+                checks.append((f"{name} settings", Check(str(error), "Correct the file.")))
                 continue
             if client.program(target) and (steps := awaited(client, target)):
                 checks.append(
-                    Check(f"{name} approval", False, f"{client.title} awaits your approval.", " ".join(steps))
+                    (f"{name} approval", Check(f"{client.title} awaits your approval.", " ".join(steps)))
                 )
     if started:
-        checks.append(_handshake(here))
-    none = Check("agents", True, "No agent is connected. `memorix setup` connects those that you use.")
-    return checks or [none]
+        checks.append(("handshake", _handshake(here)))
+    none = Check("No agent is connected. `memorix setup` connects those that you use.")
+    return checks or [("agents", none)]
 
 
 def _setup(client: Client, source: SetupTarget, target: SetupTarget) -> str:
@@ -95,15 +95,15 @@ def _setup(client: Client, source: SetupTarget, target: SetupTarget) -> str:
     return f"Run `memorix setup --agent {client.name}{'' if source.root else ' --global'}`{where}."
 
 
-def _left_in_main(target: SetupTarget, served: list[str]) -> Iterator[Check]:
+def _left_in_main(target: SetupTarget, served: list[str]) -> Iterator[tuple[str, Check]]:
     for client in plans.connected(target.main) if target.main else ():
         if client.name not in served:
             message = f"{client.title} is connected in the main checkout, but not in this worktree."
             fix = f"{_setup(client, target, target)} Committed settings, or --global, serve every worktree."
-            yield Check(f"{client.name} server", False, message, fix)
+            yield (f"{client.name} server", Check(message, fix))
 
 
-def _for_teammates(target: SetupTarget) -> Iterator[Check]:
+def _for_teammates(target: SetupTarget) -> Iterator[tuple[str, Check]]:
     """Committed hooks that only one system's shell can read. Some clients stop at a hook that fails."""
     for client in CLIENTS.values():
         for hooks in parts_of(client, target, Hooks):
@@ -119,7 +119,7 @@ def _for_teammates(target: SetupTarget) -> Iterator[Check]:
                     )
                     fix = f"{_setup(client, target, target)} Then commit the file."
                     fix = fix if hooks.shared else "It is a personal file: take it out of git."
-                    yield Check(f"{client.name} for teammates", False, message, fix)
+                    yield (f"{client.name} for teammates", Check(message, fix))
 
 
 def _fails_on(handler: Mapping[str, object]) -> str:
@@ -132,7 +132,7 @@ def _fails_on(handler: Mapping[str, object]) -> str:
     return "Windows" if "/dev/null" in on_windows and "try {" not in on_windows else ""
 
 
-def _server(name: str, client: Client, server: Server, target: SetupTarget) -> tuple[Check, bool]:
+def _server(client: Client, server: Server, target: SetupTarget) -> tuple[Check, bool]:
     """And whether the entry's program is this installation. A clone's settings could name any other."""
     source = in_force(server, target)
     with opened(path := file_of(server, source), target) as file:
@@ -140,16 +140,16 @@ def _server(name: str, client: Client, server: Server, target: SetupTarget) -> t
     where, setup = target.shown(path), _setup(client, source, target)
     program = tuple(words[: words.index("serve")]) if "serve" in words else ()
     if not entry:
-        return Check(name, False, f"{where} has no entry for Memorix.", setup), False
+        return Check(f"{where} has no entry for Memorix.", setup), False
     if entry.get("enabled") is False or entry.get("disabled") is True:
-        return Check(name, False, f"The server is switched off in {where}.", "Switch it on there."), False
+        return Check(f"The server is switched off in {where}.", "Switch it on there."), False
     if not _is_this_installation(program, target):
         line = one_line(shlex.join(words[:4]), 120) or "no command"
         message = f"{where} starts {line}, which is not this installation's server. It was not tried."
-        return Check(name, False, message, setup), False
+        return Check(message, setup), False
     if missing := [key for key in server.defaults if key not in entry]:
-        return Check(name, False, f"The entry in {where} lacks {', '.join(missing)}.", setup), True
-    return Check(name, True, f"{where} starts this installation."), True
+        return Check(f"The entry in {where} lacks {', '.join(missing)}.", setup), True
+    return Check(f"{where} starts this installation."), True
 
 
 def _is_this_installation(program: tuple[str, ...], target: SetupTarget) -> bool:
@@ -160,14 +160,14 @@ def _is_this_installation(program: tuple[str, ...], target: SetupTarget) -> bool
     return bool(found and len(program) == len(ours) == 1 and Path(found).samefile(ours[0]))
 
 
-def _hooks(name: str, client: Client, target: SetupTarget) -> Iterator[Check]:
+def _hooks(client: Client, target: SetupTarget) -> Iterator[Check]:
     for plugin in parts_of(client, target, Plugin):
         with opened(path := file_of(plugin, target), target) as file:
             before = file.text
             plugin.add(file, target.launcher)
         state = "is up to date" if file.text == before else "is out of date" if before else "is missing"
-        fix = "" if file.text == before else _setup(client, target, target)
-        yield Check(name, not fix, f"{target.shown(path)} {state}.", fix)
+        fix = None if file.text == before else _setup(client, target, target)
+        yield Check(f"{target.shown(path)} {state}.", fix)
     for hooks in parts_of(client, target, Hooks):
         source = in_force(hooks, target)
         with opened(path := file_of(hooks, source), target) as file:
@@ -177,14 +177,14 @@ def _hooks(name: str, client: Client, target: SetupTarget) -> Iterator[Check]:
             hooks.add(file, target.launcher)
         where, setup = target.shown(path), _setup(client, source, target)
         if switched_off:
-            yield Check(name, False, f"{where} switches all hooks off.", "Remove disableAllHooks there.")
+            yield Check(f"{where} switches all hooks off.", "Remove disableAllHooks there.")
         elif doubled and count:
-            yield Check(name, False, f"{where} has our hooks and our plugin, so each runs twice.", setup)
+            yield Check(f"{where} has our hooks and our plugin, so each runs twice.", setup)
         elif file.text == before:
-            yield Check(name, True, f"{where} has {counted(count, 'hook')}.")
+            yield Check(f"{where} has {counted(count, 'hook')}.")
         else:
             fault = "hooks that are out of date, or another installation's" if count else "none of our hooks"
-            yield Check(name, False, f"{where} has {fault}.", setup)
+            yield Check(f"{where} has {fault}.", setup)
 
 
 def _handshake(target: SetupTarget) -> Check:
@@ -193,8 +193,8 @@ def _handshake(target: SetupTarget) -> Check:
     try:
         tools = handshake(command, target)
     except MemorixError as error:
-        return Check("handshake", False, str(error), "Install Memorix again, then run `memorix setup`.")
-    return Check("handshake", True, f"`{shlex.join(command)}` answers, with {counted(len(tools), 'tool')}.")
+        return Check(str(error), "Install Memorix again, then run `memorix setup`.")
+    return Check(f"`{shlex.join(command)}` answers, with {counted(len(tools), 'tool')}.")
 
 
 def handshake(command: list[str], target: SetupTarget) -> list[str]:
@@ -220,9 +220,8 @@ def handshake(command: list[str], target: SetupTarget) -> list[str]:
                 watchdog.cancel()
                 process.kill()
         errors.seek(0)
-        said = (
-            decode(errors.read()).strip().rpartition("\n")[2] or f"no answer in MCP within {_PROBE_SECONDS} s"
-        )
+        last = decode(errors.read()).strip().rpartition("\n")[2]
+    said = last or f"no answer in MCP within {_PROBE_SECONDS} s"
     raise MemorixError(f"The server did not complete a handshake: {one_line(redact(said), 200)}")
 
 
@@ -326,10 +325,8 @@ def _codex_hashes(hooks: Hooks, file: Document) -> Iterator[tuple[str, str]]:
         approved = {**file.table(keys[:3]), "event_name": event, "hooks": [handler]}
         text = json.dumps(approved, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
         place = keys[4] if len(keys) > 4 else 0
-        yield (
-            f"{event}:{keys[2]}:{place}",
-            f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}",
-        )
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+        yield f"{event}:{keys[2]}:{place}", f"sha256:{digest}"
 
 
 def _names(target: SetupTarget) -> set[str]:

@@ -1,8 +1,7 @@
 """The agents that setup knows: where each keeps its settings, and what goes in them."""
 
 import shutil
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memorix.core.agents import agent_named
@@ -10,7 +9,7 @@ from memorix.core.config import VARIABLES
 from memorix.core.errors import MemorixError
 from memorix.core.text import one_line
 from memorix.surfaces.agents.parts import Default, Guidance, Hooks, Listed, Part, Plugin, PluginOff, Server
-from memorix.surfaces.agents.target import SetupTarget
+from memorix.surfaces.agents.target import SetupTarget, is_users
 
 
 @dataclass(frozen=True)
@@ -19,12 +18,16 @@ class Client:
     title: str
     programs: tuple[str, ...]  # it is in use if one of these is on PATH,
     signs: tuple[str, ...]  # or one of these exists
-    project: tuple[Part, ...]
-    user: tuple[Part, ...]
+    all_parts: tuple[Part, ...]  # each with its files in a project, and among the user's own settings
     approval: str = ""  # what the user must do in the client, where its settings don't tell us
 
-    def parts(self, target: SetupTarget) -> tuple[Part, ...]:
-        return self.project if target.root else self.user
+    def parts(self, target: SetupTarget) -> list[Part]:
+        """Each with only those of its files that are this target's."""
+        return [
+            replace(part, files=files)
+            for part in self.all_parts
+            if (files := tuple(name for name in part.files if is_users(name) == (target.root is None)))
+        ]
 
     def in_use(self, target: SetupTarget) -> bool:
         return any(target.path(sign).exists() for sign in self.signs) or self.program(target) is not None
@@ -36,40 +39,20 @@ class Client:
 
 
 _TOOLS = ("mcp__memorix__memorix_project_context", "mcp__memorix__memorix_store")
-_CLAUDE_LOCAL, _CLAUDE_USER = (".claude/settings.local.json",), ("<claude>/settings.json",)
-_CLAUDE_SERVER = {"alwaysLoad": True}  # not deferred, and waited for
+# Unlike a project's settings.json, the first is also read when Claude starts in a subfolder.
+_CLAUDE_SETTINGS = (".claude/settings.local.json", "<claude>/settings.json")
+_CODEX_CONFIG = (".codex/config.toml", "<codex>/config.toml")
 _CODEX_SERVER = {
     "omit_tools_from": ["deferred"],
     # Codex hides its environment from a server, which would then find other data than the hooks do.
     "env_vars": [*(name for name in VARIABLES if name.startswith("MEMORIX_")), "XDG_DATA_HOME"],
 }
-# `required = true` would also wait, but then a server that fails would end the session.
-_CODEX_WAIT = ("mcp_optional_startup_grace_ms", 10_000)
-_CODEX_TABLES = (("mcp_servers",),)
-_OPENCODE = ("opencode.json", "opencode.jsonc")
-_OPENCODE_USER = tuple(f"<config>/opencode/{name}" for name in _OPENCODE)
-_OPENCODE_SCHEMA = ("$schema", "https://opencode.ai/config.json")  # or OpenCode edits the file to add it
-_OPENCODE_TABLES = (("mcp", "servers"), ("mcp",))  # version 2 reads version 1's too
-_WINDSURF_USER = "~/.codeium/windsurf"
-# The form of each client's hooks. Where a client has a key for each system's line, both are written.
-_codex_hooks = partial(Hooks, agent="codex", shells={"command": "sh", "commandWindows": "windows"})
-_cursor_hooks = partial(Hooks, agent="cursor", grouped=False, typed=False, shells={"command": "spliced"})
-_cascade_hooks = partial(
-    Hooks,
-    agent="windsurf",
-    grouped=False,
-    typed=False,
-    timeout=None,
-    shells={"command": "sh", "powershell": "powershell"},
-)
-_copilot_hooks = partial(
-    Hooks,
-    agent="copilot",
-    grouped=False,
-    timeout=("timeoutSec", 1),
-    shells={"bash": "sh", "powershell": "powershell"},
-)
-_gemini_hooks = partial(Hooks, agent="gemini", timeout=("timeout", 1000))
+_CURSOR_SERVER = {"env": {"MEMORIX_PROJECT_ROOT": "${workspaceFolder}"}}
+_CURSOR_HOOKS = (".cursor/hooks.json", "~/.cursor/hooks.json")
+_WINDSURF = "~/.codeium/windsurf"
+_COPILOT_HOOKS = (".github/hooks/memorix.json", "<copilot>/hooks/memorix.json")
+_GEMINI_SETTINGS = (".gemini/settings.json", "<gemini>/settings.json")
+_OPENCODE = tuple(f"{top}opencode.{end}" for top in ("", "<config>/opencode/") for end in ("json", "jsonc"))
 
 _ALL = (
     Client(
@@ -77,21 +60,19 @@ _ALL = (
         "Claude Code",
         programs=("claude",),
         signs=(".claude", "CLAUDE.md", "<claude>"),
-        project=(
-            Server((".mcp.json",), kind="stdio", defaults=_CLAUDE_SERVER, found_above=True),
-            # Unlike settings.json, this one is also read when Claude starts in a subfolder.
-            Listed(_CLAUDE_LOCAL, ("enabledMcpjsonServers",), ("memorix",)),
-            Listed(_CLAUDE_LOCAL, ("permissions", "allow"), _TOOLS),
-            Hooks(_CLAUDE_LOCAL, "claude", shared=False, of_main="also"),
-            PluginOff(_CLAUDE_LOCAL),
+        all_parts=(
+            Server(
+                (".mcp.json", "<claude-state>/.claude.json"),
+                kind="stdio",
+                defaults={"alwaysLoad": True},  # not deferred, and waited for
+                of_main="above",
+            ),
+            Listed(_CLAUDE_SETTINGS[:1], ("enabledMcpjsonServers",), ("memorix",)),
+            Listed(_CLAUDE_SETTINGS, ("permissions", "allow"), _TOOLS),
+            Hooks(_CLAUDE_SETTINGS, "claude", of_main="also"),
+            PluginOff(_CLAUDE_SETTINGS),
             # A new CLAUDE.md could keep an AGENTS.md from being read.
             Guidance((".claude/rules/memorix.md", "CLAUDE.md")),
-        ),
-        user=(
-            Server(("<claude-state>/.claude.json",), kind="stdio", defaults=_CLAUDE_SERVER, shared=False),
-            Listed(_CLAUDE_USER, ("permissions", "allow"), _TOOLS),
-            Hooks(_CLAUDE_USER, "claude", shared=False),
-            PluginOff(_CLAUDE_USER),
             Guidance(("<claude>/rules/memorix.md", "<claude>/CLAUDE.md")),
         ),
     ),
@@ -100,17 +81,17 @@ _ALL = (
         "Codex",
         programs=("codex",),
         signs=(".codex", "<codex>"),
-        project=(
-            Default((".codex/config.toml",), *_CODEX_WAIT),
-            Server((".codex/config.toml",), _CODEX_TABLES, defaults=_CODEX_SERVER),
-            _codex_hooks((".codex/hooks.json",), of_main="only"),
-            Guidance(("AGENTS.md",)),
-        ),
-        user=(
-            Default(("<codex>/config.toml",), *_CODEX_WAIT),
-            Server(("<codex>/config.toml",), _CODEX_TABLES, defaults=_CODEX_SERVER, shared=False),
-            _codex_hooks(("<codex>/hooks.json",), shared=False),
-            Guidance(("<codex>/AGENTS.md",)),
+        all_parts=(
+            # `required = true` would also wait, but then a server that fails would end the session.
+            Default(_CODEX_CONFIG, "mcp_optional_startup_grace_ms", 10_000),
+            Server(_CODEX_CONFIG, (("mcp_servers",),), defaults=_CODEX_SERVER),
+            Hooks(
+                (".codex/hooks.json", "<codex>/hooks.json"),
+                "codex",
+                shells={"command": "sh", "commandWindows": "windows"},
+                of_main="only",
+            ),
+            Guidance(("AGENTS.md", "<codex>/AGENTS.md")),
         ),
     ),
     Client(
@@ -118,20 +99,12 @@ _ALL = (
         "Cursor",
         programs=("cursor", "cursor-agent"),
         signs=(".cursor", ".cursorrules", "~/.cursor"),
-        project=(
-            Server(
-                (".cursor/mcp.json",),
-                kind="stdio",
-                defaults={"env": {"MEMORIX_PROJECT_ROOT": "${workspaceFolder}"}},
-            ),
-            Default((".cursor/hooks.json",), "version", 1, needed=True),
-            _cursor_hooks((".cursor/hooks.json",)),
+        all_parts=(
+            Server((".cursor/mcp.json",), kind="stdio", defaults=_CURSOR_SERVER),
+            Server(("~/.cursor/mcp.json",), kind="stdio"),
+            Default(_CURSOR_HOOKS, "version", 1, needed=True),
+            Hooks(_CURSOR_HOOKS, "cursor", grouped=False, typed=False, shells={"command": "spliced"}),
             Guidance((".cursor/rules/memorix.mdc",), "description: Project memory\nalwaysApply: true"),
-        ),
-        user=(
-            Server(("~/.cursor/mcp.json",), kind="stdio", shared=False),
-            Default(("~/.cursor/hooks.json",), "version", 1, needed=True),
-            _cursor_hooks(("~/.cursor/hooks.json",), shared=False),
         ),
         approval="Trust the workspace, and switch on the memorix server in Cursor's MCP settings.",
     ),
@@ -139,18 +112,21 @@ _ALL = (
         "windsurf",
         "Windsurf",
         programs=("windsurf", "devin"),
-        signs=(".windsurf", ".windsurfrules", ".devin", _WINDSURF_USER),
-        project=(
-            Server((".devin/mcp_config.json",)),
-            _cascade_hooks((".windsurf/hooks.json",)),
+        signs=(".windsurf", ".windsurfrules", ".devin", _WINDSURF),
+        all_parts=(
+            Server((".devin/mcp_config.json", f"{_WINDSURF}/mcp_config.json", "<devin>/mcp_config.json")),
+            Hooks(
+                (".windsurf/hooks.json", f"{_WINDSURF}/hooks.json"),
+                "windsurf",
+                grouped=False,
+                typed=False,
+                timeout=None,
+                shells={"command": "sh", "powershell": "powershell"},
+            ),
             Hooks((".devin/hooks.v1.json",), "devin", table=()),
+            Hooks(("<devin>/config.json",), "devin"),
             Guidance((".windsurf/rules/memorix.md",), "trigger: always_on"),
-        ),
-        user=(
-            Server((f"{_WINDSURF_USER}/mcp_config.json", "<devin>/mcp_config.json"), shared=False),
-            _cascade_hooks((f"{_WINDSURF_USER}/hooks.json",), shared=False),
-            Hooks(("<devin>/config.json",), "devin", shared=False),
-            Guidance((f"{_WINDSURF_USER}/memories/global_rules.md",)),
+            Guidance((f"{_WINDSURF}/memories/global_rules.md",)),
         ),
         approval="Refresh the list of MCP servers. Cascade reads servers only from your own settings,"
         " which `memorix setup --agent windsurf --global` writes.",
@@ -163,18 +139,19 @@ _ALL = (
             *(".vscode/mcp.json", ".github/copilot-instructions.md", ".github/instructions", "<copilot>"),
             "<applications>/Code/User/globalStorage/github.copilot-chat",
         ),
-        project=(
-            Server((".vscode/mcp.json",), (("servers",),), kind="stdio"),
-            Server((".mcp.json", ".github/mcp.json"), kind="stdio"),  # its CLI reads the first that exists
-            Default((".github/hooks/memorix.json",), "version", 1, needed=True),
-            _copilot_hooks((".github/hooks/memorix.json",)),
+        all_parts=(
+            Server((".vscode/mcp.json", "<applications>/Code/User/mcp.json"), (("servers",),), kind="stdio"),
+            # Its CLI reads the first that exists.
+            Server((".mcp.json", ".github/mcp.json", "<copilot>/mcp-config.json"), kind="stdio"),
+            Default(_COPILOT_HOOKS, "version", 1, needed=True),
+            Hooks(
+                _COPILOT_HOOKS,
+                "copilot",
+                grouped=False,
+                timeout=("timeoutSec", 1),
+                shells={"bash": "sh", "powershell": "powershell"},
+            ),
             Guidance((".github/copilot-instructions.md",)),
-        ),
-        user=(
-            Server(("<applications>/Code/User/mcp.json",), (("servers",),), kind="stdio", shared=False),
-            Server(("<copilot>/mcp-config.json",), kind="stdio", shared=False),
-            Default(("<copilot>/hooks/memorix.json",), "version", 1, needed=True),
-            _copilot_hooks(("<copilot>/hooks/memorix.json",), shared=False),
             Guidance(("<copilot>/instructions/memorix.instructions.md",), 'applyTo: "**"'),
         ),
         approval="Trust the folder when `copilot` or VS Code asks, and in VS Code the memorix server too.",
@@ -184,15 +161,10 @@ _ALL = (
         "Gemini CLI",
         programs=("gemini",),
         signs=(".gemini/settings.json", "GEMINI.md", "<gemini>/settings.json"),
-        project=(
-            Server((".gemini/settings.json",)),
-            _gemini_hooks((".gemini/settings.json",)),
-            Guidance(("GEMINI.md",)),
-        ),
-        user=(
-            Server(("<gemini>/settings.json",), shared=False),
-            _gemini_hooks(("<gemini>/settings.json",), shared=False),
-            Guidance(("<gemini>/GEMINI.md",)),
+        all_parts=(
+            Server(_GEMINI_SETTINGS),
+            Hooks(_GEMINI_SETTINGS, "gemini", timeout=("timeout", 1000)),
+            Guidance(("GEMINI.md", "<gemini>/GEMINI.md")),
         ),
         approval="Start `gemini` in the project's top folder, and trust the folder when it asks.",
     ),
@@ -201,17 +173,14 @@ _ALL = (
         "OpenCode",
         programs=("opencode",),
         signs=(".opencode", "opencode.json", "opencode.jsonc", "<config>/opencode"),
-        project=(
-            Default(_OPENCODE, *_OPENCODE_SCHEMA, needed=True),
-            Server(_OPENCODE, _OPENCODE_TABLES, kind="local", one_list=True),
-            Plugin((".opencode/plugins/memorix-hooks.js",)),
-            Guidance(("AGENTS.md", "CLAUDE.md")),  # it reads the second only where the first is missing
-        ),
-        user=(
-            Default(_OPENCODE_USER, *_OPENCODE_SCHEMA, needed=True),
-            Server(_OPENCODE_USER, _OPENCODE_TABLES, kind="local", one_list=True, shared=False),
-            Plugin(("<config>/opencode/plugins/memorix-hooks.js",), shared=False),
-            Guidance(("<config>/opencode/AGENTS.md",)),
+        all_parts=(
+            # Without this, OpenCode edits the file to add it.
+            Default(_OPENCODE, "$schema", "https://opencode.ai/config.json", needed=True),
+            # Version 2 reads version 1's table too.
+            Server(_OPENCODE, (("mcp", "servers"), ("mcp",)), kind="local", one_list=True),
+            Plugin((".opencode/plugins/memorix-hooks.js", "<config>/opencode/plugins/memorix-hooks.js")),
+            # It reads the second only where the first is missing.
+            Guidance(("AGENTS.md", "CLAUDE.md", "<config>/opencode/AGENTS.md")),
         ),
     ),
 )

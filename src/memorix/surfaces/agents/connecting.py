@@ -89,14 +89,11 @@ def connect(
 
 def disconnect(clients: list[Client], changes: list[Change], target: SetupTarget) -> Outcome:
     apply(changes, Receipts(target.data_dir))
-    done = (
-        f"Undid the setup in {counted(len(changes), 'file')}. What Memorix knows stays in {target.data_dir}."
-    )
-    notes = [done if changes else "There is no setup to undo here."]
-    left, everywhere = (
-        plans.connected(target),
-        plans.connected(SetupTarget(None, target.environ)) if target.root else [],
-    )
+    done = f"Undid the setup in {counted(len(changes), 'file')}."
+    kept = f"What Memorix knows stays in {target.data_dir}."
+    notes = [f"{done} {kept}" if changes else "There is no setup to undo here."]
+    left = plans.connected(target)
+    everywhere = plans.connected(SetupTarget(None, target.environ)) if target.root else []
     for client in clients:
         if client in left:
             notes.append(
@@ -113,9 +110,8 @@ def disconnect(clients: list[Client], changes: list[Change], target: SetupTarget
         with Project(target.root, environ=target.environ) as project:
             # Worktrees and clones share the ledger, and with it this switch.
             others = {Path(job["worktree"]) for job in list_jobs(project)["jobs"]}
-            if not any(
-                plans.connected(SetupTarget(root, target.environ)) for root in others if root.is_dir()
-            ):
+            trees = (SetupTarget(root, target.environ) for root in others if root.is_dir())
+            if not any(map(plans.connected, trees)):
                 follow(project, on=False)
     return Outcome(notes)
 
@@ -186,7 +182,7 @@ def notes_on_sharing(clients: list[Client], target: SetupTarget) -> Iterator[str
     if target.root is None:
         return
     local: dict[str, bool] = {}
-    for part in (part for client in clients for part in client.project):
+    for part in (part for client in clients for part in client.parts(target)):
         if not isinstance(part, Server | Hooks | Plugin):
             continue
         with opened(path := file_of(part, target), target) as file:
@@ -198,6 +194,8 @@ def notes_on_sharing(clients: list[Client], target: SetupTarget) -> Iterator[str
                 portable = file.text == part.text((NAME,))
         if not portable:
             local[target.shown(path)] = part.shared
+    if not local:
+        return
     try:
         listed = git(target.root, "ls-files", "--cached", "--others", "--exclude-standard", "--", *local)
     except GitError:

@@ -40,12 +40,8 @@ def put(text: str, keys: Keys, value: object) -> str:
     node, missing = _find(root, keys)
     unit = _indent(text, root.children[0].head) if root.children else ""
     if not missing:
-        return _splice(
-            text,
-            node.start,
-            node.end,
-            _dump(value, _indent(text, node.head), unit, isinstance(node.key, int)),
-        )
+        written = _dump(value, _indent(text, node.head), unit, isinstance(node.key, int))
+        return _splice(text, node.start, node.end, written)
     for key in reversed(missing[1:]):
         value = {key: value} if isinstance(key, str) else [value]
     label = f"{json.dumps(missing[0], ensure_ascii=False)}: " if isinstance(missing[0], str) else ""
@@ -163,11 +159,8 @@ def _dump(value: object, indent: str, unit: str, in_list: bool) -> str:
         members = (f"{json.dumps(key)}: {_dump(one, inner, unit, False)}" for key, one in value.items())
         return f"{{\n{inner}" + f",\n{inner}".join(members) + f"\n{indent}}}"
     if unit and not in_list and isinstance(value, list) and any(isinstance(one, dict) for one in value):
-        return (
-            f"[\n{inner}"
-            + f",\n{inner}".join(_dump(one, inner, unit, True) for one in value)
-            + f"\n{indent}]"
-        )
+        members = (_dump(one, inner, unit, True) for one in value)
+        return f"[\n{inner}" + f",\n{inner}".join(members) + f"\n{indent}]"
     return json.dumps(value, ensure_ascii=False)
 
 

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal
 from memorix.core.markdown import prose
 from memorix.surfaces.agents.document import Document
 from memorix.surfaces.agents.json_text import Keys
-from memorix.surfaces.agents.target import NAME, Launcher, Shell, is_hook
+from memorix.surfaces.agents.target import NAME, Launcher, Shell, is_hook, is_users
 from memorix.surfaces.hooks.events import HOOKS, Hook
 
 BEGIN, END = "<!-- memorix:begin -->", "<!-- memorix:end -->"
@@ -35,7 +35,14 @@ class Part(ABC):
     """`files` are the places where it may be. It goes in the first that exists, else in the first."""
 
     files: tuple[str, ...]
+    # Whether a linked worktree gets its main checkout's: `above` if it lies inside that.
+    of_main: Literal["", "above", "also", "only"] = field(default="", kw_only=True)
     about: ClassVar[str] = ""
+
+    @property
+    def shared(self) -> bool:
+        """Whether its file is one that a team commits."""
+        return not is_users(self.files[0]) and ".local." not in self.files[0]
 
     @abstractmethod
     def add(self, file: Document, launcher: Launcher) -> None: ...
@@ -53,8 +60,6 @@ class Server(Part):
     kind: str | None = None
     defaults: Mapping[str, object] = field(default_factory=dict)
     one_list: bool = False  # the arguments follow the program in `command`
-    shared: bool = True
-    found_above: bool = False  # the client also looks in the folders above a project
 
     def keys(self, file: Document) -> Keys:
         holding = [table for table in self.tables if NAME in file.table(table)]
@@ -116,8 +121,6 @@ class Hooks(Part):
     timeout: tuple[str, int] | None = ("timeout", 1)  # its key, and how many make a second
     shells: Mapping[str, Shell] = field(default_factory=lambda: {"command": "either"})  # by a line's key
     table: Keys = ("hooks",)
-    shared: bool = True
-    of_main: Literal["", "also", "only"] = ""  # whether a worktree gets those of its main checkout
 
     def add(self, file: Document, launcher: Launcher) -> None:
         spellings = [self.lines(one, launcher) for one in launcher.spellings(self.shared)]
@@ -188,7 +191,6 @@ class Plugin(Part):
     """OpenCode's hooks are functions, in a file that is wholly ours."""
 
     about = "hooks"
-    shared: bool = True
 
     def add(self, file: Document, launcher: Launcher) -> None:
         texts = [self.text(one) for one in launcher.spellings(self.shared)]

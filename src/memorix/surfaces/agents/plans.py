@@ -39,12 +39,9 @@ def plan_setup(clients: list[Client], target: SetupTarget) -> list[Change]:
             _refuse_foreign_link(path, target)
             earlier = Receipts(target.data_dir).get(real)
             original = _undone(path, old, adding, target) if earlier else old
-            receipt = receipt_for(
-                original, new, [*(earlier.folders if earlier else ()), *missing_folders(real)]
-            )
-            changes.append(
-                Change(real, target.shown(path), _about(adding) or leftovers.ABOUT, old, new, receipt)
-            )
+            made = [*(earlier.folders if earlier else ()), *missing_folders(real)]
+            about, receipt = _about(adding) or leftovers.ABOUT, receipt_for(original, new, made)
+            changes.append(Change(real, target.shown(path), about, old, new, receipt))
     return changes
 
 
@@ -99,11 +96,9 @@ def in_force(part: Server | Hooks, target: SetupTarget) -> SetupTarget:
     """Whose file the client reads. In a linked worktree, that may be the main checkout's."""
     if not (target.root and (main := target.main) and main.root):
         return target
-    if isinstance(part, Hooks) and part.of_main == "only":
+    if part.of_main == "only":
         return main
-    reaches = (
-        part.of_main if isinstance(part, Hooks) else part.found_above and main.root in target.root.parents
-    )
+    reaches = part.of_main == "also" or (part.of_main == "above" and main.root in target.root.parents)
     return main if reaches and not has_entry(part, target) and has_entry(part, main) else target
 
 
@@ -143,9 +138,8 @@ def _edited(
         edit(file := Document(path, text))
         if file.text == text:
             return old
-        return (
-            None if file.text.strip() in ("", "{}") and not path.is_symlink() else saved_as.encode(file.text)
-        )
+        is_gone = file.text.strip() in ("", "{}") and not path.is_symlink()
+        return None if is_gone else saved_as.encode(file.text)
 
 
 def _undone(path: Path, content: bytes | None, parts: list[Part], target: SetupTarget) -> bytes | None:

@@ -1,5 +1,6 @@
 """Whose settings setup edits, a project's or the user's, and how they should name this installation."""
 
+import filecmp
 import os
 import re
 import shlex
@@ -39,12 +40,12 @@ class Launcher:
             # -P, so that a project's own folder named memorix is not imported in our place.
             return cls((sys.executable, "-P", "-m", NAME))
         found = shutil.which(NAME, path=environ.get("PATH", ""))
-        if found is None or not Path(found).is_absolute() or not _same_program(Path(found), Path(script)):
+        # Installers link to the script, or on Windows copy it.
+        if found is None or not Path(found).is_absolute() or not filecmp.cmp(found, script, shallow=False):
             return cls((script,))
         activated = sys.prefix != sys.base_prefix or "CONDA_PREFIX" in environ
-        return cls(
-            (found,), on_path=True, lasting=not (activated and Path(found).parent == Path(script).parent)
-        )
+        is_passing = activated and Path(found).parent == Path(script).parent
+        return cls((found,), on_path=True, lasting=not is_passing)
 
     def spellings(self, shared: bool) -> list[tuple[str, ...]]:
         """Those that work here, the best first. In a file that a team shares, that is the bare name."""
@@ -78,6 +79,11 @@ def is_hook(command: object) -> bool:
     return isinstance(command, str) and bool(_HOOK.search(command))
 
 
+def is_users(name: str) -> bool:
+    """Whether a file's name starts with one of the user's folders, like `<codex>/`, and not in a project."""
+    return name.startswith(("~", "<"))
+
+
 def _installed_script() -> str | None:
     """By the installer's record, since another program of our name may be in any folder."""
     try:
@@ -86,13 +92,6 @@ def _installed_script() -> str | None:
         return None
     scripts = (os.path.normpath(str(file.locate())) for file in files if file.name in (NAME, f"{NAME}.exe"))
     return next((script for script in scripts if Path(script).is_file()), None)
-
-
-def _same_program(found: Path, script: Path) -> bool:
-    """Installers link to the script, or on Windows copy it."""
-    return found.samefile(script) or (
-        found.stat().st_size == script.stat().st_size and found.read_bytes() == script.read_bytes()
-    )
 
 
 @dataclass(frozen=True)
@@ -139,9 +138,8 @@ class SetupTarget:
         }
 
     def path(self, name: str) -> Path:
-        """`name` is relative to the project, or starts with one of the user's folders, like `<codex>/`."""
         first, _, rest = name.partition("/")
-        return self._folders[first] / rest if first in self._folders else (self.root or self.home) / name
+        return self._folders[first] / rest if is_users(name) else (self.root or self.home) / name
 
     def shown(self, path: Path) -> str:
         if self.root and path.is_relative_to(self.root):

@@ -21,8 +21,7 @@ class _Statement(NamedTuple):
     keys: Keys  # in full; a header's are its table's, and a comment or blank line has none
 
 
-def load(text: str) -> dict[str, Any]:
-    return tomllib.loads(text)
+load = tomllib.loads
 
 
 def put(text: str, keys: Keys, value: object) -> str:
@@ -47,7 +46,8 @@ def put(text: str, keys: Keys, value: object) -> str:
         table, pairs = (keys, value) if isinstance(value, dict) else (parent, {keys[-1]: value})
         body = "".join(_pair((key,), item) for key, item in pairs.items())
         return _ended(text) + ("\n" if text.strip() else "") + f"[{_dotted(table)}]\n{body}"
-    at = siblings[-1] + 1 if siblings else _after_opening_comments(lines)
+    # A first top-level key goes below a `#:schema` line, and above a table's own comment.
+    at = siblings[-1] + 1 if siblings else int(text.startswith("#:"))
     before, after = ("".join(line.text for line in part) for part in (lines[:at], lines[at:]))
     return _ended(before) + _pair(keys[len(lines[at - 1].table) if siblings else 0 :], value) + after
 
@@ -121,11 +121,6 @@ def _level(table: Any, keys: Keys) -> Any:
 
 def _replaced(lines: list[_Statement], at: int, text: str) -> str:
     return "".join(text if number == at else line.text for number, line in enumerate(lines))
-
-
-def _after_opening_comments(lines: list[_Statement]) -> int:
-    """Where a first top-level key goes: below a `#:schema` line, and above a table's own comment."""
-    return 1 if lines and lines[0].text.startswith("#:") else 0
 
 
 def _item(value: Any) -> Any:
