@@ -2,9 +2,11 @@ import os
 import sys
 from contextlib import suppress
 
+import numpy as np
 import pytest
 
 from memorix import api
+from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.parsing import Wanted, parse_in_parallel
 
 POOL = "class Pool:\n    def acquire(self):\n        return 1\n"
@@ -275,3 +277,36 @@ def test_the_files_with_the_rarest_words_come_first_and_ties_go_by_path(make_rep
     checkout = project.checkout(finish_scan=True)
     assert checkout.containing(["common", "rare", "absent"], 4) == ["z.py", "y.py", "a.py", "b.py"]
     assert checkout.containing(["rare"], 4) == checkout.containing(["rare"], 40) == ["y.py", "z.py"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_source_is_clean_however_it_is_saved_before_or_after_indexing(
+    make_repo, open_project, encoding, line_end
+):
+    clean = f"# Written by Müller\n{POOL}"
+    saved = clean.replace("\n", line_end).encode(encoding)
+    repo = make_repo({"db.py": clean})
+    checkout = open_project(repo).checkout()
+    (repo.root / "db.py").write_bytes(saved)
+    assert checkout.source("db.py") == clean.encode()
+    assert open_project(repo).checkout().source("db.py") == clean.encode()
+
+
+def test_kept_arrays_serve_only_for_their_source_and_only_while_whole(tmp_path):
+    cache, made = Cache(tmp_path / "cache.db"), []
+
+    def ask(source):
+        def make():
+            made.append(source)
+            return [np.frombuffer(source, np.uint8), np.zeros(0)]
+
+        first, second = cache.arrays("layout", source, make)
+        assert (first.tobytes(), len(second)) == (source, 0)
+
+    for source in (b"one", b"one", b"two", b"two"):
+        ask(source)
+    cache.put_many([("layout", cache.get("layout")[:-1])])
+    ask(b"two")
+    cache.close()
+    assert made == [b"one", b"two", b"two"]

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import time
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -66,7 +67,11 @@ class Checkout:
     def source(self, path: str) -> bytes | None:
         """UTF-8 with `\\n` line ends; None if it is absent, binary, oversized, secret or outside the root."""
         try:
-            return as_source(read_bytes(self.root, path, self.settings.max_file_bytes), path)
+            content = read_bytes(self.root, path, self.settings.max_file_bytes)
+            file = self.corpus.number_of_path.get(path)
+            if file is not None and zlib.crc32(content) == self.corpus.notes[file].checksum:
+                return content  # it is the very source that was indexed
+            return as_source(content, path)
         except Skipped:
             return None
 

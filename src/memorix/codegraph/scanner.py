@@ -25,7 +25,7 @@ from memorix.core.config import Settings
 from memorix.core.errors import MemorixError
 
 _FOLDER = "index-code-v"
-_FORMAT = 5  # of segments and of the terms in them
+_FORMAT = 5  # of segments, the terms in them, and what the cache keeps
 # What a call parses on the spot. These count work, not time, so that the outcome is repeatable.
 _SPOT_FILES = 100
 _SPOT_BYTES = 1_500_000
@@ -57,7 +57,8 @@ class Scanner:
         While git looks for changes, `guess` may be called with the last checkout, which is usually this one.
         """
         last = self._last[1] if self._last else None
-        self._listing = self._look(settings, partial(guess, last) if guess and last else None)
+        meanwhile = partial(guess, last) if guess and last else self._segments.present
+        self._listing = self._look(settings, meanwhile)
         if self._last and self._last[0] == self._state(settings):
             return self._last[1]
         checkout = self._assemble(settings)
@@ -102,7 +103,7 @@ class Scanner:
         self._segments.close()
         self._cache.close()
 
-    def _look(self, settings: Settings, meanwhile: Callable[[], object] | None) -> Listing:
+    def _look(self, settings: Settings, meanwhile: Callable[[], object]) -> Listing:
         outer = self._worktree_at(self._root).look(settings, meanwhile)
         self._unwanted = {}
         if not outer.submodules:

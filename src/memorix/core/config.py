@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -191,9 +190,15 @@ def _file(path: Path) -> _File:
     except Unreadable as error:
         return _File("", {}, f"{CONFIG_NAME}: {error}")
     try:
-        return _File(text, tomllib.loads(text))
+        return _File(text, _toml(text))
     except (ValueError, RecursionError) as error:
         return _File(text, _salvaged(text), CONFIG_NAME + _fault(text, error))
+
+
+def _toml(text: str) -> dict[str, Any]:
+    import tomllib  # most projects have no such file, and a hook is spared the import
+
+    return tomllib.loads(text)
 
 
 def _fault(text: str, error: Exception) -> str:
@@ -238,7 +243,7 @@ def _salvaged(text: str) -> dict[str, Any]:
             value = None
         for attempt in (first, written):
             with suppress(ValueError, RecursionError):
-                value = tomllib.loads(f"value = {attempt}")["value"]
+                value = _toml(f"value = {attempt}")["value"]
         tables.setdefault(table, {})[name] = value
     return tables
 
@@ -272,6 +277,8 @@ def _may_switch_off(path: Path, file: _File, lost: list[str]) -> bool:
 
 
 def _read_file(path: Path) -> dict[str, Any]:
+    if not os.path.lexists(path):
+        return {}
     text, tables, fault = file = _file(path)
     given = {
         (table.lower(), key.lower()): value

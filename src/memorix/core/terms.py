@@ -8,15 +8,15 @@ from functools import lru_cache
 import Stemmer
 
 # With Thai, Lao, Burmese and Khmer, which have no spaces either.
-_CJK = (
-    r"\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
-    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED = (
+    *("\u3040-\u30ff", "\u3400-\u4dbf", "\u4e00-\u9fff", "\uac00-\ud7af", "\uf900-\ufaff"),
+    *("\u0e00-\u0eff", "\u1000-\u109f", "\u1780-\u17ff"),
 )
+_CJK = "".join(_UNSPACED)
 # Vowel signs and points, which `\w` leaves out: Hebrew, Arabic and the scripts of India.
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
-# These two take 10 ms to compile, which a hook is spared while it meets only ASCII.
+# This takes 8 ms to compile, which a hook is spared while it meets only ASCII.
 _WORD = rf"[{_CJK}]+|[^\W{_CJK}]+(?:[{_MARKS}]+[^\W{_CJK}]*)*"
-_IS_CJK = rf"[{_CJK}]"
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 _ACCENTS = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans(
@@ -81,7 +81,7 @@ def unaccented(word: str) -> str:
 
 def is_unspaced(term: str) -> bool:
     """Whether it is in a script that has no spaces between its words."""
-    return not term.isascii() and bool(re.match(_IS_CJK, term))
+    return not term.isascii() and any(span[0] <= term[0] <= span[2] for span in _UNSPACED)
 
 
 def stem(word: str, language: str = "english") -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memorix.core.errors import MemorixError
-from memorix.core.terms import terms, words
+from memorix.core.terms import terms, word_terms, words
 from memorix.workset.background import Background
 from memorix.workset.pasted import Paste, read_paste
 from memorix.workset.review.asking import asks_for_review
@@ -351,7 +351,7 @@ def read_task(said: str, agent: str | None = None, conversation: str = "") -> Ta
 @cache
 def filler_terms() -> frozenset[str]:
     """Those of any task in any project."""
-    return frozenset(terms(_cues()["words"]["filler"]))
+    return frozenset(term for word in _cues()["words"]["filler"].split() for term in word_terms(word))
 
 
 @cache

@@ -13,7 +13,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.exact.text import Text, text_of
 from memorix.codegraph.exact.uses import rank_of
 from memorix.codegraph.index.builder import split_words
-from memorix.codegraph.index.postings import Floats, Ints, hashes, pair_hashes
+from memorix.codegraph.index.postings import Floats, Ints, distinct, hashes, pair_hashes
 from memorix.codegraph.outline import Symbol
 from memorix.core.terms import STOP_WORDS, terms
 
@@ -168,7 +168,7 @@ def _candidates(checkout: Checkout, message: str, thorough: bool) -> Iterator[li
 def _held(checkout: Checkout, field: str, asked: Ints, period: int) -> tuple[Ints, Ints, Floats]:
     """Each document with each of these that it has, and its rarity. Those `period` apart are forms of one."""
     hits = checkout.corpus.lookup(field, asked)
-    row, term = np.divmod(np.unique(hits.row * period + hits.term % period), period)
+    row, term = np.divmod(distinct(hits.row * period + hits.term % period), period)
     return row, term, np.log(1 + len(checkout.corpus.paths) / np.bincount(term, minlength=period)[term])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.exact.text import SCRIPTS, Text, may_define, text_of
-from memorix.codegraph.index.postings import hashes
+from memorix.codegraph.index.postings import among, hashes
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.roles import role_of
 from memorix.core.terms import terms
@@ -100,10 +100,10 @@ def holders(checkout: Checkout, name: str) -> tuple[list[str], int]:
         return [], 0
     documents = _with_all(checkout, "words", words)
     # A word that touches a letter or a mark outside ASCII is indexed only by its terms.
-    if len(by_terms := _with_all(checkout, "terms", terms(name))) <= len(documents) + _MOST_FILES:
-        more = [corpus.paths[file] for file in corpus.files_of(np.setdiff1d(by_terms, documents))]
-    else:
-        more = []
+    by_terms = _with_all(checkout, "terms", terms(name))
+    files = corpus.files_of(by_terms[~among(by_terms, documents)])
+    more = [corpus.paths[file] for file in files if not corpus.notes[file].is_ascii]
+    more = more if len(more) <= _MOST_FILES else []
     held, unread = checkout.grep([*more, *corpus.pending], words)
     paths = {corpus.paths[file] for file in corpus.files_of(documents)} | set.intersection(*held.values())
     return sorted(paths, key=lambda path: (rank_of(checkout, path), path)), unread

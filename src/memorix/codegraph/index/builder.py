@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -83,9 +84,8 @@ class Builder:
         ]
         self.keys.append(key)
         self.bytes += len(source)
-        self._notes.append(
-            ParseNote(outline.provider, round(outline.coverage, 3), outline.failure, outline.unloaded_grammar)
-        )
+        parsed = outline.provider, round(outline.coverage, 3), outline.failure, outline.unloaded_grammar
+        self._notes.append(ParseNote(*parsed, zlib.crc32(source), source.isascii()))
         self._symbols.append(json.dumps(symbols, separators=(",", ":")).encode())
         self._chunks.append(len(symbols) + 1)
         self._add_names(symbols)

@@ -1,11 +1,17 @@
 """Small results that are slow to work out again, in the index's SQLite file."""
 
+import io
 import logging
 import sqlite3
-from collections.abc import Iterable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from memorix import __version__
 from memorix.store.sqlite import discard, is_corrupt, open_disposable, transaction
 
 _MOST_ROWS = 200_000
@@ -49,6 +55,19 @@ class Cache:
                 )
         except (sqlite3.Error, OSError, UnicodeEncodeError) as error:
             self._miss(error)
+
+    def arrays(self, key: str, source: bytes, make: Callable[[], list[NDArray[Any]]]) -> list[NDArray[Any]]:
+        """What `make` gives, which depends on `source` alone. Only the last is kept under a key."""
+        seed = zlib.crc32(source + __version__.encode())
+        file = io.BytesIO(kept := self.get_many([key]).get(key, b""))
+        if file.read(4) == zlib.crc32(kept[4:], seed).to_bytes(4):
+            return [np.load(file) for _ in range(file.read(1)[0])]
+        made, file = make(), io.BytesIO()
+        file.write(bytes([len(made)]))
+        for array in made:
+            np.save(file, array)
+        self.put_many([(key, zlib.crc32(file.getvalue(), seed).to_bytes(4) + file.getvalue())])
+        return made
 
     def close(self) -> None:
         if self._db:

@@ -97,6 +97,13 @@ class Corpus:
             return hits
         return hits.only((self.live_chunks if by_chunk else self.live_documents)[hits.row])
 
+    def frequency(self, field: str, terms: Ints) -> Ints:
+        """How many documents or chunks have each term."""
+        if not self.live_documents.all():
+            return np.bincount(self.lookup(field, terms).term, minlength=len(terms))
+        bounds = (postings.bounds(segment.arrays[field], terms) for segment in self.segments)
+        return np.asarray(sum(end - start for start, end in bounds))
+
     def uses(self, chunks: Ints) -> tuple[Ints, Ints]:
         """The names that those chunks call, import or inherit, each with its user's position in `chunks`."""
         owners, names = [], []
@@ -119,4 +126,5 @@ class Corpus:
         return self.segments[n].symbols(int(document - self._first_document[n]))
 
     def files_of(self, documents: Ints) -> Ints:
-        return np.flatnonzero(np.isin(self.document_of_file, documents))
+        times = np.bincount(documents, minlength=len(self.live_documents))
+        return np.flatnonzero(times[self.document_of_file])

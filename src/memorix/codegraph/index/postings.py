@@ -41,6 +41,17 @@ def pair_hashes(first: Ints, second: Ints) -> Ints:
     return (first * 1_000_003 + second * 8191 + (first >> 15)) & 0xFFFFFFFF
 
 
+def distinct(*values: NDArray[Any]) -> Ints:
+    """Of all these, in order. Asked for nothing more, `np.unique` is slower, and imports `numpy.ma`."""
+    return np.unique(np.concatenate(values).astype(np.int64), return_counts=True)[0]
+
+
+def among(values: NDArray[Any], wanted: NDArray[Any]) -> Flags:
+    """Which of the `values` are `wanted`."""
+    known = distinct(wanted)
+    return np.asarray(known.searchsorted(values) < known.searchsorted(values, "right"))
+
+
 def build(terms: NDArray[Any] | list[int], rows: NDArray[Any] | list[int]) -> Postings:
     """Counts how often each term occurs in each row."""
     keys = (np.asarray(terms, np.uint64) << 32) | (np.asarray(rows, np.uint64) << 8)
@@ -67,8 +78,13 @@ def spans(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     return which, np.arange(len(which)) + np.repeat(ends - np.cumsum(sizes), sizes)
 
 
-def lookup(postings: Postings, terms: Ints) -> Hits:
+def bounds(postings: Postings, terms: Ints) -> tuple[Ints, Ints]:
+    """Where each term's entries start, and where they end."""
     low = terms.astype(np.uint64) << 32
-    which, positions = spans(postings.searchsorted(low), postings.searchsorted(low | 0xFFFFFFFF, "right"))
+    return postings.searchsorted(low), postings.searchsorted(low | 0xFFFFFFFF, "right")
+
+
+def lookup(postings: Postings, terms: Ints) -> Hits:
+    which, positions = spans(*bounds(postings, terms))
     entries = postings[positions]
     return Hits(which, rows_of(entries), entries.view(np.int64) & 255)

@@ -63,12 +63,8 @@ def _may_be_tests(space: SearchSpace) -> Flags:
 
 def _ties(found: TaskSignals, start: int, is_test: Flags) -> Signals:
     """How closely each test is tied to one file."""
-    space, corpus, layout, file_history = (
-        found.space,
-        found.space.corpus,
-        found.space.layout,
-        found.space.file_history,
-    )
+    space = found.space
+    corpus, layout, file_history = space.corpus, space.layout, space.file_history
     path = layout.paths[start]
     hits, count = layout.with_terms(layout.modules[start][-1], whole_path=False)
     same_name = total(hits.row, 1 / np.maximum(layout.name_lengths[hits.row], count), space.files)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.index.postings import among
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.search import covering, files, lanes, symbols
 from memorix.codegraph.search.changes import Changes, read_branch
@@ -70,10 +71,10 @@ class Ranking:
         if found is None:
             return
         named = np.array(lanes.pointed_at(found), int)
-        numbers, signals = files.candidates(found, np.union1d(changes.likeliest(found.seed), named))
+        numbers, signals = files.candidates(found, changes.likeliest(found.seed), named)
         if len(numbers):
             chances = models.files.probabilities(signals)
-            pointed = np.isin(numbers, named)
+            pointed = among(numbers, named)
             chances[pointed] = np.maximum(_POINTED_ODDS * chances[pointed], _LEAST_POINTED * chances.max())
             chances[lanes.worked_on(found)[numbers]] *= _WORKED_ON_ODDS
             chances *= is_about_project(found, numbers[top(chances, 5)])
@@ -189,7 +190,10 @@ class CodeSearch:
                 self._revision, self._branch = revision, read_branch(checkout.root, revision)
         if last and last.corpus is corpus and last.file_history.history is self._history:
             return last
-        layout = last.layout if last and last.layout.paths == corpus.paths else Layout(corpus.paths)
+        if last and last.layout.paths == corpus.paths:
+            layout = last.layout
+        else:
+            layout = Layout(corpus.paths, checkout.cache, f"layout:{checkout.root}")
         is_kept = last and last.layout is layout and last.file_history.history is self._history
         self._space = SearchSpace(
             corpus, layout, last.file_history if last and is_kept else FileHistory(self._history, layout)

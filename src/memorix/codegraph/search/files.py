@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from memorix.codegraph.index.postings import Flags, Ints
+from memorix.codegraph.index.postings import Flags, Ints, distinct
 from memorix.codegraph.search.scores import Signals, top
 from memorix.codegraph.search.task_signals import TaskSignals
 from memorix.core.terms import terms
@@ -25,18 +25,15 @@ _DECLARING = (".h", ".d.ts", ".pyi", ".rbs", ".rbi")
 _MOST_SOURCES, _MOST_OTHERS = 52, 10
 
 
-def candidates(found: TaskSignals, also: Ints | None = None) -> tuple[Ints, Signals]:
+def candidates(found: TaskSignals, *also: Ints) -> tuple[Ints, Signals]:
     source = found.space.source
     lead = found.mix(_LEADS)
     lead += (lead > 0) * 0.4 * found.of_files("history.tested")
     others = lead * ~source * (1 + found.files["prior.asked"])
-    files = np.union1d(top(lead * source, _MOST_SOURCES), top(others, _MOST_OTHERS))
-    files = files if also is None else np.union1d(files, also)
+    files = distinct(top(lead * source, _MOST_SOURCES), top(others, _MOST_OTHERS), *also)
     space = found.space
-    importers = np.bincount(
-        space.corpus.lookup("used_by", space.layout.module_names[files].ravel()).term // 2,
-        minlength=len(files),
-    )
+    imported = space.layout.module_names[files].ravel()
+    importers = space.corpus.frequency("used_by", imported).reshape(-1, 2).sum(1)
     return files, {name: scores[files] for name, scores in found.files.items()} | {
         "prior.imported": np.log1p(importers) / math.log(2 + space.files),
         "prior.declares": np.array([space.layout.paths[file].endswith(_DECLARING) for file in files], float),

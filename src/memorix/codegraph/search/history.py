@@ -53,7 +53,8 @@ class FileHistory:
         moved = np.append(sources, -1)[_only_place(names, history.name)]
         file = _only_place(layout.path_hashes, history.path)
         file = np.where(file < 0, moved, file)
-        self.commit, self.file = np.divmod(np.unique((history.commit * files + file)[file >= 0]), files)
+        changes = postings.distinct((history.commit * files + file)[file >= 0])
+        self.commit, self.file = np.divmod(changes, files)
         self.share: Floats = 1 / np.sqrt(history.width[self.commit])  # of its commit's meaning
         self.sources: Ints = np.bincount(self.commit[layout.source[self.file]], minlength=history.size)
         self.churn = total(self.file, self.share, files)
@@ -74,11 +75,12 @@ class FileHistory:
         layout, files = self.layout, len(self.churn)
         recent = total(self.file, self.share * 0.5 ** (self.commit / _RECENT_COMMITS), files)
         # A commit that comes with a test changes behaviour, which is what most tasks are after.
-        has_test = np.isin(self.commit, self.commit[layout.is_a["test"][self.file]])
+        has_test = postings.among(self.commit, self.commit[layout.is_a["test"][self.file]])
         tested = total(self.file, has_test / np.maximum(self.sources, 1)[self.commit], files) * layout.source
         of_folder = total(layout.folder, tested, 0) / (total(layout.folder, layout.source * 1.0, 0) + 1)
         alone = 1 / np.maximum(self.sources, 1)[self.commit]
-        is_fix = np.isin(self.commit, postings.lookup(self.history.terms, postings.hashes(terms(_FIXES))).row)
+        fixes = postings.lookup(self.history.terms, postings.hashes(terms(_FIXES))).row
+        is_fix = postings.among(self.commit, fixes)
         fixed = total(self.file, is_fix * alone * 0.5 ** (self.commit / _DEPTH * 3), files)
         return {
             "history.fixed": layout.relative(np.log1p(fixed)),

@@ -4,34 +4,33 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import get_args
+from itertools import count
+from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memorix.codegraph.index import postings
 from memorix.codegraph.index.builder import module_name
+from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.postings import Flags, Floats, Ints, Postings, term_hash
 from memorix.codegraph.roles import Role, role_of
 from memorix.codegraph.search.query import spelling
 from memorix.core.terms import terms
 
+_ROLES = get_args(Role)
 # A file with one of these names stands for its folder.
 _FOLDER_FILES = {"__init__", "index", "mod", "lib", "main", "tests"}
 _TEST_MARK = re.compile(r"(?<![a-z])(?:tests?|spec|unittest)(?![a-z])|Tests?(?![a-z])|Spec$")
 
 
 class Layout:
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[str], kept: Cache | None = None, key: str = "") -> None:
         self.paths = paths
-        present = set(paths)
-        roles = np.array([role_of(path, present) for path in paths], str)
-        self.is_a: dict[Role, Flags] = {role: roles == role for role in get_args(Role)}
-        # In a project with no code, every file counts as its source.
-        self.source = self.is_a["source"] if self.is_a["source"].any() else np.ones(len(paths), bool)
         self.by_name: dict[str, list[int]] = defaultdict(list)
         self.by_module: dict[str, list[int]] = defaultdict(list)
         self.modules: list[list[str]] = []
-        folders: dict[str, int] = {}
+        self._folders: dict[str, int] = defaultdict(count().__next__)
         folder_of_file, stands_for_folder = [], []
         for file, path in enumerate(paths):
             folder, _, name = path.rpartition("/")
@@ -41,21 +40,34 @@ class Layout:
             self.modules.append(module)
             self.by_name[name].append(file)
             self.by_module[module[-1]].append(file)
-            folder_of_file.append(folders.setdefault(folder, len(folders)))
+            folder_of_file.append(self._folders[folder])
             stands_for_folder.append(whole)
         self.folder: Ints = np.array(folder_of_file, np.int64)
         self.stands_for_folder: Flags = np.array(stands_for_folder, bool)
         self.path_hashes = postings.hashes(paths)
 
-        of_folder = [name_terms(folder) for folder in folders]
+        tables = kept.arrays(key, self.path_hashes.tobytes(), self._tables) if kept else self._tables()
+        roles, self.name, imported = tables[:3]
+        self.name_terms, self.name_lengths, self.path_terms, self.path_lengths = tables[3:]
+        self.is_a: dict[Role, Flags] = {role: roles == code for code, role in enumerate(_ROLES)}
+        # In a project with no code, every file counts as its source.
+        self.source = self.is_a["source"] if self.is_a["source"].any() else np.ones(len(paths), bool)
+        # Per file, what an import of it is called: its last part, and its last two.
+        self.module_names: Ints = imported.reshape(-1, 2)
+
+    def _tables(self) -> list[NDArray[Any]]:
+        """What takes longest to work out."""
+        present, of_folder = set(self.paths), [name_terms(folder) for folder in self._folders]
         of_name = [name_terms(module[-1]) for module in self.modules]
-        namesakes: dict[tuple[int, ...], int] = {}
-        self.name: Ints = np.array([namesakes.setdefault(name, len(namesakes)) for name in of_name], np.int64)
-        self.name_terms, self.name_lengths = _table(of_name)
-        of_path = [
-            [*{*name, *of_folder[folder]}] for name, folder in zip(of_name, folder_of_file, strict=True)
+        of_path = [[*{*name, *of_folder[folder]}] for name, folder in zip(of_name, self.folder, strict=True)]
+        namesakes: dict[tuple[int, ...], int] = defaultdict(count().__next__)
+        return [
+            np.array([_ROLES.index(role_of(path, present)) for path in self.paths], np.int8),
+            np.array([namesakes[name] for name in of_name], np.int64),
+            postings.hashes(module_name(*module[-parts:]) for module in self.modules for parts in (1, 2)),
+            *_table(of_name),
+            *_table(of_path),
         ]
-        self.path_terms, self.path_lengths = _table(of_path)
 
     def relative(self, scores: Floats) -> Floats:
         """1 for the best source file. Others may score higher, but not without bound."""
@@ -78,12 +90,6 @@ class Layout:
         for name, own in self.by_module.items():
             files[spelling(name).removesuffix("s")] += own
         return dict(files)
-
-    @cached_property
-    def module_names(self) -> Ints:
-        """Per file, what an import of it is called: its last part, and its last two."""
-        names = (module_name(*module[-parts:]) for module in self.modules for parts in (1, 2))
-        return postings.hashes(names).reshape(-1, 2)
 
     def find_path(self, mention: str) -> tuple[list[int], int]:
         """The files whose paths end most like `mention`, and how many parts agree."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memorix.codegraph.index.builder import split_words
-from memorix.codegraph.index.postings import Flags, Floats, Ints, hashes, pair_hashes
+from memorix.codegraph.index.postings import Flags, Floats, Ints, among, hashes, pair_hashes
 from memorix.core.terms import STOP_WORDS, terms, word_terms, words
 
 _MOST_TERMS = 300
@@ -133,7 +133,7 @@ class Query:
 
     def pairs_in(self, part: str) -> Flags:
         """Which of `pairs` this part of the task has."""
-        return np.isin(self.pairs[0], _pairs(split_words(part.encode("utf-8", "replace"))))
+        return among(self.pairs[0], _pairs(split_words(part.encode("utf-8", "replace"))))
 
     @cached_property
     def joined(self) -> dict[str, Ints]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.index.postings import among, hashes
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.search.changes import Changes
 from memorix.codegraph.search.files import general_terms
@@ -91,9 +92,10 @@ def _words(found: TaskSignals, file: int) -> str | None:
     """
     terms, corpus, count = found.query.terms, found.space.corpus, len(found.idf)
     document, named = corpus.document_of_file[file], found.symbol_hits
-    times = total(found.hits.term, found.hits.times * (found.hits.row == document) * 1.0, count)
-    in_path = np.isin(terms.texts, terms_of(corpus.paths[file].rpartition(".")[0]))
-    in_names = np.isin(np.arange(count), named.term[corpus.document_of_chunk[named.row] == document])
+    own = found.hits.only(found.hits.row == document)
+    times = total(own.term, own.times * 1.0, count)
+    in_path = among(terms.hashes, hashes(terms_of(corpus.paths[file].rpartition(".")[0])))
+    in_names = np.bincount(named.term[corpus.document_of_chunk[named.row] == document], minlength=count) > 0
     scores = (np.log1p(times) + 2 * in_path + in_names) * found.idf * (terms.body + 2 * terms.title)
     chosen: list[str] = []
     best = 0.0

@@ -67,7 +67,7 @@ class SearchSpace:
     def priors(self) -> Signals:
         is_a, corpus = self.layout.is_a, self.corpus
         length, every = corpus.column("length") * 1.0, np.arange(self.chunks)
-        is_logic = np.isin(corpus.column("kind"), (KINDS["function"], KINDS["method"]))
+        is_logic = (corpus.column("kind") == KINDS["function"]) | (corpus.column("kind") == KINDS["method"])
         size = corpus.document_lengths[corpus.document_of_file] + 20
         return {
             "prior.logic": self.sum_of_chunks(every, length * is_logic) / size,

@@ -99,10 +99,7 @@ def _used_elsewhere(found: TaskSignals, names: Ints) -> Signals:
         row, use = np.nonzero(names[:, None] == used)
         scores = total(row, weights[use], len(names))
         [rows] = np.nonzero(scores)
-        rivals, callers = (
-            np.bincount(corpus.lookup(field, names[rows]).term, minlength=len(rows))
-            for field in ("defines", "used_by")
-        )
+        rivals, callers = (corpus.frequency(field, names[rows]) for field in ("defines", "used_by"))
         # What everything uses says little about this task.
         scores[rows] /= np.maximum(rivals, 1) * np.log(3 + callers) ** 2
         signals[f"called_by_{users}"] = _among_symbols(scores)

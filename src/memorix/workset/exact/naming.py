@@ -11,7 +11,7 @@ from memorix.codegraph.anchors.likeness import respelled
 from memorix.codegraph.anchors.spelling import modules_of
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.exact.uses import Definition, definitions_of, rank_of
-from memorix.codegraph.index.postings import hashes
+from memorix.codegraph.index.postings import among, hashes
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.providers import language_of
 from memorix.core.terms import STOP_WORDS, terms, word_terms
@@ -120,7 +120,7 @@ def without_strays(checkout: Checkout, task: Task, starts: Sequence[Start]) -> l
         return [*starts]
     asked = hashes(subject)
     hits = corpus.lookup("chunk_terms", asked)
-    holders = np.bincount(corpus.lookup("terms", asked).term, minlength=len(subject))
+    holders = corpus.frequency("terms", asked)
     rarity = np.log(1 + len(corpus.paths) / np.maximum(holders, 1)) * (holders > 0)
     said = set(re.findall(r"[\w$#?!]+", task.text)) | set(re.findall(r"\w+", task.text))
     lines = {int(line) for line in re.findall(r"(?::|line |#L)(\d{1,7})\b", task.text)}
@@ -131,9 +131,9 @@ def without_strays(checkout: Checkout, task: Task, starts: Sequence[Start]) -> l
         if file is None or symbol not in symbols or any(symbol.line <= n <= symbol.last_line for n in lines):
             return True
         chunk = corpus.first_chunk[corpus.document_of_file[file]] + 1 + symbols.index(symbol)
-        times = np.isin(subject, terms(owner)) * 1
+        times = among(asked, hashes(terms(owner))) * 1
         times[hits.term[hits.row == chunk]] = 1
-        times[np.isin(subject, terms(own))] = 2
+        times[among(asked, hashes(terms(own)))] = 2
         share = (times * rarity).sum() / max(rarity.sum(), 1e-9)
         is_said = own in said and (len(terms(own)) > 1 or len(subject) < 4)
         return bool(is_said or share >= (_SHARE_OF_SEVERAL if np.count_nonzero(times) > 1 else _SHARE_OF_ONE))

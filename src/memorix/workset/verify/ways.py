@@ -21,6 +21,7 @@ from memorix.workset.verify.command import Command, folder_of, stem_of
 from memorix.workset.verify.manifests import Manifests
 
 if TYPE_CHECKING:
+    from memorix.knowledge.claims.memory import Memory
     from memorix.project import Project
 
 _FOR_AGENTS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".cursorrules", ".windsurfrules")
@@ -169,9 +170,8 @@ class Ways:
         try:
             if not self._project or (memory := self._project.memory).is_empty:
                 return []
-            weights = dict.fromkeys(terms(_WORDS_OF_CLAIMS), 1.0)
             now, judge = memory.now(), Judge(lambda: self._checkout)
-            claims = memory.of_this_worktree([hit.claim for hit in memory.matching(weights, _MOST_CLAIMS)])
+            claims = memory.of_this_worktree(self._naming_commands(memory))
             return [
                 _Statement(mention, memory.short_id(claim), claim)
                 for claim in sorted(claims, key=lambda claim: claim.touched_at, reverse=True)
@@ -183,6 +183,15 @@ class Ways:
             ]
         except LedgerError:  # the Workset says so
             return []
+
+    def _naming_commands(self, memory: Memory) -> list[Claim]:
+        """They are the same for every task, until a claim changes."""
+        kept: tuple[str, list[Claim]] | None = self._checkout.memo.get(Ways)
+        if not kept or kept[0] != memory.version:
+            hits = memory.matching(dict.fromkeys(terms(_WORDS_OF_CLAIMS), 1.0), _MOST_CLAIMS)
+            kept = memory.version, [hit.claim for hit in hits if said.in_claim(hit.claim.text)]
+            self._checkout.memo[Ways] = kept
+        return kept[1]
 
     def _still_warns(self, claim: Claim, mentions: list[said.Mention]) -> bool:
         """Any document or commit may name a command in passing, so only a warning counts from there."""
