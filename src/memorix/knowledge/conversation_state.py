@@ -150,10 +150,9 @@ class Conversations:
             found.setdefault(Path(root), {})[path] = state
         return found
 
-    def note_original(self, key: str, root: Path, path: str, state: str) -> None:
-        self._db.execute(
-            "INSERT OR IGNORE INTO originals VALUES (?, ?, ?)", (key, json.dumps([str(root), path]), state)
-        )
+    def note_original(self, key: str, root: Path, path: str, state: str, anew: bool = False) -> None:
+        query = f"INSERT OR {'REPLACE' if anew else 'IGNORE'} INTO originals VALUES (?, ?, ?)"
+        self._db.execute(query, (key, json.dumps([str(root), path]), state))
 
     def drop_originals(self, key: str) -> None:
         self._db.execute("DELETE FROM originals WHERE key = ?", (key,))

@@ -1,5 +1,8 @@
 """The end of a turn that edited, and a review that is asked for by a prompt."""
 
+import os
+import time
+
 import pytest
 
 from memorix import api
@@ -117,3 +120,52 @@ def test_what_the_user_does_between_turns_is_not_laid_to_the_agent(repo, start, 
     repo.replace("app/pool.py", "timeout=30", "timeout=60")
     agent.edit("app/pool.py", "pop(0)", "pop(1)")
     assert agent.stop() == ""
+
+
+def save(repo, path, old, new, ago=0):
+    repo.replace(path, old, new)
+    os.utime(repo.root / path, (time.time() - ago,) * 2)
+
+
+@pytest.mark.parametrize(
+    ("command", "when", "is_the_agents"),
+    [
+        ("python tidy.py", "during", True),
+        ("sed -i s/30/60/ app/*.py", "during", True),
+        ("python tidy.py", "before", False),
+        ("python tidy.py", "after", False),
+        ("uv run pytest -q 2>&1 | tail -5", "during", False),
+        ("git stash pop", "during", False),
+    ],
+)
+def test_a_file_counts_only_if_it_was_written_while_a_command_ran_that_writes(
+    repo, agent, claims, command, when, is_the_agents
+):
+    agent.send("SessionStart", source="startup")
+    steps = {"before": lambda: agent.about_to_run(command), "during": lambda: agent.shell(command)}
+    for moment in ("before", "during", "after"):
+        if moment == when:
+            save(repo, "app/pool.py", "timeout=30", "timeout=60", ago=when == "before")
+        steps.get(moment, str)()
+    said = agent.stop()
+    assert ("`30` became `60`" in said and "not yours" in said) if is_the_agents else said == ""
+
+
+@pytest.mark.parametrize("edits_again", [False, True])
+def test_the_users_edit_of_a_file_that_the_agent_is_editing_is_not_the_agents(
+    repo, agent, claims, edits_again
+):
+    agent.edit("app/pool.py", "self.connections.append", "print(1); self.connections.append")
+    repo.replace("app/pool.py", "timeout=30", "timeout=60")
+    if edits_again:
+        agent.edit("app/pool.py", "pop()", "pop(0)")
+    said = agent.stop()
+    assert "app/pool.py:6 breaks this rule" in said and "60" not in said and "not yours" not in said
+
+
+def test_a_script_that_fails_has_still_made_its_edit_in_the_agents_file(repo, agent, claims):
+    agent.edit("app/pool.py", "pop()", "pop(0)")
+    agent.about_to_run("python tidy.py")
+    save(repo, "app/pool.py", "timeout=30", "timeout=60")
+    agent.shell("python tidy.py", "oops", 1)
+    assert "`30` became `60`" in agent.stop()

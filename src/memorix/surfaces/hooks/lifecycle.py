@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from memorix.knowledge.conversation_state import Conversation
-from memorix.surfaces.hooks import closing, openings, repeats
+from memorix.surfaces.hooks import authorship, closing, openings, repeats
 from memorix.surfaces.hooks.call import HookCall
 from memorix.surfaces.hooks.turns import keep_turn
 
@@ -28,7 +28,7 @@ def on_start(call: HookCall) -> None:
         call.project(call.root).signal("ingest_due")  # another worktree's claims may not hold here
         _rules(call, call.root)
         with call.logging_faults():
-            closing.note_start(call, call.root)
+            authorship.note_start(call, call.root)
 
 
 def on_subagent(call: HookCall) -> None:

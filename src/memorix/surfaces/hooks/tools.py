@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from memorix.core.errors import MemorixError
 from memorix.core.redacted_names import redacted_name
-from memorix.surfaces.hooks import closing, earlier, moments, repeats, turns
+from memorix.surfaces.hooks import authorship, earlier, moments, repeats, turns
 from memorix.surfaces.hooks.call import HookCall, place_of
 from memorix.surfaces.hooks.events import Change, is_heard, speaks_before_tools
 from memorix.surfaces.hooks.files import on_files, text_of
@@ -26,13 +26,12 @@ def on_tool(call: HookCall) -> None:
     event = call.event
     is_done = event.hook.moment != "before_tool"
     read, written = (event.paths, []) if event.tool == "read" else ([], event.paths)
-    steps, may_write = [], False
+    steps = []
     if event.tool == "shell":
         from memorix.capture.conversations import shell
 
         steps = shell.steps(event.command, event.command_folder)
         read, written = shell.files(steps)
-        may_write = not all(map(shell.only_looks, steps))
     changed = _by_project(call, written)
     seen = _by_project(call, [*written, *read] if is_done or not steps else written)
     if changed and event.hook.moment == "after_tool":
@@ -43,8 +42,7 @@ def on_tool(call: HookCall) -> None:
         _note_outcome(call, steps)
     if not is_heard(event.agent):
         return
-    if event.hook.moment != "tool_failed":
-        closing.note_step(call, changed, may_write)
+    authorship.note_step(call, {} if event.hook.moment == "tool_failed" else changed, steps)
     # Our own commands quote claims, and that calls for nothing.
     for root in _roots(call, steps) if steps and not _our_subcommands(steps) else ():
         moments.on_command(call, root, steps)
