@@ -53,6 +53,8 @@ def test_the_request_is_what_the_person_typed(prompt, open_file):
         "<hook_context>Fix the pool</hook_context>",
         EDITOR + "## My request for Codex:\n",
         "/compact",
+        "/compact keep the review of my changes",
+        "<command-name>/model</command-name><command-args>opus</command-args>",
     ],
 )
 def test_a_turn_that_a_machine_started_has_no_request(prompt):

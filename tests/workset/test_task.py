@@ -126,3 +126,18 @@ def test_a_task_with_a_subject_of_its_own_is_not(task):
 
 def test_small_talk_keeps_none_of_its_words():
     assert read_task("write me a poem about hunter2").text == ""
+
+
+@pytest.mark.parametrize(
+    ("hasty", "full"),
+    [
+        ("whats the default timeout", "what's the default timeout"),
+        ("it doesnt work", "it doesn't work"),
+        ("Dont touch the pool pls", "Don't touch the pool please"),
+        ("im new to this repo", "i'm new to this repo"),
+    ],
+)
+def test_hasty_spelling_is_read_like_the_full_one(hasty, full):
+    one, other = Task(hasty), Task(full)
+    assert (one.subject, one.lenses, one.clauses) == (other.subject, other.lenses, other.clauses)
+    assert "dont" in Task("fix dont_filter and dont()").subject

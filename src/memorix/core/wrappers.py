@@ -15,12 +15,15 @@ _OPEN_FILE = (
     r"|<ide_\w+>The user (?:opened the file|selected the lines \d+ to \d+ from) "
     r"(.{1,500}?)(?: in the IDE|:\s)"
 )
+# What follows one of these commands is for the client. What follows a user's own command is a task.
+_OF_THE_CLIENT = "compact|compress|summarize|model|effort|resume|rename|add-dir|mcp|plugin|output-style|btw"
 _BY_A_MACHINE = re.compile(
     r"\s*(?:<(?:(?:task|teammate|(?:sub)?agent|cross-session)[-_](?:notification|message)|hook_prompt"
     r"|goal_context|heartbeat|turn_aborted"
     r"|channel source|local-command-std|bash-(?:input|std)|user_shell_command|skill>)"
     r"|\w+ hook feedback:|\[Request interrupted|Caveat: The messages below|System: Please continue"
-    r"|This session is being continued from|# AGENTS\.md instructions|/[\w:-]+\s*$)"
+    r"|This session is being continued from|# AGENTS\.md instructions|/[\w:-]+\s*$"
+    rf"|(?:<command-(?:name|message)>/?|/)(?:{_OF_THE_CLIENT})[\s<])"
 )
 
 

@@ -43,6 +43,11 @@ _LEAD_IN = (
     r"|(?:we(?:'re| are)|i(?:'m| am)) (?:ready|about) to"
     r"|how (?:do|can|should) (?:i|we|you)|how to)\b[ ,.:!]*|[#*>-]+ )+"
 )
+# As people type in a hurry. Spelt so, these would pass for what a task is about.
+_HASTY = (
+    r"(?i)(?<!\S)(?:(?:do|does|did|is|are|was|were|has|have|ca|wo|[cw]ould|should)nt"
+    r"|(?:what|where|that|there|how|who)s|^im|pl[sz])(?![\w(-]|\.\w)"
+)
 _BETWEEN_CLAUSES = r"[.!?;:] +|,? (?:and then|and|then) |, | [-–—] "
 _CONDITION = r"( (?:when(?:ever)?|if|unless|so that|in case|to avoid|to prevent)) .*"
 _DECLINED = r"(?:don'?t|do not|never|no need|without|not|stop|skip)\b|.*(?:不要|不用|しないで)"
@@ -279,11 +284,16 @@ class Task:
 
     @cached_property
     def _lowered(self) -> str:
-        return self.text[:_READ].lower().replace("’", "'")
+        return self._spelt_out.lower()
+
+    @cached_property
+    def _spelt_out(self) -> str:
+        text = self.text[:_READ].replace("’", "'")
+        return re.sub(_HASTY, lambda word: _in_full(word[0]), text[:_LONGEST_TITLE]) + text[_LONGEST_TITLE:]
 
     @cached_property
     def _terms(self) -> frozenset[str]:
-        return frozenset(terms(self.text[:_READ]))
+        return frozenset(terms(self._spelt_out))
 
     @cached_property
     def _title_in_words(self) -> str:
@@ -380,6 +390,10 @@ def _chore_terms() -> frozenset[str]:
 @cache
 def _cues() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name("task_cues.toml").read_text(encoding="utf-8"))
+
+
+def _in_full(hasty: str) -> str:
+    return "please" if hasty[0] in "pP" else f"{hasty[:-1]}'{hasty[-1]}"
 
 
 def _without_lead_in(clause: str) -> str:
