@@ -237,3 +237,21 @@ def test_a_question_on_a_command_is_not_answered_by_the_page_that_quotes_it(make
     }
     workset = api.context(open_project(make_repo(files)), "what is `shop prune` doing?")
     assert workset["start"][0]["path"] == "shop/prune.py"
+
+
+@pytest.mark.parametrize("folder", ["legacy", "legacy/third_party"])
+def test_no_excluded_file_is_named_for_what_it_holds(repo, project, folder):
+    code = "def settle_payout():\n    raise Error('the ledger of payouts is sealed')\n"
+    settings = '[codegraph]\nexclude_patterns = ["legacy/"]\n'
+    repo.commit(files={f"{folder}/acme.py": code, "memorix.toml": settings})
+    for task in ("fix settle_payout", "who calls settle_payout", 'why "the ledger of payouts is sealed"?'):
+        said = api.context(project, task)["prompt"]
+        assert "excluded" in said and "acme" not in said
+
+
+def test_a_message_is_quoted_from_where_the_source_has_it(repo, project):
+    repo.commit(
+        files={"shop/hops.py": "def hop():\n    raise Error('Exceeded maximum allowed redirects.')\n"}
+    )
+    task = "tests/client/test_redirects.py::test_max_redirects - Exceeded maximum allowed redirects."
+    assert 'holds "Exceeded maximum allowed redirects." at 2' in api.context(project, task)["prompt"]

@@ -3,6 +3,8 @@
 import pytest
 
 from memorix import api
+from memorix.capture.passages.commits import keep_commits
+from memorix.knowledge.passages.forgetting import forget_conversation
 
 
 @pytest.fixture
@@ -61,3 +63,23 @@ def test_an_everyday_noun_is_no_kind_where_the_task_clearly_matches_other_code(m
     starts = api.context(project, "Add a check that a field's max_length fits its longest choice")["start"]
     assert starts[0]["path"] == "app/fields.py"
     assert "the last check added" in api.context(project, "Add a DNS check")["start"][0]["reason"]
+
+
+@pytest.mark.parametrize("purge", [False, True])
+def test_a_forgotten_commit_is_named_without_its_words(repo, open_project, purge):
+    project = open_project(repo)
+    repo.commit(files={"src/limits.ts": "export const MOST_LOCALES = 4;\n"})
+    api.remember(project, "MOST_LOCALES is 4.")
+    files = {
+        "src/locales/cs.ts": "export default { cs }",
+        "src/limits.ts": "export const MOST_LOCALES = 5;\n",
+    }
+    files |= {"src/locales/index.ts": "cs", "README.md": "Czech"}
+    repo.commit("Add Czech for Acme\n\nWe need it because their contract in Prague requires it.", files)
+    keep_commits(project, project.checkout())
+    tasks = ("add a Slovak locale", "raise MOST_LOCALES")
+    assert all("Czech for Acme" in api.context(project, task)["prompt"] for task in tasks)
+
+    forget_conversation(project, project.passages.select("TRUE")[0].id, purge=purge)
+    for said in (api.context(project, task)["prompt"] for task in tasks):
+        assert repo.git("rev-parse", "--short=7", "HEAD") in said and "Acme" not in said

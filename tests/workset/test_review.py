@@ -284,3 +284,23 @@ def test_it_reads_the_files_that_the_index_does(repo, review):
     repo.write({"private/plan.py": None})
     assert starts(workset := review())["app/vendor/terms.py"] == ["net_days"]
     assert "takeover_plan" not in workset["prompt"]
+
+
+def test_the_steps_of_a_release_are_no_rules_for_every_pull_request(repo, project, review):
+    api.remember(project, "Releasing: create a pull request for review that bumps the version.")
+    api.remember(project, rule := "A PR needs release notes before its review.")
+    edit_pool(repo)
+    assert [one["text"] for one in review()["claims"]] == [rule]
+
+
+def test_a_package_of_our_own_called_vendor_is_source_like_any_other(repo, review):
+    code = "def pay(total):\n    return total\n"
+    repo.commit(files={"app/vendor/payouts.py": code, "app/vendor/fees.py": "def vendor_fee():\n    pass\n"})
+    repo.commit(files={"app/bills.py": "from app.vendor.fees import vendor_fee\n"})
+    for n in range(6):
+        repo.replace("app/vendor/payouts.py", "return ", f"return {n} + ")
+        repo.commit(f"Fix payout {n}", {f"changelog/{n}.bugfix.rst": "Fixed."})
+    repo.replace("app/vendor/payouts.py", "+ total", "+ total if total else 0")
+    assert also(review())["changelog/"].startswith("6 of ")
+    repo.write({"app/vendor/fees.py": None})
+    assert "vendor_fee is removed, but still used: app/bills.py:1." in cautions(review())

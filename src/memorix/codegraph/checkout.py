@@ -20,6 +20,7 @@ from memorix.codegraph.index.cache import Cache
 from memorix.codegraph.index.corpus import Corpus
 from memorix.codegraph.index.postings import Flags, Ints, hashes
 from memorix.codegraph.outline import Outline, Symbol, with_last_lines
+from memorix.codegraph.selection import Selection
 from memorix.codegraph.snapshot import Listing, Snapshot
 from memorix.core.config import Settings
 from memorix.core.text import is_binary
@@ -74,6 +75,14 @@ class Checkout:
             return as_source(content, path)
         except Skipped:
             return None
+
+    @cached_property
+    def selection(self) -> Selection:
+        return Selection(self.root, self._listing, self.settings, self.cache)
+
+    def why_left_out(self, path: str) -> str | None:
+        """By its path alone, so it may be of a file that is gone."""
+        return None if path in self.files and path not in self.skipped else self.selection.judge(path)[0]
 
     @cached_property
     def unseen(self) -> dict[str, str]:

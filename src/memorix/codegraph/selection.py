@@ -81,6 +81,10 @@ class Selection:
             return "binary or unknown type", False
         return "excluded" if is_excluded else None, said.get("generated") is False
 
+    def excludes(self, path: str) -> bool:
+        """Whether the user has left it out, whatever else it is. No answer names it for what it holds."""
+        return bool(self._patterns and self._patterns.check_file(path).include)
+
     def against(self, submodule: str) -> str | None:
         """Why code in it would be left out, so that it isn't worth looking into."""
         has_exceptions = any(one.startswith(f"!{submodule}/") for one in self._settings.exclude_patterns)

@@ -26,7 +26,7 @@ from memorix.workset.precedent import with_precedent
 from memorix.workset.quoting import inert
 from memorix.workset.recall import LANES as MEMORY_LANES
 from memorix.workset.recall import Recall, recall
-from memorix.workset.resuming import last_time, task_in_hand
+from memorix.workset.resuming import last_time, task_in_hand, where_left
 from memorix.workset.starts import (
     LikelyFile,
     choose_starts,
@@ -76,7 +76,8 @@ def build_workset(
     recalled = recall(task, exact.ahead_of(likely), memory, checkout, lanes)
     earlier = recollect(project, task, ranking, budget, task.background.task * following.is_follow_up)
     ranked = choose_starts(ranking, task, {**earlier.lifts, **recalled.lifts})
-    starts, along = with_precedent(checkout, task, following.starts(exact.starts(ranked)))
+    starts, along = with_precedent(memory, checkout, task, following.starts(exact.starts(ranked)))
+    starts = where_left(checkout, checkpoint, starts) if checkpoint else starts
     starts, snapshot, provider_faults = with_external_symbols(checkout, task, starts)
     paths = [start.path for start in starts]
     workspace, workspace_faults = _workspace(checkout, memory)

@@ -13,9 +13,10 @@ from functools import cache
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.snapshot import digest
 from memorix.core.terms import terms
+from memorix.knowledge.claims.memory import Memory
 from memorix.repo.git import GitError
 from memorix.workset import tuning
-from memorix.workset.also.history import Landed, folder_of, kind_of, landed
+from memorix.workset.also.history import Landed, folder_of, kind_of, kinds_in, landed
 from memorix.workset.lines import Also, Reason, Start
 from memorix.workset.quoting import quoted
 from memorix.workset.task import Task
@@ -55,7 +56,9 @@ _WIDEST = 40
 _GOOD_MATCH = 0.25
 
 
-def with_precedent(checkout: Checkout, task: Task, ranked: list[Start]) -> tuple[list[Start], list[Also]]:
+def with_precedent(
+    memory: Memory, checkout: Checkout, task: Task, ranked: list[Start]
+) -> tuple[list[Start], list[Also]]:
     """The starts as they are, unless the task is to add one more of a kind that the project has."""
     *words, noun = _asked_for(task) or [""]
     if not (noun.isalnum() and terms(noun)) or re.fullmatch(_NO_KIND, noun):
@@ -69,7 +72,7 @@ def with_precedent(checkout: Checkout, task: Task, ranked: list[Start]) -> tuple
             own = set(terms(" ".join(words))) - set(
                 terms(" ".join({*known, *map(folder_of, members.values())}))
             )
-            starts, also = _lines(checkout, noun, own, members, changes)
+            starts, also = _lines(memory, checkout, noun, own, members, changes)
             if not (known or _is_borne_out(ranked, {*members, *(line.subject for line in (*starts, *also))})):
                 return ranked, []
             sure = [one for one in ranked if not one.is_guess or one.reason.ground in ("named", "memory")]
@@ -131,7 +134,7 @@ def _members(checkout: Checkout, noun: str) -> Members:
             for path, one in found.items()
             if not re.search(rf"(?:^|/)(?!{sought})(?:docs?|examples?)/", path)
         }
-        code = {one for path, one in own.items() if kind_of(path, checkout.files) == "source"}
+        code = {one for path, one in own.items() if kinds_in(checkout)(path) == "source"}
         for kept in (code, {*own.values()}):
             if len(kept) >= max(_LEAST_MEMBERS, len({*own.values()}) / 10):
                 return {path: one for path, one in own.items() if one in kept}
@@ -180,7 +183,12 @@ def _additions(checkout: Checkout, members: Members) -> list[Landed]:
 
 
 def _lines(
-    checkout: Checkout, noun: str, words: set[str], members: Members, changes: Sequence[Landed]
+    memory: Memory,
+    checkout: Checkout,
+    noun: str,
+    words: set[str],
+    members: Members,
+    changes: Sequence[Landed],
 ) -> tuple[list[Start], list[Also]]:
     """What the last one added is the example to follow, and what most of them edited is due again."""
 
@@ -198,15 +206,20 @@ def _lines(
     )
     first, *others = added(model)
     starts = [
-        _start(first, f"{'the last' if model is changes[0] else 'a recent'} {noun} added, in {_named(model)}")
+        _start(
+            first,
+            f"{'the last' if model is changes[0] else 'a recent'} {noun} added, in {_named(memory, model)}",
+        )
     ]
     starts += (_start(path, "added with it") for path in others[:2] if _is_one(path))
     alike = [one for one in changes if words and words <= {*terms(one.subject)}]
     if len(alike) == 1 and alike[0] is not model:
-        starts.insert(0, _start(added(alike[0])[0], f"may be it already: added in {_named(alike[0])}"))
+        starts.insert(
+            0, _start(added(alike[0])[0], f"may be it already: added in {_named(memory, alike[0])}")
+        )
     # What the section has no room for goes among the starts.
     room = min(len(usual) - tuning.MOST_ALSO, tuning.MOST_STARTS - len(starts))
-    moved = [one for one in usual if kind_of(one.path, checkout.files) == "source"][: max(0, room)]
+    moved = [one for one in usual if kinds_in(checkout)(one.path) == "source"][: max(0, room)]
     starts += (_start(one.path, one.reason.text) for one in moved)
     return starts, [one for one in usual if one not in moved][: tuning.MOST_ALSO]
 
@@ -227,11 +240,12 @@ def _usual(checkout: Checkout, changes: Sequence[Landed]) -> Iterator[Also]:
             yield Also(path, times / len(changes), reason=Reason("convention", f"{counted} {did}"))
 
 
-def _named(change: Landed) -> str:
+def _named(memory: Memory, change: Landed) -> str:
     from memorix.core.redaction import redact
+    from memorix.knowledge.passages.forgetting import quotable
 
-    subject = re.sub(r" \(#\d+\)$", "", redact(change.subject))
-    return f"{change.id[:7]} {quoted(subject if len(subject) <= 72 else subject[:70] + '…')}"
+    subject = re.sub(r" \(#\d+\)$", "", redact(quotable(memory, change.id, change.subject)))
+    return change.id[:7] + f" {quoted(subject if len(subject) <= 72 else subject[:70] + '…')}" * bool(subject)
 
 
 def _start(path: str, why: str) -> Start:

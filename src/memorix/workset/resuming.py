@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from memorix.capture.conversations.checkpoints import Checkpoint, list_checkpoints
+from memorix.capture.conversations.checkpoints import Checkpoint, read_checkpoint
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
+from memorix.store.ledger import Ledger
 from memorix.workset import tuning
-from memorix.workset.lines import HEADINGS, Reason, Recap, prompt
+from memorix.workset.lines import HEADINGS, Reason, Recap, Start, prompt
 from memorix.workset.quoting import inert
 from memorix.workset.task import Resumption, Task, read_task
 
 if TYPE_CHECKING:
+    from memorix.codegraph.checkout import Checkout
     from memorix.project import Project
 
 _SAME_SITTING = timedelta(hours=12)
 _FILES_NAMED = 6
+_EDITED = Reason("named", "edited last time")
 _ASKED_FOR = Reason("news", "the task asks to go on from the last checkpoint")
 
 
@@ -29,14 +34,24 @@ def checkpoint_meant(project: Project, task: Task, apart_from: str | None = None
         return None
     from memorix.knowledge.workspace.workflows.runs import is_here
 
+    with closing(Ledger(project.home, project.clock)) as ledger:
+        every = sorted(map(read_checkpoint, ledger.records("checkpoint")), key=lambda one: one["at"])
     here = [
         one
-        for one in list_checkpoints(project, limit=None)
+        for one in _last_of_each(every[::-1], by_task=True)
         if one["conversation"] != apart_from
         and (one["task"] or one["summary"] or one["files"])
         and is_here(one["worktree"], project.root)
     ]
     return _choose(here, task.resumption) if here else None
+
+
+def _last_of_each(newest_first: Sequence[Checkpoint], by_task: bool = False) -> list[Checkpoint]:
+    """Conversation in each worktree, or task of one."""
+    last: dict[tuple[str, ...], Checkpoint] = {}
+    for one in newest_first:
+        last.setdefault((one["conversation"], one["worktree"], one["task"] * by_task), one)
+    return [*last.values()]
 
 
 def _choose(newest_first: Sequence[Checkpoint], asked: Resumption) -> Checkpoint | None:
@@ -51,7 +66,7 @@ def _choose(newest_first: Sequence[Checkpoint], asked: Resumption) -> Checkpoint
         if not asked.earlier:
             return None
     # A quick question that was asked after the day's work must not hide it.
-    last = newest_first[0]
+    last, *_ = newest_first = _last_of_each(newest_first)
     # Whoever went on with a task has its files too, and knows better what still fails.
     current = (one for one in newest_first if one is last or one["task"] != last["task"] or one["files"])
     worked = next((one for one in current if one["files"] or one["failing"] or one["summary"]), None)
@@ -73,6 +88,24 @@ def task_in_hand(checkpoint: Checkpoint, agent: str | None) -> Task:
         *checkpoint["files"][:3],
     )
     return read_task("\n".join(filter(None, said)), agent)
+
+
+def where_left(checkout: Checkout, checkpoint: Checkpoint, starts: Sequence[Start]) -> list[Start]:
+    """A file that the task edited comes with what is still uncommitted there, as a review gives it."""
+    from memorix.workset.review.change import compared, is_readable
+    from memorix.workset.review.lines import changed_symbols
+
+    edited = {one.path for one in starts}.intersection(checkpoint["files"])
+    dirty = sorted(path for path in edited.intersection(checkout.changed) if is_readable(checkout, path))
+    symbols = {
+        one.path: changed_symbols(one) for one in compared(checkout, checkout.snapshot.revision, dirty)
+    }
+    return [
+        replace(one, symbols=symbols.get(one.path) or one.symbols, reason=_EDITED)
+        if one.path in edited
+        else one
+        for one in starts
+    ]
 
 
 def last_time(checkpoint: Checkpoint, snapshot: str, budget: int) -> list[Recap]:

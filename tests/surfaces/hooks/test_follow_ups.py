@@ -203,3 +203,18 @@ def test_the_editors_file_is_a_hint_and_its_request_is_the_task(start, project):
     assert "invoices" not in agent.prompt(editor + TASK)
     agent.stop()
     assert f"- Task: {TASK}\n" in start("codex").prompt(editor + "continue")
+
+
+def test_continue_has_the_last_tasks_own_edits_and_an_earlier_task_by_its_name(start):
+    (agent := start()).prompt("invoice totals lose a cent when they are rounded")
+    agent.edit("app/invoices.py", "2)", "3)")
+    agent.stop()
+    agent.prompt(TASK)
+    agent.edit("app/pool.py", "append(connection)", "insert(0, connection)")
+    agent.stop()
+    assert agent.prompt("/compact keep the review of my changes") == ""
+    agent.stop()
+    said = start().prompt("continue")
+    assert "- Edited: app/pool.py\nStart\n- app/pool.py: Pool.release:5-6 (edited last time)" in said
+    said = start().prompt("continue with the invoice rounding")
+    assert "- Task: invoice totals lose" in said and "- Edited: app/invoices.py\n" in said

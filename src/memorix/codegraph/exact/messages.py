@@ -39,6 +39,7 @@ _PROSE = re.compile(r"(?<!\S)[^\W\d_][a-zß-ÿа-я]*+(?=[,.:;!?]?(?!\S))")
 _QUOTED_VALUE = re.compile(r"(?<!\w)(['\"`]).*?\1(?!\w)")
 
 _MOST_WORDS = 60
+_MOST_BEFORE = 3  # words that are shown before those that the source has
 _MOST_IN_A_VALUE = 12  # words
 _MOST_CANDIDATES = 40  # files, or places in one
 _MOST_STRINGS = 30  # of one file
@@ -95,6 +96,14 @@ def parts_held(checkout: Checkout, message: str, *, thorough: bool = True) -> di
         if held
     }
     return parts if len(parts) > 1 else {message: found}
+
+
+def from_its_start(message: str, holder: Holder) -> str:
+    """Without what stands before the first word that the source has, such as a test's name or a time."""
+    whole = message.encode(errors="replace")
+    said = [piece for piece in _pieces(whole) if piece.text]
+    is_late = holder.words[0] > _MOST_BEFORE and holder.words[-1] < len(said)
+    return whole[said[holder.words[0]].start :].decode(errors="replace") if is_late else message
 
 
 def lines_holding(checkout: Checkout, message: str, *, thorough: bool = True) -> list[Holder]:

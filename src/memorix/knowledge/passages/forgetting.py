@@ -15,6 +15,7 @@ from memorix.knowledge.passages.keeping import is_keeping
 from memorix.knowledge.passages.passage import COMMITS, Kind, Passage
 
 if TYPE_CHECKING:
+    from memorix.knowledge.claims.memory import Memory
     from memorix.knowledge.claims.recorder import Recorder
     from memorix.project import Project
 
@@ -50,6 +51,11 @@ class Forgetting(TypedDict):
 
 def is_forgotten(project: Project, source: str) -> bool:
     return ingested.latest(project.memory.ledger, source).get("removed") is True
+
+
+def quotable(memory: Memory, commit: str, subject: str | None) -> str:
+    """A commit's subject, unless the user has forgotten its message."""
+    return "" if ingested.latest(memory.ledger, COMMITS + commit).get("removed") is True else subject or ""
 
 
 def passage_named(project: Project, reference: str) -> Passage | None:
@@ -192,8 +198,12 @@ def _take_out(project: Project, sources: Sequence[str], purge: bool) -> tuple[in
 
 
 def _note(project: Project, sources: Sequence[str], removed: bool) -> None:
+    with project.passages.explained():
+        turns = (project.passages.turns(one) for one in sources if one.startswith(COMMITS))
+        commits = [COMMITS + one.commit for own in turns for one in own]
+
     def write(recorder: Recorder) -> None:
-        for source in sources:
+        for source in (*sources, *commits):
             before = ingested.latest(recorder.ledger, source)
             if bool(before.get("removed")) != removed:
                 ingested.note(

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _BUDGET = 300
 _FRAME_TOKENS = 25
 _MOST_FILES = 5
+_SKIMMED = 200  # lines. A read of more says too little of where the work is for a commit to bear on it.
 
 
 def on_code(call: HookCall, root: Path, paths: Sequence[str], edits: Sequence[Edit]) -> None:
@@ -50,6 +51,8 @@ def on_code(call: HookCall, root: Path, paths: Sequence[str], edits: Sequence[Ed
         return repeats.is_told(id_, known)
 
     lines = passages_at(call.project(root), _task(call), spots, bool(edits), is_told, room - _FRAME_TOKENS)
+    if not edits and _shown(call, text_of(root / spots[0][0])).count("\n") > _SKIMMED:
+        lines = [line for line in lines if getattr(line, "kind", "") != "commit"]
     call.say(openings.ON_FILES.format(f"code in {inert(spots[0][0], 100)}"), lines)
     call.note([marks[spot] for spot in spots])
 
@@ -86,13 +89,17 @@ def _in_hand(
     from memorix.workset.cues.edits import Edit
     from memorix.workset.cues.symbols import SymbolCue, about_edited_code
 
-    source, event = text_of(root / path), call.event
-    shown = event.output if event.tool == "shell" else "\n".join(source.split("\n")[event.lines])
+    shown = _shown(call, source := text_of(root / path))
     own = [edit for edit in edits if edit.path == path] or [Edit(path, shown, "", source)] * bool(
         shown and not edits
     )
     cues = [SymbolCue(name, path, name) for name in names]
     return [(path, name) for edit in own for name in about_edited_code(cues, edit)]
+
+
+def _shown(call: HookCall, source: str) -> str:
+    event = call.event
+    return event.output if event.tool == "shell" else "\n".join(source.split("\n")[event.lines])
 
 
 def _task(call: HookCall) -> Task:

@@ -168,6 +168,8 @@ def _settle_task(call: HookCall, task: Task, best_file: str) -> bool:
     if best_file and (is_first or is_next) and conversation.task != kept:
         with call.editing() as conversation:
             conversation.task, conversation.latest, conversation.errors = kept, "", []
+            for work in () if is_first else conversation.projects.values():
+                work["files"] = []  # the last task's checkpoint has them
             repeats.begin_task(conversation.told.setdefault("", []))
     return is_first or is_next
 
@@ -181,6 +183,9 @@ def _worth_saying(call: HookCall, lines: Sequence[Line], is_task: bool, has_move
 
     starts, known = only(Start, lines), call.known()
     new = [line for line in lines if line.is_aside or repeats.is_new(line, known)]
+    if not (is_task or any(line.claims or line.section == "earlier" for line in new)):
+        # What memory says of the file has been told, and without it the pointer would pass for the answer.
+        new = [line for line in new if line not in starts or line.reason.ground != "memory"]
     spent = call.conversation().tokens.get(call.event.reader, 0) / call.settings.hook_budget
     # A new task in a file that was named before has other symbols.
     lead = (one for one in starts[:1] if has_moved_on and one.symbols and one.reason.ground != "in hand")

@@ -11,7 +11,7 @@ from collections.abc import Collection, Container, Iterator, Sequence
 from functools import cached_property
 
 from memorix.workset.also import LEAST_TIMES, Companion, Count
-from memorix.workset.also.history import Aim, Kind, Past, PastChange, Touch, folder_of, kind_of
+from memorix.workset.also.history import Aim, Kind, KindOf, Past, PastChange, Touch, folder_of, kind_of
 from memorix.workset.also.ties import tied_files
 
 KINDS: tuple[Kind, ...] = ("changelog", "test", "snapshot")
@@ -67,10 +67,17 @@ _FOLDER_FILES = ("__init__", "index", "mod", "lib", "main")
 
 
 class Habits:
-    def __init__(self, past: Past, touches: Sequence[Touch], files: Collection[str], aim: Aim = "") -> None:
+    def __init__(
+        self,
+        past: Past,
+        touches: Sequence[Touch],
+        files: Collection[str],
+        aim: Aim = "",
+        kind: KindOf | None = None,
+    ) -> None:
         """`files` are the project's. With an `aim`, only the changes that had the same one count."""
         self._past, self._files, self._aim = past, files, aim
-        self._kinds = {one.path: kind_of(one.path, files) for one in touches}
+        self._kinds = {one.path: kind(one.path) if kind else kind_of(one.path, files) for one in touches}
         self._has = {self._kinds[one.path] for one in touches if one.status != "deleted"}
         self._has |= {"test" for one in touches if one.has_test}
         self._touches = sorted(
@@ -94,7 +101,9 @@ class Habits:
     def by_name(self, generated: Container[str] = ()) -> list[Companion]:
         """One test or entry is enough, whichever file it is in."""
         settled = {*self._has.intersection(KINDS[:2]), *KINDS[:1] * bool(self._code)}
-        found = tied_files(self._past, self._touches, self._files, generated)
+        found = tied_files(
+            self._past, {one: self._kinds[one.path] for one in self._touches}, self._files, generated
+        )
         return [one for one in found if one.path not in self._kinds and one.kind not in settled]
 
     def of_kind(self, kind: Kind) -> Iterator[Companion]:

@@ -3,13 +3,14 @@
 import json
 import logging
 import re
-from collections.abc import Container, Iterator
-from functools import cached_property
+from collections.abc import Callable, Container, Iterator
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memorix.codegraph.files import skip_reason
 from memorix.codegraph.roles import role_of
+from memorix.codegraph.snapshot import digest
 from memorix.repo.git import GitError, fields, git
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ Aim = Literal["fix", "feature", "upkeep", ""]
 
 DEPTH = 1000
 _WIDEST = 40  # files; more make a sweep, which shows no habit
-_FORMAT = 2
+_FORMAT = 3
 _LOG = (
     r"change(?:s|logs?|sets?)|news(?:fragments)?|history|release[-_]?notes|releases|whats[-_]?new|unreleased"
 )
@@ -83,13 +84,22 @@ class Past:
         return found
 
 
-def kind_of(path: str, files: Container[str]) -> Kind:
+KindOf = Callable[[str], Kind]
+_Why = Callable[[str], str | None]
+
+
+def kinds_in(checkout: "Checkout") -> KindOf:
+    """`kind_of`, with the project's own word on what is vendored or generated."""
+    return partial(kind_of, files=checkout.files, why=checkout.why_left_out)
+
+
+def kind_of(path: str, files: Container[str], why: _Why = skip_reason) -> Kind:
     role = role_of(path, files)
     if (path.endswith(SNAPSHOT_ENDINGS) or _SNAPSHOTS.search(path)) and role != "source":
         return "snapshot"
     if role in ("test", "test data") or (role != "source" and _TEST_DATA.search(path)):
         return "test"
-    if (skipped := skip_reason(path)) == "generated":
+    if (skipped := why(path)) == "generated":
         return "generated"
     if role == "source" and skipped != "vendored":
         return "source"
@@ -123,19 +133,20 @@ def landed(root: Path, *asked: str, feed: bytes | None = None) -> Iterator[Lande
         yield one
 
 
-def past_change(one: Landed, files: Container[str]) -> PastChange:
+def past_change(one: Landed, files: Container[str], why: _Why = skip_reason) -> PastChange:
     """It keeps none of the message's words."""
     aims: dict[Aim, re.Pattern[str]] = {"upkeep": _UPKEEP, "fix": _FIX, "feature": _FEATURE}
     aim: Aim = next((aim for aim, words in aims.items() if words.search(one.subject)), "")
     if len(paths := one.added + one.edited) + len(one.deleted) > _WIDEST:
         return PastChange(one.id, aim, {}, [])
-    return PastChange(one.id, aim, {path: kind_of(path, files) for path in paths}, one.added)
+    return PastChange(one.id, aim, {path: kind_of(path, files, why) for path in paths}, one.added)
 
 
 def read_past(checkout: "Checkout") -> Past:
     """One entry of the cache serves a worktree, and only new commits are read when HEAD moves."""
     if Past not in checkout.memo:
-        revision, key = checkout.snapshot.revision, f"past {_FORMAT} {checkout.root}"
+        selected_by = digest(checkout.settings.exclude_patterns, checkout.files.get(".gitattributes"))
+        revision, key = checkout.snapshot.revision, f"past {_FORMAT} {selected_by} {checkout.root}"
         changes = [PastChange(*row) for row in json.loads(checkout.cache.get(key) or "[]")]
         if not revision:
             changes = []
@@ -153,7 +164,7 @@ def _caught_up(checkout: "Checkout", revision: str, known: dict[str, PastChange]
         ids = git(checkout.root, "rev-list", "--first-parent", f"-{DEPTH}", revision, "--").decode().split()
         if unread := "".join(f"{id_}\n" for id_ in ids if id_ not in known):
             read = landed(checkout.root, "--no-walk=unsorted", "--stdin", feed=unread.encode())
-            known |= {one.id: past_change(one, checkout.files) for one in read}
+            known |= {one.id: past_change(one, checkout.files, checkout.why_left_out) for one in read}
     except GitError as error:
         logging.getLogger(__name__).info("No habits are learned from history: %s", error)
         return []

@@ -6,7 +6,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.workset import tuning
 from memorix.workset.also import Companion
 from memorix.workset.also.habits import Habits
-from memorix.workset.also.history import Aim, Past, Touch, kind_of, read_past
+from memorix.workset.also.history import Aim, Past, Touch, kinds_in, read_past
 from memorix.workset.lines import Also, Reason, Start
 from memorix.workset.task import Task
 
@@ -22,20 +22,19 @@ _USUAL = Touch(
 def lacking(checkout: Checkout, touches: Sequence[Touch], own_commits: Collection[str]) -> list[Companion]:
     past = Past([one for one in read_past(checkout).changes if one.id not in own_commits])
     generated = {path for path, why in checkout.skipped.items() if why == "generated"}
-    return Habits(past, touches, checkout.files).lacking(generated)[: tuning.MOST_ALSO]
+    return Habits(past, touches, checkout.files, kind=kinds_in(checkout)).lacking(generated)[
+        : tuning.MOST_ALSO
+    ]
 
 
 def for_task(checkout: Checkout, task: Task, starts: Sequence[Start]) -> list[Also]:
     """Only what is near-certain, and no test, of which Verify speaks. A scan in progress goes first."""
     aim = _AIM_OF_LENS.get(task.lens)
-    if (
-        not (aim and starts and kind_of(starts[0].path, checkout.files) == "source")
-        or checkout.corpus.pending
-    ):
+    if not (aim and starts and kinds_in(checkout)(starts[0].path) == "source") or checkout.corpus.pending:
         return []
     touches = [_USUAL._replace(path=starts[0].path, has_test=True)]
     touches += (Touch(path, "reworded") for path in checkout.changed[:200])  # what is there is not lacking
-    habits = Habits(read_past(checkout), touches, checkout.files, aim)
+    habits = Habits(read_past(checkout), touches, checkout.files, aim, kinds_in(checkout))
     found = [*habits.of_kind("changelog")][:1]
     if starts[0].probability >= _LEAST_START:
         found += (one for one in habits.by_name() if one.kind != "test")

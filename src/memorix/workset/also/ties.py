@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 
 from memorix.workset.also import LEAST_TIMES, Companion, Count
-from memorix.workset.also.history import SNAPSHOT_ENDINGS, Kind, Past, Touch, folder_of, kind_of
+from memorix.workset.also.history import SNAPSHOT_ENDINGS, Kind, Past, Touch, folder_of
 
 _BAR_OF_GENERATED = 0.35
 _BAR = 0.78
@@ -20,10 +20,10 @@ _LOCK = re.compile(r"[.-]lock(?:\.\w+)?$|go\.sum$|shrinkwrap\.json$")
 
 
 def tied_files(
-    past: Past, touches: Sequence[Touch], files: Collection[str], generated: Container[str]
+    past: Past, touches: Mapping[Touch, Kind], files: Collection[str], generated: Container[str]
 ) -> list[Companion]:
     """The likeliest first. Some may be in the change already."""
-    kinds = {one: kind_of(one.path, files) for one in touches[:_MOST_FILES] if one.status != "deleted"}
+    kinds = {one: touches[one] for one in [*touches][:_MOST_FILES] if one.status != "deleted"}
     found = [*_snapshots(past, [one.path for one, kind in kinds.items() if kind == "test"], files)]
     for touch, kind in kinds.items():
         if kind in ("source", "other") or (kind == "test" and touch.status == "added"):

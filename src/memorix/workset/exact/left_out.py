@@ -35,6 +35,8 @@ def not_searched(checkout: Checkout, text: str, missing: Sequence[str], has_star
         found = [(path, why, f"{one_line(missing[0], 48)} may be in") for path, why in islice(closed, 1)]
     cautions: dict[str, Caution] = {}
     for path, why, what in found:
+        if what and checkout.selection.excludes(path):
+            path, why = "a file", "excluded"
         said = inert(
             f"{what} {path}, which was not searched: {why}." if what else f"{path} was not searched: {why}."
         )

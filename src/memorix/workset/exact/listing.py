@@ -157,7 +157,11 @@ def _left_out(checkout: Checkout, name: str) -> list[str]:
     gaps = []
     if paths := sorted(set.intersection(*held.values())):
         more = f" and {counted(len(paths) - 1, 'more file')}" * (len(paths) > 1)
-        gaps.append(f"{paths[0]} ({skipped[paths[0]].removeprefix('binary or ')}){more}, where it also is")
+        named = (one for one in paths if not checkout.selection.excludes(one))
+        first = next(
+            (f"{one} ({skipped[one].removeprefix('binary or ')})" for one in named), "an excluded file"
+        )
+        gaps.append(f"{first}{more}, where it also is")
     elif unread:
         gaps.append(counted(unread, "left-out file"))
     gaps += [f"the submodule {path}" for path, why in skipped.items() if why == "submodule"][:1]

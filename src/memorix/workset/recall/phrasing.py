@@ -147,7 +147,10 @@ class Phraser:
             return None, ""
         if doubt.is_of_command:
             return None, inert(doubt.summary, 160).rstrip(".?")
-        change = change_behind(self._checkout, doubt)
+        if (change := change_behind(self._checkout, doubt)).commit:
+            from memorix.knowledge.passages.forgetting import quotable
+
+            change = change._replace(subject=quotable(self._memory, change.commit or "", change.subject))
         return doubt.status.state, self._what_happened(doubt.status, change)
 
     def _what_happened(self, status: AnchorStatus, change: Change) -> str:

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from memorix.codegraph.anchors.reader import checkout_reader
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.files import ignoring, skip_reason
 from memorix.codegraph.search.changes import AGENTS_SETTINGS, OUR_FILE
-from memorix.repo.git import fields, git, read_objects
+from memorix.repo.git import differences as differing
+from memorix.repo.git import git, object_ids, read_objects
 from memorix.repo.history import read_refs
-from memorix.workset.also.history import Kind, Touch, kind_of
+from memorix.workset.also.history import Kind, Touch, kinds_in
 from memorix.workset.review.differences import Difference
 
 _MOST_COMMITS = 50  # more make a line of development of its own, not somebody's work in progress
@@ -31,11 +31,9 @@ class Change:
 
     @cached_property
     def touches(self) -> list[Touch]:
-        files = self.checkout.files
+        kind_of = kinds_in(self.checkout)
         compared = (
-            one
-            for one in self.differences.values()
-            if kind_of(one.path, files) in ("source", "other", "changelog")
+            one for one in self.differences.values() if kind_of(one.path) in ("source", "other", "changelog")
         )
         known = {one.path: one.touch for one in compared}
         return [known.get(path) or Touch(path, status) for path, status in self.statuses.items()]
@@ -50,17 +48,13 @@ def read_change(checkout: Checkout, request: str = "") -> Change:
         else []
     )
     if head and re.search(r"(?i)\b(?:last|latest) commit\b", request):
-        commits = git(root, "rev-list", "--min-parents=1", "--no-walk", head, "--").decode().split()
-        base = f"{head}^" if commits else head
+        (parent,) = object_ids(root, [f"{head}^"])
+        commits, base = [head] * bool(parent), parent or head
     elif 0 < len(commits) <= _MOST_COMMITS:
         base = _fork(checkout, commits)
     else:
         base = head or ""
-    listed = (
-        fields(git(root, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, "HEAD"))
-        if base != (head or "")
-        else []
-    )
+    listed = differing(root, [(head, base)])[0] if head and base != head else {}
     workspace = _workspace_folder(checkout)
     paths = [
         path
@@ -72,8 +66,9 @@ def read_change(checkout: Checkout, request: str = "") -> Change:
             or checkout.hidden_by(path)
         )
     ]
-    paths.sort(key=lambda path: _READ_FIRST.index(kind_of(path, checkout.files)))
-    existed = set(fields(git(root, "ls-tree", "-rz", "--name-only", base))) if base and paths else set()
+    paths.sort(key=lambda path: _READ_FIRST.index(kinds_in(checkout)(path)))
+    blobs = object_ids(root, (f"{base}:{path}" for path in paths if base))
+    existed = {path for path, blob in zip(paths, blobs, strict=False) if blob}
     paths = [path for path in paths if path in existed or path in checkout.files]
     statuses = {
         path: "added" if path not in existed else "edited" if path in checkout.files else "deleted"
@@ -135,8 +130,7 @@ def is_readable(checkout: Checkout, path: str) -> bool:
         return False
     if path in checkout.files:
         return path not in checkout.skipped
-    is_excluded = ignoring(checkout.settings.exclude_patterns).check_file(path).include
-    return not (is_excluded or skip_reason(path))
+    return not checkout.why_left_out(path)
 
 
 def _is_litter(path: str) -> bool:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors import AnchorStatus
 from memorix.codegraph.checkout import Checkout
-from memorix.codegraph.outline import with_last_lines
+from memorix.codegraph.outline import Symbol, with_last_lines
 from memorix.codegraph.verdicts.steps import is_code
 from memorix.knowledge.claims.memory import Memory
 from memorix.repo.git import GitError
 from memorix.store.faults import LedgerError
 from memorix.workset import tuning
-from memorix.workset.also.history import kind_of
+from memorix.workset.also.history import kinds_in
 from memorix.workset.also.lines import lacking, worded
 from memorix.workset.cues.collecting import code_cues
 from memorix.workset.lines import Caution, Known, Line, Reason, Start, only
@@ -24,6 +25,7 @@ from memorix.workset.recall import LANES, recall
 from memorix.workset.recall.derived import DerivedClaims
 from memorix.workset.recall.phrasing import Phraser
 from memorix.workset.review.change import Change, read_change
+from memorix.workset.review.differences import Changed, Difference
 from memorix.workset.review.findings import breaches, claims_near, holds_any, is_changed, judged, left_behind
 from memorix.workset.task import Task
 from memorix.workset.verify.change import commands_for_change
@@ -33,6 +35,11 @@ if TYPE_CHECKING:
 
 _HANDING_IN = (
     "PR review"  # finds the rules for that, where the task's own words would find the project's diffs
+)
+# A heading or an opening that makes a rule one for releases, whose steps often include a pull request.
+_SHIPPING = r"(?:releas|publish|deploy)\w*\b(?! notes?)"
+_OF_RELEASES = (
+    rf"(?i)[^:.]{{0,30}}\b{_SHIPPING}[^:.]{{0,20}}:|(?:before|when|after|to|for) (?:\w+ ){{0,3}}{_SHIPPING}"
 )
 _MOST_SYMBOLS = 3
 _MOST_RULES = 3
@@ -90,7 +97,7 @@ def _starts(change: Change) -> tuple[list[Start], list[Caution]]:
     files, touches = change.checkout.files, {one.path: one for one in change.touches}
 
     def weight(path: str) -> tuple[object, ...]:
-        touch, kind = touches[path], kind_of(path, files)
+        touch, kind = touches[path], kinds_in(change.checkout)(path)
         own = change.differences[path].symbols if kind == "source" and path in change.differences else []
         is_grave = any(one.how in ("signature", "removed", "renamed") for one in own)
         return _ORDER.index(kind), touch.status == "reworded", not is_grave, -touch.gained - touch.lost, path
@@ -111,9 +118,7 @@ def _starts(change: Change) -> tuple[list[Start], list[Caution]]:
 def _start(change: Change, path: str, status: str) -> Start:
     difference = change.differences.get(path)
     changed = difference.symbols if difference and is_code(path) and status != "reworded" else []
-    owners = {one.symbol.name.rpartition(".")[0] for one in changed}
-    kept = [one for one in changed if one.how != "removed"]
-    kept = [one for one in kept if one.symbol.kind != "class" or one.symbol.name not in owners]
+    kept = _still_there(changed)
     shown = kept[:_MOST_SYMBOLS]
     notes = ["new file" if status == "added" else "only comments or layout" if status == "reworded" else ""]
     if status == "edited":
@@ -126,12 +131,19 @@ def _start(change: Change, path: str, status: str) -> Start:
     more = len(kept) - len(shown)
     notes.append(f"{more} more symbol{'s' * (more > 1)}" * bool(more))
     reason = Reason("named", inert("; ".join(filter(None, notes)) or "edited", 200))
-    return Start(
-        path,
-        1.0,
-        tuple(with_last_lines((one.symbol for one in shown), difference.new if difference else b"")),
-        reason=reason,
-    )
+    return Start(path, 1.0, changed_symbols(difference) if difference and shown else (), reason=reason)
+
+
+def changed_symbols(difference: Difference) -> tuple[Symbol, ...]:
+    shown = _still_there(difference.symbols if is_code(difference.path) else [])[:_MOST_SYMBOLS]
+    return tuple(with_last_lines((one.symbol for one in shown), difference.new))
+
+
+def _still_there(changed: Sequence[Changed]) -> list[Changed]:
+    """A class gives way to its changed members."""
+    owners = {one.symbol.name.rpartition(".")[0] for one in changed}
+    kept = (one for one in changed if one.how != "removed")
+    return [one for one in kept if one.symbol.kind != "class" or one.symbol.name not in owners]
 
 
 def _of_claims(project: Project, memory: Memory, change: Change, task: Task) -> Iterator[Line]:
@@ -166,6 +178,7 @@ def _of_claims(project: Project, memory: Memory, change: Change, task: Task) -> 
     ]
     near = {one.claim.id for one in found} | told
     rules = [one for one in only(Known, general.lines) if one.subject not in near and not _is_on_code(one)]
+    rules = [one for one in rules if not re.match(_OF_RELEASES, one.claim["text"])]
     known = [phraser.known(claim, reason) for claim in standing[: tuning.MOST_KNOWN - bool(rules)]]
     yield from [*known, *rules][: tuning.MOST_KNOWN]
 
