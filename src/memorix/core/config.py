@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -91,8 +90,7 @@ _HEADER = r"[ \t]*\[[ \t]*([\w.-]+)[ \t]*(?:\]|$)"
 _ASSIGNMENT = r"[ \t]*([\w.-]+)[ \t]*[=:]"
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     data_dir: Path
     enabled: bool = True  # false silences the hooks and the tools; commands still work
     exclude_patterns: tuple[str, ...] = ()

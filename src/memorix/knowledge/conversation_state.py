@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
@@ -63,25 +62,28 @@ class Watched(NamedTuple):
     is_crowded: bool  # so many were stored that some match any task by chance
 
 
-@dataclass
 class Conversation:
-    task: str = ""
-    latest: str = ""  # the last request, if it followed up on the task
-    told: dict[str, list[str]] = field(default_factory=dict)  # by reader: what is in its context
-    tokens: dict[str, int] = field(default_factory=dict)  # by reader: added since the last compaction
-    compacted: bool = False  # and not yet reminded of its rules and task
-    reminded: bool = False  # since the last prompt
-    waiting: str = ""  # a prompt that came by an event which can't carry its answer
-    unsaid: list[str] = field(default_factory=list)  # what such an event called for
-    errors: list[SeenError] = field(default_factory=list)  # of the task in hand, latest first
-    turn: list[list[str]] = field(default_factory=list)  # its prompts and files, until it ends and is kept
-    lesson: str = ""  # what there is to learn from
-    asked: bool = False  # for the lesson
-    stored: bool = False  # a claim, by the agent
-    unsaved: bool = False  # something happened since the last checkpoint
-    projects: dict[str, Work] = field(default_factory=dict)
-    prompts: int = 0  # so far
-    touched: dict[str, dict[str, Touch]] = field(default_factory=dict)  # by root and path, latest last
+    """It is no dataclass, since importing that module would add a tenth to the time of most hooks."""
+
+    def __init__(self, stored: str = "{}") -> None:
+        self.task = ""
+        self.latest = ""  # the last request, if it followed up on the task
+        self.told: dict[str, list[str]] = {}  # by reader: what is in its context
+        self.tokens: dict[str, int] = {}  # by reader: added since the last compaction
+        self.compacted = False  # and not yet reminded of its rules and task
+        self.reminded = False  # since the last prompt
+        self.waiting = ""  # a prompt that came by an event which can't carry its answer
+        self.unsaid: list[str] = []  # what such an event called for
+        self.errors: list[SeenError] = []  # of the task in hand, latest first
+        self.turn: list[list[str]] = []  # its prompts and files, until it ends and is kept
+        self.lesson = ""  # what there is to learn from
+        self.asked = False  # for the lesson
+        self.stored = False  # a claim, by the agent
+        self.unsaved = False  # something happened since the last checkpoint
+        self.projects: dict[str, Work] = {}
+        self.prompts = 0  # so far
+        self.touched: dict[str, dict[str, Touch]] = {}  # by root and path, latest last
+        vars(self).update(item for item in json.loads(stored).items() if item[0] in vars(self))
 
     def touch(self, root: Path, path: str, kind: str, **more: int) -> None:
         files = self.touched.setdefault(str(root), {})
@@ -102,25 +104,25 @@ class Conversations:
 
     def get(self, key: str) -> Conversation:
         row = self._db.execute("SELECT state FROM conversations WHERE key = ?", (key,)).fetchone()
-        return _conversation(row[0]) if row else Conversation()
+        return Conversation(*row or ())
 
     def named(self, id_: str) -> Conversation:
         """By its client's id alone, which is all that the command line knows."""
         query = "SELECT state FROM conversations WHERE substr(key, instr(key, '#') + 1) = ? ORDER BY at DESC"
         row = self._db.execute(query, (id_,)).fetchone()
-        return _conversation(row[0]) if row else Conversation()
+        return Conversation(*row or ())
 
     @contextmanager
     def editing(self, key: str) -> Iterator[Conversation]:
         """Under the write lock, since an agent's parallel tool calls start hooks at once. Keep it short."""
         with transaction(self._db):
             yield (conversation := self.get(key))
-            row = (key, time.time(), json.dumps(asdict(conversation)))
+            row = (key, time.time(), json.dumps(vars(conversation)))
             self._db.execute("INSERT OR REPLACE INTO conversations VALUES (?, ?, ?)", row)
 
     def recent(self, limit: int) -> list[tuple[str, float, Conversation]]:
         rows = self._db.execute("SELECT key, at, state FROM conversations ORDER BY at DESC LIMIT ?", (limit,))
-        return [(key, at, _conversation(state)) for key, at, state in rows]
+        return [(key, at, Conversation(state)) for key, at, state in rows]
 
     def watched(self, root: Path) -> Watched | None:
         return Watched(*found) if (found := self.watchlist(root, "watched")) else None
@@ -184,8 +186,3 @@ def erase_words(data_dir: Path) -> None:
         conversations._db.execute("DELETE FROM watchlists")
         conversations._db.execute("DELETE FROM originals")
         scrub(conversations._db)
-
-
-def _conversation(state: str) -> Conversation:
-    said: dict[str, Any] = json.loads(state)
-    return Conversation(**{name: said[name] for name in said.keys() & Conversation.__dataclass_fields__})

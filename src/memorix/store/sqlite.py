@@ -1,6 +1,5 @@
 """Opens SQLite files and runs transactions on them."""
 
-import logging
 import os
 import sqlite3
 import time
@@ -13,8 +12,6 @@ from memorix.core import files
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
-
-_log = logging.getLogger(__name__)
 
 BUSY_SECONDS = 15.0
 _MOST_WAITS = 8  # of that length, behind writers that keep finishing
@@ -194,7 +191,7 @@ class _SelfEmptying(sqlite3.Connection):
             yield
         except sqlite3.DatabaseError as error:
             if is_corrupt(error):
-                _log.info("Starting %s afresh: %s", self.path, error)
+                _log("Starting %s afresh: %s", self.path, error)
                 # In place, so that the processes that have it open are mended too.
                 with suppress(sqlite3.Error), closing(sqlite3.connect(":memory:")) as empty:
                     self.rollback()
@@ -236,9 +233,15 @@ def _shares_memory(folder: Path) -> bool:
             with mmap.mmap(file.fileno(), 1) as mapped:
                 mapped[0] = 1
     except OSError as error:
-        _log.info("No shared memory in %s, so no WAL mode: %s", folder, error)
+        _log("No shared memory in %s, so no WAL mode: %s", folder, error)
         return False
     return True
+
+
+def _log(message: str, *values: object) -> None:
+    import logging  # which a hook with nothing to do is spared
+
+    logging.getLogger(__name__).info(message, *values)
 
 
 def _code(error: BaseException) -> int:

@@ -156,6 +156,7 @@ def test_each_event_imports_only_what_it_needs(start, repo, project, warning):
             *never,
             "numpy",
             "subprocess",
+            *(["dataclasses", "logging"] if idle.get("tool_name") == "Bash" else []),
             "memorix.project",
             "memorix.core.redaction",
         }
