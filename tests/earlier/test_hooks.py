@@ -154,3 +154,13 @@ def test_a_follow_up_quotes_a_long_talk_only_if_that_is_on_the_conversations_tas
 
     assert "must always round" in follow_up("round_invoice_total bills our customers too little")
     assert "must always round" not in follow_up(TASK)
+
+
+def test_a_commit_comes_with_its_function_and_not_with_all_of_a_long_file(repo, talk, keep):
+    others = "".join(f"\n\ndef other_{n}():\n    return {n}\n" for n in range(80))
+    repo.commit(files={"app/mail.py": "def send_letter(letter):\n    return letter.post()\n" + others})
+    repo.replace("app/mail.py", "post()", "post(twice=False)")
+    repo.commit("Post a letter once\n\nWe must never post twice, because the carrier bills each attempt.")
+    keep()
+    assert read(talk(days_ago=0), "app/mail.py") == ""
+    assert "the carrier bills" in read(talk(days_ago=0), "app/mail.py", offset=1, limit=10)

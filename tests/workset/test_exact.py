@@ -255,3 +255,5 @@ def test_a_message_is_quoted_from_where_the_source_has_it(repo, project):
     )
     task = "tests/client/test_redirects.py::test_max_redirects - Exceeded maximum allowed redirects."
     assert 'holds "Exceeded maximum allowed redirects." at 2' in api.context(project, task)["prompt"]
+    task = "users get Exceeded maximum allowed redirects, where does that come from"
+    assert 'holds "Exceeded maximum allowed redirects" at 2' in api.context(project, task)["prompt"]

@@ -134,6 +134,7 @@ def test_small_talk_keeps_none_of_its_words():
         ("whats the default timeout", "what's the default timeout"),
         ("it doesnt work", "it doesn't work"),
         ("Dont touch the pool pls", "Don't touch the pool please"),
+        ("continue w/ the pool", "continue with the pool"),
         ("im new to this repo", "i'm new to this repo"),
     ],
 )

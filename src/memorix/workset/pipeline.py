@@ -98,7 +98,7 @@ def build_workset(
         *verify_commands(checkout, paths, covering_tests(ranking, task, starts), task.lens, project),
         *refused_commands(checkout),
     )
-    recap = last_time(checkpoint, snapshot.id, budget) if checkpoint else []
+    recap = last_time(checkpoint, checkout, budget) if checkpoint else []
     partial = notices.partial_scan(checkout)
     wants_places = not (following.is_placed or task.is_about_process)
     if listed := exact.listing(ranked, [*recap, *partial], offered, budget) if wants_places else []:

@@ -108,26 +108,27 @@ def where_left(checkout: Checkout, checkpoint: Checkpoint, starts: Sequence[Star
     ]
 
 
-def last_time(checkpoint: Checkpoint, snapshot: str, budget: int) -> list[Recap]:
+def last_time(checkpoint: Checkpoint, checkout: Checkout, budget: int) -> list[Recap]:
     """As much of the recap as leaves room for the rest of a Workset. The task and a failure may take all."""
+    from memorix.capture.conversations.learned import content_of
+
+    now = (content_of(checkout), checkout.snapshot.id)  # 1.2.0 noted the latter
     when = inert(", ".join(filter(None, (checkpoint["agent"], one_line(checkpoint["at"])[:10]))), 60)
     shown: list[Recap] = []
-    for line in recap(checkpoint, f"{HEADINGS['checkpoint']} ({when})", snapshot):
+    for line in recap(checkpoint, f"{HEADINGS['checkpoint']} ({when})", now):
         share = 1 if len(shown) <= bool(checkpoint["failing"]) else tuning.RECAP_SHARE
         if count_tokens(prompt([*shown, line])) <= budget * share:
             shown.append(line)
     return shown
 
 
-def recap(checkpoint: Checkpoint, heading: str, snapshot: str | None = None) -> list[Recap]:
-    """Its facts, most telling first. `snapshot` is that of the code now."""
+def recap(checkpoint: Checkpoint, heading: str, now: Sequence[str] = ()) -> list[Recap]:
+    """Its facts, most telling first. `now` has the names of the code as it is."""
     files, failing = checkpoint["files"], []
     more = f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED)
     for one in checkpoint["failing"][:2]:
         label = (
-            "Still failing"
-            if snapshot in (None, one["snapshot"])
-            else "Failed, and the code has changed since"
+            "Still failing" if not now or one["snapshot"] in now else "Failed, and the code has changed since"
         )
         detail = f" ({inert(one['detail'], 140)})" if one["detail"] else ""
         failing.append(f"{label}: {inert(one['command'], 140)}{detail}")

@@ -46,7 +46,7 @@ _LEAD_IN = (
 # As people type in a hurry. Spelt so, these would pass for what a task is about.
 _HASTY = (
     r"(?i)(?<!\S)(?:(?:do|does|did|is|are|was|were|has|have|ca|wo|[cw]ould|should)nt"
-    r"|(?:what|where|that|there|how|who)s|^im|pl[sz])(?![\w(-]|\.\w)"
+    r"|(?:what|where|that|there|how|who)s|^im|pl[sz]|w/)(?![\w(-]|\.\w)"
 )
 _BETWEEN_CLAUSES = r"[.!?;:] +|,? (?:and then|and|then) |, | [-–—] "
 _CONDITION = r"( (?:when(?:ever)?|if|unless|so that|in case|to avoid|to prevent)) .*"
@@ -393,7 +393,7 @@ def _cues() -> dict[str, Any]:
 
 
 def _in_full(hasty: str) -> str:
-    return "please" if hasty[0] in "pP" else f"{hasty[:-1]}'{hasty[-1]}"
+    return {"pl": "please", "w/": "with"}.get(hasty[:2].lower(), f"{hasty[:-1]}'{hasty[-1]}")
 
 
 def _without_lead_in(clause: str) -> str:

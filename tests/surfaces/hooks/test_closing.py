@@ -169,3 +169,27 @@ def test_a_script_that_fails_has_still_made_its_edit_in_the_agents_file(repo, ag
     save(repo, "app/pool.py", "timeout=30", "timeout=60")
     agent.shell("python tidy.py", "oops", 1)
     assert "`30` became `60`" in agent.stop()
+
+
+@pytest.mark.parametrize(
+    ("where", "opening", "is_broken"),
+    [
+        ("in a loop", "while total:", True),
+        ("in a loop", "if total:", False),
+        ("inside async functions", "async def later(\n        self,\n    ):", True),
+        ("inside async functions", "def later():", False),
+        ("in a loop or a handler", "if total:", True),
+    ],
+)
+def test_a_rule_for_one_construct_is_broken_only_there(start, project, where, opening, is_broken):
+    api.remember(project, f"Never call `time.sleep()` {where}.")
+    (agent := start()).edit("app/invoices.py", "return", f"{opening}\n        time.sleep(1)\n    return")
+    assert ("breaks this rule" in agent.stop()) == is_broken
+
+
+def test_a_contradicted_document_is_to_be_corrected_itself(repo, start):
+    repo.commit(files={"AGENTS.md": "- `Pool.acquire` has a timeout of 30 seconds.\n"})
+    repo.memorix("knowledge", "ingest")
+    (agent := start()).edit("app/pool.py", "timeout=30", "timeout=60")
+    said = agent.stop()
+    assert "(AGENTS.md)" in said and said.endswith("If a document is now out of date, correct it.")

@@ -218,3 +218,20 @@ def test_continue_has_the_last_tasks_own_edits_and_an_earlier_task_by_its_name(s
     assert "- Edited: app/pool.py\nStart\n- app/pool.py: Pool.release:5-6 (edited last time)" in said
     said = start().prompt("continue with the invoice rounding")
     assert "- Task: invoice totals lose" in said and "- Edited: app/invoices.py\n" in said
+
+
+def test_a_commit_changes_nothing_about_a_failing_test(start, repo):
+    (agent := start()).prompt(TASK)
+    agent.edit("app/pool.py", "pop()", "pop(0)")
+    agent.fail_test()
+    agent.stop()
+    repo.commit()
+    assert "- Still failing: pytest" in start().prompt("continue")
+
+
+def test_memory_points_to_no_file_without_saying_why(start, repo, project):
+    repo.commit(files={"app/export.py": "def dump(rows):\n    return rows\n"})
+    api.remember(project, note := "The tax office rejects a rounded invoice sum.", ["app/export.py"])
+    (agent := start()).prompt(TASK)
+    agent.call("memorix_project_context", f"[{api.search(project, note)['claims'][0]['id']}] {note}")
+    assert "export.py" not in agent.prompt("and the tax office rejects a rounded invoice")

@@ -39,7 +39,7 @@ _PROSE = re.compile(r"(?<!\S)[^\W\d_][a-zß-ÿа-я]*+(?=[,.:;!?]?(?!\S))")
 _QUOTED_VALUE = re.compile(r"(?<!\w)(['\"`]).*?\1(?!\w)")
 
 _MOST_WORDS = 60
-_MOST_BEFORE = 3  # words that are shown before those that the source has
+_MOST_AROUND = 3  # words that are shown on either side of those that the source has
 _MOST_IN_A_VALUE = 12  # words
 _MOST_CANDIDATES = 40  # files, or places in one
 _MOST_STRINGS = 30  # of one file
@@ -90,20 +90,22 @@ def parts_held(checkout: Checkout, message: str, *, thorough: bool = True) -> di
             if one.is_string and (one.is_whole or one.matched > 2) and not rank_of(checkout, one.path)
         ]
 
+    of_own = [one._replace(words=[at - found[0].words[0] for at in one.words]) for one in found]
     parts = {
         part: held
-        for part, held in ((before, of_rest(before)), (own, found), (after, of_rest(after)))
+        for part, held in ((before, of_rest(before)), (own, of_own), (after, of_rest(after)))
         if held
     }
     return parts if len(parts) > 1 else {message: found}
 
 
-def from_its_start(message: str, holder: Holder) -> str:
-    """Without what stands before the first word that the source has, such as a test's name or a time."""
-    whole = message.encode(errors="replace")
+def part_held(message: str, holder: Holder) -> str:
+    """Without a run of words before or after those that the source has, such as a test's name."""
+    whole, first, last = message.encode(errors="replace"), holder.words[0], holder.words[-1]
     said = [piece for piece in _pieces(whole) if piece.text]
-    is_late = holder.words[0] > _MOST_BEFORE and holder.words[-1] < len(said)
-    return whole[said[holder.words[0]].start :].decode(errors="replace") if is_late else message
+    start = said[first].start if _MOST_AROUND < first < len(said) else 0
+    end = said[last].end if len(said) - 1 - last > _MOST_AROUND else None
+    return whole[start:end].decode(errors="replace")
 
 
 def lines_holding(checkout: Checkout, message: str, *, thorough: bool = True) -> list[Holder]:

@@ -13,6 +13,7 @@ _BUDGET = 350
 _FRAME_TOKENS = 70
 _END = "This is said once. Mend what applies, or say why it doesn't."
 _END_OF_CLAIM = " If a claim is now out of date, revise it by its id with memorix_store."
+_END_OF_DOCUMENT = " If a document is now out of date, correct it."
 _END_OF_UNSEEN = " Leave any edit that is not yours."
 
 
@@ -47,7 +48,9 @@ def _tell(call: HookCall, root: Path, originals: Mapping[str, str], budget: int)
         title = openings.ON_FILES.format(
             "this turn's edits" + f" in {inert(root.name, 40)}" * (root != call.root)
         )
-        is_stale = any(getattr(line, "kind", "") == "stale" for line in lines)
+        stale = (id_ for line in lines if getattr(line, "kind", "") == "stale" for id_ in line.claims)
+        origins = {claim.derived for id_ in stale if (claim := call.project(root).memory.get(id_))}
+        remedy = _END_OF_DOCUMENT * ("document" in origins) + _END_OF_CLAIM * bool(origins - {"document"})
         is_unseen = not originals.keys() <= {*edited}  # a person may have saved it while a command ran
-        call.say(title, lines, end=_END + _END_OF_UNSEEN * is_unseen + _END_OF_CLAIM * is_stale, again=True)
+        call.say(title, lines, end=_END + _END_OF_UNSEEN * is_unseen + remedy, again=True)
         call.note([*new])

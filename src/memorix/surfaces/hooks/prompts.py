@@ -83,9 +83,10 @@ def _is_work(task: Task) -> bool:
 
 def _note_failure(call: HookCall, root: Path, paste: Paste) -> None:
     """The person has run the tests, so no hook saw them fail."""
+    from memorix.capture.conversations.learned import content_of
     from memorix.surfaces.hooks.test_runs import pasted
 
-    failure = pasted(paste.tests[:_MOST_TESTS], paste.error, call.project(root).checkout().snapshot.id)
+    failure = pasted(paste.tests[:_MOST_TESTS], paste.error, content_of(call.project(root).checkout()))
     with call.editing() as conversation:
         work = conversation.work(root)
         if not any(paste.tests[0] in one["tests"] for one in work["failing"]):

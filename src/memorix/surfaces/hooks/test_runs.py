@@ -9,7 +9,7 @@ from typing import cast
 
 from memorix.capture.conversations import shell
 from memorix.capture.conversations.checkpoints import Failing
-from memorix.capture.conversations.learned import learn
+from memorix.capture.conversations.learned import content_of, learn
 from memorix.capture.conversations.runners import RunResult, runs
 from memorix.capture.conversations.shell import typed
 from memorix.capture.conversations.test_runs import cite_runs, record_test, report_gate
@@ -36,7 +36,8 @@ def on_runs(call: HookCall, steps: list[shell.Step], tested: Sequence[RunResult]
         source = record_test(project, command, run.state, run.detail, call.by)
         if run.state == "unknown":
             continue
-        new = _tested(run, folder, source["locator"], source["id"], source["snapshot"])
+        content = content_of(project.checkout()) if run.state == "failed" else ""
+        new = _tested(run, folder, source["locator"], source["id"], content)
         with call.editing() as conversation:
             conversation.unsaved = True
             work = conversation.work(root)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from memorix.codegraph.exact.messages import Holder, from_its_start, parts_held
+from memorix.codegraph.exact.messages import Holder, part_held, parts_held
 from memorix.codegraph.exact.uses import holders, rank_of, uses_of
 from memorix.codegraph.roles import role_of
 from memorix.codegraph.search.engine import Ranking
@@ -283,7 +283,7 @@ class Exact:
         for at, path in enumerate(paths[: tuning.MOST_STARTS]):
             own = sorted(one[:3] for one in found if one.path == path)
             symbols = {symbol.name: symbol for _, _, symbol in own if symbol}
-            said = f"holds {quoted(one_line(from_its_start(text, found[0]), 48)) if not at else 'it'} at "
+            said = f"holds {quoted(one_line(part_held(text, found[0]), 48)) if not at else 'it'} at "
             said += ", ".join(str(line) for _, line, _ in own[:6]) + ", …" * (len(own) > 6)
             said += f"; {len(paths)} or more files do" * (not at and len(paths) > tuning.MOST_STARTS)
             yield Start(path, 1.0, (*symbols.values(),)[:3], reason=Reason("named", said), asked=text)

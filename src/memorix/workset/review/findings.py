@@ -21,6 +21,7 @@ from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import Judge
 from memorix.workset.cues.collecting import claims_with_cues
 from memorix.workset.cues.edits import CodeCue, Edit, broken_rules
+from memorix.workset.cues.surroundings import is_where_it_applies
 from memorix.workset.lines import Caution, Reason
 from memorix.workset.quoting import inert, inert_path, quoted
 from memorix.workset.recall.derived import DerivedClaims
@@ -117,7 +118,7 @@ def breaches(
 ) -> list[Caution]:
     """The rules that the new lines break, the sure ones first. Code that only moved breaks none."""
     cues = [cue for cue in cues if cue.signs[0][1] != _ANY_EDIT]
-    found: dict[str, tuple[float, str]] = {}
+    found: dict[str, tuple[float, str, int]] = {}
     edits = [
         Edit(path, *(text.decode(errors="replace") for text in (one.went, one.came, one.old)))
         for path, one in differences.items()
@@ -125,13 +126,13 @@ def breaches(
     ]
     for edit in edits:
         for id_, score in broken_rules(cues, [edit]).items():
-            if score > found.get(id_, (0, ""))[0]:
+            if score > found.get(id_, (0,))[0]:
                 line = _first_line([cue for cue in cues if cue.id == id_], differences[edit.path])
-                found[id_] = score, inert_path(edit.path) + f":{line}" * bool(line)
+                found[id_] = score, edit.path, line
     gone, come = "".join(edit.old for edit in edits), "".join(edit.new for edit in edits)
     signs = {cue.id: [sign[1] for sign in cue.signs] for cue in cues if cue.id in found}
     phraser, derived, lines = Phraser(memory, checkout, {}), DerivedClaims(None, checkout), []
-    for id_, (score, place) in sorted(found.items(), key=lambda item: -item[1][0]):
+    for id_, (score, path, line) in sorted(found.items(), key=lambda item: -item[1][0]):
         claim = memory.get(id_)
         is_more = any(len(re.findall(sign, come)) > len(re.findall(sign, gone)) for sign in signs[id_])
         if not (claim and is_more and claim.servable(memory.now()) and derived.may_tell(claim)):
@@ -141,6 +142,9 @@ def breaches(
         is_sure = (
             score > 1 and not claim.disputed and set(conditions).isdisjoint(terms(come) if conditions else ())
         )
+        if is_sure and line:
+            is_sure = is_where_it_applies(claim.text, differences[path].new.decode(errors="replace"), line)
+        place = inert_path(path) + f":{line}" * bool(line)
         reason = Reason("named" if is_sure else "match", "the change adds what it forbids")
         known = phraser.known(claim, reason)
         origin = f" ({known.provenance})" * bool(claim.derived or claim.foreign)
