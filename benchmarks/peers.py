@@ -94,6 +94,9 @@ class Memorix(_McpServer):
     def __init__(self, sandbox: Sandbox) -> None:
         super().__init__("Memorix", sandbox, [*_MEMORIX, "index"], [*_MEMORIX, "serve"])
 
+    def ingest(self) -> None:
+        self.sandbox.run([*_MEMORIX, "knowledge", "ingest"])
+
     def ask(self, task: str) -> Answer:
         return self._call("memorix_project_context", task=task)
 

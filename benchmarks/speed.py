@@ -145,6 +145,7 @@ def measure(root: Path, peers: list[Tool], tasks: list[str], distances: list[int
         rest(tool.sandbox.root)
         figures.index[tool.name] = tool.index()
         if tool is ours:
+            ours.ingest()
             with Library(RANKER, ours.sandbox, sys.executable, "ranker") as ranker:
                 measure_calls(ranker, tasks, figures)
         with tool:

@@ -1,5 +1,6 @@
 """Runs the server on stdio or on Streamable HTTP, until its client or its user ends it."""
 
+import gc
 import logging
 import os
 import secrets
@@ -38,6 +39,7 @@ def serve_stdio(start: ServerFolder, profile: str | None) -> NoReturn:
 
     async def run() -> None:
         server = handlers.server()
+        gc.freeze()  # the SDK's models last, and looking through them made one call in ten twice as slow
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
