@@ -304,3 +304,10 @@ def test_a_package_of_our_own_called_vendor_is_source_like_any_other(repo, revie
     assert also(review())["changelog/"].startswith("6 of ")
     repo.write({"app/vendor/fees.py": None})
     assert "vendor_fee is removed, but still used: app/bills.py:1." in cautions(review())
+
+
+def test_a_rule_that_is_broken_in_several_files_says_so(repo, project, review):
+    api.remember(project, "Never call `print()`; use the logger.")
+    repo.replace("app/locks.py", "lock.acquire()", "print(lock)")
+    repo.replace("app/diff.py", "return diff", "print(diff)\n    return diff")
+    assert cautions(review())[0].endswith("app/diff.py:2, with 1 more file, breaks this rule.")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -91,21 +90,17 @@ def task_in_hand(checkpoint: Checkpoint, agent: str | None) -> Task:
 
 
 def where_left(checkout: Checkout, checkpoint: Checkpoint, starts: Sequence[Start]) -> list[Start]:
-    """A file that the task edited comes with what is still uncommitted there, as a review gives it."""
+    """The files that the task edited last come first, with the symbols that are still uncommitted there."""
     from memorix.workset.review.change import compared, is_readable
     from memorix.workset.review.lines import changed_symbols
 
-    edited = {one.path for one in starts}.intersection(checkpoint["files"])
-    dirty = sorted(path for path in edited.intersection(checkout.changed) if is_readable(checkout, path))
-    symbols = {
-        one.path: changed_symbols(one) for one in compared(checkout, checkout.snapshot.revision, dirty)
-    }
-    return [
-        replace(one, symbols=symbols.get(one.path) or one.symbols, reason=_EDITED)
-        if one.path in edited
-        else one
-        for one in starts
-    ]
+    ranked = {one.path: one.symbols for one in starts}
+    edited = [path for path in checkpoint["files"] if path in checkout.files and is_readable(checkout, path)]
+    edited = [path for path in ranked if path in edited] + [path for path in edited[:3] if path not in ranked]
+    dirty = compared(checkout, checkout.snapshot.revision, [one for one in edited if one in checkout.changed])
+    symbols = ranked | {one.path: own for one in dirty if (own := changed_symbols(one))}
+    first = [Start(path, 1.0, symbols.get(path, ()), reason=_EDITED) for path in edited]
+    return [*first, *(one for one in starts if one.path not in edited)][: tuning.MOST_STARTS]
 
 
 def last_time(checkpoint: Checkpoint, checkout: Checkout, budget: int) -> list[Recap]:

@@ -223,10 +223,16 @@ def test_continue_has_the_last_tasks_own_edits_and_an_earlier_task_by_its_name(s
 def test_a_commit_changes_nothing_about_a_failing_test(start, repo):
     (agent := start()).prompt(TASK)
     agent.edit("app/pool.py", "pop()", "pop(0)")
+    agent.edit("app/merging.py", "parent.commit", "parent.push")
     agent.fail_test()
     agent.stop()
     repo.commit()
-    assert "- Still failing: pytest" in start().prompt("continue")
+    said = start().prompt("continue")
+    assert (
+        "- Still failing: pytest" in said
+        and said.count("(edited last time)") == 2
+        and "maybe app/m" not in said
+    )
 
 
 def test_memory_points_to_no_file_without_saying_why(start, repo, project):

@@ -37,8 +37,9 @@ def note_start(call: HookCall, root: Path) -> None:
 def note_step(call: HookCall, written: Mapping[Path, Sequence[str]], steps: Sequence[Step]) -> None:
     """Before or after a tool runs."""
     store, is_done = call.store, call.event.hook.moment != "before_tool"
-    if call.root and any(map(_may_write, steps)):
-        moment = f"{time.time()} {'ends' if is_done else 'starts'}"
+    if call.root and (writing := [*filter(_may_write, steps)]):
+        # Telling a runner is slow, and is done anyway once a command has ended.
+        moment = f"{time.time()} {'starts' if not is_done else 'tested' if _only_test(writing) else 'ends'}"
         store.note_original(f"{call.by} ran", call.root, moment, repeats.mark(call.event.command))
     for root, paths in written.items():
         noted = store.originals(call.by).get(root, {})
@@ -65,15 +66,19 @@ def take_own_edits(call: HookCall) -> dict[Path, dict[str, str]]:
 
 
 def _may_write(step: Step) -> bool:
-    """A test run is when a person is likeliest to edit, and it writes no code itself."""
     from memorix.capture.conversations.shell import only_looks
 
     line = " ".join(step.words)[:2000]
     if only_looks(step):
         return bool(re.search(_IN_PLACE, line)) or any("." in name for name in step.written)
+    return not re.match(_WRITES_NO_CODE, line)
+
+
+def _only_test(steps: Sequence[Step]) -> bool:
+    """A test run is when a person is likeliest to edit, and it writes no code itself."""
     from memorix.capture.conversations.invocations import read_call
 
-    return not (re.match(_WRITES_NO_CODE, line) or read_call(step.words))
+    return all(read_call(step.words) for step in steps)
 
 
 def _original(call: HookCall, root: Path, path: str) -> str:
@@ -126,13 +131,15 @@ def _caught_up(call: HookCall, root: Path, path: str, original: str) -> str:
 def _commands(call: HookCall, root: Path) -> list[tuple[float, float]]:
     """From when until when the turn ran something that may have written."""
     ran = call.store.originals(f"{call.by} ran").get(root, {})
-    moments = sorted((float(one.split()[0]), one.endswith("ends"), command) for one, command in ran.items())
+    moments = sorted((float(one.split()[0]), one.split()[1], command) for one, command in ran.items())
     spans, started = dict[float, float](), dict[str, float]()
-    for at, is_end, command in moments:
-        if is_end:
-            spans[started.pop(command, max(moments[0][0], at - _UNSEEN))] = at
-        else:
+    for at, what, command in moments:
+        if what == "starts":
             started[command], spans[at] = at, at + _UNSEEN
+        elif what == "ends":
+            spans[started.pop(command, max(moments[0][0], at - _UNSEEN))] = at
+        elif command in started:
+            spans.pop(started.pop(command), None)
     return [(start, end) for start, end in spans.items() if start < end]
 
 

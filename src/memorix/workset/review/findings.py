@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,6 +17,7 @@ from memorix.codegraph.verdicts import Doubt, Judgement, was_doubted
 from memorix.codegraph.verdicts.model import USERS
 from memorix.codegraph.verdicts.steps import is_code
 from memorix.core.terms import terms
+from memorix.core.text import counted
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import Judge
@@ -119,6 +121,7 @@ def breaches(
     """The rules that the new lines break, the sure ones first. Code that only moved breaks none."""
     cues = [cue for cue in cues if cue.signs[0][1] != _ANY_EDIT]
     found: dict[str, tuple[float, str, int]] = {}
+    files = Counter[str]()  # in how many each is surely broken
     edits = [
         Edit(path, *(text.decode(errors="replace") for text in (one.went, one.came, one.old)))
         for path, one in differences.items()
@@ -126,6 +129,7 @@ def breaches(
     ]
     for edit in edits:
         for id_, score in broken_rules(cues, [edit]).items():
+            files[id_] += score > 1
             if score > found.get(id_, (0,))[0]:
                 line = _first_line([cue for cue in cues if cue.id == id_], differences[edit.path])
                 found[id_] = score, edit.path, line
@@ -145,6 +149,7 @@ def breaches(
         if is_sure and line:
             is_sure = is_where_it_applies(claim.text, differences[path].new.decode(errors="replace"), line)
         place = inert_path(path) + f":{line}" * bool(line)
+        place += f", with {counted(files[id_] - 1, 'more file')}," if files[id_] > 1 else ""
         reason = Reason("named" if is_sure else "match", "the change adds what it forbids")
         known = phraser.known(claim, reason)
         origin = f" ({known.provenance})" * bool(claim.derived or claim.foreign)
