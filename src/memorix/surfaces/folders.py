@@ -38,16 +38,13 @@ def is_no_project(folder: Path) -> bool:
     if not programs:
         return False
     # What was built from a project lies beside its source. A program's own scripts lie deeper.
-    source = [file for file in (*_entries(folder), *_files(folder / "src")) if _is_source(file)]
+    source = [file for file in (*_entries(folder), *_files(folder / "src")) if _role(file) == "code"]
     return len(source) < programs
 
 
 def holds_work(folder: Path) -> bool:
     """Whether it has source or documents. Settings alone are what any program leaves in a folder."""
-    from memorix.codegraph.providers.languages import LANGUAGES
-
-    languages = filter(None, map(_language, _files(folder)))
-    return has_project_sign(folder) or any(LANGUAGES[language].role != "config" for language in languages)
+    return has_project_sign(folder) or any(_role(file) not in (None, "config") for file in _files(folder))
 
 
 def was_used(folder: Path) -> bool:
@@ -61,17 +58,11 @@ def was_used(folder: Path) -> bool:
         return any(project.home.glob("ledger.db")) or any(project.home.glob("index-code-*"))
 
 
-def _language(file: Path) -> str | None:
-    from memorix.codegraph.providers.languages import language_of
+def _role(file: Path) -> str | None:
+    from memorix.codegraph.providers.languages import LANGUAGES, language_of
 
-    return language_of(file.name)
-
-
-def _is_source(file: Path) -> bool:
-    from memorix.codegraph.providers.languages import LANGUAGES
-
-    language = _language(file)
-    return language is not None and LANGUAGES[language].role == "code" and language not in _LAUNCHERS
+    language = language_of(file.name)
+    return "launcher" if language in _LAUNCHERS else language and LANGUAGES[language].role
 
 
 def _is_program(file: Path) -> bool:

@@ -51,9 +51,8 @@ def of_item(operation: Callable[..., Ruling]) -> Change:
 
 
 def share(project: Project, steps: Steps, ids: Sequence[str] = (), pending: bool = False) -> object:
-    files = [
-        project.root / name for name in share_claims(project, ids, pending=pending, dry_run=True)["files"]
-    ]
+    names = share_claims(project, ids, pending=pending, dry_run=True)["files"]
+    files = [project.root / name for name in names]
     done, step = recorded(project, BY, lambda: share_claims(project, ids, pending=pending), files)
     return {"message": sharing_text(done), "undo": _kept(steps, step)}
 
@@ -69,12 +68,9 @@ def undo(project: Project, steps: Steps, step: str) -> object:
 
 
 def reopen(project: Project, id: str) -> object:
-    item = reopen_proposal(project, id, by=BY)
-    return {
-        "id": item["id"],
-        "message": "It is in the review queue again.",
-        "undo": {"name": "reject", "body": {"id": item["id"]}},
-    }
+    id = reopen_proposal(project, id, by=BY)["id"]
+    undoing = {"name": "reject", "body": {"id": id}}
+    return {"id": id, "message": "It is in the review queue again.", "undo": undoing}
 
 
 def forget(project: Project, id: str, turns: int | None = None) -> object:

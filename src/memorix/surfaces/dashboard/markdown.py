@@ -90,11 +90,8 @@ def _link(href: str, children: list[Part], targets: Mapping[str, Target]) -> Par
         return {"type": "outside", "href": href, "children": children}
     target = targets.get(_plain(href))
     if target and target["problem"]:
-        return {
-            "type": "broken",
-            "why": f"The link to {unquote(href)} {target['problem']}.",
-            "children": children,
-        }
+        why = f"The link to {unquote(href)} {target['problem']}."
+        return {"type": "broken", "why": why, "children": children}
     if target and target["page"]:
         heading = unquote(href.rstrip("]").partition("#")[2])
         return {"type": "page", "name": target["page"], "heading": heading, "children": children}

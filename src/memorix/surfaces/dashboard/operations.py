@@ -1,9 +1,9 @@
 """What the page may ask for: each route's operation, and the arguments that it passes on."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from inspect import Parameter, signature
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -43,7 +43,7 @@ class Operation:
     takes_steps: bool = False
 
     def arguments(self, given: Mapping[str, object]) -> dict[str, Any]:
-        names, parameters = self.takes.split(), inspect.signature(self.run).parameters
+        names, parameters = self.takes.split(), signature(self.run).parameters
         arguments = {}
         for name, value in given.items():
             if name not in names:
@@ -54,9 +54,8 @@ class Operation:
                 arguments[name] = _TYPES.get(name, _TEXT).validate_python(value)
             except ValidationError as error:
                 raise MemorixError(f"The {name} is not valid. {error.errors()[0]['msg']}.") from error
-        required = {name for name, one in parameters.items() if one.default is inspect.Parameter.empty}
         for name in names:
-            if name in required and name not in given:
+            if name not in given and name in parameters and parameters[name].default is Parameter.empty:
                 raise MemorixError(f"The {name} is missing.")
         return arguments
 

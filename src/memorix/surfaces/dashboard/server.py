@@ -64,15 +64,18 @@ _FORWARDING_PAGE = """\
 """
 
 
-class _Routes:
-    """Every call must carry `token`. The page and its files are the same for all, and hold no data.
+class Dashboard:
+    """One run. Every call must carry its token. The page and its files are the same for all, with no data.
 
-    It comes in a header, never a cookie: a browser would send that to every other port of this machine too.
+    The token ends with the run, so a URL that stays in a log or a browser opens no later one. It comes in a
+    header, never a cookie: a browser would send that to every other port of this machine too.
     """
 
-    def __init__(self, root: Path, token: str) -> None:
+    def __init__(self, root: Path, listener: socket.socket) -> None:
         self._root = root
-        self._token = token
+        self._listener = listener
+        self._token = secrets.token_urlsafe(32)
+        self.url = f"{loopback.url_of(listener)}/?token={self._token}"
         self._runner = Runner()
         self._steps: Steps = {}
         self._page = (_STATIC / "index.html").read_text("utf-8").format(kinds=" ".join(get_args(Kind)))
@@ -81,14 +84,16 @@ class _Routes:
             for file in _STATIC.rglob("*")
             if file.suffix in _MEDIA_TYPES
         }
-
-    def app(self) -> Starlette:
         routes = [
             Route("/", self._index),
             Route("/static/{name:path}", self._static),
             Route("/api/{name}", self._call, methods=["GET", "POST"]),
         ]
-        return Starlette(routes=routes, lifespan=self._lifespan)
+        self.app = Starlette(routes=routes, lifespan=self._lifespan)
+
+    def serve(self) -> None:
+        """Until it is interrupted."""
+        loopback.run(self.app, self._listener)
 
     @asynccontextmanager
     async def _lifespan(self, _: Starlette) -> AsyncIterator[None]:
@@ -157,20 +162,6 @@ def _json(status: int, value: object) -> Response:
 
 def _error(status: int, message: str) -> Response:
     return _json(status, {"error": message})
-
-
-class Dashboard:
-    """One run. Its token ends with it, so a URL that stays in a log or a browser opens no later one."""
-
-    def __init__(self, root: Path, listener: socket.socket) -> None:
-        token = secrets.token_urlsafe(32)
-        self.url = f"{loopback.url_of(listener)}/?token={token}"
-        self.app = _Routes(root, token).app()
-        self._listener = listener
-
-    def serve(self) -> None:
-        """Until it is interrupted."""
-        loopback.run(self.app, self._listener)
 
 
 @cache

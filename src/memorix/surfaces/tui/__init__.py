@@ -1,1 +1,1 @@
-"""The terminal interface: five tabs over the same operations as the commands."""
+"""The terminal interface: tabs over the same operations as the commands."""

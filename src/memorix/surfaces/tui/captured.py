@@ -4,7 +4,6 @@ from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
-from textual.content import Content
 from textual.widgets import Input
 
 from memorix.capture.conversations.learned import LearnedCommand, forget_command, list_commands
@@ -19,7 +18,7 @@ from memorix.knowledge.passages.forgetting import (
 from memorix.knowledge.workspace.review.undoing import recorded, undo
 from memorix.project import Project
 from memorix.surfaces.tui import text
-from memorix.surfaces.tui.panels import BY, Entry, ListPanel, Question, SearchPanel, Undo, View
+from memorix.surfaces.tui.panels import BY, Entry, ListPanel, Question, SearchPanel, Undo, View, listed
 from memorix.surfaces.wording.claims import answer_text
 from memorix.surfaces.wording.conversations import forgetting_text
 
@@ -69,11 +68,9 @@ class Conversations(SearchPanel):
         if not self.shown:
             return
         id_, was_forgotten = self._read["id"], self._read["forgotten"]
-        acts = [
-            partial(forget_conversation, id=id_, turns=self._read["length"]),
-            partial(restore_conversation, id=id_),
-        ]
-        act, back = reversed(acts) if was_forgotten else acts
+        forget = partial(forget_conversation, id=id_, turns=self._read["length"])
+        restore = partial(restore_conversation, id=id_)
+        act, back = (restore, forget) if was_forgotten else (forget, restore)
         self.change(lambda project: (forgetting_text(act(project)), back))
 
     def action_erase(self) -> None:
@@ -112,7 +109,7 @@ class Commands(ListPanel):
     async def listing(self) -> tuple[list[Entry], str, str]:
         self._commands = {one["id"]: one for one in (await self.call(list_commands))["commands"]}
         entries = [
-            Entry("command", id_, text.row(one["command"], _outcome(one), (one["folder"], text.QUIET)))
+            listed("command", id_, one["command"], _outcome(one), (one["folder"], text.QUIET))
             for id_, one in self._commands.items()
         ]
         advice = "No command has been learned yet. Hooks see what agents run, and `memorix setup` adds them."
@@ -120,15 +117,9 @@ class Commands(ListPanel):
 
     async def view(self, entry: Entry) -> View:
         one = self._commands[entry.key]
-        where = (
-            f"{counted(one['runs'], 'run')} in {one['folder'] or 'the root'}, the last on {one['at'][:10]}"
-        )
-        lines = [
-            text.plain(one["command"], "bold"),
-            text.plain(*_outcome(one)),
-            text.plain(where, text.QUIET),
-        ]
-        return View(Content("\n").join(lines))
+        runs = f"{counted(one['runs'], 'run')} in {one['folder'] or 'the root'}"
+        where = text.plain(f"{runs}, the last on {one['at'][:10]}", text.QUIET)
+        return View(text.lines(text.plain(one["command"], "bold"), text.plain(*_outcome(one)), where))
 
     def action_forget(self) -> None:
         if not (entry := self.shown):
@@ -144,7 +135,7 @@ class Commands(ListPanel):
 
 
 def _entry(id_: str, words: str, note: str, forgotten: bool = False) -> Entry:
-    return Entry("passage", id_, text.row(words, (note, text.QUIET), ("forgotten" * forgotten, text.WARNING)))
+    return listed("passage", id_, words, (note, text.QUIET), ("forgotten" * forgotten, text.WARNING))
 
 
 def _outcome(command: LearnedCommand) -> tuple[str, str]:

@@ -28,6 +28,7 @@ _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 BY = "tui"  # the author of its events
+_ROW = 140
 Undo = Callable[[Project], object]
 
 
@@ -35,6 +36,12 @@ class Entry(NamedTuple):
     kind: str
     key: str  # opens it
     label: Content
+
+
+def listed(kind: str, key: str, title: str, *notes: tuple[str, str]) -> Entry:
+    """Under its title stand some words, each with its style."""
+    words = text.spaced(*(text.plain(*note) for note in notes))
+    return Entry(kind, key, text.lines(text.plain(one_line(title, _ROW)), words))
 
 
 class View(NamedTuple):
@@ -65,9 +72,8 @@ class Question(ModalScreen[str | None]):
             if self._choices:
                 yield OptionList(*map(text.plain, self._choices.values()))
             else:
-                yield Input(
-                    self._text, "Why, for the record (optional)" * (not self._text), select_on_focus=False
-                )
+                hint = "" if self._text else "Why, for the record (optional)"
+                yield Input(self._text, hint, select_on_focus=False)
             yield Static(text.plain("Enter confirms, Esc cancels.", text.QUIET))
 
     @on(OptionList.OptionSelected)
@@ -170,7 +176,7 @@ class ListPanel(Panel):
 
     def reload(self) -> None:
         self.query_one(OptionList).border_title = "Loading…"
-        self.attempt("list", self._load, self._cannot_list)
+        self.keep_current()
 
     def take_focus(self) -> None:
         self.query_one(OptionList).focus()

@@ -11,7 +11,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
-from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Markdown, Static
 
@@ -20,24 +19,18 @@ from memorix.health.doctor import diagnose
 from memorix.health.status import attention
 from memorix.knowledge.claims.browsing import code_changes
 from memorix.knowledge.claims.details import show
+from memorix.knowledge.claims.report import ClaimJson
 from memorix.knowledge.claims.search import search
 from memorix.knowledge.workspace.pages.operations import has_page, list_pages, query_wiki, show_page
+from memorix.knowledge.workspace.review import operations as review
 from memorix.knowledge.workspace.review.items import OpenedItem
-from memorix.knowledge.workspace.review.operations import (
-    Ruling,
-    accept,
-    files_at_stake,
-    reject,
-    review_item,
-    review_queue,
-)
 from memorix.knowledge.workspace.review.undoing import recorded, undo
 from memorix.knowledge.workspace.workflows.operations import workflow_list, workflow_show
 from memorix.knowledge.workspace.workflows.reporting import failing_gates, workflow_runs
 from memorix.project import Project
 from memorix.surfaces.agents.checks import agent_checks
 from memorix.surfaces.tui import text
-from memorix.surfaces.tui.panels import BY, Entry, ListPanel, Panel, Question, SearchPanel, Undo, View
+from memorix.surfaces.tui.panels import BY, Entry, ListPanel, Panel, Question, SearchPanel, Undo, View, listed
 from memorix.surfaces.wording.review import ruling_text
 from memorix.surfaces.wording.workflows import run_lines, workflow_body, workflow_headline, workflows_text
 
@@ -67,7 +60,7 @@ class _Reader(ListPanel):
         page = await self.call(show_page, entry.key)
         cautions = (text.plain(f"Careful: {caution}", text.WARNING) for caution in page["cautions"])
         source = [text.plain("From the repository", text.QUIET)] * page["from_repository"]
-        return View(Content("\n").join([*source, *cautions]), page["text"])
+        return View(text.lines(*source, *cautions), page["text"])
 
     @on(Markdown.LinkClicked)
     def _follow(self, click: Markdown.LinkClicked) -> None:
@@ -90,25 +83,25 @@ class Search(_Reader, SearchPanel):
     async def listing(self) -> tuple[list[Entry], str, str]:
         if not (query := self.query_one(Input).value.strip()):
             newest = (await self.call(search, limit=_LISTED))["claims"]
-            entries = [Entry("claim", claim["id"], text.claim_row(claim)) for claim in newest]
+            entries = [*map(_claim_entry, newest)]
             return entries, "Newest claims", "There are no claims yet. `memorix remember` stores one."
         found = await self.call(query_wiki, query, _LISTED)
-        entries = [Entry("claim", claim["id"], text.claim_row(claim)) for claim in found["claims"]]
-        entries += [
-            Entry(
-                "page",
-                page["path"],
-                text.row(page["title"], ("page", text.ACCENT), (page["path"], text.QUIET)),
-            )
-            for page in found["pages"][:_PAGES_FOUND]
-        ]
+        entries = [*map(_claim_entry, found["claims"])]
+        for page in found["pages"][:_PAGES_FOUND]:
+            notes = ("page", text.ACCENT), (page["path"], text.QUIET)
+            entries.append(listed("page", page["path"], page["title"], *notes))
         return entries, counted(len(entries), "result"), "No claim or page matches."
+
+
+def _claim_entry(claim: ClaimJson) -> Entry:
+    notes = (claim["id"][: text.SHORT_ID], text.QUIET), (claim["kind"], text.QUIET)
+    return listed("claim", claim["id"], claim["text"], *notes, (text.doubts_of(claim), text.WARNING))
 
 
 class Pages(_Reader):
     async def listing(self) -> tuple[list[Entry], str, str]:
         entries = [
-            Entry("page", page["path"], text.row(page["title"], (page["id"], text.QUIET)))
+            listed("page", page["path"], page["title"], (page["id"], text.QUIET))
             for page in (await self.call(list_pages))["pages"]
         ]
         advice = "There are no pages yet. `memorix knowledge compile` makes them from the claims."
@@ -117,30 +110,18 @@ class Pages(_Reader):
 
 class Workflows(ListPanel):
     async def listing(self) -> tuple[list[Entry], str, str]:
-        listed, failing = await self.call(workflow_list), await self.call(failing_gates)
-        entries = [
-            Entry(
-                "workflow",
-                one["id"],
-                text.row(
-                    one["title"],
-                    (one["id"], text.QUIET),
-                    (one["status"].replace("active", ""), text.WARNING),
-                    ("failing gate" * (one["id"] in failing), text.BAD),
-                ),
-            )
-            for one in listed["workflows"]
-        ]
-        entries += [
-            Entry(
-                "problem",
-                "{path}:{line}: {message} {fix}".format_map(one),
-                text.row(one["path"].rpartition("/")[2], ("cannot be read", text.BAD)),
-            )
-            for one in listed["problems"]
-            if one["severity"] == "error"
-        ]
-        return entries, counted(len(listed["workflows"]), "workflow"), workflows_text(listed)
+        found, failing = await self.call(workflow_list), await self.call(failing_gates)
+        entries = []
+        for one in found["workflows"]:
+            status = (one["status"].replace("active", ""), text.WARNING)
+            gate = ("failing gate" * (one["id"] in failing), text.BAD)
+            entries.append(listed("workflow", one["id"], one["title"], (one["id"], text.QUIET), status, gate))
+        for problem in found["problems"]:
+            if problem["severity"] == "error":
+                said = "{path}:{line}: {message} {fix}".format_map(problem)
+                name = problem["path"].rpartition("/")[2]
+                entries.append(listed("problem", said, name, ("cannot be read", text.BAD)))
+        return entries, counted(len(found["workflows"]), "workflow"), workflows_text(found)
 
     async def view(self, entry: Entry) -> View:
         if entry.kind == "problem":
@@ -162,24 +143,16 @@ class Review(ListPanel):
     _moved = 0.0  # when the queue last moved on, by a ruling or by itself
 
     async def listing(self) -> tuple[list[Entry], str, str]:
-        queue = await self.call(review_queue, limit=_ITEMS_LISTED)
-        entries = [
-            Entry(
-                item["kind"],
-                item["id"],
-                text.row(
-                    item["title"],
-                    (item["kind"], text.WARNING if item["kind"] == "conflict" else text.ACCENT),
-                    (item["at"][:10], text.QUIET),
-                    ("outdated" * item["outdated"], text.WARNING),
-                ),
-            )
-            for item in queue["items"]
-        ]
+        queue = await self.call(review.review_queue, limit=_ITEMS_LISTED)
+        entries = []
+        for item in queue["items"]:
+            kind = (item["kind"], text.WARNING if item["kind"] == "conflict" else text.ACCENT)
+            notes = (item["at"][:10], text.QUIET), ("outdated" * item["outdated"], text.WARNING)
+            entries.append(listed(item["kind"], item["id"], item["title"], kind, *notes))
         return entries, f"{sum(queue['counts'].values()):,} to review", "Nothing awaits review."
 
     async def view(self, entry: Entry) -> View:
-        before, self._item = self._item, await self.call(review_item, entry.key)
+        before, self._item = self._item, await self.call(review.review_item, entry.key)
         is_gone = before and all(one.key != before["id"] for one in self.entries)
         if is_gone or (before and before["id"] == entry.key and before["seen"] != self._item["seen"]):
             self._moved = time.monotonic()
@@ -191,27 +164,28 @@ class Review(ListPanel):
             return
         if item["kind"] in ("conflict", "merge"):
             sides = {claim["id"]: one_line(claim["text"], 300) for claim in item["claims"]}
-            self.ask(Question("Which claim stays?", sides), lambda id_: self._rule(accept, item, keep=id_))
+            question = Question("Which claim stays?", sides)
+            self.ask(question, lambda id_: self._rule(review.accept, item, keep=id_))
         elif item["obstacle"]:
             self.warn(f"{item['obstacle']} `memorix knowledge compile` proposes a page afresh.")
         elif item["outdated"]:
             question = Question(
                 "The file has changed since.", {"force": "Patch it as shown, and keep those changes"}
             )
-            self.ask(question, lambda _: self._rule(accept, item, force=True))
+            self.ask(question, lambda _: self._rule(review.accept, item, force=True))
         else:
-            self._rule(accept, item)
+            self._rule(review.accept, item)
 
     def action_reject(self) -> None:
         if not (self.shown and (item := self._item)):
             return
         question = Question(_REJECTING.get(item["kind"], "Reject this? It will not be proposed again."))
-        self.ask(question, lambda why: self._rule(reject, item, reason=why.strip() or None))
+        self.ask(question, lambda why: self._rule(review.reject, item, reason=why.strip() or None))
 
-    def _rule(self, ruling: Callable[..., Ruling], item: OpenedItem, **options: Any) -> None:
+    def _rule(self, ruling: Callable[..., review.Ruling], item: OpenedItem, **options: Any) -> None:
         def rule(project: Project) -> tuple[str, Undo | None]:
             act = partial(ruling, project, item["id"], seen=item["seen"], by=BY, **options)
-            done, step = recorded(project, BY, act, files_at_stake(project, item["id"]))
+            done, step = recorded(project, BY, act, review.files_at_stake(project, item["id"]))
             return ruling_text(done), partial(undo, step=step, by=BY) if step else None
 
         self.shown = None

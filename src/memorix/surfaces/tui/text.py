@@ -1,7 +1,7 @@
 """What the tabs show, as styled text. Stored text only ever goes in as data, never as markup."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 
@@ -17,13 +17,8 @@ from memorix.knowledge.passages.browsing import Conversation
 from memorix.knowledge.workspace.review.items import OpenedItem
 from memorix.surfaces.wording.health import badges, describe
 
-GOOD, WARNING, BAD, QUIET, ACCENT = (
-    "$text-success",
-    "$text-warning",
-    "$text-error",
-    "dim",
-    "$text-primary",
-)
+GOOD, WARNING, BAD = "$text-success", "$text-warning", "$text-error"
+QUIET, ACCENT = "dim", "$text-primary"
 _DIFF = {"+": GOOD, "-": BAD, "@": ACCENT}
 _VERDICTS = {
     "holds": ("Holds: agents are told it as known.", GOOD),
@@ -31,8 +26,7 @@ _VERDICTS = {
     "contradicted": ("Contradicted: the code has another value.", BAD),
 }
 _OUTDATED = "The file has changed since this was proposed."
-_SHORT_ID = 8
-_ROW = 140
+SHORT_ID = 8
 _MOST_LINES = 2000
 _MOST_SOURCES = 50
 
@@ -42,15 +36,12 @@ def plain(text: str, style: str = "") -> Content:
     return Content.assemble((one_line(text), style))
 
 
-def row(title: str, *notes: tuple[str, str]) -> Content:
-    """An entry of a list: its title, and under it some words, each with its style."""
-    return _lines([plain(one_line(title, _ROW)), _spaced(plain(*note) for note in notes if note[0])])
+def spaced(*parts: Content) -> Content:
+    return Content("  ").join(part for part in parts if part.plain)
 
 
-def claim_row(claim: ClaimJson) -> Content:
-    return row(
-        claim["text"], (claim["id"][:_SHORT_ID], QUIET), (claim["kind"], QUIET), (_doubts(claim), WARNING)
-    )
+def lines(*parts: Content) -> Content:
+    return Content("\n").join(parts)
 
 
 def claim_view(claim: ClaimDetails, code: CodeChanges) -> Content:
@@ -75,44 +66,32 @@ def claim_view(claim: ClaimDetails, code: CodeChanges) -> Content:
         "Turned down": [plain(alternative) for alternative in claim["alternatives"]],
         "Evidence": [_source(source, claim["text"]) for source in claim["sources"][-_MOST_SOURCES:]],
         "History": [
-            _spaced(
-                [
-                    plain(event["at"][:10], QUIET),
-                    plain(f"{_retired(event['kind'])} by {event['by'] or 'unknown'}"),
-                    plain(event["reason"] or "", QUIET),
-                    plain(event["text"] or "" if event["claim"] != claim["id"] else "", "italic"),
-                ]
+            spaced(
+                plain(event["at"][:10], QUIET),
+                plain(f"{_retired(event['kind'])} by {event['by'] or 'unknown'}"),
+                plain(event["reason"] or "", QUIET),
+                plain(event["text"] or "" if event["claim"] != claim["id"] else "", "italic"),
             )
             for event in claim["history"]
         ],
     }
-    state = [
-        plain(claim["id"][:_SHORT_ID], ACCENT),
-        plain(", ".join(facts), QUIET),
-        plain(_doubts(claim), WARNING),
-    ]
-    return _sectioned([_spaced(state), Content(), *_quoted(claim["text"], "bold")], sections)
+    state = plain(claim["id"][:SHORT_ID], ACCENT), plain(", ".join(facts), QUIET)
+    head = spaced(*state, plain(doubts_of(claim), WARNING))
+    return _sectioned([head, Content(), *_quoted(claim["text"], "bold")], sections)
 
 
 def item_view(item: OpenedItem) -> Content:
     head = [
-        _spaced([plain(item["id"][:_SHORT_ID], ACCENT), plain(item["kind"], QUIET)]),
+        spaced(plain(item["id"][:SHORT_ID], ACCENT), plain(item["kind"], QUIET)),
         Content(),
         *([plain(item["path"], "bold")] if item["path"] else []),
         plain(item["reason"]),
         *([plain(item["obstacle"] or _OUTDATED, WARNING)] if item["obstacle"] or item["outdated"] else []),
     ]
     claims = [
-        _lines(
-            [
-                *_quoted(claim["text"], "" if item["diff"] else "bold"),
-                _spaced(
-                    [
-                        plain(f"{claim['id'][:_SHORT_ID]} {_grounds(claim)}", QUIET),
-                        plain(_doubts(claim), WARNING),
-                    ]
-                ),
-            ]
+        lines(
+            *_quoted(claim["text"], "" if item["diff"] else "bold"),
+            spaced(plain(_grounds(claim), QUIET), plain(doubts_of(claim), WARNING)),
         )
         for claim in item["claims"]
     ]
@@ -123,17 +102,17 @@ def item_view(item: OpenedItem) -> Content:
 def conversation_view(read: Conversation) -> Content:
     """What a Workset may quote is bold."""
     title = f"Commit {read['commit'][:7]}" if read["commit"] else f"With {read['client'].capitalize()}"
-    lines = [_spaced([plain(title, f"bold {ACCENT}"), plain("forgotten" * read["forgotten"], WARNING)])]
-    lines += [plain("Earlier turns are left out.", QUIET)] * bool(read["before"])
+    rows = [spaced(plain(title, f"bold {ACCENT}"), plain("forgotten" * read["forgotten"], WARNING))]
+    rows += [plain("Earlier turns are left out.", QUIET)] * bool(read["before"])
     for turn in read["turns"]:
-        notes = [turn["id"][:_SHORT_ID], turn["at"][:10], *turn["places"][:3]]
-        lines += [Content(), plain("  ".join(notes), ACCENT if turn["id"] == read["id"] else QUIET)]
+        notes = [turn["id"][:SHORT_ID], turn["at"][:10], *turn["places"][:3]]
+        rows += [Content(), plain("  ".join(notes), ACCENT if turn["id"] == read["id"] else QUIET)]
         for by, own in groupby(turn["sentences"], itemgetter("by")):
             said = (plain(one["text"], "bold" if one["settles"] else QUIET * (by == "agent")) for one in own)
             name = "" if read["commit"] else "you: " if by == "person" else "agent: "
-            lines.append(Content.assemble((f"▎{name}", ACCENT), Content(" ").join(said)))
-        lines += [plain(f"Cited by [{one['short_id']}] {one['text']}", GOOD) for one in turn["claims"]]
-    return _lines([*lines, *[Content(), plain("Later turns are left out.", QUIET)] * bool(read["after"])])
+            rows.append(Content.assemble((f"▎{name}", ACCENT), Content(" ").join(said)))
+        rows += [plain(f"Cited by [{one['short_id']}] {one['text']}", GOOD) for one in turn["claims"]]
+    return lines(*rows, *[Content(), plain("Later turns are left out.", QUIET)] * bool(read["after"]))
 
 
 def summary_view(summary: Attention) -> Content:
@@ -143,26 +122,18 @@ def summary_view(summary: Attention) -> Content:
     ]
     marked = [
         _mark(badge["ok"], WARNING)
-        + _spaced([plain(badge["message"]), plain(badge["command"] * (not badge["ok"]), ACCENT)])
+        + spaced(plain(badge["message"]), plain(badge["command"] * (not badge["ok"]), ACCENT))
         for badge in badges(summary)
     ]
     return _sectioned(facts, {"Attention": marked})
 
 
-def check_rows(diagnosis: Diagnosis) -> list[tuple[Content, Content]]:
+def check_rows(diagnosis: Diagnosis) -> Iterator[tuple[Content, Content]]:
     """The name and the finding of each check, failures first."""
-    return [
-        (
-            _mark(check["ok"], BAD) + plain(check["name"]),
-            _lines(
-                [
-                    plain("Fixed. " * check["fixed"] + check["message"], QUIET if check["ok"] else ""),
-                    *([plain(f"Fix: {check['fix']}", ACCENT)] if check["fix"] and not check["ok"] else []),
-                ]
-            ),
-        )
-        for check in sorted(diagnosis["checks"], key=lambda check: check["ok"] and not check["fixed"])
-    ]
+    for check in sorted(diagnosis["checks"], key=lambda check: check["ok"] and not check["fixed"]):
+        finding = plain("Fixed. " * check["fixed"] + check["message"], QUIET if check["ok"] else "")
+        fix = [plain(f"Fix: {check['fix']}", ACCENT)] if check["fix"] else []
+        yield _mark(check["ok"], BAD) + plain(check["name"]), lines(finding, *fix)
 
 
 def readable_markdown(text: str) -> str:
@@ -175,7 +146,7 @@ def readable_markdown(text: str) -> str:
     return body + "\n\n## Sources\n\n" * bool(notes) + "\n".join(rf"- \[{at}\]{note}" for at, note in notes)
 
 
-def _doubts(claim: ClaimJson) -> str:
+def doubts_of(claim: ClaimJson) -> str:
     """A draft's status is unknown, which would read as if its code were."""
     words = map(_retired, doubts(claim))
     return ", ".join("not served" if word == "unknown" != claim["freshness"] else word for word in words)
@@ -187,7 +158,7 @@ def _retired(word: str) -> str:
 
 def _place(one: CodeChange) -> Content:
     state = plain(one["change"] or "current", WARNING if one["bears"] else GOOD)
-    return _lines([_entry(plain(one["anchor"]), state), *(_diff(one["diff"]) if one["bears"] else [])])
+    return lines(_entry(plain(one["anchor"]), state), *(_diff(one["diff"]) if one["bears"] else []))
 
 
 def _diff(diff: str | None) -> list[Content]:
@@ -196,25 +167,22 @@ def _diff(diff: str | None) -> list[Content]:
 
 def _grounds(claim: ClaimJson) -> str:
     cited = (f"{one['kind']} {one['locator']}" for one in claim["evidence"])
-    return one_line(
-        ", ".join(dict.fromkeys([*(str(one["anchor"]) for one in claim["anchors"]), *cited])), 300
-    )
+    anchors = (str(one["anchor"]) for one in claim["anchors"])
+    return f"{claim['id'][:SHORT_ID]} {one_line(', '.join(dict.fromkeys([*anchors, *cited])), 300)}"
 
 
 def _source(source: SourceJson, said: str) -> Content:
     revision = str((source["snapshot"] or {}).get("revision") or "")[:7]
-    head = [
+    head = spaced(
         plain(source["relation"], BAD if source["relation"] == "contradicts" else GOOD),
         plain(f"{source['kind']} {source['locator']}"),
         plain(f"at {revision}" * bool(revision), QUIET),
-    ]
-    return _lines(
-        [_spaced(head), *(_quoted(source["text"]) if source["text"] and source["text"] != said else [])]
     )
+    return lines(head, *(_quoted(source["text"]) if source["text"] and source["text"] != said else []))
 
 
 def _entry(title: Content, note: Content) -> Content:
-    return _lines([title, note.pad_left(2)])
+    return lines(title, note.pad_left(2))
 
 
 def _mark(ok: bool, style: str) -> Content:
@@ -232,21 +200,13 @@ def _kept(line: str, style: str = "") -> Content:
     return Content.assemble(("".join(part if part[:1] == " " else one_line(part) for part in parts), style))
 
 
-def _cut(lines: list[str]) -> list[str]:
-    more = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], "", f"(and {more:,} more lines)"] if more > 0 else lines
-
-
-def _spaced(parts: Iterable[Content]) -> Content:
-    return Content("  ").join(part for part in parts if part.plain)
-
-
-def _lines(lines: Iterable[Content]) -> Content:
-    return Content("\n").join(lines)
+def _cut(rows: list[str]) -> list[str]:
+    more = len(rows) - _MOST_LINES
+    return [*rows[:_MOST_LINES], "", f"(and {more:,} more lines)"] if more > 0 else rows
 
 
 def _sectioned(head: Sequence[Content], sections: Mapping[str, Sequence[Content]]) -> Content:
-    lines = list(head)
+    rows = list(head)
     for heading, entries in sections.items():
-        lines += [Content(), plain(heading, f"bold {ACCENT}"), *entries] if entries else []
-    return _lines(lines)
+        rows += [Content(), plain(heading, f"bold {ACCENT}"), *entries] if entries else []
+    return lines(*rows)

@@ -19,7 +19,7 @@ export function readdress(href) {
 }
 
 /** What an element is known by after it has been drawn again. */
-export function keyOf(element) {
+function keyOf(element) {
   const name = element.matches("summary") ? element.firstChild.textContent : element.ariaLabel;
   return element.dataset.key ?? element.getAttribute("href") ?? name;
 }
