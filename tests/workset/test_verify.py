@@ -34,7 +34,8 @@ def is_recognised(command):
 def suggest(make_repo, open_project):
     def suggest(files, starts=(), tests=(), lens="bugfix"):
         repo = make_repo({**dict.fromkeys([*starts, *tests], ""), **files}, git=False)
-        return verify_commands(open_project(repo).checkout(), starts, tests, lens)
+        project = open_project(repo)
+        return verify_commands(project.checkout(), starts, tests, lens, project)
 
     return suggest
 
@@ -266,9 +267,13 @@ def test_a_broken_manifest_costs_no_other_command(content, suggest):
 def test_an_edited_manifest_is_read_again_however_it_was_saved(make_repo, open_project):
     repo = make_repo({"package.json": package(test="jest"), "a.test.js": ""})
     project = open_project(repo)
-    assert verify_commands(project.checkout(), [], ["a.test.js"], "bugfix")[0].command.startswith("npm ")
+
+    def suggested():
+        return verify_commands(project.checkout(), [], ["a.test.js"], "bugfix", project)[0].command
+
+    assert suggested().startswith("npm ")
     repo.write({"package.json": package("pnpm@9", test="jest").encode("utf-16")})
-    assert verify_commands(project.checkout(), [], ["a.test.js"], "bugfix")[0].command.startswith("pnpm ")
+    assert suggested().startswith("pnpm ")
 
 
 def test_a_build_file_that_ends_in_txt_is_no_document(suggest):

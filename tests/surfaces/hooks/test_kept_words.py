@@ -51,7 +51,7 @@ def test_a_quoted_word_of_a_document_does_not_become_shell_syntax(repo, project,
 def test_the_name_of_a_document_stays_text_in_a_review(repo, project):
     repo.write({".claude/rules/[abcd] - [efgh] x.md": "Run `pytest -n 2 <file>`.\n"})
     (one,) = commands_for_change(project, project.checkout(), [TEST])
-    assert "-n 2" in one.line.text and "- [efgh]" not in one.line.text
+    assert "-n 2" in one.text and "- [efgh]" not in one.text
 
 
 def test_a_name_in_a_manifest_cannot_start_a_line(repo, project):

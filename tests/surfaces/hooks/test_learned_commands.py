@@ -192,20 +192,19 @@ def test_commands_are_listed_forgotten_and_purged(start, project, repo, suggeste
 def test_a_change_knows_whether_its_tests_have_passed_since_the_last_edit(start, project, repo):
     def outcome():
         (found,) = commands_for_change(project, project.checkout(), ["app/pool.py"])
-        assert TEST in found.line.command
-        assert f"{found.outcome or 'not run'} since the last edit" in found.line.text
-        return found.outcome
+        assert TEST in found.command and " since the last edit" in found.note
+        return found.note.partition(" since")[0]
 
     agent = start()
     agent.edit("app/pool.py", "pop()", "pop(0)")
     agent.shell("pytest -k release", PASSED)
     agent.shell("pytest tests/test_other.py", PASSED)
     agent.shell("git stash && pytest && git stash pop", PASSED)
-    assert outcome() is None
+    assert outcome() == "not run"
     agent.fail_test()
     assert outcome() == "failed"
     agent.shell("python -m pytest tests/", PASSED)
     repo.commit("Take the oldest")
     assert outcome() == "passed"
     agent.edit("app/pool.py", "pop(0)", "pop(1)")
-    assert outcome() is None
+    assert outcome() == "not run"

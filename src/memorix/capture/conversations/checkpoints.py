@@ -76,13 +76,11 @@ def checkpoint_record(
     }
 
 
-def checkpoints(ledger: Ledger, conversation: str | None = None) -> list[Checkpoint]:
+def _latest(ledger: Ledger, conversation: str | None = None) -> list[Checkpoint]:
     """The last one of each conversation in each worktree, newest first."""
-    every = sorted(
-        map(read_checkpoint, ledger.records("checkpoint", conversation)), key=lambda one: one["at"]
-    )
+    every = map(read_checkpoint, ledger.records("checkpoint", conversation)[::-1])
     latest: dict[tuple[str, str], Checkpoint] = {}
-    for one in reversed(every):
+    for one in sorted(every, key=lambda one: one["at"], reverse=True):
         latest.setdefault((one["conversation"], one["worktree"]), one)
     return list(latest.values())
 
@@ -120,12 +118,9 @@ def save_checkpoint(project: Project, conversation: str, **said: Unpack[Progress
     record = checkpoint_record(new_id(), conversation, timestamp(project.clock()), str(project.root), **said)
     new = read_checkpoint(redacted(record))
     with closing(Ledger(project.home, project.clock)) as ledger, ledger.writing():
-        for old in checkpoints(ledger, new["conversation"]):
-            if (
-                not said.get("summary")
-                and old["worktree"] == new["worktree"]
-                and old["task"] in ("", new["task"])
-            ):
+        for old in _latest(ledger, new["conversation"]):
+            is_same_work = old["worktree"] == new["worktree"] and old["task"] in ("", new["task"])
+            if is_same_work and not said.get("summary"):
                 record["summary"] = new["summary"] = old["summary"]
             if {**old, "id": new["id"], "at": new["at"]} == new:
                 return old
@@ -137,7 +132,7 @@ def end_conversation(project: Project, conversation: str, summary: str, agent: s
     """Adds an agent's summary to whatever a hook has kept of the same conversation."""
     kept: dict[str, Any] = {"agent": agent}
     with closing(Ledger(project.home, project.clock)) as ledger:
-        for old in checkpoints(ledger, conversation)[:1]:
+        for old in _latest(ledger, conversation)[:1]:
             kept = {name: old[name] for name in ("agent", "task", "latest", "files", "failing")}
     return save_checkpoint(project, conversation, summary=summary, ended=True, **kept)
 
@@ -147,4 +142,4 @@ def list_checkpoints(project: Project, limit: int | None = 10) -> list[Checkpoin
     """The last checkpoint of each conversation, newest first, from all of the project's worktrees."""
     limit = None if limit is None else checked_limit(limit)
     with closing(Ledger(project.home, project.clock)) as ledger:
-        return checkpoints(ledger)[:limit]
+        return _latest(ledger)[:limit]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
 from zlib import crc32
 
 COMPLAINT = (
@@ -23,6 +22,7 @@ _COMMON = """
     assertionerror attributeerror importerror keyerror modulenotfounderror nameerror oserror referenceerror
     runtimeerror syntaxerror typeerror valueerror indexerror filenotfounderror deprecationwarning enoent
 """
+_COMMON_WORDS = frozenset(_COMMON.split())
 _PATH = r"(?<![\w/])(?:[\w.@~-]*/){2,}[\w.@-]*|[\w./-]+\.\w{1,4}:\d+|<[^<>\s]+>"
 _VARYING = r"\b(?=[a-f]*\d)[\da-f]{6,}\b|(?<![\w-])v?\d[\w.]*"
 _UNSPACED = r"\u3040-\u30ff\u4e00-\u9fff"  # each of these characters counts as a word
@@ -46,12 +46,7 @@ def error_words(line: str, without_paths: bool = False) -> list[str]:
 
 
 def is_telling(word: str) -> bool:
-    return (len(word) > 1 or not word.isascii()) and word not in _common()
-
-
-@cache
-def _common() -> frozenset[str]:
-    return frozenset(_COMMON.split())
+    return (len(word) > 1 or not word.isascii()) and word not in _COMMON_WORDS
 
 
 def telling_lines(output: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from memorix.capture.conversations.shell import LAUNCHERS
+from memorix.capture.conversations.shell import LAUNCHERS, for_matching
 
 
 class Runner(NamedTuple):
@@ -199,8 +199,7 @@ def read_call(words: Sequence[str]) -> Call | None:
 
 @lru_cache(maxsize=1024)
 def _read(words: tuple[str, ...]) -> Call | None:
-    # A quoted word stays one word.
-    line = " ".join(re.sub(r"\s", "_", word) or "_" for word in words).replace("\\", "/")[:2000]
+    line = for_matching(words)
     line = re.sub(r"(?i)\.(?:exe|bat|cmd)(?!\S)", "", line) if re.search(HINT, line) else ""
     if not line or any(re.fullmatch(_RUNS_NONE, word) for word in words):
         return None
@@ -250,9 +249,8 @@ def _arguments(name: str, words: Sequence[str]) -> Iterator[tuple[str, Sequence[
     for own in grouped(words):
         option, value = own[0].partition("=")[0], own[-1]
         # Whatever the option, a value like this is the name of a test.
-        if option == _ALSO_SELECTS.get(name) or (
-            len(own) > 1 and re.fullmatch(r"Test\w+|(?!not ).+ .+", value)
-        ):
+        names_a_test = len(own) > 1 and re.fullmatch(r"Test\w+|(?!not ).+ .+", value)
+        if names_a_test or option == _ALSO_SELECTS.get(name):
             yield "selection", own
         elif (name, option) in (("node", "--test"), ("tsx", "--test"), ("nox", "-s")):
             yield "options", own

@@ -87,19 +87,11 @@ class LearnedCommand(TypedDict):
     runs: int  # that are kept
 
 
-class LearnedCommands(TypedDict):
-    commands: list[LearnedCommand]
-
-
-class ForgottenCommand(TypedDict):
-    forgotten: LearnedCommand
-
-
 @operation
-def list_commands(project: Project) -> LearnedCommands:
+def list_commands(project: Project) -> dict[str, list[LearnedCommand]]:
     """Newest first. Runs that differ only in the tests that they chose are one command."""
     found: dict[str, LearnedCommand] = {}
-    for id_, run in _rows(project):
+    for id_, run in seen_runs(project):
         command = " && ".join(filter(None, (run.setup, " ".join(map(typed, run.words)))))
         new = LearnedCommand(
             id=id_, command=command, folder=run.folder, outcome=run.outcome, at=run.at, runs=0
@@ -109,7 +101,7 @@ def list_commands(project: Project) -> LearnedCommands:
 
 
 @operation
-def forget_command(project: Project, id_: str) -> ForgottenCommand:
+def forget_command(project: Project, id_: str) -> dict[str, LearnedCommand]:
     """It is learned again when an agent next runs it."""
     if not (found := [one for one in list_commands(project)["commands"] if one["id"] == id_.strip("[] ")]):
         raise MemorixError(f"No learned command has the id {one_line(id_, 40)!r}. See `memorix commands`.")
@@ -118,9 +110,14 @@ def forget_command(project: Project, id_: str) -> ForgottenCommand:
     return {"forgotten": found[0]}
 
 
-def seen_runs(project: Project) -> list[Run]:
-    """Newest first."""
-    return [run for _, run in _rows(project)]
+def seen_runs(project: Project) -> list[tuple[str, Run]]:
+    """Newest first, each with the id of its command."""
+    query = "SELECT id, run FROM commands WHERE at >= ? ORDER BY number DESC"
+    try:
+        rows = project.activity.execute(query, (timestamp(project.clock() - _KEPT),)).fetchall()
+    except sqlite3.Error:  # nothing has been learned
+        return []
+    return [(id_, Run(*json.loads(run))) for id_, run in rows]
 
 
 def is_fit_to_tell(line: str) -> bool:
@@ -158,7 +155,7 @@ def learn(
     if setup is None or not call or not call.is_check or not _is_repeatable(setup, call):
         return
     checkout, id_ = project.checkout(), digest(folder, setup, call.way)[:6]
-    has_worked = any(one == id_ and run.outcome in ("passed", "failed") for one, run in _rows(project))
+    has_worked = any(one == id_ and run.outcome in ("passed", "failed") for one, run in seen_runs(project))
     is_alone = all(step.words[0] in PREPARATIONS for step in command[:at] if step.words)
     # A filter may have hidden the summary, and left an error that some test printed.
     is_cut = any(step.before == "|" and step.words[:1] not in _SHOW_THE_END for step in command[at + 1 :])
@@ -187,15 +184,6 @@ def learn(
             )
     except sqlite3.Error as error:
         logging.getLogger(__name__).info("A command went unrecorded: %s", error)
-
-
-def _rows(project: Project) -> list[tuple[str, Run]]:
-    query = "SELECT id, run FROM commands WHERE at >= ? ORDER BY number DESC"
-    try:
-        rows = project.activity.execute(query, (timestamp(project.clock() - _KEPT),)).fetchall()
-    except sqlite3.Error:  # nothing has been learned
-        return []
-    return [(id_, Run(*json.loads(run))) for id_, run in rows]
 
 
 def preparation(before: list[Step], root: Path, here: Path) -> tuple[str | None, list[str]]:
@@ -252,11 +240,8 @@ def _outcome(
     call, text = result.call, result.output
     if result.state == "passed":
         return "passed"
-    if (
-        call.runner.is_test
-        and re.search(_RAN, text)
-        and not any(re.search(one, text) for one in (_FOUND_NONE, _RAN_NONE))
-    ):
+    ran_none = re.search(_FOUND_NONE, text) or re.search(_RAN_NONE, text)
+    if call.runner.is_test and re.search(_RAN, text) and not ran_none:
         return "failed" if result.state == "failed" else None
     if _absent(result) or (is_alone and exit_code in (126, 127)):
         return "did not start"

@@ -99,23 +99,26 @@ def only_looks(step: Step) -> bool:
         return True
     if program == "git":
         return any(word in _GIT_VIEWS for word in rest[:3])
-    return Path(program).name.lower() in _VIEWERS or (
-        program == "gh" and rest[:2] in (["pr", "diff"], ["pr", "view"])
-    )
+    if program == "gh":
+        return rest[:2] in (["pr", "diff"], ["pr", "view"])
+    return Path(program).name.lower() in _VIEWERS
+
+
+def for_matching(words: Sequence[str]) -> str:
+    """As a line in which a quoted word is still one word, and a path has `/`."""
+    return " ".join(re.sub(r"\s", "_", word) or "_" for word in words).replace("\\", "/")[:2000]
 
 
 def without_launchers(words: Sequence[str]) -> list[str]:
     """From the program that does the work: `pytest -q` of `CI=1 uv run pytest -q`."""
-    # A quoted word stays one word.
-    line = " ".join(re.sub(r"\s", "_", word) or "_" for word in words)[:2000]
+    line = for_matching(words)
     found = re.match(rf"(?:(?!(?:pnpm|yarn) (?!exec ))(?:sudo|(?:ba|z)?sh|node|{LAUNCHERS}) (?!-))*", line)
     return list(words[found[0].count(" ") if found else 0 :])
 
 
 def memorix_subcommand(step: Step) -> str | None:
     """Such as `remember`, if Memorix is the program that this step runs."""
-    # A quoted word stays one word.
-    line = " ".join(re.sub(r"\s", "_", word) for word in step.words).replace("\\", "/")[:2000]
+    line = for_matching(step.words)
     found = "memorix" in line and re.match(rf"(?:(?:{LAUNCHERS}) ){{0,8}}?{_MEMORIX}", line)
     return found["subcommand"] if found else None
 

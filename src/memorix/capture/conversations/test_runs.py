@@ -46,20 +46,18 @@ def report_gate(project: Project, command: str, passed: bool, detail: str, by: s
     from memorix.knowledge.workspace.workflows.reporting import workflow_run
     from memorix.knowledge.workspace.workflows.runs import OPEN, history, is_here
 
-    past, meant = history(ledger), _essence(command)
+    past, meant, report = history(ledger), _essence(command), partial(workflow_run, project, by=by)
     going = [run for run in past.runs if run.outcome == OPEN and is_here(run.worktree, project.root)]
     for run in going[::-1]:
         if gates := [gate for gate in run.gates if _essence(gate) == meant]:
             good, bad, why = (gates, [], None) if passed else ([], gates, detail)
-            workflow_run(
-                project, run.workflow, run=run.id, passed=good, failed=bad, failure_reason=why, by=by
-            )
+            report(run.workflow, run=run.id, passed=good, failed=bad, failure_reason=why)
             return
     for result in past.failing(project.root) if passed else ():
         if _essence(result.gate) == meant:
             # Its run has ended, and a run of this one gate says nothing of the workflow as a whole.
             task = f"Check {result.gate} again"
-            workflow_run(project, result.run.workflow, task, passed=[result.gate], outcome="cancelled", by=by)
+            report(result.run.workflow, task, passed=[result.gate], outcome="cancelled")
 
 
 @operation

@@ -41,14 +41,14 @@ class Unknown(NamedTuple):
 
 Happening = Said | Touched | Failed | Served | Compacted | Unknown
 
-_CLAUDE_BOOKKEEPING = re.compile(
+_CLAUDE_BOOKKEEPING = (
     r"progress|summary|tag|(?:file-history|attribution|queue|api|pr|last|custom|ai|agent|atis|worktree"
     r"|permission|content|cost|session|tools|call)-[\w-]+|mode"
 )
 _CODEX_BOOKKEEPING = ("session_meta", "turn_context", "world_state")
 _NOT_SPOKEN = ("isMeta", "isCompactSummary", "isApiErrorMessage")
-_REFUSED_WITH = re.compile(r"(?s)The user doesn't want to proceed.*?the user said:\s*(.+)")
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:Update|Add) File: (.+)\n")
+_REFUSED_WITH = r"(?s)The user doesn't want to proceed.*?the user said:\s*(.+)"
+_PATCHED_FILE = r"(?m)^\*\*\* (?:Update|Add) File: (.+)\n"
 
 
 def claude(row: Row) -> Iterator[Happening]:
@@ -67,7 +67,7 @@ def claude(row: Row) -> Iterator[Happening]:
         yield Compacted()
     elif attached.get("type") == "queued_command":  # typed while the agent was at work
         yield Said("person", _text(attached.get("prompt")))
-    elif kind not in ("system", "attachment") and not _CLAUDE_BOOKKEEPING.fullmatch(str(kind)):
+    elif kind not in ("system", "attachment") and not re.fullmatch(_CLAUDE_BOOKKEEPING, str(kind)):
         yield Unknown()
 
 
@@ -83,7 +83,7 @@ def _claude_user(row: Row) -> Iterator[Happening]:
         yield Said("person", f"{answer}: {meant}" if meant else _string(answer))
     for block in _blocks(content):
         output = _text(block.get("content")) if block.get("is_error") else ""
-        if refusal := _REFUSED_WITH.match(output):
+        if refusal := re.match(_REFUSED_WITH, output):
             yield Said("person", refusal[1])
         elif output.startswith("Exit code"):
             yield Failed(output)
@@ -106,14 +106,13 @@ def codex(row: Row) -> Iterator[Happening]:
     """Speech is taken from events alone: the other rows repeat it, mixed with what was injected."""
     payload = table(row.get("payload"))
     if row.get("type") == "event_msg":
-        yield from _codex_event(
-            table(payload.get("item")) if payload.get("type") == "item_completed" else payload
-        )
+        is_wrapped = payload.get("type") == "item_completed"
+        yield from _codex_event(table(payload.get("item")) if is_wrapped else payload)
     elif row.get("type") == "compacted":
         yield Compacted()
     elif row.get("type") == "response_item":
         if payload.get("name") == "apply_patch":  # older versions log no event for it
-            parts = _PATCHED_FILE.split(_string(payload.get("input")))
+            parts = re.split(_PATCHED_FILE, _string(payload.get("input")))
             for path, diff in zip(parts[1::2], parts[2::2], strict=True):
                 yield from edits_in(path, diff)
     elif row.get("type") not in _CODEX_BOOKKEEPING:
@@ -126,10 +125,8 @@ def _codex_event(item: Row) -> Iterator[Happening]:
         text = _text(item.get("content") or item.get("message") or item.get("text"))
         yield Said("person" if kind == "usermessage" else "agent", text)
     elif kind in ("filechange", "patchapplyend"):
-        changes = item.get("changes")
-        for path, change in (
-            table(changes) or {str(one.get("path")): one for one in _blocks(changes)}
-        ).items():
+        listed = {str(one.get("path")): one for one in _blocks(item.get("changes"))}
+        for path, change in (table(item.get("changes")) or listed).items():
             yield from edits_in(path, _string(table(change).get("unified_diff") or table(change).get("diff")))
     elif kind in ("commandexecution", "execcommandend"):
         read = (one for one in _blocks(item.get("parsed_cmd")) if one.get("type") == "read")

@@ -12,28 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 from zlib import crc32
 
-from memorix.capture.passages.clients import (
-    READERS,
-    Happening,
-    Row,
-    Served,
-    Touched,
-    Unknown,
-    folder_in,
-    id_of,
-)
+from memorix.capture.passages import transcripts
+from memorix.capture.passages.clients import READERS, Happening, Served, Touched, Unknown, folder_in, id_of
 from memorix.capture.passages.exchanges import Gatherer
 from memorix.capture.passages.places import Locator
 from memorix.capture.passages.speech import served_in
-from memorix.capture.passages.transcripts import (
-    AgentFolders,
-    Line,
-    Transcript,
-    identified,
-    lines,
-    opened,
-    plain_size,
-)
+from memorix.capture.passages.transcripts import AgentFolders, Line, Transcript
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.operations import stop_if_cancelled
@@ -70,9 +54,9 @@ class Intake:
         others = []
         for file in _newest_first(self.folders.files()):
             offset = offsets.get(storable(str(file)), 0)
-            if offset is not None and offset == plain_size(file):
+            if offset is not None and offset == transcripts.plain_size(file):
                 self.counts["unchanged"] += 1
-            elif offset is not None and not self.is_late and (transcript := identified(file)):
+            elif offset is not None and not self.is_late and (transcript := transcripts.identified(file)):
                 if self.is_ours(transcript):
                     self.read(transcript)
                 elif transcript.is_subagents or Path(transcript.folder).is_dir():
@@ -89,7 +73,7 @@ class Intake:
         if is_forgotten(self._project, transcript.key):
             return
         try:
-            with opened(transcript.file) as stream, self._store.explained():
+            with transcripts.opened(transcript.file) as stream, self._store.explained():
                 self._read_on(transcript, stream)
         except OSError as error:
             self.unreadable[transcript.file] = error.strerror or str(error)
@@ -114,8 +98,8 @@ class Intake:
         gatherer = Gatherer(self._store, progress, self._locator, self._project.clock())
         at = datetime.fromtimestamp(transcript.file.stat().st_mtime, UTC)
         stream.seek(end := progress.offset)
-        for line in lines(stream):
-            at = min(_time_of(line.row) or at, self._project.clock())
+        for line in transcripts.lines(stream):
+            at = min(_time_of(line) or at, self._project.clock())
             self._hear(gatherer, transcript, line, at)
             end = line.end
             if self.is_late or (len(gatherer) > _PER_WRITE and not _keep(gatherer, stream, end)):
@@ -184,9 +168,9 @@ def _tail(stream: BinaryIO, end: int) -> int:
     return crc32(stream.read(min(end, _TAIL)))
 
 
-def _time_of(row: Row | None) -> datetime | None:
+def _time_of(line: Line) -> datetime | None:
     try:
-        moment = datetime.fromisoformat(str((row or {}).get("timestamp")))
+        moment = datetime.fromisoformat(str((line.row or {}).get("timestamp")))
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from memorix.capture.conversations.errors import COMPLAINT, error_marks, printed_lines, telling_lines
 from memorix.capture.passages import speech
@@ -12,7 +13,7 @@ from memorix.capture.passages.clients import Compacted, Failed, Happening, Said,
 from memorix.capture.passages.places import Locator, merged
 from memorix.core.clock import timestamp
 from memorix.core.redaction import without_private
-from memorix.knowledge.passages.passage import Passage, Place, passage_id
+from memorix.knowledge.passages.passage import Passage, passage_id
 from memorix.knowledge.passages.settling import within_bound
 from memorix.knowledge.passages.store import PassageStore, Progress
 
@@ -51,8 +52,8 @@ class Gatherer:
                 self._person(text, at, name)
             case Said(_, text) if self._exchanges:
                 self._agent(text, at)
-            case Touched() if self._exchanges:
-                self._add(at, places=self._locator.edited([happening]))
+            case Touched() if self._exchanges and (places := self._locator.edited([happening])):
+                self._change(at, places=tuple(merged([*self._exchanges[-1].passage.places, *places])))
             case Failed(output) if self._exchanges:
                 self._fail(telling_lines(output), at)
             case Served(text) if (marks := speech.marks(text)) not in self._served:
@@ -75,7 +76,7 @@ class Gatherer:
         return True
 
     def _person(self, text: str, at: datetime, name: str) -> None:
-        for line in speech.SERVED_LINE.findall(text):
+        for line in re.findall(speech.SERVED_LINE, text):
             self.hear(Served(line), at, name)
         if not (said := speech.spoken("person", text)):
             return
@@ -96,19 +97,15 @@ class Gatherer:
             and not speech.is_echo(sentence.text, self._served, exchange.private)
         ]
         if said:
-            sentences = within_bound([*exchange.passage.sentences, *said])
-            exchange.passage, exchange.last_at = replace(exchange.passage, sentences=sentences), at
+            self._change(at, sentences=within_bound([*exchange.passage.sentences, *said]))
 
     def _fail(self, lines: list[str], at: datetime) -> None:
-        exchange = self._exchanges[-1]
-        errors = tuple(dict.fromkeys((*exchange.passage.errors, *error_marks(lines))))[:_MOST_ERRORS]
-        exchange.passage, exchange.last_at = replace(exchange.passage, errors=errors), at
+        errors = dict.fromkeys((*self._exchanges[-1].passage.errors, *error_marks(lines)))
+        self._change(at, errors=tuple(errors)[:_MOST_ERRORS])
 
-    def _add(self, at: datetime, places: list[Place]) -> None:
-        if places:
-            exchange = self._exchanges[-1]
-            tied = tuple(merged([*exchange.passage.places, *places]))
-            exchange.passage, exchange.last_at = replace(exchange.passage, places=tied), at
+    def _change(self, at: datetime, **fields: Any) -> None:
+        exchange = self._exchanges[-1]
+        exchange.passage, exchange.last_at = replace(exchange.passage, **fields), at
 
     def _placed(self, passage: Passage, last_at: datetime) -> Passage:
         self._in_hand = [*passage.places, *self._in_hand][:_MOST_IN_HAND]

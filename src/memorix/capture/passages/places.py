@@ -149,9 +149,8 @@ def _written(touch: Touched) -> list[bytes]:
 def _terms(lines: Iterable[bytes]) -> tuple[str, ...]:
     """Of the names and comments alone, since a string may be a secret that redaction doesn't know."""
     code = b"\n".join(islice(lines, _MOST_WRITTEN)).decode(errors="replace")[:1000]
-    return tuple(dict.fromkeys(terms(re.sub(r"""(["'`]).*?\1|\[REDACTED\]""", " ", redact(code)))))[
-        :_MOST_TERMS
-    ]
+    bare = re.sub(r"""(["'`]).*?\1|\[REDACTED\]""", " ", redact(code))
+    return tuple(dict.fromkeys(terms(bare)))[:_MOST_TERMS]
 
 
 def _marks(lines: Iterable[bytes]) -> tuple[int, ...]:
@@ -159,7 +158,5 @@ def _marks(lines: Iterable[bytes]) -> tuple[int, ...]:
 
 
 def _lines(text: str) -> list[bytes]:
-    stripped = (
-        line.strip() for line in text.encode("utf-8", "replace").split(b"\n", _MOST_LINES)[:_MOST_LINES]
-    )
-    return [line for line in stripped if len(line) >= _SHORTEST_LINE]
+    first = text.encode("utf-8", "replace").split(b"\n", _MOST_LINES)[:_MOST_LINES]
+    return [line for line in map(bytes.strip, first) if len(line) >= _SHORTEST_LINE]

@@ -17,19 +17,19 @@ _LONGEST_ITEM = 300
 _LONGEST_CODE = 160  # a longer block is a listing or a log
 
 _ID = r"\[[a-hjkmnp-tv-z][0-9a-hjkmnp-tv-z]{3,19}\]"
-SERVED_LINE = re.compile(rf"(?m)^[ \t]*(?:- )?{_ID} (.+)")
-_SERVED_IN_JSON = re.compile(_ID.encode() + rb' ((?:[^\\"]|\\[^n]){1,3000})')
-_OPENING = re.compile(r"Memorix, .*:$")
-_HEADING_OR_ITEM = re.compile(r"[A-Z][a-z]+$|- ")
-_CITES_US = re.compile(rf"(?<![\w\]`]){_ID}(?![(\w`])|\b(?i:memorix|workset)\b")
+SERVED_LINE = rf"(?m)^[ \t]*(?:- )?{_ID} (.+)"
+_SERVED_IN_JSON = _ID.encode() + rb' ((?:[^\\"]|\\[^n]){1,3000})'
+_OPENING = r"Memorix, .*:$"
+_HEADING_OR_ITEM = r"[A-Z][a-z]+$|- "
+_CITES_US = rf"(?<![\w\]`]){_ID}(?![(\w`])|\b(?i:memorix|workset)\b"
 
-_FENCE = re.compile(r"(?ms)^[ \t]*```[^\n`]*\n(.*?)(?:^[ \t]*```[ \t]*$|\Z)")
-_MARKUP = re.compile(
+_FENCE = r"(?ms)^[ \t]*```[^\n`]*\n(.*?)(?:^[ \t]*```[ \t]*$|\Z)"
+_MARKUP = (
     r"^(?:\s*(?:>|#{1,6} ))+\s*|(`[^`]*`)|(?<!\S)\*\*(?=\S)(?=[^*]{1,300}\*\*)|(?<=[^\s*/])\*\*(?![\w*/])"
 )
-_ITEM = re.compile(r"(?:(?:\d{1,2}|[A-Z])[.)]|-) ")
+_ITEM = r"(?:(?:\d{1,2}|[A-Z])[.)]|-) "
 # An agent says these between its tool calls, and they mean nothing afterwards.
-_NARRATION = re.compile(
+_NARRATION = (
     r"(?i)(?:(?:now|first|next|ok|okay|good|great|perfect)[,.!]? )*(?:let me|let's)\b"
     r"|now i(?:'ll| need| will)\b"
     r"|i'll (?:now |first |also )?(?:read|check|look|run|start|search|see|take a look|inspect|explore)\b"
@@ -41,11 +41,9 @@ _LEAST_TERMS = 3
 
 def spoken(by: Speaker, message: str) -> list[Sentence]:
     text = without_wrappers(without_private(message.replace("\r\n", "\n")))
-    if by == "person" and (
-        is_by_a_machine(message) or is_by_a_machine(text) or re.match(r"\s*Memorix: ", text)
-    ):
+    if by == "person" and (any(map(is_by_a_machine, (message, text))) or re.match(r"\s*Memorix: ", text)):
         return []
-    text = _FENCE.sub(_inline, _without_worksets(text))
+    text = re.sub(_FENCE, _inline, _without_worksets(text))
     if len(text) > 2 * _READ:
         text = f"{redacted_part(text, 0, _READ)}\n{redacted_part(text, len(text) - _READ, len(text))}"
     found = (one_line(one, _LONGEST_SENTENCE) for one in _split(redact(text)))
@@ -54,7 +52,7 @@ def spoken(by: Speaker, message: str) -> list[Sentence]:
 
 def served_in(row: bytes) -> Iterator[str]:
     """The lines of ours in a transcript's row, in whichever of its fields a client has put them."""
-    for found in _SERVED_IN_JSON.finditer(row):
+    for found in re.finditer(_SERVED_IN_JSON, row):
         if row.endswith((b"\\n- ", b"\\n", b'"- ', b'"'), 0, found.start()):
             yield found[1].decode(errors="replace")
 
@@ -79,7 +77,7 @@ def is_echo(text: str, served: Collection[Sequence[int]], private: Set[int]) -> 
 
 
 def _is_the_agents_own(sentence: str) -> bool:
-    return not (_NARRATION.match(sentence) or _CITES_US.search(sentence))
+    return not (re.match(_NARRATION, sentence) or re.search(_CITES_US, sentence))
 
 
 def _without_worksets(text: str) -> str:
@@ -87,13 +85,16 @@ def _without_worksets(text: str) -> str:
     kept: list[str] = []
     run: list[str] = []
     for line in [*text.split("\n"), ""]:
-        if _HEADING_OR_ITEM.match(line) or _OPENING.match(line) or SERVED_LINE.match(line):
+        if re.match(_HEADING_OR_ITEM, line) or _is_ours(line):
             run.append(line)
             continue
-        is_ours = any(_OPENING.match(one) or SERVED_LINE.match(one) for one in run)
-        kept += [line] if is_ours else [*run, line]
+        kept += [line] if any(map(_is_ours, run)) else [*run, line]
         run = []
     return "\n".join(kept)
+
+
+def _is_ours(line: str) -> bool:
+    return bool(re.match(_OPENING, line) or re.match(SERVED_LINE, line))
 
 
 def _inline(block: re.Match[str]) -> str:
@@ -104,8 +105,8 @@ def _inline(block: re.Match[str]) -> str:
 def _split(text: str) -> Iterator[str]:
     """Nobody wraps the lines of a chat, so each ends a sentence. An item of a list stays whole."""
     for written in text.split("\n"):
-        line = re.sub(r"^[*•+] ", "- ", _MARKUP.sub(r"\1", written.strip()))
+        line = re.sub(r"^[*•+] ", "- ", re.sub(_MARKUP, r"\1", written.strip()))
         if line.startswith("|"):
             line = ", ".join(filter(None, (cell.strip(" :-") for cell in line.split("|"))))
-        is_item = _ITEM.match(line) and len(line) <= _LONGEST_ITEM
+        is_item = re.match(_ITEM, line) and len(line) <= _LONGEST_ITEM
         yield from (one for one in ([line] if is_item else sentences(line)) if re.search(r"\w", one))

@@ -20,7 +20,7 @@ from memorix.repo.history import worktrees
 SUFFIXES = (".jsonl", ".jsonl.zst")
 _HEAD_ROWS = 200
 _ZSTD_HEADER = 18  # bytes, at most
-_ID = re.compile(r"[\w.-]{1,100}")
+_ID = r"[\w.-]{1,100}"
 
 
 class Transcript(NamedTuple):
@@ -132,7 +132,7 @@ def _transcript(file: Path, row: Row, folder: str) -> Transcript | None:
         id_ = file.stem
     is_subagents = bool(row.get("isSidechain")) or "subagent" in table(about.get("source"))
     client = "codex" if is_codex else "claude"
-    return Transcript(file, client, id_, folder, is_subagents) if _ID.fullmatch(id_) else None
+    return Transcript(file, client, id_, folder, is_subagents) if re.fullmatch(_ID, id_) else None
 
 
 def lines(stream: BinaryIO) -> Iterator[Line]:

@@ -88,7 +88,7 @@ def review(project: Project, checkout: Checkout, memory: Memory, task: Task) -> 
         *rest,
         *limits,
         *worded(lacking(checkout, change.touches, change.commits)),
-        *(one.line for one in commands_for_change(project, checkout, present)),
+        *commands_for_change(project, checkout, present),
     ]
 
 

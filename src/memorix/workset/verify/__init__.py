@@ -17,7 +17,7 @@ from memorix.workset.lines import Caution, Reason, Verify
 from memorix.workset.quoting import inert, is_inert
 from memorix.workset.verify import go, javascript, python, rust, simple
 from memorix.workset.verify.choosing import Chooser, is_fit_to_configure
-from memorix.workset.verify.command import Command, Discovery, folder_of, operand, stem_of
+from memorix.workset.verify.command import Command, Discovery, beside, folder_of, operand, stem_of
 from memorix.workset.verify.ecosystems import ecosystem_of
 from memorix.workset.verify.manifests import PARSED, Manifests
 
@@ -30,11 +30,12 @@ Chosen = tuple[Command, list[str]]  # with the test files that it is for
 _SETTINGS = (".toml", ".cfg", ".json", ".mod")
 _DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
 _DOCUMENT_SCRIPTS = ("docs:build", "build:docs", "docs-build", "lint:docs", "docs:lint", "lint:md")
+_BUILDS_A_SITE = r"(?:vitepress|docusaurus|vuepress) build[\w ./-]*"
 _MARKDOWNLINT = (".markdownlint.json", ".markdownlint.jsonc", ".markdownlint.yaml", ".markdownlint.yml")
 
 
 def verify_commands(
-    checkout: Checkout, starts: Sequence[str], tests: Sequence[str], lens: str, project: Project | None = None
+    checkout: Checkout, starts: Sequence[str], tests: Sequence[str], lens: str, project: Project
 ) -> list[Verify]:
     """At most four commands, best first. `tests` are the test files that cover `starts`, best first."""
     chooser = Chooser(checkout, project)
@@ -44,9 +45,8 @@ def verify_commands(
 
 def refused_commands(checkout: Checkout) -> list[Caution]:
     lines = (*(checkout.settings.test_commands or ()), *(checkout.settings.check_commands or ()))
-    text = (
-        "A command under [verify] in memorix.toml is not used: it could do harm, or holds a secret or a tag."
-    )
+    why = "it could do harm, or holds a secret or a tag"
+    text = f"A command under [verify] in memorix.toml is not used: {why}."
     return [] if all(map(is_fit_to_configure, lines)) else [Caution("incomplete", text)]
 
 
@@ -56,9 +56,8 @@ def chosen_commands(chooser: Chooser, starts: Sequence[str], tests: Sequence[str
     code = [path for path in starts if not _is_document(path)]
     is_about_documents = bool(starts) and starts[0] not in code and not (lens == "release" and code)
     first = "" if is_about_documents or not code or _is_under_a_fault(manifests, code[0]) else code[0]
-    found = _covering(
-        chooser, [path for path in tests if not _is_under_a_fault(manifests, path)], first, lens
-    )
+    sound = [path for path in tests if not _is_under_a_fault(manifests, path)]
+    found = _covering(chooser, sound, first, lens)
     if is_about_documents and lens != "question" and (build := _documents_check(manifests, starts[0])):
         found.insert(0, (build, []))
     if first and lens != "question":
@@ -67,20 +66,16 @@ def chosen_commands(chooser: Chooser, starts: Sequence[str], tests: Sequence[str
         room = len(checks) if checks and checks[0].template else tuning.CHECKS.get(lens, 1)
         found += ((command, []) for command in (*suite, *checks[:room]))
     # A manifest's own words, such as a target's name, may be as unfit to show as a path.
-    found = [(command, paths) for command, paths in found if is_inert(command.line())]
-    return [(go.with_tags(manifests, command, code), paths) for command, paths in found][
-        : tuning.MOST_COMMANDS
-    ]
+    fit = [(command, paths) for command, paths in found if is_inert(command.line())]
+    return [(go.with_tags(manifests, command, code), paths) for command, paths in fit[: tuning.MOST_COMMANDS]]
 
 
 def line_of(command: Command, paths: Sequence[str], last_run: str = "") -> Verify:
     """Its comment says where it comes from, and names a test only if the command doesn't."""
     line = command.line()
     origin = "; ".join(filter(None, (command.origin * (bool(command.template) or not last_run), last_run)))
-    unnamed = [path for path in paths if stem_of(path) not in line]
-    note = (
-        origin + f"; runs {posixpath.basename(unnamed[0])}" if unnamed and unnamed[0] == paths[0] else origin
-    )
+    is_unnamed = paths and stem_of(paths[0]) not in line
+    note = f"{origin}; runs {posixpath.basename(paths[0])}" if is_unnamed else origin
     reason = Reason("match", f"{origin}; runs {', '.join(paths)}") if paths else Reason("convention", origin)
     return Verify(line, inert(note), reason=reason)
 
@@ -124,11 +119,11 @@ def _is_document(path: str) -> bool:
 
 def _documents_check(manifests: Manifests, path: str) -> Command | None:
     """The build or lint that covers a page of documentation."""
-    if (conf := manifests.nearest(path, "conf.py")) and manifests.find(conf, r"(?i)sphinx|^html_theme"):
+    if conf := manifests.holding(r"(?i)sphinx|^html_theme", path, "conf.py"):
         pages = folder_of(conf) or "."
-        makefile = manifests.nearest(conf, "Makefile")
+        makefile = manifests.holding(r"^(?:html|%) *:", conf, "Makefile")
         # The Makefile knows what to generate first. The root's is for the code.
-        if makefile and "/" in makefile and manifests.find(makefile, r"^(?:html|%) *:"):
+        if makefile and "/" in makefile:
             words = ("make", "-C", operand(folder_of(makefile)), "html")
             return Command(python.in_environment(manifests, "pyproject.toml", words, "sphinx"), makefile)
         build: tuple[str, ...] = ("sphinx-build", operand(pages), operand(f"{pages}/_build/html"))
@@ -137,17 +132,13 @@ def _documents_check(manifests: Manifests, path: str) -> Command | None:
         pages = manifests.find(config, r"""^docs_dir: *["']?(?:\./)?([^\s"']+)""") or "docs"
         if operand(path, folder_of(config)).startswith(pages):
             strict = ("--strict",) if manifests.ci_line(r"mkdocs build.*(?:--strict|-s\b)") else ()
-            build = ("mkdocs", "build", *strict)
-            return Command(python.in_environment(manifests, config, build), config, folder_of(config))
+            return beside(config, python.in_environment(manifests, config, ("mkdocs", "build", *strict)))
     if book := manifests.nearest(path, "book.toml"):
         return Command(("mdbook", "build", operand(folder_of(book)) or "."), book)
     for package in manifests.above(path, "package.json"):
         for name, line in javascript.scripts(manifests, package).items():
-            if name in _DOCUMENT_SCRIPTS or re.fullmatch(
-                r"(?:vitepress|docusaurus|vuepress) build[\w ./-]*", line
-            ):
+            if name in _DOCUMENT_SCRIPTS or re.fullmatch(_BUILDS_A_SITE, line):
                 return javascript.script(manifests, package, name)
     if path.endswith(".md") and (config := manifests.nearest(path, *_MARKDOWNLINT)):
-        folder = folder_of(config)
-        return Command(("npx", "markdownlint-cli2"), config, folder, (operand(path, folder),))
+        return beside(config, ("npx", "markdownlint-cli2"), path)
     return simple.task(manifests, path, "docs") if re.match(r"docs?/", path) else None

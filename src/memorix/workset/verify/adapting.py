@@ -18,6 +18,7 @@ _CHOOSES_A_PACKAGE = r"(?:--(?:filter|workspace|prefix|dir|cwd|directory)|-[FwC]
 # The tasks that stand for a project's ordinary tests, unlike `test:e2e` or `tox -e docs`.
 _ORDINARY = {"test", "tests", "unit", "all", "only", "run", "check", "spec", "t", "sh", "py", "runtests"}
 _FIND_THEIR_TESTS = ("pytest", "hatch", "jest", "vitest", "rspec", "phpunit")  # when given no files
+_MEASURES = r"\b(?:coverage|nyc|c8|bench|fuzz)\b"
 _WRAPPERS = ("tox", "nox", "rake", "composer")
 
 
@@ -37,7 +38,7 @@ def adapted(manifests: Manifests, way: Way, path: str, own: Sequence[Command], w
     if runner.takes in ("names", "tasks"):
         return _with_names(command, call, path, own, whole)
     if runner.takes == "script":
-        return _of_script(manifests, way, command, posixpath.join(base, "package.json"), path, own, whole)
+        return _of_script(manifests, way, command, base, path, own, whole)
     if not _is_its_runner(manifests, way, call.name, path, own):
         return None
     if way.kind != "seen":
@@ -76,9 +77,7 @@ def _place(manifests: Manifests, way: Way, path: str, own: Sequence[Command]) ->
     seen = (posixpath.normpath(posixpath.join(folder, word)) for word in call.targets)
     if any(f"{one}/".startswith(f"{package}/") for one in seen):
         return folder, folder
-    is_a_package = bool(ecosystem_of(path).PACKAGES) and manifests.nearest(
-        posixpath.join(folder, "_"), *ecosystem_of(path).PACKAGES
-    )
+    is_a_package = manifests.nearest(posixpath.join(folder, "_"), *ecosystem_of(path).PACKAGES)
     if not way.is_placed and not is_a_package and call.runner.endings:
         return package, package  # the document left out where to run it
     is_for_any_file = any(re.fullmatch(PLACEHOLDER, word) for word in call.targets)
@@ -95,13 +94,11 @@ def _exists(manifests: Manifests, way: Way, command: Command, base: str) -> bool
             return False
     if way.is_current:
         return True
-    if way.kind == "shown" and re.search(
-        r"\b(?:coverage|nyc|c8|bench|fuzz)\b", " ".join(call.head + call.selection)
-    ):
+    if way.kind == "shown" and re.search(_MEASURES, " ".join(call.head + call.selection)):
         return False
-    locks = {**python.LOCKS, **javascript.LOCKS}
-    if call.program in locks.values() and call.program != "npm":
-        kin = python.LOCKS if call.program in python.LOCKS.values() else javascript.LOCKS
+    for kin in (python.LOCKS, javascript.LOCKS):
+        if call.program not in kin.values() or call.program == "npm":
+            continue
         keepers = {kin[posixpath.basename(lock)] for lock in manifests.above(posixpath.join(base, "_"), *kin)}
         if keepers and call.program not in keepers:
             return False
@@ -158,44 +155,38 @@ def _is_its_runner(manifests: Manifests, way: Way, name: str, path: str, own: Se
 
 
 def _of_script(
-    manifests: Manifests,
-    way: Way,
-    command: Command,
-    package: str,
-    path: str,
-    own: Sequence[Command],
-    whole: bool,
+    manifests: Manifests, way: Way, run: Command, base: str, path: str, own: Sequence[Command], whole: bool
 ) -> Command | None:
     """A script is given the file only if it is known to pass it on."""
-    call, files = way.call, _files(way.call)
+    call, files, package = way.call, _files(way.call), posixpath.join(base, "package.json")
     body, around = _script_text(manifests, call, package)
     if re.search(javascript.REWRITES_OR_WAITS, body):
         return None
     if not call.runner.is_test:
-        return command
+        return run
     for one in own if call.name == "own" and not whole else ():  # it may take modules, as Django's does
         if one.targets and one.words[-1].endswith(call.spelling) and path.endswith(".py"):
             is_a_path = one.targets[0].endswith(".py")
-            return replace(command, targets=(operand(path, command.folder),) if is_a_path else one.targets)
+            return replace(run, targets=(operand(path, run.folder),) if is_a_path else one.targets)
     inner = javascript.call_in(manifests, package, _task(call)) if call.name == "npm" else None
     if not _is_for(way, path) or (inner and not _is_its_runner(manifests, way, inner.runner, path, own)):
         return None
     wrapped = (
         one.runner for one in own if call.name in _WRAPPERS or re.search(rf"(?i)\b{one.runner}\b", around)
     )
-    command = replace(command, via=inner.runner if inner else next(wrapped, call.name))
+    run = replace(run, via=inner.runner if inner else next(wrapped, call.name))
     takes_files = inner.is_last and not inner.files if inner else bool(files)
     if whole or not takes_files:
         kept = call.targets if call.name == "nx" else ()
         if not (inner or files or kept) and (call.targets or call.selection):
             return None  # it ran only some tests, which it chose in a way that we don't know
-        words = command.words[:-1] if command.words[-1] == "--" else command.words
-        return replace(command, words=(*words, *kept), is_whole=True)
+        words = run.words[:-1] if run.words[-1] == "--" else run.words
+        return replace(run, words=(*words, *kept), is_whole=True)
     if inner:
-        command = javascript.passing_on(command, inner, is_seen=way.kind == "seen")
+        run = javascript.passing_on(run, inner, is_seen=way.kind == "seen")
     variable = re.match(r"[A-Z_]+=", files[0]) if files else None
     option, joins = variable[0] if variable else "", bool(inner) or call.name in ("tox", "nox")
-    return replace(command, targets=(operand(path, folder_of(package)),), option=option, joins=joins)
+    return replace(run, targets=(operand(path, base),), option=option, joins=joins)
 
 
 def _script_text(manifests: Manifests, call: Call, package: str) -> tuple[str, str]:
@@ -204,7 +195,7 @@ def _script_text(manifests: Manifests, call: Call, package: str) -> tuple[str, s
         scripts = javascript.scripts(manifests, package)
         return scripts.get(_task(call), ""), " ".join(scripts.values())
     if task := call.program in ("make", "just") and simple.task(manifests, package, _task(call)):
-        body = simple.recipe(manifests, task.source, _task(call))
+        body = simple.recipe(manifests, task)
         return body, body.strip() or manifests.read(task.source, str)
     return "", ""
 

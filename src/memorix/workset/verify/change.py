@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from memorix.capture.conversations.invocations import Call, read_call
 from memorix.capture.conversations.learned import Run, content_of
@@ -24,13 +24,7 @@ if TYPE_CHECKING:
 _MOST_SOURCES, _MOST_TESTS = 6, 8
 
 
-class Covering(NamedTuple):
-    line: Verify
-    outcome: Literal["passed", "failed"] | None  # None if it has not run since the last edit
-    is_test: bool
-
-
-def commands_for_change(project: Project, checkout: Checkout, changed: Sequence[str]) -> list[Covering]:
+def commands_for_change(project: Project, checkout: Checkout, changed: Sequence[str]) -> list[Verify]:
     """Best first: the changed tests with those of the changed code, then the checks."""
     chooser = Chooser(checkout, project)
     roles = {path: role_of(path, checkout.files) for path in changed if path in checkout.files}
@@ -47,16 +41,15 @@ def commands_for_change(project: Project, checkout: Checkout, changed: Sequence[
     found = []
     starts = code or tests or sorted(roles, key=lambda path: roles[path] == "doc")
     for command, paths in chosen_commands(chooser, starts, [*dict.fromkeys(tests)][:_MOST_TESTS], "review"):
-        call = read_call(command.argv)
-        outcome = _outcome(chooser, command, call) if call else None
         line = line_of(command, paths)
-        if call:  # any other command is not watched for
-            line = replace(line, note=inert(f"{outcome or 'not run'} since the last edit; {command.origin}"))
-        found.append(Covering(line, outcome, bool(call and call.runner.is_test)))
+        if call := read_call(command.argv):  # any other command is not watched for
+            note = f"{_outcome(chooser, command, call)} since the last edit; {command.origin}"
+            line = replace(line, note=inert(note))
+        found.append(line)
     return found
 
 
-def _outcome(chooser: Chooser, command: Command, own: Call) -> Literal["passed", "failed"] | None:
+def _outcome(chooser: Chooser, command: Command, own: Call) -> Literal["passed", "failed", "not run"]:
     """Its files may have been run one by one, or as part of more."""
     runs = [one for one in chooser.ways.runs if one[0].content == content_of(chooser.manifests.checkout)]
     passed = []
@@ -72,35 +65,26 @@ def _outcome(chooser: Chooser, command: Command, own: Call) -> Literal["passed",
             is_its_own = run.folder == command.folder and {*call.targets} <= {*own.targets}
             if run.outcome in ("failed", "broke off") and is_its_own and bool(call.targets) == bool(target):
                 return "failed"
-    return "passed" if len(passed) == len(own.targets or ("",)) else None
+    return "passed" if len(passed) == len(own.targets or ("",)) else "not run"
 
 
 def _includes(run: Run, call: Call, command: Command, own: Call, place: str) -> bool:
     is_same_runner = call.name in (own.name, command.via) and (
         call.runner.takes != "script" or call.head[-1] == own.head[-1]
     )
-    is_the_suite = (
-        own.runner.is_test and call.runner.takes == "script" and call.head[-1] == "test" and not call.options
-    )
-    is_the_suite &= run.folder == command.folder and len(call.spelling.split()) <= 3
+    is_the_suite = call.runner.takes == "script" and call.head[-1] == "test" and not call.options
+    is_the_suite &= own.runner.is_test and run.folder == command.folder and len(call.spelling.split()) <= 3
     is_the_suite &= call.runner.endings in ((), own.runner.endings)
     if not (is_same_runner or is_the_suite):
         return False
-    if (
-        call.selection
-        and call.selection != own.selection
-        and call.selection not in (("--workspace",), ("--all",))
-    ):
+    if call.selection not in ((), own.selection, ("--workspace",), ("--all",)):
         return False
     if call.name in ("cargo", "clippy") and not call.selection and "-p" in own.selection:
         return False  # which may then run the root package alone
     if not call.targets:
         is_everything = call.name not in ("go", "go vet") or place == (run.folder or ".")
-        return (
-            is_everything
-            and (run.folder == command.folder or call.name in ("pytest", "vitest", "jest"))
-            and f"{place}/".startswith(f"{run.folder}/".lstrip("/"))
-        )
+        is_in_reach = run.folder == command.folder or call.name in ("pytest", "vitest", "jest")
+        return is_everything and is_in_reach and f"{place}/".startswith(f"{run.folder}/".lstrip("/"))
     for word in call.targets:
         ran = posixpath.normpath(posixpath.join(run.folder, word.removesuffix("...")))
         goes_below = word.endswith("...") or call.runner.takes != "names"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,7 @@ _TOPS: dict[object, Sequence[str]] = {one: one.PACKAGES for one in (go, jvm, rus
 
 
 class Chooser:
-    def __init__(self, checkout: Checkout, project: Project | None) -> None:
+    def __init__(self, checkout: Checkout, project: Project) -> None:
         self.manifests = Manifests(checkout)
         self.ways = Ways(self.manifests, project)
         self._settings = checkout.settings
@@ -56,15 +57,11 @@ class Chooser:
 
     def suite(self, path: str, everything: bool = False) -> list[Command]:
         """What runs the tests of this file's package, or `everything` in the build that it is part of."""
-        top = (
-            [path, *self.manifests.above(path, *_TOPS.get(ecosystem_of(path), ()))][-1]
-            if everything
-            else path
-        )
+        top = (everything and self.manifests.outermost(path, *_TOPS.get(ecosystem_of(path), ()))) or path
         own = ecosystem_of(path).suite(self.manifests, top) or simple.any_suite(self.manifests, path)
         configured = self._configured(self._settings.test_commands, path, own, whole=True)
         known = (command for _, command in self._known(path, own, is_test=True, whole=True))
-        return configured[:1] or [*filter(None, [next(known, None)])] or self._inferred(own, path)
+        return configured[:1] or [*islice(known, 1)] or self._inferred(own, path)
 
     def checks(self, path: str, whole: bool = False) -> list[Command]:
         own = ecosystem_of(path).checks(self.manifests, path)
@@ -88,13 +85,8 @@ class Chooser:
                 ran_all = not (way.call.targets or way.call.selection)
                 return (-(path.count("/") if ran_all else nearness(way, path)),)
             # Of a document's examples, the plainest is the rule.
-            call = way.call
-            return (
-                len(call.options),
-                bool(call.selection),
-                bool(call.targets) == whole,
-                call.name not in runners,
-            )
+            call, is_ill_suited = way.call, bool(way.call.targets) == whole
+            return len(call.options), bool(call.selection), is_ill_suited, call.name not in runners
 
         for ways in self.ways.for_file(path):
             for way in sorted((way for way in ways if way.call.runner.is_test == is_test), key=order):
@@ -102,10 +94,8 @@ class Chooser:
                 if command and is_inert(command.line()) and self._may_run(command, path):
                     # A guide that only shows the runner adds nothing to the manifests' words for it.
                     is_no_news = way.kind == "shown" and way.call.runner.takes in ("names", "tasks")
-                    yield (
-                        way,
-                        next((one for one in own if is_no_news and one.words == command.words), command),
-                    )
+                    same = (one for one in own if is_no_news and one.words == command.words)
+                    yield way, next(same, command)
 
     def _inferred(self, own: Iterable[Command], path: str) -> list[Command]:
         """The first that may run. One that was seen not to start may yet do so with another launcher."""
@@ -149,11 +139,8 @@ def _with_other_launchers(manifests: Manifests, command: Command) -> Iterator[Co
     rest = command.words[len(call.head) :]
     if call.name in ("pytest", "ruff check", "mypy", "flake8"):
         tool = call.runner.words
-        heads = [
-            python.from_venv(manifests, command.folder, tool),
-            ("python", "-m", *tool),
-            ("python3", "-m", *tool),
-        ]
+        local = python.from_venv(manifests, command.folder, tool)
+        heads = [local, ("python", "-m", *tool), ("python3", "-m", *tool)]
     elif call.program == "python":
         heads = [("python3", *call.head[1:])]
     elif call.program in ("pnpm", "yarn") and call.name == "npm":

@@ -69,6 +69,12 @@ class Command:
         return " && ".join(filter(None, (entering, self.setup, line)))
 
 
+def beside(source: str, words: tuple[str, ...], path: str = "") -> Command:
+    """One that runs in the folder of the file that it was inferred from, on `path` if that is given."""
+    folder = folder_of(source)
+    return Command(words, source, folder, (operand(path, folder),) if path else ())
+
+
 def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 

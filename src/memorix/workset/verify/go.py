@@ -49,9 +49,8 @@ def with_tags(manifests: Manifests, run: Command, paths: Sequence[str]) -> Comma
     if not tags or run.template or run.runner not in ("go", "go vet", "golangci-lint"):
         return run
     option = "--build-tags" if run.runner == "golangci-lint" else "-tags"
-    before, given, after = (*re.split(rf"\0{option}[=\0]([^\0]*)", "\0".join(run.words), maxsplit=1), "", "")[
-        :3
-    ]
+    parts = re.split(rf"\0{option}[=\0]([^\0]*)", "\0".join(run.words), maxsplit=1)
+    before, given, after = (*parts, "", "")[:3]
     merged = ",".join(filter(None, dict.fromkeys([*given.split(","), *tags])))
     return replace(run, words=tuple(f"{before}\0{option}={merged}{after}".split("\0")))
 

@@ -5,12 +5,13 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from memorix.capture.conversations.invocations import JAVASCRIPT, RUNNERS, Call
 from memorix.workset.verify import javascript_discovery
-from memorix.workset.verify.command import Command, Discovery, folder_of, operand
-from memorix.workset.verify.manifests import Manifests, json_of, table_of
+from memorix.workset.verify.command import Command, Discovery, beside, folder_of, operand
+from memorix.workset.verify.manifests import Manifests, parsed, table_of
 
 LOCKS = {
     "pnpm-lock.yaml": "pnpm",
@@ -36,16 +37,8 @@ _SWITCH = (
     r"--(?:run|test|recursive|exit|bail|check-leaks|coverage|verbose|silent|ci|colors?|parallel|runInBand"
     r"|passWithNoTests|globals|forceExit|enable-source-maps|(?:no|allow|experimental)-.*)|-[Aib]|.*=.*"
 )
-_TYPE_SCRIPTS = (
-    "typecheck",
-    "type-check",
-    "check-types",
-    "check:types",
-    "test:types",
-    "types",
-    "tsc",
-    "check",
-)
+_TYPE_SCRIPTS = r"type-?check|check[-:]types|test:types|types|tsc|check"
+_DEFINES_TEST = r"(?<![\w.])(?:test|it|describe)[.(]|Deno\.test|\bt\.test\("
 REWRITES_OR_WAITS = r"--(?:fix|write|watch)\b(?!All=false|=false)"
 
 
@@ -61,10 +54,7 @@ class _Call(NamedTuple):
 
 
 def discovery(manifests: Manifests, path: str) -> Discovery:
-    is_named = re.search(r"[._-](?:test|spec)\.\w+$", path)
-    if not is_named and not manifests.find(
-        path, r"(?<![\w.])(?:test|it|describe)[.(]|Deno\.test|\bt\.test\("
-    ):
+    if not re.search(r"[._-](?:test|spec)\.\w+$", path) and not manifests.find(path, _DEFINES_TEST):
         return Discovery.NO_TEST
     # It may still be one if no script calls a runner that we know.
     is_refused = _scripts_around(manifests, path) and not test(manifests, path)
@@ -84,9 +74,7 @@ def test(manifests: Manifests, path: str) -> list[Command]:
         if call := _call_for(calls, target, tied):
             found.append(_narrowed(manifests, package, call, target))
     if tied in (None, "deno") and (config := manifests.nearest(path, "deno.json", "deno.jsonc")):
-        found.append(
-            Command(RUNNERS["deno"].words, config, folder_of(config), (operand(path, folder_of(config)),))
-        )
+        found.append(beside(config, RUNNERS["deno"].words, path))
     if found or tied or packages:
         return _workspace_first(manifests, found)
     return [replace(run, is_whole=True) for run in suite(manifests, path)]
@@ -174,12 +162,12 @@ def checks(manifests: Manifests, path: str) -> list[Command]:
     runs = []
     # Test runners strip types unchecked, so the type check comes first.
     wanted = [(_TYPE_SCRIPTS, r"tsc\b|tsgo|svelte-check|type")] * (not path.endswith(("js", "jsx")))
-    for names, sign in (*wanted, (("lint", "lint:check"), "")):
+    for names, sign in (*wanted, ("lint|lint:check", "")):
         found = (
             script(manifests, package, name)
             for package in manifests.above(path, "package.json")
             for name, line in scripts(manifests, package).items()
-            if name in names and re.search(sign, line) and not re.search(REWRITES_OR_WAITS, line)
+            if re.fullmatch(names, name) and re.search(sign, line) and not re.search(REWRITES_OR_WAITS, line)
         )
         if run := next(found, None):
             runs.append(run)
@@ -212,7 +200,7 @@ def _manager(manifests: Manifests, package: str) -> str:
 
 def _calls(package: str) -> list[_Call]:
     """The calls in a package's test scripts, the plainest script first."""
-    lines = _lines(table_of(json_of(package), "scripts"))
+    lines = _lines(table_of(parsed(package, ".json"), "scripts"))
     names = [name for name in lines if re.match(r"test|unit|e2e|jest|mocha|vitest", name)]
     calls = []
     for name in sorted(names, key=lambda name: (name != "test", "unit" not in name)):
@@ -233,7 +221,7 @@ def _calls(package: str) -> list[_Call]:
             runner = words[at]
             files: list[str] = []
             kept = [word for word in words[:at] if re.match(r"[A-Z_]+=", word)] + [runner]
-            for before, word in zip(words[at:], words[at + 1 :], strict=False):
+            for before, word in pairwise(words[at:]):
                 is_value = before.startswith("-") and not re.fullmatch(_SWITCH, before)
                 is_verb = before == runner and word in ("run", _RUNNERS[runner])
                 (kept if is_value or is_verb or word.startswith("-") else files).append(word)

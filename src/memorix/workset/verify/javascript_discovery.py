@@ -6,7 +6,6 @@ Their settings are programs, so only lists of plain strings are read. What can't
 import posixpath
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from memorix.workset.verify.command import folder_of, within
 from memorix.workset.verify.manifests import Manifests
@@ -36,9 +35,8 @@ def finds(manifests: Manifests, package: str, words: Sequence[str], path: str) -
         return True
     named = re.search(r"(?:--config|-c)[= ](?:\./)?(\S+)", " ".join(words))
     file = posixpath.join(folder_of(package), named[1]) if named else _file(manifests, package, runner)
-    if has_projects(manifests, package, runner) or manifests.find(
-        file, r"""\b(?:rootDir|root|dir)["']? *:"""
-    ):
+    has_another_root = manifests.find(file, r"""\b(?:rootDir|root|dir)["']? *:""")
+    if has_another_root or has_projects(manifests, package, runner):
         return True
     own = "/" + within(folder_of(package), path)
 
@@ -49,10 +47,8 @@ def finds(manifests: Manifests, package: str, words: Sequence[str], path: str) -
     if runner == "vitest":
         is_out, taken = matches("exclude"), [matches("include")]
     else:
-        roots = manifests.read(file, _listed, "roots")
-        is_out = matches("testPathIgnorePatterns", False) or not _matches(
-            [f"{root}/**" for root in roots or "."], own
-        )
+        roots = [f"{root}/**" for root in manifests.read(file, _listed, "roots") or "."]
+        is_out = matches("testPathIgnorePatterns", False) or not _matches(roots, own)
         taken = [matches("testMatch"), matches("testRegex", False)]
     if is_out or taken.count(None) < len(taken):
         return not is_out and any(taken)
@@ -103,10 +99,10 @@ def _matches(patterns: Sequence[str], path: str, is_glob: bool = True) -> bool |
         # A repeated group can take for ever to match.
         if len(regex) > 300 or regex.count("*") + regex.count("+") > 6 or re.search(r"\)[+*{]|\\!", regex):
             return None
-        with suppress(re.error):
+        try:
             found = not is_negated if re.search(regex, path) else found
-            continue
-        return None
+        except re.error:
+            return None
     return found
 
 
@@ -114,11 +110,8 @@ def _of_glob(pattern: str) -> str:
     def part(found: re.Match[str]) -> str:
         if found[2]:  # `?(a|b)`; `+(a|b)` is taken for one of them
             return f"(?:{_of_glob(found[2])[2:-1]})" + "?" * (found[1] in ("?", "*"))
-        return (
-            found[0]
-            if found[0].startswith("[")
-            else _GLOB_PARTS.get(found[0], re.escape(found[0]).replace("!", r"\!"))
-        )
+        literal = found[0] if found[0].startswith("[") else re.escape(found[0]).replace("!", r"\!")
+        return _GLOB_PARTS.get(found[0], literal)
 
     pattern = re.sub(r"^(?:<rootDir>/?|\./|/)+", "", pattern).replace("//", "/")
     return "^/" + re.sub(r"([?*+@]?(?=\())\(([^()]*)\)|\*\*/?|\[[^\]]+\]|.", part, pattern) + "$"

@@ -16,19 +16,14 @@ _NEEDS_SIBLINGS = r"<dependency>(?:(?!</dependency>)[\s\S]){0,400}(?:\$\{project
 def discovery(manifests: Manifests, path: str) -> Discovery:
     name = stem_of(path)
     is_test = manifests.find(path, r"@\w*Test\b|extends \w*(?:Test|Spec|IT\b)|Spec\(")
-    if (
-        not is_test
-        or not name.isidentifier()
-        or manifests.find(path, rf"(?:abstract class|interface) {name}\b")
-    ):
+    is_abstract = name.isidentifier() and manifests.find(path, rf"(?:abstract class|interface) {name}\b")
+    if not is_test or not name.isidentifier() or is_abstract:
         return Discovery.NO_TEST
     if "/resources/" in path:  # a sample project, which the build doesn't compile
         return Discovery.NO_TEST
     # Gradle looks into every class. Maven goes by names, unless it is told others.
-    poms = [*manifests.above(path, "pom.xml")]
-    goes_by_name = poms and not any(
-        manifests.find(pom, r"<include>[^<]*(?:Test|Spec|\.java)") for pom in poms
-    )
+    is_told = _poms_with(manifests, path, r"<include>[^<]*(?:Test|Spec|\.java)")
+    goes_by_name = manifests.nearest(path, "pom.xml") and not is_told
     is_left_out = goes_by_name and not re.fullmatch(rf"Test\w*|\w*(?:Tests?|TestCase)|{_INTEGRATION}", name)
     return Discovery.IF_NAMED if is_left_out else Discovery.FOUND
 
@@ -42,14 +37,11 @@ def _narrowed(manifests: Manifests, path: str, run: Command) -> Command:
     if not run.source.endswith("pom.xml"):
         narrows = run.words[-1] not in ("allTests", "connectedAndroidTest")
         return replace(run, targets=(f"--tests={name}",)) if narrows else run
-    if re.fullmatch(_INTEGRATION, name) and any(
-        manifests.find(pom, "failsafe") for pom in manifests.above(path, "pom.xml")
-    ):
-        run, option = replace(run, words=(run.words[0], "verify", *run.words[2:])), "-Dit.test="
-    else:
-        option = "-Dtest="
+    plugin, option = "surefire", "-Dtest="
+    if re.fullmatch(_INTEGRATION, name) and _poms_with(manifests, path, "failsafe"):
+        plugin, option = "failsafe", "-Dit.test="
+        run = replace(run, words=(run.words[0], "verify", *run.words[2:]))
     # The modules that `-am` builds first have no such test, which is a failure unless waived.
-    plugin = "surefire" if option == "-Dtest=" else "failsafe"
     waiver = (f"-D{plugin}.failIfNoSpecifiedTests=false",) * ("-am" in run.words)
     return replace(run, words=(*run.words, *waiver), targets=(name,), option=option)
 
@@ -60,16 +52,12 @@ def suite(manifests: Manifests, path: str) -> list[Command]:
         return []
     module = folder_of(build)
     if build.endswith("pom.xml"):
-        parents = [pom for pom in manifests.above(path, "pom.xml") if manifests.find(pom, "<module>")]
+        parents = _poms_with(manifests, path, "<module>")
         listed = rf"<module>(?:[^<]*/)?{re.escape(module.rpartition('/')[2])}/?</module>"
         top = folder_of(parents[-1]) if any(manifests.find(pom, listed) for pom in parents) else module
         words: tuple[str, ...] = (_wrapper(manifests, top, "maven"), "test")
         if module != top:
-            words += (
-                "-pl",
-                operand(module, top),
-                *(["-am"] if manifests.find(build, _NEEDS_SIBLINGS) else []),
-            )
+            words += ("-pl", operand(module, top)) + ("-am",) * bool(manifests.find(build, _NEEDS_SIBLINGS))
         return [Command(words, build, top)]
     top = folder_of(manifests.nearest(path, *_GRADLE[2:]) or build)
     # A project's name is whatever the settings script makes it; its folder is certain.
@@ -80,6 +68,10 @@ def suite(manifests: Manifests, path: str) -> list[Command]:
 
 def checks(manifests: Manifests, path: str) -> list[Command]:
     return []  # the test run compiles, and lint plugins are bound to the build's own phases
+
+
+def _poms_with(manifests: Manifests, path: str, pattern: str) -> list[str]:
+    return [pom for pom in manifests.above(path, "pom.xml") if manifests.find(pom, pattern)]
 
 
 def _wrapper(manifests: Manifests, folder: str, runner: str) -> str:

@@ -37,11 +37,7 @@ class Manifests:
         return path in self._files
 
     def has_folder(self, path: str) -> bool:
-        return self.is_on_disk(path) and (self.checkout.root / path).is_dir()
-
-    def is_on_disk(self, path: str) -> bool:
-        """Also what git ignores, such as a virtual environment."""
-        return self.checkout.is_on_disk(path)
+        return self.checkout.is_on_disk(path) and (self.checkout.root / path).is_dir()
 
     def above(self, path: str, *names: str) -> Iterator[str]:
         """The files with one of these names or patterns in the folders that hold `path`, nearest first."""
@@ -56,6 +52,14 @@ class Manifests:
 
     def nearest(self, path: str, *names: str) -> str | None:
         return next(self.above(path, *names), None)
+
+    def holding(self, pattern: str, path: str, *names: str) -> str | None:
+        """The nearest of these files, if it has a match."""
+        file = self.nearest(path, *names)
+        return file if file and self.find(file, pattern) is not None else None
+
+    def outermost(self, path: str, *names: str) -> str | None:
+        return [None, *self.above(path, *names)][-1]
 
     def matching(self, folder: str, pattern: str) -> list[str]:
         # Listing one folder costs the same in a repository of any size, unlike a pass over its files.
@@ -87,14 +91,12 @@ class Manifests:
 
     def table(self, path: str, *keys: str) -> dict[str, Any]:
         """The table under `keys` in a TOML or JSON file."""
-        return table_of(self.read(path, json_of if path.endswith(".json") else _toml), *keys)
+        return table_of(self._parsed(path), *keys)
 
     def fault_above(self, path: str, names: Iterable[str] = PARSED) -> str | None:
         """Where and why the manifest nearest to `path` doesn't parse, if so."""
-        if not (manifest := self.nearest(path, *names)):
-            return None
-        fault = self.read(manifest, json_of if manifest.endswith(".json") else _toml)
-        return f"{manifest}{fault}" if isinstance(fault, _Fault) else None
+        manifest = self.nearest(path, *names) or ""
+        return f"{manifest}{fault}" if isinstance(fault := self._parsed(manifest), _Fault) else None
 
     def ci_line(self, pattern: str) -> tuple[str, str] | None:
         """The first command that CI runs with a match in it, and the file that says so."""
@@ -102,6 +104,9 @@ class Manifests:
             if line := self.read(path, _ci_line, pattern):
                 return line, path
         return None
+
+    def _parsed(self, path: str) -> object:
+        return self.read(path, parsed, posixpath.splitext(path)[1])
 
 
 def table_of(document: object, *keys: str) -> dict[str, Any]:
@@ -125,17 +130,9 @@ def _search(text: str, pattern: str) -> str | None:
     return found[found.lastindex or 0] if found else None
 
 
-def _toml(text: str) -> object:
-    return _loaded(tomllib.loads, text)
-
-
-def json_of(text: str) -> object:
-    return _loaded(json.loads, text)
-
-
-def _loaded(load: Callable[[str], object], text: str) -> object:
+def parsed(text: str, suffix: str) -> object:
     try:
-        return load(text) if text else None
+        return (json.loads if suffix == ".json" else tomllib.loads)(text) if text else None
     except (ValueError, RecursionError) as error:
         if line := conflict_line(text):
             return _Fault(f", line {line}: a merge is unfinished")

@@ -1,6 +1,5 @@
 """Python: a project's own runner, pytest, manage.py or unittest, in the environment that it locks."""
 
-import configparser
 import posixpath
 import re
 from contextlib import suppress
@@ -8,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from memorix.capture.conversations.invocations import RUNNERS
-from memorix.workset.verify.command import Command, Discovery, folder_of, operand, within
+from memorix.workset.verify.command import Command, Discovery, beside, folder_of, operand, within
 from memorix.workset.verify.manifests import Manifests, strings, table_of
 
 PACKAGES = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "Pipfile", "manage.py")
@@ -29,6 +28,8 @@ _PYTEST_DEFAULTS = {
     "norecursedirs": ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv"],
 }
 _DEFINES_TEST = r"^[ \t]*(?:async )?def test"
+_MAY_GET_TESTS = r"^class .*Test|^test\w* =|import \*|load_tests|\A\s*\Z"
+_OWN_RUNNERS = ("runtests.py", "run_tests.py", "tests/runtests.py", "bin/test")
 _TAKES_ARGUMENTS = r"sys\.argv|parse_args|parse_known_args"
 # A tool's words, the files that are its own, and its section in a shared one.
 _LINTERS = (
@@ -63,9 +64,7 @@ def discovery(manifests: Manifests, path: str) -> Discovery:
     if manifests.find(path, _DEFINES_TEST):
         is_test = bool(is_named or manifests.find(path, r"^[ \t]*assert |pytest|unittest|TestCase"))
     else:
-        may_get_tests = (
-            manifests.find(path, r"^class .*Test|^test\w* =|import \*|load_tests|\A\s*\Z") is not None
-        )
+        may_get_tests = manifests.find(path, _MAY_GET_TESTS) is not None
         is_named = is_named or posixpath.basename(own) in ("test.py", "tests.py")
         is_test = bool(is_named) and (may_get_tests or "python_functions" in settings)
     if not is_test:
@@ -89,15 +88,7 @@ def checks(manifests: Manifests, path: str) -> list[Command]:
             shared = manifests.above(path, "pyproject.toml", "setup.cfg", "tox.ini")
             sections = (file for file in shared if manifests.find(file, section))
             if source := manifests.nearest(path, *own) or next(sections, None):
-                folder = folder_of(source)
-                runs.append(
-                    Command(
-                        in_environment(manifests, source, RUNNERS[name].words),
-                        source,
-                        folder,
-                        (operand(path, folder),),
-                    )
-                )
+                runs.append(beside(source, in_environment(manifests, source, RUNNERS[name].words), path))
                 break
     return runs
 
@@ -115,22 +106,15 @@ def in_environment(
     if tool == "pytest" and "hatch-test" in hatch:
         return (*RUNNERS["hatch"].words, *words[1:])
     for name, settings in hatch.items():
-        if (
-            isinstance(settings, dict)
-            and "matrix" not in settings
-            and _lists(settings.get("dependencies"), tool)
-        ):
+        if "matrix" not in table_of(settings) and _lists(table_of(settings).get("dependencies"), tool):
             return ("hatch", "run", words[0] if name == "default" else f"{name}:{words[0]}", *words[1:])
     return from_venv(manifests, folder_of(manifests.nearest(path, *PACKAGES) or ""), words)
 
 
 def from_venv(manifests: Manifests, folder: str, words: tuple[str, ...]) -> tuple[str, ...]:
     """With the program of the folder's virtual environment, which an agent's shell has seldom activated."""
-    for program in (
-        f"{name}/{part}"
-        for name in (".venv", "venv")
-        for part in (f"bin/{words[0]}", f"Scripts/{words[0]}.exe")
-    ):
+    parts = (f"bin/{words[0]}", f"Scripts/{words[0]}.exe")
+    for program in (f"{name}/{part}" for name in (".venv", "venv") for part in parts):
         if words[0].isidentifier() and (manifests.checkout.root / folder / program).is_file():
             return program, *words[1:]
     return words
@@ -182,13 +166,8 @@ def _runner(manifests: Manifests, path: str, narrow: bool) -> Command | None:
         named = narrow and bool(module) and path.startswith(folder_of(script))
         return run(script, "python", operand(script, folder), *words, targets=(module,) * named)
 
-    script = manifests.nearest(path, "runtests.py", "run_tests.py", "tests/runtests.py", "bin/test")
-    if (
-        script
-        and script.startswith(folder)
-        and manifests.find(script, r"\A#!.*python|__main__")
-        and not manifests.ci_line(_RUNS_PYTEST)
-    ):
+    script = manifests.holding(r"\A#!.*python|__main__", path, *_OWN_RUNNERS)
+    if script and script.startswith(folder) and not manifests.ci_line(_RUNS_PYTEST):
         if not manifests.find(script, _TAKES_ARGUMENTS):
             return run(script, "python", operand(script, folder), targets=())
         if manifests.find(script, r"get_runner|DiscoverRunner|execute_from_command_line|loadTestsFromName"):
@@ -196,7 +175,7 @@ def _runner(manifests: Manifests, path: str, narrow: bool) -> Command | None:
         if script.endswith("bin/test") or manifests.find(script, r"pytest\.main"):
             return run(script, "python", operand(script, folder))
     source = _pytest_source(manifests, path)
-    if not source and (manage := manifests.nearest(path, "manage.py")) and manifests.find(manage, "django"):
+    if not source and (manage := manifests.holding("django", path, "manage.py")):
         return by_module(manage, "test")
     if not source and narrow and manifests.find(path, r"^class \w+\(.*TestCase"):
         return run(path, *RUNNERS["unittest"].words)
@@ -238,6 +217,8 @@ def _pytest_settings(manifests: Manifests, path: str) -> tuple[str, dict[str, li
 
 
 def _section(text: str, name: str) -> dict[str, Any]:
+    import configparser
+
     parser = configparser.RawConfigParser(strict=False)
     with suppress(configparser.Error):  # it keeps the lines that it could read
         parser.read_string(text)

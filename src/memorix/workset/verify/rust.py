@@ -12,6 +12,7 @@ from memorix.workset.verify.command import Command, Discovery, folder_of, stem_o
 from memorix.workset.verify.manifests import Manifests, strings
 
 _PLATFORM_WORDS = {"all", "any", "not", "test", "unix", "windows", "debug_assertions"}
+_SELECTS_A_TARGET = r"--(?:lib|bins|(?:test|bin)=.*)"
 PACKAGES = ("Cargo.toml",)
 
 
@@ -34,14 +35,14 @@ def test(manifests: Manifests, path: str) -> list[Command]:
     targets.sort(key=lambda one: (one.root != path, -len(folder_of(one.root))))
     for root, option, needs in targets:
         if root == path:
-            return _cargo(manifests, manifest, "cargo", [path], (), option, needs)
+            return _narrowed(manifests, manifest, [path], needs, (), option)
         parts = within(folder_of(root), path).removesuffix(".rs").split("/")
         is_declared = _declares(manifests, root, parts[0])
         # A macro or a `#[path]` may bring a module in, which is likely only where a target has the folder.
         is_a_guess = not option.startswith("--test") or root.endswith("/main.rs")
         is_a_guess &= not any(_declares(manifests, one.root, parts[0]) for one in targets)
         if path.startswith(f"{folder_of(root)}/".lstrip("/")) and (is_declared or is_a_guess):
-            return _cargo(manifests, manifest, "cargo", [root, path], (option, "--"), _module(parts), needs)
+            return _narrowed(manifests, manifest, [root, path], needs, (option, "--"), _module(parts))
     return []
 
 
@@ -49,13 +50,13 @@ def suite(manifests: Manifests, path: str) -> list[Command]:
     if path.endswith("Cargo.toml") and manifests.find(path, r"^\[workspace\]"):
         return [Command((*RUNNERS["cargo"].words, "--workspace"), path, folder_of(path))]
     manifest = _package(manifests, path)
-    return _cargo(manifests, manifest, "cargo") if manifest else []
+    return [_cargo(manifests, manifest, "cargo")] if manifest else []
 
 
 def checks(manifests: Manifests, path: str) -> list[Command]:
     manifest = _package(manifests, path)
     wanted = manifests.nearest(path, "clippy.toml", ".clippy.toml") or manifests.ci_line(r"\bclippy\b")
-    return _cargo(manifests, manifest, "clippy") if manifest and wanted else []
+    return [_cargo(manifests, manifest, "clippy")] if manifest and wanted else []
 
 
 def together(runs: list[tuple[Command, list[str]]]) -> list[tuple[Command, list[str]]]:
@@ -66,11 +67,7 @@ def together(runs: list[tuple[Command, list[str]]]) -> list[tuple[Command, list[
         key = (run.folder, start) if run.words and run.runner == "cargo" else run
         if key in found:
             first, earlier = found[key]
-            options = (
-                word
-                for word in (*first.argv, *run.argv)
-                if re.fullmatch(r"--(?:lib|bins|(?:test|bin)=.*)", word)
-            )
+            options = (word for word in (*first.argv, *run.argv) if re.fullmatch(_SELECTS_A_TARGET, word))
             run, paths = replace(first, words=start, targets=tuple(dict.fromkeys(options))), earlier + paths
         found[key] = run, paths
     return [*found.values()]
@@ -89,11 +86,9 @@ def _targets(manifests: Manifests, manifest: str, path: str) -> Iterator[_Target
             entries.append({"name": stem_of(name)})
         for entry in entries:
             usual = [f"{folder}/{entry.get('name')}{ending}" for ending in (".rs", "/main.rs")]
+            option, needs = f"--{kind}={entry.get('name')}", strings(entry.get("required-features"))
             for root in strings(entry.get("path")) or usual:
-                needs = strings(entry.get("required-features"))
-                yield _Target(
-                    posixpath.normpath(posixpath.join(crate, root)), f"--{kind}={entry.get('name')}", needs
-                )
+                yield _Target(posixpath.normpath(posixpath.join(crate, root)), option, needs)
     yield _Target(posixpath.join(crate, "src/main.rs"), "--bins", [])
 
 
@@ -102,9 +97,8 @@ def _declares(manifests: Manifests, root: str, module: str) -> bool:
 
 
 def _package(manifests: Manifests, path: str) -> str | None:
-    return next(
-        (file for file in manifests.above(path, "Cargo.toml") if manifests.table(file, "package")), None
-    )
+    files = manifests.above(path, "Cargo.toml")
+    return next((file for file in files if manifests.table(file, "package")), None)
 
 
 def _module(parts: list[str]) -> str:
@@ -112,21 +106,15 @@ def _module(parts: list[str]) -> str:
     return "".join(f"{part}::" for part in parts) if all(map(str.isidentifier, parts)) else ""
 
 
-def _cargo(
-    manifests: Manifests,
-    manifest: str,
-    runner: str,
-    gated: list[str] | None = None,
-    options: tuple[str, ...] = (),
-    target: str = "",
-    needs: list[str] | None = None,
+def _narrowed(
+    manifests: Manifests, manifest: str, files: list[str], needs: list[str], more: tuple[str, ...], only: str
 ) -> list[Command]:
-    features = list(needs or [])
-    for file in gated or []:
-        wanted = manifests.read(file, _gate)
-        if wanted is None:
-            return []
-        features += wanted
+    gates = [manifests.read(file, _gate) for file in files]
+    run = _cargo(manifests, manifest, "cargo", *needs, *(name for gate in gates for name in gate or ()))
+    return [] if None in gates else [replace(run, words=run.words + more, targets=(only,) if only else ())]
+
+
+def _cargo(manifests: Manifests, manifest: str, runner: str, *features: str) -> Command:
     known = manifests.table(manifest, "features")
     # A crate with a `full` feature enables little by default, and its tests count on the rest.
     chosen = ["full"] * ("full" in known)
@@ -139,7 +127,7 @@ def _cargo(
         words, folder = (*words, "-p", str(name)), ""
     if chosen:
         words += (f"--features={','.join(chosen)}",)
-    return [Command((*words, *options), manifest, folder, (target,) if target else ())]
+    return Command(words, manifest, folder)
 
 
 def _gate(source: str) -> list[str] | None:

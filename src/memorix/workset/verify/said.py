@@ -150,11 +150,8 @@ def _sense(mention: Mention, before: str, after: str, sentence: str, is_claim: b
         return None
     if len(mention.call.words) == 1 and "/" not in mention.call.words[0]:  # a tool's name
         return "run" if re.search(r"\brun(?: (?:the|all|tests with))* $", before) else None
-    return (
-        "run"
-        if not is_claim or re.search(r"\b(?:run\w*|use|via|works?|command|test\w* with)\b", sentence)
-        else None
-    )
+    is_advice = re.search(r"\b(?:run\w*|use|via|works?|command|test\w* with)\b", sentence)
+    return "run" if is_advice or not is_claim else None
 
 
 def _folder(clause: str, spans: list[str]) -> str | None:

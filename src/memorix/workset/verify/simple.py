@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memorix.capture.conversations.invocations import RUNNERS, read_call
 from memorix.codegraph.roles import role_of
-from memorix.workset.verify.command import Command, Discovery, folder_of, operand, stem_of
+from memorix.workset.verify.command import Command, Discovery, beside, folder_of, operand, stem_of
 from memorix.workset.verify.manifests import Manifests
 
 
@@ -50,13 +50,7 @@ _CHECKS = {
     ".swift": ((".swiftlint.yml", "swiftlint lint"),),
     ".sh": ((".shellcheckrc", "shellcheck"),),
 }
-_TASK_FILES = {
-    "Makefile": "make",
-    "GNUmakefile": "make",
-    "makefile": "make",
-    "justfile": "just",
-    "Justfile": "just",
-}
+_TASK_FILES = ("Makefile", "GNUmakefile", "makefile", "justfile", "Justfile")
 # One plain command: no variable, pipe or template, and no step that only prepares for the tests.
 _CI_TEST = (
     r"^(?!.*\b(?:install|add|echo|cd|cp|mv|rm|mkdir|git|curl|wget|sudo)\b|test |-|.*: )"
@@ -79,18 +73,13 @@ def test(manifests: Manifests, path: str) -> list[Command]:
     if path.endswith(".bats"):
         return [Command(RUNNERS["bats"].words, path, targets=(operand(path),))]
     for runner in _RUNNERS:
-        file = manifests.nearest(path, *runner.files) if re.search(runner.test, path) else None
-        if file and manifests.find(file, runner.holds) is not None:
+        if re.search(runner.test, path) and (file := manifests.holding(runner.holds, path, *runner.files)):
             words, folder = _located(manifests, runner.name, file)
             if runner.name == "ruby" and operand(path, folder).startswith("spec/"):
                 words = (*words[:-1], "-Ispec")
             target = runner.target.format(path=operand(path, folder), name=stem_of(path).partition(".")[0])
-            joins = RUNNERS[runner.name].takes != "one path"
-            return [
-                Command(
-                    words, file, folder, (target,) if target else (), runner.option, runner.separator, joins
-                )
-            ]
+            targets, joins = (target,) if target else (), RUNNERS[runner.name].takes != "one path"
+            return [Command(words, file, folder, targets, runner.option, runner.separator, joins)]
     return []
 
 
@@ -102,8 +91,7 @@ def _is_test_class(manifests: Manifests, path: str, name: str) -> bool:
 def suite(manifests: Manifests, path: str) -> list[Command]:
     found = []
     for name, holds, runner in _SUITES.get(path[path.rfind(".") :], ()):
-        file = manifests.nearest(path, name)
-        if file and manifests.find(file, holds) is not None:
+        if file := manifests.holding(holds, path, name):
             words, folder = _located(manifests, runner, file)
             found.append(Command(words, file, folder))
     return found
@@ -111,7 +99,7 @@ def suite(manifests: Manifests, path: str) -> list[Command]:
 
 def checks(manifests: Manifests, path: str) -> list[Command]:
     return [
-        Command(RUNNERS[line].words, file, folder_of(file), (operand(path, folder_of(file)),))
+        beside(file, RUNNERS[line].words, path)
         for name, line in _CHECKS.get(path[path.rfind(".") :], ())
         if (file := manifests.nearest(path, name))
     ]
@@ -122,13 +110,13 @@ def task(manifests: Manifests, path: str, *names: str) -> Command | None:
     for file in manifests.above(path, *_TASK_FILES):
         for name in names:
             if manifests.find(file, _target(name)):
-                return Command((_TASK_FILES[file.rpartition("/")[2]], name), file, folder_of(file))
+                return beside(file, ("make" if file.endswith("akefile") else "just", name))
     return None
 
 
-def recipe(manifests: Manifests, file: str, name: str) -> str:
-    """The lines of a target."""
-    return manifests.find(file, rf"{_target(name)}.*\n((?:[ \t].*\n?|\n)*)") or ""
+def recipe(manifests: Manifests, task: Command) -> str:
+    """The lines of its target."""
+    return manifests.find(task.source, rf"{_target(task.words[-1])}.*\n((?:[ \t].*\n?|\n)*)") or ""
 
 
 def _target(name: str) -> str:
@@ -139,22 +127,18 @@ def any_suite(manifests: Manifests, path: str) -> list[Command]:
     """What the project runs as its tests, whatever the language; the likeliest first."""
     builds = [_automake(manifests, path), ctest(manifests, path, "", ("ctest",)), _meson(manifests, path)]
     # Of several build systems, one that has been set up here is the one in use.
-    found = sorted(
-        filter(None, builds), key=lambda run: bool(re.search("configure|cmake -B|meson", run.setup))
-    )
+    found = [build for build in builds if build]
+    found.sort(key=lambda run: bool(re.search("configure|cmake -B|meson", run.setup)))
     if run := task(manifests, path, "test", "tests", "check"):
         # A Makefile that is kept beside a build system may know nothing of the tests that this lists.
-        lists = [
-            name
-            for name in ("tests", "test")
-            if manifests.matching(posixpath.join(run.folder, name), "CMake*")
-        ]
+        top = run.folder
+        lists = [one for one in ("tests", "test") if manifests.matching(posixpath.join(top, one), "CMake*")]
         is_partial = lists and not manifests.find(run.source, rf"(?i)\b{lists[0]}/|-C {lists[0]}|cmake|ctest")
         found.insert(len(found) if is_partial else 0, run)
-    if (file := manifests.nearest(path, "tox.ini")) and manifests.find(file, r"^\[testenv\]"):
-        found.append(Command((*RUNNERS["tox"].words, "-e", "py"), file, folder_of(file)))
+    if file := manifests.holding(r"^\[testenv\]", path, "tox.ini"):
+        found.append(beside(file, (*RUNNERS["tox"].words, "-e", "py")))
     if (file := manifests.nearest(path, "noxfile.py")) and (name := manifests.find(file, r"^def (tests?)\(")):
-        found.append(Command((*RUNNERS["nox"].words, "-s", name), file, folder_of(file)))
+        found.append(beside(file, (*RUNNERS["nox"].words, "-s", name)))
     line = None if found else manifests.ci_line(_CI_TEST)
     # A step with a working directory of its own would fail from the root.
     if line and read_call(line[0].split()) and not manifests.find(line[1], r"working[-_]directory|\bcd "):
@@ -166,17 +150,17 @@ def ctest(
     manifests: Manifests, path: str, folder: str, words: tuple[str, ...], note: str = ""
 ) -> Command | None:
     """CTest builds nothing, so a build comes first. `words` were run in `folder`."""
-    lists = [*manifests.above(path, "CMakeLists.txt")][-1:]
-    if not lists or not (note or manifests.find(lists[0], r"(?i)enable_testing|include *\(CTest")):
+    file = manifests.outermost(path, "CMakeLists.txt")
+    if not file or not (note or manifests.find(file, r"(?i)enable_testing|include *\(CTest")):
         return None
-    top = folder_of(lists[0])
+    top = folder_of(file)
     given = re.search(r"--test-dir[= ]([\w./-]+)", " ".join(words))
     build = posixpath.normpath(posixpath.join(folder, given[1] if given else "."))
     build = "build" if build in (".", top) or not re.fullmatch(r"\w[\w./-]*", build) else operand(build, top)
     setup = f"cmake --build {build}"
-    if not manifests.is_on_disk(posixpath.join(top, build, "CMakeCache.txt")):
+    if not _is_made(manifests, top, f"{build}/CMakeCache.txt"):
         setup = f"cmake -B {build} && {setup}"
-    return Command((*RUNNERS["ctest"].words, "--test-dir", build), lists[0], top, setup=setup, note=note)
+    return Command((*RUNNERS["ctest"].words, "--test-dir", build), file, top, setup=setup, note=note)
 
 
 def _automake(manifests: Manifests, path: str) -> Command | None:
@@ -188,19 +172,22 @@ def _automake(manifests: Manifests, path: str) -> Command | None:
     ):
         return None
     steps = {"configure": "autoreconf -i", "Makefile": "./configure"}
-    setup = " && ".join(
-        step for made, step in steps.items() if not manifests.is_on_disk(posixpath.join(top, made))
-    )
+    setup = " && ".join(step for made, step in steps.items() if not _is_made(manifests, top, made))
     return Command(("make", "check"), file, top, setup=setup)
 
 
 def _meson(manifests: Manifests, path: str) -> Command | None:
-    files = [*manifests.above(path, "meson.build")]
-    if not files or not manifests.find(files[-1], r"\btest *\(|subdir *\(.test"):
+    file = manifests.outermost(path, "meson.build")
+    if not file or not manifests.find(file, r"\btest *\(|subdir *\(.test"):
         return None
-    top = folder_of(files[-1])
-    setup = "" if manifests.is_on_disk(posixpath.join(top, "build/meson-info")) else "meson setup build"
-    return Command((*RUNNERS["meson"].words, "-C", "build"), files[-1], top, setup=setup)
+    top = folder_of(file)
+    setup = "" if _is_made(manifests, top, "build/meson-info") else "meson setup build"
+    return Command((*RUNNERS["meson"].words, "-C", "build"), file, top, setup=setup)
+
+
+def _is_made(manifests: Manifests, folder: str, name: str) -> bool:
+    """Git ignores what a build makes, so the manifests don't have it."""
+    return manifests.checkout.is_on_disk(posixpath.join(folder, name))
 
 
 def _located(manifests: Manifests, runner: str, file: str) -> tuple[tuple[str, ...], str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memorix.capture.conversations import learned
@@ -58,13 +58,11 @@ class _Statement(NamedTuple):
 
 
 class Ways:
-    """Without a project, nothing was seen or claimed."""
-
-    def __init__(self, manifests: Manifests, project: Project | None) -> None:
+    def __init__(self, manifests: Manifests, project: Project) -> None:
         self._manifests = manifests
         self._checkout = manifests.checkout
         self._project = project
-        self._settings: dict[str, str] = {}
+        self._settings_of = cache(partial(learned.settings_of, self._checkout))
 
     def for_file(self, path: str) -> Iterator[list[Way]]:
         """Those of each source, the most trusted source first."""
@@ -77,17 +75,10 @@ class Ways:
             ways = (one.way for one in self._in(document) if one.mention.sense == "run")
             yield [way._replace(kind="shown", document=document) for way in ways]
         if task := simple.task(self._manifests, path, "test", "tests"):
-            mentions = said.in_script(simple.recipe(self._manifests, task.source, task.words[-1]))
             yield [
-                Way(
-                    one.call,
-                    posixpath.join(task.folder, one.folder or "").rstrip("/"),
-                    "",
-                    task.origin,
-                    "shown",
-                )
-                for one in mentions
-                if one.call.runner.takes != "script" and not one.setup and len(one.call.way) > 1
+                Way(call, posixpath.join(task.folder, folder or "").rstrip("/"), "", task.origin, "shown")
+                for _, call, folder, setup in said.in_script(simple.recipe(self._manifests, task))
+                if call.runner.takes != "script" and not setup and len(call.way) > 1
             ]
 
     @cached_property
@@ -144,31 +135,27 @@ class Ways:
 
     @cached_property
     def _all_runs(self) -> list[tuple[learned.Run, Call]]:
-        runs = learned.seen_runs(self._project) if self._project else []
-        return [(run, call) for run in runs if (call := read_call(run.words))]
+        return [(run, call) for _, run in learned.seen_runs(self._project) if (call := read_call(run.words))]
 
     def _seen(self, outcome: learned.Outcome) -> list[Way]:
+        note = "worked here " if outcome == "passed" else "ran here "
         return [
-            Way(call, run.folder, run.setup, note, "seen", is_current=self._is_current(run))
+            Way(call, run.folder, run.setup, note + self._day(run.at), "seen", True, self._is_current(run))
             for run, call in self._all_runs
             if run.outcome == outcome
-            for note in [f"{'worked' if outcome == 'passed' else 'ran'} here {self._day(run.at)}"]
         ]
 
     def _is_current(self, run: learned.Run) -> bool:
-        if run.folder not in self._settings:
-            self._settings[run.folder] = learned.settings_of(self._checkout, run.folder)
-        return run.settings == self._settings[run.folder]
+        return run.settings == self._settings_of(run.folder)
 
     def _day(self, at: str) -> str:
-        assert self._project
         return "today" if at[:10] == timestamp(self._project.clock())[:10] else f"on {at[:10]}"
 
     @cached_property
     def _claimed(self) -> list[_Statement]:
         """Of claims that hold here, newest first."""
         try:
-            if not self._project or (memory := self._project.memory).is_empty:
+            if (memory := self._project.memory).is_empty:
                 return []
             now, judge = memory.now(), Judge(lambda: self._checkout)
             claims = memory.of_this_worktree(self._naming_commands(memory))
@@ -196,9 +183,7 @@ class Ways:
     def _still_warns(self, claim: Claim, mentions: list[said.Mention]) -> bool:
         """Any document or commit may name a command in passing, so only a warning counts from there."""
         documents = (item for item in claim.evidence if item.kind == "document")
-        is_unchanged = all(
-            self._checkout.files.get(item.locator, item.hash) == item.hash for item in documents
-        )
+        is_unchanged = all(self._checkout.files.get(one.locator, one.hash) == one.hash for one in documents)
         return is_unchanged and any(mention.sense != "run" for mention in mentions)
 
     def _for_agents(self, path: str) -> Iterator[str]:
@@ -207,9 +192,8 @@ class Ways:
 
     def _for_contributors(self, path: str) -> Iterator[str]:
         files = [*self._manifests.above(path, "[CDHTcdht]*")]
-        files += (
-            file for folder in (".github", "docs", "doc") for file in self._manifests.matching(folder, "*")
-        )
+        for folder in (".github", "docs", "doc"):
+            files += self._manifests.matching(folder, "*")
         yield from (file for file in files if re.fullmatch(_FOR_CONTRIBUTORS, posixpath.basename(file)))
         yield from self._manifests.above(path, "README.md", "README.rst", "readme.md", "Readme.md")
 
