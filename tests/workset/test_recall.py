@@ -90,6 +90,19 @@ def test_a_rule_about_a_file_or_folder_resurfaces_without_a_word_in_common(proje
     assert known(project, "edit app/report.py") == []
 
 
+@pytest.mark.parametrize(("others", "is_told"), [(2, True), (60, False)])
+def test_a_fact_about_a_large_file_needs_a_word_in_common(repo, project, others, is_told):
+    steps = "".join(f"def step_{number}():\n    return {number}\n\n" for number in range(others))
+    repo.commit("Add steps", {"app/client.py": f"{steps}def abort_upload(upload):\n    upload.abort()\n"})
+    fact, rule = "The default timeout is ten seconds.", "Never log a password here."
+    for text in (fact, rule):
+        remember(project, text, ["app/client.py"])
+    told = known(project, "raise an error for aborted uploads")
+    assert (fact in told, rule in told) == (is_told, True)
+    assert fact in known(project, "uploads are aborted by the timeout")
+    assert fact in known(project, "tidy app/client.py")
+
+
 def test_each_lane_finds_what_the_other_cannot(project):
     remember(project, "Ask finance first.", ["app/mail.py::send_invoice"])
     remember(project, "Refunds are booked in the nightly settlement.")

@@ -116,6 +116,7 @@ PLACE_AS_GOOD_AS_FREE = 0.1
 SHARE_OF_LESSER_SYMBOL = 0.3  # of its file's chance, for a symbol that is shown, but not first or spoken of
 SHARE_OF_UNSHOWN_SYMBOL = 0.05
 SHARE_OF_PASSED_OVER_SYMBOL = 0.02  # the task names another of its file
+SYMBOLS_OF_SMALL_FILE = 10  # set by judgement
 
 # The least chance that is told. It rises with the task's length, since a long report shares some words with
 # many claims. It rises most for a claim on a whole file, which holds much that is not the task's concern.

@@ -161,6 +161,8 @@ def _nearness(
     for path, symbol in places:
         named = candidates.query.names_symbol(symbol) if symbol else candidates.query.names_path(path)
         near = 0.0 if path in in_passing and not named else _near(path, symbol, starts, candidates)
+        if path in starts and not (symbol or named):
+            near *= _file_share(candidate, path, candidates.checkout)
         if (named, near) > (candidate.named, nearest):
             candidate.place = f"{path}::{symbol}" if symbol else path
         nearest, candidate.named = max(nearest, near), candidate.named or named
@@ -203,6 +205,13 @@ def _near(path: str, symbol: str | None, starts: Mapping[str, LikelyFile], candi
         return start.probability * tuning.SHARE_OF_PASSED_OVER_SYMBOL
     # In a file of two or three functions, work on one is seldom far from the others.
     return start.probability * max(share, 1 / max(1, len(names)) ** 2)
+
+
+def _file_share(candidate: Candidate, path: str, checkout: Checkout) -> float:
+    """A rule holds for all of its file. A fact is about some part, and a large file has many."""
+    if candidate.shared or candidate.claim.pinned or ageing.is_rule(candidate.claim):
+        return 1.0
+    return tuning.SYMBOLS_OF_SMALL_FILE / max(tuning.SYMBOLS_OF_SMALL_FILE, len(checkout.symbols(path)))
 
 
 def _is_beside_the_point(symbol: str, names: Sequence[str], query: Query) -> bool:
