@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -72,6 +73,15 @@ def borrow(repos: Path, repo: str, work: Path) -> Path:
         git(root, "remote", "add", "origin", f"https://example.com/{repo}")
         (root / ".git/objects/info/alternates").write_text(f"{objects}\n")
     return root
+
+
+def empty_memory(project: Project) -> None:
+    """The index of its code stays."""
+    project.close()
+    for pattern in ("ledger.db*", "index-claims*", "activity.db*"):
+        for path in project.home.glob(pattern):
+            path.unlink()
+    shutil.rmtree(project.home / "backups", ignore_errors=True)  # or the ledger would count as lost
 
 
 class Workbench:

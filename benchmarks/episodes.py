@@ -4,24 +4,22 @@ python -m benchmarks.episodes CASES... --repos DIR [--work DIR] [--without-when]
 python -m benchmarks.episodes CASES --repos DIR --conversations LIST [--every N]
 
 The second form replays real conversations against the notes of CASES, and counts the commands and edits
-that get nothing. Run either with an earlier release's Python to measure that release's hooks.
+that get nothing.
 """
 
 import argparse
 import json
 import os
 import re
-import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.cases import Case, Workbench, find_repository, git, read_cases
+from benchmarks.cases import Case, Workbench, empty_memory, find_repository, git, read_cases
 from memorix.core.errors import MemorixError
 from memorix.core.tokens import count_tokens
-from memorix.knowledge.claims.notes import Note
 from memorix.project import Project, index
 from memorix.surfaces.hooks.dispatch import handle
 from memorix.surfaces.hooks.events import HOOKS, read_event
@@ -67,11 +65,7 @@ class Conversation:
 
 def store(project: Project, notes: list[Case], with_when: bool) -> dict[str, str]:
     """Makes these notes the whole memory, through the store tool. Returns each claim's note."""
-    project.close()
-    for pattern in ("ledger.db*", "index-claims*", "activity.db*"):
-        for path in project.home.glob(pattern):
-            path.unlink()
-    shutil.rmtree(project.home / "backups", ignore_errors=True)  # or the ledger would count as lost
+    empty_memory(project)
     index(project)
     stored = {}
     for note in notes:
@@ -217,7 +211,7 @@ def run(options: argparse.Namespace, work: Path) -> None:
             path.unlink()
         project = bench.at(repo["repo"], repo["commit"])
         notes = [row for row in rows if row["type"] == "note"]
-        stored = store(project, notes, "when" in Note.model_fields and not options.without_when)
+        stored = store(project, notes, not options.without_when)
         if options.conversations:
             routine(project.root, stored, options)
             continue

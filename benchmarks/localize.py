@@ -95,11 +95,12 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="for checkouts and indexes")
     parser.add_argument("--left-out", type=Path, metavar="DIR", help="models from benchmarks.fit_ranker")
     parser.add_argument("--without", nargs="+", default=[], choices=engine.LANES, help="a row for each")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only one case in N")
     parser.add_argument("--log", type=Path, help="writes each case's results here, as JSON Lines")
     options = parser.parse_args()
     bench = Workbench(options.repos, options.work)
     by_system, by_repo, log = defaultdict(list), defaultdict(list), []
-    cases = bench.in_order(read_cases(options.cases))
+    cases = bench.in_order(read_cases(options.cases)[:: options.every])
     for done, case in enumerate(cases, 1):
         project = bench.at(case["repo"], case["base_commit"])
         if options.left_out:

@@ -6,7 +6,6 @@ python -m benchmarks.recall TASKS NOTES --repos DIR [--without LANE] [--alone] [
 import argparse
 import json
 import os
-import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,17 +13,14 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.cases import Case, Workbench, read_cases
+from benchmarks.cases import Case, Workbench, empty_memory, read_cases
 from memorix.capture.imports.transfer import import_text
 from memorix.core.redaction import redact
 from memorix.core.terms import terms
 from memorix.knowledge.claims.embeddings import nearest
 from memorix.project import Project, index
 from memorix.workset.context import context_by_lanes
-from memorix.workset.pipeline import LANES
-from memorix.workset.recall.candidates import Candidates
-from memorix.workset.recall.ranking import features
-from memorix.workset.starts import likely_files
+from memorix.workset.pipeline import LANES, build_workset
 from memorix.workset.task import read_task
 from memorix.workset.tuning import DEFAULT_BUDGET
 
@@ -46,11 +42,7 @@ def row(name: str, outcomes: list[Outcome]) -> str:
 
 def store(project: Project, notes: list[Case]) -> dict[str, str]:
     """Makes these notes the project's whole memory, and returns each claim's note."""
-    project.close()
-    for pattern in ("ledger.db*", "index-claims*", "activity.db*"):
-        for path in project.home.glob(pattern):
-            path.unlink()
-    shutil.rmtree(project.home / "backups", ignore_errors=True)  # or the ledger would count as lost
+    empty_memory(project)
     lines = [json.dumps({"text": note["text"], "anchors": note["files"]}) for note in notes]
     import_text(project, "\n".join(lines), "notes")
     by_text = {redact(note["text"]).strip(): note["id"] for note in notes}
@@ -74,11 +66,9 @@ def rounds(bench: Workbench, tasks: list[Case], notes: list[Case], alone: bool) 
 
 
 def candidates(project: Project, note_of: dict[str, str], text: str, lanes: frozenset[str]) -> list[Any]:
-    """What the ranker sees, for `benchmarks.recall_fit`."""
-    task, checkout = read_task(text), project.checkout()
-    starts = likely_files(project.code_search.rank(checkout, task.text, lanes), task)
-    found = features(Candidates(task, starts, project.memory, checkout, lanes))
-    return [(note_of[candidate.claim.id], values) for candidate, values in found]
+    """What the ranker saw, for `benchmarks.recall_fit`."""
+    considered = build_workset(project, read_task(text), DEFAULT_BUDGET, lanes=lanes).recalled.considered
+    return [(note_of[one.claim.id], one.features) for one in considered if one.features]
 
 
 def main() -> None:

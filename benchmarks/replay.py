@@ -88,7 +88,7 @@ def outcome(context: Context, oracle: Oracle) -> dict[str, Any]:
     }
 
 
-def replay(source: Path, commits: Sequence[Commit], work: Path) -> Iterator[dict[str, Any]]:
+def replay(source: Path, commits: Sequence[Commit], work: Path, every: int) -> Iterator[dict[str, Any]]:
     """The worktree borrows the clone's objects and has no refs, so git shows it nothing after its HEAD."""
     root = work / "tree"
     root.mkdir(parents=True)
@@ -102,15 +102,15 @@ def replay(source: Path, commits: Sequence[Commit], work: Path) -> Iterator[dict
         api.Project(root, environ=environ, clock=lambda: now) as project,
         api.Project(root, environ=environ | {"MEMORIX_DATA_DIR": str(work / "blank")}) as blank,
     ):
-        for commit in commits:
+        for at, commit in enumerate(commits):
             now = max(now, commit.time)
-            api.index(project)
-            before = project.checkout()
+            before = project.checkout(finish_scan=True)
             if before.snapshot.revision != commit.parent:
                 raise SystemExit(f"Cannot check out {commit.parent} of {source}.")
-            row = {"commit": commit.id, "task": commit.subject, "notes": project.memory.count}
-            row |= labels(commit, before)
-            if commit.subject:
+            if commit.subject and at % every == every - 1:
+                api.index(project)
+                row = {"at": at, "commit": commit.id, "task": commit.subject, "notes": project.memory.count}
+                row |= labels(commit, before)
                 for setting, lanes in SETTINGS.items():
                     given = contexts(project, commit.subject, DEFAULT_BUDGET, blank.memory, lanes)
                     row[setting] = {way: outcome(context, oracle) for way, context in given.items()}
@@ -126,6 +126,7 @@ def main() -> None:
     parser.add_argument("clones", nargs="+", metavar="PATH[@COMMIT]", help="with the last commit to replay")
     parser.add_argument("--work", type=Path, required=True, help="for the logs")
     parser.add_argument("--commits", type=int, default=300)
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="asks before one commit in N")
     options = parser.parse_args()
     for clone in options.clones:
         path, _, revision = clone.partition("@")
@@ -136,7 +137,7 @@ def main() -> None:
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(parents=True)
         with scratch.with_suffix(".jsonl").open("w", encoding="utf-8") as log:
-            for row in replay(source, commits, scratch):
+            for row in replay(source, commits, scratch, options.every):
                 print(json.dumps(row), file=log, flush=True)
         shutil.rmtree(scratch)
 

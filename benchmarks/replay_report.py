@@ -140,9 +140,7 @@ def main() -> None:
     parser.add_argument("logs", type=Path, nargs="+")
     parser.add_argument("--plot", type=Path, help="writes an SVG here")
     options = parser.parse_args()
-    rows = [
-        row | {"repo": log.stem, "at": at} for log in options.logs for at, row in enumerate(read_cases(log))
-    ]
+    rows = [row | {"repo": log.stem} for log in options.logs for row in read_cases(log)]
     if not rows:
         raise SystemExit("The logs are empty. Run benchmarks.replay first.")
     print(*tables(rows), sep="\n\n")
