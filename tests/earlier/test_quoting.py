@@ -222,6 +222,18 @@ def test_a_commit_that_was_undone_is_shown_with_the_one_that_undid_it(
     assert quote["changed"] == f'its change to Pool.acquire was undone, in {undoing[:7]} "simplify"'
 
 
+def test_a_forgotten_commit_that_changed_the_code_since_is_not_quoted(
+    repo, project, explained, keep, earlier
+):
+    from memorix.knowledge.passages.forgetting import forget_conversation
+
+    repo.replace("app/db.py", "timeout=5", "timeout=5, block=True")
+    later = repo.commit("Block for Acme\n\nWe do this because their contract requires it.")
+    keep()
+    forget_conversation(project, project.passages.select("commit_id = ?", later)[0].id)
+    assert earlier()[0]["changed"].endswith(f", in {later[:7]}")
+
+
 def test_a_commit_of_another_branch_or_an_amended_one_is_not_quoted(repo, explained, keep, earlier):
     keep()
     repo.git("commit", "-q", "--amend", "-m", REASON.replace("5 seconds", "five seconds"))

@@ -11,7 +11,6 @@ from memorix.capture.conversations.errors import error_marks
 from memorix.core.operations import operation
 from memorix.core.terms import terms
 from memorix.knowledge.passages.index import Spot, Thread
-from memorix.knowledge.passages.keeping import may_quote
 from memorix.workset import tuning
 from memorix.workset.budget import fit
 from memorix.workset.earlier.choosing import finder_of_passage, is_in_context, quoted
@@ -41,7 +40,7 @@ def passages_at(
     where = Whereabouts({path: 1 for path, _ in spots}, dict.fromkeys(spots, 1))
     checkout = project.checkout()
     with _reading(project):
-        finder = Finder(store, checkout, Wanted(store.index, terms(task.text)), where, may_quote(project))
+        finder = Finder(project, checkout, Wanted(store.index, terms(task.text)), where)
         numbers = {number for spot in spots for number in store.index.at_place(*spot, _MOST_READ)}
         worthy = [one for one in store.index.threads(numbers) if _is_worthy(one, spots, finder.latest_commit)]
         worthy = [one for one in worthy if not is_in_context(finder, task, one) and finder.is_here(one)]
@@ -75,9 +74,7 @@ def passage_on_error(
     """The last exchange in which these lines were printed, if the agent said there what was behind them."""
     store, checkout = project.passages, project.checkout()
     with _reading(project):
-        finder = Finder(
-            store, checkout, Wanted(store.index, terms(" ".join(error))), Whereabouts(), may_quote(project)
-        )
+        finder = Finder(project, checkout, Wanted(store.index, terms(" ".join(error))), Whereabouts())
         for passage in map(
             finder.passage, store.index.with_error(error_marks(error), tuning.PASSAGES_BY_PLACE)
         ):

@@ -9,7 +9,6 @@ from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.search.engine import Ranking
 from memorix.core.terms import terms, word_terms, words
 from memorix.knowledge.passages.index import Thread
-from memorix.knowledge.passages.keeping import may_quote
 from memorix.knowledge.passages.passage import Passage
 from memorix.workset import tuning
 from memorix.workset.earlier import Recollection
@@ -35,7 +34,7 @@ def finder_for(project: Project, task: Task, ranking: Ranking) -> Finder:
         if owner := name.rpartition(".")[0]:
             symbols[path, owner] = symbols.get((path, owner), 0) + chance / 3
     wanted = Wanted(project.passages.index, terms(task.text))
-    return Finder(project.passages, ranking.checkout, wanted, Whereabouts(files, symbols), may_quote(project))
+    return Finder(project, ranking.checkout, wanted, Whereabouts(files, symbols))
 
 
 def finder_of_passage(project: Project, checkout: Checkout, passage: Passage) -> tuple[Finder, Thread | None]:
@@ -43,7 +42,7 @@ def finder_of_passage(project: Project, checkout: Checkout, passage: Passage) ->
     store = project.passages
     thread = next(store.index.threads([*store.numbered("id = ?", passage.id)]), None)
     wanted = Wanted(store.index, [*sorted(thread.settled), *sorted(thread.names)] if thread else ())
-    return Finder(store, checkout, wanted, Whereabouts(), may_quote(project)), thread
+    return Finder(project, checkout, wanted, Whereabouts()), thread
 
 
 def choose(project: Project, finder: Finder, task: Task, budget: int, topic: str = "") -> Recollection:

@@ -6,16 +6,20 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from statistics import fmean
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memorix.codegraph.checkout import Checkout
 from memorix.knowledge.passages.changes import is_in_history, is_undone
 from memorix.knowledge.passages.index import Thread
+from memorix.knowledge.passages.keeping import may_quote
 from memorix.knowledge.passages.passage import Passage
 from memorix.knowledge.passages.settling import chance
-from memorix.knowledge.passages.store import LATEST_COMMIT, PassageStore
+from memorix.knowledge.passages.store import LATEST_COMMIT
 from memorix.workset import tuning
 from memorix.workset.earlier.matching import Signals, Wanted, Whereabouts, signals_of
+
+if TYPE_CHECKING:
+    from memorix.project import Project
 
 _RIVALS = slice(1, 6)  # the next best sources, which show what a match by chance looks like
 _RIVAL_THREADS = slice(2, 8)
@@ -33,18 +37,12 @@ class Match(NamedTuple):
 class Finder:
     """For one task. A commit of another branch is never found."""
 
-    def __init__(
-        self,
-        store: PassageStore,
-        checkout: Checkout,
-        wanted: Wanted,
-        where: Whereabouts,
-        with_conversations: bool,
-    ) -> None:
+    def __init__(self, project: Project, checkout: Checkout, wanted: Wanted, where: Whereabouts) -> None:
+        self.project, store = project, project.passages
         self.store, self.checkout, self.wanted, self.where = store, checkout, wanted, where
         self.latest_commit = datetime.fromisoformat(store.note(LATEST_COMMIT) or "1970-01-01T00:00Z")
         self._index = store.index
-        self._with_conversations = with_conversations
+        self._with_conversations = may_quote(project)
         self._passages: dict[int, Passage] = {}
         self._related: dict[int, list[tuple[Thread, Signals]]] = {}
 

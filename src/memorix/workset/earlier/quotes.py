@@ -241,7 +241,10 @@ def change_of(finder: Finder, turns: Sequence[Passage]) -> str:
     tied = main_place(finder, turns)
     if not tied or not (change := change_since(finder.checkout, *tied)):
         return ""
-    where = f', in {change.commit[:7]} "{change.subject}"' * bool(change.commit)
+    from memorix.knowledge.passages.forgetting import quotable
+
+    subject = change.commit and quotable(finder.project.memory, change.commit, change.subject)
+    where = f", in {change.commit[:7]}" * bool(change.commit) + f' "{subject}"' * bool(subject)
     if change.is_undone:
         return f"its change to {change.place} was undone{where}"
     return f"{change.place} has changed since{where}"
