@@ -20,6 +20,14 @@ settings.load_profile("seeded")
 
 # Memorix meets these settings of git in every test. `Repo.git` runs without them.
 CONTRARY = str(Path(__file__).parent / "repo/contrary.gitconfig")
+POOL = """
+    class Pool:
+        def acquire(self):
+            return self.idle.get(timeout=30)
+
+        def release(self, connection):
+            self.idle.put(connection)
+    """
 
 
 def pytest_addoption(parser):
@@ -134,6 +142,22 @@ def open_project():
     yield open_
     for project in opened:
         project.close()
+
+
+@pytest.fixture
+def repo(make_repo, request):
+    """A repository of the test module's `FILES`."""
+    return make_repo(request.module.FILES)
+
+
+@pytest.fixture
+def project(repo, open_project):
+    return open_project(repo)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
 
 
 @pytest.fixture(scope="session")

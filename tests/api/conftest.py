@@ -2,15 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-FILES = {
-    "app/db.py": """
-        class Pool:
-            def acquire(self):
-                return self.idle.get(timeout=30)
+from tests.conftest import POOL
 
-            def release(self, connection):
-                self.idle.put(connection)
-        """,
+FILES = {
+    "app/db.py": POOL,
     "app/invoices.py": "def render_invoice(order):\n    return order.total\n",
 }
 

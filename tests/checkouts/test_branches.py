@@ -33,11 +33,6 @@ def repo(make_repo):
 
 
 @pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
-
-
-@pytest.fixture
 def thirty(project, repo):
     """The id of a claim from main, with the branch `quick` checked out, on which 30 has become 5."""
     id_ = api.remember(project, THIRTY)["id"]

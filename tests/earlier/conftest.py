@@ -117,11 +117,6 @@ def repo(make_repo):
 
 
 @pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
-
-
-@pytest.fixture
 def talk(home, repo):
     return lambda client="claude", days_ago=10, folder=None: Talk(home, folder or repo.root, client, days_ago)
 

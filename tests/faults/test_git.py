@@ -13,11 +13,6 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="the fake git is a sh
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def fake_git(tmp_path, monkeypatch, need_tool):
     """fake_git(script) puts it first on PATH. In it, `real` is git."""
 

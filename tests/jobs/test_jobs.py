@@ -44,11 +44,6 @@ runpy.run_module("memorix.jobs.worker", run_name="__main__")
 
 
 @pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
 def project(repo, open_project, time):
     return open_project(repo, clock=time)
 

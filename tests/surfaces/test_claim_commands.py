@@ -11,11 +11,6 @@ SIXTY = "Pool.acquire times out after 60 seconds."
 
 
 @pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
 def run(repo, monkeypatch):
     """The command without the cost of a process, started elsewhere."""
     monkeypatch.setenv("MEMORIX_PROJECT_ROOT", str(repo.root))

@@ -15,11 +15,6 @@ def test_ingest_and_origins_from_the_command_line(make_repo):
     assert "Cannot read nothing.md" in repo.memorix("knowledge", "ingest", "nothing.md", status=1).stderr
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
 @pytest.mark.anyio
 async def test_an_agent_can_ingest(make_repo):
     async with Client(build_server(make_repo(FILES).root, "full")) as client:

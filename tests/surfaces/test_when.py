@@ -16,11 +16,6 @@ TASK = "the nightly export hangs halfway"
 
 
 @pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
 def run(repo, monkeypatch):
     monkeypatch.setenv("MEMORIX_PROJECT_ROOT", str(repo.root))
 

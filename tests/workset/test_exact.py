@@ -26,16 +26,6 @@ FILES = {
 }
 
 
-@pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
-
-
 def rows(project, task, **options):
     return api.context(project, task, **options)["prompt"].partition("\nVerify")[0].splitlines()
 

@@ -6,29 +6,13 @@ from memorix.knowledge.claims.curation import confirm
 from memorix.knowledge.claims.details import served
 from memorix.workset.context import served_worksets
 from memorix.workset.explanation import explain
+from tests.conftest import POOL
 
 FILES = {
-    "app/db.py": """
-        class Pool:
-            def acquire(self):
-                return self.idle.get(timeout=30)
-
-            def release(self, connection):
-                self.idle.put(connection)
-        """,
+    "app/db.py": POOL,
     "app/invoices.py": "def render_invoice(order):\n    return order.total\n",
 }
 TASK = "Fix the pool timeout in Pool.acquire"
-
-
-@pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
 
 
 @pytest.fixture

@@ -42,11 +42,6 @@ RELATED = "Fix the deadlock when acquiring a pool connection"
 
 
 @pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
 def project(repo, open_project):
     opened = open_project(repo)
     index(opened)

@@ -37,16 +37,6 @@ FILES = {
 
 
 @pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
-
-
-@pytest.fixture
 def review(project):
     return lambda task="review my diff": api.context(project, task)
 

@@ -31,11 +31,6 @@ FILES = {
 
 
 @pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
 def project(repo, open_project):
     project = open_project(repo)
     api.ingest(project, follow=False)

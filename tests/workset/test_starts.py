@@ -16,16 +16,6 @@ FILES = {
 }
 
 
-@pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
-
-
 def starts(project, task):
     return {
         start["path"]: [symbol["name"] for symbol in start["symbols"]]

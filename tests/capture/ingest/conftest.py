@@ -27,11 +27,6 @@ def repo(make_repo):
 
 
 @pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
-
-
-@pytest.fixture
 def claims(project):
     """claims() is what `check` lists, by text."""
     return lambda: {claim["text"]: claim for claim in check(project)["claims"]}

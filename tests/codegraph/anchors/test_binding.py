@@ -39,11 +39,6 @@ FILES = {
 DB = "src/app/db.py"
 
 
-@pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
 def test_an_anchor_may_be_written_in_many_ways(repo, note):
     acquire = f"{DB}::Pool.acquire"
     ways = {

@@ -33,11 +33,6 @@ FILES = {
 
 
 @pytest.fixture
-def repo(make_repo):
-    return make_repo(FILES)
-
-
-@pytest.fixture
 def check(repo, open_project):
     project = open_project(repo)
 

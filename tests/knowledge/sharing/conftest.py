@@ -9,18 +9,12 @@ from memorix.capture.imports import transfer
 from memorix.knowledge.claims import archiving, curation, details
 from memorix.knowledge.sharing import branches, outgoing
 from memorix.knowledge.workspace.review import operations as review
+from tests.conftest import POOL
 
 OPERATIONS = (api, curation, details, archiving, branches, outgoing, review, transfer)
 
 FILES = {
-    "app/db.py": """
-        class Pool:
-            def acquire(self):
-                return self.idle.get(timeout=30)
-
-            def release(self, connection):
-                self.idle.put(connection)
-        """,
+    "app/db.py": POOL,
     "app/invoices.py": "def render_invoice(order):\n    return order.total\n",
 }
 

@@ -79,3 +79,12 @@ def test_notices_go_to_stderr_and_never_reach_json_hooks_or_the_server(run, repo
     request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
     served = repo.memorix("serve", stdin=json.dumps(request) + "\n")
     assert [json.loads(line)["id"] for line in served.stdout.splitlines()] == [1]
+
+
+@pytest.mark.parametrize("group", ["conversations", "commands", "knowledge review", "knowledge workflow"])
+def test_a_group_alone_lists_and_takes_the_options_of_its_list(run, repo, group):
+    words = group.split()
+    assert run(*words).stdout == run(*words, "list").stdout
+    listed = json.loads(run(*words, "list", "--json").stdout)
+    for rest in (["--json", "--project", str(repo.root)], ["--json", "list"]):
+        assert json.loads(run(*words, *rest).stdout) == listed

@@ -10,16 +10,10 @@ import uvicorn
 from memorix import api
 from memorix.surfaces import loopback
 from memorix.surfaces.dashboard.server import Dashboard
+from tests.conftest import POOL
 
 FILES = {
-    "app/db.py": """
-        class Pool:
-            def acquire(self):
-                return self.idle.get(timeout=30)
-
-            def release(self, connection):
-                self.idle.put(connection)
-        """,
+    "app/db.py": POOL,
     "app/retry.py": "from app.db import Pool\n\n\ndef backoff(attempt):\n    return Pool, 2**attempt\n",
     "app/unknown.py": "from app.retry import backoff\n\n\ndef wait():\n    return backoff(1)\n",
     "tests/test_db.py": "from app.db import Pool\n\n\ndef test_acquire():\n    assert Pool\n",

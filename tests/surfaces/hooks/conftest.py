@@ -120,11 +120,6 @@ def repo(make_repo):
 
 
 @pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
-
-
-@pytest.fixture
 def start(repo):
     """start(name) is a new conversation of that agent in the repository, or in `folder`."""
     numbers = itertools.count()

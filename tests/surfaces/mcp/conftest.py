@@ -19,11 +19,6 @@ FILES = {
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def make_app(make_repo):
     """make_app(name) is a repository with the same code as any other, but no shared history."""
 

@@ -13,11 +13,6 @@ TASK = "Pool.acquire hangs when the pool is exhausted"
 
 
 @pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
-
-
-@pytest.fixture
 def wire(repo, start):
     wire = start(repo.root)
     wire.greet()

@@ -10,19 +10,13 @@ from mcp import Client, StdioServerParameters
 from mcp_types import Implementation
 
 from memorix.surfaces.mcp import build_server
+from tests.conftest import POOL
 
 pytestmark = pytest.mark.anyio
 
 FILES = {
     "pyproject.toml": '[project]\nname = "app"\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n',
-    "app/db.py": """
-        class Pool:
-            def acquire(self):
-                return self.idle.get(timeout=30)
-
-            def release(self, connection):
-                self.idle.put(connection)
-        """,
+    "app/db.py": POOL,
     "app/invoices.py": "def render_invoice(order):\n    return order.total\n",
     "tests/test_db.py": "from app.db import Pool\n\ndef test_acquire():\n    assert Pool().acquire()\n",
 }

@@ -54,18 +54,8 @@ class User:
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def repo(make_repo, own_home):
     return make_repo(FILES)
-
-
-@pytest.fixture
-def project(repo, open_project):
-    return open_project(repo)
 
 
 @pytest.fixture

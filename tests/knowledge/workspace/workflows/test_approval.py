@@ -41,11 +41,6 @@ RISKY = workflow(step=f"Run `{HARM}`.")
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def clone(shop, make_repo, open_project):
     """clone(files) commits them upstream, and gives a fresh clone with its project."""
 
