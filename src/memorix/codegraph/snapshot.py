@@ -215,7 +215,7 @@ def record_snapshot(activity: sqlite3.Connection, worktree: str, snapshot: Snaps
     try:
         activity.execute(_TABLE)
         row = activity.execute(
-            "SELECT record FROM snapshots WHERE worktree = ? ORDER BY epoch DESC LIMIT 1", (worktree,)
+            "SELECT json(record) FROM snapshots WHERE worktree = ? ORDER BY epoch DESC LIMIT 1", (worktree,)
         ).fetchone()
         if row:
             last = json.loads(row[0])

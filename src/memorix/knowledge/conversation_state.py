@@ -16,6 +16,9 @@ CREATE TABLE IF NOT EXISTS conversations (key TEXT PRIMARY KEY, at REAL, state T
 CREATE TABLE IF NOT EXISTS watchlists (root TEXT, kind TEXT, state TEXT, PRIMARY KEY (root, kind));
 CREATE TABLE IF NOT EXISTS originals (key TEXT, place TEXT, state TEXT, PRIMARY KEY (key, place));
 """
+# SQLite's checks don't look inside a value. A garbled conversation starts again, and `json` has a garbled
+# watchlist count as damage to the file.
+_SOUND = "(SELECT * FROM conversations WHERE json_valid(state))"
 _MOST_ORIGINALS = 1000
 _KEPT_SECONDS = 30 * 86_400
 _MOST_TOUCHED = 40
@@ -97,18 +100,18 @@ class Conversation:
 
 class Conversations:
     def __init__(self, data_dir: Path) -> None:
-        self._db = open_disposable(data_dir / NAME, _SCHEMA)
+        self._db = open_disposable(data_dir / NAME, _SCHEMA, mends_itself=True)
 
     def close(self) -> None:
         self._db.close()
 
     def get(self, key: str) -> Conversation:
-        row = self._db.execute("SELECT state FROM conversations WHERE key = ?", (key,)).fetchone()
+        row = self._db.execute(f"SELECT state FROM {_SOUND} WHERE key = ?", (key,)).fetchone()
         return Conversation(*row or ())
 
     def named(self, id_: str) -> Conversation:
         """By its client's id alone, which is all that the command line knows."""
-        query = "SELECT state FROM conversations WHERE substr(key, instr(key, '#') + 1) = ? ORDER BY at DESC"
+        query = f"SELECT state FROM {_SOUND} WHERE substr(key, instr(key, '#') + 1) = ? ORDER BY at DESC"
         row = self._db.execute(query, (id_,)).fetchone()
         return Conversation(*row or ())
 
@@ -121,20 +124,20 @@ class Conversations:
             self._db.execute("INSERT OR REPLACE INTO conversations VALUES (?, ?, ?)", row)
 
     def recent(self, limit: int) -> list[tuple[str, float, Conversation]]:
-        rows = self._db.execute("SELECT key, at, state FROM conversations ORDER BY at DESC LIMIT ?", (limit,))
+        rows = self._db.execute(f"SELECT key, at, state FROM {_SOUND} ORDER BY at DESC LIMIT ?", (limit,))
         return [(key, at, Conversation(state)) for key, at, state in rows]
 
     def watched(self, root: Path) -> Watched | None:
         return Watched(*found) if (found := self.watchlist(root, "watched")) else None
 
     def watchlist(self, root: Path, kind: str) -> Any:
-        query = "SELECT state FROM watchlists WHERE root = ? AND kind = ?"
+        query = "SELECT json(state) FROM watchlists WHERE root = ? AND kind = ?"
         row = self._db.execute(query, (json.dumps(str(root)), kind)).fetchone()
         return json.loads(row[0]) if row else []
 
     def watchlists(self, root: Path) -> dict[str, Any]:
-        rows = self._db.execute("SELECT kind, state FROM watchlists WHERE root = ?", (json.dumps(str(root)),))
-        return {kind: json.loads(state) for kind, state in rows}
+        query = "SELECT json_group_object(kind, json(state)) FROM watchlists WHERE root = ?"
+        return dict(json.loads(self._db.execute(query, (json.dumps(str(root)),)).fetchone()[0]))
 
     def note_watched(self, root: Path, watched: Watched, lists: Mapping[str, Any]) -> None:
         rows = [
@@ -147,7 +150,8 @@ class Conversations:
     def originals(self, key: str) -> dict[Path, dict[str, str]]:
         """By project and path, what stands for a file as it was before a turn edited it."""
         found: dict[Path, dict[str, str]] = {}
-        for place, state in self._db.execute("SELECT place, state FROM originals WHERE key = ?", (key,)):
+        query = "SELECT place, state FROM originals WHERE key = ? AND json_valid(place)"
+        for place, state in self._db.execute(query, (key,)):
             root, path = json.loads(place)
             found.setdefault(Path(root), {})[path] = state
         return found
@@ -164,7 +168,7 @@ class Conversations:
             "DELETE FROM originals WHERE rowid <= (SELECT max(rowid) FROM originals) - ?", (_MOST_ORIGINALS,)
         )
         self._db.execute("DELETE FROM conversations WHERE at < ?", (time.time() - _KEPT_SECONDS,))
-        roots = self._db.execute("SELECT DISTINCT root FROM watchlists").fetchall()
+        roots = self._db.execute("SELECT DISTINCT root FROM watchlists WHERE json_valid(root)").fetchall()
         gone = [row for row in roots if not Path(json.loads(row[0])).is_dir()]
         self._db.executemany("DELETE FROM watchlists WHERE root = ?", gone)
 
@@ -177,6 +181,7 @@ def erase_words(data_dir: Path) -> None:
     if not (data_dir / NAME).exists():
         return
     with closing(Conversations(data_dir)) as conversations:
+        conversations._db.execute("DELETE FROM conversations WHERE NOT json_valid(state)")
         for key, _, _ in conversations.recent(-1):
             with conversations.editing(key) as one:
                 one.task = one.latest = one.waiting = one.lesson = ""

@@ -186,7 +186,7 @@ def _take_in(ledger: Database, remains: Path, is_valid: Callable[[Any], bool], e
     """Adds the records that `ledger` lacks, or only the purges among them."""
     records, numbers = ledger.table("records"), ledger.table("claim_numbers")
     if everything:  # so that a claim keeps its number
-        found = _readable_rows(remains, "claim_numbers", "number, claim")
+        found = readable_rows(remains, "claim_numbers", "number, claim")
         sound = ({"number": number, "claim": claim} for number, claim in found if isinstance(number, int))
         numbers.insert_all(sound, ignore=True)
     rows = {(row["type"], row["id"]): row for row in records.rows}
@@ -237,7 +237,7 @@ def _put_in_place(rebuilt: Path, path: Path, damaged: bool) -> None:
 
 def _salvaged(path: Path) -> Iterator[Any]:
     """The records that SQLite can reach, in order, then those found in the raw bytes. Some come twice."""
-    for (body,) in _readable_rows(path, "records", "CAST(body AS BLOB)"):
+    for (body,) in readable_rows(path, "records", "CAST(body AS BLOB)"):
         try:
             yield json.loads(body)
         except (TypeError, ValueError) as error:
@@ -245,7 +245,7 @@ def _salvaged(path: Path) -> Iterator[Any]:
     yield from _carved(path)
 
 
-def _readable_rows(path: Path, table: str, columns: str) -> Iterator[Any]:
+def readable_rows(path: Path, table: str, columns: str) -> Iterator[Any]:
     """Steps around the pages that are damaged."""
     with closing(peek(path)) as db:
         if _read(db, "PRAGMA writable_schema = ON") is None:  # it then opens a file that was cut short

@@ -151,21 +151,22 @@ def remedy(error: BaseException) -> str:
     return files.READ_ONLY if is_unwritable(error) else "Check its permissions and the free space."
 
 
-def open_disposable(path: Path, schema: str) -> sqlite3.Connection:
+def open_disposable(path: Path, schema: str, *, mends_itself: bool = False) -> sqlite3.Connection:
     """Opens a file whose loss costs only time, and starts it afresh if it is corrupt.
 
     `schema` is a script of `CREATE ... IF NOT EXISTS` statements. Opening a file that already has them
-    takes no write lock. Without one, its users make their tables as they go, and it empties itself under them
-    when a statement meets damage.
+    takes no write lock. Without one, its users make their tables as they go. That file, and one that
+    `mends_itself`, empties itself under them when a statement meets damage.
     """
+    mends_itself |= not schema
     try:
-        return _open_with_schema(path, schema)
+        return _open_with_schema(path, schema, mends_itself)
     except sqlite3.DatabaseError as error:
         # A file that was made for WAL mode elsewhere is of no use without shared memory.
         if not (is_corrupt(error) or getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_SHMMAP):
             raise
     discard(path)
-    return _open_with_schema(path, schema)
+    return _open_with_schema(path, schema, mends_itself)
 
 
 def discard(path: Path) -> None:
@@ -176,6 +177,7 @@ def discard(path: Path) -> None:
 
 class _SelfEmptying(sqlite3.Connection):
     path: Path
+    schema: str
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         with self._watched():
@@ -195,14 +197,16 @@ class _SelfEmptying(sqlite3.Connection):
                 # In place, so that the processes that have it open are mended too.
                 with suppress(sqlite3.Error), closing(sqlite3.connect(":memory:")) as empty:
                     self.rollback()
+                    empty.executescript(self.schema)
                     copy(empty, self)
             raise
 
 
-def _open_with_schema(path: Path, schema: str) -> sqlite3.Connection:
-    db = connect(path, factory=sqlite3.Connection if schema else _SelfEmptying)
+def _open_with_schema(path: Path, schema: str, mends_itself: bool) -> sqlite3.Connection:
+    db = connect(path, factory=_SelfEmptying if mends_itself else sqlite3.Connection)
     if isinstance(db, _SelfEmptying):
-        db.path = path
+        db.path, db.schema = path, schema
+        db.text_factory = lambda text: text.decode(errors="replace")  # fetching a row must not fail
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:

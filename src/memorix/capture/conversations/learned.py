@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 Outcome = Literal["passed", "failed", "broke off", "did not start", "found no tests"]
 
 _TABLE = "CREATE TABLE IF NOT EXISTS commands (number INTEGER PRIMARY KEY, id TEXT, at TEXT, run TEXT)"
+_FORMAT = 1  # a row has this, and then the fields of a `Run` in order
 _KEPT = timedelta(days=90)
 _MOST_WAYS, _MOST_OF_A_WAY = 40, 12
 _LONGEST = 600
@@ -112,12 +113,13 @@ def forget_command(project: Project, id_: str) -> dict[str, LearnedCommand]:
 
 def seen_runs(project: Project) -> list[tuple[str, Run]]:
     """Newest first, each with the id of its command."""
-    query = "SELECT id, run FROM commands WHERE at >= ? ORDER BY number DESC"
+    known = f"iif(json_valid(run), json_extract(run, '$[0]'), 0) = {_FORMAT}"
+    query = f"SELECT id, run FROM commands WHERE at >= ? AND {known} ORDER BY number DESC"
     try:
         rows = project.activity.execute(query, (timestamp(project.clock() - _KEPT),)).fetchall()
     except sqlite3.Error:  # nothing has been learned
         return []
-    return [(id_, Run(*json.loads(run))) for id_, run in rows]
+    return [(id_, Run(*json.loads(run)[1:])) for id_, run in rows]
 
 
 def is_fit_to_tell(line: str) -> bool:
@@ -175,7 +177,9 @@ def learn(
     try:
         with waiting(db, 1000), transaction(db):
             db.execute(_TABLE)
-            db.execute("INSERT INTO commands VALUES (NULL, ?, ?, ?)", (id_, run.at, json.dumps(run)))
+            db.execute(
+                "INSERT INTO commands VALUES (NULL, ?, ?, ?)", (id_, run.at, json.dumps([_FORMAT, *run]))
+            )
             db.execute(
                 f"DELETE FROM commands WHERE id NOT IN (SELECT id FROM commands GROUP BY id {newest} ?2)"
                 " OR at < ?4 OR id = ?1"

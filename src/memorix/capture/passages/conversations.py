@@ -23,6 +23,7 @@ from memorix.core.ids import new_id
 from memorix.core.operations import stop_if_cancelled
 from memorix.core.text import storable
 from memorix.knowledge.passages.forgetting import is_forgotten
+from memorix.knowledge.passages.salvaging import salvage
 from memorix.knowledge.passages.store import SWEPT, Progress
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class Intake:
 
     def sweep(self) -> None:
         """Reads each of the project's transcripts that has grown, the newest first."""
+        salvage(self._project, lambda: self.is_late)
         with self._store.explained():
             offsets = self._store.offsets()
         others = []

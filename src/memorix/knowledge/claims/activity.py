@@ -31,6 +31,7 @@ _TABLES = (
     "CREATE TABLE IF NOT EXISTS tasks_of_use"
     " (id INTEGER PRIMARY KEY, claim TEXT, task TEXT, UNIQUE (claim, task))",
 )
+_SERVED = "(SELECT * FROM served WHERE json_valid(claims))"  # damage inside a value passes SQLite's checks
 _LOG_ENTRIES = 1000
 _TASKS_OF_USE = 300
 _TASK_CHARACTERS = 200
@@ -124,13 +125,15 @@ class Usage:
 
     def log(self, limit: int = _LOG_ENTRIES) -> list[Serving]:
         """What showed a claim, newest first."""
-        query = "SELECT at, task, claims FROM served WHERE claims != '{}' ORDER BY id DESC LIMIT ?"
+        query = f"SELECT at, task, claims FROM {_SERVED} WHERE claims != '{{}}' ORDER BY id DESC LIMIT ?"
         rows = self._read(query, limit)
         return [{"at": at, "task": task, "claims": json.loads(claims)} for at, task, claims in rows]
 
     def worksets(self, limit: int) -> list[tuple[Serving, Shape]]:
         """Those that had something to say, newest first."""
-        query = "SELECT at, task, claims, shape FROM served WHERE shape NOT NULL ORDER BY id DESC LIMIT ?"
+        query = (
+            f"SELECT at, task, claims, shape FROM {_SERVED} WHERE json_valid(shape) ORDER BY id DESC LIMIT ?"
+        )
         return [
             ({"at": at, "task": task, "claims": json.loads(claims)}, json.loads(shape))
             for at, task, claims, shape in self._read(query, limit)
@@ -254,6 +257,7 @@ class Holdings:
 
     def _rows(self, columns: str, condition: str, *values: object) -> list[tuple[bytes, str]]:
         try:
-            return self._db.execute(f"SELECT {columns} FROM holdings WHERE {condition}", values).fetchall()
+            sound = "holdings WHERE json_valid(held) AND json_valid(borrowed)"
+            return self._db.execute(f"SELECT {columns} FROM {sound} AND ({condition})", values).fetchall()
         except sqlite3.Error:  # nothing has been ingested
             return []

@@ -13,6 +13,7 @@ from memorix.knowledge import ingested
 from memorix.knowledge.claims.answers import Mention, mention
 from memorix.knowledge.passages.keeping import is_keeping
 from memorix.knowledge.passages.passage import COMMITS, Kind, Passage
+from memorix.knowledge.passages.salvaging import salvage
 
 if TYPE_CHECKING:
     from memorix.knowledge.claims.memory import Memory
@@ -94,6 +95,7 @@ def citing(project: Project, passages: Sequence[Passage], live: bool = False) ->
 def list_conversations(project: Project, limit: int = 20, offset: int = 0) -> KeptConversations:
     store, limit = project.passages, checked_limit(limit)
     listed: list[KeptConversation] = []
+    salvage(project)
     with store.explained():
         spans = store.conversations()[max(offset, 0) :] if store.exists() else []
         for source, last_at, turns in spans[:limit]:
@@ -140,11 +142,13 @@ def forget_conversation(
 @operation
 def erase_conversations(project: Project) -> Forgetting:
     """All that are kept now. Later ones are kept, unless that has been refused."""
+    salvage(project)  # or those of a damaged file would come back
     with project.passages.explained():
         sources = (
             [source for source, *_ in project.passages.conversations()] if project.passages.exists() else []
         )
     count, claims = _take_out(project, sources, purge=True) if sources else (0, [])
+    project.passages.drop_damaged()
     return {"id": None, "outcome": "purged", "kind": "conversation", "passages": count, "claims": claims}
 
 
@@ -179,12 +183,11 @@ def _take_out(project: Project, sources: Sequence[str], purge: bool) -> tuple[in
     with store.writing():
         passages = [one for source in sources for one in store.turns(source)]
         for source in sources:
-            (store.erase if purge else store.hide)(source)
+            store.hide(source)
     if not purge:
         return len(passages), []
     from memorix.knowledge.purge.conversations import erase_traces
 
-    store.scrub()
     erase_traces(project, [source.partition("#")[2] for source in sources if not source.startswith(COMMITS)])
     claims, ids = citing(project, passages), {one.id for one in passages}
     for claim in (project.memory.find(one["id"]) for one in claims):
@@ -194,6 +197,9 @@ def _take_out(project: Project, sources: Sequence[str], purge: bool) -> tuple[in
                 recorder.event("detached", recorder.now(id_), source=source, reason="Its passage was erased.")
 
         project.memory.write(claim.scope, "cli", detach)
+    with store.scrubbing():  # last, so that an erasure which was cut off can be asked for again
+        for source in sources:
+            store.erase(source)
     return len(passages), claims
 
 

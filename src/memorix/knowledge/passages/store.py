@@ -4,7 +4,7 @@ import json
 import logging
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,19 +18,22 @@ from memorix.store.sqlite import BUSY_SECONDS, connect, is_corrupt, remedy, tran
 
 NAME = "passages.db"
 DAMAGED_NAME = "passages-damaged.db"
+UNREAD_NAME = "passages-damaged-unread.db"  # until `salvaging` has been through it
 SWEPT = "swept at"  # the note of when all transcripts were last looked at
 COMMITS_READ = "commits read"  # the note of the heads whose history has been read
 LATEST_COMMIT = "latest commit"  # the note of its time
-_FORMAT = 1
+_FORMAT = 1  # a change to the tables, the index's included, needs a new one and a migration
 _READER_WAIT_MS = 1000
-# It has a rollback journal and overwrites what it deletes, so that an erased word is in no log or free page.
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+PASSAGES = """
 CREATE TABLE IF NOT EXISTS passages (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, source TEXT NOT NULL, turn INTEGER NOT NULL,
     at TEXT NOT NULL, sentences TEXT NOT NULL, places TEXT NOT NULL, commit_id TEXT NOT NULL,
     author TEXT NOT NULL, errors TEXT NOT NULL,
-    firmness REAL NOT NULL DEFAULT 0, reverses INTEGER NOT NULL DEFAULT 0);
+    firmness REAL NOT NULL DEFAULT 0, reverses INTEGER NOT NULL DEFAULT 0)"""
+# It has a rollback journal and overwrites what it deletes, so that an erased word is in no log or free page.
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+{PASSAGES};
 CREATE INDEX IF NOT EXISTS passages_in_order ON passages (source, turn);
 CREATE INDEX IF NOT EXISTS passages_by_worth ON passages (firmness >= {FIRM}, at);
 CREATE TABLE IF NOT EXISTS sources (
@@ -44,7 +47,7 @@ CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 PRAGMA user_version = {_FORMAT};
 COMMIT;
 """
-_COLUMNS = "id, source, turn, at, sentences, places, commit_id, author, errors"
+COLUMNS = "id, source, turn, at, sentences, places, commit_id, author, errors"
 _log = logging.getLogger(__name__)
 
 
@@ -62,7 +65,7 @@ class Progress(NamedTuple):
 
 
 class PassageStore:
-    """Reading makes no file. Every method but `writing` and `scrub` may raise `sqlite3.Error`."""
+    """Reading makes no file. Every method but `writing` and `scrubbing` may raise `sqlite3.Error`."""
 
     def __init__(self, home: Path) -> None:
         self.path = home / NAME
@@ -71,13 +74,15 @@ class PassageStore:
 
     def exists(self) -> bool:
         """It also follows a file that was deleted or replaced."""
-        try:
-            file = self.path.stat().st_ino
-        except OSError:
-            file = None
-        if file != self._file:
+        if (file := self._inode()) != self._file:
             self.close()
         return file is not None
+
+    def _inode(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except OSError:
+            return None
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -86,7 +91,7 @@ class PassageStore:
             try:
                 (version,) = db.execute("PRAGMA user_version").fetchone()
                 if version > _FORMAT:
-                    raise sqlite3.DatabaseError("a newer Memorix wrote it")
+                    raise sqlite3.NotSupportedError("a newer Memorix wrote it")
                 db.executescript(
                     "PRAGMA secure_delete = ON; PRAGMA cache_spill = OFF;" + _SCHEMA * (not version)
                 )
@@ -107,18 +112,24 @@ class PassageStore:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        """A damaged file is set aside, and the next ingest reads again what the clients still have."""
+        """A damaged file is set aside, and the next sweep takes from it what can be read."""
         self.exists()
+        file = self._inode()
         try:
             yield
+        except sqlite3.NotSupportedError as error:
+            raise MemorixError(f"Cannot use {self.path}: {error}.", "Upgrade Memorix.") from error
         except (sqlite3.Error, OSError) as error:
             if not is_corrupt(error):
                 raise MemorixError(f"Cannot use {self.path}: {error}.", remedy(error)) from error
             self.close()
-            self.path.replace(aside := self.path.with_name(DAMAGED_NAME))
+            unread = self.path.with_name(UNREAD_NAME)
+            with suppress(OSError):  # then the next to meet the damage does it
+                if self._inode() == file:  # or another process has done it
+                    self.path.replace(unread.with_name(DAMAGED_NAME) if unread.exists() else unread)
             raise MemorixError(
-                f"The kept conversations were damaged, and are set aside in {aside}.",
-                "`memorix knowledge ingest` reads again those that your agents still have.",
+                f"The kept conversations in {self.path} were damaged.",
+                "`memorix conversations` brings back what can be read, and an ingest reads the rest again.",
             ) from error
 
     @contextmanager
@@ -153,7 +164,7 @@ class PassageStore:
                 continue
             self._delete("id = ?", passage.id)
             row = _row(passage)
-            added = self.db.execute(f"INSERT INTO passages ({_COLUMNS}) VALUES ({marks(row)})", row)
+            added = self.db.execute(f"INSERT INTO passages ({COLUMNS}) VALUES ({marks(row)})", row)
             self.index.add_words(added.lastrowid or 0, passage)
             new += [] if known else [passage]
         if passages:
@@ -174,8 +185,8 @@ class PassageStore:
         return [*self.numbered(condition, *values).values()]
 
     def numbered(self, condition: str, *values: object) -> dict[int, Passage]:
-        rows = self.db.execute(f"SELECT number, {_COLUMNS} FROM passages WHERE {condition}", values)
-        return {number: _passage(*row) for number, *row in rows}
+        rows = self.db.execute(f"SELECT number, {COLUMNS} FROM passages WHERE {condition}", values)
+        return {number: passage_in(*row) for number, *row in rows}
 
     def hide(self, source: str) -> None:
         """Takes its passages out of the index, and keeps them."""
@@ -204,15 +215,22 @@ class PassageStore:
             erased, sources = (
                 other.db.execute(f"SELECT * FROM {table}").fetchall() for table in ("erased", "sources")
             )
-            self.db.executemany("INSERT OR IGNORE INTO erased VALUES (?)", erased)
-            self._delete("id IN erased")
+            self.keep_out(erased)
             self.db.execute("DELETE FROM other_files")
             for progress in map(Progress._make, sources):
-                turns = other.numbered("source = ? ORDER BY turn", progress.key)
-                if turns and not self.last_turn(progress.key):
-                    self._put_like([*turns.values()], other.index.has(min(turns)))
-                    self.save(progress)
+                if turns := other.numbered("source = ? ORDER BY turn", progress.key):
+                    self.adopt(progress, [*turns.values()], other.index.has(min(turns)))
         self.trim()
+
+    def keep_out(self, erased: Iterable[tuple[str]]) -> None:
+        self.db.executemany("INSERT OR IGNORE INTO erased VALUES (?)", erased)
+        self._delete("id IN erased")
+
+    def adopt(self, progress: Progress, turns: Sequence[Passage], is_shown: bool) -> None:
+        """A conversation from another file, unless this one has it."""
+        if not self.last_turn(progress.key):
+            self._put_like(turns, is_shown)
+            self.save(progress)
 
     def _put_like(self, passages: Sequence[Passage], is_shown: bool) -> None:
         self.put(passages)
@@ -238,13 +256,19 @@ class PassageStore:
         self.db.execute("UPDATE sources SET served = '[]', folder = '' WHERE key = ?", (source,))
         self.drop(source)
 
-    def scrub(self) -> None:
-        """After an erasure, leaves nothing of it in the index, in free pages or in a damaged copy."""
+    @contextmanager
+    def scrubbing(self) -> Iterator[None]:
+        """A write that erases. Once it counts, nothing is left in the index or in a damaged copy."""
         with self.writing():
+            self.drop_damaged()
+            yield
             self.index.rebuild()
         with self.explained():
             self.db.execute("VACUUM")
-            self.path.with_name(DAMAGED_NAME).unlink(missing_ok=True)
+
+    def drop_damaged(self) -> None:
+        for name in (UNREAD_NAME, DAMAGED_NAME):
+            self.path.with_name(name).unlink(missing_ok=True)
 
     def trim(self) -> None:
         """Past the bound, the oldest go, and those that settle nothing go first."""
@@ -307,14 +331,17 @@ class PassageStore:
         self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, value))
 
 
-def _passage(id_: str, source: str, turn: int, at: str, *rest: str) -> Passage:
+def passage_in(id_: str, source: str, turn: int, at: str, *rest: str) -> Passage:
     said, places, commit, author, errors = rest
-    sentences = tuple(Sentence(*one) for one in json.loads(said))
-    tied = (
-        Place._make(tuple(part) if isinstance(part, list) else part for part in one)
-        for one in json.loads(places)
-    )
-    return Passage(id_, source, turn, at, sentences, tuple(tied), commit, author, tuple(json.loads(errors)))
+    try:
+        sentences = tuple(Sentence(*one) for one in json.loads(said))
+        tied = tuple(
+            Place._make(tuple(part) if isinstance(part, list) else part for part in one)
+            for one in json.loads(places)
+        )
+        return Passage(id_, source, int(turn), at, sentences, tied, commit, author, tuple(json.loads(errors)))
+    except (TypeError, ValueError) as error:
+        raise sqlite3.DatabaseError("malformed passage") from error
 
 
 def _row(one: Passage) -> tuple[object, ...]:

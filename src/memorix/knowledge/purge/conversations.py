@@ -24,10 +24,10 @@ _SAID = {"task": "", "latest": "", "summary": "", "failing": []}  # of a checkpo
 def clear_passages(home: Path, quotes: Quotes) -> None:
     """Takes the purged claims' sentences and secrets out of the passages of one project."""
     with closing(PassageStore(home)) as store:
+        store.drop_damaged()
         if store.exists():
-            with store.writing():
+            with store.scrubbing():
                 store.rewrite(quotes.without_secrets)
-            store.scrub()
 
 
 def erase_traces(project: Project, conversations: Collection[str]) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import logging
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.search.engine import Ranking
+from memorix.core.errors import MemorixError
 from memorix.knowledge.passages.store import NAME
 from memorix.workset.lines import Caution, Line
 from memorix.workset.task import Task
@@ -33,10 +33,15 @@ def recollect(project: Project, task: Task, ranking: Ranking, budget: int, topic
     from memorix.workset.earlier.choosing import choose, finder_for
 
     try:
-        with project.passages.reading():
+        with project.passages.explained(), project.passages.reading():
             return choose(project, finder_for(project, task, ranking), task, budget, topic)
-    except sqlite3.Error as error:
+    except MemorixError as error:
         _log.info("No passage was quoted: %s", error)
         return Recollection(
-            [Caution("incomplete", f"Earlier conversations were not searched ({NAME}: {error}).")]
+            [
+                Caution(
+                    "incomplete",
+                    f"Earlier conversations were not searched ({NAME}: {error.__cause__ or error}).",
+                )
+            ]
         )

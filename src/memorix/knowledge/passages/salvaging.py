@@ -1,0 +1,71 @@
+"""Takes what can still be read from a damaged passage file, since clients delete their transcripts."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memorix.knowledge.passages import store as file_format
+from memorix.knowledge.passages.passage import Passage
+from memorix.store.sqlite import peek
+
+if TYPE_CHECKING:
+    from memorix.project import Project
+
+_PAGE_COUNT = slice(28, 32)  # in SQLite's header; with zero there, it goes by the file's size
+
+
+def salvage(project: Project, is_late: Callable[[], bool] = lambda: False) -> None:
+    """It goes on where it stopped. Commits and the transcripts that still exist are read again as usual."""
+    store = project.passages
+    if not (damaged := store.path.with_name(file_format.UNREAD_NAME)).exists():
+        return
+    from memorix.knowledge.passages.forgetting import is_forgotten
+
+    with store.explained(), suppress(FileNotFoundError):  # another process has finished it
+        erased = _erased(damaged)
+        with store.writing():
+            store.keep_out(erased)
+        for source, turns in _conversations(damaged).items():
+            if is_late():
+                return
+            is_shown = not is_forgotten(project, source)
+            with store.writing():
+                if damaged.exists():  # or an erasure has come between
+                    store.adopt(file_format.Progress(source), turns, is_shown)
+        damaged.replace(damaged.with_name(file_format.DAMAGED_NAME))
+
+
+def _erased(damaged: Path) -> list[tuple[str]]:
+    with suppress(sqlite3.Error), closing(peek(damaged)) as db:
+        db.execute("PRAGMA writable_schema = ON")  # it then opens a file that was cut short
+        return db.execute("SELECT id FROM erased").fetchall()
+    return []
+
+
+def _conversations(damaged: Path) -> dict[str, list[Passage]]:
+    from memorix.store.restoring import readable_rows
+
+    if not (rows := [*readable_rows(damaged, "passages", file_format.COLUMNS)]):
+        _mend_first_page(damaged)
+        rows = [*readable_rows(damaged, "passages", file_format.COLUMNS)]
+    found = defaultdict(list)
+    for row in rows:
+        with suppress(sqlite3.DatabaseError):
+            if not (passage := file_format.passage_in(*row)).commit:
+                found[passage.source].append(passage)
+    return {source: sorted(turns, key=lambda one: one.turn) for source, turns in found.items()}
+
+
+def _mend_first_page(damaged: Path) -> None:
+    """That page only lists the tables. The passages are the first of them, so they start on the second."""
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(file_format.PASSAGES)
+        first = bytearray(db.serialize()[: db.execute("PRAGMA page_size").fetchone()[0]])
+    first[_PAGE_COUNT] = bytes(4)
+    with damaged.open("r+b") as file:
+        file.write(first)
