@@ -151,6 +151,19 @@ def test_what_follows_a_pass_and_reports_no_error_leaves_it_a_pass():
     assert states("npm test", f"Error: expected, and logged\n  3 passing (9ms)\n{after}") == ["passed"]
 
 
+@pytest.mark.parametrize(
+    ("command", "error", "summary"),
+    [
+        ("go test ./...", "./conn_test.go:445:19: not enough arguments in call to rc.Limit", "FAIL"),
+        ("cargo test", "error[E0061]: this function takes 2 arguments", "error: could not compile `a`"),
+        ("make test", "src/a.c:3:1: error: unknown type name", "make: *** [test] Error 1"),
+    ],
+)
+def test_a_run_that_does_not_build_keeps_the_compilers_first_error(command, error, summary):
+    (run,) = runs(steps(command, Path()), f"src/b.c:1:1: warning: unused\n{error}\n{summary}\n", 1)
+    assert (run.state, run.detail) == ("failed", f"{error}; {summary}")
+
+
 def test_a_folder_that_the_shell_has_already_entered_is_not_entered_again(make_repo):
     root = make_repo({"sub/d.py": ""}, git=False).root
     assert files(steps("cd sub && cat d.py", root / "sub")) == ([root / "sub/d.py"], [])

@@ -43,6 +43,8 @@ _FAILED_TEST = (
     r"(?m)^(?:(?:FAILED|ERROR) (\S+(?:::|\.py)\S*)|(?:FAIL|ERROR): \w+ \(([\w.]+)\)|--- FAIL: (\S+)"
     r"|test (\S+) \.\.\. FAILED| ?FAIL +(\S+\.\w+)).*"
 )
+# Where nothing was built, the summary is a bare "FAIL", and only the compiler says why.
+_BUILD_ERROR = r"(?m)^(?:error\[\w+\]:|[\w./-]++[:(]\d+[:,]\d+\)?: (?!warning|note)).*"
 # Node lists these after its summary even if all of them are marked as still to do.
 _FAILING_TODOS = r"(?m)(?<=^ℹ fail 0\n)((?:ℹ .*\n)*)\n*[✖⚠] failing tests:\n(?:\n|test at .*\n?|[✖⚠ ].*\n?)*"
 _TAIL = 60_000
@@ -81,8 +83,8 @@ def runs(command: list[Step], output: str, exit_code: int | None, checks: bool =
         state, detail = _outcome(command, at, own, exit_code)
         if state == "unknown" and not call.runner.is_test:
             state = next((said for said, sign in _OF_CHECKS.items() if re.search(sign, own)), state)
-        if state == "failed" and failures:
-            detail = "; ".join(dict.fromkeys((failures[0][0], detail)))
+        if state == "failed" and (first := failures[0] if failures else re.search(_BUILD_ERROR, own)):
+            detail = "; ".join(dict.fromkeys((first[0], detail)))
         known = tests if state == "failed" and len(tests) <= _MOST_TESTS and len(output) < _TAIL else []
         results.append(RunResult(" ".join(map(typed, step.words)), step, state, detail, known, call, own))
     return results
