@@ -261,6 +261,23 @@ def test_a_number_with_an_exponent_can_be_contradicted(repo, project, review):
     assert "the code now contradicts it" in cautions(workset)[0]
 
 
+@pytest.mark.parametrize(
+    ("top", "is_told"),
+    [("", True), ("from app.ip import (\n    is_address,\n)\n", False), ("from app.ip import *\n", False)],
+)
+def test_a_call_in_the_file_that_a_function_has_left_needs_an_import(repo, review, top, is_told):
+    helper, user = (
+        "def is_address(host):\n    return host\n",
+        "def proxies(host):\n    return is_address(host)\n",
+    )
+    repo.commit(files={"app/net.py": user + helper})
+    repo.write({"app/net.py": top + user, "app/ip.py": helper})
+    assert (
+        cautions(review())
+        == ["is_address has moved, but is used as before: app/net.py:2 (proxies)."] * is_told
+    )
+
+
 def test_an_import_from_where_a_symbol_was_is_told(repo, review):
     repo.git("mv", "app/pool.py", "app/pooling.py")
     assert "make_pool has moved, but is imported as before: app/jobs.py:1." in cautions(review())

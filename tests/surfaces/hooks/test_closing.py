@@ -193,3 +193,10 @@ def test_a_contradicted_document_is_to_be_corrected_itself(repo, start):
     (agent := start()).edit("app/pool.py", "timeout=30", "timeout=60")
     said = agent.stop()
     assert "(AGENTS.md)" in said and said.endswith("If a document is now out of date, correct it.")
+
+
+@pytest.mark.parametrize("rule", ["dont use `print()` here", "you shouldnt call `print()`"])
+def test_a_rule_needs_no_apostrophe(start, project, rule):
+    api.remember(project, rule)
+    assert rule in (agent := start()).send("SessionStart", source="startup")
+    assert rule in agent.edit("app/invoices.py", "return round", "print(total); return round")

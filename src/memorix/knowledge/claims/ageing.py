@@ -17,10 +17,10 @@ _FLOOR = 0.1
 _EXPIRED = 0.5
 _PROTECTED = 0.9
 _RULE = re.compile(
-    r"\b(?:never|always|must(?:n['’]t)?|shall|should(?:n['’]t| not| only)|may not|forbidden|prohibited|banned"
-    r"|mandatory|off.limits|not (?:allowed|permitted)|no ?(?:one|body) (?:may|should)"
+    r"\b(?:never|always|must(?:n['’]?t)?|shall|should(?:n['’]?t| not| only)|may not|forbidden|prohibited"
+    r"|banned|mandatory|off.limits|not (?:allowed|permitted)|no ?(?:one|body) (?:may|should)"
     r"|under no circumstances)\b"
-    r"|(?:^|[.:;,!] )(?:please )?(?:do not|don['’]t|avoid|only|make sure|be sure|remember to|no \w+ing)\b"
+    r"|(?:^|[.:;,!] )(?:please )?(?:do not|don['’]?t|avoid|only|make sure|be sure|remember to|no \w+ing)\b"
     r"|禁止|不要|不得|必须|不能|切勿|严禁|务必|必ず|ないで|てはいけ|てはなら|ないこと",
     re.IGNORECASE | re.MULTILINE,
 )

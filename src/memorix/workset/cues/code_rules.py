@@ -26,8 +26,8 @@ _EMPTY_WORDS = """
     package calls type types ever anywhere code say change changing edit editing make making file files
 """
 _HARMS = (
-    r"(?i)\b(?:breaks?|leaks?|crash(?:es)?|throws|blocks|unsafe|insecure|unavailable|too slow|doesn['’]t"
-    r"|does not|isn['’]t|is not|reject\w*|hides?|swallows?|burn\w+|bit us|missing|lacks?|fails?)\b"
+    r"(?i)\b(?:breaks?|leaks?|crash(?:es)?|throws|blocks|unsafe|insecure|unavailable|too slow|doesn['’]?t"
+    r"|does not|isn['’]?t|is not|reject\w*|hides?|swallows?|burn\w+|bit us|missing|lacks?|fails?)\b"
 )
 _NEEDS = (
     r"(?i)\b(?:needs?|requires?|gets?|have|pass|set|specify|give \w+) (?:an?|the) (?:explicit )?([a-z]{4,})"
@@ -64,7 +64,7 @@ _COMMAND_LINE = (
     r"[a-z][\w-]*(?: [\w./:=*@-]+)+"
 )
 _UNFIT = r"(?i:unsafe|insecure|unavailable|too slow|leaks|breaks)\b"
-_OUTRIGHT = r"(?i)\b(?:never|don['’]t|do not|no|nothing|avoid|banned|forbidden)\b|禁止|不要"
+_OUTRIGHT = r"(?i)\b(?:never|don['’]?t|do not|no|nothing|avoid|banned|forbidden)\b|禁止|不要"
 # As someone's methods, these names are other functions.
 _BUILT_IN = (
     r"(?:print|open|eval|exec|fetch|input|require|exit|panic|format|filter|map|type|id|hash|compile)\(?"
@@ -172,7 +172,7 @@ def _operator(code: str) -> str:
 def _is_order(clause: str) -> bool:
     return bool(
         re.match(
-            r"(?i:(?:we )?(?:never|don['’]t|do not|avoid) )|[Nn]o (?:[A-Z]|\w+(?:[,.]|$| calls| imports))",
+            r"(?i:(?:we )?(?:never|don['’]?t|do not|avoid) )|[Nn]o (?:[A-Z]|\w+(?:[,.]|$| calls| imports))",
             clause,
         )
     )

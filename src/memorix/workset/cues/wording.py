@@ -8,8 +8,8 @@ from memorix.core.sentences import sentences
 Stance = Literal["forbids", "asks", "describes"]
 
 _FORBIDS = (
-    r"\b(?:never|don['’]t|do not|(?:must|should|may|shall|can) ?not|(?:mustn|shouldn|can)['’]t|avoid|no(?= )"
-    r"|not(?= [`\w]*[`.(_])|(?<=, )not|instead of|rather than|in place of|stop|dropped|replaces?"
+    r"\b(?:never|don['’]?t|do not|(?:must|should|may|shall|can) ?not|(?:mustn|shouldn|can)['’]?t|avoid"
+    r"|no(?= )|not(?= [`\w]*[`.(_])|(?<=, )not|instead of|rather than|in place of|stop|dropped|replaces?"
     r"|(?:moved|migrated|switched|away) (?:away )?(?:from|off)"
     r"|(?:nothing|nobody|no one)\b.{0,40}? (?:may|should|can|uses|imports|calls)|ban(?:ned|s)?(?= [`\w])"
     r"|nie(?:mals)?|kein\w*|nunca|jamais|никогда|не)\b"
@@ -17,9 +17,9 @@ _FORBIDS = (
 )
 _FORBIDDEN = (
     r"\b(?:(?:is|are|['’]s) (?:\w+ )?(?:banned|forbidden|prohibited|deprecated|off.limits|discouraged|gone"
-    r"|out\b|not (?:allowed|permitted|to be|ok|welcome))|(?:isn|aren)['’]t (?:allowed|permitted)"
-    r"|(?:must|should|may) ?(?:not|never|n['’]t) (?:be|appear)|(?:does|do) ?(?:not|n['’]t) (?:belong|appear)"
-    r"|has no place|verboten)|使わない|てはいけ|ないで|は禁止"
+    r"|out\b|not (?:allowed|permitted|to be|ok|welcome))|(?:isn|aren)['’]?t (?:allowed|permitted)"
+    r"|(?:must|should|may) ?(?:not|never|n['’]?t) (?:be|appear)"
+    r"|(?:does|do) ?(?:not|n['’]?t) (?:belong|appear)|has no place|verboten)|使わない|てはいけ|ないで|は禁止"
 )
 _ASKS = (
     r"(?<!\byou )(?<!\bwhen )(?<!\bevery )(?<!\bany )"
@@ -36,13 +36,13 @@ _CLAUSE_END = (
     r"|, (?=(?:it|they|which|that|we|as|so|run|call|write|pass|or (?:it|the|you|else))\b(?!,| or | and ))"
 )
 DEMANDS = (
-    r"(?i)\b(?:always|never|must|needs?|requires?|ha(?:s|ve) to|should|only|every|whenever|belongs?|don['’]t"
+    r"(?i)\b(?:always|never|must|needs?|requires?|ha(?:s|ve) to|should|only|every|whenever|belongs?|don['’]?t"
     r"|do not|avoid|prefer|instead|make sure|remember to)\b|(?:^|[.:;,] )(?:use|run|pass|keep)\b"
     r"|必须|务必|需要|必ず"
 )
 IMPERATIVE = (
-    r"(?i)(?:\S+ ){0,3}?(?:never|don['’]t|do not|nothing|avoid|stop|dropped|keep|use|prefer|only)\b"
-    r"|(?:(?:please|we|and|so|absolutely) (?:\w+ )?)?no\b|.*\b(?:must|should|may)(?: not| never|n['’]t)\b"
+    r"(?i)(?:\S+ ){0,3}?(?:never|don['’]?t|do not|nothing|avoid|stop|dropped|keep|use|prefer|only)\b"
+    r"|(?:(?:please|we|and|so|absolutely) (?:\w+ )?)?no\b|.*\b(?:must|should|may)(?: not| never|n['’]?t)\b"
 )
 SPAN = r"`+([^`\n]+)`+"
 

@@ -179,11 +179,12 @@ class LeftBehind(NamedTuple):
 
     def line(self) -> Caution:
         name, was = inert(self.changed.symbol.name, 80), inert(self.changed.was, 80)
+        how = "imported" if self.places[0].kind == "import" else "used"
         what = {
             "signature": f"{name} has another signature; not touched",
             "widened": f"{name} takes more than it did; not touched",
             "renamed": f"{was} is now {name}, but is still used",
-            "removed": f"{was} has moved, but is imported as before"
+            "removed": f"{was} has moved, but is {how} as before"
             if self.has_moved
             else f"{was} is removed, but still used",
         }[self.changed.how]
@@ -302,7 +303,7 @@ def _glance(content: bytes) -> tuple[str, str]:
 
 
 def _dangling(home: Difference, uses: Uses, places: list[Place]) -> list[Place]:
-    """If the symbol has only moved, what is left behind is an import from where it was."""
+    """If the symbol has only moved, what is left behind is an import from where it was, or a use in there."""
     own = (one for one in uses.places if one.path == home.path and one.kind != "mention")
     if any(
         one.kind == "import" or (re.match(r"(?:\w+ )*\w+ ?= ", one.text) and not one.within)
@@ -312,6 +313,11 @@ def _dangling(home: Difference, uses: Uses, places: list[Place]) -> list[Place]:
         return []  # its file now imports the name, or keeps it as an alias
     module = re.escape(home.path.rpartition("/")[2].partition(".")[0])
     stale = [one for one in places if one.kind == "import" and re.search(rf"\b{module}\b", one.text)]
+    if uses.definitions and _family(home.path) in ("python", "javascript") and b"import *" not in home.new:
+        own_name = re.escape(uses.definitions[0][1].name)
+        lines = [one for one in uses.places if one.path == home.path and one.kind != "mention"]
+        if all(one.kind == "call" for one in lines):  # any other line may be what binds the name
+            stale += (one for one in lines if re.search(rf"(?<![\w.]){own_name}\(", one.text))
     return stale if uses.definitions else places
 
 
