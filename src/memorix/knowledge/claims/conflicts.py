@@ -35,11 +35,6 @@ _MOST_UNDECIDED = 2
 _LEAST_CLOSENESS = 0.4  # the share of the two claims' terms, by weight, that both have
 
 
-class Conflict(NamedTuple):
-    other: Claim | None  # None for a dispute that gives only a reason
-    why: str
-
-
 def neighbours(catalogue: Catalogue, claim: Claim) -> list[Claim]:
     """The live claims that are close enough in words, or have the same subject, to be worth comparing."""
     own = claim_terms(claim)
@@ -85,8 +80,6 @@ def undecided(catalogue: Catalogue, claim: Claim) -> list[Claim]:
 
 def later_word(catalogue: Catalogue, claim: Claim) -> Claim | None:
     """A newer claim that says that something which this one speaks of was replaced."""
-    if not catalogue.keys_from("ends:", 1):
-        return None
     note = read(claim.text)
     rows = {row for key in keys_of(note.keys) for row in catalogue.rows(f"ends:{key}", _SAME_MATTER)}
     for other in catalogue.claims(sorted(rows, reverse=True)):
@@ -204,5 +197,9 @@ def _compare(one: Statement, other: Statement) -> Comparison:
 
 
 def _statement(claim: Claim) -> Statement:
-    specs = tuple([anchor.spec for anchor in claim.anchors])
-    return Statement(claim.text, claim.subject, claim.predicate, claim.value, specs)
+    if not (said := vars(claim).get("statement")):  # in a long run, each claim is a neighbour of many
+        specs = tuple([anchor.spec for anchor in claim.anchors])
+        said = vars(claim)["statement"] = Statement(
+            claim.text, claim.subject, claim.predicate, claim.value, specs
+        )
+    return said

@@ -21,7 +21,6 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims import ageing
 from memorix.knowledge.claims.activity import Holdings, Usage
 from memorix.knowledge.claims.claim import Claim, wording_key
-from memorix.knowledge.claims.conflicts import Conflict, later_word, neighbours, undecided
 from memorix.knowledge.claims.events import in_order
 from memorix.knowledge.claims.fold import fold, identity
 from memorix.knowledge.claims.index.catalogue import Catalogue, Statistics
@@ -43,6 +42,11 @@ _DERIVED = 100  # the most derived claims that a lookup by anchor reads past
 _SHORTEST_ID = 4
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+
+
+class Conflict(NamedTuple):
+    other: Claim | None  # None for a dispute that gives only a reason
+    why: str
 
 
 class Hit(NamedTuple):
@@ -330,15 +334,24 @@ class Memory:
     @_mending
     def neighbours(self, claim: Claim) -> list[Claim]:
         """The live claims of its ledger that are close to it in words."""
+        from memorix.knowledge.claims.conflicts import neighbours
+
         return neighbours(self.shelf(claim.scope).catalogue, claim)
 
     @_mending
     def undecided(self, claim: Claim) -> list[Claim]:
+        from memorix.knowledge.claims.conflicts import undecided
+
         return undecided(self.shelf(claim.scope).catalogue, claim)
 
     @_mending
     def later_word(self, claim: Claim) -> Claim | None:
-        later = later_word(self.shelf(claim.scope).catalogue, claim)
+        catalogue = self.shelf(claim.scope).catalogue
+        if not catalogue.keys_from("ends:", 1):  # as a rule, which spares a Workset the import
+            return None
+        from memorix.knowledge.claims.conflicts import later_word
+
+        later = later_word(catalogue, claim)
         return later if later and later.servable(self.now()) and self.of_this_worktree([later]) else None
 
     @_mending

@@ -6,14 +6,14 @@ import json
 import re
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 
 from memorix.codegraph.anchors import Anchor
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.limits import LARGEST_EVENT_FILE
-from memorix.core.text import conflict_line, decode, one_line
+from memorix.core.text import conflict_line, one_line
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import ARCHIVING, FORMAT, OPENING, blanked
 from memorix.knowledge.workspace.folder import UnusableWorkspace, find_workspace
@@ -102,12 +102,13 @@ def _load(root: Path, path: str) -> Event:
     from memorix.codegraph.files import Skipped, read_bytes
 
     try:
-        text = decode(read_bytes(root, path, LARGEST_EVENT_FILE))
-        loaded = json.loads(text)
+        loaded = json.loads(read_bytes(root, path, LARGEST_EVENT_FILE))
     except Skipped as why:
         raise MemorixError(f"It is {why}.") from None
+    except UnicodeDecodeError:
+        raise MemorixError("It is not JSON: it was saved in another encoding than UTF-8.") from None
     except json.JSONDecodeError as error:
-        if line := conflict_line(text):
+        if line := conflict_line(error.doc.replace("\r\n", "\n")):
             raise MemorixError(f"It has an unfinished merge at line {line}. Keep one side.") from None
         raise MemorixError(f"It is not JSON: line {error.lineno}: {error.msg.lower()}.") from None
     except (ValueError, RecursionError):
@@ -131,7 +132,8 @@ def _require_shareable(event: Event, path: str) -> None:
 
 
 def is_inside(path: str) -> bool:
-    return not ("\0" in path or PureWindowsPath(path).anchor or ".." in path.split("/") or len(path) > 4096)
+    is_rooted = path.startswith(("/", "\\")) or path[1:2] == ":"
+    return not ("\0" in path or is_rooted or ".." in path.split("/") or len(path) > 4096)
 
 
 # A file has either an `event` or a `fault`. Paths are JSON, which can carry any name.
@@ -162,9 +164,11 @@ class SharedEvents:
         return json.loads(found[0]) if found else None
 
     def events(self, claim: str) -> list[Event]:
+        return list({event["id"]: event for event in map(json.loads, self._stored(claim))}.values())
+
+    def _stored(self, claim: str) -> list[str]:
         query = "SELECT event FROM shared WHERE claim = ? AND event IS NOT NULL ORDER BY path"
-        events = (json.loads(event) for (event,) in self._db.execute(query, (claim,)))
-        return list({event["id"]: event for event in events}.values())
+        return [event for (event,) in self._db.execute(query, (claim,))]
 
     def everything(self) -> Iterator[Record]:
         rows = self._db.execute("SELECT event FROM shared WHERE event IS NOT NULL").fetchall()
@@ -190,7 +194,7 @@ class SharedEvents:
 
     def take(self, files: EventFiles, claim: str, paths: Sequence[str]) -> bool:
         """Reads these files of a claim anew. False if its events are as they were."""
-        before = self.events(claim)
+        before = self._stored(claim)
         for path in paths:
             if path not in files.blobs:
                 self._db.execute("DELETE FROM shared WHERE path = ?", (json.dumps(path),))
@@ -205,7 +209,7 @@ class SharedEvents:
                 event, fault = None, one_line(str(error), 200)
             row = (json.dumps(path), blob, claim, event, fault)
             self._db.execute("INSERT OR REPLACE INTO shared VALUES (?, ?, ?, ?, ?)", row)
-        return self.events(claim) != before
+        return self._stored(claim) != before
 
     def _complete(self, event: Event, files: EventFiles, path: str) -> bool:
         """Gives its anchors the code that was uncommitted when it was shared. False while any still waits."""

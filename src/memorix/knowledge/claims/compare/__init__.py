@@ -4,9 +4,7 @@ Two clauses conflict when they are about the same thing and differ in exactly on
 no, or an order. Differing in two ("reads are cached", "writes are not") makes them two facts.
 """
 
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memorix.core.terms import terms
 from memorix.knowledge.claims.compare.clauses import Reading, read
@@ -15,8 +13,7 @@ from memorix.knowledge.claims.compare.replacements import replacements
 from memorix.knowledge.claims.compare.tokens import vocabulary
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(NamedTuple):
     text: str
     subject: str | None = None
     predicate: str | None = None
@@ -24,8 +21,7 @@ class Statement:
     anchors: tuple[str, ...] = ()  # specs: `path` or `path::Symbol`
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     relation: Literal["same", "conflict", "unrelated"]
     why: str
 
@@ -55,19 +51,15 @@ def compare(a: Statement, b: Statement) -> Comparison:
 
 def may_meet(a: Statement, b: Statement) -> bool:
     """False spares `compare`: tied to different code and with no subject in common, they are unrelated."""
-    return (
-        bool(a.subject and b.subject) or not are_apart(a, b) or len(_subjects(a.text) & _subjects(b.text)) > 1
-    )
-
-
-@lru_cache(maxsize=1 << 15)  # far smaller than a reading
-def _subjects(text: str) -> frozenset[str]:
-    return frozenset(key for clause in read(text).clauses for key in clause.subject)
+    if (a.subject and b.subject) or not are_apart(a, b):
+        return True
+    mine = read(a.text).subjects
+    return len(mine) > 1 and len(mine & read(b.text).subjects) > 1
 
 
 def are_apart(a: Statement, b: Statement) -> bool:
     """Whether each is tied to code of its own."""
-    return _has_own_anchor(a, b) and _has_own_anchor(b, a)
+    return a.anchors != b.anchors and _has_own_anchor(a, b) and _has_own_anchor(b, a)
 
 
 def _compare_fields(a: Statement, b: Statement) -> Comparison | None:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from memorix.core.limits import MOST_SENTENCE_TOKENS
 from memorix.core.sentences import sentences
@@ -44,15 +44,15 @@ _LAST_ITEM = re.compile(r", [^\s,]+(?: [^\s,]+){0,2}$")  # but one, as in "a tag
 _INSTEAD = re.compile(r"(?:, not(?! just| only| all)|,? instead of|,? rather than|,?而不是|,?而非) ?(.+)$")
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     wording: tuple[str, ...]  # equal for two texts that differ in nothing but form
     clauses: tuple[Clause, ...]  # those that say how things are now
     keys: frozenset[str]
     context: frozenset[str]  # the terms of its opening clause
+    subjects: frozenset[str]  # the keys in any clause's subject
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 14)  # a team's claims arrive in no order, and each is a neighbour of many
 def read(text: str) -> Reading:
     known = vocabulary()
     wording: list[str] = []
@@ -90,7 +90,8 @@ def read(text: str) -> Reading:
                 clauses.append(clause)
     about = opening.topic.values() if opening else ()
     context = terms(" ".join(token.shown for token in about if not token.word.endswith("ed")))
-    return Reading(tuple(wording), tuple(clauses), frozenset(keys), frozenset(context))
+    subjects = frozenset(key for clause in clauses for key in clause.subject)
+    return Reading(tuple(wording), tuple(clauses), frozenset(keys), frozenset(context), subjects)
 
 
 def _is_hedged(tokens: list[Token]) -> bool:

@@ -1,8 +1,8 @@
 """Whether two clauses are about the same thing and disagree on it."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import permutations
+from typing import NamedTuple
 
 from memorix.core.terms import terms
 from memorix.knowledge.claims.compare.clauses import Reading
@@ -10,8 +10,7 @@ from memorix.knowledge.claims.compare.grammar import MEANS, SLOT, Clause, withou
 from memorix.knowledge.claims.compare.tokens import Token, vocabulary
 
 
-@dataclass(frozen=True)
-class Surroundings:
+class Surroundings(NamedTuple):
     """What is around two clauses."""
 
     one: Reading
@@ -49,9 +48,9 @@ def contradiction(a: Clause, b: Clause, around: Surroundings) -> str | None:
     shared = a.topic.keys() & b.topic.keys()
     if not shared and not around.anchored and not (a.values and b.values):
         return None
-    only_a, only_b = set(a.topic) - shared, set(b.topic) - shared
+    only_a, only_b = a.topic.keys() - shared, b.topic.keys() - shared
     shared |= _respelled(a, only_a, b, only_b) | _respelled(b, only_b, a, only_a)
-    for clause, only in ((a, only_a), (b, only_b)):
+    for clause, only in ((a, only_a), (b, only_b)) if around.anchored else ():
         only -= {
             key for key in only if key not in clause.values and _names(clause.topic[key], around.anchored)
         }
@@ -117,26 +116,24 @@ def _parts(shown: str) -> tuple[frozenset[str], frozenset[str]]:
 
 
 def _names(token: Token, anchored: frozenset[str]) -> bool:
-    return bool(anchored) and bool(parts := _parts(token.shown)[0]) and parts <= anchored
+    return bool(parts := _parts(token.shown)[0]) and parts <= anchored
 
 
 def _respelled(a: Clause, only_a: set[str], b: Clause, only_b: set[str]) -> set[str]:
     """Take out of the differences what `b` writes more briefly or in plain words, and return it."""
     found = set()
-    for key in sorted(only_a):
+    for key in sorted([key for key in only_a if a.topic[key].kind in ("path", "code", "version")]):
         kind = a.topic[key].kind
         if kind in ("path", "code"):
-            ends = (other for other in only_b if key.endswith(other))
+            ends = () if key.isidentifier() else [other for other in only_b if key.endswith(other)]
             same = {other for other in ends if key.removesuffix(other).endswith(("/", ".", "::"))}
             same = {other for other in same if kind == "code" or b.topic[other].kind == "path"}
             parts = _parts(a.topic[key].shown)[1] if kind == "code" and key.isidentifier() else ()
             if not same and all(part in b.topic and b.topic[part].kind in ("word", "name") for part in parts):
                 same = set(parts)
-        elif kind == "version":
+        else:
             same = {other for other in only_b if key.startswith(f"{other.removesuffix('.x')}.")}
             same = {other for other in same if "." in other or not key.startswith("0")}
-        else:
-            continue
         if same:
             found |= same
             only_a.discard(key)
@@ -181,8 +178,11 @@ def rivals_of(
     a: Clause, only_a: set[str], b: Clause, only_b: set[str], around: Surroundings
 ) -> tuple[Token, Token] | None:
     """A value of each that answers one question in two ways."""
+    others = sorted(only_b) if a.values or b.values or a.rejected or b.rejected else ()
     for mine in sorted(only_a):
-        for theirs in sorted(only_b):
+        for theirs in others:
+            if not (mine in a.values or theirs in b.values or a.rejected or b.rejected):
+                continue
             tokens = a.topic[mine], b.topic[theirs]
             if mine in b.rejected or theirs in a.rejected:
                 return tokens

@@ -25,7 +25,7 @@ _NOUN = re.compile(
 )
 
 
-@dataclass
+@dataclass(slots=True)
 class Clause:
     topic: dict[str, Token] = field(default_factory=dict)  # every token that carries meaning, by key
     subject: set[str] = field(default_factory=set)

@@ -34,7 +34,17 @@ _FORMS = (
     r"(?P<of>.*?)从(?P<old>.{1,30}?)(?:迁移|切换|改|换|升级)(?:到|为|成)了?(?P<new>[^，。]{1,30})",
     r"(?:(?P<of>.*)[をは])?(?P<old>.{1,30}?)から(?P<new>.{1,30}?)[にへ](?:移行|変更|切り替え)",
 )
-_HINT = re.compile(rf"(?i)\b(?:{_CHANGED}|replaced|superseded|swapped|favou?r|now|longer|stopped)\b|从|から")
+_HINTS = {
+    *_CHANGED[3:-1].split("|"),
+    "replaced",
+    "superseded",
+    "swapped",
+    "favor",
+    "favour",
+    "now",
+    "longer",
+    "stopped",
+}
 # A plan, a condition, a denial, or what happens each time: "uploads are moved from tmp to storage".
 _NOT_DONE = re.compile(
     r"(?i)\b(?:if|when|once|until|unless|never|will|would|should|must|may|might|could|can|plan\w*|partly)\b"
@@ -75,10 +85,14 @@ def keys_of(keys: Iterable[str]) -> frozenset[str]:
     return frozenset(map(stem, keys))
 
 
-@lru_cache(maxsize=256)
+def _may_tell(text: str) -> bool:
+    return "从" in text or "から" in text or not _HINTS.isdisjoint(re.findall(r"\w+", text.lower()))
+
+
+@lru_cache(maxsize=1 << 13)
 def replacements(text: str) -> tuple[Replacement, ...]:
     found = []
-    for sentence in sentences(text) if _HINT.search(text) else ():
+    for sentence in sentences(text) if _may_tell(text) else ():
         if len(sentence) > _LONGEST_SENTENCE or sentence.endswith(("?", "？")):
             continue
         matches = (re.match(form, sentence, re.IGNORECASE) for form in _FORMS)

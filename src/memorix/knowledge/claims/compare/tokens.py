@@ -94,28 +94,31 @@ def _by_24_hours(time: re.Match[str]) -> str:
     return f"{int(time[1]) % 12 + 12 * (time[3] in 'pP'):02}{time[2] or ':00'}"
 
 
-_REWRITES: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
-    (re.compile(r"\bcan['’]t\b|\bcannot\b", re.I), "can not"),
-    (re.compile(r"\bwon['’]t\b", re.I), "will not"),
-    (re.compile(r"n['’]t\b", re.I), " not"),
-    (re.compile(r"(?<=\w)['’](?:s|ll)\b|\(\)|(?<![\w*])\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?![\w*])"), ""),
-    (re.compile(r"\b(every|an?|per) (?=(?:second|minute|hour|day|night|week|month|year)\b)"), r"\1 1 "),
-    (re.compile(r"\bper 1 "), "per "),
-    (re.compile(r"每(?=秒|分钟|小时|天|周)"), "每1"),
-    (re.compile(r"\bhourly\b"), "every 1 hour"),
-    (re.compile(r"\b(?:daily|nightly)(?=\W*$)"), "every 1 day"),
-    (re.compile(r"\bweekly(?=\W*$)"), "every 1 week"),
-    (re.compile(r"\bat midnight\b"), "at 00:00"),
-    (re.compile(r"\b(\d\d?)(:\d\d)? ?([ap])m\b", re.I), _by_24_hours),
-    (re.compile(r"\bat noon\b"), "at 12:00"),
-    (re.compile(r"\bships? with\b"), "includes"),
-    (re.compile(r"\btwice\b"), "2 times"),
+# Each with what a sentence must hold, in lower case, for the pattern to be worth trying.
+_REWRITES: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] = (
+    ("can", r"(?i)\bcan['’]t\b|\bcannot\b", "can not"),
+    ("won", r"(?i)\bwon['’]t\b", "will not"),
+    ("", r"[nN]['’][tT]\b", " not"),
+    ("", r"(?=['’(*])(?:(?<=\w)['’](?:s|ll)\b|\(\)|(?<![\w*])\*\*(?=\w[^*]*\*\*)|(?<=\w)\*\*(?![\w*]))", ""),
     (
-        re.compile(r"(?<!least )(?<!most )(?<!exactly )(?<!at )\bonce(?=\W*$| (?:at|per|on|in|every)\b)"),
-        "1 time",
+        "",
+        r" (?=(?:second|minute|hour|day|night|week|month|year)\b)(?:(?<=\bevery )|(?<=\ba )|(?<=\ban ))",
+        " 1 ",
     ),
-    (re.compile(r"(?<![/\w.])(?:localhost)?:(?=\d{2,5}\b(?!/))"), "port "),
+    ("per 1 ", r"\bper 1 ", "per "),
+    ("每", r"每(?=秒|分钟|小时|天|周)", "每1"),
+    ("hourly", r"\bhourly\b", "every 1 hour"),
+    ("ly", r"\b(?:daily|nightly)(?=\W*$)", "every 1 day"),
+    ("weekly", r"\bweekly(?=\W*$)", "every 1 week"),
+    ("midnight", r"\bat midnight\b", "at 00:00"),
+    ("m", r"(?=\d)\b(\d\d?)(:\d\d)? ?([apAP])[mM]\b", _by_24_hours),
+    ("noon", r"\bat noon\b", "at 12:00"),
+    ("ship", r"\bships? with\b", "includes"),
+    ("twice", r"\btwice\b", "2 times"),
+    ("once", r"(?<!least )(?<!most )(?<!exactly )(?<!at )\bonce(?=\W*$| (?:at|per|on|in|every)\b)", "1 time"),
+    (":", r"(?<![/\w.])(?:localhost)?:(?=\d{2,5}\b(?!/))", "port "),
 )
+_compiled = cache(re.compile)
 _LETTER = rf"[^\W{CJK}]"
 
 
@@ -139,8 +142,10 @@ def _pattern() -> re.Pattern[str]:
 
 
 def tokens_of(sentence: str) -> list[Token]:
-    for pattern, replacement in _REWRITES:
-        sentence = pattern.sub(replacement, sentence)
+    lowered = sentence.lower()
+    for hint, pattern, replacement in _REWRITES:
+        if hint in lowered:
+            sentence = _compiled(pattern).sub(replacement, sentence)
     found: list[Token] = []
     for match in _pattern().finditer(sentence):
         shown = match[0]

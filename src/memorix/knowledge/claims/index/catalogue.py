@@ -22,7 +22,6 @@ from memorix.core.operations import operation_scope
 from memorix.core.terms import is_unspaced
 from memorix.core.text import storable
 from memorix.knowledge.claims.claim import Claim, digest, fingerprint
-from memorix.knowledge.claims.compare.replacements import replacements
 from memorix.knowledge.claims.fold import State
 from memorix.knowledge.claims.sources import tool_row
 
@@ -166,6 +165,7 @@ _CLAIMS, _LENGTH = ":claims", ":length"  # totals in `counts`, beside the live c
 _SELECT = "SELECT row, state, EXISTS (SELECT 1 FROM conflicts c WHERE c.row = claims.row) FROM claims"
 _SLICED_TERMS = 3
 _LONG_RUN = 50  # claims, after which it pays to read all of a term's rows once
+_MANY_POSTINGS = 400
 _MOST_WARM = 30_000
 _K1, _B = 1.2, 0.75
 
@@ -223,6 +223,10 @@ class Catalogue:
             try:
                 yield
                 scope.kept[self] = stamp(), self._warm
+                if self._is_long_run:  # a server is not to keep the readings of a whole team's claims
+                    from memorix.knowledge.claims.compare.clauses import read
+
+                    scope.callback(read.cache_clear)
             finally:
                 self._warm = None
 
@@ -234,18 +238,21 @@ class Catalogue:
     def add(self, identity: str, state: State, numbers: Mapping[str, int]) -> Claim:
         if self.personal != (state.get("scope") == "user"):  # a claim's scope says which ledger has it
             state = {**state, "scope": "user" if self.personal else "project"}
-        claim = Claim.from_state(state, number=min(numbers.values()))
+        claim = _claim(min(numbers.values()), state, in_conflict=False)
         counts = claim_terms(claim)
-        row = (claim.number, identity, claim.live, json.dumps(counts), json.dumps(state))
+        row = (claim.number, identity, claim.live, terms := json.dumps(counts), json.dumps(state))
         self.db.execute("INSERT INTO claims VALUES (?, ?, ?, ?, ?)", row)
         members = [(id_, number, claim.number) for id_, number in numbers.items()]
         self.db.executemany("INSERT INTO members VALUES (?, ?, ?)", members)
-        self.db.executemany("INSERT INTO keys VALUES (?, ?, ?)", _key_rows(claim, counts))
+        self.db.executemany("INSERT INTO keys VALUES (?, ?, ?)", _key_rows(claim))
+        self.db.execute(
+            "INSERT INTO keys SELECT key, ?, ? FROM json_each(?)", (claim.live, claim.number, terms)
+        )
         self._count(claim, counts, 1)
         self.facets.add(claim)
         if warm := self._warm:
             warm.added += 1
-            warm.claims.pop(claim.number, None)
+            warm.claims[claim.number] = claim
             for term in warm.rows.keys() & counts.keys() if claim.live else ():
                 insort(warm.rows[term], claim.number)
         return claim
@@ -259,9 +266,8 @@ class Catalogue:
                 del warm.rows[term][bisect_left(warm.rows[term], claim.number)]
         self.db.execute("DELETE FROM claims WHERE row = ?", (claim.number,))
         self.db.executemany("DELETE FROM members WHERE id = ?", [(id_,) for id_ in claim.ids])
-        self.db.executemany(
-            "DELETE FROM keys WHERE key = ? AND live = ? AND row = ?", _key_rows(claim, counts)
-        )
+        keys = [*_key_rows(claim), *((term, claim.live, claim.number) for term in counts)]
+        self.db.executemany("DELETE FROM keys WHERE key = ? AND live = ? AND row = ?", keys)
         self.db.executemany(
             "DELETE FROM conflicts WHERE row = ? AND other = ?",
             [pair for other in self.rivals(claim.number) for pair in _both_ways(claim.number, other)],
@@ -359,17 +365,17 @@ class Catalogue:
         after = 0
         query = f"{_SELECT} WHERE row > ? AND live = ? ORDER BY row LIMIT 1000"
         while page := self.db.execute(query, (after, live)).fetchall():
-            yield from map(_claim, page)
+            yield from map(_decoded, page)
             after = page[-1][0]
 
     def newest(self, limit: int, before: int = 2**62) -> list[Claim]:
         query = f"{_SELECT} WHERE live AND row < ? ORDER BY row DESC LIMIT ?"
-        return [_claim(found) for found in self.db.execute(query, (before, limit))]
+        return [_decoded(found) for found in self.db.execute(query, (before, limit))]
 
     def unsettled(self) -> list[Claim]:
         """The live claims that are drafts or disputed, found without decoding the rest."""
         query = f"{_SELECT} WHERE row IN (SELECT row FROM facets WHERE live AND (draft OR {DISPUTED}))"
-        return [_claim(found) for found in self.db.execute(f"{query} ORDER BY row")]
+        return [_decoded(found) for found in self.db.execute(f"{query} ORDER BY row")]
 
     def terms(self, row: int) -> dict[str, int]:
         found = self.db.execute("SELECT terms FROM claims WHERE row = ?", (row,)).fetchone()
@@ -395,8 +401,8 @@ class Catalogue:
         """
         having = statistics.frequency
         asked = sorted((having.get(term, 0), term) for term in weights if not live or term in having)
-        scores: dict[int, float] = {}
-        sliced, score_of = 0, scores.get
+        read: list[tuple[Sequence[int], float]] = []
+        sliced = 0
         for count, term in asked:
             if postings <= 0 or sliced == _SLICED_TERMS:
                 break
@@ -404,13 +410,16 @@ class Catalogue:
             rows = self._postings(term, postings if whole else postings // (_SLICED_TERMS - sliced), live)
             sliced += not whole
             postings -= len(rows)
-            worth = weights[term]
-            for row in rows:
-                scores[row] = score_of(row, 0.0) + worth
-        return {row: scores[row] for row in heapq.nlargest(limit, scores, key=scores.__getitem__)}
+            read.append((rows, weights[term]))
+        is_much = live and self._is_long_run and sum(len(rows) for rows, _ in read) > _MANY_POSTINGS
+        return (_best_in_arrays if is_much else _best)(read, limit)
+
+    @property
+    def _is_long_run(self) -> bool:
+        return bool(self._warm and self._warm.added > _LONG_RUN)
 
     def _postings(self, term: str, limit: int, live: bool) -> Sequence[int]:
-        if not (live and self._warm and self._warm.added > _LONG_RUN):
+        if not (live and self._warm and self._is_long_run):
             return self.rows(term, limit, live)
         if term not in self._warm.rows:
             self._warm.rows[term] = array("q", reversed(self.rows(term)))
@@ -418,17 +427,37 @@ class Catalogue:
 
     def _one(self, condition: str, value: object) -> Claim | None:
         found = self.db.execute(f"{_SELECT} WHERE {condition}", (value,)).fetchone()
-        return _claim(found) if found else None
+        return _decoded(found) if found else None
 
     def _count(self, claim: Claim, counts: Mapping[str, int], sign: int) -> None:
         if claim.live:
-            changes = [
-                (_CLAIMS, sign),
-                (_LENGTH, sign * sum(counts.values())),
-                *((term, sign) for term in counts),
-            ]
-            upsert = "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET count = count + ?2"
-            self.db.executemany(upsert, changes)
+            changes = {**dict.fromkeys((_CLAIMS, *counts), sign), _LENGTH: sign * sum(counts.values())}
+            self.db.execute(
+                "INSERT INTO counts SELECT key, value FROM json_each(?) WHERE 1"
+                " ON CONFLICT (key) DO UPDATE SET count = count + excluded.count",
+                (json.dumps(changes),),
+            )
+
+
+def _best(read: Sequence[tuple[Sequence[int], float]], limit: int) -> dict[int, float]:
+    """The rows with the most weight in all. Of equals, the one that was read first comes first."""
+    scores: dict[int, float] = {}
+    for rows, worth in read:
+        for row in rows:
+            scores[row] = scores.get(row, 0.0) + worth
+    return {row: scores[row] for row in heapq.nlargest(limit, scores, key=scores.__getitem__)}
+
+
+def _best_in_arrays(read: Sequence[tuple[Sequence[int], float]], limit: int) -> dict[int, float]:
+    """`_best`, for a long run of writes, which pays for importing NumPy."""
+    import numpy as np
+
+    every = np.concatenate([rows for rows, _ in read])
+    rows, first, places = np.unique(every, return_index=True, return_inverse=True)
+    scores = np.bincount(places, np.repeat([worth for _, worth in read], [len(own) for own, _ in read]))
+    leading = np.flatnonzero(scores >= (np.partition(scores, -limit)[-limit] if len(scores) > limit else 0))
+    best = leading[np.lexsort((first[leading], -scores[leading]))[:limit]]
+    return dict(zip(rows[best].tolist(), scores[best].tolist(), strict=True))
 
 
 def claim_terms(claim: Claim) -> dict[str, int]:
@@ -458,7 +487,10 @@ def line_keys(claim: Claim) -> list[str]:
     return [*([f"topic:{claim.topic_key}"] if claim.topic_key else []), *(f"line:{root}" for root in roots)]
 
 
-def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, int]]:
+def _key_rows(claim: Claim) -> list[tuple[str, bool, int]]:
+    """All but its terms."""
+    from memorix.knowledge.claims.compare.replacements import replacements  # a reader doesn't need it
+
     keys = {
         *line_keys(claim),
         *(f"anchor:{spec}" for anchor in claim.anchors for spec in (anchor.path, anchor.spec)),
@@ -478,7 +510,7 @@ def _key_rows(claim: Claim, counts: Mapping[str, int]) -> list[tuple[str, bool, 
         *(["unshared:"] if claim.unshared or (claim.scope == "team" and not claim.shared) else []),
     }
     live = claim.live
-    return [(key, live, claim.number) for key in (*counts, *set(map(storable, keys)))]
+    return [(key, live, claim.number) for key in set(map(storable, keys))]
 
 
 @lru_cache(maxsize=256)
@@ -487,9 +519,11 @@ def _base_names(path: str) -> tuple[str, str]:
     return file.name, file.stem
 
 
-def _claim(found: tuple[Any, ...]) -> Claim:
-    row, text, in_conflict = found
-    state = json.loads(text)
+def _decoded(found: tuple[Any, ...]) -> Claim:
+    return _claim(found[0], json.loads(found[1]), found[2])
+
+
+def _claim(row: int, state: Mapping[str, Any], in_conflict: bool) -> Claim:
     questioned = "retired" not in state and any(against is None for *_, against in state.get("disputes", ()))
     return Claim.from_state(state, number=row, disputed=bool(in_conflict or questioned))
 

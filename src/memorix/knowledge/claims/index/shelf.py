@@ -18,7 +18,6 @@ from memorix.core.clock import Clock
 from memorix.core.errors import MemorixError
 from memorix.core.operations import operation_scope
 from memorix.knowledge.claims.claim import Claim, digest
-from memorix.knowledge.claims.conflicts import neighbours, note_conflicts
 from memorix.knowledge.claims.fold import identity
 from memorix.knowledge.claims.index import catalogue, wordings
 from memorix.knowledge.claims.index.catalogue import SCHEMA, TABLES, Catalogue
@@ -354,10 +353,14 @@ class Shelf:
         # Each unfinished step leaves a version of its own, so this one says that nobody has gone on since.
         stamp, backlog = self._backlog
         backlog = backlog if stamp == (files.version, shared.version) else shared.backlog(files)
+        # A fresh clone has no ledger, and would look for one on disk at each claim.
+        held_by = (
+            self._for_folding if self.ledger.last()[0] else lambda id_: HeldEvents([], shared.events(id_))
+        )
         while backlog:
             step, backlog = backlog[:_SHARED_STEP], backlog[_SHARED_STEP:]
             touched = [claim for claim, paths in step if shared.take(files, claim, paths)]
-            self.refold(touched)
+            self._refold(self.catalogue, touched, held_by)
             if time.monotonic() >= until:
                 break
         shared.reached(files, whole=not backlog)
@@ -380,6 +383,8 @@ class Shelf:
         near: Sequence[Claim] | None = None,
     ) -> None:
         """Replaces the rows of these claims, and of all that they are or were twins of."""
+        from memorix.knowledge.claims.conflicts import neighbours, note_conflicts  # a reader needs neither
+
         groups, stale = _with_twins(catalogue, touched, held_by)
         is_present = catalogue is self._catalogue  # and not a view of the past
         # A conflict may have been found from its other side, so the old ones are tried again.
@@ -387,7 +392,7 @@ class Shelf:
         for old in stale.values():
             catalogue.remove(old)
             if is_present:
-                self.wordings.note_code_changes(old.ids, [])
+                self.wordings.drop_code_changes(old.ids)
         for words, twins in groups.items():
             numbers: dict[str, int] = {}
             for id_, held in twins.items():

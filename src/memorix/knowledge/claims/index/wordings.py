@@ -99,9 +99,11 @@ class Wordings:
         found = self._db.execute(query, (json.dumps([*ids]),)).fetchone()
         return View(*json.loads(found[0])) if found else View()
 
-    def note_code_changes(self, ids: Sequence[str], events: Sequence[Event]) -> None:
-        """For a claim that has been folded anew, or with no `events` for one that has left the index."""
+    def drop_code_changes(self, ids: Sequence[str]) -> None:
         self._db.executemany("DELETE FROM code_changes WHERE claim = ?", [(id_,) for id_ in ids])
+
+    def note_code_changes(self, ids: Sequence[str], events: Sequence[Event]) -> None:
+        """For a claim that has entered the index."""
         rows = [
             (
                 min(ids),
