@@ -148,16 +148,17 @@ def lint(bench: Bench, size: int) -> None:
             _fill(project, size)
         bench.run(data, "knowledge", "init")
         bench.run(data, "knowledge", "compile", label="The first compile")
-    bench.each(f"{size:,} claims, as compiled", data, "knowledge", "lint", "--json")
+    bench.run(data, "knowledge", "lint", "--json", label=f"{size:,} claims, as compiled")
     with bench.open(data) as project:
         edited = sorted(project.memory.anchored_paths())[::100]
     try:
         for path in edited:
             with (bench.root / path).open("a") as file:
                 file.write("EDITED = True\n")
-        bench.each(f"After edits to {len(edited)} files", data, "knowledge", "lint", "--json")
+        bench.run(data, "knowledge", "lint", "--json", label=f"After edits to {len(edited)} files")
     finally:
         git(bench.root, "checkout", "-q", "--", *edited)
+    bench.each("A copy of the wiki, of which nothing is cached", data, "knowledge", "lint", "--json")
 
 
 def _fill(project: api.Project, size: int) -> None:

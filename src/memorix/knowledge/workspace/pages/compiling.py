@@ -17,7 +17,7 @@ from memorix.knowledge.workspace.pages import markup, rendering
 from memorix.knowledge.workspace.pages.grouping import GENERAL, Grouping, Subject, group
 from memorix.knowledge.workspace.pages.links import links_by_file
 from memorix.knowledge.workspace.pages.merging import Heir, Mark, annotated, merged
-from memorix.knowledge.workspace.pages.page import SOURCES_PAGE, Page, cards, read_page, read_pages
+from memorix.knowledge.workspace.pages.page import SOURCES_PAGE, Page, Pristine, cards, read_page, read_pages
 from memorix.knowledge.workspace.pages.rendering import Renderer
 from memorix.knowledge.workspace.pages.statements import Heirs, Statement, Statements
 from memorix.knowledge.workspace.review import proposals
@@ -221,7 +221,7 @@ def _grouped(
 
 def _annotated(page: Page, heirs: Heirs, stated: Sequence[Statement]) -> list[Statement]:
     """The statements, beside those `stated`, that have someone's lines on this page."""
-    zones = None if page.fault else markdown_files.zones(page.document.body)
+    zones = None if page.fault or isinstance(page, Pristine) else markdown_files.zones(page.document.body)
     there = {statement.claim.id for statement in stated}
     found = map(heirs.statement, annotated(zones, heirs.name) if zones else ())
     return [statement for statement in found if statement and statement.claim.id not in there]
@@ -236,6 +236,13 @@ def _page_change(
     for_its_reason: bool,
 ) -> FileChange | None:
     page, now = subject.page, statements.memory.now()
+    claims = tuple(sorted(statement.claim.id for statement in subject.statements))
+    # Lines that are on the page as they are had nothing to redact.
+    if isinstance(page, Pristine) and (page.lines, *page.claims) == (
+        digest(*renderer.lines(subject, None)),
+        *claims,
+    ):
+        return None
     document = page.document if page else _new_page(subject, now)
     # Redaction is most of the work, and a line that is on the page already leaks nothing more.
     redacted = set(document.body.split("\n")) if for_its_reason else set()
@@ -245,7 +252,6 @@ def _page_change(
     )
     if body is None:
         return None
-    claims = tuple(sorted(statement.claim.id for statement in subject.statements))
     if body == document.body and tuple(document.strings("claimIds")) == claims:
         return None
     snapshot, signature = statements.checkout.snapshot, _signature(lines)

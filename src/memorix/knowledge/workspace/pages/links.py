@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from memorix.core.redaction import redact
 from memorix.core.text import nearest
 from memorix.knowledge.workspace.folder import LOG, Workspace
 from memorix.knowledge.workspace.markdown_files import Document, by_file
-from memorix.knowledge.workspace.pages.page import read_page
+from memorix.knowledge.workspace.pages.page import Page, read_page
 
 _ELSEWHERE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _NAMED = re.compile(r"""\b(?:id|name)=["']([^"']+)""")
@@ -127,9 +127,9 @@ def linking_files(workspace: Workspace) -> list[str]:
     return [name for name in workspace.files() if name != LOG and not name.startswith(_DRAFTS)]
 
 
-def links_by_file(workspace: Workspace) -> dict[str, list[Link]]:
+def links_by_file(workspace: Workspace, read: Callable[[str], Page] | None = None) -> dict[str, list[Link]]:
     def make(name: str) -> list[Link]:
-        return links(read_page(workspace, name).document)
+        return links((read(name) if read else read_page(workspace, name)).document)
 
     return by_file(workspace, "pages-links-3", linking_files(workspace), make, _links)
 

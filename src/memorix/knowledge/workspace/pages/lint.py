@@ -3,7 +3,8 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache, partial
 from urllib.parse import unquote
 
 from memorix.codegraph.checkout import Checkout
@@ -22,26 +23,21 @@ from memorix.knowledge.workspace.pages.links import (
     links,
     links_by_file,
 )
-from memorix.knowledge.workspace.pages.page import Page, read_page
+from memorix.knowledge.workspace.pages.page import FOOTNOTE, Page, Pristine, glance_at, read_page
 from memorix.knowledge.workspace.pages.statements import Doubt, Statements
 from memorix.knowledge.workspace.pages.withholding import held_files
 from memorix.knowledge.workspace.review import proposals
 from memorix.knowledge.workspace.workflows import adapters, library
 from memorix.knowledge.workspace.workflows.workflow import Finding, Problem
 
-_CHOICES = {
-    "kind": ("topic", "subsystem", "decision", "risk", "index", "schema", "log"),
-    "status": ("active", "proposed", "archived"),
-    "reviewState": ("approved", "needs-review"),
-}
 _SETTLE = "Settle it with `memorix claim resolve RIGHT_ID --reason WHY`."
-_LISTS = ("tags", "claimIds", "evidenceRefs")
 
 
 def problems_in(memory: Memory, checkout: Checkout, workspace: Workspace) -> list[Problem]:
     statements = Statements(memory, checkout, shared_only=workspace.versioned)
     statements.judge_all()
-    files = [read_page(workspace, name) for name in linking_files(workspace)]
+    read = cache(partial(read_page, workspace))
+    files = glance_at(workspace, linking_files(workspace), read)
     pages = [page for page in files if page.name.startswith("pages/")]
     recompile = _how_to_compile(workspace)
     of_claims = [problem for page in files for problem in _claims(page, statements, recompile)]
@@ -49,7 +45,7 @@ def problems_in(memory: Memory, checkout: Checkout, workspace: Workspace) -> lis
     due = {change.path: change.reason for change in due_changes(workspace, statements, pages, told)}
     problems = [
         *_frontmatter([page for page in files if not page.name.startswith("workflows/")], pages),
-        *_links(workspace, files, due, checkout),
+        *_links(workspace, files, links_by_file(workspace, read), due, checkout),
         *of_claims,
         *(problem for page in pages for problem in _evidence(page, checkout)),
     ]
@@ -151,31 +147,12 @@ def _frontmatter(files: Sequence[Page], pages: Sequence[Page]) -> Iterator[Probl
             yield Problem(kind, page.name, fault.line, fault.problem, fault.fix)
     first: dict[str, str] = {}
     for page in pages:
-        if not page.fault:
-            for key, message, fix in _bad_keys(page, first.setdefault(page.id, page.name)):
-                yield Problem(rule, page.name, page.document.line_of(key), message, fix)
-
-
-def _bad_keys(page: Page, owner: str) -> Iterator[tuple[str, str, str]]:
-    """`owner` is the first page with this id."""
-    document = page.document
-    if missing := [key for key in ("id", "title") if not document.string(key)]:
-        lines = " and ".join(f"`{key}: ...`" for key in missing)
-        fix = f"Put {lines} at the top, between two lines of `---`, each with some text."
-        yield missing[0], f"The frontmatter has no {' or '.join(missing)}.", fix
-    if page.id and owner != page.name:
-        yield "id", f"The id {page.id} is also that of {owner}.", "Give one of them another id."
-    for key, choices in _CHOICES.items():
-        if document.value(key) and document.string(key).lower() not in choices:
-            yield (
-                key,
-                f"The {key} is {document.string(key) or 'not a word'}.",
-                f"Make it one of: {', '.join(choices)}.",
-            )
-    for key in _LISTS:
-        value = document.value(key) or ""
-        if not all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
-            yield key, f"{key} is not a list of words.", f"Write it as `{key}: [one, two]`."
+        if page.fault:
+            continue
+        bad, owner = [*page.bad_keys()], first.setdefault(page.id, page.name)
+        if page.id and owner != page.name:
+            bad.append(("id", f"The id {page.id} is also that of {owner}.", "Give one of them another id."))
+        yield from (Problem(rule, page.name, page.document.line_of(key), what, fix) for key, what, fix in bad)
 
 
 def _is_unseen(checkout: Checkout, workspace: Workspace, page: str, target: str) -> bool:
@@ -186,9 +163,13 @@ def _is_unseen(checkout: Checkout, workspace: Workspace, page: str, target: str)
 
 
 def _links(
-    workspace: Workspace, files: Sequence[Page], due: Collection[str], checkout: Checkout
+    workspace: Workspace,
+    files: Sequence[Page],
+    by_file: Mapping[str, list[Link]],
+    due: Collection[str],
+    checkout: Checkout,
 ) -> Iterator[Problem]:
-    resolver, linked, by_file = Resolver(workspace), set(), links_by_file(workspace)
+    resolver, linked = Resolver(workspace), set()
     for page in files:
         for link in by_file.get(page.name, ()):
             found = resolver.resolve(page.name, link)
@@ -226,7 +207,8 @@ def _is_generated(page: Page, line: int) -> bool:
 
 def _claims(page: Page, statements: Statements, recompile: str) -> Iterator[Problem]:
     """It is an error if a reader would take a doubted claim for true."""
-    if page.is_compiled and not any(map(statements.doubt, markup.mentioned(page.document.body))):
+    ids = page.claims if isinstance(page, Pristine) else markup.mentioned(page.document.body)
+    if page.is_compiled and not any(map(statements.doubt, ids)):
         return
     lines = markdown.prose(page.document.body, page.document.body_line)
     cited = [(id_, number, markup.is_marked(line)) for number, line in lines for id_ in markup.cited(line)]
@@ -270,7 +252,13 @@ def _conflicts(statements: Statements, files: Sequence[Page], told: Sequence[Pro
     errors = {problem.claim for problem in told if problem.rule == "unresolved-conflict"}
     disputed = [statement for statement in statements.all if statement.claim.disputed]
     stating = reversed(files) if disputed else ()
-    first = {id_: page for page in stating for id_ in re.findall(r"\[\^claim-(\w+)\]", page.text)}
+    first = {
+        id_: page
+        for page in stating
+        for id_ in (
+            map(markup.short, page.claims) if isinstance(page, Pristine) else re.findall(FOOTNOTE, page.text)
+        )
+    }
     problems = []
     for statement in disputed:
         id_ = markup.short(statement.claim.id)

@@ -22,6 +22,7 @@ _SECTIONS = {
     "Watch out": "Watch out",
     "Past fixes": "Past fix",
 }
+_RANKS = {section: rank for rank, section in enumerate(_SECTIONS)}
 _SECTION_OF_KIND = {
     "decision": "Decisions",
     "reasoning": "Decisions",
@@ -67,8 +68,8 @@ class Renderer:
             if above := self._above(subject):
                 self._children[above].append(subject)
 
-    def lines(self, subject: Subject, redacted: Collection[str] = ()) -> list[str]:
-        """The `redacted` lines are known to hold no secret, nor a citation that looks like one."""
+    def lines(self, subject: Subject, redacted: Collection[str] | None = ()) -> list[str]:
+        """The `redacted` lines, or with None all, hold no secret, nor a citation that looks like one."""
         ordered = sorted(subject.statements, key=_reading_order)
         current = [statement for statement in ordered if not statement.mark]
         doubted = [statement for statement in ordered if statement.mark]
@@ -93,7 +94,7 @@ class Renderer:
         return _OPENINGS.get(subject.about) or f"What is known about {tag}, wherever in the code it applies."
 
     def _sections(
-        self, subject: Subject, statements: Sequence[Statement], redacted: Collection[str]
+        self, subject: Subject, statements: Sequence[Statement], redacted: Collection[str] | None
     ) -> Iterable[list[str]]:
         """One file is read by kind of statement. Anything wider is read by its code."""
         by_kind = len({statement.home and statement.home.path for statement in statements}) == 1 and (
@@ -105,7 +106,9 @@ class Renderer:
             heading = _section(statement) if by_kind else self._place(subject, statement)
             lead, (words, citation) = f"- {label and f'**{label}:** '}", _said(statement)
             line = lead + words + citation
-            sections[heading].append(line if line in redacted else lead + citing(words, citation))
+            sections[heading].append(
+                line if redacted is None or line in redacted else lead + citing(words, citation)
+            )
         for heading in sections if by_kind else sorted(sections):
             yield [f"## {heading}"]
             yield sections[heading]
@@ -200,7 +203,7 @@ def _section(statement: Statement) -> str:
 def _reading_order(statement: Statement) -> tuple[int, str, int, str, str]:
     home, claim = statement.home, statement.claim
     place = (home.path, home.anchor.line) if home else ("", 0)
-    return list(_SECTIONS).index(_section(statement)), *place, claim.observed_at, claim.id
+    return _RANKS[_section(statement)], *place, claim.observed_at, claim.id
 
 
 def _words(statement: Statement) -> str:
