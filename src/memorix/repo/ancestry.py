@@ -15,7 +15,7 @@ from memorix.repo.git import GitError, differences, fields, git, read_objects
 _ASKED_ALONE = 4
 _MOST_LISTED = 256
 _LARGEST_GRAPH = 50_000
-_LONGEST_LINE = 5000  # commits whose changes are compared one by one
+_COMMITS_PER_RUN = 1000  # a long line's changes are read once git has been asked often enough to pay for it
 _LONGEST_BRANCH = 200
 _GRAPH_SECONDS = 10
 
@@ -34,7 +34,8 @@ class Ancestry:
         self._runs = 0
         self._bases: dict[str, str | None] = {head: head}
         self._lines: dict[tuple[str | None, str], list[LoggedCommit] | None] = {}
-        self._changes: dict[str, dict[str, str]] = {}
+        self._read: set[tuple[str | None, str]] = set()  # the lines whose changes are in
+        self._changes: dict[tuple[str, ...], dict[str, str]] = {}  # by commit and parent
         self._logs: dict[tuple[str, ...], list[LoggedCommit]] = {}
 
     def merge_base(self, commit: str) -> str | None:
@@ -51,22 +52,42 @@ class Ancestry:
     ) -> list[LoggedCommit]:
         """The newest commits in `base..tip` that changed these files, or files in a `folder/`."""
         tip = tip or self._head
-        if self._runs >= _ASKED_ALONE and (line := self._line(base, tip)) is not None:
-            folders = tuple(path for path in paths if path.endswith("/"))
-            found = [
-                commit
-                for commit in line
-                if not (changed := self._changes[commit.id]).keys().isdisjoint(paths)
-                or (folders and any(path.startswith(folders) for path in changed))
-            ]
-            # Where no merge changed them, git follows only first parents too.
-            if first_parent or all(len(commit.parents) < 2 for commit in found):
-                return found[:_MOST_LISTED]
+        if self._runs >= _ASKED_ALONE and (found := self._walk(paths, base, tip, first_parent)) is not None:
+            return sorted(found, key=lambda commit: self._graph[commit.id][0])[:_MOST_LISTED]
         span = f"{base}..{tip}" if base else tip
         asked = (f"-n{_MOST_LISTED}", *["--first-parent"] * first_parent, span, "--", *paths)
         if asked not in self._logs:
             self._logs[asked] = self._log(*asked)
         return self._logs[asked]
+
+    def _walk(
+        self, paths: list[str], base: str | None, tip: str, first_parent: bool
+    ) -> list[LoggedCommit] | None:
+        """As git does, it follows only that side of a merge from which the files came as they were."""
+        folders = tuple(path for path in paths if path.endswith("/"))
+
+        def differs(commit: LoggedCommit, *parent: str) -> bool:
+            if (pair := (commit.id, *parent)) not in self._changes:
+                (self._changes[pair],) = differences(self._root, [pair])
+            changed = self._changes[pair]
+            is_inside = bool(folders) and any(path.startswith(folders) for path in changed)
+            return is_inside or not changed.keys().isdisjoint(paths)
+
+        found: dict[str, LoggedCommit] = {}
+        tips = [tip]
+        for start in tips:
+            if (line := self._line(base, start)) is None:
+                return None
+            for commit in (one for one in line if differs(one, *one.parents[:1])):
+                if commit.id in found:
+                    break
+                others = [] if first_parent else commit.parents[1:]
+                alike = [parent for parent in others if not differs(commit, parent)]
+                tips += [parent for parent in alike[:1] or others if parent not in tips]
+                if alike:
+                    break
+                found[commit.id] = commit
+        return [*found.values()]
 
     def _git(self, *args: str, seconds: float = 0) -> bytes:
         self._runs += 1
@@ -108,22 +129,23 @@ class Ancestry:
     def _line(self, base: str | None, tip: str) -> list[LoggedCommit] | None:
         """The first parents in `base..tip`, with their changes read. None if git had better look itself."""
         if (base, tip) not in self._lines:
-            self._lines[base, tip] = None
-            if (line := self._first_parents(base, tip)) is not None:
-                new = [commit for commit in line if commit.id not in self._changes]
-                pairs = ((commit.id, *commit.parents[:1]) for commit in new)
-                self._changes.update(
-                    zip((one.id for one in new), differences(self._root, pairs), strict=True)
-                )
-                self._lines[base, tip] = line
-        return self._lines[base, tip]
+            self._lines[base, tip] = self._first_parents(base, tip)
+        if (line := self._lines[base, tip]) is None or (base, tip) in self._read:
+            return line
+        if len(line) > _COMMITS_PER_RUN * self._runs:
+            return None
+        new = [pair for one in line if (pair := (one.id, *one.parents[:1])) not in self._changes]
+        seconds = 30 + len(new) / 100
+        self._changes.update(zip(new, differences(self._root, new, seconds), strict=True))
+        self._read.add((base, tip))
+        return line
 
     def _first_parents(self, base: str | None, tip: str) -> list[LoggedCommit] | None:
         graph, line = self._graph, list[LoggedCommit]()
         if base and base not in graph:
             return None
         had, waiting = {base}, [graph[base]] if base else []
-        while tip in graph and len(line) < _LONGEST_LINE:
+        while tip in graph:
             place, commit = graph[tip]
             while waiting and waiting[0][0] < place:  # the base's ancestors, as far back as this commit
                 for parent in set(heapq.heappop(waiting)[1].parents).difference(had):

@@ -58,15 +58,24 @@ def test_the_graph_answers_as_git_does(make_repo, runs):
         commits.append(repo.commit(f"Main {n}", {"d": str(n)}))
         repo.git("merge", "-q", "--no-ff", "--no-edit", f"side{n}")
         commits.append(repo.git("rev-parse", "HEAD"))
-    head = commits[-1]
+    repo.git("switch", "-qc", "both")  # a merge that differs from each of its sides
+    repo.commit("Theirs", {"b": "theirs"})
+    repo.git("switch", "-q", "main")
+    repo.commit("Ours", {"d": "ours"})
+    repo.git("merge", "-q", "--no-ff", "--no-edit", "both")
+    commits.append(head := repo.git("rev-parse", "HEAD"))
     repo.git("switch", "-qc", "unmerged", commits[2])
     commits += [repo.commit(f"Away {step}", {"a": f"away {step}"}) for step in range(2)]
 
     def answers(ancestry):
         spans = [(base, None) for base in (None, *commits[:-2])] + [(commits[3], commits[2])]
         asked = [(paths, *span) for paths in (["a"], ["b", "d"], ["lib/"]) for span in spans]
-        return [ancestry().merge_base(one) for one in commits] + [
-            ancestry().touching(*one, first_parent=True) for one in asked
+        return [
+            *(ancestry().merge_base(one) for one in commits),
+            *(ancestry().touching(*one, first_parent=True) for one in asked),
+            *(
+                sorted(ancestry().touching(*one)) for one in asked
+            ),  # git orders one second's commits its own way
         ]
 
     shared = Ancestry(repo.root, head, 30)
