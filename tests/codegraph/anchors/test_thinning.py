@@ -4,7 +4,7 @@ import pytest
 
 from memorix.codegraph.anchors.reader import checkout_reader
 from memorix.codegraph.anchors.shapes import Version
-from memorix.codegraph.anchors.thinning import thinned
+from memorix.codegraph.anchors.thinning import thin_today, thinned
 
 pytestmark = pytest.mark.quick
 
@@ -35,25 +35,38 @@ EDITS = {
 def test_the_symbols_and_what_differs_are_those_of_the_whole(make_repo, open_project, path):
     frame, member = FILES[path]
     old = frame.format("".join(map(member.format, range(260))))
-    checkout = open_project(make_repo({"a.py": ""})).checkout()
+    checkout = open_project(make_repo({path: old})).checkout(finish_scan=True)
 
-    def differing(before, after):
-        names = before.places.keys() | after.places.keys()
-        return {one: after.shape(one) for one in names if "." in one and before.text(one) != after.text(one)}
+    def spans(symbols):
+        return [(one.name, one.start, one.end) for one in symbols]
 
     for name, edit in EDITS.items():
-        sources = [old.encode(), edit(old, member.format).encode()]
+        source = edit(old, member.format).encode()
+        whole = Version(path, source)
         with checkout_reader(checkout) as reader:
-            thin = thinned(reader, path, sources)
-            kept = thinned(reader, path, sources[:1], keep="Big.m50")[0].version
-        whole = [Version(path, source) for source in sources]
-        for ours, true in zip(thin, whole, strict=True):
-            spans = (
-                [(one.name, one.start, one.end) for one in own]
-                for own in (ours.symbols, true.outline.symbols)
-            )
-            assert next(spans) == next(spans), name
-        assert differing(*(one.version for one in thin)) == differing(*whole), name
-        assert kept.shape("Big.m50") == whole[0].shape("Big.m50")
-        assert kept.symbols("Big.m50")[0].line == whole[0].symbols("Big.m50")[0].line
-        assert name != "a body" or len(thin[1].version.places) < 10
+            from_today, from_last = thin_today(reader, path).edited(source), thinned(reader, path, source)
+        assert name != "a body" or len(from_today.parsed.places) < 10
+        for thin in (from_today, from_last):
+            assert spans(thin.symbols) == spans(whole.outline.symbols), name
+            for symbol in whole.places.keys() & {"Big.m50", "Big.m77", "Big.m100", "Big"}:
+                part = thin.holding(symbol, shallow := symbol == "Big")
+                assert part.shape(symbol, shallow) == whole.shape(symbol, shallow), name
+                assert part.symbols(symbol)[0].line == whole.symbols(symbol)[0].line
+
+
+@pytest.mark.parametrize(
+    ("body", "is_unlike"),
+    [
+        ("return x + y  # y and x", False),
+        ('"""Adds z to y."""\n    return (x + y)', False),
+        ("return x + z", True),
+        ("return x", True),
+        ("return y + x", True),
+    ],
+)
+def test_only_another_shape_is_unlike(make_repo, open_project, body, is_unlike):
+    checkout = open_project(make_repo({"a.py": "def f(x):\n    return x + y\n"})).checkout(finish_scan=True)
+    with checkout_reader(checkout) as reader:
+        old = thin_today(reader, "a.py")
+    new = old.edited(f"def f(x):\n    {body}\n".encode())
+    assert new.is_unlike(old, "f", False) == old.is_unlike(new, "f", False) == is_unlike

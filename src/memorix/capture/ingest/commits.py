@@ -1,6 +1,7 @@
 """Git history into claims, each anchored to the symbols that its commit changed. Bounded, newest first."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -11,11 +12,10 @@ from memorix.capture.ingest.statements import Statement
 from memorix.codegraph.anchors import Anchor, judge
 from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version, version_of
-from memorix.codegraph.anchors.thinning import thinned
+from memorix.codegraph.anchors.thinning import Thin, thin_today, thinned
 from memorix.codegraph.anchors.values import marks_of
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.files import skip_reason
-from memorix.codegraph.outline import Symbol
 from memorix.codegraph.roles import role_of
 from memorix.core.ids import GIT_ID
 from memorix.core.operations import stop_if_cancelled
@@ -82,7 +82,7 @@ def _lessons(ingest: Ingest, messages: Sequence[Message]) -> Iterator[_Lesson]:
             except GitError:  # a partial clone lacks the old files, and nothing is ever fetched
                 ingest.counts["unreadable"] += 1
                 continue
-            if anchors and _is_outdated(checkout, anchors):
+            if anchors is None or _is_outdated(checkout, anchors):
                 ingest.counts["outdated"] += 1
             elif anchors:
                 said.add(statement.mark)
@@ -142,37 +142,52 @@ def _worth_reading(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:
     return []
 
 
-def _anchors_of(checkout: Checkout, commit: str, edits: Sequence[Edit], files_do: bool) -> list[Anchor]:
-    """Nothing for a change of layout or comments. With `files_do`, a removal is tied to its file."""
+def _anchors_of(
+    checkout: Checkout, commit: str, edits: Sequence[Edit], files_do: bool
+) -> list[Anchor] | None:
+    """Nothing for a change of layout or comments, and None if that code has plainly changed again.
+
+    With `files_do`, a removal is tied to its file.
+    """
     contents = read_objects(checkout.root, [blob for edit in edits for blob in (edit.old, edit.new)])
-    edited: list[tuple[int, Edit, Version, Version, bytes, str]] = []
+    edited: list[tuple[int, Edit, Thin, Thin, str]] = []
     files = []
     with checkout_reader(checkout) as reader:
-        sources = [reader.readable(content, edits[at // 2].path) for at, content in enumerate(contents)]
-        for edit, before, after in zip(edits, sources[::2], sources[1::2], strict=True):
+        for edit, *sides in zip(edits, contents[::2], contents[1::2], strict=True):
+            is_todays = edit.new == reader.files.get(edit.path)
+            after = reader.source(edit.path) if is_todays else reader.readable(sides[1], edit.path)
             if after is None:
                 continue
-            old, new = (one.version for one in thinned(reader, edit.path, [before or b"", after]))
-            edited += [(size, edit, old, new, after, name) for name, size in _edited(old, new)]
-            is_opaque = not new.places and b"".join(after.split()) != b"".join((before or b"").split())
-            files += [(edit, after)] * (
-                files_do and (is_opaque or bool(old.places.keys() - new.places.keys()))
-            )
+            old = thinned(reader, edit.path, before := reader.readable(sides[0], edit.path) or b"")
+            new = old.edited(after)
+            edited += [(size, edit, old, new, name) for name, size in _edited(old, new)]
+            is_opaque = not new.symbols and b"".join(after.split()) != b"".join(before.split())
+            files += [(edit, after)] * (files_do and (is_opaque or not old.named.keys() <= new.named.keys()))
     if len(edited) > _MOST_CHANGED:
         return []
-    changed = (
-        _anchor(
-            reader,
-            commit,
-            edit,
-            new if new.text(name).encode() in after else version_of(edit.path, after),
-            name,
-        )
-        for _, edit, old, new, after, name in sorted(edited, key=lambda one: -one[0])
-        if name not in old.places or old.shape(name) != new.shape(name)
+    reshaped = (
+        (edit, new, name)
+        for _, edit, old, new, name in sorted(edited, key=lambda one: -one[0])
+        if name not in old.named or new.is_unlike(old, name, _is_shallow(new, name))
     )
+    changed = list(islice(reshaped, _MOST_ANCHORS))
+    if any(_has_changed_again(reader, new, name) for _, new, name in changed):
+        return None
     whole = (_file_anchor(commit, edit, version_of(edit.path, after)) for edit, after in files)
-    return list(islice(changed, _MOST_ANCHORS)) or list(islice(whole, _MOST_ANCHORS))
+    return [_anchor(reader, commit, *one) for one in changed] or list(islice(whole, _MOST_ANCHORS))
+
+
+def _has_changed_again(reader: CheckoutReader, then: Thin, name: str) -> bool:
+    """In its own file. Many commits end here, before their code is hashed."""
+    if then.path in reader.changed or then.path not in reader.files or not then.is_sound:
+        return False
+    today = thin_today(reader, then.path)
+    return today.is_sound and name in today.named and then.is_unlike(today, name, _is_shallow(then, name))
+
+
+def _is_shallow(thin: Thin, name: str) -> bool:
+    is_big = sum(one.end - one.start for one in thin.named[name]) > _BIG_CLASS
+    return is_big and thin.named[name][0].kind == "class" and not (thin.parsed and thin.parsed.is_lite)
 
 
 def _file_anchor(commit: str, edit: Edit, version: Version) -> Anchor:
@@ -194,7 +209,9 @@ def _is_outdated(checkout: Checkout, anchors: Sequence[Anchor]) -> bool:
                 reader.head if anchor.path in reader.changed else "",
             )
             differs = reader.cached(question, partial(_differs, reader, anchor))
-            if differs or (differs is None and judge(checkout, [anchor])[0].state in _LOST):
+            # Its whole text rules out most places that it could have moved to.
+            whole = replace(anchor, text=_as_committed(reader, anchor) or anchor.text)
+            if differs or (differs is None and judge(checkout, [whole])[0].state in _LOST):
                 return True
     return False
 
@@ -205,35 +222,38 @@ def _differs(reader: CheckoutReader, anchor: Anchor) -> bool | None:
     source = reader.stored(f"HEAD:{anchor.path}") if is_edited else reader.source(anchor.path)
     if source is None or not anchor.symbol:
         return None if source is None else False
-    today = [] if is_edited else [one for one in reader.symbols(anchor.path) if one.name == anchor.symbol]
-    if today and _texts(source, today) == reader.once(("as committed", anchor.blob, anchor.symbol), list):
-        return False
-    now = thinned(reader, anchor.path, [source], keep=anchor.symbol)[0].version
-    if anchor.symbol not in now.places or now.scheme != anchor.scheme:
+    today = thin_today(reader, anchor.path)
+    today = today.edited(source) if is_edited else today
+    if anchor.symbol not in today.named:
         return None
-    return now.shape(anchor.symbol, anchor.shallow) != anchor.shape
+    if today.text(anchor.symbol) == _as_committed(reader, anchor):
+        return False
+    now = today.holding(anchor.symbol, anchor.shallow)
+    return now.shape(anchor.symbol, anchor.shallow) != anchor.shape if now.scheme == anchor.scheme else None
 
 
-def _texts(source: bytes, symbols: Sequence[Symbol]) -> list[bytes]:
-    return [source[one.start : one.end] for one in symbols]
+def _as_committed(reader: CheckoutReader, anchor: Anchor) -> str:
+    """Empty unless this ingest has made the anchor."""
+    return reader.once(("as committed", anchor.blob, anchor.symbol), str)
 
 
-def _edited(old: Version, new: Version) -> Iterator[tuple[str, int]]:
+def _edited(old: Thin, new: Thin) -> Iterator[tuple[str, int]]:
     """The innermost symbols whose text differs, each with how many of its lines do."""
-    differing = {name for name in new.places if new.text(name) != old.text(name)}
-    removed = old.places.keys() - new.places.keys()
+    differing = {
+        name for name in (new.parsed.places if new.parsed else ()) if new.text(name) != old.text(name)
+    }
+    removed = old.named.keys() - new.named.keys()
     outer = {name[:at] for name in differing | removed for at, char in enumerate(name) if char == "."}
     for name in sorted(differing - outer):
         lines = set(new.text(name).split("\n")) ^ set(old.text(name).split("\n"))
         # What was mended says more about the fault than a helper that came with the fix.
-        yield name, len(lines) if name in old.places else 0
+        yield name, len(lines) if name in old.named else 0
 
 
-def _anchor(reader: CheckoutReader, commit: str, edit: Edit, version: Version, name: str) -> Anchor:
-    first, whole = version.symbols(name)[0], version.text(name)
-    shallow = first.kind == "class" and not version.is_lite and version.size(name) > _BIG_CLASS
-    text = redact(whole[: 4 * _TEXT])[:_TEXT]
-    reader.once(("as committed", edit.new, name), lambda: _texts(version.source, version.symbols(name)))
+def _anchor(reader: CheckoutReader, commit: str, edit: Edit, new: Thin, name: str) -> Anchor:
+    version = new.holding(name, shallow := _is_shallow(new, name))
+    whole = reader.once(("as committed", edit.new, name), partial(new.text, name)) or new.text(name)
+    first, text = version.symbols(name)[0], redact(whole[: 4 * _TEXT])[:_TEXT]
     return Anchor(
         edit.path,
         name,

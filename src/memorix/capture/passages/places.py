@@ -54,7 +54,7 @@ class Locator:
             places = _edited(path, touch, self._holders(path)) if touch.before or touch.after else []
             if not places and then and (source := then(touch.path)):
                 with checkout_reader(self._checkout) as reader:
-                    past = _holders(source, thinned(reader, touch.path, [source])[0].symbols)
+                    past = _holders(source, thinned(reader, touch.path, source).symbols)
                 today = {symbol.name for symbol in self._checkout.symbols(path)}
                 places = [place for place in _edited(path, touch, past) if place.symbol in today]
             found += places or [Place(path, "", "edited", _marks(_written(touch)))]

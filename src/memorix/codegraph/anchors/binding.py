@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors.history import blobs_at
@@ -218,12 +219,20 @@ def _symbol(reader: CheckoutReader, path: str, name: str, in_part: bool) -> Anch
     assert version
     kind = version.symbols(name)[0].kind
     is_class = in_part and kind == "class" and not version.is_lite
-    shallow = is_class and (version.size(name) > 100 * _BIG_CLASS or len(version.tokens(name)) > _BIG_CLASS)
+    shallow = is_class and _is_big(version, name)
     # A migration that is there already is no news, however long ago the anchored one was written.
     later = [spec_of(other, name) for other in later_migrations(reader, path, name)[-1:]]
     twins = dict.fromkeys((*later, *_twins(reader, path, version, name, shallow), *_kin(version, name)))
     anchor = replace(bare_anchor(reader, path, kind), shallow=shallow, twins=tuple(twins)[:_MOST_TWINS])
     return taken_down(anchor, version, name)
+
+
+def _is_big(version: Version, name: str) -> bool:
+    """As a rule its first few members tell, which spares reading the rest."""
+    members = (other for other in version.places if other.rpartition(".")[0] == name)
+    so_far = accumulate(len(version.tokens(member)) - len(version.places[member]) for member in members)
+    is_clear = version.size(name) > 100 * _BIG_CLASS or any(count > _BIG_CLASS for count in so_far)
+    return is_clear or len(version.tokens(name)) > _BIG_CLASS
 
 
 def taken_down(anchor: Anchor, version: Version, name: str) -> Anchor:
@@ -288,25 +297,23 @@ def _twins(reader: CheckoutReader, path: str, version: Version, name: str, shall
 def _kin(version: Version, name: str) -> Iterable[str]:
     """The symbols of its file that we could take for it, renamed and edited."""
     first, own = version.symbols(name)[0], respelled(name.rpartition(".")[2])
-    (names, wording_of), words = _said_in(version), _names_in(version.source[first.start : first.end])
-    wording = cache(lambda: Wording.of(version.text(name), version.language, name))
-    for other, its in zip(version.outline.symbols, names, strict=True):
+    words = _names_in(version.source[first.start : first.end])
+
+    def wording(its: str) -> Wording:
+        return Wording.of(version.text(its), version.language, its)
+
+    for other, its in _said_in(version):
         if other.name == name or (other.kind == "class") != (first.kind == "class"):
             continue
         if (other.kind == "constant" and respelled(other.name.rpartition(".")[2]) == own) or (
-            2 * len(words & its) > len(words) and wording().likeness(wording_of(other)) >= ALIKE
+            2 * len(words & its) > len(words) and wording(name).likeness(wording(other.name)) >= ALIKE
         ):
             yield spec_of(version.path, other.name)
 
 
 @lru_cache(maxsize=2)  # an import ties many claims to one file
-def _said_in(version: Version) -> tuple[list[set[bytes]], Callable[[Symbol], Wording]]:
-    @cache
-    def wording(one: Symbol) -> Wording:
-        text = version.source[one.start : one.end].decode(errors="replace")
-        return Wording.of(text, version.language, one.name)
-
-    return [_names_in(version.source[one.start : one.end]) for one in version.outline.symbols], wording
+def _said_in(version: Version) -> list[tuple[Symbol, set[bytes]]]:
+    return [(one, _names_in(version.source[one.start : one.end])) for one in version.outline.symbols]
 
 
 def _names_in(text: bytes) -> set[bytes]:

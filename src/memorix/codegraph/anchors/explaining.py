@@ -202,6 +202,11 @@ def _aspect(
             continue
         if not name:
             return status.state == "gone" or holds(reader, anchor, source)
+        if (
+            anchor.kind in ("function", "method")
+            and name.rpartition(".")[2].encode(errors="replace") not in source
+        ):
+            continue
         version = version_of(path, source)
         if name in version.places and not value:
             return version.shape(name, anchor.shallow)

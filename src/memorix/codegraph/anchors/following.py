@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 
 from memorix.codegraph import providers
@@ -20,6 +20,7 @@ from memorix.codegraph.anchors.likeness import ALIKE, FILLER, Declaration, Wordi
 from memorix.codegraph.anchors.model import Anchor, spec_of
 from memorix.codegraph.anchors.reader import CheckoutReader
 from memorix.codegraph.anchors.shapes import Version, shape_of, version_of
+from memorix.codegraph.anchors.thinning import Thin, thin_today
 from memorix.codegraph.anchors.tokens import NAME, Token, code_tokens
 from memorix.codegraph.providers.languages import language_role
 from memorix.core.terms import terms, word_terms
@@ -27,6 +28,7 @@ from memorix.core.terms import terms, word_terms
 _WORD = re.compile(r"[^\W\d]\w{2,}")
 _FAR = 0.15  # how much more alike it must be in another file, or where history can't say that it is new
 _CLEAR_LEAD = 0.05
+_STYLE_WORDS = 3
 _OWN = ("self", "this", "cls", "Self", "$this")
 
 
@@ -112,10 +114,15 @@ class _Search:
                 ):
                     yield path, symbol.name
 
+    def _today(self, path: str) -> Thin:
+        return self.reader.once("today", lambda: lru_cache(64)(partial(thin_today, self.reader)))(path)
+
     def _is_same(self, path: str, name: str) -> bool:
-        version = self.reader.version(path)
-        if not version or name not in version.places:
+        # Hashing is the cost. A few keywords come and go with the style, and other words don't.
+        text = self._today(path).text(name).lower()
+        if not text or sum(word.lower() not in text for word in self.words) > _STYLE_WORDS:
             return False
+        version = self._today(path).holding(name, self.anchor.shallow)
         expected = self.reader.expected(self.anchor, version)
         if version.shape(name, self.anchor.shallow) == expected and name == self.name:
             return True
@@ -131,7 +138,7 @@ class _Search:
         nearby = file_name(path) == file_name(anchor.path) or anchor.path not in self.reader.files
         if _split(name, anchor.kind)[1] == self.own:
             return len(substance) > 1 or (
-                nearby and not any(n.startswith(self.owner + ".") for n in version.places)
+                nearby and not any(n.startswith(self.owner + ".") for n in self._today(path).named)
             )
         if anchor.kind in ("constant", "key") and len(substance) < 2:
             alike = set(terms(self.own)) & set(terms(name.rpartition(".")[2]))
@@ -175,10 +182,9 @@ class _Search:
 
     def _is_edited(self, path: str, name: str) -> bool:
         """The same name in a new place, with much of the same text."""
-        version = self.reader.version(path)
-        if not version or name not in version.places or spec_of(path, name) in self.anchor.twins:
+        if not (text := self._today(path).text(name)) or spec_of(path, name) in self.anchor.twins:
             return False
-        words = _words(self.anchor, version.text(name)[: 2 * len(self.anchor.text)]) - set(name.split("."))
+        words = _words(self.anchor, text[: 2 * len(self.anchor.text)]) - set(name.split("."))
         shared = len(words & self.words) / max(1, len(words | self.words))
         file_moved = self.anchor.path not in self.reader.files and file_name(path) == file_name(
             self.anchor.path
@@ -219,17 +225,17 @@ class _Search:
         own = respelled(self.own)
         for symbol in self.reader.checkout.symbols(path):
             if symbol.kind == "constant" and respelled(symbol.name.rpartition(".")[2]) == own:
-                version = self.reader.version(path)
-                if version and symbol.name in version.places and self._is_new(path, symbol.name):
-                    yield symbol.name, Declaration.of(version.tokens(symbol.name))
+                today = self._today(path)
+                if symbol.name in today.named and self._is_new(path, symbol.name):
+                    yield symbol.name, Declaration.of(today.holding(symbol.name).tokens(symbol.name))
 
     def _setters(self, path: str, was: Declaration) -> Iterator[str]:
         """The methods that have begun to keep its value in an attribute of its name."""
         source, own = self.reader.source(path) or b"", respelled(self.own).encode()
+        names = [word.encode().lower() for word in was.value if _WORD.fullmatch(word)]
         for symbol in self.reader.checkout.symbols(path):
-            if symbol.kind == "method" and own in source[symbol.start : symbol.end].lower().replace(
-                b"_", b""
-            ):
+            text = source[symbol.start : symbol.end].lower() if symbol.kind == "method" else b""
+            if text and own in text.replace(b"_", b"") and all(name in text for name in names):
                 versions = (self.reader.version(path), *self._earlier(path, symbol.name))
                 now, *before = (
                     one and was.is_assigned_in(one.tokens(symbol.name), self.own) for one in versions
@@ -239,14 +245,14 @@ class _Search:
 
     def _successor(self, paths: list[str]) -> tuple[str, str] | None:
         """Renamed and edited: the new symbol that is clearly most like it."""
-        anchor, (old, old_name) = self.anchor, self._original or (None, "")
-        language = providers.language_of(anchor.path)
-        was = Wording.of(old.text(old_name) if old else anchor.text, language, self.name)
+        anchor = self.anchor
+        old, old_name = ((anchor.partial or not anchor.text) and self._original) or (None, "")
+        was = Wording.of(
+            old.text(old_name) if old else anchor.text, providers.language_of(anchor.path), self.name
+        )
         scores: dict[tuple[str, str], float] = {}
         for path, name in self._others(paths if self.differences is not None else paths[:1], missing=0.5):
-            if not (version := self.reader.version(path)) or name not in version.places:
-                continue
-            now = Wording.of(version.text(name), version.language, name)
+            now = Wording.of(self._today(path).text(name), providers.language_of(path), name)
             likeness = was.likeness(now)
             is_near = path == anchor.path or anchor.path not in self.reader.files
             score = likeness - _FAR * (not is_near or self.differences is None)

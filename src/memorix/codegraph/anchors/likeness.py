@@ -1,7 +1,9 @@
 """How alike two definitions are, when their shapes differ."""
 
 import re
+from collections import Counter
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ ALIKE = 0.6  # the least at which one definition may be another's edited form
 _LEAST_SHARED = 3  # different words
 _MOST_WORDS = 600
 _NAME_WEIGHT = 0.2
+_SAYING = re.compile(r"[\"'\w]")
 _DECLARING = FILLER | {"readonly", "constexpr", "inline", "internal", "define"}
 
 
@@ -28,22 +31,24 @@ class Wording(NamedTuple):
     own: str
     words: list[str]
 
-    @classmethod
-    def of(cls, text: str, language: str | None, name: str) -> "Wording":
+    @staticmethod
+    @lru_cache(maxsize=512)  # the claims on one file, or on one commit's losses, meet the same candidates
+    def of(text: str, language: str | None, name: str) -> "Wording":
         source = text[: 20 * _MOST_WORDS].encode("utf-8", "replace")
         texts = (token.text for token in plain_tokens(source, 0, len(source), language, name))
-        words = [text for text in texts if re.search(r"^[\"']|^\w", text) and text.lower() not in FILLER]
-        return cls(name.rpartition(".")[2], words[:_MOST_WORDS])
+        words = [text for text in filter(_SAYING.match, texts) if text.lower() not in FILLER]
+        return Wording(name.rpartition(".")[2], words[:_MOST_WORDS])
 
     def likeness(self, other: "Wording") -> float:
         """The share of words that both have in the same order, and a little more for a like name."""
         ours, theirs = set(terms(self.own)), set(terms(other.own))
         if len({*self.words, *ours} & {*other.words, *theirs}) < _LEAST_SHARED:
             return 0.0
-        matcher = SequenceMatcher(None, self.words, other.words, autojunk=False)
-        if matcher.quick_ratio() < ALIKE - _NAME_WEIGHT:
+        by_name = _NAME_WEIGHT * len(ours & theirs) / max(1, len(ours | theirs))
+        shared = (Counter(self.words) & Counter(other.words)).total()
+        if 2 * shared < (ALIKE - by_name) * (len(self.words) + len(other.words)):  # in any order
             return 0.0
-        return matcher.ratio() + _NAME_WEIGHT * len(ours & theirs) / max(1, len(ours | theirs))
+        return SequenceMatcher(None, self.words, other.words, autojunk=False).ratio() + by_name
 
 
 class Declaration(NamedTuple):

@@ -16,15 +16,18 @@ from memorix.codegraph.anchors.model import Anchor
 from memorix.codegraph.anchors.shapes import SCHEME, Version, framed, sides_of_conflict, version_of
 from memorix.codegraph.files import as_source, size_limit
 from memorix.codegraph.outline import Symbol
+from memorix.core.operations import operation_scope
 from memorix.core.text import is_binary
 from memorix.repo.ancestry import Ancestry
 from memorix.repo.git import GitError, GitTimeout, differences, git, object_ids, read_objects
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
+    from memorix.codegraph.index.cache import Cache
 
 T = TypeVar("T")
 GIT_SECONDS = 3.0
+_MOST_UNSAVED = 100
 
 
 class CheckoutReader:
@@ -39,7 +42,7 @@ class CheckoutReader:
         self.source = lru_cache(maxsize=64)(lambda path: self.checkout.source(path))
         self.stored = lru_cache(maxsize=64)(self._stored)
         self._answers: dict[object, Any] = {}
-        self._unsaved: dict[str, str] = {}
+        self.unsaved: dict[str, str] = {}
 
     def once(self, question: object, answer: Callable[[], T]) -> T:
         """Kept in memory."""
@@ -50,15 +53,13 @@ class CheckoutReader:
     def cached(self, question: tuple[object, ...], answer: Callable[[], T]) -> T:
         """Kept in the index as JSON, so `question` must name all that the answer depends on."""
         key = "anchors " + _digest(repr((SCHEME, question)).encode("utf-8", "surrogatepass"))
-        kept = self._unsaved.get(key) or self.checkout.cache.get(key)
+        kept = self.unsaved.get(key) or self.checkout.cache.get(key)
         if kept is None:
-            kept = self._unsaved[key] = json.dumps(answer())
+            kept = json.dumps(answer())
+            if len(self.unsaved) >= _MOST_UNSAVED:
+                _save(self.checkout.cache, self.unsaved)
+            self.unsaved[key] = kept
         return cast("T", json.loads(kept))
-
-    def save(self) -> None:
-        if self._unsaved:
-            self.checkout.cache.put_many(self._unsaved.items())
-            self._unsaved = {}
 
     def version(self, path: str) -> Version | None:
         source = self.source(path) if path in self.files else None
@@ -211,8 +212,16 @@ def checkout_reader(checkout: Checkout) -> Iterator[CheckoutReader]:
     if CheckoutReader not in checkout.memo:
         checkout.memo[CheckoutReader] = CheckoutReader(checkout)
     reader: CheckoutReader = checkout.memo[CheckoutReader]
-    yield reader
-    reader.save()
+    with operation_scope() as scope:
+        if (key := ("unsaved", id(reader.unsaved))) not in scope.kept:  # one transaction for many claims
+            scope.kept[key] = scope.callback(_save, checkout.cache, reader.unsaved)
+        yield reader
+
+
+def _save(cache: Cache, unsaved: dict[str, str]) -> None:
+    if unsaved:
+        cache.put_many([*unsaved.items()])
+        unsaved.clear()
 
 
 def _was_alike(anchor: Anchor, version: Version) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
@@ -16,6 +17,7 @@ from memorix.codegraph.providers.lite import outline as lite_outline
 # Raise it whenever some symbol's tokens change, or where it starts or ends. Every stored anchor must then
 # be hashed again from its old text, so for one language, change its dialect's revision instead.
 SCHEME = "3.5"
+_WORD = re.compile(rb"[A-Za-z_]\w*")
 _CONFLICT = re.compile(rb"(?ms)^<{7} .*?(?:^>{7} |\Z)")
 _SIDES = re.compile(rb"(?ms)^<{7} [^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7} [^\n]*\n?")
 # What a kept text needs around it to parse: a method its class, a key its object.
@@ -73,14 +75,7 @@ class Version:
         return sum(symbol.end - symbol.start for symbol in self.symbols(name))
 
     def text(self, name: str) -> str:
-        """With the first line's indentation, so that it can be parsed again."""
-        pieces = []
-        for symbol in self.symbols(name):
-            margin = self.source[self.source.rfind(b"\n", 0, symbol.start) + 1 : symbol.start]
-            pieces.append(
-                (b"" if margin.strip() else margin) + self.source[symbol.start : symbol.end].rstrip()
-            )
-        return b"\n".join(pieces).decode("utf-8", "replace")
+        return text_of(self.source, self.symbols(name))
 
     def tokens(self, name: str, shallow: bool = False) -> list[Token]:
         """`shallow` leaves out the functions inside it."""
@@ -103,6 +98,18 @@ class Version:
         if (name, shallow) not in self._shapes:
             self._shapes[name, shallow] = shape_of(token.text for token in self.tokens(name, shallow))
         return self._shapes[name, shallow]
+
+    def has_more_than(self, name: str, text: str) -> bool:
+        """Whether the symbol uses an identifier more often than `text` does, which proves another shape."""
+        if not self._parsed or self.has_errors:
+            return False
+        at = self._parsed.tree.root_node.descendant_for_byte_range
+        own = [word for one in self.symbols(name) for word in _WORD.finditer(self.source, one.start, one.end)]
+        extra = Counter([word[0] for word in own]) - Counter(_WORD.findall(text.encode()))
+        for word in own:
+            if word[0] in extra and not ((node := at(*word.span())) and node.type.endswith("identifier")):
+                del extra[word[0]]
+        return bool(extra)
 
     def _functions_in(self, place: int) -> list[int]:
         symbols, inner = self.outline.symbols, []
@@ -178,6 +185,15 @@ class Version:
                 if around.is_error:
                     return True
         return False
+
+
+def text_of(source: bytes, symbols: Iterable[Symbol]) -> str:
+    """With the first line's indentation, so that it can be parsed again."""
+    pieces = []
+    for symbol in symbols:
+        margin = source[source.rfind(b"\n", 0, symbol.start) + 1 : symbol.start]
+        pieces.append((b"" if margin.strip() else margin) + source[symbol.start : symbol.end].rstrip())
+    return b"\n".join(pieces).decode("utf-8", "replace")
 
 
 def sides_of_conflict(source: bytes) -> list[bytes]:

@@ -1,4 +1,4 @@
-"""Parses many versions of a large file quickly, without the definitions that an earlier parse has seen.
+"""Parses a large file quickly, without the definitions that the index or an earlier parse has seen.
 
 A definition is left out only between two others of its owner, and if the lines around it are the same too.
 What is left then parses as it would have. Where it doesn't, the whole file is parsed.
@@ -6,86 +6,135 @@ What is left then parses as it would have. Where it doesn't, the whole file is p
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from zlib import crc32
 
 from memorix.codegraph.anchors.reader import CheckoutReader
-from memorix.codegraph.anchors.shapes import Version, version_of
+from memorix.codegraph.anchors.shapes import Version, text_of, version_of
 from memorix.codegraph.outline import Symbol
+from memorix.codegraph.providers import language_of
 
-_LARGE = 12_000  # bytes
-
-
-class Thin(NamedTuple):
-    version: Version  # its lines keep their numbers, and a symbol that holds no spared one is whole
-    symbols: Sequence[Symbol]  # at their places in the whole source; a spared one has no `line`
+_LARGE = 4000  # bytes
 
 
-class _Spare(NamedTuple):
-    symbols: Sequence[Symbol]  # one, and those inside it
-    shifts: list[int]  # by how many bytes it has moved, in each source
+class Thin:
+    """One version of a file, of which no more is parsed than is asked for."""
+
+    def __init__(
+        self,
+        path: str,
+        source: bytes,
+        symbols: Sequence[Symbol],
+        is_sound: bool,
+        parsed: Version | None = None,
+    ) -> None:
+        self.path, self.source, self.is_sound = path, source, is_sound
+        self.symbols = symbols  # at their places in `source`; one that was not parsed may have no `line`
+        self.parsed = parsed  # its lines keep their numbers
+
+    @cached_property
+    def named(self) -> dict[str, list[Symbol]]:
+        named: dict[str, list[Symbol]] = {}
+        for symbol in self.symbols:
+            named.setdefault(symbol.name, []).append(symbol)
+        return named
+
+    def text(self, name: str) -> str:
+        return text_of(self.source, self.named.get(name, ()))
+
+    def holding(self, name: str, shallow: bool = False) -> Version:
+        """A version in which the symbol has its true shape."""
+        if self.parsed and self.parsed.text(name) == self.text(name):
+            return self.parsed
+
+        def is_kept(other: Symbol) -> bool:
+            if other.name.startswith(f"{name}."):
+                return not (shallow and other.kind in ("function", "method"))
+            return f"{name}.".startswith(f"{other.name}.")
+
+        return self.edited(self.source, is_kept).parsed or version_of(self.path, self.source)
+
+    def is_unlike(self, other: "Thin", name: str, shallow: bool) -> bool:
+        """Whether a symbol of both has another shape there. As a rule its names tell, which is quicker."""
+        if self.text(name) == other.text(name):
+            return False
+        if not shallow and self.holding(name).has_more_than(name, other.text(name)):
+            return True
+        ours, theirs = self.holding(name, shallow), other.holding(name, shallow)
+        if not shallow and theirs.has_more_than(name, self.text(name)):
+            return True
+        return ours.shape(name, shallow) != theirs.shape(name, shallow)
+
+    def edited(self, source: bytes, is_kept: Callable[[Symbol], bool] = lambda _: False) -> "Thin":
+        """Another version of the file. Only what differs from this one is parsed."""
+        spare = _spare(self, source, is_kept) if self.is_sound and len(source) > _LARGE else []
+        return (_without(self.path, source, spare) if spare else None) or _whole(self.path, source)
 
 
-def thinned(reader: CheckoutReader, path: str, sources: Sequence[bytes], keep: str = "") -> list[Thin]:
-    """The sources without the definitions that they all have alike. The symbol `keep` stays whole."""
-    seen: dict[str, tuple[bytes, Sequence[Symbol]]] = reader.once("thinned", dict)
-    is_large = min(map(len, sources)) > _LARGE
-    if is_large and path not in seen:
-        _note(seen, path, sources[-1], _whole(path, sources[-1]))
-    spare = _spare(*seen[path], sources, keep) if is_large else []
-    tried = [_without(path, source, spare, at) for at, source in enumerate(sources)] if spare else [None]
-    found = [*filter(None, tried)] if all(tried) else [_whole(path, source) for source in sources]
-    if is_large and not keep:  # history is read in order, so the next is most like this one
-        _note(seen, path, sources[0], found[0])
-    return found
+def thin_today(reader: CheckoutReader, path: str) -> Thin:
+    """As the index has it."""
+    corpus, source = reader.checkout.corpus, reader.source(path) or b""
+    note = corpus.notes[corpus.number_of_path[path]] if path in corpus.number_of_path else None
+    if not (
+        note and note.provider == "tree-sitter" and note.coverage == 1 and note.checksum == crc32(source)
+    ):
+        return _whole(path, source)
+    return Thin(path, source, reader.checkout.symbols(path), language_of(path) != "notebook")
+
+
+def thinned(reader: CheckoutReader, path: str, source: bytes) -> Thin:
+    """History is read in order, so a version is most like the one that was asked for before it."""
+    last: dict[str, Thin] = reader.once("thinned", dict)
+    if len(source) <= _LARGE:
+        return _whole(path, source)
+    thin = (last.get(path) or thin_today(reader, path)).edited(source)
+    last[path] = Thin(path, source, thin.symbols, thin.is_sound)  # without its tree
+    return thin
 
 
 def _whole(path: str, source: bytes) -> Thin:
     version = version_of(path, source)
-    return Thin(version, version.outline.symbols)
-
-
-def _note(seen: dict[str, tuple[bytes, Sequence[Symbol]]], path: str, source: bytes, thin: Thin) -> None:
-    seen[path] = source, thin.symbols if _is_sound(thin.version) else ()
+    return Thin(path, source, version.outline.symbols, _is_sound(version), version)
 
 
 def _is_sound(version: Version) -> bool:
-    return (
-        version.outline.provider == "tree-sitter"
-        and version.language != "notebook"
-        and not version.has_errors
-    )
+    is_parsed = version.outline.provider == "tree-sitter" and version.language != "notebook"
+    return is_parsed and not version.has_errors
 
 
-def _spare(known: bytes, symbols: Sequence[Symbol], sources: Sequence[bytes], keep: str) -> list[_Spare]:
-    names, starts = Counter(symbol.name for symbol in symbols), [symbol.start for symbol in symbols]
-    spare: list[_Spare] = []
-    reached = [0] * len(sources)
+def _spare(
+    known: Thin, source: bytes, is_kept: Callable[[Symbol], bool]
+) -> list[tuple[Sequence[Symbol], int]]:
+    """Each definition that can be left out, with those inside it, and by how many bytes it has moved."""
+    symbols, text = known.symbols, known.source
+    names, starts = Counter([symbol.name for symbol in symbols]), [symbol.start for symbol in symbols]
+    owners = [_owner(symbol) for symbol in symbols]
+    spare: list[tuple[Sequence[Symbol], int]] = []
     before: dict[str, Symbol] = {}  # by owner
-    at = 0
+    at = reached = 0
+    counts_places = language_of(known.path) == "go"  # a constant's value may be its place in its block
     while at < len(symbols):
-        symbol, after = symbols[at], bisect_left(starts, symbols[at].end, at + 1)
-        owner, inside = _owner(symbol), symbols[at:after]
+        symbol, owner, after = symbols[at], owners[at], bisect_left(starts, symbols[at].end, at + 1)
+        inside = symbols[at:after]
         previous, before[owner], at = before.get(owner), symbol, at + 1
-        is_kept = f"{keep}.".startswith(f"{symbol.name}.") or symbol.name.startswith(f"{keep}.")
-        is_between = previous and after < len(symbols) and _owner(symbols[after]) == owner
-        if not (previous and is_between) or is_kept or any(names[one.name] > 1 for one in inside):
+        if not previous or owners[after : after + 1] != [owner] or is_kept(symbol):
             continue
-        first = known.rfind(b"\n", 0, previous.end) + 1
-        window = known[first : known.find(b"\n", symbols[after].start) + 1 or None]
-        places = [source.find(window, start) for source, start in zip(sources, reached, strict=True)]
-        if min(places) >= 0:
-            spare.append(_Spare(inside, [place - first for place in places]))
-            reached, at = [place + 1 for place in places], after
+        if counts_places and symbol.kind == "constant":
+            continue
+        first = text.rfind(b"\n", 0, previous.end) + 1
+        window = text[first : text.find(b"\n", symbols[after].start) + 1 or None]
+        if all(names[one.name] == 1 for one in inside) and (place := source.find(window, reached)) >= 0:
+            spare.append((inside, place - first))
+            reached, at = place + 1, after
     return spare
 
 
-def _without(path: str, source: bytes, spare: Sequence[_Spare], which: int) -> Thin | None:
+def _without(path: str, source: bytes, spare: Sequence[tuple[Sequence[Symbol], int]]) -> Thin | None:
     """None if the rest shows that a spared definition has another owner here, or a namesake."""
     pieces, spared, at = [], [], 0
     cuts, removed = [], [0]  # where each was in what is left, and how many bytes are gone up to there
-    for symbols, shifts in spare:
-        shift = shifts[which]
+    for symbols, shift in spare:
         start, end = symbols[0].start + shift, symbols[0].end + shift
         pieces += [source[at:start], lines := b"\n" * source.count(b"\n", start, end)]
         cuts.append(start - removed[-1])
@@ -105,7 +154,7 @@ def _without(path: str, source: bytes, spare: Sequence[_Spare], which: int) -> T
         return offset + removed[bisect_left(cuts, offset)]
 
     spared += [one._replace(start=whole(one.start), end=whole(one.end)) for one in parsed]
-    return Thin(version, sorted(spared, key=lambda one: (one.start, -one.end)))
+    return Thin(path, source, sorted(spared, key=lambda one: (one.start, -one.end)), True, version)
 
 
 def _owner(symbol: Symbol) -> str:

@@ -26,6 +26,7 @@ _NUMBER = re.compile(
 _ESCAPE = re.compile(r"\\(?:[xu]\{(\w+)\}|x(\w\w)|u(\w{4})|U(\w{8})|([0-7]{1,3})|N\{(.{0,99}?)\}|(\n)|(.))")
 _ESCAPED = {**dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True)), **{char: char for char in "\\'\"`"}}
 _LONGEST_NUMBER = 100
+_NESTS = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 
 
 def number(text: str, one_type: bool = False) -> str:
@@ -156,28 +157,24 @@ def code_tokens(source: bytes, start: int, end: int, language: str | None) -> li
         return _own_tokens(source, start, end, language)
     tokens: list[Token] = []
     indents = _Indents(source, start)
-    depth = 0
-    for match in re.compile(_CODE % (_STRING, _COMMENTS[comment_mark(language)])).finditer(
-        source, start, end
-    ):
-        text = match[0].decode("utf-8", "replace")
-        if match.lastgroup == "comment" or text == "\\\n" or (text == ";" and language == "component"):
+    depth = last = 0
+    is_indented, has_either_quote = language in _INDENTED, language in _EITHER_QUOTE
+    pattern = re.compile(_CODE % (_STRING, _COMMENTS[comment_mark(language)]))
+    for match in pattern.finditer(source, start, end):
+        text, kind, (first, stop) = match[0].decode("utf-8", "replace"), match.lastgroup, match.span()
+        if kind == "comment" or text == "\\\n" or (text == ";" and language == "component"):
             continue
-        if match.lastgroup == "string" and language in _EITHER_QUOTE:
+        if kind == "string" and has_either_quote:
             text = '"' + (text.strip("'") if language == "toml" and text[0] == "'" else unescape(text[1:-1]))
-        elif match.lastgroup == "number" and language in _EITHER_QUOTE:
+        elif kind == "number" and has_either_quote:
             text = number(text, language == "json")
-        elif (
-            text in (")", "]", "}")
-            and tokens
-            and tokens[-1].text == ","
-            and (text != ")" or language not in _INDENTED)
-        ):
+        nests = _NESTS.get(text, 0)
+        if nests < 0 and tokens and tokens[-1].text == "," and not (text == ")" and is_indented):
             tokens.pop()
-        if language in _INDENTED and not depth:
-            tokens += indents.before(match.start())
-        depth = max(0, depth + (text in ("(", "[", "{")) - (text in (")", "]", "}")))
-        tokens.append(Token(text, *match.span()))
+        if is_indented and not depth and source.find(b"\n", last, first) >= 0:
+            tokens += indents.before(first)
+        depth, last = max(0, depth + nests) if nests else depth, stop
+        tokens.append(tuple.__new__(Token, (text, first, stop)))
     return tokens
 
 
