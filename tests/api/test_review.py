@@ -250,7 +250,7 @@ def test_a_lesson_takes_three_sightings_on_two_days_and_current_code(project, re
     assert reflect(project)["proposed"] == []
 
 
-def test_reflection_stops_at_either_cap_and_the_next_run_goes_on(project):
+def test_reflection_stops_at_either_cap_and_the_next_run_goes_on(project, monkeypatch):
     for thing, job in (("Invoices", "billing"), ("Thumbnails", "media"), ("Sitemaps", "crawler")):
         remember(
             project, f"{thing} are rendered by the {job} job.", f"The {job} job renders {thing.lower()}."
@@ -258,9 +258,8 @@ def test_reflection_stops_at_either_cap_and_the_next_run_goes_on(project):
     first = reflect(project, limit=1)
     assert (len(first["proposed"]), first["complete"]) == (1, False)
     assert "run it again" in reflection_text(first)
-    runs = [
-        reflection.look_over(project.memory, project.checkout, None, "test", 20, effort=4) for _ in range(2)
-    ]
+    monkeypatch.setattr(reflection, "MOST_EXAMINED", 4)
+    runs = [reflect(project) for _ in range(2)]
     assert [(run["examined"], len(run["proposed"]), run["complete"]) for run in runs] == [
         (4, 1, False),
         (2, 1, True),

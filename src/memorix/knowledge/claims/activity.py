@@ -30,6 +30,7 @@ _TABLES = (
     "CREATE TABLE IF NOT EXISTS tasks_in_hand (caller TEXT PRIMARY KEY, at TEXT, task TEXT)",
     "CREATE TABLE IF NOT EXISTS tasks_of_use"
     " (id INTEGER PRIMARY KEY, claim TEXT, task TEXT, UNIQUE (claim, task))",
+    "CREATE TABLE IF NOT EXISTS reflection (only INTEGER PRIMARY KEY, below INTEGER)",
 )
 _SERVED = "(SELECT * FROM served WHERE json_valid(claims))"  # damage inside a value passes SQLite's checks
 _LOG_ENTRIES = 1000
@@ -72,7 +73,11 @@ class Usage:
         with self._recording(), self._writing():
             self._count_day(why, served=True)
             if why or shape:
-                self._append_to_log(task, why, shape)
+                reasons = json.dumps({id_: redact(reason) for id_, reason in why.items()})
+                held = shape and json.dumps(redacted(shape))
+                row = (timestamp(self._clock()), _start_of(task), reasons, held)
+                last = self.db.execute("INSERT INTO served VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
+                self.db.execute("DELETE FROM served WHERE id <= ?", (last - _LOG_ENTRIES,))
 
     def note_task(self, caller: str, task: str) -> None:
         """What this caller works on, until it states another task."""
@@ -83,7 +88,7 @@ class Usage:
 
     def task_in_hand(self, caller: str) -> str:
         query = "SELECT task FROM tasks_in_hand WHERE caller = ? AND at >= ?"
-        return "".join(task for (task,) in self._read(query, caller, self._a_while_ago()))
+        return "".join(task for (task,) in _read(self.db, query, caller, self._a_while_ago()))
 
     def note_use(self, caller: str, claim: str) -> None:
         """The caller confirmed or opened the claim, so it belongs with the task that they have in hand.
@@ -102,7 +107,15 @@ class Usage:
 
     def tasks_of_use(self) -> list[tuple[str, str]]:
         """Claims' ids, each with the start of a task in which it was confirmed or opened."""
-        return self._read("SELECT claim, task FROM tasks_of_use ORDER BY id")
+        return _read(self.db, "SELECT claim, task FROM tasks_of_use ORDER BY id")
+
+    def resume_point(self) -> int | None:
+        """The number below which reflection has yet to examine the claims. None to start afresh."""
+        return next((below for (below,) in _read(self.db, "SELECT below FROM reflection")), None)
+
+    def resume_at(self, below: int | None) -> None:
+        with self._recording(), self._writing():
+            self.db.execute("INSERT OR REPLACE INTO reflection VALUES (1, ?)", (below,))
 
     def days_of_use(self) -> int:
         return len(self._used_days())
@@ -126,7 +139,7 @@ class Usage:
     def log(self, limit: int = _LOG_ENTRIES) -> list[Serving]:
         """What showed a claim, newest first."""
         query = f"SELECT at, task, claims FROM {_SERVED} WHERE claims != '{{}}' ORDER BY id DESC LIMIT ?"
-        rows = self._read(query, limit)
+        rows = _read(self.db, query, limit)
         return [{"at": at, "task": task, "claims": json.loads(claims)} for at, task, claims in rows]
 
     def worksets(self, limit: int) -> list[tuple[Serving, Shape]]:
@@ -136,7 +149,7 @@ class Usage:
         )
         return [
             ({"at": at, "task": task, "claims": json.loads(claims)}, json.loads(shape))
-            for at, task, claims, shape in self._read(query, limit)
+            for at, task, claims, shape in _read(self.db, query, limit)
         ]
 
     def erase(self, ids: Sequence[str]) -> None:
@@ -162,20 +175,12 @@ class Usage:
             [(id_, now[:10], now if served else None) for id_ in claims],
         )
 
-    def _append_to_log(self, task: str, why: Mapping[str, str], shape: Shape | None) -> None:
-        reasons = json.dumps({id_: redact(reason) for id_, reason in why.items()})
-        last = self.db.execute(
-            "INSERT INTO served VALUES (NULL, ?, ?, ?, ?)",
-            (timestamp(self._clock()), _start_of(task), reasons, shape and json.dumps(redacted(shape))),
-        )
-        self.db.execute("DELETE FROM served WHERE id <= ?", ((last.lastrowid or 0) - _LOG_ENTRIES,))
-
     def _a_while_ago(self) -> str:
         return timestamp(self._clock() - _JUST_SERVED)
 
     def _used_days(self) -> dict[str, int]:
         if self._days is None:
-            rows = self._read("SELECT day FROM days ORDER BY turn DESC")
+            rows = _read(self.db, "SELECT day FROM days ORDER BY turn DESC")
             self._days = {day: later for later, (day,) in enumerate(rows)}
         return self._days
 
@@ -197,14 +202,15 @@ class Usage:
 
     def _use(self, claim: Claim) -> list[tuple[str, str | None]]:
         query = "SELECT day, served_at FROM claim_use WHERE claim = ?"
-        return [row for id_ in claim.ids for row in self._read(query, id_)]
+        return [row for id_ in claim.ids for row in _read(self.db, query, id_)]
 
-    def _read(self, query: str, *values: object) -> list[Any]:
-        try:
-            return self.db.execute(query, values).fetchall()
-        except sqlite3.Error as error:
-            _log.debug("No usage to read: %s", error)  # also before the first use
-            return []
+
+def _read(db: sqlite3.Connection, query: str, *values: object) -> list[Any]:
+    try:
+        return db.execute(query, values).fetchall()
+    except sqlite3.Error as error:
+        _log.debug("No activity to read: %s", error)  # also before the first use
+        return []
 
 
 def _start_of(task: str) -> str:
@@ -244,20 +250,14 @@ class Holdings:
     def elsewhere(self, root: Path) -> set[str]:
         """What is held by the other worktrees that still exist and were ingested lately."""
         since = self._clock().timestamp() - _KEPT_SECONDS
-        rows = self._rows("root, held", "root != ? AND at >= ?", os.fsencode(root), since)
+        query = "SELECT root, held FROM holdings WHERE root != ? AND at >= ? AND json_valid(held)"
+        rows = _read(self._db, query, os.fsencode(root), since)
         return {name for other, held in rows if os.path.lexists(other) for name in json.loads(held)}
 
     def without_borrowed(self, root: Path, claims: list[Claim]) -> list[Claim]:
         """A claim that someone has vouched for is theirs, in every worktree."""
         if not any(claim.derived for claim in claims):
             return claims
-        rows = self._rows("root, borrowed", "root = ?", os.fsencode(root))
-        borrowed = {id_ for _, ids in rows for id_ in json.loads(ids)}
+        query = "SELECT borrowed FROM holdings WHERE root = ? AND json_valid(borrowed)"
+        borrowed = {id_ for (ids,) in _read(self._db, query, os.fsencode(root)) for id_ in json.loads(ids)}
         return [claim for claim in claims if not (claim.derived and claim.id in borrowed)]
-
-    def _rows(self, columns: str, condition: str, *values: object) -> list[tuple[bytes, str]]:
-        try:
-            sound = "holdings WHERE json_valid(held) AND json_valid(borrowed)"
-            return self._db.execute(f"SELECT {columns} FROM {sound} AND ({condition})", values).fetchall()
-        except sqlite3.Error:  # nothing has been ingested
-            return []

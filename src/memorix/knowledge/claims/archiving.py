@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, TypedDict
 
-from memorix.codegraph.checkout import Checkout
 from memorix.core.operations import operation
 from memorix.knowledge.claims import ageing
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.recorder import Recorder, batches
-from memorix.knowledge.claims.report import anchor_statuses
+from memorix.knowledge.claims.report import Judge
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -48,11 +47,28 @@ class ArchiveStatus(TypedDict):
 @operation
 def archive(project: Project, *, dry_run: bool = False, by: str = "api") -> Archiving:
     """Archives the claims that went unused for 60 days of use, unless something protects them."""
-    due, protected = archive_unused(project.memory, partial(project.checkout, finish_scan=True), by, dry_run)
+    memory = project.memory
+    if not dry_run:
+        # Rules leave the archive, and so do the claims that have been served from there.
+        archived = (one for one in memory.every(live=False) if one.retired == "archived")
+        wanted = [one for one in archived if ageing.is_rule(one) or memory.usage.is_served_since_written(one)]
+        _write_each(memory, by, wanted, _restore)
+    live = memory.every()
+    idle = {claim.id: memory.usage.idle_days(claim) for claim in live}
+    overdue = [claim for claim in live if idle[claim.id] >= ageing.ARCHIVED_AFTER]
+    statuses = Judge(partial(project.checkout, finish_scan=True)).statuses(overdue)
+    protections = list(map(ageing.protection, overdue, statuses))
+    due = [claim for claim, protection in zip(overdue, protections, strict=True) if not protection]
+
+    def put_away(recorder: Recorder, claim: Claim) -> None:
+        recorder.event("archived", claim, reason=f"Unused for {idle[claim.id]} days of use.")
+
+    if not dry_run:
+        due = _write_each(memory, by, due, put_away)
     return {
         "dry_run": dry_run,
-        "archived": [{"id": claim.id, "text": claim.text, "idle_days": days} for claim, days in due],
-        "protected": protected,
+        "archived": [{"id": claim.id, "text": claim.text, "idle_days": idle[claim.id]} for claim in due],
+        "protected": dict(Counter(filter(None, protections))),
     }
 
 
@@ -81,47 +97,19 @@ def archive_status(project: Project) -> ArchiveStatus:
     return {"in_use": len(live) - sinking, "sinking": sinking, "archived": archived}
 
 
-def archive_unused(
-    memory: Memory, checkout: Callable[[], Checkout], by: str, dry_run: bool = False
-) -> tuple[list[tuple[Claim, int]], dict[str, int]]:
-    """Returns those archived, with their idle days, and how many were kept for each reason."""
-    if not dry_run:
-        _bring_back(memory, by)
-    live = memory.every()
-    idle = {claim.id: memory.usage.idle_days(claim) for claim in live}
-    overdue = [claim for claim in live if idle[claim.id] >= ageing.ARCHIVED_AFTER]
-    protections = list(map(ageing.protection, overdue, anchor_statuses(overdue, checkout)))
-    due = [claim for claim, protection in zip(overdue, protections, strict=True) if not protection]
+def _restore(recorder: Recorder, claim: Claim) -> None:
+    recorder.restore(claim, "Rules don't age." if ageing.is_rule(claim) else "It was used again.")
 
-    def change(recorder: Recorder, claims: Sequence[Claim]) -> list[Claim]:
-        # Another process may have written to one since we looked.
-        untouched = [claim for claim in claims if recorder.catalogue.by_id(claim.id) == claim]
+
+def _write_each(
+    memory: Memory, by: str, claims: list[Claim], change: Callable[[Recorder, Claim], None]
+) -> list[Claim]:
+    """Returns those that it changed. One that another process has written to since we looked is left."""
+
+    def write(batch: list[Claim], recorder: Recorder) -> list[Claim]:
+        untouched = [claim for claim in batch if recorder.catalogue.by_id(claim.id) == claim]
         for claim in untouched:
-            recorder.event("archived", claim, reason=f"Unused for {idle[claim.id]} days of use.")
+            change(recorder, claim)
         return untouched
 
-    if not dry_run:
-        due = [
-            claim
-            for batch in batches(due)
-            for claim in memory.write("project", by, partial(change, claims=batch))
-        ]
-    return [(claim, idle[claim.id]) for claim in due], dict(Counter(filter(None, protections)))
-
-
-def _bring_back(memory: Memory, by: str) -> None:
-    """Takes rules out of the archive, and the claims that have been served from there."""
-    wanted = [
-        claim
-        for claim in memory.every(live=False)
-        if claim.retired == "archived"
-        and (ageing.is_rule(claim) or memory.usage.is_served_since_written(claim))
-    ]
-
-    def change(recorder: Recorder, claims: Sequence[Claim]) -> None:
-        for claim in claims:
-            if recorder.catalogue.by_id(claim.id) == claim:
-                recorder.restore(claim, "Rules don't age." if ageing.is_rule(claim) else "It was used again.")
-
-    for batch in batches(wanted):
-        memory.write("project", by, partial(change, claims=batch))
+    return [one for batch in batches(claims) for one in memory.write("project", by, partial(write, batch))]

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from memorix.codegraph.anchors import AnchorStatus, judge
+from memorix.codegraph.anchors.explaining import code_diff
 from memorix.codegraph.anchors.model import Obstacle
 from memorix.codegraph.verdicts.model import USERS
 from memorix.core.errors import MemorixError
@@ -18,6 +19,8 @@ from memorix.knowledge.claims.index.catalogue import STANDINGS, Catalogue
 from memorix.knowledge.claims.report import ListedClaim, judgements, reported
 from memorix.knowledge.claims.tally import GROUPS, Tally, tally_of, traced_grounds
 from memorix.knowledge.claims.typing_ahead import rows_matching, rows_placed
+from memorix.knowledge.sharing.outgoing import PRIVATE_SCOPES
+from memorix.knowledge.workspace.review.items import mark_of_item, queue
 
 if TYPE_CHECKING:
     from memorix.project import Project
@@ -100,21 +103,15 @@ def browse_claims(
 @operation
 def list_conflicts(project: Project, offset: int = 0, limit: int = 10) -> ConflictPage:
     """The open conflicts, newest first, each with its sides judged against this worktree."""
-    from memorix.knowledge.workspace.review.items import mark_of_item, queue
 
     _require_page(offset, limit)
     found = [item for item in reversed(queue(project.memory)) if item.kind == "conflict"]
     page = found[offset : offset + limit]
-    marks = [mark_of_item(project, item) for item in page]
+    marks = [mark_of_item(project, item) for item in page]  # first, so that none is newer than what is shown
     sides = iter(reported(project, [claim for item in page for claim in item.claims]))
     return {
         "conflicts": [
-            {
-                "id": item.id,
-                "why": item.reason,
-                "seen": seen,
-                "claims": [next(sides) for _ in item.claims],
-            }
+            {"id": item.id, "why": item.reason, "seen": seen, "claims": [next(sides) for _ in item.claims]}
             for item, seen in zip(page, marks, strict=True)
         ],
         "total": len(found),
@@ -125,8 +122,6 @@ def list_conflicts(project: Project, offset: int = 0, limit: int = 10) -> Confli
 @operation
 def private_claims(project: Project) -> PrivateClaims:
     """The newest of those in use that could be shared, and are not."""
-    from memorix.knowledge.sharing.outgoing import PRIVATE_SCOPES
-
     memory = project.memory
     fit = (one for one in memory.live() if one.review == "approved" and one.scope not in PRIVATE_SCOPES)
     found = [claim for claim in fit if not claim.shared][::-1]
@@ -139,8 +134,6 @@ def private_claims(project: Project) -> PrivateClaims:
 @operation
 def code_changes(project: Project, id: str) -> CodeChanges:
     """The diff of each anchor, and of what else the claim rests on, since it was learned or confirmed."""
-    from memorix.codegraph.anchors.explaining import code_diff
-
     claim, checkout = project.memory.find(str(id)), project.checkout()
     (judgement,) = judgements([claim], lambda: checkout)
     doubted = {doubt.status.anchor.spec for doubt in judgement.doubts}
@@ -152,7 +145,7 @@ def code_changes(project: Project, id: str) -> CodeChanges:
             "state": status.state,
             "now": status.now,
             "commit": status.anchor.commit,
-            "change": "" if status.state == "current" else change_of(checkout, claim, judgement, status),
+            "change": "" if status.state == "current" else change_of(checkout, judgement, status),
             "diff": shown.diff,
             "code": shown.code,
             "obstacle": shown.obstacle,

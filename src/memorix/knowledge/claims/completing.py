@@ -34,12 +34,8 @@ def complete_anchor(project: Project, text: str = "") -> Completions:
     checkout = project.checkout()
     path, mark, name = text.strip().replace("\\", "/").removeprefix("./").partition("::")
     if mark or path in checkout.files:
-        files = (
-            [path]
-            if path in checkout.files
-            else [one for one, _ in _best(checkout, path, _paths(checkout))[:3]]
-        )
-        own = [(spec_of(at, one.name), one.kind) for at in files for one in checkout.symbols(at)]
+        files = [(path, "file")] if path in checkout.files else _best(checkout, path, _paths(checkout))[:3]
+        own = [(spec_of(at, one.name), one.kind) for at, _ in files for one in checkout.symbols(at)]
         found = _best(checkout, name, own) if name else own
     else:
         found = _best(checkout, path, _paths(checkout)) if path else []
@@ -58,14 +54,8 @@ def _best(checkout: Checkout, typed: str, choices: Iterable[tuple[str, str]]) ->
         whole = (symbol or path).lower()
         name = whole.rpartition("." if symbol else "/")[2]
         starts = name.startswith(wanted) or whole.startswith(wanted)
-        return (
-            not starts,
-            role_of(path, checkout.files) == "test",
-            bool(symbol),
-            len(name),
-            len(choice[0]),
-            choice[0],
-        )
+        is_test = role_of(path, checkout.files) == "test"
+        return not starts, is_test, bool(symbol), len(name), len(choice[0]), choice[0]
 
     def searched(spec: str) -> str:
         path, _, symbol = spec.lower().partition("::")
@@ -82,12 +72,10 @@ def _paths(checkout: Checkout) -> list[tuple[str, str]]:
 
 def _symbols(checkout: Checkout) -> list[tuple[str, str]]:
     if Completion not in checkout.memo:
-        paths = sorted(checkout.corpus.paths, key=lambda path: role_of(path, checkout.files) != "source")[
-            :_MOST_FILES
-        ]
+        paths = sorted(checkout.corpus.paths, key=lambda path: role_of(path, checkout.files) != "source")
         checkout.memo[Completion] = [
             (spec_of(path, one.name), one.kind)
-            for path in paths
+            for path in paths[:_MOST_FILES]
             for one in checkout.symbols(path)
             if one.kind not in ("section", "key")
         ]

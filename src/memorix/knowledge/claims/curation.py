@@ -30,6 +30,7 @@ from memorix.knowledge.claims.writing import is_new, lapsed, remember, same_code
 from memorix.knowledge.passages.forgetting import withdraw_origin
 
 if TYPE_CHECKING:
+    from memorix.knowledge.claims.notes import Grounds
     from memorix.project import Project
 
 
@@ -55,9 +56,7 @@ def confirm(
     by: str = "api",
 ) -> Answer:
     """Says that a claim still holds, and ties it to the code as it is now, or to new `anchors`."""
-    from memorix.knowledge.claims.notes import Grounds, validated
-
-    grounds = validated(Grounds, {"anchors": anchors, "evidence": evidence, "reason": reason})
+    grounds = _grounds(anchors=anchors, evidence=evidence, reason=reason)
     memory, claim = project.memory, project.memory.find(id)
     if claim.scope == "user" and grounds.anchors:
         raise MemorixError("A claim of the user's scope spans projects, so it takes no anchors.")
@@ -65,14 +64,25 @@ def confirm(
     require_seen(memory, claim, checkout, seen)
     tied = _anchors_now(checkout, claim, grounds.anchors, grounds.reason) if checkout else []
     said = Cited(observation(grounds.reason or "Confirmed by its id.", by))
-    cited = [said, *(cite(citation, checkout, memory.home) for citation in grounds.evidence)]
+    cited = [cite(citation, checkout, memory.home) for citation in grounds.evidence]
 
     def change(recorder: Recorder, claim: Claim) -> bool:
-        return _record_confirmation(
-            recorder, claim, tied, cited, grounds.reason, memory.usage.just_served(claim)
-        )
+        """False if it only echoed a Workset: nothing had changed, and there is no new evidence."""
+        if claim.retired == "archived" or claim.set_aside:
+            recorder.restore(claim, grounds.reason)
+        else:
+            _require_standing(claim)
+        changes: dict[str, object] = {} if claim.review == "approved" else {"review": "approved"}
+        is_echo = memory.usage.just_served(claim) and not changes and not is_new(cited, claim)
+        if is_echo and same_code(tied, claim.anchors) and not _is_stale(checkout, claim):
+            return False
+        changes |= lapsed(claim, recorder.at, "valid_to", "stale_after")
+        if tuple(tied) != claim.anchors:
+            changes["anchors"] = [anchor.to_json() for anchor in tied]
+        recorder.event("confirmed", claim, [said, *cited], reason=grounds.reason, set=changes)
+        return True
 
-    claim, counted = _change(project, claim, by, change, checkout, seen)
+    claim, counted = change_claim(project, claim, by, change, checkout, seen)
     memory.usage.note_use(by, claim.id)
     if not counted:
         return answer(project, claim, "unchanged", "just-served")
@@ -103,7 +113,7 @@ def revise(
     )
     if not (remove_when and (claim := project.memory.find(done["id"])).when):
         return done
-    _change(project, claim, by, lambda recorder, now: recorder.event("amended", now, set={"when": None}))
+    change_claim(project, claim, by, lambda recorder, now: recorder.event("amended", now, set={"when": None}))
     return {**done, "effect": "amended"} if done["effect"] == "nothing-to-amend" else done
 
 
@@ -118,23 +128,23 @@ def dispute(
     by: str = "api",
 ) -> Answer:
     """Marks a claim as doubted, by itself or `against` another, until someone resolves it."""
-    from memorix.knowledge.claims.notes import Grounds, validated
-
-    why = checked_reason(reason, required=True) or ""
-    claim = project.memory.find(id)
-    other = project.memory.find(against) if against else None
+    why, claim = _required(reason), project.memory.find(id)
+    rival = project.memory.find(against).id if against else None
     checkout = _code_of(project, claim)
-    citations = validated(Grounds, {"evidence": evidence}).evidence
-    sources = [
-        observation(why, by),
-        *(cite(citation, checkout, project.home).source for citation in citations),
-    ]
-    cited = [Cited(source, "contradicts") for source in sources]
+    sources = (cite(one, checkout, project.home).source for one in _grounds(evidence=evidence).evidence)
+    cited = [Cited(source, "contradicts") for source in (observation(why, by), *sources)]
 
     def change(recorder: Recorder, claim: Claim) -> None:
-        _record_dispute(recorder, claim, recorder.now(other.id) if other else None, cited, why)
+        other = recorder.now(rival) if rival else None
+        _require_standing(claim)
+        if other:
+            _require_standing(other)
+            if other.id == claim.id:
+                raise MemorixError("A claim can't be disputed against itself. Name the other side, or none.")
+            recorder.event("disputed", other, reason=why, against=claim.id)
+        recorder.event("disputed", claim, cited, reason=why, against=other.id if other else None)
 
-    claim, _ = _change(project, claim, by, change, checkout)
+    claim, _ = change_claim(project, claim, by, change, checkout)
     return answer(project, claim, "disputed", "disputed")
 
 
@@ -149,14 +159,13 @@ def resolve(
     by: str = "api",
 ) -> Answer:
     """Rules that this claim is right. Its rivals, or those `against`, are superseded unless `both` hold."""
-    why = checked_reason(reason, required=True) or ""
-    memory, claim = project.memory, project.memory.find(id)
+    why, memory, claim = _required(reason), project.memory, project.memory.find(id)
     only = [memory.find(reference) for reference in ([against] if isinstance(against, str) else against)]
 
     def change(recorder: Recorder, claim: Claim) -> list[Claim]:
         return record_ruling(recorder, claim, [recorder.now(other.id) for other in only], both, why)
 
-    claim, rivals = _change(project, claim, by, change)
+    claim, rivals = change_claim(project, claim, by, change)
     return answer(project, claim, "resolved", "both-hold" if both else "won", rivals)
 
 
@@ -173,7 +182,7 @@ def pin(
             recorder.event(kind, claim, set={"pinned": pinned})
         return claim.pinned != pinned
 
-    claim, changed = _change(project, project.memory.find(id), by, change, seen=seen)
+    claim, changed = change_claim(project, project.memory.find(id), by, change, seen=seen)
     return answer(project, claim, kind, "marked") if changed else _already(project, claim, kind)
 
 
@@ -206,7 +215,7 @@ def forget(
         recorder.event("forgotten", claim, reason=why, outdated=outdated)
         return outdated
 
-    claim, outdated = _change(project, project.memory.find(id), by, change, seen=seen)
+    claim, outdated = change_claim(project, project.memory.find(id), by, change, seen=seen)
     if outdated is None:
         return _already(project, claim, "forgotten")
     return answer(project, claim, "forgotten", "marked", kept_elsewhere=bool(outdated))
@@ -224,7 +233,7 @@ def restore(
             recorder.restore(claim, why)
         return bool(claim.retired)
 
-    claim, changed = _change(project, project.memory.find(id), by, change, seen=seen)
+    claim, changed = change_claim(project, project.memory.find(id), by, change, seen=seen)
     return answer(project, claim, "restored", "marked") if changed else _already(project, claim, "in use")
 
 
@@ -279,42 +288,6 @@ def _withdraw(recorder: Recorder, found: list[tuple[Claim, set[str]]], why: str 
         elif old:
             undone += [earlier for earlier in old.replaces if earlier not in undone]
     return stands
-
-
-def _record_confirmation(
-    recorder: Recorder,
-    claim: Claim,
-    anchors: Sequence[Anchor],
-    cited: Sequence[Cited],
-    reason: str | None,
-    served: bool,
-) -> bool:
-    """False if it only echoed a Workset: nothing had changed, and there is no new evidence."""
-    if claim.retired == "archived" or claim.set_aside:
-        recorder.restore(claim, reason)
-    else:
-        _require_standing(claim)
-    changes: dict[str, object] = {} if claim.review == "approved" else {"review": "approved"}
-    is_echo = served and not changes and not is_new(cited[1:], claim)
-    if is_echo and same_code(anchors, claim.anchors) and not _is_stale(recorder.checkout, claim):
-        return False
-    changes |= lapsed(claim, recorder.at, "valid_to", "stale_after")
-    if tuple(anchors) != claim.anchors:
-        changes["anchors"] = [anchor.to_json() for anchor in anchors]
-    recorder.event("confirmed", claim, cited, reason=reason, set=changes)
-    return True
-
-
-def _record_dispute(
-    recorder: Recorder, claim: Claim, against: Claim | None, cited: Sequence[Cited], reason: str
-) -> None:
-    _require_standing(claim)
-    if against:
-        _require_standing(against)
-        if against.id == claim.id:
-            raise MemorixError("A claim can't be disputed against itself. Name the other side, or none.")
-        recorder.event("disputed", against, reason=reason, against=claim.id)
-    recorder.event("disputed", claim, cited, reason=reason, against=against.id if against else None)
 
 
 def record_ruling(
@@ -405,7 +378,7 @@ def _already(project: Project, claim: Claim, state: str) -> Answer:
     return answer(project, claim, "unchanged", "already", state=state)
 
 
-def _change(
+def change_claim(
     project: Project,
     claim: Claim,
     by: str,
@@ -454,12 +427,17 @@ def _anchors_now(checkout: Checkout, claim: Claim, given: Sequence[str], reason:
     return grounded(checkout, claim.text, anchors)
 
 
-def checked_reason(reason: str | None, required: bool = False) -> str | None:
-    if reason is None and not required:
-        return None
-    from memorix.knowledge.claims.notes import Grounds, validated
+def checked_reason(reason: str | None) -> str | None:
+    return None if reason is None else _grounds(reason=reason).reason
 
-    cleaned = validated(Grounds, {"reason": reason}).reason
-    if required and not cleaned:
+
+def _required(reason: str) -> str:
+    if not (why := checked_reason(reason)):
         raise MemorixError("A reason is needed: say why in a sentence, for whoever reads the history.")
-    return cleaned
+    return why
+
+
+def _grounds(**given: object) -> Grounds:
+    from memorix.knowledge.claims.notes import Grounds, validated  # it loads pydantic
+
+    return validated(Grounds, given)

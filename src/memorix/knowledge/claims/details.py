@@ -15,12 +15,7 @@ from memorix.knowledge.claims.activity import Serving
 from memorix.knowledge.claims.answers import ConflictJson, Mention, conflicts_json, mention
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.events import OPENING
-from memorix.knowledge.claims.report import (
-    EvidenceJson,
-    Judge,
-    ListedClaim,
-    evidence_json,
-)
+from memorix.knowledge.claims.report import EvidenceJson, Judge, ListedClaim, evidence_json
 from memorix.knowledge.claims.seen import mark_of
 
 if TYPE_CHECKING:
@@ -90,9 +85,7 @@ def show(project: Project, id: str) -> ClaimDetails:
     judge = Judge(project.checkout)
     judgement = judge.judgement(claim)
     linked, conflicts = memory.linked(claim, 100), conflicts_json(memory, claim)
-    named = filter(
-        None, [claim.successor, *(one["id"] for one in conflicts), *(other.id for other in linked)]
-    )
+    named = [claim.successor, *(one["id"] for one in conflicts), *(other.id for other in linked)]
     return {
         **judge.listed(memory, claim, judgement, memory.now()),
         "seen": mark_of(claim, judge, judgement),
@@ -115,11 +108,11 @@ def show(project: Project, id: str) -> ClaimDetails:
         "set_aside": claim.set_aside,
         "contradicted": judgement.verdict == "contradicted",
         "links": [other.id for other in linked],
-        "changes": _changes(judge, claim, judgement),
+        "changes": _changes(judge, judgement),
         "conflicts": conflicts,
         "sources": _sources(project, claim),
         "history": _history(project, claim),
-        "mentions": {id_: mention(memory, other) for id_ in named if (other := memory.get(id_))},
+        "mentions": {id_: mention(memory, other) for id_ in named if id_ and (other := memory.get(id_))},
     }
 
 
@@ -139,7 +132,7 @@ def concerns(project: Project, ids: Sequence[str]) -> list[Concerns]:
     claims = [*map(memory.find, ids)]
     return [
         Concerns(
-            _changes(judge, claim, judgement),
+            _changes(judge, judgement),
             [(mention(memory, other) if other else None, why) for other, why in memory.conflicts(claim)],
         )
         for claim, judgement in zip(claims, judge.judgements(claims), strict=True)
@@ -152,24 +145,22 @@ def served(project: Project, limit: int = 10) -> Servings:
     return {"served": project.memory.usage.log(checked_limit(limit))}
 
 
-def _changes(judge: Judge, claim: Claim, judgement: Judgement) -> dict[str, str]:
+def _changes(judge: Judge, judgement: Judgement) -> dict[str, str]:
     return {
-        one.anchor.spec: change_of(judge.checkout(), claim, judgement, one)
+        one.anchor.spec: change_of(judge.checkout(), judgement, one)
         for one in judgement.places
         if one.state != "current"
     }
 
 
-def change_of(checkout: Checkout, claim: Claim, judgement: Judgement, status: AnchorStatus) -> str:
+def change_of(checkout: Checkout, judgement: Judgement, status: AnchorStatus) -> str:
     if status.state == "moved":
         return f"moved to {status.now}"
     doubt = next((doubt for doubt in judgement.doubts if doubt.status == status), None)
     change = change_behind(checkout, doubt or Doubt(status))
-    when = (
-        f' in {change.commit[:7]} "{change.subject}"'
-        if change.commit
-        else ", uncommitted" * change.uncommitted
-    )
+    when = ", uncommitted" * change.uncommitted
+    if change.commit:
+        when = f' in {change.commit[:7]} "{change.subject}"'
     return (
         f"{status.state}: {change.summary}{when}"
         + "; the code now contradicts the claim" * change.contradicts

@@ -43,9 +43,9 @@ def new_event(
     return cast("Event", {**event, **{name: value for name, value in given.items() if value}})
 
 
-def fields_of(event: Event) -> Fields:
+def fields_of(event: Mapping[str, Any]) -> Fields:
     """Those that it sets. A newer format's `set` may have any shape."""
-    return stated if isinstance(stated := event.get("set"), dict) else {}
+    return cast("Fields", stated) if isinstance(stated := event.get("set"), dict) else {}
 
 
 def blanked(record: Mapping[str, Any]) -> Record:

@@ -174,10 +174,8 @@ def _evidence(known: Sequence[Event], by_id: Mapping[str, Event], detached: _Ref
     ordered = known if len(by_id) == 1 else filter(_is_known, in_order(by_id.values()))
     cited = [(event["id"], item) for event in ordered for item in event.get("evidence", ())]
     # Two clones may each detach what the other kept, and a claim is never without evidence.
-    kept = [item for id_, item in cited if (id_, item["source"]) not in detached] or [
-        item for _, item in cited
-    ]
-    unique = {(item["source"], item["relation"]): item for item in kept}
+    kept = [(id_, item) for id_, item in cited if (id_, item["source"]) not in detached] or cited
+    unique = {(item["source"], item["relation"]): item for _, item in kept}
     return [
         Evidence(
             one["source"], one["kind"], one["relation"], one["locator"], one.get("hash"), one.get("snapshot")

@@ -38,6 +38,7 @@ _log = logging.getLogger(__name__)
 
 _POSTINGS = 3000
 _MOST_GLOBS = 2000
+_MOST_PERSONAL = 20
 _DERIVED = 100  # the most derived claims that a lookup by anchor reads past
 _SHORTEST_ID = 4
 _P = ParamSpec("_P")
@@ -156,7 +157,7 @@ class Memory:
 
     def _bind_waiting(self) -> None:
         """Binds the anchors that were waiting for a half-written file, where that can be read by now."""
-        for claim in self._waiting():
+        for claim in self._of_each(lambda index: () if index.personal else index.keyed("waiting:")):
             anchors = bind_waiting(self._code(), claim.anchors, claim.text)
             if anchors == list(claim.anchors):
                 continue
@@ -171,10 +172,6 @@ class Memory:
             except MemorixError as error:  # it stays unchecked, and says so
                 _log.warning("The claim %s is not bound yet: %s", claim.id, error)
                 return
-
-    @_mending
-    def _waiting(self) -> list[Claim]:
-        return self._project.catalogue.keyed("waiting:")
 
     def _code(self) -> "Checkout":
         """The checkout as it was at the last look. It is not held, since it maps the index's files."""
@@ -263,73 +260,51 @@ class Memory:
     def terms(self, claim: Claim) -> dict[str, int]:
         return self.shelf(claim.scope).catalogue.terms(claim.number)
 
-    @_mending
     def anchored(self, spec: str, limit: int = 20) -> list[Claim]:
         """Live claims bound to a path (its symbols included) or to `path::Symbol`, newest first."""
-        return [
-            claim
-            for catalogue in self._catalogues()
-            for claim in _fairly(map(catalogue.at, catalogue.rows(f"anchor:{spec}", limit + _DERIVED)), limit)
-        ]
+        key, most = f"anchor:{spec}", limit + _DERIVED
+        return self._of_each(lambda index: _fairly(map(index.at, index.rows(key, most)), limit))
 
-    @_mending
     def terms_from(self, start: str, limit: int) -> list[str]:
-        return [term for catalogue in self._catalogues() for term in catalogue.terms_from(start, limit)]
+        return self._of_each(lambda index: index.terms_from(start, limit))
 
-    @_mending
     def holding(self, words: Sequence[str], limit: int, live: bool = True) -> list[Claim]:
-        return [claim for catalogue in self._catalogues() for claim in catalogue.holding(words, limit, live)]
+        return self._of_each(lambda index: index.holding(words, limit, live))
 
-    @_mending
     def globs(self) -> list[str]:
         """The patterns by which rule files say where they apply."""
-        keys = (key for catalogue in self._catalogues() for key in catalogue.keys_from("glob:", _MOST_GLOBS))
+        keys = self._of_each(lambda index: index.keys_from("glob:", _MOST_GLOBS))
         return [key.removeprefix("glob:") for key in keys]
 
-    @_mending
     def covering(self, path: str, limit: int) -> list[Claim]:
         """The live claims that apply to this file and not to every one: up to `limit` for each pattern."""
         keys = [f"glob:{glob}" for glob in self.globs() if covers([glob], path)]
-        found = (
-            one for key in keys for catalogue in self._catalogues() for one in catalogue.keyed(key, limit)
-        )
+        found = (claim for key in keys for claim in self._keyed(key, limit))
         return list({claim.id: claim for claim in found if covers(claim.globs, path)}.values())
 
-    @_mending
     def on_files_named(self, name: str, limit: int) -> list[Claim]:
         """Live claims bound to a file of this base name, with or without its extension."""
-        key = f"file:{name.lower()}"
-        return [claim for catalogue in self._catalogues() for claim in catalogue.keyed(key, limit)]
+        return self._keyed(f"file:{name.lower()}", limit)
 
-    @_mending
     def archived(self, weights: Mapping[str, float], limit: int) -> list[Claim]:
         """The archived claims that match these terms best."""
-        if not any(catalogue.rows("archived:", 1, live=False) for catalogue in self._catalogues()):
+        if not self._of_each(lambda index: index.rows("archived:", 1, live=False)):
             return []
         hits = self.matching(weights, 4 * limit, live=False)
         return [hit.claim for hit in hits if hit.claim.retired == "archived"][:limit]
 
-    @_mending
     def pinned(self, limit: int = 20) -> list[Claim]:
-        return [claim for catalogue in self._catalogues() for claim in catalogue.keyed("pinned:", limit)]
+        return self._keyed("pinned:", limit)
 
-    @_mending
-    def personal(self, limit: int = 20) -> list[Claim]:
+    def personal(self) -> list[Claim]:
         """The newest live claims of the user's scope."""
-        if self._user not in self.shelves():
-            return []
-        return self._user.catalogue.newest(limit)
+        return self._of_each(lambda index: index.newest(_MOST_PERSONAL) if index.personal else ())
 
-    @_mending
     def last_changed(self, limit: int) -> list[Claim]:
         """Up to `limit` live claims of each ledger, found without decoding the rest."""
-        return [
-            claim
-            for catalogue in self._catalogues()
-            for claim in catalogue.claims(
-                row for _, row in catalogue.facets.select("live", {}, None, limit)[1]
-            )
-        ]
+        return self._of_each(
+            lambda index: index.claims(row for _, row in index.facets.select("live", {}, None, limit)[1])
+        )
 
     @_mending
     def neighbours(self, claim: Claim) -> list[Claim]:
@@ -354,14 +329,11 @@ class Memory:
         later = later_word(catalogue, claim)
         return later if later and later.servable(self.now()) and self.of_this_worktree([later]) else None
 
-    @_mending
     def linked(self, claim: Claim, limit: int = 10) -> list[Claim]:
         """The live claims that it links to or that link to it. A link follows its target's revisions."""
         found = [self.standing(other) for id_ in claim.links[:limit] if (other := self.get(id_))]
         for id_ in dict.fromkeys((*claim.ids, *claim.replaces, *claim.lineage)):
-            found += [
-                other for catalogue in self._catalogues() for other in catalogue.keyed(f"link:{id_}", limit)
-            ]
+            found += self._keyed(f"link:{id_}", limit)
         others = {other.id: other for other in found if other.live and other.id != claim.id}
         return list(others.values())[:limit]
 
@@ -386,14 +358,12 @@ class Memory:
         """All of them, oldest first."""
         return (claim for catalogue in self._catalogues() for claim in catalogue.each())
 
-    @_mending
     def unsettled(self) -> list[Claim]:
         """The live claims that are drafts or disputed."""
-        return [claim for catalogue in self._catalogues() for claim in catalogue.unsettled()]
+        return self._of_each(Catalogue.unsettled)
 
-    @_mending
     def every(self, live: bool = True) -> list[Claim]:
-        return [claim for catalogue in self._catalogues() for claim in catalogue.each(live)]
+        return self._of_each(lambda index: index.each(live))
 
     @_mending
     def shared(self) -> list[Claim]:
@@ -418,9 +388,8 @@ class Memory:
     @_mending
     def unread(self) -> dict[str, str]:
         """The shared event files that were refused, each with the reason."""
-        return (
-            self._project.shared.faults() if self._project in self.shelves() and self._project.files else {}
-        )
+        shelf = self._project
+        return shelf.shared.faults() if shelf in self.shelves() and shelf.files else {}
 
     @_mending
     def as_of(self, moment: str, claims: Sequence[Claim]) -> list[Claim]:
@@ -437,71 +406,60 @@ class Memory:
     def get(self, id_: str) -> Claim | None:
         return next(filter(None, (catalogue.by_id(id_) for catalogue in self._catalogues())), None)
 
-    @_mending
     def by_prefix(self, start: str, limit: int) -> list[Claim]:
         """Up to `limit` of each ledger whose id starts so; for an empty start, the newest live ones."""
-        return [
-            claim
-            for catalogue in self._catalogues()
-            for claim in (catalogue.by_prefix(start, limit) if start else catalogue.newest(limit))
-        ]
+        return self._of_each(lambda index: index.by_prefix(start, limit) if start else index.newest(limit))
 
-    @_mending
     def worded(self, text: str) -> list[Claim]:
         """The claim of each ledger that has these very words, retired or not."""
-        return [
-            claim for catalogue in self._catalogues() if (claim := catalogue.by_identity(wording_key(text)))
-        ]
+        return self._of_each(lambda index: filter(None, [index.by_identity(wording_key(text))]))
 
-    @_mending
     def citing(self, locator: str) -> list[Claim]:
         """Those with this locator, up to any `#`, in their evidence, retired or not."""
-        return [
-            claim for catalogue in self._catalogues() for claim in catalogue.ever_keyed(f"cites:{locator}")
-        ]
+        return self._of_each(lambda index: index.ever_keyed(f"cites:{locator}"))
 
-    @_mending
     def anchored_paths(self) -> list[str]:
         """The files that live claims are about, other than claims that were only derived from commits."""
-        return [path for catalogue in self._catalogues() for path in catalogue.paths()]
+        return self._of_each(Catalogue.paths)
 
     @_mending
     def history(self, claim: Claim) -> list[Event]:
         """Its events, each after those that it follows."""
         return in_order(self.shelf(claim.scope).history(claim))
 
-    @_mending
     def find(self, reference: str | int) -> Claim:
         """The claim that an id, the start of one, or a number names, retired or not.
 
         An imported claim is also found by the id that its source gave it.
         """
-        name = one_line(str(reference)).strip("[]# ").lower()
-        if alias := re.fullmatch(r"(u?)([0-9]{1,15})", name):
-            shelf = self._user if alias[1] else self._project
-            one = shelf.catalogue.by_number(int(alias[2])) if shelf in self.shelves() else None
-            found = [one] if one else []
-        else:
-            found = self.by_prefix(name, 5) if name else []
-            found = (
-                found
-                or [one for each in self._catalogues() for one in each.ever_keyed(f"known-as:{name}", 1)][:1]
-            )
+        found, name = self._named(reference), one_line(str(reference), 40)
         if not found:
-            raise MemorixError(
-                f"No claim has the id {one_line(str(reference), 40)!r}. `memorix search` lists ids."
-            )
+            raise MemorixError(f"No claim has the id {name!r}. `memorix search` lists ids.")
         if len(found) > 1:
-            choices = ", ".join(self.short_id(claim) for claim in found)
+            choices = ", ".join(map(self.short_id, found))
             raise MemorixError(
                 f"Several claims' ids start with {name!r}, such as {choices}. Give more of it."
             )
         return found[0]
 
-    @_mending
+    def look_up(self, reference: str) -> Claim | None:
+        """As `find`, for what a file cites: None unless it names one claim."""
+        return found[0] if len(found := self._named(reference)) == 1 else None
+
+    def _named(self, reference: str | int) -> list[Claim]:
+        name = one_line(str(reference)).strip("[]# ").lower()
+        if alias := re.fullmatch(r"(u?)([0-9]{1,15})", name):
+            personal, number = bool(alias[1]), int(alias[2])
+            found = self._of_each(
+                lambda index: [index.by_number(number)] if index.personal == personal else ()
+            )
+            return list(filter(None, found))
+        started = self.by_prefix(name, 5) if name else []
+        return started or self._of_each(lambda index: index.ever_keyed(f"known-as:{name}", 1))[:1]
+
     def short_id(self, claim: Claim) -> str:
         """The shortest start of its id that names no other claim."""
-        others = [other for catalogue in self._catalogues() for other in catalogue.ids_beside(claim.id)]
+        others = self._of_each(lambda index: index.ids_beside(claim.id))
         shared = max((len(commonprefix([claim.id, other])) for other in others), default=0)  # noqa: RUF071
         return claim.id[: max(_SHORTEST_ID, shared + 1)]
 
@@ -526,3 +484,11 @@ class Memory:
 
     def _catalogues(self) -> list[Catalogue]:
         return [shelf.catalogue for shelf in self.shelves()]
+
+    @_mending
+    def _of_each(self, read: Callable[[Catalogue], Iterable[_T]]) -> list[_T]:
+        """What the project's index gives, and then the user's."""
+        return [found for shelf in self.shelves() for found in read(shelf.catalogue)]
+
+    def _keyed(self, key: str, limit: int) -> list[Claim]:
+        return self._of_each(lambda index: index.keyed(key, limit))

@@ -79,15 +79,10 @@ def claim_timeline(project: Project) -> Timeline:
     ]
     span = max([_FEWEST_DAYS, *(age + 1 for age, *_ in learned)])
     days = next((length for length in (1, 7) if span <= length * _MOST_PERIODS), 30)
-    periods: list[Period] = [
-        {
-            "start": (today - timedelta((back + 1) * days - 1)).isoformat(),
-            "in_use": 0,
-            "drafts": 0,
-            "retired": 0,
-        }
-        for back in range(min(_MOST_PERIODS, -(-span // days)))
-    ]
+    starts = (
+        today - timedelta((back + 1) * days - 1) for back in range(min(_MOST_PERIODS, -(-span // days)))
+    )
+    periods = [Period(start=start.isoformat(), in_use=0, drafts=0, retired=0) for start in starts]
     earlier = 0
     for age, in_use, drafts, retired in learned:
         if age // days < len(periods):
@@ -214,13 +209,8 @@ def knowledge_map(project: Project, query: str = "", *, path: str = "", limit: i
     origins = [origin_of(claim) for claim in claims]
     nodes = [_claim_node(report, origin.id) for report, origin in zip(reports, origins, strict=True)]
     edges = [*_between(project, claims)]
-    tied = [
-        (path, report["id"])
-        for report in reports
-        for path in dict.fromkeys(
-            str(one["now"] or one["anchor"]).partition("::")[0] for one in report["anchors"]
-        )
-    ]
+    specs = ((str(one["now"] or one["anchor"]), claim["id"]) for claim in reports for one in claim["anchors"])
+    tied = list(dict.fromkeys((spec.partition("::")[0], id_) for spec, id_ in specs))
     cited, titles = _citations(project, claims)
     left_out = 0
     for type_, pairs, most in (("file", tied, _MOST_FILES), ("page", cited, _MOST_PAGES)):

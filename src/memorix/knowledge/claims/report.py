@@ -132,10 +132,6 @@ class Judge:
         return status
 
 
-def anchor_statuses(claims: Sequence[Claim], checkout: Callable[[], Checkout]) -> list[list[AnchorStatus]]:
-    return Judge(checkout).statuses(claims)
-
-
 def judgements(claims: Sequence[Claim], checkout: Callable[[], Checkout]) -> list[Judgement]:
     return Judge(checkout).judgements(claims)
 
@@ -153,12 +149,7 @@ def reported(
 
 
 def claim_json(
-    claim: Claim,
-    judgement: Judgement,
-    *,
-    now: str,
-    complete: bool = True,
-    branch: str | None = None,
+    claim: Claim, judgement: Judgement, *, now: str, complete: bool = True, branch: str | None = None
 ) -> ClaimJson:
     """`complete` is whether the scan behind the judgement saw the whole project."""
     return {

@@ -217,10 +217,8 @@ def replaced(checkout: Checkout | None, held: Sequence[Anchor], bound: Sequence[
 
 def without(checkout: Checkout | None, anchors: Sequence[Anchor], specs: Sequence[str]) -> list[Anchor]:
     """A spec names an anchor as it was bound, or by where its code is now."""
-    now = [one.now for one in judge(checkout, anchors)] if checkout and specs else [None] * len(anchors)
-    return [
-        one for one, moved in zip(anchors, now, strict=True) if one.spec not in specs and moved not in specs
-    ]
+    moved = {one.anchor for one in judge(checkout, anchors) if one.now in specs} if checkout and specs else ()
+    return [one for one in anchors if one.spec not in specs and one not in moved]
 
 
 def require_held(checkout: Checkout | None, anchors: Sequence[Anchor], specs: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from memorix.core.errors import MemorixError
@@ -11,7 +12,7 @@ from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.answers import Answer, answer
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.curation import revise
+from memorix.knowledge.claims.curation import change_claim, revise
 from memorix.knowledge.claims.events import OPENING, in_order
 from memorix.knowledge.claims.index.shelf import Shelf
 from memorix.knowledge.claims.recorder import Recorder
@@ -42,22 +43,19 @@ def promote(
             return {**revision, "not_promoted": True}
         claim = memory.find(revision["id"])
 
-    def change(recorder: Recorder) -> bool:
-        return record_promotion(recorder, recorder.now(claim.id), trigger, tags)
-
-    if memory.write(claim.scope, by, change) or reworded:
-        return answer(project, memory.find(claim.id), "promoted", "promoted")
+    claim, changed = change_claim(project, claim, by, partial(record_promotion, trigger=trigger, tags=tags))
+    if changed or reworded:
+        return answer(project, claim, "promoted", "promoted")
     return answer(project, claim, "unchanged", "already-a-skill")
 
 
 @operation
 def demote(project: Project, id: str, *, by: str = "api") -> Answer:
     """Undoes `promote`. A mini-skill that was never another kind of claim is forgotten."""
-    memory, claim = project.memory, project.memory.find(id)
+    claim = project.memory.find(id)
     if claim.kind != KIND or claim.retired:
         return answer(project, claim, "unchanged", "no-skill")
-    memory.write(claim.scope, by, lambda recorder: _record_demotion(recorder, claim))
-    claim = memory.find(claim.id)
+    claim, _ = change_claim(project, claim, by, _record_demotion)
     return answer(project, claim, "demoted", "demoted", state=claim.retired or f"a {claim.kind}")
 
 
@@ -79,7 +77,6 @@ def record_promotion(
 
 
 def _record_demotion(recorder: Recorder, claim: Claim) -> None:
-    """It becomes what it was before. One that was never anything else is forgotten."""
     if (earlier := first_kind(recorder.shelf, claim)) != KIND:
         changes = {"kind": earlier, "tags": _without_trigger(claim.tags)}
         recorder.event("amended", claim, reason="It is no longer a mini-skill.", set=changes)

@@ -15,9 +15,9 @@ from operator import ne
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
-from memorix.codegraph import providers
 from memorix.codegraph.anchors import bind
 from memorix.codegraph.checkout import Checkout
+from memorix.codegraph.providers.languages import language_of, language_role
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
 from memorix.core.limits import LARGEST_CHECKED, size
@@ -29,7 +29,6 @@ from memorix.knowledge.documents.references import Reference, is_stand_in, refer
 from memorix.knowledge.documents.removals import Removals
 
 if TYPE_CHECKING:
-    from memorix.codegraph.checkout import Checkout
     from memorix.project import Project
 
 Kind = Literal["path", "symbol", "command"]
@@ -120,12 +119,9 @@ class DocumentChecker:
         for reference in named:
             if (problem := problems[reference[1:]]) and not (problem.unknown and is_foreign):
                 text, message = (one_line(redact(part), 600) for part in (problem.reference, problem.message))
-                findings.setdefault(
-                    (reference.line, text),
-                    DeadReference(
-                        path=path, line=reference.line, kind=problem.kind, reference=text, message=message
-                    ),
-                )
+                line, kind = reference.line, problem.kind
+                found = DeadReference(path=path, line=line, kind=kind, reference=text, message=message)
+                findings.setdefault((line, text), found)
         return list(findings.values())
 
     @cached_property
@@ -199,7 +195,7 @@ class _Document:
         if reference.form == "module":
             return self._module(reference)
         name = reference.text.partition("::")[0]
-        if reference.form != "symbol" or ("." in name and providers.language_of(name)):
+        if reference.form != "symbol" or ("." in name and language_of(name)):
             return self._path(reference)
         return self._symbol(reference) or self._module(reference._replace(hedged=True))
 
@@ -263,20 +259,16 @@ class _Document:
         def at_place(commit: str) -> str | None:
             return next(filter(None, (removals.of_path(place, commit) for place in places)), None)
 
+        def is_told_as_ours() -> bool:
+            return self._is_ours and (
+                reference.form == "tree" or not (reference.hedged or self._is_named_in_code(short))
+            )
+
         def at_ending(commit: str) -> str | None:
             path = None if link else removals.ending_in(short, commit)
-            if (
-                path
-                and role_of(path, ()) not in ("source", "test")
-                and not (reference.form == "tree" and self._is_ours)
-            ):
-                # Any other file may be one that the code makes, or that its users have.
-                path = (
-                    path
-                    if self._is_ours and not (reference.hedged or self._is_named_in_code(short))
-                    else None
-                )
-            return removals.of_path(path, commit) if path else None
+            # Any file but code may be one that the code makes, or that its users have.
+            is_meant = path and (role_of(path, ()) in ("source", "test") or is_told_as_ours())
+            return removals.of_path(path, commit) if path and is_meant else None
 
         name = posixpath.basename(short)
         message = self._once_true(reference, name, at_place)
@@ -286,7 +278,7 @@ class _Document:
         return message or self._once_true(reference, name, at_ending)
 
     def _looks_ours(self, reference: Reference, starts: list[str], short: str) -> bool:
-        language = providers.language_of(short)
+        language = language_of(short)
         if reference.hedged or is_stand_in(short):
             return False
         if reference.form == "link":
@@ -294,7 +286,7 @@ class _Document:
         if reference.text.startswith("/") or not re.search(r"/|\\|::", reference.text):
             return False
         top = short.partition("/")[0]
-        is_code = language is not None and providers.LANGUAGES[language].role == "code"
+        is_code = language_role(short) == "code"
         if top.startswith(".") and top != ".github" and not is_code:
             return False  # a tool's folder, which each user fills
         if any(self._checker.has(posixpath.join(start, top)) for start in starts):
@@ -342,7 +334,7 @@ class _Document:
             return None
         message = self._once_true(reference, own, partial(self._removals.of_symbol, name))
         if not message and not reference.hedged and not is_stand_in(written):
-            if lacks and (not holders or providers.language_of(homes[0]) in _EXPLICIT_MEMBERS):
+            if lacks and (not holders or language_of(homes[0]) in _EXPLICIT_MEMBERS):
                 message = f"{owner} has no {own}.{checker.namesake(own)}"
             elif self._is_ours and not owners and call and _CODE_LIKE.search(own) and checkout.is_whole:
                 return _Problem("symbol", reference.text, f"{own} is nowhere in the code.", unknown=own)

@@ -102,11 +102,8 @@ class Commands:
                 name = match["name"]
                 manifests, defined = self._defined(runner)
                 patterns = (re.escape(known).replace("%", ".*") for known in defined if "%" in known)
-                if (
-                    name in defined
-                    or name in self._checkout.files
-                    or any(re.fullmatch(p, name) for p in patterns)
-                ):
+                is_defined = name in defined or any(re.fullmatch(pattern, name) for pattern in patterns)
+                if is_defined or name in self._checkout.files:
                     return None
                 where = manifests[0] if len(manifests) == 1 else "the project"
                 close = nearest(name, sorted(defined), likeness=0.7)

@@ -81,15 +81,10 @@ class Removals:
         """A file or folder that the project had at `commit`."""
         if path in self._tree(commit):
             return self._what_became_of(bind_at(self._checkout, commit, path), path)
-        inside = [
-            other.removeprefix(f"{path}/") for other in self._tree(commit) if other.startswith(f"{path}/")
-        ]
+        inside = [one.removeprefix(f"{path}/") for one in self._tree(commit) if one.startswith(f"{path}/")]
         marks = tuple(inside[:: max(1, len(inside) // _FOLDER_MARKS)])
-        return (
-            self._what_became_of(Anchor(path, kind="folder", commit=commit, marks=marks), path)
-            if marks
-            else None
-        )
+        folder = Anchor(path, kind="folder", commit=commit, marks=marks)
+        return self._what_became_of(folder, path) if marks else None
 
     def of_path_ever(self, path: str) -> str | None:
         if not self._head:

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from typing import Any, NamedTuple
 
-from memorix.codegraph import providers
 from memorix.codegraph.anchors.tokens import code_tokens
+from memorix.codegraph.providers.languages import language_of, language_role
 from memorix.core.redaction import REDACTED
 from memorix.core.sentences import sentences
 from memorix.core.terms import STOP_WORDS
 from memorix.core.text import strings_in
 from memorix.knowledge.claims.claim import digest
-from memorix.knowledge.claims.events import blanked
+from memorix.knowledge.claims.events import blanked, fields_of
 from memorix.knowledge.workspace.pages.markup import short, unescaped
 from memorix.store.ledger import ERASURES, Record, erasures, items_in, text_in
 
@@ -36,36 +36,6 @@ class SensitiveWords(NamedTuple):
     secrets: frozenset[str] = frozenset()  # look like one
     suspects: frozenset[str] = frozenset()  # names, numbers, and words that stand beside talk of a secret
     own: frozenset[str] = frozenset()  # all that no other claim and no code uses
-
-
-def sensitive_words(
-    texts: Iterable[str], asides: Iterable[str], names: Set[str], values: Set[str], usual: Set[str]
-) -> SensitiveWords:
-    """`texts` are the claim's, and `asides` its reasons and evidence.
-
-    `names` and `values` are those in anchored code. `usual` are the words of the other claims.
-    """
-    secrets: set[str] = set()
-    suspects: set[str] = set()
-    own: set[str] = set()
-    for text in texts:
-        for sentence in sentences(text):
-            words = [word for word in words_in(sentence) if not _is_name(word, names)]
-            secrets.update(_secrets(sentence, words, values))
-            own.update(words)
-            is_about_secrets = _ABOUT_SECRETS.search(sentence)
-            suspects.update(
-                word
-                for word in words
-                if not _ABOUT_SECRETS.fullmatch(word)
-                and (is_about_secrets or word.lower() in values or _stands_out(word, sentence))
-            )
-    for sentence in (sentence for aside in asides for sentence in sentences(aside)):
-        secrets.update(_secrets(sentence, list(words_in(sentence)), values))
-    sure = frozenset(word.lower() for word in secrets if not _is_name(word, names))
-    return SensitiveWords(
-        sure, *(sure | ({word.lower() for word in some} - usual) for some in (suspects, own))
-    )
 
 
 def words_in(text: str) -> Iterator[str]:
@@ -136,13 +106,13 @@ class Quotes:
         self._citing: dict[str, set[str]] = defaultdict(set)  # claims, by source
         self._reasons: set[str] = set()  # on the purged claims' events
         self._sources: dict[str, str] = {}  # their texts
-        self._names: set[str] = set()
+        self._names: set[str] = set()  # in anchored code, as the values are
         self._values: set[str] = set()
         self._seen_code: set[tuple[str, str]] = set()
         texts: list[str] = []
         for record in records:
             self._learn(record)
-            if record.get("claim") in self.ids and (text := text_of(record)):
+            if record.get("claim") in self.ids and (text := text_in(fields_of(record), "text")):
                 texts.append(text)
         self.texts: list[str] = list(dict.fromkeys([*texts, *(known.texts if known else ())]))
         self.words: SensitiveWords = self._sensitive_words()
@@ -185,7 +155,10 @@ class Quotes:
                 return blanked(record)
             rest = self._source(record)
         else:
-            rest = {name: self._field(name, value) for name, value in record.items()}
+            said = {name: value for name, value in record.items() if name not in _STRUCTURE}
+            rest = record | {
+                name: self._erased(value, name not in _REFERENCES) for name, value in said.items()
+            }
             if record["type"] == "proposal" and self._is_about_them(record):
                 return {name: record[name] for name in ("type", "id", "at")}
         return record if rest == record else {**rest, ERASURES: erasures(record) + 1}
@@ -195,7 +168,7 @@ class Quotes:
             self._sources[record["id"]] = text_in(record, "text")
         if record["type"] != "event":
             return
-        claim, stated = text_in(record, "claim"), _stated(record)
+        claim, stated = text_in(record, "claim"), fields_of(record)
         self._wordings[claim] += filter(None, (text_in(stated, name) for name in _WORDING))
         self._wordings[claim] += [item for name in _LISTED_WORDING for item in items_in(stated, name)]
         for item in items_in(record, "evidence", dict):
@@ -215,9 +188,9 @@ class Quotes:
 
     def _learn_code(self, path: str, text: str) -> None:
         """Outside a program, as in a shell script or a config file, a bare word may be a password."""
-        language, source = providers.language_of(path), text.encode("utf-8", "replace")
+        language, source = language_of(path), text.encode("utf-8", "replace")
         self._values.update(value.lower() for value in re.findall(r"""(?<=["'])[^"'\n]+(?=["'])""", text))
-        if language and language != "shell" and providers.LANGUAGES[language].role == "code":
+        if language != "shell" and language_role(path) == "code":
             tokens = code_tokens(source, 0, len(source), language)
             self._names.update(token.text.lower() for token in tokens if token.text.isidentifier())
         else:
@@ -227,10 +200,30 @@ class Quotes:
         said = [text for id_ in self.ids for text in self._wordings.get(id_, ())]
         if not said:
             return SensitiveWords()
-        own = (self._sources.get(id_, "") for id_, claims in self._citing.items() if claims <= self.ids)
+        names, values = self._names, self._values
+        secrets: set[str] = set()
+        suspects: set[str] = set()
+        own: set[str] = set()
+        for sentence in (sentence for text in said for sentence in sentences(text)):
+            words = [word for word in words_in(sentence) if not _is_name(word, names)]
+            secrets.update(_secrets(sentence, words, values))
+            own.update(words)
+            is_about_secrets = _ABOUT_SECRETS.search(sentence)
+            suspects.update(
+                word
+                for word in words
+                if not _ABOUT_SECRETS.fullmatch(word)
+                and (is_about_secrets or word.lower() in values or _stands_out(word, sentence))
+            )
+        evidence = (self._sources.get(id_, "") for id_, claims in self._citing.items() if claims <= self.ids)
+        for sentence in (sentence for aside in (*self._reasons, *evidence) for sentence in sentences(aside)):
+            secrets.update(_secrets(sentence, list(words_in(sentence)), values))
         others = (text for id_, texts in self._wordings.items() if id_ not in self.ids for text in texts)
         usual = {word.lower() for text in others for word in words_in(text)}
-        return sensitive_words(said, [*self._reasons, *own], self._names, self._values, usual)
+        sure = frozenset(word.lower() for word in secrets if not _is_name(word, names))
+        return SensitiveWords(
+            sure, *(sure | ({word.lower() for word in some} - usual) for some in (suspects, own))
+        )
 
     def _event(self, event: Record) -> Record:
         rest, kept = dict(event), self._wording([event.get("claim")])
@@ -238,7 +231,7 @@ class Quotes:
             named = (*items_in(event, "distinct"), *(text_in(event, one) for one in ("against", "successor")))
             is_about_them = reason in self._reasons or not self.ids.isdisjoint(named)
             rest["reason"] = self._prose(reason, kept, self._own if is_about_them else self._suspect)
-        if anchors := items_in(_stated(event), "anchors", dict):
+        if anchors := items_in(fields_of(event), "anchors", dict):
             rest["set"] = {**event["set"], "anchors": [self._anchor(anchor, kept) for anchor in anchors]}
         if evidence := items_in(event, "evidence", dict):
             rest["evidence"] = [self._reference(item, text_in(item, "source")) for item in evidence]
@@ -298,9 +291,6 @@ class Quotes:
             or self.has_secret(patch)
         )
 
-    def _field(self, name: str, value: Any) -> Any:
-        return value if name in _STRUCTURE else self._erased(value, name not in _REFERENCES)
-
     def _erased(self, value: Any, words: bool) -> Any:
         if isinstance(value, dict):
             return {
@@ -331,15 +321,6 @@ class Quotes:
 def outline(text: str) -> str:
     """Knows a purged line again by the lengths of its words and one byte of its hash, which spell nothing."""
     return digest(re.sub(r"\S", "x", text), digest(text)[:2])
-
-
-def text_of(event: Record) -> str:
-    return text_in(_stated(event), "text")
-
-
-def _stated(event: Record) -> Record:
-    """Reads any format's events as far as it can: a purge must not depend on knowing them."""
-    return stated if isinstance(stated := event.get("set"), dict) else {}
 
 
 def _replaced(words: re.Pattern[str], text: str, kept: str, mark: str = ERASED) -> str:

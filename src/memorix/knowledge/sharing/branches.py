@@ -151,7 +151,7 @@ def _finding(
 ) -> BranchFinding:
     symbols = checkout.symbols(status.path) if status.path in checkout.files else []
     name = status.anchor.symbol or status.anchor.path
-    change = change_of(checkout, claim, judgement, status)
+    change = change_of(checkout, judgement, status)
     return {
         "rule": "stale-claim",
         "path": status.path,

@@ -14,7 +14,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import cast
 
-from memorix.codegraph import providers
 from memorix.codegraph.anchors import Anchor
 from memorix.codegraph.anchors.history import blobs_at, holds
 from memorix.codegraph.anchors.reader import CheckoutReader
@@ -22,6 +21,7 @@ from memorix.codegraph.anchors.shapes import Version, shape_of, version_of
 from memorix.codegraph.anchors.summaries import plain_value
 from memorix.codegraph.anchors.values import lost, marks_of, stated_values
 from memorix.codegraph.files import Skipped, as_source, read_bytes
+from memorix.codegraph.providers.languages import language_role
 from memorix.codegraph.verdicts.model import USERS
 from memorix.core.limits import LARGEST_EVENT_FILE
 from memorix.core.redaction import redact
@@ -337,6 +337,4 @@ class PushedCode:
 
 def _tells_names_from_values(version: Version) -> bool:
     """In a shell script, a config file or prose, a bare word may be a password."""
-    language = version.language
-    is_code = bool(language and providers.LANGUAGES[language].role == "code")
-    return is_code and language != "shell" and not version.is_lite
+    return language_role(version.path) == "code" and version.language != "shell" and not version.is_lite

@@ -3,7 +3,7 @@ import pytest
 from memorix import api
 from memorix.api import MemorixError
 from memorix.knowledge.claims.curation import dispute
-from memorix.knowledge.claims.skills import promote
+from memorix.knowledge.claims.skills import demote, promote
 
 LESSON = "Register the webhook before the first charge, or refunds are lost."
 TASK = "Add Adyen as a payment provider"
@@ -37,3 +37,15 @@ def test_a_doubted_or_retired_claim_is_not_promoted(project):
     api.forget(project, id_)
     with pytest.raises(MemorixError, match="is forgotten"):
         promote(project, id_)
+
+
+def test_the_pages_follow_a_promotion_and_its_undoing(make_repo, open_project):
+    project = open_project(make_repo({"pay.py": "def charge():\n    return 1\n"}))
+    id_ = api.remember(project, LESSON)["id"]
+    api.init_workspace(project)
+    api.compile_wiki(project)
+    api.run_jobs(project)
+    for change, heading in ((promote, "## Conventions"), (demote, "## How it works")):
+        change(project, id_)
+        api.run_jobs(project)
+        assert heading in api.show_page(project, "page:general")["text"]

@@ -1,7 +1,5 @@
 """Looks over what is known and proposes what would improve it. It changes no claim and writes no file."""
 
-import logging
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypedDict
 
@@ -17,12 +15,9 @@ from memorix.knowledge.workspace.pages.compiling import plan
 from memorix.knowledge.workspace.review import proposals
 from memorix.knowledge.workspace.workflows.improvements import analyse
 
-_log = logging.getLogger(__name__)
-
 MOST_EXAMINED = 1000  # claims
 _SIGHTINGS, _DAYS = 3, 2
 _MANY_CLAIMS = 3
-_TABLE = "CREATE TABLE IF NOT EXISTS reflection (only INTEGER PRIMARY KEY, below INTEGER)"
 
 _Offers = Iterator[str | None]  # files a proposal at each step, and gives its id
 _LEAST_SHARED = 3  # words that carry meaning
@@ -45,14 +40,9 @@ class Reflection(TypedDict):
 
 
 def look_over(
-    memory: Memory,
-    checkout: Callable[[], Checkout],
-    workspace: Workspace | None,
-    by: str,
-    limit: int,
-    effort: int = MOST_EXAMINED,
+    memory: Memory, checkout: Callable[[], Checkout], workspace: Workspace | None, by: str, limit: int
 ) -> Reflection:
-    """Makes at most `limit` new proposals, and examines at most `effort` claims, the newest first."""
+    """Makes at most `limit` new proposals, and examines at most `MOST_EXAMINED` claims, the newest first."""
     memory.expire()
     ledger = memory.ledger
     waiting = {one["id"] for one in proposals.pending(ledger)}
@@ -73,7 +63,7 @@ def look_over(
     now = memory.now()
     # The user's own claims are left alone: a proposal would copy their words into this project's ledger.
     claims = [claim for claim in memory.live() if claim.scope != "user" and _is_settled(claim, now)]
-    below = _resume_point(memory)
+    below = memory.usage.resume_point()
     remaining = [claim for claim in reversed(claims) if below is None or claim.number < below]
     examined = 0
     complete = True
@@ -82,12 +72,12 @@ def look_over(
         with workspace.locked():  # or a compile could write a page between our reading and our proposing it
             memory.expire()
             complete = take(_files(memory, here, workspace, by))
-    for claim in remaining[:effort] if complete else ():
+    for claim in remaining[:MOST_EXAMINED] if complete else ():
         if not take(_about(memory, claim, checkout, by)):
             break
         examined += 1
         below = claim.number
-    _resume_at(memory, below if examined < len(remaining) else None)
+    memory.usage.resume_at(below if examined < len(remaining) else None)
     complete = complete and examined == len(remaining)
     return {"proposed": proposed, "examined": examined, "claims": len(claims), "complete": complete}
 
@@ -126,24 +116,6 @@ def _propose(memory: Memory, kind: str, claims: Sequence[Claim], reason: str, by
 def _is_settled(claim: Claim, now: str) -> bool:
     """Drafts and conflicts are in the queue already."""
     return claim.servable(now) and not claim.disputed
-
-
-def _resume_point(memory: Memory) -> int | None:
-    try:
-        return next(
-            (row[0] for row in memory.usage.db.execute("SELECT below FROM reflection").fetchall()), None
-        )
-    except sqlite3.Error as error:
-        _log.debug("Reflection starts afresh: %s", error)  # also before its first run
-        return None
-
-
-def _resume_at(memory: Memory, below: int | None) -> None:
-    try:
-        memory.usage.db.execute(_TABLE)
-        memory.usage.db.execute("INSERT OR REPLACE INTO reflection VALUES (1, ?)", (below,))
-    except sqlite3.Error as error:
-        _log.info("Reflection will repeat this part: %s", error)
 
 
 def likely_duplicates(one: Claim, other: Claim) -> bool:
