@@ -16,8 +16,6 @@ from memorix.knowledge.claims.details import open_claim
 from memorix.knowledge.claims.notes import Note, Texts, listed
 from memorix.knowledge.claims.writing import remember
 from memorix.knowledge.passages.forgetting import forget_conversation, passage_named, restore_conversation
-from memorix.knowledge.workspace.pages.operations import has_page, show_page
-from memorix.knowledge.workspace.workflows.operations import names_workflow, workflow_show
 from memorix.project import Project
 from memorix.surfaces.wording.claims import answer_text, opened_text
 from memorix.surfaces.wording.conversations import forgetting_text
@@ -110,6 +108,9 @@ def context(call: Call) -> str:
 
 def _opened(call: Call, id_: str, as_json: bool, budget: int) -> str:
     """A claim, a passage, a page or a workflow."""
+    from memorix.knowledge.workspace.pages.operations import has_page, show_page
+    from memorix.knowledge.workspace.workflows.operations import names_workflow, workflow_show
+
     project = call.project
     shown: Mapping[str, object]
     if passage := passage_named(project, id_):
@@ -135,10 +136,8 @@ def _opened(call: Call, id_: str, as_json: bool, budget: int) -> str:
 
 def _is_claim(project: Project, id_: str) -> bool:
     """As a Workset would name one: a file can take any id, but must not stand in for a claim."""
-    try:
-        return id_.startswith(project.memory.short_id(project.memory.find(id_)))
-    except MemorixError:
-        return False
+    claim = project.memory.look_up(id_)
+    return claim is not None and id_.startswith(project.memory.short_id(claim))
 
 
 def store(call: Call) -> str:

@@ -18,7 +18,6 @@ from memorix.knowledge.purge.quotes import TELLING, Quotes
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
 from memorix.knowledge.workspace.markdown_files import Malformed, Zones
-from memorix.knowledge.workspace.pages import merging
 from memorix.knowledge.workspace.pages.markup import WITHDRAWN, cited, code, escaped, is_marked, marked, short
 from memorix.knowledge.workspace.pages.page import CACHES, Page, read_page
 
@@ -224,14 +223,12 @@ def _without(page: Page, is_doomed: Callable[[str], bool], claims: Sequence[Clai
     try:
         zones = markdown_files.zones(page.text)
     except Malformed:
-        zones = None
-    if zones is None:
         return page.text
-    lines = zones.generated.split("\n")
-    doomed = set(filter(is_doomed, lines))
-    if not doomed and ids.isdisjoint(map(short, page.claims)):
+    if not zones or not (
+        any(map(is_doomed, zones.generated.split("\n"))) or ids & {*map(short, page.claims)}
+    ):
         return page.text
-    text = markdown_files.joined(merging.without(zones, is_doomed))
+    text = markdown_files.joined(without(zones, is_doomed))
     if not page.claims:
         return text
     theirs = {f"{item.kind}:{item.locator}" for claim in claims for item in claim.evidence}

@@ -9,17 +9,23 @@ from memorix.core.errors import MemorixError
 from memorix.core.files import is_portable
 from memorix.core.ids import by_prefix
 from memorix.core.operations import operation
+from memorix.core.queries import read_part
 from memorix.core.text import one_line
 from memorix.knowledge.claims.report import ListedClaim
 from memorix.knowledge.claims.search import search
 from memorix.knowledge.workspace.folder import Workspace, versioned_workspace
+from memorix.knowledge.workspace.pages.compiling import Compiled, plan, write_or_propose
+from memorix.knowledge.workspace.pages.creating import create, create_versioned
+from memorix.knowledge.workspace.pages.lint import findings_of, problems_in
+from memorix.knowledge.workspace.pages.page import Page, cards, read_page, read_pages
+from memorix.knowledge.workspace.pages.reading import PageHit, opened, search_pages
+from memorix.knowledge.workspace.pages.statements import Statements
+from memorix.knowledge.workspace.pages.withholding import held_files, held_page
+from memorix.knowledge.workspace.review.approvals import origin
+from memorix.knowledge.workspace.review.items import queue
+from memorix.knowledge.workspace.workflows.workflow import Finding
 
 if TYPE_CHECKING:
-    from memorix.knowledge.workspace.pages.compiling import Compiled
-    from memorix.knowledge.workspace.pages.page import Page
-    from memorix.knowledge.workspace.pages.reading import PageHit
-    from memorix.knowledge.workspace.pages.statements import Statements
-    from memorix.knowledge.workspace.workflows.workflow import Finding
     from memorix.project import Project
 
 
@@ -76,8 +82,6 @@ class OpenedPage(TypedDict):
 @operation
 def init_workspace(project: Project, path: str | None = None) -> Initialised:
     """Makes a private workspace, or a versioned one in `path`. One that exists only gains what it lacks."""
-    from memorix.knowledge.workspace.pages.creating import create, create_versioned
-
     if path is None:
         is_new = project.workspace() is None
         workspace = project.writable_workspace()
@@ -97,9 +101,6 @@ def init_workspace(project: Project, path: str | None = None) -> Initialised:
 @operation
 def workspace_status(project: Project) -> WorkspaceStatus:
     """Where the workspace is, what it holds, and what is due."""
-    from memorix.knowledge.workspace.pages.compiling import plan
-    from memorix.knowledge.workspace.review.items import queue
-
     workspace, memory = project.workspace(), project.memory
     claims = [claim for claim in memory.every() if claim.scope != "user"]
     due = plan(memory, project.checkout(finish_scan=True), workspace) if workspace else []
@@ -119,17 +120,13 @@ def workspace_status(project: Project) -> WorkspaceStatus:
 @operation
 def compile_wiki(project: Project, *, by: str = "api") -> Compiled:
     """Brings the pages up to date. In a versioned workspace it writes nothing, and proposes each change."""
-    from memorix.knowledge.workspace.pages import compiling
-
     workspace = project.writable_workspace()
-    return compiling.write_or_propose(project.memory, project.checkout(finish_scan=True), workspace, by)
+    return write_or_propose(project.memory, project.checkout(finish_scan=True), workspace, by)
 
 
 @operation
 def lint_wiki(project: Project) -> Linted:
     """What is wrong in the workspace, each with its file, line and fix."""
-    from memorix.knowledge.workspace.pages.lint import findings_of, problems_in
-
     if (workspace := project.workspace()) is None:
         return {"findings": [], "errors": 0, "workspace": None}
     problems = problems_in(project.memory, project.checkout(finish_scan=True), workspace)
@@ -141,18 +138,12 @@ def lint_wiki(project: Project) -> Linted:
 @operation
 def query_wiki(project: Project, query: str, limit: int = 5) -> WikiMatches:
     """The pages and the claims that best match `query`, at most `limit` of each."""
-    from memorix.core.queries import read_part
-    from memorix.knowledge.workspace.pages.page import read_pages
-    from memorix.knowledge.workspace.pages.reading import search_pages
-    from memorix.knowledge.workspace.pages.withholding import held_files
-
     if not query.strip():
         raise MemorixError("The query is empty. Give some words, or list the claims with `memorix search`.")
     query = read_part(query)
     claims = search(project, query, limit)["claims"]
-    workspace = project.workspace()
     pages = []
-    if workspace:
+    if workspace := project.workspace():
         held = held_files(workspace, project.memory)
         served = [page for page in read_pages(workspace) if page.name not in held]
         pages = search_pages(workspace, served, query, limit, _known(project))
@@ -162,23 +153,17 @@ def query_wiki(project: Project, query: str, limit: int = 5) -> WikiMatches:
 @operation
 def list_pages(project: Project) -> Pages:
     """Every page, by title. Its `path` opens it, whether or not it has an id."""
-    from memorix.knowledge.workspace.pages.page import cards
-
     if (workspace := project.workspace()) is None:
         return {"pages": []}
-    ordered = sorted(cards(workspace), key=lambda card: card.title.casefold())
-    return {
-        "pages": [{"id": one.id, "title": one.title, "path": workspace.shown(one.name)} for one in ordered]
-    }
+    pages = [
+        ListedPage(id=one.id, title=one.title, path=workspace.shown(one.name)) for one in cards(workspace)
+    ]
+    return {"pages": sorted(pages, key=lambda page: page["title"].casefold())}
 
 
 @operation
 def show_page(project: Project, page: str) -> OpenedPage:
     """The page with this id, start of an id or path, its statements judged against the worktree now."""
-    from memorix.knowledge.workspace.pages.reading import opened
-    from memorix.knowledge.workspace.pages.withholding import held_page
-    from memorix.knowledge.workspace.review.approvals import origin
-
     workspace = project.workspace()
     if not workspace or not (found := _find(workspace, page, prefix=True)):
         raise MemorixError(
@@ -206,7 +191,6 @@ def has_page(project: Project, page: str) -> bool:
 
 
 def _find(workspace: Workspace, reference: str, prefix: bool = False) -> Page | None:
-    from memorix.knowledge.workspace.pages.page import cards, read_page
 
     wanted = one_line(reference).strip("[] ")
     path = wanted.replace("\\", "/").removeprefix("./")
@@ -221,8 +205,6 @@ def _find(workspace: Workspace, reference: str, prefix: bool = False) -> Page | 
 
 def _known(project: Project) -> Statements:
     """A reader is told all that is known here, shared or not."""
-    from memorix.knowledge.workspace.pages.statements import Statements
-
     return Statements(project.memory, project.checkout(), shared_only=False)
 
 

@@ -13,7 +13,6 @@ from memorix.codegraph.anchors.binding import bind_at
 from memorix.codegraph.checkout import Checkout
 from memorix.codegraph.roles import role_of
 from memorix.codegraph.verdicts import Judgement, change_behind
-from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.conflicts import compared, neighbours, note_conflicts
 from memorix.knowledge.claims.fold import fold, identity
@@ -153,9 +152,7 @@ class Statements:
     def _look_up(self, name: str) -> Statement | Doubt:
         claim = self._shared.get(name) if self.shared_only else None
         if claim is None:
-            try:
-                claim = self.memory.find(name)
-            except MemorixError:
+            if not (claim := self.memory.look_up(name)):
                 return Doubt(markup.WITHDRAWN, "no such claim is known here", None)
             if self.shared_only and claim.retired in (None, "archived"):
                 return Doubt(markup.WITHDRAWN, "the team doesn't have it", None)
@@ -281,12 +278,10 @@ class Heirs:
 
     def _wordings(self, name: str) -> list[Claim]:
         """A claim, then each that revised it or that it was merged into."""
-        try:
-            chain = [self._memory.find(name)]
-        except MemorixError:
-            return []
+        chain = [*filter(None, [self._memory.look_up(name)])]
         while (
-            (successor := chain[-1].successor)
+            chain
+            and (successor := chain[-1].successor)
             and (later := self._memory.get(successor))
             and set(later.replaces) & set(chain[-1].ids)
             and later not in chain

@@ -1,6 +1,5 @@
 """What a reader is not given of the workspace's files, because it could do harm and is not approved."""
 
-from memorix.core.errors import MemorixError
 from memorix.knowledge.claims.claim import Claim
 from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.trust import could_do_harm
@@ -31,18 +30,15 @@ def held_files(workspace: Workspace, memory: Memory) -> dict[str, HeldFile]:
         return bool(approvals.risks(name, read_page(workspace, name).text))
 
     names = workspace.files("" if workspace.versioned else FOLDER)
-    risky = (
-        name for name, is_so in by_file(workspace, "pages-risky-1", names, is_risky, bool).items() if is_so
-    )
-    return {
-        name: file for name in risky if (file := held_page(workspace, read_page(workspace, name), memory))
-    }
+    risky = by_file(workspace, "pages-risky-1", names, is_risky, bool)
+    pages = (read_page(workspace, name) for name in risky if risky[name])
+    return {page.name: file for page in pages if (file := held_page(workspace, page, memory))}
 
 
 def stand_in(line: str, memory: Memory) -> str | None:
     """What is shown for a line that states a shared claim which this user has not approved."""
     for id_ in markup.cited(line):
-        if (claim := _claim(id_, memory)) and claim.shared and _is_withheld(claim, line):
+        if (claim := memory.look_up(id_)) and claim.shared and _is_withheld(claim, line):
             words = f"The words of claim {markup.code(id_)} are left out: it is not approved here."
             return markup.marked(f"- {words} [claim {id_}]", markup.WITHDRAWN)
     return None
@@ -57,13 +53,6 @@ def _without_claims(line: str, memory: Memory) -> str:
     if not (ids := markup.cited(line)) or not could_do_harm(plain := approvals.plain(line)):
         return line
     for id_ in ids:
-        if (claim := _claim(id_, memory)) and claim.shared and could_do_harm(claim.text):
+        if (claim := memory.look_up(id_)) and claim.shared and could_do_harm(claim.text):
             plain = plain.replace(approvals.plain(markup.escaped(claim.text)), "")
     return plain
-
-
-def _claim(id_: str, memory: Memory) -> Claim | None:
-    try:
-        return memory.find(id_)
-    except MemorixError:
-        return None

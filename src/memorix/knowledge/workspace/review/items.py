@@ -15,6 +15,7 @@ from memorix.knowledge.claims.memory import Memory
 from memorix.knowledge.claims.report import Judge, ListedClaim
 from memorix.knowledge.claims.seen import Outdated, mark_of
 from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.pages.withholding import held_files
 from memorix.knowledge.workspace.review import patches, proposals
 from memorix.knowledge.workspace.review.approvals import HeldFile
 from memorix.knowledge.workspace.review.patches import Patch
@@ -105,16 +106,15 @@ def find(memory: Memory, reference: str, workspace: Workspace | None = None) -> 
         records = memory.ledger.records("proposal")
         if record := by_prefix(name, {one["id"]: one for one in records}, "items"):
             return _stored(memory, record)
-    try:
-        return _draft(memory.find(name))
-    except MemorixError:
-        if re.fullmatch(r"c[0-9a-f]{3,19}", name):
-            raise Outdated(
-                f"No conflict [{name[:8]}] is open. It was settled, or a claim in it was revised or retired."
-            ) from None
-        raise MemorixError(
-            f"Nothing in review has the id {one_line(reference, 40)!r}. `memorix knowledge review` lists ids."
-        ) from None
+    if claim := memory.look_up(name):
+        return _draft(claim)
+    if re.fullmatch(r"c[0-9a-f]{3,19}", name):
+        raise Outdated(
+            f"No conflict [{name[:8]}] is open. It was settled, or a claim in it was revised or retired."
+        )
+    raise MemorixError(
+        f"Nothing in review has the id {one_line(reference, 40)!r}. `memorix knowledge review` lists ids."
+    )
 
 
 def state_of(item: Item, memory: Memory) -> str:
@@ -172,7 +172,6 @@ def _of_files_and_proposals(memory: Memory, workspace: Workspace | None) -> list
 
 
 def _approvals(memory: Memory, workspace: Workspace | None) -> list[Item]:
-    from memorix.knowledge.workspace.pages.withholding import held_files
 
     reason = "It comes from the repository and could do harm, so it is not served until you accept it."
     files = held_files(workspace, memory).values() if workspace else ()
@@ -181,13 +180,9 @@ def _approvals(memory: Memory, workspace: Workspace | None) -> list[Item]:
 
 
 def _draft(claim: Claim) -> Item:
-    state = (
-        "a draft" if claim.review == "draft" else claim.review.replace("needs-review", "marked for review")
-    )
-    served = "" if claim.review == "approved" else ", and is not served until it is accepted"
-    return Item(
-        claim.id, "draft", one_line(claim.text, 140), f"It is {state}{served}.", claim.touched_at, [claim]
-    )
+    state = {"draft": "a draft", "needs-review": "marked for review"}.get(claim.review, claim.review)
+    reason = f"It is {state}{', and is not served until it is accepted' * (claim.review != 'approved')}."
+    return Item(claim.id, "draft", one_line(claim.text, 140), reason, claim.touched_at, [claim])
 
 
 def _stored(memory: Memory, record: Record) -> Item:

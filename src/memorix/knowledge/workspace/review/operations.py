@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from memorix.core.errors import MemorixError
 from memorix.core.limits import checked_limit
@@ -22,12 +22,16 @@ from memorix.knowledge.claims.seen import Outdated
 from memorix.knowledge.claims.sources import cited_again
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import INDEX, Workspace
-from memorix.knowledge.workspace.review import approvals, items, patches, proposals
+from memorix.knowledge.workspace.pages.compiling import after_accept, outdated_claims
+from memorix.knowledge.workspace.pages.page import read_page
+from memorix.knowledge.workspace.pages.statements import Statements
+from memorix.knowledge.workspace.pages.withholding import held_page, stand_in
+from memorix.knowledge.workspace.review import approvals, items, patches, proposals, reflection
 from memorix.knowledge.workspace.review.items import Item, ItemJson, OpenedItem, ReviewedClaim, ReviewQueue
 from memorix.knowledge.workspace.review.patches import Patch
+from memorix.knowledge.workspace.review.reflection import Reflection
 
 if TYPE_CHECKING:
-    from memorix.knowledge.workspace.review.reflection import Reflection
     from memorix.project import Project
 
 
@@ -113,7 +117,8 @@ def accept(
     kept = _kept(project, item, keep)
     if (state := items.state_of(item, memory)) == "accepted":
         if item.patch:
-            _after_patch(project, item, item.patch, by)  # in case the first try was cut short
+            # In case the first try was cut short.
+            after_accept(memory, _workspace(project), item.patch["path"], item.id, by)
         return _ruling(project, item, "unchanged", state)
     if state != "pending" and item.kind not in ("draft", "approval"):
         raise _settled(item, state)
@@ -124,7 +129,7 @@ def accept(
         if obstacle := _obstacle(project, item, item.patch):
             raise _not_written(item, obstacle)
         _apply_patch(project, item, item.patch, force, by, why, seen)
-        _after_patch(project, item, item.patch, by)
+        after_accept(memory, _workspace(project), item.patch["path"], item.id, by)
     else:
         if kept:
             item = item._replace(claims=sorted(item.claims, key=lambda claim: claim.id != kept.id))
@@ -189,8 +194,6 @@ def files_at_stake(project: Project, id: str) -> list[Path]:
 @operation
 def reflect(project: Project, limit: int = 20, *, by: str = "api") -> Reflection:
     """Fills the queue with at most `limit` new proposals. At a cap it stops, and the next run goes on."""
-    from memorix.knowledge.workspace.review import reflection
-
     limit = checked_limit(limit)
     return reflection.look_over(project.memory, project.checkout, project.workspace(), by, limit)
 
@@ -206,8 +209,6 @@ def require_open_to_agents(project: Project, id: str) -> None:
 
 
 def _holds_unapproved_words(project: Project, item: Item) -> bool:
-    from memorix.knowledge.workspace.pages.page import read_page
-    from memorix.knowledge.workspace.pages.withholding import held_page, stand_in
 
     if item.patch and (workspace := project.usable_workspace()):  # its diff quotes the file
         page = read_page(workspace, item.patch["path"])
@@ -241,12 +242,9 @@ def _ruling(project: Project, item: Item, outcome: str, state: str) -> Ruling:
 
 
 def _settled(item: Item, state: str) -> MemorixError:
-    way = (
-        f"review reopen {item.id[:8]}` brings it back"
-        if state == "rejected"
-        else "review` lists what is pending"
-    )
-    return Outdated(f"[{item.id[:8]}] was {one_line(state, 20)}. `memorix knowledge {way}.")
+    id_ = item.id[:8]
+    way = f"review reopen {id_}` brings it back" if state == "rejected" else "review` lists what is pending"
+    return Outdated(f"[{id_}] was {one_line(state, 20)}. `memorix knowledge {way}.")
 
 
 def _require_seen(project: Project, item: Item, seen: str | None) -> None:
@@ -269,9 +267,6 @@ def _kept(project: Project, item: Item, reference: str | None) -> Claim | None:
 
 def _obstacle(project: Project, item: Item, patch: Patch) -> str | None:
     """A claim may be private, or may have lost a conflict or been retired since its page was proposed."""
-    from memorix.knowledge.workspace.pages.compiling import outdated_claims
-    from memorix.knowledge.workspace.pages.statements import Statements
-
     workspace = _workspace(project)
     text, path = patches.current_text(workspace, patch), workspace.shown(patch["path"])
     if workspace.versioned and not all(claim.shared for claim in item.claims):
@@ -288,12 +283,6 @@ def _obstacle(project: Project, item: Item, patch: Patch) -> str | None:
 def _not_written(item: Item, cause: str, other_way: str = "") -> MemorixError:
     command = "memorix knowledge compile" if item.kind == "page" else "memorix knowledge review reflect"
     return MemorixError(f"{cause} Nothing was written; `{command}` proposes it afresh{other_way}.")
-
-
-def _after_patch(project: Project, item: Item, patch: Patch, by: str) -> None:
-    from memorix.knowledge.workspace.pages.compiling import after_accept
-
-    after_accept(project.memory, _workspace(project), patch["path"], item.id, by)
 
 
 def _workspace(project: Project) -> Workspace:
@@ -383,21 +372,13 @@ def _settle(
 def _absorb(recorder: Recorder, kept: Claim, other: Claim, reason: str) -> None:
     """`kept` gains the other's evidence, anchors and the like, and supersedes it. No anchor is renewed."""
     anchors = {anchor.spec: anchor for anchor in (*other.anchors, *kept.anchors)}
-    joined = {
-        "text": kept.text,
-        "anchors": [anchor.to_json() for anchor in anchors.values()],
-        "tags": list(dict.fromkeys((*kept.tags, *other.tags))),
-        "alternatives": list(dict.fromkeys((*kept.alternatives, *other.alternatives))),
-        "links": [
-            id_ for id_ in dict.fromkeys((*kept.links, *other.links)) if id_ not in (*kept.ids, *other.ids)
-        ],
-        "pinned": kept.pinned or other.pinned,
-        "topic_key": kept.topic_key or other.topic_key,
-        "when": kept.when or other.when,
-        "errors": list(dict.fromkeys((*kept.errors, *other.errors))),
-    }
-    cited = map(cited_again, other.evidence)
+    joined: dict[str, Any] = {"text": kept.text, "anchors": [anchor.to_json() for anchor in anchors.values()]}
+    for name in ("tags", "alternatives", "links", "errors"):
+        joined[name] = list(dict.fromkeys((*getattr(kept, name), *getattr(other, name))))
+    joined["links"] = [id_ for id_ in joined["links"] if id_ not in (*kept.ids, *other.ids)]
+    joined |= {name: getattr(kept, name) or getattr(other, name) for name in ("pinned", "topic_key", "when")}
     stated = {name: value for name, value in joined.items() if value}
+    cited = map(cited_again, other.evidence)
     recorder.event("revised", kept, cited, reason=reason, set=stated, replaces=[other.id])
     recorder.event("superseded", other, reason=reason, successor=kept.id)
 

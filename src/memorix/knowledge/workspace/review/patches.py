@@ -9,12 +9,12 @@ from memorix.core.redaction import redact
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.pages.markup import unescaped
 
 _CONTEXT = 3  # lines
 _FRONTMATTER = re.compile(r"\A---\r?\n.*?^---\r?\n", re.S | re.M)
-_REFERENCE = re.compile(
-    r" ?\[\^?claim[- ]\w+\]|(?<!\\)\[([^\[\]]+)\]\([^():]*\)"
-)  # a citation, or a link to a file
+# A citation, or a link to a file.
+_REFERENCE = re.compile(r" ?\[\^?claim[- ]\w+\]|(?<!\\)\[([^\[\]]+)\]\([^():]*\)")
 
 
 class Hunk(TypedDict):
@@ -108,7 +108,6 @@ def diff(patch: Patch, text: str | None) -> str:
 
 def gist(patch: Patch, text: str | None) -> str:
     """The lines of a page's own words that the patch adds or removes, with those beside them."""
-    from memorix.knowledge.workspace.pages.markup import unescaped
 
     def said(page: str) -> list[str]:
         lines = _FRONTMATTER.sub("", page).splitlines()

@@ -114,11 +114,8 @@ def _agent(name: str) -> str:
 
 def _description(workflow: Workflow) -> str:
     uses = [*(f"{lens} tasks" for lens in workflow.lenses), *workflow.triggers]
-    text = (
-        (workflow.description or workflow.title).rstrip(".")
-        + "."
-        + f" Use for: {', '.join(uses)}." * bool(uses)
-    )
+    text = (workflow.description or workflow.title).rstrip(".") + "."
+    text += f" Use for: {', '.join(uses)}." * bool(uses)
     text = one_line(_defused(redact(text)).replace("<", "‹").replace(">", "›"), _LONGEST_DESCRIPTION)
     return json.dumps(text, ensure_ascii=False)
 
@@ -154,10 +151,9 @@ def _skipped(source: str, why: str, id_: str | None = None) -> ImportedWorkflow:
 
 def windsurf_files(root: Path, files: Iterable[str]) -> list[str]:
     """Those at the root, even if git ignores them, and those of sub-projects."""
-    is_inside = Path(os.path.realpath(root / _WINDSURF)).is_relative_to(root)
-    found = {
-        path.relative_to(root).as_posix() for path in ((root / _WINDSURF).rglob("*.md") if is_inside else ())
-    }
+    folder = root / _WINDSURF
+    is_inside = Path(os.path.realpath(folder)).is_relative_to(root)
+    found = {path.relative_to(root).as_posix() for path in folder.rglob("*.md")} if is_inside else set()
     found.update(path for path in files if f"/{_WINDSURF}" in path and path.endswith(".md"))
     return sorted(path for path in found if not path.rpartition("/")[2].startswith(ADAPTER_PREFIX))
 
@@ -235,14 +231,9 @@ def _parts(text: str) -> tuple[str, str]:
 
 def _free_id(workspace: Workspace, source: str, taken: set[str]) -> str:
     stem = slug(Path(source).stem)
-    for id_ in (stem, f"windsurf-{stem}"):
-        if (
-            id_ not in taken
-            and is_portable(id_)
-            and not os.path.lexists(workspace.root / FOLDER / f"{id_}.md")
-        ):
+    choices = (stem, f"windsurf-{stem}", f"{stem}-{digest(source)[:6]}")
+    for id_ in choices:
+        is_free = id_ not in taken and not os.path.lexists(workspace.root / FOLDER / f"{id_}.md")
+        if is_free and is_portable(id_):
             return id_
-    id_ = f"{stem}-{digest(source)[:6]}"
-    return (
-        id_ if not os.path.lexists(workspace.root / FOLDER / f"{id_}.md") else _free_id(workspace, id_, taken)
-    )
+    return _free_id(workspace, choices[-1], taken)

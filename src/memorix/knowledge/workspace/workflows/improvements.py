@@ -68,18 +68,13 @@ def _repeated(
             gate = failures[-1].latest()[key].gate.replace("`", "")
             advice = f'Runs keep failing at "{gate}": check it before the first phase, and after each.'
             yield f"gate {key}", advice, failures
+    explained.update(*by_gate.values())
     stopped = [run for run in runs if run.outcome == "failed" and run not in explained]
     for phase in workflow.phases:
-        failures = [
-            run for run in stopped if not _failed_a_gate(run) and _stopped_at(workflow, run) == phase.id
-        ]
+        failures = [run for run in stopped if _stopped_at(workflow, run) == phase.id]
         if len(failures) >= REPEATS and (reasons := [run.reason for run in failures if run.reason]):
             causes = "; ".join(one_line(reason, 80).rstrip(".") for reason in reasons[-REPEATS:])
             yield f"phase {phase.id}", f"Rule out what ended earlier runs: {causes}.", failures
-
-
-def _failed_a_gate(run: WorkflowRun) -> bool:
-    return any(result.state == "failed" for result in run.latest().values())
 
 
 def _stopped_at(workflow: Workflow, run: WorkflowRun) -> str:

@@ -112,13 +112,10 @@ def doubts(workspace: Workspace, workflow: Workflow, memory: Memory, checkout: C
         fix = "Check the steps that rely on it, then correct or remove the reference."
         yield problem("stale-workflow", "code", f"{reference} is not in the code.", fix)
     for reference in workflow.claims:
-        try:
-            claim = memory.find(reference)
-        except MemorixError:
+        if not (claim := memory.look_up(reference)):
             fix = "Correct the id, or have its author share the claim."
             yield problem("missing-evidence", "claims", f"No one claim has the id {reference}.", fix)
-            continue
-        if claim.retired not in (None, "archived") or claim.disputed:
+        elif claim.retired not in (None, "archived") or claim.disputed:
             later = memory.standing(claim)
             fix = f"Check the steps, then cite {later.id}." if later.id != claim.id else "Check the steps."
             message = f"The claim {reference} is {claim.retired or 'disputed'}."
@@ -178,6 +175,7 @@ def _card(workspace: Workspace, name: str, text: str) -> WorkflowCard | None:
     if not (workflow := read_workflow(name, text)[0]):
         return None
     first, from_repository = workflow.phases[0], bool(approvals.origin(workspace, name, text))
+    is_untitled = first.title == workflow.title
     return WorkflowCard(
         redact(workflow.id),
         one_line(redact(workflow.title), 200),
@@ -186,10 +184,8 @@ def _card(workspace: Workspace, name: str, text: str) -> WorkflowCard | None:
         [redact(lens) for lens in workflow.lenses],
         [redact(reference) for reference in workflow.code],
         len(workflow.phases),
-        "" if first.title == workflow.title else one_line(redact(first.title), 60),
-        _opening(
-            redact(first.instructions or ("" if first.title != workflow.title else workflow.description))
-        ),
+        "" if is_untitled else one_line(redact(first.title), 60),
+        _opening(redact(first.instructions or (workflow.description if is_untitled else ""))),
         from_repository,
         from_repository and bool(approvals.risks(name, text)),
         is_starter(workflow.id, [(one.title, one.instructions) for one in workflow.phases]),

@@ -9,13 +9,15 @@ from memorix.core.errors import MemorixError
 from memorix.core.operations import operation
 from memorix.core.redaction import redact
 from memorix.knowledge.claims.report import ListedClaim, reported
+from memorix.knowledge.workspace import markdown_files
 from memorix.knowledge.workspace.folder import Workspace
+from memorix.knowledge.workspace.workflows import adapters
+from memorix.knowledge.workspace.workflows.adapters import FORMATS, Adapter, AdapterFile, ImportedWorkflow
+from memorix.knowledge.workspace.workflows.library import doubts, load
+from memorix.knowledge.workspace.workflows.workflow import Finding, Problem, Workflow, written_out
 from memorix.store.ledger import redacted
 
 if TYPE_CHECKING:
-    from memorix.knowledge.claims.claim import Claim
-    from memorix.knowledge.workspace.workflows.adapters import Adapter, AdapterFile, ImportedWorkflow
-    from memorix.knowledge.workspace.workflows.workflow import Finding, Workflow
     from memorix.project import Project
 
 
@@ -80,9 +82,6 @@ class AppliedAdapters(TypedDict):
 @operation
 def workflow_list(project: Project) -> WorkflowList:
     """Every workflow, and what is wrong in their files."""
-    from memorix.knowledge.workspace.workflows.library import load
-    from memorix.knowledge.workspace.workflows.workflow import Problem
-
     if not (workspace := project.workspace()):
         return {"workflows": [], "held": 0, "problems": []}
     library = load(workspace)
@@ -97,25 +96,22 @@ def workflow_list(project: Project) -> WorkflowList:
 @operation
 def workflow_show(project: Project, id: str) -> OpenedWorkflow:
     """The whole workflow, with the claims that it cites and the references that no longer hold."""
-    from memorix.knowledge.workspace.workflows.library import doubts
-    from memorix.knowledge.workspace.workflows.workflow import written_out
-
     workspace, workflow = find_workflow(project, id)
     problems = doubts(workspace, workflow, project.memory, project.checkout())
     stated = {name: value for name, value in asdict(workflow).items() if name not in ("name", "final_gates")}
     stated |= {"gates": workflow.gates, "phases": [phase._asdict() for phase in workflow.phases]}
     opened: OpenedWorkflow = redacted(stated)
+    cited = filter(None, map(project.memory.look_up, workflow.claims))
     return {
         **opened,
         "path": workspace.shown(workflow.name),
         "text": written_out(workflow),
         "problems": [one.finding(workspace.shown(one.name)) for one in problems],
-        "cited": reported(project, _cited(project, workflow)),
+        "cited": reported(project, [claim for claim in cited if claim.live and not claim.disputed]),
     }
 
 
 def names_workflow(project: Project, id: str) -> bool:
-    from memorix.knowledge.workspace.workflows.library import load
 
     library = load(project.usable_workspace())
     return bool(library.get(id) or library.withheld(id))
@@ -124,15 +120,11 @@ def names_workflow(project: Project, id: str) -> bool:
 @operation
 def workflow_import(project: Project) -> WindsurfImport:
     """Copies the project's Windsurf workflows into the workspace, and follows their changes."""
-    from memorix.knowledge.workspace.workflows import adapters as windsurf
-    from memorix.knowledge.workspace.workflows.library import load
-    from memorix.knowledge.workspace.workflows.workflow import Problem
-
-    if not (sources := windsurf.windsurf_files(project.root, project.checkout().files)):
+    if not (sources := adapters.windsurf_files(project.root, project.checkout().files)):
         return {"imported": [], "unapproved": []}
     workspace = project.writable_workspace()
     with workspace.locked():
-        imported = list(windsurf.import_windsurf(workspace, sources))
+        imported = list(adapters.import_windsurf(workspace, sources))
         if changed := [str(one["id"]) for one in imported if one["action"] in ("created", "updated")]:
             workspace.log(project.memory.now(), f"Imported the Windsurf workflows {', '.join(changed)}.")
     held = [Problem.of_held(one.name, file) for one, file in load(workspace).held if not file.is_rejected]
@@ -148,29 +140,22 @@ def workflow_preview(project: Project, id: str, agent: str | None = None) -> Pre
 @operation
 def workflow_apply(project: Project, id: str, agent: str | None = None) -> AppliedAdapters:
     """Writes the adapter for `agent`, or for those that the workflow names. If one is refused, none is."""
-    from memorix.knowledge.workspace import markdown_files
-    from memorix.knowledge.workspace.workflows.adapters import FORMATS
-
     workspace, workflow = find_workflow(project, id)
     if not (agent or workflow.agents):
         raise MemorixError(f"Name the agent to write for: {', '.join(FORMATS)}.")
     if workflow.status != "active":
         raise MemorixError(f"{workflow.id} is {workflow.status}. Set `status: active` in its file first.")
     with workspace.locked():
-        adapters = _planned(project, workflow, agent)
-        if refused := next((one for one in adapters if one["why"]), None):
+        planned = _planned(project, workflow, agent)
+        if refused := next((one for one in planned if one["why"]), None):
             raise MemorixError(f"Cannot write {refused['path']}: {refused['why']}. Nothing was written.")
-        for adapter in adapters:
+        for adapter in planned:
             markdown_files.write(project.root / adapter["path"], adapter["text"])
-    return {
-        "adapters": [
-            {"agent": one["agent"], "path": one["path"], "action": one["action"]} for one in adapters
-        ]
-    }
+    files = [AdapterFile(agent=one["agent"], path=one["path"], action=one["action"]) for one in planned]
+    return {"adapters": files}
 
 
 def find_workflow(project: Project, id: str) -> tuple[Workspace, Workflow]:
-    from memorix.knowledge.workspace.workflows.library import load
 
     if not (workspace := project.workspace()):
         raise MemorixError(
@@ -181,20 +166,8 @@ def find_workflow(project: Project, id: str) -> tuple[Workspace, Workflow]:
 
 
 def _planned(project: Project, workflow: Workflow, agent: str | None) -> list[Adapter]:
-    from memorix.knowledge.workspace.workflows import adapters
 
     return [adapters.plan(workflow, name, project.root) for name in adapters.agents_for(workflow, agent)]
-
-
-def _cited(project: Project, workflow: Workflow) -> list[Claim]:
-    """Those that stand. The others are among its problems."""
-    claims = []
-    for reference in workflow.claims:
-        try:
-            claims.append(project.memory.find(reference))
-        except MemorixError:
-            continue
-    return [claim for claim in claims if claim.live and not claim.disputed]
 
 
 def _summary(workspace: Workspace, workflow: Workflow) -> WorkflowSummary:

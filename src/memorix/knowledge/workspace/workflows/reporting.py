@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, NotRequired, TypedDict
 
 from memorix.codegraph.roles import role_of
 from memorix.core.errors import MemorixError
@@ -19,12 +18,12 @@ from memorix.core.text import one_line
 from memorix.knowledge.claims.recorder import Recorder
 from memorix.knowledge.claims.sources import run_source
 from memorix.knowledge.workspace.workflows.junit import JUnitReport, NotJUnit, report_files
+from memorix.knowledge.workspace.workflows.library import load
 from memorix.knowledge.workspace.workflows.operations import find_workflow
 from memorix.knowledge.workspace.workflows.runs import (
     OPEN,
     OUTCOMES,
     CodeState,
-    GateResult,
     RunHistory,
     WorkflowRun,
     history,
@@ -42,30 +41,12 @@ _MOST_TESTS = 50
 _MOST_ITEMS = 100
 
 
-@dataclass(frozen=True)
-class _TestReports:
+class _TestReports(NamedTuple):
     """What some JUnit reports say together."""
 
     report: JUnitReport
     files: list[str]  # those inside the project
     older_than: str | None  # a file that was changed after one of them was written
-
-
-@dataclass(frozen=True)
-class _RunReport:
-    task: str | None = None
-    run: str | None = None
-    phases: Sequence[str] = ()
-    passed: Sequence[str] = ()
-    failed: Sequence[str] = ()
-    dismissed: Sequence[str] = ()
-    tested: _TestReports | None = None
-    gate: str | None = None  # the one that `tested` is about
-    outcome: str | None = None
-    verdict: str | None = None
-    reason: str | None = None
-    snapshot: str | None = None
-    evidence: Sequence[str] = ()
 
 
 class _Reported(TypedDict):
@@ -105,55 +86,10 @@ def _read_reports(given: Sequence[str | Path | bytes], code: CodeState) -> _Test
     return _TestReports(report, files[:_MOST_ITEMS], _changed_after(min(written), code) if written else None)
 
 
-def _record(ledger: Ledger, workflow: Workflow, said: _RunReport, code: CodeState, at: str, by: str) -> str:
-    """Appends one report, inside a write, and returns its run's id."""
-    outcome = _word("outcome", said.outcome, OUTCOMES)
-    past, snapshot = history(ledger), code.checkout.snapshot
-    run = _run_meant(past, workflow, said, code.checkout.root)
-    run_id = run.id if run else new_id()
-    unpassed = past.failing(code.checkout.root)
-    results = _results(workflow, _in_full(said, workflow, unpassed), run, unpassed, code)
-    states = _states(run, results)
-    if outcome == "passed" and (failing := [key for key, state in states.items() if state == "failed"]):
-        raise MemorixError(
-            f'The run can\'t pass while the gate "{failing[0]}" fails. Report that gate as passed,'
-            " or end the run as failed. Nothing was recorded."
-        )
-    entry: Record = {
-        "type": "run",
-        "id": new_id() if run else run_id,
-        "key": workflow.id,
-        "run": run_id,
-        # A report never sorts before those that it follows, even if the clock was set back.
-        "at": max([at, *(result.at for result in past.results[-1:]), run.started_at if run else ""]),
-        "by": by,
-        "gates": [_line(gate) for gate in workflow.gates],
-        "phases": [_phase(workflow, name) for name in said.phases],
-        "results": list(results.values()),
-        "evidence": [_line(item) for item in said.evidence[:_MOST_ITEMS]],
-        "outcome": outcome,
-        "reason": _line(said.reason, 1000),
-    }
-    if not run:
-        entry["task"] = _line(said.task, 1000) or workflow.title
-        entry["snapshot"] = _line(said.snapshot) or snapshot.id
-        entry |= {"version": workflow.version, "worktree": str(code.checkout.root)}
-    ledger.append({"type": "snapshot", **snapshot.to_json()})
-    for result in results.values():
-        if result["state"] != "dismissed":
-            text = f"{result['state']}: {result['detail']}".removesuffix(": ")
-            source = run_source(result["gate"], text, snapshot.id, at)
-            ledger.append(source)
-            result["source"] = source["id"]
-    ledger.append({name: value for name, value in entry.items() if value})
-    return run_id
-
-
-def _run_meant(past: RunHistory, workflow: Workflow, said: _RunReport, root: Path) -> WorkflowRun | None:
+def _run_meant(past: RunHistory, workflow: Workflow, name: str, task: str, root: Path) -> WorkflowRun | None:
     """The one named; else the latest that is open here, unless another task is given."""
     own = [run for run in reversed(past.runs) if run.workflow == workflow.id]
-    if not (name := _line(said.run)):
-        task = _line(said.task, 1000)
+    if not name:
         going = (run for run in own if run.outcome == OPEN and is_here(run.worktree, root))
         return next((run for run in going if task in ("", run.task)), None)
     if not (named := by_prefix(name, {run.id: run for run in own}, "runs")):
@@ -166,122 +102,106 @@ def _run_meant(past: RunHistory, workflow: Workflow, said: _RunReport, root: Pat
     return named
 
 
-def _in_full(said: _RunReport, workflow: Workflow, failing: Sequence[GateResult]) -> _RunReport:
-    """`pytest` stands for the gate `uv run pytest`. A command with other arguments proves something else."""
-    known = {gate_key(_line(gate)) for gate in (*workflow.gates, *(result.gate for result in failing))}
+class _Gates:
+    """What one report says of a run's gates. Where it says two things of one gate, the failure counts."""
 
-    def meant(name: str) -> str:
-        if not (key := gate_key(_line(name))) or key in known:
+    def __init__(
+        self, workflow: Workflow, run: WorkflowRun | None, past: RunHistory, code: CodeState
+    ) -> None:
+        self._workflow, self._run, self._code = workflow, run, code
+        self._spelt = {gate_key(gate): gate for gate in map(_line, workflow.gates)}
+        self._failing = {gate_key(one.gate): one for one in past.failing(code.checkout.root)}
+        self._whole = f"{workflow.id} verification"  # for a verdict that names no gate
+        self.results: dict[str, _Reported] = {}
+
+    @property
+    def states(self) -> dict[str, str]:
+        """Of each gate, once the results are added to the run."""
+        earlier = {key: result.state for key, result in self._run.latest().items()} if self._run else {}
+        return earlier | {key: result["state"] for key, result in self.results.items()}
+
+    def meant(self, name: str) -> str:
+        """`pytest` stands for the gate `uv run pytest`. With other arguments it proves something else."""
+        if not (key := _key(name)) or key in self._spelt or key in self._failing:
             return name
-        fitting = [
-            gate
-            for gate in workflow.gates
-            if key in gate_key(gate).split() or gate_key(gate).endswith(f" {key}")
-        ]
+        own = {gate: gate_key(gate) for gate in self._workflow.gates}
+        fitting = [gate for gate, words in own.items() if key in words.split() or words.endswith(f" {key}")]
         if len(fitting) > 1:
             raise MemorixError(f"Say which gate {_line(name)!r} is: {', '.join(map(repr, fitting))}.")
         return fitting[0] if fitting else name
 
-    return replace(
-        said,
-        passed=[*map(meant, said.passed)],
-        failed=[*map(meant, said.failed)],
-        dismissed=[*map(meant, said.dismissed)],
-        gate=said.gate and meant(said.gate),
-    )
-
-
-def _results(
-    workflow: Workflow,
-    said: _RunReport,
-    run: WorkflowRun | None,
-    failing: Sequence[GateResult],
-    code: CodeState,
-) -> dict[str, _Reported]:
-    """By gate. Where a report says two things of one gate, the failure counts."""
-    verdict = _word("verdict", said.verdict, _VERDICTS)
-    spelt = {gate_key(gate): gate for gate in map(_line, workflow.gates)}
-    whole = f"{workflow.id} verification"  # for a verdict that names no gate
-    results: dict[str, _Reported] = {}
-
-    def put(result: _Reported) -> None:
-        if not (key := gate_key(gate := _line(result["gate"]))):
-            raise MemorixError("A gate's name is empty. Give its command, or its words in the workflow.")
-        if key not in results or results[key]["state"] != "failed":
-            results[key] = {**result, "gate": spelt.get(key) or gate}
-
-    if verdict == "passed":
-        every = [*workflow.gates, *(result.gate for result in failing if run and result.run.id == run.id)]
-        said = replace(said, passed=[*said.passed, *(every or [whole])])
-    for result in _named_results(workflow, said, failing, code):
-        put(result)
-    states = _states(run, results)
-    if "failed" in states.values():
-        if verdict == "passed":
-            raise MemorixError("The verdict is passed, but a gate failed. Correct one; nothing was recorded.")
-    elif verdict == "failed":
-        put(_reported(workflow.gates[0] if len(workflow.gates) == 1 else whole, "failed", code, said.reason))
-    elif results and all(states.get(key) == "passed" for key in spelt) and _failure_of(whole, failing):
-        put(_reported(whole, "passed", code))
-    return results
-
-
-def _named_results(
-    workflow: Workflow, said: _RunReport, failing: Sequence[GateResult], code: CodeState
-) -> Iterator[_Reported]:
-    for gate in said.dismissed:
-        if not _failure_of(gate, failing):
+    def add(self, gate: str, state: str, detail: str | None = None) -> None:
+        if state == "dismissed" and _key(gate) not in self._failing:
             raise MemorixError(f"No gate {_line(gate)!r} is failing here, so there is nothing to dismiss.")
-        yield _reported(gate, "dismissed", code, said.reason)
-    yield from (_reported(gate, "passed", code) for gate in said.passed)
-    if said.tested:
-        gate = said.gate or _test_gate(workflow)
-        yield _from_tests(gate, said.tested, _failure_of(gate, failing), code)
-    elif said.gate:
-        raise MemorixError("`gate` says which gate a JUnit report is for. Give one, or use passed or failed.")
-    yield from (_reported(gate, "failed", code, said.reason) for gate in said.failed)
+        self._put({"gate": gate, "state": state, "detail": _line(detail), "code": self._code.state()})
+
+    def add_tests(self, gate: str, tested: _TestReports) -> None:
+        report, before = tested.report, self._failing.get(_key(gate))
+        count = len(report.passed) + len(report.failed)
+        unrun = [test for test in (before.tests if before else ()) if test not in report.passed]
+        # What failed to load has no entry once it loads, so it can't be waited for.
+        awaited = [test for test in dict.fromkeys((*report.failed, *unrun)) if test not in report.unloaded]
+        old = tested.older_than and f"the report is older than {_line(tested.older_than)}"
+        state = "failed"
+        if report.failed:
+            test, message = next(iter(report.failed.items()))
+            detail = f"{len(report.failed)} of {count} tests, first {test}: {message}".removesuffix(": ")
+        elif unrun:
+            detail = f"{unrun[0]} failed before, and did not run in the last report"
+        elif before and old:
+            detail, awaited = old, list(before.tests)
+        else:
+            state, skipped = "passed", f", {report.skipped} skipped" * bool(report.skipped)
+            detail = old or f"{count} test{'s' * (count > 1)}{skipped}"
+        result = _Reported(
+            gate=gate, state=state, detail=detail, code="" if old else self._code.state(tested.files)
+        )
+        self._put({**result, "tests": awaited[:_MOST_TESTS], "reports": tested.files})
+
+    def pass_all(self) -> None:
+        own = (one.gate for one in self._failing.values() if one.run is self._run)
+        for gate in [*self._workflow.gates, *own] or [self._whole]:
+            self.add(gate, "passed")
+
+    def conclude(self, verdict: str, outcome: str, reason: str | None) -> None:
+        """Adds what the verdict says beyond the gates, and refuses one that they contradict."""
+        states, gates = self.states, self._workflow.gates
+        all_pass = self.results and all(states.get(key) == "passed" for key in self._spelt)
+        if "failed" in states.values():
+            if verdict == "passed":
+                raise MemorixError(
+                    "The verdict is passed, but a gate failed. Correct one; nothing was recorded."
+                )
+        elif verdict == "failed":
+            self.add(gates[0] if len(gates) == 1 else self._whole, "failed", reason)
+        elif all_pass and _key(self._whole) in self._failing:
+            self.add(self._whole, "passed")
+        if outcome == "passed" and (
+            failing := [key for key, state in self.states.items() if state == "failed"]
+        ):
+            raise MemorixError(
+                f'The run can\'t pass while the gate "{failing[0]}" fails. Report that gate as passed,'
+                " or end the run as failed. Nothing was recorded."
+            )
+
+    def keep_sources(self, ledger: Ledger, at: str) -> None:
+        snapshot = self._code.checkout.snapshot
+        ledger.append({"type": "snapshot", **snapshot.to_json()})
+        for result in self.results.values():
+            if result["state"] != "dismissed":
+                text = f"{result['state']}: {result['detail']}".removesuffix(": ")
+                ledger.append(source := run_source(result["gate"], text, snapshot.id, at))
+                result["source"] = source["id"]
+
+    def _put(self, result: _Reported) -> None:
+        if not (key := _key(result["gate"])):
+            raise MemorixError("A gate's name is empty. Give its command, or its words in the workflow.")
+        if key not in self.results or self.results[key]["state"] != "failed":
+            self.results[key] = {**result, "gate": self._spelt.get(key) or _line(result["gate"])}
 
 
-def _reported(gate: str, state: str, code: CodeState, detail: str | None = None) -> _Reported:
-    return {"gate": gate, "state": state, "detail": _line(detail), "code": code.state()}
-
-
-def _failure_of(gate: str, failing: Sequence[GateResult]) -> GateResult | None:
-    return next((result for result in failing if gate_key(result.gate) == gate_key(_line(gate))), None)
-
-
-def _states(run: WorkflowRun | None, results: dict[str, _Reported]) -> dict[str, str]:
-    """Of each gate, once these results are added to the run."""
-    earlier = {key: result.state for key, result in run.latest().items()} if run else {}
-    return earlier | {key: result["state"] for key, result in results.items()}
-
-
-def _from_tests(gate: str, tested: _TestReports, before: GateResult | None, code: CodeState) -> _Reported:
-    report = tested.report
-    count = len(report.passed) + len(report.failed)
-    unrun = [test for test in (before.tests if before else ()) if test not in report.passed]
-    # What failed to load has no entry once it loads, so it can't be waited for.
-    awaited = [test for test in dict.fromkeys((*report.failed, *unrun)) if test not in report.unloaded]
-    old = tested.older_than and f"the report is older than {_line(tested.older_than)}"
-    state = "failed"
-    if report.failed:
-        test, message = next(iter(report.failed.items()))
-        detail = f"{len(report.failed)} of {count} tests, first {test}: {message}".removesuffix(": ")
-    elif unrun:
-        detail = f"{unrun[0]} failed before, and did not run in the last report"
-    elif before and old:
-        detail, awaited = old, list(before.tests)
-    else:
-        state, skipped = "passed", f", {report.skipped} skipped" * bool(report.skipped)
-        detail = old or f"{count} test{'s' * (count > 1)}{skipped}"
-    return {
-        "gate": gate,
-        "state": state,
-        "detail": detail,
-        "tests": awaited[:_MOST_TESTS],
-        "code": "" if old else code.state(tested.files),
-        "reports": tested.files,
-    }
+def _key(gate: str) -> str:
+    return gate_key(_line(gate))
 
 
 def _changed_after(moment: int, code: CodeState) -> str | None:
@@ -376,30 +296,53 @@ def workflow_run(
 
     `junit` holds reports for `gate`: files or folders, from the project's root, or their content.
     """
-    memory = project.memory
-    ledger = memory.ledger
+    ledger, task = project.memory.ledger, _line(task, 1000)
     workflow = _workflow(project, id, history(ledger))
     code = CodeState(project.checkout(), project.workspace())
-    said = _RunReport(
-        task=task,
-        run=run,
-        phases=phases,
-        passed=passed,
-        failed=failed,
-        dismissed=dismissed,
-        tested=_read_reports(junit, code) if junit else None,
-        gate=gate,
-        outcome=outcome,
-        verdict=verdict,
-        reason=failure_reason,
-        snapshot=starting_snapshot,
-        evidence=evidence,
-    )
+    tested = _read_reports(junit, code) if junit else None
+    outcome, verdict = _word("outcome", outcome, OUTCOMES), _word("verdict", verdict, _VERDICTS)
+    if gate and not tested:
+        raise MemorixError("`gate` says which gate a JUnit report is for. Give one, or use passed or failed.")
 
     def change(recorder: Recorder) -> str:
-        return _record(recorder.ledger, workflow, said, code, recorder.at, by)
+        past = history(ledger)
+        going = _run_meant(past, workflow, _line(run), task, code.checkout.root)
+        gates = _Gates(workflow, going, past, code)
+        for name in dismissed:
+            gates.add(gates.meant(name), "dismissed", failure_reason)
+        for name in passed:
+            gates.add(gates.meant(name), "passed")
+        if verdict == "passed":
+            gates.pass_all()
+        if tested:
+            gates.add_tests(gates.meant(gate) if gate else _test_gate(workflow), tested)
+        for name in failed:
+            gates.add(gates.meant(name), "failed", failure_reason)
+        gates.conclude(verdict, outcome, failure_reason)
+        entry: Record = {
+            "type": "run",
+            "id": (id_ := new_id()),
+            "key": workflow.id,
+            "run": going.id if going else id_,
+            # A report never sorts before those that it follows, even if the clock was set back.
+            "at": max(recorder.at, *(one.at for one in past.results[-1:]), going.started_at if going else ""),
+            "by": by,
+            "gates": [_line(one) for one in workflow.gates],
+            "phases": [_phase(workflow, name) for name in phases],
+            "results": list(gates.results.values()),
+            "evidence": [_line(item) for item in evidence[:_MOST_ITEMS]],
+            "outcome": outcome,
+            "reason": _line(failure_reason, 1000),
+        }
+        if not going:
+            entry["task"] = task or workflow.title
+            entry["snapshot"] = _line(starting_snapshot) or code.checkout.snapshot.id
+            entry |= {"version": workflow.version, "worktree": str(code.checkout.root)}
+        gates.keep_sources(ledger, recorder.at)
+        ledger.append({name: value for name, value in entry.items() if value})
+        return going.id if going else id_
 
-    run_id = memory.write("project", by, change)
+    run_id = project.memory.write("project", by, change)
     past = history(ledger)
     recorded = next(one for one in past.runs if one.id == run_id)
     report = _run_json(recorded, code)
@@ -435,7 +378,6 @@ def failing_gates(project: Project) -> dict[str, list[str]]:
 
 def _workflow(project: Project, id: str, past: RunHistory) -> Workflow:
     """One whose file is gone still has its runs, and their failed gates must be able to pass."""
-    from memorix.knowledge.workspace.workflows.library import load
 
     # Its whole id must not be taken for the start of another's.
     if (last := past.last_run(id, project.root)) and not load(project.usable_workspace()).get(id):

@@ -98,24 +98,18 @@ class CodeState:
 
     def judge(self, result: GateResult) -> str:
         """The result's state, or `stale` for a pass on other code than this."""
-        return (
-            "stale"
-            if result.state == "passed" and result.code != self.state(result.reports)
-            else result.state
-        )
+        is_stale = result.state == "passed" and result.code != self.state(result.reports)
+        return "stale" if is_stale else result.state
 
     def verdict(self, run: WorkflowRun) -> str:
         states = {key: self.judge(result) for key, result in run.latest().items()}
-        counted = {*states.values(), *(states.get(gate_key(gate), "not-run") for gate in run.gates)}
+        own = {states.get(gate_key(gate), "not-run") for gate in run.gates}
+        counted = own.union(states.values())
         if "failed" in counted:
             return "failed"
-        if "not-run" in counted or not counted - {"dismissed"} or _skips_a_gate(run, states):
+        if "not-run" in counted or "dismissed" in own or counted <= {"dismissed"}:
             return "not-run"
         return "stale" if "stale" in counted else "passed"
-
-
-def _skips_a_gate(run: WorkflowRun, states: dict[str, str]) -> bool:
-    return any(states.get(gate_key(gate)) == "dismissed" for gate in run.gates)
 
 
 def is_here(worktree: str, root: Path) -> bool:

@@ -1,6 +1,6 @@
 """Workflows to start from, filled with a project's own commands. What it lacks is left out, not guessed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memorix.knowledge.workspace import markdown_files
@@ -37,10 +37,8 @@ def starter(name: str, habits: Habits) -> str:
 
 def is_starter(name: str, phases: Sequence[tuple[str, str]]) -> bool:
     """Whether a workflow still has a starter's phases, and begins with its words."""
-    ours = [*STARTERS[name](Habits()).phases.items()] if name in STARTERS else []
-    return [title for title, _ in phases] == [title for title, _ in ours] and phases[0][1].strip() == ours[0][
-        1
-    ]
+    ours = STARTERS[name](Habits()).phases if name in STARTERS else {}
+    return [title for title, _ in phases] == [*ours] and phases[0][1].strip() == ours[phases[0][0]]
 
 
 def _run(commands: Sequence[str], otherwise: str = "the project's tests") -> str:
@@ -117,9 +115,4 @@ def _review(habits: Habits) -> _Starter:
     )
 
 
-STARTERS: dict[str, Callable[[Habits], _Starter]] = {
-    "release": _release,
-    "bugfix": _bugfix,
-    "migration": _migration,
-    "review": _review,
-}
+STARTERS = {"release": _release, "bugfix": _bugfix, "migration": _migration, "review": _review}

@@ -1,7 +1,7 @@
 """A workflow as its file states it and as an agent is given it, and the problems that a file can have."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypedDict
 
@@ -11,6 +11,7 @@ from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.workspace.review.approvals import HeldFile, harmless
 
 FOLDER = "workflows"
+_LONGEST_SLUG = 47
 STATUSES = ("draft", "active", "archived")
 LENSES = (
     *("bugfix", "release", "migration", "review", "feature", "refactor"),
@@ -107,12 +108,12 @@ def gate_key(gate: str) -> str:
     return one_line(gate.replace("`", "")).casefold()
 
 
-def slug(text: str, limit: int = 47) -> str:
+def slug(text: str) -> str:
     """Lower-case ASCII words and hyphens, as skill names must be. What is lost goes into a hash."""
     plain = "-".join(re.findall(r"[a-z0-9]+", text.lower()))
-    if plain and text.isascii() and len(plain) <= limit:
+    if plain and text.isascii() and len(plain) <= _LONGEST_SLUG:
         return plain
-    return f"{plain[: limit - 7].rstrip('-')}-{digest(text)[:6]}".lstrip("-")
+    return f"{plain[: _LONGEST_SLUG - 7].rstrip('-')}-{digest(text)[:6]}".lstrip("-")
 
 
 def written_out(workflow: Workflow) -> str:
@@ -129,14 +130,13 @@ def written_out(workflow: Workflow) -> str:
         blocks += _listed("Gates", phase.gates)
     if ending := _listed("Produces", workflow.outputs) + _listed("Gates", workflow.final_gates):
         blocks += ["## Done when", *ending]
-    return "\n".join(_printable(redact("\n\n".join(filter(None, blocks))).split("\n")))
+    return "\n".join(map(_printable, redact("\n\n".join(filter(None, blocks))).split("\n")))
 
 
 def _listed(label: str, items: Sequence[str]) -> list[str]:
     return [f"{label}:" + "".join(f"\n- {item}" for item in items)] if items else []
 
 
-def _printable(lines: Iterable[str]) -> Iterable[str]:
-    for line in lines:
-        indent = line[: len(line) - len(line.lstrip(" \t"))]
-        yield line if line.replace("\t", "").isprintable() else indent + one_line(line)
+def _printable(line: str) -> str:
+    indent = line[: len(line) - len(line.lstrip(" \t"))]
+    return line if line.replace("\t", "").isprintable() else indent + one_line(line)
