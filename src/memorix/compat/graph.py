@@ -11,7 +11,6 @@ from memorix.core.operations import operation
 from memorix.core.text import one_line
 from memorix.knowledge.claims.answers import Answer
 from memorix.knowledge.claims.claim import Claim, fingerprint, wording_key
-from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.notes import Label, Note, Texts, validated
 from memorix.knowledge.claims.report import doubts, reported
 from memorix.knowledge.claims.writing import remember
@@ -132,7 +131,8 @@ def graph_json(project: Project, nodes: Sequence[Node], relations: Sequence[Clai
     graph: GraphJson = {
         "entities": [_entity(node, doubted) for node in shown],
         "relations": [
-            relation_json(claim) | ({"caution": doubted[claim.id]} if claim.id in doubted else {})
+            {"from": claim.subject or "", "to": claim.value or "", "relationType": claim.predicate or ""}
+            | ({"caution": doubted[claim.id]} if claim.id in doubted else {})
             for claim in edges
         ],
     }
@@ -141,35 +141,19 @@ def graph_json(project: Project, nodes: Sequence[Node], relations: Sequence[Clai
     return graph
 
 
-def relation_json(claim: Claim) -> dict[str, str]:
-    return {"from": claim.subject or "", "to": claim.value or "", "relationType": claim.predicate or ""}
-
-
 def add_to_graph(project: Project, notes: Sequence[Mapping[str, Any]], by: str) -> list[Answer | None]:
     """None for each that was there already. All are checked before the first is stored."""
     texts = [validated(Note, note).text for note in notes]
     answers: list[Answer | None] = []
     for text, note in zip(texts, notes, strict=True):
         details = {name: value for name, value in note.items() if name != "text"}
-        answers.append(None if _standing(project, text) else remember(project, text, by=by, **details))
+        stands = any(claim.servable(project.memory.now()) for claim in project.memory.worded(text))
+        answers.append(None if stands else remember(project, text, by=by, **details))
     return answers
-
-
-def remove_from_graph(project: Project, claims: Iterable[Claim], by: str) -> int:
-    """Forgets them, which `restore` undoes. Returns how many."""
-    ids = dict.fromkeys(claim.id for claim in claims)
-    for id_ in ids:
-        forget(project, id_, reason="It was deleted from the graph.", by=by)
-    return len(ids)
 
 
 def said_of(claim: Claim) -> str:
     return claim.text.removeprefix(f"{claim.subject} — ")
-
-
-def _standing(project: Project, text: str) -> bool:
-    memory = project.memory
-    return any(claim.servable(memory.now()) for claim in memory.worded(text))
 
 
 def _claims(node: Node) -> list[Claim]:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
+from typing import Any
 
 from memorix.core.tokens import count_tokens
 from memorix.evaluation.spec import TaskStep
 from memorix.evaluation.ways import Context
 from memorix.workset.lines import Workset
+
+_MOST_ITEMS = {"start": 5, "claims": 3, "also": 3, "pages": 2, "workflows": 2, "verify": 4}
 
 
 @dataclass(frozen=True)
@@ -49,15 +52,9 @@ def _always(task: TaskStep, workset: Workset) -> Iterator[str]:
     tokens = max(workset["tokens"], count_tokens(workset["prompt"]))
     if tokens > (limit := min(task.budget, task.most_tokens or task.budget)):
         yield f"takes {tokens} tokens, over {limit}"
-    for section, items, most in (
-        ("start", workset["start"], 5),
-        ("claims", workset["claims"], 3),
-        ("also", workset["also"], 3),
-        ("pages", workset["pages"], 2),
-        ("workflows", workset["workflows"], 2),
-        ("verify", workset["verify"], 4),
-    ):
-        if len(items) > most:
+    sections: Mapping[str, Any] = workset
+    for section, most in _MOST_ITEMS.items():
+        if len(items := sections[section]) > most:
             yield f"has more than {most} items in {section}"
         if not all(item["reason"] for item in items):
             yield f"has an item without a reason in {section}"

@@ -21,6 +21,7 @@ from memorix.compat.importer.tables import (
     database_in,
     ids_of,
     is_export,
+    is_known_as,
     narrowed,
     of_database,
     of_exports,
@@ -82,7 +83,7 @@ class Importer:
         tables = of_exports(exports, name)
         if self._named:
             tables = self._narrowed(tables, self._named, name)
-        elif (its := owner(exports[0])) and not self._ids(None).has(its):
+        elif (its := owner(exports[0])) and not is_known_as(self._today.root, its):
             self._tally.warnings.append(f"{name} was exported from the project {one_line(its, 80)}.")
         self._memories(tables)
 
@@ -90,13 +91,14 @@ class Importer:
         """`given` is the database, or the data directory."""
         path = database_in(given) if given.is_dir() else given
         memory, tally, every = self._memory, self._tally, of_database(path)
-        ids = self._named or self._ids(path.parent)
+        ids = self._named or ids_of(self._today.root, path.parent, tally)
         own = self._narrowed(every, ids, str(path))
         self._memories(own)
         lines = enumerate(graph_lines(every, own, whole_graph, tally), 1)
         notes = list(graph_notes(lines, "its graph", tally, strict=False))
         import_notes(self._project, notes, f"{TYPESCRIPT}graph", tally)
-        import_runs(memory, own["knowledge_workflow_runs"], tally)
+        runs = [_run_record(row, memory.now()) for row in own["knowledge_workflow_runs"]]
+        _append_records(memory, "workflow runs", runs, tally)
         spelled = {str(owner(row)) for rows in own.rows.values() for row in rows}
         if files := workspaces.files(own, filter(ids.has, spelled), path.parent, self._today.root, tally):
             workspaces.copy(files, memory, self._project.writable_workspace(), tally)
@@ -108,9 +110,6 @@ class Importer:
                 why = (why for start, why in _WHY_NOT.items() if table.startswith(start))
                 count = sum(count for its, count in rows.items() if its is None or ids.has(its))
                 self._tally.leave(one_line(table, 60), next(why, "this table is unknown to Memorix"), count)
-
-    def _ids(self, folder: Path | None) -> ProjectIds:
-        return ids_of(self._today.root, folder, self._tally)
 
     def _narrowed(self, tables: Tables, ids: ProjectIds, name: str) -> Tables:
         own, others = narrowed(tables, ids, self._tally), self._tally.other_projects
@@ -157,10 +156,6 @@ def import_summaries(memory: Memory, tables: Tables, tally: Tally) -> None:
                     checkpoint_record(id_, conversation, at, agent=agent, summary=text, ended=ended)
                 )
         _append_records(memory, what, records, tally)
-
-
-def import_runs(memory: Memory, rows: list[Row], tally: Tally) -> None:
-    _append_records(memory, "workflow runs", [_run_record(row, memory.now()) for row in rows], tally)
 
 
 def _append_records(memory: Memory, what: str, records: list[Record], tally: Tally) -> None:

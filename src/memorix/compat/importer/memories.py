@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator
@@ -117,16 +118,7 @@ class MemoryReader:
         self._tables = tables
         self._tally = tally
         self._observations: dict[str, ImportedRow] = {}
-        self._children = {
-            name: tables.grouped(name, column)
-            for name, column in (
-                ("observation_code_refs", "observationId"),
-                ("knowledge_claim_evidence", "claimId"),
-                ("knowledge_claim_events", "claimId"),
-                ("long_term_memory_evidence", "memoryId"),
-                ("long_term_memory_events", "memoryId"),
-            )
-        }
+        self._grouped = cache(tables.grouped)
 
     def items(self) -> Iterator[ImportedRow]:
         yield from self._each("observations", "observations", self._observation)
@@ -166,7 +158,7 @@ class MemoryReader:
             revision=row.revision_count or 1,
             number=int(row.id) if re.fullmatch(r"[1-9][0-9]{0,8}", row.id) else None,
             commit=row.commit_hash,
-            code_refs=self._children["observation_code_refs"].get(row.id, []),
+            code_refs=self._grouped("observation_code_refs", "observationId").get(row.id, []),
         )
         return item
 
@@ -190,8 +182,8 @@ class MemoryReader:
 
     def _claim(self, original: Row) -> ImportedRow:
         row = validated(_Claim, original)
-        evidence = self._children["knowledge_claim_evidence"].get(row.id, [])
-        events = self._children["knowledge_claim_events"].get(row.id, [])
+        whole = self._with_history(original, row.id, "knowledge_claim", "claimId")
+        evidence = whole["evidence"]
         said = {"subject": row.subject, "predicate": row.predicate, "value": row.object_value}
         fields = {
             "text": f"{row.subject} {row.predicate.replace('_', ' ')} {row.object_value}",
@@ -206,16 +198,14 @@ class MemoryReader:
             fields["valid_from"] = None
         supporting = (str(one.get("evidenceId")) for one in evidence if one.get("relation") != "contradicts")
         ids = [name.removeprefix("observation:") for name in supporting if name.startswith("observation:")]
-        whole = {**original, "evidence": evidence, "events": events}
         item = self._resting("claims", f"claim/{row.id}", row, fields, whole, ids)
-        item.successor, item.history = row.superseded_by and f"claim/{row.superseded_by}", events
+        item.successor, item.history = row.superseded_by and f"claim/{row.superseded_by}", whole["events"]
         return item
 
     def _long_term(self, original: Row) -> ImportedRow:
         row = validated(_LongTerm, original)
         row.status = row.state
-        evidence = self._children["long_term_memory_evidence"].get(row.id, [])
-        events = self._children["long_term_memory_events"].get(row.id, [])
+        whole = self._with_history(original, row.id, "long_term_memory", "memoryId")
         applies = [f"Applies: {row.applicability}"] if row.applicability else []
         personal = "user" if is_portable(original) else "workspace"
         fields = {
@@ -225,10 +215,15 @@ class MemoryReader:
             "tags": row.tags_json,
             "review": "draft" if row.state == "candidate" else None,
         }
-        whole = {**original, "evidence": evidence, "events": events}
         item = self._resting("long-term memories", f"long-term/{row.id}", row, fields, whole, ())
-        item.successor, item.history = row.superseded_by and f"long-term/{row.superseded_by}", events
+        item.successor, item.history = row.superseded_by and f"long-term/{row.superseded_by}", whole["events"]
         return item
+
+    def _with_history(self, original: Row, id_: str, table: str, column: str) -> Row:
+        parts = {
+            part: self._grouped(f"{table}_{part}", column).get(id_, []) for part in ("evidence", "events")
+        }
+        return original | parts
 
     def _resting(
         self, what: str, key: str, row: _Dated, fields: dict[str, Any], original: Row, ids: Sequence[str]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from memorix.capture.conversations.checkpoints import Checkpoint, end_conversation, list_checkpoints
-from memorix.compat.camel import Camel
+from memorix.compat.camel import Camel, arguments_of
 from memorix.compat.graph import load_graph
 from memorix.compat.importer.tables import TYPESCRIPT, is_known_as
 from memorix.compat.observations import ALTERNATIVE, KINDS, translated
@@ -35,6 +35,9 @@ _WITHOUT_EFFECT = ("refresh", "agent", "limit")  # its context tool took these, 
 _KEY_WORDS = 8
 _FILTERED = 200  # matches that the filters choose among
 
+_Limit = Annotated[int, Field(ge=1)]
+_Depth = Annotated[int, Field(ge=0, le=100)]
+
 
 def referred(project: Project, reference: str) -> Claim:
     """By `42`, `obs:42`, `obs:42@org/repo`, `skill:3`, or an id of ours."""
@@ -49,7 +52,8 @@ def referred(project: Project, reference: str) -> Claim:
         return memory.find(number)
     # Its mini-skills were counted apart from its memories, so an imported one has two numbers.
     for shelf in memory.shelves():
-        if (claim := number.isdecimal() and shelf.catalogue.by_number(int(number[:15]))) and _is_skill(claim):
+        claim = shelf.catalogue.by_number(int(number[:15])) if number.isdecimal() else None
+        if claim and claim.kind == "mini-skill":
             return claim
         for key in shelf.catalogue.keys_from(f"cites:{TYPESCRIPT}skill/{number}@", 1):
             return memory.standing([*shelf.catalogue.keyed(key), *shelf.catalogue.keyed(key, live=False)][0])
@@ -61,57 +65,36 @@ def claim_line(claim: ClaimJson, width: int | None = 240) -> str:
     return f"#{claim['alias']} ({words}) {one_line(claim['text'], width)}"
 
 
-def _is_skill(claim: Claim) -> bool:
-    return claim.kind == "mini-skill"
-
-
-class _Start(Camel):
-    session_id: str | None = None
-    join_team: bool = False
-
-
-class _End(Camel):
-    session_id: str
-    summary: str = ""
-
-
-class _Listing(Camel):
-    id: str | None = None
-    limit: int = Field(3, ge=1)
-
-
-def session_start(call: Call) -> str:
+def session_start(call: Call, session_id: str | None = None, join_team: bool = False) -> str:
     """It stores nothing: a session that has done nothing is no place to continue from."""
-    asked = validated(_Start, call.arguments)
-    session = one_line(redact(asked.session_id or call.conversation or f"sess-{new_id()[:10]}"), 200)
+    session = one_line(redact(session_id or call.conversation or f"sess-{new_id()[:10]}"), 200)
     lines = [f"Session {session}, in {one_line(str(call.project.root))}."]
-    lines += ["There is no team to join: Memorix doesn't orchestrate agents."] * asked.join_team
+    lines += ["There is no team to join: Memorix doesn't orchestrate agents."] * join_team
     if earlier := list_checkpoints(call.project, 2):
         lines += ["Earlier sessions, in their agents' words:", *map(_checkpoint_line, earlier)]
     return "\n".join([*lines, "Call memorix_project_context with your task."])
 
 
-def session_end(call: Call) -> str:
-    asked, project = validated(_End, call.arguments), call.project
-    session = one_line(redact(asked.session_id), 200)
-    if not asked.summary.strip():
+def session_end(call: Call, session_id: str, summary: str = "") -> str:
+    session = one_line(redact(session_id), 200)
+    if not summary.strip():
         return f"Session {session} has ended. With no `summary`, nothing was kept."
-    end_conversation(project, session, asked.summary, call.client)
+    end_conversation(call.project, session, summary, call.client)
     return f"Session {session} has ended, and its summary is kept.{call.place}"
 
 
-def session_context(call: Call) -> str:
-    listed = list_checkpoints(call.project, validated(_Listing, call.arguments).limit)
-    return "\n".join(map(_checkpoint_line, listed)) or "No session has left a checkpoint."
+def session_context(call: Call, limit: _Limit = 3) -> str:
+    lines = map(_checkpoint_line, list_checkpoints(call.project, limit))
+    return "\n".join(lines) or "No session has left a checkpoint."
 
 
-def compaction_checkpoint(call: Call) -> str:
-    if not (wanted := validated(_Listing, call.arguments).id):
-        return session_context(call)
+def compaction_checkpoint(call: Call, id: str | None = None, limit: _Limit = 3) -> str:
+    if not id:
+        return session_context(call, limit)
     for one in list_checkpoints(call.project, _EVERY):
-        if wanted in (one["id"], one["conversation"]):
+        if id in (one["id"], one["conversation"]):
             return _checkpoint_line(one, None)
-    raise MemorixError(f"No checkpoint has the id {one_line(wanted, 40)!r}. Leave out `id` to list them.")
+    raise MemorixError(f"No checkpoint has the id {one_line(id, 40)!r}. Leave out `id` to list them.")
 
 
 def _checkpoint_line(checkpoint: Checkpoint, width: int | None = _SUMMARY_LISTED) -> str:
@@ -124,9 +107,6 @@ def _checkpoint_line(checkpoint: Checkpoint, width: int | None = _SUMMARY_LISTED
     who = ", ".join(filter(None, [checkpoint["conversation"], checkpoint["agent"], checkpoint["at"][:10]]))
     said = (f"{name}: {one_line(text, width)}" for name, text in parts.items() if text)
     return f"- [{one_line(who)}] {' | '.join(said)}"
-
-
-SESSION_TOOLS = (session_start, session_end, session_context, compaction_checkpoint)
 
 
 class _Search(Camel):
@@ -166,36 +146,6 @@ class _References(Camel):
         if not (named := [*self.ids, *own, *self.typed_refs]):
             raise MemorixError("Give `ids`, the numbers that memorix_search lists.")
         return [referred(project, reference) for reference in named]
-
-
-class _Task(Camel):
-    task: str
-
-
-class _Reasoning(Camel):
-    decision: str
-    rationale: str
-    expected_outcome: str | None = None
-    alternatives: Texts
-    constraints: Texts
-    risks: Texts
-
-
-class _Timeline(Camel):
-    anchor_id: str
-    depth_before: int = Field(3, ge=0, le=100)
-    depth_after: int = Field(3, ge=0, le=100)
-
-
-class _Topic(Camel):
-    type: str
-    title: str
-
-
-class _GraphContext(Camel):
-    query: str
-    limit: int = Field(5, ge=1)
-    format: Literal["prompt", "summary"] = "prompt"
 
 
 def search(call: Call) -> str:
@@ -238,8 +188,8 @@ def project_context(call: Call) -> str:
     return calls.context(call._replace(arguments=arguments))
 
 
-def context_pack(call: Call) -> str:
-    return calls.context(call._replace(arguments={"task": validated(_Task, call.arguments).task}))
+def context_pack(call: Call, task: str) -> str:
+    return calls.context(call._replace(arguments={"task": task}))
 
 
 def store(call: Call) -> str:
@@ -254,56 +204,63 @@ def codegraph_status(call: Call) -> str:
     return json.dumps(call.project.checkout().snapshot.to_json())
 
 
-def store_reasoning(call: Call) -> str:
-    asked = validated(_Reasoning, call.arguments)
+def store_reasoning(
+    call: Call,
+    decision: str,
+    rationale: str,
+    alternatives: Texts,
+    constraints: Texts,
+    risks: Texts,
+    expected_outcome: str | None = None,
+) -> str:
     facts = [
-        *(ALTERNATIVE + item for item in asked.alternatives),
-        *(f"Constraint: {item}" for item in asked.constraints),
-        *(f"Risk: {item}" for item in asked.risks),
-        *([f"Expected outcome: {asked.expected_outcome}"] if asked.expected_outcome else []),
+        *(ALTERNATIVE + item for item in alternatives),
+        *(f"Constraint: {item}" for item in constraints),
+        *(f"Risk: {item}" for item in risks),
+        *([f"Expected outcome: {expected_outcome}"] if expected_outcome else []),
     ]
-    own = {field.alias for field in _Reasoning.model_fields.values()}
+    own = {field.alias for field in arguments_of(store_reasoning).model_fields.values()}
     rest = {name: value for name, value in call.arguments.items() if name not in own}
-    told = {"type": "reasoning", "title": asked.decision, "narrative": asked.rationale, "facts": facts}
+    told = {"type": "reasoning", "title": decision, "narrative": rationale, "facts": facts}
     return store(call._replace(arguments=rest | told))
 
 
-def timeline(call: Call) -> str:
-    asked, memory = validated(_Timeline, call.arguments), call.project.memory
-    anchor = referred(call.project, asked.anchor_id)
-    claims = [anchor, *(claim for claim in memory.live() if claim.id != anchor.id)]
+def timeline(call: Call, anchor_id: str, depth_before: _Depth = 3, depth_after: _Depth = 3) -> str:
+    anchor = referred(call.project, anchor_id)
+    claims = [anchor, *(claim for claim in call.project.memory.live() if claim.id != anchor.id)]
     claims.sort(key=lambda claim: (claim.observed_at, claim.number))
     at = claims.index(anchor)
-    around = claims[max(at - asked.depth_before, 0) : at + 1 + asked.depth_after]
+    around = claims[max(at - depth_before, 0) : at + 1 + depth_after]
     return "\n".join(
         f"{'>' if claim is anchor else '-'} {claim.observed_at[:16].replace('T', ' ')} {claim_line(judged)}"
         for claim, judged in zip(around, reported(call.project, around), strict=True)
     )
 
 
-def suggest_topic_key(call: Call) -> str:
-    asked = validated(_Topic, call.arguments)
-    parts = (re.findall(r"[^\W_]+", redact(part).casefold()) for part in (asked.type, asked.title))
+def suggest_topic_key(call: Call, type: str, title: str) -> str:
+    parts = (re.findall(r"[^\W_]+", redact(part).casefold()) for part in (type, title))
     kind, words = ("-".join(part[:_KEY_WORDS]) for part in parts)
     if not words:
         raise MemorixError("Give a `title` with some words in it.")
     return f"{kind or 'note'}/{words}"
 
 
-def graph_context(call: Call) -> str:
-    asked, project = validated(_GraphContext, call.arguments), call.project
-    hits = search_of_project(project, asked.query, asked.limit)["claims"]
+def graph_context(
+    call: Call, query: str, limit: _Limit = 5, format: Literal["prompt", "summary"] = "prompt"
+) -> str:
+    project = call.project
+    hits = search_of_project(project, query, limit)["claims"]
     graph, found = load_graph(project), [project.memory.find(hit["id"]) for hit in hits]
     names = [name for claim in found if (name := claim.subject or next(iter(claim.tags), None))]
-    names += [node.name for word in (asked.query, *asked.query.split()) if (node := graph.node(word))]
+    names += [node.name for word in (query, *query.split()) if (node := graph.node(word))]
     ids = {claim.id for claim in found}
-    related = [claim for claim in graph.touching(names) if claim.id not in ids][: 2 * asked.limit]
+    related = [claim for claim in graph.touching(names) if claim.id not in ids][: 2 * limit]
     if not (found or related):
         return "No claim matches."
     entities = f"Entities: {one_line(', '.join(dict.fromkeys(names)), 400) or 'none'}."
-    if asked.format == "summary":
+    if format == "summary":
         return f"Claims: {len(found)}. Relations beside them: {len(related)}. {entities}"
-    project.memory.served(asked.query, {claim.id: "searched for" for claim in (*found, *related)})
+    project.memory.served(query, {claim.id: "searched for" for claim in (*found, *related)})
     return "\n".join([entities, *map(claim_line, [*hits, *reported(project, related)])])
 
 
@@ -315,5 +272,6 @@ def _source(claim: Claim) -> str:
 
 TOOLS = (
     *(store, search, detail, resolve, context_pack, codegraph_status, store_reasoning, search_reasoning),
-    *(project_context, timeline, suggest_topic_key, graph_context, *SESSION_TOOLS),
+    *(project_context, timeline, suggest_topic_key, graph_context),
+    *(session_start, session_end, session_context, compaction_checkpoint),
 )

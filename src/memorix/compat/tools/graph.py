@@ -13,6 +13,7 @@ from memorix.core.errors import MemorixError
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.knowledge.claims.claim import Claim, fingerprint, wording_key
+from memorix.knowledge.claims.curation import forget
 from memorix.knowledge.claims.notes import Texts, listed, validated
 from memorix.store.ledger import redacted
 from memorix.surfaces.mcp.calls import Call
@@ -29,10 +30,6 @@ class _Addition(Camel):
 class _Deletion(Camel):
     entity_name: Name
     observations: Texts
-
-
-class _Query(Camel):
-    query: str
 
 
 def create_entities(call: Call) -> str:
@@ -97,8 +94,8 @@ def read_graph(call: Call) -> str:
     return _json(graphs.graph_json(call.project, nodes, graph.relations))
 
 
-def search_nodes(call: Call) -> str:
-    query, graph = validated(_Query, call.arguments).query, graphs.load_graph(call.project)
+def search_nodes(call: Call, query: str) -> str:
+    graph = graphs.load_graph(call.project)
     return _around(call, graph, graphs.matching_nodes(graph, query))
 
 
@@ -117,8 +114,11 @@ def _added(call: Call, notes: list[dict[str, Any]], result: object) -> str:
 
 
 def _removed(call: Call, claims: Sequence[Claim], more: str = "") -> str:
-    count = graphs.remove_from_graph(call.project, claims, call.by)
-    done = f"Claims retired: {count}." if count else "Nothing in the graph matches, so nothing was deleted."
+    """Forgets them, which `restore` undoes."""
+    ids = dict.fromkeys(claim.id for claim in claims)
+    for id_ in ids:
+        forget(call.project, id_, reason="It was deleted from the graph.", by=call.by)
+    done = f"Claims retired: {len(ids)}." if ids else "Nothing in the graph matches, so nothing was deleted."
     return done + more + call.place
 
 

@@ -331,22 +331,23 @@ class Profile(Toolbox):
         if name == KNOWLEDGE.name:
             return super().answer(name, call)
         try:
-            return _answers()[name](call)
+            return _answer(name, call)
         except MemorixError as error:
             if advice := _lacking(self.tools[name], call.arguments):
                 raise MemorixError(f"{error}{advice}") from error
             raise
 
 
-def _answers() -> dict[str, Callable[["Call"], str]]:
-    """Loaded at the first call, since a server that only lists its tools needs none of them."""
+def _answer(name: str, call: "Call") -> str:
+    """The functions are loaded at the first call, since a server that only lists its tools needs none."""
+    from memorix.compat.camel import arguments_of
     from memorix.compat.tools import claims, graph, upkeep
+    from memorix.knowledge.claims.notes import validated
 
-    return {
-        **{f"memorix_{tool.__name__}": tool for tool in (*claims.TOOLS, *upkeep.TOOLS)},
-        **{tool.__name__: tool for tool in graph.TOOLS},
-        "memorix_consolidate": upkeep.deduplicate,
-    }
+    tools: list[Callable[..., str]] = [*claims.TOOLS, *upkeep.TOOLS, *graph.TOOLS]
+    by_name = {one.__name__: one for one in tools} | {"consolidate": upkeep.deduplicate}
+    tool = by_name[name.removeprefix("memorix_")]
+    return tool(call, **dict(validated(arguments_of(tool), call.arguments)))
 
 
 def _lacking(tool: Tool, arguments: Mapping[str, Any]) -> str:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from typing import Literal
 
 from memorix.capture.imports.transfer import export_ledger, import_text, refuse_purges
-from memorix.compat.camel import Camel
 from memorix.compat.tools.claims import claim_line, referred
 from memorix.core.errors import MemorixError
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.knowledge.claims.archiving import archive, archive_status
 from memorix.knowledge.claims.claim import Claim
-from memorix.knowledge.claims.notes import Texts, validated
+from memorix.knowledge.claims.notes import Texts
 from memorix.knowledge.claims.report import ClaimJson, is_doubted, reported
 from memorix.knowledge.claims.search import check
 from memorix.knowledge.claims.skills import demote
@@ -30,45 +29,20 @@ _LISTED = 30
 _LONGEST_EXPORT = 500_000  # characters
 
 
-class _Transfer(Camel):
-    action: Literal["export", "import"]
-    format: Literal["json", "markdown"] = "json"
-    data: str | None = None
-
-
-class _Retention(Camel):
-    action: Literal["report", "stale", "archive"] = "report"
-
-
-class _Merging(Camel):
-    action: Literal["preview", "execute"] = "preview"
-    query: str = ""
-    dry_run: bool = True
-
-
-class _Skills(Camel):
-    action: Literal["list", "generate", "show", "inject"] = "list"
-    name: str | None = None
-
-
-class _Promotion(Camel):
-    action: Literal["promote", "list", "delete"]
-    observation_ids: Texts
-    skill_id: str | None = None
-    trigger: str | None = None
-    instruction: str | None = None
-    tags: Texts
-
-
-def transfer(call: Call) -> str:
-    asked, project = validated(_Transfer, call.arguments), call.project
-    if asked.action == "import":
-        if not asked.data:
+def transfer(
+    call: Call,
+    action: Literal["export", "import"],
+    format: Literal["json", "markdown"] = "json",
+    data: str | None = None,
+) -> str:
+    project = call.project
+    if action == "import":
+        if not data:
             raise MemorixError("Give `data`, the text of an export or of JSON Lines.")
-        refuse_purges(project, asked.data)
-        done = import_text(project, asked.data, "data")
+        refuse_purges(project, data)
+        done = import_text(project, data, "data")
         return "\n".join([imported(done), *map(one_line, done["warnings"][:_LISTED])]) + call.place
-    if asked.format == "markdown":
+    if format == "markdown":
         text = "\n".join(
             ["# Claims", "", *(f"- {claim_line(one, None)}" for one in check(project)["claims"])]
         )
@@ -79,8 +53,7 @@ def transfer(call: Call) -> str:
     return text
 
 
-def retention(call: Call) -> str:
-    action = validated(_Retention, call.arguments).action
+def retention(call: Call, action: Literal["report", "stale", "archive"] = "report") -> str:
     if action == "report":
         state = archive_status(call.project)
         return f"{state['in_use']} in use, {state['sinking']} sinking, {len(state['archived'])} archived."
@@ -101,9 +74,10 @@ def audit_project(call: Call) -> str:
     return _listing(f"Claims: {len(claims)}. In doubt or disputed: {len(doubted)}.", doubted)
 
 
-def deduplicate(call: Call) -> str:
-    asked, project = validated(_Merging, call.arguments), call.project
-    wanted = set(terms(asked.query))
+def deduplicate(
+    call: Call, action: Literal["preview", "execute"] = "preview", query: str = "", dry_run: bool = True
+) -> str:
+    project, wanted = call.project, set(terms(query))
     merges = [
         item
         for item in _proposed(call, "merge")
@@ -111,7 +85,7 @@ def deduplicate(call: Call) -> str:
     ]
     if not merges:
         return "No two claims seem to say one thing."
-    if asked.dry_run and asked.action == "preview":
+    if dry_run and action == "preview":
         lines = (f'- "{one_line(item["title"])}": {one_line(item["reason"])}' for item in merges)
         return "\n".join(["These merges await review; nothing has changed yet.", *lines])
     # One merge can make another moot.
@@ -133,17 +107,19 @@ def formation_metrics(call: Call) -> str:
     return "\n".join([*lines, f"Confirmations: {sum(claim.confirmations for claim in live)}."])
 
 
-def skills(call: Call) -> str:
-    asked, project = validated(_Skills, call.arguments), call.project
-    if asked.action == "generate":
+def skills(
+    call: Call, action: Literal["list", "generate", "show", "inject"] = "list", name: str | None = None
+) -> str:
+    project = call.project
+    if action == "generate":
         lines = [f"- [{item['id'][:8]}] {one_line(item['title'])}" for item in _proposed(call, "lesson")]
         head = "These lessons recur. Accept one with memorix_knowledge, action proposal_apply:"
         return "\n".join([head, *lines]) if lines else "No lesson has recurred often enough yet."
-    if asked.action == "list":
+    if action == "list":
         return _skills_listed(project)
-    if not asked.name:
+    if not name:
         raise MemorixError("Give `name`: a mini-skill's number, or some of its words.")
-    number, wanted = asked.name.strip("# "), set(terms(asked.name))
+    number, wanted = name.strip("# "), set(terms(name))
     found = (
         [referred(project, f"skill:{number}")]
         if number.isdecimal()
@@ -153,28 +129,33 @@ def skills(call: Call) -> str:
     return "\n".join(lines) or "No mini-skill matches."
 
 
-def promote(call: Call) -> str:
-    asked, project = validated(_Promotion, call.arguments), call.project
-    if asked.action == "list":
+def promote(
+    call: Call,
+    action: Literal["promote", "list", "delete"],
+    observation_ids: Texts,
+    tags: Texts,
+    skill_id: str | None = None,
+    trigger: str | None = None,
+    instruction: str | None = None,
+) -> str:
+    project = call.project
+    if action == "list":
         return _skills_listed(project)
-    if asked.action == "delete":
-        if not asked.skill_id:
+    if action == "delete":
+        if not skill_id:
             raise MemorixError("Give `skillId`, a number that the action list gives.")
-        skill = referred(project, f"skill:{asked.skill_id}")
+        skill = referred(project, f"skill:{skill_id}")
         return answer_text(demote(project, skill.id, by=call.by)) + call.place
-    claims = [referred(project, id_) for id_ in asked.observation_ids]
+    claims = [referred(project, id_) for id_ in observation_ids]
     if not claims:
         raise MemorixError("Give `observationIds`, the numbers that memorix_search lists.")
-    if asked.instruction and len(claims) > 1:  # one skill that rests on them all
-        links, tags = [claim.id for claim in claims], [tag for claim in claims for tag in claim.tags]
+    if instruction and len(claims) > 1:  # one skill that rests on them all
+        links, theirs = [claim.id for claim in claims], [tag for claim in claims for tag in claim.tags]
         anchors = [one.spec for claim in claims for one in claim.anchors if one.resolved and not one.found]
-        ids = [remember(project, asked.instruction, anchors, links=links, tags=tags, by=call.by)["id"]]
+        ids = [remember(project, instruction, anchors, links=links, tags=theirs, by=call.by)["id"]]
     else:
         ids = [claim.id for claim in claims]
-    answers = (
-        promote_of_project(project, id_, asked.trigger, asked.instruction, tags=asked.tags, by=call.by)
-        for id_ in ids
-    )
+    answers = (promote_of_project(project, id_, trigger, instruction, tags=tags, by=call.by) for id_ in ids)
     lines = (f"#{one['alias']} {answer_text(one)}" for one in answers)
     return "\n".join(lines) + call.place
 
@@ -198,7 +179,4 @@ def _listing(head: str, claims: Sequence[ClaimJson]) -> str:
     return "\n".join([head, *map(claim_line, claims[:_LISTED]), *more])
 
 
-TOOLS = (
-    *(transfer, retention, dashboard, audit_project, deduplicate, formation_metrics),
-    *(skills, promote),
-)
+TOOLS = (transfer, retention, dashboard, audit_project, deduplicate, formation_metrics, skills, promote)
