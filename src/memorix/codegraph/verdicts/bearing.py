@@ -85,11 +85,8 @@ class Weighing:
     def bearing(self) -> Bearing | None:
         """The edit that speaks most against the claim."""
         found = [Bearing(edit, self._swap(edit)) for edit in self.edits if self._bears(edit)]
-        return (
-            max(found, key=lambda one: (one.contradicts, self._share(one.edit)))
-            if found
-            else self._signature()
-        )
+        gravest = max(found, key=lambda one: (one.contradicts, self._share(one.edit)), default=None)
+        return gravest or self._signature()
 
     def _bears(self, edit: Edit) -> bool:
         if edit.is_respelled or (edit.is_symmetric and not self._reading.says(_ORDER)):
@@ -289,9 +286,7 @@ class Weighing:
     def _rested_on_after(self, step: Step) -> list[Step]:
         """What the claim rests on after a new step, in the same function and branch."""
         loop = next((above for above in step.ancestors if above.is_loop), None)
-        if (
-            loop in self._former and step.is_exit and "continue" not in step.tokens
-        ):  # it cuts off the later rounds
+        if loop in self._former and step.is_exit and "continue" not in step.tokens:  # no later round runs
             return [old for old in self._focus.children[self._former[loop]] if old in self._focus.rested_on]
         kept = next((above for above in step.ancestors if above in self._former), None)
         around = (

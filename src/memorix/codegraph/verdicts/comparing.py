@@ -52,14 +52,8 @@ def code_then(reader: CheckoutReader, anchor: Anchor) -> Code | None:
         return Code(anchor.path, kept, steps_of(anchor.path, kept), True)
     if source is None and anchor.symbol and reader.head:
         blobs = versions_since(reader, reader.merge_base(anchor.commit), anchor.path)[:_MOST_VERSIONS]
-        source = next(
-            (
-                one
-                for one in (reader.stored(blob, anchor.path) for blob in blobs)
-                if holds(reader, anchor, one)
-            ),
-            None,
-        )
+        versions = (reader.stored(blob, anchor.path) for blob in blobs)
+        source = next((one for one in versions if holds(reader, anchor, one)), None)
     return None if source is None else code_in(anchor.path, source, anchor.symbol)
 
 
@@ -86,12 +80,8 @@ class Comparer:
             return None
         if max(len(old.steps), len(new.steps)) > _MOST_STEPS:
             return None
-        if (
-            anchor.symbol
-            and not anchor.shallow
-            and _outline(old) == _outline(new)
-            and not holds(self._reader, anchor, source)
-        ):
+        looks_same = anchor.symbol and not anchor.shallow and _outline(old) == _outline(new)
+        if looks_same and not holds(self._reader, anchor, source):
             return None  # the grammar sees a change that steps don't show
         before = Draft(old.steps, partial(self._definition_then, anchor, old))
         after = Draft(new.steps, partial(self._definition_now, new))
@@ -193,11 +183,5 @@ def _summary(old: Code, new: Code, edit: Edit) -> str:
         return one_line(redact(Difference(before, after, "key").summary()))
     if not after.tokens:
         return ""
-    what = (
-        "moved"
-        if edit.is_moved
-        else "runs under another condition"
-        if edit.is_reguarded
-        else "means another thing"
-    )
-    return one_line(redact(f"{after.snippet(0, len(after.tokens))} {what}"))
+    what = "runs under another condition" if edit.is_reguarded else "means another thing"
+    return one_line(redact(f"{after.snippet(0, len(after.tokens))} {'moved' if edit.is_moved else what}"))

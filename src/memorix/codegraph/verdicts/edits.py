@@ -61,11 +61,7 @@ class Edit(NamedTuple):
     def is_message(self) -> bool:
         """Whether it only rewords what people are told."""
         step = self.old or self.new
-        words = (
-            (text for one in (step, step.parent) if one for text in one.tokens if is_word(text))
-            if step
-            else ()
-        )
+        words = (text for one in (step, step and step.parent) if one for text in one.tokens if is_word(text))
         texts = list(filter(is_prose, (*self.lost, *self.gained)))
         return bool(texts) and (all(map(_SENTENCE.fullmatch, texts)) or any(map(_TELLS.search, words)))
 
@@ -80,11 +76,8 @@ class Edit(NamedTuple):
         if not (self.old and self.new) or self.lost or self.gained or self.is_moved or self.is_reguarded:
             return False
         is_test = self.old.is_condition or "and" in self.old.key  # `a or b` as a value prefers `a`
-        return (
-            (is_test and len({"and", "or"} & set(self.old.key)) == 1)
-            or "==" in self.old.key
-            or "!=" in self.old.key
-        )
+        signs = set(self.old.key)
+        return (is_test and len(signs & {"and", "or"}) == 1) or bool(signs & {"==", "!="})
 
     @property
     def is_respelled(self) -> bool:
@@ -97,7 +90,7 @@ class Edit(NamedTuple):
 
 
 def _is_name_for(values: Sequence[str], names: Sequence[str]) -> bool:
-    named = [text for at, text in enumerate(names) if text[0].isupper()]
+    named = [text for text in names if text[0].isupper()]
     meant = {
         *forms_in(tuple(named)),
         *(re.split(r"_|(?<=[a-z])(?=[A-Z])", text)[-1].lower() for text in named),
@@ -106,12 +99,8 @@ def _is_name_for(values: Sequence[str], names: Sequence[str]) -> bool:
     return is_plain and all(is_literal(text) and text.removeprefix('"').lower() in meant for text in values)
 
 
-class Comparison(NamedTuple):
-    edits: list[Edit]
-    former: dict[Step, Step]  # for each new step, what it was
-
-
-def compare(old: Sequence[Step], new: Sequence[Step]) -> Comparison:
+def compare(old: Sequence[Step], new: Sequence[Step]) -> tuple[list[Edit], dict[Step, Step]]:
+    """The edits, and for each new step what it was."""
     former: dict[Step, Step] = {}
     hunks = []
     matcher = SequenceMatcher(None, [step.key for step in old], [step.key for step in new], autojunk=False)
@@ -125,8 +114,8 @@ def compare(old: Sequence[Step], new: Sequence[Step]) -> Comparison:
     for before, after in hunks:
         idioms = _idioms(before, after)
         edits += [edit._replace(idioms=idioms) for edit in _edits_in(before, after, former)]
-    edits += _reguarded(former, edits)
-    return Comparison([] if _is_turned_round(edits) else edits, former)
+    edits += _reguarded(former)
+    return [] if _is_turned_round(edits) else edits, former
 
 
 def only_swap(old: Sequence[Step], new: Sequence[Step]) -> tuple[str, str] | None:
@@ -204,7 +193,7 @@ def _without(tokens: Sequence[str], others: Sequence[str]) -> list[str]:
     return [text for text in (Counter(tokens) - Counter(others)).elements() if text not in _BRACKETS]
 
 
-def _reguarded(former: dict[Step, Step], edits: list[Edit]) -> list[Edit]:
+def _reguarded(former: dict[Step, Step]) -> list[Edit]:
     """Steps that came under a condition, or out from one."""
     return [
         Edit(was, now, is_reguarded=True)

@@ -24,7 +24,7 @@ class Focus:
 
     def __init__(self, reading: Reading, steps: Sequence[Step], leads: Collection[str] = ()) -> None:
         self.reading, self.steps, self._leads = reading, steps, leads
-        functions = {_function_of(step) for step in steps}
+        functions = {step.head for step in steps}
         self.is_wide = len(steps) > _WIDE or len(functions - {None}) > 1
         self._keys = {step: self.keys_of(step) for step in steps}
         self._counts: defaultdict[Key, float] = defaultdict(float)
@@ -89,14 +89,14 @@ class Focus:
         shares = dict(own)
         givers: defaultdict[tuple[str, Step | None], list[Step]] = defaultdict(list)
         for step in self.steps:
-            givers[step.target, _function_of(step)].append(step)
+            givers[step.target, step.head].append(step)
         for step in (step for step in self.steps if own[step] >= RESTS):
             guards = [above for above in step.ancestors if above in own and not above.function]
             below = self.children[step] if self.is_wide or not step.function else []
             beside = (
                 self.children[step.parent] if guards[:1] == [step.parent] and guards[0].is_condition else []
             )
-            feeding = (one for text in step.tokens for one in givers.get((text, _function_of(step)), ()))
+            feeding = (one for text in step.tokens for one in givers.get((text, step.head), ()))
             for others, part in (
                 (guards, 1.0),
                 (below, 1.0 if len(below) <= _SMALL_BLOCK else 0.45),
@@ -108,9 +108,7 @@ class Focus:
 
     def _functions_meant(self, shares: dict[Step, float]) -> list[Step]:
         """Those that have most of the claim between their steps, and those that they call for it."""
-        heads = [
-            step for step in self.steps if _function_of(step) is step and len(self.children[step]) < _WIDE
-        ]
+        heads = [step for step in self.steps if step.head is step and len(self.children[step]) < _WIDE]
         scores = {
             head: self.weight({key for step in (head, *self.children[head]) for key in self._keys[step]})
             for head in heads
@@ -141,8 +139,3 @@ class Focus:
             step for step in entries if self.score(step) >= RESTS * best or self.reading.stated(step.tokens)
         ]
         return [entry for step in meant for entry in (step, *self.children[step])]
-
-
-def _function_of(step: Step) -> Step | None:
-    """The outermost one that it is part of."""
-    return next((one for one in reversed([step, *step.ancestors]) if one.function), None)

@@ -16,7 +16,7 @@ from memorix.codegraph.verdicts.pointing import only_points_to
 from memorix.codegraph.verdicts.reading import Reading, amounts
 from memorix.codegraph.verdicts.steps import Step, is_code, steps_of
 from memorix.codegraph.verdicts.tracing import Tracer
-from memorix.codegraph.verdicts.trees import Tree, within
+from memorix.codegraph.verdicts.trees import Tree
 
 _MOST_TRACED = 4  # of a claim's anchors
 _MOST_COMMITS = 12  # searched for the one that brought the anchored code
@@ -103,7 +103,7 @@ def _steps_of(tree: Tree, anchor: Anchor) -> Sequence[Step]:
     if anchor.dirty and tree.commit and anchor.symbol:
         code = code_then(tree.reader, anchor)
         return code.steps if code else []
-    return within(tree.steps(anchor.path), tree.symbols(anchor.path), anchor.symbol)
+    return tree.steps_in(anchor.path, anchor.symbol)
 
 
 def _from_history(reader: CheckoutReader, text: str, anchors: Sequence[Anchor]) -> list[dict[str, Any]]:
@@ -137,8 +137,8 @@ def _commit_of(reader: CheckoutReader, anchor: Anchor) -> str:
 def _unmet(reader: CheckoutReader, text: str, anchors: Sequence[Anchor]) -> tuple[str, str | None] | None:
     tree, reading = Tree(reader), reading_of(text, anchors)
     tracer = Tracer(tree, reading, anchors)
-    own = [(one, within(tree.steps(one.path), tree.symbols(one.path), one.symbol)) for one in anchors]
-    grounds = [ground for anchor, steps in own[:_MOST_TRACED] for ground in tracer.grounds(anchor, steps)]
+    own = [(one, tree.steps_in(one.path, one.symbol)) for one in anchors[:_MOST_TRACED]]
+    grounds = [ground for anchor, steps in own for ground in tracer.grounds(anchor, steps)]
     for ground in grounds if tracer.loose_numbers else ():
         steps = steps_of(ground.path, ground.text.encode("utf-8", "replace"))
         if any(

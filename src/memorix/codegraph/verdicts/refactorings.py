@@ -21,7 +21,7 @@ class Draft:
     """A copy of some steps, to be rewritten. `outside` has the rest of their file."""
 
     def __init__(self, steps: Sequence[Step], outside: Lookup) -> None:
-        self.steps = _copied(steps, None)
+        self.steps = _copied(steps)
         self.outside = outside
         self.options: set[str] = set()  # new parameters that do nothing unless they are given
 
@@ -82,10 +82,10 @@ def undo_refactorings(old: Draft, new: Draft, kept: Collection[str]) -> None:
             _inline(draft, name, is_new=draft is new)
 
 
-def _copied(steps: Sequence[Step], parent: Step | None) -> list[Step]:
+def _copied(steps: Sequence[Step]) -> list[Step]:
     copies: dict[Step | None, Step] = {}
     for step in steps:
-        above = copies.get(step.parent, parent)
+        above = copies.get(step.parent)
         copies[step] = replace(step, tokens=[*step.tokens], parameters=[*step.parameters], parent=above)
     return list(copies.values())
 
@@ -154,7 +154,7 @@ def _by_function(draft: Draft) -> dict[tuple[str, int], Draft]:
     parts: dict[tuple[str, int], Draft] = {}
     of_head: dict[Step, Draft] = {}
     for step in draft.steps:
-        if head := next((one for one in reversed([step, *step.ancestors]) if one.function), None):
+        if head := step.head:
             if head not in of_head:
                 overload = sum(name == head.function for name, _ in parts)
                 of_head[head] = parts[head.function, overload] = Draft((), draft.outside)
@@ -164,9 +164,8 @@ def _by_function(draft: Draft) -> dict[tuple[str, int], Draft]:
 
 def _rename(old: Draft, new: Draft, kept: Collection[str]) -> None:
     """Gives each local of `new` the name that it had, going by the words around it."""
-    if [(one.tokens, one.parameters) for one in old.steps] == [
-        (one.tokens, one.parameters) for one in new.steps
-    ]:
+    written = [[(one.tokens, one.parameters) for one in draft.steps] for draft in (old, new)]
+    if written[0] == written[1]:
         return
     before, after = _uses(old), _uses(new)
     # The old name may live on, as that of a member or of a variable in another block.

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from memorix.codegraph import providers
 from memorix.codegraph.anchors.tokens import comment_mark, number
+from memorix.codegraph.providers.languages import language_of, language_role
 
 _LONGEST_STEP = 90  # tokens; a longer statement is read line by line
 _LONGEST_COMMENT = 600  # characters
@@ -77,6 +77,11 @@ class Step:
     @property
     def outermost(self) -> Step:
         return [self, *self.ancestors][-1]
+
+    @property
+    def head(self) -> Step | None:
+        """The header of the outermost function that it is part of."""
+        return next((one for one in reversed([self, *self.ancestors]) if one.function), None)
 
     @property
     def is_condition(self) -> bool:
@@ -184,25 +189,19 @@ def enclosed(tokens: Sequence[str], opening: int) -> tuple[list[list[str]], int]
 
 def is_code(path: str) -> bool:
     """Rather than settings or prose, where a bare word is a value."""
-    language = providers.language_of(path)
-    return bool(language and language != "build" and providers.LANGUAGES[language].role == "code")
+    return language_role(path) == "code"
 
 
 @lru_cache(maxsize=64)
 def steps_of(path: str, source: bytes) -> tuple[Step, ...]:
-    language, code = providers.language_of(path) or "", is_code(path)
+    language, code = language_of(path) or "", is_code(path)
     steps: list[Step] = []
     above: list[tuple[float, Step]] = []
     attributes: list[Step] = []  # they go under what they adorn
     for step in _statements(_lines(source, language, code)) if code else _lines(source, language, code):
         if not set(step.key) - {*CLOSERS, "end"} or (language == "python" and _is_docstring(step, source)):
             continue
-        if (
-            code
-            and language != "ruby"
-            and source.startswith((b"@", b"#["), step.start - (step.tokens[0] == "["))
-            and _is_attribute(step)
-        ):
+        if code and language != "ruby" and _is_attribute(step, source):
             attributes.append(step)
             continue
         margin = source[source.rfind(b"\n", 0, step.start) + 1 : step.start]
@@ -221,9 +220,10 @@ def steps_of(path: str, source: bytes) -> tuple[Step, ...]:
     return (*steps, *attributes)
 
 
-def _is_attribute(step: Step) -> bool:
+def _is_attribute(step: Step, source: bytes) -> bool:
     """Rather than a declaration that starts with one."""
-    return step.tokens[-1] not in ("{", ";") and top_level(step.tokens, ("=",)) is None
+    starts_so = source.startswith((b"@", b"#["), step.start - (step.tokens[0] == "["))
+    return starts_so and step.tokens[-1] not in ("{", ";") and top_level(step.tokens, ("=",)) is None
 
 
 def _rank(step: Step) -> float:
@@ -261,13 +261,8 @@ def _lines(source: bytes, language: str, code: bool) -> list[Step]:
         elif match.lastgroup == "number" and code:
             text = number(text, one_type=True)
         if not lines or b"\n" in source[lines[-1].end : match.start()]:
-            lines.append(
-                Step(
-                    [],
-                    *match.span(),
-                    comment=comment if len(comment) < _LONGEST_COMMENT and "/**" not in comment else "",
-                )
-            )
+            is_telling = len(comment) < _LONGEST_COMMENT and "/**" not in comment
+            lines.append(Step([], *match.span(), comment=comment if is_telling else ""))
         lines[-1].tokens.append(_SAME.get(text, text))
         lines[-1].end = match.end()
     return lines

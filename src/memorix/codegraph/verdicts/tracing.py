@@ -6,14 +6,14 @@ that the claim was led to.
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from memorix.codegraph.anchors import Anchor
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.roles import role_of
-from memorix.codegraph.verdicts.focus import RESTS, Focus
+from memorix.codegraph.verdicts.focus import RESTS, Focus, Key
 from memorix.codegraph.verdicts.reading import Reading, Value
 from memorix.codegraph.verdicts.steps import CONTROL, SWITCHES, Step, is_literal, is_string, is_word
 from memorix.codegraph.verdicts.trees import Tree, within
@@ -47,7 +47,7 @@ class Tracer:
     def __init__(self, tree: Tree, reading: Reading, anchors: Sequence[Anchor]) -> None:
         self._tree, self._reading = tree, reading
         self._anchored = {(anchor.path, anchor.symbol) for anchor in anchors}
-        self._found: set[str | Value] = set()  # what of the claim is accounted for
+        self._found: set[Key] = set()  # what of the claim is accounted for
 
     def grounds(self, anchor: Anchor, steps: Sequence[Step]) -> list[Anchor]:
         """`steps` are the anchor's own."""
@@ -58,9 +58,8 @@ class Tracer:
         for hop in range(_HOPS + 1):
             reached = []
             for place in (to for origin in frontier for to in self._next(origin, hop)):
-                if (key := (place.path, place.symbol, place.lead)) not in seen and not _is_inside(
-                    place, anchor
-                ):
+                key = (place.path, place.symbol, place.lead)
+                if key not in seen and not _is_inside(place, anchor):
                     seen.add(key)
                     reached.append(place)
             frontier = self._worth_keeping(reached, kept)
@@ -92,21 +91,22 @@ class Tracer:
         judged = []
         for place in reached:
             keys = Focus(self._reading, place.steps).found
-            news = {key for key in keys if key not in self._found and self._reading.worth(key) >= 1}
+            news = self._news(keys)
             echoes = (
                 sum(self._reading.worth(key) >= 1 for key in keys) >= _LEAST_ECHOED and len(place.steps) < 60
             )
             pull = place.pull + sum(map(self._reading.worth, news)) + _PULL * echoes
             judged.append((place._replace(pull=pull), news))
         judged.sort(key=lambda pair: -pair[0].pull)
-        onward = [
-            place
-            for place, _ in judged
-            if place.pull >= _PULL or (self._loose_values and len(place.steps) < 30)
-        ]
-        kept += [place for place, _ in judged if place.pull >= _PULL]
+        places, is_seeking = [place for place, _ in judged], bool(self._loose_values)
+        onward = [one for one in places if one.pull >= _PULL or (is_seeking and len(one.steps) < 30)]
+        kept += [one for one in places if one.pull >= _PULL]
         self._found.update(*(news for _, news in judged))
         return onward[:_MOST_GROUNDS]
+
+    def _news(self, keys: Iterable[Key]) -> list[Key]:
+        """Those that tell something, and that no code has given yet."""
+        return [key for key in keys if key not in self._found and self._reading.worth(key) >= 1]
 
     def _next(self, place: _Place, hop: int) -> Iterator[_Place]:
         for name, pull in self._references(place)[:_MOST_NAMES]:
@@ -157,16 +157,12 @@ class Tracer:
         defined = [
             (path, one)
             for path, one in defined
-            if (
-                name.is_setting
-                if one.kind == "key"
-                else not is_key and self._is_in_reach(origin, name, path, one)
-            )
+            if (name.is_setting if one.kind == "key" else not is_key and self._is_in_reach(origin, name, one))
         ]
         for path, symbol in defined:
             steps = within(tree.steps(path), [symbol], symbol.name)
             if symbol.kind == "class":
-                yield from self._members(path, symbol, steps)
+                yield from self._members(path, steps)
             else:
                 yield _Place(path, symbol.name, steps, text if symbol.kind in ("constant", "key") else "")
         is_sought = pull >= _PULL / 2 or (self.loose_numbers and name.share >= RESTS)
@@ -177,22 +173,18 @@ class Tracer:
         ):
             yield from self._settings(origin, text, is_key, anywhere=bool(name.owner or is_key))
 
-    def _is_in_reach(self, origin: _Place, name: _Name, path: str, symbol: Symbol) -> bool:
+    def _is_in_reach(self, origin: _Place, name: _Name, symbol: Symbol) -> bool:
         """A bare name is no member of a class that its file never mentions."""
         owner = symbol.name.rpartition(".")[0].rpartition(".")[2].encode("utf-8", "replace")
         return bool(name.owner) or owner in (self._tree.source(origin.path) or b"")
 
-    def _members(self, path: str, owner: Symbol, steps: Sequence[Step]) -> Iterator[_Place]:
+    def _members(self, path: str, steps: Sequence[Step]) -> Iterator[_Place]:
         """A class is followed only to what in it has a stated value, or two of the claim's words."""
         focus = Focus(self._reading, steps)
         for step in sorted(steps, key=lambda step: -focus.score(step))[:2]:
-            news = [
-                key
-                for key in focus.keys(step.tokens)
-                if key not in self._found and self._reading.worth(key) >= 1
-            ]
+            news = self._news(focus.keys(step.tokens))
             if news and (len(news) > 1 or isinstance(news[0], Value) or _gives_value(step)):
-                yield self._place_of(path, step, step.target) if step.target else self._around(path, step)
+                yield self._place_of(path, step, step.target)
 
     def _settings(self, origin: _Place, name: str, is_key: bool, anywhere: bool) -> Iterator[_Place]:
         """Where an attribute, a field or a key gets its default: in this file, or else in the nearest."""
@@ -231,15 +223,14 @@ class Tracer:
                 if loose & reading.stated(step.tokens) and any(
                     reading.matched(one.tokens) for one in (step, *step.ancestors)
                 ):
-                    yield self._place_of(path, step, step.target) if step.target else self._around(path, step)
+                    yield self._place_of(path, step, step.target)
 
     def _place_of(self, path: str, step: Step, lead: str) -> _Place:
-        below = [other for other in self._tree.steps(path) if step in other.ancestors]
-        return _Place(path, self._tree.symbol_at(path, step), [step, *below], lead)
-
-    def _around(self, path: str, step: Step) -> _Place:
-        name = self._tree.symbol_at(path, step)
-        return _Place(path, name, within(self._tree.steps(path), self._tree.symbols(path), name))
+        """The step with those under it if it sets a `lead`, and else the symbol around it."""
+        steps, name = self._tree.steps(path), self._tree.symbol_at(path, step)
+        if not lead:
+            return _Place(path, name, self._tree.steps_in(path, name))
+        return _Place(path, name, [step, *(other for other in steps if step in other.ancestors)], lead)
 
     def _nearest(self, origin: _Place, found: list[tuple[str, Symbol]]) -> list[tuple[str, Symbol]]:
         """The definitions that `origin` most likely means. None if too many are as likely."""
@@ -249,12 +240,8 @@ class Tracer:
         def nearness(path: str, symbol: Symbol) -> tuple[bool, ...]:
             its = symbol.name.rpartition(".")[0]
             is_known = bool(its) and its.rpartition(".")[2].encode("utf-8", "replace") in source
-            return (
-                (path, its) == (origin.path, owner),
-                path == origin.path,
-                is_known,
-                *self._kinship(origin, path),
-            )
+            is_beside = path == origin.path
+            return is_beside and its == owner, is_beside, is_known, *self._kinship(origin, path)
 
         usable = set(self._ranked(origin, [path for path, _ in found]))
         found = [

@@ -40,6 +40,9 @@ class Tree:
             return self.reader.checkout.symbols(path)
         return version_of(path, self.source(path) or b"").outline.symbols
 
+    def steps_in(self, path: str, symbol: str | None) -> list[Step]:
+        return within(self.steps(path), self.symbols(path), symbol)
+
     def symbol_at(self, path: str, step: Step) -> str | None:
         """The innermost one that holds the step."""
         around = [one for one in self.symbols(path) if one.start < step.end and step.start < one.end]
