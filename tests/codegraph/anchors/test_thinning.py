@@ -70,3 +70,18 @@ def test_only_another_shape_is_unlike(make_repo, open_project, body, is_unlike):
         old = thin_today(reader, "a.py")
     new = old.edited(f"def f(x):\n    {body}\n".encode())
     assert new.is_unlike(old, "f", False) == old.is_unlike(new, "f", False) == is_unlike
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "line"),
+    [
+        ("a.py", "{}", "FIRST_{0} = SECOND_{0} = {0}\n"),
+        ("a.go", "package a\nconst (\nA = iota\n{})\n", "SECOND_{0}\n"),
+    ],
+)
+def test_a_constant_keeps_what_it_shares_with_its_neighbours(make_repo, open_project, path, frame, line):
+    source = frame.format("".join(map(line.format, range(500))))
+    checkout = open_project(make_repo({path: source})).checkout(finish_scan=True)
+    with checkout_reader(checkout) as reader:
+        part = thin_today(reader, path).holding("SECOND_250")
+    assert part.shape("SECOND_250") == Version(path, source.encode()).shape("SECOND_250")

@@ -53,7 +53,8 @@ class Thin:
                 return not (shallow and other.kind in ("function", "method"))
             return f"{name}.".startswith(f"{other.name}.")
 
-        return self.edited(self.source, is_kept).parsed or version_of(self.path, self.source)
+        part = self.edited(self.source, is_kept).parsed
+        return part if part and name in part.places else version_of(self.path, self.source)
 
     def is_unlike(self, other: "Thin", name: str, shallow: bool) -> bool:
         """Whether a symbol of both has another shape there. As a rule its names tell, which is quicker."""
@@ -118,7 +119,7 @@ def _spare(
         symbol, owner, after = symbols[at], owners[at], bisect_left(starts, symbols[at].end, at + 1)
         inside = symbols[at:after]
         previous, before[owner], at = before.get(owner), symbol, at + 1
-        if not previous or owners[after : after + 1] != [owner] or is_kept(symbol):
+        if not previous or owners[after : after + 1] != [owner] or any(map(is_kept, inside)):
             continue
         if counts_places and symbol.kind == "constant":
             continue
