@@ -23,8 +23,6 @@ from memorix.health import hook_log
 from memorix.jobs.control import failing_jobs, list_jobs, run_jobs
 from memorix.knowledge.claims.index.drift import drift, rebuild
 from memorix.knowledge.conversation_state import FAILURES_NAME
-from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace
-from memorix.knowledge.workspace.workflows.operations import workflow_apply
 from memorix.ledgers.relatives import unseen_ledgers
 from memorix.project import Project, index
 from memorix.repo.git import GitError, git, git_status, ignored
@@ -214,6 +212,7 @@ def workspace(project: Project) -> Check:
 @operation
 def lint(project: Project) -> Check:
     from memorix.knowledge.workspace.pages.lint import findings_of, problems_in
+    from memorix.knowledge.workspace.pages.operations import compile_wiki, init_workspace
 
     if (found := project.workspace()) is None:
         return Check("There are no pages or workflows.")
@@ -239,6 +238,7 @@ def lint(project: Project) -> Check:
 def adapters(project: Project) -> Check:
     from memorix.knowledge.workspace.workflows.adapters import rendered
     from memorix.knowledge.workspace.workflows.library import load
+    from memorix.knowledge.workspace.workflows.operations import workflow_apply
 
     workflows = load(project.workspace()).workflows
     found = [(workflow, one) for workflow in workflows for one in rendered(workflow, project.root)]
