@@ -12,7 +12,9 @@ import pytest
 
 from memorix import api
 from memorix.capture.conversations.checkpoints import list_checkpoints
+from memorix.capture.conversations.learned import list_commands, seen_runs
 from memorix.knowledge.claims.details import show
+from memorix.knowledge.passages.forgetting import list_conversations, restore_conversation
 from memorix.knowledge.workspace.pages.operations import compile_wiki, list_pages
 from memorix.knowledge.workspace.review.operations import accept, review_queue
 from memorix.knowledge.workspace.workflows.operations import workflow_list
@@ -56,6 +58,7 @@ def claim_reading(project, id_):
     shown = show(project, id_)
     return {
         **{name: shown[name] for name in _OF_A_CLAIM},
+        **{name: shown[name] for name in ("when", "branch") if shown[name]},
         "anchors": only(shown["anchors"], "anchor", "state", "now"),
         "sources": only(shown["sources"], "id", "kind", "relation", "locator", "text"),
         "history": [f"{event['kind']} by {event['by']} at {event['at']}" for event in shown["history"]],
@@ -75,6 +78,31 @@ def readings(project, ids):
         "review": only(review_queue(project)["items"], "id", "kind"),
         "checkpoints": only(list_checkpoints(project), "conversation", "agent", "task", "files", "at"),
     }
+
+
+def private_readings(project):
+    """Of the files beside the ledger that can't be rebuilt."""
+    listed = list_conversations(project)
+    passages = [
+        {
+            **{name: getattr(one, name) for name in ("id", "source", "turn", "at", "commit", "errors")},
+            "said": [f"{sentence.by}: {sentence.text}" for sentence in one.sentences],
+            "places": [f"{place.tie} {place.path} {place.symbol} {place.wrote}" for place in one.places],
+        }
+        for one in project.passages.select("TRUE ORDER BY id")
+    ]
+    found = {
+        "keeping": listed["keeping"],
+        "conversations": only(listed["conversations"], "source", "turns", "opening", "forgotten"),
+        "passages": passages,
+        "commands": only(
+            list_commands(project)["commands"], "id", "command", "folder", "outcome", "at", "runs"
+        ),
+        "runs": [[run.setup, run.words, run.content, run.absent] for _, run in seen_runs(project)],
+        "workflows": only(workflow_list(project)["workflows"], "id"),
+        "review": only(review_queue(project)["items"], "id", "kind"),
+    }
+    return json.loads(json.dumps(found))
 
 
 def loaded(path):
@@ -118,7 +146,7 @@ def test_it_opens_whole_and_its_anchors_are_judged(sample, project):
     expected = loaded(sample / "expected.json")
     assert readings(project, expected["claims"]) == expected
     assert records(api.export_ledger(project)) == exported(sample)
-    assert workflow_list(project)["problems"] == []
+    assert {one["rule"] for one in workflow_list(project)["problems"]} <= {"unapproved"}  # no ledger has that
     errors = [finding for finding in api.lint_wiki(project)["findings"] if finding["severity"] == "error"]
     assert {error["rule"] for error in errors} == {"stale-snapshot"}  # the last commit outdated a page
 
@@ -141,6 +169,30 @@ def test_a_clone_knows_what_was_shared_and_no_more(sample, clone):
     known = {claim["id"]: claim for claim in api.check(clone)["claims"]}
     assert shared and known.keys() == shared.keys()
     assert only(map(known.get, shared), "text", "freshness") == only(shared.values(), "text", "freshness")
+
+
+@pytest.mark.parametrize(
+    "sample", [one for one in SAMPLES if (one / "home").exists()], ids=lambda path: path.name
+)
+def test_conversations_commands_and_approvals_open_whole(sample, clone, tmp_path):
+    def quoted(task):
+        return " ".join(one["text"] for one in api.context(clone, task)["earlier"])
+
+    shutil.copytree(sample / "home", clone.home, dirs_exist_ok=True)
+    shutil.copy(sample / "ledger.db", clone.home)
+    assert private_readings(clone) == loaded(sample / "expected-private.json")
+    assert "only 20 connections" in quoted("Grow the pool when Pool.acquire hangs")
+
+    assert "in red" not in quoted(on_invoices := "Print the total in red in render_invoice")
+    restore_conversation(clone, "forgotten")
+    assert "in red" in quoted(on_invoices)
+
+    # A fork has the erased turn under another conversation's id.
+    fork = (sample / "erased.jsonl").read_text().replace('"erased"', '"fork"')
+    rows = ({**json.loads(line), "cwd": str(clone.root)} for line in fork.splitlines())
+    (file := tmp_path / "fork.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    assert api.ingest(clone, [file])["read"]["conversations"] == 1
+    assert not clone.passages.turns("agent:claude#fork")
 
 
 def test_the_samples_hold_every_type_of_record_and_kind_of_event_that_is_documented():

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,13 +31,19 @@ def salvage(project: Project, is_late: Callable[[], bool] = lambda: False) -> No
         erased = _erased(damaged)
         with store.writing():
             store.keep_out(erased)
-        for source, turns in _conversations(damaged).items():
+        found: dict[str, list[Passage]] = defaultdict(list)
+        for passage in _passages(damaged):
+            if is_late():
+                return
+            if not passage.commit:
+                found[passage.source].append(passage)
+        for source, turns in found.items():
             if is_late():
                 return
             is_shown = not is_forgotten(project, source)
             with store.writing():
                 if damaged.exists():  # or an erasure has come between
-                    store.adopt(file_format.Progress(source), turns, is_shown)
+                    store.adopt(file_format.Progress(source), sorted(turns, key=attrgetter("turn")), is_shown)
         damaged.replace(damaged.with_name(file_format.DAMAGED_NAME))
 
 
@@ -47,18 +54,14 @@ def _erased(damaged: Path) -> list[tuple[str]]:
     return []
 
 
-def _conversations(damaged: Path) -> dict[str, list[Passage]]:
+def _passages(damaged: Path) -> Iterator[Passage]:
     from memorix.store.restoring import readable_rows
 
-    if not (rows := [*readable_rows(damaged, "passages", file_format.COLUMNS)]):
+    if not any(readable_rows(damaged, "passages", "1")):
         _mend_first_page(damaged)
-        rows = [*readable_rows(damaged, "passages", file_format.COLUMNS)]
-    found = defaultdict(list)
-    for row in rows:
+    for row in readable_rows(damaged, "passages", file_format.COLUMNS):
         with suppress(sqlite3.DatabaseError):
-            if not (passage := file_format.passage_in(*row)).commit:
-                found[passage.source].append(passage)
-    return {source: sorted(turns, key=lambda one: one.turn) for source, turns in found.items()}
+            yield file_format.passage_in(*row)
 
 
 def _mend_first_page(damaged: Path) -> None:
