@@ -1,8 +1,9 @@
 """Watches the MCP server while it idles, through many calls, and as it ends. Linux only.
 
-python -m benchmarks.longevity REPOSITORY [--calls N] [--servers N] [--sessions N] [--files N]
+python -m benchmarks.longevity [REPOSITORY] [--calls N] [--servers N] [--sessions N] [--files N]
 
-It works in a clone and a home of its own, and prints one JSON document. REPOSITORY must hold Python code.
+It works in a clone and a home of its own, and prints one JSON document. REPOSITORY must hold Python code;
+without one it makes 40 functions. With MEMORIX_WORKER=off, no background job runs.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from benchmarks.cases import git
 from benchmarks.peers_processes import Sandbox
 
 SERVE = (sys.executable, "-m", "memorix", "serve", "--mode", "micro")
+HOOK = (sys.executable, "-X", "importtime", "-m", "memorix", "hook", "--agent", "claude")
 COMMIT = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "commit", "-qam", "Edit")
 ENDINGS = ("stdin closed", "SIGTERM", "client killed")
 _PR_SET_CHILD_SUBREAPER = 36
@@ -140,18 +142,50 @@ def idle(sandbox: Sandbox, count: int, files: int, seconds: float) -> dict[str, 
     }
 
 
+def small_repository(root: Path) -> Path:
+    root.mkdir()
+    for noun in ("invoice", "ledger", "parcel", "refund", "tariff", "voucher", "courier", "pallet"):
+        verbs = ("load", "save", "check", "round", "send")
+        functions = (f"def {verb}_{noun}(order):\n    return order.{verb} + 1\n" for verb in verbs)
+        (root / f"{noun}.py").write_text("\n\n".join(functions))
+    for command in (("init", "-q"), ("add", "-A"), COMMIT):
+        git(root, *command)
+    return root
+
+
 def functions_of(root: Path) -> list[tuple[str, str]]:
     found = git(root, "grep", "-E", r"^def [a-z_]+\(", "--", "*.py")
     return re.findall(r"^([^:\n]+):def (\w+)", found, re.MULTILINE)
 
 
+def hook(sandbox: Sandbox, n: int, task: str, path: str) -> bool:
+    """One event of a conversation of 20. Returns whether the server handled it."""
+    file = {"tool_input": {"file_path": str(sandbox.root / path)}, "tool_response": {}}
+    failure = {"tool_input": {"command": f"pytest -k e{n}"}, "error": f"Exit code 1\n{task}\n1 failed in 1s"}
+    event, said = (
+        ("UserPromptSubmit", {"prompt": task}),
+        ("PostToolUse", {"tool_name": "Read", **file}),
+        ("PreToolUse", {"tool_name": "Edit", **file}),
+        ("PostToolUseFailure", {"tool_name": "Bash", **failure}),
+        ("Stop", {"last_assistant_message": f"We will keep it so, because {task}."}),
+    )[n % 5]
+    said |= {"hook_event_name": event, "session_id": f"s{n // 20}", "cwd": str(sandbox.root)}
+    process = sandbox.start(HOOK, subprocess.PIPE, errors=subprocess.PIPE)
+    imports = process.communicate(json.dumps(said).encode())[1].decode()
+    if "the hook did nothing" in imports:
+        raise SystemExit(imports.splitlines()[-1])
+    return "hooks.dispatch" not in imports
+
+
 def long_life(sandbox: Sandbox, data: Path, calls: int) -> list[dict[str, float]]:
     chance, functions = random.Random(1), functions_of(sandbox.root)
-    server, samples = Server(sandbox), []
+    topics = chance.sample(functions, min(_TOPICS, len(functions)))
+    sandbox.run([sys.executable, "-m", "memorix", "knowledge", "ingest", "--transcripts"])
+    server, samples, relayed = Server(sandbox), [], []
     server.call("store", text="Releases go out on Tuesdays.")
     before = server.cpu_seconds()
     for n in range(1, calls + 1):
-        path, name = functions[topic := chance.randrange(len(functions))]
+        path, name = chance.choice(topics if n % 10 == 1 else functions)
         task = f"{name} in {path} fails with error E{n} for request_{chance.getrandbits(40):x}"
         if n % 50 == 0:
             with (sandbox.root / path).open("a") as file:
@@ -161,11 +195,13 @@ def long_life(sandbox: Sandbox, data: Path, calls: int) -> list[dict[str, float]
         match n % 20:
             case 1 | 11:
                 text = f"{name} gives up after {n} tries."
-                server.call("store", text=text, anchors=[path], topic_key=f"topic-{topic % _TOPICS}")
+                server.call("store", text=text, anchors=[path], topic_key=f"{path}-{name}")
             case 2 | 12:
                 server.call("search", query=task)
-            case 3 | 8 | 13 | 18:
+            case 3 | 13:
                 server.ask("resources/read", uri="memorix://claims/1")
+            case 8 | 18:
+                relayed.append(hook(sandbox, len(relayed), task, path))
             case 4 | 14:
                 server.ask("resources/list")
             case 5 | 10 | 15:
@@ -178,7 +214,7 @@ def long_life(sandbox: Sandbox, data: Path, calls: int) -> list[dict[str, float]
                 server.call("project_context", task=task)
         if n % (step := calls // _SAMPLES) == 0:
             spent, before = server.cpu_seconds() - before, server.cpu_seconds()
-            cost = {"cpu_ms_a_call": round(spent / step * 1000, 1)}
+            cost = {"cpu_ms_a_call": round(spent / step * 1000, 1), "hooks_answered": sum(relayed)}
             samples.append({"calls": n, **server.state(), **cost, **_megabytes(data)})
             print(samples[-1], file=sys.stderr)
     server.end()
@@ -220,7 +256,7 @@ def endings(sandbox: Sandbox, count: int) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("repository", type=Path)
+    parser.add_argument("repository", type=Path, nargs="?")
     for name, default in (("calls", 10_000), ("servers", 30), ("sessions", 50), ("files", 50_000)):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--idle-seconds", type=float, default=30)
@@ -229,10 +265,14 @@ def main() -> None:
     figures: dict[str, Any] = {}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
+        repository = asked.repository or small_repository(folder / "small")
+        variables = {
+            name: os.environ[name] for name in ("MEMORIX_WORKER", "PYTHONPATH") if name in os.environ
+        }
 
         def cloned(name: str) -> Sandbox:
-            git(asked.repository, "clone", "-q", "--shared", "-c", "gc.auto=0", ".", str(folder / name))
-            return Sandbox(folder / name, folder / f"{name}-home")
+            git(repository, "clone", "-q", "--shared", "-c", "gc.auto=0", ".", str(folder / name))
+            return Sandbox(folder / name, folder / f"{name}-home", variables)
 
         if asked.servers:
             wide = Sandbox(folder / "wide", folder / "wide-home")

@@ -63,7 +63,9 @@ class Sandbox:
             **(variables or {}),
         }
 
-    def start(self, command: Sequence[str], streams: int) -> subprocess.Popen[bytes]:
+    def start(
+        self, command: Sequence[str], streams: int, errors: int | None = None
+    ) -> subprocess.Popen[bytes]:
         with self._log.open("ab") as log:
             return subprocess.Popen(
                 [*offline_prefix(), *command],
@@ -71,7 +73,7 @@ class Sandbox:
                 env=self._environment,
                 stdin=streams,
                 stdout=streams,
-                stderr=log,
+                stderr=errors or log,
             )
 
     def run(self, command: Sequence[str]) -> Cost:

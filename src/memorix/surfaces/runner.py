@@ -31,6 +31,7 @@ _IDLE_SECONDS = 900.0  # longer than a user takes over the next prompt
 _PARTING_SECONDS = 3.0
 _CALLS_BETWEEN_TRIMS = 50
 _CALLS_BETWEEN_RENEWALS = 500  # the call after a renewal is a cold one
+_M_ARENA_MAX = -8
 
 
 class Runner:
@@ -39,6 +40,8 @@ class Runner:
     def __init__(self, *, frugal: bool = False) -> None:
         """A `frugal` one gives memory back when idle and now and then, which makes the next call slower."""
         self._frugal = frugal
+        if frugal:  # threads come and go, and each heap that one has used would stay at its own peak
+            _ask_glibc("mallopt", _M_ARENA_MAX, 1)
         self._queues: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
         self._threads = anyio.CapacityLimiter(_MOST_THREADS)
         self._change = threading.Condition()
@@ -93,7 +96,7 @@ class Runner:
                 self._close_projects()
             _drop_caches()
         elif calls % _CALLS_BETWEEN_TRIMS == 0:
-            _return_free_memory()
+            _ask_glibc("malloc_trim", 0)
 
     @contextmanager
     def project(self, root: Path, *, keep: bool = True, keeper: str = "") -> Iterator["Project"]:
@@ -163,13 +166,13 @@ def _drop_caches() -> None:
                 if hasattr(type(value), "cache_clear") and value.cache_info().maxsize:
                     value.cache_clear()
     gc.collect()
-    _return_free_memory()
+    _ask_glibc("malloc_trim", 0)
 
 
-def _return_free_memory() -> None:
-    """glibc keeps what each thread has freed, so a server would stay at the sum of its threads' peaks."""
+def _ask_glibc(function: str, *arguments: int) -> None:
+    """It keeps what was freed until it is asked. Other systems' allocators need nothing."""
     if sys.platform == "linux":
         import ctypes
 
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
+        if found := getattr(ctypes.CDLL(None), function, None):
+            found(*arguments)

@@ -42,6 +42,7 @@ def test_a_server_idles_cheaply_stays_flat_and_leaves_nothing_running(make_repo)
         {name: min(one[name] for one in part) for name in part[0]} for part in (samples[2:6], samples[6:])
     )
     assert late["mb"] < early["mb"] + 15
+    assert samples[-1]["hooks_answered"] > 0
     assert late["descriptors"] <= early["descriptors"] + 3 and late["threads"] <= early["threads"] + 2
     assert (late["children"], late["write_locks"], figures["stderr_bytes"]) == (0, 0, 0)
 
