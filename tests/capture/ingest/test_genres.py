@@ -67,6 +67,20 @@ def test_a_statement_carries_the_context_that_it_needs():
     ]
 
 
+@pytest.mark.parametrize(
+    "box", ["!!! warning\n    {}", '??? note "More"\n\n    {}', ":::tip\n{}\n:::", "> [!NOTE]\n> {}"]
+)
+def test_a_box_is_read_without_its_marker(box):
+    said = "Never run the tests while the server is up."
+    assert texts(box.format(said) + "\n") == [said]
+
+
+def test_a_sentence_does_not_lead_to_an_example_that_is_left_out():
+    assert texts("Always name the port in a fixture, e.g.:\n\n```python\nPort(1)\n```\n") == [
+        "Always name the port in a fixture."
+    ]
+
+
 def test_what_memorix_wrote_is_left_out():
     assert texts("""
         Keep functions short and pure.

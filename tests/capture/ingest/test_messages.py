@@ -21,6 +21,7 @@ pytestmark = pytest.mark.quick
         "Fixed #123 -- Fixed some minor issues.",
         "Fixed #34717, Refs #1 -- Fixed aggregate() crash on window functions.\n\nThanks Ann.",
         "Fix the deadlock in the connection pool\n\nReview-Token: 5d41402abc4b",
+        "Fix handling of Safari errors with domains\n\nSee someone/is-offline#12.",
         "Add a JSON flag to the export command",
         'Revert "Revert "Cache the DNS lookups""',
         "",

@@ -54,7 +54,7 @@ _WHY = re.compile(
 _TRAILER = any_of(
     r"^[ \t]*+(?:[\w-]+-(?:by|id|to|on):|thanks?\b|[^\w\n]*+generated with\b).*",
     r"^\w++(?:-\w++)++: \S++$",  # any other trailer of one word
-    rf"^[ \t]*+(?:{_CLOSES}|see|cc|related):? +(?:#|http|gh-).*",
+    rf"^[ \t]*+(?:{_CLOSES}|see|cc|related):? +(?:(?:[\w.-]++/[\w.-]++)?#|http|gh-).*",
     r"^[ \t]*+(?:regression in\b|(?:bug|follow.up) (?:in|to) [0-9a-f]{7}|backport of\b|\(cherry picked).*",
     r"^[ \t]*+(?:(?:- )?\[[ x]\]|#+ |-{3,}).*",  # a pull request's template
     flags=re.I | re.M,

@@ -29,7 +29,7 @@ from memorix.knowledge.workspace.folder import Workspace
 from memorix.repo.git import git
 
 MOST_STATEMENTS = 300  # of one document; past that, only those that are claims already
-_READER = 2  # raise it when a document would give other statements: it is then read again
+_READER = 3  # raise it when a document would give other statements: it is then read again
 _OFTEN_IGNORED = ("AGENTS.md", "AGENTS.override.md", "GEMINI.md", *CLAUDE_FILES)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from textwrap import dedent
 from typing import NamedTuple
 
 from markdown_it.tree import SyntaxTreeNode
@@ -32,6 +33,9 @@ _OURS = re.compile(
     r"|^(#{1,3}) Memorix\b.*?(?=^(?!\1#)#{1,3} |\Z)"
 )
 _WRAPPER = re.compile(r"(?m)^[ \t]*</?[A-Za-z][\w-]*(?: [^<>\n]*)?>[ \t]*$")  # as in `<rules>`
+# What opens a box in MkDocs, with the lines under it, in Docusaurus and on GitHub.
+_CALLOUT = re.compile(r"(?m)^(?:!!!|\?\?\?\+?) \w.*((?:\n+ {4}.*)*+)|^:::.*|(?<=^> )\[![A-Z]+\]")
+_TO_AN_EXAMPLE = re.compile(r"(?:,? (?:i\.e\.|e\.g\.|for example|like(?: this| so)?|such as|as follows))?:+$")
 _PROCEDURE = re.compile(
     r"(?i)\b(?:workflow|steps|checklist|process|procedure|how to)\b|^(?:adding|creating|releas)"
 )
@@ -81,7 +85,11 @@ def without_ours(text: str) -> str:
 
 
 def passages(text: str, is_markdown: bool = True) -> Iterator[Passage]:
-    text = _WRAPPER.sub("", text) if is_markdown else _as_markdown(text)
+    text = (
+        _CALLOUT.sub(lambda found: dedent(found[1] or ""), _WRAPPER.sub("", text))
+        if is_markdown
+        else _as_markdown(text)
+    )
     headings: dict[int, str] = {}
     section: list[SyntaxTreeNode] = []
     for node in (*SyntaxTreeNode(markdown.parser().disable("inline").parse(text)).children, None):
@@ -110,7 +118,7 @@ def _blocks(nodes: Sequence[SyntaxTreeNode], place: Passage, in_item: bool = Fal
             heads_a_list = in_item and _is_list(after) and len(last) <= _LONGEST_CONTEXT
             is_unfinished = last.endswith(":")
             if is_unfinished and is_instruction(last) and not (after and _goes_on(after)):
-                parts[-1] = f"{parts[-1].rstrip(':')}."  # its example is left out
+                parts[-1] = _TO_AN_EXAMPLE.sub(".", parts[-1])  # its example is left out
             elif last and (is_unfinished or heads_a_list):
                 said, parts[-1] = last.rstrip(":"), parts[-1].removesuffix(last).strip()
             yield from (introduced._replace(text=part) for part in parts if 0 < len(part) <= _LONGEST)
