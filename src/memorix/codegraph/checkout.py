@@ -173,7 +173,7 @@ class Checkout:
             worth = round(100 * math.log(1 + total / max(1, int(np.count_nonzero(has)) + len(unscanned))))
             scores += np.int32(worth) * has
             best.update(dict.fromkeys(unscanned, worth))
-        least = np.sort(scores)[-limit] if len(scores) > limit else 0
+        least = np.partition(scores, -limit)[-limit] if len(scores) > limit else 0
         leading = (*np.flatnonzero(scores > least), *np.flatnonzero(scores == least)[: limit if least else 0])
         best.update({paths[at]: int(scores[at]) for at in leading})
         return sorted(best, key=lambda path: (-best[path], path))[:limit]

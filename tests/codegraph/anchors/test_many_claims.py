@@ -1,10 +1,12 @@
 """Git runs a bounded number of times, however many claims have lost their code."""
 
+import json
 import subprocess
 
 import pytest
 
 from memorix import api
+from memorix.capture.imports.transfer import import_text
 from memorix.health.status import attention
 from memorix.knowledge.claims.details import concerns
 from memorix.repo.ancestry import Ancestry
@@ -26,6 +28,10 @@ def runs(monkeypatch):
 def test_three_times_the_claims_on_deleted_code_take_no_more_runs(make_repo, open_project, runs, committed):
     def runs_for(count):
         repo = make_repo({"keep.py": f"KEPT = {count}\n"}, name=f"project{count}")
+        # Code that is gone may have gone into a submodule.
+        (repo.root / "lib").mkdir()
+        repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+        repo.commit()
         project = open_project(repo)
         for n in range(count):  # each in a file and at a commit of its own
             repo.write({f"m{n}/a.py": f"def f{n}(x):\n    return g{n}(x)\n\n\ndef h{n}():\n    pass\n"})
@@ -83,3 +89,42 @@ def test_the_graph_answers_as_git_does(make_repo, runs):
     runs.clear()
     assert answers(lambda: shared) == expected
     assert sum("log" in args or "merge-base" in args for args in runs) == 5
+
+
+def test_a_long_history_is_read_once_it_has_been_asked_about_often(make_repo, runs, monkeypatch):
+    monkeypatch.setattr("memorix.repo.ancestry._COMMITS_PER_RUN", 1)
+    repo = make_repo({"a": "0"})
+    commits = [repo.commit(f"Add {n}", {f"f{n}": "0"}) for n in range(12)]
+    ancestry = Ancestry(repo.root, commits[-1], 30)
+    runs.clear()
+    for n in range(60):
+        assert [one.id for one in ancestry.touching([f"f{n}"], None)] == commits[n : n + 1]
+    assert 4 < sum("log" in args for args in runs) < 15
+
+
+def test_imported_claims_find_their_grounds_among_the_edits_that_can_be_theirs(make_repo, open_project):
+    reads = "from {0} import {1}\n\n\ndef {2}(pool):\n    return pool.get(timeout={1})\n".format
+    repo = make_repo(
+        {
+            "app/limits.py": "POOL_TIMEOUT = 30\n",
+            "app/db.py": reads("app.limits", "POOL_TIMEOUT", "acquire"),
+            "tests/test_waits.py": "PROBE_TIMEOUT = 45\n",
+            "tests/test_db.py": reads("tests.test_waits", "PROBE_TIMEOUT", "test_probe"),
+        }
+    )
+    project = open_project(repo)
+    notes = [
+        {"text": "The pool timeout is 30 s.", "anchors": ["app/db.py::acquire"]},
+        {"text": "The probe has a timeout of 45 s.", "anchors": ["tests/test_db.py::test_probe"]},
+        *({"text": f"Word{n} matters."} for n in range(20)),
+    ]
+    import_text(project, "\n".join(map(json.dumps, notes)))
+
+    def verdicts():
+        found = {claim["text"]: claim["verdict"] for claim in api.check(project)["claims"]}
+        return [found[note["text"]] for note in notes[:2]]
+
+    repo.replace("tests/test_waits.py", "45", "50")
+    assert verdicts() == ["holds", "contradicted"]
+    repo.replace("app/limits.py", "30", "60")
+    assert verdicts() == ["contradicted", "contradicted"]

@@ -21,6 +21,7 @@ from memorix.codegraph.checkout import Checkout
 from memorix.core.redaction import redact
 from memorix.core.text import one_line
 from memorix.repo.git import GitError
+from memorix.repo.state import blob_id
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -207,6 +208,8 @@ def _aspect(
             and name.rpartition(".")[2].encode(errors="replace") not in source
         ):
             continue
+        if status.state == "gone" and anchor.blob and blob_id(source, anchor.blob) == anchor.blob:
+            return anchor.shape
         version = version_of(path, source)
         if name in version.places and not value:
             return version.shape(name, anchor.shallow)

@@ -75,7 +75,7 @@ class _Search:
         pool: Iterable[str] = reader.files if differences is None else differences
         doubt = ""
         fits = (path for path in pool if path in reader.files and language_role(path) == role)
-        paths = list(islice(fits, FEW_FILES + 1))
+        paths = reader.once(("first few", anchor.commit, role), lambda: [*islice(fits, FEW_FILES + 1)])
         if len(paths) > FEW_FILES:
             rare = sorted(self.words, key=lambda word: (-len(word), word))[:12]
             defining = [path for path, _ in reader.checkout.defining(self.name)]

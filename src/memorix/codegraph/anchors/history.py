@@ -43,7 +43,8 @@ def changing_commit(
     base, tip, found = reader.merge_base(since), None, None
     for _ in range(_MERGES_DEEP):
         commits = reader.ancestry.touching(paths, base, tip, first_parent=True)
-        at = bisect_left(commits, True, key=lambda commit: not is_as_now(commit.id))
+        least = int(bool(commits) and not tip)  # the newest left the files as HEAD has them
+        at = bisect_left(commits, True, least, key=lambda commit: not is_as_now(commit.id))
         # A commit with no parent may be a shallow clone's edge, which holds every change before it.
         if (
             not at

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from memorix.codegraph.anchors.branches import Branches
@@ -12,12 +13,13 @@ from memorix.codegraph.anchors.following import follow
 from memorix.codegraph.anchors.history import holds
 from memorix.codegraph.anchors.migrations import overtaken
 from memorix.codegraph.anchors.model import Anchor, AnchorStatus, State
-from memorix.codegraph.anchors.reader import CheckoutReader, checkout_reader, content_key
+from memorix.codegraph.anchors.reader import GIT_SECONDS, CheckoutReader, checkout_reader, content_key
 from memorix.codegraph.anchors.shapes import Version
+from memorix.codegraph.anchors.thinning import thin_today
 from memorix.codegraph.anchors.values import lost
 from memorix.codegraph.providers import language_of
 from memorix.core.text import one_line
-from memorix.repo.git import GitError, fields
+from memorix.repo.git import GitError, differences
 
 if TYPE_CHECKING:
     from memorix.codegraph.checkout import Checkout
@@ -139,6 +141,10 @@ def _in_file(reader: CheckoutReader, anchor: Anchor, path: str) -> _Finding:
 def _compare(reader: CheckoutReader, anchor: Anchor, path: str, settled: bool) -> _Finding:
     if not anchor.symbol and holds(reader, anchor, reader.source(path)):
         return "current", None, ""
+    today = thin_today(reader, path)
+    is_named = any(f".{name}".endswith(f".{anchor.symbol}") for name in today.named)
+    if anchor.symbol and today.is_sound and not is_named:
+        return _MISSING
     version = reader.version(path)
     assert version
     broken = _is_half_written(version, anchor, settled)
@@ -193,9 +199,10 @@ def _why_hidden(reader: CheckoutReader, anchor: Anchor) -> str:
 
 def _destination(reader: CheckoutReader, anchor: Anchor) -> str:
     """An unseen place that changed along with the anchor's file. It reads names, and no content."""
-    span = f"{anchor.commit}..HEAD" if reader.has_commit(anchor.commit) else "HEAD"
-    options = ("-z", "-n20", "--format=", "--name-only", "--no-renames", "--full-diff")
-    for path in fields(reader.git("-c", "log.showRoot=false", "log", *options, span, "--", anchor.path)):
+    own = anchor.path + "/" * (anchor.kind == "folder")
+    commits = reader.ancestry.touching([own], reader.merge_base(anchor.commit))[:20]
+    pairs = [(commit.id, *commit.parents) for commit in commits if len(commit.parents) == 1]
+    for path in chain(*differences(reader.checkout.root, pairs, GIT_SECONDS)):
         cause = reader.checkout.unseen.get(path)
         fits = anchor.kind == "folder" or language_of(path) == language_of(anchor.path)
         if cause == "submodule" or (cause == "sparse checkout" and fits):

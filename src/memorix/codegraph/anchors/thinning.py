@@ -77,11 +77,10 @@ def thin_today(reader: CheckoutReader, path: str) -> Thin:
     """As the index has it."""
     corpus, source = reader.checkout.corpus, reader.source(path) or b""
     note = corpus.notes[corpus.number_of_path[path]] if path in corpus.number_of_path else None
-    if not (
-        note and note.provider == "tree-sitter" and note.coverage == 1 and note.checksum == crc32(source)
-    ):
+    is_known = note and (note.provider, note.coverage, note.checksum) == ("tree-sitter", 1, crc32(source))
+    if not is_known or language_of(path) == "notebook" or b"<" * 7 in source:
         return _whole(path, source)
-    return Thin(path, source, reader.checkout.symbols(path), language_of(path) != "notebook")
+    return Thin(path, source, reader.checkout.symbols(path), is_sound=True)
 
 
 def thinned(reader: CheckoutReader, path: str, source: bytes) -> Thin:

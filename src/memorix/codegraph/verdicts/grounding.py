@@ -9,6 +9,7 @@ from memorix.codegraph.anchors import Anchor, AnchorStatus
 from memorix.codegraph.anchors.history import holds
 from memorix.codegraph.anchors.reader import CheckoutReader, content_key
 from memorix.codegraph.providers.languages import language_role
+from memorix.codegraph.roles import role_of
 from memorix.codegraph.verdicts.callers import users_ground, wrapped_ground
 from memorix.codegraph.verdicts.comparing import code_then, restates_commit
 from memorix.codegraph.verdicts.model import RULES, Doubt
@@ -52,7 +53,7 @@ def with_grounds(tree: Tree, text: str, anchors: Sequence[Anchor]) -> list[Ancho
 def grounds_of(reader: CheckoutReader, text: str, anchors: Sequence[Anchor]) -> list[Anchor]:
     """Those that the anchors keep, and for anchors that keep none, what history gives."""
     grounds = [ground for anchor in anchors for ground in anchor.grounds]
-    if (untraced := _untraced(anchors)) and not _has_same_code(reader, untraced):
+    if (untraced := _untraced(anchors)) and not _has_same_code(reader, untraced, anchors):
         # Where the commit is still to come, or is not in this clone, a later one may tell more.
         question = (RULES, "grounds", text, _keys(anchors), _is_at_commit(reader, untraced) or reader.head)
         grounds += map(
@@ -71,17 +72,20 @@ def unmet_number(reader: CheckoutReader, text: str, anchors: Sequence[Anchor]) -
     return Doubt(AnchorStatus(Anchor(*found), "changed"), "it is not the stated number") if found else None
 
 
-def _has_same_code(reader: CheckoutReader, anchor: Anchor) -> bool:
-    """Whether only documents have changed since its commit, and only data was added. Then no ground has."""
+def _has_same_code(reader: CheckoutReader, anchor: Anchor, anchors: Sequence[Anchor]) -> bool:
+    """Whether no ground can have changed: only documents, new data, and tests if it is tied to none."""
 
-    def compare() -> bool:
-        differing = reader.differences(anchor.commit)
-        roles = ((language_role(path), how) for path, how in (differing or {}).items())
-        return differing is not None and all(
-            role == "document" or (role != "code" and how == "A") for role, how in roles
-        )
+    def roles() -> set[str] | None:
+        if (differing := reader.differences(anchor.commit)) is None:
+            return None
+        return {
+            role_of(path, reader.files)
+            for path, how in differing.items()
+            if (kind := language_role(path)) != "document" and (kind == "code" or how != "A")
+        }
 
-    return not anchor.dirty and reader.once(("same code", anchor.commit), compare)
+    changed = None if anchor.dirty else reader.once(("changed roles", anchor.commit), roles)
+    return changed is not None and changed <= {"test"} - {role_of(one.path, reader.files) for one in anchors}
 
 
 def _untraced(anchors: Sequence[Anchor]) -> Anchor | None:
@@ -127,7 +131,7 @@ def _commit_of(reader: CheckoutReader, anchor: Anchor) -> str:
     base = anchor.commit if reader.has_commit(anchor.commit) else ""
     if base and not anchor.dirty:
         return base
-    commits = reader.git("rev-list", f"{base}..HEAD" if base else "HEAD", "--", anchor.path).decode().split()
+    commits = [one.id for one in reader.ancestry.touching([anchor.path], base or None)]
     for commit in commits[::-1][:_MOST_COMMITS] if base else commits[:_MOST_COMMITS][::-1]:
         if holds(reader, anchor, reader.stored(f"{commit}:{anchor.path}")):
             return commit

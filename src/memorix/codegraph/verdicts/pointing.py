@@ -6,6 +6,7 @@ from memorix.codegraph.anchors import Anchor, AnchorStatus
 
 _USE = r"(?i:\b(?:use|reuse|prefer|through|via))\s+(?:the\s+)?(?:\w+\s+)?`?(?:[\w.]+\.)?{0}\b"
 _LIVES = r"\b{0}\b[^.;]{{0,20}}\b(?:lives?|is defined|is declared|exists?|is the helper)\b"
+_CUES = {_USE: r"(?i)use|prefer|through|via", _LIVES: "live|is de|exist|is the helper"}
 _ADVISES = re.compile(r"(?i)(?:^|[,:] )(?:always |just |please )?(?:use|reuse|prefer)\b")
 _SAYS_MORE = re.compile(r"(?i)[;:]\s|\.\s+\S|\s[-–—]+\s|\b(?:it|its|which|that|since|because|as|so|\d+)\b")
 
@@ -33,5 +34,6 @@ def is_misdirected(text: str, status: AnchorStatus) -> bool:
 
 
 def _says(form: str, text: str, anchor: Anchor) -> bool:
-    name = re.escape((anchor.symbol or "").rpartition(".")[2])
-    return anchor.kind in ("function", "method", "class") and bool(re.search(form.format(name), text))
+    if anchor.kind not in ("function", "method", "class") or not re.search(_CUES[form], text):
+        return False  # and no pattern is compiled for this name
+    return bool(re.search(form.format(re.escape((anchor.symbol or "").rpartition(".")[2])), text))

@@ -172,7 +172,7 @@ def _is_subject(name: re.Match[str], subjects: Collection[str]) -> bool:
 
 
 def _is_within(shown: str, strings: list[str], run: str) -> bool:
-    if len(shown) < 3:
+    if len(shown) < 3 or (shown not in run and not any(shown in text for text in strings)):
         return False
     whole = re.compile(rf"(?<![a-z\d]){re.escape(shown)}(?![a-z\d])")
     return any(map(whole.search, strings)) or ("-" in shown and shown in run)
@@ -211,7 +211,9 @@ def amounts(tokens: Sequence[str]) -> Iterator[str]:
     for at, text in enumerate(tokens):
         before = tokens[at - 1] if at else ""
         unit = _SECONDS.get(text.lower().removesuffix("s")) if before == "." else None
-        factor = unit or (text if re.fullmatch(r"\d{1,20}(?:\.\d{1,20})?", text) else None)
+        factor = unit or (
+            text if text[:1].isdigit() and re.fullmatch(r"\d{1,20}(?:\.\d{1,20})?", text) else None
+        )
         if factor and product is not None and before == "<<" and text.isdigit() and int(text) < 64:
             product *= 2 ** int(text)
         elif factor:

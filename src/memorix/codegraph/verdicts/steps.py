@@ -163,7 +163,7 @@ def is_literal(text: str) -> bool:
 def top_level(tokens: Sequence[str], wanted: Sequence[str]) -> int | None:
     """The place of the first of them that no bracket encloses."""
     depth = 0
-    for at, text in enumerate(tokens):
+    for at, text in enumerate(tokens if any(map(tokens.__contains__, wanted)) else ()):
         if depth <= 0 and text in wanted:
             return at
         depth += (text in OPENERS) - (text in CLOSERS)
@@ -244,27 +244,26 @@ def _lines(source: bytes, language: str, code: bool) -> list[Step]:
     lines: list[Step] = []
     comment, end = "", 0
     for match in re.finditer(_TOKEN % (_COMMENTS.get(mark, rb"(?!)"), strings), source):
-        text = match[0].decode("utf-8", "replace")
-        gap = source[end : match.start()]
-        end = match.end()
-        if gap.count(b"\n") > 1:
+        text, kind, (start, stop) = match[0].decode("utf-8", "replace"), match.lastgroup, match.span()
+        breaks, before, end = source.count(b"\n", end, start), end, stop
+        if breaks > 1:
             comment = ""
-        if match.lastgroup == "comment" and lines and b"\n" not in gap:
+        if kind == "comment" and lines and not breaks:
             lines[-1].comment = text
-        elif match.lastgroup == "comment":
-            comment = comment + text if not lines or lines[-1].end < match.start() - len(gap) else text
-        if match.lastgroup == "comment" or (code and _ORNAMENT.match(source, match.start())):
+        elif kind == "comment":
+            comment = comment + text if not lines or lines[-1].end < before else text
+        if kind == "comment" or (code and text[0] in "#!?" and _ORNAMENT.match(source, start)):
             continue
-        if match.lastgroup == "string":
+        if kind == "string":
             text = text.lstrip("bfr")
             text = '"' + (text[3:-3] if text[:3] in ('"""', "'''") else text[1:-1])
-        elif match.lastgroup == "number" and code:
+        elif kind == "number" and code:
             text = number(text, one_type=True)
         if not lines or b"\n" in source[lines[-1].end : match.start()]:
             is_telling = len(comment) < _LONGEST_COMMENT and "/**" not in comment
             lines.append(Step([], *match.span(), comment=comment if is_telling else ""))
         lines[-1].tokens.append(_SAME.get(text, text))
-        lines[-1].end = match.end()
+        lines[-1].end = stop
     return lines
 
 
@@ -294,9 +293,10 @@ def _statements(lines: list[Step]) -> Iterator[Step]:
 
 def _take_apart(step: Step, language: str) -> list[Step]:
     """Moves its annotations and parameters out of its tokens. Each default is a step of its own."""
-    pairs = list(zip(step.tokens, [*step.tokens[1:], ";"], strict=True))
-    step.types = [text for text, after in pairs if _is_modifier(text, after)]
-    tokens = step.tokens = [text for text, after in pairs if not _is_modifier(text, after)]
+    if not _MODIFIERS.isdisjoint(tokens := step.tokens):
+        pairs = list(zip(tokens, [*tokens[1:], ";"], strict=True))
+        step.types = [text for text, after in pairs if _is_modifier(text, after)]
+        tokens = step.tokens = [text for text, after in pairs if not _is_modifier(text, after)]
     opening = _parameter_list(tokens, language)
     if opening is None:
         _drop_annotation(step, language)

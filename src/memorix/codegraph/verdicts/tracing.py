@@ -5,9 +5,11 @@ that the claim was led to.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from memorix.codegraph.anchors import Anchor
@@ -25,6 +27,7 @@ _MOST_FILES = 6  # searched for where one name is set
 _MOST_HOLDERS = 40
 _MOST_PARTS = 4
 _LEAST_ECHOED = 3  # of the claim's words, for a callee that has none that its caller lacks
+_GIVEN = re.compile(rb"""["'`\s?!\]\\]*(?:=(?!=)|[:#/])|["'`]+\s*,""")  # what follows a name that is set
 _PULL = 0.8  # from which a place is kept
 
 
@@ -192,9 +195,12 @@ class Tracer:
         word = max(name.replace("-", " ").replace(".", " ").split(), key=len, default=name)
         others = self._ranked(origin, tree.holding(word, _MOST_HOLDERS))[:_MOST_FILES] if anywhere else []
         for path in dict.fromkeys((origin.path, *others)):
+            if not _may_set(tree.source(path) or b"", name, is_key):
+                continue
             steps = [
                 step
                 for step in tree.steps(path)
+                if name in step.tokens or f'"{name}' in step.tokens
                 if (step.target == name and _gives_value(step) and not step.is_default)
                 or (
                     is_key and f'"{name}' in step.tokens and step.tokens[0] not in CONTROL and not step.target
@@ -263,7 +269,7 @@ class Tracer:
     def _kinship(self, origin: _Place, path: str) -> tuple[bool, ...]:
         folder, _, name = path.rpartition("/")
         stem, _, suffix = name.rpartition(".")
-        is_imported = stem.encode("utf-8", "replace") in (self._tree.source(origin.path) or b"")
+        is_imported = _has(self._tree.source(origin.path) or b"", stem)
         return origin.path.endswith(f".{suffix}"), is_imported, folder == origin.path.rpartition("/")[0]
 
     def _anchors(self, places: Sequence[_Place]) -> list[Anchor]:
@@ -285,6 +291,28 @@ class Tracer:
 def _is_inside(place: _Place, anchor: Anchor) -> bool:
     """Whether comparing the anchor itself covers the place."""
     return place.path == anchor.path and anchor.symbol in (place.symbol, None)
+
+
+@lru_cache(maxsize=1024)
+def _has(source: bytes, word: str) -> bool:
+    return word.encode("utf-8", "replace") in source
+
+
+def _may_set(source: bytes, name: str, is_key: bool) -> bool:
+    """False spares reading a file's steps: the name is only ever used there, or passed by keyword."""
+    word, at = name.encode("utf-8", "replace"), -1
+    while (at := source.find(word, at + 1)) >= 0:
+        before = source[max(at - 200, 0) : at].rpartition(b"\n")[2]
+        if before.endswith((b'"', b"'", b"`", b":")):
+            if is_key or _GIVEN.match(source, at + len(word)) or source.startswith(b",", at + len(word)):
+                return True
+        elif (
+            not before[-1:].isalnum()
+            and before.count(b"(") <= before.count(b")")
+            and _GIVEN.match(source, at + len(word))
+        ):
+            return True
+    return False
 
 
 def _is_reference(text: str) -> bool:

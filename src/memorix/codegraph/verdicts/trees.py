@@ -9,10 +9,13 @@ from memorix.codegraph.anchors.binding import bare_anchor, taken_down, with_text
 from memorix.codegraph.anchors.history import blobs_at
 from memorix.codegraph.anchors.reader import GIT_SECONDS, CheckoutReader
 from memorix.codegraph.anchors.shapes import version_of
+from memorix.codegraph.anchors.thinning import thin_today
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.verdicts.steps import Step, steps_of
+from memorix.core.operations import operation_scope
 from memorix.repo.git import read_objects
 
+_MOST_READ = 600  # files whose steps one operation keeps
 _MOST_DIFFERING = 100  # files that are searched as they were; of more, only those that the index points to
 
 
@@ -72,7 +75,8 @@ class Tree:
             blob = blobs_at(self.reader, [self.commit], path)[0] if path in self._differing else anchor.blob
             anchor = replace(anchor, commit=self.commit, blob=blob or "", dirty=False)
         if symbol:
-            version = version_of(path, source)
+            is_todays = path not in self._differing and path in self.reader.files
+            version = thin_today(self.reader, path).holding(symbol) if is_todays else version_of(path, source)
             return taken_down(anchor, version, symbol) if symbol in version.places else None
         heads = {step.outermost for step in steps}
         inside = sorted(
@@ -83,7 +87,11 @@ class Tree:
         return with_text(anchor, "\n".join(blocks))
 
     def _steps(self, path: str) -> Sequence[Step]:
-        return steps_of(path, self.source(path) or b"")
+        with operation_scope() as scope:  # many claims lead to the same files, which a server is not to keep
+            if steps_of not in scope.kept:
+                scope.kept[steps_of] = lru_cache(_MOST_READ)(steps_of)
+            steps: Sequence[Step] = scope.kept[steps_of](path, self.source(path) or b"")
+        return steps
 
     def _with_earlier(self, paths: Iterable[str], word: str) -> list[str]:
         written = word.encode("utf-8", "replace")
@@ -103,4 +111,5 @@ class Tree:
 def within(steps: Sequence[Step], symbols: Iterable[Symbol], name: str | None) -> list[Step]:
     """The steps of a symbol, or all of them."""
     spans = [(one.start, one.end) for one in symbols if one.name == name]
-    return [step for step in steps if not name or any(a < step.end and step.start < b for a, b in spans)]
+    inside = (step for start, end in spans for step in steps if start < step.end and step.start < end)
+    return list(dict.fromkeys(inside) if name else steps)

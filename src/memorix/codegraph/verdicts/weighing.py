@@ -47,6 +47,8 @@ class Scales:
 
     @cached_property
     def _grounds(self) -> list[Anchor]:
+        if all(status.state == "gone" for status in self._statuses):  # in doubt, whatever history gives
+            return list(dict.fromkeys(ground for anchor in self._anchors for ground in anchor.grounds))
         return grounds_of(self._reader, self._text, self._anchors)
 
     def _of_anchor(self, status: AnchorStatus) -> Doubt | None:

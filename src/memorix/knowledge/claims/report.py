@@ -78,7 +78,11 @@ class Judge:
         ]
 
     def judgements(self, claims: Sequence[Claim]) -> list[Judgement]:
-        return list(map(self._weighed, claims, self.statuses(claims)))
+        statuses = self.statuses(claims)
+        # File by file, since claims on one file rest on much the same code.
+        order = sorted(range(len(claims)), key=lambda at: statuses[at][0].anchor.path if statuses[at] else "")
+        found = {at: self._weighed(claims[at], statuses[at]) for at in order}
+        return [found[at] for at in range(len(claims))]
 
     def judgement(self, claim: Claim) -> Judgement:
         return self.judgements([claim])[0]

@@ -146,7 +146,7 @@ class Tally:
             self.paths[status.anchor.path].discard(row)
         for status in own.statuses:
             self.paths[status.path].add(row)
-        grounds = _grounds_of(checkout, claim)
+        grounds = None if own.freshness == "gone" else _grounds_of(checkout, claim)
         for ground in grounds or ():
             self._grounds[ground.path].add(row)
         reaches_far = any(one.kind in (USERS, "folder") or one.is_sql_symbol for one in claim.anchors) or any(

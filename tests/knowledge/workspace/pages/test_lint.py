@@ -2,7 +2,9 @@ import textwrap
 
 import pytest
 
+from memorix import api
 from memorix.knowledge.claims.curation import dispute, resolve, revise
+from memorix.knowledge.workspace import markdown_files
 
 HEAD = "---\nid: mine\ntitle: Mine\n{}---\n"
 
@@ -112,3 +114,13 @@ def test_the_command_exits_1_on_errors_only(versioned):
     versioned.write("pages/mine.md", HEAD.format("") + "[a](gone.md)")
     printed = repo.memorix("knowledge", "lint", status=1).stdout
     assert "docs/kb/pages/mine.md:5: error: The link to gone.md leads nowhere. [broken-link]" in printed
+
+
+def test_a_page_that_is_as_compiled_is_opened_only_once_it_is_due(wiki, monkeypatch):
+    opened, read = [], markdown_files.read
+    monkeypatch.setattr(markdown_files, "read", lambda path: opened.append(path.name) or read(path))
+    assert wiki.findings() == []
+    assert "db.md" not in opened
+
+    api.remember(wiki.project, "Only one thread may close it.", ["app/db.py::Pool.close"])
+    assert [one["rule"] for one in wiki.findings() if one["path"].endswith("db.md")] == ["stale-snapshot"]
