@@ -14,7 +14,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.stress_processes import Child, add_migration, claim, repository, write_code
+from benchmarks.stress_processes import (
+    Child,
+    add_migration,
+    claim,
+    repository,
+    talk,
+    turn_events,
+    unsound,
+    write_code,
+)
 
 Say = Callable[[str], None]  # "start" when the work begins; anything else is an acknowledgement
 
@@ -139,9 +148,69 @@ class Restore(Import):
         restore_backup(project)
 
 
-OPERATIONS = {
-    type(one).__name__.lower(): one for one in (Store(), Index(), Compile(), Import(), Migration(), Restore())
-}
+class Transcripts(Store):
+    def prepare(self, project: Any) -> None:
+        from memorix import api
+
+        api.ingest(project, transcripts=True)
+        for n in range(8):
+            talk(project.root, f"talk{n}", range(6))
+
+    def work(self, project: Any, say: Say) -> None:
+        from memorix import api
+
+        say("start")
+        api.ingest(project)
+
+    def outcome(self, project: Any) -> object:
+        passages = project.passages.select("TRUE ORDER BY id")
+        return [(one.id, one.turn, one.sentences) for one in passages], project.passages.index.size()
+
+
+class Erase(Transcripts):
+    def prepare(self, project: Any) -> None:
+        from memorix import api
+
+        super().prepare(project)
+        api.ingest(project)
+
+    def work(self, project: Any, say: Say) -> None:
+        from memorix.knowledge.passages.forgetting import forget_conversation, passage_named
+
+        say("start")
+        if passage_named(project, "talk3"):  # otherwise the user sees that it is gone
+            forget_conversation(project, "talk3", purge=True)
+
+    def outcome(self, project: Any) -> object:
+        files = (file for file in project.home.rglob("*") if file.is_file())
+        return super().outcome(project), [file.name for file in files if b"talk3x" in file.read_bytes()]
+
+
+class Hooks(Transcripts):
+    """A server does the same, so this is also a server that is killed while it has a hook's event."""
+
+    def prepare(self, project: Any) -> None:
+        from memorix import api
+
+        api.ingest(project, transcripts=True)
+        talk(project.root, "talk", range(3))
+
+    def work(self, project: Any, say: Say) -> None:
+        from memorix.surfaces.hooks.dispatch import handle
+        from memorix.surfaces.hooks.events import read_event
+
+        say("start")
+        for event in turn_events(project.root, "talk", 0):
+            handle(read_event(event, "claude", "", None))
+
+    def outcome(self, project: Any) -> object:
+        from memorix.capture.conversations.learned import list_commands
+
+        return super().outcome(project), [one["outcome"] for one in list_commands(project)["commands"]]
+
+
+_KINDS = (Store, Index, Compile, Import, Migration, Restore, Transcripts, Erase, Hooks)
+OPERATIONS = {kind.__name__.lower(): kind() for kind in _KINDS}
 
 
 def run(name: str, kills: int, seed: int, folder: Path) -> dict[str, Any]:
@@ -238,6 +307,7 @@ def _inspect(
     if not isinstance(operation, Restore):  # which starts from a damaged ledger
         assert api.context(project, "Fix the total in tariff_step_4_7")["start"]
         assert (fault := ledger_fault(home)) is None, fault
+        assert not (faults := [*filter(None, map(unsound, home.parents[1].rglob("*.db")))]), faults
     assert all(project.memory.get(id_) for id_ in acknowledged), "an acknowledged claim is missing"
     operation.work(project, lambda _: None)
     assert (got := operation.outcome(project)) == expected, _difference(repr(got), repr(expected))

@@ -1,14 +1,18 @@
 """What the stress scenarios share: forked processes, a repository, and a schema one step newer."""
 
 import gc
+import json
 import os
 import pickle
 import pkgutil
+import re
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -71,6 +75,67 @@ def claim(writer: str, n: int) -> str:
     return f"The {word} job {writer}x{n} is owned by {writer}y{n}{code}."
 
 
+def rule(conversation: str, turn: int) -> str:
+    word = _WORDS[turn % len(_WORDS)]
+    return f"Never raise the timeout of {word}_step_{turn % len(_WORDS)}_0 for {conversation}x{turn}"
+
+
+def talk(root: Path, conversation: str, turns: Iterable[int]) -> Path:
+    """Adds these turns to a transcript, as Claude Code writes it. Each settles a rule."""
+    file = _transcript(root, conversation)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    about = {"cwd": str(root), "sessionId": conversation, "timestamp": "2026-01-05T09:00:00Z"}
+    with file.open("a") as stream:
+        for n in turns:
+            for role, text in (
+                ("user", f"No. {rule(conversation, n)}, because it hangs."),
+                ("assistant", "Noted."),
+            ):
+                row = {
+                    **about,
+                    "uuid": f"{conversation}{role}{n}",
+                    "type": role,
+                    "message": {"content": text},
+                }
+                print(json.dumps(row), file=stream)
+    return file
+
+
+def _transcript(root: Path, conversation: str) -> Path:
+    return (
+        Path.home() / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / f"{conversation}.jsonl"
+    )
+
+
+def turn_events(root: Path, conversation: str, turn: int) -> list[dict[str, Any]]:
+    """What hooks get of a turn: its prompt, a read, a test run and its end."""
+    file, ran = {"file_path": str(root / "invoice/part0.py")}, {"stdout": "1 passed in 0.1s"}
+    events = (
+        ("UserPromptSubmit", {"prompt": f"Fix invoice_step_0_0, which rounds order {turn} wrongly"}),
+        ("PostToolUse", {"tool_name": "Read", "tool_input": file, "tool_response": {}}),
+        ("PostToolUse", {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}, "tool_response": ran}),
+        ("Stop", {}),
+    )
+    about = {
+        "session_id": conversation,
+        "cwd": str(root),
+        "transcript_path": str(_transcript(root, conversation)),
+    }
+    return [{**about, "hook_event_name": name, **fields} for name, fields in events]
+
+
+def hook(root: Path, event: dict[str, Any]) -> str:
+    """What it complained of."""
+    status, _, errors = Command(root, "hook", "--agent", "claude").finish(json.dumps(event))
+    return errors + f" Traceback: it ended with {status}." * bool(status)
+
+
+def unsound(file: Path) -> str | None:
+    with closing(sqlite3.connect(file)) as db:
+        (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
+    return None if verdict == "ok" else f"{file.name}: {verdict}"
+
+
 def add_migration() -> None:
     """Only one schema has shipped, so this process gets a second, which rewrites every record."""
     from memorix.store import migrations
@@ -122,8 +187,8 @@ class Command:
     def __init__(self, root: Path, *args: str) -> None:
         (stdin, feed), (answers, stdout) = os.pipe(), os.pipe()
         self._errors = tempfile.TemporaryFile("w+")  # noqa: SIM115
-        self._pid = os.fork()
-        if not self._pid:
+        self.pid = os.fork()
+        if not self.pid:
             os.close(feed)
             for number, descriptor in enumerate((stdin, stdout, self._errors.fileno())):
                 os.dup2(descriptor, number)
@@ -137,7 +202,7 @@ class Command:
         with self.stdin:
             self.stdin.write(feed)
         with self.stdout, self._errors:
-            output, (_, status) = self.stdout.read(), os.waitpid(self._pid, 0)
+            output, (_, status) = self.stdout.read(), os.waitpid(self.pid, 0)
             self._errors.seek(0)
             return status, output, self._errors.read().strip()
 

@@ -13,7 +13,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.stress_processes import Child, Command, add_migration, claim, git, repository, write_code
+from benchmarks.stress_processes import (
+    Child,
+    Command,
+    add_migration,
+    claim,
+    git,
+    hook,
+    repository,
+    talk,
+    turn_events,
+    unsound,
+    write_code,
+)
 
 STATES = ("in-use", "empty", "needs-migration")
 
@@ -41,6 +53,8 @@ def _scenario(state: str, processes: int, claims: int, folder: Path) -> dict[str
     for n in range(1, _WORKTREES + 1):  # the last is the indexer's
         git(roots[0], "worktree", "add", "-q", "--detach", str(folder / f"worktree{n}"))
         roots.append(folder / f"worktree{n}")
+    (folder / "data").mkdir()
+    (folder / "data/keep-conversations").touch()
     before = 0 if state == "empty" else min(_CLAIMS_BEFORE, claims * 2)
     if before:
         Child(partial(_fill, roots[0], before)).result()
@@ -119,15 +133,15 @@ def _commands(root: Path, name: str, claims: int, report: Report, first: int = 0
 
 
 def _hooked(root: Path, name: str, claims: int, report: Report) -> None:
-    """An agent whose prompts read a Workset, and whose stops write a checkpoint to the ledger."""
+    """An agent whose hooks keep its turns, commands and checkpoints: through a server, if one is free."""
     for first in range(0, claims, _READ_EVERY):
-        task = f"Fix invoice_step_0_0, which rounds the total of order {first} wrongly"
-        for event in ("UserPromptSubmit", "Stop"):
-            said = {"hook_event_name": event, "session_id": name, "cwd": str(root), "prompt": task}
-            status, _, errors = Command(root, "hook", "--agent", "claude").finish(json.dumps(said))
+        talk(root, name, [first])
+        report.counts["turns"] += 1
+        for event in turn_events(root, name, first):
+            errors = hook(root, event)
             late = "It gave up after" in errors  # as it should, rather than hold the agent up
             report.counts["hooks that gave up" if late else "hooks"] += 1
-            report.faults += [errors] * bool(status or (errors and not late))
+            report.faults += [errors] * bool(errors and not late)
         _commands(root, name, min(first + _READ_EVERY, claims), report, first)
 
 
@@ -176,18 +190,31 @@ def _judged(root: Path, reports: list[Report], before: int, asked: int) -> dict[
         indexed = len(api.check(project)["claims"])
         taken = backups.listed(project.home)
         faults += filter(None, [ledger_fault(project.home), *(backup_fault(one.path) for one in taken)])
+        kept = len(project.passages.select("commit_id = ''"))
+        api.ingest(project)  # which reads what a hook that gave up has left
+        turns = len(project.passages.select("commit_id = ''"))
+        faults += filter(None, map(unsound, project.settings.data_dir.rglob("*.db")))
+        logged = project.settings.data_dir / "hook-failures.jsonl"
+        faults += (
+            [line for line in logged.read_text().splitlines() if "gave up" not in line]
+            if logged.exists()
+            else []
+        )
         homes = len(list(project.home.parent.iterdir()))
     stored = {text: id_ for report in reports for text, id_ in report.stored.items()}
     lost = [text for text, id_ in stored.items() if not held.get(text, "").startswith(id_)]
     faults += [f"Lost: {text}" for text in lost]
     if not indexed == len(held) == before + asked or homes != 1:
         faults.append(f"{len(held)} claims, {indexed} indexed, of {before + asked}, in {homes} ledgers")
+    if turns != sum(report.counts["turns"] for report in reports):
+        faults.append(f"{turns} turns were kept.")
     seconds = sorted(second for report in reports for second in report.seconds)
     return {
         "acknowledged": len(stored),
         "lost": len(lost),
         "faults": dict(Counter(faults).most_common(10)),
         "checkpoints": sum(one["type"] == "checkpoint" for one in records),
+        "turns kept by hooks": kept,
         "migrations backed up": sum(one.label.startswith("schema") for one in taken),
         **sum((report.counts for report in reports), Counter()),
         "write seconds": {

@@ -24,4 +24,10 @@ def test_servers_commands_hooks_and_a_worker_that_start_at_once_lose_nothing(pyt
 
 
 def test_kills_in_the_middle_of_work_lose_nothing(pytestconfig):
-    assert [one["kills"] for one in stress(pytestconfig, "kills", "--kills=2")] == [2] * 6
+    assert [one["kills"] for one in stress(pytestconfig, "kills", "--kills=2")] == [2] * 9
+
+
+def test_what_hooks_write_outlasts_damage_a_full_disk_a_locked_folder_and_a_killed_server(pytestconfig):
+    results = stress(pytestconfig, "faults", "--faults=2")
+    assert [one["times"] for one in results] == [2, 2, 2, 2, 1, 2]
+    assert results[0]["lost turns"] < results[0]["turns"] / 4  # from a junk header, and from a file cut short
