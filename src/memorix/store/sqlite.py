@@ -115,6 +115,7 @@ def copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
 def verify(db: sqlite3.Connection, check: str = "quick_check") -> None:
     """Raises what SQLite would on meeting the damage."""
     verdict = db.execute(f"PRAGMA {check}(1)").fetchone()[0]
+    db.execute("PRAGMA shrink_memory")  # or the connection would keep the whole file
     if verdict != "ok":
         raise failure(sqlite3.SQLITE_CORRUPT, " ".join(verdict.replace("*", "").split()))
 

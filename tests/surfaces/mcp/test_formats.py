@@ -59,6 +59,12 @@ def test_a_confirmation_refuses_a_field_that_it_would_not_change(project, wire, 
     assert show(project, id_)["history"][-1]["kind"] == "confirmed"
 
 
+def test_a_task_that_is_only_a_claims_id_opens_it(project, wire):
+    id_ = api.remember(project, "Billing holds a connection.")["id"]
+    assert "Billing holds" in wire.call("project_context", task=f"[{id_[:4]}]")
+    assert "Billing holds" not in wire.call("project_context", task="hello")
+
+
 def test_a_claim_opened_as_json_counts_as_served(project, wire):
     id_ = api.remember(project, "Billing holds a connection.")["id"]
     wire.call("project_context", id=id_, format="json")

@@ -1,7 +1,9 @@
 """Checks a tool call's arguments, calls one operation, and words the answer."""
 
 import json
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -93,6 +95,10 @@ def context(call: Call) -> str:
         workset = worksets.context(project, asked.task, asked.budget, agent=call.client, by=call.by)
         named = {"project": str(project.root)} if call.elsewhere else {}
         return json.dumps({**workset, **named}, ensure_ascii=False)
+    if word := re.fullmatch(r"\W*(\w{4,20})\W*", asked.task):  # a model may put an id in the wrong argument
+        with suppress(MemorixError):  # the Workset says what is wrong with the ledger
+            if _is_claim(project, word[1]):
+                return _opened(call, word[1], False, asked.budget)
     # The project's name counts against the budget, and gives way to a very small one.
     cost = count_tokens(call.place) + 1 if call.place else 0
     place, cost = (call.place, cost) if 2 * cost < asked.budget else ("", 0)
