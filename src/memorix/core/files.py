@@ -108,11 +108,6 @@ _CHUNK = 1 << 20
 class Unreadable(MemorixError):
     """Its message says why and what to do, in sentences that don't name the file."""
 
-    def __init__(self, problem: str, fix: str) -> None:
-        super().__init__(f"{problem} {fix}")
-        self.problem = problem
-        self.fix = fix
-
 
 def read_text(path: Path, limit: int) -> str:
     """The text of a regular file, however it was saved. A pipe in its place is refused, not waited for."""
