@@ -22,6 +22,14 @@ def junk_index(file):
             opened.write(b"\xff" * PAGE)
 
 
+def junk_root(file):
+    """The page that leads to those with the rows, once there is more than one of them."""
+    with closing(sqlite3.connect(file)) as db, db:
+        db.execute("UPDATE passages SET errors = errors || ?", (" " * 5000,))
+    content = file.read_bytes()
+    file.write_bytes(content[:PAGE] + b"\xff" * PAGE + content[2 * PAGE :])
+
+
 def garbled_turn(file):
     file.write_bytes(file.read_bytes().replace(b'"person","unrelated', b'"person"}}unrelated'))
 
@@ -38,7 +46,7 @@ def deleted(project, talk, keep):
     project.close()
 
 
-@pytest.mark.parametrize("damage", [junk_header, junk_index, garbled_turn])
+@pytest.mark.parametrize("damage", [junk_header, junk_index, junk_root, garbled_turn])
 def test_worksets_alone_bring_back_what_no_client_has_any_more(project, deleted, earlier, said, damage):
     damage(project.passages.path)
     earlier()  # it meets the damage

@@ -6,9 +6,10 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memorix.knowledge.passages import store as file_format
 from memorix.knowledge.passages.passage import Passage
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from memorix.project import Project
 
 _PAGE_COUNT = slice(28, 32)  # in SQLite's header; with zero there, it goes by the file's size
+_PAGE_OF_ROWS = 13  # the first byte of one
 
 
 def salvage(project: Project, is_late: Callable[[], bool] = lambda: False) -> None:
@@ -57,18 +59,28 @@ def _erased(damaged: Path) -> list[tuple[str]]:
 def _passages(damaged: Path) -> Iterator[Passage]:
     from memorix.store.restoring import readable_rows
 
-    if not any(readable_rows(damaged, "passages", "1")):
-        _mend_first_page(damaged)
-    for row in readable_rows(damaged, "passages", file_format.COLUMNS):
-        with suppress(sqlite3.DatabaseError):
+    read = partial(readable_rows, damaged, "passages", file_format.COLUMNS)
+    for row in read() if any(read()) else _rows_of_each_page(damaged):
+        with suppress(sqlite3.DatabaseError):  # it is garbled, or another table's
             yield file_format.passage_in(*row)
 
 
-def _mend_first_page(damaged: Path) -> None:
-    """That page only lists the tables. The passages are the first of them, so they start on the second."""
-    with closing(sqlite3.connect(":memory:")) as db:
+def _rows_of_each_page(damaged: Path) -> Iterator[Any]:
+    """Where nothing leads to the rows any more, a copy gets a new first page that points to each in turn."""
+    content = bytearray(damaged.read_bytes())
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         db.execute(file_format.PASSAGES)
-        first = bytearray(db.serialize()[: db.execute("PRAGMA page_size").fetchone()[0]])
-    first[_PAGE_COUNT] = bytes(4)
-    with damaged.open("r+b") as file:
-        file.write(first)
+        (size,) = db.execute("PRAGMA page_size").fetchone()
+        content[:size] = db.serialize()[:size]
+        content[_PAGE_COUNT] = bytes(4)
+        db.deserialize(content)
+        for page, kind in enumerate(content[::size], 1):
+            with suppress(sqlite3.Error):
+                if kind == _PAGE_OF_ROWS:
+                    db.executescript(
+                        f"PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage = {page}"
+                        " WHERE type = 'table'; PRAGMA writable_schema = RESET; PRAGMA writable_schema = ON"
+                    )
+                    yield from db.execute(
+                        f"SELECT {file_format.COLUMNS} FROM passages NOT INDEXED"
+                    ).fetchall()
