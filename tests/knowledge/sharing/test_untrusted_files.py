@@ -72,6 +72,7 @@ def test_a_file_may_be_saved_in_any_usual_way(bob, file):
     for content in (
         text.replace("\n", "\r\n").encode("utf-8-sig"),
         text.encode("utf-16"),
+        text.replace('"by": "', '"by": "René ').encode("cp1252"),
         json.dumps(json.loads(text), sort_keys=True).encode(),
     ):
         file.write_bytes(content)

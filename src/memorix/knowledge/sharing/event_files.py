@@ -13,7 +13,7 @@ from memorix.codegraph.anchors import Anchor
 from memorix.core.errors import MemorixError
 from memorix.core.ids import new_id
 from memorix.core.limits import LARGEST_EVENT_FILE
-from memorix.core.text import conflict_line, one_line
+from memorix.core.text import conflict_line, decode, one_line
 from memorix.knowledge.claims.claim import digest
 from memorix.knowledge.claims.events import ARCHIVING, FORMAT, OPENING, blanked
 from memorix.knowledge.workspace.folder import UnusableWorkspace, find_workspace
@@ -102,13 +102,12 @@ def _load(root: Path, path: str) -> Event:
     from memorix.codegraph.files import Skipped, read_bytes
 
     try:
-        loaded = json.loads(read_bytes(root, path, LARGEST_EVENT_FILE))
+        text = decode(read_bytes(root, path, LARGEST_EVENT_FILE))
+        loaded = json.loads(text)
     except Skipped as why:
         raise MemorixError(f"It is {why}.") from None
-    except UnicodeDecodeError:
-        raise MemorixError("It is not JSON: it was saved in another encoding than UTF-8.") from None
     except json.JSONDecodeError as error:
-        if line := conflict_line(error.doc.replace("\r\n", "\n")):
+        if line := conflict_line(text):
             raise MemorixError(f"It has an unfinished merge at line {line}. Keep one side.") from None
         raise MemorixError(f"It is not JSON: line {error.lineno}: {error.msg.lower()}.") from None
     except (ValueError, RecursionError):
