@@ -22,6 +22,7 @@ pytestmark = pytest.mark.quick
         "Fixed #34717, Refs #1 -- Fixed aggregate() crash on window functions.\n\nThanks Ann.",
         "Fix the deadlock in the connection pool\n\nReview-Token: 5d41402abc4b",
         "Fix handling of Safari errors with domains\n\nSee someone/is-offline#12.",
+        "Fix the choice of a subprotocol in the handshake\n\n**Summary of Changes**\n",
         "Add a JSON flag to the export command",
         'Revert "Revert "Cache the DNS lookups""',
         "",

@@ -56,7 +56,7 @@ _TRAILER = any_of(
     r"^\w++(?:-\w++)++: \S++$",  # any other trailer of one word
     rf"^[ \t]*+(?:{_CLOSES}|see|cc|related):? +(?:(?:[\w.-]++/[\w.-]++)?#|http|gh-).*",
     r"^[ \t]*+(?:regression in\b|(?:bug|follow.up) (?:in|to) [0-9a-f]{7}|backport of\b|\(cherry picked).*",
-    r"^[ \t]*+(?:(?:- )?\[[ x]\]|#+ |-{3,}).*",  # a pull request's template
+    r"^[ \t]*+(?:(?:- )?\[[ x]\]|#+ |-{3,}|\*\*[^*\n.]++\*\*:?[ \t]*+$).*",  # a pull request's template
     flags=re.I | re.M,
 )
 _REVERTS = re.compile(r"(?i)this (?:partially )?reverts (?:commits? )?(?:[0-9a-f]{7,64}(?:,|\s|and)*)+\.?")
