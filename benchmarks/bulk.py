@@ -5,6 +5,7 @@
 `ingest`   the first ingest, beside a full index
 `deleted`  `check` and `status` with 10 and with N claims on deleted code, among 50,000 generated files
 `import`   N generated notes
+`edited`   the first `check` after an edit, on N imported notes
 `shared`   the first read of N generated shared events
 `lint`     N generated claims and their wiki, as compiled and then after some edits
 
@@ -18,7 +19,8 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -127,6 +129,26 @@ def import_(bench: Bench, size: int) -> None:
     bench.each(f"{size:,} lines", bench.index(), "import", str(file))
 
 
+def edited(bench: Bench, size: int) -> None:
+    file, data = (bench.root.with_name(f"edited{size}{suffix}") for suffix in (".jsonl", ""))
+    file.write_text("\n".join(lines := [*islice(notes(bench.root), size)]))
+    bench.run(copied(bench.index(), data), "import", str(file))
+    paths = (json.loads(line)["anchors"][0].partition("::")[0] for line in lines)
+    with editing(bench.root, [next(path for path in paths if "test" not in path)]):
+        bench.each(f"{size:,} claims", data, "check", "--json")
+
+
+@contextmanager
+def editing(root: Path, paths: list[str]) -> Iterator[None]:
+    try:
+        for path in paths:
+            with (root / path).open("a") as file:
+                file.write("EDITED = True\n")
+        yield
+    finally:
+        git(root, "checkout", "-q", "--", *paths)
+
+
 def shared(bench: Bench, size: int) -> None:
     data = bench.index()
     if not (bench.root / "knowledge").exists():
@@ -150,14 +172,9 @@ def lint(bench: Bench, size: int) -> None:
         bench.run(data, "knowledge", "compile", label="The first compile")
     bench.run(data, "knowledge", "lint", "--json", label=f"{size:,} claims, as compiled")
     with bench.open(data) as project:
-        edited = sorted(project.memory.anchored_paths())[::100]
-    try:
-        for path in edited:
-            with (bench.root / path).open("a") as file:
-                file.write("EDITED = True\n")
-        bench.run(data, "knowledge", "lint", "--json", label=f"After edits to {len(edited)} files")
-    finally:
-        git(bench.root, "checkout", "-q", "--", *edited)
+        paths = sorted(project.memory.anchored_paths())[::100]
+    with editing(bench.root, paths):
+        bench.run(data, "knowledge", "lint", "--json", label=f"After edits to {len(paths)} files")
     bench.each("A copy of the wiki, of which nothing is cached", data, "knowledge", "lint", "--json")
 
 
@@ -192,6 +209,7 @@ STEPS: dict[str, tuple[Callable[[Bench, int], None], int]] = {
     "ingest": (ingest, 0),
     "deleted": (deleted, 1000),
     "import": (import_, 5000),
+    "edited": (edited, 200),
     "shared": (shared, 20_000),
     "lint": (lint, 100_000),
 }

@@ -171,10 +171,10 @@ class Checkout:
         for word, found in holders.items():
             has, unscanned = holding(word), found & self.files.keys()
             worth = round(100 * math.log(1 + total / max(1, int(np.count_nonzero(has)) + len(unscanned))))
-            scores += np.int32(worth) * has
+            np.add(scores, worth, out=scores, where=has)
             best.update(dict.fromkeys(unscanned, worth))
-        least = np.partition(scores, -limit)[-limit] if len(scores) > limit else 0
-        leading = (*np.flatnonzero(scores > least), *np.flatnonzero(scores == least)[: limit if least else 0])
+        [held] = np.nonzero(scores > 0)
+        leading = held[np.argsort(-scores[held], kind="stable")[:limit]]
         best.update({paths[at]: int(scores[at]) for at in leading})
         return sorted(best, key=lambda path: (-best[path], path))[:limit]
 

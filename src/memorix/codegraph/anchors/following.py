@@ -77,7 +77,7 @@ class _Search:
         fits = (path for path in pool if path in reader.files and language_role(path) == role)
         paths = reader.once(("first few", anchor.commit, role), lambda: [*islice(fits, FEW_FILES + 1)])
         if len(paths) > FEW_FILES:
-            rare = sorted(self.words, key=lambda word: (-len(word), word))[:12]
+            rare = sorted(self.words - FILLER, key=lambda word: (-len(word), word))[:12]
             defining = [path for path, _ in reader.checkout.defining(self.name)]
             holders = reader.checkout.containing([self.own, *rare], 3 * MOST_FROM_INDEX)
             same_name = reader.by_name.get(file_name(anchor.path).lower(), [])

@@ -1,6 +1,7 @@
 """What the commands share to read their input: options, the project, and standard input."""
 
 import functools
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -46,6 +47,7 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
         from memorix.core.config import CONFIG_NAME, config_notices
         from memorix.project import Project
 
+        gc.set_threshold(100_000)  # looking through 100,000 claims for cycles was a quarter of a lint
         with Project(project_folder(folder)) as project:
             for fault in project.settings.faults:
                 warn(fault)
