@@ -180,7 +180,8 @@ def hook(sandbox: Sandbox, n: int, task: str, path: str) -> bool:
 def long_life(sandbox: Sandbox, data: Path, calls: int) -> list[dict[str, float]]:
     chance, functions = random.Random(1), functions_of(sandbox.root)
     topics = chance.sample(functions, min(_TOPICS, len(functions)))
-    sandbox.run([sys.executable, "-m", "memorix", "knowledge", "ingest", "--transcripts"])
+    sandbox.run([sys.executable, "-m", "memorix", "knowledge", "ingest"])
+    (data / "keep-conversations").touch()
     server, samples, relayed = Server(sandbox), [], []
     server.call("store", text="Releases go out on Tuesdays.")
     before = server.cpu_seconds()
