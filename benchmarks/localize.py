@@ -54,6 +54,11 @@ def file_hits(case: Case, paths: list[str]) -> Row:
     return {f"file@{k}": 100 * any(path in case["files"] for path in paths[:k]) for k in DEPTHS}
 
 
+def names(word: str, path: str) -> bool:
+    """As a path, or as the dotted label that Django's runner takes."""
+    return path in word or f"/{path}".endswith(f"/{word.replace('.', '/')}.py")
+
+
 def judge(case: Case, workset: dict) -> Row:
     starts = workset["start"]
     row = file_hits(case, [start["path"] for start in starts])
@@ -64,8 +69,8 @@ def judge(case: Case, workset: dict) -> Row:
         named = {f"{start['path']}::{symbol['name']}" for start in starts[:k] for symbol in start["symbols"]}
         row[f"symbol@{k}"] = 100 * bool(named.intersection(case["symbols"]))
     if case.get("tests"):
-        verify = workset["prompt"].partition("\nVerify\n")[2]
-        row["test"] = 100 * any(path in verify for path in case["tests"])
+        words = " ".join(one["command"] for one in workset["verify"]).split()
+        row["test"] = 100 * any(names(word, path) for word in words for path in case["tests"])
     return row | {"starts": len(starts), "tokens": workset["tokens"]}
 
 
