@@ -207,6 +207,18 @@ def test_a_worktrees_conversations_are_the_projects(repo, talk, keep, project, t
     assert project.passages.select("TRUE")[0].places[0][:2] == ("app/db.py", "Pool.release")
 
 
+@pytest.mark.parametrize(("today", "tied"), [("POOL_SIZE = 12", "POOL_SIZE"), ("MOST_OPEN = 12", "")])
+def test_a_commit_is_not_tied_to_the_lines_that_stood_beside_its_edit(repo, project, keep, today, tied):
+    repo.commit(files={"app/limits.py": "MAX_REDIRECTS = 20\nPOOL_SIZE = 100\nREAD_SECONDS = 5\n"})
+    repo.replace("app/limits.py", "POOL_SIZE = 100", "POOL_SIZE = 8")
+    repo.commit("Shrink the pool\n\nIt must never grow, because the mail server bans us above that.")
+    repo.replace("app/limits.py", "POOL_SIZE = 8", today)
+    repo.commit()
+    keep()
+    (passage,) = project.passages.select("commit_id != ''")
+    assert [place[:2] for place in passage.places] == [("app/limits.py", tied)]
+
+
 def test_what_we_served_is_never_kept(project, talk, client, keep, said):
     known = "Release the connection before a retry, or Pool.acquire deadlocks under load."
     remember(project, known)

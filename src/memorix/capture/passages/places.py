@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import PurePath
+from typing import NamedTuple
 
 from memorix.capture.passages.clients import Touched
 from memorix.codegraph.anchors.locating import Place as Named
@@ -29,7 +30,10 @@ _SHORTEST_LINE = 8  # characters; a shorter one is in every function
 _MOST_HOLDERS = 3  # a line that more symbols have points to none
 _SURE = 60  # the votes of a changed line that one symbol has
 
-_Holders = dict[bytes, list[str]]  # for each line of a file, the innermost symbols that have it
+
+class _Holders(NamedTuple):
+    of_line: dict[bytes, list[str]]  # of a file: the innermost symbols that have it
+    whole: set[bytes]  # the lines that are a symbol by themselves
 
 
 class Locator:
@@ -114,7 +118,8 @@ def _edited(path: str, touch: Touched, holders: _Holders) -> list[Place]:
     changed = set(before) ^ set(after)
     votes: Counter[str] = Counter()
     for line in dict.fromkeys((*before, *after)):
-        names = holders.get(line, [])
+        is_neighbour = line in holders.whole and line not in changed
+        names = [] if is_neighbour else holders.of_line.get(line, [])
         for name in names if len(names) <= _MOST_HOLDERS else ():
             votes[name] += (_SURE if line in changed else _SURE // 10) // len(names)
     least = min(max(votes.values(), default=0), _SURE)
@@ -123,12 +128,12 @@ def _edited(path: str, touch: Touched, holders: _Holders) -> list[Place]:
         Place(path, name, "edited", _marks(own), said)
         for name, count in votes.most_common(3)
         if count >= least
-        for own in [[line for line in _written(touch) if name in holders.get(line, [name])]]
+        for own in [[line for line in _written(touch) if name in holders.of_line.get(line, [name])]]
     ]
 
 
 def _holders(source: bytes, symbols: Sequence[Symbol]) -> _Holders:
-    holders: _Holders = {}
+    holders = _Holders({}, set())
     waiting, around, start = [*reversed(symbols)], list[Symbol](), 0
     for line in source.split(b"\n"):
         end = start + len(line)
@@ -136,7 +141,9 @@ def _holders(source: bytes, symbols: Sequence[Symbol]) -> _Holders:
             around.append(waiting.pop())
         while around and around[-1].end <= start:
             around.pop()
-        holders.setdefault(line.strip(), []).append(around[-1].name if around else "")
+        holders.of_line.setdefault(line.strip(), []).append(around[-1].name if around else "")
+        if around and start <= around[-1].start and around[-1].end <= end:
+            holders.whole.add(line.strip())
         start = end + 1
     return holders
 
