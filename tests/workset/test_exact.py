@@ -169,6 +169,14 @@ def test_a_symbol_with_only_a_stray_word_is_left_out(repo, project):
     assert first["symbols"] == [{"name": "refund_late_invoice", "line": 1, "end_line": 2}]
 
 
+def test_the_first_start_keeps_its_clear_favourite_on_one_word(make_repo, open_project):
+    words = "emit warning missing during build"
+    files = {f"docs/{word}.txt": f"{word}\n" for word in words.split()}
+    files["build.py"] = "def revision_hash():\n    return run('git')\n\n\ndef manpage():\n    return 1\n"
+    first = api.context(open_project(make_repo(files)), f"build.py: {words} with git")["start"][0]
+    assert (first["path"], [one["name"] for one in first["symbols"]]) == ("build.py", ["revision_hash"])
+
+
 def test_a_claim_on_the_symbol_keeps_its_room_beside_a_long_list(repo, project):
     repo.commit(files={f"shop/part{n}/user.py": "freeze(1)\n" for n in range(60)})
     api.remember(

@@ -131,7 +131,7 @@ class Exact:
         for start in (*self._sure, *self._passing):
             found[start.path] = merged(found[start.path], start) if start.path in found else start
         starts = {start.path: start for start in self._leading(found) if self._leads or not ranked}
-        for start in without_strays(self._checkout, self._task, ranked):
+        for start in without_strays(self._ranking, self._task, ranked):
             if own := found.get(start.path):
                 more = () if self._leads and len(self._rest) < 2 else start.symbols
                 symbols = (*{one.name: one for one in (*own.symbols, *more, *own.symbols)}.values(),)[:3]

@@ -14,6 +14,7 @@ from memorix.codegraph.exact.uses import Definition, definitions_of, rank_of
 from memorix.codegraph.index.postings import among, hashes
 from memorix.codegraph.outline import Symbol
 from memorix.codegraph.providers import language_of
+from memorix.codegraph.search.engine import Ranking
 from memorix.core.terms import STOP_WORDS, terms, word_terms
 from memorix.workset.asking import Name
 from memorix.workset.lines import Start
@@ -24,6 +25,8 @@ _MOST_RESPELLED = 50  # files
 _MOST_TERMS = 30  # of a task. Every symbol shares several with a longer one, and the ranker weighs those.
 # Of the task's terms, by their rarity, what a symbol must have: with one of them, and with more.
 _SHARE_OF_ONE, _SHARE_OF_SEVERAL = 0.4, 0.2
+# Of the first file's chance. On commit subjects, such a symbol is right two times in three, with any words.
+_SHARE_OF_FAVOURITE = 0.4
 
 
 class Meant(NamedTuple):
@@ -113,9 +116,9 @@ def _respelled(checkout: Checkout, written: str, is_code: bool) -> Meant | None:
     return Meant(names[0], definitions_of(checkout, names[0])) if len(names) == 1 else None
 
 
-def without_strays(checkout: Checkout, task: Task, starts: Sequence[Start]) -> list[Start]:
+def without_strays(ranking: Ranking, task: Task, starts: Sequence[Start]) -> list[Start]:
     """Each start without the symbols that have only a stray word of the task."""
-    corpus, subject = checkout.corpus, sorted(task.subject)
+    checkout, corpus, subject = ranking.checkout, ranking.checkout.corpus, sorted(task.subject)
     if len(subject) > _MOST_TERMS or not any(start.symbols for start in starts):
         return [*starts]
     asked = hashes(subject)
@@ -138,11 +141,14 @@ def without_strays(checkout: Checkout, task: Task, starts: Sequence[Start]) -> l
         is_said = own in said and (len(terms(own)) > 1 or len(subject) < 4)
         return bool(is_said or share >= (_SHARE_OF_SEVERAL if np.count_nonzero(times) > 1 else _SHARE_OF_ONE))
 
+    def is_favourite(start: Start) -> bool:
+        chances = ranking.symbol_chances(start.path).values() if start is starts[0] else ()
+        return max(chances, default=0) >= _SHARE_OF_FAVOURITE * dict(ranking.files).get(start.path, 1)
+
     def kept(start: Start) -> tuple[Symbol, ...]:
         """In a file that is no guess, words that are spread over several symbols still point at the best."""
         is_spread = not start.is_guess and len(start.symbols) > 2
-        return (
-            tuple(one for one in start.symbols if is_borne_out(start.path, one)) or start.symbols[:is_spread]
-        )
+        borne_out = tuple(one for one in start.symbols if is_borne_out(start.path, one))
+        return borne_out or start.symbols[: is_spread or is_favourite(start)]
 
     return [replace(start, symbols=kept(start)) for start in starts]
