@@ -3,4 +3,4 @@
 The names in `memorix.api.__all__` are the Python API. Every other module is private.
 """
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"

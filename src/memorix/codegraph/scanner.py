@@ -25,7 +25,7 @@ from memorix.core.config import Settings
 from memorix.core.errors import MemorixError
 
 _FOLDER = "index-code-v"
-_FORMAT = 5  # of segments, the terms in them, and what the cache keeps
+_FORMAT = 6  # of segments, the terms in them, and what the cache keeps
 # What a call parses on the spot. These count work, not time, so that the outcome is repeatable.
 _SPOT_FILES = 100
 _SPOT_BYTES = 1_500_000

@@ -41,8 +41,8 @@ class ParseNote(NamedTuple):
     coverage: float
     failure: str | None  # or the reason why it was skipped
     unloaded_grammar: str | None
-    checksum: int = 0  # of the source
-    is_ascii: bool = False
+    checksum: int  # of the source
+    is_ascii: bool
 
 
 def unloaded_grammars(notes: Iterable[ParseNote]) -> set[str]:
@@ -106,7 +106,7 @@ def read_segment(path: Path) -> Segment:
         at += arrays[name].nbytes
         if zlib.crc32(arrays[name].data) != checksum:
             raise ValueError(f"its {name} fail their checksum")
-    return Segment(header["keys"], [ParseNote(*note) for note in header["notes"]], arrays)
+    return Segment(header["keys"], list(map(ParseNote._make, header["notes"])), arrays)
 
 
 def merge(segments: Sequence[Segment], keep: Callable[[str], bool]) -> Segment:
