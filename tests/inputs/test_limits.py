@@ -49,7 +49,8 @@ def test_the_page_states_every_limit_as_the_code_has_it():
         value = getattr(limits, name)
         stated = re.search(rf"(?m)^\| {re.escape(start)}[^|]*\| ([^|]*)", page)[1]
         assert stated.startswith(f"{size(value)} " if name.startswith("LARGEST") else f"{value:,} "), name
-    assert f"| A source file | {size(Settings.max_file_bytes)} |" in page
+    defaults = Settings(Path())
+    assert f"| A source file | {size(defaults.max_file_bytes)} |" in page
 
 
 @pytest.fixture
