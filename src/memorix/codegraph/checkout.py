@@ -47,6 +47,7 @@ class Checkout:
         snapshot: Snapshot,
         corpus: Corpus,
         skipped: dict[str, str],
+        selection: Selection,
         cache: Cache,
     ) -> None:
         self.root = root
@@ -59,6 +60,7 @@ class Checkout:
         self._listing = listing
         self.corpus = corpus
         self.skipped = skipped
+        self.selection = selection
         self.cache = cache
         self.memo: dict[Any, Any] = {}  # for whatever holds as long as the worktree is unchanged
         self._outlines: dict[str, Outline | None] = {}
@@ -75,10 +77,6 @@ class Checkout:
             return as_source(content, path)
         except Skipped:
             return None
-
-    @cached_property
-    def selection(self) -> Selection:
-        return Selection(self.root, self._listing, self.settings, self.cache)
 
     def why_left_out(self, path: str) -> str | None:
         """By its path alone, so it may be of a file that is gone."""

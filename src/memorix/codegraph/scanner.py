@@ -172,7 +172,8 @@ class Scanner:
         """`tried` says that every file has had its turn, so one that is still missing is unreadable."""
         listing = self._listing
         assert listing
-        self._keys, skipped = self._select(listing, settings)
+        selection = Selection(self._root, listing, settings, self._cache)
+        self._keys, skipped = self._select(listing, settings, selection)
         state = self._state(settings)
         corpus = Corpus(self._segments.present(), self._keys)
         skipped |= corpus.skipped
@@ -180,14 +181,16 @@ class Scanner:
             skipped |= dict.fromkeys(corpus.pending, "unreadable")
             corpus.pending = []
         snapshot = record_snapshot(self._activity, self._name, self._describe(listing, corpus, skipped))
-        checkout = Checkout(self._root, settings, listing, snapshot, corpus, skipped, self._cache)
+        checkout = Checkout(self._root, settings, listing, snapshot, corpus, skipped, selection, self._cache)
         self._last = state, checkout
         return checkout
 
-    def _select(self, listing: Listing, settings: Settings) -> tuple[dict[str, str], dict[str, str]]:
+    def _select(
+        self, listing: Listing, settings: Settings, selection: Selection
+    ) -> tuple[dict[str, str], dict[str, str]]:
         """The index key of each file that belongs in the index, and why each other doesn't."""
         keys: dict[str, str] = {}
-        skipped, selection = listing.unsearched, Selection(self._root, listing, settings, self._cache)
+        skipped = listing.unsearched
         for path, blob in sorted(listing.searched.items()):
             reason, is_own = selection.judge(path)
             if reason or len(keys) >= settings.max_files:

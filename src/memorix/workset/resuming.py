@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from memorix.capture.conversations.checkpoints import Checkpoint, read_checkpoint
+from memorix.capture.conversations.checkpoints import Checkpoint, last_of_each, newest
 from memorix.core.terms import terms
 from memorix.core.text import one_line
 from memorix.core.tokens import count_tokens
@@ -34,23 +34,15 @@ def checkpoint_meant(project: Project, task: Task, apart_from: str | None = None
     from memorix.knowledge.workspace.workflows.runs import is_here
 
     with closing(Ledger(project.home, project.clock)) as ledger:
-        every = sorted(map(read_checkpoint, ledger.records("checkpoint")), key=lambda one: one["at"])
+        every = newest(ledger, by_task=True)
     here = [
         one
-        for one in _last_of_each(every[::-1], by_task=True)
+        for one in every
         if one["conversation"] != apart_from
         and (one["task"] or one["summary"] or one["files"])
         and is_here(one["worktree"], project.root)
     ]
     return _choose(here, task.resumption) if here else None
-
-
-def _last_of_each(newest_first: Sequence[Checkpoint], by_task: bool = False) -> list[Checkpoint]:
-    """Conversation in each worktree, or task of one."""
-    last: dict[tuple[str, ...], Checkpoint] = {}
-    for one in newest_first:
-        last.setdefault((one["conversation"], one["worktree"], one["task"] * by_task), one)
-    return [*last.values()]
 
 
 def _choose(newest_first: Sequence[Checkpoint], asked: Resumption) -> Checkpoint | None:
@@ -65,7 +57,7 @@ def _choose(newest_first: Sequence[Checkpoint], asked: Resumption) -> Checkpoint
         if not asked.earlier:
             return None
     # A quick question that was asked after the day's work must not hide it.
-    last, *_ = newest_first = _last_of_each(newest_first)
+    last, *_ = newest_first = last_of_each(newest_first)
     # Whoever went on with a task has its files too, and knows better what still fails.
     current = (one for one in newest_first if one is last or one["task"] != last["task"] or one["files"])
     worked = next((one for one in current if one["files"] or one["failing"] or one["summary"]), None)

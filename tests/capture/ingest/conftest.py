@@ -1,15 +1,7 @@
 import pytest
 
 from memorix.knowledge.claims.search import check
-
-POOL = """
-    class Pool:
-        def acquire(self):
-            return self.idle.get(timeout=30)
-
-        def release(self, connection):
-            self.idle.put(connection)
-    """
+from tests.conftest import POOL
 
 
 @pytest.fixture(autouse=True)

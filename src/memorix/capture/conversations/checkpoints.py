@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -76,13 +76,18 @@ def checkpoint_record(
     }
 
 
-def _latest(ledger: Ledger, conversation: str | None = None) -> list[Checkpoint]:
-    """The last one of each conversation in each worktree, newest first."""
+def newest(ledger: Ledger, conversation: str | None = None, by_task: bool = False) -> list[Checkpoint]:
+    """The ledger's `last_of_each`, newest first."""
     every = map(read_checkpoint, ledger.records("checkpoint", conversation)[::-1])
-    latest: dict[tuple[str, str], Checkpoint] = {}
-    for one in sorted(every, key=lambda one: one["at"], reverse=True):
-        latest.setdefault((one["conversation"], one["worktree"]), one)
-    return list(latest.values())
+    return last_of_each(sorted(every, key=lambda one: one["at"], reverse=True), by_task)
+
+
+def last_of_each(newest_first: Iterable[Checkpoint], by_task: bool = False) -> list[Checkpoint]:
+    """Of each conversation in each worktree, or of each of its tasks."""
+    last: dict[tuple[str, ...], Checkpoint] = {}
+    for one in newest_first:
+        last.setdefault((one["conversation"], one["worktree"], one["task"] * by_task), one)
+    return [*last.values()]
 
 
 def read_checkpoint(record: Record) -> Checkpoint:
@@ -118,7 +123,7 @@ def save_checkpoint(project: Project, conversation: str, **said: Unpack[Progress
     record = checkpoint_record(new_id(), conversation, timestamp(project.clock()), str(project.root), **said)
     new = read_checkpoint(redacted(record))
     with closing(Ledger(project.home, project.clock)) as ledger, ledger.writing():
-        for old in _latest(ledger, new["conversation"]):
+        for old in newest(ledger, new["conversation"]):
             is_same_work = old["worktree"] == new["worktree"] and old["task"] in ("", new["task"])
             if is_same_work and not said.get("summary"):
                 record["summary"] = new["summary"] = old["summary"]
@@ -132,7 +137,7 @@ def end_conversation(project: Project, conversation: str, summary: str, agent: s
     """Adds an agent's summary to whatever a hook has kept of the same conversation."""
     kept: dict[str, Any] = {"agent": agent}
     with closing(Ledger(project.home, project.clock)) as ledger:
-        for old in _latest(ledger, conversation)[:1]:
+        for old in newest(ledger, conversation)[:1]:
             kept = {name: old[name] for name in ("agent", "task", "latest", "files", "failing")}
     return save_checkpoint(project, conversation, summary=summary, ended=True, **kept)
 
@@ -142,4 +147,4 @@ def list_checkpoints(project: Project, limit: int | None = 10) -> list[Checkpoin
     """The last checkpoint of each conversation, newest first, from all of the project's worktrees."""
     limit = None if limit is None else checked_limit(limit)
     with closing(Ledger(project.home, project.clock)) as ledger:
-        return _latest(ledger)[:limit]
+        return newest(ledger)[:limit]

@@ -32,9 +32,10 @@ def _tell(call: HookCall, root: Path, originals: Mapping[str, str], budget: int)
     from memorix.workset.review.turn import faults_of_turn
 
     cues = [CodeCue(*row) for row in watchlist(call, root, "code")]
-    touched = call.conversation().touched.get(str(root), {})
+    conversation = call.conversation()
+    touched = conversation.touched.get(str(root), {})
     edited = [
-        *call.conversation().work(root)["files"],
+        *conversation.work(root)["files"],
         *(path for path in touched if "edited" in touched[path]),
     ]
     faults = faults_of_turn(call.project(root), originals, edited, cues)
